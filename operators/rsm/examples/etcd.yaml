@@ -1,0 +1,215 @@
+# A three-member etcd behind the Service `etcd`, which follows the leader. Change `replicas` to grow or shrink it.
+#
+# The image needs etcd 3.5, etcdctl and the usual shell tools. The scripts take every name from the environment, so a copy
+# only needs a new name and labels. Traffic is plain HTTP: add TLS before you store anything secret.
+#
+# Kubernetes edits a command before the shell sees it: `$$` becomes `$`, and `$(NAME)` the value of that variable.
+apiVersion: workloads.kubeblocks.io/v1alpha1
+kind: ReplicatedStateMachine
+metadata:
+  name: etcd
+spec:
+  replicas: 3
+  serviceName: etcd-headless
+  selector:
+    matchLabels:
+      app: etcd
+  # No member is Ready before a majority runs, so they must start together.
+  podManagementPolicy: Parallel
+  memberUpdateStrategy: Serial
+
+  service:
+    spec:
+      ports:
+        - name: client
+          port: 2379
+          targetPort: client
+
+  roles:
+    - { name: leader, accessMode: ReadWrite, canVote: true, isLeader: true }
+    - { name: follower, accessMode: Readonly, canVote: true, isLeader: false }
+    - { name: learner, accessMode: Readonly, canVote: false, isLeader: false }
+  roleProbe:
+    builtinHandlerName: etcd
+
+  # Each action runs as a Job and may run more than once, so it first looks whether its work is done.
+  # It retries by itself until the Job's deadline: etcd refuses changes for five seconds after a member connects, a
+  # new pod's name may not resolve yet, and a Job's own back-off is slow.
+  # `member list` prints: id, started or unstarted, name, peer URL, client URL, is learner.
+  membershipReconfiguration:
+    # A learner has no vote, so a new member that never comes up costs no quorum.
+    memberJoinAction:
+      image: quorate/etcd:3.5
+      command:
+        - sh
+        - -c
+        - |
+          trap 'exit 1' TERM
+          export ETCDCTL_ENDPOINTS="$KB_RSM_LEADER_HOST:2379"
+          peer="http://$KB_RSM_TARGET_HOST:2380"
+          until etcdctl member list | grep -F "$peer"; do
+            etcdctl member add "${KB_RSM_TARGET_HOST%%.*}" --learner --peer-urls "$peer" || sleep 1
+          done
+    # Waits until the new member has applied all that the leader had applied when this began.
+    logSyncAction:
+      image: quorate/etcd:3.5
+      command:
+        - sh
+        - -c
+        - |
+          trap 'exit 1' TERM
+          applied() { etcdctl --endpoints "$1:2379" --command-timeout 2s endpoint status | awk -F', ' '{print $9}' | grep .; }
+          until goal=$(applied "$KB_RSM_LEADER_HOST"); do sleep 1; done
+          until index=$(applied "$KB_RSM_TARGET_HOST") && [ "$index" -ge "$goal" ]; do sleep 1; done
+    promoteAction:
+      image: quorate/etcd:3.5
+      command:
+        - sh
+        - -c
+        - |
+          trap 'exit 1' TERM
+          export ETCDCTL_ENDPOINTS="$KB_RSM_LEADER_HOST:2379"
+          while :; do
+            if member=$(etcdctl member list | grep -F "http://$KB_RSM_TARGET_HOST:2380"); then
+              [ "${member##* }" = false ] && exit 0
+              etcdctl member promote "${member%%,*}" && exit 0
+            fi
+            sleep 1
+          done
+    # Done as soon as the old leader no longer leads, whoever took over.
+    switchoverAction:
+      image: quorate/etcd:3.5
+      command:
+        - sh
+        - -c
+        - |
+          trap 'exit 1' TERM
+          export ETCDCTL_ENDPOINTS="$KB_RSM_LEADER_HOST:2379"
+          until [ "$(etcdctl endpoint status | awk -F', ' '{print $5}')" = false ]; do
+            member=$(etcdctl member list | grep -F "http://$KB_RSM_TARGET_HOST:2380") &&
+              etcdctl move-leader "${member%%,*}" || sleep 1
+          done
+    memberLeaveAction:
+      image: quorate/etcd:3.5
+      command:
+        - sh
+        - -c
+        - |
+          trap 'exit 1' TERM
+          export ETCDCTL_ENDPOINTS="$KB_RSM_LEADER_HOST:2379"
+          while :; do
+            if members=$(etcdctl member list); then
+              member=$(echo "$members" | grep -F "http://$KB_RSM_TARGET_HOST:2380") || exit 0
+              etcdctl member remove "${member%%,*}" && exit 0
+            fi
+            sleep 1
+          done
+
+  template:
+    metadata:
+      labels:
+        app: etcd
+    spec:
+      # The Service `etcd` would otherwise add variables named ETCD_*, which etcd takes for settings.
+      enableServiceLinks: false
+      securityContext:
+        runAsNonRoot: true
+        runAsUser: 65532
+        runAsGroup: 65532
+        fsGroup: 65532
+        seccompProfile: { type: RuntimeDefault }
+      affinity:
+        podAntiAffinity:
+          preferredDuringSchedulingIgnoredDuringExecution:
+            - weight: 100
+              podAffinityTerm:
+                topologyKey: kubernetes.io/hostname
+                labelSelector:
+                  matchLabels:
+                    app: etcd
+      containers:
+        - name: etcd
+          image: quorate/etcd:3.5
+          ports:
+            - { name: client, containerPort: 2379 }
+            - { name: peer, containerPort: 2380 }
+          env:
+            - name: POD_NAME
+              valueFrom:
+                fieldRef: { fieldPath: metadata.name }
+          volumeMounts:
+            - { name: data, mountPath: /var/lib/etcd }
+          # Passes once the member has caught up, so an update never takes down the next one too early.
+          readinessProbe:
+            httpGet: { path: /readyz, port: client }
+            periodSeconds: 2
+            timeoutSeconds: 2
+          resources:
+            requests: { cpu: 20m, memory: 64Mi }
+          securityContext:
+            allowPrivilegeEscalation: false
+            readOnlyRootFilesystem: true
+            capabilities: { drop: [ALL] }
+          command:
+            - sh
+            - -c
+            - |
+              set -eu
+              trap 'exit 0' TERM
+              cd /var/lib/etcd
+              domain=${KB_RSM_0_HOSTNAME#*.}
+              peer="http://$POD_NAME.$domain:2380"
+
+              # The pods with an ordinal below $1, one to a line.
+              pods() { seq -f "${POD_NAME%-*}-%g" 0 "$(expr "$1" - 1)"; }
+              start() {
+                exec etcd --name "$POD_NAME" --data-dir data \
+                  --listen-peer-urls http://0.0.0.0:2380 --initial-advertise-peer-urls "$peer" \
+                  --listen-client-urls http://0.0.0.0:2379 --advertise-client-urls "http://$POD_NAME.$domain:2379" "$@"
+              }
+              # Turns pod names into the value of --initial-cluster.
+              cluster() { sed "s|.*|&=http://&.$domain:2380|" | paste -sd,; }
+              endpoints=$(pods "$KB_RSM_N" | sed "s|.*|&.$domain:2379|" | paste -sd,)
+
+              while :; do
+                # The list is a linearizable read: only a group with a quorum answers, and its answer is current.
+                if ! members=$(etcdctl --endpoints "$endpoints" --command-timeout 2s member list 2>/dev/null); then
+                  # The group may be waiting for this very member to regain its quorum.
+                  if [ -d data/member/wal ]; then start; fi
+                  if [ "$KB_RSM_INITIALIZED" != true ] && [ "${POD_NAME##*-}" -lt "$KB_RSM_INIT_REPLICAS" ]; then
+                    start --initial-cluster-state new --initial-cluster-token "$KB_RSM_OWNER_UID" \
+                      --initial-cluster "$(pods "$KB_RSM_INIT_REPLICAS" | cluster)"
+                  fi
+                  echo "waiting for the group to answer"
+                elif ! me=$(echo "$members" | grep -F "$peer"); then
+                  echo "waiting to be added to the group"
+                else
+                  id=${me%%,*}
+                  # A learner that has never run, under another id than the one this volume joined with: the data is a
+                  # removed member's, and etcd would refuse it. Only this case gives data up, and it keeps one copy.
+                  if [ -d data ] && echo "$me" | grep -q 'unstarted.*true$' && ! grep -qsx "$id" member-id; then
+                    echo "setting aside the data of a removed member"
+                    rm -rf removed
+                    mv data removed
+                  fi
+                  if [ -d data/member/wal ]; then start; fi
+                  if echo "$me" | grep -q ', unstarted,'; then
+                    echo "$id" >member-id
+                    sync member-id .
+                    start --initial-cluster-state existing \
+                      --initial-cluster "$(echo "$members" | awk -F'http://' '{sub(/\..*/, "", $2); print $2}' | cluster)"
+                  fi
+                  # Starting empty under the old id would take back votes and writes that this member has acknowledged.
+                  echo "member $id has lost its data; run: etcdctl member remove $id; etcdctl member add $POD_NAME --peer-urls $peer"
+                fi
+                sleep 1
+              done
+
+  volumeClaimTemplates:
+    - metadata:
+        name: data
+      spec:
+        accessModes: [ReadWriteOnce]
+        resources:
+          requests:
+            storage: 1Gi
