@@ -1,0 +1,66 @@
+{{/* One operator's Deployment. Takes `root`, `name`, `values` (its block of the values) and `env` (its own settings). */}}
+
+{{- define "quorate.deployment" -}}
+{{- $all := .root.Values -}}
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: quorate-{{ .name }}
+  namespace: {{ .root.Release.Namespace | quote }}
+  labels: {{- include "quorate.labels" . | nindent 4 }}
+spec:
+  replicas: {{ .values.replicas }}
+  selector:
+    matchLabels: {{- include "quorate.selector" . | nindent 6 }}
+  template:
+    metadata:
+      labels: {{- include "quorate.labels" . | nindent 8 }}
+    spec:
+      serviceAccountName: quorate-{{ .name }}
+      # A Service in this namespace could otherwise add variables that look like settings.
+      enableServiceLinks: false
+      securityContext:
+        runAsNonRoot: true
+        seccompProfile: { type: RuntimeDefault }
+      {{- with $all.image.pullSecrets }}
+      imagePullSecrets:
+        {{- range . }}
+        - name: {{ quote . }}
+        {{- end }}
+      {{- end }}
+      {{- with $all.nodeSelector }}
+      nodeSelector: {{- toYaml . | nindent 8 }}
+      {{- end }}
+      {{- with $all.tolerations }}
+      tolerations: {{- toYaml . | nindent 8 }}
+      {{- end }}
+      containers:
+        - name: operator
+          image: {{ include "quorate.image" (dict "root" .root "name" (printf "%s-operator" .name)) | quote }}
+          imagePullPolicy: {{ $all.image.pullPolicy }}
+          args: [run]
+          env:
+            - { name: QUORATE_LEASE_NAMESPACE, value: {{ .root.Release.Namespace | quote }} }
+            - { name: QUORATE_LOG_FORMAT, value: {{ $all.log.format | quote }} }
+            - { name: QUORATE_LOG, value: {{ $all.log.filter | quote }} }
+            {{- with $all.watchNamespace }}
+            - { name: QUORATE_NAMESPACE, value: {{ quote . }} }
+            {{- end }}
+            {{- range $name, $value := .env }}
+            - { name: {{ $name }}, value: {{ quote $value }} }
+            {{- end }}
+          ports:
+            - { name: admin, containerPort: 8080 }
+          livenessProbe:
+            httpGet: { path: /healthz, port: admin }
+            timeoutSeconds: 5
+          readinessProbe:
+            httpGet: { path: /readyz, port: admin }
+            periodSeconds: 5
+            timeoutSeconds: 5
+          resources: {{- toYaml .values.resources | nindent 12 }}
+          securityContext:
+            allowPrivilegeEscalation: false
+            readOnlyRootFilesystem: true
+            capabilities: { drop: [ALL] }
+{{- end }}

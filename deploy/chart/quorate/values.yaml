@@ -1,0 +1,33 @@
+image:
+  # Images are named <registry>/<program>:<tag>, as `make images` builds them.
+  registry: quorate
+  # Empty means the chart's appVersion.
+  tag: ""
+  pullPolicy: IfNotPresent
+  # Names of Secrets, for the operators' own pods. A database pod pulls the agent with its own.
+  pullSecrets: []
+
+# The one namespace to serve. Empty means all. When it is set, the operators get no cluster-wide rights.
+watchNamespace: ""
+
+log:
+  # text or json
+  format: text
+  # A level, or directives such as "info,quorate_rsm=debug".
+  filter: info
+
+# Where the operators' pods may run.
+nodeSelector: {}
+tolerations: []
+
+# ReplicatedStateMachine
+rsm:
+  enabled: true
+  # One acts at a time; any others stand by.
+  replicas: 1
+  resources:
+    requests: { cpu: 10m, memory: 32Mi }
+  # Label and select children as KubeBlocks does.
+  compatibilityMode: false
+  # How long a join, log sync, promote or leave Job may run.
+  actionDeadlineSeconds: 600
