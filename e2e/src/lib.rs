@@ -1,1 +1,21 @@
-//! Placeholder.
+//! The harness for tests on a kind cluster. It knows no operator and no engine: those are in `tests/suites`.
+//!
+//! A test is a closure given to [`in_namespace`]. It acts through its [`Namespace`], waits with [`eventually`],
+//! checks the order of things in a [`History`], and keeps a [`Writer`] going to see what a client would.
+
+mod cluster;
+mod command;
+mod history;
+mod namespace;
+mod node;
+mod pods;
+mod wait;
+mod writer;
+
+pub use cluster::Cluster;
+pub use history::{History, revision};
+pub use namespace::{Namespace, in_namespace};
+pub use node::{block_port, kill_container};
+pub use pods::is_ready;
+pub use wait::eventually;
+pub use writer::Writer;

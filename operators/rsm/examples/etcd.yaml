@@ -87,7 +87,8 @@ spec:
           export ETCDCTL_ENDPOINTS="$KB_RSM_LEADER_HOST:2379"
           until [ "$(etcdctl endpoint status | awk -F', ' '{print $5}')" = false ]; do
             member=$(etcdctl member list | grep -F "http://$KB_RSM_TARGET_HOST:2380") &&
-              etcdctl move-leader "${member%%,*}" || sleep 1
+              etcdctl move-leader "${member%%,*}" && exit 0
+            sleep 1
           done
     memberLeaveAction:
       image: quorate/etcd:3.5

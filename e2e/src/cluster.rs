@@ -1,0 +1,51 @@
+//! The connection to the test cluster, and the operators that the chart runs there.
+
+use std::{env, path::PathBuf};
+
+use anyhow::{Context, Result, ensure};
+use kube::{
+    Client, Config,
+    config::{KubeConfigOptions, Kubeconfig},
+};
+use tokio::{process::Command, sync::Mutex};
+
+use crate::command;
+
+/// Where `e2e/run` installs the chart.
+pub(crate) const OPERATORS: &str = "quorate-system";
+
+/// The cluster that `e2e/run` made.
+#[derive(Clone)]
+pub struct Cluster {
+    pub(crate) client: Client,
+    kubeconfig: PathBuf,
+}
+
+impl Cluster {
+    /// Never falls back on `KUBECONFIG` or `~/.kube`: the tests destroy things.
+    pub(crate) async fn connect() -> Result<Self> {
+        let kubeconfig: PathBuf = env::var_os("QUORATE_E2E_KUBECONFIG")
+            .context("these tests need the cluster that `make e2e` creates (QUORATE_E2E_KUBECONFIG is not set)")?
+            .into();
+        let config =
+            Config::from_custom_kubeconfig(Kubeconfig::read_from(&kubeconfig)?, &KubeConfigOptions::default()).await?;
+        Ok(Self { client: Client::try_from(config)?, kubeconfig })
+    }
+
+    pub(crate) async fn kubectl(&self, namespace: &str, args: &[&str], input: &str) -> Result<String> {
+        let mut kubectl = Command::new("kubectl");
+        kubectl.arg("--kubeconfig").arg(&self.kubeconfig).args(["-n", namespace]).args(args);
+        command::output(&mut kubectl, input).await
+    }
+
+    /// Deletes the pod of the named operator, and returns when it is gone.
+    pub async fn delete_operator_pod(&self, operator: &str) -> Result<()> {
+        // Tests run side by side, and two that delete the same pod would cause one restart between them.
+        static TURN: Mutex<()> = Mutex::const_new(());
+        let _turn = TURN.lock().await;
+        let selector = format!("app.kubernetes.io/name={operator}-operator");
+        let deleted = self.kubectl(OPERATORS, &["delete", "pods", "-l", &selector, "-o", "name"], "").await?;
+        ensure!(!deleted.trim().is_empty(), "the {operator} operator has no pod");
+        Ok(())
+    }
+}

@@ -1,0 +1,114 @@
+//! A namespace for each test, which explains itself when the test fails.
+
+use std::{
+    fmt::Debug,
+    panic::AssertUnwindSafe,
+    time::{Instant, SystemTime, UNIX_EPOCH},
+};
+
+use anyhow::{Result, anyhow};
+use futures::FutureExt;
+use k8s_openapi::{NamespaceResourceScope, api::core::v1::Pod};
+use kube::{
+    Api, Resource, ResourceExt,
+    api::{ApiResource, DynamicObject, ListParams},
+};
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+
+use crate::cluster::{Cluster, OPERATORS};
+
+/// The kinds whose whole status is printed after a failure, separated by commas.
+const CUSTOM_KINDS: &str = "replicatedstatemachines";
+
+/// Runs `test` in a new namespace. On success the namespace is deleted; on failure it is printed and left.
+pub async fn in_namespace(prefix: &str, test: impl AsyncFnOnce(&Namespace) -> Result<()>) -> Result<()> {
+    // The suffix keeps clear of what an earlier run left on a kept cluster.
+    let suffix = SystemTime::now().duration_since(UNIX_EPOCH)?.as_secs() % 100_000;
+    let name = format!("{prefix}-{suffix}");
+    let namespace = Namespace { cluster: Cluster::connect().await?, name };
+    let started = Instant::now();
+    namespace.kubectl(&["create", "namespace", &namespace.name]).await?;
+
+    let outcome = AssertUnwindSafe(test(&namespace)).catch_unwind().await;
+    let outcome = outcome.unwrap_or_else(|_| Err(anyhow!("the test panicked")));
+    println!("took {:.0?}", started.elapsed());
+    if outcome.is_ok() {
+        namespace.kubectl(&["delete", "namespace", &namespace.name, "--wait=false"]).await?;
+    } else {
+        namespace.print_state().await;
+    }
+    outcome
+}
+
+/// One test's part of the cluster.
+pub struct Namespace {
+    cluster: Cluster,
+    name: String,
+}
+
+impl Namespace {
+    /// The cluster that it belongs to.
+    pub fn cluster(&self) -> &Cluster {
+        &self.cluster
+    }
+
+    /// The API for a built-in kind.
+    pub fn api<K: Resource<Scope = NamespaceResourceScope, DynamicType = ()>>(&self) -> Api<K> {
+        Api::namespaced(self.cluster.client.clone(), &self.name)
+    }
+
+    /// The API for a custom resource. Tests see these as JSON, as a user does, and not through the operator's types.
+    pub fn custom_api(&self, resource: &ApiResource) -> Api<DynamicObject> {
+        Api::namespaced_with(self.cluster.client.clone(), &self.name, resource)
+    }
+
+    /// Every object of a kind, by name.
+    pub async fn list<K>(&self) -> Result<Vec<K>>
+    where
+        K: Resource<Scope = NamespaceResourceScope, DynamicType = ()> + Clone + Debug + DeserializeOwned,
+    {
+        Ok(self.api().list(&ListParams::default()).await?.items)
+    }
+
+    /// Runs kubectl here and returns what it prints.
+    pub async fn kubectl(&self, args: &[&str]) -> Result<String> {
+        self.cluster.kubectl(&self.name, args, "").await
+    }
+
+    /// `kubectl apply`.
+    pub async fn apply(&self, manifest: &Value) -> Result<()> {
+        self.cluster.kubectl(&self.name, &["apply", "-f", "-"], &manifest.to_string()).await.map(drop)
+    }
+
+    /// Runs a command in a pod's first container.
+    pub async fn exec(&self, pod: &str, command: &[&str]) -> Result<String> {
+        self.kubectl(&[&["exec", "--quiet", pod, "--"], command].concat()).await
+    }
+
+    async fn print_state(&self) {
+        self.print(&["get", "all,endpointslices,persistentvolumeclaims", "-L", "kubeblocks.io/role"]).await;
+        self.print(&["get", CUSTOM_KINDS, "-o", r#"jsonpath={range .items[*]}{.metadata.name}: {.status}{"\n"}{end}"#])
+            .await;
+        self.print(&["events"]).await;
+        for pod in self.list::<Pod>().await.unwrap_or_default() {
+            self.print(&["logs", &pod.name_any(), "--all-containers", "--prefix", "--ignore-errors", "--tail=25"])
+                .await;
+        }
+        println!("\n--- the operators' pods, and the lines of their logs that name this namespace or a problem");
+        let logs = ["logs", "-l", "app.kubernetes.io/part-of=quorate", "--tail=2000"];
+        println!("{}", self.cluster.kubectl(OPERATORS, &["get", "pods"], "").await.unwrap_or_else(|e| e.to_string()));
+        match self.cluster.kubectl(OPERATORS, &logs, "").await {
+            Ok(log) => log
+                .lines()
+                .filter(|line| [&self.name, "WARN", "ERROR"].iter().any(|word| line.contains(word)))
+                .for_each(|line| println!("{line}")),
+            Err(error) => println!("{error}"),
+        }
+    }
+
+    async fn print(&self, args: &[&str]) {
+        let text = self.kubectl(args).await.unwrap_or_else(|error| error.to_string());
+        println!("\n--- kubectl -n {} {}\n{text}", self.name, args.join(" "));
+    }
+}

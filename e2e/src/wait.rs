@@ -1,0 +1,21 @@
+//! Waiting for the cluster to get somewhere.
+
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+use tokio::time::{Instant, sleep, timeout};
+
+/// Several times what the slowest flow takes on a busy two-core host.
+const PATIENCE: Duration = Duration::from_secs(180);
+
+/// Repeats `check` until it succeeds. If it never does, the error says `what` was awaited and why the last try failed.
+pub async fn eventually<T>(what: &str, mut check: impl AsyncFnMut() -> Result<T>) -> Result<T> {
+    let deadline = Instant::now() + PATIENCE;
+    loop {
+        let outcome = timeout(PATIENCE, check()).await.context("the check hangs").and_then(|outcome| outcome);
+        if outcome.is_ok() || Instant::now() > deadline {
+            return outcome.with_context(|| format!("waited {PATIENCE:?} for {what}"));
+        }
+        sleep(Duration::from_millis(500)).await;
+    }
+}

@@ -1,0 +1,3 @@
+//! The tests on kind, one module for each value of `ONLY`. Run them with `make e2e`.
+
+mod rsm;
