@@ -1,1 +1,30 @@
-//! Placeholder.
+//! What every Quorate operator process shares. This crate knows no operator.
+//!
+//! An operator implements [`Operator`] and hands it to [`main`]. Its `run` builds a [`Controller`], asks it for a
+//! [`Cache`] of each kind it watches, and reconciles [`Stored`] resources by writing [`child`] objects, conditions and
+//! events through a [`Writer`].
+
+mod cache;
+pub mod child;
+mod clock;
+pub mod conditions;
+mod controller;
+mod error;
+mod invalid;
+pub mod manifest;
+pub mod names;
+mod process;
+mod runtime;
+pub mod schema;
+mod stored;
+mod writer;
+
+pub use cache::{Cache, Key};
+pub use clock::Clock;
+pub use controller::{Controller, Waker};
+pub use error::{Error, Tried};
+pub use invalid::Invalid;
+pub use process::{Operator, main, terminated};
+pub use runtime::Runtime;
+pub use stored::{CustomResource, Stored};
+pub use writer::{Notice, Writer};

@@ -1,0 +1,146 @@
+//! Watched objects, cut down to what an operator reads and filed under the resource that they concern.
+
+use std::{collections::BTreeMap, sync::Arc};
+
+use kube::{Resource, ResourceExt, runtime::watcher::Event};
+use parking_lot::RwLock;
+
+/// The namespace and name of an object.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Key {
+    pub(crate) namespace: String,
+    pub(crate) name: String,
+}
+
+impl Key {
+    /// The key of `object`.
+    pub fn of(object: &impl Resource) -> Self {
+        Self { namespace: object.namespace().unwrap_or_default(), name: object.name_any() }
+    }
+}
+
+/// The latest known state of the objects of one kind. It can lag behind the API server.
+pub struct Cache<T>(Arc<RwLock<Index<T>>>);
+
+impl<T: Clone> Cache<T> {
+    /// What is filed under the resource `owner`, in the order of the objects' names.
+    pub fn of(&self, owner: &Key) -> Vec<T> {
+        self.0.read().by_owner.get(owner).map(|items| items.values().cloned().collect()).unwrap_or_default()
+    }
+}
+
+struct Index<T> {
+    by_owner: BTreeMap<Key, BTreeMap<String, T>>,
+    owner_of: BTreeMap<Key, Key>,
+}
+
+impl<T> Default for Index<T> {
+    fn default() -> Self {
+        Self { by_owner: BTreeMap::new(), owner_of: BTreeMap::new() }
+    }
+}
+
+impl<T> Index<T> {
+    /// Files or removes an object, and returns the owners whose view changed.
+    fn set(&mut self, key: Key, entry: Option<(String, T)>) -> Vec<Key> {
+        let mut changed = Vec::new();
+        if let Some(owner) = self.owner_of.remove(&key) {
+            let siblings = self.by_owner.entry(owner.clone()).or_default();
+            siblings.remove(&key.name);
+            if siblings.is_empty() {
+                self.by_owner.remove(&owner);
+            }
+            changed.push(owner);
+        }
+        if let Some((name, item)) = entry {
+            let owner = Key { namespace: key.namespace.clone(), name };
+            self.by_owner.entry(owner.clone()).or_default().insert(key.name.clone(), item);
+            self.owner_of.insert(key, owner.clone());
+            changed.push(owner);
+        }
+        changed.dedup();
+        changed
+    }
+}
+
+/// The writing end of a [`Cache`].
+pub(crate) struct Feed<T> {
+    shown: Arc<RwLock<Index<T>>>,
+    /// A listing in progress. Readers keep the old one until it is whole, as half a list looks like deletions.
+    listing: Index<T>,
+}
+
+impl<T> Feed<T> {
+    pub(crate) fn new() -> (Self, Cache<T>) {
+        let shown = Arc::<RwLock<Index<T>>>::default();
+        (Self { shown: shown.clone(), listing: Index::default() }, Cache(shown))
+    }
+
+    /// Takes in one watch event, and returns the owners to reconcile.
+    pub(crate) fn take<K: Resource>(
+        &mut self,
+        event: Event<K>,
+        project: impl Fn(K) -> Option<(String, T)>,
+    ) -> Vec<Key> {
+        match event {
+            Event::Apply(object) => self.shown.write().set(Key::of(&object), project(object)),
+            Event::Delete(object) => self.shown.write().set(Key::of(&object), None),
+            Event::Init => {
+                self.listing = Index::default();
+                Vec::new()
+            }
+            Event::InitApply(object) => {
+                self.listing.set(Key::of(&object), project(object));
+                Vec::new()
+            }
+            Event::InitDone => {
+                let mut shown = self.shown.write();
+                let before = std::mem::replace(&mut *shown, std::mem::take(&mut self.listing));
+                before.by_owner.into_keys().chain(shown.by_owner.keys().cloned()).collect()
+            }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use k8s_openapi::api::core::v1::ConfigMap;
+    use serde_json::json;
+
+    use super::*;
+
+    fn object(name: &str, owner: &str) -> ConfigMap {
+        let metadata = json!({"namespace": "ns", "name": name, "labels": {"owner": owner}});
+        serde_json::from_value(json!({"metadata": metadata})).unwrap()
+    }
+
+    fn project(object: ConfigMap) -> Option<(String, String)> {
+        Some((object.labels().get("owner").filter(|owner| !owner.is_empty())?.clone(), object.name_any()))
+    }
+
+    fn key(name: &str) -> Key {
+        Key { namespace: "ns".into(), name: name.into() }
+    }
+
+    #[test]
+    fn a_change_of_owner_wakes_both() {
+        let (mut feed, cache) = Feed::new();
+        feed.take(Event::Apply(object("x", "a")), project);
+        assert_eq!(feed.take(Event::Apply(object("x", "b")), project), [key("a"), key("b")]);
+        assert!(cache.of(&key("a")).is_empty());
+        assert_eq!(cache.of(&key("b")), ["x"]);
+        assert_eq!(feed.take(Event::Apply(object("x", "")), project), [key("b")]);
+        assert!(cache.of(&key("b")).is_empty());
+    }
+
+    #[test]
+    fn a_relisting_shows_only_when_whole_and_reveals_missed_deletions() {
+        let (mut feed, cache) = Feed::new();
+        feed.take(Event::Apply(object("gone", "a")), project);
+        feed.take(Event::Init, project);
+        feed.take(Event::InitApply(object("new", "b")), project);
+        assert_eq!(cache.of(&key("a")), ["gone"]);
+        assert_eq!(feed.take(Event::InitDone, project), [key("a"), key("b")]);
+        assert!(cache.of(&key("a")).is_empty());
+    }
+}

@@ -1,0 +1,90 @@
+//! Status conditions whose transition time moves only when their truth does.
+
+use jiff::{RoundMode, Timestamp, TimestampRound, Unit};
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::names;
+
+const MESSAGE_BYTES: usize = 8192;
+
+/// One aspect of a resource's state.
+// Kubernetes' own type requires a reason, a message and a time, which the originals' statuses may lack.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct Condition {
+    /// The aspect, such as `Ready`.
+    #[serde(rename = "type")]
+    pub type_: String,
+    /// `True` or `False`.
+    pub status: String,
+    /// The cause, in one CamelCase word.
+    #[serde(default)]
+    pub reason: String,
+    /// The cause, and the remedy if one is needed.
+    #[serde(default)]
+    pub message: String,
+    /// The generation of the spec that this describes.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub observed_generation: Option<i64>,
+    /// When `status` last changed.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub last_transition_time: Option<Time>,
+}
+
+impl Condition {
+    /// Whether the condition holds.
+    pub fn is_true(&self) -> bool {
+        self.status == "True"
+    }
+}
+
+/// Makes the conditions of a new status from those of the previous one.
+pub struct Conditions<'a> {
+    previous: &'a [Condition],
+    generation: Option<i64>,
+    now: Timestamp,
+}
+
+impl<'a> Conditions<'a> {
+    /// Starts from `previous`, for a resource at `generation`.
+    pub fn after(previous: &'a [Condition], generation: Option<i64>, now: Timestamp) -> Self {
+        // Stored times have whole seconds, and a status must equal itself when read back.
+        let now = now.round(TimestampRound::new().smallest(Unit::Second).mode(RoundMode::Floor)).unwrap_or(now);
+        Self { previous, generation, now }
+    }
+
+    /// The condition `type_` as it stands now.
+    pub fn state(&self, type_: &str, holds: bool, reason: &str, message: &str) -> Condition {
+        let unchanged = find(self.previous, type_).filter(|previous| previous.is_true() == holds);
+        Condition {
+            type_: type_.to_owned(),
+            status: if holds { "True" } else { "False" }.to_owned(),
+            reason: reason.to_owned(),
+            message: names::clip(message, MESSAGE_BYTES),
+            observed_generation: self.generation,
+            last_transition_time: unchanged.and_then(|it| it.last_transition_time.clone()).or(Some(Time(self.now))),
+        }
+    }
+}
+
+/// The condition of this type.
+pub fn find<'a>(conditions: &'a [Condition], type_: &str) -> Option<&'a Condition> {
+    conditions.iter().find(|condition| condition.type_ == type_)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_transition_time_follows_the_truth_alone() {
+        let at = |millis| Timestamp::from_millisecond(millis).unwrap();
+        let first = [Conditions::after(&[], Some(1), at(1900)).state("Ready", false, "Starting", "")];
+        let later = Conditions::after(&first, Some(2), at(9000));
+        assert_eq!(later.state("Ready", false, "Scaling", "").last_transition_time, Some(Time(at(1000))));
+        assert_eq!(later.state("Ready", true, "Ready", "").last_transition_time, Some(Time(at(9000))));
+    }
+}

@@ -1,0 +1,232 @@
+//! The reconcile loop: watches, waiting for caches, deadlines and per-object back-off.
+
+use std::{collections::BTreeMap, fmt::Debug, marker::PhantomData, sync::Arc, time::Duration};
+
+use futures::{
+    StreamExt,
+    channel::mpsc,
+    stream::{self, BoxStream},
+};
+use k8s_openapi::NamespaceResourceScope;
+use kube::{
+    Api, Resource,
+    api::{ApiResource, DynamicObject},
+    runtime::{
+        self, WatchStreamExt,
+        controller::{self, Action},
+        reflector::{self, ObjectRef},
+        watcher,
+    },
+};
+use parking_lot::Mutex;
+use serde::de::DeserializeOwned;
+use tokio::{sync::watch, time::Instant};
+use tracing::Instrument;
+
+use crate::{
+    Cache, CustomResource, Error, Key, Runtime, Stored,
+    cache::Feed,
+    child::{Kind, Live},
+};
+
+/// kube's client has no read timeout, so the deadline of every API call is that of its reconcile.
+const RECONCILE_DEADLINE: Duration = Duration::from_secs(60);
+const FIRST_RETRY: Duration = Duration::from_millis(100);
+const LONGEST_RETRY: Duration = Duration::from_secs(60);
+const CONCURRENCY: u16 = 32;
+
+/// Reconciles every resource of kind `K` whenever it, or something filed under it in a [`Cache`], changes.
+pub struct Controller<K> {
+    runtime: Runtime,
+    manager: &'static str,
+    triggers: Vec<BoxStream<'static, Key>>,
+    /// How many caches still lack their first listing.
+    unsynced: watch::Sender<usize>,
+    kind: PhantomData<fn() -> K>,
+}
+
+/// Asks for a reconcile from outside any watch.
+#[derive(Clone)]
+pub struct Waker(mpsc::UnboundedSender<Key>);
+
+impl Waker {
+    /// Queues a reconcile of `key`, unless the controller has stopped.
+    pub fn wake(&self, key: Key) {
+        let _ = self.0.unbounded_send(key);
+    }
+}
+
+impl<K: CustomResource> Controller<K> {
+    /// A controller whose writes carry the field manager `manager`.
+    pub fn new(runtime: &Runtime, manager: &'static str) -> Self {
+        let unsynced = watch::Sender::new(0);
+        Self { runtime: runtime.clone(), manager, triggers: Vec::new(), unsynced, kind: PhantomData }
+    }
+
+    /// Watches the objects that `selection` picks. `project` gives the name of the resource that one concerns and the
+    /// little that is worth keeping of it, or nothing if it is of no interest.
+    pub fn cache<W, T>(
+        &mut self,
+        selection: watcher::Config,
+        project: impl Fn(W) -> Option<(String, T)> + Send + 'static,
+    ) -> Cache<T>
+    where
+        W: Resource<DynamicType = (), Scope = NamespaceResourceScope>
+            + Clone
+            + Debug
+            + DeserializeOwned
+            + Send
+            + 'static,
+        T: Send + Sync + 'static,
+    {
+        self.feed(self.api(), selection, project)
+    }
+
+    /// Watches the objects of `kind` that `selection` picks and that a `K` controls.
+    pub fn children(&mut self, kind: Kind, selection: watcher::Config) -> Cache<Arc<Live>> {
+        let resource = ApiResource::from(kind);
+        let api = match &self.runtime.namespace {
+            Some(namespace) => Api::namespaced_with(self.runtime.client(), namespace, &resource),
+            None => Api::all_with(self.runtime.client(), &resource),
+        };
+        let manager = self.manager;
+        self.feed(api, selection, move |object: DynamicObject| {
+            let owner = crate::child::controller(&object.metadata).filter(|owner| owner.kind == K::kind(&()))?;
+            Some((owner.name.clone(), Arc::new(Live::new(kind, object, manager))))
+        })
+    }
+
+    /// A handle for background work to announce its results with.
+    pub fn waker(&mut self) -> Waker {
+        let (sender, receiver) = mpsc::unbounded();
+        self.triggers.push(receiver.boxed());
+        Waker(sender)
+    }
+
+    /// Runs until dropped. `reconcile` returns how soon to look again if no watch fires first.
+    pub async fn run<F>(self, reconcile: impl Fn(Arc<Stored<K>>) -> F + Send + Sync + 'static)
+    where
+        F: Future<Output = Result<Option<Duration>, Error>> + Send + 'static,
+    {
+        let (store, writer) = reflector::store();
+        let resources = watcher(self.api::<Stored<K>>(), watcher::Config::default()).default_backoff().reflect(writer);
+        let triggers = stream::select_all(self.triggers).map(|key| ObjectRef::new(&key.name).within(&key.namespace));
+        let shared = Arc::new(Shared { runtime: self.runtime, unsynced: self.unsynced, failures: Mutex::default() });
+
+        let announce_readiness = async {
+            shared.synced().await;
+            if store.wait_until_ready().await.is_ok() {
+                shared.runtime.health.set_ready(true);
+            }
+        };
+        let reconciles = runtime::Controller::for_stream(resources.applied_objects(), store.clone())
+            .reconcile_on(triggers)
+            .with_config(controller::Config::default().concurrency(CONCURRENCY))
+            .run(
+                |resource, shared: Arc<Shared>| shared.attempt(Key::of(resource.as_ref()), reconcile(resource)),
+                |resource, _, shared| Action::requeue(shared.back_off(Key::of(resource.as_ref()))),
+                shared.clone(),
+            )
+            .for_each(async |outcome| match outcome {
+                Err(controller::Error::QueueError(error)) => {
+                    tracing::warn!(kind = %K::kind(&()), %error, "watch failed")
+                }
+                Err(controller::Error::ObjectNotFound(gone)) => {
+                    let key = Key { namespace: gone.namespace.clone().unwrap_or_default(), name: gone.name.clone() };
+                    shared.failures.lock().remove(&key);
+                }
+                _ => {}
+            });
+        tokio::join!(announce_readiness, reconciles);
+    }
+
+    fn api<W: Resource<DynamicType = (), Scope = NamespaceResourceScope>>(&self) -> Api<W> {
+        match &self.runtime.namespace {
+            Some(namespace) => Api::namespaced(self.runtime.client(), namespace),
+            None => Api::all(self.runtime.client()),
+        }
+    }
+
+    fn feed<W, T>(
+        &mut self,
+        api: Api<W>,
+        selection: watcher::Config,
+        project: impl Fn(W) -> Option<(String, T)> + Send + 'static,
+    ) -> Cache<T>
+    where
+        W: Resource + Clone + Debug + DeserializeOwned + Send + 'static,
+        T: Send + Sync + 'static,
+    {
+        let (mut feed, cache) = Feed::new();
+        self.unsynced.send_modify(|count| *count += 1);
+        let mut unsynced = Some(self.unsynced.clone());
+        let url = api.resource_url().to_owned();
+        let owners = watcher(api, selection).default_backoff().flat_map(move |event| {
+            let event = event.inspect_err(|error| tracing::warn!(%url, %error, "watch failed")).ok();
+            let listed = matches!(event, Some(watcher::Event::InitDone));
+            let owners = event.map(|event| feed.take(event, &project)).unwrap_or_default();
+            if let Some(unsynced) = unsynced.take_if(|_| listed) {
+                unsynced.send_modify(|count| *count -= 1);
+            }
+            stream::iter(owners)
+        });
+        self.triggers.push(owners.boxed());
+        cache
+    }
+}
+
+struct Shared {
+    runtime: Runtime,
+    unsynced: watch::Sender<usize>,
+    /// How many reconciles of each resource have failed in a row.
+    failures: Mutex<BTreeMap<Key, u32>>,
+}
+
+impl Shared {
+    async fn synced(&self) {
+        // This cannot fail while `self` holds the sender.
+        let _ = self.unsynced.subscribe().wait_for(|count| *count == 0).await;
+    }
+
+    async fn attempt(
+        self: Arc<Self>,
+        key: Key,
+        reconcile: impl Future<Output = Result<Option<Duration>, Error>>,
+    ) -> Result<Action, Error> {
+        self.synced().await;
+        let span = tracing::info_span!("reconcile", namespace = key.namespace, name = key.name);
+        let started = Instant::now();
+        let outcome = tokio::time::timeout(RECONCILE_DEADLINE, reconcile.instrument(span.clone()))
+            .await
+            .unwrap_or(Err(Error::TimedOut(RECONCILE_DEADLINE)));
+        self.runtime.health.record(started.elapsed(), outcome.as_ref().is_err_and(|error| !error.is_stale()));
+        match &outcome {
+            Ok(_) => drop(self.failures.lock().remove(&key)),
+            Err(error) if error.is_stale() => tracing::debug!(parent: &span, %error, "the view was stale"),
+            Err(error) => tracing::warn!(parent: &span, %error, "reconcile failed"),
+        }
+        Ok(outcome?.map_or_else(Action::await_change, Action::requeue))
+    }
+
+    fn back_off(&self, key: Key) -> Duration {
+        let mut failures = self.failures.lock();
+        let count = failures.entry(key).or_default();
+        *count = count.saturating_add(1);
+        retry_delay(*count)
+    }
+}
+
+fn retry_delay(failures: u32) -> Duration {
+    FIRST_RETRY.saturating_mul(2u32.saturating_pow(failures.saturating_sub(1))).min(LONGEST_RETRY)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn retries_double_up_to_a_minute() {
+        let delays = [1, 2, 5, 11, u32::MAX].map(|failures| retry_delay(failures).as_millis());
+        assert_eq!(delays, [100, 200, 1600, 60_000, 60_000]);
+    }
+}

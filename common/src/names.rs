@@ -1,0 +1,67 @@
+//! Kubernetes' rules for names and lengths.
+
+use sha2::{Digest, Sha256};
+
+const LABEL_BYTES: usize = 63;
+
+/// Whether `name` may name a Service: lower-case letters, digits and inner dashes, starting with a letter.
+pub fn is_service_name(name: &str) -> bool {
+    name.len() <= LABEL_BYTES
+        && name.starts_with(|c: char| c.is_ascii_lowercase())
+        && !name.ends_with('-')
+        && name.chars().all(|c| c.is_ascii_lowercase() || c.is_ascii_digit() || c == '-')
+}
+
+/// Whether `value` may be a label's value, and is not empty.
+pub fn is_label_value(value: &str) -> bool {
+    let alphanumeric = |c: char| c.is_ascii_alphanumeric();
+    value.len() <= LABEL_BYTES
+        && value.starts_with(alphanumeric)
+        && value.ends_with(alphanumeric)
+        && value.chars().all(|c| alphanumeric(c) || "-_.".contains(c))
+}
+
+/// Joins `head` and `tail` with a dash. If that would not fit a label, a hash replaces the end of `head`.
+pub fn join_within_label(head: &str, tail: &str) -> String {
+    let whole = format!("{head}-{tail}");
+    if whole.len() <= LABEL_BYTES {
+        return whole;
+    }
+    let tail = format!("{}-{tail}", digest(head.as_bytes(), 8));
+    let kept = head.floor_char_boundary(LABEL_BYTES.saturating_sub(tail.len() + 1));
+    format!("{}-{tail}", head[..kept].trim_end_matches('-'))
+}
+
+/// The first `digits` hexadecimal digits of a SHA-256, which is the same in every release.
+pub(crate) fn digest(bytes: &[u8], digits: usize) -> String {
+    let mut hex = format!("{:x}", Sha256::digest(bytes));
+    hex.truncate(digits);
+    hex
+}
+
+/// Cuts `text` to at most `bytes`, marking the cut.
+pub(crate) fn clip(text: &str, bytes: usize) -> String {
+    if text.len() <= bytes {
+        return text.to_owned();
+    }
+    format!("{}…", &text[..text.floor_char_boundary(bytes.saturating_sub('…'.len_utf8()))])
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn long_names_are_shortened_and_stay_distinct() {
+        assert_eq!(join_within_label("db", "1-2-promote"), "db-1-2-promote");
+        let [a, b] = ["a", "b"].map(|end| join_within_label(&format!("{}{end}", "x".repeat(51)), "12-3-member-leave"));
+        assert_ne!(a, b);
+        assert!(is_service_name(&a) && a.len() == 63 && a.ends_with("-12-3-member-leave"), "{a}");
+    }
+
+    #[test]
+    fn clipping_respects_characters() {
+        assert_eq!(clip("ééé", 6), "ééé");
+        assert_eq!(clip("éééé", 6), "é…");
+    }
+}

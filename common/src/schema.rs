@@ -1,0 +1,50 @@
+//! Helpers for the schemas of our CRDs.
+
+use k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::{
+    JSONSchemaProps, JSONSchemaPropsOrArray, JSONSchemaPropsOrBool,
+};
+use schemars::{JsonSchema, Schema, SchemaGenerator};
+use serde_json::Value;
+
+use crate::Invalid;
+
+/// The schema of a Kubernetes type inside a CRD, for `#[schemars(schema_with)]`. Descriptions are dropped, or the CRD
+/// would outgrow the annotation that `kubectl apply` keeps it in; and `metadata` is optional, as users expect.
+pub fn embedded<T: JsonSchema>(generator: &mut SchemaGenerator) -> Schema {
+    let mut schema = T::json_schema(generator);
+    slim(&mut schema);
+    schema
+}
+
+fn slim(schema: &mut Schema) {
+    schema.remove("description");
+    if let Some(Value::Array(required)) = schema.get_mut("required") {
+        required.retain(|field| field != "metadata");
+    }
+    schemars::transform::transform_subschemas(&mut slim, schema);
+}
+
+/// The fields of `value` that `schema` does not know. kubectl would refuse them, and serde would skip them.
+pub(crate) fn unknown_fields(schema: &JSONSchemaProps, value: &Value, path: &str) -> Vec<Invalid> {
+    match (value, &schema.items, &schema.additional_properties, &schema.properties) {
+        (Value::Array(items), Some(JSONSchemaPropsOrArray::Schema(item)), ..) => items
+            .iter()
+            .enumerate()
+            .flat_map(|(i, value)| unknown_fields(item, value, &format!("{path}[{i}]")))
+            .collect(),
+        (Value::Object(fields), _, Some(JSONSchemaPropsOrBool::Schema(entry)), _) => {
+            fields.iter().flat_map(|(key, value)| unknown_fields(entry, value, &format!("{path}.{key}"))).collect()
+        }
+        (Value::Object(fields), _, None, Some(known)) => fields
+            .iter()
+            .flat_map(|(key, value)| match known.get(key) {
+                Some(field) => unknown_fields(field, value, &format!("{path}.{key}")),
+                None if schema.x_kubernetes_preserve_unknown_fields == Some(true) => Vec::new(),
+                None => {
+                    vec![Invalid::new(format!("{path}.{key}"), "unknown field; check its spelling and indentation")]
+                }
+            })
+            .collect(),
+        _ => Vec::new(),
+    }
+}

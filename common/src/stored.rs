@@ -1,0 +1,103 @@
+//! A custom resource as the API server holds it, whether or not it makes sense.
+
+use std::{borrow::Cow, fmt::Debug};
+
+use k8s_openapi::NamespaceResourceScope;
+use kube::{
+    CustomResourceExt, Resource,
+    api::ObjectMeta,
+    core::object::{HasSpec, HasStatus},
+};
+use serde::{Deserialize, Deserializer, Serialize, de::DeserializeOwned};
+use serde_json::Value;
+
+use crate::invalid::{Invalid, decode};
+
+const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
+
+/// A namespaced custom resource with a status, as `#[derive(kube::CustomResource)]` makes it.
+pub trait CustomResource:
+    Resource<DynamicType = (), Scope = NamespaceResourceScope>
+    + CustomResourceExt
+    + HasSpec<Spec: Clone + Debug + DeserializeOwned + Send + Sync>
+    + HasStatus<Status: Clone + Debug + Default + DeserializeOwned + Serialize + Send + Sync>
+    + Clone
+    + Debug
+    + 'static
+{
+}
+
+impl<K> CustomResource for K where
+    K: Resource<DynamicType = (), Scope = NamespaceResourceScope>
+        + CustomResourceExt
+        + HasSpec<Spec: Clone + Debug + DeserializeOwned + Send + Sync>
+        + HasStatus<Status: Clone + Debug + Default + DeserializeOwned + Serialize + Send + Sync>
+        + Clone
+        + Debug
+        + 'static
+{
+}
+
+/// A custom resource whose parts are decoded separately. One undecodable object therefore does not stop a watch, and
+/// can still be given a condition or be deleted.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Stored<K: CustomResource> {
+    /// The metadata, less `managedFields` and kubectl's copy of the last manifest, which would double a cache.
+    pub metadata: ObjectMeta,
+    /// The spec, or the field that could not be decoded.
+    pub spec: Result<K::Spec, Invalid>,
+    /// The status (the default if there is none), or the field that could not be decoded.
+    pub status: Result<K::Status, Invalid>,
+}
+
+impl<'de, K: CustomResource> Deserialize<'de> for Stored<K> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        #[derive(Deserialize)]
+        struct Parts {
+            metadata: ObjectMeta,
+            spec: Option<Value>,
+            status: Option<Value>,
+        }
+
+        let Parts { mut metadata, spec, status } = Parts::deserialize(deserializer)?;
+        metadata.managed_fields = None;
+        if let Some(annotations) = &mut metadata.annotations {
+            annotations.remove(LAST_APPLIED);
+        }
+        Ok(Self {
+            metadata,
+            spec: spec.map_or_else(|| Err(Invalid::new("spec", "is required")), |spec| decode("spec", &spec)),
+            status: status.map_or_else(|| Ok(K::Status::default()), |status| decode("status", &status)),
+        })
+    }
+}
+
+impl<K: CustomResource> Resource for Stored<K> {
+    type DynamicType = ();
+    type Scope = NamespaceResourceScope;
+
+    fn kind(_: &()) -> Cow<'_, str> {
+        K::kind(&())
+    }
+
+    fn group(_: &()) -> Cow<'_, str> {
+        K::group(&())
+    }
+
+    fn version(_: &()) -> Cow<'_, str> {
+        K::version(&())
+    }
+
+    fn plural(_: &()) -> Cow<'_, str> {
+        K::plural(&())
+    }
+
+    fn meta(&self) -> &ObjectMeta {
+        &self.metadata
+    }
+
+    fn meta_mut(&mut self) -> &mut ObjectMeta {
+        &mut self.metadata
+    }
+}

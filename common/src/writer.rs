@@ -1,0 +1,186 @@
+//! Live reads and writes on behalf of one resource: its finalizer, status and events, and its children.
+
+use k8s_openapi::{
+    NamespaceResourceScope,
+    api::core::v1::{Event, EventSource},
+    apimachinery::pkg::apis::meta::v1::Time,
+};
+use kube::{
+    Api, Resource, ResourceExt,
+    api::{DeleteParams, DynamicObject, ObjectMeta, Patch, PatchParams, PostParams, Preconditions},
+};
+use serde_json::{Value, json};
+
+use crate::{
+    CustomResource, Error, Runtime, Stored, Tried,
+    child::{Desired, Kind, Live},
+    names,
+};
+
+/// The longest note that the newer Events API accepts, which tools may read ours through.
+const EVENT_MESSAGE_BYTES: usize = 1024;
+
+/// Something to tell the user through an Event.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Notice {
+    warning: bool,
+    reason: String,
+    message: String,
+}
+
+impl Notice {
+    /// An Event of type Normal.
+    pub fn normal(reason: impl Into<String>, message: impl Into<String>) -> Self {
+        Self { warning: false, reason: reason.into(), message: message.into() }
+    }
+
+    /// An Event of type Warning.
+    pub fn warning(reason: impl Into<String>, message: impl Into<String>) -> Self {
+        Self { warning: true, ..Self::normal(reason, message) }
+    }
+}
+
+/// Talks to the API server about one namespace, under one field manager.
+pub struct Writer {
+    runtime: Runtime,
+    manager: &'static str,
+    namespace: String,
+}
+
+impl Writer {
+    /// A writer for the namespace of `resource`.
+    pub fn new(runtime: &Runtime, manager: &'static str, resource: &impl Resource) -> Self {
+        Self { runtime: runtime.clone(), manager, namespace: resource.namespace().unwrap_or_default() }
+    }
+
+    /// The typed API of this namespace.
+    pub fn api<K: Resource<DynamicType = (), Scope = NamespaceResourceScope>>(&self) -> Api<K> {
+        Api::namespaced(self.runtime.client(), &self.namespace)
+    }
+
+    /// Reads `resource` afresh. Another object that has since taken its name does not count.
+    pub async fn reread<K: CustomResource>(&self, resource: &Stored<K>) -> Result<Option<Stored<K>>, Error> {
+        let name = resource.name_any();
+        let live = self.api::<Stored<K>>().get_opt(&name).await.tried(|| format!("read {} {name}", K::kind(&())))?;
+        Ok(live.filter(|live| live.metadata.uid == resource.metadata.uid))
+    }
+
+    /// Adds or removes `finalizer`, provided that `resource` is current, and returns the result.
+    pub async fn set_finalizer<K: CustomResource>(
+        &self,
+        resource: &Stored<K>,
+        finalizer: &str,
+        present: bool,
+    ) -> Result<Stored<K>, Error> {
+        let others = resource.finalizers().iter().map(String::as_str).filter(|other| *other != finalizer);
+        let finalizers: Vec<_> = others.chain(present.then_some(finalizer)).collect();
+        let patch = json!({"metadata": {"resourceVersion": resource.resource_version(), "finalizers": finalizers}});
+        let name = resource.name_any();
+        let patched = self.api().patch(&name, &self.patch_params(), &Patch::Merge(patch)).await;
+        patched.tried(|| format!("set the finalizers of {} {name}", K::kind(&())))
+    }
+
+    /// Replaces the status, provided that `resource` is current, and returns the result.
+    pub async fn set_status<K: CustomResource>(
+        &self,
+        resource: &Stored<K>,
+        status: &K::Status,
+    ) -> Result<Stored<K>, Error> {
+        let patch = Patch::<()>::Json(serde_json::from_value(json!([
+            {"op": "replace", "path": "/metadata/resourceVersion", "value": resource.resource_version()},
+            {"op": "add", "path": "/status", "value": serde_json::to_value(status)?},
+        ]))?);
+        let name = resource.name_any();
+        let patched = self.api().patch_status(&name, &self.patch_params(), &patch).await;
+        patched.tried(|| format!("write the status of {} {name}", K::kind(&())))
+    }
+
+    /// Records an Event on `resource`. Events are advice, so a failure is only logged.
+    pub async fn publish<K: CustomResource>(&self, resource: &Stored<K>, notice: Notice) {
+        let Notice { warning, reason, message } = notice;
+        tracing::info!(reason, "{message}");
+        let now = Some(Time(self.runtime.now()));
+        // kube's Recorder would keep the old text when a reason repeats, and ours name the Job or the field.
+        let event = Event {
+            metadata: ObjectMeta { generate_name: Some(format!("{}-", resource.name_any())), ..ObjectMeta::default() },
+            involved_object: resource.object_ref(&()),
+            type_: Some(if warning { "Warning" } else { "Normal" }.to_owned()),
+            reason: Some(reason),
+            message: Some(names::clip(&message, EVENT_MESSAGE_BYTES)),
+            source: Some(EventSource { component: Some(self.manager.to_owned()), host: None }),
+            count: Some(1),
+            first_timestamp: now.clone(),
+            last_timestamp: now,
+            ..Event::default()
+        };
+        if let Err(error) = self.api().create(&self.post_params(), &event).await {
+            tracing::debug!(%error, "could not record the event");
+        }
+    }
+
+    /// Reads the object that holds a name now, whoever owns it.
+    pub async fn read(&self, kind: Kind, name: &str) -> Result<Option<Live>, Error> {
+        let object = self.dynamic(kind).get_opt(name).await.tried(|| format!("read {kind} {name}"))?;
+        Ok(object.map(|object| Live::new(kind, object, self.manager)))
+    }
+
+    /// Creates a child that is never updated afterwards.
+    pub async fn create(&self, desired: &Desired) -> Result<(), Error> {
+        let (kind, name) = (desired.kind(), desired.name());
+        let object: DynamicObject = serde_json::from_value(desired.body().clone())?;
+        self.dynamic(kind).create(&self.post_params(), &object).await.tried(|| format!("create {kind} {name}"))?;
+        Ok(())
+    }
+
+    /// Makes the child equal to `desired` by server-side apply. `live` is what a live read just found.
+    pub async fn apply(&self, desired: &Desired, live: Option<&Live>) -> Result<(), Error> {
+        let (kind, name) = (desired.kind(), desired.name());
+        let mut body = desired.stamped();
+        if let Some(live) = live {
+            // With the UID, the write fails rather than land on a successor of the same name.
+            body["metadata"]["uid"] = live.uid().into();
+        }
+        let params = PatchParams::apply(self.manager).force();
+        let applied = self.dynamic(kind).patch(name, &params, &Patch::Apply(body)).await;
+        let applied = Live::new(kind, applied.tried(|| format!("apply {kind} {name}"))?, self.manager);
+
+        // An apply leaves alone what others added, so that takes a second write.
+        if let Some(patch) = desired.evict_intruders(&applied) {
+            let patch = Patch::<()>::Json(serde_json::from_value(patch)?);
+            self.dynamic(kind)
+                .patch(name, &self.patch_params(), &patch)
+                .await
+                .tried(|| format!("reset {kind} {name}"))?;
+        }
+        Ok(())
+    }
+
+    /// Sends a merge patch to an object, if it still exists.
+    pub async fn merge(&self, kind: Kind, name: &str, patch: &Value) -> Result<(), Error> {
+        match self.dynamic(kind).patch(name, &self.patch_params(), &Patch::Merge(patch)).await {
+            Err(kube::Error::Api(status)) if status.is_not_found() => Ok(()),
+            other => other.map(drop).tried(|| format!("patch {kind} {name}")),
+        }
+    }
+
+    /// Deletes the object with this name and UID, and its dependents, if it still exists.
+    pub async fn delete(&self, kind: Kind, name: &str, uid: &str) -> Result<(), Error> {
+        let same_object = Preconditions { uid: Some(uid.to_owned()), resource_version: None };
+        match self.dynamic(kind).delete(name, &DeleteParams::background().preconditions(same_object)).await {
+            Err(kube::Error::Api(status)) if status.is_not_found() => Ok(()),
+            other => other.map(drop).tried(|| format!("delete {kind} {name}")),
+        }
+    }
+
+    fn dynamic(&self, kind: Kind) -> Api<DynamicObject> {
+        Api::namespaced_with(self.runtime.client(), &self.namespace, &kind.into())
+    }
+
+    fn patch_params(&self) -> PatchParams {
+        PatchParams { field_manager: Some(self.manager.to_owned()), ..PatchParams::default() }
+    }
+
+    fn post_params(&self) -> PostParams {
+        PostParams { field_manager: Some(self.manager.to_owned()), ..PostParams::default() }
+    }
+}
