@@ -4,7 +4,7 @@ use k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::{
     JSONSchemaProps, JSONSchemaPropsOrArray, JSONSchemaPropsOrBool,
 };
 use schemars::{JsonSchema, Schema, SchemaGenerator};
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::Invalid;
 
@@ -20,6 +20,15 @@ fn slim(schema: &mut Schema) {
     schema.remove("description");
     if let Some(Value::Array(required)) = schema.get_mut("required") {
         required.retain(|field| field != "metadata");
+    }
+    for (field, definition) in schema.get_mut("properties").and_then(Value::as_object_mut).into_iter().flatten() {
+        // These are large, and have no effect in a template.
+        let opaque = json!({"type": "object", "x-kubernetes-preserve-unknown-fields": true});
+        match field.as_str() {
+            "ephemeralContainers" | "managedFields" => *definition = json!({"type": "array", "items": opaque}),
+            "status" => *definition = opaque,
+            _ => {}
+        }
     }
     schemars::transform::transform_subschemas(&mut slim, schema);
 }

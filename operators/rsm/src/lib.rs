@@ -1,1 +1,66 @@
-//! Placeholder.
+//! The operator of `ReplicatedStateMachine`: a StatefulSet that knows its leader, and adds, removes and updates
+//! members without losing quorum.
+//!
+//! ```text
+//! engine ◀─ probes ─ agent ─ Events, polls ─▶ roles ─▶ pod labels ─▶ Service
+//!                                               │
+//!            caches, live reads ─▶ observe ─▶ plan ─▶ controller ─▶ children, Jobs, status
+//! ```
+//!
+//! What is public here is what a simulator needs: [`run`] with its [`Agents`] port, and the agent's own [`Reporter`].
+
+mod agent;
+mod controller;
+mod crd;
+#[cfg(test)]
+mod fixtures;
+mod group;
+mod http;
+mod keys;
+mod observe;
+mod plan;
+mod report;
+mod resources;
+mod roles;
+mod roster;
+mod settings;
+mod status;
+mod validate;
+
+use std::{process::ExitCode, sync::Arc};
+
+use k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::CustomResourceDefinition;
+use quorate_common::{Invalid, Operator, Runtime, Stored, child::Desired};
+
+pub use agent::{Reporter, main as agent_main};
+pub use controller::run;
+pub use crd::definition as crd;
+pub use report::Report;
+pub use roles::Agents;
+pub use settings::Settings;
+
+/// The whole of `rsm-operator`.
+pub fn operator_main() -> ExitCode {
+    quorate_common::main::<Rsm>()
+}
+
+struct Rsm;
+
+impl Operator for Rsm {
+    const BINARY: &'static str = "rsm-operator";
+    const MANAGER: &'static str = keys::MANAGER;
+    type Resource = crd::ReplicatedStateMachine;
+    type Settings = Settings;
+
+    fn crd() -> CustomResourceDefinition {
+        crd::definition()
+    }
+
+    fn render(resource: &Stored<Self::Resource>, settings: &Settings) -> Result<Vec<Desired>, Vec<Invalid>> {
+        Ok(plan::first_children(&validate::group(resource, settings)?))
+    }
+
+    async fn run(runtime: Runtime, settings: Settings) {
+        run(runtime, settings, Arc::new(roles::HttpAgents)).await;
+    }
+}

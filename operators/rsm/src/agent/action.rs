@@ -1,0 +1,105 @@
+//! Custom probes: the server that runs one command in the user's image, and the chain that calls such servers.
+
+use std::{process::Stdio, sync::Arc, time::Duration};
+
+use anyhow::{Context, bail, ensure};
+use async_trait::async_trait;
+use axum::{
+    Router,
+    extract::{DefaultBodyLimit, Path, State},
+    http::StatusCode,
+    routing::post,
+};
+use http::Request;
+use rustix::process::{Pid, Signal, WaitOptions, kill_process_group};
+use tokio::{io::AsyncReadExt, process::Command, sync::Mutex};
+
+use super::{handler::Handler, listen, loopback};
+
+/// Half of what Linux allows one environment variable, which is how the next action receives it.
+const OUTPUT_BYTES: usize = 64 * 1024;
+
+/// Calls the actions on these loopback ports in turn, giving each the output of the one before.
+pub(super) struct Chain(pub Vec<u16>);
+
+#[async_trait]
+impl Handler for Chain {
+    async fn role(&mut self, time_limit: Duration) -> anyhow::Result<String> {
+        let deadline = tokio::time::Instant::now() + time_limit;
+        let mut output = String::new();
+        for (index, port) in self.0.iter().enumerate() {
+            let millis_left = deadline.saturating_duration_since(tokio::time::Instant::now()).as_millis();
+            let (status, reply) =
+                crate::http::send(loopback(*port), Request::post(format!("/run/{millis_left}")), output)
+                    .await
+                    .with_context(|| format!("action-{index}"))?;
+            output = String::from_utf8_lossy(&reply).into_owned();
+            ensure!(status.is_success(), "action-{index}: {output}");
+        }
+        Ok(output)
+    }
+}
+
+struct Server {
+    command: String,
+    /// One run at a time, so that `reap_orphans` cannot take the exit status of another.
+    turn: Mutex<()>,
+}
+
+/// Action mode. A request supplies only the previous output and a time limit, never a command.
+pub(super) async fn serve(port: u16, command: String) -> anyhow::Result<()> {
+    let routes = Router::new()
+        .route("/run/{millis}", post(handle))
+        .layer(DefaultBodyLimit::max(OUTPUT_BYTES))
+        .with_state(Arc::new(Server { command, turn: Mutex::new(()) }));
+    Ok(axum::serve(listen(loopback(port)).await?, routes).await?)
+}
+
+async fn handle(
+    State(server): State<Arc<Server>>,
+    Path(millis): Path<u64>,
+    previous: String,
+) -> Result<String, (StatusCode, String)> {
+    let _turn = server.turn.lock().await;
+    reap_orphans();
+    let outcome = tokio::time::timeout(Duration::from_millis(millis), run(&server.command, &previous)).await;
+    let outcome = outcome.unwrap_or_else(|_| bail!("the command ran out of time"));
+    outcome.map_err(|error| (StatusCode::INTERNAL_SERVER_ERROR, format!("{error:#}")))
+}
+
+async fn run(command: &str, previous: &str) -> anyhow::Result<String> {
+    let mut child = Command::new("sh")
+        .args(["-c", command])
+        .envs([("v_KB_RSM_LAST_STDOUT", previous), ("KB_RSM_LAST_STDOUT", previous)])
+        .stdin(Stdio::null())
+        .stdout(Stdio::piped())
+        .process_group(0)
+        .spawn()
+        .context("could not start sh")?;
+    let _group = ProcessGroup(child.id().and_then(|id| Pid::from_raw(id.try_into().ok()?)));
+
+    let mut output = Vec::new();
+    let stdout = child.stdout.take().context("the command has no output")?;
+    stdout.take(OUTPUT_BYTES as u64 + 1).read_to_end(&mut output).await?;
+    ensure!(output.len() <= OUTPUT_BYTES, "the command printed more than {OUTPUT_BYTES} bytes");
+    let status = child.wait().await?;
+    ensure!(status.success(), "the command failed ({status})");
+    String::from_utf8(output).context("the command's output is not UTF-8")
+}
+
+/// Kills whatever is left of a command, however its run ends.
+struct ProcessGroup(Option<Pid>);
+
+impl Drop for ProcessGroup {
+    fn drop(&mut self) {
+        if let Some(group) = self.0 {
+            // It fails only when nothing is left.
+            let _ = kill_process_group(group, Signal::KILL);
+        }
+    }
+}
+
+/// As its container's first process the agent inherits the children of killed commands, whose entries would pile up.
+fn reap_orphans() {
+    while let Ok(Some(_)) = rustix::process::wait(WaitOptions::NOHANG) {}
+}

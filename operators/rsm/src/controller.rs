@@ -1,0 +1,223 @@
+//! One reconcile: label roles, observe, plan, confirm, apply, report.
+
+use std::{sync::Arc, time::Duration};
+
+use kube::ResourceExt;
+use quorate_common::{Controller, Error, Key, Runtime, Writer};
+use serde_json::json;
+
+use crate::{
+    Agents, Settings,
+    crd::Status,
+    keys,
+    observe::{Observed, Observer, Rsm},
+    plan::{self, Plan, Problem, Record, Step},
+    resources::{JOB, POD},
+    roles::{self, Polls, RoleEvents},
+    roster::Roster,
+    status, validate,
+};
+
+/// How often agents are polled while a role is missing or work is in hand, and otherwise.
+const BUSY_INTERVAL: Duration = Duration::from_secs(2);
+const IDLE_INTERVAL: Duration = Duration::from_secs(30);
+
+/// Runs the operator until the future is dropped.
+pub async fn run(runtime: Runtime, settings: Settings, agents: Arc<dyn Agents>) {
+    let mut controller = Controller::new(&runtime, keys::MANAGER);
+    let operator = Arc::new(Operator {
+        observer: Observer::new(&mut controller, &settings),
+        events: RoleEvents::new(&mut controller),
+        polls: Polls::new(agents, controller.waker()),
+        runtime,
+        settings,
+    });
+    controller.run(move |rsm| operator.clone().reconcile(rsm)).await;
+}
+
+struct Operator {
+    runtime: Runtime,
+    settings: Settings,
+    observer: Observer,
+    events: RoleEvents,
+    polls: Polls,
+}
+
+enum Decision {
+    Paused,
+    /// Report these, and touch nothing.
+    KeepOff(Vec<Problem>),
+    Proceed(Box<Plan>),
+}
+
+impl Operator {
+    async fn reconcile(self: Arc<Self>, cached: Arc<Rsm>) -> Result<Option<Duration>, Error> {
+        let (key, writer) = (Key::of(cached.as_ref()), Writer::new(&self.runtime, keys::MANAGER, cached.as_ref()));
+        if cached.metadata.deletion_timestamp.is_some() {
+            self.polls.forget(&key);
+            return self.finalize(&writer, &cached).await.map(|()| None);
+        }
+        let mut observed = self.observer.cached(&cached, self.runtime.now())?;
+        // If a label is not written, the answers that called for it are gone, and must be asked for again.
+        self.label_roles(&writer, &cached, &mut observed).await.inspect_err(|_| self.polls.forget(&key))?;
+
+        let mut rsm = Rsm::clone(&cached);
+        let mut decision = self.decide(&rsm, &observed)?;
+        // Caches only tell whether there is anything to do. What is done is decided again from live reads.
+        if matches!(&decision, Decision::Proceed(plan) if changes_something(&rsm, plan)) {
+            let Some(live) = writer.reread(&rsm).await?.filter(|live| live.metadata.deletion_timestamp.is_none())
+            else {
+                return Ok(None);
+            };
+            rsm = live;
+            let confirmed = self.observer.live(&writer, &rsm, plan::child_names(&rsm), self.runtime.now()).await?;
+            observed = Observed { roles_are_fresh: observed.roles_are_fresh, ..confirmed };
+            decision = self.decide(&rsm, &observed)?;
+        }
+
+        let (busy, troubled) = match decision {
+            Decision::Paused => (false, false),
+            Decision::KeepOff(problems) => {
+                report(&writer, &rsm, &observed, &Plan { problems, ..Plan::default() }).await?;
+                (false, true)
+            }
+            Decision::Proceed(mut plan) => {
+                rsm = carry_out(&writer, rsm, &mut plan).await?;
+                report(&writer, &rsm, &observed, &plan).await?;
+                (plan.activity.is_some(), !plan.problems.is_empty())
+            }
+        };
+
+        let roster =
+            validate::with_sound_roles(&rsm).map(|spec| Roster { spec, members: &observed.members, now: observed.now });
+        let busy = !observed.members.is_empty() && (busy || roster.is_some_and(|roster| roster.is_unsettled()));
+        let interval = if busy { BUSY_INTERVAL } else { IDLE_INTERVAL };
+        let next_poll = self.polls.keep_up(&key, &observed.members, interval);
+        // No watch tells that a pod has been down for long enough, or that a stranger's object is gone.
+        Ok(next_poll.or((busy || troubled).then_some(interval)))
+    }
+
+    fn decide(&self, rsm: &Rsm, observed: &Observed) -> Result<Decision, Error> {
+        if rsm.spec.as_ref().is_ok_and(|spec| spec.paused) {
+            return Ok(Decision::Paused);
+        }
+        Ok(match validate::group(rsm, &self.settings) {
+            Err(mistakes) => Decision::KeepOff(mistakes.into_iter().map(Problem::InvalidSpec).collect()),
+            Ok(group) => match plan::plan(&group, stored_status(rsm)?, observed) {
+                Ok(plan) => Decision::Proceed(Box::new(plan)),
+                Err(problem) => Decision::KeepOff(vec![problem]),
+            },
+        })
+    }
+
+    /// Goes by the cache alone, as failover waits on it; each patch fails if its pod has changed.
+    async fn label_roles(&self, writer: &Writer, rsm: &Rsm, observed: &mut Observed) -> Result<(), Error> {
+        let key = Key::of(rsm);
+        let (polled, fresh) = self.polls.take(&key);
+        observed.roles_are_fresh = fresh || observed.members.iter().all(|member| member.agent.is_none());
+        let Some(spec) = validate::with_sound_roles(rsm).filter(|spec| spec.tracks_roles()) else { return Ok(()) };
+
+        let roster = Roster { spec, members: &observed.members, now: observed.now };
+        let marks = roles::follow(roster, &self.events.of(&key), &polled);
+        let mut changes: Vec<_> =
+            observed.members.iter_mut().zip(marks).filter(|(it, marks)| it.marks != *marks).collect();
+        // The new leader comes last, so that the Service never selects two.
+        changes
+            .sort_by_key(|(_, marks)| marks.role.as_ref().and_then(|role| spec.role(role)).map(|role| role.is_leader));
+        for (member, marks) in changes {
+            writer.merge(POD, &member.name, &marks.patch(&member.resource_version)).await?;
+            if member.marks.role != marks.role {
+                tracing::info!(pod = member.name, role = marks.role.as_deref().unwrap_or("none"), "role changed");
+            }
+            member.marks = marks;
+        }
+        Ok(())
+    }
+
+    async fn finalize(&self, writer: &Writer, cached: &Rsm) -> Result<(), Error> {
+        if !has_finalizer(cached) {
+            return Ok(());
+        }
+        let Some(rsm) = writer.reread(cached).await?.filter(has_finalizer) else { return Ok(()) };
+        let observed = self.observer.live(writer, &rsm, plan::child_names(&rsm), self.runtime.now()).await?;
+        for step in plan::teardown(&rsm, &observed) {
+            take(writer, &step).await?;
+        }
+        writer.set_finalizer(&rsm, keys::FINALIZER, false).await.map(drop)
+    }
+}
+
+fn has_finalizer(rsm: &Rsm) -> bool {
+    rsm.finalizers().iter().any(|finalizer| finalizer == keys::FINALIZER)
+}
+
+fn stored_status(rsm: &Rsm) -> Result<&Status, Error> {
+    rsm.status.as_ref().map_err(|undecodable| Error::UnreadableStatus(undecodable.clone()))
+}
+
+fn changes_something(rsm: &Rsm, plan: &Plan) -> bool {
+    let recorded = rsm.status.as_ref().is_ok_and(|status| Record::of(status) == plan.record);
+    !has_finalizer(rsm) || !recorded || !plan.steps.is_empty()
+}
+
+/// Stores the intent, then acts on it. What the API server refuses joins the plan's problems.
+async fn carry_out(writer: &Writer, mut rsm: Rsm, plan: &mut Plan) -> Result<Rsm, Error> {
+    if !has_finalizer(&rsm) {
+        rsm = writer.set_finalizer(&rsm, keys::FINALIZER, true).await?;
+    }
+    let mut status = stored_status(&rsm)?.clone();
+    if Record::of(&status) != plan.record {
+        plan.record.store_in(&mut status);
+        rsm = writer.set_status(&rsm, &status).await?;
+    }
+    for notice in plan.notices.drain(..) {
+        writer.publish(&rsm, notice).await;
+    }
+    for step in &plan.steps {
+        let Err(error) = take(writer, step).await else { continue };
+        let (Some(why), Step::Apply { desired, .. } | Step::StartJob(desired)) = (error.refusal(), step) else {
+            return Err(error);
+        };
+        plan.problems.push(Problem::Refused {
+            kind: desired.kind(),
+            name: desired.name().to_owned(),
+            why: why.to_owned(),
+        });
+        if matches!(step, Step::Apply { essential: true, .. }) {
+            break;
+        }
+    }
+    Ok(rsm)
+}
+
+async fn take(writer: &Writer, step: &Step) -> Result<(), Error> {
+    match step {
+        Step::Apply { desired, live, .. } => {
+            tracing::debug!(kind = %desired.kind(), name = desired.name(), "applying");
+            writer.apply(desired, live.as_deref()).await
+        }
+        Step::StartJob(job) => {
+            tracing::info!(job = job.name(), "starting a Job");
+            writer.create(job).await
+        }
+        Step::MarkHandled { job, uid } => {
+            writer.merge(JOB, job, &json!({"metadata": {"uid": uid, "labels": {keys::JOB_HANDLED: "true"}}})).await
+        }
+        Step::Delete { kind, name, uid, because } => {
+            tracing::info!(%kind, name, because, "deleting");
+            writer.delete(*kind, name, uid).await
+        }
+    }
+}
+
+async fn report(writer: &Writer, rsm: &Rsm, observed: &Observed, plan: &Plan) -> Result<(), Error> {
+    let previous = stored_status(rsm)?;
+    let status = status::next(rsm, previous, observed, plan.activity.as_ref(), &plan.problems);
+    if status != *previous {
+        writer.set_status(rsm, &status).await?;
+        if let Some(warning) = status::warning(previous, &plan.problems) {
+            writer.publish(rsm, warning).await;
+        }
+    }
+    Ok(())
+}

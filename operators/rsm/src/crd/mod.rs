@@ -1,0 +1,296 @@
+//! The `ReplicatedStateMachine` resource. Doc comments here are what `kubectl explain` shows.
+
+mod definition;
+mod status;
+
+use k8s_openapi::{
+    api::{
+        apps::v1::StatefulSetUpdateStrategy,
+        core::v1::{EnvVarSource, PersistentVolumeClaim, PodTemplateSpec, Service},
+    },
+    apimachinery::pkg::apis::meta::v1::LabelSelector,
+};
+use quorate_common::schema::embedded;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+pub use definition::definition;
+pub(crate) use status::{JobType, MemberStatus, Membership, Operation, Purpose, Status};
+
+/// The index of a pod in its StatefulSet.
+pub(crate) type Ordinal = i32;
+
+pub(crate) const MAX_REPLICAS: i32 = 256;
+pub(crate) const MAX_ROLES: usize = 32;
+pub(crate) const MAX_CUSTOM_ACTIONS: usize = 16;
+pub(crate) const MAX_ALTERNATIVE_SERVICES: usize = 32;
+/// A StatefulSet's name, a dash and a ten-character hash must fit the value of its pods' revision label.
+pub(crate) const MAX_NAME_LENGTH: usize = 52;
+
+/// The desired state of a replicated state machine.
+#[allow(clippy::duplicated_attributes, reason = "several columns have the same type")]
+#[derive(Clone, Debug, kube::CustomResource, Deserialize, Serialize, JsonSchema)]
+#[kube(group = "workloads.kubeblocks.io", version = "v1alpha1", kind = "ReplicatedStateMachine", namespaced)]
+#[kube(status = "Status", shortname = "rsm", category = "kubeblocks", category = "all")]
+#[kube(doc = "A StatefulSet that knows its leader, and adds, removes and updates members without losing quorum.")]
+#[kube(printcolumn(
+    name = "LEADER",
+    type_ = "string",
+    json_path = ".status.membersStatus[?(@.role.isLeader==true)].podName"
+))]
+#[kube(printcolumn(name = "READY", type_ = "string", json_path = ".status.readyReplicas"))]
+#[kube(printcolumn(name = "REPLICAS", type_ = "string", json_path = ".status.replicas"))]
+#[kube(printcolumn(name = "AGE", type_ = "date", json_path = ".metadata.creationTimestamp"))]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct Spec {
+    /// How many members the group should have. 0 stops the group and keeps its membership.
+    #[serde(default = "number::<1>")]
+    #[schemars(range(min = 0, max = MAX_REPLICAS))]
+    pub replicas: i32,
+
+    /// Selects the pods, and must match the template's labels. It cannot be changed.
+    #[schemars(schema_with = "embedded::<LabelSelector>")]
+    pub selector: LabelSelector,
+
+    /// Required but unused: the governing Service is always `<name>-headless`.
+    pub service_name: String,
+
+    /// The template of each member's pod.
+    #[schemars(schema_with = "embedded::<PodTemplateSpec>")]
+    pub template: PodTemplateSpec,
+
+    /// The Service that follows the leader. Its name and selector are set for you.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schemars(schema_with = "embedded::<Service>", extend("x-kubernetes-preserve-unknown-fields" = true))]
+    pub service: Option<Service>,
+
+    /// Further Services, created as written, selector included.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[schemars(schema_with = "embedded::<Vec<Service>>", extend("maxItems" = MAX_ALTERNATIVE_SERVICES))]
+    pub alternative_services: Vec<Service>,
+
+    /// As in a StatefulSet. They cannot be changed.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[schemars(schema_with = "embedded::<Vec<PersistentVolumeClaim>>")]
+    pub volume_claim_templates: Vec<PersistentVolumeClaim>,
+
+    /// As in a StatefulSet: OrderedReady (the default) or Parallel. It cannot be changed.
+    pub pod_management_policy: Option<String>,
+
+    /// As in a StatefulSet. Ignored when memberUpdateStrategy is set.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schemars(schema_with = "embedded::<StatefulSetUpdateStrategy>")]
+    pub update_strategy: Option<StatefulSetUpdateStrategy>,
+
+    /// The roles that the engine's members can have. One must be a leader.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[schemars(length(max = MAX_ROLES))]
+    pub roles: Vec<Role>,
+
+    /// How each pod finds out its role.
+    pub role_probe: Option<RoleProbe>,
+
+    /// The commands that add and remove members. Each runs as a Job, perhaps more than once.
+    pub membership_reconfiguration: Option<Reconfiguration>,
+
+    /// Replaces outdated pods in role order, the leader last, in place of updateStrategy.
+    pub member_update_strategy: Option<MemberUpdateStrategy>,
+
+    /// While true, nothing is created, updated or started. Role labels still follow the engine.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub paused: bool,
+
+    /// The account that probes and actions use, as KB_RSM_USERNAME and KB_RSM_PASSWORD.
+    pub credential: Option<Credential>,
+}
+
+/// A role that a member can have.
+#[derive(Clone, Debug, PartialEq, Deserialize, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct Role {
+    /// What the probe prints for this role, ignoring case.
+    #[serde(default = "leader")]
+    #[schemars(length(min = 1, max = 63))]
+    pub name: String,
+    /// What clients can do with a member in this role.
+    #[serde(default)]
+    pub access_mode: AccessMode,
+    /// Whether a member in this role counts toward quorum.
+    #[serde(default = "yes")]
+    pub can_vote: bool,
+    /// Whether a member in this role leads.
+    #[serde(default)]
+    pub is_leader: bool,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
+pub(crate) enum AccessMode {
+    None,
+    Readonly,
+    #[default]
+    ReadWrite,
+}
+
+impl AccessMode {
+    pub(crate) fn as_str(self) -> &'static str {
+        match self {
+            Self::None => "None",
+            Self::Readonly => "Readonly",
+            Self::ReadWrite => "ReadWrite",
+        }
+    }
+}
+
+/// How a pod finds out its role, and how the news reaches the operator.
+#[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct RoleProbe {
+    /// A handler built into the agent: etcd or redis. It wins over customHandler.
+    #[schemars(length(max = 63))]
+    pub builtin_handler_name: Option<String>,
+    /// Shell commands, run in order, each in its own container. The last one prints the role.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[schemars(length(max = MAX_CUSTOM_ACTIONS))]
+    pub custom_handler: Vec<Action>,
+    /// How long after the start the first probe runs.
+    #[serde(default)]
+    #[schemars(range(min = 0))]
+    pub initial_delay_seconds: i32,
+    /// The readiness check's time limit. The probe gets 80% of it.
+    #[serde(default = "number::<1>")]
+    #[schemars(range(min = 1))]
+    pub timeout_seconds: i32,
+    /// The time between probes.
+    #[serde(default = "number::<2>")]
+    #[schemars(range(min = 1))]
+    pub period_seconds: i32,
+    /// How many readiness checks in a row make the pod Ready.
+    #[serde(default = "number::<1>")]
+    #[schemars(range(min = 1))]
+    pub success_threshold: i32,
+    /// How many failed probes in a row cost the pod its role.
+    #[serde(default = "number::<3>")]
+    #[schemars(range(min = 1))]
+    pub failure_threshold: i32,
+    /// Who records a change of role as an Event: the kubelet, or the agent, whose account must be allowed to.
+    #[serde(default)]
+    pub role_update_mechanism: Mechanism,
+}
+
+impl RoleProbe {
+    /// The built-in handler's name. Manifests that Go programs wrote hold an empty string for none.
+    pub(crate) fn builtin(&self) -> Option<&str> {
+        self.builtin_handler_name.as_deref().filter(|name| !name.is_empty())
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, Serialize, JsonSchema, clap::ValueEnum)]
+pub(crate) enum Mechanism {
+    #[default]
+    #[serde(rename = "ReadinessProbeEventUpdate")]
+    #[value(name = Mechanism::Readiness.as_str())]
+    Readiness,
+    #[serde(rename = "DirectAPIServerEventUpdate")]
+    #[value(name = Mechanism::Direct.as_str())]
+    Direct,
+}
+
+impl Mechanism {
+    pub(crate) fn as_str(self) -> &'static str {
+        match self {
+            Self::Readiness => "ReadinessProbeEventUpdate",
+            Self::Direct => "DirectAPIServerEventUpdate",
+        }
+    }
+}
+
+/// The commands that change the engine's membership.
+#[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
+pub(crate) struct Reconfiguration {
+    /// Moves leadership to KB_RSM_TARGET_HOST, before the leader is removed or updated.
+    #[serde(rename = "switchoverAction")]
+    pub switchover: Option<Action>,
+    /// Adds KB_RSM_TARGET_HOST to the group.
+    #[serde(rename = "memberJoinAction")]
+    pub member_join: Option<Action>,
+    /// Removes KB_RSM_TARGET_HOST from the group.
+    #[serde(rename = "memberLeaveAction")]
+    pub member_leave: Option<Action>,
+    /// Ends when KB_RSM_TARGET_HOST has caught up, after it joined.
+    #[serde(rename = "logSyncAction")]
+    pub log_sync: Option<Action>,
+    /// Makes KB_RSM_TARGET_HOST a voter, after it caught up.
+    #[serde(rename = "promoteAction")]
+    pub promote: Option<Action>,
+}
+
+impl Reconfiguration {
+    pub(crate) fn action(&self, job: JobType) -> Option<&Action> {
+        match job {
+            JobType::Switchover => &self.switchover,
+            JobType::MemberJoin => &self.member_join,
+            JobType::MemberLeave => &self.member_leave,
+            JobType::LogSync => &self.log_sync,
+            JobType::Promote => &self.promote,
+        }
+        .as_ref()
+    }
+}
+
+/// A command, and the image that it runs in.
+#[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
+pub(crate) struct Action {
+    /// The image. Without one, a membership action borrows another's; the last resort is busybox:latest.
+    pub image: Option<String>,
+    /// For a membership action, the program and its arguments. For a probe, words of a shell command.
+    #[schemars(length(min = 1))]
+    pub command: Vec<String>,
+}
+
+impl Action {
+    pub(crate) const DEFAULT_IMAGE: &str = "busybox:latest";
+
+    pub(crate) fn image(&self) -> Option<&str> {
+        self.image.as_deref().filter(|image| !image.is_empty())
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
+pub(crate) enum MemberUpdateStrategy {
+    Serial,
+    BestEffortParallel,
+    Parallel,
+}
+
+/// An account of the engine.
+#[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
+pub(crate) struct Credential {
+    /// The account's name.
+    pub username: CredentialValue,
+    /// The account's password.
+    pub password: CredentialValue,
+}
+
+/// A value, or where to find it.
+#[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct CredentialValue {
+    /// The value itself.
+    pub value: Option<String>,
+    /// As in a container's env.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schemars(schema_with = "embedded::<EnvVarSource>")]
+    pub value_from: Option<EnvVarSource>,
+}
+
+fn number<const N: i32>() -> i32 {
+    N
+}
+
+fn yes() -> bool {
+    true
+}
+
+fn leader() -> String {
+    "leader".to_owned()
+}

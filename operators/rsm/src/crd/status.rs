@@ -1,0 +1,185 @@
+//! The status, which is also the operator's only memory.
+
+use std::fmt;
+
+use quorate_common::conditions::Condition;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::{Ordinal, Role};
+
+/// The observed state of a replicated state machine.
+#[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct Status {
+    /// The generation of the spec that was last processed.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub observed_generation: Option<i64>,
+    /// The generation of the spec that the StatefulSet was made from.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub current_generation: Option<i64>,
+    /// How many pods exist.
+    pub replicas: i32,
+    /// How many pods are Ready.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub ready_replicas: Option<i32>,
+    /// How many pods are available.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub available_replicas: Option<i32>,
+    /// How many pods are of currentRevision.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub current_replicas: Option<i32>,
+    /// How many pods are of updateRevision.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub updated_replicas: Option<i32>,
+    /// The StatefulSet's current revision.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub current_revision: Option<String>,
+    /// The revision that new pods get.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub update_revision: Option<String>,
+    /// The StatefulSet's count of revision hash collisions.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub collision_count: Option<i32>,
+    /// How many pods found the group by themselves, with no join.
+    pub init_replicas: i32,
+    /// How many of those have come up. Initialisation is over when this reaches initReplicas.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub ready_init_replicas: Option<i32>,
+    /// The pods that are Ready and have a role, the leader first.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub members_status: Vec<MemberStatus>,
+    /// Which pods belong to the group, and the change in progress.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub membership: Option<Membership>,
+    /// Ready, Progressing and Degraded.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[schemars(extend("x-kubernetes-list-type" = "map", "x-kubernetes-list-map-keys" = ["type"]))]
+    pub conditions: Vec<Condition>,
+}
+
+/// A pod and its role.
+#[derive(Clone, Debug, PartialEq, Deserialize, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct MemberStatus {
+    /// The pod's name.
+    #[serde(default = "unknown")]
+    pub pod_name: String,
+    /// The entry of spec.roles that it is labelled with.
+    pub role: Role,
+}
+
+fn unknown() -> String {
+    "Unknown".to_owned()
+}
+
+/// The record of who belongs to the group. It is written before each act, and work resumes from it.
+#[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct Membership {
+    /// The pods with a lower ordinal than this have joined, except those in left.
+    pub members: i32,
+    /// Ordinals below members that left out of turn, because they were down.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub left: Vec<Ordinal>,
+    /// Whether a pod has ever run. From then on initReplicas is fixed.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub started: bool,
+    /// The revision whose one best-effort switchover has been tried.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub switchover_tried_for: Option<String>,
+    /// The change in progress.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub operation: Option<Operation>,
+}
+
+impl Membership {
+    /// The ordinals that have joined and not left.
+    pub(crate) fn joined(&self) -> impl DoubleEndedIterator<Item = Ordinal> {
+        (0..self.members).filter(|ordinal| !self.left.contains(ordinal))
+    }
+}
+
+/// One member's join or leave, or the switchover before the leader's update.
+#[derive(Clone, Debug, PartialEq, Deserialize, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct Operation {
+    /// What is happening to the member.
+    pub purpose: Purpose,
+    /// The member's ordinal.
+    pub ordinal: Ordinal,
+    /// The action that is due or running. Absent when a join only waits for the member to report its role.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub step: Option<JobType>,
+    /// Which try of the step this is, from 1.
+    pub attempt: i32,
+    /// The generation of the spec when the operation was started or last retried.
+    pub generation: i64,
+    /// The Job of this attempt, named here before it is created.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub job_name: Option<String>,
+    /// Whether this attempt has failed.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub failed: bool,
+    /// Whether the engine's membership may already have changed, so that turning back needs the opposite actions.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub committed: bool,
+    /// The pod that had left the group, and must be replaced before the join.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub stale_pod_uid: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
+pub(crate) enum Purpose {
+    Join,
+    Leave,
+    Update,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum JobType {
+    MemberJoin,
+    LogSync,
+    Promote,
+    Switchover,
+    MemberLeave,
+}
+
+impl JobType {
+    /// The steps of a join, in order.
+    pub(crate) const JOIN: [Self; 3] = [Self::MemberJoin, Self::LogSync, Self::Promote];
+    /// The steps of a leave, in order.
+    pub(crate) const LEAVE: [Self; 2] = [Self::Switchover, Self::MemberLeave];
+    /// Every type, in the order in which an action without an image borrows the next one's.
+    pub(crate) const ALL: [Self; 5] =
+        [Self::Promote, Self::LogSync, Self::MemberLeave, Self::MemberJoin, Self::Switchover];
+
+    /// The action's field in `spec.membershipReconfiguration`.
+    pub(crate) fn field(self) -> &'static str {
+        match self {
+            Self::MemberJoin => "memberJoinAction",
+            Self::LogSync => "logSyncAction",
+            Self::Promote => "promoteAction",
+            Self::Switchover => "switchoverAction",
+            Self::MemberLeave => "memberLeaveAction",
+        }
+    }
+
+    /// The reason of Events about such a Job.
+    pub(crate) fn event_reason(self) -> String {
+        self.to_string().to_uppercase()
+    }
+}
+
+impl fmt::Display for JobType {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(match self {
+            Self::MemberJoin => "member-join",
+            Self::LogSync => "log-sync",
+            Self::Promote => "promote",
+            Self::Switchover => "switchover",
+            Self::MemberLeave => "member-leave",
+        })
+    }
+}

@@ -1,0 +1,99 @@
+//! A ReplicatedStateMachine that passed validation, and the facts that follow from its spec.
+
+use std::collections::BTreeMap;
+
+use k8s_openapi::{
+    api::core::v1::{Container, ContainerPort},
+    apimachinery::pkg::util::intstr::IntOrString,
+};
+use kube::api::ObjectMeta;
+
+use crate::{
+    Settings,
+    crd::{Action, JobType, Ordinal, Spec},
+};
+
+pub(crate) type Labels = BTreeMap<String, String>;
+
+/// Only `validate::group` makes one.
+pub(crate) struct Group<'a> {
+    pub metadata: &'a ObjectMeta,
+    pub name: &'a str,
+    pub uid: &'a str,
+    pub generation: i64,
+    pub spec: &'a Spec,
+    pub settings: &'a Settings,
+    /// The loopback port of each custom probe action.
+    pub action_ports: Vec<i32>,
+}
+
+impl<'a> Group<'a> {
+    pub(crate) fn pod_name(&self, ordinal: Ordinal) -> String {
+        format!("{}-{ordinal}", self.name)
+    }
+
+    pub(crate) fn headless_name(&self) -> String {
+        format!("{}-headless", self.name)
+    }
+
+    pub(crate) fn env_name(&self) -> String {
+        format!("{}-rsm-env", self.name)
+    }
+
+    /// The pod's DNS name within the namespace.
+    pub(crate) fn host(&self, ordinal: Ordinal) -> String {
+        format!("{}.{}", self.pod_name(ordinal), self.headless_name())
+    }
+
+    /// The RSM's own label `key`.
+    pub(crate) fn label(&self, key: &str) -> Option<&'a String> {
+        self.metadata.labels.as_ref()?.get(key)
+    }
+
+    /// The action for `job`. Without roles and a probe there is no leader to run it against, so none counts.
+    pub(crate) fn action(&self, job: JobType) -> Option<&'a Action> {
+        self.spec.membership_reconfiguration.as_ref().filter(|_| self.spec.tracks_roles())?.action(job)
+    }
+
+    pub(crate) fn has_any(&self, jobs: &[JobType]) -> bool {
+        jobs.iter().any(|job| self.action(*job).is_some())
+    }
+
+    /// The container port that the first port of the main Service targets.
+    pub(crate) fn service_port(&self) -> Option<i32> {
+        let port = self.spec.service.as_ref()?.spec.as_ref()?.ports.as_ref()?.first()?;
+        match &port.target_port {
+            Some(IntOrString::Int(number)) if *number != 0 => Some(*number),
+            Some(IntOrString::String(name)) if !name.is_empty() => {
+                self.spec.ports().find(|port| port.name.as_ref() == Some(name)).map(|port| port.container_port)
+            }
+            _ => Some(port.port),
+        }
+    }
+}
+
+impl Spec {
+    /// Whether pods report roles, which membership management rests on.
+    pub(crate) fn tracks_roles(&self) -> bool {
+        !self.roles.is_empty() && self.role_probe.is_some()
+    }
+
+    /// The user's containers.
+    pub(crate) fn containers(&self) -> &[Container] {
+        self.template.spec.as_ref().map_or(&[], |pod| &pod.containers)
+    }
+
+    /// The user's init containers.
+    pub(crate) fn init_containers(&self) -> &[Container] {
+        self.template.spec.as_ref().and_then(|pod| pod.init_containers.as_deref()).unwrap_or_default()
+    }
+
+    /// The ports of the user's containers, in order.
+    pub(crate) fn ports(&self) -> impl Iterator<Item = &ContainerPort> {
+        self.containers().iter().flat_map(|container| container.ports.iter().flatten())
+    }
+
+    pub(crate) fn template_labels(&self) -> Labels {
+        self.template.metadata.as_ref().and_then(|metadata| metadata.labels.clone()).unwrap_or_default()
+    }
+}

@@ -1,0 +1,59 @@
+//! One small HTTP exchange, for talking to agents and to etcd. The caller sets the deadline.
+
+use std::net::SocketAddr;
+
+use bytes::Bytes;
+use http::{Request, StatusCode, header};
+use http_body_util::{BodyExt, Full, Limited};
+use hyper_util::rt::TokioIo;
+use tokio::net::TcpStream;
+
+/// A report holds two probe outputs, each quoted twice.
+const REPLY_BYTES: usize = 1024 * 1024;
+
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum Error {
+    #[error("could not connect to {0}: {1}")]
+    Connect(SocketAddr, std::io::Error),
+    #[error("no valid reply from {0}: {1}")]
+    Exchange(SocketAddr, Box<dyn std::error::Error + Send + Sync>),
+}
+
+pub(crate) async fn send(
+    address: SocketAddr,
+    request: http::request::Builder,
+    body: impl Into<Bytes>,
+) -> Result<(StatusCode, Bytes), Error> {
+    let stream = TcpStream::connect(address).await.map_err(|error| Error::Connect(address, error))?;
+    send_on(stream, address, request, body).await
+}
+
+pub(crate) async fn send_on(
+    stream: TcpStream,
+    address: SocketAddr,
+    request: http::request::Builder,
+    body: impl Into<Bytes>,
+) -> Result<(StatusCode, Bytes), Error> {
+    let request = request.header(header::HOST, address.to_string()).body(Full::new(body.into()));
+    exchange(stream, request).await.map_err(|error| Error::Exchange(address, error))
+}
+
+async fn exchange(
+    stream: TcpStream,
+    request: http::Result<Request<Full<Bytes>>>,
+) -> Result<(StatusCode, Bytes), Box<dyn std::error::Error + Send + Sync>> {
+    let (mut sender, connection) = hyper::client::conn::http1::handshake(TokioIo::new(stream)).await?;
+    let reply = async move {
+        let (head, body) = sender.send_request(request?).await?.into_parts();
+        Ok((head.status, Limited::new(body, REPLY_BYTES).collect().await?.to_bytes()))
+    };
+    // Driven here rather than spawned, so that the caller's deadline closes the socket too.
+    let connection = async {
+        let _ = connection.await;
+        std::future::pending().await
+    };
+    tokio::select! {
+        reply = reply => reply,
+        never = connection => never,
+    }
+}

@@ -1,0 +1,25 @@
+//! The names that the operator leaves on objects. They are stored in users' clusters, so none may change.
+
+pub(crate) const MANAGER: &str = "quorate-rsm";
+pub(crate) const FINALIZER: &str = "rsm.workloads.kubeblocks.io/finalizer";
+
+// Labels of children.
+pub(crate) const MANAGED_BY: &str = "workloads.kubeblocks.io/managed-by";
+pub(crate) const MANAGED_BY_VALUE: &str = "ReplicatedStateMachine";
+pub(crate) const INSTANCE: &str = "workloads.kubeblocks.io/instance";
+pub(crate) const GENERATION: &str = "rsm.workloads.kubeblocks.io/controller-generation";
+pub(crate) const JOB_TYPE: &str = "rsm.workloads.kubeblocks.io/job-type";
+pub(crate) const JOB_SCENARIO: &str = "rsm.workloads.kubeblocks.io/job-scenario";
+pub(crate) const JOB_HANDLED: &str = "rsm.workloads.kubeblocks.io/job-handled";
+
+// Labels of pods.
+pub(crate) const ROLE: &str = "kubeblocks.io/role";
+pub(crate) const ACCESS_MODE: &str = "rsm.workloads.kubeblocks.io/access-mode";
+
+// Annotations of pods: see `RoleMarks`.
+pub(crate) const ROLE_VERSION: &str = "apps.kubeblocks.io/last-role-snapshot-version";
+pub(crate) const ROLE_TIME: &str = "rsm.workloads.kubeblocks.io/last-report-time";
+pub(crate) const ROLE_TERM: &str = "rsm.workloads.kubeblocks.io/last-report-term";
+pub(crate) const ROLE_LOST_AT: &str = "rsm.workloads.kubeblocks.io/role-lost-at";
+pub(crate) const OVERRULED_CLAIM: &str = "rsm.workloads.kubeblocks.io/overruled-claim";
+pub(crate) const CONTESTED: &str = "rsm.workloads.kubeblocks.io/contested";

@@ -1,0 +1,128 @@
+//! What the operator reads of a pod.
+
+use std::net::SocketAddr;
+
+use jiff::Timestamp;
+use k8s_openapi::api::core::v1::{Pod, PodStatus};
+use kube::ResourceExt;
+use quorate_common::child::controller;
+
+use crate::{crd::Ordinal, resources::probe, roles::RoleMarks};
+
+/// A pod of a StatefulSet.
+#[derive(Clone, Debug)]
+pub(crate) struct Member {
+    pub name: String,
+    pub ordinal: Ordinal,
+    pub uid: String,
+    pub resource_version: String,
+    pub owner_uid: String,
+    pub revision: String,
+    pub created: Timestamp,
+    pub start: Start,
+    /// Whether its phase is Running.
+    pub running: bool,
+    /// Since when it has not been Ready; none while it is.
+    pub unready_since: Option<Timestamp>,
+    /// When its grace period ends, once it is terminating.
+    pub gone_by: Option<Timestamp>,
+    /// Where our agent in it can be polled.
+    pub agent: Option<SocketAddr>,
+    pub marks: RoleMarks,
+}
+
+/// Whether a pod's engine may have read its environment.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Start {
+    /// It has no node, or the kubelet says that it cannot start a container.
+    Stuck,
+    /// The kubelet is at work, and its status comes late.
+    Imminent,
+    Started,
+}
+
+impl Member {
+    /// The member, and the name of its StatefulSet.
+    pub(crate) fn of(pod: &Pod) -> Option<(String, Self)> {
+        let owner = controller(&pod.metadata).filter(|owner| owner.kind == "StatefulSet")?;
+        let name = pod.name_any();
+        let created = pod.creation_timestamp().map(|time| time.0).unwrap_or_default();
+        let status = pod.status.clone().unwrap_or_default();
+        let running = status.phase.as_deref() == Some("Running");
+        let unready_since = match status.conditions.iter().flatten().find(|condition| condition.type_ == "Ready") {
+            Some(ready) if ready.status == "True" => None,
+            ready => Some(ready.and_then(|it| it.last_transition_time.as_ref()).map_or(created, |time| time.0)),
+        };
+        let address = status.pod_ip.as_ref().filter(|_| running).and_then(|ip| ip.parse::<std::net::IpAddr>().ok());
+        let member = Self {
+            ordinal: name.strip_prefix(&owner.name)?.strip_prefix('-')?.parse::<u16>().ok()?.into(),
+            name,
+            uid: pod.uid().unwrap_or_default(),
+            resource_version: pod.resource_version().unwrap_or_default(),
+            owner_uid: owner.uid.clone(),
+            revision: pod.labels().get("controller-revision-hash").cloned().unwrap_or_default(),
+            created,
+            start: start(pod, &status),
+            running,
+            unready_since,
+            gone_by: pod.metadata.deletion_timestamp.as_ref().map(|time| time.0),
+            agent: address.zip(pod.spec.as_ref().and_then(probe::agent_port)).map(Into::into),
+            marks: RoleMarks::of(&pod.metadata),
+        };
+        Some((owner.name.clone(), member))
+    }
+
+    pub(crate) fn is_terminating(&self) -> bool {
+        self.gone_by.is_some()
+    }
+
+    /// Ready and not terminating.
+    pub(crate) fn is_ready(&self) -> bool {
+        self.unready_since.is_none() && !self.is_terminating()
+    }
+}
+
+fn start(pod: &Pod, status: &PodStatus) -> Start {
+    let containers = [&status.init_container_statuses, &status.container_statuses].into_iter().flatten().flatten();
+    let users: Vec<_> = containers.filter(|container| !probe::is_injected(&container.name)).collect();
+    let states = || users.iter().filter_map(|container| container.state.as_ref());
+    let reasons = || states().filter_map(|state| state.waiting.as_ref()?.reason.as_deref());
+
+    if users.iter().any(|it| it.restart_count > 0) || states().any(|it| it.running.is_some() || it.terminated.is_some())
+    {
+        Start::Started
+    } else if pod.spec.as_ref().is_none_or(|spec| spec.node_name.is_none())
+        || reasons().any(|reason| !matches!(reason, "ContainerCreating" | "PodInitializing"))
+    {
+        Start::Stuck
+    } else {
+        Start::Imminent
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use rstest::rstest;
+
+    use super::*;
+    use crate::fixtures::yaml;
+
+    #[rstest]
+    #[case::unscheduled("{}", Start::Stuck)]
+    #[case::just_scheduled("spec: {nodeName: a}", Start::Imminent)]
+    #[case::creating(&on_node("{name: db, state: {waiting: {reason: ContainerCreating}}}"), Start::Imminent)]
+    #[case::only_our_sidecar_runs(
+        &on_node("{name: db, state: {waiting: {reason: ErrImagePull}}}, {name: kb-role-probe, state: {running: {}}}"),
+        Start::Stuck
+    )]
+    #[case::running(&on_node("{name: db, state: {running: {}}}"), Start::Started)]
+    #[case::crashed(&on_node("{name: db, restartCount: 1, state: {waiting: {reason: CrashLoopBackOff}}}"), Start::Started)]
+    fn starts(#[case] pod: &str, #[case] expected: Start) {
+        let pod: Pod = yaml(pod);
+        assert_eq!(start(&pod, &pod.status.clone().unwrap_or_default()), expected);
+    }
+
+    fn on_node(containers: &str) -> String {
+        format!("{{spec: {{nodeName: a}}, status: {{containerStatuses: [{containers}]}}}}")
+    }
+}

@@ -1,0 +1,77 @@
+//! What a plan has to tell the user: the work in hand, and what needs a person.
+
+use quorate_common::{Invalid, child::Kind};
+
+use crate::crd::JobType;
+
+/// Why `Progressing` is true.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub(crate) enum Activity {
+    #[error("waiting for the {founders} founding pods to come up; any other change of replicas follows")]
+    Initializing { founders: i32 },
+    #[error("scaling from {members} to {replicas} members")]
+    Scaling { members: usize, replicas: i32 },
+    #[error("{pod} is joining: {stage}")]
+    Joining { pod: String, stage: String },
+    #[error("{pod} is leaving: {stage}")]
+    Leaving { pod: String, stage: String },
+    #[error("{pod} hands over before its update: {stage}")]
+    HandingOver { pod: String, stage: String },
+    #[error("pods still to update: {outdated}")]
+    Updating { outdated: usize },
+}
+
+impl Activity {
+    pub(crate) fn reason(&self) -> &'static str {
+        match self {
+            Self::Initializing { .. } => "Initializing",
+            Self::Scaling { .. } | Self::Joining { .. } | Self::Leaving { .. } => "Scaling",
+            Self::HandingOver { .. } | Self::Updating { .. } => "Updating",
+        }
+    }
+}
+
+/// Why `Degraded` is true.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub(crate) enum Problem {
+    #[error("{0}")]
+    InvalidSpec(Invalid),
+    #[error("{0} cannot be changed once the StatefulSet exists; change it back, or delete and recreate this resource")]
+    Immutable(&'static str),
+    #[error("{kind} {name} exists and is not this resource's; delete it, or choose another name")]
+    NameTaken { kind: Kind, name: String },
+    #[error("{kind} {name} was made by another operator, and taking over a running group is not supported")]
+    MadeByAnotherOperator { kind: Kind, name: String },
+    #[error("the API server refused {kind} {name}: {why}")]
+    Refused { kind: Kind, name: String, why: String },
+    #[error("{} all claim to lead; nothing is started until one is left", .0.join(", "))]
+    RivalLeaders(Vec<String>),
+    #[error("waiting for {} to be Ready with a role before changing the group", .0.join(", "))]
+    MembersMissing(Vec<String>),
+    #[error("waiting for a leader before changing the group")]
+    NoLeader,
+    #[error("without {leaver} the healthy voters would be no majority; waiting for {}", missing.join(", "))]
+    QuorumAtRisk { leaver: String, missing: Vec<String> },
+    #[error("no healthy voter can take over from {0}; waiting for one")]
+    NoSwitchoverTarget(String),
+    #[error("{step} for {pod} did not succeed; look at Job {job}, then delete it or edit the spec to try again")]
+    JobFailed { step: JobType, pod: String, job: String },
+}
+
+impl Problem {
+    pub(crate) fn reason(&self) -> &'static str {
+        match self {
+            Self::InvalidSpec(_) => "InvalidSpec",
+            Self::Immutable(_) => "ImmutableField",
+            Self::NameTaken { .. } => "NameTaken",
+            Self::MadeByAnotherOperator { .. } => "MadeByAnotherOperator",
+            Self::Refused { .. } => "Refused",
+            Self::RivalLeaders(_) => "RivalLeaders",
+            Self::MembersMissing(_) => "MembersMissing",
+            Self::NoLeader => "NoLeader",
+            Self::QuorumAtRisk { .. } => "QuorumAtRisk",
+            Self::NoSwitchoverTarget(_) => "NoSwitchoverTarget",
+            Self::JobFailed { .. } => "JobFailed",
+        }
+    }
+}

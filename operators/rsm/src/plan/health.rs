@@ -1,0 +1,70 @@
+//! Whether the group can afford a membership action, and who should lead next.
+
+use std::cmp::Reverse;
+
+use quorate_common::conditions;
+
+use super::{Planner, Problem};
+use crate::{
+    crd::{Ordinal, Purpose},
+    observe::Member,
+    roster::Priority,
+    status::DEGRADED,
+};
+
+impl<'a> Planner<'a> {
+    /// The leader to run a Job about `ordinal` against, or why no Job may run.
+    pub(super) fn check_health(&self, purpose: Purpose, ordinal: Ordinal) -> Result<&'a Member, Problem> {
+        let joined = || self.plan.record.membership.joined();
+        let missing = self.missing(joined().take_while(|lower| *lower < ordinal.min(self.group.spec.replicas)));
+        if !missing.is_empty() {
+            return Err(Problem::MembersMissing(missing));
+        }
+        let leader = self.leader().ok_or(Problem::NoLeader)?;
+
+        if purpose == Purpose::Leave {
+            let may_vote = |ordinal: &Ordinal| self.roster.member(*ordinal).is_none_or(|it| self.roster.may_vote(it));
+            let voters: Vec<_> = joined().filter(|other| *other != ordinal).filter(may_vote).collect();
+            let missing = self.missing(voters.iter().copied());
+            // With no voter left nothing is missing; a switchover, if there is one, then waits for a target.
+            if !missing.is_empty() && missing.len() * 2 >= voters.len() {
+                return Err(Problem::QuorumAtRisk { leaver: self.group.pod_name(ordinal), missing });
+            }
+        }
+        Ok(leader)
+    }
+
+    /// The one leader. A pod that has left may keep its label until it is gone, and does not count.
+    pub(super) fn leader(&self) -> Option<&'a Member> {
+        let left = &self.plan.record.membership.left;
+        let mut leaders = self.roster.leaders().filter(|it| it.ordinal < self.size() && !left.contains(&it.ordinal));
+        leaders.next().filter(|_| leaders.next().is_none())
+    }
+
+    /// The voters that could take over from the leader, best first.
+    pub(super) fn switchover_targets(&self) -> Vec<&'a Member> {
+        let staying = self.plan.record.membership.joined().take_while(|ordinal| *ordinal < self.group.spec.replicas);
+        let followers = Priority::SilentVoter..Priority::Leader;
+        let mut targets: Vec<_> = (staying.filter_map(|ordinal| self.roster.member(ordinal)))
+            .filter(|member| member.is_ready() && followers.contains(&self.roster.priority(member)))
+            .collect();
+        targets.sort_by_key(|it| {
+            (Some(&*it.revision) != self.update_revision(), Reverse(self.roster.priority(it)), it.ordinal)
+        });
+        targets
+    }
+
+    /// Reports what holds an action back, unless it may be no more than an election or a restart in progress.
+    pub(super) fn hold(&mut self, problem: Problem) {
+        let degraded = conditions::find(&self.status.conditions, DEGRADED);
+        // A pod that restarts in a loop is always in flux, and must not make the condition flap.
+        let already_reported = degraded.is_some_and(|degraded| degraded.message.contains(&problem.to_string()));
+        if already_reported || !self.roster.is_in_flux() {
+            self.plan.problems.push(problem);
+        }
+    }
+
+    fn missing(&self, ordinals: impl Iterator<Item = Ordinal>) -> Vec<String> {
+        ordinals.filter(|ordinal| !self.roster.is_up_at(*ordinal)).map(|ordinal| self.group.pod_name(ordinal)).collect()
+    }
+}

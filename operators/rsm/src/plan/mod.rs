@@ -1,0 +1,113 @@
+//! Decides what to do next. Everything here is a pure function of the spec, the record and what was observed.
+
+mod children;
+mod findings;
+mod health;
+mod jobs;
+mod operation;
+mod record;
+mod rollout;
+mod scaling;
+
+use std::sync::Arc;
+
+use quorate_common::{
+    Notice,
+    child::{Desired, Kind, Live},
+};
+
+pub(crate) use children::{first_children, names as child_names, teardown};
+pub(crate) use findings::{Activity, Problem};
+pub(crate) use record::Record;
+
+use crate::{crd::Status, group::Group, observe::Observed, resources::stateful_set::Workload, roster::Roster};
+
+/// What one pass should do. The record is stored first, then the steps are taken in order.
+#[derive(Debug, Default)]
+pub(crate) struct Plan {
+    pub record: Record,
+    pub steps: Vec<Step>,
+    /// Events about changes of the record, sent once it is stored.
+    pub notices: Vec<Notice>,
+    pub activity: Option<Activity>,
+    pub problems: Vec<Problem>,
+}
+
+#[derive(Debug)]
+pub(crate) enum Step {
+    /// Create or update a child. If the server refuses one that is `essential`, the later steps wait.
+    Apply {
+        desired: Desired,
+        live: Option<Arc<Live>>,
+        essential: bool,
+    },
+    StartJob(Desired),
+    MarkHandled {
+        job: String,
+        uid: String,
+    },
+    Delete {
+        kind: Kind,
+        name: String,
+        uid: String,
+        because: &'static str,
+    },
+}
+
+/// The next steps, or the reason to keep off this RSM altogether.
+pub(crate) fn plan(group: &Group, status: &Status, observed: &Observed) -> Result<Plan, Problem> {
+    if let Some(child) = observed.children.iter().find(|it| it.is_controlled_by(group.uid) && !it.is_ours()) {
+        return Err(Problem::MadeByAnotherOperator { kind: child.kind(), name: child.name().to_owned() });
+    }
+    let mut planner = Planner {
+        group,
+        status,
+        observed,
+        roster: Roster { spec: group.spec, members: &observed.members, now: observed.now },
+        workload: Workload::new(group, observed.stateful_set.as_ref().and_then(|it| it.spec.as_ref())),
+        in_step: false,
+        plan: Plan { record: Record::of(status), ..Plan::default() },
+    };
+    planner.initialize();
+    planner.in_step = planner.stateful_set_is_in_step();
+    planner.scale();
+    planner.roll_out();
+
+    // Children come first: a Job or a new pod relies on them.
+    let acts = std::mem::take(&mut planner.plan.steps);
+    planner.converge_children();
+    planner.tidy_jobs();
+    planner.plan.steps.extend(acts);
+    let rivals = planner.rivals();
+    planner.plan.problems.extend(rivals);
+    Ok(planner.plan)
+}
+
+/// The plan in the making. Each file of this module adds one feature's methods.
+struct Planner<'a> {
+    group: &'a Group<'a>,
+    status: &'a Status,
+    observed: &'a Observed,
+    roster: Roster<'a>,
+    workload: Workload,
+    /// Whether the StatefulSet's controller has acted on all that the stored record and the spec ask of it.
+    in_step: bool,
+    plan: Plan,
+}
+
+impl Planner<'_> {
+    /// Whether the view is calm and complete enough to start a Job or delete a pod on.
+    fn may_act(&self) -> bool {
+        self.in_step && self.observed.roles_are_fresh && self.rivals().is_none()
+    }
+
+    fn rivals(&self) -> Option<Problem> {
+        let rivals: Vec<_> = self.roster.rivals().iter().map(|member| member.name.clone()).collect();
+        (!rivals.is_empty()).then_some(Problem::RivalLeaders(rivals))
+    }
+
+    /// The revision that pods should have.
+    fn update_revision(&self) -> Option<&str> {
+        self.observed.stateful_set.as_ref()?.status.as_ref()?.update_revision.as_deref()
+    }
+}

@@ -1,0 +1,171 @@
+//! Replaces outdated pods in role order, the leader last, so that an update costs one handover and no quorum.
+
+use super::{Activity, Planner, Step};
+use crate::{
+    crd::{JobType, MemberUpdateStrategy as Strategy, Purpose},
+    observe::Member,
+    resources::POD,
+    roster::{Priority, Roster},
+};
+
+impl Planner<'_> {
+    pub(super) fn roll_out(&mut self) {
+        let (roster, Some(revision)) = (self.roster, self.update_revision()) else { return };
+        let outdated = roster.members.iter().filter(|member| member.revision != revision).count();
+        let revision = revision.to_owned();
+        if outdated == 0 || self.group.spec.replicas == 0 {
+            return;
+        }
+        // With `OnDelete` and no member strategy, updating is the user's business.
+        let strategy = self.group.spec.member_update_strategy;
+        let by_hand =
+            self.group.spec.update_strategy.as_ref().is_some_and(|it| it.type_.as_deref() == Some("OnDelete"));
+        if strategy.is_some() || !by_hand {
+            self.plan.activity.get_or_insert(Activity::Updating { outdated });
+        }
+        // A pass starts one disruptive act at most, and none on a record that it has just changed.
+        let undisturbed = self.plan.steps.is_empty() && self.plan.record == super::Record::of(self.status);
+        let Some(strategy) = strategy.filter(|_| self.may_act() && undisturbed) else { return };
+
+        let membership = &self.plan.record.membership;
+        let whole = roster.members.iter().map(|member| member.ordinal).eq(0..self.group.spec.replicas);
+        let calm = whole && self.is_at_size() && membership.operation.is_none() && !self.has_unhandled_job();
+        let mut pods = if calm { next_pods(roster, strategy, &revision) } else { broken_pods(roster, &revision) };
+        // A pod that is on its way out is not worth replacing.
+        let leaver = membership.operation.as_ref().filter(|it| it.purpose == Purpose::Leave).map(|it| it.ordinal);
+        pods.retain(|pod| {
+            pod.ordinal < self.size() && !membership.left.contains(&pod.ordinal) && Some(pod.ordinal) != leaver
+        });
+
+        if let Some(leader) = self.leader().filter(|leader| pods.iter().any(|pod| pod.ordinal == leader.ordinal))
+            && self.group.action(JobType::Switchover).is_some()
+            && roster.members.iter().any(|other| other.ordinal != leader.ordinal && roster.may_vote(other))
+            && (strategy != Strategy::Parallel || membership.switchover_tried_for.as_ref() != Some(&revision))
+        {
+            return self.drive(self.operation(Purpose::Update, leader.ordinal));
+        }
+        for pod in pods {
+            let because = "it is outdated";
+            self.plan.steps.push(Step::Delete { kind: POD, name: pod.name.clone(), uid: pod.uid.clone(), because });
+        }
+    }
+}
+
+/// The outdated pods that are down. Replacing them costs nothing, and is how a bad template gets corrected.
+fn broken_pods<'a>(roster: Roster<'a>, revision: &str) -> Vec<&'a Member> {
+    roster.members.iter().filter(|it| it.revision != revision && !it.is_terminating() && roster.is_down(it)).collect()
+}
+
+/// The pods to replace now, in a group that has all its pods and no operation open.
+fn next_pods<'a>(roster: Roster<'a>, strategy: Strategy, revision: &str) -> Vec<&'a Member> {
+    let is_due = |member: &Member| member.revision != revision && !member.is_terminating();
+    if strategy == Strategy::Parallel {
+        return roster.members.iter().filter(|member| is_due(member)).collect();
+    }
+    // An outdated pod that is not up goes first, once it is clear that it is down.
+    if roster.members.iter().any(|member| is_due(member) && !roster.is_up(member)) {
+        return broken_pods(roster, revision);
+    }
+    // In mid-handover the next leader is still labelled follower.
+    let electing = roster.spec.tracks_roles() && roster.leaders().next().is_none() && roster.is_in_flux();
+    if electing || (strategy == Strategy::Serial && roster.members.iter().any(Member::is_terminating)) {
+        return Vec::new();
+    }
+
+    let is_done = |member: &&Member| member.revision == revision && roster.is_up(member);
+    let mut wave = waves(roster, strategy).into_iter().find(|wave| !wave.iter().all(is_done)).unwrap_or_default();
+    let mut spare = spare_voters(roster);
+    wave.retain(|member| {
+        let affordable = is_due(member) && (spare > 0 || !roster.may_vote(member));
+        spare -= usize::from(affordable && roster.may_vote(member));
+        affordable
+    });
+    wave
+}
+
+fn waves<'a>(roster: Roster<'a>, strategy: Strategy) -> Vec<Vec<&'a Member>> {
+    let mut pods: Vec<_> = roster.members.iter().collect();
+    pods.sort_by_key(|member| (roster.priority(member), member.ordinal));
+    if strategy == Strategy::Serial {
+        return pods.into_iter().map(|member| vec![member]).collect();
+    }
+    let leaders = pods.split_off(pods.partition_point(|member| roster.priority(member) < Priority::Leader));
+    let mut followers = pods.split_off(pods.partition_point(|member| roster.priority(member) <= Priority::NonVoter));
+    let other_followers = followers.split_off(followers.len() / 2);
+    vec![pods, followers, other_followers, leaders]
+}
+
+/// How many healthy voters may go down at once.
+fn spare_voters(roster: Roster) -> usize {
+    let voters: Vec<_> = roster.members.iter().filter(|member| roster.may_vote(member)).collect();
+    let up = voters.iter().filter(|member| roster.is_up(member)).count();
+    // One or two voters cannot keep a majority through any update, so all that can be done is one at a time.
+    if voters.len() <= 2 { usize::from(up == voters.len()) } else { up.saturating_sub(voters.len() / 2 + 1) }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use rstest::rstest;
+
+    use super::{Roster, Strategy, Strategy::*, next_pods};
+    use crate::fixtures::{NOW, members, seeded, spec};
+
+    fn next(patch: &str, strategy: Strategy, pods: &str) -> Vec<i32> {
+        let (spec, members) = (spec(patch), members(pods));
+        next_pods(Roster { spec: &spec, members: &members, now: NOW }, strategy, "new")
+            .iter()
+            .map(|it| it.ordinal)
+            .collect()
+    }
+
+    #[rstest]
+    #[case::followers_go_first(Serial, "leader old, follower old, follower old", &[1])]
+    #[case::learners_before_followers(Serial, "leader old, follower old, follower old, learner old", &[3])]
+    #[case::the_leader_goes_last(Serial, "leader old, follower, follower", &[0])]
+    #[case::waits_for_the_replacements_role(Serial, "leader old, none, follower old", &[])]
+    #[case::one_at_a_time_even_with_voters_to_spare(Serial, "leader, follower old, follower old terminating, follower, follower", &[])]
+    #[case::a_pod_that_is_down_goes_first(Serial, "leader old, follower old, follower old unready", &[2])]
+    #[case::but_not_one_that_only_blinked(Serial, "leader old, follower old, none old lately", &[])]
+    #[case::nor_one_whose_claim_was_overruled(Serial, "leader old, follower old, none old overruled", &[])]
+    #[case::no_healthy_follower_while_another_is_down(Serial, "leader old, follower old, follower unready", &[])]
+    #[case::not_in_mid_handover(Serial, "follower old lately, follower old, follower old", &[])]
+    #[case::two_voters_go_one_at_a_time(Serial, "leader old, follower old", &[1])]
+    #[case::two_voters_wait_for_each_other(Serial, "follower old, leader unready", &[])]
+    #[case::a_single_member(Serial, "leader old", &[0])]
+    #[case::non_voters_together(BestEffortParallel, "leader old, learner old, learner old, follower old", &[1, 2])]
+    #[case::half_the_followers(BestEffortParallel, "leader old, follower old, follower old, follower old, follower old", &[1, 2])]
+    #[case::never_two_of_four(BestEffortParallel, "leader old, follower, follower old, follower old", &[2])]
+    #[case::all_at_once(Parallel, "leader old, follower, none old lately", &[0, 2])]
+    #[case::rests_when_done(BestEffortParallel, "leader, follower, follower", &[])]
+    fn order(#[case] strategy: Strategy, #[case] pods: &str, #[case] expected: &[i32]) {
+        assert_eq!(next("{}", strategy, pods), expected);
+    }
+
+    #[rstest]
+    #[case(Serial)]
+    #[case(BestEffortParallel)]
+    fn a_group_without_roles_gets_past_its_first_wave(#[case] strategy: Strategy) {
+        assert_eq!(next("spec: {roles: null, roleProbe: null}", strategy, "none, none old, none old"), [1]);
+    }
+
+    proptest! {
+        #![proptest_config(seeded())]
+
+        #[test]
+        fn no_healthy_voter_goes_unless_a_majority_stays(
+            pods in prop::collection::vec("(follower|follower|learner|none)( old)?( unready| terminating| lately)?", 2..8),
+            strategy in prop::sample::select(&[Serial, BestEffortParallel][..]),
+        ) {
+            let pods = [&["leader old".to_owned()], &pods[..]].concat();
+            let votes = |pod: &String| !pod.starts_with("learner");
+            let healthy = |pod: &String| votes(pod) && !["none", "unready", "terminating"].iter().any(|it| pod.contains(it));
+            let voters = pods.iter().filter(|pod| votes(pod)).count();
+            let chosen = next("{}", strategy, &pods.join(","));
+            let lost = chosen.iter().filter(|ordinal| healthy(&pods[**ordinal as usize])).count();
+            let staying = pods.iter().filter(|pod| healthy(pod)).count() - lost;
+            prop_assert!(lost == 0 || staying * 2 > voters || (voters <= 2 && staying + 1 == voters));
+            prop_assert!(chosen.iter().all(|ordinal| pods[*ordinal as usize].contains("old")));
+        }
+    }
+}

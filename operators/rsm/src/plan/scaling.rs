@@ -1,0 +1,89 @@
+//! Chooses the next member to add or remove, by comparing the record with `spec.replicas` and never by counting
+//! healthy pods.
+
+use super::{Activity, Planner};
+use crate::crd::{JobType, Operation, Ordinal, Purpose};
+
+impl Planner<'_> {
+    pub(super) fn scale(&mut self) {
+        let replicas = self.group.spec.replicas;
+        if let Some(operation) = self.plan.record.membership.operation.clone() {
+            self.drive(operation);
+        } else if self.plan.record.is_initialized() && replicas > 0 {
+            let membership = &self.plan.record.membership;
+            // Joins come first, because a leave needs the lower ordinals healthy.
+            match membership.left.iter().copied().filter(|ordinal| *ordinal < replicas).min() {
+                Some(returning) => self.open_join(returning),
+                None if membership.members < replicas => self.grow(),
+                None if membership.members > replicas => self.shrink(),
+                None => {}
+            }
+        }
+        if self.plan.activity.is_none() && replicas > 0 && !self.is_at_size() {
+            let members = self.plan.record.membership.joined().count();
+            self.plan.activity = Some(Activity::Scaling { members, replicas });
+        }
+    }
+
+    /// Whether the group has exactly the members that the spec asks for.
+    pub(super) fn is_at_size(&self) -> bool {
+        self.plan.record.membership.joined().eq(0..self.group.spec.replicas)
+    }
+
+    fn grow(&mut self) {
+        let members = self.plan.record.membership.members;
+        // A pod that has left must not slip back in: the new member needs a fresh one.
+        let leaver_lingers = self.roster.members.iter().any(|it| it.ordinal >= members && !it.is_terminating());
+        if leaver_lingers && self.group.has_any(&JobType::ALL) {
+            return;
+        }
+        if self.group.has_any(&JobType::JOIN) {
+            self.open_join(members);
+        } else {
+            self.plan.record.membership.members = self.group.spec.replicas;
+        }
+    }
+
+    fn open_join(&mut self, ordinal: Ordinal) {
+        if !self.may_act() || self.has_unhandled_job() {
+            return;
+        }
+        if let Err(problem) = self.check_health(Purpose::Join, ordinal)
+            && self.group.has_any(&JobType::JOIN)
+        {
+            return self.hold(problem);
+        }
+        let stale_pod_uid = self.roster.member(ordinal).map(|member| member.uid.clone());
+        self.record(Some(Operation { stale_pod_uid, ..self.operation(Purpose::Join, ordinal) }));
+    }
+
+    fn shrink(&mut self) {
+        let replicas = self.group.spec.replicas;
+        if !self.group.has_any(&JobType::LEAVE) {
+            let membership = &mut self.plan.record.membership;
+            membership.members = replicas;
+            return membership.left.clear();
+        }
+        // The highest goes first, unless that would leave no majority and removing a dead one would not.
+        let leavers: Vec<_> = self.plan.record.membership.joined().rev().take_while(|it| *it >= replicas).collect();
+        let Some(&highest) = leavers.first() else { return };
+        let is_down = |ordinal| self.roster.member(ordinal).is_none_or(|member| self.roster.is_down(member));
+        let mut in_turn = leavers.into_iter().filter(|ordinal| *ordinal == highest || is_down(*ordinal));
+        let leaver = in_turn.find(|ordinal| self.check_health(Purpose::Leave, *ordinal).is_ok()).unwrap_or(highest);
+        self.drive(self.operation(Purpose::Leave, leaver));
+    }
+
+    /// Records that `ordinal` is no member. Its pod goes as soon as no member is above it.
+    pub(super) fn mark_left(&mut self, ordinal: Ordinal) {
+        let membership = &mut self.plan.record.membership;
+        let joined: Vec<_> = membership.joined().filter(|other| *other != ordinal).collect();
+        membership.members = joined.last().map_or(0, |highest| highest + 1);
+        membership.left = (0..membership.members).filter(|other| !joined.contains(other)).collect();
+    }
+
+    pub(super) fn mark_joined(&mut self, ordinal: Ordinal) {
+        let membership = &mut self.plan.record.membership;
+        membership.members = membership.members.max(ordinal + 1);
+        membership.left.retain(|other| *other != ordinal);
+    }
+}

@@ -1,0 +1,189 @@
+//! The one-line JSON in which an agent tells the operator about roles.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+/// The report's operation, and the reason of the Events that an agent creates.
+pub(crate) const CHECK_ROLE: &str = "checkRole";
+
+/// What an agent last found. `Display` gives its wire form.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Report {
+    pub(crate) previous: Finding,
+    pub(crate) finding: Finding,
+    /// The original's prober sends neither this nor `version`.
+    pub(crate) pod_uid: Option<String>,
+    /// Microseconds since the epoch, higher in each report of a pod.
+    pub(crate) version: Option<u64>,
+}
+
+/// The result of one probe.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum Finding {
+    /// This pod's role; empty for none.
+    Role(String),
+    /// The roles of many pods, as (pod name, role), as of one term.
+    Snapshot { term: u64, roles: Vec<(String, String)> },
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Wire {
+    event: String,
+    #[serde(default)]
+    operation: String,
+    #[serde(default)]
+    original_role: String,
+    #[serde(default)]
+    role: String,
+    #[serde(rename = "podUID", skip_serializing_if = "Option::is_none")]
+    pod_uid: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    version: Option<u64>,
+}
+
+impl Report {
+    /// The report in `text`, which may have a prober's or the kubelet's own words around it.
+    pub(crate) fn find_in(text: &str) -> Option<Self> {
+        let json = &text[text.find('{')?..];
+        let wire: Wire = serde_json::Deserializer::from_str(json).into_iter().next()?.ok()?;
+        if !matches!(&*wire.event, "Success" | "roleChanged") || !matches!(&*wire.operation, "" | CHECK_ROLE) {
+            return None;
+        }
+        Some(Self {
+            previous: Finding::from_wire(&wire.original_role).unwrap_or_default(),
+            finding: Finding::from_wire(&wire.role)?,
+            pod_uid: wire.pod_uid,
+            version: wire.version,
+        })
+    }
+}
+
+impl fmt::Display for Report {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let wire = Wire {
+            event: "Success".to_owned(),
+            operation: CHECK_ROLE.to_owned(),
+            original_role: self.previous.to_wire(),
+            role: self.finding.to_wire(),
+            pod_uid: self.pod_uid.clone(),
+            version: self.version,
+        };
+        formatter.write_str(&serde_json::to_string(&wire).map_err(|_| fmt::Error)?)
+    }
+}
+
+impl Default for Finding {
+    fn default() -> Self {
+        Self::Role(String::new())
+    }
+}
+
+impl Finding {
+    /// Reads what a probe printed: a role, or lines of `term,podName,role`.
+    pub(crate) fn from_output(output: &str) -> Result<Self, String> {
+        let output = output.trim();
+        if !output.contains(',') {
+            // On the wire a brace announces a snapshot. No role has one, so this is an unknown role like any other.
+            return Ok(Self::Role(if output.starts_with('{') { "" } else { output }.to_owned()));
+        }
+        let (mut last_term, mut roles) = ("", Vec::new());
+        for (line, number) in output.lines().zip(1..) {
+            let [term, pod, role] = line.split(',').map(str::trim).collect::<Vec<_>>()[..] else {
+                return Err(format!("line {number} of the probe's output is not term,podName,role"));
+            };
+            last_term = term;
+            roles.push((pod.to_owned(), role.to_owned()));
+        }
+        let term = last_term.parse().map_err(|_| "the term in the probe's output is not a whole number".to_owned())?;
+        Ok(Self::Snapshot { term, roles })
+    }
+
+    fn from_wire(role: &str) -> Option<Self> {
+        if !role.starts_with('{') {
+            return Some(Self::Role(role.to_owned()));
+        }
+        let snapshot: Value = serde_json::from_str(role).ok()?;
+        let term = snapshot["term"].as_u64().or_else(|| snapshot["term"].as_str()?.trim().parse().ok())?;
+        let roles = snapshot["PodRoleNamePairs"].as_array()?.iter().map(|pair| {
+            Some((pair["podName"].as_str()?.to_owned(), pair["roleName"].as_str().unwrap_or_default().to_owned()))
+        });
+        Some(Self::Snapshot { term, roles: roles.collect::<Option<_>>()? })
+    }
+
+    fn to_wire(&self) -> String {
+        match self {
+            Self::Role(role) => role.clone(),
+            Self::Snapshot { term, roles } => {
+                let pairs: Vec<_> = roles.iter().map(|(pod, role)| json!({"podName": pod, "roleName": role})).collect();
+                json!({"term": term.to_string(), "PodRoleNamePairs": pairs}).to_string()
+            }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use rstest::rstest;
+
+    use super::*;
+    use crate::fixtures::seeded;
+
+    fn snapshot(term: u64, roles: &[(&str, &str)]) -> Finding {
+        Finding::Snapshot { term, roles: roles.iter().map(|(pod, role)| (pod.to_string(), role.to_string())).collect() }
+    }
+
+    #[rstest]
+    #[case::role(" leader\n", Ok(Finding::Role("leader".into())))]
+    #[case::nothing("\n", Ok(Finding::default()))]
+    #[case::last_term_counts("9, db-0 ,a\r\n10,db-1,\n", Ok(snapshot(10, &[("db-0", "a"), ("db-1", "")])))]
+    #[case::two_fields("1,db-0,a\n1,db-1", Err("line 2"))]
+    #[case::four_fields("1,db-0,a,b", Err("line 1"))]
+    #[case::wordy_term("one,db-0,a", Err("whole number"))]
+    fn outputs(#[case] output: &str, #[case] expected: Result<Finding, &str>) {
+        match (Finding::from_output(output), expected) {
+            (Err(error), Err(part)) => assert!(error.contains(part), "{error}"),
+            (found, expected) => assert_eq!(found, expected.map_err(str::to_owned)),
+        }
+    }
+
+    #[rstest]
+    #[case::wrapped(r#"rpc error: desc = {"event":"roleChanged","role":"leader"} (code 2)"#, Some("leader"))]
+    #[case::failure(r#"{"event":"Failed","operation":"checkRole","role":"leader"}"#, None)]
+    #[case::other_operation(r#"{"event":"Success","operation":"checkStatus"}"#, None)]
+    #[case::truncated(r#"{"event":"Success","role":"lea"#, None)]
+    #[case::broken_snapshot(r#"{"event":"Success","role":"{\"term\":\"x\"}"}"#, None)]
+    #[case::plain_failure("connection refused", None)]
+    fn finding_a_report(#[case] text: &str, #[case] role: Option<&str>) {
+        assert_eq!(Report::find_in(text).map(|it| it.finding), role.map(|role| Finding::Role(role.into())));
+    }
+
+    #[test]
+    fn the_wire_form_is_the_originals_plus_uid_and_version() {
+        let (previous, finding) = (Finding::Role("a".into()), snapshot(9, &[("db-0", "b")]));
+        let report = Report { previous, finding, pod_uid: Some("u".into()), version: Some(7) };
+        let mut wire: Value = serde_json::from_str(&report.to_string()).unwrap();
+        let role: Value = serde_json::from_str(wire["role"].take().as_str().unwrap()).unwrap();
+        assert_eq!(role, json!({"term": "9", "PodRoleNamePairs": [{"podName": "db-0", "roleName": "b"}]}));
+        assert_eq!(
+            wire,
+            json!({"event": "Success", "operation": "checkRole", "originalRole": "a", "role": null, "podUID": "u", "version": 7})
+        );
+    }
+
+    proptest! {
+        #![proptest_config(seeded())]
+
+        #[test]
+        fn whatever_a_probe_prints_arrives_intact(output in "\\PC{0,12}|[{\"a]{0,4}|([0-9]{1,3},\\PC{0,5},\\PC{0,5}\n){1,3}") {
+            if let Ok(finding) = Finding::from_output(&output) {
+                let report = Report { previous: finding.clone(), finding, pod_uid: None, version: Some(1) };
+                prop_assert!(!report.to_string().contains('\n'));
+                prop_assert_eq!(Report::find_in(&format!("Readiness probe failed: {report}\n")), Some(report));
+            }
+        }
+    }
+}

@@ -1,0 +1,97 @@
+//! The Job that runs one membership action.
+
+use k8s_openapi::api::{
+    batch::v1::{Job, JobSpec},
+    core::v1::{Container, PodSpec, PodTemplateSpec},
+};
+use kube::api::ObjectMeta;
+use quorate_common::{child::Desired, names};
+
+use super::{CREDENTIAL, IF_NOT_PRESENT, credential_variables, labels, metadata, variable};
+use crate::{
+    crd::{Action, JobType, Operation, Ordinal, Purpose},
+    group::{Group, Labels},
+    keys,
+};
+
+/// A switchover takes moments or has gone wrong, and the operator retries it with the next candidate.
+const SWITCHOVER_DEADLINE_SECONDS: i64 = 60;
+const SWITCHOVER_RESTARTS: i32 = 1;
+/// With the kubelet's back-off these take about a minute, after which a person should look.
+const RESTARTS: i32 = 4;
+
+/// The first name for this attempt of `job` that is not taken.
+pub(crate) fn name(group: &Group, operation: &Operation, job: JobType, is_taken: impl Fn(&str) -> bool) -> String {
+    let mut attempt = operation.attempt;
+    loop {
+        let retry = if attempt > 1 { format!("-r{attempt}") } else { String::new() };
+        let tail = format!("{}-{}-{job}{retry}", operation.generation, operation.ordinal);
+        let name = names::join_within_label(group.name, &tail);
+        if !is_taken(&name) {
+            return name;
+        }
+        attempt = attempt.wrapping_add(1);
+    }
+}
+
+/// What a Job is to do, and to whom.
+pub(crate) struct Order<'a> {
+    pub name: String,
+    pub job: JobType,
+    pub action: &'a Action,
+    pub purpose: Purpose,
+    pub leader: Ordinal,
+    pub target: Ordinal,
+}
+
+pub(crate) fn job(group: &Group, order: Order) -> Desired {
+    let Order { name, job, action, purpose, leader, target } = order;
+    let mut env = vec![
+        variable("KB_RSM_LEADER_HOST", group.host(leader)),
+        variable("KB_RSM_SERVICE_PORT", group.service_port().unwrap_or(0)),
+        variable("KB_RSM_TARGET_HOST", group.host(target)),
+    ];
+    env.extend(credential_variables(group, CREDENTIAL));
+    let container = Container {
+        name: job.to_string(),
+        image: Some(image(group, job).to_owned()),
+        image_pull_policy: Some(IF_NOT_PRESENT.to_owned()),
+        command: Some(action.command.clone()),
+        env: Some(env),
+        ..Container::default()
+    };
+    let template = PodTemplateSpec {
+        // Not the common labels: the RSM's selector may be made of those.
+        metadata: Some(ObjectMeta { labels: Some(labels([(keys::JOB_TYPE, &container.name)])), ..Default::default() }),
+        spec: Some(PodSpec {
+            containers: vec![container],
+            restart_policy: Some("OnFailure".to_owned()),
+            image_pull_secrets: group.spec.template.spec.as_ref().and_then(|pod| pod.image_pull_secrets.clone()),
+            ..PodSpec::default()
+        }),
+    };
+
+    let scenario = if purpose == Purpose::Update { "pod-update" } else { "membership-reconfiguration" };
+    let labels =
+        labels([(keys::JOB_TYPE, &job.to_string()), (keys::JOB_SCENARIO, scenario), (keys::JOB_HANDLED, "false")]);
+    let (deadline, restarts) = match job {
+        JobType::Switchover => (SWITCHOVER_DEADLINE_SECONDS, SWITCHOVER_RESTARTS),
+        _ => (group.settings.action_deadline_seconds.into(), RESTARTS),
+    };
+    Desired::new(&Job {
+        metadata: metadata(group, name, labels, Labels::new(), None),
+        spec: Some(JobSpec {
+            template,
+            suspend: Some(false),
+            active_deadline_seconds: Some(deadline),
+            backoff_limit: Some(restarts),
+            ..JobSpec::default()
+        }),
+        status: None,
+    })
+}
+
+fn image<'a>(group: &Group<'a>, job: JobType) -> &'a str {
+    let mut lenders = JobType::ALL.into_iter().skip_while(|other| *other != job);
+    lenders.find_map(|lender| group.action(lender)?.image()).unwrap_or(Action::DEFAULT_IMAGE)
+}

@@ -1,0 +1,110 @@
+//! The objects that a ReplicatedStateMachine turns into, a file per kind.
+
+pub(crate) mod env;
+pub(crate) mod job;
+pub(crate) mod probe;
+pub(crate) mod services;
+pub(crate) mod stateful_set;
+#[cfg(test)]
+mod tests;
+
+use k8s_openapi::{
+    api::core::v1::{EnvVar, Service},
+    apimachinery::pkg::apis::meta::v1::OwnerReference,
+};
+use kube::{Resource, api::ObjectMeta};
+use quorate_common::child::Kind;
+
+use crate::{
+    crd::ReplicatedStateMachine,
+    group::{Group, Labels},
+    keys,
+};
+
+pub(crate) const SERVICE: Kind = Kind::of::<Service>();
+pub(crate) const CONFIG_MAP: Kind = Kind::of::<k8s_openapi::api::core::v1::ConfigMap>();
+pub(crate) const STATEFUL_SET: Kind = Kind::of::<k8s_openapi::api::apps::v1::StatefulSet>();
+pub(crate) const JOB: Kind = Kind::of::<k8s_openapi::api::batch::v1::Job>();
+pub(crate) const POD: Kind = Kind::of::<k8s_openapi::api::core::v1::Pod>();
+
+/// The labels by which a KubeBlocks Cluster finds a component's pods.
+const COMPAT_SELECTOR: [&str; 3] =
+    ["app.kubernetes.io/managed-by", "app.kubernetes.io/instance", "apps.kubeblocks.io/component-name"];
+const COMPONENT: &str = "app.kubernetes.io/component";
+
+/// Which child an annotation of the RSM is meant for, going by the end of its key.
+#[derive(Clone, Copy)]
+enum Scope {
+    StatefulSet,
+    Suffix(&'static str),
+}
+
+/// The metadata of a child: `labels` under the common labels, and `annotations` under the RSM's own for `scope`.
+fn metadata(
+    group: &Group,
+    name: String,
+    mut labels: Labels,
+    mut annotations: Labels,
+    scope: Option<Scope>,
+) -> ObjectMeta {
+    labels.extend(common_labels(group));
+    annotations.extend(group.metadata.annotations.iter().flatten().filter_map(|(key, value)| {
+        let key = match scope? {
+            Scope::StatefulSet => Some(key.as_str()).filter(|key| !key.ends_with(".rsm")),
+            Scope::Suffix(suffix) => key.strip_suffix(suffix),
+        };
+        Some((key?.to_owned(), value.clone()))
+    }));
+    let owner = OwnerReference {
+        api_version: ReplicatedStateMachine::api_version(&()).into_owned(),
+        kind: ReplicatedStateMachine::kind(&()).into_owned(),
+        name: group.name.to_owned(),
+        uid: group.uid.to_owned(),
+        controller: Some(true),
+        block_owner_deletion: Some(true),
+    };
+    ObjectMeta {
+        name: Some(name),
+        namespace: group.metadata.namespace.clone(),
+        labels: Some(labels).filter(|labels| !labels.is_empty()),
+        annotations: Some(annotations).filter(|annotations| !annotations.is_empty()),
+        owner_references: Some(vec![owner]),
+        ..ObjectMeta::default()
+    }
+}
+
+fn common_labels(group: &Group) -> Labels {
+    if group.settings.compatibility_mode {
+        own_labels(group, COMPAT_SELECTOR.into_iter().chain(["app.kubernetes.io/name", COMPONENT]))
+    } else {
+        labels([(keys::MANAGED_BY, keys::MANAGED_BY_VALUE), (keys::INSTANCE, group.name)])
+    }
+}
+
+/// Those of `keys` that the RSM is labelled with.
+fn own_labels<'a>(group: &Group, keys: impl IntoIterator<Item = &'a str>) -> Labels {
+    keys.into_iter().filter_map(|key| Some((key.to_owned(), group.label(key)?.clone()))).collect()
+}
+
+fn labels<const N: usize>(pairs: [(&str, &str); N]) -> Labels {
+    pairs.into_iter().map(|(key, value)| (key.to_owned(), value.to_owned())).collect()
+}
+
+fn variable(name: &str, value: impl ToString) -> EnvVar {
+    EnvVar { name: name.to_owned(), value: Some(value.to_string()), value_from: None }
+}
+
+/// The credential under these two names, if there is one.
+fn credential_variables(group: &Group, [username, password]: [&str; 2]) -> Vec<EnvVar> {
+    let parts = group.spec.credential.iter().flat_map(|it| [(username, &it.username), (password, &it.password)]);
+    parts
+        .map(|(name, part)| EnvVar {
+            name: name.to_owned(),
+            value: part.value.clone().filter(|value| !value.is_empty()),
+            value_from: part.value_from.clone(),
+        })
+        .collect()
+}
+
+const CREDENTIAL: [&str; 2] = ["KB_RSM_USERNAME", "KB_RSM_PASSWORD"];
+const IF_NOT_PRESENT: &str = "IfNotPresent";

@@ -1,0 +1,228 @@
+//! Adds the role probe to a pod: the agent's sidecar, and a container for each custom action.
+
+use std::collections::BTreeSet;
+
+use k8s_openapi::{
+    api::core::v1::{
+        Capabilities, Container, ContainerPort, EmptyDirVolumeSource, EnvVar, EnvVarSource, ExecAction, HTTPGetAction,
+        ObjectFieldSelector, PodSpec, Probe, SecurityContext, Volume, VolumeMount,
+    },
+    apimachinery::pkg::util::intstr::IntOrString,
+};
+
+use super::{CREDENTIAL, IF_NOT_PRESENT, credential_variables, variable};
+use crate::{
+    Settings,
+    agent::CHECK_PATH,
+    crd::{Action, Mechanism, RoleProbe, Spec},
+    group::Group,
+};
+
+/// The name of our sidecar, and of its HTTP port.
+const SIDECAR: &str = "kb-role-probe";
+/// The containers whose readiness check can carry a report.
+pub(crate) const PROBERS: [&str; 2] = [SIDECAR, "kb-checkrole"];
+pub(crate) const INSTALLER: &str = "role-agent-installer";
+pub(crate) const VOLUME: &str = "role-agent";
+
+const AGENT: &str = "/rsm-agent";
+const MOUNT_PATH: &str = "/role-probe";
+const INSTALLED_AGENT: &str = "/role-probe/agent";
+const CHECK_PORT_NAME: &str = "probe-grpc-port";
+const FIRST_ACTION_PORT: i32 = 36501;
+
+pub(crate) fn is_prober(container: &Container) -> bool {
+    PROBERS.contains(&container.name.as_str())
+}
+
+/// Whether a container of this name is the probe's, and so knows nothing of the group.
+pub(crate) fn is_injected(name: &str) -> bool {
+    [SIDECAR, INSTALLER].contains(&name)
+        || name.strip_prefix("action-").is_some_and(|index| index.parse::<u8>().is_ok())
+}
+
+pub(crate) fn action_name(index: usize) -> String {
+    format!("action-{index}")
+}
+
+/// Where our agent in this pod can be polled. A prober that came with the template is not our agent.
+pub(crate) fn agent_port(pod: &PodSpec) -> Option<u16> {
+    let sidecar = pod.containers.iter().find(|it| it.name == SIDECAR && it.command.iter().flatten().eq([AGENT]))?;
+    sidecar.ports.as_ref()?.iter().find(|port| port.name.as_deref() == Some(SIDECAR))?.container_port.try_into().ok()
+}
+
+/// A free port for each custom action; fewer if they run out.
+pub(crate) fn action_ports(spec: &Spec, settings: &Settings) -> Vec<i32> {
+    let sidecar_ports = spec.init_containers().iter().flat_map(|container| container.ports.iter().flatten());
+    let declared = spec.ports().chain(sidecar_ports).flat_map(|port| [Some(port.container_port), port.host_port]);
+    let taken: BTreeSet<_> = declared.flatten().chain([settings.probe_port(), settings.check_port()]).collect();
+    let actions = spec.role_probe.as_ref().map_or(0, |probe| probe.custom_handler.len());
+    (FIRST_ACTION_PORT..=u16::MAX.into()).filter(|port| !taken.contains(port)).take(actions).collect()
+}
+
+pub(super) fn inject(group: &Group, probe: &RoleProbe, pod: &mut PodSpec) {
+    match pod.containers.iter_mut().find(|container| is_prober(container)) {
+        Some(prober) => equip(group, probe, prober),
+        None => pod.containers.push(sidecar(group, probe)),
+    }
+    if probe.custom_handler.is_empty() {
+        return;
+    }
+    pod.volumes.get_or_insert_default().push(Volume {
+        name: VOLUME.to_owned(),
+        empty_dir: Some(EmptyDirVolumeSource::default()),
+        ..Volume::default()
+    });
+    pod.init_containers.get_or_insert_default().push(Container {
+        volume_mounts: agent_mount(),
+        ..agent_container(group, INSTALLER, words(["install", INSTALLED_AGENT]))
+    });
+    for (index, (action, port)) in probe.custom_handler.iter().zip(&group.action_ports).enumerate() {
+        pod.containers.push(action_container(group, index, action, *port));
+    }
+}
+
+fn sidecar(group: &Group, probe: &RoleProbe) -> Container {
+    let (http, check) = (group.settings.probe_port(), group.settings.check_port());
+    let args = vec![
+        "probe".to_owned(),
+        format!("--http-port={http}"),
+        format!("--check-port={check}"),
+        format!("--failure-threshold={}", probe.failure_threshold),
+    ];
+    let readiness = match probe.role_update_mechanism {
+        Mechanism::Readiness => exec_check(probe, words([AGENT, "check", &format!("--port={check}")])),
+        Mechanism::Direct => http_check(probe, http),
+    };
+    Container {
+        ports: Some(vec![tcp_port(SIDECAR, http), tcp_port(CHECK_PORT_NAME, check)]),
+        env: Some(environment(group, probe)),
+        readiness_probe: Some(readiness),
+        ..agent_container(group, SIDECAR, args)
+    }
+}
+
+/// Wires up a prober that came with the template. It is the original's, with the original's ports and check.
+fn equip(group: &Group, probe: &RoleProbe, prober: &mut Container) {
+    let readiness = match probe.role_update_mechanism {
+        Mechanism::Readiness => {
+            let port = own_port(prober, &["lorry-grpc-port", CHECK_PORT_NAME], group.settings.check_port());
+            exec_check(probe, words(["/bin/grpc_health_probe", &format!("-addr=:{port}")]))
+        }
+        Mechanism::Direct => http_check(probe, own_port(prober, &["lorry-http-port"], group.settings.probe_port())),
+    };
+    prober.readiness_probe = Some(readiness);
+    let env = prober.env.get_or_insert_default();
+    for variable in environment(group, probe) {
+        if env.iter().all(|existing| existing.name != variable.name) {
+            env.push(variable);
+        }
+    }
+}
+
+/// The number of the first of the ports `names` that `prober` has. Failing that, the last is added.
+fn own_port(prober: &mut Container, names: &[&str], configured: i32) -> i32 {
+    let ports = prober.ports.get_or_insert_default();
+    // Server-side apply refuses a number that is declared twice.
+    let declared = ports.iter().any(|port| port.container_port == configured);
+    let position = names.iter().find_map(|name| ports.iter().position(|port| port.name.as_deref() == Some(name)));
+    match position.and_then(|position| ports.get_mut(position)) {
+        Some(port) if (1..=u16::MAX.into()).contains(&port.container_port) => return port.container_port,
+        Some(port) => port.container_port = configured,
+        None if declared => {}
+        None => ports.extend(names.last().map(|name| tcp_port(name, configured))),
+    }
+    configured
+}
+
+fn environment(group: &Group, probe: &RoleProbe) -> Vec<EnvVar> {
+    let mut env = credential_variables(group, CREDENTIAL);
+    env.push(variable("KB_RSM_ACTION_SVC_LIST", serde_json::json!(group.action_ports)));
+    env.extend(credential_variables(group, ["KB_SERVICE_USER", "KB_SERVICE_PASSWORD"]));
+    if let Some(port) = group.service_port() {
+        env.extend([variable("KB_RSM_SERVICE_PORT", port), variable("KB_SERVICE_PORT", port)]);
+    }
+    env.extend([
+        variable("KB_RSM_ROLE_UPDATE_MECHANISM", probe.role_update_mechanism.as_str()),
+        variable("KB_RSM_ROLE_PROBE_TIMEOUT", probe.timeout_seconds),
+        downward("KB_POD_NAME", "metadata.name"),
+        downward("KB_NAMESPACE", "metadata.namespace"),
+        downward("KB_POD_UID", "metadata.uid"),
+        downward("KB_NODENAME", "spec.nodeName"),
+        variable("KB_SERVICE_CHARACTER_TYPE", probe.builtin().unwrap_or("custom")),
+    ]);
+    env
+}
+
+fn action_container(group: &Group, index: usize, action: &Action, port: i32) -> Container {
+    let mut args = words(["action", &format!("--port={port}"), "--"]);
+    // The kubelet would expand `$(…)` and halve `$$`, both of which are the shell's here.
+    args.extend(action.command.iter().map(|word| word.replace('$', "$$")));
+    Container {
+        name: action_name(index),
+        image: Some(action.image().unwrap_or(Action::DEFAULT_IMAGE).to_owned()),
+        image_pull_policy: Some(IF_NOT_PRESENT.to_owned()),
+        command: Some(words([INSTALLED_AGENT])),
+        args: Some(args),
+        env: Some(credential_variables(group, CREDENTIAL)).filter(|env| !env.is_empty()),
+        volume_mounts: agent_mount(),
+        ..Container::default()
+    }
+}
+
+fn agent_container(group: &Group, name: &str, args: Vec<String>) -> Container {
+    Container {
+        name: name.to_owned(),
+        image: Some(group.settings.agent_image.clone()),
+        image_pull_policy: Some(IF_NOT_PRESENT.to_owned()),
+        command: Some(words([AGENT])),
+        args: Some(args),
+        // The user cannot edit these containers, so they must not be what a Pod Security profile objects to.
+        security_context: Some(SecurityContext {
+            allow_privilege_escalation: Some(false),
+            read_only_root_filesystem: Some(true),
+            capabilities: Some(Capabilities { add: None, drop: Some(words(["ALL"])) }),
+            ..SecurityContext::default()
+        }),
+        ..Container::default()
+    }
+}
+
+fn exec_check(probe: &RoleProbe, command: Vec<String>) -> Probe {
+    Probe { exec: Some(ExecAction { command: Some(command) }), ..timing(probe) }
+}
+
+fn http_check(probe: &RoleProbe, port: i32) -> Probe {
+    let get = HTTPGetAction { path: Some(CHECK_PATH.to_owned()), port: IntOrString::Int(port), ..Default::default() };
+    Probe { http_get: Some(get), ..timing(probe) }
+}
+
+fn timing(probe: &RoleProbe) -> Probe {
+    Probe {
+        initial_delay_seconds: Some(probe.initial_delay_seconds),
+        timeout_seconds: Some(probe.timeout_seconds),
+        period_seconds: Some(probe.period_seconds),
+        success_threshold: Some(probe.success_threshold),
+        failure_threshold: Some(probe.failure_threshold),
+        ..Probe::default()
+    }
+}
+
+fn agent_mount() -> Option<Vec<VolumeMount>> {
+    Some(vec![VolumeMount { name: VOLUME.to_owned(), mount_path: MOUNT_PATH.to_owned(), ..VolumeMount::default() }])
+}
+
+fn tcp_port(name: &str, number: i32) -> ContainerPort {
+    let (name, protocol) = (Some(name.to_owned()), Some("TCP".to_owned()));
+    ContainerPort { name, container_port: number, protocol, ..ContainerPort::default() }
+}
+
+fn downward(name: &str, path: &str) -> EnvVar {
+    let field = ObjectFieldSelector { api_version: Some("v1".to_owned()), field_path: path.to_owned() };
+    let source = EnvVarSource { field_ref: Some(field), ..EnvVarSource::default() };
+    EnvVar { name: name.to_owned(), value: None, value_from: Some(source) }
+}
+
+fn words<const N: usize>(words: [&str; N]) -> Vec<String> {
+    words.map(str::to_owned).into()
+}

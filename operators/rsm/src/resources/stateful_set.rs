@@ -1,0 +1,139 @@
+//! The StatefulSet that runs the members.
+
+use k8s_openapi::{
+    api::{
+        apps::v1::{StatefulSet, StatefulSetSpec, StatefulSetUpdateStrategy},
+        core::v1::{ConfigMapEnvSource, EnvFromSource, PersistentVolumeClaim, PodTemplateSpec},
+    },
+    apimachinery::pkg::apis::meta::v1::LabelSelector,
+};
+use kube::api::ObjectMeta;
+use quorate_common::child::{Desired, contains};
+use serde_json::json;
+
+use super::{Scope, labels, metadata, probe, services::required_labels};
+use crate::{
+    group::{Group, Labels},
+    keys,
+};
+
+/// The StatefulSet's spec, reconciled with what Kubernetes does not allow to change in a live one.
+pub(crate) struct Workload {
+    spec: StatefulSetSpec,
+    /// The fields of the RSM's spec that asked for such a change, and were passed over.
+    pub refused: Vec<&'static str>,
+}
+
+impl Workload {
+    pub(crate) fn new(group: &Group, live: Option<&StatefulSetSpec>) -> Self {
+        let claims = &group.spec.volume_claim_templates;
+        let spec = StatefulSetSpec {
+            service_name: Some(group.headless_name()),
+            selector: group.spec.selector.clone(),
+            template: template(group),
+            volume_claim_templates: (!claims.is_empty()).then(|| claims.iter().map(claim).collect()),
+            pod_management_policy: Some(policy(group.spec.pod_management_policy.as_deref())),
+            update_strategy: Some(update_strategy(group)),
+            ..StatefulSetSpec::default()
+        };
+        let mut workload = Self { spec, refused: Vec::new() };
+        if let Some(live) = live {
+            workload.keep_immutable_fields(live);
+        }
+        workload
+    }
+
+    fn keep_immutable_fields(&mut self, live: &StatefulSetSpec) {
+        let spec = &mut self.spec;
+        if !same(&selector(&spec.selector), &selector(&live.selector)) {
+            self.refused.push("spec.selector");
+            spec.selector = live.selector.clone();
+            let labels = spec.template.metadata.get_or_insert_default().labels.get_or_insert_default();
+            labels.extend(required_labels(&live.selector, &pod_labels(live)));
+        }
+        if spec.pod_management_policy != Some(policy(live.pod_management_policy.as_deref())) {
+            self.refused.push("spec.podManagementPolicy");
+            spec.pod_management_policy = live.pod_management_policy.clone();
+        }
+        let claims =
+            |spec: &StatefulSetSpec| spec.volume_claim_templates.iter().flatten().map(claim).collect::<Vec<_>>();
+        let (wanted, existing) = (claims(spec), claims(live));
+        if wanted.len() != existing.len() || !wanted.iter().zip(&existing).all(|(a, b)| same(a, b)) {
+            self.refused.push("spec.volumeClaimTemplates");
+            // The new containers would mount volumes that never come, or stop mounting those that hold the data.
+            if !wanted.iter().map(|it| &it.metadata.name).eq(existing.iter().map(|it| &it.metadata.name)) {
+                spec.template.spec = live.template.spec.clone();
+            }
+            spec.volume_claim_templates = Some(existing).filter(|claims| !claims.is_empty());
+        }
+    }
+
+    /// The labels by which Services select the pods.
+    pub(crate) fn pod_selector(&self) -> Labels {
+        required_labels(&self.spec.selector, &pod_labels(&self.spec))
+    }
+
+    pub(crate) fn stateful_set(&self, group: &Group, size: i32) -> Desired {
+        let labels = labels([(keys::GENERATION, &group.generation.to_string())]);
+        let stateful_set = StatefulSet {
+            metadata: metadata(group, group.name.to_owned(), labels, Labels::new(), Some(Scope::StatefulSet)),
+            spec: Some(StatefulSetSpec { replicas: Some(size), ..self.spec.clone() }),
+            status: None,
+        };
+        // The template's annotations are shared, so that `kubectl rollout restart` sticks.
+        Desired::new(&stateful_set).exclusive(&["/spec/template/spec", "/spec/template/metadata/labels"])
+    }
+}
+
+fn pod_labels(spec: &StatefulSetSpec) -> Labels {
+    spec.template.metadata.as_ref().and_then(|metadata| metadata.labels.clone()).unwrap_or_default()
+}
+
+fn template(group: &Group) -> PodTemplateSpec {
+    let mut template = group.spec.template.clone();
+    let pod = template.spec.get_or_insert_default();
+    for container in &mut pod.containers {
+        container.env_from.get_or_insert_default().push(EnvFromSource {
+            config_map_ref: Some(ConfigMapEnvSource { name: group.env_name(), optional: Some(false) }),
+            ..EnvFromSource::default()
+        });
+    }
+    if let Some(role_probe) = &group.spec.role_probe {
+        probe::inject(group, role_probe, pod);
+    }
+    template
+}
+
+fn update_strategy(group: &Group) -> StatefulSetUpdateStrategy {
+    let mut strategy = group.spec.update_strategy.clone().unwrap_or_default();
+    if group.spec.member_update_strategy.is_some() || strategy.type_.as_deref() == Some("OnDelete") {
+        return StatefulSetUpdateStrategy { type_: Some("OnDelete".to_owned()), rolling_update: None };
+    }
+    // Left to default, these would belong to nobody, and stay behind to make a later `OnDelete` invalid.
+    strategy.type_ = Some("RollingUpdate".to_owned());
+    strategy.rolling_update.get_or_insert_default().partition.get_or_insert(0);
+    strategy
+}
+
+fn policy(written: Option<&str>) -> String {
+    written.filter(|policy| !policy.is_empty()).unwrap_or("OrderedReady").to_owned()
+}
+
+/// A claim template with the server's default, and without what the server adds.
+fn claim(written: &PersistentVolumeClaim) -> PersistentVolumeClaim {
+    let mut spec = written.spec.clone().unwrap_or_default();
+    spec.volume_mode.get_or_insert_with(|| "Filesystem".to_owned());
+    let metadata = ObjectMeta { creation_timestamp: None, ..written.metadata.clone() };
+    PersistentVolumeClaim { metadata, spec: Some(spec), status: None }
+}
+
+/// A selector in which a label with an empty value cannot be mistaken for an absent one.
+fn selector(selector: &LabelSelector) -> impl serde::Serialize {
+    let labels: Vec<_> = selector.match_labels.iter().flatten().collect();
+    json!({"labels": labels, "expressions": selector.match_expressions})
+}
+
+fn same(a: &impl serde::Serialize, b: &impl serde::Serialize) -> bool {
+    let (a, b) = (json!(a), json!(b));
+    contains(&a, &b) && contains(&b, &a)
+}

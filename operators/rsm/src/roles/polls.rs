@@ -1,0 +1,100 @@
+//! Asks agents for their latest reports, in the background, so that a dead pod never holds up a reconcile.
+
+use std::{collections::BTreeMap, net::SocketAddr, sync::Arc, time::Duration};
+
+use async_trait::async_trait;
+use futures::future::join_all;
+use http::{Request, StatusCode};
+use parking_lot::Mutex;
+use quorate_common::{Key, Waker};
+use tokio::time::Instant;
+
+use super::Testimony;
+use crate::{Report, agent::REPORT_PATH, observe::Member};
+
+const DEADLINE: Duration = Duration::from_secs(1);
+/// For how long after a round its answers are good enough to act on.
+const FRESH_FOR: Duration = Duration::from_secs(5);
+
+/// The port through which the operator reaches the agents in pods.
+#[async_trait]
+pub trait Agents: Send + Sync {
+    /// The wire form of the latest [`Report`] of the agent at `address`, if it answers and has one.
+    async fn latest_report(&self, address: SocketAddr) -> Option<String>;
+}
+
+pub(crate) struct HttpAgents;
+
+#[async_trait]
+impl Agents for HttpAgents {
+    async fn latest_report(&self, address: SocketAddr) -> Option<String> {
+        let reply = crate::http::send(address, Request::get(REPORT_PATH), "").await;
+        let (status, body) = reply.inspect_err(|error| tracing::debug!(%error, "an agent did not answer")).ok()?;
+        String::from_utf8(body.into()).ok().filter(|_| status == StatusCode::OK)
+    }
+}
+
+/// Each RSM's polling. It is safe to lose: a new process starts with a round.
+pub(crate) struct Polls {
+    agents: Arc<dyn Agents>,
+    waker: Waker,
+    rounds: Arc<Mutex<BTreeMap<Key, Round>>>,
+}
+
+#[derive(Default)]
+struct Round {
+    running: bool,
+    finished: Option<Instant>,
+    answers: Vec<Testimony>,
+}
+
+impl Polls {
+    pub(crate) fn new(agents: Arc<dyn Agents>, waker: Waker) -> Self {
+        Self { agents, waker, rounds: Arc::default() }
+    }
+
+    /// The answers that have not been taken yet, and whether the last round was recent.
+    pub(crate) fn take(&self, rsm: &Key) -> (Vec<Testimony>, bool) {
+        self.rounds.lock().get_mut(rsm).map_or((Vec::new(), false), |round| {
+            (std::mem::take(&mut round.answers), round.finished.is_some_and(|at| at.elapsed() < FRESH_FOR))
+        })
+    }
+
+    /// Forgets the last round, so that the next is due at once.
+    pub(crate) fn forget(&self, rsm: &Key) {
+        self.rounds.lock().remove(rsm);
+    }
+
+    /// Starts a round if the last ended `interval` ago, and says when to ask again. The round's end wakes the RSM.
+    pub(crate) fn keep_up(&self, rsm: &Key, members: &[Member], interval: Duration) -> Option<Duration> {
+        let pods: Vec<_> = members.iter().filter_map(|member| Some((member.name.clone(), member.agent?))).collect();
+        if pods.is_empty() {
+            self.forget(rsm);
+            return None;
+        }
+        let mut rounds = self.rounds.lock();
+        let round = rounds.entry(rsm.clone()).or_default();
+        let due_in = round.finished.map_or(Duration::ZERO, |at| interval.saturating_sub(at.elapsed()));
+        if round.running || !due_in.is_zero() {
+            return Some(due_in).filter(|_| !round.running);
+        }
+        round.running = true;
+
+        let (agents, waker, rounds, rsm) = (self.agents.clone(), self.waker.clone(), self.rounds.clone(), rsm.clone());
+        tokio::spawn(async move {
+            // The answers are handed over together, so that a pod's word on itself can outrank its peers' snapshots.
+            let answers = join_all(pods.into_iter().map(|(pod, address)| ask(agents.as_ref(), pod, address))).await;
+            if let Some(round) = rounds.lock().get_mut(&rsm) {
+                let answers = answers.into_iter().flatten().collect();
+                *round = Round { running: false, finished: Some(Instant::now()), answers };
+            }
+            waker.wake(rsm);
+        });
+        None
+    }
+}
+
+async fn ask(agents: &dyn Agents, pod: String, address: SocketAddr) -> Option<Testimony> {
+    let report = Report::find_in(&tokio::time::timeout(DEADLINE, agents.latest_report(address)).await.ok()??)?;
+    Some(Testimony { pod, pod_uid: report.pod_uid?, time: report.version?, finding: report.finding })
+}
