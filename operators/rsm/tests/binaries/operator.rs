@@ -1,0 +1,54 @@
+//! `rsm-operator crd` and `render`.
+
+use std::{
+    io::Write,
+    process::{Command, Stdio},
+};
+
+use quorate_common::manifest;
+use rstest::rstest;
+
+const EXAMPLE: &str = include_str!("../../examples/etcd.yaml");
+
+fn operator(args: &[&str], input: &str) -> Result<String, String> {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_rsm-operator"));
+    command.args(args).env_clear().stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+    let mut child = command.spawn().unwrap();
+    child.stdin.take().unwrap().write_all(input.as_bytes()).unwrap();
+    let output = child.wait_with_output().unwrap();
+    let text = |bytes| String::from_utf8(bytes).unwrap();
+    if output.status.success() { Ok(text(output.stdout)) } else { Err(text(output.stderr)) }
+}
+
+#[test]
+fn crd_prints_the_definition() {
+    let printed = manifest::objects(&operator(&["crd"], "").unwrap()).unwrap();
+    assert_eq!(printed, [serde_json::to_value(quorate_rsm::crd()).unwrap()]);
+}
+
+#[test]
+fn render_prints_the_children_and_passes_over_other_kinds() {
+    let input = format!("kind: Namespace\n---\n{EXAMPLE}");
+    let printed = operator(&["render", "-f", "-", "--agent-image", "mine/agent:2"], &input).unwrap();
+    let objects = manifest::objects(&printed).unwrap();
+    let kinds: Vec<_> = objects.iter().map(|object| object["kind"].as_str().unwrap()).collect();
+    assert_eq!(kinds, ["Service", "Service", "ConfigMap", "StatefulSet"]);
+
+    let containers = &objects[3]["spec"]["template"]["spec"]["containers"];
+    let written = &manifest::objects(EXAMPLE).unwrap()[0]["spec"]["template"]["spec"]["containers"];
+    assert_eq!(containers[0]["command"], written[0]["command"]);
+    assert_eq!(containers[1]["image"], "mine/agent:2");
+}
+
+#[rstest]
+#[case::rule("isLeader: true", "isLeader: false", "etcd: spec.roles: one role must have isLeader")]
+#[case::wrong_type("replicas: 3", "replicas: three", "spec.replicas: invalid type")]
+#[case::misspelled("memberUpdateStrategy:", "memberUpdateStrategie:", "spec.memberUpdateStrategie: unknown field")]
+#[case::misspelled_deep("volumeMounts:", "volumeMount:", "spec.template.spec.containers[0].volumeMount: unknown")]
+#[case::missing("serviceName: etcd-headless", "", "missing field `serviceName`")]
+#[case::version("v1alpha1", "v1", "apiVersion: must be workloads.kubeblocks.io/v1alpha1")]
+#[case::nothing_to_render("kind: ReplicatedStateMachine", "kind: StatefulSet", "holds no ReplicatedStateMachine")]
+fn render_names_the_mistake(#[case] right: &str, #[case] wrong: &str, #[case] expected: &str) {
+    let error = operator(&["render", "-f", "-"], &EXAMPLE.replacen(right, wrong, 1)).unwrap_err();
+    assert!(error.contains(expected), "{error}");
+}
