@@ -6,8 +6,9 @@
 
 install_tools() {
   [[ $(cat "$STATE/tools.done" 2>/dev/null) == "$KUBERNETES" ]] && return
-  [[ $EUID == 0 ]] && grep -qsx VERSION_CODENAME=bookworm /etc/os-release && command -v micromamba >/dev/null ||
+  if [[ $EUID != 0 ]] || ! grep -qsx VERSION_CODENAME=bookworm /etc/os-release || ! command -v micromamba >/dev/null; then
     fail "no Docker engine here can pull images, and building them from packages needs root on Debian 12, with micromamba"
+  fi
   say "installing tools"
   apt-get update -qq
   DEBIAN_FRONTEND=noninteractive apt-get install -qq -y --no-install-recommends \

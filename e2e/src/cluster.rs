@@ -7,7 +7,7 @@ use kube::{
     Client, Config,
     config::{KubeConfigOptions, Kubeconfig},
 };
-use tokio::{process::Command, sync::Mutex};
+use tokio::process::Command;
 
 use crate::command;
 
@@ -40,9 +40,6 @@ impl Cluster {
 
     /// Deletes the pod of the named operator, and returns when it is gone.
     pub async fn delete_operator_pod(&self, operator: &str) -> Result<()> {
-        // Tests run side by side, and two that delete the same pod would cause one restart between them.
-        static TURN: Mutex<()> = Mutex::const_new(());
-        let _turn = TURN.lock().await;
         let selector = format!("app.kubernetes.io/name={operator}-operator");
         let deleted = self.kubectl(OPERATORS, &["delete", "pods", "-l", &selector, "-o", "name"], "").await?;
         ensure!(!deleted.trim().is_empty(), "the {operator} operator has no pod");

@@ -14,7 +14,7 @@ mod writer;
 
 pub use cluster::Cluster;
 pub use history::{History, revision};
-pub use namespace::{Namespace, in_namespace};
+pub use namespace::{Namespace, alone_in_namespace, in_namespace};
 pub use node::{block_port, kill_container};
 pub use pods::is_ready;
 pub use wait::eventually;

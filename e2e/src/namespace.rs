@@ -1,6 +1,7 @@
 //! A namespace for each test, which explains itself when the test fails.
 
 use std::{
+    env,
     fmt::Debug,
     panic::AssertUnwindSafe,
     time::{Instant, SystemTime, UNIX_EPOCH},
@@ -15,14 +16,29 @@ use kube::{
 };
 use serde::de::DeserializeOwned;
 use serde_json::Value;
+use tokio::sync::RwLock;
 
 use crate::cluster::{Cluster, OPERATORS};
 
 /// The kinds whose whole status is printed after a failure, separated by commas.
 const CUSTOM_KINDS: &str = "replicatedstatemachines";
 
-/// Runs `test` in a new namespace. On success the namespace is deleted; on failure it is printed and left.
+/// Shared by the tests that run side by side.
+static NODE: RwLock<()> = RwLock::const_new(());
+
+/// Runs `test` in a new namespace, and deletes that. After a failure it is printed first, and stays if `KEEP` is set.
 pub async fn in_namespace(prefix: &str, test: impl AsyncFnOnce(&Namespace) -> Result<()>) -> Result<()> {
+    let _shared = NODE.read().await;
+    run(prefix, test).await
+}
+
+/// [`in_namespace`] with no other test running: for one that measures time, which its neighbours' load would distort.
+pub async fn alone_in_namespace(prefix: &str, test: impl AsyncFnOnce(&Namespace) -> Result<()>) -> Result<()> {
+    let _alone = NODE.write().await;
+    run(prefix, test).await
+}
+
+async fn run(prefix: &str, test: impl AsyncFnOnce(&Namespace) -> Result<()>) -> Result<()> {
     // The suffix keeps clear of what an earlier run left on a kept cluster.
     let suffix = SystemTime::now().duration_since(UNIX_EPOCH)?.as_secs() % 100_000;
     let name = format!("{prefix}-{suffix}");
@@ -33,12 +49,14 @@ pub async fn in_namespace(prefix: &str, test: impl AsyncFnOnce(&Namespace) -> Re
     let outcome = AssertUnwindSafe(test(&namespace)).catch_unwind().await;
     let outcome = outcome.unwrap_or_else(|_| Err(anyhow!("the test panicked")));
     println!("took {:.0?}", started.elapsed());
-    if outcome.is_ok() {
-        namespace.kubectl(&["delete", "namespace", &namespace.name, "--wait=false"]).await?;
-    } else {
+    if outcome.is_err() {
         namespace.print_state().await;
+        if env::var_os("KEEP").is_some_and(|keep| !keep.is_empty()) {
+            return outcome;
+        }
     }
-    outcome
+    let deleted = namespace.kubectl(&["delete", "namespace", &namespace.name, "--wait=false"]).await;
+    outcome.and(deleted.map(drop))
 }
 
 /// One test's part of the cluster.

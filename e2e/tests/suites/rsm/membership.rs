@@ -11,7 +11,9 @@ use k8s_openapi::api::{
     core::v1::{PersistentVolumeClaim, Pod},
 };
 use kube::{ResourceExt, api::DeleteParams};
-use quorate_e2e::{History, Namespace, eventually, in_namespace, is_ready, kill_container, revision};
+use quorate_e2e::{
+    History, Namespace, alone_in_namespace, eventually, in_namespace, is_ready, kill_container, revision,
+};
 use serde_json::json;
 
 use super::etcd::Etcd;
@@ -23,7 +25,7 @@ const CRASH_GAP: Duration = Duration::from_secs(15);
 
 #[tokio::test]
 async fn a_client_writes_through_scaling_a_crash_and_an_update() -> Result<()> {
-    in_namespace("rsm-life", async |namespace| {
+    alone_in_namespace("rsm-life", async |namespace| {
         let etcd = Etcd::start(namespace, |_| {}).await?;
         let writer = etcd.writer().await?;
 
@@ -44,7 +46,7 @@ async fn a_client_writes_through_scaling_a_crash_and_an_update() -> Result<()> {
 
 #[tokio::test]
 async fn members_leave_one_by_one_and_return_on_their_old_volumes() -> Result<()> {
-    in_namespace("rsm-return", async |namespace| {
+    alone_in_namespace("rsm-return", async |namespace| {
         let etcd = Etcd::start(namespace, |_| {}).await?;
         etcd.move_leader("etcd-0").await?;
         let writer = etcd.writer().await?;

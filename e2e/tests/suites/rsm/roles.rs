@@ -63,7 +63,7 @@ async fn polling_alone_carries_a_new_role() -> Result<()> {
 async fn a_custom_handler_chains_its_actions() -> Result<()> {
     in_namespace("rsm-custom", async |namespace| {
         // The second action never talks to etcd: all it knows is what the first one printed.
-        let decide = r#"echo "$KB_RSM_LAST_STDOUT" | awk -F', ' '{print ($5 == "true" ? "leader" : "follower")}'"#;
+        let decide = r#"printf %s "$KB_RSM_LAST_STDOUT" | awk -F', ' '{print ($5 == "true" ? "leader" : "follower")}'"#;
         let probe = json!({
             "timeoutSeconds": 3,
             "customHandler": [
