@@ -194,7 +194,7 @@ impl Shared {
         reconcile: impl Future<Output = Result<Option<Duration>, Error>>,
     ) -> Result<Action, Error> {
         self.synced().await;
-        let span = tracing::info_span!("reconcile", namespace = key.namespace, name = key.name);
+        let span = tracing::info_span!(parent: None, "reconcile", namespace = key.namespace, name = key.name);
         let started = Instant::now();
         let outcome = tokio::time::timeout(RECONCILE_DEADLINE, reconcile.instrument(span.clone()))
             .await

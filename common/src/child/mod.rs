@@ -19,7 +19,10 @@ const HASH: &str = "quorate.dev/applied-hash";
 
 /// A built-in kind of object.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Kind {
+pub struct Kind(&'static Names);
+
+#[derive(Debug, PartialEq, Eq, PartialOrd, Ord)]
+struct Names {
     name: &'static str,
     api_version: &'static str,
     group: &'static str,
@@ -30,24 +33,24 @@ pub struct Kind {
 impl Kind {
     /// The kind of `K`.
     pub const fn of<K: k8s_openapi::Resource>() -> Self {
-        Self {
+        Self(&Names {
             name: K::KIND,
             api_version: K::API_VERSION,
             group: K::GROUP,
             version: K::VERSION,
             plural: K::URL_PATH_SEGMENT,
-        }
+        })
     }
 }
 
 impl fmt::Display for Kind {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.write_str(self.name)
+        formatter.write_str(self.0.name)
     }
 }
 
 impl From<Kind> for ApiResource {
-    fn from(kind: Kind) -> Self {
+    fn from(Kind(kind): Kind) -> Self {
         Self {
             group: kind.group.to_owned(),
             version: kind.version.to_owned(),
@@ -168,8 +171,8 @@ impl Live {
 
         // The items of a list come without their type.
         let mut body = json!(object);
-        body["apiVersion"] = kind.api_version.into();
-        body["kind"] = kind.name.into();
+        body["apiVersion"] = kind.0.api_version.into();
+        body["kind"] = kind.0.name.into();
         Self {
             kind,
             name: metadata.name.clone().unwrap_or_default(),

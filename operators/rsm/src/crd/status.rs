@@ -183,3 +183,30 @@ impl fmt::Display for JobType {
         })
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use serde_json::{Value, json};
+
+    use super::*;
+
+    /// Users' clusters hold statuses of this form. Add to it, and never edit it.
+    const STORED: &str = "
+        {observedGeneration: 4, currentGeneration: 3, replicas: 5, readyReplicas: 4, availableReplicas: 4,
+         currentReplicas: 1, updatedReplicas: 4, currentRevision: a, updateRevision: b, collisionCount: 0,
+         initReplicas: 3, readyInitReplicas: 3,
+         membersStatus: [{podName: db-0, role: {name: leader, accessMode: ReadWrite, canVote: true, isLeader: true}}],
+         membership: {members: 5, left: [3], started: true, switchoverTriedFor: b, operation:
+           {purpose: Join, ordinal: 3, step: log-sync, attempt: 2, generation: 4, jobName: j, failed: true,
+            committed: true, stalePodUid: u}},
+         conditions: [{type: Ready, status: 'False', reason: Scaling, message: m, observedGeneration: 4,
+                       lastTransitionTime: '2026-01-01T00:00:00Z'}]}";
+
+    #[test]
+    fn a_stored_status_opens_whole() {
+        let stored: Value = crate::fixtures::yaml(STORED);
+        assert_eq!(json!(Status::deserialize(&stored).unwrap()), stored);
+        assert_eq!(json!(JobType::ALL), json!(["promote", "log-sync", "member-leave", "member-join", "switchover"]));
+        assert_eq!(json!([Purpose::Leave, Purpose::Update]), json!(["Leave", "Update"]));
+    }
+}
