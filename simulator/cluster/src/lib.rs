@@ -1,1 +1,89 @@
-//! Placeholder.
+//! An in-memory Kubernetes for testing [kube-rs](https://kube.rs) controllers in virtual time.
+//!
+//! The controller runs unchanged on an ordinary [`kube::Client`], with its real watchers and caches. On tokio's paused
+//! clock, minutes of cluster life take milliseconds. The simulator reads no wall clock and draws no random numbers.
+//!
+//! ```
+//! use std::time::Duration;
+//!
+//! use k8s_openapi::api::{apps::v1::StatefulSet, core::v1::Pod};
+//! use kube::Api;
+//! use quorate_simulator::Cluster;
+//!
+//! # #[tokio::main(flavor = "current_thread", start_paused = true)]
+//! # async fn main() -> Result<(), Box<dyn std::error::Error>> {
+//! let cluster = Cluster::start();
+//! let web: StatefulSet = serde_json::from_value(serde_json::json!({
+//!     "metadata": { "name": "web" },
+//!     "spec": {
+//!         "replicas": 3,
+//!         "selector": { "matchLabels": { "app": "web" } },
+//!         "template": {
+//!             "metadata": { "labels": { "app": "web" } },
+//!             "spec": { "containers": [{ "name": "web", "image": "web:1" }] },
+//!         },
+//!     },
+//! }))?;
+//! Api::default_namespaced(cluster.client()).create(&Default::default(), &web).await?;
+//!
+//! cluster.settle(Duration::from_secs(30), Duration::from_secs(600)).await?;
+//! assert_eq!(cluster.list::<Pod>("default").len(), 3);
+//! # Ok(())
+//! # }
+//! ```
+//!
+//! # Layers
+//!
+//! 1. **The API server** ([`Cluster::api_only`]) follows Kubernetes 1.34: lists, watches, selectors, all four kinds of
+//!    patch with field ownership, the status subresource, finalizers, defaults, validation, CRDs with CEL rules, and
+//!    RBAC for a [`Connection`]. Besides custom resources it serves Namespace, Node, Pod, Service, ConfigMap, Secret,
+//!    ServiceAccount, Event (both APIs), PersistentVolumeClaim, StatefulSet, ControllerRevision, Job, EndpointSlice,
+//!    Lease, PodDisruptionBudget, roles and their bindings.
+//! 2. **Cluster behaviour** ([`Cluster::start`]): the StatefulSet, Job, EndpointSlice, claim and node controllers,
+//!    garbage collection, a scheduler and a kubelet.
+//! 3. **Models** of what runs in the pods, which you supply through [`Model`] and [`Process`].
+//!
+//! A request takes 2 ms, a watch event 5 ms, a built-in controller 10 ms and a container's start 500 ms. So a cache can
+//! be stale, as in a real cluster, and a hot loop cannot hold the paused clock still. A watch can resume until a change
+//! that it missed is five minutes old. Like the real one, the kubelet records at most 25 Events about a pod at once,
+//! and then one every five minutes.
+//!
+//! # Limits
+//!
+//! These are refused with an error that says so:
+//!
+//! - Other kinds, discovery, tables, bodies that are not JSON, and subresources other than `status`.
+//! - Deleting a Namespace, or a CRD that still has objects. A CRD that serves several versions.
+//! - Indexed Jobs, and a Job's `podFailurePolicy`, `successPolicy` and `managedBy`.
+//!
+//! These differ from a real cluster:
+//!
+//! - Validation covers the common mistakes, not every rule. CEL rules are neither type-checked nor costed.
+//! - There are no admission plugins: a pod gets no token volume or tolerations, and its service account need not exist.
+//!   RBAC has no built-in roles, aggregation or check against escalation.
+//! - The scheduler heeds `nodeSelector`, cordons, node readiness and claims; not affinity, taints or resources. Pods are
+//!   not evicted from a stopped node. PodDisruptionBudgets are only stored, and Events never expire.
+//! - Every claim binds at once, with no PersistentVolume. A LoadBalancer Service gets no address.
+//! - A pod's containers start and stop together, and init containers succeed at once. Even the first restart waits
+//!   for the back-off. Liveness and startup probes, readiness gates, lifecycle hooks, `resourceFieldRef` and a pod's
+//!   `activeDeadlineSeconds` have no effect, and editing a pod's image restarts nothing.
+//! - The built-in controllers never see stale data, and record Events only for failures.
+
+mod api;
+mod change;
+mod clock;
+mod cluster;
+mod connection;
+mod control;
+mod faults;
+mod ids;
+mod model;
+mod settle;
+mod sync;
+
+pub use change::{Actor, Change, Verb};
+pub use cluster::Cluster;
+pub use connection::Connection;
+pub use faults::FaultError;
+pub use model::{Model, PodContext, Process};
+pub use settle::SettleError;

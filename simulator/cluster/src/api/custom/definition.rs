@@ -1,0 +1,209 @@
+//! CustomResourceDefinitions, and the kinds that they define.
+
+use std::sync::Arc;
+
+use k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::CustomResourceDefinition;
+use kube::core::{
+    ApiResource, GroupVersionKind,
+    cel::{CompiledSchema, Validator, compile_schema},
+};
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::{Schema, check::type_name};
+use crate::api::{
+    ApiError, Kind, Object, Record, Result, Store,
+    json::{JsonExt, equal_except},
+    kind::{self, Format, Rules},
+    problems::Problems,
+};
+
+const SCHEMA_PATH: &str = "spec.validation.openAPIV3Schema";
+
+thread_local! {
+    /// Costly to set up, and the same for every schema.
+    static CEL: Validator = Validator::new();
+}
+
+pub(crate) fn definition_kind() -> Kind {
+    Kind {
+        namespaced: false,
+        short_names: vec!["crd".to_owned(), "crds".to_owned()],
+        has_status: true,
+        has_generation: true,
+        requires_version: true,
+        // The typed form would rewrite the schema, whose field names are the user's.
+        ..Kind::new(ApiResource::erase::<CustomResourceDefinition>(&()), Format::Verbatim, DefinitionRules)
+    }
+}
+
+fn served_versions(spec: &Value) -> impl Iterator<Item = &Value> {
+    spec["versions"].items().iter().filter(|version| version["served"] == true)
+}
+
+struct DefinitionRules;
+
+impl Rules for DefinitionRules {
+    fn default(&self, definition: &mut Value) {
+        let spec = definition.child("spec");
+        spec.set_default("conversion", json!({ "strategy": "None" }));
+        let names = spec.child("names");
+        let kind = names["kind"].text().to_owned();
+        names.set_default("singular", kind.to_lowercase());
+        names.set_default("listKind", format!("{kind}List"));
+    }
+
+    fn prepare(&self, definition: &mut Value, _: Option<&Object>, _: &Store) -> Result<()> {
+        let spec = &definition["spec"];
+        let [version] = served_versions(spec).collect::<Vec<_>>()[..] else {
+            return Err(ApiError::unsupported("a CRD that does not serve exactly one version"));
+        };
+        let since = &definition["metadata"]["creationTimestamp"];
+        let condition =
+            |kind, reason| json!({ "type": kind, "status": "True", "reason": reason, "lastTransitionTime": since });
+        let status = json!({
+            "acceptedNames": spec["names"],
+            "storedVersions": [version["name"]],
+            "conditions": [condition("NamesAccepted", "NoConflicts"), condition("Established", "InitialNamesAccepted")],
+        });
+        definition.set("status", status);
+        Ok(())
+    }
+
+    fn validate(&self, new: &Object, old: Option<&Object>, store: &Store, problems: &mut Problems) {
+        let spec = &new.body()["spec"];
+        let group = spec["group"].text();
+        if new.name() != kind::id(group, spec["names"]["plural"].text()) {
+            problems.invalid("metadata.name", new.name(), r#"must be spec.names.plural+"."+spec.group"#);
+        }
+        if !group.contains('.') {
+            problems.invalid("spec.group", group, "should be a domain with at least one dot");
+        }
+        if store.kinds().get(new.name()).is_some_and(|kind| !kind.is_custom()) {
+            problems.invalid("metadata.name", new.name(), "is the name of a built-in resource");
+        }
+        if spec["names"]["kind"].text().is_empty() {
+            problems.required("spec.names.kind", "");
+        }
+        problems.one_of("spec.scope", spec["scope"].text(), &["Cluster", "Namespaced"]);
+        if let Some(old) = old.map(|old| &old.body()["spec"]) {
+            problems.immutable("spec.scope", &spec["scope"], &old["scope"]);
+            problems.immutable("spec.names.kind", &spec["names"]["kind"], &old["names"]["kind"]);
+        }
+        for version in served_versions(spec) {
+            validate_schema(&version["schema"]["openAPIV3Schema"], problems);
+        }
+    }
+
+    fn grace_period(&self, definition: &Object, _: Option<i64>, store: &Store) -> Result<i64> {
+        match store.kinds().get(definition.name()).and_then(|kind| store.list(kind, "").next()) {
+            Some(object) => {
+                Err(ApiError::unsupported(format_args!("deleting a CRD that has objects, such as {}", object.key())))
+            }
+            None => Ok(0),
+        }
+    }
+
+    fn stored(&self, record: &Record, store: &mut Store) {
+        match record.after().and_then(|definition| defined_kind(&definition.body()["spec"])) {
+            Some(kind) => store.kinds_mut().add(kind),
+            None => store.kinds_mut().remove(record.object.name()),
+        }
+    }
+}
+
+fn validate_schema(source: &Value, problems: &mut Problems) {
+    match Schema::deserialize(source) {
+        Ok(schema) => schema.check_structure(SCHEMA_PATH, problems),
+        Err(_) if source.is_null() => problems.required(SCHEMA_PATH, "schemas are required"),
+        Err(error) => problems.invalid(SCHEMA_PATH, "object", error),
+    }
+    validate_rules(SCHEMA_PATH, &compile_schema(source), problems);
+}
+
+fn validate_rules(path: &str, rules: &CompiledSchema, problems: &mut Problems) {
+    for error in rules.compilation_errors() {
+        problems.invalid(
+            format_args!("{path}.x-kubernetes-validations"),
+            "object",
+            format_args!("compilation failed: {error}"),
+        );
+    }
+    let mut below: Vec<_> =
+        rules.properties.iter().map(|(name, rules)| (format!("properties[{name}]"), rules)).collect();
+    below.sort_by(|left, right| left.0.cmp(&right.0));
+    below.extend(rules.items.as_deref().map(|rules| ("items".to_owned(), rules)));
+    below.extend(rules.additional_properties.as_deref().map(|rules| ("additionalProperties".to_owned(), rules)));
+    for (field, rules) in below {
+        validate_rules(&format!("{path}.{field}"), rules, problems);
+    }
+}
+
+fn defined_kind(spec: &Value) -> Option<Kind> {
+    let (names, version) = (&spec["names"], served_versions(spec).next()?);
+    let source = &version["schema"]["openAPIV3Schema"];
+    let schema = Arc::new(Schema::deserialize(source).ok()?);
+    let gvk = GroupVersionKind::gvk(spec["group"].text(), version["name"].text(), names["kind"].text());
+    let resource = ApiResource::from_gvk_with_plural(&gvk, names["plural"].text());
+    let rules = ObjectRules { schema: schema.clone(), cel: compile_schema(source) };
+    let selectable =
+        version["selectableFields"].items().iter().map(|field| field["jsonPath"].text().trim_start_matches('.'));
+    Some(Kind {
+        namespaced: spec["scope"] == "Namespaced",
+        short_names: names["shortNames"]
+            .items()
+            .iter()
+            .chain([&names["singular"]])
+            .map(|name| name.text().to_owned())
+            .collect(),
+        has_status: version["subresources"]["status"].is_object(),
+        has_generation: true,
+        requires_version: true,
+        selectable: selectable.map(str::to_owned).collect(),
+        shape: schema.shape().with_metadata(),
+        ..Kind::new(resource, Format::Custom(schema), rules)
+    })
+}
+
+/// The rules for the objects of one CRD.
+struct ObjectRules {
+    schema: Arc<Schema>,
+    cel: CompiledSchema,
+}
+
+impl Rules for ObjectRules {
+    fn default(&self, object: &mut Value) {
+        self.schema.fill_defaults(object);
+    }
+
+    fn validate(&self, new: &Object, old: Option<&Object>, _: &Store, problems: &mut Problems) {
+        let (new, old) = (new.body(), old.map(Object::body));
+        self.schema.check("", new, old, problems);
+        // CEL rules may count on the schema's types, and a finalizer must be removable whatever they say.
+        if !problems.is_empty() || old.is_some_and(|old| equal_except(old, new, &["metadata"])) {
+            return;
+        }
+        let Err(errors) = CEL.with(|cel| cel.validate_compiled(&self.cel, new, old)) else { return };
+        let mut errors = errors.into_vec();
+        // They come in the order of a hash map.
+        errors.sort_by(|left, right| left.field_path.cmp(&right.field_path));
+        for error in errors {
+            let path = if error.field_path.is_empty() { "<nil>" } else { &error.field_path };
+            match error.reason.as_deref() {
+                Some("FieldValueForbidden") => problems.forbidden(path, &error.message),
+                Some("FieldValueRequired") => problems.required(path, &error.message),
+                _ => problems.invalid(path, type_name(at_path(new, &error.field_path)), &error.message),
+            }
+        }
+    }
+}
+
+/// Follows a path such as `spec.roles[0].name`.
+fn at_path<'a>(object: &'a Value, path: &str) -> &'a Value {
+    path.split(['.', '[', ']']).filter(|step| !step.is_empty()).fold(object, |value, step| {
+        match step.parse::<usize>() {
+            Ok(index) if value.is_array() => &value[index],
+            _ => &value[step],
+        }
+    })
+}

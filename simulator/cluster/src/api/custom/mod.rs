@@ -1,0 +1,8 @@
+//! Custom resources: the definitions that add kinds to the server, and the schemas that govern their objects.
+
+mod check;
+mod definition;
+mod schema;
+
+pub(super) use definition::definition_kind;
+pub(super) use schema::Schema;

@@ -1,0 +1,204 @@
+//! Answering a parsed request: authorise it, then hand it to the store.
+
+use std::sync::Arc;
+
+use http::{Response, StatusCode};
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::{
+    Body, Session, json_response, read,
+    request::{Operation, Request, method_not_allowed},
+    response,
+    view::View,
+    watch,
+};
+use crate::{
+    Actor,
+    api::{
+        ApiError, ApiServer, DeleteOptions, Object, Part, Patch, Result, Store, Write,
+        delete::Deletion,
+        json::JsonExt,
+        rbac::{Access, Account},
+    },
+};
+
+const JSON_PATCH: &str = "application/json-patch+json";
+const MERGE_PATCH: &str = "application/merge-patch+json";
+const STRATEGIC_PATCH: &str = "application/strategic-merge-patch+json";
+const APPLY_PATCH: &str = "application/apply-patch+yaml";
+
+pub(super) fn handle(server: &ApiServer, session: &Arc<Session>, request: &Request) -> Result<Response<Body>> {
+    server.write(|store| {
+        authorize(session, &request.access(), store)?;
+        let view = View::resolve(request, store)?;
+        let part = part(request, &view)?;
+        let mut handler = Handler { request, session, view, part, store };
+        let (code, reply) = match request.operation {
+            Operation::Watch => {
+                return Ok(response(StatusCode::OK, watch::watch(request, handler.view, session, store)?));
+            }
+            Operation::Get => (StatusCode::OK, handler.get()?),
+            Operation::List => (StatusCode::OK, read::list(request, &handler.view, handler.store)?),
+            Operation::Create => (StatusCode::CREATED, handler.create()?),
+            Operation::Update => (StatusCode::OK, handler.update()?),
+            Operation::Patch if request.media_type == APPLY_PATCH => handler.apply()?,
+            Operation::Patch => (StatusCode::OK, handler.patch()?),
+            Operation::Delete => (StatusCode::OK, handler.delete()?),
+            Operation::DeleteCollection => (StatusCode::OK, handler.delete_collection()?),
+        };
+        Ok(json_response(code, &reply))
+    })
+}
+
+fn authorize(session: &Session, access: &Access, store: &Store) -> Result<()> {
+    let Actor::ServiceAccount { namespace, name } = &session.actor else { return Ok(()) };
+    Account { namespace, name }.authorize(access, store).map_err(|refusal| {
+        session.state.update(|state| state.forbidden.push(refusal.clone()));
+        ApiError::new(StatusCode::FORBIDDEN, "Forbidden", refusal)
+    })
+}
+
+/// Checks that the path makes sense for the kind and the operation, and says which part of the object it names.
+fn part(request: &Request, view: &View) -> Result<Part> {
+    let (kind, operation) = (&view.kind, request.operation);
+    if kind.namespaced && request.path.namespace.is_empty() && !matches!(operation, Operation::List | Operation::Watch)
+    {
+        return Err(ApiError::not_served(format_args!("{} outside a namespace", kind.id)));
+    }
+    match request.path.subresource.as_str() {
+        "" => Ok(Part::Main),
+        "status" if !kind.has_status => Err(ApiError::not_found(kind, &request.path.name)),
+        "status" if matches!(operation, Operation::Get | Operation::Update | Operation::Patch) => Ok(Part::Status),
+        "status" => Err(method_not_allowed()),
+        other => Err(ApiError::unsupported(format_args!("the subresource {}/{other}", kind.resource.plural))),
+    }
+}
+
+struct Handler<'a> {
+    request: &'a Request,
+    session: &'a Session,
+    view: View,
+    part: Part,
+    store: &'a mut Store,
+}
+
+impl<'a> Handler<'a> {
+    fn name(&self) -> &'a str {
+        &self.request.path.name
+    }
+
+    fn write(&self) -> Write {
+        let (request, actor) = (self.request, self.session.actor.clone());
+        Write {
+            part: self.part,
+            dry_run: !request.option("dryRun").is_empty(),
+            strict: request.option("fieldValidation") == "Strict",
+            ..Write::new(self.view.kind.clone(), &request.path.namespace, actor, request.manager())
+        }
+    }
+
+    fn body(&self) -> Result<Value> {
+        Ok(self.view.to_stored(self.request.json()?))
+    }
+
+    fn existing(&self) -> Result<Object> {
+        self.store.require(&self.view.kind, &self.request.path.namespace, self.name())
+    }
+
+    fn get(&self) -> Result<Value> {
+        Ok(self.view.show(&self.existing()?))
+    }
+
+    fn create(&mut self) -> Result<Value> {
+        let (write, body) = (self.write(), self.body()?);
+        Ok(self.view.show(&self.store.create(&write, body)?))
+    }
+
+    /// While Events are dropped, a change to one whose creation was dropped must seem to succeed too.
+    fn acknowledge_dropped(&self) -> Option<Value> {
+        (self.store.drops(&self.view.kind) && self.existing().is_err())
+            .then(|| self.view.envelope("", json!({ "name": self.name(), "namespace": self.request.path.namespace })))
+    }
+
+    fn update(&mut self) -> Result<Value> {
+        if let Some(reply) = self.acknowledge_dropped() {
+            return Ok(reply);
+        }
+        let (write, name, body) = (self.write(), self.name(), self.body()?);
+        Ok(self.view.show(&self.store.update(&write, name, body)?))
+    }
+
+    fn patch(&mut self) -> Result<Value> {
+        let patch = match self.request.media_type.as_str() {
+            JSON_PATCH if self.view.is_events_api => {
+                return Err(ApiError::unsupported("JSON patches in events.k8s.io"));
+            }
+            JSON_PATCH => Patch::Json(self.body()?),
+            MERGE_PATCH => Patch::Merge(self.body()?),
+            STRATEGIC_PATCH => Patch::Strategic(self.body()?),
+            _ => {
+                return Err(ApiError::unsupported_media_type(
+                    &[JSON_PATCH, MERGE_PATCH, APPLY_PATCH, STRATEGIC_PATCH].join(", "),
+                ));
+            }
+        };
+        if let Some(reply) = self.acknowledge_dropped() {
+            return Ok(reply);
+        }
+        let (write, name) = (self.write(), self.name());
+        Ok(self.view.show(&self.store.patch(&write, name, &patch)?))
+    }
+
+    fn apply(&mut self) -> Result<(StatusCode, Value)> {
+        if self.request.option("fieldManager").is_empty() {
+            let message =
+                r#"PatchOptions.meta.k8s.io "" is invalid: fieldManager: Required value: is required for apply patch"#;
+            return Err(ApiError::new(StatusCode::UNPROCESSABLE_ENTITY, "Invalid", message));
+        }
+        let creates = self.part == Part::Main && self.existing().is_err();
+        if creates {
+            authorize(self.session, &Access { verb: "create", ..self.request.access() }, self.store)?;
+        }
+        let (write, name, intent) = (self.write(), self.name(), self.body()?);
+        let applied = self.store.apply(&write, name, intent, self.request.option("force") == "true")?;
+        Ok((if creates { StatusCode::CREATED } else { StatusCode::OK }, self.view.show(&applied)))
+    }
+
+    /// Options of a deletion may come in the body or in the query.
+    fn deletion(&self) -> Result<(Write, DeleteOptions)> {
+        let mut body = self.request.json()?;
+        body.set_default("gracePeriodSeconds", self.request.parsed_option::<i64>("gracePeriodSeconds")?);
+        body.set_default("propagationPolicy", self.request.parsed_option::<String>("propagationPolicy")?);
+        body.set_default("propagationPolicy", (body["orphanDependents"] == true).then_some("Orphan"));
+        let options = Option::<DeleteOptions>::deserialize(&body)
+            .map_err(|error| ApiError::bad_request(format!("invalid DeleteOptions: {error}")))?;
+        let mut write = self.write();
+        write.dry_run |= !body["dryRun"].items().is_empty();
+        Ok((write, options.unwrap_or_default()))
+    }
+
+    fn delete(&mut self) -> Result<Value> {
+        let ((write, options), name) = (self.deletion()?, self.name());
+        let resource = &write.kind.resource;
+        Ok(match self.store.delete(&write, name, &options)? {
+            Deletion::Done(object) if !write.kind.returns_deleted => json!({
+                "kind": "Status",
+                "apiVersion": "v1",
+                "metadata": {},
+                "status": "Success",
+                "details": { "name": name, "group": resource.group, "kind": resource.plural, "uid": object.uid() },
+            }),
+            Deletion::Done(object) | Deletion::Pending(object) => self.view.show(&object),
+        })
+    }
+
+    fn delete_collection(&mut self) -> Result<Value> {
+        let (write, options) = self.deletion()?;
+        let list = read::list(self.request, &self.view, self.store)?;
+        for item in list["items"].items() {
+            self.store.delete(&write, item["metadata"]["name"].text(), &options)?;
+        }
+        Ok(list)
+    }
+}

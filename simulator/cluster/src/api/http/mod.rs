@@ -1,0 +1,104 @@
+//! The server's HTTP face: a `tower::Service` for each client, with the session that says who is asking.
+
+mod handle;
+mod read;
+mod request;
+mod view;
+mod watch;
+
+use std::{sync::Arc, time::Duration};
+
+use bytes::Bytes;
+use http::{HeaderValue, Response, StatusCode, header::CONTENT_TYPE};
+use http_body_util::{BodyExt, Full, combinators::UnsyncBoxBody};
+use serde_json::Value;
+use tower::BoxError;
+
+use self::request::Request;
+use super::ApiServer;
+use crate::{Actor, sync::Signal};
+
+/// How long a request takes to reach the server.
+const LATENCY: Duration = Duration::from_millis(2);
+
+type Body = UnsyncBoxBody<Bytes, BoxError>;
+
+/// What the clients of one connection share.
+pub(crate) struct Session {
+    pub(crate) actor: Actor,
+    pub(crate) state: Signal<SessionState>,
+}
+
+#[derive(Default)]
+pub(crate) struct SessionState {
+    pub(crate) revoked: bool,
+    pub(crate) writes: usize,
+    /// The count of writes at which the connection is to be revoked.
+    pub(crate) last_write: Option<usize>,
+    pub(crate) forbidden: Vec<String>,
+    pub(crate) watch_delay: Duration,
+}
+
+/// A revoked connection fails as a broken network does: with no answer from the server.
+#[derive(Debug, thiserror::Error)]
+#[error("the connection to the simulated cluster has been revoked")]
+struct Revoked;
+
+impl Session {
+    pub(crate) fn new(actor: Actor) -> Arc<Self> {
+        Arc::new(Self { actor, state: Signal::default() })
+    }
+
+    pub(crate) async fn revoked(&self) {
+        self.state.until(|state| state.revoked).await;
+    }
+
+    /// Lets a request through, and says whether its reply is to be lost.
+    fn admit(&self, is_write: bool) -> Result<bool, Revoked> {
+        if !is_write {
+            return if self.state.read(|state| state.revoked) { Err(Revoked) } else { Ok(false) };
+        }
+        self.state.update(|state| {
+            if state.revoked {
+                return Err(Revoked);
+            }
+            state.writes += 1;
+            state.revoked = state.last_write == Some(state.writes);
+            Ok(state.revoked)
+        })
+    }
+}
+
+impl ApiServer {
+    pub(crate) fn client(self: &Arc<Self>, session: Arc<Session>, namespace: &str) -> kube::Client {
+        let server = self.clone();
+        kube::Client::new(tower::service_fn(move |request| serve(server.clone(), session.clone(), request)), namespace)
+    }
+}
+
+async fn serve(
+    server: Arc<ApiServer>,
+    session: Arc<Session>,
+    request: http::Request<kube::client::Body>,
+) -> Result<Response<Body>, BoxError> {
+    let (head, body) = request.into_parts();
+    let body = body.collect().await?.to_bytes();
+    tokio::time::sleep(LATENCY).await;
+    let lose_reply = session.admit(!head.method.is_safe())?;
+    let reply = Request::parse(&head, body).and_then(|request| handle::handle(&server, &session, &request));
+    if lose_reply {
+        return Err(Revoked.into());
+    }
+    Ok(reply.unwrap_or_else(|error| json_response(error.code, &error.to_status())))
+}
+
+fn json_response(code: StatusCode, json: &Value) -> Response<Body> {
+    response(code, Full::from(json.to_string()).map_err(BoxError::from).boxed_unsync())
+}
+
+fn response(code: StatusCode, body: Body) -> Response<Body> {
+    let mut response = Response::new(body);
+    *response.status_mut() = code;
+    response.headers_mut().insert(CONTENT_TYPE, HeaderValue::from_static("application/json"));
+    response
+}

@@ -1,0 +1,85 @@
+//! The built-in kinds. One with rules of its own has a module, and every one has a line in [`all`].
+
+mod claim;
+mod config;
+mod event;
+mod job;
+mod namespace;
+mod pod;
+mod pod_spec;
+mod service;
+mod stateful_set;
+
+pub(crate) use claim::CLAIM_PROTECTION_FINALIZER;
+use k8s_openapi::api::{
+    apps::v1::ControllerRevision,
+    coordination::v1::Lease,
+    core::v1::{Node, ServiceAccount},
+    discovery::v1::EndpointSlice,
+    policy::v1::PodDisruptionBudget,
+    rbac::v1::{ClusterRole, ClusterRoleBinding, Role, RoleBinding},
+};
+use serde_json::{Value, json};
+
+use super::{
+    Kind, custom,
+    fields::Shape,
+    json::JsonExt,
+    kind::{Plain, Rules},
+    names::Syntax,
+};
+
+pub(super) fn all() -> Vec<Kind> {
+    let rbac = |namespaced, kind| Kind { namespaced, name_syntax: Syntax::PathSegment, ..kind };
+    vec![
+        namespace::kind(),
+        pod::kind(),
+        service::kind(),
+        config::config_map(),
+        config::secret(),
+        event::kind(),
+        claim::kind(),
+        stateful_set::kind(),
+        job::kind(),
+        custom::definition_kind(),
+        Kind {
+            namespaced: false,
+            short_names: strings(["no"]),
+            has_status: true,
+            shape: Shape::object([("status", Shape::status())]),
+            ..Kind::typed::<Node>(Plain)
+        },
+        Kind { short_names: strings(["sa"]), returns_deleted: true, ..Kind::typed::<ServiceAccount>(Plain) },
+        Kind { shape: Shape::object([("data", Shape::Atomic)]), ..Kind::typed::<ControllerRevision>(Plain) },
+        Kind { has_generation: true, ..Kind::typed::<EndpointSlice>(EndpointSliceRules) },
+        Kind { requires_version: true, ..Kind::typed::<Lease>(Plain) },
+        Kind {
+            short_names: strings(["pdb"]),
+            has_status: true,
+            has_generation: true,
+            requires_version: true,
+            shape: Shape::object([("spec", Shape::fields([("selector", Shape::Atomic)])), ("status", Shape::status())]),
+            ..Kind::typed::<PodDisruptionBudget>(Plain)
+        },
+        rbac(true, Kind::typed::<Role>(Plain)),
+        rbac(true, Kind::typed::<RoleBinding>(Plain)),
+        rbac(false, Kind::typed::<ClusterRole>(Plain)),
+        rbac(false, Kind::typed::<ClusterRoleBinding>(Plain)),
+    ]
+}
+
+fn strings<const N: usize>(texts: [&str; N]) -> Vec<String> {
+    texts.map(str::to_owned).into()
+}
+
+struct EndpointSliceRules;
+
+impl Rules for EndpointSliceRules {
+    fn default(&self, slice: &mut Value) {
+        slice.set_default("endpoints", json!([]));
+        for port in slice.items_mut("ports") {
+            port.set_default("name", "");
+            port.set_default("protocol", "TCP");
+        }
+    }
+}

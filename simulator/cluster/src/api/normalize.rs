@@ -1,0 +1,125 @@
+//! What a trip through the real server's Go types does to an object: quantities take their canonical form, and empty
+//! values vanish. k8s-openapi does not say which fields are pointers in Go, so the exceptions are listed by name.
+
+use serde_json::Value;
+
+use super::{json::join, quantity::Quantity};
+
+/// Fields whose keys are the user's, so that the rules by name do not apply inside.
+const OPAQUE: &[&str] =
+    &["annotations", "binaryData", "data", "labels", "matchLabels", "nodeSelector", "stringData", "volumeAttributes"];
+const QUANTITY_MAPS: &[&str] = &["allocatable", "capacity", "limits", "overhead", "requests"];
+const QUANTITIES: &[&str] = &["divisor", "sizeLimit"];
+
+/// Strings that are pointers, so that an empty one is kept.
+const KEPT_WHEN_EMPTY: &[&str] = &["holderIdentity", "runtimeClassName", "storageClassName"];
+/// Booleans and numbers that are not pointers, so that false and 0 are dropped.
+const DROPPED_WHEN_ZERO: &[&str] = &[
+    "active",
+    "count",
+    "currentReplicas",
+    "failed",
+    "failureThreshold",
+    "healthCheckNodePort",
+    "hostIPC",
+    "hostNetwork",
+    "hostPID",
+    "hostPort",
+    "initialDelaySeconds",
+    "minReadySeconds",
+    "nodePort",
+    "observedGeneration",
+    "periodSeconds",
+    "publishNotReadyAddresses",
+    "readOnly",
+    "readyReplicas",
+    "stdin",
+    "stdinOnce",
+    "succeeded",
+    "successThreshold",
+    "targetPort",
+    "timeoutSeconds",
+    "tty",
+    "unschedulable",
+    "updatedReplicas",
+];
+
+/// A Service's selector is a map of labels, while other kinds have a structure there.
+fn is_opaque(field: &str, value: &Value) -> bool {
+    let is_labels = || value.as_object().is_some_and(|map| !map.is_empty() && map.values().all(Value::is_string));
+    OPAQUE.contains(&field) || (field == "selector" && is_labels())
+}
+
+pub(crate) fn canonicalize_quantities(value: &mut Value) -> Result<(), String> {
+    match value {
+        Value::Array(items) => items.iter_mut().try_for_each(canonicalize_quantities),
+        Value::Object(fields) => fields.iter_mut().try_for_each(|(field, value)| match value {
+            Value::Object(map) if QUANTITY_MAPS.contains(&field.as_str()) => {
+                map.values_mut().try_for_each(canonicalize)
+            }
+            _ if QUANTITIES.contains(&field.as_str()) => canonicalize(value),
+            _ if is_opaque(field, value) => Ok(()),
+            _ => canonicalize_quantities(value),
+        }),
+        _ => Ok(()),
+    }
+}
+
+fn canonicalize(value: &mut Value) -> Result<(), String> {
+    let text = match &*value {
+        Value::String(text) => text.clone(),
+        Value::Number(number) => number.to_string(),
+        _ => return Ok(()),
+    };
+    *value = text.parse::<Quantity>()?.to_string().into();
+    Ok(())
+}
+
+pub(crate) fn omit_empty(value: &mut Value) {
+    match value {
+        Value::Array(items) => items.iter_mut().for_each(omit_empty),
+        Value::Object(fields) => fields.retain(|field, value| {
+            if (value.is_object() || value.is_array()) && !is_opaque(field, value) {
+                omit_empty(value);
+            }
+            !is_omitted(field, value)
+        }),
+        _ => {}
+    }
+}
+
+fn is_omitted(field: &str, value: &Value) -> bool {
+    match value {
+        Value::Null => true,
+        Value::Bool(set) => !set && DROPPED_WHEN_ZERO.contains(&field),
+        Value::Number(number) => number.as_i64() == Some(0) && DROPPED_WHEN_ZERO.contains(&field),
+        Value::String(text) => text.is_empty() && !KEPT_WHEN_EMPTY.contains(&field),
+        Value::Array(items) => items.is_empty(),
+        Value::Object(map) => map.is_empty() && (OPAQUE.contains(&field) || QUANTITY_MAPS.contains(&field)),
+    }
+}
+
+/// The paths of the fields that were in `sent` and did not survive decoding.
+pub(crate) fn unknown_fields(sent: &Value, decoded: &Value) -> Vec<String> {
+    fn walk(sent: &Value, decoded: &Value, path: &str, found: &mut Vec<String>) {
+        match (sent, decoded) {
+            (Value::Object(sent), Value::Object(decoded)) => {
+                for (field, value) in sent.iter().filter(|(_, value)| !value.is_null()) {
+                    match decoded.get(field) {
+                        Some(kept) => walk(value, kept, &join(path, field), found),
+                        None => found.push(join(path, field)),
+                    }
+                }
+            }
+            (Value::Array(sent), Value::Array(decoded)) => {
+                for (index, (value, kept)) in sent.iter().zip(decoded).enumerate() {
+                    walk(value, kept, &format!("{path}[{index}]"), found);
+                }
+            }
+            _ => {}
+        }
+    }
+    let mut found = Vec::new();
+    walk(sent, decoded, "", &mut found);
+    found
+}

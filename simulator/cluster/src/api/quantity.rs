@@ -1,0 +1,78 @@
+//! Resource quantities and their canonical form, in which `0.5` reads `500m` and `1024Mi` reads `1Gi`.
+
+use std::{fmt, str::FromStr};
+
+const NANOS_PER_UNIT: i128 = 1_000_000_000;
+/// Each is a thousand times the one before.
+const DECIMAL: [&str; 10] = ["n", "u", "m", "", "k", "M", "G", "T", "P", "E"];
+/// Each is 1024 times the one before.
+const BINARY: [&str; 7] = ["", "Ki", "Mi", "Gi", "Ti", "Pi", "Ei"];
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Quantity {
+    pub(crate) nanos: i128,
+    notation: Notation,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Notation {
+    Decimal,
+    Binary,
+    Exponent,
+}
+
+impl FromStr for Quantity {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        parse(text.trim())
+            .ok_or("quantities must match the regular expression '^([+-]?[0-9.]+)([eEinumkKMGTP]*[-+]?[0-9]*)$'")
+    }
+}
+
+fn parse(text: &str) -> Option<Quantity> {
+    let unsigned = text.strip_prefix(['+', '-']).unwrap_or(text);
+    let suffix = unsigned.trim_start_matches(|c: char| c.is_ascii_digit() || c == '.');
+    let number = unsigned.strip_suffix(suffix)?;
+    let (whole, fraction) = number.split_once('.').unwrap_or((number, ""));
+    let digits: u128 = format!("{whole}{fraction}").parse().ok()?;
+
+    let step = |suffixes: &[&str]| (0u8..).zip(suffixes).find(|(_, known)| **known == suffix).map(|(step, _)| step);
+    let (notation, factor, exponent) = match (step(&DECIMAL), step(&BINARY)) {
+        (Some(step), _) => (Notation::Decimal, 1, 3 * i32::from(step) - 9),
+        (_, Some(step)) => (Notation::Binary, 1024u128.pow(step.into()), 0),
+        _ => (Notation::Exponent, 1, suffix.strip_prefix(['e', 'E'])?.parse::<i16>().ok()?.into()),
+    };
+    let shift = (exponent + 9).checked_sub(fraction.len().try_into().ok()?)?;
+    let (value, scale) = (digits.checked_mul(factor)?, 10u128.checked_pow(shift.unsigned_abs())?);
+    let nanos = i128::try_from(if shift < 0 { value.div_ceil(scale) } else { value.checked_mul(scale)? }).ok()?;
+    Some(Quantity { nanos: if text.starts_with('-') { -nanos } else { nanos }, notation })
+}
+
+/// Divides by `base` for as long as that is exact, at most `limit` times.
+fn reduce(mut value: i128, base: i128, limit: usize) -> (i128, usize) {
+    let mut steps = 0;
+    while steps < limit && value % base == 0 {
+        value /= base;
+        steps += 1;
+    }
+    (value, steps)
+}
+
+impl fmt::Display for Quantity {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if self.nanos == 0 {
+            return f.write_str("0");
+        }
+        let units = self.nanos / NANOS_PER_UNIT;
+        if self.notation == Notation::Binary && self.nanos % NANOS_PER_UNIT == 0 && units.abs() >= 1024 {
+            let (value, steps) = reduce(units, 1024, BINARY.len() - 1);
+            return write!(f, "{value}{}", BINARY[steps]);
+        }
+        let (value, steps) = reduce(self.nanos, 1000, DECIMAL.len() - 1);
+        match DECIMAL[steps] {
+            suffix if suffix.is_empty() || self.notation != Notation::Exponent => write!(f, "{value}{suffix}"),
+            _ => write!(f, "{value}e{}", 3 * steps as i32 - 9),
+        }
+    }
+}

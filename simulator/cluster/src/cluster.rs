@@ -1,0 +1,206 @@
+//! The handle through which a test starts, inspects and disturbs a cluster.
+
+use std::{fmt, sync::Arc, time::Duration};
+
+use jiff::Timestamp;
+use kube::{Resource, core::ApiResource, discovery::Scope};
+use parking_lot::Mutex;
+use serde::de::DeserializeOwned;
+
+use crate::{
+    Actor, Change, Connection, FaultError, Model, SettleError,
+    api::{ApiServer, Session},
+    control,
+    faults::Faults,
+    settle,
+    sync::{Signal, Task},
+};
+
+/// An in-memory Kubernetes cluster. Clones share it, and its tasks stop when the last is dropped.
+///
+/// Starting one and making clients spawn tasks, so both need a tokio runtime.
+#[derive(Clone)]
+pub struct Cluster {
+    shared: Arc<Shared>,
+    /// Absent from the handles that the cluster gives to its own tasks and to models.
+    _running: Option<Arc<Running>>,
+}
+
+struct Shared {
+    server: Arc<ApiServer>,
+    faults: Faults,
+    models: Mutex<Vec<Arc<dyn Model>>>,
+    failure: Signal<Option<String>>,
+}
+
+struct Running {
+    shared: Arc<Shared>,
+    _tasks: Vec<Task>,
+}
+
+impl Drop for Running {
+    fn drop(&mut self) {
+        // Models and observers may hold handles, which would keep the storage in memory for ever.
+        let _models = std::mem::take(&mut *self.shared.models.lock());
+        self.shared.server.forget_observers();
+    }
+}
+
+impl Cluster {
+    /// Starts an API server with the namespace `default`, the built-in controllers, and the nodes `node-1` to `node-3`.
+    pub fn start() -> Self {
+        Self::with_tasks(control::start)
+    }
+
+    /// Starts only the API server, with the namespace `default`. Objects are stored and nothing acts on them.
+    pub fn api_only() -> Self {
+        Self::with_tasks(|_| Vec::new())
+    }
+
+    fn with_tasks(spawn: impl FnOnce(&Self) -> Vec<Task>) -> Self {
+        let shared = Arc::new(Shared {
+            server: ApiServer::start(),
+            faults: Faults::default(),
+            models: Mutex::default(),
+            failure: Signal::default(),
+        });
+        let tasks = spawn(&Self { shared: shared.clone(), _running: None });
+        Self { shared: shared.clone(), _running: Some(Arc::new(Running { shared, _tasks: tasks })) }
+    }
+
+    /// A client that may do anything. Its default namespace is `default`.
+    pub fn client(&self) -> kube::Client {
+        self.server().client(Session::new(Actor::Administrator), "default")
+    }
+
+    /// Connects as a service account, under RBAC. The ServiceAccount object itself need not exist.
+    pub fn connect(&self, namespace: &str, service_account: &str) -> Connection {
+        Connection::new(self.server().clone(), namespace, service_account)
+    }
+
+    /// The cluster's time: 2025-01-01T00:00:00Z plus the time that tokio's clock has advanced since the start.
+    pub fn now(&self) -> Timestamp {
+        self.server().clock.now()
+    }
+
+    /// Offers every pod that starts from now on to `model`, after the models added before it.
+    pub fn add_model(&self, model: Arc<dyn Model>) {
+        self.shared.models.lock().push(model);
+    }
+
+    /// Reads an object straight from storage. `namespace` is ignored for a cluster-scoped kind, and an object that
+    /// does not decode as `K` counts as absent.
+    pub fn get<K: Resource<DynamicType = ()> + DeserializeOwned>(&self, namespace: &str, name: &str) -> Option<K> {
+        K::deserialize(self.server().object::<K>(namespace, name)?.json().as_ref()).ok()
+    }
+
+    /// Reads a namespace's objects straight from storage, in order of name. The empty namespace means all of them.
+    /// Otherwise as [`get`](Self::get).
+    pub fn list<K: Resource<DynamicType = ()> + DeserializeOwned>(&self, namespace: &str) -> Vec<K> {
+        let objects = self.server().objects::<K>(namespace);
+        objects.iter().filter_map(|object| K::deserialize(object.json().as_ref()).ok()).collect()
+    }
+
+    /// Finds a served resource by its kind, plural or short name, ignoring case.
+    pub fn api_resource(&self, kind_or_plural_or_short_name: &str) -> Option<(ApiResource, Scope)> {
+        let kind = self.server().read(|store| store.kinds().named(kind_or_plural_or_short_name))?;
+        Some((kind.resource.clone(), if kind.namespaced { Scope::Namespaced } else { Scope::Cluster }))
+    }
+
+    /// The journal of every stored change, from index `from` on.
+    pub fn changes(&self, from: usize) -> Vec<Change> {
+        self.server().read(|store| store.journal().iter().skip(from).map(|record| record.to_change()).collect())
+    }
+
+    /// Calls `observer` for each later change, in order, as part of the write that made it. No lock of the cluster is
+    /// held, so it may call any method.
+    ///
+    /// An observer that owns a clone of this handle keeps the cluster running until the runtime ends.
+    pub fn on_change(&self, observer: impl Fn(&Change) + Send + Sync + 'static) {
+        self.server().observe(Arc::new(observer));
+    }
+
+    /// Marks the run as failed. The first message is kept, and the cluster goes on running.
+    pub fn fail(&self, message: impl Into<String>) {
+        let message = message.into();
+        self.shared.failure.update(|failure| {
+            failure.get_or_insert(message);
+        });
+    }
+
+    /// Why the run has failed, if it has.
+    pub fn failure(&self) -> Option<String> {
+        self.shared.failure.read(Clone::clone)
+    }
+
+    /// Resolves when the run has failed, with the reason.
+    pub async fn failed(&self) -> String {
+        self.shared.failure.find(Clone::clone).await
+    }
+
+    /// Waits until nothing has been stored for `quiet`, counting from this call at the earliest.
+    ///
+    /// # Errors
+    ///
+    /// As soon as the run has [failed](Self::fail), or once `limit` has passed.
+    pub async fn settle(&self, quiet: Duration, limit: Duration) -> Result<(), SettleError> {
+        settle::settle(self, quiet, limit).await
+    }
+
+    /// Kills a pod's containers, with exit code 137. If the restart policy allows, they start again in the same pod
+    /// after the back-off, which begins at 10 seconds.
+    ///
+    /// # Errors
+    ///
+    /// If there is no such pod, or its containers are not running.
+    pub fn crash_pod(&self, namespace: &str, name: &str) -> Result<(), FaultError> {
+        self.faults().crash_pod(self.server(), namespace, name)
+    }
+
+    /// Cuts a node's power. Its processes die at once and their pods' status goes stale. After 40 seconds the node and
+    /// its pods are marked not Ready. A pod that is deleted stays terminating until the node returns.
+    ///
+    /// # Errors
+    ///
+    /// If there is no such node.
+    pub fn stop_node(&self, name: &str) -> Result<(), FaultError> {
+        self.faults().stop_node(self.server(), name)
+    }
+
+    /// Brings a stopped node back; its pods' containers restart. A running node is left alone.
+    ///
+    /// # Errors
+    ///
+    /// If there is no such node.
+    pub fn start_node(&self, name: &str) -> Result<(), FaultError> {
+        self.faults().start_node(self.server(), name)
+    }
+
+    /// Makes the scheduler find no node for pods of this name, present or future. A pod that has a node keeps it.
+    pub fn set_unschedulable(&self, namespace: &str, pod_name: &str, unschedulable: bool) {
+        self.faults().set_unschedulable(namespace, pod_name, unschedulable);
+    }
+
+    /// While set, anyone's creation or update of an Event is acknowledged and not stored.
+    pub fn drop_events(&self, drop: bool) {
+        self.server().write(|store| store.drops_events = drop);
+    }
+
+    pub(crate) fn server(&self) -> &Arc<ApiServer> {
+        &self.shared.server
+    }
+
+    pub(crate) fn faults(&self) -> &Faults {
+        &self.shared.faults
+    }
+
+    pub(crate) fn models(&self) -> Vec<Arc<dyn Model>> {
+        self.shared.models.lock().clone()
+    }
+}
+
+impl fmt::Debug for Cluster {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Cluster").field("now", &self.now()).field("failure", &self.failure()).finish_non_exhaustive()
+    }
+}

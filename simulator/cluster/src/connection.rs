@@ -1,0 +1,72 @@
+//! A controller's link to the API server, with the faults that can befall it.
+
+use std::{sync::Arc, time::Duration};
+
+use crate::{
+    Actor,
+    api::{ApiServer, Session},
+};
+
+/// A service account's access to the cluster, from [`Cluster::connect`](crate::Cluster::connect).
+///
+/// It stands for one life of one controller process: [`revoke`](Self::revoke) it to crash the controller, and connect
+/// again to restart it. Clones, and all their clients, share one state.
+#[derive(Clone)]
+pub struct Connection {
+    server: Arc<ApiServer>,
+    session: Arc<Session>,
+    namespace: String,
+}
+
+impl Connection {
+    pub(crate) fn new(server: Arc<ApiServer>, namespace: &str, service_account: &str) -> Self {
+        let actor = Actor::ServiceAccount { namespace: namespace.to_owned(), name: service_account.to_owned() };
+        Self { server, session: Session::new(actor), namespace: namespace.to_owned() }
+    }
+
+    /// A client that may do what the stored roles and bindings grant the account. Its default namespace is the
+    /// account's.
+    pub fn client(&self) -> kube::Client {
+        self.server.client(self.session.clone(), &self.namespace)
+    }
+
+    /// Makes every later request and every open watch fail, for good.
+    pub fn revoke(&self) {
+        self.session.state.update(|state| state.revoked = true);
+    }
+
+    /// Resolves once the connection is revoked.
+    pub async fn revoked(&self) {
+        self.session.revoked().await;
+    }
+
+    /// Carries out the `n`-th write from now, loses its reply and revokes the connection. Writes count as in
+    /// [`writes`](Self::writes); 0 revokes at once.
+    pub fn revoke_after_writes(&self, n: usize) {
+        self.session.state.update(|state| {
+            state.last_write = Some(state.writes.saturating_add(n));
+            state.revoked |= n == 0;
+        });
+    }
+
+    /// How many mutating requests have reached the server, those that were refused or changed nothing included.
+    pub fn writes(&self) -> usize {
+        self.session.state.read(|state| state.writes)
+    }
+
+    /// The message of each request that RBAC has refused so far.
+    pub fn forbidden(&self) -> Vec<String> {
+        self.session.state.read(|state| state.forbidden.clone())
+    }
+
+    /// Makes watch events arrive this much later, still in order. It applies to open watches too.
+    pub fn delay_watches(&self, delay: Duration) {
+        self.session.state.update(|state| state.watch_delay = delay);
+    }
+}
+
+impl std::fmt::Debug for Connection {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Connection").field("actor", &self.session.actor).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,163 @@
+//! What the kubelet knows about a pod's containers, and the pod status that says so.
+
+use std::collections::BTreeSet;
+
+use k8s_openapi::{
+    api::core::v1::{
+        Container, ContainerState, ContainerStateRunning, ContainerStateTerminated, ContainerStateWaiting,
+        ContainerStatus, Pod, PodCondition, PodIP, PodStatus,
+    },
+    apimachinery::pkg::apis::meta::v1::Time,
+};
+
+use crate::control::pods;
+
+pub(super) enum State {
+    Waiting {
+        reason: &'static str,
+        message: Option<String>,
+    },
+    Running {
+        since: Time,
+    },
+    /// The containers will not start again.
+    Finished,
+}
+
+pub(super) struct Report {
+    pub(super) state: State,
+    pub(super) host_ip: Option<String>,
+    /// Absent until the pod's sandbox exists.
+    pub(super) pod_ip: Option<String>,
+    /// The running containers whose probes do not pass.
+    pub(super) unready: BTreeSet<String>,
+    first_start: Option<Time>,
+    restarts: i32,
+    last_exit: Option<ContainerStateTerminated>,
+}
+
+impl Report {
+    pub(super) fn new(host_ip: Option<String>) -> Self {
+        let state = State::Waiting { reason: "ContainerCreating", message: None };
+        Self { state, host_ip, pod_ip: None, unready: BTreeSet::new(), first_start: None, restarts: 0, last_exit: None }
+    }
+
+    pub(super) fn started(&mut self, pod: &Pod, now: Time) {
+        let probed = pods::containers(pod).iter().filter(|container| container.readiness_probe.is_some());
+        self.unready = probed.map(|container| container.name.clone()).collect();
+        self.restarts = self.restarts.saturating_add(self.first_start.is_some().into());
+        self.first_start.get_or_insert(now.clone());
+        self.state = State::Running { since: now };
+    }
+
+    /// Notes that the running containers have ended, and what is to follow.
+    pub(super) fn exited(&mut self, exit_code: i32, next: State, now: Time) {
+        if let State::Running { since } = std::mem::replace(&mut self.state, next) {
+            self.last_exit = Some(terminated(exit_code, since, now));
+        }
+    }
+
+    fn phase(&self) -> &'static str {
+        match (&self.state, &self.last_exit) {
+            (State::Waiting { .. }, None) => "Pending",
+            (State::Finished, Some(exit)) if exit.exit_code == 0 => "Succeeded",
+            (State::Finished, _) => "Failed",
+            _ => "Running",
+        }
+    }
+
+    fn is_ready(&self, container: &Container) -> bool {
+        matches!(self.state, State::Running { .. }) && !self.unready.contains(&container.name)
+    }
+
+    /// The pod's status with the kubelet's part brought up to date.
+    pub(super) fn status(&self, pod: &Pod, now: &Time) -> PodStatus {
+        let init: Vec<_> = pods::init_containers(pod).iter().map(|container| self.init_container(container)).collect();
+        let mut status = pod.status.clone().unwrap_or_default();
+        status.phase = Some(self.phase().to_owned());
+        status.start_time.get_or_insert(now.clone());
+        status.host_ip = self.host_ip.clone();
+        status.pod_ip = self.pod_ip.clone();
+        status.pod_ips = self.pod_ip.clone().map(|ip| vec![PodIP { ip }]);
+        let is_initialized = init.iter().all(|container| container.ready);
+        let has_sandbox = self.pod_ip.is_some() && !matches!(self.state, State::Finished);
+        for condition in [
+            pods::condition("PodScheduled", true),
+            pods::condition("PodReadyToStartContainers", has_sandbox),
+            pods::condition("Initialized", is_initialized),
+            self.readiness("Ready", pod),
+            self.readiness("ContainersReady", pod),
+        ] {
+            pods::set_condition(&mut status, condition, now.clone());
+        }
+        status.init_container_statuses = (!init.is_empty()).then_some(init);
+        let mut containers: Vec<_> = pods::containers(pod).iter().map(|container| self.container(container)).collect();
+        containers.sort_by(|left, right| left.name.cmp(&right.name));
+        status.container_statuses = Some(containers);
+        status
+    }
+
+    fn readiness(&self, type_: &str, pod: &Pod) -> PodCondition {
+        let unready = pods::containers(pod).iter().filter(|container| !self.is_ready(container));
+        let unready: Vec<_> = unready.map(|container| container.name.as_str()).collect();
+        let (reason, message) = match self.phase() {
+            _ if unready.is_empty() => return pods::condition(type_, true),
+            "Succeeded" => ("PodCompleted", None),
+            "Failed" => ("PodFailed", None),
+            _ => ("ContainersNotReady", Some(format!("containers with unready status: [{}]", unready.join(" ")))),
+        };
+        PodCondition { reason: Some(reason.to_owned()), message, ..pods::condition(type_, false) }
+    }
+
+    fn container(&self, container: &Container) -> ContainerStatus {
+        let (mut state, mut last_state) = (ContainerState::default(), ContainerState::default());
+        last_state.terminated = self.last_exit.clone();
+        match &self.state {
+            State::Waiting { reason, message } => {
+                state.waiting =
+                    Some(ContainerStateWaiting { reason: Some((*reason).to_owned()), message: message.clone() });
+            }
+            State::Running { since } => state.running = Some(ContainerStateRunning { started_at: Some(since.clone()) }),
+            State::Finished => state.terminated = Some(last_state.terminated.take().unwrap_or_else(never_started)),
+        }
+        ContainerStatus {
+            name: container.name.clone(),
+            image: container.image.clone().unwrap_or_default(),
+            ready: self.is_ready(container),
+            started: Some(state.running.is_some()),
+            restart_count: self.restarts,
+            state: Some(state),
+            last_state: Some(last_state),
+            ..Default::default()
+        }
+    }
+
+    fn init_container(&self, container: &Container) -> ContainerStatus {
+        let Some(ran) = &self.first_start else { return self.container(container) };
+        ContainerStatus {
+            ready: true,
+            started: Some(false),
+            restart_count: 0,
+            state: Some(ContainerState {
+                terminated: Some(terminated(0, ran.clone(), ran.clone())),
+                ..Default::default()
+            }),
+            last_state: Some(ContainerState::default()),
+            ..self.container(container)
+        }
+    }
+}
+
+fn terminated(exit_code: i32, started: Time, finished: Time) -> ContainerStateTerminated {
+    ContainerStateTerminated {
+        exit_code,
+        reason: Some(if exit_code == 0 { "Completed" } else { "Error" }.to_owned()),
+        started_at: Some(started),
+        finished_at: Some(finished),
+        ..Default::default()
+    }
+}
+
+fn never_started() -> ContainerStateTerminated {
+    ContainerStateTerminated { exit_code: 137, reason: Some("ContainerStatusUnknown".to_owned()), ..Default::default() }
+}

@@ -1,0 +1,233 @@
+//! The life of one pod on its node: start the containers, restart them as its policy says, and see the pod out.
+
+use std::{panic::AssertUnwindSafe, pin::pin, sync::Arc, time::Duration};
+
+use futures::{FutureExt, StreamExt, stream::select_all};
+use k8s_openapi::api::core::v1::Pod;
+use tokio::time::{Instant, sleep, sleep_until};
+
+use super::{
+    Deadline,
+    environment::Resolver,
+    probes::{self, Finding},
+    status::{Report, State},
+    unmodelled::Unmodelled,
+};
+use crate::{
+    PodContext, Process,
+    control::{
+        access::{Access, log_refusal, name, namespace, uid},
+        events::{Budget, Warning},
+        pods,
+    },
+    model::Launch,
+    sync::Signal,
+};
+
+const START_TIME: Duration = Duration::from_millis(500);
+/// From the end of a deleted pod's containers to the removal of its object.
+const CLEANUP_TIME: Duration = Duration::from_millis(100);
+/// How often a start that lacks a ConfigMap, a Secret or a claim is tried again.
+const RETRY: Duration = Duration::from_secs(5);
+
+const KILLED: i32 = 137;
+/// The exit code of containers that were found dead after their node came back.
+const LOST: i32 = 255;
+
+pub(super) struct Worker {
+    api: Access,
+    /// The pod as the kubelet first saw it.
+    pod: Arc<Pod>,
+    deadline: Arc<Deadline>,
+    address: String,
+    report: Report,
+    /// How many times in a row the containers have ended soon after their start.
+    failures: u32,
+    events: Budget,
+}
+
+impl Worker {
+    pub(super) fn new(
+        api: Access,
+        pod: Arc<Pod>,
+        deadline: Arc<Deadline>,
+        address: String,
+        host_ip: Option<String>,
+    ) -> Self {
+        Self { api, pod, deadline, address, report: Report::new(host_ip), failures: 0, events: Budget::default() }
+    }
+
+    pub(super) async fn run(self) {
+        let (cluster, pod) = (self.api.cluster.clone(), self.pod.clone());
+        // Left to the runtime, a model's failed assertion would end this task and let the test pass.
+        if let Err(panic) = AssertUnwindSafe(self.outlast_outages()).catch_unwind().await {
+            let text = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
+            cluster.fail(format!(
+                "pod {}/{} panicked: {}",
+                namespace(&*pod),
+                name(&*pod),
+                text.unwrap_or("(no message)")
+            ));
+        }
+    }
+
+    async fn outlast_outages(mut self) {
+        let (cluster, pod) = (self.api.cluster.clone(), self.pod.clone());
+        let node = pods::node_name(&pod).unwrap_or_default();
+        while cluster.faults().on_node(node, self.live()).await.is_none() {
+            // Nothing is published until the node is back.
+            if matches!(self.report.state, State::Running { .. }) {
+                self.exited(LOST, 0);
+            }
+        }
+    }
+
+    async fn live(&mut self) {
+        let deadline = self.deadline.clone();
+        self.publish();
+        while !matches!(self.report.state, State::Finished) {
+            let context = tokio::select! {
+                biased;
+                () = deadline.until(Option::is_some) => None,
+                context = self.prepare() => Some(context),
+            };
+            match context {
+                Some(context) => {
+                    let started = Instant::now();
+                    let code = self.run_containers(context).await;
+                    let was_stable = started.elapsed() >= 2 * pods::MAX_BACKOFF;
+                    self.exited(code, if was_stable { 1 } else { self.failures.saturating_add(1) });
+                }
+                None => self.report.state = State::Finished,
+            }
+            self.publish();
+        }
+        deadline.until(Option::is_some).await;
+        sleep(CLEANUP_TIME).await;
+        if let Some(pod) = self.current() {
+            log_refusal(self.api.delete_within(&*pod, Some(0)));
+        }
+    }
+
+    fn exited(&mut self, code: i32, failures: u32) {
+        let restarts = match self.pod.spec.as_ref().and_then(|spec| spec.restart_policy.as_deref()) {
+            _ if self.deadline.read(Option::is_some) => false,
+            Some("Never") => false,
+            Some("OnFailure") => code != 0,
+            _ => true,
+        };
+        let next = match failures {
+            _ if !restarts => State::Finished,
+            0 => State::Waiting { reason: "ContainerCreating", message: None },
+            _ => State::Waiting {
+                reason: "CrashLoopBackOff",
+                message: Some(format!("back-off {:?} restarting failed container", pods::backoff(failures))),
+            },
+        };
+        self.failures = failures;
+        self.report.exited(code, next, self.api.clock().time());
+    }
+
+    /// Waits until the containers can start.
+    async fn prepare(&mut self) -> PodContext {
+        sleep(if self.failures == 0 { START_TIME } else { pods::backoff(self.failures) }).await;
+        loop {
+            match self.try_prepare() {
+                Ok(launch) => return PodContext(Arc::new(launch)),
+                Err(waiting) => self.report.state = waiting,
+            }
+            self.publish();
+            sleep(RETRY).await;
+        }
+    }
+
+    fn try_prepare(&mut self) -> Result<Launch, State> {
+        let waiting = |reason| move |message| State::Waiting { reason, message: Some(message) };
+        let mut pod = Pod::clone(&self.current().unwrap_or_else(|| self.pod.clone()));
+        let claim_uids = Resolver { api: &self.api, pod: &pod }.mount().map_err(waiting("ContainerCreating"))?;
+        self.report.pod_ip = Some(self.address.clone());
+        pod.status = Some(self.report.status(&pod, &self.api.clock().time()));
+        let environments =
+            Resolver { api: &self.api, pod: &pod }.environments().map_err(waiting("CreateContainerConfigError"))?;
+        let cluster = self.api.cluster.clone();
+        Ok(Launch { pod: Arc::new(pod), environments, claim_uids, terminating: Signal::default(), cluster })
+    }
+
+    /// Returns the exit code. The process has been dropped by then.
+    async fn run_containers(&mut self, context: PodContext) -> i32 {
+        let (cluster, deadline) = (self.api.cluster.clone(), self.deadline.clone());
+        let modelled = cluster.models().iter().find_map(|model| model.start(&context));
+        let process: Arc<dyn Process> = modelled.unwrap_or_else(|| Arc::new(Unmodelled(context.clone())));
+        let exposure = cluster.faults().expose(uid(context.pod()));
+        let mut killed = pin!(async {
+            tokio::select! {
+                biased;
+                () = exposure.crashed() => {}
+                () = terminate(&deadline, &context) => {}
+            }
+        });
+        let probed =
+            pods::containers(context.pod()).iter().filter_map(|container| probes::findings(container, process.clone()));
+        let mut findings = select_all(probed.map(Box::pin));
+
+        // The model takes its first step before anyone can see the pod running.
+        let mut life = process.run();
+        let instant_exit = futures::poll!(&mut life);
+        self.report.started(context.pod(), self.api.clock().time());
+        if let std::task::Poll::Ready(code) = instant_exit {
+            return code;
+        }
+        self.publish();
+        loop {
+            tokio::select! {
+                biased;
+                () = &mut killed => return KILLED,
+                code = &mut life => return code,
+                Some(finding) = findings.next() => self.act_on(finding),
+            }
+        }
+    }
+
+    fn act_on(&mut self, Finding { container, ready, failure }: Finding) {
+        if let Some(output) = failure.filter(|_| self.events.spend(self.api.clock().elapsed())) {
+            let warning = Warning::new("kubelet", "Unhealthy", format!("Readiness probe failed: {output}"));
+            let field_path = Some(format!("spec.containers{{{container}}}"));
+            Warning { host: pods::node_name(&self.pod), field_path, ..warning }.record(&self.api, &*self.pod);
+        }
+        let changed =
+            if ready { self.report.unready.remove(&container) } else { self.report.unready.insert(container) };
+        if changed {
+            self.publish();
+        }
+    }
+
+    fn current(&self) -> Option<Arc<Pod>> {
+        self.api
+            .get::<Pod>(namespace(&*self.pod), name(&*self.pod))
+            .filter(|pod| pod.metadata.uid == self.pod.metadata.uid)
+    }
+
+    fn publish(&self) {
+        let Some(pod) = self.current() else { return };
+        let status = Some(self.report.status(&pod, &self.api.clock().time()));
+        if status != pod.status {
+            let mut pod = Pod { status, ..Pod::clone(&pod) };
+            // Nothing would repeat this write if it lost a race with another thread.
+            pod.metadata.resource_version = None;
+            log_refusal(self.api.update_status(&pod));
+        }
+    }
+}
+
+/// Sends SIGTERM when the pod is deleted, and resolves when its grace period, which may yet be cut short, is over.
+async fn terminate(deadline: &Deadline, context: &PodContext) {
+    let mut due = deadline.find(|due| *due).await;
+    context.0.terminating.update(|sent| *sent = true);
+    loop {
+        due = tokio::select! {
+            biased;
+            sooner = deadline.find(move |known| known.filter(|known| *known < due)) => sooner,
+            () = sleep_until(due) => return,
+        };
+    }
+}

@@ -1,0 +1,122 @@
+//! The scheduler: each pod goes to the suitable node with the fewest pods.
+
+use std::{collections::BTreeMap, sync::Arc};
+
+use k8s_openapi::api::core::v1::{Node, PersistentVolumeClaim, Pod, PodCondition};
+
+use super::{
+    Alarm, Controller,
+    access::{Access, is_terminating, log_refusal, name, namespace},
+    claims,
+    events::Warning,
+    nodes, pods,
+};
+use crate::api::{Key, Record, Result};
+
+const NAME: &str = "default-scheduler";
+
+#[derive(Default)]
+pub(super) struct Scheduler;
+
+impl Controller for Scheduler {
+    const MANAGER: &str = "kube-scheduler";
+
+    fn is_concerned(record: &Record) -> bool {
+        let is_unbound_pod = record.kind.is::<Pod>() && record.object.body()["spec"]["nodeName"].is_null();
+        is_unbound_pod || record.kind.is::<Node>() || record.kind.is::<PersistentVolumeClaim>()
+    }
+
+    fn pass(&mut self, api: &Access, _: &mut Alarm) {
+        let (nodes, pods) = (api.list::<Node>(""), api.list::<Pod>(""));
+        let mut load = BTreeMap::<&str, usize>::new();
+        for node in pods.iter().filter(|pod| !pods::has_finished(pod)).filter_map(|pod| pods::node_name(pod)) {
+            *load.entry(node).or_default() += 1;
+        }
+        // Claims bind in a moment, and their change brings another pass.
+        for pod in pods.iter().filter(|pod| wants_a_node(pod) && !awaits_binding(api, pod)) {
+            log_refusal(match choose(api, pod, &nodes, &load) {
+                Ok(node) => {
+                    *load.entry(node).or_default() += 1;
+                    bind(api, pod, node)
+                }
+                Err(why) => report_unschedulable(api, pod, format!("0/{} nodes are available: {why}.", nodes.len())),
+            });
+        }
+    }
+}
+
+fn wants_a_node(pod: &Pod) -> bool {
+    let Some(spec) = &pod.spec else { return false };
+    let is_ours = spec.scheduler_name.as_deref() == Some(NAME);
+    is_ours && spec.node_name.is_none() && spec.scheduling_gates.is_none() && !is_terminating(pod)
+}
+
+fn awaits_binding(api: &Access, pod: &Pod) -> bool {
+    let mut claims = pods::claim_names(pod).filter_map(|claim| api.get::<PersistentVolumeClaim>(namespace(pod), claim));
+    claims.any(|claim| !claims::is_bound(&claim) && !is_terminating(&*claim))
+}
+
+/// `Err` says why no node will do.
+fn choose<'a>(
+    api: &Access,
+    pod: &Pod,
+    nodes: &'a [Arc<Node>],
+    load: &BTreeMap<&str, usize>,
+) -> Result<&'a str, String> {
+    if api.cluster.faults().is_unschedulable(&Key::new(namespace(pod), name(pod))) {
+        return Err("the test has made this pod unschedulable".to_owned());
+    }
+    for claim in pods::claim_names(pod) {
+        match api.get::<PersistentVolumeClaim>(namespace(pod), claim) {
+            None => return Err(format!("persistentvolumeclaim {claim:?} not found")),
+            Some(found) if is_terminating(&*found) => {
+                return Err(format!("persistentvolumeclaim {claim:?} is being deleted"));
+            }
+            Some(_) => {}
+        }
+    }
+    let suitable = nodes.iter().filter(|node| objection(pod, node).is_none()).map(|node| name(&**node));
+    suitable.min_by_key(|node| load.get(node)).ok_or_else(|| {
+        let mut counts = BTreeMap::<_, usize>::new();
+        for objection in nodes.iter().filter_map(|node| objection(pod, node)) {
+            *counts.entry(objection).or_default() += 1;
+        }
+        counts.iter().map(|(objection, count)| format!("{count} node(s) {objection}")).collect::<Vec<_>>().join(", ")
+    })
+}
+
+fn objection(pod: &Pod, node: &Node) -> Option<&'static str> {
+    let selector = pod.spec.as_ref().and_then(|spec| spec.node_selector.as_ref());
+    if node.spec.as_ref().is_some_and(|spec| spec.unschedulable == Some(true)) {
+        Some("were unschedulable")
+    } else if !nodes::is_ready(node) {
+        Some("had untolerated taint {node.kubernetes.io/unreachable: }")
+    } else if selector.is_some_and(|selector| !pods::has_labels(&node.metadata, selector)) {
+        Some("didn't match Pod's node affinity/selector")
+    } else {
+        None
+    }
+}
+
+fn bind(api: &Access, pod: &Pod, node: &str) -> Result<()> {
+    let mut pod = pod.clone();
+    pod.spec.get_or_insert_default().node_name = Some(node.to_owned());
+    let mut pod = Pod::clone(&*api.update(&pod)?);
+    pods::set_condition(pod.status.get_or_insert_default(), pods::condition("PodScheduled", true), api.clock().time());
+    api.update_status(&pod).map(drop)
+}
+
+fn report_unschedulable(api: &Access, pod: &Pod, message: String) -> Result<()> {
+    let condition = PodCondition {
+        reason: Some("Unschedulable".to_owned()),
+        message: Some(message.clone()),
+        ..pods::condition("PodScheduled", false)
+    };
+    let mut reported = pod.clone();
+    pods::set_condition(reported.status.get_or_insert_default(), condition, api.clock().time());
+    if reported.status != pod.status {
+        api.update_status(&reported)?;
+        Warning::new(NAME, "FailedScheduling", message).record(api, pod);
+    }
+    Ok(())
+}
