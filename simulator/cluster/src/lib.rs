@@ -1,7 +1,8 @@
 //! An in-memory Kubernetes for testing [kube-rs](https://kube.rs) controllers in virtual time.
 //!
 //! The controller runs unchanged on an ordinary [`kube::Client`], with its real watchers and caches. On tokio's paused
-//! clock, minutes of cluster life take milliseconds. The simulator reads no wall clock and draws no random numbers.
+//! clock, minutes of cluster life take a fraction of a second.
+//! The simulator reads no wall clock and draws no random numbers.
 //!
 //! ```
 //! use std::time::Duration;
@@ -61,8 +62,8 @@
 //! - Validation covers the common mistakes, not every rule. CEL rules are neither type-checked nor costed.
 //! - There are no admission plugins: a pod gets no token volume or tolerations, and its service account need not exist.
 //!   RBAC has no built-in roles, aggregation or check against escalation.
-//! - The scheduler heeds `nodeSelector`, cordons, node readiness and claims; not affinity, taints or resources. Pods are
-//!   not evicted from a stopped node. PodDisruptionBudgets are only stored, and Events never expire.
+//! - The scheduler heeds `nodeSelector`, cordons, node readiness and claims; not affinity, taints or resources. Pods
+//!   are not evicted from a stopped node. PodDisruptionBudgets are only stored, and Events never expire.
 //! - Every claim binds at once, with no PersistentVolume. A LoadBalancer Service gets no address.
 //! - A pod's containers start and stop together, and init containers succeed at once. Even the first restart waits
 //!   for the back-off. Liveness and startup probes, readiness gates, lifecycle hooks, `resourceFieldRef` and a pod's

@@ -2,7 +2,8 @@
 //!
 //! A request is parsed and authorised in [`http`]. A write then passes through [`mod@write`] or [`delete`], which
 //! consult the object's [`kind`] for defaults and validation and [`fields`] for ownership, and ends in the [`store`].
-//! All of that is synchronous, under one lock. The store's journal feeds watches, the built-in controllers and observers.
+//! All of that is synchronous, under one lock. The store's journal feeds watches, the built-in controllers and
+//! observers.
 
 mod custom;
 mod delete;

@@ -93,3 +93,33 @@ fn is_word(text: &str) -> bool {
 fn is_word_character(c: char) -> bool {
     c.is_ascii_alphanumeric() || matches!(c, '-' | '_' | '.')
 }
+
+#[cfg(test)]
+mod tests {
+    use rstest::rstest;
+
+    use super::Syntax::{self, *};
+
+    #[rstest]
+    #[case(Subdomain, "a.b-c", true)]
+    #[case(Subdomain, "a..b", false)]
+    #[case(Subdomain, "Upper", false)]
+    #[case(Label, "0-a", true)]
+    #[case(Label, "a.b", false)]
+    #[case(Label, "é", false)]
+    #[case(ServiceName, "0-a", false)]
+    #[case(PathSegment, "system:reader", true)]
+    #[case(PathSegment, "..", false)]
+    #[case(QualifiedName, "example.com/My_key", true)]
+    #[case(QualifiedName, "a/b/c", false)]
+    #[case(QualifiedName, "/a", false)]
+    #[case(LabelValue, "", true)]
+    #[case(LabelValue, "a-", false)]
+    #[case(DataKey, ".env", true)]
+    #[case(PortName, "probe-grpc-port", true)]
+    #[case(PortName, "sixteen-letters1", false)]
+    #[case(PortName, "8080", false)]
+    fn validity(#[case] syntax: Syntax, #[case] text: &str, #[case] valid: bool) {
+        assert_eq!(syntax.fault(text).is_none(), valid);
+    }
+}

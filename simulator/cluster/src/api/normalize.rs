@@ -123,3 +123,30 @@ pub(crate) fn unknown_fields(sent: &Value, decoded: &Value) -> Vec<String> {
     walk(sent, decoded, "", &mut found);
     found
 }
+
+#[cfg(test)]
+mod tests {
+    use rstest::rstest;
+    use serde_json::json;
+
+    use super::*;
+
+    #[rstest]
+    #[case::plain_zero_values(json!({"hostNetwork": false, "hostPort": 0, "value": "", "args": []}), json!({}))]
+    #[case::empty_maps(json!({"labels": {}, "resources": {"limits": {}}}), json!({"resources": {}}))]
+    fn drops(#[case] mut value: Value, #[case] expected: Value) {
+        omit_empty(&mut value);
+        assert_eq!(value, expected);
+    }
+
+    #[rstest]
+    #[case::pointers(json!({"replicas": 0, "optional": false, "storageClassName": "", "emptyDir": {}}))]
+    #[case::the_users_keys(json!({"labels": {"a": ""}, "data": {"sizeLimit": ""}, "selector": {"divisor": ""}}))]
+    #[case::list_items(json!({"args": [""]}))]
+    fn keeps(#[case] value: Value) {
+        let mut normalized = value.clone();
+        canonicalize_quantities(&mut normalized).unwrap();
+        omit_empty(&mut normalized);
+        assert_eq!(normalized, value);
+    }
+}

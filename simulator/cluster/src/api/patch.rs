@@ -134,3 +134,31 @@ fn strategic_items(live: &[Value], patch: &[Value], key: &str, shape: &Shape) ->
     merged.extend(untouched.map(|(_, old)| old.clone()));
     Ok(merged)
 }
+
+#[cfg(test)]
+mod tests {
+    use rstest::rstest;
+    use serde_json::json;
+
+    use super::*;
+
+    #[rstest]
+    #[case::merges_by_key(json!({"env": [{"k": "b", "v": 3}]}), "env", json!([{"k": "a"}, {"k": "b", "v": 3}]))]
+    #[case::new_items_go_first(json!({"env": [{"k": "c"}]}), "env", json!([{"k": "c"}, {"k": "a"}, {"k": "b"}]))]
+    #[case::deletes_an_item(json!({"env": [{"k": "a", "$patch": "delete"}]}), "env", json!([{"k": "b"}]))]
+    #[case::replaces_a_list(json!({"env": [{"k": "c"}, {"$patch": "replace"}]}), "env", json!([{"k": "c"}]))]
+    #[case::orders(json!({"$setElementOrder/env": [{"k": "b"}, {"k": "a"}]}), "env", json!([{"k": "b"}, {"k": "a"}]))]
+    #[case::unites_sets(json!({"tags": ["z"]}), "tags", json!(["z", "x", "y"]))]
+    #[case::deletes_from_a_set(json!({"$deleteFromPrimitiveList/tags": ["x"]}), "tags", json!(["y"]))]
+    #[case::replaces_other_lists(json!({"args": [2]}), "args", json!([2]))]
+    #[case::null_deletes(json!({"map": {"p": null}}), "map", json!({"q": 2}))]
+    #[case::replaces_a_map(json!({"map": {"$patch": "replace", "r": 3}}), "map", json!({"r": 3}))]
+    #[case::retains_keys(json!({"map": {"$retainKeys": ["q", "r"], "r": 3}}), "map", json!({"q": 2, "r": 3}))]
+    fn strategic_merge(#[case] patch: Value, #[case] field: &str, #[case] expected: Value) {
+        let shape = Shape::fields([("env", Shape::keyed("k", Shape::Deduced)), ("tags", Shape::Set)]);
+        let mut live =
+            json!({"env": [{"k": "a"}, {"k": "b"}], "tags": ["x", "y"], "args": [1], "map": {"p": 1, "q": 2}});
+        strategic(&mut live, &patch, &shape).unwrap();
+        assert_eq!(live[field], expected);
+    }
+}

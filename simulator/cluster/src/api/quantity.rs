@@ -76,3 +76,34 @@ impl fmt::Display for Quantity {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use rstest::rstest;
+
+    use super::Quantity;
+
+    #[rstest]
+    #[case("0.5", "500m")]
+    #[case("1000m", "1")]
+    #[case("1000", "1k")]
+    #[case("1024", "1024")]
+    #[case("1024Mi", "1Gi")]
+    #[case("1.5Gi", "1536Mi")]
+    #[case("0.5Ki", "512")]
+    #[case("0.1Ki", "102400m")]
+    #[case("6000M", "6G")]
+    #[case("12e6", "12e6")]
+    #[case("1e4", "10e3")]
+    #[case("0Gi", "0")]
+    #[case("-1.50", "-1500m")]
+    #[case("0.0000000001", "1n")]
+    fn canonical_form(#[case] text: &str, #[case] expected: &str) {
+        assert_eq!(text.parse::<Quantity>().unwrap().to_string(), expected);
+    }
+
+    #[rstest]
+    fn refuses(#[values("", "Gi", "1GB", "1K", "1.2.3", "1e99999", "1e300", "--1")] text: &str) {
+        assert!(text.parse::<Quantity>().is_err());
+    }
+}

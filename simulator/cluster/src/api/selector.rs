@@ -108,3 +108,28 @@ fn parse_field_term(kind: &Kind, term: &str) -> Result<FieldTerm> {
     }
     Ok(FieldTerm { path: path.to_owned(), value: value.to_owned(), equal })
 }
+
+#[cfg(test)]
+mod tests {
+    use rstest::rstest;
+
+    use super::*;
+
+    #[rstest]
+    #[case("", Some(true))]
+    #[case("app=db,tier==back", Some(true))]
+    #[case("app = db, tier != back", Some(false))]
+    #[case("absent!=x", Some(true))]
+    #[case("app in (web, db),tier", Some(true))]
+    #[case("app notin (web,db)", Some(false))]
+    #[case("!absent", Some(true))]
+    #[case("!app", Some(false))]
+    #[case("app in (db", None)]
+    #[case("app near (db)", None)]
+    #[case("app=not valid", None)]
+    fn label_selectors(#[case] selector: &str, #[case] expected: Option<bool>) {
+        let labels = BTreeMap::from([("app".into(), "db".into()), ("tier".into(), "back".into())]);
+        let selector = terms(selector).map(parse_label_term).collect::<Option<Selector>>();
+        assert_eq!(selector.map(|selector| selector.matches(&labels)), expected);
+    }
+}

@@ -290,9 +290,9 @@ fn check_intent(write: &Write, name: &str, intent: &mut Value) -> Result<()> {
     if !intent["metadata"]["managedFields"].items().is_empty() {
         return Err(ApiError::bad_request("metadata.managedFields must be nil"));
     }
+    write.identify(intent, None)?;
     intent.child("metadata").unset("managedFields");
     intent.child("metadata").set_default("name", name);
-    write.identify(intent, Some(name))?;
     let checked = kind.decode(intent).and_then(|decoded| match normalize::unknown_fields(intent, &decoded).first() {
         Some(path) => Err(format!(".{path}: field not declared in schema")),
         None => fields::check_keys(intent, &kind.shape, ""),

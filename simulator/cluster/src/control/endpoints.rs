@@ -73,6 +73,7 @@ fn wanted_slices(api: &Access, service: &Service) -> Vec<EndpointSlice> {
     if groups.is_empty() {
         groups.push(Default::default());
     }
+    #[allow(clippy::useless_conversion, reason = "`endpoints` is an `Option` in later versions of the API")]
     let slice = |(ports, endpoints): (Vec<_>, Vec<_>)| EndpointSlice {
         metadata: metadata(service, spec),
         address_type: "IPv4".to_owned(),

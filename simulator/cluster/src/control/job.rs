@@ -3,12 +3,9 @@
 use std::{collections::BTreeMap, sync::Arc};
 
 use jiff::Timestamp;
-use k8s_openapi::{
-    api::{
-        batch::v1::{Job, JobCondition, JobSpec, JobStatus},
-        core::v1::Pod,
-    },
-    apimachinery::pkg::apis::meta::v1::Time,
+use k8s_openapi::api::{
+    batch::v1::{Job, JobCondition, JobSpec, JobStatus},
+    core::v1::Pod,
 };
 
 use super::{
@@ -226,7 +223,7 @@ impl Run<'_> {
     }
 
     fn set_condition(&mut self, type_: &str, status: &str, (reason, message): Cause) {
-        let now: Option<Time> = Some(self.api.clock().time());
+        let now = Some(self.api.clock().time());
         let conditions = self.status.conditions.get_or_insert_default();
         conditions.retain(|condition| condition.type_ != type_);
         conditions.push(JobCondition {

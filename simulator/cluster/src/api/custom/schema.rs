@@ -187,7 +187,8 @@ impl Schema {
         for key in &self.list_keys {
             let has_default = |item: &Schema| item.field(key).is_some_and(|field| field.default.is_some());
             if !self.items.as_ref().is_some_and(|item| item.required.contains(key) || has_default(item)) {
-                let detail = "this property is in x-kubernetes-list-map-keys, so it must have a default or be a required property";
+                let detail = "this property is in x-kubernetes-list-map-keys, so it must have a default \
+                              or be a required property";
                 problems.required(format_args!("{path}.items.properties[{key}].default"), detail);
             }
         }

@@ -80,3 +80,21 @@ pub(crate) fn check_keys(value: &Value, shape: &Shape, path: &str) -> Result<(),
     }
     Ok(())
 }
+
+#[cfg(test)]
+mod tests {
+    use rstest::rstest;
+    use serde_json::json;
+
+    use super::*;
+
+    #[rstest]
+    #[case::new_items_go_last("x", "a", "xa")]
+    #[case::others_keep_their_place("axb", "abc", "axbc")]
+    #[case::the_intent_reorders("axb", "ba", "bax")]
+    #[case::inserts_in_the_middle("ac", "abc", "abc")]
+    fn order_of_items(#[case] live: &str, #[case] intent: &str, #[case] expected: &str) {
+        let list = |names: &str| names.chars().map(|name| json!({ "name": name })).collect::<Value>();
+        assert_eq!(merge(&list(live), &list(intent), &Shape::keyed("name", Shape::Deduced)), list(expected));
+    }
+}

@@ -1,7 +1,7 @@
 //! Field ownership and server-side apply.
 //!
-//! A [`Shape`] says how a value divides into fields. A `FieldSet` names some of them, and [`Managers`] holds one set for
-//! each writer of an object, which clients see as `metadata.managedFields`.
+//! A [`Shape`] says how a value divides into fields. A `FieldSet` names some of them, and [`Managers`] holds one set
+//! for each writer of an object, which clients see as `metadata.managedFields`.
 
 mod managers;
 mod merge;

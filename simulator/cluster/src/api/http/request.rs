@@ -170,3 +170,23 @@ fn unescape(segment: &str) -> String {
     let hidden = segment.replace('+', "%2B").replace('&', "%26").replace('=', "%3D");
     form_urlencoded::parse(hidden.as_bytes()).map(|(text, _)| text).collect()
 }
+
+#[cfg(test)]
+mod tests {
+    use rstest::rstest;
+
+    use super::*;
+
+    #[rstest]
+    #[case("/api/v1/pods", Some(["", "", "pods", "", ""]))]
+    #[case("/api/v1/namespaces/a", Some(["", "", "namespaces", "a", ""]))]
+    #[case("/api/v1/namespaces/a/status", Some(["", "", "namespaces", "a", "status"]))]
+    #[case("/apis/batch/v1/namespaces/a/jobs/b/status", Some(["batch", "a", "jobs", "b", "status"]))]
+    #[case("/apis/g/v1/roles/a%3Ab+c", Some(["g", "", "roles", "a:b+c", ""]))]
+    #[case("/apis/batch/v1", None)]
+    #[case("/version", None)]
+    fn paths(#[case] url: &str, #[case] expected: Option<[&str; 5]>) {
+        let parts = Path::parse(url).map(|path| [path.group, path.namespace, path.plural, path.name, path.subresource]);
+        assert_eq!(parts, expected.map(|parts| parts.map(str::to_owned)));
+    }
+}

@@ -72,7 +72,8 @@ impl Rules for ClaimRules {
         let Some(old) = old.map(Object::body) else { return };
         let mutable: &[&str] = if old["spec"]["volumeName"].is_null() { &["volumeName"] } else { &["resources"] };
         if !equal_except(spec, &old["spec"], mutable) {
-            let detail = "spec is immutable after creation except resources.requests and volumeAttributesClassName for bound claims";
+            let detail = "spec is immutable after creation except resources.requests and \
+                          volumeAttributesClassName for bound claims";
             problems.forbidden("spec", detail);
         }
         if spec["resources"] != old["spec"]["resources"]

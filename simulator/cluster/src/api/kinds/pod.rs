@@ -65,8 +65,9 @@ impl Rules for PodRules {
         if old_spec.is_some_and(|old| fixed_part(old, unbound) != fixed_part(spec, unbound)) {
             problems.forbidden(
                 "spec",
-                "pod updates may not change fields other than `spec.containers[*].image`,`spec.initContainers[*].image`,\
-                 `spec.activeDeadlineSeconds`,`spec.tolerations` (only additions to existing tolerations),\
+                "pod updates may not change fields other than `spec.containers[*].image`,\
+                 `spec.initContainers[*].image`,`spec.activeDeadlineSeconds`,\
+                 `spec.tolerations` (only additions to existing tolerations),\
                  `spec.terminationGracePeriodSeconds` (allow it to be set to 1 if it was previously negative)",
             );
         }

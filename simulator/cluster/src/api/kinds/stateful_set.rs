@@ -85,6 +85,9 @@ impl Rules for StatefulSetRules {
         {
             problems.invalid("spec.podManagementPolicy", policy, "must be 'OrderedReady' or 'Parallel'");
         }
+        if let Some(service) = spec.service_name.as_deref().filter(|name| !name.is_empty()) {
+            Syntax::Label.check("spec.serviceName", service, problems);
+        }
         if let Some(strategy) = &spec.update_strategy {
             validate_strategy(strategy, problems);
         }
@@ -101,8 +104,9 @@ impl Rules for StatefulSetRules {
         if old.is_some_and(|old| !equal_except(&old.body()["spec"], &new.body()["spec"], &MUTABLE)) {
             problems.forbidden(
                 "spec",
-                "updates to statefulset spec for fields other than 'replicas', 'ordinals', 'template', 'updateStrategy', \
-                 'revisionHistoryLimit', 'persistentVolumeClaimRetentionPolicy' and 'minReadySeconds' are forbidden",
+                "updates to statefulset spec for fields other than 'replicas', 'ordinals', 'template', \
+                 'updateStrategy', 'revisionHistoryLimit', 'persistentVolumeClaimRetentionPolicy' and \
+                 'minReadySeconds' are forbidden",
             );
         }
     }

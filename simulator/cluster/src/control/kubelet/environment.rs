@@ -137,3 +137,18 @@ fn expand(text: &str, variables: &Variables) -> String {
     }
     expanded + rest
 }
+
+#[cfg(test)]
+mod tests {
+    use rstest::rstest;
+
+    use super::*;
+
+    #[rstest]
+    #[case("$(A)-$(A)", "1-1")]
+    #[case("$(B) $A $(A", "$(B) $A $(A")]
+    #[case("$$(A) $", "$(A) $")]
+    fn expansion(#[case] text: &str, #[case] expected: &str) {
+        assert_eq!(expand(text, &Variables::from([("A".into(), "1".into())])), expected);
+    }
+}

@@ -83,3 +83,23 @@ impl Readiness {
         changes
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use rstest::rstest;
+
+    use super::*;
+
+    #[rstest]
+    #[case::starts_unready("--+", "nnn")]
+    #[case::needs_successes_in_a_row("+-++", "nnny")]
+    #[case::needs_failures_in_a_row("++--+---", "nyyyyyyn")]
+    fn thresholds(#[case] results: &str, #[case] expected: &str) {
+        let mut readiness = Readiness::new(&Probe { success_threshold: Some(2), ..Default::default() });
+        let after = |result| {
+            readiness.observe(result == '+');
+            if readiness.ready { 'y' } else { 'n' }
+        };
+        assert_eq!(results.chars().map(after).collect::<String>(), expected);
+    }
+}

@@ -31,23 +31,20 @@ pub(super) struct Revisions {
 }
 
 impl Revisions {
-    /// Makes sure that the newest revision holds the spec's template. Going back to an old template revives its revision.
+    /// Makes sure that the newest revision holds the spec's template. Going back to an old template revives its
+    /// revision.
     pub(super) fn reconcile(api: &Access, set: &StatefulSet, spec: &StatefulSetSpec) -> Result<Self> {
         let belongs = |revision: &ControllerRevision| selects(&spec.selector, revision.metadata.labels.as_ref());
         let mut history = claim(api, set, belongs)?;
         history.sort_by_key(|revision| revision.revision);
         let newest = history.last().map(|revision| revision.revision).unwrap_or_default();
-        let next = Option::from(newest).unwrap_or(0i64).saturating_add(1);
+        let next = newest.saturating_add(1);
 
         let data = Some(RawExtension(patch(&spec.template)));
         let update = match history.iter().rfind(|revision| revision.data == data) {
             Some(found) if found.revision == newest => found.clone(),
-            Some(found) => {
-                api.update(&ControllerRevision { revision: next.into(), ..ControllerRevision::clone(found) })?
-            }
-            None => {
-                api.create(&ControllerRevision { metadata: metadata(api, set, spec), data, revision: next.into() })?
-            }
+            Some(found) => api.update(&ControllerRevision { revision: next, ..ControllerRevision::clone(found) })?,
+            None => api.create(&ControllerRevision { metadata: metadata(api, set, spec), data, revision: next })?,
         };
         let current_name = set.status.as_ref().and_then(|status| status.current_revision.as_deref());
         let current =

@@ -95,3 +95,18 @@ fn default_volume(volume: &mut Value) {
         projected.items_mut("sources").iter_mut().for_each(default_files);
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use rstest::rstest;
+
+    #[rstest]
+    #[case("db", "Always")]
+    #[case("db:latest", "Always")]
+    #[case("registry:5000/db", "Always")]
+    #[case("registry:5000/db:1", "IfNotPresent")]
+    #[case("db@sha256:00", "IfNotPresent")]
+    fn pull_policy(#[case] image: &str, #[case] expected: &str) {
+        assert_eq!(super::pull_policy(image), expected);
+    }
+}
