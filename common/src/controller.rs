@@ -119,7 +119,7 @@ impl<K: CustomResource> Controller<K> {
                 shared.runtime.health.set_ready(true);
             }
         };
-        let reconciles = runtime::Controller::for_stream(resources.applied_objects(), store.clone())
+        let mut reconciles = runtime::Controller::for_stream(resources.applied_objects(), store.clone())
             .reconcile_on(triggers)
             .with_config(controller::Config::default().concurrency(CONCURRENCY))
             .run(
@@ -127,17 +127,22 @@ impl<K: CustomResource> Controller<K> {
                 |resource, _, shared| Action::requeue(shared.back_off(Key::of(resource.as_ref()))),
                 shared.clone(),
             )
-            .for_each(async |outcome| match outcome {
-                Err(controller::Error::QueueError(error)) => {
-                    tracing::warn!(kind = %K::kind(&()), %error, "watch failed")
+            .boxed();
+        let drive = async {
+            while let Some(outcome) = reconciles.next().await {
+                match outcome {
+                    Err(controller::Error::QueueError(error)) => {
+                        tracing::warn!(kind = %K::kind(&()), %error, "watch failed");
+                    }
+                    Err(controller::Error::ObjectNotFound(gone)) => {
+                        let namespace = gone.namespace.clone().unwrap_or_default();
+                        shared.failures.lock().remove(&Key { namespace, name: gone.name.clone() });
+                    }
+                    _ => {}
                 }
-                Err(controller::Error::ObjectNotFound(gone)) => {
-                    let key = Key { namespace: gone.namespace.clone().unwrap_or_default(), name: gone.name.clone() };
-                    shared.failures.lock().remove(&key);
-                }
-                _ => {}
-            });
-        tokio::join!(announce_readiness, reconciles);
+            }
+        };
+        tokio::join!(announce_readiness, drive);
     }
 
     fn api<W: Resource<DynamicType = (), Scope = NamespaceResourceScope>>(&self) -> Api<W> {

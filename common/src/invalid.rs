@@ -25,6 +25,10 @@ pub(crate) fn decode<T: DeserializeOwned>(root: &str, value: &Value) -> Result<T
             "." => root.to_owned(),
             path => format!("{root}.{path}"),
         };
+        // serde's message quotes the value.
+        if field.to_lowercase().contains("password") {
+            return Invalid::new(field, "has the wrong type; a value that looks like a number needs quotes");
+        }
         Invalid::new(field, error.into_inner().to_string())
     })
 }

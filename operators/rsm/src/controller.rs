@@ -13,7 +13,7 @@ use crate::{
     observe::{Observed, Observer, Rsm},
     plan::{self, Plan, Problem, Record, Step},
     resources::{JOB, POD},
-    roles::{self, Polls, RoleEvents},
+    roles::{self, Poll, Polls, RoleEvents},
     roster::Roster,
     status, validate,
 };
@@ -57,9 +57,10 @@ impl Operator {
             self.polls.forget(&key);
             return self.finalize(&writer, &cached).await.map(|()| None);
         }
-        let mut observed = self.observer.cached(&cached, self.runtime.now())?;
+        let poll = self.polls.take(&key);
+        let mut observed = self.observer.cached(&cached, self.runtime.now())?.with_poll(&poll);
         // If a label is not written, the answers that called for it are gone, and must be asked for again.
-        self.label_roles(&writer, &cached, &mut observed).await.inspect_err(|_| self.polls.forget(&key))?;
+        self.label_roles(&writer, &cached, &poll, &mut observed).await.inspect_err(|_| self.polls.forget(&key))?;
 
         let mut rsm = Rsm::clone(&cached);
         let mut decision = self.decide(&rsm, &observed)?;
@@ -71,7 +72,7 @@ impl Operator {
             };
             rsm = live;
             let confirmed = self.observer.live(&writer, &rsm, plan::child_names(&rsm), self.runtime.now()).await?;
-            observed = Observed { roles_are_fresh: observed.roles_are_fresh, ..confirmed };
+            observed = confirmed.with_poll(&poll);
             decision = self.decide(&rsm, &observed)?;
         }
 
@@ -111,14 +112,11 @@ impl Operator {
     }
 
     /// Goes by the cache alone, as failover waits on it; each patch fails if its pod has changed.
-    async fn label_roles(&self, writer: &Writer, rsm: &Rsm, observed: &mut Observed) -> Result<(), Error> {
-        let key = Key::of(rsm);
-        let (polled, fresh) = self.polls.take(&key);
-        observed.roles_are_fresh = fresh || observed.members.iter().all(|member| member.agent.is_none());
+    async fn label_roles(&self, writer: &Writer, rsm: &Rsm, poll: &Poll, observed: &mut Observed) -> Result<(), Error> {
         let Some(spec) = validate::with_sound_roles(rsm).filter(|spec| spec.tracks_roles()) else { return Ok(()) };
 
         let roster = Roster { spec, members: &observed.members, now: observed.now };
-        let marks = roles::follow(roster, &self.events.of(&key), &polled);
+        let marks = roles::follow(roster, &self.events.of(&Key::of(rsm)), &poll.answers);
         let mut changes: Vec<_> =
             observed.members.iter_mut().zip(marks).filter(|(it, marks)| it.marks != *marks).collect();
         // The new leader comes last, so that the Service never selects two.

@@ -45,13 +45,14 @@ pub(crate) fn spec(patch: &str) -> Spec {
     rsm(patch).spec.unwrap()
 }
 
-/// Pods from a list such as `leader, follower old unready`: a role (or `none`), then what is special. Each has been as
-/// it is for an hour, unless it says `lately`.
+/// Pods from a list such as `leader, follower old unready`: a role (`none` if it was lost, `never` if there was none),
+/// then what is special. Each has been as it is for an hour, a minute (`awhile`) or a second (`lately`).
 pub(crate) fn members(pods: &str) -> Vec<Member> {
     let member = |(pod, ordinal): (&str, i32)| {
         let words: Vec<_> = pod.split_whitespace().collect();
         let is = |word| words.contains(&word);
-        let since = NOW - SignedDuration::from_secs(if is("lately") { 1 } else { 3600 });
+        let age = [("lately", 1), ("awhile", 60)].into_iter().find(|(word, _)| is(word)).map_or(3600, |(_, age)| age);
+        let since = NOW - SignedDuration::from_secs(age);
         Member {
             name: format!("db-{ordinal}"),
             ordinal,
@@ -59,14 +60,16 @@ pub(crate) fn members(pods: &str) -> Vec<Member> {
             resource_version: "1".into(),
             owner_uid: "set".into(),
             revision: if is("old") { "old" } else { "new" }.into(),
-            created: Timestamp::UNIX_EPOCH,
+            created: if is("never") { since } else { Timestamp::UNIX_EPOCH },
             start: Start::Started,
             running: true,
             unready_since: is("unready").then_some(since),
             gone_by: is("terminating").then_some(NOW),
+            probed: !is("unprobed"),
+            doubted: is("doubted"),
             agent: None,
             marks: RoleMarks {
-                role: (!is("none")).then(|| words[0].to_owned()),
+                role: (!is("none") && !is("never")).then(|| words[0].to_owned()),
                 time: is("lately").then(|| since.as_microsecond() as u64),
                 lost_at: is("none").then_some(since),
                 overruled: is("overruled").then(|| "leader".to_owned()),

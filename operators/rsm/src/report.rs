@@ -17,6 +17,8 @@ pub struct Report {
     pub(crate) pod_uid: Option<String>,
     /// Microseconds since the epoch, higher in each report of a pod.
     pub(crate) version: Option<u64>,
+    /// Whether the probe has been failing since, though not often enough to clear the role.
+    pub(crate) failing: bool,
 }
 
 /// The result of one probe.
@@ -42,6 +44,8 @@ struct Wire {
     pod_uid: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     version: Option<u64>,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    failing: bool,
 }
 
 impl Report {
@@ -57,6 +61,7 @@ impl Report {
             finding: Finding::from_wire(&wire.role)?,
             pod_uid: wire.pod_uid,
             version: wire.version,
+            failing: wire.failing,
         })
     }
 }
@@ -70,6 +75,7 @@ impl fmt::Display for Report {
             role: self.finding.to_wire(),
             pod_uid: self.pod_uid.clone(),
             version: self.version,
+            failing: self.failing,
         };
         formatter.write_str(&serde_json::to_string(&wire).map_err(|_| fmt::Error)?)
     }
@@ -98,6 +104,8 @@ impl Finding {
             roles.push((pod.to_owned(), role.to_owned()));
         }
         let term = last_term.parse().map_err(|_| "the term in the probe's output is not a whole number".to_owned())?;
+        // An engine may list its members in any order, and that is no change.
+        roles.sort();
         Ok(Self::Snapshot { term, roles })
     }
 
@@ -164,7 +172,7 @@ mod tests {
     #[test]
     fn the_wire_form_is_the_originals_plus_uid_and_version() {
         let (previous, finding) = (Finding::Role("a".into()), snapshot(9, &[("db-0", "b")]));
-        let report = Report { previous, finding, pod_uid: Some("u".into()), version: Some(7) };
+        let report = Report { previous, finding, pod_uid: Some("u".into()), version: Some(7), failing: false };
         let mut wire: Value = serde_json::from_str(&report.to_string()).unwrap();
         let role: Value = serde_json::from_str(wire["role"].take().as_str().unwrap()).unwrap();
         assert_eq!(role, json!({"term": "9", "PodRoleNamePairs": [{"podName": "db-0", "roleName": "b"}]}));
@@ -180,7 +188,7 @@ mod tests {
         #[test]
         fn whatever_a_probe_prints_arrives_intact(output in "\\PC{0,12}|[{\"a]{0,4}|([0-9]{1,3},\\PC{0,5},\\PC{0,5}\n){1,3}") {
             if let Ok(finding) = Finding::from_output(&output) {
-                let report = Report { previous: finding.clone(), finding, pod_uid: None, version: Some(1) };
+                let report = Report { previous: finding.clone(), finding, pod_uid: None, version: Some(1), failing: true };
                 prop_assert!(!report.to_string().contains('\n'));
                 prop_assert_eq!(Report::find_in(&format!("Readiness probe failed: {report}\n")), Some(report));
             }

@@ -73,21 +73,36 @@ impl<'a> Roster<'a> {
         self.priority(member) != Priority::NonVoter
     }
 
-    /// Ready, not terminating and, where pods report roles, holding one.
+    /// Ready, not terminating and, if it reports a role, holding one.
     pub(crate) fn is_up(&self, member: &Member) -> bool {
-        member.is_ready() && (!self.spec.tracks_roles() || self.role(member).is_some())
+        member.is_ready() && !self.lacks_role(member)
     }
 
     pub(crate) fn is_up_at(&self, ordinal: Ordinal) -> bool {
         self.member(ordinal).is_some_and(|member| self.is_up(member))
     }
 
+    /// Up, and not in doubt, so that a quorum may rest on it.
+    pub(crate) fn is_sound(&self, member: &Member) -> bool {
+        self.is_up(member) && !member.doubted
+    }
+
     /// Not up, and for too long to be explained by an election or a report on its way.
     pub(crate) fn is_down(&self, member: &Member) -> bool {
+        self.is_down_for(member, self.spec.settling_time())
+    }
+
+    pub(crate) fn is_down_for(&self, member: &Member, time: SignedDuration) -> bool {
         // A pod whose claim to lead was overruled has no label, but is alive by its own account.
-        let roleless = self.spec.tracks_roles() && self.role(member).is_none() && member.marks.overruled.is_none();
+        let roleless = self.lacks_role(member) && member.marks.overruled.is_none();
         let roleless_since = roleless.then(|| member.marks.lost_at.unwrap_or(member.created));
-        [member.unready_since, member.gone_by, roleless_since].into_iter().flatten().any(|since| !self.is_recent(since))
+        let troubles = [member.unready_since, member.gone_by, roleless_since];
+        troubles.into_iter().flatten().any(|since| self.now.duration_since(since) >= time)
+    }
+
+    /// A pod from before the probe was added to the spec cannot have one.
+    fn lacks_role(&self, member: &Member) -> bool {
+        self.spec.tracks_roles() && member.probed && self.role(member).is_none()
     }
 
     /// Whether something changed so lately that the labels may not tell the whole story yet.
@@ -101,7 +116,7 @@ impl<'a> Roster<'a> {
     /// Whether a role is missing, so that the agents are worth asking often.
     pub(crate) fn is_unsettled(&self) -> bool {
         let leaderless = self.spec.tracks_roles() && !self.members.is_empty() && self.leaders().count() != 1;
-        leaderless || self.members.iter().any(|member| !self.is_up(member))
+        leaderless || self.members.iter().any(|member| !self.is_sound(member))
     }
 
     pub(crate) fn leaders(&self) -> impl Iterator<Item = &'a Member> {

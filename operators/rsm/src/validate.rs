@@ -228,6 +228,10 @@ mod tests {
     #[case::long_name(&format!("metadata: {{name: {}}}", "a".repeat(53)), "metadata.name: must be at most 52")]
     #[case::dotted_name("metadata: {name: a.b}", "metadata.name")]
     #[case::undecodable("spec: {roles: [{name: a, canVote: 7}]}", "spec.roles[0].canVote: invalid type")]
+    #[case::password_not_quoted_back(
+        "spec: {credential: {username: {}, password: {value: 7}}}",
+        "value: has the wrong type"
+    )]
     #[case::too_many("spec: {replicas: 257}", "spec.replicas: must be from 0 to 256")]
     #[case::negative("spec: {replicas: -1}", "spec.replicas")]
     #[case::selector("spec: {selector: {matchLabels: {app: other}}}", "spec.selector: must match")]

@@ -12,34 +12,43 @@ pub struct Reporter {
     failures: u32,
     complaint: Option<String>,
     latest: Option<Report>,
+    /// The version that a readiness check last carried, and whether that was the last check.
+    carried: (Option<u64>, bool),
 }
 
 impl Reporter {
     /// After `failure_threshold` failed probes in a row, the pod is reported to have no role.
     pub fn new(pod_uid: impl Into<String>, failure_threshold: u32) -> Self {
-        Self { pod_uid: pod_uid.into(), failure_threshold, failures: 0, complaint: None, latest: None }
+        let (pod_uid, carried) = (pod_uid.into(), (None, false));
+        Self { pod_uid, failure_threshold, failures: 0, complaint: None, latest: None, carried }
     }
 
-    /// Takes what a probe printed, or why it failed, and returns the report to send, if any.
+    /// Takes what a probe printed, or why it failed, and returns the new report, if that makes one.
     pub fn observe(&mut self, output: Result<String, String>, now: Timestamp) -> Option<Report> {
-        let finding = match output.and_then(|output| Finding::from_output(&output)) {
-            Ok(finding) => {
-                (self.failures, self.complaint) = (0, None);
-                finding
-            }
-            Err(complaint) => {
-                (self.failures, self.complaint) = (self.failures.saturating_add(1), Some(complaint));
-                (self.failures >= self.failure_threshold).then(Finding::default)?
-            }
-        };
+        let finding = output.and_then(|output| Finding::from_output(&output));
+        self.complaint = finding.as_ref().err().cloned();
+        self.failures = if finding.is_ok() { 0 } else { self.failures.saturating_add(1) };
+        let failing = self.failures > 0;
+        self.latest.iter_mut().for_each(|latest| latest.failing = failing);
+        let finding = finding.ok().or((self.failures >= self.failure_threshold).then(Finding::default))?;
         if self.latest.as_ref().is_some_and(|latest| latest.finding == finding) {
             return None;
         }
         let (previous, last_version) = self.latest.take().map(|it| (it.finding, it.version)).unwrap_or_default();
         // The node's clock may be set back, and the operator drops what is not newer.
         let version = u64::try_from(now.as_microsecond()).unwrap_or(0).max(last_version.map_or(0, |last| last + 1));
-        self.latest = Some(Report { previous, finding, pod_uid: Some(self.pod_uid.clone()), version: Some(version) });
+        let (pod_uid, version) = (Some(self.pod_uid.clone()), Some(version));
+        self.latest = Some(Report { previous, finding, pod_uid, version, failing });
         self.latest.clone()
+    }
+
+    /// The report that this readiness check should fail with, if any. Two checks in a row never fail, or output that
+    /// changes on every probe would keep the pod unready.
+    pub fn for_readiness_check(&mut self) -> Option<Report> {
+        let (version, just_now) = self.carried;
+        let report = self.latest.clone().filter(|latest| latest.version != version && !just_now);
+        self.carried = report.as_ref().map_or((version, false), |report| (report.version, true));
+        report
     }
 
     /// The last report, which is what a poll gets.
@@ -73,6 +82,27 @@ mod tests {
             let reported = reporter.observe(output, Timestamp::UNIX_EPOCH).map(|report| report.finding);
             assert_eq!(reported, (*expected != "-").then(|| Finding::Role(expected.to_string())));
         }
+    }
+
+    #[test]
+    fn no_two_readiness_checks_in_a_row_fail_and_the_last_change_is_still_carried() {
+        let mut reporter = Reporter::new("uid", 3);
+        let carried = ["a", "b", "c", "d", "d", "d", "d"].map(|role| {
+            reporter.observe(Ok(role.to_owned()), Timestamp::UNIX_EPOCH);
+            reporter.for_readiness_check().map(|report| report.finding)
+        });
+        let role = |role: &str| Some(Finding::Role(role.to_owned()));
+        assert_eq!(carried, [role("a"), None, role("c"), None, role("d"), None, None]);
+    }
+
+    #[test]
+    fn a_poll_learns_of_the_first_failure() {
+        let mut reporter = Reporter::new("uid", 3);
+        let failing = [Ok("a".to_owned()), Err("down".to_owned()), Ok("a".to_owned())].map(|output| {
+            reporter.observe(output, Timestamp::UNIX_EPOCH);
+            reporter.latest().unwrap().failing
+        });
+        assert_eq!(failing, [false, true, false]);
     }
 
     #[test]

@@ -142,10 +142,12 @@ impl Sidecar {
         if let Some(complaint) = prober.reporter.complaint().filter(|it| Some(*it) != last_complaint.as_deref()) {
             eprintln!("the role probe failed: {complaint}");
         }
-        if let Some(report) = &report {
-            eprintln!("{report}");
-            self.latest.send_replace(Some(report.clone()));
-        }
-        report
+        report.iter().for_each(|report| eprintln!("{report}"));
+        // Only a new report is worth an Event, but a poll should also see that probes have begun to fail.
+        self.latest.send_if_modified(|latest| {
+            *latest = prober.reporter.latest().cloned();
+            report.is_some()
+        });
+        prober.reporter.for_readiness_check()
     }
 }

@@ -26,6 +26,10 @@ pub(crate) struct Member {
     pub unready_since: Option<Timestamp>,
     /// When its grace period ends, once it is terminating.
     pub gone_by: Option<Timestamp>,
+    /// Whether it has a container that reports its role.
+    pub probed: bool,
+    /// Whether the last poll suggests that it is dead, though Kubernetes and its labels do not say so yet.
+    pub doubted: bool,
     /// Where our agent in it can be polled.
     pub agent: Option<SocketAddr>,
     pub marks: RoleMarks,
@@ -66,6 +70,8 @@ impl Member {
             running,
             unready_since,
             gone_by: pod.metadata.deletion_timestamp.as_ref().map(|time| time.0),
+            probed: pod.spec.iter().flat_map(|spec| &spec.containers).any(probe::is_prober),
+            doubted: false,
             agent: address.zip(pod.spec.as_ref().and_then(probe::agent_port)).map(Into::into),
             marks: RoleMarks::of(&pod.metadata),
         };
@@ -74,6 +80,10 @@ impl Member {
 
     pub(crate) fn is_terminating(&self) -> bool {
         self.gone_by.is_some()
+    }
+
+    pub(crate) fn has_had_role(&self) -> bool {
+        self.marks.role.is_some() || self.marks.lost_at.is_some()
     }
 
     /// Ready and not terminating.

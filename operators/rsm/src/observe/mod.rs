@@ -22,6 +22,7 @@ use crate::{
     crd::ReplicatedStateMachine,
     keys,
     resources::{CONFIG_MAP, SERVICE, STATEFUL_SET},
+    roles::Poll,
 };
 
 pub(crate) type Rsm = Stored<ReplicatedStateMachine>;
@@ -58,6 +59,13 @@ impl Observed {
         let owner = self.stateful_set.as_ref().and_then(ResourceExt::uid);
         self.members = pods.into_iter().filter(|pod| Some(&pod.owner_uid) == owner.as_ref()).collect();
         self.members.sort_by_key(|member| member.ordinal);
+        self
+    }
+
+    /// Adds what the agents said when last polled.
+    pub(crate) fn with_poll(mut self, poll: &Poll) -> Self {
+        self.roles_are_fresh = poll.fresh || self.members.iter().all(|member| member.agent.is_none());
+        self.members.iter_mut().for_each(|member| member.doubted = poll.doubted.contains(&member.uid));
         self
     }
 

@@ -17,8 +17,12 @@ pub(crate) enum Activity {
     Leaving { pod: String, stage: String },
     #[error("{pod} hands over before its update: {stage}")]
     HandingOver { pod: String, stage: String },
-    #[error("pods still to update: {outdated}")]
-    Updating { outdated: usize },
+    #[error("pods still to update: {outdated}{}", waiting_for(unhealthy))]
+    Updating { outdated: usize, unhealthy: Vec<String> },
+}
+
+fn waiting_for(pods: &[String]) -> String {
+    if pods.is_empty() { String::new() } else { format!("; not healthy: {}", pods.join(", ")) }
 }
 
 impl Activity {
@@ -44,14 +48,16 @@ pub(crate) enum Problem {
     MadeByAnotherOperator { kind: Kind, name: String },
     #[error("the API server refused {kind} {name}: {why}")]
     Refused { kind: Kind, name: String, why: String },
-    #[error("{} all claim to lead; nothing is started until one is left", .0.join(", "))]
+    #[error("{} all claim to lead; nothing is started until one is left, so delete the pod that is wrong", .0.join(", "))]
     RivalLeaders(Vec<String>),
-    #[error("waiting for {} to be Ready with a role before changing the group", .0.join(", "))]
+    #[error("waiting for {} to be Ready, with a role and an engine that answers, before changing the group", .0.join(", "))]
     MembersMissing(Vec<String>),
     #[error("waiting for a leader before changing the group")]
     NoLeader,
     #[error("without {leaver} the healthy voters would be no majority; waiting for {}", missing.join(", "))]
     QuorumAtRisk { leaver: String, missing: Vec<String> },
+    #[error("{0} is the last voter; make one of the pods that stay a voter")]
+    LastVoter(String),
     #[error("no healthy voter can take over from {0}; waiting for one")]
     NoSwitchoverTarget(String),
     #[error("{step} for {pod} did not succeed; look at Job {job}, then delete it or edit the spec to try again")]
@@ -69,7 +75,7 @@ impl Problem {
             Self::RivalLeaders(_) => "RivalLeaders",
             Self::MembersMissing(_) => "MembersMissing",
             Self::NoLeader => "NoLeader",
-            Self::QuorumAtRisk { .. } => "QuorumAtRisk",
+            Self::QuorumAtRisk { .. } | Self::LastVoter(_) => "QuorumAtRisk",
             Self::NoSwitchoverTarget(_) => "NoSwitchoverTarget",
             Self::JobFailed { .. } => "JobFailed",
         }

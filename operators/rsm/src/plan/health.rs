@@ -26,8 +26,10 @@ impl<'a> Planner<'a> {
             let may_vote = |ordinal: &Ordinal| self.roster.member(*ordinal).is_none_or(|it| self.roster.may_vote(it));
             let voters: Vec<_> = joined().filter(|other| *other != ordinal).filter(may_vote).collect();
             let missing = self.missing(voters.iter().copied());
-            // With no voter left nothing is missing; a switchover, if there is one, then waits for a target.
-            if !missing.is_empty() && missing.len() * 2 >= voters.len() {
+            if voters.is_empty() {
+                return Err(Problem::LastVoter(self.group.pod_name(ordinal)));
+            }
+            if missing.len() * 2 >= voters.len() {
                 return Err(Problem::QuorumAtRisk { leaver: self.group.pod_name(ordinal), missing });
             }
         }
@@ -46,7 +48,7 @@ impl<'a> Planner<'a> {
         let staying = self.plan.record.membership.joined().take_while(|ordinal| *ordinal < self.group.spec.replicas);
         let followers = Priority::SilentVoter..Priority::Leader;
         let mut targets: Vec<_> = (staying.filter_map(|ordinal| self.roster.member(ordinal)))
-            .filter(|member| member.is_ready() && followers.contains(&self.roster.priority(member)))
+            .filter(|member| self.roster.is_sound(member) && followers.contains(&self.roster.priority(member)))
             .collect();
         targets.sort_by_key(|it| {
             (Some(&*it.revision) != self.update_revision(), Reverse(self.roster.priority(it)), it.ordinal)
@@ -59,12 +61,13 @@ impl<'a> Planner<'a> {
         let degraded = conditions::find(&self.status.conditions, DEGRADED);
         // A pod that restarts in a loop is always in flux, and must not make the condition flap.
         let already_reported = degraded.is_some_and(|degraded| degraded.message.contains(&problem.to_string()));
-        if already_reported || !self.roster.is_in_flux() {
+        if already_reported || (self.in_step && !self.roster.is_in_flux()) {
             self.plan.problems.push(problem);
         }
     }
 
     fn missing(&self, ordinals: impl Iterator<Item = Ordinal>) -> Vec<String> {
-        ordinals.filter(|ordinal| !self.roster.is_up_at(*ordinal)).map(|ordinal| self.group.pod_name(ordinal)).collect()
+        let is_sound = |ordinal| self.roster.member(ordinal).is_some_and(|member| self.roster.is_sound(member));
+        ordinals.filter(|ordinal| !is_sound(*ordinal)).map(|ordinal| self.group.pod_name(ordinal)).collect()
     }
 }

@@ -25,8 +25,8 @@ impl Planner<'_> {
         }
     }
 
-    /// Whether a Job is running, or has a result that is still to be consumed.
-    pub(super) fn has_unhandled_job(&self) -> bool {
-        self.observed.jobs.iter().any(|job| !job.handled)
+    /// Not while another Job is running, or has a result that is still to be consumed.
+    pub(super) fn may_start_job(&self) -> bool {
+        self.may_act() && self.observed.jobs.iter().all(|job| job.handled)
     }
 }

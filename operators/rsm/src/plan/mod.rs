@@ -6,6 +6,7 @@ mod health;
 mod jobs;
 mod operation;
 mod record;
+mod repair;
 mod rollout;
 mod scaling;
 
@@ -20,7 +21,13 @@ pub(crate) use children::{first_children, names as child_names, teardown};
 pub(crate) use findings::{Activity, Problem};
 pub(crate) use record::Record;
 
-use crate::{crd::Status, group::Group, observe::Observed, resources::stateful_set::Workload, roster::Roster};
+use crate::{
+    crd::Status,
+    group::Group,
+    observe::{Member, Observed},
+    resources::{POD, stateful_set::Workload},
+    roster::Roster,
+};
 
 /// What one pass should do. The record is stored first, then the steps are taken in order.
 #[derive(Debug, Default)]
@@ -72,6 +79,7 @@ pub(crate) fn plan(group: &Group, status: &Status, observed: &Observed) -> Resul
     planner.in_step = planner.stateful_set_is_in_step();
     planner.scale();
     planner.roll_out();
+    planner.remove_stranded_pods();
 
     // Children come first: a Job or a new pod relies on them.
     let acts = std::mem::take(&mut planner.plan.steps);
@@ -104,6 +112,10 @@ impl Planner<'_> {
     fn rivals(&self) -> Option<Problem> {
         let rivals: Vec<_> = self.roster.rivals().iter().map(|member| member.name.clone()).collect();
         (!rivals.is_empty()).then_some(Problem::RivalLeaders(rivals))
+    }
+
+    fn delete_pod(&mut self, pod: &Member, because: &'static str) {
+        self.plan.steps.push(Step::Delete { kind: POD, name: pod.name.clone(), uid: pod.uid.clone(), because });
     }
 
     /// The revision that pods should have.

@@ -13,7 +13,7 @@ use super::{Activity, Planner, Problem, Step};
 use crate::{
     crd::{JobType, MemberUpdateStrategy, Operation, Ordinal, Purpose},
     observe::{JobState, Member},
-    resources::{POD, job},
+    resources::job,
 };
 
 const SWITCHOVER_TRIES: i32 = 3;
@@ -27,7 +27,7 @@ impl Operation {
     }
 }
 
-impl Planner<'_> {
+impl<'a> Planner<'a> {
     /// A new operation, at its first step.
     pub(super) fn operation(&self, purpose: Purpose, ordinal: Ordinal) -> Operation {
         Operation {
@@ -159,33 +159,30 @@ impl Planner<'_> {
         }
         // An operation that has done nothing yet is chosen afresh on each pass, as the best leaver may change.
         let begun = operation.committed || operation.attempt > 1 || operation.job_name.is_some();
-        if !self.may_act() || self.has_unhandled_job() {
-            return begun.then_some(operation);
+        match self.next_job(&operation) {
+            Err(problem) if !self.is_best_effort(&operation) => self.hold(problem),
+            _ if !self.may_start_job() => {}
+            Ok(Some((job, leader, target))) => return self.start_job(operation, job, leader, target),
+            Ok(None) | Err(_) => return self.complete_step(operation),
         }
-        let leader = match self.check_health(operation.purpose, operation.ordinal) {
-            Ok(leader) => leader,
-            Err(_) if self.is_best_effort(&operation) => return self.complete_step(operation),
-            Err(problem) => {
-                self.hold(problem);
-                return begun.then_some(operation);
-            }
-        };
+        begun.then_some(operation)
+    }
 
+    /// The Job that a leave or an update needs now, with the leader and its target; none if an update needs none.
+    fn next_job(&self, operation: &Operation) -> Result<Option<(JobType, &'a Member, Ordinal)>, Problem> {
+        let leader = self.check_health(operation.purpose, operation.ordinal)?;
         if leader.ordinal != operation.ordinal || self.group.action(JobType::Switchover).is_none() {
-            return match operation.purpose {
-                Purpose::Update => self.complete_step(operation),
-                _ => self.start_job(operation.clone(), JobType::MemberLeave, leader, operation.ordinal),
-            };
+            return Ok((operation.purpose == Purpose::Leave).then_some((
+                JobType::MemberLeave,
+                leader,
+                operation.ordinal,
+            )));
         }
         let tried = if operation.step == Some(JobType::Switchover) { operation.attempt.saturating_sub(1) } else { 0 };
         let targets = self.switchover_targets();
         match usize::try_from(tried).unwrap_or(0).checked_rem(targets.len()).and_then(|turn| targets.get(turn)) {
-            Some(target) => self.start_job(operation, JobType::Switchover, leader, target.ordinal),
-            None if self.is_best_effort(&operation) => self.complete_step(operation),
-            None => {
-                self.hold(Problem::NoSwitchoverTarget(leader.name.clone()));
-                begun.then_some(operation)
-            }
+            Some(target) => Ok(Some((JobType::Switchover, leader, target.ordinal))),
+            None => Err(Problem::NoSwitchoverTarget(leader.name.clone())),
         }
     }
 
@@ -193,8 +190,7 @@ impl Planner<'_> {
         let ordinal = operation.ordinal;
         let Some(pod) = self.roster.member(ordinal).filter(|pod| !pod.is_terminating()) else { return Some(operation) };
         if operation.stale_pod_uid.as_ref() == Some(&pod.uid) {
-            let because = "it has left the group, and joins again as a fresh pod";
-            self.plan.steps.push(Step::Delete { kind: POD, name: pod.name.clone(), uid: pod.uid.clone(), because });
+            self.delete_pod(pod, "it has left the group, and joins again as a fresh pod");
             return Some(operation);
         }
         let Some(step) = operation.step else {
@@ -205,19 +201,17 @@ impl Planner<'_> {
             self.mark_joined(ordinal);
             return None;
         };
-        if !pod.running || !self.may_act() || self.has_unhandled_job() {
-            return Some(operation);
-        }
         if self.group.action(step).is_none() {
             return self.complete_step(operation);
         }
         match self.check_health(Purpose::Join, ordinal) {
-            Ok(leader) => self.start_job(operation, step, leader, ordinal),
-            Err(problem) => {
-                self.hold(problem);
-                Some(operation)
+            Ok(leader) if pod.running && self.may_start_job() => {
+                return self.start_job(operation, step, leader, ordinal);
             }
+            Ok(_) => {}
+            Err(problem) => self.hold(problem),
         }
+        Some(operation)
     }
 
     /// Names the Job in the record and creates it. If it was named before and is missing, it gets the same name.

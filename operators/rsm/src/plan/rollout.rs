@@ -1,59 +1,71 @@
 //! Replaces outdated pods in role order, the leader last, so that an update costs one handover and no quorum.
 
-use super::{Activity, Planner, Step};
+use super::{
+    Activity, Planner, Record,
+    repair::{broken_pods, is_stillborn},
+};
 use crate::{
     crd::{JobType, MemberUpdateStrategy as Strategy, Purpose},
     observe::Member,
-    resources::POD,
     roster::{Priority, Roster},
 };
 
-impl Planner<'_> {
+impl<'a> Planner<'a> {
     pub(super) fn roll_out(&mut self) {
-        let (roster, Some(revision)) = (self.roster, self.update_revision()) else { return };
-        let outdated = roster.members.iter().filter(|member| member.revision != revision).count();
-        let revision = revision.to_owned();
-        if outdated == 0 || self.group.spec.replicas == 0 {
+        let Some(revision) = self.update_revision().map(str::to_owned) else { return };
+        // A pod that has been scaled away may linger on a dead node, and has no part in an update.
+        let members = &self.roster.members[..self.roster.members.partition_point(|it| it.ordinal < self.size())];
+        let roster = Roster { members, ..self.roster };
+        let outdated = members.iter().filter(|member| member.revision != revision).count();
+        let strategy = self.group.spec.member_update_strategy;
+        let own_strategy = self.group.spec.update_strategy.as_ref().and_then(|it| it.type_.as_deref());
+        // With `OnDelete` and no member strategy, updating is the user's business.
+        if outdated == 0 || self.group.spec.replicas == 0 || (strategy.is_none() && own_strategy == Some("OnDelete")) {
             return;
         }
-        // With `OnDelete` and no member strategy, updating is the user's business.
-        let strategy = self.group.spec.member_update_strategy;
-        let by_hand =
-            self.group.spec.update_strategy.as_ref().is_some_and(|it| it.type_.as_deref() == Some("OnDelete"));
-        if strategy.is_some() || !by_hand {
-            self.plan.activity.get_or_insert(Activity::Updating { outdated });
-        }
-        // A pass starts one disruptive act at most, and none on a record that it has just changed.
-        let undisturbed = self.plan.steps.is_empty() && self.plan.record == super::Record::of(self.status);
-        let Some(strategy) = strategy.filter(|_| self.may_act() && undisturbed) else { return };
+        let unhealthy = members.iter().filter(|member| !roster.is_sound(member)).map(|it| it.name.clone()).collect();
+        self.plan.activity.get_or_insert(Activity::Updating { outdated, unhealthy });
 
+        // A pass starts one disruptive act at most, and none on a record that it has just changed.
+        if !self.may_act() || !self.plan.steps.is_empty() || self.plan.record != Record::of(self.status) {
+            return;
+        }
         let membership = &self.plan.record.membership;
-        let whole = roster.members.iter().map(|member| member.ordinal).eq(0..self.group.spec.replicas);
-        let calm = whole && self.is_at_size() && membership.operation.is_none() && !self.has_unhandled_job();
-        let mut pods = if calm { next_pods(roster, strategy, &revision) } else { broken_pods(roster, &revision) };
+        let whole = members.iter().map(|member| member.ordinal).eq(0..self.group.spec.replicas);
+        let calm = whole && self.is_at_size() && membership.operation.is_none() && self.may_start_job();
+        let mut pods = match strategy {
+            Some(strategy) if calm => next_pods(roster, strategy, &revision),
+            Some(_) => broken_pods(roster, &revision),
+            None => self.blocking_kubernetes(roster, &revision),
+        };
         // A pod that is on its way out is not worth replacing.
         let leaver = membership.operation.as_ref().filter(|it| it.purpose == Purpose::Leave).map(|it| it.ordinal);
-        pods.retain(|pod| {
-            pod.ordinal < self.size() && !membership.left.contains(&pod.ordinal) && Some(pod.ordinal) != leaver
-        });
+        pods.retain(|pod| !membership.left.contains(&pod.ordinal) && Some(pod.ordinal) != leaver);
 
         if let Some(leader) = self.leader().filter(|leader| pods.iter().any(|pod| pod.ordinal == leader.ordinal))
             && self.group.action(JobType::Switchover).is_some()
-            && roster.members.iter().any(|other| other.ordinal != leader.ordinal && roster.may_vote(other))
-            && (strategy != Strategy::Parallel || membership.switchover_tried_for.as_ref() != Some(&revision))
+            && members.iter().any(|other| other.ordinal != leader.ordinal && roster.may_vote(other))
+            && (strategy != Some(Strategy::Parallel) || membership.switchover_tried_for.as_ref() != Some(&revision))
         {
             return self.drive(self.operation(Purpose::Update, leader.ordinal));
         }
-        for pod in pods {
-            let because = "it is outdated";
-            self.plan.steps.push(Step::Delete { kind: POD, name: pod.name.clone(), uid: pod.uid.clone(), because });
-        }
+        pods.into_iter().for_each(|pod| self.delete_pod(pod, "it is outdated"));
     }
-}
 
-/// The outdated pods that are down. Replacing them costs nothing, and is how a bad template gets corrected.
-fn broken_pods<'a>(roster: Roster<'a>, revision: &str) -> Vec<&'a Member> {
-    roster.members.iter().filter(|it| it.revision != revision && !it.is_terminating() && roster.is_down(it)).collect()
+    /// Kubernetes' own rolling update waits for ever for a pod of a bad template, even once that is reverted.
+    fn blocking_kubernetes(&self, roster: Roster<'a>, revision: &str) -> Vec<&'a Member> {
+        let rolling = self.group.spec.update_strategy.as_ref().and_then(|it| it.rolling_update.as_ref());
+        let partition = rolling.and_then(|rolling| rolling.partition).unwrap_or(0);
+        let proven = self.status.current_revision.as_ref().filter(|_| self.plan.record.is_initialized());
+        let abandoned =
+            |pod: &&Member| pod.revision != revision && Some(&pod.revision) != proven && pod.ordinal >= partition;
+        roster
+            .members
+            .iter()
+            .filter(abandoned)
+            .filter(|pod| !pod.is_terminating() && is_stillborn(roster, pod))
+            .collect()
+    }
 }
 
 /// The pods to replace now, in a group that has all its pods and no operation open.
@@ -98,7 +110,7 @@ fn waves<'a>(roster: Roster<'a>, strategy: Strategy) -> Vec<Vec<&'a Member>> {
 /// How many healthy voters may go down at once.
 fn spare_voters(roster: Roster) -> usize {
     let voters: Vec<_> = roster.members.iter().filter(|member| roster.may_vote(member)).collect();
-    let up = voters.iter().filter(|member| roster.is_up(member)).count();
+    let up = voters.iter().filter(|member| roster.is_sound(member)).count();
     // One or two voters cannot keep a majority through any update, so all that can be done is one at a time.
     if voters.len() <= 2 { usize::from(up == voters.len()) } else { up.saturating_sub(voters.len() / 2 + 1) }
 }
@@ -123,12 +135,13 @@ mod tests {
     #[case::followers_go_first(Serial, "leader old, follower old, follower old", &[1])]
     #[case::learners_before_followers(Serial, "leader old, follower old, follower old, learner old", &[3])]
     #[case::the_leader_goes_last(Serial, "leader old, follower, follower", &[0])]
-    #[case::waits_for_the_replacements_role(Serial, "leader old, none, follower old", &[])]
+    #[case::waits_for_the_replacements_role(Serial, "leader old, never lately, follower old", &[])]
     #[case::one_at_a_time_even_with_voters_to_spare(Serial, "leader, follower old, follower old terminating, follower, follower", &[])]
     #[case::a_pod_that_is_down_goes_first(Serial, "leader old, follower old, follower old unready", &[2])]
     #[case::but_not_one_that_only_blinked(Serial, "leader old, follower old, none old lately", &[])]
     #[case::nor_one_whose_claim_was_overruled(Serial, "leader old, follower old, none old overruled", &[])]
     #[case::no_healthy_follower_while_another_is_down(Serial, "leader old, follower old, follower unready", &[])]
+    #[case::nor_while_another_is_in_doubt(Serial, "leader old, follower old, follower old doubted", &[])]
     #[case::not_in_mid_handover(Serial, "follower old lately, follower old, follower old", &[])]
     #[case::two_voters_go_one_at_a_time(Serial, "leader old, follower old", &[1])]
     #[case::two_voters_wait_for_each_other(Serial, "follower old, leader unready", &[])]

@@ -1,7 +1,7 @@
 //! Chooses the next member to add or remove, by comparing the record with `spec.replicas` and never by counting
 //! healthy pods.
 
-use super::{Activity, Planner};
+use super::{Activity, Planner, Record};
 use crate::crd::{JobType, Operation, Ordinal, Purpose};
 
 impl Planner<'_> {
@@ -45,16 +45,15 @@ impl Planner<'_> {
     }
 
     fn open_join(&mut self, ordinal: Ordinal) {
-        if !self.may_act() || self.has_unhandled_job() {
-            return;
-        }
         if let Err(problem) = self.check_health(Purpose::Join, ordinal)
             && self.group.has_any(&JobType::JOIN)
         {
             return self.hold(problem);
         }
-        let stale_pod_uid = self.roster.member(ordinal).map(|member| member.uid.clone());
-        self.record(Some(Operation { stale_pod_uid, ..self.operation(Purpose::Join, ordinal) }));
+        if self.may_start_job() {
+            let stale_pod_uid = self.roster.member(ordinal).map(|member| member.uid.clone());
+            self.record(Some(Operation { stale_pod_uid, ..self.operation(Purpose::Join, ordinal) }));
+        }
     }
 
     fn shrink(&mut self) {
@@ -71,6 +70,18 @@ impl Planner<'_> {
         let mut in_turn = leavers.into_iter().filter(|ordinal| *ordinal == highest || is_down(*ordinal));
         let leaver = in_turn.find(|ordinal| self.check_health(Purpose::Leave, *ordinal).is_ok()).unwrap_or(highest);
         self.drive(self.operation(Purpose::Leave, leaver));
+    }
+
+    /// Under `OrderedReady` a StatefulSet never gets round to a surplus pod that is unready while a lower one is too,
+    /// which is just what becomes of members that have left.
+    pub(super) fn remove_stranded_pods(&mut self) {
+        let (roster, size) = (self.roster, self.size());
+        let surplus = roster.members.iter().filter(|pod| pod.ordinal >= size && !pod.is_terminating());
+        for pod in surplus.filter(|pod| !pod.is_ready() && roster.is_down(pod)) {
+            if self.in_step && self.plan.record == Record::of(self.status) {
+                self.delete_pod(pod, "it has been scaled away, and the StatefulSet is stuck on it");
+            }
+        }
     }
 
     /// Records that `ordinal` is no member. Its pod goes as soon as no member is above it.

@@ -7,7 +7,7 @@ use k8s_openapi::api::{
 use kube::api::ObjectMeta;
 use quorate_common::{child::Desired, names};
 
-use super::{CREDENTIAL, IF_NOT_PRESENT, credential_variables, labels, metadata, variable};
+use super::{CREDENTIAL, IF_NOT_PRESENT, credential_variables, labels, metadata, restrictions, variable};
 use crate::{
     crd::{Action, JobType, Operation, Ordinal, Purpose},
     group::{Group, Labels},
@@ -58,15 +58,19 @@ pub(crate) fn job(group: &Group, order: Order) -> Desired {
         image_pull_policy: Some(IF_NOT_PRESENT.to_owned()),
         command: Some(action.command.clone()),
         env: Some(env),
+        security_context: restrictions(group, image(group, job)),
         ..Container::default()
     };
+    let members = group.spec.template.spec.clone().unwrap_or_default();
     let template = PodTemplateSpec {
         // Not the common labels: the RSM's selector may be made of those.
         metadata: Some(ObjectMeta { labels: Some(labels([(keys::JOB_TYPE, &container.name)])), ..Default::default() }),
         spec: Some(PodSpec {
+            security_context: members.security_context.filter(|_| container.security_context.is_some()),
             containers: vec![container],
             restart_policy: Some("OnFailure".to_owned()),
-            image_pull_secrets: group.spec.template.spec.as_ref().and_then(|pod| pod.image_pull_secrets.clone()),
+            image_pull_secrets: members.image_pull_secrets,
+            tolerations: members.tolerations,
             ..PodSpec::default()
         }),
     };

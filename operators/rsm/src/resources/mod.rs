@@ -9,7 +9,7 @@ pub(crate) mod stateful_set;
 mod tests;
 
 use k8s_openapi::{
-    api::core::v1::{EnvVar, Service},
+    api::core::v1::{EnvVar, SecurityContext, Service},
     apimachinery::pkg::apis::meta::v1::OwnerReference,
 };
 use kube::{Resource, api::ObjectMeta};
@@ -104,6 +104,15 @@ fn credential_variables(group: &Group, [username, password]: [&str; 2]) -> Vec<E
             value_from: part.value_from.clone(),
         })
         .collect()
+}
+
+/// The restrictions under which the template runs `image`, if it does. An action has no field for its own, and a Pod
+/// Security profile would refuse it without; but those of another image might not let it start.
+fn restrictions(group: &Group, image: &str) -> Option<SecurityContext> {
+    let container = group.spec.containers().iter().find(|container| container.image.as_deref() == Some(image))?;
+    let context = container.security_context.clone().unwrap_or_default();
+    // It lacks the container's volumes, so it may need to write elsewhere; and it has no use for privilege.
+    Some(SecurityContext { read_only_root_filesystem: None, privileged: None, ..context })
 }
 
 const CREDENTIAL: [&str; 2] = ["KB_RSM_USERNAME", "KB_RSM_PASSWORD"];

@@ -10,7 +10,7 @@ use k8s_openapi::{
     apimachinery::pkg::util::intstr::IntOrString,
 };
 
-use super::{CREDENTIAL, IF_NOT_PRESENT, credential_variables, variable};
+use super::{CREDENTIAL, IF_NOT_PRESENT, credential_variables, restrictions, variable};
 use crate::{
     Settings,
     agent::CHECK_PATH,
@@ -158,9 +158,11 @@ fn action_container(group: &Group, index: usize, action: &Action, port: i32) -> 
     let mut args = words(["action", &format!("--port={port}"), "--"]);
     // The kubelet would expand `$(…)` and halve `$$`, both of which are the shell's here.
     args.extend(action.command.iter().map(|word| word.replace('$', "$$")));
+    let image = action.image().unwrap_or(Action::DEFAULT_IMAGE);
     Container {
         name: action_name(index),
-        image: Some(action.image().unwrap_or(Action::DEFAULT_IMAGE).to_owned()),
+        image: Some(image.to_owned()),
+        security_context: restrictions(group, image),
         image_pull_policy: Some(IF_NOT_PRESENT.to_owned()),
         command: Some(words([INSTALLED_AGENT])),
         args: Some(args),

@@ -306,6 +306,30 @@ spec:
 }
 
 #[rstest]
+#[case::the_engines_image("db:1", json!({"runAsUser": 7}), json!({"allowPrivilegeEscalation": false}))]
+#[case::another_image("tools:1", Value::Null, Value::Null)]
+fn actions_run_under_the_restrictions_of_their_image(#[case] image: &str, #[case] of_pod: Value, #[case] own: Value) {
+    let patch = format!(
+        "
+spec:
+  roleProbe: {{customHandler: [{{image: '{image}', command: [a]}}]}}
+  membershipReconfiguration: {{promoteAction: {{image: '{image}', command: [a]}}}}
+  template:
+    spec:
+      securityContext: {{runAsUser: 7}}
+      containers:
+      - {{name: db, image: 'db:1', securityContext: {{allowPrivilegeEscalation: false, readOnlyRootFilesystem: true}}}}"
+    );
+    let built = with_group(&patch, &Settings::default(), |group| {
+        let (job, action) = (JobType::Promote, group.action(JobType::Promote).unwrap());
+        job::job(group, Order { name: "j".into(), job, action, purpose: Purpose::Join, leader: 1, target: 3 })
+    });
+    let job_pod = &built.body()["spec"]["template"]["spec"];
+    assert_eq!([&job_pod["securityContext"], &job_pod["containers"][0]["securityContext"]], [&of_pod, &own]);
+    assert_eq!(pod(&patch)["containers"][2]["securityContext"], own);
+}
+
+#[rstest]
 #[case::first(1, &[], "db-4-2-switchover")]
 #[case::retry(2, &[], "db-4-2-switchover-r2")]
 #[case::used_by_an_earlier_operation(1, &["db-4-2-switchover", "db-4-2-switchover-r2"], "db-4-2-switchover-r3")]

@@ -14,7 +14,7 @@ pub(crate) use events::RoleEvents;
 pub(crate) use follow::follow;
 pub(crate) use marks::RoleMarks;
 pub use polls::Agents;
-pub(crate) use polls::{HttpAgents, Polls};
+pub(crate) use polls::{HttpAgents, Poll, Polls};
 
 use crate::report::Finding;
 

@@ -13,8 +13,8 @@ use super::Testimony;
 use crate::{Report, agent::REPORT_PATH, observe::Member};
 
 const DEADLINE: Duration = Duration::from_secs(1);
-/// For how long after a round its answers are good enough to act on.
-const FRESH_FOR: Duration = Duration::from_secs(5);
+/// For how long a round's answers are good enough to act on, after the reconcile that it woke.
+const FRESH_FOR: Duration = Duration::from_secs(1);
 
 /// The port through which the operator reaches the agents in pods.
 #[async_trait]
@@ -45,7 +45,34 @@ pub(crate) struct Polls {
 struct Round {
     running: bool,
     finished: Option<Instant>,
-    answers: Vec<Testimony>,
+    poll: Poll,
+}
+
+/// What the last round found.
+#[derive(Default)]
+pub(crate) struct Poll {
+    /// Empty once a reconcile has had them, since they are current only for a moment.
+    pub answers: Vec<Testimony>,
+    pub fresh: bool,
+    /// The UIDs of the pods whose last probe failed, or that were silent while others answered.
+    pub doubted: Vec<String>,
+}
+
+impl Poll {
+    fn of(replies: Vec<(Member, Option<Report>)>) -> Self {
+        // Where no agent answers, a NetworkPolicy is the likelier cause, and Events have to do.
+        let some_answered = replies.iter().any(|(_, report)| report.is_some());
+        let mut poll = Self { fresh: true, ..Self::default() };
+        for (member, report) in replies {
+            if report.as_ref().map_or(some_answered, |report| report.failing) {
+                poll.doubted.push(member.uid.clone());
+            }
+            if let Some(Report { finding, version: Some(time), .. }) = report {
+                poll.answers.push(Testimony { pod: member.name, pod_uid: member.uid, time, finding });
+            }
+        }
+        poll
+    }
 }
 
 impl Polls {
@@ -53,11 +80,14 @@ impl Polls {
         Self { agents, waker, rounds: Arc::default() }
     }
 
-    /// The answers that have not been taken yet, and whether the last round was recent.
-    pub(crate) fn take(&self, rsm: &Key) -> (Vec<Testimony>, bool) {
-        self.rounds.lock().get_mut(rsm).map_or((Vec::new(), false), |round| {
-            (std::mem::take(&mut round.answers), round.finished.is_some_and(|at| at.elapsed() < FRESH_FOR))
-        })
+    pub(crate) fn take(&self, rsm: &Key) -> Poll {
+        let mut rounds = self.rounds.lock();
+        let Some(Round { finished, poll, .. }) = rounds.get_mut(rsm) else { return Poll::default() };
+        Poll {
+            answers: std::mem::take(&mut poll.answers),
+            fresh: std::mem::take(&mut poll.fresh) || finished.is_some_and(|at| at.elapsed() < FRESH_FOR),
+            doubted: poll.doubted.clone(),
+        }
     }
 
     /// Forgets the last round, so that the next is due at once.
@@ -67,7 +97,7 @@ impl Polls {
 
     /// Starts a round if the last ended `interval` ago, and says when to ask again. The round's end wakes the RSM.
     pub(crate) fn keep_up(&self, rsm: &Key, members: &[Member], interval: Duration) -> Option<Duration> {
-        let pods: Vec<_> = members.iter().filter_map(|member| Some((member.name.clone(), member.agent?))).collect();
+        let pods: Vec<_> = members.iter().filter(|member| member.agent.is_some()).cloned().collect();
         if pods.is_empty() {
             self.forget(rsm);
             return None;
@@ -83,10 +113,10 @@ impl Polls {
         let (agents, waker, rounds, rsm) = (self.agents.clone(), self.waker.clone(), self.rounds.clone(), rsm.clone());
         tokio::spawn(async move {
             // The answers are handed over together, so that a pod's word on itself can outrank its peers' snapshots.
-            let answers = join_all(pods.into_iter().map(|(pod, address)| ask(agents.as_ref(), pod, address))).await;
+            let reports = join_all(pods.iter().map(|pod| ask(agents.as_ref(), pod))).await;
             if let Some(round) = rounds.lock().get_mut(&rsm) {
-                let answers = answers.into_iter().flatten().collect();
-                *round = Round { running: false, finished: Some(Instant::now()), answers };
+                let poll = Poll::of(pods.into_iter().zip(reports).collect());
+                *round = Round { running: false, finished: Some(Instant::now()), poll };
             }
             waker.wake(rsm);
         });
@@ -94,7 +124,8 @@ impl Polls {
     }
 }
 
-async fn ask(agents: &dyn Agents, pod: String, address: SocketAddr) -> Option<Testimony> {
-    let report = Report::find_in(&tokio::time::timeout(DEADLINE, agents.latest_report(address)).await.ok()??)?;
-    Some(Testimony { pod, pod_uid: report.pod_uid?, time: report.version?, finding: report.finding })
+async fn ask(agents: &dyn Agents, pod: &Member) -> Option<Report> {
+    let report = Report::find_in(&tokio::time::timeout(DEADLINE, agents.latest_report(pod.agent?)).await.ok()??)?;
+    // The address may have gone to another pod.
+    Some(report).filter(|report| report.pod_uid.as_ref() == Some(&pod.uid))
 }
