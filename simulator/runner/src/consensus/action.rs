@@ -1,0 +1,111 @@
+//! The pod of a membership Job. It does what a correct, idempotent command would, whatever the spec's says.
+
+use std::time::Duration;
+
+use async_trait::async_trait;
+use kube::ResourceExt;
+use quorate_simulator::{PodContext, Process};
+use tokio::time::sleep;
+
+use super::{
+    Consensus, GroupKey,
+    group::{Group, Ordinal, Seat},
+    locate,
+    profile::Profile,
+};
+use crate::scenario::Fault;
+
+pub(crate) const ACTIONS: [&str; 5] = ["member-join", "log-sync", "promote", "switchover", "member-leave"];
+/// How long a command takes, and how long it waits between its own tries.
+const TRY_TIME: Duration = Duration::from_secs(1);
+const TERMINATED: i32 = 143;
+
+pub(super) struct Action {
+    consensus: Consensus,
+    context: PodContext,
+    name: String,
+    key: GroupKey,
+    /// The member that the command talks to.
+    contact: Ordinal,
+    target: Ordinal,
+    joins_as: Seat,
+}
+
+impl Action {
+    pub(super) fn start(consensus: &Consensus, context: &PodContext) -> Option<Self> {
+        let pod = context.pod();
+        let name =
+            pod.spec.as_ref()?.containers.first().map(|it| it.name.clone()).filter(|it| ACTIONS.contains(&&**it))?;
+        let host = |variable| locate(&pod.namespace()?, context.env(&name)?.get(variable)?.split('.').next()?);
+        let ((key, contact), (_, target)) = (host("KB_RSM_LEADER_HOST")?, host("KB_RSM_TARGET_HOST")?);
+        let promoted_later = Profile::read(&context.cluster(), &key.0, &key.1)?.has("promoteAction");
+        let joins_as = if promoted_later { Seat::Learner } else { Seat::Voter };
+        Some(Self { consensus: consensus.clone(), context: context.clone(), name, key, contact, target, joins_as })
+    }
+
+    async fn command(&self) -> i32 {
+        loop {
+            sleep(TRY_TIME).await;
+            let has_fault = |fault| self.consensus.0.lock().has_fault(fault, &self.name);
+            if has_fault(Fault::SlowAction) {
+                continue;
+            }
+            if has_fault(Fault::FailingAction) || has_fault(Fault::IdleAction) {
+                return has_fault(Fault::FailingAction).into();
+            }
+            match self.consensus.with_group(&self.key, |group| self.attempt(group)).unwrap_or(Ok(false)) {
+                Ok(false) => {}
+                Ok(true) => return 0,
+                Err(disaster) => {
+                    self.context.cluster().fail(disaster);
+                    return 1;
+                }
+            }
+        }
+    }
+
+    /// Whether the work is done.
+    fn attempt(&self, group: &mut Group) -> Result<bool, String> {
+        let (target, leader) = (self.target, group.leader());
+        if leader.is_none() || !group.is_alive(self.contact) {
+            return Ok(false);
+        }
+        let had_quorum = group.will_keep_quorum();
+        match (self.name.as_str(), group.seats.get(&target).copied()) {
+            ("member-join", None) => {
+                group.seats.insert(target, self.joins_as);
+                group
+                    .tell(target, if self.joins_as == Seat::Voter { "joins as a voter" } else { "joins as a learner" });
+            }
+            ("log-sync" | "promote", _) if !group.is_alive(target) => return Ok(false),
+            ("promote", Some(Seat::Learner)) => {
+                group.seats.insert(target, Seat::Voter);
+                group.tell(target, "becomes a voter");
+            }
+            ("switchover", _) if leader == Some(self.contact) => {
+                return Ok(group.hand_over(target, "takes over as leader"));
+            }
+            ("member-leave", Some(_)) => {
+                group.seats.remove(&target);
+                group.engines.entry(target).and_modify(|engine| engine.expelled = true);
+                group.tell(target, "leaves the group");
+            }
+            _ => {}
+        }
+        if had_quorum && !group.will_keep_quorum() {
+            return Err(format!("{} of {} cost {} its quorum", self.name, group.pod(target), group.name));
+        }
+        Ok(true)
+    }
+}
+
+#[async_trait]
+impl Process for Action {
+    async fn run(&self) -> i32 {
+        tokio::select! {
+            biased;
+            () = self.context.terminating() => TERMINATED,
+            code = self.command() => code,
+        }
+    }
+}

@@ -1,0 +1,128 @@
+//! The state of one consensus group: who is a member, who runs, who leads.
+
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    time::Duration,
+};
+
+use tokio::time::Instant;
+
+use crate::{scenario::Fault, timeline::Timeline};
+
+pub(super) type Ordinal = u32;
+
+/// How long an engine takes to start and catch up.
+const START_TIME: Duration = Duration::from_secs(1);
+const ELECTION_TIME: Duration = Duration::from_secs(1);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Seat {
+    Voter,
+    Learner,
+}
+
+/// The engine in a running pod.
+pub(super) struct Engine {
+    /// Tells this run of the pod from the next.
+    pub id: u64,
+    pub started: Instant,
+    pub faults: BTreeSet<Fault>,
+    /// It was removed from the group while it ran, and takes no part until it starts afresh.
+    pub expelled: bool,
+    /// Its pod is being deleted.
+    pub doomed: bool,
+}
+
+pub(super) struct Group {
+    pub name: String,
+    pub seats: BTreeMap<Ordinal, Seat>,
+    pub engines: BTreeMap<Ordinal, Engine>,
+    /// The UID of the RSM that it was founded for, and by how many pods.
+    pub founders: Option<(String, Ordinal)>,
+    /// False for a primary with replicas that have no vote, where any one member can lead.
+    pub needs_majority: bool,
+    leader: Option<Ordinal>,
+    /// The last leader, and since when there has been a quorum without one.
+    vacancy: (Option<Ordinal>, Option<Instant>),
+    timeline: Timeline,
+}
+
+impl Group {
+    pub(super) fn new(name: &str, timeline: Timeline) -> Self {
+        Self {
+            name: name.to_owned(),
+            seats: BTreeMap::new(),
+            engines: BTreeMap::new(),
+            founders: None,
+            needs_majority: true,
+            leader: None,
+            vacancy: (None, None),
+            timeline,
+        }
+    }
+
+    pub(super) fn pod(&self, ordinal: Ordinal) -> String {
+        format!("{}-{ordinal}", self.name)
+    }
+
+    pub(super) fn tell(&self, ordinal: Ordinal, what: &str) {
+        self.timeline.note("engine", format_args!("{} {what}", self.pod(ordinal)));
+    }
+
+    pub(super) fn seated(&self, seat: Seat) -> impl Iterator<Item = Ordinal> {
+        self.seats.iter().filter(move |(_, held)| **held == seat).map(|(ordinal, _)| *ordinal)
+    }
+
+    /// Whether this member's engine answers.
+    pub(super) fn is_alive(&self, ordinal: Ordinal) -> bool {
+        self.seats.contains_key(&ordinal)
+            && self.engines.get(&ordinal).is_some_and(|engine| {
+                let is_sick = engine.faults.contains(&Fault::Hang) || engine.faults.contains(&Fault::BrokenImage);
+                !engine.expelled && !is_sick && engine.started.elapsed() >= START_TIME
+            })
+    }
+
+    /// Whether enough voters will still be alive once the pods that are being deleted have gone.
+    pub(super) fn will_keep_quorum(&self) -> bool {
+        self.is_quorum(|ordinal| self.is_alive(ordinal) && self.engines.get(&ordinal).is_some_and(|it| !it.doomed))
+    }
+
+    fn is_quorum(&self, counts: impl Fn(Ordinal) -> bool) -> bool {
+        let needed = if self.needs_majority { self.seated(Seat::Voter).count() / 2 + 1 } else { 1 };
+        self.seated(Seat::Voter).filter(|ordinal| counts(*ordinal)).count() >= needed
+    }
+
+    fn may_lead(&self, ordinal: Ordinal) -> bool {
+        self.seats.get(&ordinal) == Some(&Seat::Voter)
+            && self.is_alive(ordinal)
+            && self.is_quorum(|it| self.is_alive(it))
+    }
+
+    /// The leader. Elections happen here, when somebody looks, so the model needs no timers of its own.
+    pub(super) fn leader(&mut self) -> Option<Ordinal> {
+        if let Some(leader) = self.leader.filter(|leader| !self.may_lead(*leader)) {
+            self.tell(leader, "no longer leads");
+            (self.leader, self.vacancy) = (None, (Some(leader), None));
+        }
+        if self.leader.is_none() {
+            // The next voter round the ring, so that runs repeat and leadership still moves.
+            let (last, since) = self.vacancy;
+            let winner =
+                self.seated(Seat::Voter).filter(|it| self.may_lead(*it)).min_by_key(|it| (Some(*it) <= last, *it));
+            self.vacancy.1 = winner.map(|_| since.unwrap_or_else(Instant::now));
+            if let Some(winner) = winner.filter(|_| since.is_some_and(|since| since.elapsed() >= ELECTION_TIME)) {
+                self.hand_over(winner, "wins the election");
+            }
+        }
+        self.leader
+    }
+
+    /// Makes `ordinal` the leader, if it can be.
+    pub(super) fn hand_over(&mut self, ordinal: Ordinal, how: &str) -> bool {
+        let possible = self.may_lead(ordinal);
+        if possible && self.leader.replace(ordinal) != Some(ordinal) {
+            self.tell(ordinal, how);
+        }
+        possible
+    }
+}

@@ -1,0 +1,82 @@
+//! Watches every change for the ways in which an operator can harm a group.
+
+use k8s_openapi::api::core::v1::Pod;
+use kube::ResourceExt;
+use quorate_simulator::{Change, Cluster};
+
+use super::{
+    Consensus,
+    group::{Group, Ordinal, Seat},
+    locate,
+    profile::Profile,
+};
+use crate::{
+    operators::operator_name,
+    timeline::{begins_deletion, field},
+};
+
+const ROLE: &str = "kubeblocks.io/role";
+
+impl Consensus {
+    /// Fails the run if `change` is an operator's, and a disaster.
+    pub(crate) fn judge(&self, change: &Change) {
+        let Some(cluster) = self.0.lock().cluster.clone() else { return };
+        if let Some(disaster) = self.disaster(&cluster, change) {
+            cluster.fail(disaster);
+        }
+    }
+
+    fn disaster(&self, cluster: &Cluster, change: &Change) -> Option<String> {
+        let (namespace, by_operator) = (change.namespace.as_deref()?, operator_name(&change.actor).is_some());
+        let profile =
+            |name: &str| Profile::read(cluster, namespace, name).filter(|it| by_operator && !it.is_stopping());
+        match change.kind.as_str() {
+            "Pod" if begins_deletion(change) => {
+                let (key, ordinal) = locate(namespace, &change.name)?;
+                let profile = profile(&key.1);
+                self.with_group(&key, |group| {
+                    let lost = doom(group, [ordinal]);
+                    // No update can keep a majority of one or two voters, and `Parallel` asks not to.
+                    let avoidable = group.seated(Seat::Voter).count() > 2 && !profile?.updates_all_at_once();
+                    (lost && avoidable)
+                        .then(|| format!("the operator deleted {}, which cost {} its quorum", change.name, key.1))
+                })?
+            }
+            "Pod" if by_operator => {
+                let ((_, name), _) = locate(namespace, &change.name)?;
+                let leader = profile(&name)?.leader_role().to_owned();
+                let is_sibling = |pod: &Pod| locate(namespace, &pod.name_any()).is_some_and(|((_, it), _)| it == name);
+                let pods = cluster.list::<Pod>(namespace);
+                let leaders = pods.iter().filter(|pod| is_sibling(pod) && pod.labels().get(ROLE) == Some(&leader));
+                let leaders: Vec<_> = leaders.map(ResourceExt::name_any).collect();
+                (leaders.len() > 1).then(|| format!("the operator labelled {} {leader} at once", leaders.join(" and ")))
+            }
+            "StatefulSet" => {
+                let size = |object| Ordinal::try_from(field(object, "/spec/replicas").as_u64()?).ok();
+                let removed = size(&change.after)?..size(&change.before)?;
+                let profile = (!removed.is_empty()).then(|| profile(&change.name))??;
+                self.with_group(&(namespace.to_owned(), change.name.clone()), |group| shrink(group, removed, &profile))?
+            }
+            _ => None,
+        }
+    }
+}
+
+/// Notes that these pods are on their way out, and says whether that costs the quorum.
+fn doom(group: &mut Group, pods: impl IntoIterator<Item = Ordinal>) -> bool {
+    let had_quorum = group.will_keep_quorum();
+    for ordinal in pods {
+        group.engines.entry(ordinal).and_modify(|engine| engine.doomed = true);
+    }
+    had_quorum && !group.will_keep_quorum()
+}
+
+fn shrink(group: &mut Group, removed: std::ops::Range<Ordinal>, profile: &Profile) -> Option<String> {
+    if !profile.has("memberLeaveAction") {
+        // Such an engine is taken to drop its members by itself.
+        group.seats.retain(|ordinal, _| !removed.contains(ordinal));
+        return None;
+    }
+    let ghost = group.seats.keys().find(|ordinal| removed.contains(ordinal))?;
+    Some(format!("the operator removed the pod of {}, which is still a member of {}", group.pod(*ghost), group.name))
+}

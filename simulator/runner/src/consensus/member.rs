@@ -1,0 +1,194 @@
+//! One member's pod: the engine, and the agent beside it.
+
+use std::{collections::BTreeMap, net::IpAddr, sync::Arc, time::Duration};
+
+use async_trait::async_trait;
+use k8s_openapi::api::core::v1::{Event, Pod};
+use kube::{
+    Api, Resource, ResourceExt,
+    api::{ObjectMeta, PostParams},
+};
+use parking_lot::Mutex;
+use quorate_rsm::{Report, Reporter};
+use quorate_simulator::{Cluster, PodContext, Process};
+use tokio::time::Instant;
+
+use super::{
+    Consensus, GroupKey,
+    group::{Engine, Group, Ordinal, Seat},
+    locate,
+    profile::Profile,
+};
+use crate::scenario::Fault;
+
+const SHUTDOWN_TIME: Duration = Duration::from_secs(1);
+const MECHANISM: &str = "KB_RSM_ROLE_UPDATE_MECHANISM";
+
+pub(super) struct Member {
+    consensus: Consensus,
+    context: PodContext,
+    key: GroupKey,
+    ordinal: Ordinal,
+    id: u64,
+    address: IpAddr,
+    profile: Profile,
+    reporter: Arc<Mutex<Reporter>>,
+}
+
+impl Member {
+    /// Starts the engine, if `context` is a pod of an RSM that has a role probe.
+    pub(super) fn start(consensus: &Consensus, context: &PodContext) -> Option<Self> {
+        let (pod, cluster) = (context.pod(), context.cluster());
+        let containers = &pod.spec.as_ref()?.containers;
+        let environments = || containers.iter().filter_map(|container| context.env(&container.name));
+        environments().find(|env| env.contains_key(MECHANISM))?;
+        let env = environments().find(|env| env.contains_key("KB_RSM_INIT_REPLICAS"))?;
+        let (key, ordinal) = locate(&pod.namespace()?, &pod.name_any())?;
+        let profile = Profile::read(&cluster, &key.0, &key.1)?;
+        let address = pod.status.as_ref()?.pod_ip.as_ref()?.parse().ok()?;
+        let reporter = Arc::new(Mutex::new(Reporter::new(pod.uid()?, profile.failure_threshold())));
+
+        let mut state = consensus.0.lock();
+        state.engines_started += 1;
+        state.agents.insert(address, reporter.clone());
+        let (id, timeline) = (state.engines_started, state.timeline.clone());
+        let is_broken =
+            containers.iter().any(|it| state.has_fault(Fault::BrokenImage, it.image.as_deref().unwrap_or_default()));
+        let group = state.groups.entry(key.clone()).or_insert_with(|| Group::new(&key.1, timeline));
+        group.needs_majority = profile.needs_majority();
+        let faults = is_broken.then_some(Fault::BrokenImage).into_iter().collect();
+        group.engines.insert(ordinal, Engine { id, started: Instant::now(), faults, expelled: false, doomed: false });
+        let disaster = if is_broken { None } else { take_seat(group, ordinal, &profile, env).err() };
+        drop(state);
+
+        disaster.into_iter().for_each(|disaster| cluster.fail(disaster));
+        Some(Self {
+            consensus: consensus.clone(),
+            context: context.clone(),
+            key,
+            ordinal,
+            id,
+            address,
+            profile,
+            reporter,
+        })
+    }
+
+    /// What a role probe of this engine prints, or why it fails.
+    fn role(&self) -> Result<String, String> {
+        let role = self.consensus.with_group(&self.key, |group| {
+            let (leader, seat) = (group.leader(), *group.seats.get(&self.ordinal)?);
+            let engine = group.engines.get(&self.ordinal).filter(|_| group.is_alive(self.ordinal))?;
+            Some(match (leader, seat) {
+                _ if leader == Some(self.ordinal) || engine.faults.contains(&Fault::FalseLeader) => {
+                    self.profile.leader_role()
+                }
+                (None, _) if group.needs_majority => "",
+                (_, Seat::Voter) => self.profile.follower_role(),
+                (_, Seat::Learner) => self.profile.learner_role(),
+            })
+        });
+        role.flatten().map(str::to_owned).ok_or_else(|| "the engine does not answer".to_owned())
+    }
+}
+
+/// Does what a start script does: found the group, or join it unasked where no action would.
+fn take_seat(
+    group: &mut Group,
+    ordinal: Ordinal,
+    profile: &Profile,
+    env: &BTreeMap<String, String>,
+) -> Result<(), String> {
+    let founders: Ordinal = env.get("KB_RSM_INIT_REPLICAS").and_then(|count| count.parse().ok()).unwrap_or(0);
+    let founding = env.get("KB_RSM_INITIALIZED").is_none_or(|it| it != "true") && ordinal < founders;
+    let owner = env.get("KB_RSM_OWNER_UID").cloned().unwrap_or_default();
+    match &group.founders {
+        Some((first_owner, first))
+            if founding && *first_owner == owner && *first != founders && profile.has_actions() =>
+        {
+            let (pod, name) = (group.pod(ordinal), &group.name);
+            return Err(format!(
+                "{pod} founds a second group of {founders}, though {first} pods already founded {name}"
+            ));
+        }
+        Some((first_owner, _)) if *first_owner == owner => {}
+        // An RSM that was deleted and made again is a new group.
+        _ if founding => {
+            group.founders = Some((owner, founders));
+            group.seats = (0..founders).map(|founder| (founder, Seat::Voter)).collect();
+        }
+        _ => {}
+    }
+    if !group.seats.contains_key(&ordinal) && !profile.has("memberJoinAction") {
+        let seat = if profile.has("promoteAction") { Seat::Learner } else { Seat::Voter };
+        group.seats.insert(ordinal, seat);
+        group.tell(ordinal, "joins by itself");
+    }
+    Ok(())
+}
+
+#[async_trait]
+impl Process for Member {
+    async fn run(&self) -> i32 {
+        let _stop = Stop(self);
+        self.context.terminating().await;
+        tokio::time::sleep(SHUTDOWN_TIME).await;
+        0
+    }
+
+    async fn probe(&self, container: &str) -> Result<(), String> {
+        let Some(mechanism) = self.context.env(container).and_then(|env| env.get(MECHANISM)) else {
+            return self.role().map(drop);
+        };
+        let cluster = self.context.cluster();
+        let output = self.role();
+        let is_direct = mechanism == "DirectAPIServerEventUpdate";
+        let news = self.reporter.lock().observe(output, cluster.now());
+        let Some(report) = (if is_direct { news } else { self.reporter.lock().for_readiness_check() }) else {
+            return Ok(());
+        };
+
+        let event = report_event(self.context.pod(), &report);
+        if self.consensus.0.lock().has_fault(Fault::LateReports, "") {
+            self.consensus.0.lock().withheld.push(event);
+        } else if is_direct {
+            // As with the real agent, a report that cannot be stored does not fail the check.
+            let _ = publish(&cluster, &event).await;
+        } else {
+            return Err(report.to_string());
+        }
+        Ok(())
+    }
+}
+
+/// Takes the engine and the agent away, however the pod's run ends.
+struct Stop<'a>(&'a Member);
+
+impl Drop for Stop<'_> {
+    fn drop(&mut self) {
+        let Member { consensus, key, ordinal, id, address, reporter, .. } = self.0;
+        let mut state = consensus.0.lock();
+        state.agents.retain(|at, agent| at != address || !Arc::ptr_eq(agent, reporter));
+        if let Some(group) = state.groups.get_mut(key) {
+            group.engines.retain(|at, engine| at != ordinal || engine.id != *id);
+            group.leader();
+        }
+    }
+}
+
+fn report_event(pod: &Pod, report: &Report) -> Event {
+    let generate_name = Some(format!("{}-", pod.name_any()));
+    Event {
+        metadata: ObjectMeta { generate_name, namespace: pod.namespace(), ..ObjectMeta::default() },
+        involved_object: pod.object_ref(&()),
+        type_: Some("Normal".to_owned()),
+        reason: Some("checkRole".to_owned()),
+        message: Some(report.to_string()),
+        ..Event::default()
+    }
+}
+
+pub(super) async fn publish(cluster: &Cluster, event: &Event) -> kube::Result<()> {
+    let events = Api::namespaced(cluster.client(), &event.namespace().unwrap_or_default());
+    events.create(&PostParams::default(), event).await.map(drop)
+}

@@ -1,0 +1,152 @@
+//! A model of the engine in an RSM's pods: a group that elects leaders by majority, reports roles through the real
+//! agent's logic, and answers membership Jobs. It fails the run when the operator harms it.
+
+mod action;
+mod group;
+mod guard;
+mod member;
+mod profile;
+
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    net::{IpAddr, SocketAddr},
+    sync::Arc,
+};
+
+use async_trait::async_trait;
+use k8s_openapi::api::core::v1::Event;
+use parking_lot::Mutex;
+use quorate_rsm::{Agents, Reporter};
+use quorate_simulator::{Cluster, Model, PodContext, Process};
+use serde_json::{Value, json};
+
+pub(crate) use action::ACTIONS;
+use group::{Group, Ordinal, Seat};
+
+use crate::{scenario::Fault, timeline::Timeline};
+
+/// Every group in one cluster.
+#[derive(Clone)]
+pub(crate) struct Consensus(Arc<Mutex<State>>);
+
+struct State {
+    /// By namespace and name. A group outlives its pods, as its volumes do.
+    groups: BTreeMap<GroupKey, Group>,
+    /// The running agents, by their pods' addresses.
+    agents: BTreeMap<IpAddr, Arc<Mutex<Reporter>>>,
+    /// The faults that are not one engine's, each with its image or action, if it has one.
+    faults: BTreeSet<(Fault, String)>,
+    /// The reports that `late-reports` holds back.
+    withheld: Vec<Event>,
+    engines_started: u64,
+    /// Known from the first pod on.
+    cluster: Option<Cluster>,
+    timeline: Timeline,
+}
+
+type GroupKey = (String, String);
+
+/// The group and ordinal of the pod with this name.
+fn locate(namespace: &str, pod: &str) -> Option<(GroupKey, Ordinal)> {
+    let (name, ordinal) = pod.rsplit_once('-')?;
+    Some(((namespace.to_owned(), name.to_owned()), ordinal.parse().ok()?))
+}
+
+impl State {
+    fn has_fault(&self, fault: Fault, name: &str) -> bool {
+        self.faults.contains(&(fault, name.to_owned()))
+    }
+}
+
+impl Consensus {
+    pub(crate) fn new(timeline: Timeline) -> Self {
+        Self(Arc::new(Mutex::new(State {
+            groups: BTreeMap::new(),
+            agents: BTreeMap::new(),
+            faults: BTreeSet::new(),
+            withheld: Vec::new(),
+            engines_started: 0,
+            cluster: None,
+            timeline,
+        })))
+    }
+
+    /// The group as its engines see it, for `expect: group/NAME`.
+    pub(crate) fn describe(&self, namespace: &str, name: &str) -> Option<Value> {
+        self.with_group(&(namespace.to_owned(), name.to_owned()), |group| {
+            let leader = group.leader().map(|leader| group.pod(leader));
+            let pods = |seat| group.seated(seat).map(|ordinal| group.pod(ordinal)).collect::<Vec<_>>();
+            json!({"metadata": {"name": name}, "leader": leader, "voters": pods(Seat::Voter), "learners": pods(Seat::Learner)})
+        })
+    }
+
+    /// Makes `pod` the leader, and says whether it could be.
+    pub(crate) fn elect(&self, namespace: &str, pod: &str) -> bool {
+        let elect = |(key, ordinal)| self.with_group(&key, |group| group.hand_over(ordinal, "wins an election"));
+        locate(namespace, pod).and_then(elect).unwrap_or(false)
+    }
+
+    /// Gives the engine in `pod` a fault until it restarts, or cures it. Says whether there is such an engine.
+    pub(crate) fn afflict(&self, namespace: &str, pod: &str, fault: Fault, on: bool) -> bool {
+        let afflict = |(key, ordinal)| {
+            self.with_group(&key, |group| {
+                let faults = &mut group.engines.get_mut(&ordinal)?.faults;
+                Some(if on { faults.insert(fault) } else { faults.remove(&fault) })
+            })?
+        };
+        locate(namespace, pod).and_then(afflict).is_some()
+    }
+
+    pub(crate) fn set_fault(&self, fault: Fault, name: &str, on: bool) {
+        let mut state = self.0.lock();
+        if on {
+            state.faults.insert((fault, name.to_owned()));
+        } else {
+            state.faults.remove(&(fault, name.to_owned()));
+        }
+    }
+
+    /// Ends `late-reports`: what was held back arrives, the newest first.
+    pub(crate) async fn release_reports(&self) -> kube::Result<()> {
+        self.set_fault(Fault::LateReports, "", false);
+        let (withheld, cluster) = {
+            let mut state = self.0.lock();
+            (std::mem::take(&mut state.withheld), state.cluster.clone())
+        };
+        let Some(cluster) = cluster else { return Ok(()) };
+        for event in withheld.iter().rev() {
+            member::publish(&cluster, event).await?;
+            // Far enough apart for a running operator to take each by itself.
+            tokio::time::sleep(std::time::Duration::from_millis(200)).await;
+        }
+        Ok(())
+    }
+
+    fn with_group<T>(&self, key: &GroupKey, look: impl FnOnce(&mut Group) -> T) -> Option<T> {
+        self.0.lock().groups.get_mut(key).map(look)
+    }
+}
+
+impl Model for Consensus {
+    fn start(&self, pod: &PodContext) -> Option<Arc<dyn Process>> {
+        self.0.lock().cluster.get_or_insert_with(|| pod.cluster());
+        match member::Member::start(self, pod) {
+            Some(member) => Some(Arc::new(member)),
+            None => Some(Arc::new(action::Action::start(self, pod)?)),
+        }
+    }
+}
+
+#[async_trait]
+impl Agents for Consensus {
+    async fn latest_report(&self, address: SocketAddr) -> Option<String> {
+        let agent = {
+            let state = self.0.lock();
+            state.agents.get(&address.ip()).filter(|_| !state.has_fault(Fault::UnreachableAgents, "")).cloned()
+        };
+        // Like a dead host, an agent that is not there never answers.
+        let Some(agent) = agent else { return std::future::pending().await };
+        tokio::time::sleep(std::time::Duration::from_millis(1)).await;
+        agent.lock().latest().map(ToString::to_string)
+    }
+}

@@ -1,0 +1,90 @@
+//! The `inject` and `heal` steps.
+
+use std::collections::BTreeMap;
+
+use anyhow::{Context, ensure};
+use kube::ResourceExt;
+
+use super::{Stage, USER};
+use crate::scenario::{Fault, Target};
+
+/// The faults that are in effect, each with what it was injected into.
+pub(super) type Injected = BTreeMap<Fault, Vec<Victim>>;
+
+#[derive(Default)]
+pub(super) struct Victim {
+    namespace: String,
+    /// A pod, a node, an image or a type of action.
+    name: String,
+}
+
+impl Stage {
+    pub(super) async fn inject(&mut self, fault: Fault, target: &Target) -> anyhow::Result<()> {
+        for victim in self.victims(fault, target).await? {
+            let into = if victim.name.is_empty() { "" } else { " into " };
+            self.timeline.note(USER, format_args!("inject {fault}{into}{}", victim.name));
+            self.switch(fault, &victim, true).await?;
+            self.injected.entry(fault).or_default().push(victim);
+        }
+        Ok(())
+    }
+
+    pub(super) async fn heal(&mut self, fault: Fault) -> anyhow::Result<()> {
+        let victims = self.injected.remove(&fault).with_context(|| format!("there is no {fault} to heal"))?;
+        self.timeline.note(USER, format_args!("heal {fault}"));
+        for victim in victims {
+            self.switch(fault, &victim, false).await?;
+        }
+        Ok(())
+    }
+
+    async fn victims(&self, fault: Fault, target: &Target) -> anyhow::Result<Vec<Victim>> {
+        let subject = match target {
+            Target::Everything => return Ok(vec![Victim::default()]),
+            Target::Named(name) => return Ok(vec![Victim { name: name.clone(), ..Victim::default() }]),
+            Target::Pods(subject) => subject,
+        };
+        let victim = |name| Victim { namespace: subject.namespace.clone(), name };
+        // This one is about a pod that is yet to come.
+        if fault == Fault::Unschedulable {
+            return Ok(subject.name.clone().map(victim).into_iter().collect());
+        }
+        let pods = self.select_some(subject).await?;
+        let names = pods.iter().map(|pod| match (fault, pod.data["spec"]["nodeName"].as_str()) {
+            (Fault::NodeFailure, node) => {
+                node.map(str::to_owned).with_context(|| format!("{} is on no node", pod.name_any()))
+            }
+            _ => Ok(pod.name_any()),
+        });
+        names.map(|name| Ok(victim(name?))).collect()
+    }
+
+    async fn switch(&self, fault: Fault, Victim { namespace, name }: &Victim, on: bool) -> anyhow::Result<()> {
+        let (cluster, consensus) = (&self.cluster, &self.consensus);
+        match fault {
+            Fault::Crash => cluster.crash_pod(namespace, name)?,
+            Fault::NodeFailure if on => cluster.stop_node(name)?,
+            Fault::NodeFailure => cluster.start_node(name)?,
+            Fault::Unschedulable => cluster.set_unschedulable(namespace, name, on),
+            Fault::LostEvents => cluster.drop_events(on),
+            Fault::Election => {
+                ensure!(consensus.elect(namespace, name), "{name} is not a running voter of a group with a quorum")
+            }
+            Fault::Hang | Fault::FalseLeader => {
+                // A pod that has restarted since is healed already.
+                ensure!(consensus.afflict(namespace, name, fault, on) || !on, "{name} runs no engine of an RSM");
+            }
+            Fault::LateReports if !on => consensus.release_reports().await?,
+            Fault::BrokenImage
+            | Fault::FailingAction
+            | Fault::IdleAction
+            | Fault::SlowAction
+            | Fault::LateReports
+            | Fault::UnreachableAgents => consensus.set_fault(fault, name, on),
+            Fault::OperatorDown => self.operators.treat(|treatment| treatment.down = on),
+            Fault::OperatorCrashLoop => self.operators.treat(|treatment| treatment.crash_loop = on),
+            Fault::SlowWatches => self.operators.treat(|treatment| treatment.slow_watches = on),
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,128 @@
+//! The steps that do what kubectl does.
+
+use anyhow::{Context, anyhow, bail, ensure};
+use k8s_openapi::api::core::v1::Namespace;
+use kube::{
+    Api, ResourceExt,
+    api::{ApiResource, DeleteParams, DynamicObject, ListParams, Patch, PatchParams, PostParams},
+    discovery::Scope,
+};
+use serde_json::{Value, json};
+
+use super::{Stage, USER};
+use crate::{
+    pattern,
+    scenario::{Cascade, Subject},
+};
+
+/// The API server's own words for turning a request down.
+#[derive(Debug, thiserror::Error)]
+#[error("the API server refused: {0}")]
+struct Refusal(String);
+
+fn explain(error: kube::Error) -> anyhow::Error {
+    match error {
+        kube::Error::Api(status) => Refusal(status.message).into(),
+        other => other.into(),
+    }
+}
+
+impl Stage {
+    pub(super) async fn apply(&self, objects: &[Value], namespace: Option<&str>) -> anyhow::Result<()> {
+        for object in objects {
+            let text = |pointer| object.pointer(pointer).and_then(Value::as_str);
+            let (kind, name) = (text("/kind").unwrap_or_default(), text("/metadata/name").unwrap_or_default());
+            let namespace = namespace.or(text("/metadata/namespace")).unwrap_or("default");
+            let mut object = object.clone();
+            if self.resource(kind)?.1 == Scope::Namespaced {
+                object["metadata"]["namespace"] = namespace.into();
+                self.ensure_namespace(namespace).await?;
+            }
+            self.timeline.note(USER, format_args!("apply {kind} {name}"));
+            let params = PatchParams::apply("kubectl").force().validation_strict();
+            self.api(kind, namespace)?.patch(name, &params, &Patch::Apply(object)).await.map_err(explain)?;
+        }
+        Ok(())
+    }
+
+    pub(super) async fn patch(&self, subject: &Subject, patch: &Value) -> anyhow::Result<()> {
+        let request =
+            if patch.is_object() { Patch::Merge(patch) } else { Patch::Json(serde_json::from_value(patch.clone())?) };
+        let params = PatchParams { field_manager: Some("kubectl-patch".to_owned()), ..PatchParams::default() };
+        let params = params.validation_strict();
+        for object in self.select_some(subject).await? {
+            let name = object.name_any();
+            self.timeline.note(USER, format_args!("patch {}/{name} with {patch}", subject.kind));
+            self.api(&subject.kind, &subject.namespace)?.patch(&name, &params, &request).await.map_err(explain)?;
+        }
+        Ok(())
+    }
+
+    pub(super) async fn delete(&self, subject: &Subject, cascade: Cascade) -> anyhow::Result<()> {
+        let params = match cascade {
+            Cascade::Background => DeleteParams::background(),
+            Cascade::Foreground => DeleteParams::foreground(),
+            Cascade::Orphan => DeleteParams::orphan(),
+        };
+        for object in self.select_some(subject).await? {
+            let name = object.name_any();
+            self.timeline.note(USER, format_args!("delete {} {name}", self.resource(&subject.kind)?.0.kind));
+            self.api(&subject.kind, &subject.namespace)?.delete(&name, &params).await.map_err(explain)?;
+        }
+        Ok(())
+    }
+
+    /// Passes if a write was accepted, or if the step says that it is `refused` with words that the server used.
+    pub(super) fn check_refusal(&self, outcome: anyhow::Result<()>, refused: Option<&str>) -> anyhow::Result<()> {
+        let Some(words) = refused else { return outcome };
+        let Err(error) = outcome else { bail!("expected a refusal, but the API server accepted it") };
+        let Refusal(message) = error.downcast()?;
+        ensure!(pattern::glob(&format!("*{words}*"), &message), "the refusal does not say `{words}`: {message}");
+        self.timeline.note("kubernetes", format_args!("refuses: {message}"));
+        Ok(())
+    }
+
+    /// The objects that `subject` picks, perhaps none.
+    pub(super) async fn select(&self, subject: &Subject) -> anyhow::Result<Vec<DynamicObject>> {
+        let api = self.api(&subject.kind, &subject.namespace)?;
+        let mut objects = match &subject.name {
+            Some(name) => api.get_opt(name).await.map_err(explain)?.into_iter().collect(),
+            None => api.list(&ListParams::default()).await.map_err(explain)?.items,
+        };
+        objects.retain(|object| {
+            subject.labels.iter().all(|(key, value)| object.labels().get(key) == Some(value))
+                && subject.filter.as_ref().is_none_or(|filter| pattern::check(filter, &json!(object)).is_ok())
+        });
+        Ok(objects)
+    }
+
+    /// As `select`, for a step that would otherwise quietly do nothing.
+    pub(super) async fn select_some(&self, subject: &Subject) -> anyhow::Result<Vec<DynamicObject>> {
+        let objects = self.select(subject).await?;
+        if objects.is_empty() {
+            Err(anyhow!("found no {subject} in namespace {}", subject.namespace))
+        } else {
+            Ok(objects)
+        }
+    }
+
+    pub(super) fn resource(&self, kind: &str) -> anyhow::Result<(ApiResource, Scope)> {
+        self.cluster.api_resource(kind).with_context(|| format!("the simulated cluster has no kind `{kind}`"))
+    }
+
+    fn api(&self, kind: &str, namespace: &str) -> anyhow::Result<Api<DynamicObject>> {
+        Ok(match self.resource(kind)? {
+            (resource, Scope::Namespaced) => Api::namespaced_with(self.cluster.client(), namespace, &resource),
+            (resource, Scope::Cluster) => Api::all_with(self.cluster.client(), &resource),
+        })
+    }
+
+    async fn ensure_namespace(&self, name: &str) -> anyhow::Result<()> {
+        let api = Api::<Namespace>::all(self.cluster.client());
+        if api.get_opt(name).await?.is_none() {
+            let namespace = serde_json::from_value(json!({"metadata": {"name": name}}))?;
+            api.create(&PostParams::default(), &namespace).await.map_err(explain)?;
+        }
+        Ok(())
+    }
+}

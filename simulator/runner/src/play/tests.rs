@@ -1,0 +1,166 @@
+//! What no scenario file can say: that failures are caught, and that two runs end alike.
+
+use std::path::Path;
+
+use k8s_openapi::api::{
+    apps::v1::StatefulSet,
+    core::v1::{ConfigMap, Pod, Service},
+};
+use kube::{
+    Api,
+    api::{DeleteParams, Patch, PatchParams},
+};
+use rstest::rstest;
+use serde_json::{Value, json};
+
+use super::*;
+
+const READY: &str = "{expect: rsm/etcd, is: Ready}";
+
+/// The steps, after the etcd example with the merge patch `with`.
+fn scenario(with: &str, steps: &str) -> Scenario {
+    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../operators/rsm/examples/test.yaml");
+    Scenario::parse(&path, &format!("steps: [{{apply: etcd.yaml, with: {with}}}, {READY},\n{steps}]")).unwrap()
+}
+
+#[rstest]
+#[case::unmet(
+    "{expect: rsm/etcd, has: {status: {replicas: 4}}, within: 5s}",
+    "after 5s, rsm etcd: status.replicas is 3, not 4"
+)]
+#[case::absent("{expect: pod/nobody, within: 0s}", "there is no pod/nobody")]
+#[case::unknown_kind("{expect: pdos, count: 0}", "no kind `pdos`")]
+#[case::unknown_kind_in_history("{expect: history, of: [create jbo/*], equals: []}", "no kind `jbo`")]
+#[case::unknown_condition("{expect: rsm/etcd, is: not Degarded, within: 0s}", "no condition Degarded")]
+#[case::wrong_route("{expect: service/etcd, routesTo: [etcd-1], within: 1s}", "routes to [\"etcd-0\"]")]
+#[case::short_lived("{inject: hang, into: pod/etcd-1}, {expect: rsm/etcd, is: Ready, for: 1m}", "held for only")]
+#[case::busy(
+    "{inject: failing-action, into: promote}, {patch: rsm/etcd, with: {spec: {replicas: 4}}}, {expect: quiet, for: 5m}",
+    "not quiet"
+)]
+#[case::accepted("{patch: rsm/etcd, with: {spec: {replicas: 4}}, refused: replicas}", "expected a refusal")]
+#[case::misspelled_field("{patch: rsm/etcd, with: {spec: {replica: 4}}}", "spec.replica")]
+#[case::nothing_to_delete("{delete: pods, labels: {a: b}}", "found no pods a=b")]
+#[case::nothing_to_heal("{heal: hang}", "no hang to heal")]
+fn a_step_that_does_not_hold_fails_with_its_line(#[case] steps: &str, #[case] expected: &str) {
+    let failure = play(&scenario("{}", steps)).unwrap().failure.unwrap();
+    assert!(failure.contains("test.yaml:2: ") && failure.contains(expected), "{failure}");
+}
+
+/// Plays `steps`, then acts in the operator's name, and returns the model's complaint.
+fn complaint(steps: &str, act: impl AsyncFnOnce(kube::Client)) -> Option<String> {
+    let scenario = scenario("{}", &format!("{{inject: operator-down}}, {steps}"));
+    let run = async {
+        let mut stage = Stage::set(&scenario).await.unwrap();
+        stage.play(&scenario).await.unwrap();
+        act(stage.cluster.connect("quorate-system", "rsm").client()).await;
+        tokio::time::sleep(Duration::from_secs(30)).await;
+        stage.cluster.failure()
+    };
+    in_virtual_time(run).unwrap()
+}
+
+async fn delete_pod_2(client: kube::Client) {
+    Api::<Pod>::namespaced(client, "default").delete("etcd-2", &DeleteParams::default()).await.unwrap();
+}
+
+#[test]
+fn the_model_objects_to_a_deletion_only_if_it_costs_the_quorum() {
+    assert_eq!(complaint("{wait: 1s}", delete_pod_2), None);
+    let complaint = complaint("{inject: hang, into: pod/etcd-1}", delete_pod_2);
+    assert_eq!(complaint.unwrap(), "the operator deleted etcd-2, which cost etcd its quorum");
+}
+
+#[test]
+fn the_model_objects_to_a_member_removed_with_no_leave() {
+    let complaint = complaint("{wait: 1s}", async |client| {
+        let patch = Patch::Merge(json!({"spec": {"replicas": 2}}));
+        Api::<StatefulSet>::namespaced(client, "default").patch("etcd", &PatchParams::default(), &patch).await.unwrap();
+    });
+    assert_eq!(complaint.unwrap(), "the operator removed the pod of etcd-2, which is still a member of etcd");
+}
+
+#[test]
+fn the_model_objects_to_two_leader_labels() {
+    let complaint = complaint("{wait: 1s}", async |client| {
+        let patch = Patch::Merge(json!({"metadata": {"labels": {"kubeblocks.io/role": "leader"}}}));
+        Api::<Pod>::namespaced(client, "default").patch("etcd-1", &PatchParams::default(), &patch).await.unwrap();
+    });
+    assert_eq!(complaint.unwrap(), "the operator labelled etcd-0 and etcd-1 leader at once");
+}
+
+#[rstest]
+#[case::a_leave_that_costs_the_quorum(
+    "{inject: hang, into: pod/etcd-1}, {apply: {apiVersion: v1, kind: Pod, metadata: {name: job}, spec: {containers: [{
+        name: member-leave, image: a,
+        env: [{name: KB_RSM_LEADER_HOST, value: etcd-0.a}, {name: KB_RSM_TARGET_HOST, value: etcd-2.a}]}]}}}",
+    "member-leave of etcd-2 cost etcd its quorum"
+)]
+#[case::a_second_group(
+    "{inject: operator-down}, {delete: pod/etcd-2},
+     {patch: configmap/etcd-rsm-env, with: {data: {KB_RSM_INITIALIZED: 'false', KB_RSM_INIT_REPLICAS: '5'}}}",
+    "etcd-2 founds a second group of 5"
+)]
+#[case::a_missing_permission(
+    "{patch: clusterrole/rsm, with: [{op: remove, path: /rules/5}]}, {patch: rsm/etcd, with: {spec: {replicas: 4}}}",
+    "the chart's role lacks a permission"
+)]
+fn a_disaster_fails_the_run(#[case] steps: &str, #[case] expected: &str) {
+    let failure = play(&scenario("{}", &format!("{steps}, {{wait: 1m}}"))).unwrap().failure.unwrap();
+    assert!(failure.contains(expected), "{failure}");
+}
+
+/// The children at the end of a run, less what tells of their past.
+fn children(scenario: &Scenario) -> Value {
+    let run = async {
+        let mut stage = Stage::set(scenario).await.unwrap();
+        stage.play(scenario).await.unwrap();
+        let cluster = stage.cluster;
+        json!([
+            cluster.list::<Service>("default"),
+            cluster.list::<ConfigMap>("default"),
+            cluster.list::<StatefulSet>("default")
+        ])
+    };
+    let mut children = in_virtual_time(run).unwrap();
+    forget_the_past(&mut children);
+    children
+}
+
+fn forget_the_past(value: &mut Value) {
+    const HISTORY: [&str; 11] = [
+        "uid",
+        "resourceVersion",
+        "generation",
+        "creationTimestamp",
+        "managedFields",
+        "status",
+        "clusterIP",
+        "clusterIPs",
+        "quorate.dev/applied-hash",
+        "rsm.workloads.kubeblocks.io/controller-generation",
+        "KB_RSM_INIT_REPLICAS",
+    ];
+    match value {
+        Value::Array(items) => items.iter_mut().for_each(forget_the_past),
+        Value::Object(fields) => {
+            fields.retain(|key, _| !HISTORY.contains(&key.as_str()));
+            fields.values_mut().for_each(forget_the_past);
+        }
+        _ => {}
+    }
+}
+
+#[test]
+fn a_spec_reached_by_editing_gives_the_same_objects_as_one_created_afresh() {
+    let detour = "{metadata: {annotations: {a: b, c.svc.rsm: d, e.cm.rsm: f, g.headless.rsm: h}, labels: {app.kubernetes.io/component: x}},
+        spec: {replicas: 4, memberUpdateStrategy: null, credential: {username: {value: u}, password: {value: p}},
+            roleProbe: {customHandler: [{command: [a]}], roleUpdateMechanism: DirectAPIServerEventUpdate},
+            template: {metadata: {labels: {i: j}, annotations: {k: l}}, spec: {priorityClassName: m}},
+            service: {metadata: {labels: {o: p}}, spec: {type: NodePort, sessionAffinity: ClientIP, ports: [{name: q, port: 1}]}},
+            alternativeServices: [{metadata: {name: other}, spec: {ports: [{port: 2}]}}]}}";
+    let same_leader = "{inject: election, into: pod/etcd-1}, {expect: service/etcd, routesTo: [etcd-1]}, {wait: 1m}";
+    let edited = children(&scenario(detour, &format!("{{apply: etcd.yaml}}, {READY}, {same_leader}")));
+    assert_eq!(edited[0].as_array().unwrap().len(), 2);
+    assert_eq!(edited, children(&scenario("{}", same_leader)));
+}

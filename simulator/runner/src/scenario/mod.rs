@@ -1,0 +1,119 @@
+//! What a scenario file says, once checked. `docs/simulator.md` is the reference.
+
+mod parse;
+
+use std::{collections::BTreeMap, fmt, path::PathBuf, time::Duration};
+
+use serde::Deserialize;
+use serde_json::Value;
+
+pub(crate) struct Scenario {
+    pub path: PathBuf,
+    pub description: String,
+    pub rsm: quorate_rsm::Settings,
+    pub steps: Vec<Step>,
+}
+
+pub(crate) struct Step {
+    pub line: u64,
+    pub action: Action,
+}
+
+pub(crate) enum Action {
+    Say(String),
+    Apply { objects: Vec<Value>, namespace: Option<String>, refused: Option<String> },
+    Patch { subject: Subject, patch: Value, refused: Option<String> },
+    Delete { subject: Subject, cascade: Cascade },
+    Inject { fault: Fault, target: Target },
+    Heal(Fault),
+    Wait(Duration),
+    Expect { expectation: Expectation, within: Duration, lasting: Duration },
+}
+
+/// The objects that a step is about.
+pub(crate) struct Subject {
+    pub kind: String,
+    pub name: Option<String>,
+    pub namespace: String,
+    pub labels: BTreeMap<String, String>,
+    pub filter: Option<Value>,
+}
+
+impl fmt::Display for Subject {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(&self.kind)?;
+        self.name.iter().try_for_each(|name| write!(formatter, "/{name}"))?;
+        self.labels.iter().try_for_each(|(key, value)| write!(formatter, " {key}={value}"))?;
+        self.filter.iter().try_for_each(|filter| write!(formatter, " where {filter}"))
+    }
+}
+
+#[derive(Clone, Copy, Default, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum Cascade {
+    #[default]
+    Background,
+    Foreground,
+    Orphan,
+}
+
+pub(crate) enum Expectation {
+    Objects {
+        subject: Subject,
+        claims: Claims,
+    },
+    /// The changes that fit `of`, since the last such expectation, are these.
+    History {
+        of: Vec<String>,
+        equals: Vec<String>,
+    },
+    /// No operator sends a write.
+    Quiet,
+}
+
+/// What must be true of a subject. Without a count, there must be at least one.
+pub(crate) struct Claims {
+    pub count: Option<usize>,
+    /// A condition's type, and whether it should be true.
+    pub condition: Option<(String, bool)>,
+    /// Text in that condition's reason or message.
+    pub because: Option<String>,
+    pub has: Option<Value>,
+    /// The pods that a Service's ready endpoints are.
+    pub routes_to: Option<Vec<String>>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize, clap::ValueEnum)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum Fault {
+    Crash,
+    Hang,
+    Election,
+    FalseLeader,
+    NodeFailure,
+    Unschedulable,
+    BrokenImage,
+    FailingAction,
+    IdleAction,
+    SlowAction,
+    LostEvents,
+    LateReports,
+    UnreachableAgents,
+    OperatorDown,
+    OperatorCrashLoop,
+    SlowWatches,
+}
+
+impl fmt::Display for Fault {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        clap::ValueEnum::to_possible_value(self).iter().try_for_each(|value| formatter.write_str(value.get_name()))
+    }
+}
+
+/// What a fault is injected into.
+pub(crate) enum Target {
+    Everything,
+    Pods(Subject),
+    /// An image, or a type of action.
+    Named(String),
+}

@@ -1,0 +1,339 @@
+//! Reads a scenario file. Every mistake is reported with its line, before anything is played.
+
+use std::{collections::BTreeMap, path::Path, time::Duration};
+
+use anyhow::{Context, anyhow, bail, ensure};
+use clap::{Args, FromArgMatches};
+use quorate_common::manifest;
+use serde::Deserialize;
+use serde_json::Value;
+use serde_saphyr::Spanned;
+
+use super::{Action, Cascade, Claims, Expectation, Fault, Scenario, Step, Subject, Target};
+use crate::consensus::ACTIONS;
+
+const DEFAULT_PATIENCE: Duration = Duration::from_secs(5 * 60);
+const LONGEST_DURATION: Duration = Duration::from_secs(24 * 3600);
+const VERBS: &str = "say, apply, patch, delete, inject, heal, wait or expect";
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct File {
+    description: Option<String>,
+    #[serde(default)]
+    flags: Flags,
+    steps: Vec<Spanned<Written>>,
+}
+
+/// Each operator's command-line flags.
+#[derive(Default, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Flags {
+    rsm: Option<Spanned<Vec<String>>>,
+}
+
+/// A step as written. Each verb takes the keys that it knows, and any that are left over are a mistake.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, rename_all = "camelCase")]
+struct Written {
+    say: Option<String>,
+    apply: Option<Value>,
+    patch: Option<String>,
+    delete: Option<String>,
+    inject: Option<Fault>,
+    heal: Option<Fault>,
+    wait: Option<String>,
+    expect: Option<String>,
+
+    namespace: Option<String>,
+    labels: Option<BTreeMap<String, String>>,
+    r#where: Option<Value>,
+    with: Option<Value>,
+    refused: Option<String>,
+    cascade: Option<Cascade>,
+    into: Option<String>,
+    is: Option<String>,
+    because: Option<String>,
+    has: Option<Value>,
+    count: Option<usize>,
+    routes_to: Option<Vec<String>>,
+    of: Option<Vec<String>>,
+    equals: Option<Vec<String>>,
+    within: Option<String>,
+    r#for: Option<String>,
+}
+
+impl Scenario {
+    pub(crate) fn load(path: &Path) -> anyhow::Result<Self> {
+        Self::parse(path, &read(path)?)
+    }
+
+    /// `path` names the scenario in messages, and is what its manifest files are relative to.
+    pub(crate) fn parse(path: &Path, text: &str) -> anyhow::Result<Self> {
+        let shown = path.display();
+        let documents: Vec<File> = manifest::documents(text).with_context(|| shown.to_string())?;
+        let Ok([File { description, flags, steps }]) = <[File; 1]>::try_from(documents) else {
+            bail!("{shown}:1: a scenario is one YAML document, with a list of `steps`");
+        };
+        ensure!(!steps.is_empty(), "{shown}:1: `steps` is empty");
+
+        let rsm = match flags.rsm {
+            Some(flags) => settings(&flags.value).with_context(|| format!("{shown}:{}", flags.referenced.line()))?,
+            None => quorate_rsm::Settings::default(),
+        };
+        let directory = path.parent().unwrap_or(path);
+        let steps = steps.into_iter().map(|step| {
+            let line = step.referenced.line();
+            Ok(Step { line, action: step.value.action(directory).with_context(|| format!("{shown}:{line}"))? })
+        });
+        let description = description.map_or_else(|| shown.to_string(), |text| text.trim().to_owned());
+        Ok(Self { path: path.to_owned(), description, rsm, steps: steps.collect::<anyhow::Result<_>>()? })
+    }
+}
+
+fn read(path: &Path) -> anyhow::Result<String> {
+    let bytes = std::fs::read(path).with_context(|| format!("could not read {}", path.display()))?;
+    manifest::text(&bytes).with_context(|| path.display().to_string())
+}
+
+fn settings<S: Args + FromArgMatches>(flags: &[String]) -> anyhow::Result<S> {
+    // A scenario must play the same in every environment.
+    let command = S::augment_args(clap::Command::new("flags").no_binary_name(true)).mut_args(|flag| flag.env(None));
+    Ok(S::from_arg_matches(&command.try_get_matches_from(flags)?)?)
+}
+
+impl Written {
+    fn action(mut self, directory: &Path) -> anyhow::Result<Action> {
+        let Some(verb) = self.keys().first().copied() else { bail!("a step needs one of {VERBS}") };
+        let action = if let Some(text) = self.say.take() {
+            Action::Say(text)
+        } else if let Some(source) = self.apply.take() {
+            let objects = objects(source, self.with.take(), directory)?;
+            Action::Apply { objects, namespace: self.namespace.take(), refused: self.refused.take() }
+        } else if let Some(subject) = self.patch.take() {
+            let patch = self.with.take().context("`patch` needs `with`: a merge patch, or a list for a JSON patch")?;
+            if !patch.is_object() {
+                json_patch(&patch)?;
+            }
+            Action::Patch { subject: self.subject(&subject)?, patch, refused: self.refused.take() }
+        } else if let Some(subject) = self.delete.take() {
+            Action::Delete { subject: self.subject(&subject)?, cascade: self.cascade.take().unwrap_or_default() }
+        } else if let Some(fault) = self.inject.take() {
+            Action::Inject { fault, target: self.target(fault)? }
+        } else if let Some(fault) = self.heal.take() {
+            ensure!(!matches!(fault, Fault::Crash | Fault::Election), "a {fault} is over at once, and needs no `heal`");
+            Action::Heal(fault)
+        } else if let Some(time) = self.wait.take() {
+            Action::Wait(duration("wait", &time)?)
+        } else if let Some(subject) = self.expect.take() {
+            let lasting = self.r#for.take().map(|time| duration("for", &time)).transpose()?;
+            let within = self.within.take().map_or(Ok(DEFAULT_PATIENCE), |time| duration("within", &time))?;
+            ensure!(subject != "quiet" || lasting.is_some(), "`expect: quiet` needs `for`, such as `for: 10m`");
+            Action::Expect { expectation: self.expectation(&subject)?, within, lasting: lasting.unwrap_or_default() }
+        } else {
+            bail!("a step needs one of {VERBS}");
+        };
+        match self.keys().first() {
+            Some(extra) => {
+                bail!("`{extra}` does not go with this `{verb}`; if it starts a new step, put `- ` before it")
+            }
+            None => Ok(action),
+        }
+    }
+
+    /// The keys that have not been taken yet, verbs first.
+    fn keys(&self) -> Vec<&'static str> {
+        let keys = [
+            ("say", self.say.is_some()),
+            ("apply", self.apply.is_some()),
+            ("patch", self.patch.is_some()),
+            ("delete", self.delete.is_some()),
+            ("inject", self.inject.is_some()),
+            ("heal", self.heal.is_some()),
+            ("wait", self.wait.is_some()),
+            ("expect", self.expect.is_some()),
+            ("namespace", self.namespace.is_some()),
+            ("labels", self.labels.is_some()),
+            ("where", self.r#where.is_some()),
+            ("with", self.with.is_some()),
+            ("refused", self.refused.is_some()),
+            ("cascade", self.cascade.is_some()),
+            ("into", self.into.is_some()),
+            ("is", self.is.is_some()),
+            ("because", self.because.is_some()),
+            ("has", self.has.is_some()),
+            ("count", self.count.is_some()),
+            ("routesTo", self.routes_to.is_some()),
+            ("of", self.of.is_some()),
+            ("equals", self.equals.is_some()),
+            ("within", self.within.is_some()),
+            ("for", self.r#for.is_some()),
+        ];
+        keys.into_iter().filter_map(|(key, present)| present.then_some(key)).collect()
+    }
+
+    fn subject(&mut self, text: &str) -> anyhow::Result<Subject> {
+        let (kind, name) = text.split_once('/').map_or((text, None), |(kind, name)| (kind, Some(name)));
+        let is_word = |word: &str| !word.is_empty() && !word.contains(|c: char| c == '/' || c.is_whitespace());
+        ensure!(is_word(kind) && name.is_none_or(is_word), "`{text}` names no object: write `pod/etcd-0`, or `pods`");
+        Ok(Subject {
+            kind: kind.to_owned(),
+            name: name.map(str::to_owned),
+            namespace: self.namespace.take().unwrap_or_else(|| "default".to_owned()),
+            labels: self.labels.take().unwrap_or_default(),
+            filter: pattern("where", self.r#where.take())?,
+        })
+    }
+
+    fn target(&mut self, fault: Fault) -> anyhow::Result<Target> {
+        let mut into =
+            |example| self.into.take().ok_or_else(|| anyhow!("{fault} needs a target, such as `into: {example}`"));
+        Ok(match fault {
+            Fault::Crash
+            | Fault::Hang
+            | Fault::Election
+            | Fault::FalseLeader
+            | Fault::NodeFailure
+            | Fault::Unschedulable => {
+                let text = into("pod/etcd-0")?;
+                let pods = self.subject(&text)?;
+                ensure!(matches!(&*pods.kind, "pod" | "pods"), "{fault} goes into pods: write `into: pod/etcd-0`");
+                ensure!(fault != Fault::Unschedulable || pods.name.is_some(), "{fault} needs the pod's name");
+                Target::Pods(pods)
+            }
+            Fault::BrokenImage => Target::Named(into("etcd:broken")?),
+            Fault::FailingAction | Fault::IdleAction | Fault::SlowAction => {
+                let action = into("member-leave")?;
+                ensure!(ACTIONS.contains(&&*action), "`{action}` is no action; choose from {}", ACTIONS.join(", "));
+                Target::Named(action)
+            }
+            Fault::LostEvents
+            | Fault::LateReports
+            | Fault::UnreachableAgents
+            | Fault::OperatorDown
+            | Fault::OperatorCrashLoop
+            | Fault::SlowWatches => Target::Everything,
+        })
+    }
+
+    fn expectation(&mut self, subject: &str) -> anyhow::Result<Expectation> {
+        if subject == "quiet" {
+            return Ok(Expectation::Quiet);
+        }
+        if subject == "history" {
+            let (of, equals) =
+                self.of.take().zip(self.equals.take()).context("`expect: history` needs `of` and `equals`")?;
+            // A misspelled filter would select nothing, and `equals: []` could never fail.
+            for change in of.iter().chain(&equals) {
+                let parts = change.split_once(' ').filter(|(_, object)| object.contains('/'));
+                let well_formed = parts.is_some_and(|(verb, _)| matches!(verb, "create" | "update" | "delete" | "*"));
+                ensure!(well_formed, "`{change}` is no change: write create, update or delete, then kind/name");
+            }
+            return Ok(Expectation::History { of, equals });
+        }
+
+        let mut count = self.count.take();
+        let condition = match self.is.take().as_deref() {
+            Some("gone") => {
+                ensure!(count.replace(0).is_none(), "`is: gone` already means `count: 0`");
+                None
+            }
+            condition => {
+                condition.map(|it| it.strip_prefix("not ").map_or((it.to_owned(), true), |it| (it.to_owned(), false)))
+            }
+        };
+        let because = self.because.take();
+        ensure!(because.is_none() || condition.is_some(), "`because` needs a condition, such as `is: Degraded`");
+        let claims = Claims {
+            count,
+            condition,
+            because,
+            has: pattern("has", self.has.take())?,
+            routes_to: self.routes_to.take(),
+        };
+        let of_each = claims.condition.is_some() || claims.has.is_some() || claims.routes_to.is_some();
+        ensure!(count != Some(0) || !of_each, "nothing can be checked on no objects; select them with `where` instead");
+        Ok(Expectation::Objects { subject: self.subject(subject)?, claims })
+    }
+}
+
+fn objects(source: Value, patch: Option<Value>, directory: &Path) -> anyhow::Result<Vec<Value>> {
+    let mut objects = match source {
+        Value::String(file) => manifest::objects(&read(&directory.join(&file))?).context(file)?,
+        Value::Array(objects) => objects,
+        object => vec![object],
+    };
+    ensure!(!objects.is_empty(), "there is nothing to apply");
+    for object in &mut objects {
+        match &patch {
+            Some(patch @ Value::Object(_)) => json_patch::merge(object, patch),
+            Some(patch) => {
+                json_patch::patch(object, &json_patch(patch)?).context("`with` does not fit the manifest")?
+            }
+            None => {}
+        }
+        let named =
+            [&object["apiVersion"], &object["kind"], &object["metadata"]["name"]].iter().all(|it| it.is_string());
+        ensure!(named, "`apply` takes a file's path, or objects that have apiVersion, kind and metadata.name");
+    }
+    Ok(objects)
+}
+
+fn json_patch(patch: &Value) -> anyhow::Result<json_patch::Patch> {
+    Deserialize::deserialize(patch).context("`with` is neither a merge patch (a map) nor a JSON patch (a list)")
+}
+
+fn pattern(key: &str, pattern: Option<Value>) -> anyhow::Result<Option<Value>> {
+    ensure!(
+        pattern.as_ref().is_none_or(Value::is_object),
+        "`{key}` takes part of an object, such as `{{spec: {{replicas: 3}}}}`"
+    );
+    Ok(pattern)
+}
+
+fn duration(key: &str, text: &str) -> anyhow::Result<Duration> {
+    let duration = text.parse::<jiff::SignedDuration>().ok().and_then(|duration| Duration::try_from(duration).ok());
+    let duration = duration.filter(|duration| *duration <= LONGEST_DURATION);
+    duration.with_context(|| format!("`{key}: {text}` is not a time of up to 24h; write it like 30s, 10m or 1h"))
+}
+
+#[cfg(test)]
+mod tests {
+    use rstest::rstest;
+
+    use super::*;
+
+    #[rstest]
+    #[case::unknown_verb("expct: rsm/a", "expct")]
+    #[case::no_verb("is: Ready", "a step needs one of")]
+    #[case::two_verbs("{wait: 1s, expect: pods}", "`expect` does not go with this `wait`")]
+    #[case::stray_key("{delete: pod/a, is: Ready}", "`is` does not go with this `delete`")]
+    #[case::no_unit("wait: 10", "write it like 30s")]
+    #[case::negative("wait: -1s", "write it like 30s")]
+    #[case::missing_file("apply: nowhere.yaml", "could not read nowhere.yaml")]
+    #[case::not_an_object("apply: {kind: Pod}", "apiVersion, kind and metadata.name")]
+    #[case::no_patch("patch: rsm/a", "needs `with`")]
+    #[case::bad_patch("{patch: rsm/a, with: [a]}", "neither a merge patch")]
+    #[case::bad_subject("delete: pod etcd-0", "names no object")]
+    #[case::unknown_fault("inject: meteor", "node-failure")]
+    #[case::no_target("inject: crash", "`into: pod/etcd-0`")]
+    #[case::needless_target("{inject: operator-down, into: pod/a}", "`into` does not go")]
+    #[case::unknown_action("{inject: failing-action, into: leave}", "choose from member-join")]
+    #[case::wrong_type("{expect: pods, count: many}", "invalid")]
+    #[case::vacuous("{expect: pods, count: 0, is: Ready}", "nothing can be checked")]
+    #[case::timeless("expect: quiet", "needs `for`")]
+    #[case::misspelled_change("{expect: history, of: [creates job/*], equals: []}", "is no change")]
+    #[case::bad_yaml("wait: 'open", "quote")]
+    fn a_mistake_is_reported_with_its_line(#[case] step: &str, #[case] expected: &str) {
+        let text = format!("# A comment.\nsteps:\n  - wait: 1s\n\n  - {step}");
+        let error = format!("{:#}", Scenario::parse(Path::new("s.yaml"), &text).err().unwrap());
+        assert!(error.starts_with("s.yaml:5: ") || error.contains("line 5 "), "{error}");
+        assert!(error.contains(expected), "{error}");
+    }
+
+    #[test]
+    fn an_unknown_flag_is_reported_with_its_line() {
+        let error = Scenario::parse(Path::new("s.yaml"), "steps: [wait: 1s]\nflags: {rsm: [--fast]}").err().unwrap();
+        assert!(format!("{error:#}").starts_with("s.yaml:2: error: unexpected argument '--fast'"), "{error:#}");
+    }
+}

@@ -1,0 +1,26 @@
+//! Holds our CRDs and objects against the originals', whose files are in the directory `QUORATE_UPSTREAM`.
+#![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic)]
+
+mod schema;
+
+use std::path::PathBuf;
+
+use quorate_common::manifest;
+use serde_json::{Value, json};
+
+fn upstream(file: &str) -> PathBuf {
+    PathBuf::from(std::env::var_os("QUORATE_UPSTREAM").expect("run this through `make compat UPSTREAM=DIR`")).join(file)
+}
+
+fn read(file: &str) -> Vec<Value> {
+    let path = upstream(file);
+    let text = std::fs::read_to_string(&path).unwrap_or_else(|error| panic!("{}: {error}", path.display()));
+    manifest::objects(&text).unwrap()
+}
+
+#[test]
+fn the_rsm_crd_takes_every_field_of_the_original() {
+    let original = &read("rsm/workloads.kubeblocks.io_replicatedstatemachines.yaml")[0];
+    let differences = schema::differences(original, &json!(quorate_rsm::crd()));
+    assert_eq!(differences, [""; 0]);
+}
