@@ -1,0 +1,44 @@
+CARGO ?= cargo
+OPERATORS := rsm
+CRDS := deploy/chart/quorate/crds
+DEMOS := simulator/scenarios/rsm/etcd-grows-shrinks-fails-over-and-updates.yaml
+
+# Always the whole workspace, so that every target shares one build of the dependencies.
+BUILD := $(CARGO) build --locked --workspace --all-targets
+BIN = $(shell $(CARGO) metadata --format-version 1 --no-deps | sed 's/.*"target_directory":"\([^"]*\)".*/\1/')/debug
+
+.PHONY: help demo test check crds compat e2e images build
+
+help: ## List these commands
+	@awk -F ':.*## ' '/^[a-z0-9]+:.*## / { printf "  make %-8s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
+
+demo: build ## Show the operators' main flows on the simulator, as a timeline
+	@"$(BIN)/quorate-sim" run $(DEMOS)
+
+test: ## Run the unit tests and the simulator scenarios
+	$(CARGO) test --locked --workspace
+
+check: build ## Check formatting, lints, and that generated files are current
+	$(CARGO) fmt --all --check
+	$(CARGO) clippy --locked --workspace --all-targets -- -D warnings
+	$(CARGO) clippy --locked --workspace --test '*' -- -D warnings
+	@for operator in $(OPERATORS); do \
+	  "$(BIN)/$$operator-operator" crd | cmp -s - $(CRDS)/$$operator.yaml || \
+	    { echo "$(CRDS)/$$operator.yaml is out of date: run make crds"; exit 1; }; \
+	done
+
+crds: build ## Write the chart's CRDs from the Rust types
+	for operator in $(OPERATORS); do "$(BIN)/$$operator-operator" crd > $(CRDS)/$$operator.yaml || exit 1; done
+
+compat: ## Compare with the originals' CRDs and manifests in UPSTREAM=DIR
+	@test -d "$(UPSTREAM)" || { echo "usage: make compat UPSTREAM=DIR (see docs/architecture.md)"; exit 2; }
+	QUORATE_UPSTREAM="$$(cd "$(UPSTREAM)" && pwd)" $(CARGO) test --locked --workspace --test compat -- --show-output
+
+e2e: ## Test on a kind cluster with real engines [ONLY=rsm]
+	ONLY="$(ONLY)" e2e/run
+
+images: ## Build the images [REGISTRY=... TAG=...]
+	REGISTRY="$(REGISTRY)" TAG="$(TAG)" deploy/build-images
+
+build:
+	@$(BUILD)
