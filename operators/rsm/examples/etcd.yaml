@@ -194,7 +194,8 @@ spec:
                     mv data removed
                   fi
                   if [ -d data/member/wal ]; then start; fi
-                  if echo "$me" | grep -q ', unstarted,'; then
+                  # No client URL yet: it has never run. That also covers a late founder, which is listed as started.
+                  if echo "$me" | grep -qF "$peer, ,"; then
                     echo "$id" >member-id
                     sync member-id .
                     start --initial-cluster-state existing \

@@ -16,10 +16,11 @@ use quorate_e2e::{
 };
 use serde_json::json;
 
-use super::etcd::Etcd;
+use super::etcd::{Etcd, IMAGE};
 
-/// A planned change needs no election timeout. The client gives a write a second, and kube-proxy may take another.
-const PLANNED_GAP: Duration = Duration::from_secs(5);
+/// The client gives a write a second, and kube-proxy may take another. The rest is room for a host that is also
+/// compiling, where starting the client alone can take seconds.
+const PLANNED_GAP: Duration = Duration::from_secs(8);
 /// A crash adds an election (up to 2 s), a role probe (every 2 s) and the way from its report to the Service.
 const CRASH_GAP: Duration = Duration::from_secs(15);
 
@@ -95,6 +96,19 @@ async fn a_stopped_group_starts_again_on_its_data() -> Result<()> {
         assert_eq!(etcd.members().await?, members);
         assert_eq!(namespace.exec("etcd-2", &["etcdctl", "get", "key"]).await?, "key\nkept\n");
         assert_eq!(namespace.list::<Job>().await?.len(), 0, "stopping is no change of membership");
+        Ok(())
+    })
+    .await
+}
+
+#[tokio::test]
+async fn a_founder_that_starts_late_joins_the_others() -> Result<()> {
+    in_namespace("rsm-late", async |namespace| {
+        let hold = "until [ $HOSTNAME != etcd-2 ] || etcdctl --endpoints etcd-0.etcd-headless:2379 member list; do sleep 1; done";
+        let held_back = json!([{"name": "hold", "image": IMAGE, "command": ["sh", "-c", hold]}]);
+        Etcd::start(namespace, |spec| spec["template"]["spec"]["initContainers"] = held_back).await?;
+
+        assert_eq!(namespace.list::<Job>().await?.len(), 0, "founders need no Job");
         Ok(())
     })
     .await
