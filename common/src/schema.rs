@@ -18,8 +18,11 @@ pub fn embedded<T: JsonSchema>(generator: &mut SchemaGenerator) -> Schema {
 
 fn slim(schema: &mut Schema) {
     schema.remove("description");
+    // Kubernetes lets a reference have no name, though k8s-openapi says otherwise.
+    let name = schema.pointer("/properties/name/description").and_then(Value::as_str);
+    let is_reference = name.is_some_and(|description| description.starts_with("Name of the referent"));
     if let Some(Value::Array(required)) = schema.get_mut("required") {
-        required.retain(|field| field != "metadata");
+        required.retain(|field| field != "metadata" && !(is_reference && field == "name"));
     }
     for (field, definition) in schema.get_mut("properties").and_then(Value::as_object_mut).into_iter().flatten() {
         // These are large, and have no effect in a template.

@@ -101,7 +101,6 @@ spec:
                             required:
                             - apiVersion
                             - kind
-                            - name
                             - uid
                             type: object
                           type: array
@@ -223,7 +222,6 @@ spec:
                                 type: boolean
                             required:
                             - key
-                            - name
                             type: object
                           fieldRef:
                             properties:
@@ -271,7 +269,6 @@ spec:
                                 type: boolean
                             required:
                             - key
-                            - name
                             type: object
                         type: object
                     type: object
@@ -298,7 +295,6 @@ spec:
                                 type: boolean
                             required:
                             - key
-                            - name
                             type: object
                           fieldRef:
                             properties:
@@ -346,7 +342,6 @@ spec:
                                 type: boolean
                             required:
                             - key
-                            - name
                             type: object
                         type: object
                     type: object
@@ -700,7 +695,6 @@ spec:
                           required:
                           - apiVersion
                           - kind
-                          - name
                           - uid
                           type: object
                         type: array
@@ -861,7 +855,6 @@ spec:
                           required:
                           - apiVersion
                           - kind
-                          - name
                           - uid
                           type: object
                         type: array
@@ -1295,7 +1288,6 @@ spec:
                                             type: boolean
                                         required:
                                         - key
-                                        - name
                                         type: object
                                       fieldRef:
                                         properties:
@@ -1343,7 +1335,6 @@ spec:
                                             type: boolean
                                         required:
                                         - key
-                                        - name
                                         type: object
                                     type: object
                                 required:
@@ -1359,8 +1350,6 @@ spec:
                                         type: string
                                       optional:
                                         type: boolean
-                                    required:
-                                    - name
                                     type: object
                                   prefix:
                                     type: string
@@ -1370,8 +1359,6 @@ spec:
                                         type: string
                                       optional:
                                         type: boolean
-                                    required:
-                                    - name
                                     type: object
                                 type: object
                               type: array
@@ -1961,8 +1948,6 @@ spec:
                           properties:
                             name:
                               type: string
-                          required:
-                          - name
                           type: object
                         type: array
                       initContainers:
@@ -1995,7 +1980,6 @@ spec:
                                             type: boolean
                                         required:
                                         - key
-                                        - name
                                         type: object
                                       fieldRef:
                                         properties:
@@ -2043,7 +2027,6 @@ spec:
                                             type: boolean
                                         required:
                                         - key
-                                        - name
                                         type: object
                                     type: object
                                 required:
@@ -2059,8 +2042,6 @@ spec:
                                         type: string
                                       optional:
                                         type: boolean
-                                    required:
-                                    - name
                                     type: object
                                   prefix:
                                     type: string
@@ -2070,8 +2051,6 @@ spec:
                                         type: string
                                       optional:
                                         type: boolean
-                                    required:
-                                    - name
                                     type: object
                                 type: object
                               type: array
@@ -2904,8 +2883,6 @@ spec:
                                   properties:
                                     name:
                                       type: string
-                                  required:
-                                  - name
                                   type: object
                                 user:
                                   type: string
@@ -2922,8 +2899,6 @@ spec:
                                   properties:
                                     name:
                                       type: string
-                                  required:
-                                  - name
                                   type: object
                                 volumeID:
                                   type: string
@@ -2954,8 +2929,6 @@ spec:
                                   type: string
                                 optional:
                                   type: boolean
-                              required:
-                              - name
                               type: object
                             csi:
                               properties:
@@ -2967,8 +2940,6 @@ spec:
                                   properties:
                                     name:
                                       type: string
-                                  required:
-                                  - name
                                   type: object
                                 readOnly:
                                   type: boolean
@@ -3085,7 +3056,6 @@ spec:
                                             required:
                                             - apiVersion
                                             - kind
-                                            - name
                                             - uid
                                             type: object
                                           type: array
@@ -3209,8 +3179,6 @@ spec:
                                   properties:
                                     name:
                                       type: string
-                                  required:
-                                  - name
                                   type: object
                               required:
                               - driver
@@ -3302,8 +3270,6 @@ spec:
                                   properties:
                                     name:
                                       type: string
-                                  required:
-                                  - name
                                   type: object
                                 targetPortal:
                                   type: string
@@ -3420,8 +3386,6 @@ spec:
                                             type: string
                                           optional:
                                             type: boolean
-                                        required:
-                                        - name
                                         type: object
                                       downwardAPI:
                                         properties:
@@ -3499,8 +3463,6 @@ spec:
                                             type: string
                                           optional:
                                             type: boolean
-                                        required:
-                                        - name
                                         type: object
                                       serviceAccountToken:
                                         properties:
@@ -3555,8 +3517,6 @@ spec:
                                   properties:
                                     name:
                                       type: string
-                                  required:
-                                  - name
                                   type: object
                                 user:
                                   type: string
@@ -3578,8 +3538,6 @@ spec:
                                   properties:
                                     name:
                                       type: string
-                                  required:
-                                  - name
                                   type: object
                                 sslEnabled:
                                   type: boolean
@@ -3631,8 +3589,6 @@ spec:
                                   properties:
                                     name:
                                       type: string
-                                  required:
-                                  - name
                                   type: object
                                 volumeName:
                                   type: string
@@ -3738,7 +3694,6 @@ spec:
                             required:
                             - apiVersion
                             - kind
-                            - name
                             - uid
                             type: object
                           type: array

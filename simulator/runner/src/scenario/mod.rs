@@ -60,7 +60,7 @@ pub(crate) enum Cascade {
 pub(crate) enum Expectation {
     Objects {
         subject: Subject,
-        claims: Claims,
+        claims: Box<Claims>,
     },
     /// The changes that fit `of`, since the last such expectation, are these.
     History {

@@ -253,7 +253,7 @@ impl Written {
         };
         let of_each = claims.condition.is_some() || claims.has.is_some() || claims.routes_to.is_some();
         ensure!(count != Some(0) || !of_each, "nothing can be checked on no objects; select them with `where` instead");
-        Ok(Expectation::Objects { subject: self.subject(subject)?, claims })
+        Ok(Expectation::Objects { subject: self.subject(subject)?, claims: Box::new(claims) })
     }
 }
 

@@ -22,5 +22,12 @@ fn read(file: &str) -> Vec<Value> {
 fn the_rsm_crd_takes_every_field_of_the_original() {
     let original = &read("rsm/workloads.kubeblocks.io_replicatedstatemachines.yaml")[0];
     let differences = schema::differences(original, &json!(quorate_rsm::crd()));
-    assert_eq!(differences, [""; 0]);
+    // Kubernetes itself has since dropped or tightened these, so no StatefulSet could take them.
+    let outlived = [
+        ".spec.template.spec.hostAliases[] requires \"ip\"",
+        ".spec.template.spec.resourceClaims[].source is missing",
+        ".spec.template.spec.volumes[].ephemeral.volumeClaimTemplate.spec.resources.claims is missing",
+        ".spec.volumeClaimTemplates[].spec.resources.claims is missing",
+    ];
+    assert_eq!(differences, outlived);
 }
