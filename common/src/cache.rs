@@ -5,6 +5,9 @@ use std::{collections::BTreeMap, sync::Arc};
 use kube::{Resource, ResourceExt, runtime::watcher::Event};
 use parking_lot::RwLock;
 
+/// The owner of what concerns a whole namespace. No object has this name.
+pub(crate) const EVERYONE: &str = "*";
+
 /// The namespace and name of an object.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Key {
@@ -27,6 +30,11 @@ impl<T: Clone> Cache<T> {
     pub fn of(&self, owner: &Key) -> Vec<T> {
         self.0.read().by_owner.get(owner).map(|items| items.values().cloned().collect()).unwrap_or_default()
     }
+
+    /// The surroundings of `resource`: all that this cache holds of its namespace.
+    pub fn around(&self, resource: &Key) -> Vec<T> {
+        self.of(&Key { namespace: resource.namespace.clone(), name: EVERYONE.to_owned() })
+    }
 }
 
 struct Index<T> {
@@ -40,10 +48,15 @@ impl<T> Default for Index<T> {
     }
 }
 
-impl<T> Index<T> {
+impl<T: PartialEq> Index<T> {
     /// Files or removes an object, and returns the owners whose view changed.
     fn set(&mut self, key: Key, entry: Option<(String, T)>) -> Vec<Key> {
+        let known =
+            self.owner_of.get(&key).and_then(|owner| Some((&owner.name, self.by_owner.get(owner)?.get(&key.name)?)));
         let mut changed = Vec::new();
+        if known == entry.as_ref().map(|(owner, item)| (owner, item)) {
+            return changed;
+        }
         if let Some(owner) = self.owner_of.remove(&key) {
             let siblings = self.by_owner.entry(owner.clone()).or_default();
             siblings.remove(&key.name);
@@ -70,7 +83,7 @@ pub(crate) struct Feed<T> {
     listing: Index<T>,
 }
 
-impl<T> Feed<T> {
+impl<T: PartialEq> Feed<T> {
     pub(crate) fn new() -> (Self, Cache<T>) {
         let shown = Arc::<RwLock<Index<T>>>::default();
         (Self { shown: shown.clone(), listing: Index::default() }, Cache(shown))
@@ -131,6 +144,13 @@ mod tests {
         assert_eq!(cache.of(&key("b")), ["x"]);
         assert_eq!(feed.take(Event::Apply(object("x", "")), project), [key("b")]);
         assert!(cache.of(&key("b")).is_empty());
+    }
+
+    #[test]
+    fn a_change_in_what_is_not_kept_wakes_nobody() {
+        let (mut feed, _cache) = Feed::new();
+        assert_eq!(feed.take(Event::Apply(object("x", "a")), project), [key("a")]);
+        assert_eq!(feed.take(Event::Apply(ConfigMap { immutable: Some(true), ..object("x", "a") }), project), []);
     }
 
     #[test]

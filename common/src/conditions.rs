@@ -1,5 +1,7 @@
 //! Status conditions whose transition time moves only when their truth does.
 
+use std::fmt::Display;
+
 use jiff::{RoundMode, Timestamp, TimestampRound, Unit};
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
 use schemars::JsonSchema;
@@ -8,6 +10,7 @@ use serde::{Deserialize, Serialize};
 use crate::names;
 
 const MESSAGE_BYTES: usize = 8192;
+const SEPARATOR: &str = ". ";
 
 /// One aspect of a resource's state.
 // Kubernetes' own type requires a reason, a message and a time, which the originals' statuses may lack.
@@ -70,14 +73,36 @@ impl<'a> Conditions<'a> {
     }
 }
 
-/// The condition of this type.
-pub fn find<'a>(conditions: &'a [Condition], type_: &str) -> Option<&'a Condition> {
+/// One message for several problems.
+pub fn join(problems: impl IntoIterator<Item = impl Display>) -> String {
+    problems.into_iter().map(|problem| problem.to_string()).collect::<Vec<_>>().join(SEPARATOR)
+}
+
+/// Whether `problem` is one of those [`join`]ed in the message of the condition `type_`. This is how a Warning is sent
+/// once, with no memory but the status.
+pub fn tells_of(conditions: &[Condition], type_: &str, problem: &impl Display) -> bool {
+    let delimited = |text: &dyn Display| format!("{SEPARATOR}{text}{SEPARATOR}");
+    find(conditions, type_).is_some_and(|condition| delimited(&condition.message).contains(&delimited(problem)))
+}
+
+fn find<'a>(conditions: &'a [Condition], type_: &str) -> Option<&'a Condition> {
     conditions.iter().find(|condition| condition.type_ == type_)
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_problem_is_not_mistaken_for_part_of_another() {
+        let told = [Conditions::after(&[], None, Timestamp::UNIX_EPOCH).state(
+            "A",
+            true,
+            "",
+            &join(["ab is gone", "c is gone"]),
+        )];
+        assert_eq!(["ab is gone", "b is gone", "c is gone"].map(|it| tells_of(&told, "A", &it)), [true, false, true]);
+    }
 
     #[test]
     fn the_transition_time_follows_the_truth_alone() {

@@ -14,7 +14,7 @@ use kube::{
     runtime::{
         self, WatchStreamExt,
         controller::{self, Action},
-        reflector::{self, ObjectRef},
+        reflector::{self, ObjectRef, Store},
         watcher,
     },
 };
@@ -25,7 +25,7 @@ use tracing::Instrument;
 
 use crate::{
     Cache, CustomResource, Error, Key, Runtime, Stored,
-    cache::Feed,
+    cache::{EVERYONE, Feed},
     child::{Kind, Live},
 };
 
@@ -34,6 +34,17 @@ const RECONCILE_DEADLINE: Duration = Duration::from_secs(60);
 const FIRST_RETRY: Duration = Duration::from_millis(100);
 const LONGEST_RETRY: Duration = Duration::from_secs(60);
 const CONCURRENCY: u16 = 32;
+
+/// A typed, namespaced kind of object.
+pub trait Watchable:
+    Resource<DynamicType = (), Scope = NamespaceResourceScope> + Clone + Debug + DeserializeOwned + Send + 'static
+{
+}
+
+impl<W> Watchable for W where
+    W: Resource<DynamicType = (), Scope = NamespaceResourceScope> + Clone + Debug + DeserializeOwned + Send + 'static
+{
+}
 
 /// Reconciles every resource of kind `K` whenever it, or something filed under it in a [`Cache`], changes.
 pub struct Controller<K> {
@@ -71,29 +82,38 @@ impl<K: CustomResource> Controller<K> {
         project: impl Fn(W) -> Option<(String, T)> + Send + 'static,
     ) -> Cache<T>
     where
-        W: Resource<DynamicType = (), Scope = NamespaceResourceScope>
-            + Clone
-            + Debug
-            + DeserializeOwned
-            + Send
-            + 'static,
-        T: Send + Sync + 'static,
+        W: Watchable,
+        T: PartialEq + Send + Sync + 'static,
     {
         self.feed(self.api(), selection, project)
     }
 
     /// Watches the objects of `kind` that `selection` picks and that a `K` controls.
     pub fn children(&mut self, kind: Kind, selection: watcher::Config) -> Cache<Arc<Live>> {
-        let resource = ApiResource::from(kind);
-        let api = match &self.runtime.namespace {
-            Some(namespace) => Api::namespaced_with(self.runtime.client(), namespace, &resource),
-            None => Api::all_with(self.runtime.client(), &resource),
-        };
         let manager = self.manager;
-        self.feed(api, selection, move |object: DynamicObject| {
+        self.feed(self.dynamic_api(kind), selection, move |object: DynamicObject| {
             let owner = crate::child::controller(&object.metadata).filter(|owner| owner.kind == K::kind(&()))?;
             Some((owner.name.clone(), Arc::new(Live::new(kind, object, manager))))
         })
+    }
+
+    /// As [`Self::cache`], for objects that concern every resource in their namespace. See [`Cache::around`].
+    pub fn surroundings<W: Watchable, T: PartialEq + Send + Sync + 'static>(
+        &mut self,
+        selection: watcher::Config,
+        project: impl Fn(W) -> Option<T> + Send + 'static,
+    ) -> Cache<T> {
+        self.cache(selection, move |object| Some((EVERYONE.to_owned(), project(object)?)))
+    }
+
+    /// As [`Self::surroundings`], for every object of `kind`, untyped so that no field is lost.
+    pub fn surroundings_of_kind<T: PartialEq + Send + Sync + 'static>(
+        &mut self,
+        kind: Kind,
+        project: impl Fn(DynamicObject) -> T + Send + 'static,
+    ) -> Cache<T> {
+        let file = move |object| Some((EVERYONE.to_owned(), project(object)));
+        self.feed(self.dynamic_api(kind), watcher::Config::default(), file)
     }
 
     /// A handle for background work to announce its results with.
@@ -110,7 +130,10 @@ impl<K: CustomResource> Controller<K> {
     {
         let (store, writer) = reflector::store();
         let resources = watcher(self.api::<Stored<K>>(), watcher::Config::default()).default_backoff().reflect(writer);
-        let triggers = stream::select_all(self.triggers).map(|key| ObjectRef::new(&key.name).within(&key.namespace));
+        let triggers = stream::select_all(self.triggers).flat_map({
+            let store = store.clone();
+            move |key| stream::iter(concerned(&store, key))
+        });
         let shared = Arc::new(Shared { runtime: self.runtime, unsynced: self.unsynced, failures: Mutex::default() });
 
         let announce_readiness = async {
@@ -152,6 +175,14 @@ impl<K: CustomResource> Controller<K> {
         }
     }
 
+    fn dynamic_api(&self, kind: Kind) -> Api<DynamicObject> {
+        let resource = ApiResource::from(kind);
+        match &self.runtime.namespace {
+            Some(namespace) => Api::namespaced_with(self.runtime.client(), namespace, &resource),
+            None => Api::all_with(self.runtime.client(), &resource),
+        }
+    }
+
     fn feed<W, T>(
         &mut self,
         api: Api<W>,
@@ -160,7 +191,7 @@ impl<K: CustomResource> Controller<K> {
     ) -> Cache<T>
     where
         W: Resource + Clone + Debug + DeserializeOwned + Send + 'static,
-        T: Send + Sync + 'static,
+        T: PartialEq + Send + Sync + 'static,
     {
         let (mut feed, cache) = Feed::new();
         self.unsynced.send_modify(|count| *count += 1);
@@ -178,6 +209,18 @@ impl<K: CustomResource> Controller<K> {
         self.triggers.push(owners.boxed());
         cache
     }
+}
+
+/// The resources that a change filed under `key` concerns.
+fn concerned<K: CustomResource>(store: &Store<Stored<K>>, key: Key) -> Vec<ObjectRef<Stored<K>>> {
+    let mut keys = vec![key.clone()];
+    if key.name == EVERYONE {
+        let neighbours = store.state().into_iter().filter(|it| it.metadata.namespace.as_ref() == Some(&key.namespace));
+        keys = neighbours.map(|resource| Key::of(resource.as_ref())).collect();
+        // A store's order is random, and a simulated run must repeat.
+        keys.sort();
+    }
+    keys.iter().map(|key| ObjectRef::new(&key.name).within(&key.namespace)).collect()
 }
 
 struct Shared {

@@ -20,13 +20,17 @@ pub enum Error {
     /// The stored status is not one that this version understands, so it must not be overwritten.
     #[error("cannot read the stored status: {0}")]
     UnreadableStatus(crate::Invalid),
+    /// The installed CRD has no place for part of the status, so no intent can be recorded and nothing may be done.
+    #[error("the API server dropped part of the status; install this operator's CRD, which its `crd` command prints")]
+    StatusPruned,
     /// The API server stopped answering.
     #[error("the reconcile did not finish within {0:?}")]
     TimedOut(Duration),
 }
 
 impl Error {
-    fn status(&self) -> Option<&kube::core::Status> {
+    /// The API server's reply, if it gave one.
+    pub fn status(&self) -> Option<&kube::core::Status> {
         match self {
             Self::Api { source, .. } => match source.as_ref() {
                 kube::Error::Api(status) => Some(status),

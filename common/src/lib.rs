@@ -21,9 +21,9 @@ mod writer;
 
 pub use cache::{Cache, Key};
 pub use clock::Clock;
-pub use controller::{Controller, Waker};
+pub use controller::{Controller, Waker, Watchable};
 pub use error::{Error, Tried};
-pub use invalid::Invalid;
+pub use invalid::{Invalid, Mistakes};
 pub use process::{Operator, main, terminated};
 pub use runtime::Runtime;
 pub use stored::{CustomResource, Stored};

@@ -4,12 +4,14 @@ use sha2::{Digest, Sha256};
 
 const LABEL_BYTES: usize = 63;
 
-/// Whether `name` may name a Service: lower-case letters, digits and inner dashes, starting with a letter.
+/// Whether `name` is up to 63 lower-case letters, digits and inner dashes.
+pub fn is_dns_label(name: &str) -> bool {
+    is_label_value(name) && name.chars().all(|c| c.is_ascii_lowercase() || c.is_ascii_digit() || c == '-')
+}
+
+/// Whether `name` may name a Service: a DNS label that starts with a letter.
 pub fn is_service_name(name: &str) -> bool {
-    name.len() <= LABEL_BYTES
-        && name.starts_with(|c: char| c.is_ascii_lowercase())
-        && !name.ends_with('-')
-        && name.chars().all(|c| c.is_ascii_lowercase() || c.is_ascii_digit() || c == '-')
+    is_dns_label(name) && name.starts_with(|c: char| c.is_ascii_lowercase())
 }
 
 /// Whether `value` may be a label's value, and is not empty.
@@ -33,7 +35,7 @@ pub fn join_within_label(head: &str, tail: &str) -> String {
 }
 
 /// The first `digits` hexadecimal digits of a SHA-256, which is the same in every release.
-pub(crate) fn digest(bytes: &[u8], digits: usize) -> String {
+pub fn digest(bytes: &[u8], digits: usize) -> String {
     let mut hex = format!("{:x}", Sha256::digest(bytes));
     hex.truncate(digits);
     hex

@@ -1,12 +1,29 @@
 //! Helpers for the schemas of our CRDs.
 
 use k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::{
-    JSONSchemaProps, JSONSchemaPropsOrArray, JSONSchemaPropsOrBool,
+    CustomResourceDefinition, JSONSchemaProps, JSONSchemaPropsOrArray, JSONSchemaPropsOrBool, ValidationRule,
 };
 use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde_json::{Value, json};
 
 use crate::Invalid;
+
+/// The CRD of `K` with CEL rules, each given as the path of its field, the rule, and the remedy to show.
+pub fn with_rules<K: kube::CustomResourceExt>(rules: &[(&[&str], &str, &str)]) -> CustomResourceDefinition {
+    let mut crd = K::crd();
+    for root in crd.spec.versions.iter_mut().filter_map(|it| it.schema.as_mut()?.open_api_v3_schema.as_mut()) {
+        for (path, rule, remedy) in rules {
+            let rule =
+                ValidationRule { rule: rule.to_string(), message: Some(remedy.to_string()), ..Default::default() };
+            let field = path.iter().try_fold(&mut *root, |schema, name| schema.properties.as_mut()?.get_mut(*name));
+            debug_assert!(field.is_some(), "the CRD has no field {path:?}");
+            if let Some(field) = field {
+                field.x_kubernetes_validations.get_or_insert_default().push(rule);
+            }
+        }
+    }
+    crd
+}
 
 /// The schema of a Kubernetes type inside a CRD, for `#[schemars(schema_with)]`. Descriptions are dropped, or the CRD
 /// would outgrow the annotation that `kubectl apply` keeps it in; and `metadata` is optional, as users expect.

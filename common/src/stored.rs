@@ -11,7 +11,10 @@ use kube::{
 use serde::{Deserialize, Deserializer, Serialize, de::DeserializeOwned};
 use serde_json::Value;
 
-use crate::invalid::{Invalid, decode};
+use crate::{
+    Error,
+    invalid::{Invalid, decode},
+};
 
 const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
 
@@ -20,7 +23,7 @@ pub trait CustomResource:
     Resource<DynamicType = (), Scope = NamespaceResourceScope>
     + CustomResourceExt
     + HasSpec<Spec: Clone + Debug + DeserializeOwned + Send + Sync>
-    + HasStatus<Status: Clone + Debug + Default + DeserializeOwned + Serialize + Send + Sync>
+    + HasStatus<Status: Clone + Debug + Default + DeserializeOwned + PartialEq + Serialize + Send + Sync>
     + Clone
     + Debug
     + 'static
@@ -31,7 +34,7 @@ impl<K> CustomResource for K where
     K: Resource<DynamicType = (), Scope = NamespaceResourceScope>
         + CustomResourceExt
         + HasSpec<Spec: Clone + Debug + DeserializeOwned + Send + Sync>
-        + HasStatus<Status: Clone + Debug + Default + DeserializeOwned + Serialize + Send + Sync>
+        + HasStatus<Status: Clone + Debug + Default + DeserializeOwned + PartialEq + Serialize + Send + Sync>
         + Clone
         + Debug
         + 'static
@@ -49,6 +52,28 @@ pub struct Stored<K: CustomResource> {
     pub spec: Result<K::Spec, Invalid>,
     /// The status (the default if there is none), or the field that could not be decoded.
     pub status: Result<K::Status, Invalid>,
+}
+
+impl<K: CustomResource> Stored<K> {
+    /// Whether its deletion has begun.
+    pub fn is_terminating(&self) -> bool {
+        self.metadata.deletion_timestamp.is_some()
+    }
+
+    /// Whether it is being deleted, and its dependents are to stay.
+    pub fn orphans_its_children(&self) -> bool {
+        self.has_finalizer("orphan")
+    }
+
+    /// Whether it has this finalizer.
+    pub fn has_finalizer(&self, finalizer: &str) -> bool {
+        self.metadata.finalizers.iter().flatten().any(|other| other == finalizer)
+    }
+
+    /// The status. One that cannot be read must stop the reconcile, or it would be overwritten.
+    pub fn stored_status(&self) -> Result<&K::Status, Error> {
+        self.status.as_ref().map_err(|undecodable| Error::UnreadableStatus(undecodable.clone()))
+    }
 }
 
 impl<'de, K: CustomResource> Deserialize<'de> for Stored<K> {

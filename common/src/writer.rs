@@ -7,7 +7,7 @@ use k8s_openapi::{
 };
 use kube::{
     Api, Resource, ResourceExt,
-    api::{DeleteParams, DynamicObject, ObjectMeta, Patch, PatchParams, PostParams, Preconditions},
+    api::{DeleteParams, DynamicObject, ListParams, ObjectMeta, Patch, PatchParams, PostParams, Preconditions},
 };
 use serde_json::{Value, json};
 
@@ -92,7 +92,11 @@ impl Writer {
         ]))?);
         let name = resource.name_any();
         let patched = self.api().patch_status(&name, &self.patch_params(), &patch).await;
-        patched.tried(|| format!("write the status of {} {name}", K::kind(&())))
+        let patched: Stored<K> = patched.tried(|| format!("write the status of {} {name}", K::kind(&())))?;
+        if !patched.status.as_ref().is_ok_and(|stored| stored == status) {
+            return Err(Error::StatusPruned);
+        }
+        Ok(patched)
     }
 
     /// Records an Event on `resource`. Events are advice, so a failure is only logged.
@@ -119,17 +123,25 @@ impl Writer {
     }
 
     /// Reads the object that holds a name now, whoever owns it.
-    pub async fn read(&self, kind: Kind, name: &str) -> Result<Option<Live>, Error> {
-        let object = self.dynamic(kind).get_opt(name).await.tried(|| format!("read {kind} {name}"))?;
-        Ok(object.map(|object| Live::new(kind, object, self.manager)))
+    pub async fn get(&self, kind: Kind, name: &str) -> Result<Option<DynamicObject>, Error> {
+        self.dynamic(kind).get_opt(name).await.tried(|| format!("read {kind} {name}"))
     }
 
-    /// Creates a child that is never updated afterwards.
-    pub async fn create(&self, desired: &Desired) -> Result<(), Error> {
-        let (kind, name) = (desired.kind(), desired.name());
-        let object: DynamicObject = serde_json::from_value(desired.body().clone())?;
-        self.dynamic(kind).create(&self.post_params(), &object).await.tried(|| format!("create {kind} {name}"))?;
-        Ok(())
+    /// As [`Self::get`], for comparing with a [`Desired`].
+    pub async fn read(&self, kind: Kind, name: &str) -> Result<Option<Live>, Error> {
+        Ok(self.get(kind, name).await?.map(|object| Live::new(kind, object, self.manager)))
+    }
+
+    /// Reads every object of `kind`.
+    pub async fn list(&self, kind: Kind) -> Result<Vec<DynamicObject>, Error> {
+        Ok(self.dynamic(kind).list(&ListParams::default()).await.tried(|| format!("list each {kind}"))?.items)
+    }
+
+    /// Creates an object, and fails if its name is taken.
+    pub async fn create(&self, kind: Kind, body: &Value) -> Result<(), Error> {
+        let object: DynamicObject = serde_json::from_value(body.clone())?;
+        let created = self.dynamic(kind).create(&self.post_params(), &object).await;
+        created.map(drop).tried(|| format!("create {kind} {}", object.name_any()))
     }
 
     /// Makes the child equal to `desired` by server-side apply. `live` is what a live read just found.
@@ -145,14 +157,20 @@ impl Writer {
         let applied = Live::new(kind, applied.tried(|| format!("apply {kind} {name}"))?, self.manager);
 
         // An apply leaves alone what others added, so that takes a second write.
-        if let Some(patch) = desired.evict_intruders(&applied) {
-            let patch = Patch::<()>::Json(serde_json::from_value(patch)?);
-            self.dynamic(kind)
-                .patch(name, &self.patch_params(), &patch)
-                .await
-                .tried(|| format!("reset {kind} {name}"))?;
+        match desired.evict_intruders(&applied) {
+            Some(patch) => self.json_patch(kind, name, patch).await,
+            None => Ok(()),
         }
-        Ok(())
+    }
+
+    /// Sends a JSON patch to an object.
+    pub async fn json_patch(&self, kind: Kind, name: &str, patch: Value) -> Result<(), Error> {
+        let patch = Patch::<()>::Json(serde_json::from_value(patch)?);
+        self.dynamic(kind)
+            .patch(name, &self.patch_params(), &patch)
+            .await
+            .map(drop)
+            .tried(|| format!("patch {kind} {name}"))
     }
 
     /// Sends a merge patch to an object, if it still exists.
@@ -165,8 +183,12 @@ impl Writer {
 
     /// Deletes the object with this name and UID, and its dependents, if it still exists.
     pub async fn delete(&self, kind: Kind, name: &str, uid: &str) -> Result<(), Error> {
-        let same_object = Preconditions { uid: Some(uid.to_owned()), resource_version: None };
-        match self.dynamic(kind).delete(name, &DeleteParams::background().preconditions(same_object)).await {
+        self.delete_if(kind, name, Preconditions { uid: Some(uid.to_owned()), resource_version: None }).await
+    }
+
+    /// As [`Self::delete`], with any preconditions.
+    pub async fn delete_if(&self, kind: Kind, name: &str, preconditions: Preconditions) -> Result<(), Error> {
+        match self.dynamic(kind).delete(name, &DeleteParams::background().preconditions(preconditions)).await {
             Err(kube::Error::Api(status)) if status.is_not_found() => Ok(()),
             other => other.map(drop).tried(|| format!("delete {kind} {name}")),
         }

@@ -144,7 +144,7 @@ impl Desired {
 }
 
 /// An object as the API server holds it, in a form that is cheap to cache.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Live {
     kind: Kind,
     name: String,

@@ -35,8 +35,13 @@ pub trait Operator {
     /// Its CRD.
     fn crd() -> CustomResourceDefinition;
 
-    /// The objects that it would first create for `resource`, or why that is invalid.
-    fn render(resource: &Stored<Self::Resource>, settings: &Self::Settings) -> Result<Vec<Desired>, Vec<Invalid>>;
+    /// The objects that it would first create for `resource`, or why that is invalid. `neighbours` are the manifests
+    /// of its namespace in the same file.
+    fn render(
+        resource: &Stored<Self::Resource>,
+        neighbours: &[serde_json::Value],
+        settings: &Self::Settings,
+    ) -> Result<Vec<Desired>, Vec<Invalid>>;
 
     /// Runs against real engines until dropped.
     fn run(runtime: Runtime, settings: Self::Settings) -> impl Future<Output = ()>;

@@ -12,7 +12,7 @@ use crate::{Invalid, Stored, child::Desired, invalid::decode, manifest, schema};
 /// Stands in for the UID that the API server would assign.
 const NO_UID: &str = "00000000-0000-0000-0000-000000000000";
 
-/// The children of every resource of the operator's kind in `path`, as YAML. Other kinds are passed over.
+/// The children of every resource of the operator's kind in `path`, as YAML.
 pub(super) fn file<O: Operator>(path: &Path, settings: &O::Settings) -> anyhow::Result<String> {
     let shown = path.display();
     let mut bytes = Vec::new();
@@ -33,7 +33,7 @@ pub(super) fn file<O: Operator>(path: &Path, settings: &O::Settings) -> anyhow::
     let (mut output, mut mistakes) = (String::new(), String::new());
     for resource in resources {
         let name = resource["metadata"]["name"].as_str().unwrap_or("(unnamed)");
-        match children::<O>(resource, settings) {
+        match children::<O>(resource, &objects, settings) {
             Ok(children) => {
                 for child in children {
                     output += &format!("---\n{}", manifest::to_yaml(child.body())?);
@@ -48,7 +48,7 @@ pub(super) fn file<O: Operator>(path: &Path, settings: &O::Settings) -> anyhow::
     Ok(output)
 }
 
-fn children<O: Operator>(object: &Value, settings: &O::Settings) -> Result<Vec<Desired>, Vec<Invalid>> {
+fn children<O: Operator>(object: &Value, file: &[Value], settings: &O::Settings) -> Result<Vec<Desired>, Vec<Invalid>> {
     let api_version = O::Resource::api_version(&());
     if object["apiVersion"] != *api_version {
         return Err(vec![Invalid::new("apiVersion", format!("must be {api_version}"))]);
@@ -67,7 +67,9 @@ fn children<O: Operator>(object: &Value, settings: &O::Settings) -> Result<Vec<D
     metadata.generation.get_or_insert(1);
     let resource: Stored<O::Resource> =
         decode("", &json!({"metadata": metadata, "spec": without_nulls(&object["spec"])})).map_err(|it| vec![it])?;
-    O::render(&resource, settings)
+    let namespace = |object: &Value| object["metadata"]["namespace"].as_str().unwrap_or("default").to_owned();
+    let neighbours: Vec<_> = file.iter().filter(|other| namespace(other) == namespace(object)).cloned().collect();
+    O::render(&resource, &neighbours, settings)
 }
 
 /// The API server treats a field that is null, such as a bare `roles:`, as absent.

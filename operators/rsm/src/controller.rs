@@ -2,14 +2,11 @@
 
 use std::{sync::Arc, time::Duration};
 
-use kube::ResourceExt;
 use quorate_common::{Controller, Error, Key, Runtime, Writer};
 use serde_json::json;
 
 use crate::{
-    Agents, Settings,
-    crd::Status,
-    keys,
+    Agents, Settings, keys,
     observe::{Observed, Observer, Rsm},
     plan::{self, Plan, Problem, Record, Step},
     resources::{JOB, POD},
@@ -53,7 +50,7 @@ enum Decision {
 impl Operator {
     async fn reconcile(self: Arc<Self>, cached: Arc<Rsm>) -> Result<Option<Duration>, Error> {
         let (key, writer) = (Key::of(cached.as_ref()), Writer::new(&self.runtime, keys::MANAGER, cached.as_ref()));
-        if cached.metadata.deletion_timestamp.is_some() {
+        if cached.is_terminating() {
             self.polls.forget(&key);
             return self.finalize(&writer, &cached).await.map(|()| None);
         }
@@ -66,8 +63,7 @@ impl Operator {
         let mut decision = self.decide(&rsm, &observed)?;
         // Caches only tell whether there is anything to do. What is done is decided again from live reads.
         if matches!(&decision, Decision::Proceed(plan) if changes_something(&rsm, plan)) {
-            let Some(live) = writer.reread(&rsm).await?.filter(|live| live.metadata.deletion_timestamp.is_none())
-            else {
+            let Some(live) = writer.reread(&rsm).await?.filter(|live| !live.is_terminating()) else {
                 return Ok(None);
             };
             rsm = live;
@@ -104,7 +100,7 @@ impl Operator {
         }
         Ok(match validate::group(rsm, &self.settings) {
             Err(mistakes) => Decision::KeepOff(mistakes.into_iter().map(Problem::InvalidSpec).collect()),
-            Ok(group) => match plan::plan(&group, stored_status(rsm)?, observed) {
+            Ok(group) => match plan::plan(&group, rsm.stored_status()?, observed) {
                 Ok(plan) => Decision::Proceed(Box::new(plan)),
                 Err(problem) => Decision::KeepOff(vec![problem]),
             },
@@ -133,10 +129,12 @@ impl Operator {
     }
 
     async fn finalize(&self, writer: &Writer, cached: &Rsm) -> Result<(), Error> {
-        if !has_finalizer(cached) {
+        if !cached.has_finalizer(keys::FINALIZER) {
             return Ok(());
         }
-        let Some(rsm) = writer.reread(cached).await?.filter(has_finalizer) else { return Ok(()) };
+        let Some(rsm) = writer.reread(cached).await?.filter(|it| it.has_finalizer(keys::FINALIZER)) else {
+            return Ok(());
+        };
         let observed = self.observer.live(writer, &rsm, plan::child_names(&rsm), self.runtime.now()).await?;
         for step in plan::teardown(&rsm, &observed) {
             take(writer, &step).await?;
@@ -145,25 +143,17 @@ impl Operator {
     }
 }
 
-fn has_finalizer(rsm: &Rsm) -> bool {
-    rsm.finalizers().iter().any(|finalizer| finalizer == keys::FINALIZER)
-}
-
-fn stored_status(rsm: &Rsm) -> Result<&Status, Error> {
-    rsm.status.as_ref().map_err(|undecodable| Error::UnreadableStatus(undecodable.clone()))
-}
-
 fn changes_something(rsm: &Rsm, plan: &Plan) -> bool {
     let recorded = rsm.status.as_ref().is_ok_and(|status| Record::of(status) == plan.record);
-    !has_finalizer(rsm) || !recorded || !plan.steps.is_empty()
+    !rsm.has_finalizer(keys::FINALIZER) || !recorded || !plan.steps.is_empty()
 }
 
 /// Stores the intent, then acts on it. What the API server refuses joins the plan's problems.
 async fn carry_out(writer: &Writer, mut rsm: Rsm, plan: &mut Plan) -> Result<Rsm, Error> {
-    if !has_finalizer(&rsm) {
+    if !rsm.has_finalizer(keys::FINALIZER) {
         rsm = writer.set_finalizer(&rsm, keys::FINALIZER, true).await?;
     }
-    let mut status = stored_status(&rsm)?.clone();
+    let mut status = rsm.stored_status()?.clone();
     if Record::of(&status) != plan.record {
         plan.record.store_in(&mut status);
         rsm = writer.set_status(&rsm, &status).await?;
@@ -196,7 +186,7 @@ async fn take(writer: &Writer, step: &Step) -> Result<(), Error> {
         }
         Step::StartJob(job) => {
             tracing::info!(job = job.name(), "starting a Job");
-            writer.create(job).await
+            writer.create(JOB, job.body()).await
         }
         Step::MarkHandled { job, uid } => {
             writer.merge(JOB, job, &json!({"metadata": {"uid": uid, "labels": {keys::JOB_HANDLED: "true"}}})).await
@@ -209,7 +199,7 @@ async fn take(writer: &Writer, step: &Step) -> Result<(), Error> {
 }
 
 async fn report(writer: &Writer, rsm: &Rsm, observed: &Observed, plan: &Plan) -> Result<(), Error> {
-    let previous = stored_status(rsm)?;
+    let previous = rsm.stored_status()?;
     let status = status::next(rsm, previous, observed, plan.activity.as_ref(), &plan.problems);
     if status != *previous {
         writer.set_status(rsm, &status).await?;

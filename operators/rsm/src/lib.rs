@@ -56,7 +56,11 @@ impl Operator for Rsm {
         crd::definition()
     }
 
-    fn render(resource: &Stored<Self::Resource>, settings: &Settings) -> Result<Vec<Desired>, Vec<Invalid>> {
+    fn render(
+        resource: &Stored<Self::Resource>,
+        _: &[serde_json::Value],
+        settings: &Settings,
+    ) -> Result<Vec<Desired>, Vec<Invalid>> {
         Ok(plan::first_children(&validate::group(resource, settings)?))
     }
 

@@ -50,7 +50,7 @@ pub(crate) fn next(
         Some(activity) => conditions.state(PROGRESSING, true, activity.reason(), &activity.to_string()),
         None => conditions.state(PROGRESSING, false, "Idle", ""),
     };
-    let complaints = problems.iter().map(ToString::to_string).collect::<Vec<_>>().join(". ");
+    let complaints = conditions::join(problems);
     let reason = problems.first().map_or("AsExpected", Problem::reason);
     let degraded = conditions.state(DEGRADED, !problems.is_empty(), reason, &complaints);
 
@@ -65,13 +65,12 @@ pub(crate) fn next(
 
 /// One Warning for the problems that `previous` did not tell of.
 pub(crate) fn warning(previous: &Status, problems: &[Problem]) -> Option<Notice> {
-    let told = conditions::find(&previous.conditions, DEGRADED).map_or("", |degraded| &degraded.message);
     // A Job's failure has had its own Event.
-    let is_news =
-        |problem: &&Problem| !matches!(problem, Problem::JobFailed { .. }) && !told.contains(&problem.to_string());
+    let is_news = |problem: &&Problem| {
+        !matches!(problem, Problem::JobFailed { .. }) && !conditions::tells_of(&previous.conditions, DEGRADED, problem)
+    };
     let news: Vec<_> = problems.iter().filter(is_news).collect();
-    let message = news.iter().map(ToString::to_string).collect::<Vec<_>>().join(". ");
-    Some(Notice::warning(news.first()?.reason(), message))
+    Some(Notice::warning(news.first()?.reason(), conditions::join(&news)))
 }
 
 fn mirror(status: &mut Status, observed: &Observed) {

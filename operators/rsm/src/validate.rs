@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use clap::ValueEnum;
 use kube::core::{Selector, SelectorExt};
-use quorate_common::{Invalid, Stored, names};
+use quorate_common::{Invalid, Mistakes, Stored, names};
 
 use crate::{
     Settings,
@@ -28,26 +28,6 @@ pub(crate) mod remedy {
     pub(crate) const HANDLER: &str = "set builtinHandlerName or customHandler";
     pub(crate) const BUILTIN: &str = "the built-in handlers are etcd and redis; use customHandler for other engines";
     pub(crate) const ONE_SOURCE: &str = "set value or valueFrom, not both";
-}
-
-#[derive(Default)]
-struct Mistakes(Vec<Invalid>);
-
-impl Mistakes {
-    fn require(&mut self, holds: bool, field: impl Into<String>, remedy: impl Into<String>) {
-        if !holds {
-            self.0.push(Invalid::new(field, remedy));
-        }
-    }
-
-    fn at_most(&mut self, length: usize, limit: usize, field: &str) {
-        self.require(length <= limit, field, format!("may have at most {limit} entries"));
-    }
-
-    fn command(&mut self, action: &Action, field: String) {
-        let runs_something = action.command.iter().any(|word| !word.trim().is_empty());
-        self.require(runs_something, format!("{field}.command"), "must not be empty");
-    }
 }
 
 /// The checked form of `resource`, or all that is wrong with it.
@@ -80,7 +60,7 @@ pub(crate) fn group<'a>(
         check_probe(role_probe, &mut mistakes);
         check_room_for_probe(&group, role_probe, &mut mistakes);
     }
-    if mistakes.0.is_empty() { Ok(group) } else { Err(mistakes.0) }
+    mistakes.or(group)
 }
 
 /// The spec, if its roles can be trusted, whatever else is wrong. A typo elsewhere must not stop the Service from
@@ -89,7 +69,7 @@ pub(crate) fn with_sound_roles(resource: &Stored<ReplicatedStateMachine>) -> Opt
     let spec = resource.spec.as_ref().ok()?;
     let mut mistakes = Mistakes::default();
     check_roles(&spec.roles, &mut mistakes);
-    mistakes.0.is_empty().then_some(spec)
+    mistakes.or(spec).ok()
 }
 
 fn check_pods(spec: &Spec, mistakes: &mut Mistakes) {
@@ -143,13 +123,9 @@ fn check_services(group: &Group, mistakes: &mut Mistakes) {
     for (index, service) in alternatives.iter().enumerate() {
         let field = |name| format!("spec.alternativeServices[{index}].metadata.{name}");
         let name = service.metadata.name.clone().unwrap_or_default();
-        if names::is_service_name(&name) {
-            let remedy = format!("{name} is the name of another Service of this resource; choose a different one");
-            mistakes.require(taken.insert(name), field("name"), remedy);
-        } else {
-            let remedy = "give a name of up to 63 lower-case letters, digits or inner dashes, starting with a letter";
-            mistakes.require(false, field("name"), remedy);
-        }
+        mistakes.service_name(&name, field("name"));
+        let remedy = format!("{name} is the name of another Service of this resource; choose a different one");
+        mistakes.require(taken.insert(name), field("name"), remedy);
         let namespace = service.metadata.namespace.as_ref().filter(|namespace| !namespace.is_empty());
         let local = namespace.is_none() || namespace == group.metadata.namespace.as_ref();
         mistakes.require(local, field("namespace"), "remove it: a Service must be in the namespace of its pods");
@@ -159,7 +135,7 @@ fn check_services(group: &Group, mistakes: &mut Mistakes) {
 fn check_actions(spec: &Spec, mistakes: &mut Mistakes) {
     for job in JobType::ALL {
         if let Some(action) = spec.membership_reconfiguration.as_ref().and_then(|actions| actions.action(job)) {
-            mistakes.command(action, format!("spec.membershipReconfiguration.{}", job.field()));
+            check_command(action, &format!("spec.membershipReconfiguration.{}", job.field()), mistakes);
         }
     }
     if let Some(credential) = &spec.credential {
@@ -168,6 +144,11 @@ fn check_actions(spec: &Spec, mistakes: &mut Mistakes) {
             mistakes.require(one_source, format!("spec.credential.{name}"), remedy::ONE_SOURCE);
         }
     }
+}
+
+fn check_command(action: &Action, field: &str, mistakes: &mut Mistakes) {
+    let runs_something = action.command.iter().any(|word| !word.trim().is_empty());
+    mistakes.require(runs_something, format!("{field}.command"), "must not be empty");
 }
 
 fn check_probe(probe: &RoleProbe, mistakes: &mut Mistakes) {
@@ -180,7 +161,7 @@ fn check_probe(probe: &RoleProbe, mistakes: &mut Mistakes) {
     }
     mistakes.at_most(probe.custom_handler.len(), MAX_CUSTOM_ACTIONS, "spec.roleProbe.customHandler");
     for (index, action) in probe.custom_handler.iter().enumerate() {
-        mistakes.command(action, format!("spec.roleProbe.customHandler[{index}]"));
+        check_command(action, &format!("spec.roleProbe.customHandler[{index}]"), mistakes);
     }
     for (name, value, least) in [
         ("initialDelaySeconds", probe.initial_delay_seconds, 0),

@@ -2,10 +2,8 @@
 //!
 //! `validate` repeats every rule, because the operator may meet the original's CRD, or run as `render`.
 
-use k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::{
-    CustomResourceDefinition, JSONSchemaProps, ValidationRule,
-};
-use kube::CustomResourceExt;
+use k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::CustomResourceDefinition;
+use quorate_common::schema;
 
 use super::{MAX_NAME_LENGTH, ReplicatedStateMachine};
 use crate::validate::remedy;
@@ -37,22 +35,7 @@ pub fn definition() -> CustomResourceDefinition {
         (&["spec", "credential", "password"], one_source, remedy::ONE_SOURCE),
     ];
 
-    let mut crd = ReplicatedStateMachine::crd();
-    for root in crd.spec.versions.iter_mut().filter_map(|version| version.schema.as_mut()?.open_api_v3_schema.as_mut())
-    {
-        for (path, rule, message) in rules {
-            let rule =
-                ValidationRule { rule: rule.to_owned(), message: Some(message.to_owned()), ..Default::default() };
-            if let Some(field) = field(root, path) {
-                field.x_kubernetes_validations.get_or_insert_default().push(rule);
-            }
-        }
-    }
-    crd
-}
-
-fn field<'a>(root: &'a mut JSONSchemaProps, path: &[&str]) -> Option<&'a mut JSONSchemaProps> {
-    path.iter().try_fold(root, |schema, name| schema.properties.as_mut()?.get_mut(*name))
+    schema::with_rules::<ReplicatedStateMachine>(&rules)
 }
 
 #[cfg(test)]
@@ -60,9 +43,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn every_rule_found_its_field_and_kubectl_can_apply_the_whole() {
-        let json = serde_json::to_string(&definition()).unwrap();
-        assert_eq!(json.matches("\"rule\":").count(), 8);
+    fn kubectl_can_apply_it() {
         let bytes = quorate_common::manifest::to_yaml(&definition()).unwrap().len();
         assert!(bytes < 200 * 1024, "{bytes} bytes");
     }

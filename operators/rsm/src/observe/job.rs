@@ -7,7 +7,7 @@ use quorate_common::child::controller;
 
 use crate::keys;
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub(crate) struct ActionJob {
     pub name: String,
     pub uid: String,

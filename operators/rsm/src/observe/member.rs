@@ -10,7 +10,7 @@ use quorate_common::child::controller;
 use crate::{crd::Ordinal, resources::probe, roles::RoleMarks};
 
 /// A pod of a StatefulSet.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Member {
     pub name: String,
     pub ordinal: Ordinal,

@@ -48,7 +48,7 @@ pub(crate) fn names(rsm: &Rsm) -> Vec<(Kind, String)> {
 
 /// What to delete along with `rsm`. Claims are not its children, and stay.
 pub(crate) fn teardown(rsm: &Rsm, observed: &Observed) -> Vec<Step> {
-    if rsm.finalizers().iter().any(|finalizer| finalizer == "orphan") {
+    if rsm.orphans_its_children() {
         return Vec::new();
     }
     let (uid, env, because) =

@@ -58,9 +58,8 @@ impl<'a> Planner<'a> {
 
     /// Reports what holds an action back, unless it may be no more than an election or a restart in progress.
     pub(super) fn hold(&mut self, problem: Problem) {
-        let degraded = conditions::find(&self.status.conditions, DEGRADED);
         // A pod that restarts in a loop is always in flux, and must not make the condition flap.
-        let already_reported = degraded.is_some_and(|degraded| degraded.message.contains(&problem.to_string()));
+        let already_reported = conditions::tells_of(&self.status.conditions, DEGRADED, &problem);
         if already_reported || (self.in_step && !self.roster.is_in_flux()) {
             self.plan.problems.push(problem);
         }

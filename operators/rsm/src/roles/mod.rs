@@ -19,7 +19,7 @@ pub(crate) use polls::{HttpAgents, Poll, Polls};
 use crate::report::Finding;
 
 /// What one pod said.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Testimony {
     pub pod: String,
     pub pod_uid: String,
