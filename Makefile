@@ -1,5 +1,5 @@
 CARGO ?= cargo
-OPERATORS := rsm
+OPERATORS := rsm svc-merger
 CRDS := deploy/chart/quorate/crds
 DEMOS := simulator/scenarios/rsm/etcd-grows-shrinks-fails-over-and-updates.yaml
 

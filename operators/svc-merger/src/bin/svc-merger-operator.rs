@@ -1,0 +1,5 @@
+//! The SvcMergerObj operator.
+
+fn main() -> std::process::ExitCode {
+    quorate_svc_merger::operator_main()
+}

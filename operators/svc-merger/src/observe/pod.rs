@@ -1,0 +1,88 @@
+//! What the operator reads of a pod.
+
+use std::net::IpAddr;
+
+use k8s_openapi::{api::core::v1, apimachinery::pkg::util::intstr::IntOrString};
+use kube::ResourceExt;
+
+use super::Labels;
+use crate::crd::Protocol;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Family {
+    V4,
+    V6,
+}
+
+impl Family {
+    pub(crate) fn as_str(self) -> &'static str {
+        match self {
+            Self::V4 => "IPv4",
+            Self::V6 => "IPv6",
+        }
+    }
+
+    pub(super) fn named(name: &str) -> Option<Self> {
+        [Self::V4, Self::V6].into_iter().find(|family| family.as_str() == name)
+    }
+}
+
+/// A pod that has an address and has not finished.
+#[derive(Debug, PartialEq)]
+pub(crate) struct Pod {
+    pub name: String,
+    pub uid: String,
+    pub labels: Labels,
+    pub node: Option<String>,
+    /// Its Ready condition.
+    pub serving: bool,
+    pub terminating: bool,
+    addresses: Vec<IpAddr>,
+    /// The name, protocol and number of each named port, in the order in which they are looked up.
+    ports: Vec<(String, Option<String>, i32)>,
+}
+
+impl Pod {
+    pub(crate) fn of(pod: &v1::Pod) -> Option<Self> {
+        let (spec, status) = (pod.spec.as_ref()?, pod.status.as_ref()?);
+        let addresses: Vec<_> = status.pod_ips.iter().flatten().filter_map(|address| address.ip.parse().ok()).collect();
+        if addresses.is_empty() || matches!(status.phase.as_deref(), Some("Succeeded" | "Failed")) {
+            return None;
+        }
+        let sidecars =
+            spec.init_containers.iter().flatten().filter(|it| it.restart_policy.as_deref() == Some("Always"));
+        let ports = spec.containers.iter().chain(sidecars).flat_map(|container| container.ports.iter().flatten());
+        Some(Self {
+            name: pod.name_any(),
+            uid: pod.uid().unwrap_or_default(),
+            labels: pod.labels().clone(),
+            node: spec.node_name.clone(),
+            serving: status.conditions.iter().flatten().any(|it| it.type_ == "Ready" && it.status == "True"),
+            terminating: pod.metadata.deletion_timestamp.is_some(),
+            addresses,
+            ports: ports
+                .filter_map(|port| Some((port.name.clone()?, port.protocol.clone(), port.container_port)))
+                .collect(),
+        })
+    }
+
+    pub(crate) fn is_ready(&self) -> bool {
+        self.serving && !self.terminating
+    }
+
+    pub(crate) fn address(&self, family: Family) -> Option<String> {
+        self.addresses.iter().find(|address| address.is_ipv4() == (family == Family::V4)).map(ToString::to_string)
+    }
+
+    /// The number that `target` stands for in this pod.
+    pub(crate) fn port(&self, target: &IntOrString, protocol: Protocol) -> Option<i32> {
+        match target {
+            IntOrString::Int(number) => Some(*number),
+            IntOrString::String(wanted) => self
+                .ports
+                .iter()
+                .find(|(name, written, _)| name == wanted && protocol.is(written.as_deref()))
+                .map(|it| it.2),
+        }
+    }
+}
