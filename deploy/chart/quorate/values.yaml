@@ -31,3 +31,15 @@ rsm:
   compatibilityMode: false
   # How long a join, log sync, promote or leave Job may run.
   actionDeadlineSeconds: 600
+
+# SvcMergerObj
+svcMerger:
+  enabled: true
+  # One acts at a time; any others stand by.
+  replicas: 1
+  resources:
+    requests: { cpu: 10m, memory: 32Mi }
+  # Refuse a merge whose author could not do by hand what it asks for. Needs Kubernetes 1.30, and is a cluster-wide
+  # object even with watchNamespace. Without it, whoever may write a merge can have any Service in that namespace
+  # deleted, so the built-in `edit` role then does not include merges.
+  admissionPolicy: true

@@ -1,0 +1,7 @@
+{{- /* The SvcMergerObj operator. */}}
+{{- if .Values.svcMerger.enabled }}
+{{- $operator := dict "root" . "name" "svc-merger" "values" .Values.svcMerger "env" dict }}
+{{ include "quorate.rbac" $operator }}
+---
+{{ include "quorate.deployment" $operator }}
+{{- end }}
