@@ -9,7 +9,7 @@ use kube::{
 };
 use tokio::process::Command;
 
-use crate::command;
+use crate::{command, eventually};
 
 /// Where `e2e/run` installs the chart.
 pub(crate) const OPERATORS: &str = "quorate-system";
@@ -44,5 +44,19 @@ impl Cluster {
         let deleted = self.kubectl(OPERATORS, &["delete", "pods", "-l", &selector, "-o", "name"], "").await?;
         ensure!(!deleted.trim().is_empty(), "the {operator} operator has no pod");
         Ok(())
+    }
+
+    /// Deletes the pod of the named operator, and returns when its successor holds the Lease.
+    pub async fn replace_operator_pod(&self, operator: &str) -> Result<()> {
+        let lease = format!("lease/quorate-{operator}");
+        let holder = async || self.kubectl(OPERATORS, &["get", &lease, "-o=jsonpath={.spec.holderIdentity}"], "").await;
+        let old = holder().await?;
+        self.delete_operator_pod(operator).await?;
+        eventually("a new operator to take over", async || {
+            let new = holder().await?;
+            ensure!(!new.is_empty() && new != old, "the Lease is held by '{new}'");
+            Ok(())
+        })
+        .await
     }
 }

@@ -5,17 +5,21 @@
 
 mod cluster;
 mod command;
+mod custom;
 mod history;
 mod namespace;
 mod node;
 mod pods;
+mod refusal;
 mod wait;
 mod writer;
 
 pub use cluster::Cluster;
+pub use custom::Custom;
 pub use history::{History, revision};
 pub use namespace::{Namespace, alone_in_namespace, in_namespace};
 pub use node::{block_port, kill_container};
-pub use pods::is_ready;
+pub use pods::{is_ready, served_by};
+pub use refusal::{refused, refuses_each};
 pub use wait::eventually;
 pub use writer::Writer;

@@ -21,7 +21,7 @@ use tokio::sync::RwLock;
 use crate::cluster::{Cluster, OPERATORS};
 
 /// The kinds whose whole status is printed after a failure, separated by commas.
-const CUSTOM_KINDS: &str = "replicatedstatemachines";
+const CUSTOM_KINDS: &str = "replicatedstatemachines,svcmergerobjs";
 
 /// Shared by the tests that run side by side.
 static NODE: RwLock<()> = RwLock::const_new(());
@@ -55,7 +55,8 @@ async fn run(prefix: &str, test: impl AsyncFnOnce(&Namespace) -> Result<()>) -> 
             return outcome;
         }
     }
-    let deleted = namespace.kubectl(&["delete", "namespace", &namespace.name, "--wait=false"]).await;
+    let deleted =
+        namespace.kubectl(&["delete", "namespace", &namespace.name, "--wait=false", "--ignore-not-found"]).await;
     outcome.and(deleted.map(drop))
 }
 
@@ -66,6 +67,11 @@ pub struct Namespace {
 }
 
 impl Namespace {
+    /// Its name, which differs from run to run.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
     /// The cluster that it belongs to.
     pub fn cluster(&self) -> &Cluster {
         &self.cluster
@@ -96,7 +102,19 @@ impl Namespace {
 
     /// `kubectl apply`.
     pub async fn apply(&self, manifest: &Value) -> Result<()> {
-        self.cluster.kubectl(&self.name, &["apply", "-f", "-"], &manifest.to_string()).await.map(drop)
+        self.apply_with(&[], manifest).await
+    }
+
+    /// `kubectl apply` with more flags.
+    pub async fn apply_with(&self, flags: &[&str], manifest: &Value) -> Result<()> {
+        let args = [&["apply", "-f", "-"], flags].concat();
+        self.cluster.kubectl(&self.name, &args, &manifest.to_string()).await.map(drop)
+    }
+
+    /// The resourceVersion of every object of these kinds, as a table to compare with a later one.
+    pub async fn versions(&self, kinds: &str) -> Result<String> {
+        let columns = "custom-columns=KIND:.kind,NAME:.metadata.name,VERSION:.metadata.resourceVersion";
+        self.kubectl(&["get", kinds, "-o", columns]).await
     }
 
     /// Runs a command in a pod's first container.

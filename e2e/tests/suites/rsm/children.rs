@@ -17,10 +17,7 @@ const RESTARTED_AT: &str = "kubectl.kubernetes.io/restartedAt";
 async fn a_settled_rsm_is_left_alone_even_by_a_new_operator() -> Result<()> {
     in_namespace("rsm-settled", async |namespace| {
         let etcd = Etcd::start(namespace, |_| {}).await?;
-        let versions = async || {
-            let columns = "custom-columns=KIND:.kind,NAME:.metadata.name,VERSION:.metadata.resourceVersion";
-            namespace.kubectl(&["get", "rsm,statefulsets,services,configmaps,jobs,pods", "-o", columns]).await
-        };
+        let versions = async || namespace.versions("rsm,statefulsets,services,configmaps,jobs,pods").await;
         // The env ConfigMap follows status by one pass.
         sleep(Duration::from_secs(3)).await;
         let before = versions().await?;

@@ -2,7 +2,7 @@
 
 use anyhow::{Context, Result, ensure};
 use k8s_openapi::api::apps::v1::StatefulSet;
-use quorate_e2e::in_namespace;
+use quorate_e2e::{in_namespace, refuses_each};
 use serde_json::{Value, json};
 
 use super::{etcd::example, resource::Rsm};
@@ -28,22 +28,7 @@ async fn apply_refuses_a_bad_manifest_and_names_the_field() -> Result<()> {
         ("credential", json!({"username": {"value": "a"}, "password": both}), "spec.credential.password"),
         ("replica", json!(3), "spec.replica"),
     ];
-    in_namespace("rsm-refused", async |namespace| {
-        let mut wrong = Vec::new();
-        for (index, (key, value, field)) in cases.into_iter().enumerate() {
-            let mut manifest = example()?;
-            manifest["metadata"]["name"] = json!(format!("case-{index}"));
-            manifest["spec"][key] = value.clone();
-            match namespace.apply(&manifest).await {
-                Ok(()) => wrong.push(format!("{key}: {value} was accepted")),
-                Err(error) if error.to_string().contains(field) => {}
-                Err(error) => wrong.push(format!("{key}: {value} was refused without naming {field}: {error}")),
-            }
-        }
-        ensure!(wrong.is_empty(), "{}", wrong.join("\n"));
-        Ok(())
-    })
-    .await
+    in_namespace("rsm-refused", async |namespace| refuses_each(namespace, &example()?, &cases).await).await
 }
 
 #[tokio::test]
