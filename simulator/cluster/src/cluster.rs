@@ -181,6 +181,17 @@ impl Cluster {
         self.faults().set_unschedulable(namespace, pod_name, unschedulable);
     }
 
+    /// While set, creating an object of this kind is refused in every namespace with the 403 of a full ResourceQuota.
+    /// That holds for an apply that would create one, and for the built-in controllers, which try again once it is
+    /// lifted. Existing objects can still be changed and deleted.
+    ///
+    /// # Errors
+    ///
+    /// If [`api_resource`](Self::api_resource) finds no such kind.
+    pub fn exhaust_quota(&self, kind_or_plural: &str, exhausted: bool) -> Result<(), FaultError> {
+        self.faults().exhaust_quota(self.server(), kind_or_plural, exhausted)
+    }
+
     /// While set, anyone's creation or update of an Event is acknowledged and not stored.
     pub fn drop_events(&self, drop: bool) {
         self.server().write(|store| store.drops_events = drop);

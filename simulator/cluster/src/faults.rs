@@ -1,5 +1,5 @@
-//! The faults that a test has injected. They are only recorded here; the scheduler, the node controller and the kubelet
-//! act on them, so injecting one never calls back into the test.
+//! The faults that a test has injected. They are only recorded here; the API server, the scheduler, the node controller
+//! and the kubelet act on them, so injecting one never calls back into the test.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -24,6 +24,9 @@ pub enum FaultError {
     /// No node has this name.
     #[error("there is no node {0}")]
     NoSuchNode(String),
+    /// No kind of this name is served.
+    #[error("there is no kind {0}")]
+    NoSuchKind(String),
 }
 
 #[derive(Debug, Default)]
@@ -50,7 +53,7 @@ impl Faults {
         });
     }
 
-    /// Waits for a node or scheduling fault later than `version`, and returns the new version.
+    /// Waits for a node, scheduling or quota fault later than `version`, and returns the new version.
     pub(crate) async fn changed_since(&self, version: u64) -> u64 {
         self.state.find(|state| (state.version != version).then_some(state.version)).await
     }
@@ -109,6 +112,17 @@ impl Faults {
                 state.unschedulable.remove(&pod);
             }
         });
+    }
+
+    pub(crate) fn exhaust_quota(&self, server: &ApiServer, kind: &str, exhausted: bool) -> Result<(), FaultError> {
+        let found = server.read(|store| store.kinds().named(kind));
+        let id = found.ok_or_else(|| FaultError::NoSuchKind(kind.to_owned()))?.id.clone();
+        server.write(
+            |store| if exhausted { store.exhausted_quotas.insert(id) } else { store.exhausted_quotas.remove(&id) },
+        );
+        // No object has changed, so only a new version makes the controllers that were refused try again.
+        self.change(|_| {});
+        Ok(())
     }
 
     pub(crate) fn is_unschedulable(&self, pod: &Key) -> bool {

@@ -38,10 +38,10 @@
 //! 1. **The API server** ([`Cluster::api_only`]) follows Kubernetes 1.34: lists, watches, selectors, all four kinds of
 //!    patch with field ownership, the status subresource, finalizers, defaults, validation, CRDs with CEL rules, and
 //!    RBAC for a [`Connection`]. Besides custom resources it serves Namespace, Node, Pod, Service, ConfigMap, Secret,
-//!    ServiceAccount, Event (both APIs), PersistentVolumeClaim, StatefulSet, ControllerRevision, Job, EndpointSlice,
-//!    Lease, PodDisruptionBudget, roles and their bindings.
-//! 2. **Cluster behaviour** ([`Cluster::start`]): the StatefulSet, Job, EndpointSlice, claim and node controllers,
-//!    garbage collection, a scheduler and a kubelet.
+//!    ServiceAccount, Event (both APIs), PersistentVolumeClaim, Deployment, ReplicaSet, DaemonSet, StatefulSet,
+//!    ControllerRevision, Job, EndpointSlice, Lease, PodDisruptionBudget, roles and their bindings.
+//! 2. **Cluster behaviour** ([`Cluster::start`]): the Deployment, ReplicaSet, DaemonSet, StatefulSet, Job,
+//!    EndpointSlice, namespace, claim and node controllers, garbage collection, a scheduler and a kubelet.
 //! 3. **Models** of what runs in the pods, which you supply through [`Model`] and [`Process`].
 //!
 //! A request takes 2 ms, a watch event 5 ms, a built-in controller 10 ms and a container's start 500 ms. So a cache can
@@ -49,25 +49,35 @@
 //! that it missed is five minutes old. Like the real one, the kubelet records at most 25 Events about a pod at once,
 //! and then one every five minutes.
 //!
+//! A deleted namespace refuses new objects at once. Five seconds later its pods are deleted, and everything else when
+//! they have gone. Services draw their addresses from 10.96.0.0/16 and their node ports from 30000-32767.
+//!
 //! # Limits
 //!
 //! These are refused with an error that says so:
 //!
 //! - Other kinds, discovery, tables, bodies that are not JSON, and subresources other than `status`.
-//! - Deleting a Namespace, or a CRD that still has objects. A CRD that serves several versions.
+//! - Deleting a CRD that still has objects. A CRD that serves several versions.
+//! - A second cluster IP for a Service, and a DaemonSet's `maxSurge`.
 //! - Indexed Jobs, and a Job's `podFailurePolicy`, `successPolicy` and `managedBy`.
 //!
 //! These differ from a real cluster:
 //!
 //! - Validation covers the common mistakes, not every rule. CEL rules are neither type-checked nor costed.
-//! - There are no admission plugins: a pod gets no token volume or tolerations, and its service account need not exist.
-//!   RBAC has no built-in roles, aggregation or check against escalation.
+//! - Admission checks only the namespace and [`Cluster::exhaust_quota`]: a pod gets no token volume or tolerations, and
+//!   its service account need not exist. A terminating Namespace has no conditions.
+//! - RBAC has no built-in roles, aggregation or check against escalation.
 //! - The scheduler heeds `nodeSelector`, cordons, node readiness and claims; not affinity, taints or resources. Pods
 //!   are not evicted from a stopped node. PodDisruptionBudgets are only stored, and Events never expire.
-//! - Every claim binds at once, with no PersistentVolume. A LoadBalancer Service gets no address.
+//! - A DaemonSet's pods are created with their `nodeName`, and bypass the scheduler.
+//! - A Deployment's Progressing condition skips the passing reasons `NewReplicaSetCreated`, `FoundNewReplicaSet` and
+//!   `DeploymentResumed`.
+//! - Every claim binds at once, with no PersistentVolume. A LoadBalancer Service gets no address. Pods and Services
+//!   have only IPv4 addresses, there are no legacy Endpoints, and the controller does not split a slice that is large.
 //! - A pod's containers start and stop together, and init containers succeed at once. Even the first restart waits
-//!   for the back-off. Liveness and startup probes, readiness gates, lifecycle hooks, `resourceFieldRef` and a pod's
-//!   `activeDeadlineSeconds` have no effect, and editing a pod's image restarts nothing.
+//!   for the back-off. The longest `preStop` `sleep` delays SIGTERM for all of them. Other lifecycle hooks, liveness
+//!   and startup probes, readiness gates, `resourceFieldRef` and a pod's `activeDeadlineSeconds` have no effect, and
+//!   editing a pod's image restarts nothing.
 //! - The built-in controllers never see stale data, and record Events only for failures.
 
 mod api;

@@ -60,9 +60,10 @@ impl Store {
         let mut body = old.body().clone();
         let meta = body.child("metadata");
         meta.set("finalizers", (!finalizers.is_empty()).then(|| json!(finalizers)));
-        let done = grace == 0 && finalizers.is_empty();
+        let done = grace == 0 && finalizers.is_empty() && !kind.rules.is_held(&old);
         if earlier_grace.map_or(!done, |earlier| grace < earlier) {
             self.mark(meta, &old, grace);
+            kind.rules.mark_terminating(&mut body);
         }
         if !done && body == *old.body() {
             return Ok(Deletion::Pending(old));

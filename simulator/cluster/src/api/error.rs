@@ -27,6 +27,11 @@ impl ApiError {
         Self { details, ..self }
     }
 
+    pub(crate) fn with_cause(mut self, reason: &str, field: &str, message: &str) -> Self {
+        self.details.set("causes", json!([{ "reason": reason, "message": message, "field": field }]));
+        self
+    }
+
     fn about(self, kind: &Kind, name: &str) -> Self {
         self.with_details(json!({ "name": name, "group": kind.resource.group, "kind": kind.resource.plural }))
     }
@@ -46,6 +51,11 @@ impl ApiError {
 
     pub(crate) fn not_found(kind: &Kind, name: &str) -> Self {
         Self::new(StatusCode::NOT_FOUND, "NotFound", format!("{} {name:?} not found", kind.id)).about(kind, name)
+    }
+
+    pub(crate) fn forbidden(kind: &Kind, name: &str, why: impl Display) -> Self {
+        let message = format!("{} {name:?} is forbidden: {why}", kind.id);
+        Self::new(StatusCode::FORBIDDEN, "Forbidden", message).about(kind, name)
     }
 
     pub(crate) fn not_served(what: impl Display) -> Self {

@@ -59,6 +59,14 @@ pub(crate) trait Rules: Send + Sync {
         Ok(0)
     }
 
+    /// Whether something other than its `metadata.finalizers` keeps a deleted object.
+    fn is_held(&self, _object: &Object) -> bool {
+        false
+    }
+
+    /// Notes a deletion that has to wait, where the kind shows that outside the metadata.
+    fn mark_terminating(&self, _object: &mut Value) {}
+
     /// Reacts to a change that has just been stored.
     fn stored(&self, _record: &Record, _store: &mut Store) {}
 }

@@ -5,6 +5,7 @@
 //! All of that is synchronous, under one lock. The store's journal feeds watches, the built-in controllers and
 //! observers.
 
+mod admission;
 mod custom;
 mod delete;
 mod error;
@@ -18,6 +19,7 @@ mod names;
 mod normalize;
 mod object;
 mod patch;
+mod portion;
 mod problems;
 mod quantity;
 mod rbac;
@@ -37,9 +39,10 @@ pub(crate) use self::{
     error::{ApiError, Result},
     http::Session,
     kind::Kind,
-    kinds::CLAIM_PROTECTION_FINALIZER,
+    kinds::{CLAIM_PROTECTION_FINALIZER, REVISION_ANNOTATION},
     object::{Key, Object},
     patch::Patch,
+    portion::Portion,
     selector::selects,
     store::{Record, Store},
     write::{Part, Write},

@@ -29,6 +29,7 @@ const DROPPED_WHEN_ZERO: &[&str] = &[
     "minReadySeconds",
     "nodePort",
     "observedGeneration",
+    "paused",
     "periodSeconds",
     "publishNotReadyAddresses",
     "readOnly",

@@ -1,6 +1,10 @@
 //! Storage: the current objects, and the journal of how they came to be.
 
-use std::{collections::BTreeMap, sync::Arc, time::Duration};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    sync::Arc,
+    time::Duration,
+};
 
 use kube::Resource;
 
@@ -47,6 +51,8 @@ type Subscriber = Box<dyn Fn(&Arc<Record>) -> bool + Send>;
 pub(crate) struct Store {
     pub(crate) clock: Clock,
     pub(crate) drops_events: bool,
+    /// The [`Kind::id`] of each kind of which nothing may be created.
+    pub(crate) exhausted_quotas: BTreeSet<String>,
     kinds: Registry,
     /// By [`Kind::id`].
     tables: BTreeMap<String, BTreeMap<Key, Object>>,
@@ -60,6 +66,7 @@ impl Store {
         Self {
             clock,
             drops_events: false,
+            exhausted_quotas: BTreeSet::new(),
             kinds: Registry::built_in(),
             tables: BTreeMap::new(),
             journal: Vec::new(),

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use k8s_openapi::api::core::v1::{Event, Namespace};
+use k8s_openapi::api::core::v1::Event;
 use serde_json::{Value, json};
 
 use super::{
@@ -201,10 +201,8 @@ impl Store {
 
     fn insert(&mut self, write: &Write, mut new: Value, managers: Managers) -> Result<Object> {
         let kind = &write.kind;
-        if kind.namespaced {
-            self.require(self.kinds().of::<Namespace>()?.as_ref(), "", &write.namespace)?;
-        }
         let meta = new.child("metadata");
+        self.check_namespace(write, meta["name"].as_str().unwrap_or(meta["generateName"].text()))?;
         if !meta["resourceVersion"].is_null() {
             return Err(ApiError::internal("resourceVersion should not be set on objects to be created"));
         }
@@ -221,6 +219,7 @@ impl Store {
         kind.rules.prepare(&mut new, None, self)?;
 
         let new = self.validated(write, new, managers, None)?;
+        self.check_quota(write, new.name())?;
         if let Some(existing) = self.get(kind, &write.namespace, new.name()) {
             return Err(ApiError::already_exists(kind, new.name(), existing.is_terminating()));
         }
@@ -239,7 +238,9 @@ impl Store {
             new.child("metadata").set("generation", old.meta().generation.map(|generation| generation + 1));
         }
         let new = self.validated(write, new, managers, Some(old))?;
-        let released = new.finalizers().is_empty() && new.meta().deletion_grace_period_seconds == Some(0);
+        let released = new.finalizers().is_empty()
+            && new.meta().deletion_grace_period_seconds == Some(0)
+            && !write.kind.rules.is_held(&new);
         Ok(self.finish(write, if released { Verb::Deleted } else { Verb::Updated }, new))
     }
 
@@ -311,5 +312,5 @@ fn blank(kind: &Kind) -> Value {
     if kind.is_custom() {
         return json!({ "metadata": {} });
     }
-    json!({ "metadata": {}, "spec": { "template": { "metadata": {}, "spec": {} }, "updateStrategy": {} } })
+    json!({ "metadata": {}, "spec": { "template": { "metadata": {}, "spec": {} }, "strategy": {}, "updateStrategy": {} } })
 }

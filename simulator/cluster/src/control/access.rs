@@ -11,6 +11,7 @@ use crate::{
     Actor, Cluster,
     api::{ApiError, DeleteOptions, Object, Part, Propagation, Result, Store, Write},
     clock::Clock,
+    ids,
 };
 
 /// The k8s-openapi type of a built-in kind.
@@ -123,6 +124,20 @@ pub(super) fn is_controlled_by(object: &impl Resource, owner: &impl Resource) ->
 /// The `ownerReferences` of an object that `owner` controls.
 pub(super) fn controlled_by(owner: &impl BuiltIn) -> Option<Vec<OwnerReference>> {
     Some(vec![OwnerReference { block_owner_deletion: Some(true), ..owner.controller_owner_ref(&())? }])
+}
+
+/// A hash of `content`, and the name that it gives to a `K` of `owner`.
+pub(super) fn hashed_name<K: BuiltIn>(api: &Access, owner: &impl BuiltIn, content: &Value) -> (String, String) {
+    // The name may be held by an object of an earlier owner, which the garbage collector has yet to reach.
+    let mut seed = ids::hash(&content.to_string());
+    loop {
+        let hash = ids::suffix(seed, 10);
+        let name = format!("{}-{hash}", name(owner));
+        if api.get::<K>(namespace(owner), &name).is_none() {
+            return (hash, name);
+        }
+        seed = seed.wrapping_add(1);
+    }
 }
 
 /// A count as a status stores it, where none is left out.

@@ -1,6 +1,6 @@
 //! EndpointSlices: for each Service with a selector, one slice per set of ports that its pods resolve to.
 
-use std::sync::Arc;
+use std::{collections::BTreeMap, sync::Arc};
 
 use k8s_openapi::{
     api::{
@@ -18,6 +18,9 @@ use super::{
 };
 use crate::api::{Record, Result};
 
+const MANAGER_LABEL: &str = "endpointslice.kubernetes.io/managed-by";
+const MANAGER: &str = "endpointslice-controller.k8s.io";
+
 #[derive(Default)]
 pub(super) struct Slices;
 
@@ -34,10 +37,17 @@ impl Controller for Slices {
 }
 
 fn reconcile(api: &Access, service: &Service) -> Result<()> {
+    // The slices of a Service that has lost its selector stay behind, stale.
+    let Some(spec) = service.spec.as_ref().filter(|spec| spec.type_.as_deref() != Some("ExternalName")) else {
+        return Ok(());
+    };
+    let Some(selector) = &spec.selector else { return Ok(()) };
+    let is_managed =
+        |slice: &EndpointSlice| slice.labels().get(MANAGER_LABEL).is_some_and(|manager| manager == MANAGER);
     let mut spare = api.list::<EndpointSlice>(namespace(service));
-    spare.retain(|slice| is_controlled_by(&**slice, service) && !is_terminating(&**slice));
+    spare.retain(|slice| is_managed(slice) && is_controlled_by(&**slice, service) && !is_terminating(&**slice));
     let mut homeless = Vec::new();
-    for wanted in wanted_slices(api, service) {
+    for wanted in wanted_slices(api, service, spec, selector) {
         match spare.iter().position(|slice| slice.ports == wanted.ports) {
             Some(index) => write(api, Some(spare.remove(index)), wanted)?,
             None => homeless.push(wanted),
@@ -56,11 +66,12 @@ fn write(api: &Access, existing: Option<Arc<EndpointSlice>>, wanted: EndpointSli
     if updated == *existing { Ok(()) } else { api.update(&updated).map(drop) }
 }
 
-fn wanted_slices(api: &Access, service: &Service) -> Vec<EndpointSlice> {
-    let Some(spec) = service.spec.as_ref().filter(|spec| spec.type_.as_deref() != Some("ExternalName")) else {
-        return Vec::new();
-    };
-    let Some(selector) = &spec.selector else { return Vec::new() };
+fn wanted_slices(
+    api: &Access,
+    service: &Service,
+    spec: &ServiceSpec,
+    selector: &BTreeMap<String, String>,
+) -> Vec<EndpointSlice> {
     let mut groups: Vec<(Vec<EndpointPort>, Vec<Endpoint>)> = Vec::new();
     for pod in api.list::<Pod>(namespace(service)).iter().filter(|pod| pods::has_labels(&pod.metadata, selector)) {
         let Some(endpoint) = endpoint(pod, name(service), spec) else { continue };
@@ -86,7 +97,7 @@ fn wanted_slices(api: &Access, service: &Service) -> Vec<EndpointSlice> {
 fn metadata(service: &Service, spec: &ServiceSpec) -> ObjectMeta {
     let mut labels = service.labels().clone();
     labels.insert("kubernetes.io/service-name".to_owned(), name(service).to_owned());
-    labels.insert("endpointslice.kubernetes.io/managed-by".to_owned(), "endpointslice-controller.k8s.io".to_owned());
+    labels.insert(MANAGER_LABEL.to_owned(), MANAGER.to_owned());
     if spec.cluster_ip.as_deref() == Some("None") {
         labels.insert("service.kubernetes.io/headless".to_owned(), String::new());
     }
@@ -125,7 +136,10 @@ fn resolve(port: &ServicePort, pod: &Pod) -> Option<EndpointPort> {
     let number = match port.target_port.as_ref()? {
         IntOrString::Int(number) => *number,
         IntOrString::String(name) => {
-            let mut declared = pods::containers(pod).iter().flat_map(|container| container.ports.iter().flatten());
+            let sidecars =
+                pods::init_containers(pod).iter().filter(|init| init.restart_policy.as_deref() == Some("Always"));
+            let mut declared =
+                pods::containers(pod).iter().chain(sidecars).flat_map(|container| container.ports.iter().flatten());
             declared
                 .find(|declared| declared.name.as_ref() == Some(name) && declared.protocol == port.protocol)?
                 .container_port

@@ -5,13 +5,18 @@
 
 mod access;
 mod claims;
+mod daemon_set;
+mod deployment;
 mod endpoints;
 mod events;
 mod garbage;
 mod job;
 mod kubelet;
+mod namespaces;
 mod nodes;
 mod pods;
+mod replica_set;
+mod revisions;
 mod scheduler;
 mod stateful_set;
 
@@ -65,6 +70,10 @@ pub(crate) fn start(cluster: &Cluster) -> Vec<Task> {
         spawn::<endpoints::Slices>(cluster),
         spawn::<scheduler::Scheduler>(cluster),
         spawn::<kubelet::Kubelet>(cluster),
+        spawn::<replica_set::ReplicaSets>(cluster),
+        spawn::<deployment::Deployments>(cluster),
+        spawn::<daemon_set::DaemonSets>(cluster),
+        spawn::<namespaces::Namespaces>(cluster),
     ]
 }
 

@@ -7,7 +7,14 @@ use k8s_openapi::{
     apimachinery::pkg::apis::meta::v1::{ObjectMeta, Time},
 };
 
-use super::access::{BuiltIn, controlled_by, name};
+use super::{
+    Alarm,
+    access::{Access, BuiltIn, controlled_by, name},
+};
+use crate::clock::{plus, seconds};
+
+/// The most pods that one pass creates for a workload.
+pub(super) const BURST: usize = 500;
 
 pub(super) const MAX_BACKOFF: Duration = Duration::from_secs(300);
 
@@ -49,6 +56,13 @@ pub(super) fn readiness(pod: &Pod) -> Option<&PodCondition> {
 
 pub(super) fn is_ready(pod: &Pod) -> bool {
     readiness(pod).is_some()
+}
+
+/// Whether the pod has been ready for `minReadySeconds`. If it only needs more time, there will be a pass then.
+pub(super) fn is_available(pod: &Pod, min_ready_seconds: Option<i32>, api: &Access, alarm: &mut Alarm) -> bool {
+    let Some(ready) = readiness(pod) else { return false };
+    let wait = seconds(min_ready_seconds.unwrap_or(0));
+    ready.last_transition_time.as_ref().is_none_or(|since| alarm.has_come(plus(since.0, wait), api))
 }
 
 pub(super) fn has_labels(meta: &ObjectMeta, wanted: &BTreeMap<String, String>) -> bool {

@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 
 use crate::support::*;
 
-fn definition(spec_schema: Value) -> Value {
+pub(crate) fn definition(spec_schema: Value) -> Value {
     let status = json!({ "type": "object", "x-kubernetes-preserve-unknown-fields": true });
     let schema = json!({ "type": "object", "properties": { "spec": spec_schema, "status": status } });
     let version = json!({

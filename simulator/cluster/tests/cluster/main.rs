@@ -2,19 +2,27 @@
 
 #![allow(clippy::unwrap_used, clippy::panic)]
 
+mod allocation;
 mod apply;
 mod connections;
 mod custom_resources;
+mod daemon_sets;
 mod defaults;
+mod deployments;
+mod endpoint_slices;
 mod garbage;
 mod harness;
 mod jobs;
 mod kubelet;
+mod namespaces;
 mod objects;
 mod puppet;
+mod quotas;
+mod replica_sets;
 mod scheduling;
 mod services;
 mod stateful_sets;
 mod support;
 mod validation;
 mod watches;
+mod workload_rules;

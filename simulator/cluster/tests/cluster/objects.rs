@@ -142,7 +142,6 @@ async fn what_is_not_simulated_is_refused() {
     let cluster = Cluster::api_only();
     create(&cluster, stateful_set(json!({}))).await;
     assert_refused(reply(objects(&cluster, "sts").0.get_scale("db").await), 501, "statefulsets/scale");
-    assert_refused(objects(&cluster, "ns").delete("default", Default::default()).await, 501, "deleting a Namespace");
     let indexed = job("Never", json!({ "completionMode": "Indexed" }));
     assert_refused(objects(&cluster, "job").create(indexed).await, 501, "Indexed");
     let ingresses = Api::<k8s_openapi::api::networking::v1::Ingress>::all(cluster.client());

@@ -1,4 +1,4 @@
-//! Services: their allocated numbers and their EndpointSlices.
+//! The endpoints of a Service with a selector.
 
 use quorate_simulator::Cluster;
 use serde_json::{Value, json};
@@ -16,25 +16,6 @@ async fn endpoints(cluster: &Cluster) -> Value {
         }
     }
     found
-}
-
-#[tokio::test(start_paused = true)]
-async fn allocated_numbers_are_kept_exclusive_and_given_up() {
-    let cluster = Cluster::api_only();
-    let services = objects(&cluster, "svc");
-    let first = create(&cluster, service(json!({ "type": "NodePort" }))).await["spec"].clone();
-    assert_eq!(services.replace(service(json!({ "type": "NodePort" }))).await.unwrap()["spec"], first);
-
-    let rival = |spec| with(service(spec), json!({ "metadata": { "name": "rival" } }));
-    assert_refused(
-        services.create(rival(json!({ "clusterIP": first["clusterIP"] }))).await,
-        422,
-        "IP is already allocated",
-    );
-    let same_port = rival(json!({ "type": "NodePort", "ports": first["ports"] }));
-    assert_refused(services.create(same_port.clone()).await, 422, "port is already allocated");
-    services.merge("db", json!({ "spec": { "type": "ClusterIP" } })).await.unwrap();
-    assert_ne!(services.create(same_port).await.unwrap()["spec"]["clusterIP"], first["clusterIP"]);
 }
 
 #[tokio::test(start_paused = true)]

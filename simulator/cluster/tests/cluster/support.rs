@@ -1,6 +1,6 @@
 //! Manifests, and short ways to send them. Objects are JSON, so that a test sees exactly what the server answers.
 
-use std::time::Duration;
+use std::{collections::BTreeMap, time::Duration};
 
 use kube::{
     Api, Client,
@@ -112,6 +112,37 @@ pub(crate) fn comings_and_goings(cluster: &Cluster, from: usize) -> Vec<String> 
     changes.map(|change| format!("{}{}", if change.verb == Verb::Created { '+' } else { '-' }, change.name)).collect()
 }
 
+/// The extremes since a place in the journal. Terminating pods do not count.
+pub(crate) fn fewest_ready_and_most_pods(cluster: &Cluster, from: usize) -> (usize, usize) {
+    let (mut pods, mut fewest, mut most) = (BTreeMap::new(), usize::MAX, 0);
+    for (index, change) in cluster.changes(0).into_iter().enumerate() {
+        match change.after.filter(|object| object["metadata"]["deletionTimestamp"].is_null()) {
+            _ if change.kind != "Pod" => None,
+            Some(pod) => pods.insert(change.name, condition(&pod, "Ready")["status"] == "True"),
+            None => pods.remove(&change.name),
+        };
+        if index >= from {
+            fewest = fewest.min(pods.values().filter(|ready| **ready).count());
+            most = most.max(pods.len());
+        }
+    }
+    (fewest, most)
+}
+
+/// The image of each pod, sorted.
+pub(crate) async fn images(cluster: &Cluster) -> Vec<String> {
+    let pods = objects(cluster, "po").list().await;
+    let mut images: Vec<String> = pods.iter().map(|pod| typed(pod["spec"]["containers"][0]["image"].clone())).collect();
+    images.sort();
+    images
+}
+
+/// The reason and the field of each cause of a refusal.
+pub(crate) fn causes(reply: &Reply) -> Vec<[&str; 2]> {
+    let details = reply.as_ref().unwrap_err().details.as_ref().unwrap();
+    details.causes.iter().map(|cause| [cause.reason.as_str(), cause.field.as_str()]).collect()
+}
+
 pub(crate) fn condition<'a>(object: &'a Value, type_: &str) -> &'a Value {
     let mut conditions = object["status"]["conditions"].as_array().into_iter().flatten();
     conditions.find(|condition| condition["type"] == type_).unwrap_or(&Value::Null)
@@ -127,6 +158,10 @@ pub(crate) fn assert_refused<T: std::fmt::Debug>(reply: Result<T, Box<Status>>, 
 pub(crate) fn with(mut object: Value, patch: Value) -> Value {
     json_patch::merge(&mut object, &patch);
     object
+}
+
+pub(crate) fn renamed(object: Value, name: &str) -> Value {
+    with(object, json!({ "metadata": { "name": name } }))
 }
 
 pub(crate) fn config_map(name: &str, data: Value) -> Value {
@@ -150,12 +185,16 @@ pub(crate) fn running(container: Value) -> Value {
 
 /// The StatefulSet `db`, with its spec patched by `spec`.
 pub(crate) fn stateful_set(spec: Value) -> Value {
+    with(workload("StatefulSet", json!({ "serviceName": "db" })), json!({ "spec": spec }))
+}
+
+/// The workload `db` of a kind in the `apps` group, with its spec patched by `spec`.
+pub(crate) fn workload(kind: &str, spec: Value) -> Value {
     let base = json!({
-        "serviceName": "db",
         "selector": { "matchLabels": { "app": "db" } },
         "template": { "metadata": { "labels": { "app": "db" } }, "spec": pod_spec(json!({})) },
     });
-    json!({ "apiVersion": "apps/v1", "kind": "StatefulSet", "metadata": { "name": "db" }, "spec": with(base, spec) })
+    json!({ "apiVersion": "apps/v1", "kind": kind, "metadata": { "name": "db" }, "spec": with(base, spec) })
 }
 
 pub(crate) fn claim_templates() -> Value {

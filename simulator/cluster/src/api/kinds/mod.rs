@@ -2,32 +2,30 @@
 
 mod claim;
 mod config;
+mod daemon_set;
+mod deployment;
+mod endpoint_slice;
 mod event;
 mod job;
 mod namespace;
 mod pod;
 mod pod_spec;
+mod replica_set;
 mod service;
 mod stateful_set;
+mod workload;
 
 pub(crate) use claim::CLAIM_PROTECTION_FINALIZER;
+pub(crate) use deployment::REVISION_ANNOTATION;
 use k8s_openapi::api::{
     apps::v1::ControllerRevision,
     coordination::v1::Lease,
     core::v1::{Node, ServiceAccount},
-    discovery::v1::EndpointSlice,
     policy::v1::PodDisruptionBudget,
     rbac::v1::{ClusterRole, ClusterRoleBinding, Role, RoleBinding},
 };
-use serde_json::{Value, json};
 
-use super::{
-    Kind, custom,
-    fields::Shape,
-    json::JsonExt,
-    kind::{Plain, Rules},
-    names::Syntax,
-};
+use super::{Kind, custom, fields::Shape, kind::Plain, names::Syntax};
 
 pub(super) fn all() -> Vec<Kind> {
     let rbac = |namespaced, kind| Kind { namespaced, name_syntax: Syntax::PathSegment, ..kind };
@@ -40,7 +38,11 @@ pub(super) fn all() -> Vec<Kind> {
         event::kind(),
         claim::kind(),
         stateful_set::kind(),
+        deployment::kind(),
+        replica_set::kind(),
+        daemon_set::kind(),
         job::kind(),
+        endpoint_slice::kind(),
         custom::definition_kind(),
         Kind {
             namespaced: false,
@@ -51,7 +53,6 @@ pub(super) fn all() -> Vec<Kind> {
         },
         Kind { short_names: strings(["sa"]), returns_deleted: true, ..Kind::typed::<ServiceAccount>(Plain) },
         Kind { shape: Shape::object([("data", Shape::Atomic)]), ..Kind::typed::<ControllerRevision>(Plain) },
-        Kind { has_generation: true, ..Kind::typed::<EndpointSlice>(EndpointSliceRules) },
         Kind { requires_version: true, ..Kind::typed::<Lease>(Plain) },
         Kind {
             short_names: strings(["pdb"]),
@@ -70,16 +71,4 @@ pub(super) fn all() -> Vec<Kind> {
 
 fn strings<const N: usize>(texts: [&str; N]) -> Vec<String> {
     texts.map(str::to_owned).into()
-}
-
-struct EndpointSliceRules;
-
-impl Rules for EndpointSliceRules {
-    fn default(&self, slice: &mut Value) {
-        slice.set_default("endpoints", json!([]));
-        for port in slice.items_mut("ports") {
-            port.set_default("name", "");
-            port.set_default("protocol", "TCP");
-        }
-    }
 }

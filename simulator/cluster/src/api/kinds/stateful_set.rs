@@ -3,7 +3,7 @@
 use k8s_openapi::api::apps::v1::{StatefulSet, StatefulSetUpdateStrategy};
 use serde_json::{Value, json};
 
-use super::{claim, pod_spec, strings};
+use super::{claim, pod_spec, strings, workload};
 use crate::api::{
     Kind, Object, Result, Store,
     fields::Shape,
@@ -59,8 +59,7 @@ impl Rules for StatefulSetRules {
             // Behind a feature gate that is off.
             rolling.unset("maxUnavailable");
         }
-        spec.child("template").child("metadata");
-        pod_spec::default(spec.child("template").child("spec"));
+        workload::default_template(spec);
         for template in spec.items_mut("volumeClaimTemplates") {
             template.set("apiVersion", "v1");
             template.set("kind", "PersistentVolumeClaim");

@@ -15,6 +15,7 @@ use super::{
 };
 use crate::{
     PodContext, Process,
+    clock::seconds,
     control::{
         access::{Access, log_refusal, name, namespace, uid},
         events::{Budget, Warning},
@@ -219,10 +220,31 @@ impl Worker {
     }
 }
 
-/// Sends SIGTERM when the pod is deleted, and resolves when its grace period, which may yet be cut short, is over.
+/// Sees a deleted pod's containers out, and resolves when they must be killed.
 async fn terminate(deadline: &Deadline, context: &PodContext) {
-    let mut due = deadline.find(|due| *due).await;
-    context.0.terminating.update(|sent| *sent = true);
+    let due = deadline.find(|due| *due).await;
+    let signal = async {
+        if let Some(delay) = pre_stop_sleep(context.pod()) {
+            sleep(delay).await;
+        }
+        context.0.terminating.update(|sent| *sent = true);
+        std::future::pending().await
+    };
+    tokio::select! {
+        biased;
+        () = signal => {}
+        () = expire(deadline, due) => {}
+    }
+}
+
+/// The containers stop together, so SIGTERM waits for the longest of their hooks.
+fn pre_stop_sleep(pod: &Pod) -> Option<Duration> {
+    let hooks = pods::containers(pod).iter().filter_map(|container| container.lifecycle.as_ref()?.pre_stop.as_ref());
+    hooks.filter_map(|hook| Some(seconds(hook.sleep.as_ref()?.seconds))).max()
+}
+
+/// Resolves when the grace period, which may yet be cut short, is over.
+async fn expire(deadline: &Deadline, mut due: Instant) {
     loop {
         due = tokio::select! {
             biased;

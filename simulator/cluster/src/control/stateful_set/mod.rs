@@ -1,7 +1,6 @@
 //! The StatefulSet controller.
 
 mod members;
-mod revisions;
 mod status;
 
 use std::{collections::BTreeMap, ops::Range, sync::Arc};
@@ -11,20 +10,14 @@ use k8s_openapi::api::{
     core::v1::{PersistentVolumeClaim, Pod},
 };
 
-use self::revisions::Revisions;
 use super::{
     Alarm, Controller,
     access::{Access, claim, is_terminating, log_refusal, name},
     events::Warning,
     pods,
+    revisions::{self, Revisions, Workload},
 };
-use crate::{
-    api::{Record, Result, selects},
-    clock::{plus, seconds},
-};
-
-/// The most pods that one pass creates for a set.
-const BURST: usize = 500;
+use crate::api::{Record, Result, selects};
 
 #[derive(Default)]
 pub(super) struct StatefulSets;
@@ -48,14 +41,21 @@ impl Controller for StatefulSets {
 }
 
 fn reconcile(api: &Access, set: &StatefulSet, spec: &StatefulSetSpec, alarm: &mut Alarm) -> Result<()> {
+    let workload = Workload {
+        owner: set,
+        selector: &spec.selector,
+        template: &spec.template,
+        hash_label: "controller.kubernetes.io/hash",
+        current: set.status.as_ref().and_then(|status| status.current_revision.as_deref()),
+    };
     let mut run =
-        Run { api, set, spec, revisions: Revisions::reconcile(api, set, spec)?, pods: BTreeMap::new(), alarm };
+        Run { api, set, spec, revisions: Revisions::reconcile(api, &workload)?, pods: BTreeMap::new(), alarm };
     run.observe()?;
     log_refusal(run.act());
     // The status must count what was just done, or it would claim this generation with the last one's numbers.
     run.observe()?;
     run.report()?;
-    run.revisions.truncate(api, spec, run.pods.values().map(|pod| revisions::of_pod(pod)))
+    run.revisions.truncate(api, spec.revision_history_limit, run.pods.values().map(|pod| revisions::of_pod(pod)))
 }
 
 /// One pass over one set.
@@ -103,11 +103,8 @@ impl Run<'_> {
         Some(self.ordinals().start + i64::from(partition))
     }
 
-    /// Ready for `minReadySeconds`.
     fn is_available(&mut self, pod: &Pod) -> bool {
-        let Some(ready) = pods::readiness(pod) else { return false };
-        let wait = seconds(self.spec.min_ready_seconds.unwrap_or(0));
-        ready.last_transition_time.as_ref().is_none_or(|since| self.alarm.has_come(plus(since.0, wait), self.api))
+        pods::is_available(pod, self.spec.min_ready_seconds, self.api, self.alarm)
     }
 
     fn is_healthy(&mut self, pod: &Pod) -> bool {
@@ -128,7 +125,7 @@ impl Run<'_> {
     /// Creates the missing pods, lowest ordinal first.
     fn fill(&mut self) -> Result<Progress> {
         let mut progress = Progress::Done;
-        for ordinal in self.ordinals().take(self.pods.len() + BURST) {
+        for ordinal in self.ordinals().take(self.pods.len() + pods::BURST) {
             match self.pods.get(&ordinal).cloned() {
                 Some(pod) if self.is_healthy(&pod) => continue,
                 Some(pod) if is_terminating(&*pod) => {}

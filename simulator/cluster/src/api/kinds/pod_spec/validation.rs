@@ -48,6 +48,7 @@ pub(crate) fn validate(path: &str, spec: &PodSpec, extra_volumes: &[&str], probl
             validate_container(&path, container, problems);
             validate_ports(&path, container, problems);
             validate_mounts(&path, container, &volumes, problems);
+            validate_pre_stop(&path, container, spec, problems);
         }
     }
     let restart_policy = spec.restart_policy.as_deref().unwrap_or_default();
@@ -57,6 +58,17 @@ pub(crate) fn validate(path: &str, spec: &PodSpec, extra_volumes: &[&str], probl
         if let Some(name) = name {
             Syntax::Label.check(format_args!("{path}.{field}"), name, problems);
         }
+    }
+}
+
+fn validate_pre_stop(path: &str, container: &Container, spec: &PodSpec, problems: &mut Problems) {
+    let Some(sleep) = container.lifecycle.as_ref().and_then(|hooks| hooks.pre_stop.as_ref()?.sleep.as_ref()) else {
+        return;
+    };
+    let grace = spec.termination_grace_period_seconds.unwrap_or_default();
+    if !(0..=grace).contains(&sleep.seconds) {
+        let detail = format!("must be non-negative and less than terminationGracePeriodSeconds ({grace})");
+        problems.invalid(format_args!("{path}.lifecycle.preStop.sleep"), sleep.seconds, detail);
     }
 }
 

@@ -1,25 +1,36 @@
-//! ControllerRevisions: the history of a StatefulSet's pod template.
+//! ControllerRevisions: the history of a StatefulSet's or a DaemonSet's pod template.
 
 use std::{collections::BTreeSet, sync::Arc};
 
 use k8s_openapi::{
     api::{
-        apps::v1::{ControllerRevision, StatefulSet, StatefulSetSpec},
+        apps::v1::ControllerRevision,
         core::v1::{Pod, PodTemplateSpec},
     },
-    apimachinery::pkg::{apis::meta::v1::ObjectMeta, runtime::RawExtension},
+    apimachinery::pkg::{
+        apis::meta::v1::{LabelSelector, ObjectMeta},
+        runtime::RawExtension,
+    },
 };
 use kube::ResourceExt;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use crate::{
-    api::{ApiError, Result, selects},
-    control::access::{Access, claim, controlled_by, name, namespace},
-    ids,
-};
+use super::access::{Access, BuiltIn, claim, controlled_by, hashed_name, name};
+use crate::api::{ApiError, Result, selects};
 
 pub(super) const POD_LABEL: &str = "controller-revision-hash";
+
+/// The owner of a history.
+pub(super) struct Workload<'a, K> {
+    pub(super) owner: &'a K,
+    pub(super) selector: &'a LabelSelector,
+    pub(super) template: &'a PodTemplateSpec,
+    /// The label under which a revision carries its hash.
+    pub(super) hash_label: &'a str,
+    /// The revision that its status calls current.
+    pub(super) current: Option<&'a str>,
+}
 
 pub(super) struct Revisions {
     /// What the pods were before the rollout began.
@@ -33,22 +44,21 @@ pub(super) struct Revisions {
 impl Revisions {
     /// Makes sure that the newest revision holds the spec's template. Going back to an old template revives its
     /// revision.
-    pub(super) fn reconcile(api: &Access, set: &StatefulSet, spec: &StatefulSetSpec) -> Result<Self> {
-        let belongs = |revision: &ControllerRevision| selects(&spec.selector, revision.metadata.labels.as_ref());
-        let mut history = claim(api, set, belongs)?;
+    pub(super) fn reconcile(api: &Access, workload: &Workload<impl BuiltIn>) -> Result<Self> {
+        let belongs = |revision: &ControllerRevision| selects(workload.selector, revision.metadata.labels.as_ref());
+        let mut history = claim(api, workload.owner, belongs)?;
         history.sort_by_key(|revision| revision.revision);
         let newest = history.last().map(|revision| revision.revision).unwrap_or_default();
         let next = newest.saturating_add(1);
 
-        let data = Some(RawExtension(patch(&spec.template)));
+        let data = Some(RawExtension(patch(workload.template)));
         let update = match history.iter().rfind(|revision| revision.data == data) {
             Some(found) if found.revision == newest => found.clone(),
             Some(found) => api.update(&ControllerRevision { revision: next, ..ControllerRevision::clone(found) })?,
-            None => api.create(&ControllerRevision { metadata: metadata(api, set, spec), data, revision: next })?,
+            None => api.create(&ControllerRevision { metadata: metadata(api, workload), data, revision: next })?,
         };
-        let current_name = set.status.as_ref().and_then(|status| status.current_revision.as_deref());
         let current =
-            history.iter().find(|revision| Some(name(&***revision)) == current_name).unwrap_or(&update).clone();
+            history.iter().find(|revision| Some(name(&***revision)) == workload.current).unwrap_or(&update).clone();
         Ok(Self { current, update, history })
     }
 
@@ -64,11 +74,11 @@ impl Revisions {
     pub(super) fn truncate<'a>(
         &'a self,
         api: &Access,
-        spec: &StatefulSetSpec,
+        limit: Option<i32>,
         of_pods: impl Iterator<Item = &'a str>,
     ) -> Result<()> {
         let used: BTreeSet<_> = of_pods.chain([self.current_name(), self.update_name()]).collect();
-        let limit = spec.revision_history_limit.and_then(|limit| limit.try_into().ok()).unwrap_or(usize::MAX);
+        let limit = limit.and_then(|limit| limit.try_into().ok()).unwrap_or(usize::MAX);
         let unused = self.history.iter().rev().map(Arc::as_ref).filter(|revision| !used.contains(name(*revision)));
         unused.skip(limit).try_for_each(|revision| api.delete(revision))
     }
@@ -89,24 +99,16 @@ fn patch(template: &PodTemplateSpec) -> Value {
     json!({ "spec": { "template": { "$patch": "replace", "metadata": template.metadata, "spec": template.spec } } })
 }
 
-fn metadata(api: &Access, set: &StatefulSet, spec: &StatefulSetSpec) -> ObjectMeta {
-    // The name may be held by a revision of an earlier set, which the garbage collector has yet to reach.
-    let mut seed = ids::hash(&patch(&spec.template).to_string());
-    let (hash, name) = loop {
-        let hash = ids::suffix(seed, 10);
-        let name = format!("{}-{hash}", name(set));
-        if api.get::<ControllerRevision>(namespace(set), &name).is_none() {
-            break (hash, name);
-        }
-        seed = seed.wrapping_add(1);
-    };
-    let mut labels = spec.template.metadata.as_ref().and_then(|meta| meta.labels.clone()).unwrap_or_default();
-    labels.insert("controller.kubernetes.io/hash".to_owned(), hash);
+fn metadata(api: &Access, workload: &Workload<impl BuiltIn>) -> ObjectMeta {
+    let &Workload { owner, template, hash_label, .. } = workload;
+    let (hash, name) = hashed_name::<ControllerRevision>(api, owner, &patch(template));
+    let mut labels = template.metadata.as_ref().and_then(|meta| meta.labels.clone()).unwrap_or_default();
+    labels.insert(hash_label.to_owned(), hash);
     ObjectMeta {
         name: Some(name),
-        namespace: set.namespace(),
+        namespace: owner.namespace(),
         labels: Some(labels),
-        owner_references: controlled_by(set),
+        owner_references: controlled_by(owner),
         ..Default::default()
     }
 }
