@@ -3,7 +3,7 @@
 use std::{borrow::Cow, sync::Arc, time::Duration};
 
 use kube::api::Preconditions;
-use quorate_common::{Controller, Error, Notice, Runtime, Writer};
+use quorate_common::{Controller, Error, Notice, Runtime, Writer, names};
 use serde_json::json;
 
 use crate::{
@@ -40,7 +40,10 @@ impl Operator {
         let Some(spec) = pass.checked_spec(&cached).await? else { return Ok(None) };
         let stored = cached.stored_status()?;
         let plan = plan::plan(&cached, &spec, stored, &self.observer.cached(&cached, &spec));
-        let is_idle = plan.steps.is_empty() && plan.restores.is_empty() && !status::moves_a_source(stored, &plan);
+        let is_idle = plan.steps.is_empty()
+            && plan.follow_ups.is_empty()
+            && plan.restores.is_empty()
+            && !status::moves_a_source(stored, &plan);
         if is_idle && cached.has_finalizer(keys::FINALIZER) && !cached.is_terminating() {
             return pass.report(&spec, &plan).await.map(|()| None);
         }
@@ -71,10 +74,10 @@ impl Pass<'_> {
             Err(mistakes) => mistakes,
         };
         let stored = merge.stored_status()?;
-        let mut spec =
-            Spec { strategy: merge.spec.as_ref().map(|it| it.strategy).unwrap_or_default(), ..Spec::default() };
-        let written = merge.spec.as_ref().ok().map(|spec| spec.service_name.clone());
-        spec.service_name = stored.service_name.clone().or(written).unwrap_or(spec.service_name);
+        // The ports may be what is wrong. Those of the live Service stay served whatever the spec says.
+        let mut spec = Spec { ports: Spec::default().ports, ..merge.spec.clone().unwrap_or_default() };
+        spec.services.retain(|name| names::is_service_name(name));
+        spec.service_name = stored.service_name.clone().unwrap_or(spec.service_name);
         if merge.is_terminating() {
             return Ok(Some(Cow::Owned(spec)));
         }
@@ -98,17 +101,11 @@ impl Pass<'_> {
 
         let all_are_back = self.restore_sources(&mut plan).await?;
         let finishing = self.merge.is_terminating() && all_are_back;
-        for step in if finishing { &plan.teardown } else { &plan.steps } {
-            let Err(error) = self.take(spec, step, observed).await else { continue };
-            if error.refusal().is_none() {
-                return Err(error);
-            }
-            plan.problems.push(Problem::Refused(error.to_string()));
-            // The slices after a refused one would remove what it was to add.
-            if matches!(step, Step::WriteSlice { .. }) {
-                break;
-            }
+        let mut refusals = self.take_each(spec, if finishing { &plan.teardown } else { &plan.steps }, observed).await?;
+        if refusals.is_empty() && !finishing {
+            refusals = self.take_each(spec, &plan.follow_ups, observed).await?;
         }
+        plan.problems.extend(refusals);
 
         let refused = plan.problems.iter().any(|it| matches!(it, Problem::Refused(_) | Problem::RestoreFailed { .. }));
         if finishing && !refused {
@@ -149,6 +146,20 @@ impl Pass<'_> {
         Ok(all_are_back)
     }
 
+    /// One step that the API server turns down must not keep the others, and so the endpoints, from being taken.
+    async fn take_each(&self, spec: &Spec, steps: &[Step], observed: &Observed) -> Result<Vec<Problem>, Error> {
+        let mut refusals = Vec::new();
+        for step in steps {
+            match self.take(spec, step, observed).await {
+                Err(error) if error.status().is_some() && !error.is_stale() => {
+                    refusals.push(Problem::Refused(error.to_string()))
+                }
+                other => other?,
+            }
+        }
+        Ok(refusals)
+    }
+
     async fn take(&self, spec: &Spec, step: &Step, observed: &Observed) -> Result<(), Error> {
         let (writer, merged) = (&self.writer, &spec.service_name);
         match step {
@@ -178,7 +189,10 @@ impl Pass<'_> {
             Step::DeleteSource { source, live } => {
                 // The plan went by the pod cache. If the live pods differ, their events are on the way.
                 let Some(selector) = source.serving().and_then(|it| it.selector()) else { return Ok(()) };
-                if source.obstacle(spec, &Served::by(&observed.slices), &live_pods(writer, selector).await?).is_none() {
+                if source
+                    .obstacle(spec, &Served::by(&observed.slices, spec.strategy), &live_pods(writer, selector).await?)
+                    .is_none()
+                {
                     let as_snapshotted = Preconditions {
                         uid: Some(live.uid.clone()),
                         resource_version: Some(live.resource_version.clone()),

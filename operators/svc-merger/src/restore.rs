@@ -29,13 +29,13 @@ pub(crate) async fn restore(writer: &Writer, name: &str, snapshot: &Snapshot) ->
         if writer.get(SERVICE, name).await?.is_some() {
             return Ok(Outcome::AlreadyThere);
         }
-        let (Some(status), Some(why)) = (error.status(), error.refusal()) else { return Err(error) };
+        let Some(status) = error.status().filter(|_| !error.is_stale()) else { return Err(error) };
         if causes(status).any(|cause| cause.reason == "NamespaceTerminating") {
             return Ok(Outcome::Needless);
         }
         let given_up: Vec<_> = causes(status).filter_map(|cause| give_up(&mut service["spec"], &cause.field)).collect();
         if given_up.is_empty() {
-            return Ok(Outcome::Refused(why.to_owned()));
+            return Ok(Outcome::Refused(status.message.clone()));
         }
         lost.extend(given_up);
     }

@@ -52,7 +52,10 @@ pub(crate) fn spec(merge: &Merge) -> Result<&Spec, Vec<Invalid>> {
         let is_target = port.target_port.as_ref().is_none_or(|target| match target {
             IntOrString::Int(number) => in_range(*number),
             IntOrString::String(name) => {
-                name.len() <= 15 && names::is_dns_label(name) && name.contains(|c: char| c.is_ascii_lowercase())
+                name.len() <= 15
+                    && !name.contains("--")
+                    && names::is_dns_label(name)
+                    && name.contains(|c: char| c.is_ascii_lowercase())
             }
         });
         let remedy = "give a number from 1 to 65535, without quotes, or the name of a container port";

@@ -80,7 +80,11 @@ spec:
                       type: string
                     targetPort:
                       description: The number or name of the container port, for all sources alike.
+                      maxLength: 15
+                      maximum: 65535.0
+                      minimum: 1.0
                       nullable: true
+                      pattern: ^([a-z0-9]+-)*[0-9]*[a-z][a-z0-9]*(-[a-z0-9]+)*$
                       x-kubernetes-int-or-string: true
                   required:
                   - name

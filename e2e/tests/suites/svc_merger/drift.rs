@@ -44,6 +44,31 @@ async fn edits_by_hand_are_undone_in_place() -> Result<()> {
     .await
 }
 
+#[tokio::test]
+async fn the_slice_that_a_stray_selector_leaves_is_reported() -> Result<()> {
+    in_namespace("merge-stray", async |namespace| {
+        apps::start_small(namespace).await?;
+        let merge = resource::start(namespace, json!({})).await?;
+        // Kubernetes has to see the selector before the operator removes it, so this may take several tries.
+        eventually("the leftover slice to be reported", async || {
+            namespace.kubectl(&["patch", "service", WEB, "-p", r#"{"spec": {"selector": {"app": "green"}}}"#]).await?;
+            sleep(Duration::from_secs(2)).await;
+            let conditions = merge.status().await?["conditions"].to_string();
+            ensure!(conditions.contains("StaleSlice"), "the conditions are {conditions}");
+            Ok(())
+        })
+        .await?;
+
+        let theirs =
+            "kubernetes.io/service-name=web,endpointslice.kubernetes.io/managed-by=endpointslice-controller.k8s.io";
+        namespace.kubectl(&["delete", "endpointslices", "-l", theirs]).await?;
+        settled(&merge).await?;
+        assert_eq!(served_by(namespace, WEB).await?, rolled_out(namespace, &["blue"]).await?);
+        Ok(())
+    })
+    .await
+}
+
 /// The server allocates node ports under one type and refuses them under the other.
 #[tokio::test]
 async fn the_type_can_change_both_ways_and_then_nothing_is_written() -> Result<()> {

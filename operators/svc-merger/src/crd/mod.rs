@@ -16,6 +16,7 @@ use crate::validate::remedy;
 
 pub(crate) const MAX_ENTRIES: usize = 32;
 const SERVICE_NAME: &str = "^[a-z]([-a-z0-9]*[a-z0-9])?$";
+const CONTAINER_PORT_NAME: &str = "^([a-z0-9]+-)*[0-9]*[a-z][a-z0-9]*(-[a-z0-9]+)*$";
 const PORT_NAME: &str = "^[a-z0-9]([-a-z0-9]*[a-z0-9])?$";
 
 /// The Services to merge, and the Service to merge them into.
@@ -90,6 +91,7 @@ pub(crate) struct Port {
     /// The number or name of the container port, for all sources alike.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     #[schemars(schema_with = "embedded::<IntOrString>")]
+    #[schemars(extend("minimum" = 1, "maximum" = 65535, "maxLength" = 15, "pattern" = CONTAINER_PORT_NAME))]
     pub target_port: Option<IntOrString>,
     /// As in a Service.
     #[serde(skip_serializing_if = "Option::is_none")]

@@ -1,5 +1,6 @@
 //! Decides what to do next. Everything here is a pure function of the merge and what was observed.
 
+mod pools;
 mod ports;
 mod service;
 mod slices;
@@ -30,6 +31,8 @@ pub(crate) struct Plan {
     /// The sources to make again from their snapshots.
     pub restores: Vec<String>,
     pub steps: Vec<Step>,
+    /// Steps that are safe only if all of those succeeded.
+    pub follow_ups: Vec<Step>,
     /// What is left to do when the merge is being deleted and every source is back.
     pub teardown: Vec<Step>,
     pub ready_endpoints: i32,
@@ -77,6 +80,8 @@ pub(crate) enum Problem {
     RestoreFailed { name: String, why: String },
     #[error("{0}")]
     Refused(String),
+    #[error("EndpointSlice {0} is left from when the Service had a selector, and still gets traffic; delete it")]
+    StaleSlice(String),
     #[error("{0} {1}")]
     SourceRejected(String, Reason),
     #[error("{0} {1}")]
@@ -91,8 +96,9 @@ impl Problem {
             Self::PortMismatch { .. } => (2, "PortMismatch"),
             Self::RestoreFailed { .. } => (3, "RestoreFailed"),
             Self::Refused(_) => (4, "Refused"),
-            Self::SourceRejected(..) => (5, "SourceRejected"),
-            Self::SourceWaiting(..) => (6, "SourceWaiting"),
+            Self::StaleSlice(_) => (5, "StaleSlice"),
+            Self::SourceRejected(..) => (6, "SourceRejected"),
+            Self::SourceWaiting(..) => (7, "SourceWaiting"),
         }
     }
 }
@@ -107,16 +113,24 @@ pub(crate) fn plan(merge: &Merge, spec: &Spec, status: &Status, observed: &Obser
 
     let mut plan = Plan::default();
     let mismatch = (spec.strategy == Strategy::PodLabels).then(|| ports::mismatch(spec, &sources)).flatten();
-    let may_label = mismatch.is_none() && spec.strategy == Strategy::PodLabels && !merge.is_terminating();
+    let may_label = mismatch.is_none() && !merge.is_terminating();
     plan.problems.extend(name_is_taken.then(|| Problem::NameTaken(spec.service_name.clone())));
     match &merged {
         Some((live, definition)) => {
             let repair = service::repair(spec, &sources, live, definition, mismatch.is_some());
-            plan.steps.extend(repair.filter(|_| !merge.is_terminating()).map(Step::RepairService));
+            let repair = repair.filter(|_| !merge.is_terminating()).map(Step::RepairService);
             if spec.strategy == Strategy::EndpointSlices {
-                plan.steps.extend(slices::steps(merge, spec, &sources, live, observed));
-            } else if may_label {
-                plan.steps.extend(labels(spec, &sources, observed));
+                slices::converge(
+                    &mut plan,
+                    merge,
+                    live,
+                    &pools::pools(spec, &definition.spec, &sources, observed),
+                    observed,
+                );
+                plan.follow_ups.extend(repair);
+            } else {
+                plan.steps.extend(repair);
+                plan.steps.extend(labels(spec, &sources, observed).into_iter().filter(|_| may_label));
             }
         }
         None if holder.is_none() && !merge.is_terminating() && sources.iter().any(Source::is_accepted) => {
@@ -125,10 +139,10 @@ pub(crate) fn plan(merge: &Merge, spec: &Spec, status: &Status, observed: &Obser
         None => {}
     }
     // A source goes only when nothing is about to change under it.
-    let may_delete = merged.is_some() && mismatch.is_none() && plan.steps.is_empty();
+    let may_delete = merged.is_some() && mismatch.is_none() && plan.steps.is_empty() && plan.follow_ups.is_empty();
     plan.problems.extend(mismatch);
 
-    let served = Served::by(if merged.is_some() { &observed.slices } else { &[] });
+    let served = Served::by(if merged.is_some() { &observed.slices } else { &[] }, spec.strategy);
     plan.ready_endpoints = count(served.pods().len());
     for source in &sources {
         let Some(standing) = source.standing(spec, &served, &observed.pods) else { continue };
@@ -144,11 +158,12 @@ pub(crate) fn plan(merge: &Merge, spec: &Spec, status: &Status, observed: &Obser
         plan.sources.push(standing);
     }
 
-    // The label's key is that of whichever merge holds the name.
-    if merge.is_terminating() && (ours.is_some() || holder.is_none_or(|holder| holder.merge_uid.is_none())) {
+    // The label belongs to whichever merge made the Service of that name, and stays for as long as that does.
+    let is_anothers = name_is_taken
+        && holder.and_then(|it| it.definition()).is_some_and(|it| it.snapshot.labels.contains_key(keys::MERGED));
+    if merge.is_terminating() && !merge.orphans_its_children() && !is_anothers {
         plan.teardown.extend(labels(spec, &[], observed));
-        let doomed = ours.filter(|_| !merge.orphans_its_children());
-        plan.teardown.extend(doomed.map(|service| Step::DeleteService { uid: service.uid.clone() }));
+        plan.teardown.extend(ours.map(|service| Step::DeleteService { uid: service.uid.clone() }));
     }
     plan
 }

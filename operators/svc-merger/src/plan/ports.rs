@@ -39,18 +39,20 @@ fn target(port: &ServicePort) -> IntOrString {
     port.target_port.clone().filter(|target| *target != IntOrString::Int(0)).unwrap_or(IntOrString::Int(port.port))
 }
 
-/// The target of merged port `index`, if the accepted sources that serve it agree on one.
+/// The target of merged port `index`, if the sources that serve it agree on one.
 pub(super) fn agreed(sources: &[Source], index: usize) -> Option<&IntOrString> {
-    let mut targets = sources.iter().filter(|source| source.is_accepted()).filter_map(|source| source.target(index));
+    let mut targets =
+        sources.iter().filter(|source| source.serving().is_some()).filter_map(|source| source.target(index));
     targets.next().filter(|first| targets.all(|other| other == *first))
 }
 
 /// The first port that one selector cannot serve, since its sources differ on the target or one has none.
 pub(super) fn mismatch(spec: &Spec, sources: &[Source]) -> Option<Problem> {
-    let accepted: Vec<_> = sources.iter().filter(|source| source.is_accepted()).collect();
+    // One that is still to be restored counts, for its pods are still selected.
+    let serving: Vec<_> = sources.iter().filter(|source| source.serving().is_some()).collect();
     let differ =
-        |index| accepted.iter().any(|source| source.target(index).is_none()) || agreed(sources, index).is_none();
-    let (index, port) = spec.ports.iter().enumerate().find(|(index, _)| !accepted.is_empty() && differ(*index))?;
+        |index| serving.iter().any(|source| source.target(index).is_none()) || agreed(sources, index).is_none();
+    let (index, port) = spec.ports.iter().enumerate().find(|(index, _)| !serving.is_empty() && differ(*index))?;
     let describe = |source: &&Source| match source.target(index) {
         Some(IntOrString::Int(number)) => format!("{} has {number}", source.name),
         Some(IntOrString::String(name)) => format!("{} has {name}", source.name),
@@ -58,7 +60,7 @@ pub(super) fn mismatch(spec: &Spec, sources: &[Source]) -> Option<Problem> {
     };
     Some(Problem::PortMismatch {
         port: port.name.clone(),
-        targets: accepted.iter().map(describe).collect::<Vec<_>>().join(", "),
+        targets: serving.iter().map(describe).collect::<Vec<_>>().join(", "),
     })
 }
 

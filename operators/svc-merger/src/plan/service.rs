@@ -25,7 +25,7 @@ pub(super) fn new(merge: &Merge, spec: &Spec, sources: &[Source]) -> Desired {
         metadata: ObjectMeta {
             name: Some(spec.service_name.clone()),
             namespace: merge.metadata.namespace.clone(),
-            labels: Some([(keys::MERGED.to_owned(), keys::YES.to_owned())].into()),
+            labels: Some(with_our_labels(Labels::new())),
             owner_references: merge.controller_owner_ref(&()).map(|owner| vec![owner]),
             ..ObjectMeta::default()
         },
@@ -52,9 +52,8 @@ pub(super) fn repair(
 ) -> Option<Value> {
     let set = |path: &str, value: Value| json!({"op": "add", "path": path, "value": value});
     let mut patch = Vec::new();
-    if now.snapshot.labels.get(keys::MERGED).is_none_or(|value| value != keys::YES) {
-        let mut labels = now.snapshot.labels.clone();
-        labels.insert(keys::MERGED.to_owned(), keys::YES.to_owned());
+    let labels = with_our_labels(now.snapshot.labels.clone());
+    if labels != now.snapshot.labels {
         patch.push(set("/metadata/labels", json!(labels)));
     }
     if now.selector() != selector(spec).as_ref() {
@@ -86,6 +85,11 @@ pub(super) fn repair(
     }
     let is_current = json!({"op": "replace", "path": "/metadata/resourceVersion", "value": live.resource_version});
     (!patch.is_empty()).then(|| [is_current].into_iter().chain(patch).collect())
+}
+
+fn with_our_labels(mut labels: Labels) -> Labels {
+    labels.extend([keys::MERGED, keys::SKIP_MIRROR].map(|key| (key.to_owned(), keys::YES.to_owned())));
+    labels
 }
 
 fn selector(spec: &Spec) -> Option<Labels> {

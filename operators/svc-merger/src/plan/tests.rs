@@ -22,12 +22,20 @@ struct World {
 
 impl World {
     fn new(merge_patch: &str, services: &[(&str, &str)]) -> Self {
-        let merged = "{metadata: {labels: {newproj.controller.proj/merged: 'true'},
+        let merged = "{metadata: {labels: {newproj.controller.proj/merged: 'true', endpointslice.kubernetes.io/skip-mirror: 'true'},
+
             ownerReferences: [{kind: SvcMergerObj, uid: merge, controller: true}]},
             spec: {selector: null, ports: [{name: merged-service-port, port: 89, protocol: TCP, targetPort: 8080}]}}";
         let services = [("merged-service", merged)].into_iter().chain(services.iter().copied());
         let services = services.map(|(name, patch)| (name.to_owned(), service(name, patch))).collect();
         Self { merge: merge(merge_patch), observed: Observed { services, ..Observed::default() } }
+    }
+
+    fn with_merged_ports(mut self, ports: &str) -> Self {
+        let owner = "{ownerReferences: [{kind: SvcMergerObj, uid: merge, controller: true}]}";
+        let merged = service("merged-service", &format!("{{metadata: {owner}, spec: {{ports: {ports}}}}}"));
+        self.observed.services.insert("merged-service".into(), merged);
+        self
     }
 
     fn with_pods(mut self, pods: impl IntoIterator<Item = Option<Arc<Pod>>>) -> Self {
@@ -42,7 +50,8 @@ impl World {
     /// Writes the slices of one plan, and returns them as they were after each write.
     fn write_slices(&mut self) -> Vec<Vec<Arc<EndpointSlice>>> {
         let mut states = Vec::new();
-        for step in self.plan().steps {
+        let plan = self.plan();
+        for step in plan.steps.into_iter().chain(plan.follow_ups) {
             let slices = &mut self.observed.slices;
             match step {
                 Step::WriteSlice { desired, .. } => {
@@ -138,7 +147,7 @@ fn a_named_target_is_looked_up_in_each_pod() {
             "spec: {{initContainers: [{{name: s, restartPolicy: {policy}, ports: [{{name: http, containerPort: 2}}]}}]}}"
         )
     };
-    let mut world = World::new(ports, &[("a", source)]).with_pods([
+    let mut world = World::new(ports, &[("a", source)]).with_merged_ports("[{name: web, port: 80}]").with_pods([
         pod("a", 1, "spec: {containers: [{name: c, ports: [{name: http, containerPort: 1}]}]}"),
         pod("a", 2, &sidecar("Always")),
         pod("a", 3, &sidecar("null")),
@@ -193,7 +202,7 @@ fn the_first_accepted_source_gives_the_families_and_nothing_is_inherited() {
     let metadata = &created.body()["metadata"];
     assert_eq!(
         (&metadata["labels"], &metadata["annotations"]),
-        (&json!({"newproj.controller.proj/merged": "true"}), &Value::Null)
+        (&json!({keys::MERGED: "true", keys::SKIP_MIRROR: "true"}), &Value::Null)
     );
     let ports = "[{name: merged-service-port, port: 89, protocol: TCP, targetPort: 8080}]";
     let spec = format!("{{type: ClusterIP, ipFamilies: [IPv6], ipFamilyPolicy: SingleStack, ports: {ports}}}");

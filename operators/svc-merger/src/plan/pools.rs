@@ -1,0 +1,134 @@
+//! Which pods are endpoints, on which ports, and how they are packed into slices.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use k8s_openapi::api::{
+    core::v1::{ObjectReference, ServiceSpec},
+    discovery::v1::{Endpoint, EndpointConditions, EndpointPort, EndpointSlice},
+};
+use quorate_common::names;
+use serde::Deserialize;
+use serde_json::json;
+
+use super::{Source, ports};
+use crate::{
+    crd::{Port, Spec},
+    observe::{Family, Observed, Pod},
+};
+
+pub(super) const SLICE_SIZE: usize = 100;
+
+/// The endpoints that can share slices: those of one address family and one set of ports.
+pub(super) struct Pool<'a> {
+    pub family: Family,
+    pub ports: Vec<EndpointPort>,
+    pub pods: BTreeMap<&'a str, &'a Pod>,
+}
+
+/// Each pool, by the prefix of its slices' names. `live` is the merged Service as it is.
+pub(super) fn pools<'a>(
+    spec: &Spec,
+    live: &ServiceSpec,
+    sources: &[Source],
+    observed: &'a Observed,
+) -> BTreeMap<String, Pool<'a>> {
+    let outgoing = outgoing_ports(spec, live, sources);
+    let mut pools = BTreeMap::new();
+    for source in sources {
+        let current =
+            spec.ports.iter().enumerate().filter_map(|(index, port)| Some((port, source.target(index)?.clone())));
+        let former = source.serving().map(|it| ports::resolve(&outgoing, &it.spec)).unwrap_or_default();
+        let former = outgoing.iter().zip(former).filter_map(|(port, target)| Some((port, target?)));
+        let mut targets: Vec<_> = current.chain(former).collect();
+        // The sort is stable, so the spec's port wins over a former one of its name.
+        targets.sort_by_key(|(port, _)| &port.name);
+        targets.dedup_by_key(|(port, _)| &port.name);
+
+        for pod in source.pods(&observed.pods) {
+            let numbers: Vec<_> =
+                targets.iter().filter_map(|(port, it)| Some((*port, pod.port(it, port.protocol)?))).collect();
+            for &family in source.families.iter().filter(|it| !numbers.is_empty() && pod.address(**it).is_some()) {
+                let routing: Vec<_> =
+                    numbers.iter().map(|(port, number)| (&port.name, port.protocol, number)).collect();
+                let hash = names::digest(json!([family.as_str(), routing]).to_string().as_bytes(), 10);
+                let new = || Pool { family, ports: numbers.iter().map(endpoint_port).collect(), pods: BTreeMap::new() };
+                pools.entry(format!("{}-{hash}", spec.service_name)).or_insert_with(new).pods.insert(&*pod.name, pod);
+            }
+        }
+    }
+    pools
+}
+
+/// The live Service's ports, if it has one that the spec lacks. Slices and Services match ports by name, so until a
+/// rename has reached the Service, which may refuse it, the slices must serve both names.
+fn outgoing_ports(spec: &Spec, live: &ServiceSpec, sources: &[Source]) -> Vec<Port> {
+    let mut ports: Vec<_> =
+        live.ports.iter().flatten().filter_map(|port| Port::deserialize(json!(port)).ok()).collect();
+    if ports.iter().all(|old| spec.ports.iter().any(|port| port.name == old.name)) {
+        return Vec::new();
+    }
+    // A Service shows a target for every port, which was the merge's own only if no source has one.
+    let shown: Vec<_> = ports.iter_mut().map(|port| port.target_port.take()).collect();
+    let resolved: Vec<_> =
+        sources.iter().filter_map(Source::serving).map(|it| ports::resolve(&ports, &it.spec)).collect();
+    for (index, (port, shown)) in ports.iter_mut().zip(shown).enumerate() {
+        port.target_port =
+            shown.filter(|_| resolved.iter().all(|targets| targets.get(index).is_none_or(Option::is_none)));
+    }
+    ports
+}
+
+fn endpoint_port((port, number): &(&Port, i32)) -> EndpointPort {
+    let (name, protocol) = (Some(port.name.clone()), Some(port.protocol.as_str().to_owned()));
+    EndpointPort { name, protocol, port: Some(*number), app_protocol: port.app_protocol.clone() }
+}
+
+pub(super) fn pod_name(endpoint: &Endpoint) -> Option<&str> {
+    endpoint.target_ref.as_ref()?.name.as_deref()
+}
+
+impl Pool<'_> {
+    /// The pods of each slice. One stays in the slice that it is in, and newcomers fill the first that has room.
+    pub(super) fn pack(
+        &self,
+        prefix: &str,
+        existing: &BTreeMap<String, &EndpointSlice>,
+    ) -> BTreeMap<String, BTreeSet<&str>> {
+        let mut unplaced: BTreeSet<_> = self.pods.keys().copied().collect();
+        let mut slices = BTreeMap::<_, BTreeSet<_>>::new();
+        let is_in_pool = |name: &str| name.rsplit_once('-').is_some_and(|(start, _)| start == prefix);
+        for (name, slice) in existing.iter().filter(|(name, _)| is_in_pool(name)) {
+            let staying = slice.endpoints.iter().filter_map(|it| unplaced.take(pod_name(it)?)).take(SLICE_SIZE);
+            slices.insert(name.clone(), staying.collect());
+        }
+        for index in 0.. {
+            if unplaced.is_empty() {
+                break;
+            }
+            let pods = slices.entry(format!("{prefix}-{index}")).or_default();
+            pods.extend((pods.len()..SLICE_SIZE).map_while(|_| unplaced.pop_first()));
+        }
+        slices.retain(|_, pods| !pods.is_empty());
+        slices
+    }
+
+    pub(super) fn endpoint(&self, pod: &Pod, namespace: Option<String>) -> Option<Endpoint> {
+        Some(Endpoint {
+            addresses: vec![pod.address(self.family)?],
+            conditions: Some(EndpointConditions {
+                ready: Some(pod.is_ready()),
+                serving: Some(pod.serving),
+                terminating: Some(pod.terminating),
+            }),
+            node_name: pod.node.clone(),
+            target_ref: Some(ObjectReference {
+                kind: Some("Pod".to_owned()),
+                namespace,
+                name: Some(pod.name.clone()),
+                uid: Some(pod.uid.clone()),
+                ..ObjectReference::default()
+            }),
+            ..Endpoint::default()
+        })
+    }
+}
