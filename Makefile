@@ -1,7 +1,8 @@
 CARGO ?= cargo
 OPERATORS := rsm svc-merger
 CRDS := deploy/chart/quorate/crds
-DEMOS := simulator/scenarios/rsm/etcd-grows-shrinks-fails-over-and-updates.yaml
+DEMOS := simulator/scenarios/rsm/etcd-grows-shrinks-fails-over-and-updates.yaml \
+         simulator/scenarios/svc-merger/blue-green-and-back.yaml
 
 # Always the whole workspace, so that every target shares one build of the dependencies.
 BUILD := $(CARGO) build --locked --workspace --all-targets
@@ -34,7 +35,7 @@ compat: ## Compare with the originals' CRDs and manifests in UPSTREAM=DIR
 	@test -d "$(UPSTREAM)" || { echo "usage: make compat UPSTREAM=DIR (see docs/architecture.md)"; exit 2; }
 	QUORATE_UPSTREAM="$$(cd "$(UPSTREAM)" && pwd)" $(CARGO) test --locked --workspace --test compat -- --show-output
 
-e2e: ## Test on a kind cluster with real engines [ONLY=rsm]
+e2e: ## Test on a kind cluster with real engines [ONLY=rsm|svc-merger]
 	ONLY="$(ONLY)" e2e/run
 
 images: ## Build the images [REGISTRY=... TAG=...]

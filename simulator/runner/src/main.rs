@@ -1,6 +1,7 @@
 //! `quorate-sim`: plays scenario files against Quorate's operators, on a simulated cluster, in virtual time.
 
 mod consensus;
+mod merges;
 mod operators;
 mod pattern;
 mod play;

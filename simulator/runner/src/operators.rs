@@ -40,7 +40,8 @@ pub(crate) struct Operators {
 
 struct Operator {
     name: &'static str,
-    crd: CustomResourceDefinition,
+    kind: &'static str,
+    crd: fn() -> CustomResourceDefinition,
     rules: &'static str,
     run: Box<dyn Fn(Runtime) -> BoxFuture<'static, ()> + Send>,
 }
@@ -58,14 +59,23 @@ impl Operators {
         let (settings, agents) = (scenario.rsm.clone(), Arc::new(consensus.clone()));
         let rsm = Operator {
             name: "rsm",
-            crd: quorate_rsm::crd(),
+            kind: "ReplicatedStateMachine",
+            crd: quorate_rsm::crd,
             rules: include_str!("../../../deploy/chart/quorate/roles/rsm.yaml"),
             run: Box::new(move |runtime| Box::pin(quorate_rsm::run(runtime, settings.clone(), agents.clone()))),
         };
+        let svc_merger = Operator {
+            name: "svc-merger",
+            kind: "SvcMergerObj",
+            crd: quorate_svc_merger::crd,
+            rules: include_str!("../../../deploy/chart/quorate/roles/svc-merger.yaml"),
+            run: Box::new(|runtime| Box::pin(quorate_svc_merger::run(runtime))),
+        };
 
         let operators = Self { treatment: watch::Sender::default(), connections: Arc::default() };
-        for operator in [rsm] {
-            grant(cluster, operator.name, operator.rules, &operator.crd)
+        // An operator with nothing to do would only slow the run down.
+        for operator in [rsm, svc_merger].into_iter().filter(|operator| scenario.applies(operator.kind)) {
+            grant(cluster, operator.name, operator.rules, &(operator.crd)())
                 .await
                 .context("could not install an operator")?;
             tokio::spawn(supervise(

@@ -1,6 +1,11 @@
 //! Tells a run as a story: the scenario's steps, the operators' acts, and what Kubernetes and the engines did.
 
-use std::{fmt, sync::Arc, time::Duration};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    fmt,
+    sync::Arc,
+    time::Duration,
+};
 
 use parking_lot::Mutex;
 use quorate_simulator::{Change, Verb};
@@ -10,13 +15,18 @@ use tokio::time::Instant;
 use crate::operators::operator_name;
 
 const ROLE: &str = "/metadata/labels/kubeblocks.io~1role";
+pub(crate) const SERVICE_OF_SLICE: &str = "/metadata/labels/kubernetes.io~1service-name";
 const KUBERNETES: &str = "kubernetes";
 
 #[derive(Clone)]
 pub(crate) struct Timeline {
     start: Instant,
     lines: Arc<Mutex<Vec<String>>>,
+    /// The ready pods of each slice, by namespace and Service.
+    routes: Arc<Mutex<BTreeMap<(String, String), Slices>>>,
 }
+
+type Slices = BTreeMap<String, Vec<String>>;
 
 /// A time since the start, as minutes and seconds.
 pub(crate) fn clock(time: Duration) -> String {
@@ -25,7 +35,7 @@ pub(crate) fn clock(time: Duration) -> String {
 
 impl Timeline {
     pub(crate) fn start() -> Self {
-        Self { start: Instant::now(), lines: Arc::default() }
+        Self { start: Instant::now(), lines: Arc::default(), routes: Arc::default() }
     }
 
     pub(crate) fn elapsed(&self) -> Duration {
@@ -42,10 +52,32 @@ impl Timeline {
 
     /// Notes `change`, if a reader would care.
     pub(crate) fn narrate(&self, change: &Change) {
-        match operator_name(&change.actor) {
-            Some(name) => acts(change).into_iter().for_each(|act| self.note(&format!("{name}-operator"), act)),
-            None => consequence(change).into_iter().for_each(|news| self.note(KUBERNETES, news)),
+        let operator = operator_name(&change.actor);
+        let news = match operator {
+            _ if change.kind == "EndpointSlice" => Vec::from_iter(self.rerouting(change)),
+            Some(_) => acts(change),
+            None => Vec::from_iter(consequence(change)),
+        };
+        news.into_iter().for_each(|news| self.note(operator.unwrap_or(KUBERNETES), news));
+    }
+
+    fn rerouting(&self, change: &Change) -> Option<String> {
+        let slice = change.after.as_ref().or(change.before.as_ref())?;
+        if slice.pointer("/metadata/labels/service.kubernetes.io~1headless").is_some() {
+            return None;
         }
+        let service = text(slice.pointer(SERVICE_OF_SLICE)?);
+        let mut routes = self.routes.lock();
+        let slices = routes.entry((change.namespace.clone()?, service.to_owned())).or_default();
+        let pods = |slices: &Slices| slices.values().flatten().cloned().collect::<BTreeSet<_>>();
+        let before = pods(slices);
+        slices
+            .insert(change.name.clone(), ready_pods(field(&change.after, "")).into_iter().map(str::to_owned).collect());
+        let now = Vec::from_iter(pods(slices));
+        // The slices of a deleted Service are collected after it, which is no news.
+        let is_collected = change.after.is_none() && operator_name(&change.actor).is_none();
+        let pods = if now.is_empty() { "no pod".to_owned() } else { now.join(", ") };
+        (!is_collected && !before.iter().eq(&now)).then(|| format!("Service {service} routes to {pods}"))
     }
 }
 
@@ -71,11 +103,11 @@ pub(crate) fn field<'a>(object: &'a Option<Arc<Value>>, pointer: &str) -> &'a Va
     object.as_ref().and_then(|object| object.pointer(pointer)).unwrap_or(&Value::Null)
 }
 
-fn items(list: &Value) -> &[Value] {
+pub(crate) fn items(list: &Value) -> &[Value] {
     list.as_array().map(Vec::as_slice).unwrap_or_default()
 }
 
-fn text(value: &Value) -> &str {
+pub(crate) fn text(value: &Value) -> &str {
     value.as_str().unwrap_or_default()
 }
 
@@ -112,7 +144,8 @@ fn acts(change: &Change) -> Vec<String> {
             Some(role) => format!("labels {name} {role}"),
             None => format!("clears the role of {name}"),
         }));
-        acts.extend(became(change, "Ready").map(|_| format!("reports {name} Ready")));
+        let reached = ["Ready", "Merged"].into_iter().filter(|condition| became(change, condition).is_some());
+        acts.extend(reached.map(|condition| format!("reports {name} {condition}")));
         acts.extend(became(change, "Degraded").map(|it| format!("reports {name} Degraded ({})", text(&it["reason"]))));
     }
     acts
@@ -126,12 +159,6 @@ fn consequence(change: &Change) -> Option<String> {
         "Pod" if after.is_none() => Some(format!("pod {name} is gone")),
         "Pod" => became(change, "Ready").map(|_| format!("pod {name} is Ready")),
         "Job" => became(change, "Failed").map(|_| format!("Job {name} has failed")),
-        "EndpointSlice" if field(latest, "/metadata/labels/service.kubernetes.io~1headless").is_null() => {
-            let (before, now) = (ready_pods(field(before, "")), ready_pods(after.as_ref()?));
-            let service = text(field(after, "/metadata/labels/kubernetes.io~1service-name"));
-            let pods = if now.is_empty() { "no pod".to_owned() } else { now.join(", ") };
-            (now != before).then(|| format!("Service {service} routes to {pods}"))
-        }
         _ => None,
     }
 }

@@ -14,7 +14,7 @@ pub(super) type Injected = BTreeMap<Fault, Vec<Victim>>;
 #[derive(Default)]
 pub(super) struct Victim {
     namespace: String,
-    /// A pod, a node, an image or a type of action.
+    /// A pod, a node, an image, a type of action or a kind.
     name: String,
 }
 
@@ -66,6 +66,7 @@ impl Stage {
             Fault::NodeFailure if on => cluster.stop_node(name)?,
             Fault::NodeFailure => cluster.start_node(name)?,
             Fault::Unschedulable => cluster.set_unschedulable(namespace, name, on),
+            Fault::ExhaustedQuota => cluster.exhaust_quota(name, on)?,
             Fault::LostEvents => cluster.drop_events(on),
             Fault::Election => {
                 ensure!(consensus.elect(namespace, name), "{name} is not a running voter of a group with a quorum")

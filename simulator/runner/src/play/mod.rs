@@ -14,6 +14,7 @@ use tokio::sync::watch;
 
 use crate::{
     consensus::Consensus,
+    merges,
     operators::Operators,
     scenario::{Action, Scenario},
     timeline::Timeline,
@@ -68,6 +69,8 @@ impl Stage {
         cluster.add_model(Arc::new(consensus.clone()));
         let guard = consensus.clone();
         cluster.on_change(move |change| guard.judge(change));
+
+        merges::guard(&cluster);
 
         let operators = Operators::install(&cluster, scenario, &consensus).await?;
         Ok(Self { cluster, operators, consensus, timeline, changed, history_from: 0, injected: Default::default() })

@@ -5,10 +5,11 @@ use std::path::Path;
 use k8s_openapi::api::{
     apps::v1::StatefulSet,
     core::v1::{ConfigMap, Pod, Service},
+    discovery::v1::EndpointSlice,
 };
 use kube::{
-    Api,
-    api::{DeleteParams, Patch, PatchParams},
+    Api, ResourceExt,
+    api::{DeleteParams, DynamicObject, ListParams, Patch, PatchParams},
 };
 use rstest::rstest;
 use serde_json::{Value, json};
@@ -45,6 +46,12 @@ fn scenario(with: &str, steps: &str) -> Scenario {
 fn a_step_that_does_not_hold_fails_with_its_line(#[case] steps: &str, #[case] expected: &str) {
     let failure = play(&scenario("{}", steps)).unwrap().failure.unwrap();
     assert!(failure.contains("test.yaml:2: ") && failure.contains(expected), "{failure}");
+}
+
+/// The steps, after the blue and green applications.
+fn merge_scenario(steps: &str) -> Scenario {
+    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../operators/svc-merger/examples/test.yaml");
+    Scenario::parse(&path, &format!("steps: [apply: apps.yaml, wait: 5s, {steps}]")).unwrap()
 }
 
 /// Plays `steps`, then acts in the operator's name, and returns the model's complaint.
@@ -116,8 +123,11 @@ fn children(scenario: &Scenario) -> Value {
         let mut stage = Stage::set(scenario).await.unwrap();
         stage.play(scenario).await.unwrap();
         let cluster = stage.cluster;
+        let mut slices = cluster.list::<EndpointSlice>("default");
+        slices.retain(|slice| slice.metadata.generate_name.is_none());
         json!([
             cluster.list::<Service>("default"),
+            slices,
             cluster.list::<ConfigMap>("default"),
             cluster.list::<StatefulSet>("default")
         ])
@@ -163,4 +173,41 @@ fn a_spec_reached_by_editing_gives_the_same_objects_as_one_created_afresh() {
     let edited = children(&scenario(detour, &format!("{{apply: etcd.yaml}}, {READY}, {same_leader}")));
     assert_eq!(edited[0].as_array().unwrap().len(), 2);
     assert_eq!(edited, children(&scenario("{}", same_leader)));
+}
+
+#[test]
+fn a_merge_reached_by_editing_gives_the_same_objects_as_one_created_afresh() {
+    let detour = "{spec: {services: [green], type: LoadBalancer, ports: [{name: a, port: 80, appProtocol: b}, {name: c, port: 1}]}}";
+    let direct = "apply: merge.yaml, wait: 10s";
+    let edited = children(&merge_scenario(&format!("{{apply: merge.yaml, with: {detour}}}, wait: 10s, {direct}")));
+    assert_eq!([edited[0].as_array().unwrap().len(), edited[1].as_array().unwrap().len()], [2, 1]);
+    assert_eq!(edited, children(&merge_scenario(direct)));
+}
+
+#[rstest]
+#[case::no_snapshot("services/green", json!(null), "deleted Service green with no snapshot of it")]
+#[case::withdrawn("endpointslices", json!(null), "before it restored Service blue")]
+#[case::forgotten("svcmergerobjs/web", json!({"status": {"sources": null}}), "dropped the snapshot of blue")]
+fn a_merge_that_loses_a_service_fails_the_run(
+    #[case] target: &str,
+    #[case] status_patch: Value,
+    #[case] expected: &str,
+) {
+    let scenario = merge_scenario("apply: merge.yaml, wait: 10s, inject: operator-down");
+    let run = async {
+        let mut stage = Stage::set(&scenario).await.unwrap();
+        stage.play(&scenario).await.unwrap();
+        let (kind, name) = target.split_once('/').unwrap_or((target, "web-"));
+        let client = stage.cluster.connect("quorate-system", "svc-merger").client();
+        let api = Api::<DynamicObject>::namespaced_with(client, "default", &stage.resource(kind).unwrap().0);
+        let mut names = api.list(&ListParams::default()).await.unwrap().into_iter().map(|object| object.name_any());
+        let name = names.find(|found| found.starts_with(name)).unwrap();
+        match status_patch {
+            Value::Null => drop(api.delete(&name, &DeleteParams::default()).await.unwrap()),
+            patch => drop(api.patch_status(&name, &PatchParams::default(), &Patch::Merge(patch)).await.unwrap()),
+        }
+        stage.cluster.failure().unwrap()
+    };
+    let complaint = in_virtual_time(run).unwrap();
+    assert!(complaint.contains(expected), "{complaint}");
 }

@@ -14,6 +14,15 @@ pub(crate) struct Scenario {
     pub steps: Vec<Step>,
 }
 
+impl Scenario {
+    /// Whether any step applies an object of `kind`.
+    pub(crate) fn applies(&self, kind: &str) -> bool {
+        self.steps.iter().any(|step| {
+            matches!(&step.action, Action::Apply { objects, .. } if objects.iter().any(|object| object["kind"] == kind))
+        })
+    }
+}
+
 pub(crate) struct Step {
     pub line: u64,
     pub action: Action,
@@ -96,6 +105,7 @@ pub(crate) enum Fault {
     FailingAction,
     IdleAction,
     SlowAction,
+    ExhaustedQuota,
     LostEvents,
     LateReports,
     UnreachableAgents,
@@ -114,6 +124,6 @@ impl fmt::Display for Fault {
 pub(crate) enum Target {
     Everything,
     Pods(Subject),
-    /// An image, or a type of action.
+    /// An image, a type of action, or a kind.
     Named(String),
 }

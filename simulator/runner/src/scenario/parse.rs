@@ -201,6 +201,7 @@ impl Written {
                 ensure!(fault != Fault::Unschedulable || pods.name.is_some(), "{fault} needs the pod's name");
                 Target::Pods(pods)
             }
+            Fault::ExhaustedQuota => Target::Named(into("services")?),
             Fault::BrokenImage => Target::Named(into("etcd:broken")?),
             Fault::FailingAction | Fault::IdleAction | Fault::SlowAction => {
                 let action = into("member-leave")?;

@@ -3,7 +3,7 @@
 
 mod schema;
 
-use std::path::PathBuf;
+use std::{path::PathBuf, process::Command};
 
 use quorate_common::manifest;
 use serde_json::{Value, json};
@@ -30,4 +30,21 @@ fn the_rsm_crd_takes_every_field_of_the_original() {
         ".spec.volumeClaimTemplates[].spec.resources.claims is missing",
     ];
     assert_eq!(differences, outlived);
+}
+
+#[test]
+fn the_svc_merger_crd_takes_every_field_of_the_original() {
+    let original = &read("svc-merger/newproj.controller.proj_svcmergerobjs.yaml")[0];
+    assert_eq!(schema::differences(original, &json!(quorate_svc_merger::crd())), [""; 0]);
+}
+
+#[test]
+fn svc_merger_merges_the_originals_services() {
+    // A scenario names its manifests relative to itself, so this one is played from a copy that knows where they are.
+    let scenario = include_str!("svc-merger.yaml").replace("UPSTREAM", upstream("svc-merger").to_str().unwrap());
+    let path = PathBuf::from(env!("CARGO_TARGET_TMPDIR")).join("svc-merger.yaml");
+    std::fs::write(&path, scenario).unwrap();
+    let output = Command::new(env!("CARGO_BIN_EXE_quorate-sim")).arg("run").arg(path).output().unwrap();
+    println!("{}", String::from_utf8_lossy(&[output.stdout, output.stderr].concat()));
+    assert!(output.status.success());
 }
