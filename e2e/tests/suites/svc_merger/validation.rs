@@ -23,6 +23,8 @@ async fn apply_refuses_a_bad_manifest_and_names_the_field() -> Result<()> {
         ("ports", json!([port("a", 80), port("b", 80)]), "spec.ports"),
         ("ports", json!([{"name": "a", "port": 80, "protocol": "HTTP"}]), "spec.ports[0].protocol"),
         ("ports", json!([{"name": "a", "port": 80, "nodePort": 30000}]), "nodePort in ports"),
+        ("ports", json!([{"name": "a", "port": 80, "targetPort": "80"}]), "spec.ports[0].targetPort"),
+        ("ports", json!([{"name": "a", "port": 80, "targetPort": 0}]), "spec.ports[0].targetPort"),
         ("type", json!("ExternalName"), "spec.type"),
         ("strategy", json!("Labels"), "spec.strategy"),
         ("sources", json!("Orphan"), "spec.sources"),
