@@ -16,6 +16,8 @@ use crate::{
     sync::{Signal, Task},
 };
 
+const RESTART_DELAY: Duration = Duration::from_millis(200);
+
 /// An in-memory Kubernetes cluster. Clones share it, and its tasks stop when the last is dropped.
 ///
 /// Starting one and making clients spawn tasks, so both need a tokio runtime.
@@ -76,6 +78,36 @@ impl Cluster {
     /// Connects as a service account, under RBAC. The ServiceAccount object itself need not exist.
     pub fn connect(&self, namespace: &str, service_account: &str) -> Connection {
         Connection::new(self.server().clone(), namespace, service_account)
+    }
+
+    /// Keeps a controller running under a service account, as a Deployment would: when its connection is revoked it is
+    /// dropped, and started afresh on a new one. One that returns or panics [fails](Self::fail) the run.
+    pub fn supervise<F>(
+        &self,
+        namespace: &str,
+        service_account: &str,
+        controller: impl Fn(kube::Client) -> F + Send + 'static,
+    ) where
+        F: Future<Output = ()> + Send + 'static,
+    {
+        let (cluster, namespace, name) = (self.clone(), namespace.to_owned(), service_account.to_owned());
+        tokio::spawn(async move {
+            loop {
+                let connection = cluster.connect(&namespace, &name);
+                let process = std::panic::AssertUnwindSafe(controller(connection.client()));
+                tokio::select! {
+                    biased;
+                    () = connection.revoked() => {}
+                    _ = futures::FutureExt::catch_unwind(process) => return cluster.fail(format!("the controller {name} stopped")),
+                }
+                tokio::time::sleep(RESTART_DELAY).await;
+            }
+        });
+    }
+
+    /// Makes `plan` strike at its write. An [`Explorer`](crate::Explorer) calls this; do so yourself to replay a failure.
+    pub fn follow(&self, plan: crate::Plan) {
+        self.server().countdown.lock().plan = Some(plan);
     }
 
     /// The cluster's time: 2025-01-01T00:00:00Z plus the time that tokio's clock has advanced since the start.

@@ -33,6 +33,9 @@
 //! # }
 //! ```
 //!
+//! An [`Explorer`] plays such a test again with a crash, a failed write or a misbehaving watch at each of the
+//! controller's writes.
+//!
 //! # Layers
 //!
 //! 1. **The API server** ([`Cluster::api_only`]) follows Kubernetes 1.34: lists, watches, selectors, all four kinds of
@@ -86,6 +89,7 @@ mod clock;
 mod cluster;
 mod connection;
 mod control;
+mod explore;
 mod faults;
 mod ids;
 mod model;
@@ -95,6 +99,7 @@ mod sync;
 pub use change::{Actor, Change, Verb};
 pub use cluster::Cluster;
 pub use connection::Connection;
+pub use explore::{Exploration, Explorer, Failure, Mishap, ParsePlanError, Plan};
 pub use faults::FaultError;
 pub use model::{Model, PodContext, Process};
 pub use settle::SettleError;

@@ -47,12 +47,13 @@ pub(crate) use self::{
     store::{Record, Store},
     write::{Part, Write},
 };
-use crate::{Actor, Change, clock::Clock};
+use crate::{Actor, Change, clock::Clock, explore::Countdown};
 
 type Observer = Arc<dyn Fn(&Change) + Send + Sync>;
 
 pub(crate) struct ApiServer {
     pub(crate) clock: Clock,
+    pub(crate) countdown: Mutex<Countdown>,
     store: Mutex<Store>,
     observers: Mutex<Observers>,
 }
@@ -70,7 +71,12 @@ struct Observers {
 impl ApiServer {
     pub(crate) fn start() -> Arc<Self> {
         let clock = Clock::start();
-        let server = Self { clock, store: Mutex::new(Store::new(clock)), observers: Mutex::default() };
+        let server = Self {
+            clock,
+            countdown: Mutex::default(),
+            store: Mutex::new(Store::new(clock)),
+            observers: Mutex::default(),
+        };
         let created = server.write(|store| {
             let write = Write::new(store.kinds().of::<Namespace>()?, "", Actor::Kubernetes, "kube-apiserver");
             store.create(&write, json!({ "metadata": { "name": "default" } }))

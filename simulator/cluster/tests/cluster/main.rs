@@ -10,6 +10,7 @@ mod daemon_sets;
 mod defaults;
 mod deployments;
 mod endpoint_slices;
+mod explore;
 mod garbage;
 mod harness;
 mod jobs;

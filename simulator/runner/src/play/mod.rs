@@ -1,6 +1,7 @@
 //! Plays one scenario on a cluster of its own.
 
 mod expect;
+mod explore;
 mod faults;
 mod objects;
 #[cfg(test)]
@@ -9,16 +10,18 @@ mod tests;
 use std::{sync::Arc, time::Duration};
 
 use anyhow::{anyhow, bail};
-use quorate_simulator::Cluster;
+use quorate_simulator::{Cluster, Plan};
 use tokio::sync::watch;
 
 use crate::{
     consensus::Consensus,
     merges,
     operators::Operators,
-    scenario::{Action, Scenario},
+    scenario::{Action, Expectation, Scenario},
     timeline::Timeline,
 };
+
+pub(crate) use explore::explore;
 
 /// Who acts in the steps of a scenario, on the timeline.
 const USER: &str = "you";
@@ -30,9 +33,12 @@ pub(crate) struct Outcome {
     pub failure: Option<String>,
 }
 
-pub(crate) fn play(scenario: &Scenario) -> anyhow::Result<Outcome> {
+pub(crate) fn play(scenario: &Scenario, plan: Option<Plan>) -> anyhow::Result<Outcome> {
     in_virtual_time(async {
-        let mut stage = Stage::set(scenario).await?;
+        let cluster = Cluster::start();
+        plan.into_iter().for_each(|plan| cluster.follow(plan));
+        let mut stage = Stage::set(cluster, scenario).await?;
+        stage.is_exploring = plan.is_some();
         let failure = stage.play(scenario).await.err().map(|failure| format!("{failure:#}"));
         Ok(Outcome { took: stage.timeline.elapsed(), timeline: stage.timeline.to_string(), failure })
     })?
@@ -54,11 +60,13 @@ struct Stage {
     /// Where in the cluster's journal the next `expect: history` starts.
     history_from: usize,
     injected: faults::Injected,
+    /// Whether a mishap may strike, which can cost time and Events.
+    is_exploring: bool,
 }
 
 impl Stage {
-    async fn set(scenario: &Scenario) -> anyhow::Result<Self> {
-        let (cluster, timeline) = (Cluster::start(), Timeline::start());
+    async fn set(cluster: Cluster, scenario: &Scenario) -> anyhow::Result<Self> {
+        let timeline = Timeline::start();
         let (announce, changed) = watch::channel(());
         let narrator = timeline.clone();
         cluster.on_change(move |change| {
@@ -73,7 +81,16 @@ impl Stage {
         merges::guard(&cluster);
 
         let operators = Operators::install(&cluster, scenario, &consensus).await?;
-        Ok(Self { cluster, operators, consensus, timeline, changed, history_from: 0, injected: Default::default() })
+        Ok(Self {
+            cluster,
+            operators,
+            consensus,
+            timeline,
+            changed,
+            history_from: 0,
+            injected: Default::default(),
+            is_exploring: false,
+        })
     }
 
     async fn play(&mut self, scenario: &Scenario) -> anyhow::Result<()> {
@@ -109,6 +126,14 @@ impl Stage {
             Action::Inject { fault, target } => self.inject(*fault, target).await?,
             Action::Heal(fault) => self.heal(*fault).await?,
             Action::Wait(time) => tokio::time::sleep(*time).await,
+            Action::Expect { expectation, within, lasting } if self.is_exploring => {
+                if matches!(expectation, Expectation::Quiet) {
+                    tokio::time::sleep(explore::RECOVERY_TIME).await;
+                }
+                if !self.is_about_events(expectation) {
+                    self.expect(expectation, *within + explore::RECOVERY_TIME, *lasting).await?;
+                }
+            }
             Action::Expect { expectation, within, lasting } => self.expect(expectation, *within, *lasting).await?,
         }
         Ok(())

@@ -44,7 +44,7 @@ fn scenario(with: &str, steps: &str) -> Scenario {
 #[case::nothing_to_delete("{delete: pods, labels: {a: b}}", "found no pods a=b")]
 #[case::nothing_to_heal("{heal: hang}", "no hang to heal")]
 fn a_step_that_does_not_hold_fails_with_its_line(#[case] steps: &str, #[case] expected: &str) {
-    let failure = play(&scenario("{}", steps)).unwrap().failure.unwrap();
+    let failure = play(&scenario("{}", steps), None).unwrap().failure.unwrap();
     assert!(failure.contains("test.yaml:2: ") && failure.contains(expected), "{failure}");
 }
 
@@ -58,7 +58,7 @@ fn merge_scenario(steps: &str) -> Scenario {
 fn complaint(steps: &str, act: impl AsyncFnOnce(kube::Client)) -> Option<String> {
     let scenario = scenario("{}", &format!("{{inject: operator-down}}, {steps}"));
     let run = async {
-        let mut stage = Stage::set(&scenario).await.unwrap();
+        let mut stage = Stage::set(Cluster::start(), &scenario).await.unwrap();
         stage.play(&scenario).await.unwrap();
         act(stage.cluster.connect("quorate-system", "rsm").client()).await;
         tokio::time::sleep(Duration::from_secs(30)).await;
@@ -113,14 +113,14 @@ fn the_model_objects_to_two_leader_labels() {
     "the chart's role lacks a permission"
 )]
 fn a_disaster_fails_the_run(#[case] steps: &str, #[case] expected: &str) {
-    let failure = play(&scenario("{}", &format!("{steps}, {{wait: 1m}}"))).unwrap().failure.unwrap();
+    let failure = play(&scenario("{}", &format!("{steps}, {{wait: 1m}}")), None).unwrap().failure.unwrap();
     assert!(failure.contains(expected), "{failure}");
 }
 
 /// The children at the end of a run, less what tells of their past.
 fn children(scenario: &Scenario) -> Value {
     let run = async {
-        let mut stage = Stage::set(scenario).await.unwrap();
+        let mut stage = Stage::set(Cluster::start(), scenario).await.unwrap();
         stage.play(scenario).await.unwrap();
         let cluster = stage.cluster;
         let mut slices = cluster.list::<EndpointSlice>("default");
@@ -195,7 +195,7 @@ fn a_merge_that_loses_a_service_fails_the_run(
 ) {
     let scenario = merge_scenario("apply: merge.yaml, wait: 10s, inject: operator-down");
     let run = async {
-        let mut stage = Stage::set(&scenario).await.unwrap();
+        let mut stage = Stage::set(Cluster::start(), &scenario).await.unwrap();
         stage.play(&scenario).await.unwrap();
         let (kind, name) = target.split_once('/').unwrap_or((target, "web-"));
         let client = stage.cluster.connect("quorate-system", "svc-merger").client();
@@ -210,4 +210,11 @@ fn a_merge_that_loses_a_service_fails_the_run(
     };
     let complaint = in_virtual_time(run).unwrap();
     assert!(complaint.contains(expected), "{complaint}");
+}
+
+#[test]
+fn blue_green_survives_a_crash_after_each_write() {
+    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("../scenarios/svc-merger/blue-green-and-back.yaml");
+    let exploration = explore(&Scenario::load(&path).unwrap(), |plan| plan.mishap == quorate_simulator::Mishap::Crash);
+    assert!(exploration.plans > 10 && exploration.failures.is_empty(), "{exploration:#?}");
 }

@@ -15,8 +15,8 @@ use serde_json::Value;
 use tower::BoxError;
 
 use self::request::Request;
-use super::ApiServer;
-use crate::{Actor, sync::Signal};
+use super::{ApiError, ApiServer};
+use crate::{Actor, Mishap, sync::Signal};
 
 /// How long a request takes to reach the server.
 const LATENCY: Duration = Duration::from_millis(2);
@@ -37,11 +37,21 @@ pub(crate) struct SessionState {
     pub(crate) last_write: Option<usize>,
     pub(crate) forbidden: Vec<String>,
     pub(crate) watch_delay: Duration,
+    upset: Option<Upset>,
 }
 
-/// A revoked connection fails as a broken network does: with no answer from the server.
+/// A plan's mishap, once it has struck.
+#[derive(Clone)]
+struct Upset {
+    mishap: Mishap,
+    /// The plural of the kind that was written.
+    resource: String,
+    at: Duration,
+}
+
+/// A revoked connection or a lost reply fails as a broken network does: with no answer from the server.
 #[derive(Debug, thiserror::Error)]
-#[error("the connection to the simulated cluster has been revoked")]
+#[error("the connection to the simulated cluster has been revoked, or the reply lost")]
 struct Revoked;
 
 impl Session {
@@ -84,9 +94,24 @@ async fn serve(
     let (head, body) = request.into_parts();
     let body = body.collect().await?.to_bytes();
     tokio::time::sleep(LATENCY).await;
-    let lose_reply = session.admit(!head.method.is_safe())?;
-    let reply = Request::parse(&head, body).and_then(|request| handle::handle(&server, &session, &request));
-    if lose_reply {
+    let is_write = !head.method.is_safe();
+    let is_last = session.admit(is_write)?;
+    let is_counted = is_write && session.actor != Actor::Administrator;
+    let mishap = is_counted.then(|| server.countdown.lock().count()).flatten();
+    let reply = Request::parse(&head, body).and_then(|request| {
+        if let Some(mishap) = mishap {
+            let upset = Upset { mishap, resource: request.path.plural.clone(), at: server.clock.elapsed() };
+            session.state.update(|state| {
+                state.revoked |= mishap == Mishap::Crash;
+                state.upset = Some(upset);
+            });
+        }
+        if mishap == Some(Mishap::FailedWrite) {
+            return Err(ApiError::internal("etcdserver: request timed out"));
+        }
+        handle::handle(&server, &session, &request)
+    });
+    if is_last || matches!(mishap, Some(Mishap::Crash | Mishap::LostReply)) {
         return Err(Revoked.into());
     }
     Ok(reply.unwrap_or_else(|error| json_response(error.code, &error.to_status())))

@@ -1,6 +1,6 @@
 //! Watches: the journal of one kind, seen through a selector and streamed as lines of JSON.
 
-use std::{sync::Arc, time::Duration};
+use std::{collections::VecDeque, sync::Arc, time::Duration};
 
 use bytes::Bytes;
 use futures::{StreamExt, stream};
@@ -15,13 +15,18 @@ use tower::BoxError;
 
 use super::{Body, Revoked, Session, read, request::Request, view::View};
 use crate::{
-    api::{Object, Record, Result, Store, json::JsonExt, selector::Filter},
+    Mishap,
+    api::{ApiError, Object, Record, Result, Store, json::JsonExt, selector::Filter},
     clock::{self, Clock},
 };
 
 /// Longer than a reply takes, so a writer's own cache is briefly stale.
 const LATENCY: Duration = Duration::from_millis(5);
 const DEFAULT_TIMEOUT_SECONDS: u32 = 1800;
+/// How long a plan's mishap troubles a watch.
+const UPSET_TIME: Duration = Duration::from_secs(10);
+/// How many events a rewind undoes.
+const REWIND_DEPTH: usize = 8;
 
 struct Watch {
     view: View,
@@ -33,6 +38,10 @@ struct Watch {
     position: u64,
     deadline: Instant,
     wants_bookmarks: bool,
+    /// The latest changes that the client has been told of, for a rewind.
+    shown: VecDeque<Arc<Record>>,
+    /// Events that come before any further change, each with the time at which it is due.
+    queued: VecDeque<(Duration, Value)>,
 }
 
 pub(super) fn watch(request: &Request, view: View, session: &Arc<Session>, store: &mut Store) -> Result<Body> {
@@ -75,6 +84,8 @@ pub(super) fn watch(request: &Request, view: View, session: &Arc<Session>, store
         position,
         deadline: Instant::now() + clock::seconds(timeout.unwrap_or(DEFAULT_TIMEOUT_SECONDS)),
         wants_bookmarks: request.option("allowWatchBookmarks") == "true",
+        shown: VecDeque::new(),
+        queued: VecDeque::new(),
     };
     let later = stream::unfold(Some(watch), |watch| async { watch?.advance().await });
     Ok(body(stream::iter(opening).map(Ok).chain(later)))
@@ -90,6 +101,7 @@ impl Watch {
             next = self.next_event() => next,
         };
         match next {
+            Some(event) if event["type"] == "ERROR" => Some((Ok(event), None)),
             Some(event) => Some((Ok(event), Some(self))),
             None => self.wants_bookmarks.then(|| (Ok(bookmark(&self.view, self.position, Value::Null)), None)),
         }
@@ -98,16 +110,47 @@ impl Watch {
     /// `None` at the deadline.
     async fn next_event(&mut self) -> Option<Value> {
         loop {
+            if let Some((due, event)) = self.queued.pop_front() {
+                sleep_until(self.clock.after_start(due)).await;
+                return Some(event);
+            }
             let record = tokio::select! {
                 biased;
                 () = sleep_until(self.deadline) => return None,
                 record = self.records.recv() => record?,
             };
             self.position = record.revision;
-            if let Some((kind, object)) = self.classify(&record) {
+            if let Some(event) = self.event(record.before.as_ref(), record.after(), record.revision) {
                 self.until_due(&record).await;
-                return Some(event(kind, self.view.show(&object)));
+                self.shown.push_back(record.clone());
+                self.shown.drain(..self.shown.len().saturating_sub(REWIND_DEPTH));
+                self.enqueue(event, record.at);
             }
+        }
+    }
+
+    /// Queues the event of a change made at `at`, or what a plan's mishap makes of it.
+    fn enqueue(&mut self, event: Value, at: Duration) {
+        let upset = self.session.state.read(|state| state.upset.clone());
+        let Some(upset) = upset.filter(|upset| (upset.at..upset.at + UPSET_TIME).contains(&at)) else {
+            return self.queued.push_back((at, event));
+        };
+        let (end, is_written_kind) = (upset.at + UPSET_TIME, upset.resource == self.view.kind.resource.plural);
+        match upset.mishap {
+            Mishap::WatchLag if is_written_kind => self.queued.push_back((end, event)),
+            Mishap::WatchRewind if is_written_kind && self.clock.elapsed() < end => {
+                let undo =
+                    self.shown.iter().rev().filter_map(|it| self.event(it.after(), it.before.as_ref(), it.revision));
+                let redo = self.shown.iter().filter_map(|it| self.event(it.before.as_ref(), it.after(), it.revision));
+                let events: Vec<_> =
+                    [event].into_iter().chain(undo).map(|it| (at, it)).chain(redo.map(|it| (end, it))).collect();
+                self.queued.extend(events);
+            }
+            Mishap::WatchCut => {
+                let expired = ApiError::expired(format!("too old resource version: {}", self.position));
+                self.queued.push_back((end, self::event("ERROR", expired.to_status())));
+            }
+            _ => self.queued.push_back((at, event)),
         }
     }
 
@@ -123,14 +166,15 @@ impl Watch {
         }
     }
 
-    fn classify(&self, record: &Record) -> Option<(&'static str, Object)> {
-        let before = record.before.as_ref().filter(|object| self.filter.matches(object));
-        match (before, record.after().filter(|object| self.filter.matches(object))) {
+    /// What the client is told of an object's going from `before` to `after`, if its selector shows either.
+    fn event(&self, before: Option<&Object>, after: Option<&Object>, revision: u64) -> Option<Value> {
+        let [before, after] = [before, after].map(|object| object.filter(|object| self.filter.matches(object)));
+        match (before, after) {
             (None, None) => None,
-            (None, Some(after)) => Some(("ADDED", after.clone())),
-            (Some(_), Some(after)) => Some(("MODIFIED", after.clone())),
+            (None, Some(after)) => Some(event("ADDED", self.view.show(after))),
+            (Some(_), Some(after)) => Some(event("MODIFIED", self.view.show(after))),
             // An object that leaves the selector is shown as it last matched.
-            (Some(before), None) => Some(("DELETED", before.with_revision(record.revision))),
+            (Some(before), None) => Some(event("DELETED", self.view.show(&before.with_revision(revision)))),
         }
     }
 }
