@@ -38,8 +38,7 @@ pub struct Condition {
 }
 
 impl Condition {
-    /// Whether the condition holds.
-    pub fn is_true(&self) -> bool {
+    fn is_true(&self) -> bool {
         self.status == "True"
     }
 }
