@@ -1,0 +1,1 @@
+//! Real kubectl against `quorate-sim serve`. Run it with `make e2e ONLY=conformance`.
