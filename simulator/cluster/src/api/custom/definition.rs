@@ -16,6 +16,7 @@ use crate::api::{
     json::{JsonExt, equal_except},
     kind::{self, Format, Rules},
     problems::Problems,
+    scale::ScalePaths,
 };
 
 const SCHEMA_PATH: &str = "spec.validation.openAPIV3Schema";
@@ -39,6 +40,24 @@ pub(crate) fn definition_kind() -> Kind {
 
 fn served_versions(spec: &Value) -> impl Iterator<Item = &Value> {
     spec["versions"].items().iter().filter(|version| version["served"] == true)
+}
+
+/// The stored CRD of a custom kind, for what only a few requests need of it.
+pub(crate) struct Definition(Object);
+
+impl Definition {
+    /// The one version that it serves.
+    pub(crate) fn version(&self) -> &Value {
+        served_versions(&self.0.body()["spec"]).next().unwrap_or(&Value::Null)
+    }
+}
+
+impl Store {
+    /// `None` for a built-in kind.
+    pub(crate) fn definition(&self, kind: &Kind) -> Option<Definition> {
+        let definitions = self.kinds().of::<CustomResourceDefinition>().ok()?;
+        self.get(&definitions, "", &kind.id).cloned().map(Definition)
+    }
 }
 
 struct DefinitionRules;
@@ -92,6 +111,9 @@ impl Rules for DefinitionRules {
         }
         for version in served_versions(spec) {
             validate_schema(&version["schema"]["openAPIV3Schema"], problems);
+            if let Some(scale) = ScalePaths::declared(version) {
+                scale.validate(problems);
+            }
         }
     }
 
@@ -145,7 +167,8 @@ fn defined_kind(spec: &Value) -> Option<Kind> {
     let schema = Arc::new(Schema::deserialize(source).ok()?);
     let gvk = GroupVersionKind::gvk(spec["group"].text(), version["name"].text(), names["kind"].text());
     let resource = ApiResource::from_gvk_with_plural(&gvk, names["plural"].text());
-    let rules = ObjectRules { schema: schema.clone(), cel: compile_schema(source) };
+    let rules =
+        ObjectRules { schema: schema.clone(), cel: compile_schema(source), scale: ScalePaths::declared(version) };
     let selectable =
         version["selectableFields"].items().iter().map(|field| field["jsonPath"].text().trim_start_matches('.'));
     Some(Kind {
@@ -169,6 +192,7 @@ fn defined_kind(spec: &Value) -> Option<Kind> {
 struct ObjectRules {
     schema: Arc<Schema>,
     cel: CompiledSchema,
+    scale: Option<ScalePaths>,
 }
 
 impl Rules for ObjectRules {
@@ -179,6 +203,9 @@ impl Rules for ObjectRules {
     fn validate(&self, new: &Object, old: Option<&Object>, _: &Store, problems: &mut Problems) {
         let (new, old) = (new.body(), old.map(Object::body));
         self.schema.check("", new, old, problems);
+        if let Some(scale) = self.scale.as_ref().filter(|_| problems.is_empty()) {
+            scale.validate_object(new, problems);
+        }
         // CEL rules may count on the schema's types, and a finalizer must be removable whatever they say.
         if !problems.is_empty() || old.is_some_and(|old| equal_except(old, new, &["metadata"])) {
             return;

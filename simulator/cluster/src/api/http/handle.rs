@@ -8,8 +8,9 @@ use serde_json::{Value, json};
 
 use super::{
     Body, Session, json_response, read,
-    request::{Operation, Request, method_not_allowed},
+    request::{Operation, Request},
     response,
+    subresource::Target,
     view::View,
     watch,
 };
@@ -32,14 +33,15 @@ pub(super) fn handle(server: &ApiServer, session: &Arc<Session>, request: &Reque
     server.write(|store| {
         authorize(session, &request.access(), store)?;
         let view = View::resolve(request, store)?;
-        let part = part(request, &view)?;
-        let mut handler = Handler { request, session, view, part, store };
+        let target = Target::resolve(request, &view.kind, store)?;
+        let mut handler = Handler { request, session, view, target, store };
         let (code, reply) = match request.operation {
             Operation::Watch => {
                 return Ok(response(StatusCode::OK, watch::watch(request, handler.view, session, store)?));
             }
             Operation::Get => (StatusCode::OK, handler.get()?),
             Operation::List => (StatusCode::OK, read::list(request, &handler.view, handler.store)?),
+            Operation::Create if matches!(handler.target, Target::Eviction) => (StatusCode::CREATED, handler.evict()?),
             Operation::Create => (StatusCode::CREATED, handler.create()?),
             Operation::Update => (StatusCode::OK, handler.update()?),
             Operation::Patch if request.media_type == APPLY_PATCH => handler.apply()?,
@@ -59,27 +61,11 @@ fn authorize(session: &Session, access: &Access, store: &Store) -> Result<()> {
     })
 }
 
-/// Checks that the path makes sense for the kind and the operation, and says which part of the object it names.
-fn part(request: &Request, view: &View) -> Result<Part> {
-    let (kind, operation) = (&view.kind, request.operation);
-    if kind.namespaced && request.path.namespace.is_empty() && !matches!(operation, Operation::List | Operation::Watch)
-    {
-        return Err(ApiError::not_served(format_args!("{} outside a namespace", kind.id)));
-    }
-    match request.path.subresource.as_str() {
-        "" => Ok(Part::Main),
-        "status" if !kind.has_status => Err(ApiError::not_found(kind, &request.path.name)),
-        "status" if matches!(operation, Operation::Get | Operation::Update | Operation::Patch) => Ok(Part::Status),
-        "status" => Err(method_not_allowed()),
-        other => Err(ApiError::unsupported(format_args!("the subresource {}/{other}", kind.resource.plural))),
-    }
-}
-
 struct Handler<'a> {
     request: &'a Request,
     session: &'a Session,
     view: View,
-    part: Part,
+    target: Target,
     store: &'a mut Store,
 }
 
@@ -91,7 +77,7 @@ impl<'a> Handler<'a> {
     fn write(&self) -> Write {
         let (request, actor) = (self.request, self.session.actor.clone());
         Write {
-            part: self.part,
+            part: if matches!(self.target, Target::Status) { Part::Status } else { Part::Main },
             dry_run: !request.option("dryRun").is_empty(),
             strict: request.option("fieldValidation") == "Strict",
             ..Write::new(self.view.kind.clone(), &request.path.namespace, actor, request.manager())
@@ -107,7 +93,10 @@ impl<'a> Handler<'a> {
     }
 
     fn get(&self) -> Result<Value> {
-        Ok(self.view.show(&self.existing()?))
+        match &self.target {
+            Target::Scale(scale) => scale.get(&self.existing()?),
+            _ => Ok(self.view.show(&self.existing()?)),
+        }
     }
 
     fn create(&mut self) -> Result<Value> {
@@ -126,7 +115,10 @@ impl<'a> Handler<'a> {
             return Ok(reply);
         }
         let (write, name, body) = (self.write(), self.name(), self.body()?);
-        Ok(self.view.show(&self.store.update(&write, name, body)?))
+        match &self.target {
+            Target::Scale(scale) => scale.update(self.store, &write, name, &body),
+            _ => Ok(self.view.show(&self.store.update(&write, name, body)?)),
+        }
     }
 
     fn patch(&mut self) -> Result<Value> {
@@ -147,7 +139,10 @@ impl<'a> Handler<'a> {
             return Ok(reply);
         }
         let (write, name) = (self.write(), self.name());
-        Ok(self.view.show(&self.store.patch(&write, name, &patch)?))
+        match &self.target {
+            Target::Scale(scale) => scale.patch(self.store, &write, name, &patch),
+            _ => Ok(self.view.show(&self.store.patch(&write, name, &patch)?)),
+        }
     }
 
     fn apply(&mut self) -> Result<(StatusCode, Value)> {
@@ -156,12 +151,16 @@ impl<'a> Handler<'a> {
                 r#"PatchOptions.meta.k8s.io "" is invalid: fieldManager: Required value: is required for apply patch"#;
             return Err(ApiError::new(StatusCode::UNPROCESSABLE_ENTITY, "Invalid", message));
         }
-        let creates = self.part == Part::Main && self.existing().is_err();
+        let creates = matches!(self.target, Target::Object) && self.existing().is_err();
         if creates {
             authorize(self.session, &Access { verb: "create", ..self.request.access() }, self.store)?;
         }
         let (write, name, intent) = (self.write(), self.name(), self.body()?);
-        let applied = self.store.apply(&write, name, intent, self.request.option("force") == "true")?;
+        let force = self.request.option("force") == "true";
+        if let Target::Scale(scale) = &self.target {
+            return Ok((StatusCode::OK, scale.apply(self.store, write, name, &intent, force)?));
+        }
+        let applied = self.store.apply(&write, name, intent, force)?;
         Ok((if creates { StatusCode::CREATED } else { StatusCode::OK }, self.view.show(&applied)))
     }
 
@@ -170,6 +169,10 @@ impl<'a> Handler<'a> {
         let mut body = self.request.json()?;
         body.set_default("gracePeriodSeconds", self.request.parsed_option::<i64>("gracePeriodSeconds")?);
         body.set_default("propagationPolicy", self.request.parsed_option::<String>("propagationPolicy")?);
+        self.delete_options(body)
+    }
+
+    fn delete_options(&self, mut body: Value) -> Result<(Write, DeleteOptions)> {
         body.set_default("propagationPolicy", (body["orphanDependents"] == true).then_some("Orphan"));
         let options = Option::<DeleteOptions>::deserialize(&body)
             .map_err(|error| ApiError::bad_request(format!("invalid DeleteOptions: {error}")))?;
@@ -191,6 +194,16 @@ impl<'a> Handler<'a> {
             }),
             Deletion::Done(object) | Deletion::Pending(object) => self.view.show(&object),
         })
+    }
+
+    fn evict(&mut self) -> Result<Value> {
+        let (eviction, name) = (self.body()?, self.name());
+        if eviction["metadata"]["name"] != name {
+            return Err(ApiError::bad_request("name in URL does not match name in Eviction object"));
+        }
+        let (write, options) = self.delete_options(eviction["deleteOptions"].clone())?;
+        self.store.evict(&write, name, options)?;
+        Ok(json!({ "kind": "Status", "apiVersion": "v1", "metadata": {}, "status": "Success", "code": 201 }))
     }
 
     fn delete_collection(&mut self) -> Result<Value> {

@@ -3,6 +3,9 @@
 mod handle;
 mod read;
 mod request;
+mod subresource;
+#[cfg(test)]
+mod tests;
 mod view;
 mod watch;
 

@@ -53,12 +53,17 @@ impl View {
         envelope
     }
 
+    /// Whether [`show`](Self::show) returns the stored object unchanged.
+    pub(super) fn is_verbatim(&self) -> bool {
+        !self.metadata_only && !self.is_events_api
+    }
+
     pub(super) fn show(&self, object: &Object) -> Value {
         if self.metadata_only {
             return self.envelope("", object.json()["metadata"].clone());
         }
         let mut json = Value::clone(object.json());
-        if self.is_events_api {
+        if !self.is_verbatim() {
             rename(&mut json, EVENT_FIELDS);
             json.set("apiVersion", EVENTS_VERSION);
         }
