@@ -1,4 +1,4 @@
-//! The cluster's time: a fixed epoch plus tokio's clock, so that a paused runtime drives it.
+//! The cluster's time: an epoch plus tokio's clock, so that a paused runtime drives it.
 
 use std::time::Duration;
 
@@ -6,20 +6,21 @@ use jiff::Timestamp;
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
 use tokio::time::Instant;
 
-/// 2025-01-01T00:00:00Z, the moment at which every cluster starts.
-const EPOCH: Timestamp = Timestamp::constant(1_735_689_600, 0);
+/// 2025-01-01T00:00:00Z, the moment at which a cluster starts unless it is given another.
+pub(crate) const EPOCH: Timestamp = Timestamp::constant(1_735_689_600, 0);
 
 /// Longer than any run, and short enough that adding it to an instant cannot overflow.
 const FOREVER: Duration = Duration::from_secs(100 * 365 * 24 * 3600);
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Clock {
+    epoch: Timestamp,
     started: Instant,
 }
 
 impl Clock {
-    pub(crate) fn start() -> Self {
-        Self { started: Instant::now() }
+    pub(crate) fn start(epoch: Timestamp) -> Self {
+        Self { epoch, started: Instant::now() }
     }
 
     pub(crate) fn elapsed(self) -> Duration {
@@ -27,12 +28,13 @@ impl Clock {
     }
 
     pub(crate) fn now(self) -> Timestamp {
-        plus(EPOCH, self.elapsed())
+        plus(self.epoch, self.elapsed())
     }
 
     /// The present as the API stores it: in whole seconds.
     pub(crate) fn time(self) -> Time {
-        Time(plus(EPOCH, Duration::from_secs(self.elapsed().as_secs())))
+        let now = self.now();
+        Time(Timestamp::from_second(now.as_second()).unwrap_or(now))
     }
 
     /// The instant that lies `offset` after the cluster's start.
@@ -41,7 +43,7 @@ impl Clock {
     }
 
     pub(crate) fn instant_of(self, time: Timestamp) -> Instant {
-        self.after_start(time.duration_since(EPOCH).try_into().unwrap_or_default())
+        self.after_start(time.duration_since(self.epoch).try_into().unwrap_or_default())
     }
 }
 

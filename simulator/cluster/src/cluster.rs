@@ -10,6 +10,7 @@ use serde::de::DeserializeOwned;
 use crate::{
     Actor, Change, Connection, FaultError, Model, SettleError,
     api::{ApiServer, Session},
+    clock::{Clock, EPOCH},
     control,
     faults::Faults,
     settle,
@@ -51,17 +52,22 @@ impl Drop for Running {
 impl Cluster {
     /// Starts an API server with the namespace `default`, the built-in controllers, and the nodes `node-1` to `node-3`.
     pub fn start() -> Self {
-        Self::with_tasks(control::start)
+        Self::start_at(EPOCH)
+    }
+
+    /// As [`start`](Self::start), with a clock that reads `now` at this moment.
+    pub fn start_at(now: Timestamp) -> Self {
+        Self::with_tasks(now, control::start)
     }
 
     /// Starts only the API server, with the namespace `default`. Objects are stored and nothing acts on them.
     pub fn api_only() -> Self {
-        Self::with_tasks(|_| Vec::new())
+        Self::with_tasks(EPOCH, |_| Vec::new())
     }
 
-    fn with_tasks(spawn: impl FnOnce(&Self) -> Vec<Task>) -> Self {
+    fn with_tasks(epoch: Timestamp, spawn: impl FnOnce(&Self) -> Vec<Task>) -> Self {
         let shared = Arc::new(Shared {
-            server: ApiServer::start(),
+            server: ApiServer::start(Clock::start(epoch)),
             faults: Faults::default(),
             models: Mutex::default(),
             failure: Signal::default(),
@@ -110,7 +116,8 @@ impl Cluster {
         self.server().countdown.lock().plan = Some(plan);
     }
 
-    /// The cluster's time: 2025-01-01T00:00:00Z plus the time that tokio's clock has advanced since the start.
+    /// The cluster's time: 2025-01-01T00:00:00Z, or the time given to [`start_at`](Self::start_at), plus the time that
+    /// tokio's clock has advanced since the start.
     pub fn now(&self) -> Timestamp {
         self.server().clock.now()
     }
@@ -152,9 +159,10 @@ impl Cluster {
         self.server().observe(Arc::new(observer));
     }
 
-    /// Marks the run as failed. The first message is kept, and the cluster goes on running.
+    /// Marks the run as failed. The first message is kept, each is logged as an error, and the cluster goes on running.
     pub fn fail(&self, message: impl Into<String>) {
         let message = message.into();
+        tracing::error!("{message}");
         self.shared.failure.update(|failure| {
             failure.get_or_insert(message);
         });

@@ -6,6 +6,7 @@ mod operators;
 mod pattern;
 mod play;
 mod scenario;
+mod serve;
 mod timeline;
 
 use std::{
@@ -49,6 +50,8 @@ enum Command {
         #[arg(long, conflicts_with = "only")]
         plan: Option<Plan>,
     },
+    /// Serve the simulated cluster on loopback, in real time, for kubectl
+    Serve(serve::Options),
 }
 
 #[derive(clap::Args)]
@@ -65,6 +68,7 @@ fn main() -> ExitCode {
     let outcome = match Command::parse() {
         Command::Run { input, quiet } => for_each(&input, |scenario| run(scenario, quiet)),
         Command::Explore { input, only, plan } => for_each(&input, |scenario| explore(scenario, &only, plan)),
+        Command::Serve(options) => serve::serve(&options).map(|()| true),
     };
     match outcome {
         Ok(true) => ExitCode::SUCCESS,

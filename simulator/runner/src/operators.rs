@@ -1,7 +1,7 @@
 //! Installs the real operators in a simulated cluster, each with the role that the chart gives it, and keeps them
 //! running as a Deployment would.
 
-use std::{sync::Arc, time::Duration};
+use std::{fmt, str::FromStr, sync::Arc, time::Duration};
 
 use anyhow::Context;
 use futures::future::BoxFuture;
@@ -9,7 +9,7 @@ use k8s_openapi::{
     api::rbac::v1::{ClusterRole, ClusterRoleBinding},
     apiextensions_apiserver::pkg::apis::apiextensions::v1::CustomResourceDefinition,
 };
-use kube::{Api, api::PostParams};
+use kube::{Api, ResourceExt, api::PostParams};
 use parking_lot::Mutex;
 use quorate_common::{Clock, Runtime, manifest};
 use quorate_simulator::{Actor, Cluster, Connection};
@@ -19,6 +19,7 @@ use tokio::sync::watch;
 use crate::{consensus::Consensus, scenario::Scenario};
 
 const NAMESPACE: &str = "quorate-system";
+const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
 const RESTART_DELAY: Duration = Duration::from_millis(200);
 /// Longer than several of the operators' own steps, so that they meet caches without their own writes.
 const WATCH_LAG: Duration = Duration::from_secs(5);
@@ -38,12 +39,66 @@ pub(crate) struct Operators {
     connections: Arc<Mutex<Vec<Connection>>>,
 }
 
+#[derive(Clone, Copy)]
 struct Operator {
     name: &'static str,
     kind: &'static str,
     crd: fn() -> CustomResourceDefinition,
     rules: &'static str,
-    run: Box<dyn Fn(Runtime) -> BoxFuture<'static, ()> + Send>,
+    run: fn(Runtime, &Setup) -> BoxFuture<'static, ()>,
+}
+
+/// What the operators get in place of flags and engines.
+#[derive(Clone)]
+struct Setup {
+    rsm: quorate_rsm::Settings,
+    consensus: Consensus,
+}
+
+const ALL: &[Operator] = &[
+    Operator {
+        name: "rsm",
+        kind: "ReplicatedStateMachine",
+        crd: quorate_rsm::crd,
+        rules: include_str!("../../../deploy/chart/quorate/roles/rsm.yaml"),
+        run: |runtime, setup| Box::pin(quorate_rsm::run(runtime, setup.rsm.clone(), Arc::new(setup.consensus.clone()))),
+    },
+    Operator {
+        name: "svc-merger",
+        kind: "SvcMergerObj",
+        crd: quorate_svc_merger::crd,
+        rules: include_str!("../../../deploy/chart/quorate/roles/svc-merger.yaml"),
+        run: |runtime, _| Box::pin(quorate_svc_merger::run(runtime)),
+    },
+];
+
+/// Some of the operators, by name. The default is all of them.
+#[derive(Clone)]
+pub(crate) struct Selection(Vec<&'static str>);
+
+impl Default for Selection {
+    fn default() -> Self {
+        Self(ALL.iter().map(|operator| operator.name).collect())
+    }
+}
+
+impl FromStr for Selection {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let (Self(mut known), wanted) = (Self::default(), text.split(',').map(str::trim));
+        if let Some(unknown) = wanted.clone().find(|name| text != "none" && !known.contains(name)) {
+            return Err(format!("{unknown:?} is not an operator; name some of {}, or just none", known.join(", ")));
+        }
+        known.retain(|name| wanted.clone().any(|wanted| wanted == *name));
+        Ok(Self(known))
+    }
+}
+
+impl fmt::Display for Selection {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if self.0.is_empty() { formatter.write_str("none") } else { formatter.write_str(&self.0.join(",")) }
+    }
 }
 
 /// The name of the operator that `actor` is.
@@ -56,34 +111,37 @@ pub(crate) fn operator_name(actor: &Actor) -> Option<&str> {
 
 impl Operators {
     pub(crate) async fn install(cluster: &Cluster, scenario: &Scenario, consensus: &Consensus) -> anyhow::Result<Self> {
-        let (settings, agents) = (scenario.rsm.clone(), Arc::new(consensus.clone()));
-        let rsm = Operator {
-            name: "rsm",
-            kind: "ReplicatedStateMachine",
-            crd: quorate_rsm::crd,
-            rules: include_str!("../../../deploy/chart/quorate/roles/rsm.yaml"),
-            run: Box::new(move |runtime| Box::pin(quorate_rsm::run(runtime, settings.clone(), agents.clone()))),
-        };
-        let svc_merger = Operator {
-            name: "svc-merger",
-            kind: "SvcMergerObj",
-            crd: quorate_svc_merger::crd,
-            rules: include_str!("../../../deploy/chart/quorate/roles/svc-merger.yaml"),
-            run: Box::new(|runtime| Box::pin(quorate_svc_merger::run(runtime))),
-        };
-
-        let operators = Self { treatment: watch::Sender::default(), connections: Arc::default() };
         // An operator with nothing to do would only slow the run down.
-        for operator in [rsm, svc_merger].into_iter().filter(|operator| scenario.applies(operator.kind)) {
-            grant(cluster, operator.name, operator.rules, &(operator.crd)())
-                .await
-                .context("could not install an operator")?;
-            tokio::spawn(supervise(
-                cluster.clone(),
-                operator,
-                operators.treatment.subscribe(),
-                operators.connections.clone(),
-            ));
+        let wanted: Vec<_> = ALL.iter().filter(|operator| scenario.applies(operator.kind)).collect();
+        for operator in &wanted {
+            define(cluster, &(operator.crd)()).await?;
+        }
+        Self::start(cluster, wanted, Setup { rsm: scenario.rsm.clone(), consensus: consensus.clone() }).await
+    }
+
+    /// Also installs the CRDs of the other operators, so that each can be run from outside.
+    pub(crate) async fn install_selected(
+        cluster: &Cluster,
+        selection: &Selection,
+        consensus: &Consensus,
+    ) -> anyhow::Result<Self> {
+        for operator in ALL {
+            let mut crd = (operator.crd)();
+            // Without this, `kubectl apply` of the same CRD would warn that something else had made it.
+            let applied = serde_json::to_string(&crd)?;
+            crd.annotations_mut().insert(LAST_APPLIED.to_owned(), applied);
+            define(cluster, &crd).await?;
+        }
+        let wanted = ALL.iter().filter(|operator| selection.0.contains(&operator.name)).collect();
+        Self::start(cluster, wanted, Setup { rsm: Default::default(), consensus: consensus.clone() }).await
+    }
+
+    async fn start(cluster: &Cluster, wanted: Vec<&Operator>, setup: Setup) -> anyhow::Result<Self> {
+        let operators = Self { treatment: watch::Sender::default(), connections: Arc::default() };
+        for operator in wanted {
+            grant(cluster, operator.name, operator.rules).await.context("could not install an operator")?;
+            let (treatment, connections) = (operators.treatment.subscribe(), operators.connections.clone());
+            tokio::spawn(supervise(cluster.clone(), *operator, setup.clone(), treatment, connections));
         }
         Ok(operators)
     }
@@ -103,7 +161,11 @@ impl Operators {
     }
 }
 
-async fn grant(cluster: &Cluster, name: &str, rules: &str, crd: &CustomResourceDefinition) -> anyhow::Result<()> {
+async fn define(cluster: &Cluster, crd: &CustomResourceDefinition) -> anyhow::Result<()> {
+    Api::all(cluster.client()).create(&PostParams::default(), crd).await.context("could not install a CRD").map(drop)
+}
+
+async fn grant(cluster: &Cluster, name: &str, rules: &str) -> anyhow::Result<()> {
     let rules: Vec<Value> = manifest::documents(rules)?;
     let role: ClusterRole = serde_json::from_value(json!({"metadata": {"name": name}, "rules": rules.first()}))?;
     let binding: ClusterRoleBinding = serde_json::from_value(json!({
@@ -111,7 +173,6 @@ async fn grant(cluster: &Cluster, name: &str, rules: &str, crd: &CustomResourceD
         "roleRef": {"apiGroup": "rbac.authorization.k8s.io", "kind": "ClusterRole", "name": name},
         "subjects": [{"kind": "ServiceAccount", "namespace": NAMESPACE, "name": name}],
     }))?;
-    Api::all(cluster.client()).create(&PostParams::default(), crd).await?;
     Api::all(cluster.client()).create(&PostParams::default(), &role).await?;
     Api::all(cluster.client()).create(&PostParams::default(), &binding).await?;
     Ok(())
@@ -120,13 +181,14 @@ async fn grant(cluster: &Cluster, name: &str, rules: &str, crd: &CustomResourceD
 async fn supervise(
     cluster: Cluster,
     operator: Operator,
+    setup: Setup,
     mut treatment: watch::Receiver<Treatment>,
     connections: Arc<Mutex<Vec<Connection>>>,
 ) {
     while treatment.wait_for(|treatment| !treatment.down).await.is_ok() {
         let connection = cluster.connect(NAMESPACE, operator.name);
         connections.lock().push(connection.clone());
-        let mut process = (operator.run)(Runtime::new(connection.client(), Clock::starting_at(cluster.now())));
+        let mut process = (operator.run)(Runtime::new(connection.client(), Clock::starting_at(cluster.now())), &setup);
         loop {
             let Treatment { down, crash_loop, slow_watches } = *treatment.borrow_and_update();
             if down {

@@ -4,6 +4,7 @@ use std::{collections::BTreeMap, sync::Arc};
 
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta;
 use kube::{Resource, core::ApiResource};
+use schemars::{JsonSchema, SchemaGenerator};
 use serde::{Serialize, de::DeserializeOwned};
 use serde_json::Value;
 
@@ -30,6 +31,8 @@ pub(crate) struct Kind {
     pub(crate) selectable: Vec<String>,
     pub(crate) shape: Shape,
     pub(crate) format: Format,
+    /// Defines the OpenAPI schema of a kind that has a k8s-openapi type, and returns a reference to it.
+    pub(crate) schema: Option<fn(&mut SchemaGenerator) -> schemars::Schema>,
     pub(crate) rules: Box<dyn Rules>,
 }
 
@@ -92,15 +95,17 @@ impl Kind {
             selectable: Vec::new(),
             shape: Shape::object([]),
             format,
+            schema: None,
             rules: Box::new(rules),
         }
     }
 
     pub(crate) fn typed<K>(rules: impl Rules + 'static) -> Self
     where
-        K: Resource<DynamicType = ()> + Serialize + DeserializeOwned,
+        K: Resource<DynamicType = ()> + Serialize + DeserializeOwned + JsonSchema,
     {
-        Self::new(ApiResource::erase::<K>(&()), Format::Typed(round_trip::<K>), rules)
+        let kind = Self::new(ApiResource::erase::<K>(&()), Format::Typed(round_trip::<K>), rules);
+        Self { schema: Some(SchemaGenerator::subschema_for::<K>), ..kind }
     }
 
     pub(crate) fn is<K: k8s_openapi::Resource>(&self) -> bool {

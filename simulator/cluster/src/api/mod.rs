@@ -72,8 +72,7 @@ struct Observers {
 }
 
 impl ApiServer {
-    pub(crate) fn start() -> Arc<Self> {
-        let clock = Clock::start();
+    pub(crate) fn start(clock: Clock) -> Arc<Self> {
         let server = Self {
             clock,
             countdown: Mutex::default(),

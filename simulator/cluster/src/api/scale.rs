@@ -12,7 +12,10 @@ use kube::core::{ApiResource, GroupVersionKind, Selector};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{ApiError, Kind, Object, Patch, Result, Store, Write, json::JsonExt, normalize, problems::Problems};
+use super::{
+    ApiError, Kind, Object, Patch, Result, Store, Write, json::JsonExt, limits::MAX_DEPTH, normalize,
+    problems::Problems,
+};
 
 /// Where a kind keeps what a Scale shows. Each is a path such as `.spec.replicas`.
 #[derive(Clone, Debug, Deserialize)]
@@ -55,7 +58,7 @@ impl ScalePaths {
                 problems.required(field, "");
             } else if !roots.iter().any(|root| path.strip_prefix(root).is_some_and(|rest| rest.starts_with('.'))) {
                 problems.invalid(field, path, format_args!("should be a json path under {}", roots.join(" or ")));
-            } else if steps(path).count() > super::limits::MAX_DEPTH {
+            } else if steps(path).count() > MAX_DEPTH {
                 problems.invalid(field, path, "is nested too deeply");
             }
         }
@@ -84,7 +87,7 @@ impl ScalePaths {
         Ok(self.show(object))
     }
 
-    fn show(&self, object: &Object) -> Value {
+    pub(crate) fn show(&self, object: &Object) -> Value {
         let body = object.body();
         let mut scale = json!({ "apiVersion": Scale::API_VERSION, "kind": Scale::KIND });
         for field in ["name", "namespace", "uid", "resourceVersion", "creationTimestamp"] {

@@ -46,6 +46,10 @@ fn served_versions(spec: &Value) -> impl Iterator<Item = &Value> {
 pub(crate) struct Definition(Object);
 
 impl Definition {
+    pub(crate) fn names(&self) -> &Value {
+        &self.0.body()["spec"]["names"]
+    }
+
     /// The one version that it serves.
     pub(crate) fn version(&self) -> &Value {
         served_versions(&self.0.body()["spec"]).next().unwrap_or(&Value::Null)

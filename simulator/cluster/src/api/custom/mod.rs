@@ -4,5 +4,5 @@ mod check;
 mod definition;
 mod schema;
 
-pub(super) use definition::definition_kind;
+pub(super) use definition::{Definition, definition_kind};
 pub(super) use schema::Schema;

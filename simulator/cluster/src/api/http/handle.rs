@@ -7,7 +7,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::{
-    Body, Session, json_response, read,
+    Body, Session, json_response, last_applied, read,
     request::{Operation, Request},
     response,
     subresource::Target,
@@ -20,6 +20,7 @@ use crate::{
         ApiError, ApiServer, DeleteOptions, Object, Part, Patch, Result, Store, Write,
         delete::Deletion,
         json::JsonExt,
+        limits,
         rbac::{Access, Account},
     },
 };
@@ -40,7 +41,7 @@ pub(super) fn handle(server: &ApiServer, session: &Arc<Session>, request: &Reque
                 return Ok(response(StatusCode::OK, watch::watch(request, handler.view, session, store)?));
             }
             Operation::Get => (StatusCode::OK, handler.get()?),
-            Operation::List => (StatusCode::OK, read::list(request, &handler.view, handler.store)?),
+            Operation::List => (StatusCode::OK, handler.list()?),
             Operation::Create if matches!(handler.target, Target::Eviction) => (StatusCode::CREATED, handler.evict()?),
             Operation::Create => (StatusCode::CREATED, handler.create()?),
             Operation::Update => (StatusCode::OK, handler.update()?),
@@ -99,6 +100,10 @@ impl<'a> Handler<'a> {
         }
     }
 
+    fn list(&self) -> Result<Value> {
+        Ok(self.view.finish_list(read::list(self.request, &self.view, self.store)?))
+    }
+
     fn create(&mut self) -> Result<Value> {
         let (write, body) = (self.write(), self.body()?);
         Ok(self.view.show(&self.store.create(&write, body)?))
@@ -138,6 +143,13 @@ impl<'a> Handler<'a> {
         if let Some(reply) = self.acknowledge_dropped() {
             return Ok(reply);
         }
+        if let Patch::Json(operations) = &patch {
+            let live = self.existing()?;
+            match &self.target {
+                Target::Scale(scale) => limits::check_json_patch(&scale.show(&live), operations)?,
+                _ => limits::check_json_patch(live.json(), operations)?,
+            }
+        }
         let (write, name) = (self.write(), self.name());
         match &self.target {
             Target::Scale(scale) => scale.patch(self.store, &write, name, &patch),
@@ -160,7 +172,7 @@ impl<'a> Handler<'a> {
         if let Target::Scale(scale) = &self.target {
             return Ok((StatusCode::OK, scale.apply(self.store, write, name, &intent, force)?));
         }
-        let applied = self.store.apply(&write, name, intent, force)?;
+        let applied = last_applied::apply(self.store, &write, name, intent, force)?;
         Ok((if creates { StatusCode::CREATED } else { StatusCode::OK }, self.view.show(&applied)))
     }
 

@@ -1,9 +1,13 @@
 //! The server's HTTP face: a `tower::Service` for each client, with the session that says who is asking.
 
+mod discovery;
 mod handle;
+mod last_applied;
+mod payload;
 mod read;
 mod request;
 mod subresource;
+mod table;
 #[cfg(test)]
 mod tests;
 mod view;
@@ -17,7 +21,7 @@ use http_body_util::{BodyExt, Full, combinators::UnsyncBoxBody};
 use serde_json::Value;
 use tower::BoxError;
 
-use self::request::Request;
+use self::request::{Path, Request};
 use super::{ApiError, ApiServer};
 use crate::{Actor, Mishap, sync::Signal};
 
@@ -95,13 +99,15 @@ async fn serve(
     request: http::Request<kube::client::Body>,
 ) -> Result<Response<Body>, BoxError> {
     let (head, body) = request.into_parts();
-    let body = body.collect().await?.to_bytes();
+    let body = payload::receive(body).await;
     tokio::time::sleep(LATENCY).await;
     let is_write = !head.method.is_safe();
     let is_last = session.admit(is_write)?;
     let is_counted = is_write && session.actor != Actor::Administrator;
     let mishap = is_counted.then(|| server.countdown.lock().count()).flatten();
-    let reply = Request::parse(&head, body).and_then(|request| {
+    let reply = body.and_then(|body| {
+        let Some(path) = Path::parse(head.uri.path()) else { return discovery::answer(&server, &head) };
+        let request = Request::parse(&head, path, body)?;
         if let Some(mishap) = mishap {
             let upset = Upset { mishap, resource: request.path.plural.clone(), at: server.clock.elapsed() };
             session.state.update(|state| {

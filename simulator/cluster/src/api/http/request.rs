@@ -10,9 +10,8 @@ use http::{
 };
 use serde_json::Value;
 
+use super::payload;
 use crate::api::{ApiError, Result, rbac::Access, selector::selected_name};
-
-const MAX_BODY_BYTES: usize = 3 * 1024 * 1024;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Operation {
@@ -37,25 +36,26 @@ pub(super) struct Path {
     pub(super) subresource: String,
 }
 
+/// How the client wants objects shown.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Form {
+    Whole,
+    Metadata,
+    Table,
+}
+
 pub(super) struct Request {
     pub(super) operation: Operation,
     pub(super) path: Path,
     pub(super) media_type: String,
-    /// Whether the client asks for `PartialObjectMetadata`.
-    pub(super) metadata_only: bool,
+    pub(super) form: Form,
     user_agent: String,
     query: BTreeMap<String, String>,
     body: Bytes,
 }
 
 impl Request {
-    pub(super) fn parse(head: &Parts, body: Bytes) -> Result<Self> {
-        if body.len() > MAX_BODY_BYTES {
-            let message = format!("Request entity too large: limit is {MAX_BODY_BYTES}");
-            return Err(ApiError::new(StatusCode::PAYLOAD_TOO_LARGE, "RequestEntityTooLarge", message));
-        }
-        let url = head.uri.path();
-        let path = Path::parse(url).ok_or_else(|| ApiError::unsupported(format_args!("the path {url}")))?;
+    pub(super) fn parse(head: &Parts, path: Path, body: Bytes) -> Result<Self> {
         let query = head.uri.query().unwrap_or_default().as_bytes();
         let query: BTreeMap<_, _> = form_urlencoded::parse(query).into_owned().collect();
         let is_watch = query.get("watch").is_some_and(|watch| watch == "true" || watch == "1");
@@ -70,15 +70,13 @@ impl Request {
             (&Method::DELETE, true) => Operation::DeleteCollection,
             _ => return Err(method_not_allowed()),
         };
-        let header =
-            |name: HeaderName| head.headers.get(name).and_then(|value| value.to_str().ok()).unwrap_or_default();
         let before = |text: &str, separator| text.split(separator).next().unwrap_or_default().trim().to_owned();
         Ok(Self {
             operation,
             path,
-            media_type: before(header(CONTENT_TYPE), ';'),
-            metadata_only: wants_metadata_only(header(ACCEPT))?,
-            user_agent: before(header(USER_AGENT), '/'),
+            media_type: before(header(head, CONTENT_TYPE), ';'),
+            form: Form::accepted(header(head, ACCEPT), head.method.is_safe())?,
+            user_agent: before(header(head, USER_AGENT), '/'),
             query,
             body,
         })
@@ -101,11 +99,7 @@ impl Request {
 
     /// The body, or null if there is none.
     pub(super) fn json(&self) -> Result<Value> {
-        if self.body.is_empty() {
-            return Ok(Value::Null);
-        }
-        serde_json::from_slice(&self.body)
-            .map_err(|error| ApiError::bad_request(format!("the simulator reads only JSON bodies: {error}")))
+        payload::decode(&self.body, &self.media_type)
     }
 
     pub(super) fn access(&self) -> Access<'_> {
@@ -130,18 +124,28 @@ pub(super) fn method_not_allowed() -> ApiError {
     ApiError::new(StatusCode::METHOD_NOT_ALLOWED, "MethodNotAllowed", message)
 }
 
-/// Picks the first acceptable form that the simulator can give.
-fn wants_metadata_only(accept: &str) -> Result<bool> {
-    let form = accept.split(',').map(str::trim).find_map(|form| match form.split_once(';').unwrap_or((form, "")) {
-        ("application/json", options) if options.contains("as=PartialObjectMetadata") => Some(true),
-        ("" | "*/*" | "application/json", options) if !options.contains("as=") => Some(false),
-        _ => None,
-    });
-    form.ok_or_else(|| ApiError::unsupported(format_args!("replies of the type {accept}")))
+/// A header's value, or the empty string.
+pub(super) fn header(head: &Parts, name: HeaderName) -> &str {
+    head.headers.get(name).and_then(|value| value.to_str().ok()).unwrap_or_default()
+}
+
+impl Form {
+    /// Picks the first acceptable form that the simulator can give.
+    fn accepted(accept: &str, is_read: bool) -> Result<Self> {
+        let form = accept.split(',').map(str::trim).find_map(|form| match form.split_once(';').unwrap_or((form, "")) {
+            ("application/json", options) if options.contains("as=PartialObjectMetadata") => Some(Self::Metadata),
+            ("application/json", options) if options.contains("as=Table") => {
+                (is_read && options.split(';').any(|option| option.trim() == "v=v1")).then_some(Self::Table)
+            }
+            ("" | "*/*" | "application/json", options) if !options.contains("as=") => Some(Self::Whole),
+            _ => None,
+        });
+        form.ok_or_else(|| ApiError::unsupported(format_args!("replies of the type {accept}")))
+    }
 }
 
 impl Path {
-    fn parse(url: &str) -> Option<Self> {
+    pub(super) fn parse(url: &str) -> Option<Self> {
         let segments: Vec<_> = url.split('/').filter(|segment| !segment.is_empty()).collect();
         let (group, version, rest) = match segments.as_slice() {
             ["api", version, rest @ ..] => ("", *version, rest),

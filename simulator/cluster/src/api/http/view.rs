@@ -1,10 +1,14 @@
-//! The forms in which one stored object can be shown: whole or as metadata, and an Event in either of its two APIs.
+//! The forms in which one stored object can be shown: whole, as metadata or as a table, and an Event in either of its
+//! two APIs.
 
 use std::sync::Arc;
 
 use serde_json::{Value, json};
 
-use super::request::Request;
+use super::{
+    request::{Form, Operation, Request},
+    table::{Attachment, Table},
+};
 use crate::api::{ApiError, Kind, Object, Result, Store, json::JsonExt, kind};
 
 const EVENTS_GROUP: &str = "events.k8s.io";
@@ -24,7 +28,16 @@ const EVENT_FIELDS: [(&str, &str); 7] = [
 pub(super) struct View {
     pub(super) kind: Arc<Kind>,
     pub(super) is_events_api: bool,
-    metadata_only: bool,
+    layout: Layout,
+}
+
+enum Layout {
+    Whole,
+    Metadata,
+    /// Each object is a table of one row.
+    Table(Table),
+    /// Each object is a row, for [`View::finish_list`] to gather.
+    Rows(Table),
 }
 
 impl View {
@@ -37,37 +50,71 @@ impl View {
             .ok_or_else(|| {
                 ApiError::not_served(format_args!("{} {}", kind::id(&path.group, &path.plural), path.version))
             })?;
-        Ok(Self { kind: kind.clone(), is_events_api, metadata_only: request.metadata_only })
+        let layout = match request.form {
+            Form::Whole => Layout::Whole,
+            Form::Metadata => Layout::Metadata,
+            Form::Table if request.operation == Operation::List => Layout::Rows(Table::new(request, kind, store)?),
+            Form::Table => Layout::Table(Table::new(request, kind, store)?),
+        };
+        Ok(Self { kind: kind.clone(), is_events_api, layout })
     }
 
     /// An object that has only its type and the given metadata. `suffix` is `List` for a list.
     pub(super) fn envelope(&self, suffix: &str, metadata: Value) -> Value {
         let resource = &self.kind.resource;
-        let (api_version, kind) = match (self.metadata_only, self.is_events_api) {
-            (true, _) => ("meta.k8s.io/v1", "PartialObjectMetadata"),
-            (false, true) => (EVENTS_VERSION, "Event"),
-            (false, false) => (resource.api_version.as_str(), resource.kind.as_str()),
-        };
-        let mut envelope = json!({ "apiVersion": api_version, "kind": format!("{kind}{suffix}") });
-        envelope.set("metadata", metadata);
-        envelope
+        match &self.layout {
+            Layout::Table(table) | Layout::Rows(table) => table.holding(metadata, json!([])),
+            Layout::Metadata => partial(suffix, metadata),
+            Layout::Whole if self.is_events_api => typed(EVENTS_VERSION, "Event", suffix, metadata),
+            Layout::Whole => typed(&resource.api_version, &resource.kind, suffix, metadata),
+        }
     }
 
     /// Whether [`show`](Self::show) returns the stored object unchanged.
     pub(super) fn is_verbatim(&self) -> bool {
-        !self.metadata_only && !self.is_events_api
+        matches!(self.layout, Layout::Whole) && !self.is_events_api
     }
 
     pub(super) fn show(&self, object: &Object) -> Value {
-        if self.metadata_only {
-            return self.envelope("", object.json()["metadata"].clone());
+        match &self.layout {
+            _ if self.is_verbatim() => Value::clone(object.json()),
+            Layout::Whole => self.whole(object),
+            Layout::Metadata => partial("", object.json()["metadata"].clone()),
+            Layout::Rows(table) => self.row(table, object),
+            Layout::Table(table) => {
+                let metadata = json!({ "resourceVersion": object.resource_version() });
+                table.holding(metadata, vec![self.row(table, object)].into())
+            }
         }
+    }
+
+    /// Gives its last touch to an envelope whose `items` are shown objects.
+    pub(super) fn finish_list(&self, mut list: Value) -> Value {
+        if matches!(self.layout, Layout::Rows(_)) {
+            let rows = list.unset("items");
+            list.set("rows", rows);
+        }
+        list
+    }
+
+    fn whole(&self, object: &Object) -> Value {
         let mut json = Value::clone(object.json());
-        if !self.is_verbatim() {
+        if self.is_events_api {
             rename(&mut json, EVENT_FIELDS);
             json.set("apiVersion", EVENTS_VERSION);
         }
         json
+    }
+
+    fn row(&self, table: &Table, object: &Object) -> Value {
+        let attached = match table.attachment {
+            Attachment::None => Value::Null,
+            Attachment::Metadata => partial("", object.json()["metadata"].clone()),
+            Attachment::Object => self.whole(object),
+        };
+        let mut row = json!({ "cells": table.cells(object.body()) });
+        row.set("object", attached);
+        row
     }
 
     /// Turns an object or a merging patch from a request into the stored form.
@@ -90,6 +137,16 @@ impl View {
         };
         selector.split(',').map(stored).collect::<Vec<_>>().join(",")
     }
+}
+
+fn typed(api_version: &str, kind: &str, suffix: &str, metadata: Value) -> Value {
+    let mut envelope = json!({ "apiVersion": api_version, "kind": format!("{kind}{suffix}") });
+    envelope.set("metadata", metadata);
+    envelope
+}
+
+fn partial(suffix: &str, metadata: Value) -> Value {
+    typed("meta.k8s.io/v1", "PartialObjectMetadata", suffix, metadata)
 }
 
 fn rename(object: &mut Value, names: [(&str, &str); 7]) {

@@ -1,7 +1,10 @@
 //! The HTTP face, driven by raw requests so that each test controls its path and headers.
 
+mod discovery;
 mod eviction;
+mod payloads;
 mod scale;
+mod tables;
 
 use http::header::{ACCEPT, CONTENT_TYPE};
 use serde_json::{Value, json};
@@ -82,6 +85,11 @@ fn widget_definition() -> Value {
                 "storage": true,
                 "schema": { "openAPIV3Schema": { "type": "object", "x-kubernetes-preserve-unknown-fields": true } },
                 "subresources": { "status": {}, "scale": scale },
+                "additionalPrinterColumns": [
+                    { "name": "Size", "type": "integer", "jsonPath": ".spec.size.wanted" },
+                    { "name": "Colour", "type": "string", "jsonPath": ".spec.colour", "priority": 1 },
+                    { "name": "Age", "type": "date", "jsonPath": ".metadata.creationTimestamp" },
+                ],
             }],
         },
     })

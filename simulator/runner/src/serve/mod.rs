@@ -1,0 +1,102 @@
+//! `quorate-sim serve`: the simulated cluster on loopback, in real time, for kubectl and for operators in other
+//! processes.
+
+mod gateway;
+mod kubeconfig;
+
+use std::{
+    io::{self, IsTerminal, Write},
+    net::Ipv4Addr,
+    path::PathBuf,
+    sync::Arc,
+    time::Duration,
+};
+
+use anyhow::Context;
+use jiff::Timestamp;
+use quorate_simulator::Cluster;
+use tokio::net::TcpListener;
+use tracing_subscriber::EnvFilter;
+
+use self::kubeconfig::Kubeconfig;
+use crate::{
+    consensus::Consensus,
+    merges,
+    operators::{Operators, Selection},
+    timeline::Timeline,
+};
+
+/// Where the cluster logs each failure that a model reports.
+const FAILURES: &str = "quorate_simulator::cluster=error";
+
+const PRINT_PERIOD: Duration = Duration::from_millis(200);
+
+#[derive(clap::Args)]
+pub(crate) struct Options {
+    /// Where to write the kubeconfig. It appears when the cluster is ready, and is removed at the end
+    #[arg(long, value_name = "FILE")]
+    kubeconfig: PathBuf,
+    /// The operators to run, with commas between, or "none". The CRDs of all are installed either way
+    #[arg(long, value_name = "NAMES", default_value_t)]
+    operators: Selection,
+    /// Also print the operators' logs, at a level such as "debug"
+    #[arg(long, env = "QUORATE_LOG", default_value = "off")]
+    log_filter: String,
+}
+
+/// Serves until SIGINT or SIGTERM.
+pub(crate) fn serve(options: &Options) -> anyhow::Result<()> {
+    let filter =
+        EnvFilter::try_new(&options.log_filter).context("--log-filter is not a level or a list of directives")?;
+    let logs = tracing_subscriber::fmt().with_env_filter(filter.add_directive(FAILURES.parse()?));
+    logs.with_ansi(io::stderr().is_terminal()).with_writer(io::stderr).init();
+
+    // One thread, as in a scenario: the models count on nothing happening between two of their steps.
+    tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(async {
+        let stop = quorate_common::terminated()?;
+        kubeconfig::make_way(&options.kubeconfig)?;
+        let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await.context("could not listen on loopback")?;
+        let address = listener.local_addr()?;
+
+        let (cluster, timeline) = (Cluster::start_at(Timestamp::now()), Timeline::start());
+        let consensus = add_models(&cluster, &timeline);
+        let _operators = Operators::install_selected(&cluster, &options.operators, &consensus).await?;
+
+        let _kubeconfig = Kubeconfig::write(&options.kubeconfig, address)?;
+        let greeting = format!(
+            "Serving a simulated cluster at http://{address} with the operators: {}\nKUBECONFIG={}\n",
+            options.operators,
+            std::path::absolute(&options.kubeconfig)?.display()
+        );
+        // On a thread of its own, so that a reader who stops reading does not stop the cluster.
+        std::thread::spawn(move || narrate(&greeting, &timeline));
+        tokio::select! {
+            outcome = gateway::serve(listener, cluster.client()) => outcome.context("could not go on serving"),
+            () = stop => Ok(()),
+        }
+    })
+}
+
+fn add_models(cluster: &Cluster, timeline: &Timeline) -> Consensus {
+    let consensus = Consensus::new(timeline.clone());
+    cluster.add_model(Arc::new(consensus.clone()));
+    let (narrator, guard) = (timeline.clone(), consensus.clone());
+    cluster.on_change(move |change| {
+        narrator.narrate(change);
+        guard.judge(change);
+    });
+    merges::guard(cluster);
+    consensus
+}
+
+/// Prints the timeline as it grows, until standard output is closed.
+fn narrate(greeting: &str, timeline: &Timeline) -> io::Result<()> {
+    io::stdout().write_all(greeting.as_bytes())?;
+    let mut printed = 0;
+    loop {
+        std::thread::sleep(PRINT_PERIOD);
+        let story = timeline.to_string();
+        io::stdout().write_all(story.get(printed..).unwrap_or_default().as_bytes())?;
+        printed = story.len();
+    }
+}
