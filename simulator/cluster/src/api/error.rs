@@ -33,7 +33,9 @@ impl ApiError {
     }
 
     fn about(self, kind: &Kind, name: &str) -> Self {
-        self.with_details(json!({ "name": name, "group": kind.resource.group, "kind": kind.resource.plural }))
+        let mut details = json!({ "name": name, "kind": kind.resource.plural });
+        details.set("group", Some(kind.resource.group.as_str()).filter(|group| !group.is_empty()));
+        self.with_details(details)
     }
 
     pub(crate) fn bad_request(message: impl Into<String>) -> Self {
@@ -42,6 +44,11 @@ impl ApiError {
 
     pub(crate) fn internal(message: impl Into<String>) -> Self {
         Self::new(StatusCode::INTERNAL_SERVER_ERROR, "InternalError", message)
+    }
+
+    /// A mistake in a request that the real server has no class for, and so reports as a 500 without a reason.
+    pub(crate) fn unclassified(message: impl Into<String>) -> Self {
+        Self::new(StatusCode::INTERNAL_SERVER_ERROR, "", message)
     }
 
     /// Something that a real server would do. The code is one that no client retries or takes for an absent object.
@@ -91,9 +98,9 @@ impl ApiError {
             "metadata": {},
             "status": "Failure",
             "message": self.message,
-            "reason": self.reason,
             "code": self.code.as_u16(),
         });
+        status.set("reason", Some(self.reason).filter(|reason| !reason.is_empty()));
         status.set("details", self.details.clone());
         status
     }

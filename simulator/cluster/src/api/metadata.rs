@@ -4,9 +4,16 @@ use std::collections::BTreeMap;
 
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta;
 
-use super::{Kind, Object, names::Syntax, problems::Problems};
+use super::{
+    Kind, Object,
+    delete::{FOREGROUND_FINALIZER, ORPHAN_FINALIZER},
+    names::Syntax,
+    problems::Problems,
+};
 
 const MAX_ANNOTATION_BYTES: usize = 256 * 1024;
+/// The API groups in which a finalizer needs a domain.
+const STRICT_GROUPS: [&str; 5] = ["", "apps", "batch", "discovery.k8s.io", "rbac.authorization.k8s.io"];
 
 pub(crate) fn validate(kind: &Kind, new: &Object, old: Option<&Object>, problems: &mut Problems) {
     match (old, new.name()) {
@@ -15,9 +22,7 @@ pub(crate) fn validate(kind: &Kind, new: &Object, old: Option<&Object>, problems
         (None, name) => kind.name_syntax.check("metadata.name", name, problems),
     }
     validate_labels_and_annotations("metadata", new.meta(), problems);
-    for finalizer in new.finalizers() {
-        Syntax::QualifiedName.check("metadata.finalizers", finalizer, problems);
-    }
+    validate_finalizers(kind, new.finalizers(), problems);
     for owner in new.owners() {
         let fields =
             [("apiVersion", &owner.api_version), ("kind", &owner.kind), ("name", &owner.name), ("uid", &owner.uid)];
@@ -31,6 +36,21 @@ pub(crate) fn validate(kind: &Kind, new: &Object, old: Option<&Object>, problems
             new.owners(),
             "Only one reference can have Controller set to true",
         );
+    }
+}
+
+fn validate_finalizers(kind: &Kind, finalizers: &[String], problems: &mut Problems) {
+    for (index, finalizer) in finalizers.iter().enumerate() {
+        Syntax::QualifiedName.check("metadata.finalizers", finalizer, problems);
+        let is_known = matches!(finalizer.as_str(), "kubernetes" | ORPHAN_FINALIZER | FOREGROUND_FINALIZER);
+        if !is_known && !finalizer.contains('/') && STRICT_GROUPS.contains(&kind.resource.group.as_str()) {
+            let detail = "name is neither a standard finalizer name nor is it fully qualified";
+            problems.invalid(format_args!("metadata.finalizers[{index}]"), finalizer, detail);
+        }
+    }
+    if [ORPHAN_FINALIZER, FOREGROUND_FINALIZER].iter().all(|policy| finalizers.iter().any(|it| it == policy)) {
+        let detail = format_args!("finalizer {ORPHAN_FINALIZER} and {FOREGROUND_FINALIZER} cannot be both set");
+        problems.invalid("metadata.finalizers", finalizers, detail);
     }
 }
 

@@ -33,14 +33,15 @@ const QUALIFIED_NAME: &str = "name part must consist of alphanumeric characters,
 const LABEL_VALUE: &str = "a valid label must be an empty string or consist of alphanumeric characters, '-', '_' or \
     '.', and must start and end with an alphanumeric character";
 const DATA_KEY: &str = "a valid config key must consist of alphanumeric characters, '-', '_' or '.'";
-const PORT_NAME: &str = "must contain only alpha-numeric characters (a-z, 0-9), and hyphens (-), with at least one \
-    letter and no hyphen at either end or beside another";
+const PORT_NAME: &str = "must contain only alpha-numeric characters (a-z, 0-9), and hyphens (-), with no hyphen at \
+    either end or beside another";
 
 impl Syntax {
     /// What is wrong with `text`, if anything.
     pub(crate) fn fault(self, text: &str) -> Option<String> {
         let (limit, well_formed, rule) = match self {
             Self::Subdomain => (253, text.split('.').all(is_label), SUBDOMAIN),
+            Self::Label if text.contains('.') && text.split('.').all(is_label) => (63, false, "must not contain dots"),
             Self::Label => (63, is_label(text), LABEL),
             Self::ServiceName => (63, is_label(text) && text.starts_with(char::is_alphabetic), SERVICE_NAME),
             Self::PathSegment => {
@@ -50,9 +51,10 @@ impl Syntax {
             Self::QualifiedName => return qualified_name_fault(text),
             Self::LabelValue => (63, text.is_empty() || is_word(text), LABEL_VALUE),
             Self::DataKey => (253, !text.is_empty() && text.chars().all(is_word_character), DATA_KEY),
-            Self::PortName => {
-                (15, is_label(text) && text.contains(char::is_alphabetic) && !text.contains("--"), PORT_NAME)
+            Self::PortName if !text.contains(char::is_alphabetic) => {
+                (15, false, "must contain at least one letter (a-z)")
             }
+            Self::PortName => (15, is_label(text) && !text.contains("--"), PORT_NAME),
         };
         if text.len() > limit {
             return Some(format!("must be no more than {limit} characters"));

@@ -1,7 +1,7 @@
 //! The three patch formats that edit a live object. Server-side apply is in [`fields`](super::fields).
 
 use http::StatusCode;
-use json_patch::{PatchOperation, TestOperation};
+use json_patch::{AddOperation, PatchOperation, ReplaceOperation, TestOperation};
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
@@ -24,7 +24,7 @@ impl Patch {
                     "application/json-patch+json, application/merge-patch+json, application/apply-patch+yaml";
                 return Err(ApiError::unsupported_media_type(accepted));
             }
-            Self::Strategic(patch) => strategic(&mut object, patch, &kind.shape).map_err(ApiError::bad_request)?,
+            Self::Strategic(patch) => strategic(&mut object, patch, &kind.shape).map_err(ApiError::unclassified)?,
         }
         Ok(object)
     }
@@ -40,6 +40,15 @@ fn json_patch(object: &mut Value, operations: &Value) -> Result<()> {
         {
             continue;
         }
+        // It also lets an absent field be replaced.
+        let operation = match operation {
+            PatchOperation::Replace(ReplaceOperation { path, value })
+                if path.parent().and_then(|parent| object.pointer(parent.as_str())).is_some_and(Value::is_object) =>
+            {
+                PatchOperation::Add(AddOperation { path, value })
+            }
+            other => other,
+        };
         json_patch::patch(object, &[operation]).map_err(|error| {
             let why = format!("{}: {}", error.path, error.kind);
             let message = format!("the server rejected our request due to an error in our request: {why}");

@@ -3,7 +3,7 @@
 use std::fmt::Display;
 
 use http::StatusCode;
-use kube::core::ApiResource;
+use kube::core::{ApiResource, GroupVersionKind};
 use serde::Serialize;
 use serde_json::{Value, json};
 
@@ -84,6 +84,14 @@ impl Problems {
 
     pub(crate) fn is_empty(&self) -> bool {
         self.0.is_empty()
+    }
+
+    /// For faults in a request's options. `kind` is their type, such as `ListOptions`.
+    pub(crate) fn into_options_result(self, kind: &str) -> Result<()> {
+        if self.is_empty() {
+            return Ok(());
+        }
+        self.into_result(&ApiResource::from_gvk(&GroupVersionKind::gvk("meta.k8s.io", "v1", kind)), "")
     }
 
     pub(crate) fn into_result(self, resource: &ApiResource, name: &str) -> Result<()> {

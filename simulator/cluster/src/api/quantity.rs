@@ -3,6 +3,7 @@
 use std::{fmt, str::FromStr};
 
 const NANOS_PER_UNIT: i128 = 1_000_000_000;
+const NANOS_PER_MILLI: i128 = 1_000_000;
 /// Each is a thousand times the one before.
 const DECIMAL: [&str; 10] = ["n", "u", "m", "", "k", "M", "G", "T", "P", "E"];
 /// Each is 1024 times the one before.
@@ -47,6 +48,14 @@ fn parse(text: &str) -> Option<Quantity> {
     let (value, scale) = (digits.checked_mul(factor)?, 10u128.checked_pow(shift.unsigned_abs())?);
     let nanos = i128::try_from(if shift < 0 { value.div_ceil(scale) } else { value.checked_mul(scale)? }).ok()?;
     Some(Quantity { nanos: if text.starts_with('-') { -nanos } else { nanos }, notation })
+}
+
+impl Quantity {
+    /// Rounded up to whole thousandths, unless it has no finer part.
+    pub(crate) fn coarsened(self) -> Option<Self> {
+        let rest = self.nanos.rem_euclid(NANOS_PER_MILLI);
+        (rest != 0).then(|| Self { nanos: (self.nanos - rest).saturating_add(NANOS_PER_MILLI), ..self })
+    }
 }
 
 /// Divides by `base` for as long as that is exact, at most `limit` times.

@@ -7,6 +7,7 @@ mod access;
 mod claims;
 mod daemon_set;
 mod deployment;
+mod disruption;
 mod endpoints;
 mod events;
 mod garbage;
@@ -74,6 +75,7 @@ pub(crate) fn start(cluster: &Cluster) -> Vec<Task> {
         spawn::<deployment::Deployments>(cluster),
         spawn::<daemon_set::DaemonSets>(cluster),
         spawn::<namespaces::Namespaces>(cluster),
+        spawn::<disruption::Budgets>(cluster),
     ]
 }
 

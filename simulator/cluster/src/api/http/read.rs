@@ -2,10 +2,14 @@
 
 use std::ops::Bound;
 
+use http::StatusCode;
 use serde_json::{Value, json};
 
-use super::{request::Request, view::View};
-use crate::api::{ApiError, Key, Result, Store, json::JsonExt, selector::Filter};
+use super::{
+    request::{Operation, Request},
+    view::View,
+};
+use crate::api::{ApiError, Key, Result, Store, json::JsonExt, problems::Problems, selector::Filter};
 
 pub(super) fn filter(request: &Request, view: &View) -> Result<Filter> {
     let fields = view.stored_field_selector(request.option("fieldSelector"));
@@ -15,9 +19,15 @@ pub(super) fn filter(request: &Request, view: &View) -> Result<Filter> {
 /// The `resourceVersion` that a read asks for, unless it is content with any.
 pub(super) fn requested_revision(request: &Request, store: &Store) -> Result<Option<u64>> {
     match request.parsed_option::<u64>("resourceVersion")?.filter(|revision| *revision != 0) {
-        // The real server waits for the revision and then times out. Either way the client must list again.
         Some(revision) if revision > store.revision() => {
-            Err(ApiError::expired(format!("Too large resource version: {revision}, current: {}", store.revision())))
+            let message = format!("Too large resource version: {revision}, current: {}", store.revision());
+            // A real watch waits for the revision. One that comes from an earlier simulator would wait for ever.
+            if request.operation == Operation::Watch {
+                return Err(ApiError::expired(message));
+            }
+            let cause = json!({ "reason": "ResourceVersionTooLarge", "message": "Too large resource version" });
+            let timeout = ApiError::new(StatusCode::GATEWAY_TIMEOUT, "Timeout", format!("Timeout: {message}"));
+            Err(timeout.with_details(json!({ "causes": [cause], "retryAfterSeconds": 1 })))
         }
         revision => Ok(revision),
     }
@@ -26,10 +36,20 @@ pub(super) fn requested_revision(request: &Request, store: &Store) -> Result<Opt
 pub(super) fn list(request: &Request, view: &View, store: &Store) -> Result<Value> {
     let filter = filter(request, view)?;
     let limit = request.parsed_option::<usize>("limit")?.filter(|limit| *limit > 0).unwrap_or(usize::MAX);
-    let exact = requested_revision(request, store)?.filter(|_| request.option("resourceVersionMatch") == "Exact");
+    let (requested, matching) = (requested_revision(request, store)?, request.option("resourceVersionMatch"));
+    let mut problems = Problems::default();
+    if !matching.is_empty() && request.option("resourceVersion").is_empty() {
+        problems
+            .forbidden("resourceVersionMatch", "resourceVersionMatch is forbidden unless resourceVersion is provided");
+    }
+    problems.into_options_result("ListOptions")?;
+    let exact = requested.filter(|_| matching == "Exact");
     // Every page shows the cluster as it was at the first.
     let (revision, start) = match request.option("continue") {
         "" => (exact.unwrap_or(store.revision()), Bound::Unbounded),
+        _ if requested.is_some() => {
+            return Err(ApiError::bad_request("specifying resource version is not allowed when using continue"));
+        }
         token => parse_token(token).ok_or_else(|| ApiError::bad_request("continue key is not valid"))?,
     };
     let snapshot = store.snapshot(&view.kind, revision)?;
@@ -38,7 +58,10 @@ pub(super) fn list(request: &Request, view: &View, store: &Store) -> Result<Valu
     let items: Value = matching.by_ref().take(limit).map(|object| view.show(object)).collect();
 
     let mut metadata = json!({ "resourceVersion": revision.to_string() });
-    metadata.set("continue", matching.next().map(|next| format!("{revision}/{}/{}", next.namespace(), next.name())));
+    if let Some(next) = matching.next() {
+        metadata.set("continue", format!("{revision}/{}/{}", next.namespace(), next.name()));
+        metadata.set("remainingItemCount", (!filter.is_selective()).then(|| 1 + matching.count()));
+    }
     let mut list = view.envelope("List", metadata);
     list.set("items", items);
     Ok(list)

@@ -40,8 +40,11 @@ pub(super) fn validate_spec(path: &str, spec: &Value, problems: &mut Problems) {
         let supported = ["ReadOnlyMany", "ReadWriteMany", "ReadWriteOnce", "ReadWriteOncePod"];
         problems.one_of(format_args!("{path}.accessModes"), mode.text(), &supported);
     }
-    if size(&spec["resources"]["requests"]).is_none() {
-        problems.required(format_args!("{path}.resources[storage]"), "");
+    let (path, requests) = (format_args!("{path}.resources[storage]"), &spec["resources"]["requests"]);
+    match size(requests) {
+        None => problems.required(path, ""),
+        Some(..=0) => problems.invalid(path, &requests["storage"], "must be greater than zero"),
+        Some(_) => {}
     }
 }
 

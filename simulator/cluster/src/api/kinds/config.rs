@@ -25,6 +25,10 @@ impl Rules for ConfigMapRules {
     fn validate(&self, new: &Object, old: Option<&Object>, _: &Store, problems: &mut Problems) {
         validate_data(new, old, problems);
         let Some(map) = new.typed::<ConfigMap>() else { return };
+        let is_binary_too = |key: &&String| map.binary_data.as_ref().is_some_and(|binary| binary.contains_key(*key));
+        for key in map.data.iter().flat_map(|data| data.keys()).filter(is_binary_too) {
+            problems.invalid(format_args!("data[{key}]"), key, "duplicate of key present in binaryData");
+        }
         let text = map.data.iter().flatten().map(|(_, text)| text.len());
         if text.chain(map.binary_data.iter().flatten().map(|(_, bytes)| bytes.0.len())).sum::<usize>() > MAX_BYTES {
             problems.too_long("[]", MAX_BYTES);
@@ -47,6 +51,15 @@ impl Rules for SecretRules {
         validate_data(new, old, problems);
         if let Some(old) = old {
             problems.immutable("type", &new.body()["type"], &old.body()["type"]);
+        }
+        let needed: &[&str] = match new.body()["type"].text() {
+            "kubernetes.io/tls" => &["tls.crt", "tls.key"],
+            "kubernetes.io/dockerconfigjson" => &[".dockerconfigjson"],
+            "kubernetes.io/ssh-auth" => &["ssh-privatekey"],
+            _ => &[],
+        };
+        for key in needed.iter().filter(|key| new.body()["data"][key].is_null()) {
+            problems.required(format_args!("data[{key}]"), "");
         }
         let Some(secret) = new.typed::<Secret>() else { return };
         if secret.data.iter().flatten().map(|(_, bytes)| bytes.0.len()).sum::<usize>() > MAX_BYTES {

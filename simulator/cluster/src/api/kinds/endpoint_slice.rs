@@ -5,7 +5,7 @@ use std::{collections::BTreeSet, net::IpAddr};
 use k8s_openapi::api::discovery::v1::EndpointSlice;
 use serde_json::{Value, json};
 
-use crate::api::{Kind, Object, Store, json::JsonExt, kind::Rules, names::Syntax, problems::Problems};
+use crate::api::{Kind, Object, Result, Store, json::JsonExt, kind::Rules, names::Syntax, problems::Problems};
 
 const MAX_ENDPOINTS: usize = 1000;
 
@@ -18,10 +18,21 @@ struct EndpointSliceRules;
 impl Rules for EndpointSliceRules {
     fn default(&self, slice: &mut Value) {
         slice.set_default("endpoints", json!([]));
+        for endpoint in slice.items_mut("endpoints") {
+            endpoint.child("conditions");
+        }
         for port in slice.items_mut("ports") {
             port.set_default("name", "");
             port.set_default("protocol", "TCP");
         }
+    }
+
+    fn prepare(&self, slice: &mut Value, old: Option<&Object>, _: &Store) -> Result<()> {
+        // The labels say which Service a slice belongs to, so changing one starts a generation.
+        if let Some(old) = old.filter(|old| old.body()["metadata"]["labels"] != slice["metadata"]["labels"]) {
+            slice.child("metadata").set("generation", old.meta().generation.map(|generation| generation + 1));
+        }
+        Ok(())
     }
 
     fn validate(&self, new: &Object, old: Option<&Object>, _: &Store, problems: &mut Problems) {
@@ -47,19 +58,21 @@ fn validate_endpoints(endpoints: &[Value], family: &str, problems: &mut Problems
             problems.required(&path, "must contain at least 1 address");
         }
         for (index, address) in addresses.iter().enumerate() {
-            match (family, address.text().parse()) {
-                ("IPv4", Ok(IpAddr::V4(_))) | ("IPv6", Ok(IpAddr::V6(_))) => {}
-                ("IPv4" | "IPv6", _) => {
-                    problems.invalid(
-                        format_args!("{path}[{index}]"),
-                        address,
-                        format_args!("must be an {family} address"),
-                    );
-                }
-                _ => {}
+            if let Some(fault) = address_fault(address.text(), family) {
+                problems.invalid(format_args!("{path}[{index}]"), address, fault);
             }
         }
     }
+}
+
+fn address_fault(address: &str, family: &str) -> Option<&'static str> {
+    Some(match (family, address.parse()) {
+        ("IPv4" | "IPv6", Err(_)) => "must be a valid IP address, (e.g. 10.9.8.7 or 2001:db8::ffff)",
+        ("IPv4", Ok(IpAddr::V6(_))) => "must be an IPv4 address",
+        ("IPv6", Ok(IpAddr::V4(_))) => "must be an IPv6 address",
+        ("IPv4" | "IPv6", Ok(ip)) if ip.is_loopback() => "may not be in the loopback range (127.0.0.0/8, ::1/128)",
+        _ => return None,
+    })
 }
 
 fn validate_ports(ports: &[Value], problems: &mut Problems) {

@@ -3,12 +3,19 @@
 use k8s_openapi::api::batch::v1::Job;
 use serde_json::Value;
 
-use super::pod_spec;
+use super::{pod_spec, strings};
 use crate::api::{
-    ApiError, Kind, Object, Propagation, Result, Store, fields::Shape, json::JsonExt, kind::Rules, problems::Problems,
+    ApiError, Kind, Object, Propagation, Result, Store,
+    fields::Shape,
+    json::{JsonExt, equal_except},
+    kind::Rules,
+    names::Syntax,
+    problems::Problems,
 };
 
 const UID_LABEL: &str = "batch.kubernetes.io/controller-uid";
+/// What may change in the pods of a Job that is suspended and has yet to start, besides their metadata.
+const PLACEMENT: [&str; 4] = ["affinity", "nodeSelector", "schedulingGates", "tolerations"];
 
 pub(super) fn kind() -> Kind {
     Kind {
@@ -16,6 +23,7 @@ pub(super) fn kind() -> Kind {
         has_generation: true,
         // For compatibility with its first clients, a Job leaves its pods behind unless the deletion says otherwise.
         default_propagation: Propagation::Orphan,
+        selectable: strings(["status.successful"]),
         shape: pod_spec::workload_shape(Shape::Deduced),
         ..Kind::typed::<Job>(JobRules)
     }
@@ -62,8 +70,11 @@ impl Rules for JobRules {
                 labels.set_default(label, value.clone());
             }
         }
-        let labels = spec["template"]["metadata"]["labels"].clone();
-        job.child("metadata").set_default("labels", labels);
+        // A name that is too long for a label is a fault of the template alone.
+        if Syntax::LabelValue.fault(name.text()).is_none() {
+            let labels = spec["template"]["metadata"]["labels"].clone();
+            job.child("metadata").set_default("labels", labels);
+        }
         job.child("status");
         Ok(())
     }
@@ -86,8 +97,13 @@ impl Rules for JobRules {
             problems.invalid("spec.selector", &spec["selector"], "`selector` not auto-generated");
         }
         let Some(old) = old else { return };
-        for field in ["completions", "selector", "template", "completionMode"] {
-            problems.immutable(format_args!("spec.{field}"), &spec[field], &old.body()["spec"][field]);
+        let (old_spec, old_status) = (&old.body()["spec"], &old.body()["status"]);
+        for field in ["completions", "selector", "completionMode"] {
+            problems.immutable(format_args!("spec.{field}"), &spec[field], &old_spec[field]);
+        }
+        let is_queued = old_spec["suspend"] == true && old_status["startTime"].is_null();
+        if !(is_queued && equal_except(&spec["template"]["spec"], &old_spec["template"]["spec"], &PLACEMENT)) {
+            problems.immutable("spec.template", &spec["template"], &old_spec["template"]);
         }
     }
 }

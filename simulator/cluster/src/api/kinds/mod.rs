@@ -1,5 +1,6 @@
 //! The built-in kinds. One with rules of its own has a module, and every one has a line in [`all`].
 
+mod budget;
 mod claim;
 mod config;
 mod daemon_set;
@@ -7,10 +8,12 @@ mod deployment;
 mod endpoint_slice;
 mod event;
 mod job;
+mod lease;
 mod namespace;
 mod pod;
 mod pod_spec;
 mod replica_set;
+mod role;
 mod service;
 mod stateful_set;
 mod workload;
@@ -19,16 +22,12 @@ pub(crate) use claim::CLAIM_PROTECTION_FINALIZER;
 pub(crate) use deployment::REVISION_ANNOTATION;
 use k8s_openapi::api::{
     apps::v1::ControllerRevision,
-    coordination::v1::Lease,
     core::v1::{Node, ServiceAccount},
-    policy::v1::PodDisruptionBudget,
-    rbac::v1::{ClusterRole, ClusterRoleBinding, Role, RoleBinding},
 };
 
-use super::{Kind, custom, fields::Shape, kind::Plain, names::Syntax};
+use super::{Kind, custom, fields::Shape, kind::Plain};
 
 pub(super) fn all() -> Vec<Kind> {
-    let rbac = |namespaced, kind| Kind { namespaced, name_syntax: Syntax::PathSegment, ..kind };
     vec![
         namespace::kind(),
         pod::kind(),
@@ -53,19 +52,12 @@ pub(super) fn all() -> Vec<Kind> {
         },
         Kind { short_names: strings(["sa"]), returns_deleted: true, ..Kind::typed::<ServiceAccount>(Plain) },
         Kind { shape: Shape::object([("data", Shape::Atomic)]), ..Kind::typed::<ControllerRevision>(Plain) },
-        Kind { requires_version: true, ..Kind::typed::<Lease>(Plain) },
-        Kind {
-            short_names: strings(["pdb"]),
-            has_status: true,
-            has_generation: true,
-            requires_version: true,
-            shape: Shape::object([("spec", Shape::fields([("selector", Shape::Atomic)])), ("status", Shape::status())]),
-            ..Kind::typed::<PodDisruptionBudget>(Plain)
-        },
-        rbac(true, Kind::typed::<Role>(Plain)),
-        rbac(true, Kind::typed::<RoleBinding>(Plain)),
-        rbac(false, Kind::typed::<ClusterRole>(Plain)),
-        rbac(false, Kind::typed::<ClusterRoleBinding>(Plain)),
+        lease::kind(),
+        budget::kind(),
+        role::role(),
+        role::role_binding(),
+        role::cluster_role(),
+        role::cluster_role_binding(),
     ]
 }
 

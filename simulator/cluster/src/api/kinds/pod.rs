@@ -4,7 +4,9 @@ use k8s_openapi::api::core::v1::Pod;
 use serde_json::Value;
 
 use super::{pod_spec, strings};
-use crate::api::{Kind, Object, Result, Store, fields::Shape, json::JsonExt, kind::Rules, problems::Problems};
+use crate::api::{
+    Kind, Object, Result, Store, fields::Shape, json::JsonExt, kind::Rules, problems::Problems, quantity::Quantity,
+};
 
 pub(super) fn kind() -> Kind {
     let addresses = || Shape::keyed("ip", Shape::Deduced);
@@ -48,6 +50,10 @@ impl Rules for PodRules {
         pod.child("spec").set_default("serviceAccountName", "default");
         pod.child("spec").set_default("serviceAccount", "default");
         pod.child("status").set_default("phase", "Pending");
+        if pod["status"]["qosClass"].is_null() {
+            let class = qos_class(&pod["spec"]);
+            pod.child("status").set("qosClass", class);
+        }
         Ok(())
     }
 
@@ -81,6 +87,23 @@ impl Rules for PodRules {
         }
         let grace = requested.or(spec["terminationGracePeriodSeconds"].as_i64()).unwrap_or_default();
         Ok(if grace < 0 { 1 } else { grace })
+    }
+}
+
+fn qos_class(spec: &Value) -> &'static str {
+    let containers = ["containers", "initContainers"].into_iter().flat_map(|field| spec[field].items());
+    let mut amounts = containers.flat_map(|container| {
+        ["cpu", "memory"].map(|name| {
+            let amount = |side: &str| container["resources"][side][name].as_str().filter(|amount| *amount != "0");
+            ["requests", "limits"].map(|side| Some(amount(side)?.parse::<Quantity>().ok()?.nanos))
+        })
+    });
+    if amounts.clone().all(|both| both == [None, None]) {
+        "BestEffort"
+    } else if amounts.all(|[request, limit]| limit.is_some() && request == limit) {
+        "Guaranteed"
+    } else {
+        "Burstable"
     }
 }
 

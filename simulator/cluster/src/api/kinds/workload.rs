@@ -50,17 +50,27 @@ pub(super) fn validate_bounds(
     max_surge: Option<&IntOrString>,
     problems: &mut Problems,
 ) {
-    for (field, value) in [("maxUnavailable", max_unavailable), ("maxSurge", max_surge)] {
-        let Some(value) = value else { continue };
-        let fault = match Portion::parse(value) {
-            None => "a valid percent string must be a numeric string followed by an ending '%'",
-            Some(Portion::Count(..0)) => "must be greater than or equal to 0",
-            Some(Portion::Percent(101..)) if field == "maxUnavailable" => "must not be greater than 100%",
-            Some(_) => continue,
-        };
-        problems.invalid(format_args!("{path}.{field}"), value, fault);
-    }
+    validate_share(&format!("{path}.maxUnavailable"), max_unavailable, problems);
+    validate_portion(&format!("{path}.maxSurge"), max_surge, problems);
     if [max_unavailable, max_surge].iter().all(|bound| bound.and_then(Portion::parse).is_some_and(Portion::is_zero)) {
         problems.invalid(format_args!("{path}.maxUnavailable"), max_unavailable, "may not be 0 when `maxSurge` is 0");
+    }
+}
+
+fn validate_portion(path: &str, value: Option<&IntOrString>, problems: &mut Problems) {
+    match value.map(Portion::parse) {
+        Some(None) => {
+            problems.invalid(path, value, "a valid percent string must be a numeric string followed by an ending '%'");
+        }
+        Some(Some(Portion::Count(count))) => problems.not_negative(path, Some(count)),
+        _ => {}
+    }
+}
+
+/// Validates a portion that cannot be more than the whole.
+pub(super) fn validate_share(path: &str, value: Option<&IntOrString>, problems: &mut Problems) {
+    validate_portion(path, value, problems);
+    if let Some(Portion::Percent(101..)) = value.and_then(Portion::parse) {
+        problems.invalid(path, value, "must not be greater than 100%");
     }
 }

@@ -1,8 +1,8 @@
 //! The defaults of a pod spec.
 
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 
-use crate::api::json::JsonExt;
+use crate::api::{json::JsonExt, quantity::Quantity};
 
 /// 0644, which JSON must write in decimal.
 const FILE_MODE: i32 = 420;
@@ -30,7 +30,12 @@ fn default_at(value: &mut Value, pointer: &str, field: &str, default: impl Into<
 
 fn default_container(container: &mut Value) {
     container.set_default("imagePullPolicy", pull_policy(container["image"].text()));
-    container.set_default("resources", json!({}));
+    let sides = container.child("resources").as_object_mut().into_iter().flat_map(Map::values_mut);
+    for amount in sides.filter_map(Value::as_object_mut).flat_map(Map::values_mut) {
+        if let Some(coarser) = amount.text().parse().ok().and_then(Quantity::coarsened) {
+            *amount = coarser.to_string().into();
+        }
+    }
     container.set_default("terminationMessagePath", "/dev/termination-log");
     container.set_default("terminationMessagePolicy", "File");
     for port in container.items_mut("ports") {

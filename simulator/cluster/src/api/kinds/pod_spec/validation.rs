@@ -17,8 +17,11 @@ pub(crate) fn validate_template(
     problems: &mut Problems,
 ) {
     let labels = template.metadata.as_ref().and_then(|meta| meta.labels.as_ref());
-    match selector.filter(|selector| **selector != LabelSelector::default()) {
+    match selector {
         None => problems.required("spec.selector", ""),
+        Some(selector) if *selector == LabelSelector::default() => {
+            problems.invalid("spec.selector", selector, "empty selector is invalid for a workload");
+        }
         Some(selector) if !selects(selector, labels) => {
             problems.invalid("spec.template.metadata.labels", labels, "`selector` does not match template `labels`");
         }
