@@ -21,15 +21,21 @@ pub struct Cluster {
     kubeconfig: PathBuf,
 }
 
+/// Never falls back on `KUBECONFIG` or `~/.kube`: the tests destroy things.
+fn kubeconfig() -> Result<PathBuf> {
+    let path = env::var_os("QUORATE_E2E_KUBECONFIG")
+        .context("these tests need the cluster that `make e2e` creates (QUORATE_E2E_KUBECONFIG is not set)")?;
+    Ok(path.into())
+}
+
 impl Cluster {
-    /// Never falls back on `KUBECONFIG` or `~/.kube`: the tests destroy things.
+    /// How to reach it as its administrator.
+    pub async fn config() -> Result<Config> {
+        Ok(Config::from_custom_kubeconfig(Kubeconfig::read_from(kubeconfig()?)?, &KubeConfigOptions::default()).await?)
+    }
+
     pub(crate) async fn connect() -> Result<Self> {
-        let kubeconfig: PathBuf = env::var_os("QUORATE_E2E_KUBECONFIG")
-            .context("these tests need the cluster that `make e2e` creates (QUORATE_E2E_KUBECONFIG is not set)")?
-            .into();
-        let config =
-            Config::from_custom_kubeconfig(Kubeconfig::read_from(&kubeconfig)?, &KubeConfigOptions::default()).await?;
-        Ok(Self { client: Client::try_from(config)?, kubeconfig })
+        Ok(Self { client: Client::try_from(Self::config().await?)?, kubeconfig: kubeconfig()? })
     }
 
     pub(crate) async fn kubectl(&self, namespace: &str, args: &[&str], input: &str) -> Result<String> {

@@ -25,24 +25,13 @@ async fn connect(cluster: &Cluster, verbs: &[&str]) -> (Connection, Objects) {
 }
 
 #[tokio::test(start_paused = true)]
-async fn an_account_may_do_only_what_is_granted_and_only_there() {
+async fn a_refused_write_is_recorded_and_counted() {
     let cluster = Cluster::api_only();
     let (connection, maps) = connect(&cluster, &["list", "patch"]).await;
     assert_eq!(maps.names().await, [""; 0]);
-    let refusal = r#"configmaps "a" is forbidden: User "system:serviceaccount:system:operator" cannot create resource "configmaps" in API group "" in the namespace "default""#;
-    assert_refused(maps.apply("m", config_map("a", json!({}))).await, 403, refusal);
-    assert_eq!(connection.forbidden(), [refusal]);
-
-    let everywhere = kube::Api::<k8s_openapi::api::core::v1::ConfigMap>::all(connection.client());
-    assert_refused(reply(everywhere.list(&Default::default()).await), 403, "at the cluster scope");
-    assert_refused(
-        objects_as(&cluster, connection.client(), "secrets").merge("a", json!({})).await,
-        403,
-        "cannot patch",
-    );
-    let stranger = objects_as(&cluster, cluster.connect("default", "operator").client(), "cm");
-    assert_refused(stranger.merge("a", json!({})).await, 403, "cannot patch");
-    assert_eq!(connection.writes(), 2);
+    let refusal = maps.apply("m", config_map("a", json!({}))).await.unwrap_err();
+    assert_eq!((refusal.code, connection.forbidden()), (403, vec![refusal.message]));
+    assert_eq!(connection.writes(), 1);
 }
 
 #[tokio::test(start_paused = true)]

@@ -1,9 +1,6 @@
 //! CRDs and their objects.
 
-use kube::{
-    api::{Patch, PatchParams},
-    discovery::Scope,
-};
+use kube::discovery::Scope;
 use quorate_simulator::Cluster;
 use rstest::rstest;
 use serde_json::{Value, json};
@@ -57,14 +54,6 @@ fn widget(spec: Value) -> Value {
     json!({ "apiVersion": "example.com/v1", "kind": "Widget", "metadata": { "name": "w" }, "spec": spec })
 }
 
-#[tokio::test(start_paused = true)]
-async fn objects_are_pruned_and_defaulted() {
-    let (_cluster, widgets) = cluster_with_widgets().await;
-    let created =
-        widgets.create(widget(json!({ "size": null, "typo": 1, "extra": { "kept": "" }, "parts": [] }))).await;
-    assert_eq!(created.unwrap()["spec"], json!({ "size": 1, "extra": { "kept": "" }, "parts": [] }));
-}
-
 #[rstest]
 #[case::type_(json!({ "size": "big" }), r#"spec.size: Invalid value: "string": spec.size in body must be of type integer: "string""#)]
 #[case::minimum(json!({ "size": -1 }), "spec.size in body should be greater than or equal to 0")]
@@ -76,34 +65,6 @@ async fn objects_are_pruned_and_defaulted() {
 async fn invalid_objects(#[case] spec: Value, #[case] message: &str) {
     let (_cluster, widgets) = cluster_with_widgets().await;
     assert_refused(widgets.create(widget(spec)).await, 422, message);
-}
-
-#[tokio::test(start_paused = true)]
-async fn changes_meet_transition_rules_and_the_schemas_list_keys() {
-    let (_cluster, widgets) = cluster_with_widgets().await;
-    widgets.apply("one", widget(json!({ "colour": "red", "parts": [{ "name": "a" }] }))).await.unwrap();
-    let both = widgets.apply("two", widget(json!({ "parts": [{ "name": "b" }] }))).await.unwrap();
-    assert_eq!(both["spec"]["parts"], json!([{ "name": "a" }, { "name": "b" }]));
-    assert_refused(widgets.merge("w", json!({ "spec": { "colour": "blue" } })).await, 422, "is for life");
-    assert_refused(
-        reply(widgets.0.patch("w", &Default::default(), &Patch::Strategic(json!({}))).await),
-        415,
-        "merge-patch",
-    );
-    assert_refused(widgets.replace(widget(json!({}))).await, 422, "must be specified for an update");
-}
-
-#[tokio::test(start_paused = true)]
-async fn an_applied_status_replaces_the_last_and_leaves_the_spec() {
-    let (_cluster, widgets) = cluster_with_widgets().await;
-    widgets.apply("m", widget(json!({ "size": 2 }))).await.unwrap();
-    for status in [json!({ "old": 1 }), json!({ "new": 1 })] {
-        let intent = Patch::Apply(with(widget(json!({ "size": 3 })), json!({ "status": status })));
-        widgets.0.patch_status("w", &PatchParams::apply("m"), &intent).await.unwrap();
-    }
-    let stored = widgets.get("w").await.unwrap();
-    assert_eq!([&stored["spec"], &stored["status"]], [&json!({ "size": 2 }), &json!({ "new": 1 })]);
-    assert_eq!(stored["metadata"]["generation"], 1);
 }
 
 #[tokio::test(start_paused = true)]

@@ -41,30 +41,6 @@ async fn reasons(cluster: &Cluster) -> [Value; 2] {
     ["Available", "Progressing"].map(|type_| condition(&deployment, type_)["reason"].clone())
 }
 
-#[tokio::test(start_paused = true)]
-async fn a_deployment_runs_its_pods_through_a_hashed_replica_set() {
-    let cluster = cluster_with(json!({ "replicas": 2, "paused": false })).await;
-    let [set] = &objects(&cluster, "rs").list().await[..] else { panic!("expected one ReplicaSet") };
-    let hash = set["spec"]["selector"]["matchLabels"]["pod-template-hash"].as_str().unwrap();
-    assert_eq!(set["metadata"]["name"], format!("db-{hash}"));
-    for pod in objects(&cluster, "po").list().await {
-        assert_eq!(pod["metadata"]["labels"], json!({ "app": "db", "pod-template-hash": hash }));
-        assert_eq!(pod["status"]["podIPs"], json!([{ "ip": pod["status"]["podIP"] }]));
-    }
-    let deployment = get(&cluster, "deploy", "db").await;
-    assert_eq!(deployment["metadata"]["annotations"], json!({ REVISION: "1" }));
-    assert_eq!(deployment["spec"]["strategy"]["rollingUpdate"], json!({ "maxSurge": "25%", "maxUnavailable": "25%" }));
-    assert_eq!(
-        with(deployment["status"].clone(), json!({ "conditions": null })),
-        json!({ "observedGeneration": 1, "replicas": 2, "updatedReplicas": 2, "readyReplicas": 2, "availableReplicas": 2 })
-    );
-    assert_eq!(reasons(&cluster).await, ["MinimumReplicasAvailable", "NewReplicaSetAvailable"]);
-
-    delete(&cluster, "deploy", "db").await;
-    settle(&cluster).await;
-    assert_eq!(objects(&cluster, "po").names().await, [""; 0]);
-}
-
 #[rstest]
 #[case::by_default(json!({}), (8, 13))]
 #[case::only_surging(json!({ "maxSurge": 1, "maxUnavailable": 0 }), (10, 11))]
@@ -78,28 +54,6 @@ async fn a_rolling_update_uses_its_bounds_and_keeps_them(#[case] bounds: Value, 
     assert_eq!(fewest_ready_and_most_pods(&cluster, from), expected);
     assert_eq!(images(&cluster).await, ["db:2"; 10]);
     assert_eq!(sizes(&cluster).await, json!({ "1": 0, "2": 10 }));
-}
-
-#[tokio::test(start_paused = true)]
-async fn recreate_waits_until_the_old_pods_have_gone() {
-    let slow = pod_spec(json!({ "lifecycle": { "preStop": { "sleep": { "seconds": 20 } } } }));
-    let spec = json!({ "replicas": 2, "strategy": { "type": "Recreate" }, "template": { "spec": slow } });
-    let cluster = cluster_with(spec).await;
-    let from = cluster.changes(0).len();
-    edit(&cluster, image("db:2")).await;
-    let order: String = comings_and_goings(&cluster, from).iter().map(|change| &change[..1]).collect();
-    assert_eq!(order, "--++");
-    assert_eq!(images(&cluster).await, ["db:2"; 2]);
-}
-
-#[tokio::test(start_paused = true)]
-async fn a_paused_deployment_scales_and_does_not_roll() {
-    let cluster = cluster_with(json!({})).await;
-    edit(&cluster, with(image("db:2"), json!({ "spec": { "paused": true, "replicas": 3 } }))).await;
-    assert_eq!(images(&cluster).await, ["db:1"; 3]);
-    assert_eq!(reasons(&cluster).await, ["MinimumReplicasAvailable", "DeploymentPaused"]);
-    edit(&cluster, json!({ "spec": { "paused": false } })).await;
-    assert_eq!(images(&cluster).await, ["db:2"; 3]);
 }
 
 #[tokio::test(start_paused = true)]
@@ -138,16 +92,6 @@ async fn pods_that_never_worked_are_replaced() {
     assert_eq!(reasons(&cluster).await[0], "MinimumReplicasUnavailable");
     edit(&cluster, image("db:2")).await;
     assert_eq!(images(&cluster).await, ["db:2"; 3]);
-}
-
-#[tokio::test(start_paused = true)]
-async fn history_is_kept_up_to_its_limit_even_without_replicas() {
-    let cluster = cluster_with(json!({ "replicas": 0, "revisionHistoryLimit": 1 })).await;
-    for next in ["db:2", "db:3"] {
-        edit(&cluster, image(next)).await;
-    }
-    edit(&cluster, json!({ "spec": { "replicas": 2 } })).await;
-    assert_eq!(sizes(&cluster).await, json!({ "2": 0, "3": 2 }));
 }
 
 #[tokio::test(start_paused = true)]

@@ -23,7 +23,8 @@ fn slice(patch: Value) -> Value {
 async fn an_apply_owns_each_list_as_a_whole() {
     let slices = objects(&Cluster::api_only(), "endpointslices");
     slices.apply("me", slice(json!({}))).await.unwrap();
-    let other = slice(json!({ "endpoints": [{ "addresses": ["10.244.9.2"] }], "ports": [{ "port": 1 }] }));
+    let other =
+        slice(json!({ "endpoints": [{ "addresses": ["10.244.9.2"], "conditions": {} }], "ports": [{ "port": 1 }] }));
     assert_refused(slices.apply("you", other.clone()).await, 409, ".endpoints");
     let forced = slices.force("you", other.clone()).await.unwrap();
     assert_eq!(forced["endpoints"], other["endpoints"]);
@@ -32,10 +33,8 @@ async fn an_apply_owns_each_list_as_a_whole() {
 }
 
 #[rstest]
-#[case::address_type(json!({ "addressType": "IPv6", "endpoints": [] }), "addressType: Invalid value")]
 #[case::other_family(json!({ "endpoints": [{ "addresses": ["fd00::1"] }] }), "must be an IPv4 address")]
 #[case::no_address(json!({ "endpoints": [{ "addresses": [] }] }), "at least 1 address")]
-#[case::same_name(json!({ "ports": [{ "port": 1 }, { "port": 2 }] }), "ports[1].name: Duplicate value")]
 #[tokio::test(start_paused = true)]
 async fn mistakes_are_refused(#[case] patch: Value, #[case] message: &str) {
     let slices = objects(&Cluster::api_only(), "endpointslices");

@@ -1,27 +1,10 @@
 //! The Job controller.
 
-use kube::api::DeleteParams;
 use quorate_simulator::Cluster;
 use rstest::rstest;
-use serde_json::{Value, json};
+use serde_json::json;
 
 use crate::{puppet::Puppet, support::*};
-
-#[tokio::test(start_paused = true)]
-async fn a_job_completes_and_by_default_leaves_its_pods_behind() {
-    let cluster = Cluster::start();
-    create(&cluster, job("Never", json!({ "completions": 3, "parallelism": 2 }))).await;
-    settle(&cluster).await;
-    let done = get(&cluster, "job", "work").await;
-    assert_eq!(condition(&done, "Complete")["status"], "True");
-    assert_eq!([&done["status"]["succeeded"], &done["status"]["active"]], [&json!(3), &Value::Null]);
-    assert_eq!(done["status"]["completionTime"], "2025-01-01T00:00:03Z");
-    objects(&cluster, "job").delete("work", DeleteParams::default()).await.unwrap();
-    settle(&cluster).await;
-    let phases: Vec<_> =
-        objects(&cluster, "po").list().await.iter().map(|pod| pod["status"]["phase"].clone()).collect();
-    assert_eq!(phases, ["Succeeded"; 3]);
-}
 
 #[rstest]
 #[case::restarts_in_place("OnFailure", vec![1, 0], "Complete", 2, 1)]

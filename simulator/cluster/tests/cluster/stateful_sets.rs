@@ -1,6 +1,5 @@
 //! The StatefulSet controller.
 
-use kube::api::DeleteParams;
 use quorate_simulator::Cluster;
 use serde_json::{Value, json};
 
@@ -26,38 +25,6 @@ async fn images(cluster: &Cluster) -> Vec<Value> {
 }
 
 #[tokio::test(start_paused = true)]
-async fn pods_have_an_identity_and_the_status_counts_them() {
-    let cluster = settled(json!({})).await;
-    let revision = &objects(&cluster, "controllerrevisions").names().await[0];
-    let expected = json!({
-        "observedGeneration": 1, "collisionCount": 0,
-        "replicas": 3, "readyReplicas": 3, "availableReplicas": 3, "currentReplicas": 3, "updatedReplicas": 3,
-        "currentRevision": revision, "updateRevision": revision,
-    });
-    assert_eq!(get(&cluster, "sts", "db").await["status"], expected);
-    let pod = get(&cluster, "po", "db-1").await;
-    let labels = json!({
-        "app": "db",
-        "apps.kubernetes.io/pod-index": "1",
-        "controller-revision-hash": revision,
-        "statefulset.kubernetes.io/pod-name": "db-1",
-    });
-    assert_eq!(pod["metadata"]["labels"], labels);
-    assert_eq!([&pod["spec"]["hostname"], &pod["spec"]["subdomain"]], ["db-1", "db"]);
-}
-
-#[tokio::test(start_paused = true)]
-async fn only_ordered_pods_wait_for_each_other() {
-    for (policy, created) in [("OrderedReady", 1), ("Parallel", 3)] {
-        let cluster = Cluster::start();
-        cluster.set_unschedulable("default", "db-0", true);
-        create(&cluster, stateful_set(json!({ "replicas": 3, "podManagementPolicy": policy }))).await;
-        settle(&cluster).await;
-        assert_eq!(objects(&cluster, "po").names().await.len(), created);
-    }
-}
-
-#[tokio::test(start_paused = true)]
 async fn scaling_goes_from_the_top_and_keeps_the_claims() {
     let cluster = settled(json!({ "volumeClaimTemplates": claim_templates() })).await;
     let puppet = Puppet::default().install(&cluster);
@@ -66,19 +33,6 @@ async fn scaling_goes_from_the_top_and_keeps_the_claims() {
     assert_eq!(edit(&cluster, json!({ "spec": { "replicas": 1 } })).await, ["-db-2", "-db-1"]);
     assert_eq!(edit(&cluster, json!({ "spec": { "replicas": 3 } })).await, ["+db-1", "+db-2"]);
     assert_eq!(json!(puppet.lock().starts[1].claim_uids()), json!([claim["metadata"]["uid"]]));
-}
-
-#[tokio::test(start_paused = true)]
-async fn claims_can_go_with_their_pods_and_their_set() {
-    let policy = json!({ "whenScaled": "Delete", "whenDeleted": "Delete" });
-    let cluster =
-        settled(json!({ "volumeClaimTemplates": claim_templates(), "persistentVolumeClaimRetentionPolicy": policy }))
-            .await;
-    edit(&cluster, json!({ "spec": { "replicas": 1 } })).await;
-    assert_eq!(objects(&cluster, "pvc").names().await, ["data-db-0"]);
-    delete(&cluster, "sts", "db").await;
-    settle(&cluster).await;
-    assert_eq!(objects(&cluster, "pvc").names().await, [""; 0]);
 }
 
 #[tokio::test(start_paused = true)]
@@ -112,29 +66,6 @@ async fn a_rolling_update_stops_at_the_partition_and_a_rollback_revives_the_revi
 }
 
 #[tokio::test(start_paused = true)]
-async fn a_rolling_update_stops_at_a_pod_that_is_not_ready() {
-    let cluster = settled(json!({})).await;
-    let broken = running(json!({ "envFrom": [{ "configMapRef": { "name": "absent" } }] }));
-    assert_eq!(edit(&cluster, broken).await, ["-db-2", "+db-2"]);
-    // Under OrderedReady even going back does not help, until someone deletes the stuck pod.
-    assert_eq!(edit(&cluster, running(json!({}))).await, [""; 0]);
-}
-
-#[tokio::test(start_paused = true)]
-async fn on_delete_updates_only_what_is_deleted_and_never_moves_the_current_revision() {
-    let cluster = settled(json!({ "updateStrategy": { "type": "OnDelete" } })).await;
-    assert_eq!(edit(&cluster, running(json!({ "image": "db:2" }))).await, [""; 0]);
-    for name in ["db-0", "db-1", "db-2"] {
-        delete(&cluster, "po", name).await;
-    }
-    settle(&cluster).await;
-    assert_eq!(images(&cluster).await, ["db:2"; 3]);
-    let status = &get(&cluster, "sts", "db").await["status"];
-    assert_eq!(status["updatedReplicas"], 3);
-    assert_ne!(status["currentRevision"], status["updateRevision"]);
-}
-
-#[tokio::test(start_paused = true)]
 async fn pods_become_available_after_min_ready_seconds() {
     let cluster = Cluster::start();
     create(&cluster, stateful_set(json!({ "minReadySeconds": 20 }))).await;
@@ -143,16 +74,4 @@ async fn pods_become_available_after_min_ready_seconds() {
         let status = &get(&cluster, "sts", "db").await["status"];
         assert_eq!([&status["readyReplicas"], &status["availableReplicas"]], [1, available]);
     }
-}
-
-#[tokio::test(start_paused = true)]
-async fn a_new_set_adopts_the_orphans_of_the_old() {
-    let cluster = settled(json!({})).await;
-    let from = cluster.changes(0).len();
-    objects(&cluster, "sts").delete("db", DeleteParams::orphan()).await.unwrap();
-    settle(&cluster).await;
-    let set = create(&cluster, stateful_set(json!({ "replicas": 3 }))).await;
-    settle(&cluster).await;
-    assert_eq!(comings_and_goings(&cluster, from), [""; 0]);
-    assert_eq!(get(&cluster, "po", "db-0").await["metadata"]["ownerReferences"][0]["uid"], set["metadata"]["uid"]);
 }

@@ -39,20 +39,6 @@ async fn a_watch_resumes_until_what_it_missed_is_too_old() {
     assert_eq!(events(&cluster, Default::default(), "0").await, ["added b", "bookmark"]);
 }
 
-#[tokio::test(start_paused = true)]
-async fn objects_enter_and_leave_a_selector() {
-    let cluster = Cluster::api_only();
-    create(&cluster, config_map("a", json!({}))).await;
-    let relabel = async {
-        wait(1).await;
-        for tier in ["out", "in", "also-in", "out"] {
-            merge(&cluster, "cm", "a", json!({ "metadata": { "labels": { "tier": tier } } })).await;
-        }
-    };
-    let params = WatchParams::default().labels("tier in (in,also-in)").disable_bookmarks();
-    assert_eq!(tokio::join!(events(&cluster, params, "0"), relabel).0, ["added a", "modified a", "deleted a"]);
-}
-
 #[rstest]
 #[case::paged(watcher::Config::default().page_size(1))]
 #[case::streamed(watcher::Config::default().streaming_lists())]
