@@ -5,7 +5,7 @@ use std::{collections::BTreeMap, sync::Arc};
 use kube::{Resource, ResourceExt, runtime::watcher::Event};
 use parking_lot::RwLock;
 
-/// The owner of what concerns a whole namespace. No object has this name.
+/// As a name, every resource of a namespace; as the namespace too, every resource. No object is called this.
 pub(crate) const EVERYONE: &str = "*";
 
 /// The namespace and name of an object.
@@ -107,9 +107,9 @@ impl<T: PartialEq> Feed<T> {
                 Vec::new()
             }
             Event::InitDone => {
-                let mut shown = self.shown.write();
-                let before = std::mem::replace(&mut *shown, std::mem::take(&mut self.listing));
-                before.by_owner.into_keys().chain(shown.by_owner.keys().cloned()).collect()
+                *self.shown.write() = std::mem::take(&mut self.listing);
+                // Comparing the listings would not do: a child that came and went between them is in neither.
+                vec![Key { namespace: EVERYONE.to_owned(), name: EVERYONE.to_owned() }]
             }
         }
     }
@@ -154,13 +154,13 @@ mod tests {
     }
 
     #[test]
-    fn a_relisting_shows_only_when_whole_and_reveals_missed_deletions() {
+    fn a_relisting_shows_only_when_whole_and_wakes_everyone() {
         let (mut feed, cache) = Feed::new();
         feed.take(Event::Apply(object("gone", "a")), project);
         feed.take(Event::Init, project);
         feed.take(Event::InitApply(object("new", "b")), project);
         assert_eq!(cache.of(&key("a")), ["gone"]);
-        assert_eq!(feed.take(Event::InitDone, project), [key("a"), key("b")]);
+        assert_eq!(feed.take(Event::InitDone, project), [Key { namespace: EVERYONE.into(), name: EVERYONE.into() }]);
         assert!(cache.of(&key("a")).is_empty());
     }
 }

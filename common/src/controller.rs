@@ -215,8 +215,8 @@ impl<K: CustomResource> Controller<K> {
 fn concerned<K: CustomResource>(store: &Store<Stored<K>>, key: Key) -> Vec<ObjectRef<Stored<K>>> {
     let mut keys = vec![key.clone()];
     if key.name == EVERYONE {
-        let neighbours = store.state().into_iter().filter(|it| it.metadata.namespace.as_ref() == Some(&key.namespace));
-        keys = neighbours.map(|resource| Key::of(resource.as_ref())).collect();
+        keys = store.state().iter().map(|resource| Key::of(resource.as_ref())).collect();
+        keys.retain(|other| key.namespace == EVERYONE || key.namespace == other.namespace);
         // A store's order is random, and a simulated run must repeat.
         keys.sort();
     }
