@@ -32,6 +32,7 @@ pub(crate) const MAX_NAME_LENGTH: usize = 52;
 #[derive(Clone, Debug, kube::CustomResource, Deserialize, Serialize, JsonSchema)]
 #[kube(group = "workloads.kubeblocks.io", version = "v1alpha1", kind = "ReplicatedStateMachine", namespaced)]
 #[kube(status = "Status", shortname = "rsm", category = "kubeblocks", category = "all")]
+#[kube(scale(spec_replicas_path = ".spec.replicas", status_replicas_path = ".status.replicas"))]
 #[kube(doc = "A StatefulSet that knows its leader, and adds, removes and updates members without losing quorum.")]
 #[kube(printcolumn(
     name = "LEADER",
