@@ -49,7 +49,8 @@ impl Mistakes {
 
 /// Decodes the value found at `root`, naming the field that does not fit.
 pub(crate) fn decode<T: DeserializeOwned>(root: &str, value: &Value) -> Result<T, Invalid> {
-    serde_path_to_error::deserialize(value).map_err(|error| {
+    // Keeping track of the path doubles the cost, so it is left to a second try.
+    T::deserialize(value).or_else(|_| serde_path_to_error::deserialize(value)).map_err(|error| {
         let field = match error.path().to_string().as_str() {
             "." => root.to_owned(),
             path => format!("{root}.{path}"),

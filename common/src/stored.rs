@@ -14,6 +14,7 @@ use serde_json::Value;
 use crate::{
     Error,
     invalid::{Invalid, decode},
+    outline::UnmanagedMeta,
 };
 
 const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
@@ -80,13 +81,13 @@ impl<'de, K: CustomResource> Deserialize<'de> for Stored<K> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         #[derive(Deserialize)]
         struct Parts {
+            #[serde(with = "UnmanagedMeta")]
             metadata: ObjectMeta,
             spec: Option<Value>,
             status: Option<Value>,
         }
 
         let Parts { mut metadata, spec, status } = Parts::deserialize(deserializer)?;
-        metadata.managed_fields = None;
         if let Some(annotations) = &mut metadata.annotations {
             annotations.remove(LAST_APPLIED);
         }

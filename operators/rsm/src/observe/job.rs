@@ -1,11 +1,13 @@
 //! What the operator reads of a Job.
 
 use jiff::Timestamp;
-use k8s_openapi::api::batch::v1::Job;
+use k8s_openapi::api::batch::v1::{self, JobStatus};
 use kube::ResourceExt;
-use quorate_common::child::controller;
+use quorate_common::{Outline, child::controller};
 
 use crate::keys;
+
+pub(super) type Job = Outline<v1::Job, JobStatus>;
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct ActionJob {

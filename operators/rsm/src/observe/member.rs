@@ -3,11 +3,13 @@
 use std::net::SocketAddr;
 
 use jiff::Timestamp;
-use k8s_openapi::api::core::v1::{Pod, PodStatus};
+use k8s_openapi::api::core::v1::{self, PodSpec, PodStatus};
 use kube::ResourceExt;
-use quorate_common::child::controller;
+use quorate_common::{Outline, child::controller};
 
 use crate::{crd::Ordinal, resources::probe, roles::RoleMarks};
+
+pub(super) type Pod = Outline<v1::Pod, PodStatus, PodSpec>;
 
 /// A pod of a StatefulSet.
 #[derive(Clone, Debug, PartialEq)]
@@ -47,7 +49,7 @@ pub(crate) enum Start {
 
 impl Member {
     /// The member, and the name of its StatefulSet.
-    pub(crate) fn of(pod: &Pod) -> Option<(String, Self)> {
+    pub(super) fn of(pod: &Pod) -> Option<(String, Self)> {
         let owner = controller(&pod.metadata).filter(|owner| owner.kind == "StatefulSet")?;
         let name = pod.name_any();
         let created = pod.creation_timestamp().map(|time| time.0).unwrap_or_default();

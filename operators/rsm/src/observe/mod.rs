@@ -7,14 +7,16 @@ use std::{collections::BTreeSet, sync::Arc};
 
 use futures::future::try_join_all;
 use jiff::Timestamp;
-use k8s_openapi::api::{apps::v1::StatefulSet, batch::v1::Job, core::v1::Pod};
+use k8s_openapi::api::apps::v1::StatefulSet;
 use kube::{ResourceExt, api::ListParams, core::Selector, runtime::watcher};
 use quorate_common::{
     Cache, Controller, Error, Key, Stored, Tried, Writer,
     child::{Kind, Live},
 };
 
+use job::Job;
 pub(crate) use job::{ActionJob, JobState};
+use member::Pod;
 pub(crate) use member::{Member, Start};
 
 use crate::{

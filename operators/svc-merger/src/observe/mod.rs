@@ -17,6 +17,7 @@ use kube::{
 use quorate_common::{Cache, Controller, Error, Key, Stored, Tried, Writer, child::Kind};
 use serde_json::Value;
 
+use pod::PodOutline;
 pub(crate) use pod::{Family, Pod};
 pub(crate) use service::{Definition, Service};
 pub(crate) use workload::Workload;
@@ -98,7 +99,7 @@ impl Observer {
         Self {
             services: controller.surroundings_of_kind(SERVICE, |object| Arc::new(Service::of(object))),
             slices: controller.surroundings(all().labels(keys::MERGED), trimmed),
-            pods: controller.surroundings(all(), |pod: v1::Pod| Pod::of(&pod).map(Arc::new)),
+            pods: controller.surroundings(all(), |pod: PodOutline| Pod::of(&pod).map(Arc::new)),
             workloads: Workload::KINDS
                 .map(|kind| controller.surroundings_of_kind(kind, move |it| Workload::of(kind, &it))),
             merges: controller.surroundings(all(), |merge: Merge| Some(Listing::of(&merge))),
@@ -168,6 +169,6 @@ async fn list_workloads(writer: &Writer, kind: Kind) -> Result<Vec<Arc<Workload>
 /// The pods that `selector` picks, from the API server.
 pub(crate) async fn live_pods(writer: &Writer, selector: &Labels) -> Result<Vec<Arc<Pod>>, Error> {
     let selector: Selector = selector.iter().map(|(key, value)| (key.clone(), value.clone())).collect();
-    let pods = writer.api::<v1::Pod>().list(&ListParams::default().labels_from(&selector)).await;
+    let pods = writer.api::<PodOutline>().list(&ListParams::default().labels_from(&selector)).await;
     Ok(pods.tried(|| "list the pods".to_owned())?.iter().filter_map(Pod::of).map(Arc::new).collect())
 }
