@@ -34,6 +34,7 @@ struct Shared {
     faults: Faults,
     models: Mutex<Vec<Arc<dyn Model>>>,
     failure: Signal<Option<String>>,
+    probes_eagerly: Signal<bool>,
 }
 
 struct Running {
@@ -71,6 +72,7 @@ impl Cluster {
             faults: Faults::default(),
             models: Mutex::default(),
             failure: Signal::default(),
+            probes_eagerly: Signal::default(),
         });
         let tasks = spawn(&Self { shared: shared.clone(), _running: None });
         Self { shared: shared.clone(), _running: Some(Arc::new(Running { shared, _tasks: tasks })) }
@@ -112,8 +114,16 @@ impl Cluster {
     }
 
     /// Makes `plan` strike at its write. An [`Explorer`](crate::Explorer) calls this; do so yourself to replay a failure.
+    ///
+    /// It also seeds this thread's `fastrand`, from which kube's watchers draw the jitter of their back-off.
     pub fn follow(&self, plan: crate::Plan) {
-        self.server().countdown.lock().plan = Some(plan);
+        fastrand::seed(0);
+        self.server().countdown.update(|countdown| countdown.plan = Some(plan));
+    }
+
+    /// Resolves when the plan has struck, with a line that names the request.
+    pub async fn struck(&self) -> String {
+        self.server().countdown.find(|countdown| Some(countdown.strike.clone()?.1)).await
     }
 
     /// The cluster's time: 2025-01-01T00:00:00Z, or the time given to [`start_at`](Self::start_at), plus the time that
@@ -125,6 +135,12 @@ impl Cluster {
     /// Offers every pod that starts from now on to `model`, after the models added before it.
     pub fn add_model(&self, model: Arc<dyn Model>) {
         self.shared.models.lock().push(model);
+    }
+
+    /// Makes pods that start from now on Ready as soon as their probes would pass, for a cluster that runs in real time:
+    /// the initial delay is ignored, and for its first second a container that is not Ready is probed every 100 ms.
+    pub fn probe_eagerly(&self) {
+        self.shared.probes_eagerly.update(|eagerly| *eagerly = true);
     }
 
     /// Reads an object straight from storage. `namespace` is ignored for a cluster-scoped kind, and an object that
@@ -243,6 +259,10 @@ impl Cluster {
 
     pub(crate) fn faults(&self) -> &Faults {
         &self.shared.faults
+    }
+
+    pub(crate) fn probes_eagerly(&self) -> bool {
+        self.shared.probes_eagerly.read(|eagerly| *eagerly)
     }
 
     pub(crate) fn models(&self) -> Vec<Arc<dyn Model>> {

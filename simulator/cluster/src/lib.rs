@@ -91,6 +91,7 @@ mod connection;
 mod control;
 mod explore;
 mod faults;
+mod grant;
 mod ids;
 mod model;
 mod settle;

@@ -50,13 +50,13 @@ pub(crate) use self::{
     store::{Record, Store},
     write::{Part, Write},
 };
-use crate::{Actor, Change, clock::Clock, explore::Countdown};
+use crate::{Actor, Change, clock::Clock, explore::Countdown, sync::Signal};
 
 type Observer = Arc<dyn Fn(&Change) + Send + Sync>;
 
 pub(crate) struct ApiServer {
     pub(crate) clock: Clock,
-    pub(crate) countdown: Mutex<Countdown>,
+    pub(crate) countdown: Signal<Countdown>,
     store: Mutex<Store>,
     observers: Mutex<Observers>,
 }
@@ -75,7 +75,7 @@ impl ApiServer {
     pub(crate) fn start(clock: Clock) -> Arc<Self> {
         let server = Self {
             clock,
-            countdown: Mutex::default(),
+            countdown: Signal::default(),
             store: Mutex::new(Store::new(clock)),
             observers: Mutex::default(),
         };

@@ -6,6 +6,7 @@ use std::{
     sync::{Arc, OnceLock},
 };
 
+use bytes::Bytes;
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::{ObjectMeta, OwnerReference};
 use serde::{Deserialize, de::DeserializeOwned};
 use serde_json::Value;
@@ -40,6 +41,7 @@ struct Inner {
     managers: Managers,
     meta: ObjectMeta,
     json: OnceLock<Arc<Value>>,
+    text: OnceLock<Bytes>,
     typed: OnceLock<Option<Arc<dyn Any + Send + Sync>>>,
 }
 
@@ -47,7 +49,14 @@ impl Object {
     /// `body` has been through its kind's decoder, so its metadata is well formed and without `managedFields`.
     pub(crate) fn new(body: Value, managers: Managers) -> Self {
         let meta = ObjectMeta::deserialize(&body["metadata"]).unwrap_or_default();
-        Self(Arc::new(Inner { body, managers, meta, json: OnceLock::new(), typed: OnceLock::new() }))
+        Self(Arc::new(Inner {
+            body,
+            managers,
+            meta,
+            json: OnceLock::new(),
+            text: OnceLock::new(),
+            typed: OnceLock::new(),
+        }))
     }
 
     /// The object without its `managedFields`.
@@ -66,6 +75,11 @@ impl Object {
             json.child("metadata").set("managedFields", self.managers().to_json(self.body()["apiVersion"].text()));
             Arc::new(json)
         })
+    }
+
+    /// [`Self::json`], written out.
+    pub(crate) fn text(&self) -> &Bytes {
+        self.0.text.get_or_init(|| serde_json::to_vec(self.json().as_ref()).unwrap_or_default().into())
     }
 
     /// The body as its kind's k8s-openapi type, which is the only `K` that may be asked for.

@@ -133,7 +133,7 @@ impl Write {
 
 impl Store {
     pub(crate) fn create(&mut self, write: &Write, mut body: Value) -> Result<Object> {
-        let mut managers = Managers::take_from(&mut body).unwrap_or_default();
+        let mut managers = take_managers(&mut body).as_ref().and_then(Managers::from_request).unwrap_or_default();
         let new = write.confine(write.decode(body, None)?, &Value::Null);
         managers.record_update(&write.writer(self), &blank(&write.kind), &new, &write.kind.shape);
         self.insert(write, new, managers)
@@ -190,7 +190,13 @@ impl Store {
     }
 
     fn overwrite(&mut self, write: &Write, old: &Object, mut body: Value) -> Result<Object> {
-        let sent_managers = Managers::take_from(&mut body).filter(|_| write.part == Part::Main);
+        // Most writers send back the ones that they read, which need no parsing.
+        let are_new = |sent: &Value| write.part == Part::Main && *sent != old.json()["metadata"]["managedFields"];
+        let sent_managers = take_managers(&mut body).filter(are_new).as_ref().and_then(Managers::from_request);
+        // It would be thrown away, and is known to decode.
+        if write.part == Part::Status && body["spec"] == old.body()["spec"] {
+            body.unset("spec");
+        }
         let new = write.decode(body, Some(old.name()))?;
         write.check_preconditions(&new, old)?;
         let new = write.confine(new, old.body());
@@ -280,6 +286,10 @@ impl Store {
     pub(crate) fn drops(&self, kind: &Kind) -> bool {
         self.drops_events && kind.is::<Event>()
     }
+}
+
+fn take_managers(body: &mut Value) -> Option<Value> {
+    body.get_mut("metadata")?.unset("managedFields")
 }
 
 /// Unlike any other write, an apply is refused for a field that the kind does not have.

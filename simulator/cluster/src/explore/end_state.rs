@@ -1,6 +1,6 @@
 //! What a run left in the cluster, less whatever may rightly differ between two runs.
 
-use std::{collections::BTreeMap, sync::LazyLock};
+use std::{borrow::Cow, collections::BTreeMap, sync::LazyLock};
 
 use regex::Regex;
 use serde_json::Value;
@@ -8,15 +8,7 @@ use serde_json::Value;
 use crate::Change;
 
 /// Versions, and what the cluster allocates.
-const INCIDENTAL_FIELDS: [&str; 7] = [
-    "resourceVersion",
-    "generation",
-    "observedGeneration",
-    "managedFields",
-    "nodeName",
-    "nodePort",
-    "healthCheckNodePort",
-];
+const INCIDENTAL_FIELDS: [&str; 4] = ["resourceVersion", "nodeName", "nodePort", "healthCheckNodePort"];
 const GENERATED_SUFFIX: usize = 5;
 
 /// UIDs, times and addresses, wherever they stand.
@@ -71,22 +63,31 @@ impl EndState {
 
 fn blur(value: &mut Value, generated: &BTreeMap<&str, String>) {
     match value {
-        Value::String(text) => match (generated.get(text.as_str()), INCIDENTAL_TEXT.as_ref()) {
-            (Some(prefix), _) => text.clone_from(prefix),
-            (None, Some(incidental)) => *text = incidental.replace_all(text, "*").into_owned(),
-            (None, None) => {}
-        },
+        Value::String(text) => {
+            *text = generated.get(text.as_str()).cloned().unwrap_or_else(|| blurred(text).into_owned())
+        }
         Value::Array(items) => items.iter_mut().for_each(|item| blur(item, generated)),
         Value::Object(fields) => {
             fields.retain(|key, _| !INCIDENTAL_FIELDS.contains(&key.as_str()));
             fields.values_mut().for_each(|field| blur(field, generated));
-            // Their order follows the names and addresses that were just blurred.
-            if let Some(Value::Array(endpoints)) = fields.get_mut("endpoints") {
-                endpoints.sort_by_cached_key(Value::to_string);
+            // The managed fields name an owner by its UID and an address by itself.
+            if fields.keys().any(|key| key.starts_with("k:")) {
+                *fields =
+                    std::mem::take(fields).into_iter().map(|(key, it)| (blurred(&key).into_owned(), it)).collect();
+            }
+            // Their order follows the names, addresses and times that were just blurred.
+            for list in ["endpoints", "managedFields"] {
+                if let Some(Value::Array(items)) = fields.get_mut(list) {
+                    items.sort_by_cached_key(Value::to_string);
+                }
             }
         }
         _ => {}
     }
+}
+
+fn blurred(text: &str) -> Cow<'_, str> {
+    INCIDENTAL_TEXT.as_ref().map_or(text.into(), |incidental| incidental.replace_all(text, "*"))
 }
 
 fn first_difference(ours: &Value, theirs: &Value, path: &str) -> Option<String> {

@@ -36,8 +36,7 @@ const SCENARIO_LIMIT: Duration = Duration::from_secs(48 * 3600);
 /// use k8s_openapi::api::core::v1::ConfigMap;
 /// use kube::{Api, api::ObjectMeta};
 /// use quorate_simulator::{Explorer, Mishap};
-/// # use k8s_openapi::api::rbac::v1::{ClusterRole, ClusterRoleBinding};
-/// # use serde_json::{from_value, json};
+/// use serde_json::{from_value, json};
 ///
 /// // The bug: it takes the first object as proof of the second.
 /// async fn controller(client: kube::Client) {
@@ -52,14 +51,8 @@ const SCENARIO_LIMIT: Duration = Duration::from_secs(48 * 3600);
 /// }
 ///
 /// let exploration = Explorer::new().only(|plan| plan.mishap == Mishap::Crash).run(async |cluster| {
-///     # let role: ClusterRole = from_value(json!({"metadata": {"name": "c"},
-///     #     "rules": [{"apiGroups": [""], "resources": ["configmaps"], "verbs": ["*"]}]}))?;
-///     # let binding: ClusterRoleBinding = from_value(json!({"metadata": {"name": "c"},
-///     #     "roleRef": {"apiGroup": "rbac.authorization.k8s.io", "kind": "ClusterRole", "name": "c"},
-///     #     "subjects": [{"kind": "ServiceAccount", "namespace": "default", "name": "controller"}]}))?;
-///     # Api::all(cluster.client()).create(&Default::default(), &role).await?;
-///     # Api::all(cluster.client()).create(&Default::default(), &binding).await?;
-///     // Once the service account has its role:
+///     let rules = from_value(json!([{"apiGroups": [""], "resources": ["configmaps"], "verbs": ["*"]}]))?;
+///     cluster.grant("default", "controller", rules).await?;
 ///     cluster.supervise("default", "controller", controller);
 ///     Ok(())
 /// });
@@ -160,9 +153,12 @@ impl<'a> Explorer<'a> {
         plan: Option<Plan>,
         clean: Option<&EndState>,
     ) -> Result<(EndState, usize), Failure> {
-        let failure = |reason: String, journal: &[Change]| Failure { plan, reason, timeline: timeline(journal) };
         let runtime = tokio::runtime::Builder::new_current_thread().enable_time().start_paused(true).build();
-        let runtime = runtime.map_err(|error| failure(format!("could not start a runtime: {error}"), &[]))?;
+        let runtime = runtime.map_err(|error| Failure {
+            plan,
+            reason: format!("could not start a runtime: {error}"),
+            timeline: String::new(),
+        })?;
         let cluster = runtime.block_on(async { Cluster::start() });
         plan.into_iter().for_each(|plan| cluster.follow(plan));
 
@@ -179,24 +175,27 @@ impl<'a> Explorer<'a> {
             let message = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
             Err(format!("the scenario panicked: {}", message.unwrap_or("no message")))
         });
-        let journal = cluster.changes(0);
-        outcome.map_err(|reason| failure(reason, &journal))?;
-        let end = EndState::of(&journal, &self.ignore);
+        let failure = |reason| Failure { plan, reason, timeline: timeline(&cluster) };
+        outcome.map_err(failure)?;
+        let end = EndState::of(&cluster.changes(0), &self.ignore);
         match clean.and_then(|clean| end.difference(clean)) {
-            Some(difference) => Err(failure(difference, &journal)),
-            None => Ok((end, cluster.server().countdown.lock().writes)),
+            Some(difference) => Err(failure(difference)),
+            None => Ok((end, cluster.server().countdown.read(|countdown| countdown.writes))),
         }
     }
 }
 
-fn timeline(journal: &[Change]) -> String {
-    let lines = journal.iter().filter_map(|Change { at, actor, verb, kind, name, .. }| {
+fn timeline(cluster: &Cluster) -> String {
+    let changes = cluster.changes(0).into_iter().filter_map(|Change { at, actor, verb, kind, name, .. }| {
         let who = match actor {
             Actor::ServiceAccount { name, .. } => name,
-            Actor::Administrator => "scenario",
+            Actor::Administrator => "scenario".to_owned(),
             Actor::Kubernetes => return None,
         };
-        Some(format!("{:9.3}  {who:<12}  {verb:?} {kind} {name}\n", at.as_secs_f64()))
+        Some((at, format!("{who:<12}  {verb:?} {kind} {name}")))
     });
-    lines.collect()
+    let strike = cluster.server().countdown.read(|countdown| countdown.strike.clone());
+    let mut lines: Vec<_> = strike.into_iter().chain(changes).collect();
+    lines.sort_by_key(|(at, _)| *at);
+    lines.iter().map(|(at, line)| format!("{:9.3}  {line}\n", at.as_secs_f64())).collect()
 }

@@ -1,6 +1,8 @@
 //! One thing going wrong for a controller, at one of its writes.
 
-use std::{fmt, str::FromStr};
+use std::{fmt, str::FromStr, time::Duration};
+
+use http::request::Parts;
 
 /// What goes wrong.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -89,11 +91,15 @@ impl FromStr for Plan {
 pub(crate) struct Countdown {
     pub(crate) plan: Option<Plan>,
     pub(crate) writes: usize,
+    /// When the plan struck, and at which request.
+    pub(crate) strike: Option<(Duration, String)>,
 }
 
 impl Countdown {
-    pub(crate) fn count(&mut self) -> Option<Mishap> {
+    pub(crate) fn count(&mut self, request: &Parts, now: Duration) -> Option<Mishap> {
         self.writes += 1;
-        self.plan.filter(|plan| plan.write == self.writes).map(|plan| plan.mishap)
+        let plan = self.plan.filter(|plan| plan.write == self.writes)?;
+        self.strike = Some((now, format!("{plan} strikes at {} {}", request.method, request.uri.path())));
+        Some(plan.mishap)
     }
 }

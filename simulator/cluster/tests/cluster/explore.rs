@@ -3,10 +3,7 @@
 use std::{collections::BTreeSet, time::Duration};
 
 use futures::{StreamExt, future::pending};
-use k8s_openapi::api::{
-    core::v1::{ConfigMap, Secret},
-    rbac::v1::{ClusterRole, ClusterRoleBinding},
-};
+use k8s_openapi::api::core::v1::{ConfigMap, Secret};
 use kube::{
     Api, Client, ResourceExt,
     api::{Patch, PatchParams},
@@ -39,15 +36,8 @@ where
     F: Future<Output = ()> + Send + 'static,
 {
     Explorer::new().run(async |cluster| {
-        let rules = json!([{"apiGroups": [""], "resources": ["*"], "verbs": ["*"]}]);
-        let role: ClusterRole = from_value(json!({"metadata": {"name": "c"}, "rules": rules}))?;
-        let binding: ClusterRoleBinding = from_value(json!({
-            "metadata": {"name": "c"},
-            "roleRef": {"apiGroup": "rbac.authorization.k8s.io", "kind": "ClusterRole", "name": "c"},
-            "subjects": [{"kind": "ServiceAccount", "namespace": "default", "name": "c"}],
-        }))?;
-        Api::all(cluster.client()).create(&Default::default(), &role).await?;
-        Api::all(cluster.client()).create(&Default::default(), &binding).await?;
+        let rules = from_value(json!([{"apiGroups": [""], "resources": ["*"], "verbs": ["*"]}]))?;
+        cluster.grant("default", "c", rules).await?;
         cluster.supervise("default", "c", controller);
         scenario(cluster).await;
         Ok(())

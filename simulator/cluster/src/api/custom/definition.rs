@@ -3,28 +3,20 @@
 use std::sync::Arc;
 
 use k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::CustomResourceDefinition;
-use kube::core::{
-    ApiResource, GroupVersionKind,
-    cel::{CompiledSchema, Validator, compile_schema},
-};
+use kube::core::{ApiResource, GroupVersionKind};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{Schema, check::type_name};
+use super::{Schema, cel::CelRules};
 use crate::api::{
     ApiError, Kind, Object, Record, Result, Store,
-    json::{JsonExt, equal_except},
+    json::JsonExt,
     kind::{self, Format, Rules},
     problems::Problems,
     scale::ScalePaths,
 };
 
 const SCHEMA_PATH: &str = "spec.validation.openAPIV3Schema";
-
-thread_local! {
-    /// Costly to set up, and the same for every schema.
-    static CEL: Validator = Validator::new();
-}
 
 pub(crate) fn definition_kind() -> Kind {
     Kind {
@@ -144,25 +136,7 @@ fn validate_schema(source: &Value, problems: &mut Problems) {
         Err(_) if source.is_null() => problems.required(SCHEMA_PATH, "schemas are required"),
         Err(error) => problems.invalid(SCHEMA_PATH, "object", error),
     }
-    validate_rules(SCHEMA_PATH, &compile_schema(source), problems);
-}
-
-fn validate_rules(path: &str, rules: &CompiledSchema, problems: &mut Problems) {
-    for error in rules.compilation_errors() {
-        problems.invalid(
-            format_args!("{path}.x-kubernetes-validations"),
-            "object",
-            format_args!("compilation failed: {error}"),
-        );
-    }
-    let mut below: Vec<_> =
-        rules.properties.iter().map(|(name, rules)| (format!("properties[{name}]"), rules)).collect();
-    below.sort_by(|left, right| left.0.cmp(&right.0));
-    below.extend(rules.items.as_deref().map(|rules| ("items".to_owned(), rules)));
-    below.extend(rules.additional_properties.as_deref().map(|rules| ("additionalProperties".to_owned(), rules)));
-    for (field, rules) in below {
-        validate_rules(&format!("{path}.{field}"), rules, problems);
-    }
+    CelRules::compile(source).check_syntax(SCHEMA_PATH, problems);
 }
 
 fn defined_kind(spec: &Value) -> Option<Kind> {
@@ -172,7 +146,7 @@ fn defined_kind(spec: &Value) -> Option<Kind> {
     let gvk = GroupVersionKind::gvk(spec["group"].text(), version["name"].text(), names["kind"].text());
     let resource = ApiResource::from_gvk_with_plural(&gvk, names["plural"].text());
     let rules =
-        ObjectRules { schema: schema.clone(), cel: compile_schema(source), scale: ScalePaths::declared(version) };
+        ObjectRules { schema: schema.clone(), cel: CelRules::compile(source), scale: ScalePaths::declared(version) };
     let selectable =
         version["selectableFields"].items().iter().map(|field| field["jsonPath"].text().trim_start_matches('.'));
     Some(Kind {
@@ -195,7 +169,7 @@ fn defined_kind(spec: &Value) -> Option<Kind> {
 /// The rules for the objects of one CRD.
 struct ObjectRules {
     schema: Arc<Schema>,
-    cel: CompiledSchema,
+    cel: CelRules,
     scale: Option<ScalePaths>,
 }
 
@@ -210,31 +184,9 @@ impl Rules for ObjectRules {
         if let Some(scale) = self.scale.as_ref().filter(|_| problems.is_empty()) {
             scale.validate_object(new, problems);
         }
-        // CEL rules may count on the schema's types, and a finalizer must be removable whatever they say.
-        if !problems.is_empty() || old.is_some_and(|old| equal_except(old, new, &["metadata"])) {
-            return;
-        }
-        let Err(errors) = CEL.with(|cel| cel.validate_compiled(&self.cel, new, old)) else { return };
-        let mut errors = errors.into_vec();
-        // They come in the order of a hash map.
-        errors.sort_by(|left, right| left.field_path.cmp(&right.field_path));
-        for error in errors {
-            let path = if error.field_path.is_empty() { "<nil>" } else { &error.field_path };
-            match error.reason.as_deref() {
-                Some("FieldValueForbidden") => problems.forbidden(path, &error.message),
-                Some("FieldValueRequired") => problems.required(path, &error.message),
-                _ => problems.invalid(path, type_name(at_path(new, &error.field_path)), &error.message),
-            }
+        // CEL rules may count on the schema's types.
+        if problems.is_empty() {
+            self.cel.check(new, old, problems);
         }
     }
-}
-
-/// Follows a path such as `spec.roles[0].name`.
-fn at_path<'a>(object: &'a Value, path: &str) -> &'a Value {
-    path.split(['.', '[', ']']).filter(|step| !step.is_empty()).fold(object, |value, step| {
-        match step.parse::<usize>() {
-            Ok(index) if value.is_array() => &value[index],
-            _ => &value[step],
-        }
-    })
 }

@@ -1,5 +1,6 @@
 //! Custom resources: the definitions that add kinds to the server, and the schemas that govern their objects.
 
+mod cel;
 mod check;
 mod definition;
 mod schema;

@@ -52,10 +52,9 @@ impl Writer<'_> {
 }
 
 impl Managers {
-    /// Removes `managedFields` from a request's body, and returns them if they are meant to replace the stored ones.
-    /// An empty list is not, and a list of one empty entry clears them.
-    pub(crate) fn take_from(body: &mut Value) -> Option<Self> {
-        let sent = body.get_mut("metadata")?.unset("managedFields")?;
+    /// The `managedFields` of a request, if they are meant to replace the stored ones. An empty list is not, and a
+    /// list of one empty entry clears them.
+    pub(crate) fn from_request(sent: &Value) -> Option<Self> {
         match sent.items() {
             [] => None,
             [only] if *only == json!({}) => Some(Self::default()),
@@ -121,7 +120,7 @@ impl Managers {
     }
 
     fn release(&mut self, fields: &FieldSet) {
-        for entry in self.0.iter_mut().filter(|entry| !entry.fields.shared_paths(fields).is_empty()) {
+        for entry in self.0.iter_mut().filter(|entry| entry.fields.overlaps(fields)) {
             Arc::make_mut(&mut entry.fields).subtract(fields);
         }
         self.0.retain(|entry| !entry.fields.is_empty());

@@ -71,6 +71,11 @@ impl FieldSet {
         });
     }
 
+    pub(super) fn overlaps(&self, other: &Self) -> bool {
+        let overlaps = |(step, other)| self.children.get(step).is_some_and(|child: &Self| child.overlaps(other));
+        (self.member && other.member) || other.children.iter().any(overlaps)
+    }
+
     /// The paths of the fields that are in both sets, as a conflict's message writes them.
     pub(super) fn shared_paths(&self, other: &Self) -> Vec<String> {
         let mut paths = Vec::from_iter((self.member && other.member).then(String::new));

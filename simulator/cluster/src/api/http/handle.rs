@@ -2,15 +2,18 @@
 
 use std::sync::Arc;
 
+use bytes::Bytes;
 use http::{Response, StatusCode};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::{
-    Body, Session, json_response, last_applied, read,
+    Body, Session, last_applied, read,
     request::{Operation, Request},
     response,
     subresource::Target,
+    text::text,
+    text_response,
     view::View,
     watch,
 };
@@ -50,7 +53,7 @@ pub(super) fn handle(server: &ApiServer, session: &Arc<Session>, request: &Reque
             Operation::Delete => (StatusCode::OK, handler.delete()?),
             Operation::DeleteCollection => (StatusCode::OK, handler.delete_collection()?),
         };
-        Ok(json_response(code, &reply))
+        Ok(text_response(code, reply))
     })
 }
 
@@ -93,20 +96,21 @@ impl<'a> Handler<'a> {
         self.store.require(&self.view.kind, &self.request.path.namespace, self.name())
     }
 
-    fn get(&self) -> Result<Value> {
+    fn get(&self) -> Result<Bytes> {
         match &self.target {
-            Target::Scale(scale) => scale.get(&self.existing()?),
-            _ => Ok(self.view.show(&self.existing()?)),
+            Target::Scale(scale) => Ok(text(&scale.get(&self.existing()?)?)),
+            _ => Ok(self.view.text(&self.existing()?)),
         }
     }
 
-    fn list(&self) -> Result<Value> {
-        Ok(self.view.finish_list(read::list(self.request, &self.view, self.store)?))
+    fn list(&self) -> Result<Bytes> {
+        let (metadata, objects) = read::list(self.request, &self.view, self.store)?;
+        Ok(self.view.list_text(metadata, &objects))
     }
 
-    fn create(&mut self) -> Result<Value> {
+    fn create(&mut self) -> Result<Bytes> {
         let (write, body) = (self.write(), self.body()?);
-        Ok(self.view.show(&self.store.create(&write, body)?))
+        Ok(self.view.text(&self.store.create(&write, body)?))
     }
 
     /// While Events are dropped, a change to one whose creation was dropped must seem to succeed too.
@@ -115,18 +119,18 @@ impl<'a> Handler<'a> {
             .then(|| self.view.envelope("", json!({ "name": self.name(), "namespace": self.request.path.namespace })))
     }
 
-    fn update(&mut self) -> Result<Value> {
+    fn update(&mut self) -> Result<Bytes> {
         if let Some(reply) = self.acknowledge_dropped() {
-            return Ok(reply);
+            return Ok(text(&reply));
         }
         let (write, name, body) = (self.write(), self.name(), self.body()?);
         match &self.target {
-            Target::Scale(scale) => scale.update(self.store, &write, name, &body),
-            _ => Ok(self.view.show(&self.store.update(&write, name, body)?)),
+            Target::Scale(scale) => Ok(text(&scale.update(self.store, &write, name, &body)?)),
+            _ => Ok(self.view.text(&self.store.update(&write, name, body)?)),
         }
     }
 
-    fn patch(&mut self) -> Result<Value> {
+    fn patch(&mut self) -> Result<Bytes> {
         let patch = match self.request.media_type.as_str() {
             JSON_PATCH if self.view.is_events_api => {
                 return Err(ApiError::unsupported("JSON patches in events.k8s.io"));
@@ -141,7 +145,7 @@ impl<'a> Handler<'a> {
             }
         };
         if let Some(reply) = self.acknowledge_dropped() {
-            return Ok(reply);
+            return Ok(text(&reply));
         }
         if let Patch::Json(operations) = &patch {
             let live = self.existing()?;
@@ -152,12 +156,12 @@ impl<'a> Handler<'a> {
         }
         let (write, name) = (self.write(), self.name());
         match &self.target {
-            Target::Scale(scale) => scale.patch(self.store, &write, name, &patch),
-            _ => Ok(self.view.show(&self.store.patch(&write, name, &patch)?)),
+            Target::Scale(scale) => Ok(text(&scale.patch(self.store, &write, name, &patch)?)),
+            _ => Ok(self.view.text(&self.store.patch(&write, name, &patch)?)),
         }
     }
 
-    fn apply(&mut self) -> Result<(StatusCode, Value)> {
+    fn apply(&mut self) -> Result<(StatusCode, Bytes)> {
         if self.request.option("fieldManager").is_empty() {
             let message =
                 r#"PatchOptions.meta.k8s.io "" is invalid: fieldManager: Required value: is required for apply patch"#;
@@ -170,10 +174,10 @@ impl<'a> Handler<'a> {
         let (write, name, intent) = (self.write(), self.name(), self.body()?);
         let force = self.request.option("force") == "true";
         if let Target::Scale(scale) = &self.target {
-            return Ok((StatusCode::OK, scale.apply(self.store, write, name, &intent, force)?));
+            return Ok((StatusCode::OK, text(&scale.apply(self.store, write, name, &intent, force)?)));
         }
         let applied = last_applied::apply(self.store, &write, name, intent, force)?;
-        Ok((if creates { StatusCode::CREATED } else { StatusCode::OK }, self.view.show(&applied)))
+        Ok((if creates { StatusCode::CREATED } else { StatusCode::OK }, self.view.text(&applied)))
     }
 
     /// Options of a deletion may come in the body or in the query.
@@ -193,37 +197,37 @@ impl<'a> Handler<'a> {
         Ok((write, options.unwrap_or_default()))
     }
 
-    fn delete(&mut self) -> Result<Value> {
+    fn delete(&mut self) -> Result<Bytes> {
         let ((write, options), name) = (self.deletion()?, self.name());
         let resource = &write.kind.resource;
         Ok(match self.store.delete(&write, name, &options)? {
-            Deletion::Done(object) if !write.kind.returns_deleted => json!({
+            Deletion::Done(object) if !write.kind.returns_deleted => text(&json!({
                 "kind": "Status",
                 "apiVersion": "v1",
                 "metadata": {},
                 "status": "Success",
                 "details": { "name": name, "group": resource.group, "kind": resource.plural, "uid": object.uid() },
-            }),
-            Deletion::Done(object) | Deletion::Pending(object) => self.view.show(&object),
+            })),
+            Deletion::Done(object) | Deletion::Pending(object) => self.view.text(&object),
         })
     }
 
-    fn evict(&mut self) -> Result<Value> {
+    fn evict(&mut self) -> Result<Bytes> {
         let (eviction, name) = (self.body()?, self.name());
         if eviction["metadata"]["name"] != name {
             return Err(ApiError::bad_request("name in URL does not match name in Eviction object"));
         }
         let (write, options) = self.delete_options(eviction["deleteOptions"].clone())?;
         self.store.evict(&write, name, options)?;
-        Ok(json!({ "kind": "Status", "apiVersion": "v1", "metadata": {}, "status": "Success", "code": 201 }))
+        Ok(text(&json!({ "kind": "Status", "apiVersion": "v1", "metadata": {}, "status": "Success", "code": 201 })))
     }
 
-    fn delete_collection(&mut self) -> Result<Value> {
+    fn delete_collection(&mut self) -> Result<Bytes> {
         let (write, options) = self.deletion()?;
-        let list = read::list(self.request, &self.view, self.store)?;
-        for item in list["items"].items() {
-            self.store.delete(&write, item["metadata"]["name"].text(), &options)?;
+        let (metadata, objects) = read::list(self.request, &self.view, self.store)?;
+        for object in &objects {
+            self.store.delete(&write, object.name(), &options)?;
         }
-        Ok(list)
+        Ok(self.view.list_text(metadata, &objects))
     }
 }

@@ -10,6 +10,7 @@ mod subresource;
 mod table;
 #[cfg(test)]
 mod tests;
+mod text;
 mod view;
 mod watch;
 
@@ -104,7 +105,7 @@ async fn serve(
     let is_write = !head.method.is_safe();
     let is_last = session.admit(is_write)?;
     let is_counted = is_write && session.actor != Actor::Administrator;
-    let mishap = is_counted.then(|| server.countdown.lock().count()).flatten();
+    let mishap = is_counted.then(|| server.countdown.update(|it| it.count(&head, server.clock.elapsed()))).flatten();
     let reply = body.and_then(|body| {
         let Some(path) = Path::parse(head.uri.path()) else { return discovery::answer(&server, &head) };
         let request = Request::parse(&head, path, body)?;
@@ -127,7 +128,11 @@ async fn serve(
 }
 
 fn json_response(code: StatusCode, json: &Value) -> Response<Body> {
-    response(code, Full::from(json.to_string()).map_err(BoxError::from).boxed_unsync())
+    text_response(code, text::text(json))
+}
+
+fn text_response(code: StatusCode, json: Bytes) -> Response<Body> {
+    response(code, Full::from(json).map_err(BoxError::from).boxed_unsync())
 }
 
 fn response(code: StatusCode, body: Body) -> Response<Body> {

@@ -9,7 +9,7 @@ use super::{
     request::{Operation, Request},
     view::View,
 };
-use crate::api::{ApiError, Key, Result, Store, json::JsonExt, problems::Problems, selector::Filter};
+use crate::api::{ApiError, Key, Object, Result, Store, json::JsonExt, problems::Problems, selector::Filter};
 
 pub(super) fn filter(request: &Request, view: &View) -> Result<Filter> {
     let fields = view.stored_field_selector(request.option("fieldSelector"));
@@ -33,7 +33,8 @@ pub(super) fn requested_revision(request: &Request, store: &Store) -> Result<Opt
     }
 }
 
-pub(super) fn list(request: &Request, view: &View, store: &Store) -> Result<Value> {
+/// The metadata of the list, and its objects.
+pub(super) fn list(request: &Request, view: &View, store: &Store) -> Result<(Value, Vec<Object>)> {
     let filter = filter(request, view)?;
     let limit = request.parsed_option::<usize>("limit")?.filter(|limit| *limit > 0).unwrap_or(usize::MAX);
     let (requested, matching) = (requested_revision(request, store)?, request.option("resourceVersionMatch"));
@@ -55,16 +56,14 @@ pub(super) fn list(request: &Request, view: &View, store: &Store) -> Result<Valu
     let snapshot = store.snapshot(&view.kind, revision)?;
     let mut matching =
         snapshot.range((start, Bound::Unbounded)).map(|(_, object)| object).filter(|object| filter.matches(object));
-    let items: Value = matching.by_ref().take(limit).map(|object| view.show(object)).collect();
+    let objects = matching.by_ref().take(limit).cloned().collect();
 
     let mut metadata = json!({ "resourceVersion": revision.to_string() });
     if let Some(next) = matching.next() {
         metadata.set("continue", format!("{revision}/{}/{}", next.namespace(), next.name()));
         metadata.set("remainingItemCount", (!filter.is_selective()).then(|| 1 + matching.count()));
     }
-    let mut list = view.envelope("List", metadata);
-    list.set("items", items);
-    Ok(list)
+    Ok((metadata, objects))
 }
 
 fn parse_token(token: &str) -> Option<(u64, Bound<Key>)> {

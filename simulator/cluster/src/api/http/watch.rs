@@ -41,7 +41,7 @@ struct Watch {
     /// The latest changes that the client has been told of, for a rewind.
     shown: VecDeque<Arc<Record>>,
     /// Events that come before any further change, each with the time at which it is due.
-    queued: VecDeque<(Duration, Value)>,
+    queued: VecDeque<(Duration, Line)>,
 }
 
 pub(super) fn watch(request: &Request, view: View, session: &Arc<Session>, store: &mut Store) -> Result<Body> {
@@ -53,13 +53,13 @@ pub(super) fn watch(request: &Request, view: View, session: &Arc<Session>, store
     let missed = match store.history(&view.kind, position) {
         Ok(missed) => missed,
         // The real server has sent its headers by the time that it finds out.
-        Err(expired) => return Ok(body(stream::iter([Ok(event("ERROR", expired.to_status()))]))),
+        Err(expired) => return Ok(body(stream::iter([Ok(Line::error(&expired))]))),
     };
 
     let mut opening = Vec::new();
     if resumed.is_none() {
         let present = store.list(&view.kind, "").filter(|object| filter.matches(object));
-        opening.extend(present.map(|object| event("ADDED", view.show(object))));
+        opening.extend(present.map(|object| Line::about("ADDED", &view, object)));
     }
     if streams_list {
         opening.push(bookmark(&view, position, json!({ "k8s.io/initial-events-end": "true" })));
@@ -93,7 +93,7 @@ pub(super) fn watch(request: &Request, view: View, session: &Arc<Session>, store
 
 impl Watch {
     /// The stream's next item, and the watch if it goes on.
-    async fn advance(mut self) -> Option<(Result<Value, Revoked>, Option<Self>)> {
+    async fn advance(mut self) -> Option<(Result<Line, Revoked>, Option<Self>)> {
         let session = self.session.clone();
         let next = tokio::select! {
             biased;
@@ -101,14 +101,14 @@ impl Watch {
             next = self.next_event() => next,
         };
         match next {
-            Some(event) if event["type"] == "ERROR" => Some((Ok(event), None)),
+            Some(event) if event.is_error => Some((Ok(event), None)),
             Some(event) => Some((Ok(event), Some(self))),
             None => self.wants_bookmarks.then(|| (Ok(bookmark(&self.view, self.position, Value::Null)), None)),
         }
     }
 
     /// `None` at the deadline.
-    async fn next_event(&mut self) -> Option<Value> {
+    async fn next_event(&mut self) -> Option<Line> {
         loop {
             if let Some((due, event)) = self.queued.pop_front() {
                 sleep_until(self.clock.after_start(due)).await;
@@ -130,7 +130,7 @@ impl Watch {
     }
 
     /// Queues the event of a change made at `at`, or what a plan's mishap makes of it.
-    fn enqueue(&mut self, event: Value, at: Duration) {
+    fn enqueue(&mut self, event: Line, at: Duration) {
         let upset = self.session.state.read(|state| state.upset.clone());
         let Some(upset) = upset.filter(|upset| (upset.at..upset.at + UPSET_TIME).contains(&at)) else {
             return self.queued.push_back((at, event));
@@ -148,7 +148,7 @@ impl Watch {
             }
             Mishap::WatchCut => {
                 let expired = ApiError::expired(format!("too old resource version: {}", self.position));
-                self.queued.push_back((end, self::event("ERROR", expired.to_status())));
+                self.queued.push_back((end, Line::error(&expired)));
             }
             _ => self.queued.push_back((at, event)),
         }
@@ -167,31 +167,47 @@ impl Watch {
     }
 
     /// What the client is told of an object's going from `before` to `after`, if its selector shows either.
-    fn event(&self, before: Option<&Object>, after: Option<&Object>, revision: u64) -> Option<Value> {
+    fn event(&self, before: Option<&Object>, after: Option<&Object>, revision: u64) -> Option<Line> {
         let [before, after] = [before, after].map(|object| object.filter(|object| self.filter.matches(object)));
         match (before, after) {
             (None, None) => None,
-            (None, Some(after)) => Some(event("ADDED", self.view.show(after))),
-            (Some(_), Some(after)) => Some(event("MODIFIED", self.view.show(after))),
+            (None, Some(after)) => Some(Line::about("ADDED", &self.view, after)),
+            (Some(_), Some(after)) => Some(Line::about("MODIFIED", &self.view, after)),
             // An object that leaves the selector is shown as it last matched.
-            (Some(before), None) => Some(event("DELETED", self.view.show(&before.with_revision(revision)))),
+            (Some(before), None) => Some(Line::about("DELETED", &self.view, &before.with_revision(revision))),
         }
     }
 }
 
-fn event(kind: &str, object: Value) -> Value {
-    let mut event = json!({ "type": kind });
-    event.set("object", object);
-    event
+/// One event, as it is sent.
+struct Line {
+    text: Bytes,
+    is_error: bool,
 }
 
-fn bookmark(view: &View, revision: u64, annotations: Value) -> Value {
+impl Line {
+    /// The type comes first, as it does from a real server. Otherwise a client has to decode the object twice.
+    fn new(type_: &str, object: &[u8]) -> Self {
+        let text = [br#"{"type":""#, type_.as_bytes(), br#"","object":"#, object, b"}\n"].concat();
+        Self { text: text.into(), is_error: type_ == "ERROR" }
+    }
+
+    fn about(type_: &str, view: &View, object: &Object) -> Self {
+        Self::new(type_, &view.text(object))
+    }
+
+    fn error(error: &ApiError) -> Self {
+        Self::new("ERROR", error.to_status().to_string().as_bytes())
+    }
+}
+
+fn bookmark(view: &View, revision: u64, annotations: Value) -> Line {
     let mut metadata = json!({ "resourceVersion": revision.to_string() });
     metadata.set("annotations", annotations);
-    event("BOOKMARK", view.envelope("", metadata))
+    Line::new("BOOKMARK", view.envelope("", metadata).to_string().as_bytes())
 }
 
-fn body(events: impl futures::Stream<Item = Result<Value, Revoked>> + Send + 'static) -> Body {
-    let frames = events.map(|event| Ok::<_, BoxError>(Frame::data(Bytes::from(format!("{}\n", event?)))));
+fn body(events: impl futures::Stream<Item = Result<Line, Revoked>> + Send + 'static) -> Body {
+    let frames = events.map(|event| Ok::<_, BoxError>(Frame::data(event?.text)));
     StreamBody::new(frames).boxed_unsync()
 }

@@ -10,6 +10,8 @@ use crate::{Process, clock::seconds};
 
 /// The least time from a container's start to its first probe.
 const FIRST_PROBE: Duration = Duration::from_millis(100);
+/// For how long an eager prober keeps to that pace.
+const EAGER_TIME: Duration = Duration::from_secs(1);
 
 /// A probe that the kubelet must act on: it failed, or it changed the container's readiness.
 pub(super) struct Finding {
@@ -24,6 +26,7 @@ struct Prober {
     period: Duration,
     timeout: Duration,
     due: Instant,
+    eager_until: Instant,
     readiness: Readiness,
 }
 
@@ -31,14 +34,17 @@ struct Prober {
 pub(super) fn findings(
     container: &Container,
     process: Arc<dyn Process>,
+    is_eager: bool,
 ) -> Option<impl Stream<Item = Finding> + use<>> {
     let probe = container.readiness_probe.as_ref()?;
+    let delay = seconds(probe.initial_delay_seconds.filter(|_| !is_eager).unwrap_or(0));
     let prober = Prober {
         container: container.name.clone(),
         process,
         period: seconds(probe.period_seconds.unwrap_or(10).max(1)),
         timeout: seconds(probe.timeout_seconds.unwrap_or(1)),
-        due: Instant::now() + seconds(probe.initial_delay_seconds.unwrap_or(0)).max(FIRST_PROBE),
+        due: Instant::now() + delay.max(FIRST_PROBE),
+        eager_until: Instant::now() + if is_eager { EAGER_TIME } else { Duration::ZERO },
         readiness: Readiness::new(probe),
     };
     Some(stream::unfold(prober, |mut prober| async { Some((prober.next_finding().await, prober)) }))
@@ -50,8 +56,10 @@ impl Prober {
             sleep_until(self.due).await;
             let result = timeout(self.timeout, self.process.probe(&self.container)).await;
             let failure = result.unwrap_or_else(|_| Err(format!("timed out after {:?}", self.timeout))).err();
-            self.due = (self.due + self.period).max(Instant::now());
-            if self.readiness.observe(failure.is_none()) || failure.is_some() {
+            let has_changed = self.readiness.observe(failure.is_none());
+            let hurries = !self.readiness.ready && self.due < self.eager_until;
+            self.due = (self.due + if hurries { FIRST_PROBE } else { self.period }).max(Instant::now());
+            if has_changed || failure.is_some() {
                 return Finding { container: self.container.clone(), ready: self.readiness.ready, failure };
             }
         }

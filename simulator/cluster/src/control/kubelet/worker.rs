@@ -167,8 +167,9 @@ impl Worker {
                 () = terminate(&deadline, &context) => {}
             }
         });
+        let is_eager = self.api.cluster.probes_eagerly();
         let probed =
-            pods::containers(context.pod()).iter().filter_map(|container| probes::findings(container, process.clone()));
+            pods::containers(context.pod()).iter().filter_map(|it| probes::findings(it, process.clone(), is_eager));
         let mut findings = select_all(probed.map(Box::pin));
 
         // The model takes its first step before anyone can see the pod running.
