@@ -1,19 +1,20 @@
 //! Installs the real operators in a simulated cluster, each with the role that the chart gives it, and keeps them
 //! running as a Deployment would.
 
-use std::{fmt, str::FromStr, sync::Arc, time::Duration};
+use std::{
+    fmt,
+    str::FromStr,
+    sync::{Arc, LazyLock},
+    time::Duration,
+};
 
 use anyhow::Context;
 use futures::future::BoxFuture;
-use k8s_openapi::{
-    api::rbac::v1::{ClusterRole, ClusterRoleBinding},
-    apiextensions_apiserver::pkg::apis::apiextensions::v1::CustomResourceDefinition,
-};
-use kube::{Api, ResourceExt, api::PostParams};
+use k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::CustomResourceDefinition;
+use kube::{Resource, ResourceExt, api::PostParams, core::Request};
 use parking_lot::Mutex;
 use quorate_common::{Clock, Runtime, manifest};
 use quorate_simulator::{Actor, Cluster, Connection};
-use serde_json::{Value, json};
 use tokio::sync::watch;
 
 use crate::{consensus::Consensus, scenario::Scenario};
@@ -43,7 +44,8 @@ pub(crate) struct Operators {
 struct Operator {
     name: &'static str,
     kind: &'static str,
-    crd: fn() -> CustomResourceDefinition,
+    /// Making one takes as long as a short scenario, and an exploration plays thousands.
+    crd: &'static LazyLock<CustomResourceDefinition>,
     rules: &'static str,
     run: fn(Runtime, &Setup) -> BoxFuture<'static, ()>,
 }
@@ -55,18 +57,21 @@ struct Setup {
     consensus: Consensus,
 }
 
-const ALL: &[Operator] = &[
+static RSM_CRD: LazyLock<CustomResourceDefinition> = LazyLock::new(quorate_rsm::crd);
+static SVC_MERGER_CRD: LazyLock<CustomResourceDefinition> = LazyLock::new(quorate_svc_merger::crd);
+
+static ALL: &[Operator] = &[
     Operator {
         name: "rsm",
         kind: "ReplicatedStateMachine",
-        crd: quorate_rsm::crd,
+        crd: &RSM_CRD,
         rules: include_str!("../../../deploy/chart/quorate/roles/rsm.yaml"),
         run: |runtime, setup| Box::pin(quorate_rsm::run(runtime, setup.rsm.clone(), Arc::new(setup.consensus.clone()))),
     },
     Operator {
         name: "svc-merger",
         kind: "SvcMergerObj",
-        crd: quorate_svc_merger::crd,
+        crd: &SVC_MERGER_CRD,
         rules: include_str!("../../../deploy/chart/quorate/roles/svc-merger.yaml"),
         run: |runtime, _| Box::pin(quorate_svc_merger::run(runtime)),
     },
@@ -114,7 +119,7 @@ impl Operators {
         // An operator with nothing to do would only slow the run down.
         let wanted: Vec<_> = ALL.iter().filter(|operator| scenario.applies(operator.kind)).collect();
         for operator in &wanted {
-            define(cluster, &(operator.crd)()).await?;
+            define(cluster, operator.crd).await?;
         }
         Self::start(cluster, wanted, Setup { rsm: scenario.rsm.clone(), consensus: consensus.clone() }).await
     }
@@ -126,7 +131,7 @@ impl Operators {
         consensus: &Consensus,
     ) -> anyhow::Result<Self> {
         for operator in ALL {
-            let mut crd = (operator.crd)();
+            let mut crd = CustomResourceDefinition::clone(operator.crd);
             // Without this, `kubectl apply` of the same CRD would warn that something else had made it.
             let applied = serde_json::to_string(&crd)?;
             crd.annotations_mut().insert(LAST_APPLIED.to_owned(), applied);
@@ -139,7 +144,8 @@ impl Operators {
     async fn start(cluster: &Cluster, wanted: Vec<&Operator>, setup: Setup) -> anyhow::Result<Self> {
         let operators = Self { treatment: watch::Sender::default(), connections: Arc::default() };
         for operator in wanted {
-            grant(cluster, operator.name, operator.rules).await.context("could not install an operator")?;
+            let rules = manifest::documents::<Vec<_>>(operator.rules)?.concat();
+            cluster.grant(NAMESPACE, operator.name, rules).await.context("could not install an operator")?;
             let (treatment, connections) = (operators.treatment.subscribe(), operators.connections.clone());
             tokio::spawn(supervise(cluster.clone(), *operator, setup.clone(), treatment, connections));
         }
@@ -162,20 +168,10 @@ impl Operators {
 }
 
 async fn define(cluster: &Cluster, crd: &CustomResourceDefinition) -> anyhow::Result<()> {
-    Api::all(cluster.client()).create(&PostParams::default(), crd).await.context("could not install a CRD").map(drop)
-}
-
-async fn grant(cluster: &Cluster, name: &str, rules: &str) -> anyhow::Result<()> {
-    let rules: Vec<Value> = manifest::documents(rules)?;
-    let role: ClusterRole = serde_json::from_value(json!({"metadata": {"name": name}, "rules": rules.first()}))?;
-    let binding: ClusterRoleBinding = serde_json::from_value(json!({
-        "metadata": {"name": name},
-        "roleRef": {"apiGroup": "rbac.authorization.k8s.io", "kind": "ClusterRole", "name": name},
-        "subjects": [{"kind": "ServiceAccount", "namespace": NAMESPACE, "name": name}],
-    }))?;
-    Api::all(cluster.client()).create(&PostParams::default(), &role).await?;
-    Api::all(cluster.client()).create(&PostParams::default(), &binding).await?;
-    Ok(())
+    let request = Request::new(CustomResourceDefinition::url_path(&(), None));
+    let request = request.create(&PostParams::default(), serde_json::to_vec(crd)?)?;
+    // As text, since decoding the reply would cost as much as the request.
+    cluster.client().request_text(request).await.context("could not install a CRD").map(drop)
 }
 
 async fn supervise(

@@ -14,16 +14,53 @@ use tokio::time::Instant;
 
 use crate::operators::operator_name;
 
-const ROLE: &str = "/metadata/labels/kubeblocks.io~1role";
+pub(crate) const ROLE: &str = "/metadata/labels/kubeblocks.io~1role";
 pub(crate) const SERVICE_OF_SLICE: &str = "/metadata/labels/kubernetes.io~1service-name";
+/// Who acts in the steps of a scenario.
+pub(crate) const USER: &str = "you";
 const KUBERNETES: &str = "kubernetes";
 
 #[derive(Clone)]
 pub(crate) struct Timeline {
     start: Instant,
-    lines: Arc<Mutex<Vec<String>>>,
+    entries: Arc<Mutex<Vec<Entry>>>,
     /// The ready pods of each slice, by namespace and Service.
     routes: Arc<Mutex<BTreeMap<(String, String), Slices>>>,
+}
+
+#[derive(Clone)]
+pub(crate) struct Entry {
+    pub at: Duration,
+    pub voice: Voice,
+    pub text: String,
+}
+
+#[derive(Clone, PartialEq, Eq)]
+pub(crate) enum Voice {
+    Heading,
+    /// A fault that is injected or healed, or a plan's mishap.
+    Fault,
+    /// The user, an operator, Kubernetes or an engine.
+    Of(String),
+}
+
+impl Voice {
+    pub(crate) fn name(&self) -> &str {
+        match self {
+            Self::Heading => "",
+            Self::Fault => "fault",
+            Self::Of(who) => who,
+        }
+    }
+}
+
+impl fmt::Display for Entry {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &self.voice {
+            Voice::Heading => write!(formatter, "\n{}", self.text),
+            voice => write!(formatter, "{:>9}  {:<12}  {}", clock(self.at), voice.name(), self.text),
+        }
+    }
 }
 
 type Slices = BTreeMap<String, Vec<String>>;
@@ -35,7 +72,7 @@ pub(crate) fn clock(time: Duration) -> String {
 
 impl Timeline {
     pub(crate) fn start() -> Self {
-        Self { start: Instant::now(), lines: Arc::default(), routes: Arc::default() }
+        Self { start: Instant::now(), entries: Arc::default(), routes: Arc::default() }
     }
 
     pub(crate) fn elapsed(&self) -> Duration {
@@ -43,11 +80,24 @@ impl Timeline {
     }
 
     pub(crate) fn heading(&self, text: &str) {
-        self.lines.lock().push(format!("\n{}", text.trim()));
+        self.add(Voice::Heading, text.trim());
+    }
+
+    pub(crate) fn fault(&self, what: impl fmt::Display) {
+        self.add(Voice::Fault, what);
     }
 
     pub(crate) fn note(&self, who: &str, what: impl fmt::Display) {
-        self.lines.lock().push(format!("{:>9}  {who:<12}  {what}", clock(self.elapsed())));
+        self.add(Voice::Of(who.to_owned()), what);
+    }
+
+    fn add(&self, voice: Voice, what: impl fmt::Display) {
+        self.entries.lock().push(Entry { at: self.elapsed(), voice, text: what.to_string() });
+    }
+
+    /// Hands over what has been told since the last call.
+    pub(crate) fn take(&self) -> Vec<Entry> {
+        std::mem::take(&mut self.entries.lock())
     }
 
     /// Notes `change`, if a reader would care.
@@ -81,12 +131,6 @@ impl Timeline {
     }
 }
 
-impl fmt::Display for Timeline {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.lines.lock().iter().try_for_each(|line| writeln!(formatter, "{line}"))
-    }
-}
-
 /// Whether this change is the one in which the object's deletion was asked for.
 pub(crate) fn begins_deletion(change: &Change) -> bool {
     let is_doomed = |object: &Option<Arc<Value>>| !field(object, "/metadata/deletionTimestamp").is_null();
@@ -103,6 +147,10 @@ pub(crate) fn field<'a>(object: &'a Option<Arc<Value>>, pointer: &str) -> &'a Va
     object.as_ref().and_then(|object| object.pointer(pointer)).unwrap_or(&Value::Null)
 }
 
+pub(crate) fn name(object: &Value) -> &str {
+    text(&object["metadata"]["name"])
+}
+
 pub(crate) fn items(list: &Value) -> &[Value] {
     list.as_array().map(Vec::as_slice).unwrap_or_default()
 }
@@ -112,12 +160,12 @@ pub(crate) fn text(value: &Value) -> &str {
 }
 
 /// The new value at `pointer`, if the change altered it.
-fn altered<'a>(change: &'a Change, pointer: &str) -> Option<&'a Value> {
+pub(crate) fn altered<'a>(change: &'a Change, pointer: &str) -> Option<&'a Value> {
     Some(field(&change.after, pointer)).filter(|after| *after != field(&change.before, pointer))
 }
 
 /// The condition `type_`, if it is true.
-fn condition<'a>(object: &'a Option<Arc<Value>>, type_: &str) -> Option<&'a Value> {
+pub(crate) fn condition<'a>(object: &'a Option<Arc<Value>>, type_: &str) -> Option<&'a Value> {
     items(field(object, "/status/conditions")).iter().find(|it| it["type"] == type_ && it["status"] == "True")
 }
 

@@ -11,8 +11,6 @@ use crate::{scenario::Fault, timeline::Timeline};
 
 pub(super) type Ordinal = u32;
 
-/// How long an engine takes to start and catch up.
-const START_TIME: Duration = Duration::from_secs(1);
 const ELECTION_TIME: Duration = Duration::from_secs(1);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -25,7 +23,8 @@ pub(super) enum Seat {
 pub(super) struct Engine {
     /// Tells this run of the pod from the next.
     pub id: u64,
-    pub started: Instant,
+    /// When it will have started and caught up.
+    pub up_at: Instant,
     pub faults: BTreeSet<Fault>,
     /// It was removed from the group while it ran, and takes no part until it starts afresh.
     pub expelled: bool,
@@ -78,7 +77,7 @@ impl Group {
         self.seats.contains_key(&ordinal)
             && self.engines.get(&ordinal).is_some_and(|engine| {
                 let is_sick = engine.faults.contains(&Fault::Hang) || engine.faults.contains(&Fault::BrokenImage);
-                !engine.expelled && !is_sick && engine.started.elapsed() >= START_TIME
+                !engine.expelled && !is_sick && engine.up_at <= Instant::now()
             })
     }
 

@@ -1,8 +1,10 @@
 //! Watches every change for the ways in which an operator can harm a group.
 
-use k8s_openapi::api::core::v1::Pod;
+use k8s_openapi::api::core::v1;
 use kube::ResourceExt;
+use quorate_common::Outline;
 use quorate_simulator::{Change, Cluster};
+use serde::de::IgnoredAny;
 
 use super::{
     Consensus,
@@ -12,8 +14,10 @@ use super::{
 };
 use crate::{
     operators::operator_name,
-    timeline::{begins_deletion, field},
+    timeline::{self, altered, begins_deletion, field},
 };
+
+type Pod = Outline<v1::Pod, IgnoredAny>;
 
 const ROLE: &str = "kubeblocks.io/role";
 
@@ -29,7 +33,7 @@ impl Consensus {
     fn disaster(&self, cluster: &Cluster, change: &Change) -> Option<String> {
         let (namespace, by_operator) = (change.namespace.as_deref()?, operator_name(&change.actor).is_some());
         let profile =
-            |name: &str| Profile::read(cluster, namespace, name).filter(|it| by_operator && !it.is_stopping());
+            |name: &str| by_operator.then(|| Profile::read(cluster, namespace, name))?.filter(|it| !it.is_stopping());
         match change.kind.as_str() {
             "Pod" if begins_deletion(change) => {
                 let (key, ordinal) = locate(namespace, &change.name)?;
@@ -42,7 +46,7 @@ impl Consensus {
                         .then(|| format!("the operator deleted {}, which cost {} its quorum", change.name, key.1))
                 })?
             }
-            "Pod" if by_operator => {
+            "Pod" if by_operator && altered(change, timeline::ROLE).is_some() => {
                 let ((_, name), _) = locate(namespace, &change.name)?;
                 let leader = profile(&name)?.leader_role().to_owned();
                 let is_sibling = |pod: &Pod| locate(namespace, &pod.name_any()).is_some_and(|((_, it), _)| it == name);

@@ -51,13 +51,13 @@ impl Member {
         let mut state = consensus.0.lock();
         state.engines_started += 1;
         state.agents.insert(address, reporter.clone());
-        let (id, timeline) = (state.engines_started, state.timeline.clone());
+        let (id, up_at, timeline) = (state.engines_started, Instant::now() + state.start_time, state.timeline.clone());
         let is_broken =
             containers.iter().any(|it| state.has_fault(Fault::BrokenImage, it.image.as_deref().unwrap_or_default()));
         let group = state.groups.entry(key.clone()).or_insert_with(|| Group::new(&key.1, timeline));
         group.needs_majority = profile.needs_majority();
         let faults = is_broken.then_some(Fault::BrokenImage).into_iter().collect();
-        group.engines.insert(ordinal, Engine { id, started: Instant::now(), faults, expelled: false, doomed: false });
+        group.engines.insert(ordinal, Engine { id, up_at, faults, expelled: false, doomed: false });
         let disaster = if is_broken { None } else { take_seat(group, ordinal, &profile, env).err() };
         drop(state);
 

@@ -11,6 +11,7 @@ use std::{
     collections::{BTreeMap, BTreeSet},
     net::{IpAddr, SocketAddr},
     sync::Arc,
+    time::Duration,
 };
 
 use async_trait::async_trait;
@@ -39,6 +40,8 @@ struct State {
     /// The reports that `late-reports` holds back.
     withheld: Vec<Event>,
     engines_started: u64,
+    /// How long an engine takes to start and catch up.
+    start_time: Duration,
     /// Known from the first pod on.
     cluster: Option<Cluster>,
     timeline: Timeline,
@@ -59,13 +62,14 @@ impl State {
 }
 
 impl Consensus {
-    pub(crate) fn new(timeline: Timeline) -> Self {
+    pub(crate) fn new(timeline: Timeline, start_time: Duration) -> Self {
         Self(Arc::new(Mutex::new(State {
             groups: BTreeMap::new(),
             agents: BTreeMap::new(),
             faults: BTreeSet::new(),
             withheld: Vec::new(),
             engines_started: 0,
+            start_time,
             cluster: None,
             timeline,
         })))
@@ -78,6 +82,13 @@ impl Consensus {
             let pods = |seat| group.seated(seat).map(|ordinal| group.pod(ordinal)).collect::<Vec<_>>();
             json!({"metadata": {"name": name}, "leader": leader, "voters": pods(Seat::Voter), "learners": pods(Seat::Learner)})
         })
+    }
+
+    /// The namespace and pod of each group's leader.
+    pub(crate) fn leaders(&self) -> Vec<(String, String)> {
+        let groups = &mut self.0.lock().groups;
+        let leader = |group: &mut Group| group.leader().map(|leader| group.pod(leader));
+        groups.iter_mut().filter_map(|((namespace, _), group)| Some((namespace.clone(), leader(group)?))).collect()
     }
 
     /// Makes `pod` the leader, and says whether it could be.
@@ -117,7 +128,7 @@ impl Consensus {
         for event in withheld.iter().rev() {
             member::publish(&cluster, event).await?;
             // Far enough apart for a running operator to take each by itself.
-            tokio::time::sleep(std::time::Duration::from_millis(200)).await;
+            tokio::time::sleep(Duration::from_millis(200)).await;
         }
         Ok(())
     }
@@ -146,7 +157,7 @@ impl Agents for Consensus {
         };
         // Like a dead host, an agent that is not there never answers.
         let Some(agent) = agent else { return std::future::pending().await };
-        tokio::time::sleep(std::time::Duration::from_millis(1)).await;
+        tokio::time::sleep(Duration::from_millis(1)).await;
         agent.lock().latest().map(ToString::to_string)
     }
 }

@@ -1,56 +1,71 @@
 //! The `expect` step: wait until something holds, then see that it goes on holding.
 
-use std::time::Duration;
+use std::{sync::Arc, time::Duration};
 
-use anyhow::{bail, ensure};
-use k8s_openapi::api::discovery::v1::EndpointSlice;
-use kube::ResourceExt;
+use anyhow::ensure;
 use quorate_simulator::Verb;
-use serde_json::{Value, json};
-use tokio::time::{Instant, sleep, timeout_at};
+use serde_json::Value;
+use tokio::time::{Instant, sleep, sleep_until, timeout_at};
 
 use super::Stage;
 use crate::{
     pattern::{self, glob},
-    scenario::{Claims, Expectation, Subject},
-    timeline::{begins_deletion, ready_pods},
+    scenario::{Claims, Expectation, Subject, Timing},
+    timeline::{SERVICE_OF_SLICE, begins_deletion, name, ready_pods},
 };
 
 /// The kind under which a scenario sees the consensus model's own view.
 const GROUP: &str = "group";
+/// As long as a request takes.
+const LOOK_TIME: Duration = Duration::from_millis(2);
 /// A model can change with no change in the cluster.
 const RECHECK: Duration = Duration::from_secs(1);
 /// How long the operators must have been silent before `expect: quiet` starts counting.
 const LULL: Duration = Duration::from_secs(10);
+/// For how long after a mishap an expectation may be late, or lapse.
+const RECOVERY_TIME: Duration = Duration::from_secs(60);
 
 /// Why an expectation does not hold at the moment, if it does not.
 type Verdict = Result<(), String>;
 
-impl Stage {
-    pub(super) async fn expect(
-        &mut self,
-        expectation: &Expectation,
-        within: Duration,
-        lasting: Duration,
-    ) -> anyhow::Result<()> {
-        let mut writes = self.operators.writes();
-        let deadline = Instant::now() + within;
-        loop {
-            if matches!(expectation, Expectation::Quiet) {
-                writes = self.operators.writes();
-                sleep(LULL).await;
-            }
-            let Err(why) = self.check(expectation, writes).await? else { break };
-            ensure!(Instant::now() < deadline, "after {within:?}, {why}");
-            self.next_change(deadline).await;
-        }
+/// An expectation that is being waited for.
+struct Vigil<'a> {
+    expectation: &'a Expectation,
+    /// The kinds on which alone it depends, if it is such a one.
+    kinds: Option<Vec<String>>,
+    /// How many changes to those there had been at the last look.
+    seen: usize,
+    /// How many writes the operators had sent when they fell quiet.
+    writes: usize,
+}
 
+impl Vigil<'_> {
+    fn is_about_events(&self) -> bool {
+        self.kinds.iter().flatten().any(|kind| kind == "Event")
+    }
+}
+
+impl Stage {
+    pub(super) async fn expect(&mut self, expectation: &Expectation, timing: Timing) -> anyhow::Result<()> {
+        let Timing { within, lasting, is_fleeting } = timing;
+        let mut vigil = Vigil { expectation, kinds: self.kinds_read_by(expectation)?, seen: 0, writes: 0 };
+        if let Err(why) = self.wait_until(&mut vigil, within).await? {
+            // Events are advice, which a mishap may lose or repeat.
+            let is_excused = self.struck_at.get().is_some() && (is_fleeting || vigil.is_about_events());
+            ensure!(is_excused, "after {within:?}, {why}");
+            return Ok(());
+        }
         let start = Instant::now();
         while start.elapsed() < lasting {
-            self.next_change(start + lasting).await;
-            if let Err(why) = self.check(expectation, writes).await? {
-                bail!("it held for only {:.1?} of {lasting:?}: {why}", start.elapsed());
-            }
+            self.next_change(&vigil, start + lasting).await;
+            let Err(why) = self.look(&mut vigil).await? else { continue };
+            let held = start.elapsed();
+            let is_upset = self.recovered_at().is_some_and(|recovered| Instant::now() < recovered);
+            let is_excused = self.struck_at.get().is_some() && vigil.is_about_events();
+            ensure!(
+                is_excused || (is_upset && self.wait_until(&mut vigil, Duration::ZERO).await?.is_ok()),
+                "it held for only {held:.1?} of {lasting:?}: {why}"
+            );
         }
         match expectation {
             Expectation::History { .. } => self.history_from += self.cluster.changes(self.history_from).len(),
@@ -60,11 +75,51 @@ impl Stage {
         Ok(())
     }
 
-    async fn next_change(&mut self, deadline: Instant) {
-        let _ = timeout_at(deadline.min(Instant::now() + RECHECK), self.changed.changed()).await;
+    fn kinds_read_by(&self, expectation: &Expectation) -> anyhow::Result<Option<Vec<String>>> {
+        Ok(match expectation {
+            Expectation::Objects { subject, claims } if subject.kind != GROUP => {
+                let slices = claims.routes_to.as_ref().map(|_| "EndpointSlice".to_owned());
+                Some(slices.into_iter().chain([self.resource(&subject.kind)?.0.kind]).collect())
+            }
+            _ => None,
+        })
     }
 
-    async fn check(&self, expectation: &Expectation, writes_before: usize) -> anyhow::Result<Verdict> {
+    /// When the operators must have got over the plan's mishap, if it has struck.
+    fn recovered_at(&self) -> Option<Instant> {
+        self.struck_at.get().map(|struck| *struck + RECOVERY_TIME)
+    }
+
+    async fn wait_until(&mut self, vigil: &mut Vigil<'_>, within: Duration) -> anyhow::Result<Verdict> {
+        let start = Instant::now();
+        loop {
+            if matches!(vigil.expectation, Expectation::Quiet) {
+                // A stalled watch is silent too, and its backlog is still to come.
+                sleep_until(self.recovered_at().unwrap_or(start)).await;
+                vigil.writes = self.operators.writes();
+                sleep(LULL).await;
+            }
+            let verdict = self.look(vigil).await?;
+            let deadline = self.recovered_at().map_or(start, |recovered| recovered.max(start)) + within;
+            if verdict.is_ok() || Instant::now() >= deadline {
+                return Ok(verdict);
+            }
+            self.next_change(vigil, deadline).await;
+        }
+    }
+
+    async fn look(&self, vigil: &mut Vigil<'_>) -> anyhow::Result<Verdict> {
+        sleep(LOOK_TIME).await;
+        vigil.seen = self.mirror.borrow().changes(vigil.kinds.as_deref());
+        self.check(vigil.expectation, vigil.writes)
+    }
+
+    async fn next_change(&mut self, vigil: &Vigil<'_>, deadline: Instant) {
+        let deadline = if vigil.kinds.is_some() { deadline } else { deadline.min(Instant::now() + RECHECK) };
+        let _ = timeout_at(deadline, self.mirror.wait_for(|it| it.changes(vigil.kinds.as_deref()) != vigil.seen)).await;
+    }
+
+    fn check(&self, expectation: &Expectation, writes_before: usize) -> anyhow::Result<Verdict> {
         Ok(match expectation {
             Expectation::Quiet => match self.operators.writes() - writes_before {
                 0 => Ok(()),
@@ -72,12 +127,12 @@ impl Stage {
             },
             Expectation::History { of, equals } => self.check_history(of, equals)?,
             Expectation::Objects { subject, claims } => {
-                let objects = self.look_up(subject).await?;
+                let objects = self.look_up(subject)?;
                 match claims.count {
                     None if objects.is_empty() => Err(format!("there is no {subject}")),
                     Some(count) if count != objects.len() => Err(format!(
                         "expected {count} of {subject}, found {:?}",
-                        objects.iter().map(name).collect::<Vec<_>>()
+                        objects.iter().map(|it| name(it)).collect::<Vec<_>>()
                     )),
                     _ => objects.iter().try_for_each(|object| {
                         self.check_object(subject, claims, object)
@@ -88,11 +143,11 @@ impl Stage {
         })
     }
 
-    async fn look_up(&self, subject: &Subject) -> anyhow::Result<Vec<Value>> {
+    fn look_up(&self, subject: &Subject) -> anyhow::Result<Vec<Arc<Value>>> {
         if let (GROUP, Some(name)) = (subject.kind.as_str(), &subject.name) {
-            return Ok(self.consensus.describe(&subject.namespace, name).into_iter().collect());
+            return Ok(self.consensus.describe(&subject.namespace, name).into_iter().map(Arc::new).collect());
         }
-        Ok(self.select(subject).await?.iter().map(|object| json!(object)).collect())
+        self.select(subject)
     }
 
     fn check_object(&self, subject: &Subject, claims: &Claims, object: &Value) -> Verdict {
@@ -103,10 +158,9 @@ impl Stage {
             pattern::check(pattern, object)?;
         }
         let Some(wanted) = &claims.routes_to else { return Ok(()) };
-        let mut slices = self.cluster.list::<EndpointSlice>(&subject.namespace);
-        slices.retain(|slice| slice.labels().get("kubernetes.io/service-name").is_some_and(|it| it == name(object)));
-        let slices: Vec<_> = slices.iter().map(|slice| json!(slice)).collect();
-        let mut pods: Vec<_> = slices.iter().flat_map(ready_pods).collect();
+        let mut slices = self.mirror.borrow().objects("EndpointSlice", &subject.namespace);
+        slices.retain(|slice| slice.pointer(SERVICE_OF_SLICE).is_some_and(|service| service == name(object)));
+        let mut pods: Vec<_> = slices.iter().flat_map(|slice| ready_pods(slice)).collect();
         pods.sort_unstable();
         pods.dedup();
         let fits = pods.len() == wanted.len()
@@ -146,10 +200,6 @@ impl Stage {
             Err(format!("the history is [{}], not [{}]", found.join(", "), equals.join(", ")))
         })
     }
-}
-
-fn name(object: &Value) -> &str {
-    object["metadata"]["name"].as_str().unwrap_or_default()
 }
 
 fn check_condition(object: &Value, type_: &str, wanted: bool, because: Option<&str>) -> Verdict {

@@ -1,15 +1,16 @@
 //! Plays a scenario under every plan of the simulator's explorer.
 
-use std::time::Duration;
+use std::{sync::OnceLock, time::Duration};
 
-use quorate_simulator::{Exploration, Explorer, Plan};
+use quorate_simulator::{Cluster, Exploration, Explorer, Plan, SettleError};
 use serde_json::Value;
 
 use super::Stage;
-use crate::scenario::{Expectation, Scenario};
+use crate::scenario::Scenario;
 
-/// How much longer an expectation may take when a mishap has struck.
-pub(super) const RECOVERY_TIME: Duration = Duration::from_secs(60);
+/// Longer than a watch mishap and the back-off after it.
+const QUIET: Duration = Duration::from_secs(15);
+const SETTLE_LIMIT: Duration = Duration::from_secs(600);
 
 /// Fields that are made from UIDs or times, in a form that the explorer cannot recognise.
 const DERIVED: [&str; 4] = [
@@ -20,10 +21,16 @@ const DERIVED: [&str; 4] = [
 ];
 
 pub(crate) fn explore(scenario: &Scenario, wanted: impl Fn(Plan) -> bool + Sync) -> Exploration {
-    Explorer::new().only(wanted).ignoring(drop_derived).run(async |cluster| {
-        let mut stage = Stage::set(cluster, scenario).await?;
-        stage.is_exploring = true;
+    let clean_leaders = OnceLock::new();
+    Explorer::new().only(wanted).ignoring(drop_derived).run(async |cluster: Cluster| {
+        let mut stage = Stage::set(cluster.clone(), scenario).await?;
         stage.play(scenario).await?;
+        settle(&cluster).await?;
+        // Who leads may differ between runs. Handing over to the leaders of the clean run, which is played first, lets
+        // the labels, routes and status that follow a leader be compared all the same.
+        for (namespace, pod) in clean_leaders.get_or_init(|| stage.consensus.leaders()) {
+            stage.consensus.elect(namespace, pod);
+        }
         // The operators stop with the stage, and must still be running while the explorer waits for rest.
         tokio::spawn(async move {
             let _stage = stage;
@@ -33,17 +40,14 @@ pub(crate) fn explore(scenario: &Scenario, wanted: impl Fn(Plan) -> bool + Sync)
     })
 }
 
+pub(super) async fn settle(cluster: &Cluster) -> Result<(), SettleError> {
+    cluster.settle(QUIET, SETTLE_LIMIT).await
+}
+
 fn drop_derived(object: &mut Value) {
     for map in ["/metadata/annotations", "/data"] {
         if let Some(Value::Object(entries)) = object.pointer_mut(map) {
             entries.retain(|key, _| !DERIVED.contains(&key.as_str()));
         }
-    }
-}
-
-impl Stage {
-    pub(super) fn is_about_events(&self, expectation: &Expectation) -> bool {
-        let is_event = |kind| self.resource(kind).is_ok_and(|(resource, _)| resource.kind == "Event");
-        matches!(expectation, Expectation::Objects { subject, .. } if is_event(&subject.kind))
     }
 }

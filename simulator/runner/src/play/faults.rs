@@ -3,10 +3,12 @@
 use std::collections::BTreeMap;
 
 use anyhow::{Context, ensure};
-use kube::ResourceExt;
 
-use super::{Stage, USER};
-use crate::scenario::{Fault, Target};
+use super::Stage;
+use crate::{
+    scenario::{Fault, Target},
+    timeline::name,
+};
 
 /// The faults that are in effect, each with what it was injected into.
 pub(super) type Injected = BTreeMap<Fault, Vec<Victim>>;
@@ -20,9 +22,9 @@ pub(super) struct Victim {
 
 impl Stage {
     pub(super) async fn inject(&mut self, fault: Fault, target: &Target) -> anyhow::Result<()> {
-        for victim in self.victims(fault, target).await? {
+        for victim in self.victims(fault, target)? {
             let into = if victim.name.is_empty() { "" } else { " into " };
-            self.timeline.note(USER, format_args!("inject {fault}{into}{}", victim.name));
+            self.timeline.fault(format_args!("inject {fault}{into}{}", victim.name));
             self.switch(fault, &victim, true).await?;
             self.injected.entry(fault).or_default().push(victim);
         }
@@ -31,14 +33,14 @@ impl Stage {
 
     pub(super) async fn heal(&mut self, fault: Fault) -> anyhow::Result<()> {
         let victims = self.injected.remove(&fault).with_context(|| format!("there is no {fault} to heal"))?;
-        self.timeline.note(USER, format_args!("heal {fault}"));
+        self.timeline.fault(format_args!("heal {fault}"));
         for victim in victims {
             self.switch(fault, &victim, false).await?;
         }
         Ok(())
     }
 
-    async fn victims(&self, fault: Fault, target: &Target) -> anyhow::Result<Vec<Victim>> {
+    fn victims(&self, fault: Fault, target: &Target) -> anyhow::Result<Vec<Victim>> {
         let subject = match target {
             Target::Everything => return Ok(vec![Victim::default()]),
             Target::Named(name) => return Ok(vec![Victim { name: name.clone(), ..Victim::default() }]),
@@ -49,12 +51,12 @@ impl Stage {
         if fault == Fault::Unschedulable {
             return Ok(subject.name.clone().map(victim).into_iter().collect());
         }
-        let pods = self.select_some(subject).await?;
-        let names = pods.iter().map(|pod| match (fault, pod.data["spec"]["nodeName"].as_str()) {
+        let pods = self.select_some(subject)?;
+        let names = pods.iter().map(|pod| match (fault, pod["spec"]["nodeName"].as_str()) {
             (Fault::NodeFailure, node) => {
-                node.map(str::to_owned).with_context(|| format!("{} is on no node", pod.name_any()))
+                node.map(str::to_owned).with_context(|| format!("{} is on no node", name(pod)))
             }
-            _ => Ok(pod.name_any()),
+            _ => Ok(name(pod).to_owned()),
         });
         names.map(|name| Ok(victim(name?))).collect()
     }

@@ -3,31 +3,36 @@
 mod expect;
 mod explore;
 mod faults;
+mod mirror;
 mod objects;
 #[cfg(test)]
 mod tests;
 
-use std::{sync::Arc, time::Duration};
+use std::{
+    sync::{Arc, OnceLock},
+    time::Duration,
+};
 
 use anyhow::{anyhow, bail};
-use quorate_simulator::{Cluster, Plan};
-use tokio::sync::watch;
+use quorate_simulator::{Change, Cluster, Plan};
+use tokio::{sync::watch, time::Instant};
 
 use crate::{
     consensus::Consensus,
-    merges,
+    models,
     operators::Operators,
-    scenario::{Action, Expectation, Scenario},
-    timeline::Timeline,
+    scenario::{Action, Scenario},
+    timeline::{Entry, Timeline},
 };
 
 pub(crate) use explore::explore;
+use mirror::Mirror;
 
-/// Who acts in the steps of a scenario, on the timeline.
-const USER: &str = "you";
+const ENGINE_START_TIME: Duration = Duration::from_secs(1);
 
 pub(crate) struct Outcome {
-    pub timeline: String,
+    pub timeline: Vec<Entry>,
+    pub journal: Vec<Change>,
     pub took: Duration,
     /// The file, the line and what went wrong.
     pub failure: Option<String>,
@@ -38,9 +43,13 @@ pub(crate) fn play(scenario: &Scenario, plan: Option<Plan>) -> anyhow::Result<Ou
         let cluster = Cluster::start();
         plan.into_iter().for_each(|plan| cluster.follow(plan));
         let mut stage = Stage::set(cluster, scenario).await?;
-        stage.is_exploring = plan.is_some();
         let failure = stage.play(scenario).await.err().map(|failure| format!("{failure:#}"));
-        Ok(Outcome { took: stage.timeline.elapsed(), timeline: stage.timeline.to_string(), failure })
+        // A plan may strike after the last step. Whether the cluster comes to rest is for the explorer to say.
+        if plan.is_some() && failure.is_none() {
+            let _ = explore::settle(&stage.cluster).await;
+        }
+        let Stage { timeline, cluster, .. } = stage;
+        Ok(Outcome { timeline: timeline.take(), journal: cluster.changes(0), took: timeline.elapsed(), failure })
     })?
 }
 
@@ -55,30 +64,25 @@ struct Stage {
     operators: Operators,
     consensus: Consensus,
     timeline: Timeline,
-    /// Fires on every change in the cluster.
-    changed: watch::Receiver<()>,
+    mirror: watch::Receiver<Mirror>,
     /// Where in the cluster's journal the next `expect: history` starts.
     history_from: usize,
     injected: faults::Injected,
-    /// Whether a mishap may strike, which can cost time and Events.
-    is_exploring: bool,
+    /// When a plan's mishap struck, once it has.
+    struck_at: Arc<OnceLock<Instant>>,
 }
 
 impl Stage {
     async fn set(cluster: Cluster, scenario: &Scenario) -> anyhow::Result<Self> {
         let timeline = Timeline::start();
-        let (announce, changed) = watch::channel(());
-        let narrator = timeline.clone();
-        cluster.on_change(move |change| {
-            narrator.narrate(change);
-            announce.send_replace(());
+        let mirror = Mirror::follow(&cluster);
+        let consensus = models::install(&cluster, &timeline, ENGINE_START_TIME);
+        let struck_at = Arc::<OnceLock<_>>::default();
+        let (watched, narrator, moment) = (cluster.clone(), timeline.clone(), struck_at.clone());
+        tokio::spawn(async move {
+            narrator.fault(watched.struck().await);
+            moment.get_or_init(Instant::now);
         });
-        let consensus = Consensus::new(timeline.clone());
-        cluster.add_model(Arc::new(consensus.clone()));
-        let guard = consensus.clone();
-        cluster.on_change(move |change| guard.judge(change));
-
-        merges::guard(&cluster);
 
         let operators = Operators::install(&cluster, scenario, &consensus).await?;
         Ok(Self {
@@ -86,10 +90,10 @@ impl Stage {
             operators,
             consensus,
             timeline,
-            changed,
+            mirror,
             history_from: 0,
             injected: Default::default(),
-            is_exploring: false,
+            struck_at,
         })
     }
 
@@ -126,15 +130,7 @@ impl Stage {
             Action::Inject { fault, target } => self.inject(*fault, target).await?,
             Action::Heal(fault) => self.heal(*fault).await?,
             Action::Wait(time) => tokio::time::sleep(*time).await,
-            Action::Expect { expectation, within, lasting } if self.is_exploring => {
-                if matches!(expectation, Expectation::Quiet) {
-                    tokio::time::sleep(explore::RECOVERY_TIME).await;
-                }
-                if !self.is_about_events(expectation) {
-                    self.expect(expectation, *within + explore::RECOVERY_TIME, *lasting).await?;
-                }
-            }
-            Action::Expect { expectation, within, lasting } => self.expect(expectation, *within, *lasting).await?,
+            Action::Expect { expectation, timing } => self.expect(expectation, *timing).await?,
         }
         Ok(())
     }

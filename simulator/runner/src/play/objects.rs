@@ -1,18 +1,21 @@
 //! The steps that do what kubectl does.
 
+use std::sync::Arc;
+
 use anyhow::{Context, anyhow, bail, ensure};
 use k8s_openapi::api::core::v1::Namespace;
 use kube::{
-    Api, ResourceExt,
-    api::{ApiResource, DeleteParams, DynamicObject, ListParams, Patch, PatchParams, PostParams},
+    Api,
+    api::{ApiResource, DeleteParams, DynamicObject, Patch, PatchParams, PostParams},
     discovery::Scope,
 };
 use serde_json::{Value, json};
 
-use super::{Stage, USER};
+use super::Stage;
 use crate::{
     pattern,
     scenario::{Cascade, Subject},
+    timeline::{USER, name},
 };
 
 /// The API server's own words for turning a request down.
@@ -50,10 +53,10 @@ impl Stage {
             if patch.is_object() { Patch::Merge(patch) } else { Patch::Json(serde_json::from_value(patch.clone())?) };
         let params = PatchParams { field_manager: Some("kubectl-patch".to_owned()), ..PatchParams::default() };
         let params = params.validation_strict();
-        for object in self.select_some(subject).await? {
-            let name = object.name_any();
+        for object in self.select_some(subject)? {
+            let name = name(&object);
             self.timeline.note(USER, format_args!("patch {}/{name} with {patch}", subject.kind));
-            self.api(&subject.kind, &subject.namespace)?.patch(&name, &params, &request).await.map_err(explain)?;
+            self.api(&subject.kind, &subject.namespace)?.patch(name, &params, &request).await.map_err(explain)?;
         }
         Ok(())
     }
@@ -64,10 +67,10 @@ impl Stage {
             Cascade::Foreground => DeleteParams::foreground(),
             Cascade::Orphan => DeleteParams::orphan(),
         };
-        for object in self.select_some(subject).await? {
-            let name = object.name_any();
+        for object in self.select_some(subject)? {
+            let name = name(&object);
             self.timeline.note(USER, format_args!("delete {} {name}", self.resource(&subject.kind)?.0.kind));
-            self.api(&subject.kind, &subject.namespace)?.delete(&name, &params).await.map_err(explain)?;
+            self.api(&subject.kind, &subject.namespace)?.delete(name, &params).await.map_err(explain)?;
         }
         Ok(())
     }
@@ -83,22 +86,19 @@ impl Stage {
     }
 
     /// The objects that `subject` picks, perhaps none.
-    pub(super) async fn select(&self, subject: &Subject) -> anyhow::Result<Vec<DynamicObject>> {
-        let api = self.api(&subject.kind, &subject.namespace)?;
-        let mut objects = match &subject.name {
-            Some(name) => api.get_opt(name).await.map_err(explain)?.into_iter().collect(),
-            None => api.list(&ListParams::default()).await.map_err(explain)?.items,
-        };
+    pub(super) fn select(&self, subject: &Subject) -> anyhow::Result<Vec<Arc<Value>>> {
+        let mut objects = self.mirror.borrow().objects(&self.resource(&subject.kind)?.0.kind, &subject.namespace);
         objects.retain(|object| {
-            subject.labels.iter().all(|(key, value)| object.labels().get(key) == Some(value))
-                && subject.filter.as_ref().is_none_or(|filter| pattern::check(filter, &json!(object)).is_ok())
+            subject.name.as_ref().is_none_or(|wanted| wanted == name(object))
+                && subject.labels.iter().all(|(key, value)| object["metadata"]["labels"][key] == *value)
+                && subject.filter.as_ref().is_none_or(|filter| pattern::check(filter, object).is_ok())
         });
         Ok(objects)
     }
 
     /// As `select`, for a step that would otherwise quietly do nothing.
-    pub(super) async fn select_some(&self, subject: &Subject) -> anyhow::Result<Vec<DynamicObject>> {
-        let objects = self.select(subject).await?;
+    pub(super) fn select_some(&self, subject: &Subject) -> anyhow::Result<Vec<Arc<Value>>> {
+        let objects = self.select(subject)?;
         if objects.is_empty() {
             Err(anyhow!("found no {subject} in namespace {}", subject.namespace))
         } else {

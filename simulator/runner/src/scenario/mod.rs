@@ -36,7 +36,15 @@ pub(crate) enum Action {
     Inject { fault: Fault, target: Target },
     Heal(Fault),
     Wait(Duration),
-    Expect { expectation: Expectation, within: Duration, lasting: Duration },
+    Expect { expectation: Expectation, timing: Timing },
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Timing {
+    pub within: Duration,
+    pub lasting: Duration,
+    /// The state passes by itself, so an operator that a mishap holds up may never show it.
+    pub is_fleeting: bool,
 }
 
 /// The objects that a step is about.

@@ -9,7 +9,7 @@ use serde::Deserialize;
 use serde_json::Value;
 use serde_saphyr::Spanned;
 
-use super::{Action, Cascade, Claims, Expectation, Fault, Scenario, Step, Subject, Target};
+use super::{Action, Cascade, Claims, Expectation, Fault, Scenario, Step, Subject, Target, Timing};
 use crate::consensus::ACTIONS;
 
 const DEFAULT_PATIENCE: Duration = Duration::from_secs(5 * 60);
@@ -61,6 +61,7 @@ struct Written {
     equals: Option<Vec<String>>,
     within: Option<String>,
     r#for: Option<String>,
+    fleeting: Option<bool>,
 }
 
 impl Scenario {
@@ -129,7 +130,12 @@ impl Written {
             let lasting = self.r#for.take().map(|time| duration("for", &time)).transpose()?;
             let within = self.within.take().map_or(Ok(DEFAULT_PATIENCE), |time| duration("within", &time))?;
             ensure!(subject != "quiet" || lasting.is_some(), "`expect: quiet` needs `for`, such as `for: 10m`");
-            Action::Expect { expectation: self.expectation(&subject)?, within, lasting: lasting.unwrap_or_default() }
+            let timing = Timing {
+                within,
+                lasting: lasting.unwrap_or_default(),
+                is_fleeting: self.fleeting.take().unwrap_or_default(),
+            };
+            Action::Expect { expectation: self.expectation(&subject)?, timing }
         } else {
             bail!("a step needs one of {VERBS}");
         };
@@ -168,6 +174,7 @@ impl Written {
             ("equals", self.equals.is_some()),
             ("within", self.within.is_some()),
             ("for", self.r#for.is_some()),
+            ("fleeting", self.fleeting.is_some()),
         ];
         keys.into_iter().filter_map(|(key, present)| present.then_some(key)).collect()
     }

@@ -8,7 +8,6 @@ use std::{
     io::{self, IsTerminal, Write},
     net::Ipv4Addr,
     path::PathBuf,
-    sync::Arc,
     time::Duration,
 };
 
@@ -20,8 +19,7 @@ use tracing_subscriber::EnvFilter;
 
 use self::kubeconfig::Kubeconfig;
 use crate::{
-    consensus::Consensus,
-    merges,
+    models,
     operators::{Operators, Selection},
     timeline::Timeline,
 };
@@ -59,7 +57,9 @@ pub(crate) fn serve(options: &Options) -> anyhow::Result<()> {
         let address = listener.local_addr()?;
 
         let (cluster, timeline) = (Cluster::start_at(Timestamp::now()), Timeline::start());
-        let consensus = add_models(&cluster, &timeline);
+        // Somebody is waiting, so pods take no longer than they must.
+        cluster.probe_eagerly();
+        let consensus = models::install(&cluster, &timeline, Duration::ZERO);
         let _operators = Operators::install_selected(&cluster, &options.operators, &consensus).await?;
 
         let _kubeconfig = Kubeconfig::write(&options.kubeconfig, address)?;
@@ -77,26 +77,11 @@ pub(crate) fn serve(options: &Options) -> anyhow::Result<()> {
     })
 }
 
-fn add_models(cluster: &Cluster, timeline: &Timeline) -> Consensus {
-    let consensus = Consensus::new(timeline.clone());
-    cluster.add_model(Arc::new(consensus.clone()));
-    let (narrator, guard) = (timeline.clone(), consensus.clone());
-    cluster.on_change(move |change| {
-        narrator.narrate(change);
-        guard.judge(change);
-    });
-    merges::guard(cluster);
-    consensus
-}
-
 /// Prints the timeline as it grows, until standard output is closed.
 fn narrate(greeting: &str, timeline: &Timeline) -> io::Result<()> {
     io::stdout().write_all(greeting.as_bytes())?;
-    let mut printed = 0;
     loop {
         std::thread::sleep(PRINT_PERIOD);
-        let story = timeline.to_string();
-        io::stdout().write_all(story.get(printed..).unwrap_or_default().as_bytes())?;
-        printed = story.len();
+        timeline.take().iter().try_for_each(|entry| writeln!(io::stdout(), "{entry}"))?;
     }
 }

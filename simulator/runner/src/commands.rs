@@ -1,0 +1,109 @@
+//! `run` and `explore`: finding the scenario files, and telling how each went. Both return whether all passed.
+
+use std::{
+    io::{self, Write},
+    path::{Path, PathBuf},
+};
+
+use anyhow::{Context, ensure};
+use quorate_simulator::{Exploration, Failure, Mishap, Plan};
+use tracing_subscriber::EnvFilter;
+
+use crate::{
+    Input,
+    play::{self, Outcome},
+    report,
+    scenario::Scenario,
+    timeline::clock,
+};
+
+/// How many of a scenario's failed plans are listed.
+const FAILURES_SHOWN: usize = 10;
+
+pub(crate) fn run(input: &Input, quiet: bool) -> anyhow::Result<bool> {
+    for_each(input, |scenario| {
+        let (mut out, outcome) = (io::stdout(), play::play(scenario, None)?);
+        if !quiet || outcome.failure.is_some() {
+            print_timeline(scenario, &outcome)?;
+        }
+        input.report.iter().try_for_each(|file| report::write(file, &scenario.description, &outcome))?;
+        match &outcome.failure {
+            None => writeln!(out, "ok    {} ({} of virtual time)", scenario.path.display(), clock(outcome.took))?,
+            Some(failure) => writeln!(out, "FAIL  {failure}")?,
+        }
+        Ok(outcome.failure.is_none())
+    })
+}
+
+pub(crate) fn explore(input: &Input, only: &[Mishap], single: Option<Plan>) -> anyhow::Result<bool> {
+    let wanted = |plan: Plan| single.is_none_or(|it| it == plan) && (only.is_empty() || only.contains(&plan.mishap));
+    for_each(input, |scenario| {
+        let Exploration { plans, failures, .. } = play::explore(scenario, wanted);
+        let (mut out, path, first) = (io::stdout(), scenario.path.display(), failures.first());
+        if let Some(plan) = single {
+            ensure!(plans > 0 || first.is_some(), "{path} has no write {}; the operators send fewer", plan.write);
+        }
+        let is_told = first.is_some() || single.is_some();
+        if is_told || input.report.is_some() {
+            let mut outcome = play::play(scenario, first.map_or(single, |failure| failure.plan))?;
+            // Only the explorer knows that a run ended unlike the clean one.
+            outcome.failure = first.map(|failure| failure.reason.clone());
+            if is_told {
+                print_timeline(scenario, &outcome)?;
+            }
+            input.report.iter().try_for_each(|file| report::write(file, &scenario.description, &outcome))?;
+        }
+        for Failure { plan, reason, .. } in failures.iter().take(FAILURES_SHOWN) {
+            match plan {
+                Some(plan) => writeln!(out, "FAIL  {plan}: {reason}\n      quorate-sim explore --plan {plan} {path}")?,
+                None => writeln!(out, "FAIL  the clean run: {reason}")?,
+            }
+        }
+        match failures.len() {
+            0 => writeln!(out, "ok    {path} ({plans} plans)")?,
+            failed => writeln!(out, "FAIL  {path} ({failed} failures in {plans} plans)")?,
+        }
+        Ok(failures.is_empty())
+    })
+}
+
+fn print_timeline(scenario: &Scenario, outcome: &Outcome) -> io::Result<()> {
+    let mut out = io::stdout().lock();
+    writeln!(out, "{}", scenario.description)?;
+    outcome.timeline.iter().try_for_each(|entry| writeln!(out, "{entry}"))?;
+    writeln!(out)
+}
+
+/// Reads every scenario before it tries any, so that a mistake in the last costs no time.
+fn for_each(input: &Input, passes: impl Fn(&Scenario) -> anyhow::Result<bool>) -> anyhow::Result<bool> {
+    let filter =
+        EnvFilter::try_new(&input.log_filter).context("--log-filter is not a level or a list of directives")?;
+    tracing_subscriber::fmt().with_env_filter(filter).without_time().with_writer(io::stderr).init();
+
+    let mut scenarios = Vec::new();
+    for path in &input.paths {
+        let files = scenario_files(path).with_context(|| format!("could not read {}", path.display()))?;
+        ensure!(!files.is_empty(), "{} holds no .yaml file", path.display());
+        for file in files {
+            scenarios.push(Scenario::load(&file)?);
+        }
+    }
+    let count = scenarios.len();
+    ensure!(input.report.is_none() || count == 1, "--report shows one run, but {count} scenarios were given; name one");
+    let mut failed = 0;
+    for scenario in &scenarios {
+        failed += usize::from(!passes(scenario)?);
+    }
+    writeln!(io::stdout(), "{} passed, {failed} failed", count - failed)?;
+    Ok(failed == 0)
+}
+
+fn scenario_files(path: &Path) -> io::Result<Vec<PathBuf>> {
+    if !path.is_dir() {
+        return Ok(vec![path.to_owned()]);
+    }
+    let mut entries = path.read_dir()?.map(|entry| Ok(entry?.path())).collect::<io::Result<Vec<_>>>()?;
+    entries.retain(|entry| entry.is_dir() || entry.extension().is_some_and(|it| it == "yaml" || it == "yml"));
+    entries.sort();
+    Ok(entries.iter().map(|entry| scenario_files(entry)).collect::<io::Result<Vec<_>>>()?.concat())
+}
