@@ -211,6 +211,12 @@ async fn an_applied_status_creates_nothing() {
     api.sub("status").apply("m", widget(json!({}))).await.refused(404, "NotFound", r#""w" not found"#);
 }
 
+#[tokio::test]
+async fn an_apply_with_a_uid_creates_nothing() {
+    let reply = Api::rehearse().await.apply("m", with(secret("a"), meta(json!({ "uid": "gone" })))).await;
+    reply.refused(409, "Conflict", "uid mismatch: the provided object specified uid gone, and no existing object");
+}
+
 #[rstest]
 #[case::one_empty_entry(json!([{}]))]
 #[tokio::test]
@@ -218,6 +224,18 @@ async fn the_owners_are_cleared_by(#[case] entries: Value) {
     let api = Api::start().await;
     let applied = api.apply("m", config_map(json!({ "a": "1" }))).await.with_code(201);
     assert_eq!(owners(&api.merge(&applied, meta(json!({ "managedFields": entries }))).await.ok()), json!({}));
+}
+
+#[rstest]
+#[case::unknown_field(service(json!({ "typo": 1 })), ".spec.typo: field not declared in schema")]
+#[case::unknown_custom_field(widget(json!({ "typo": 1 })), ".spec.typo: field not declared in schema")]
+#[case::key_twice(
+    service(json!({ "ports": [{ "port": 80, "name": "a" }, { "port": 80, "name": "b" }] })),
+    r#".spec.ports: duplicate entries for key [port=80,protocol="TCP"]"#
+)]
+#[tokio::test]
+async fn an_intent_must_fit_the_schema(#[case] object: Value, #[case] message: &str) {
+    Api::rehearse().await.with_widgets().await.apply("m", object).await.refused(500, "", message);
 }
 
 #[tokio::test]

@@ -84,6 +84,7 @@ const SPEC_SCHEMA: &str = "spec.validation.openAPIV3Schema.properties[spec]";
 
 #[rstest]
 #[case::untyped(json!({ "properties": {} }), "type: Required", "must not be empty for specified object fields")]
+#[case::bad_default(json!({ "type": "string", "default": 1 }), "default: TypeInvalid", "must be of type string")]
 #[tokio::test]
 async fn a_definition_needs_a_sound_schema(#[case] schema: Value, #[case] cause: &str, #[case] message: &str) {
     let reply = Api::rehearse().await.post(definition("rehearsed.quorate.dev", schema)).await;

@@ -124,6 +124,14 @@ async fn a_marked_object_can_be_edited_but_not_revived_held_anew_or_made_again()
 }
 
 #[tokio::test]
+async fn only_a_deletion_can_mark_an_object() {
+    let api = Api::start().await;
+    let mark = meta(json!({ "deletionTimestamp": "2020-01-01T00:00:00Z" }));
+    let reply = api.merge(&api.create(secret("a")).await, mark).await;
+    reply.invalid(&["metadata.deletionTimestamp: Invalid"], "field is immutable");
+}
+
+#[tokio::test]
 async fn the_mark_starts_a_generation() {
     let api = Api::start().await.with_widgets().await;
     let marked = api.delete(&api.create(held(widget(json!({})))).await).await.ok();

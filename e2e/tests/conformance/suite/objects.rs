@@ -66,6 +66,12 @@ async fn an_absent_object_is_not_found_by_any_verb() {
 }
 
 #[tokio::test]
+async fn a_creation_may_not_carry_a_resource_version() {
+    let reply = Api::start().await.post(with(secret("a"), meta(json!({ "resourceVersion": "1" })))).await;
+    reply.refused(500, "", "resourceVersion should not be set on objects to be created");
+}
+
+#[tokio::test]
 async fn the_body_must_agree_with_the_url() {
     let api = Api::start().await;
     let elsewhere = with(secret("a"), meta(json!({ "namespace": "other" })));

@@ -104,6 +104,21 @@ async fn a_patch_cannot_rename() {
     reply.refused(400, "BadRequest", "the name of the object (b) does not match the name on the URL (a)");
 }
 
+#[tokio::test]
+async fn a_patch_that_gives_a_field_the_wrong_type_is_invalid() {
+    let api = Api::start().await;
+    let reply = api.merge(&api.create(config_map(json!({}))).await, json!({ "data": { "k": 1 } })).await;
+    reply.invalid(&["patch: Invalid"], "");
+}
+
+#[tokio::test]
+async fn under_strict_validation_a_patch_with_an_unknown_field_is_invalid() {
+    let api = Api::start().await;
+    let reply =
+        api.option("fieldValidation", "Strict").merge(&api.create(secret("a")).await, json!({ "typo": 1 })).await;
+    reply.invalid(&["patch: Invalid"], r#"strict decoding error: unknown field "typo""#);
+}
+
 #[rstest]
 #[case::merges_items_by_key(json!({ "image": "db:2" }), json!({ "image": "db:2", "args": ["a"], "env": env(&["A", "B"]) }))]
 #[case::puts_a_new_item_first(json!({ "env": env(&["C"]) }), json!({ "env": env(&["C", "A", "B"]) }))]

@@ -132,3 +132,41 @@ async fn a_right_goes_with_its_binding() {
     api.delete(&object("RoleBinding", &api.namespace)).await.ok();
     forbidden(eventually(async || account.list("Secret").await, |reply| reply.code != 200).await, "list");
 }
+
+const ESCALATION: &str = "is attempting to grant RBAC permissions not currently held";
+
+fn role(name: &str, rule: Value) -> Value {
+    with(object("Role", name), json!({ "rules": [rule] }))
+}
+
+fn wide_role() -> Value {
+    role("wide", rule("", "secrets", &["get"]))
+}
+
+fn binding_of(api: &Api, role: &str) -> Value {
+    with(
+        object("RoleBinding", role),
+        json!({ "roleRef": { "kind": "Role", "name": role }, "subjects": [operator(api)] }),
+    )
+}
+
+#[tokio::test]
+async fn an_account_can_grant_only_what_it_holds() {
+    let (api, account) = granted(rule("rbac.authorization.k8s.io", "*", &["create", "patch"])).await;
+    let held = account.create(role("held", rule("coordination.k8s.io", "leases", &["list"]))).await;
+    account.create(binding_of(&api, "held")).await;
+    let every_verb = json!({ "rules": [rule("coordination.k8s.io", "leases", &["*"])] });
+    account.merge(&held, every_verb).await.refused(403, "Forbidden", ESCALATION);
+    account.post(wide_role()).await.refused(403, "Forbidden", ESCALATION);
+    account.post(binding_of(&api, "wide")).await.refused(404, "NotFound", r#""wide" not found"#);
+    let wide = api.create(wide_role()).await;
+    account.post(binding_of(&api, "wide")).await.refused(403, "Forbidden", ESCALATION);
+    account.merge(&wide, meta(json!({ "ownerReferences": [reference(&held)] }))).await.ok();
+}
+
+#[tokio::test]
+async fn the_verbs_escalate_and_bind_lift_that_limit() {
+    let (api, account) = granted(rule("rbac.authorization.k8s.io", "*", &["create", "escalate", "bind"])).await;
+    account.create(wide_role()).await;
+    account.create(binding_of(&api, "wide")).await;
+}

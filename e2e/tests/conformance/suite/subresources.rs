@@ -33,6 +33,28 @@ async fn the_status_of_a_custom_resource_ignores_all_else() {
 }
 
 #[tokio::test]
+async fn the_status_of_a_built_in_kind_ignores_the_spec_and_not_the_annotations() {
+    let api = Api::start().await;
+    let created = api.create(service(json!({ "type": "LoadBalancer" }))).await;
+    let kept = json!({
+        "metadata": { "annotations": { "a": "b" } },
+        "status": { "loadBalancer": { "ingress": [{ "hostname": "db.example.com" }] } },
+    });
+    let written = api.sub("status").merge(&created, with(kept.clone(), spec(json!({ "selector": null })))).await;
+    assert_includes(&written.ok(), with(kept, spec(created["spec"].clone())));
+}
+
+#[rstest]
+#[case::of_a_stateful_set(stateful_set(idle()), json!({ "a": "b" }))]
+#[case::not_of_a_deployment(deployment(idle()), Value::Null)]
+#[tokio::test]
+async fn a_status_can_change_the_labels(#[case] object: Value, #[case] expected: Value) {
+    let api = Api::start().await;
+    let written = api.sub("status").merge(&api.create(object).await, meta(json!({ "labels": { "a": "b" } }))).await;
+    assert_eq!(written.ok()["metadata"]["labels"], expected);
+}
+
+#[tokio::test]
 async fn a_stale_status_is_a_conflict() {
     let api = Api::start().await.with_widgets().await;
     let first = api.create(widget(json!({}))).await;

@@ -94,6 +94,7 @@ async fn of_a_container(#[case] container: Value, #[case] cause: &str, #[case] m
 #[rstest]
 #[case::no_containers(json!({ "containers": [] }), "spec.containers: Required", "Required value")]
 #[case::container_name_twice(json!({ "initContainers": containing(json!({}))["containers"] }), "spec.initContainers[0].name: Duplicate", r#"Duplicate value: "main""#)]
+#[case::container_twice(json!({ "containers": [{ "name": "a", "image": "a" }, { "name": "a", "image": "a" }] }), "spec.containers[1].name: Duplicate", r#"Duplicate value: "a""#)]
 #[case::volume_name_twice(json!({ "volumes": [{ "name": "v" }, { "name": "v" }] }), "spec.volumes[1].name: Duplicate", r#"Duplicate value: "v""#)]
 #[case::restart_policy(json!({ "restartPolicy": "Often" }), "spec.restartPolicy: NotSupported", r#""Always", "OnFailure", "Never""#)]
 #[case::hostname(json!({ "hostname": "a.b" }), "spec.hostname: Invalid", "must not contain dots")]

@@ -1,8 +1,17 @@
-//! The admission checks that can refuse to create a valid object.
+//! The admission checks that can refuse a valid object.
 
-use k8s_openapi::api::core::v1::Namespace;
+use k8s_openapi::api::{
+    core::v1::Namespace,
+    rbac::v1::{ClusterRole, Role},
+};
+use serde_json::Value;
 
-use super::{ApiError, Result, Store, Write};
+use super::{
+    ApiError, Object, Result, Store, Write,
+    json::{JsonExt, equal_except},
+    rbac::{self, Access, Account},
+};
+use crate::Actor;
 
 impl Store {
     /// Runs before anything is allocated or validated.
@@ -29,4 +38,61 @@ impl Store {
         );
         Err(ApiError::forbidden(&write.kind, name, why))
     }
+
+    /// Keeps an account from handing out, by a role or a binding, more than it may do itself.
+    pub(super) fn check_escalation(&self, write: &Write, new: &Object, old: Option<&Object>) -> Result<()> {
+        let Actor::ServiceAccount { namespace, name } = &write.actor else { return Ok(()) };
+        if write.kind.resource.group != rbac::GROUP || old.is_some_and(|old| only_serves_collection(new, old)) {
+            return Ok(());
+        }
+        let (account, reference) = (Account { namespace, name }, &new.body()["roleRef"]);
+        let (verb, kind, role_name) = match reference["kind"].as_str() {
+            None => ("escalate", write.kind.clone(), new.name()),
+            Some("Role") => ("bind", self.kinds().of::<Role>()?, reference["name"].text()),
+            Some(_) => ("bind", self.kinds().of::<ClusterRole>()?, reference["name"].text()),
+        };
+        let (plural, namespace) = (kind.resource.plural.as_str(), write.namespace.as_str());
+        let exemption = Access { verb, group: rbac::GROUP, plural, subresource: "", namespace, name: role_name };
+        if account.authorize(&exemption, self).is_ok() {
+            return Ok(());
+        }
+        let role = match self.get(&kind, namespace, role_name) {
+            _ if reference.is_null() => new,
+            Some(role) => role,
+            None if kind.namespaced => return Err(ApiError::not_found(&write.kind, role_name)),
+            // It may be one that a real cluster has from the start.
+            None => return Ok(()),
+        };
+        match role.body()["rules"].items().iter().find_map(|rule| lacking(&account, rule, namespace, self)) {
+            None => Ok(()),
+            Some(right) => {
+                let user = account.user();
+                let why = format!("user {user:?} is attempting to grant RBAC permissions not currently held: {right}");
+                Err(ApiError::forbidden(&write.kind, new.name(), why))
+            }
+        }
+    }
+}
+
+/// Whether a change touches nothing but the fields that garbage collection uses.
+fn only_serves_collection(new: &Object, old: &Object) -> bool {
+    let (new, old) = (new.body(), old.body());
+    equal_except(new, old, &["metadata"])
+        && equal_except(&new["metadata"], &old["metadata"], &["finalizers", "ownerReferences", "resourceVersion"])
+}
+
+/// The first thing that `rule` allows and the account may not do.
+fn lacking(account: &Account, rule: &Value, namespace: &str, store: &Store) -> Option<String> {
+    let listed = |field: &str| rule[field].items().iter().map(JsonExt::text);
+    let any_name = rule["resourceNames"].is_null().then_some("");
+    for (group, resource) in listed("apiGroups").flat_map(|group| listed("resources").map(move |it| (group, it))) {
+        let (plural, subresource) = resource.split_once('/').unwrap_or((resource, ""));
+        for name in listed("resourceNames").chain(any_name) {
+            let access = |verb| Access { verb, group, plural, subresource, namespace, name };
+            if let Some(verb) = listed("verbs").find(|verb| account.authorize(&access(verb), store).is_err()) {
+                return Some(format!("{verb} resource {resource:?} in API group {group:?}"));
+            }
+        }
+    }
+    None
 }

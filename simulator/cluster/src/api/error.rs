@@ -16,11 +16,13 @@ pub(crate) struct ApiError {
     reason: &'static str,
     message: String,
     details: Value,
+    /// Why an object could not be decoded, if that is the trouble.
+    undecodable: Option<Box<str>>,
 }
 
 impl ApiError {
     pub(crate) fn new(code: StatusCode, reason: &'static str, message: impl Into<String>) -> Self {
-        Self { code, reason, message: message.into(), details: Value::Null }
+        Self { code, reason, message: message.into(), details: Value::Null, undecodable: None }
     }
 
     pub(crate) fn with_details(self, details: Value) -> Self {
@@ -40,6 +42,21 @@ impl ApiError {
 
     pub(crate) fn bad_request(message: impl Into<String>) -> Self {
         Self::new(StatusCode::BAD_REQUEST, "BadRequest", message)
+    }
+
+    pub(crate) fn undecodable(kind: &Kind, why: String) -> Self {
+        let (kind, version) = (&kind.resource.kind, &kind.resource.version);
+        let error = Self::bad_request(format!("{kind} in version {version:?} cannot be handled as a {kind}: {why}"));
+        Self { undecodable: Some(why.into()), ..error }
+    }
+
+    /// An object that cannot be decoded is a bad request when it is sent whole, and invalid when a patch has made it.
+    pub(crate) fn blaming_the_patch(self) -> Self {
+        let Some(why) = &self.undecodable else { return self };
+        let cause = format!("Invalid value: {why}");
+        let error =
+            Self::new(StatusCode::UNPROCESSABLE_ENTITY, "Invalid", format!(r#" "" is invalid: patch: {cause}"#));
+        error.with_cause("FieldValueInvalid", "patch", &cause)
     }
 
     pub(crate) fn internal(message: impl Into<String>) -> Self {

@@ -34,6 +34,10 @@ impl Problems {
         self.add(field, "FieldValueInvalid", format_args!("Invalid value: {}", show(value)), detail);
     }
 
+    pub(crate) fn wrong_type(&mut self, field: impl Display, value: impl Serialize, detail: impl Display) {
+        self.add(field, "FieldValueTypeInvalid", format_args!("Invalid value: {}", show(value)), detail);
+    }
+
     pub(crate) fn forbidden(&mut self, field: impl Display, detail: impl Display) {
         self.add(field, "FieldValueForbidden", "Forbidden", detail);
     }

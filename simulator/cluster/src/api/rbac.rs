@@ -8,6 +8,8 @@ use serde::de::DeserializeOwned;
 
 use super::{Store, kind};
 
+pub(super) const GROUP: &str = "rbac.authorization.k8s.io";
+
 /// Something that a request wants to do. Parts that do not apply are empty.
 pub(crate) struct Access<'a> {
     pub(crate) verb: &'a str,
@@ -40,7 +42,7 @@ impl Account<'_> {
         if everywhere || (!namespace.is_empty() && here()) { Ok(()) } else { Err(self.refusal(access)) }
     }
 
-    fn user(&self) -> String {
+    pub(super) fn user(&self) -> String {
         format!("system:serviceaccount:{}:{}", self.namespace, self.name)
     }
 

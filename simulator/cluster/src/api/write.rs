@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use k8s_openapi::api::core::v1::Event;
+use k8s_openapi::api::{apps::v1::Deployment, core::v1::Event};
 use serde_json::{Value, json};
 
 use super::{
@@ -85,21 +85,16 @@ impl Write {
         self.identify(&mut body, name)?;
         // The built-in controllers send what they have just serialised from the right type.
         if self.actor != Actor::Kubernetes {
-            let decoded = self.kind.decode(&body).map_err(|why| self.undecodable(&why))?;
+            let decoded = self.kind.decode(&body).map_err(|why| ApiError::undecodable(&self.kind, why))?;
             let unknown = if self.strict { normalize::unknown_fields(&body, &decoded) } else { Vec::new() };
             if !unknown.is_empty() {
                 let listed: Vec<_> = unknown.iter().map(|path| format!("unknown field {path:?}")).collect();
-                return Err(self.undecodable(&format!("strict decoding error: {}", listed.join(", "))));
+                return Err(ApiError::undecodable(&self.kind, format!("strict decoding error: {}", listed.join(", "))));
             }
             body = decoded;
         }
         self.kind.normalize(&mut body);
         Ok(body)
-    }
-
-    fn undecodable(&self, why: &str) -> ApiError {
-        let (kind, version) = (&self.kind.resource.kind, &self.kind.resource.version);
-        ApiError::bad_request(format!("{kind} in version {version:?} cannot be handled as a {kind}: {why}"))
     }
 
     /// Undoes the changes that lie outside the part being written.
@@ -109,14 +104,23 @@ impl Write {
             Part::Main => {}
             Part::Status => {
                 let status = new.unset("status");
-                new = old.clone();
+                let mut sent = std::mem::replace(&mut new, old.clone());
                 new.set("status", status);
+                // Only a custom kind keeps all of its metadata out of it.
+                let shared: &[&str] = match &self.kind {
+                    kind if kind.is_custom() => &[],
+                    kind if kind.is::<Deployment>() => &["annotations"],
+                    _ => &["annotations", "labels"],
+                };
+                for field in shared {
+                    new.child("metadata").set(field, sent.child("metadata").unset(field));
+                }
             }
         }
         new
     }
 
-    /// Refuses a write that was meant for another version of the object, or another object of its name.
+    /// Refuses a write that was meant for another version of the object or another object of its name, or would mark it.
     fn check_preconditions(&self, new: &Value, old: &Object) -> Result<()> {
         let (uid, version) = (new["metadata"]["uid"].text(), new["metadata"]["resourceVersion"].text());
         if !version.is_empty() && version != old.resource_version() {
@@ -126,6 +130,9 @@ impl Write {
         let mut problems = Problems::default();
         if !uid.is_empty() && uid != old.uid() {
             problems.invalid("metadata.uid", uid, "field is immutable");
+        }
+        if !old.is_terminating() {
+            problems.immutable("metadata.deletionTimestamp", &new["metadata"]["deletionTimestamp"], &Value::Null);
         }
         problems.into_result(&self.kind.resource, old.name())
     }
@@ -157,7 +164,7 @@ impl Store {
 
     pub(crate) fn patch(&mut self, write: &Write, name: &str, patch: &Patch) -> Result<Object> {
         let old = self.require(&write.kind, &write.namespace, name)?;
-        self.overwrite(write, &old, patch.apply_to(old.json(), &write.kind)?)
+        self.overwrite(write, &old, patch.apply_to(old.json(), &write.kind)?).map_err(ApiError::blaming_the_patch)
     }
 
     /// Server-side apply, which creates the object if it is absent.
@@ -173,7 +180,7 @@ impl Store {
             (None, "") => drop(intent.child("metadata").unset("resourceVersion")),
             (None, uid) => {
                 let why =
-                    format!("uid mismatch: the provided object specified UID {uid}, and no existing object was found");
+                    format!("uid mismatch: the provided object specified uid {uid}, and no existing object was found");
                 return Err(ApiError::conflict(kind, name, why));
             }
         }
@@ -210,7 +217,7 @@ impl Store {
         let meta = new.child("metadata");
         self.check_namespace(write, meta["name"].as_str().unwrap_or(meta["generateName"].text()))?;
         if !meta["resourceVersion"].is_null() {
-            return Err(ApiError::internal("resourceVersion should not be set on objects to be created"));
+            return Err(ApiError::unclassified("resourceVersion should not be set on objects to be created"));
         }
         if let (None, Some(prefix)) = (meta.get("name"), meta["generateName"].as_str()) {
             let name = self.generate_name(write, prefix);
@@ -265,11 +272,14 @@ impl Store {
             new.child("metadata").set("resourceVersion", (self.revision() + 1).to_string());
         }
         let new = Object::new(new, managers);
+        self.check_escalation(write, &new, old)?;
         let mut problems = Problems::default();
         // The built-in kinds' rules say nothing about status.
         if write.part == Part::Main || write.kind.is_custom() {
             metadata::validate(&write.kind, &new, old, &mut problems);
             write.kind.rules.validate(&new, old, self, &mut problems);
+        } else if write.actor != Actor::Kubernetes {
+            metadata::validate_labels_and_annotations("metadata", new.meta(), &mut problems);
         }
         problems.into_result(&write.kind.resource, new.name())?;
         Ok(new)
@@ -312,7 +322,7 @@ fn check_intent(write: &Write, name: &str, intent: &mut Value) -> Result<()> {
         let resource = &kind.resource;
         let object =
             format!("{}/{name}; {}/{}, Kind={}", write.namespace, resource.group, resource.version, resource.kind);
-        ApiError::internal(format!("failed to create typed patch object ({object}): {why}"))
+        ApiError::unclassified(format!("failed to create typed patch object ({object}): {why}"))
     })
 }
 

@@ -3,7 +3,6 @@
 #![allow(clippy::unwrap_used, clippy::panic)]
 
 mod allocation;
-mod apply;
 mod connections;
 mod custom_resources;
 mod daemon_sets;

@@ -38,7 +38,7 @@ impl Schema {
             Some(expected) if expected != actual && !self.int_or_string => expected,
             _ => return true,
         };
-        problems.invalid(path, actual, format_args!("{path} in body must be of type {expected}: {actual:?}"));
+        problems.wrong_type(path, actual, format_args!("{path} in body must be of type {expected}: {actual:?}"));
         false
     }
 
@@ -66,7 +66,9 @@ impl Schema {
         if let Some(limit) = self.max_length.filter(|limit| length > *limit) {
             problems.too_long(path, limit);
         }
-        let bad_time = self.format.as_deref() == Some("date-time") && text.parse::<jiff::Timestamp>().is_err();
+        if self.format.as_deref() == Some("date-time") && text.parse::<jiff::Timestamp>().is_err() {
+            problems.wrong_type(path, text, format_args!("{path} in body must be of type date-time: {text:?}"));
+        }
         let faults = [
             self.min_length
                 .filter(|least| length < *least)
@@ -75,7 +77,6 @@ impl Schema {
                 .as_ref()
                 .filter(|pattern| !pattern.0.is_match(text))
                 .map(|pattern| format!("should match '{}'", pattern.0)),
-            bad_time.then(|| format!("must be of type date-time: {text:?}")),
         ];
         faults.into_iter().flatten().collect()
     }

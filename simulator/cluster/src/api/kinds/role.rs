@@ -3,9 +3,7 @@
 use k8s_openapi::api::rbac::v1::{ClusterRole, ClusterRoleBinding, Role, RoleBinding};
 use serde_json::Value;
 
-use crate::api::{Kind, Object, Store, json::JsonExt, kind::Rules, names::Syntax, problems::Problems};
-
-const GROUP: &str = "rbac.authorization.k8s.io";
+use crate::api::{Kind, Object, Store, json::JsonExt, kind::Rules, names::Syntax, problems::Problems, rbac::GROUP};
 
 pub(super) fn role() -> Kind {
     kind(true, Kind::typed::<Role>(RoleRules))
