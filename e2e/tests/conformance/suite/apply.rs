@@ -218,6 +218,7 @@ async fn an_apply_with_a_uid_creates_nothing() {
 }
 
 #[rstest]
+#[case::an_empty_list(json!([]))]
 #[case::one_empty_entry(json!([{}]))]
 #[tokio::test]
 async fn the_owners_are_cleared_by(#[case] entries: Value) {

@@ -52,11 +52,10 @@ impl Writer<'_> {
 }
 
 impl Managers {
-    /// The `managedFields` of a request, if they are meant to replace the stored ones. An empty list is not, and a
-    /// list of one empty entry clears them.
+    /// The `managedFields` of a request, if they are meant to replace the stored ones. An empty list clears them,
+    /// as does a list of one empty entry.
     pub(crate) fn from_request(sent: &Value) -> Option<Self> {
-        match sent.items() {
-            [] => None,
+        match sent.as_array()?.as_slice() {
             [only] if *only == json!({}) => Some(Self::default()),
             entries => entries.iter().map(Entry::from_json).collect::<Option<_>>().map(Self),
         }
