@@ -44,9 +44,15 @@ struct Running {
 
 impl Drop for Running {
     fn drop(&mut self) {
-        // Models and observers may hold handles, which would keep the storage in memory for ever.
-        let _models = std::mem::take(&mut *self.shared.models.lock());
-        self.shared.server.forget_observers();
+        self.shared.release();
+    }
+}
+
+impl Shared {
+    /// Models and observers may hold handles, which would keep the storage in memory for ever.
+    fn release(&self) {
+        let _models = std::mem::take(&mut *self.models.lock());
+        self.server.forget_observers();
     }
 }
 
@@ -251,6 +257,11 @@ impl Cluster {
     /// While set, anyone's creation or update of an Event is acknowledged and not stored.
     pub fn drop_events(&self, drop: bool) {
         self.server().write(|store| store.drops_events = drop);
+    }
+
+    /// Lets go of the models and observers, even if one of them keeps the cluster running.
+    pub(crate) fn release(&self) {
+        self.shared.release();
     }
 
     pub(crate) fn server(&self) -> &Arc<ApiServer> {

@@ -8,7 +8,8 @@ use serde_json::Value;
 use crate::Change;
 
 /// Versions, and what the cluster allocates.
-const INCIDENTAL_FIELDS: [&str; 4] = ["resourceVersion", "nodeName", "nodePort", "healthCheckNodePort"];
+const INCIDENTAL_FIELDS: [&str; 6] =
+    ["resourceVersion", "generation", "observedGeneration", "nodeName", "nodePort", "healthCheckNodePort"];
 const GENERATED_SUFFIX: usize = 5;
 
 /// UIDs, times and addresses, wherever they stand.

@@ -175,6 +175,7 @@ impl<'a> Explorer<'a> {
             let message = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
             Err(format!("the scenario panicked: {}", message.unwrap_or("no message")))
         });
+        cluster.release();
         let failure = |reason| Failure { plan, reason, timeline: timeline(&cluster) };
         outcome.map_err(failure)?;
         let end = EndState::of(&cluster.changes(0), &self.ignore);

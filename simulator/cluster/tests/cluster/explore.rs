@@ -1,6 +1,6 @@
 //! Three controllers with planted bugs pass a clean run, and the explorer catches each.
 
-use std::{collections::BTreeSet, time::Duration};
+use std::{collections::BTreeSet, sync::Arc, time::Duration};
 
 use futures::{StreamExt, future::pending};
 use k8s_openapi::api::core::v1::{ConfigMap, Secret};
@@ -154,6 +154,19 @@ fn a_write_that_is_not_retried_or_not_idempotent_is_caught() {
 fn a_scenario_that_panics_is_a_failure_of_the_clean_run() {
     let exploration = explore(|_| pending(), async |_| panic!("not so"));
     assert_eq!((exploration.plans, &*exploration.failures[0].reason), (0, "the scenario panicked: not so"));
+}
+
+#[test]
+fn a_run_is_freed_even_if_an_observer_holds_its_cluster() {
+    let witness = Arc::new(());
+    let exploration = explore(
+        |_| pending(),
+        async |cluster| {
+            let held = (cluster.clone(), witness.clone());
+            cluster.on_change(move |_| drop(held.clone()));
+        },
+    );
+    assert_eq!((exploration.failures.len(), Arc::strong_count(&witness)), (0, 1));
 }
 
 #[test]
