@@ -3,7 +3,10 @@
 mod drift;
 mod quantity;
 
-use std::fmt;
+use std::{
+    fmt,
+    sync::{Arc, OnceLock},
+};
 
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::OwnerReference;
 use kube::api::{ApiResource, DynamicObject, ObjectMeta};
@@ -70,7 +73,7 @@ pub fn controller(metadata: &ObjectMeta) -> Option<&OwnerReference> {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Desired {
     kind: Kind,
-    body: Value,
+    body: Arc<Value>,
     hash: String,
     exclusive: &'static [&'static str],
 }
@@ -79,7 +82,12 @@ impl Desired {
     /// Wants `object`. What others add to it survives.
     pub fn new<K: k8s_openapi::Resource + Serialize>(object: &K) -> Self {
         let body = json!(object);
-        Self { kind: Kind::of::<K>(), hash: names::digest(body.to_string().as_bytes(), 16), body, exclusive: &[] }
+        Self {
+            kind: Kind::of::<K>(),
+            hash: names::digest(body.to_string().as_bytes(), 16),
+            body: Arc::new(body),
+            exclusive: &[],
+        }
     }
 
     /// Names, as JSON pointers, the parts in which others' additions do not survive.
@@ -110,11 +118,13 @@ impl Desired {
 
     /// Whether applying this to `live` would change nothing.
     pub fn is_met_by(&self, live: &Live) -> bool {
-        self.was_applied_to(live) && self.intruded(live).next().is_none() && contains(&live.value(), &self.body)
+        self.was_applied_to(live)
+            && self.intruded(live).next().is_none()
+            && *live.is_intact.0.get_or_init(|| contains(&live.value(), &self.body))
     }
 
     pub(crate) fn stamped(&self) -> Value {
-        let mut body = self.body.clone();
+        let mut body = Value::clone(&self.body);
         body["metadata"]["annotations"][HASH] = self.hash.as_str().into();
         body
     }
@@ -157,6 +167,18 @@ pub struct Live {
     set_by_others: Vec<Value>,
     /// Text takes a tenth of the memory of a parsed tree.
     json: Box<str>,
+    /// Whether it still has the values of the object that its hash names, which every reconcile asks.
+    is_intact: Memo,
+}
+
+/// An answer that is worked out once, and is no part of its holder's identity.
+#[derive(Clone, Debug, Default)]
+struct Memo(OnceLock<bool>);
+
+impl PartialEq for Memo {
+    fn eq(&self, _: &Self) -> bool {
+        true
+    }
 }
 
 impl Live {
@@ -183,6 +205,7 @@ impl Live {
             hash,
             set_by_others: others.filter_map(|entry| Some(entry.fields_v1?.0)).collect(),
             json: body.to_string().into(),
+            is_intact: Memo::default(),
         }
     }
 

@@ -1,5 +1,7 @@
 //! The StatefulSet that runs the members.
 
+use std::cell::OnceCell;
+
 use k8s_openapi::{
     api::{
         apps::v1::{StatefulSet, StatefulSetSpec, StatefulSetUpdateStrategy},
@@ -22,6 +24,8 @@ pub(crate) struct Workload {
     spec: StatefulSetSpec,
     /// The fields of the RSM's spec that asked for such a change, and were passed over.
     pub refused: Vec<&'static str>,
+    /// The first StatefulSet that was asked for, with its size. A plan mostly asks for the same again.
+    built: OnceCell<(i32, Desired)>,
 }
 
 impl Workload {
@@ -36,7 +40,7 @@ impl Workload {
             update_strategy: Some(update_strategy(group)),
             ..StatefulSetSpec::default()
         };
-        let mut workload = Self { spec, refused: Vec::new() };
+        let mut workload = Self { spec, refused: Vec::new(), built: OnceCell::new() };
         if let Some(live) = live {
             workload.keep_immutable_fields(live);
         }
@@ -74,6 +78,13 @@ impl Workload {
     }
 
     pub(crate) fn stateful_set(&self, group: &Group, size: i32) -> Desired {
+        match self.built.get_or_init(|| (size, self.build(group, size))) {
+            (built, desired) if *built == size => desired.clone(),
+            _ => self.build(group, size),
+        }
+    }
+
+    fn build(&self, group: &Group, size: i32) -> Desired {
         let labels = labels([(keys::GENERATION, &group.generation.to_string())]);
         let stateful_set = StatefulSet {
             metadata: metadata(group, group.name.to_owned(), labels, Labels::new(), Some(Scope::StatefulSet)),
