@@ -8,7 +8,7 @@ DEMOS := simulator/scenarios/rsm/etcd-grows-shrinks-fails-over-and-updates.yaml 
 BUILD := $(CARGO) build --locked --workspace --all-targets
 BIN = $(shell $(CARGO) metadata --format-version 1 --no-deps | sed 's/.*"target_directory":"\([^"]*\)".*/\1/')/debug
 
-.PHONY: help demo test check crds compat e2e images build
+.PHONY: help demo test explore bench check crds compat e2e images build
 
 help: ## List these commands
 	@awk -F ':.*## ' '/^[a-z0-9]+:.*## / { printf "  make %-8s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -16,8 +16,14 @@ help: ## List these commands
 demo: build ## Show the operators' main flows on the simulator, as a timeline
 	@"$(BIN)/quorate-sim" run $(DEMOS)
 
-test: ## Run the unit tests and the simulator scenarios
+test: ## Run the unit tests and the simulator scenarios, with crashes in the main flows
 	$(CARGO) test --locked --workspace
+
+explore: ## Play every scenario under every crash, failed write and faulty watch [ONLY=rsm|svc-merger]
+	$(CARGO) run --locked --release -p quorate-sim -- explore simulator/scenarios/$(ONLY)
+
+bench: ## Measure the figures in the docs [ONLY=simulator]
+	$(CARGO) bench --locked -p quorate-sim --bench $(or $(ONLY),simulator)
 
 check: build ## Check formatting, lints, and that generated files are current
 	$(CARGO) fmt --all --check

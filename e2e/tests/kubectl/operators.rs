@@ -43,6 +43,8 @@ fn etcd_elects_a_leader_and_grows() {
     kubectl.run("label rsm etcd team=storage");
     kubectl.run(r#"patch rsm etcd --type=merge -p {"spec":{"replicas":4}}"#);
     watch.until(" 4 4 ");
+    kubectl.run("scale rsm/etcd --replicas 5");
+    watch.until(" 5 5 ");
     kubectl.refuses(r#"patch rsm etcd --type=merge -p {"spec":{"replicas":-1}}"#, "spec.replicas");
 
     kubectl.run("delete rsm etcd --timeout=120s");

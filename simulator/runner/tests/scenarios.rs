@@ -1,4 +1,4 @@
-//! Makes each file in `simulator/scenarios` a test.
+//! Makes each file in `simulator/scenarios` a test, and explores a few of them.
 
 use std::{
     io,
@@ -8,16 +8,30 @@ use std::{
 
 use libtest_mimic::{Arguments, Failed, Trial};
 
+/// The main flows, and those in which a mishap has found a bug. `make explore` plays every plan of every scenario.
+const EXPLORED: [(&str, &str); 6] = [
+    ("crash", "rsm/three-to-five-to-three"),
+    ("crash", "rsm/a-failover-and-an-update"),
+    ("crash", "rsm/deletion-removes-the-children-and-keeps-the-claims"),
+    ("crash", "svc-merger/blue-green-and-back"),
+    ("crash", "svc-merger/pod-labels-cost-one-rollout-each-way"),
+    ("watch-cut", "svc-merger/a-slice-deleted-at-once-is-made-again"),
+];
+
 fn main() -> io::Result<ExitCode> {
     let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("../scenarios");
     let mut trials = Vec::new();
     for directory in sorted_entries(&root)? {
         for file in sorted_entries(&directory)? {
             let name = file.strip_prefix(&root).unwrap_or(&file).with_extension("").display().to_string();
-            trials.push(Trial::test(name, move || play(&file)));
+            trials.push(Trial::test(name, move || quorate_sim("run --quiet", &file)));
         }
     }
     assert!(!trials.is_empty(), "{} holds no scenarios", root.display());
+    for (mishaps, name) in EXPLORED {
+        let (command, file) = (format!("explore --only {mishaps}"), root.join(name).with_extension("yaml"));
+        trials.push(Trial::test(format!("{mishaps}/{name}"), move || quorate_sim(&command, &file)));
+    }
     Ok(libtest_mimic::run(&Arguments::from_args(), trials).exit_code())
 }
 
@@ -27,8 +41,8 @@ fn sorted_entries(directory: &Path) -> io::Result<Vec<PathBuf>> {
     Ok(entries)
 }
 
-fn play(file: &Path) -> Result<(), Failed> {
-    let output = Command::new(env!("CARGO_BIN_EXE_quorate-sim")).args(["run", "--quiet"]).arg(file).output()?;
+fn quorate_sim(command: &str, file: &Path) -> Result<(), Failed> {
+    let output = Command::new(env!("CARGO_BIN_EXE_quorate-sim")).args(command.split(' ')).arg(file).output()?;
     if output.status.success() {
         return Ok(());
     }

@@ -7,6 +7,7 @@ steps:
   - delete: pod/etcd-2
   - expect: rsm/etcd
     is: not Ready
+    fleeting: true
   - expect: rsm/etcd
     is: Ready
   - inject: false-leader

@@ -17,6 +17,7 @@ steps:
       metadata: {labels: {theirs: kept, newproj.controller.proj/merged: "true"}, annotations: {theirs: kept}}
       spec: {type: NodePort, selector: null, ports: [{name: http, port: 80, nodePort: 30080}]}
   - {expect: services, where: {spec: {ports: [{name: more}]}}, count: 0}
+  - {expect: quiet, for: 10s}
 
   - patch: endpointslices
     labels: {endpointslice.kubernetes.io/managed-by: svc-merger.newproj.controller.proj}

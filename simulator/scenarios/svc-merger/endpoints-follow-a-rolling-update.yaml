@@ -10,6 +10,7 @@ steps:
   - expect: endpointslices
     labels: {kubernetes.io/service-name: web}
     has: {endpoints: [{conditions: {ready: false, serving: true, terminating: true}}]}
+    fleeting: true
   - expect: svcmergerobj/web
     is: Ready
     within: 0s

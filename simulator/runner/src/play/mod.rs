@@ -6,6 +6,8 @@ mod faults;
 mod mirror;
 mod objects;
 #[cfg(test)]
+mod repeatable;
+#[cfg(test)]
 mod tests;
 
 use std::{

@@ -212,9 +212,16 @@ fn a_merge_that_loses_a_service_fails_the_run(
     assert!(complaint.contains(expected), "{complaint}");
 }
 
-#[test]
-fn blue_green_survives_a_crash_after_each_write() {
-    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("../scenarios/svc-merger/blue-green-and-back.yaml");
-    let exploration = explore(&Scenario::load(&path).unwrap(), |plan| plan.mishap == quorate_simulator::Mishap::Crash);
-    assert!(exploration.plans > 10 && exploration.failures.is_empty(), "{exploration:#?}");
+#[rstest]
+#[case::a_state_that_never_comes("{expect: pod/nobody, within: 1s}", false)]
+#[case::unless_it_is_fleeting("{expect: pod/nobody, within: 1s, fleeting: true}", true)]
+#[case::a_lapse_that_is_not_mended(
+    "{apply: {apiVersion: v1, kind: ConfigMap, metadata: {name: a,
+    ownerReferences: [{apiVersion: v1, kind: Pod, name: b, uid: gone}]}}}, {expect: cm/a, for: 5m}",
+    false
+)]
+fn a_mishap_excuses_little(#[case] steps: &str, #[case] passes: bool) {
+    let scenario = merge_scenario(&format!("apply: merge.yaml, wait: 1s, {steps}"));
+    assert!(play(&scenario, None).unwrap().failure.is_some());
+    assert_eq!(play(&scenario, "crash:1".parse().ok()).unwrap().failure.is_none(), passes);
 }

@@ -339,6 +339,38 @@ mod tests {
         assert!(error.contains(expected), "{error}");
     }
 
+    #[rstest]
+    #[case::crlf(|text: &str| text.replace('\n', "\r\n"))]
+    #[case::byte_order_mark(|text: &str| format!("\u{FEFF}{text}"))]
+    #[case::comments(|text: &str| format!("# a: b\n{}", text.replace('\n', " # c\n")))]
+    #[case::empty_documents(|text: &str| format!("---\n# Nothing.\n---\n{text}---\n...\n"))]
+    #[case::anchors(|text: &str| text.replacen("{a: b}", "&same {a: b}", 1).replace(": {a: b}", ": *same"))]
+    #[case::merge_keys(|text: &str| text.replacen("{a: b}", "&same {a: b}", 1).replace(": {a: b}", ": {<<: *same}"))]
+    fn untidy_files_read_like_clean_ones(#[case] untidy: fn(&str) -> String) {
+        let directory = tempfile::tempdir().unwrap();
+        let manifest = "apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: a\n  labels: {a: b}\ndata: {a: b}\n";
+        let steps =
+            "steps:\n- apply: map.yaml\n  with: {data: {c: d}}\n- delete: cm\n  labels: {a: b}\n  where: {a: b}\n";
+        for (name, text) in [("map.yaml", manifest), ("s.yaml", steps)] {
+            assert_ne!(untidy(text), text);
+            std::fs::write(directory.path().join(name), untidy(text)).unwrap();
+        }
+        let steps = Scenario::load(&directory.path().join("s.yaml")).unwrap().steps;
+        let [Step { action: Action::Apply { objects, .. }, .. }, Step { action: Action::Delete { subject, .. }, .. }] =
+            &steps[..]
+        else {
+            panic!("the steps are not an apply and a delete");
+        };
+        let metadata = serde_json::json!({"name": "a", "labels": {"a": "b"}});
+        assert_eq!(
+            *objects,
+            [
+                serde_json::json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": metadata, "data": {"a": "b", "c": "d"}})
+            ]
+        );
+        assert_eq!(subject.to_string(), r#"cm a=b where {"a":"b"}"#);
+    }
+
     #[test]
     fn an_unknown_flag_is_reported_with_its_line() {
         let error = Scenario::parse(Path::new("s.yaml"), "steps: [wait: 1s]\nflags: {rsm: [--fast]}").err().unwrap();
