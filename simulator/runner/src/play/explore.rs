@@ -45,6 +45,10 @@ pub(super) async fn settle(cluster: &Cluster) -> Result<(), SettleError> {
 }
 
 fn drop_derived(object: &mut Value) {
+    // Which node a `node-failure` strikes follows from where its pod was placed.
+    if object["kind"] == "Node" {
+        *object = Value::Null;
+    }
     for map in ["/metadata/annotations", "/data"] {
         if let Some(Value::Object(entries)) = object.pointer_mut(map) {
             entries.retain(|key, _| !DERIVED.contains(&key.as_str()));
