@@ -245,3 +245,11 @@ async fn an_intent_may_not_carry_managed_fields() {
     let applied = api.apply("m", config_map(json!({ "a": "1" }))).await.with_code(201);
     api.apply("m", applied).await.refused(400, "BadRequest", "metadata.managedFields must be nil");
 }
+
+#[tokio::test]
+async fn an_apply_needs_a_manager_and_only_an_apply_can_force() {
+    let api = Api::start().await;
+    api.apply("", secret("a")).await.invalid(&["fieldManager: Required"], "is required for apply patch");
+    let forced = api.force().merge(&api.create(secret("a")).await, json!({})).await;
+    forced.invalid(&["force: Forbidden"], "may not be specified for non-apply patch");
+}

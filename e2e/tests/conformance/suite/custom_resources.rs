@@ -53,6 +53,22 @@ async fn the_schema_refuses(#[case] spec: Value, #[case] cause: &str, #[case] me
     Api::rehearse().await.with_widgets().await.post(widget(spec)).await.invalid(&[cause], message);
 }
 
+#[rstest]
+#[case::type_(json!({ "colour": "red", "note": 1 }), "spec.note: TypeInvalid", r#"spec.note in body must be of type string: "integer""#)]
+#[case::type_in_a_map(json!({ "limits": { "a": "b" } }), "spec.limits.a: TypeInvalid", r#"must be of type integer: "string""#)]
+#[case::int_or_string(json!({ "port": true }), "spec.port: TypeInvalid", r#"must be of type integer,string: "boolean""#)]
+#[case::format(json!({ "since": "today" }), "spec.since: TypeInvalid", r#"must be of type date-time: "today""#)]
+#[case::enum_(json!({ "colour": "tan" }), "spec.colour: NotSupported", r#"Unsupported value: "tan": supported values: "red", "blue""#)]
+#[case::required(json!({ "range": { "low": 7 } }), "spec.range.high: Required", "Required value")]
+#[case::max_length(json!({ "code": "abcde" }), "spec.code: TooLong", "may not be more than 4 bytes")]
+#[case::max_items(json!({ "args": ["a", "b", "c"] }), "spec.args: TooMany", "Too many: 3: must have at most 2 items")]
+#[tokio::test]
+async fn the_schema_refuses_and_the_rules_are_skipped(#[case] spec: Value, #[case] cause: &str, #[case] message: &str) {
+    let reply = Api::rehearse().await.with_widgets().await.post(widget(spec)).await;
+    assert!(reply.body["message"].as_str().unwrap().contains("some validation rules were not checked"), "{reply:?}");
+    reply.invalid(&["<nil>: Invalid", cause], message);
+}
+
 #[tokio::test]
 async fn a_kind_is_served_for_as_long_as_its_definition_exists() {
     let api = Api::start().await;
@@ -80,10 +96,25 @@ async fn without_the_subresource_a_status_is_written_with_the_rest_and_starts_a_
     api.sub("status").get(&written).await.refused(404, "NotFound", "");
 }
 
+#[tokio::test]
+async fn a_stricter_schema_spares_the_values_that_do_not_change() {
+    let api = Api::start().await;
+    let sized = |size: u32| spec(json!({ "size": size }));
+    let (crd, widget) = own_definition(&api, json!({ "type": "integer" }));
+    api.define(crd).await;
+    let created = api.create(with(widget, sized(13))).await;
+    let stricter = json!({ "type": "integer", "maximum": 9, "x-kubernetes-validations": [{ "rule": "self != 13" }] });
+    api.define(own_definition(&api, stricter).0).await;
+    let grown = eventually(async || api.dry_run().merge(&created, sized(14)).await, |reply| reply.code != 200).await;
+    grown.invalid(&["spec.size: Invalid"], "should be less than or equal to 9");
+    api.merge(&created, spec(json!({ "note": "still here" }))).await.ok();
+}
+
 const SPEC_SCHEMA: &str = "spec.validation.openAPIV3Schema.properties[spec]";
 
 #[rstest]
 #[case::untyped(json!({ "properties": {} }), "type: Required", "must not be empty for specified object fields")]
+#[case::bad_rule(json!({ "type": "object", "x-kubernetes-validations": [{ "rule": "self ==" }] }), "x-kubernetes-validations[0].rule: Invalid", "compilation failed")]
 #[case::bad_default(json!({ "type": "string", "default": 1 }), "default: TypeInvalid", "must be of type string")]
 #[tokio::test]
 async fn a_definition_needs_a_sound_schema(#[case] schema: Value, #[case] cause: &str, #[case] message: &str) {

@@ -24,6 +24,13 @@ async fn a_rule_refuses(#[case] spec: Value, #[case] cause: &str, #[case] messag
 }
 
 #[tokio::test]
+async fn rules_and_bounds_are_reported_together() {
+    let sent = widget(with(range(8, 1), json!({ "size": 100 })));
+    let causes = ["spec.range.low: Forbidden", "spec.range: Invalid", "spec.size: Invalid"];
+    Api::rehearse().await.with_widgets().await.post(sent).await.invalid(&causes, "is upside down");
+}
+
+#[tokio::test]
 async fn a_rule_sees_the_object_as_patched() {
     let (api, created) = with_widget(range(1, 2)).await;
     api.merge(&created, spec(json!({ "range": { "low": 2 } }))).await.ok();
@@ -57,4 +64,13 @@ async fn a_transition_rule_does_not_see_its_field_come_or_go() {
 async fn a_transition_rule_on_the_parent_does() {
     let (api, created) = with_widget(json!({ "seal": "wax" })).await;
     api.merge(&created, spec(json!({ "seal": null }))).await.invalid(&["spec: Invalid"], "the seal cannot be removed");
+}
+
+#[tokio::test]
+async fn a_transition_rule_pairs_the_items_of_a_list_by_key() {
+    let parts = |parts: [(&str, u32); 2]| json!({ "parts": parts.map(|(name, weight)| json!({ "name": name, "weight": weight })) });
+    let (api, created) = with_widget(parts([("a", 1), ("b", 5)])).await;
+    api.merge(&created, spec(parts([("b", 5), ("a", 2)]))).await.ok();
+    let lighter = api.merge(&created, spec(parts([("a", 9), ("b", 4)]))).await;
+    lighter.invalid(&["spec.parts[1].weight: Invalid"], "only grows");
 }

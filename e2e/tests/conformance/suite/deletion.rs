@@ -25,6 +25,7 @@ async fn three_generations(api: &Api) -> [Value; 3] {
 }
 
 #[rstest]
+#[case::secret(secret("a"), json!({ "kind": "secrets" }))]
 #[case::stateful_set(stateful_set(idle()), json!({ "kind": "statefulsets", "group": "apps" }))]
 #[case::custom_resource(widget(json!({})), json!({ "kind": "widgets", "group": "conformance.quorate.dev" }))]
 #[tokio::test]
@@ -69,6 +70,13 @@ async fn a_dry_deletion_removes_and_marks_nothing() {
     let foreground = with(policy("Foreground"), json!({ "dryRun": ["All"] }));
     assert!(is_terminating(&api.delete_with(&created, foreground).await.ok()));
     assert_eq!(api.read(&created).await, created);
+}
+
+#[tokio::test]
+async fn an_unknown_policy_is_refused() {
+    let api = Api::start().await;
+    let reply = api.delete_with(&api.create(secret("a")).await, policy("Sideways")).await;
+    reply.invalid(&["propagationPolicy: NotSupported"], r#"Unsupported value: "Sideways""#);
 }
 
 #[tokio::test]

@@ -165,6 +165,25 @@ async fn some_kinds_are_updated_only_with_a_version(#[case] object: Value) {
     api.put(object).await.invalid(&["metadata.resourceVersion: Invalid"], "must be specified for an update");
 }
 
+#[rstest]
+#[case::lease(lease(json!({})))]
+#[case::service(service(json!({})))]
+#[case::role(object("Role", "a"))]
+#[tokio::test]
+async fn some_kinds_are_created_by_an_update(#[case] object: Value) {
+    let api = Api::start().await;
+    let created = api.put(object).await.with_code(201);
+    assert_eq!(api.read(&created).await, created);
+}
+
+#[tokio::test]
+async fn an_update_does_not_bring_back_a_deleted_lease() {
+    let api = Api::start().await;
+    let created = api.create(lease(json!({}))).await;
+    api.delete(&created).await.ok();
+    api.put(created).await.refused(409, "Conflict", "Precondition failed: UID in precondition");
+}
+
 #[tokio::test]
 async fn a_write_that_changes_nothing_keeps_the_version_and_tells_no_watcher() {
     let api = Api::start().await;
@@ -208,6 +227,12 @@ async fn a_dry_change_answers_and_stores_nothing() {
     }
     dry.post(config_map(json!({}))).await.refused(409, "AlreadyExists", "already exists");
     assert_eq!(api.read(&first).await, first);
+}
+
+#[tokio::test]
+async fn the_only_dry_run_is_all() {
+    let reply = Api::start().await.option("dryRun", "Some").post(secret("a")).await;
+    reply.invalid(&["dryRun: NotSupported"], r#"supported values: "All""#);
 }
 
 #[rstest]

@@ -37,6 +37,14 @@ fn forbidden(reply: Reply, action: &str) {
 }
 
 #[tokio::test]
+async fn a_refusal_names_the_user_and_the_request_and_hides_whether_the_object_exists() {
+    let message = r#"statefulsets.apps "db" is forbidden: User "system:serviceaccount:default:nobody" cannot get resource "statefulsets" in API group "apps" in the namespace "default""#;
+    let details =
+        Api::rehearse().await.account("nobody").get(&stateful_set(idle())).await.refused(403, "Forbidden", message);
+    assert_eq!(details, json!({ "name": "db", "group": "apps", "kind": "statefulsets" }));
+}
+
+#[tokio::test]
 async fn each_verb_is_granted_by_itself() {
     let (_api, account) = granted(rule("", "secrets", &["get", "update", "delete"])).await;
     let read = account.read(&secret("a")).await;
@@ -124,6 +132,12 @@ async fn an_apply_that_creates_needs_that_right_too() {
     let (_api, account) = granted(rule("", "secrets", &["patch"])).await;
     account.apply("m", secret("a")).await.ok();
     account.apply("m", secret("b")).await.refused(403, "Forbidden", r#"secrets "b" is forbidden"#);
+}
+
+#[tokio::test]
+async fn an_update_that_creates_needs_that_right_too() {
+    let (_api, account) = granted(rule("coordination.k8s.io", "leases", &["update"])).await;
+    account.put(lease(json!({}))).await.refused(403, "Forbidden", r#"leases.coordination.k8s.io "lock" is forbidden"#);
 }
 
 #[tokio::test]

@@ -159,3 +159,12 @@ async fn a_dry_scale_changes_nothing() {
     assert_includes(&api.sub("scale").dry_run().merge(&created, replicas(5)).await.ok(), replicas(5));
     assert_eq!(api.read(&created).await, created);
 }
+
+#[tokio::test]
+async fn scaling_takes_the_replicas_from_their_applier() {
+    let api = Api::start().await;
+    let applied = api.apply("m", parked("StatefulSet", 0)).await.with_code(201);
+    api.sub("scale").by("scaler").merge(&applied, replicas(1)).await.ok();
+    let message = r#"conflict with "scaler" with subresource "scale" using apps/v1: .spec.replicas"#;
+    api.apply("m", parked("StatefulSet", 0)).await.refused(409, "Conflict", message);
+}

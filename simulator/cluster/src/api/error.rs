@@ -35,9 +35,7 @@ impl ApiError {
     }
 
     fn about(self, kind: &Kind, name: &str) -> Self {
-        let mut details = json!({ "name": name, "kind": kind.resource.plural });
-        details.set("group", Some(kind.resource.group.as_str()).filter(|group| !group.is_empty()));
-        self.with_details(details)
+        self.with_details(details(&kind.resource.group, &kind.resource.plural, name))
     }
 
     pub(crate) fn bad_request(message: impl Into<String>) -> Self {
@@ -121,4 +119,9 @@ impl ApiError {
         status.set("details", self.details.clone());
         status
     }
+}
+
+/// The `details` of a Status about an object, or about a collection if `name` is empty.
+pub(super) fn details(group: &str, plural: &str, name: &str) -> Value {
+    [("name", name), ("group", group), ("kind", plural)].into_iter().filter(|(_, text)| !text.is_empty()).collect()
 }

@@ -86,6 +86,13 @@ impl Problems {
         }
     }
 
+    /// Whether a value is missing, or not of the type or size that CEL rules may count on.
+    pub(crate) fn blocks_rules(&self) -> bool {
+        self.0
+            .iter()
+            .any(|cause| !matches!(cause.reason, "FieldValueInvalid" | "FieldValueDuplicate" | "FieldValueForbidden"))
+    }
+
     pub(crate) fn is_empty(&self) -> bool {
         self.0.is_empty()
     }

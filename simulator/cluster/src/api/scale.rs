@@ -137,8 +137,6 @@ impl ScalePaths {
         let mut intent = self.change(&scale, replicas(&scale));
         intent.set("apiVersion", write.kind.resource.api_version.as_str());
         intent.set("kind", write.kind.resource.kind.as_str());
-        // Under its own name, this intent would replace all that the manager has applied to the object itself.
-        let write = Write { manager: format!("{}/scale", write.manager), ..write };
         Ok(self.show(&store.apply(&write, name, intent, force)?))
     }
 

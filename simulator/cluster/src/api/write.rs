@@ -37,6 +37,18 @@ pub(crate) struct Write {
 pub(crate) enum Part {
     Main,
     Status,
+    /// The object itself, changed through its `scale`. That matters only to who owns the field.
+    Scale,
+}
+
+impl Part {
+    pub(crate) fn subresource(self) -> Option<&'static str> {
+        match self {
+            Self::Main => None,
+            Self::Status => Some("status"),
+            Self::Scale => Some("scale"),
+        }
+    }
 }
 
 impl Write {
@@ -100,8 +112,8 @@ impl Write {
     /// Undoes the changes that lie outside the part being written.
     fn confine(&self, mut new: Value, old: &Value) -> Value {
         match self.part {
-            Part::Main if self.kind.has_status => new.set("status", old["status"].clone()),
-            Part::Main => {}
+            Part::Main | Part::Scale if self.kind.has_status => new.set("status", old["status"].clone()),
+            Part::Main | Part::Scale => {}
             Part::Status => {
                 let status = new.unset("status");
                 let mut sent = std::mem::replace(&mut new, old.clone());
@@ -146,6 +158,17 @@ impl Store {
         self.insert(write, new, managers)
     }
 
+    /// An update of an absent object, for the kinds that take it as a creation.
+    pub(crate) fn create_by_update(&mut self, write: &Write, name: &str, mut body: Value) -> Result<Object> {
+        write.identify(&mut body, Some(name))?;
+        if let Some(uid) = body["metadata"]["uid"].as_str().filter(|uid| !uid.is_empty()) {
+            let why = format!("Precondition failed: UID in precondition: {uid}, UID in object meta: ");
+            return Err(ApiError::conflict(&write.kind, name, why));
+        }
+        body.child("metadata").unset("resourceVersion");
+        self.create(write, body)
+    }
+
     pub(crate) fn update(&mut self, write: &Write, name: &str, body: Value) -> Result<Object> {
         let old = self.require(&write.kind, &write.namespace, name)?;
         let (uid, version) = (body["metadata"]["uid"].text(), body["metadata"]["resourceVersion"].text());
@@ -172,7 +195,7 @@ impl Store {
         let kind = &write.kind;
         let old = match write.part {
             Part::Main => self.get(kind, &write.namespace, name).cloned(),
-            Part::Status => Some(self.require(kind, &write.namespace, name)?),
+            Part::Status | Part::Scale => Some(self.require(kind, &write.namespace, name)?),
         };
         check_intent(write, name, &mut intent)?;
         match (&old, intent["metadata"]["uid"].text()) {
@@ -247,7 +270,7 @@ impl Store {
         if new == *old.body() && managers.same_ownership(old.managers()) {
             return Ok(old.clone());
         }
-        if write.part == Part::Main && !equal_except(&new, old.body(), &["metadata"]) {
+        if write.part != Part::Status && !equal_except(&new, old.body(), &["metadata"]) {
             new.child("metadata").set("generation", old.meta().generation.map(|generation| generation + 1));
         }
         let new = self.validated(write, new, managers, Some(old))?;
@@ -275,7 +298,7 @@ impl Store {
         self.check_escalation(write, &new, old)?;
         let mut problems = Problems::default();
         // The built-in kinds' rules say nothing about status.
-        if write.part == Part::Main || write.kind.is_custom() {
+        if write.part != Part::Status || write.kind.is_custom() {
             metadata::validate(&write.kind, &new, old, &mut problems);
             write.kind.rules.validate(&new, old, self, &mut problems);
         } else if write.actor != Actor::Kubernetes {

@@ -4,7 +4,6 @@
 
 mod allocation;
 mod connections;
-mod custom_resources;
 mod daemon_sets;
 mod deployments;
 mod endpoint_slices;

@@ -4,7 +4,7 @@ use kube::Api;
 use quorate_simulator::{Cluster, Verb};
 use serde_json::{Value, json};
 
-use crate::{custom_resources::definition, support::*};
+use crate::support::*;
 
 async fn cluster_with_shop(metadata: Value) -> Cluster {
     let cluster = Cluster::start();

@@ -213,3 +213,25 @@ pub(crate) fn job(restart_policy: &str, spec: Value) -> Value {
     let base = json!({ "template": { "spec": with(pod_spec(json!({})), json!({ "restartPolicy": restart_policy })) } });
     json!({ "apiVersion": "batch/v1", "kind": "Job", "metadata": { "name": "work" }, "spec": with(base, spec) })
 }
+
+/// The CRD of the kind Widget.
+pub(crate) fn definition(spec_schema: Value) -> Value {
+    let status = json!({ "type": "object", "x-kubernetes-preserve-unknown-fields": true });
+    let schema = json!({ "type": "object", "properties": { "spec": spec_schema, "status": status } });
+    let version = json!({
+        "name": "v1", "served": true, "storage": true,
+        "subresources": { "status": {} },
+        "schema": { "openAPIV3Schema": schema },
+    });
+    json!({
+        "apiVersion": "apiextensions.k8s.io/v1",
+        "kind": "CustomResourceDefinition",
+        "metadata": { "name": "widgets.example.com" },
+        "spec": {
+            "group": "example.com",
+            "scope": "Namespaced",
+            "names": { "kind": "Widget", "plural": "widgets", "shortNames": ["wd"] },
+            "versions": [version],
+        },
+    })
+}

@@ -1,10 +1,15 @@
 //! A CRD's CEL rules.
 
-use kube::core::cel::{CompiledSchema, Validator, compile_schema};
+use kube::core::cel::{
+    CompilationResult, CompiledSchema, ValidationError, ValidationErrors, Validator, compile_schema,
+};
 use serde_json::Value;
 
-use super::check::type_name;
-use crate::api::{json::equal_except, problems::Problems};
+use super::{Schema, check::type_name};
+use crate::api::{
+    json::{JsonExt, equal_except},
+    problems::Problems,
+};
 
 thread_local! {
     /// Costly to set up, and the same for every schema.
@@ -15,6 +20,8 @@ pub(super) struct CelRules {
     compiled: CompiledSchema,
     /// The fields of an object that can change with no need to ask the rules again.
     unseen: &'static [&'static str],
+    /// Whether the items of some list have a transition rule.
+    compares_items: bool,
 }
 
 impl CelRules {
@@ -25,7 +32,11 @@ impl CelRules {
             || compiled.properties.get("status").is_some_and(has_rules);
         trim(&mut compiled, "");
         // A finalizer must be removable whatever the rules say.
-        Self { compiled, unseen: if sees_status { &["metadata"] } else { &["metadata", "status"] } }
+        Self {
+            compares_items: compares_items(&compiled),
+            compiled,
+            unseen: if sees_status { &["metadata"] } else { &["metadata", "status"] },
+        }
     }
 
     /// Reports the rules that did not compile. `path` is that of the schema in its CRD.
@@ -33,12 +44,17 @@ impl CelRules {
         check_syntax(path, &self.compiled, problems);
     }
 
-    pub(super) fn check(&self, new: &Value, old: Option<&Value>, problems: &mut Problems) {
+    /// `problems` are those that `schema` has found.
+    pub(super) fn check(&self, schema: &Schema, new: &Value, old: Option<&Value>, problems: &mut Problems) {
         if !has_rules(&self.compiled) || old.is_some_and(|old| equal_except(old, new, self.unseen)) {
             return;
         }
-        let Err(errors) = CEL.with(|cel| cel.validate_compiled(&self.compiled, new, old)) else { return };
-        let mut errors = errors.into_vec();
+        if problems.blocks_rules() {
+            let detail = "some validation rules were not checked because the object was invalid; correct the existing \
+                          errors to complete validation";
+            return problems.invalid("<nil>", Value::Null, detail);
+        }
+        let mut errors = self.failures(&self.compiled, schema, new, old);
         // They come in the order of a hash map.
         errors.sort_by(|left, right| left.field_path.cmp(&right.field_path));
         for error in errors {
@@ -50,12 +66,87 @@ impl CelRules {
             }
         }
     }
+
+    /// The rules that `new` breaks, with paths that start from it.
+    fn failures(
+        &self,
+        rules: &CompiledSchema,
+        schema: &Schema,
+        new: &Value,
+        old: Option<&Value>,
+    ) -> Vec<ValidationError> {
+        let outcome = CEL.with(|cel| cel.validate_compiled(rules, new, old));
+        let mut errors = outcome.err().map(ValidationErrors::into_vec).unwrap_or_default();
+        errors.retain(|error| !old.is_some_and(|old| is_spared(error, rules, new, old)));
+        // The validator pairs the items of lists by position, and the server by key.
+        if self.compares_items && old.is_some() {
+            errors.retain(|error| !error.field_path.split('[').skip(1).any(|rest| rest.starts_with(char::is_numeric)));
+            errors.extend(self.failures_in_lists(rules, schema, new, old));
+        }
+        errors
+    }
+
+    fn failures_in_lists(
+        &self,
+        rules: &CompiledSchema,
+        schema: &Schema,
+        new: &Value,
+        old: Option<&Value>,
+    ) -> Vec<ValidationError> {
+        let mut found = Vec::new();
+        let mut add = |step: &str, errors: Vec<ValidationError>| {
+            for mut error in errors {
+                let dot = if error.field_path.is_empty() || error.field_path.starts_with('[') { "" } else { "." };
+                error.field_path = format!("{step}{dot}{}", error.field_path);
+                found.push(error);
+            }
+        };
+        if let (Some(rules), Some(items)) = (&rules.items, &schema.items) {
+            for (index, item) in new.items().iter().enumerate() {
+                let is_same = |old: &&Value| schema.list_keys.iter().all(|key| old[key] == item[key]);
+                let old = old.filter(|_| !schema.list_keys.is_empty()).and_then(|old| old.items().iter().find(is_same));
+                add(&format!("[{index}]"), self.failures(rules, items, item, old));
+            }
+        }
+        for (name, value) in new.as_object().into_iter().flatten() {
+            let rules = rules.properties.get(name).or(rules.additional_properties.as_deref());
+            if let (Some(rules), Some(schema)) = (rules, schema.field(name)) {
+                add(name, self.failures_in_lists(rules, schema, value, old.and_then(|old| old.get(name))));
+            }
+        }
+        found
+    }
+}
+
+/// A value that has not changed may go on breaking a rule, unless that is about changes.
+fn is_spared(error: &ValidationError, rules: &CompiledSchema, new: &Value, old: &Value) -> bool {
+    let Some(broken) = find_rule(rules, &|compiled| compiled.rule.rule == error.rule) else { return false };
+    let blamed = broken.rule.field_path.as_deref().unwrap_or_default().trim_start_matches('.');
+    let path = error.field_path.strip_suffix(blamed).unwrap_or(&error.field_path);
+    !broken.is_transition_rule && at_path(new, path) == at_path(old, path)
+}
+
+fn below(schema: &CompiledSchema) -> impl Iterator<Item = &CompiledSchema> {
+    let single = [&schema.items, &schema.additional_properties].into_iter().flatten().map(Box::as_ref);
+    let combined = [&schema.all_of, &schema.any_of, &schema.one_of].into_iter().flatten();
+    schema.properties.values().chain(single).chain(combined)
 }
 
 fn has_rules(schema: &CompiledSchema) -> bool {
-    let single = [&schema.items, &schema.additional_properties].into_iter().flatten().map(Box::as_ref);
-    let combined = [&schema.all_of, &schema.any_of, &schema.one_of].into_iter().flatten();
-    !schema.validations.is_empty() || schema.properties.values().chain(single).chain(combined).any(has_rules)
+    !schema.validations.is_empty() || below(schema).any(has_rules)
+}
+
+fn find_rule<'a>(
+    schema: &'a CompiledSchema,
+    wanted: &impl Fn(&CompilationResult) -> bool,
+) -> Option<&'a CompilationResult> {
+    let own = schema.validations.iter().flatten().find(|rule| wanted(rule));
+    own.or_else(|| below(schema).find_map(|schema| find_rule(schema, wanted)))
+}
+
+fn compares_items(schema: &CompiledSchema) -> bool {
+    let in_items = schema.items.as_ref().and_then(|items| find_rule(items, &|rule| rule.is_transition_rule));
+    in_items.is_some() || below(schema).any(compares_items)
 }
 
 /// The source of the rules that stand at this very node.
@@ -77,9 +168,10 @@ fn trim(schema: &mut CompiledSchema, above: &str) {
 }
 
 fn check_syntax(path: &str, rules: &CompiledSchema, problems: &mut Problems) {
-    for error in rules.compilation_errors() {
+    let errors = rules.validations.iter().enumerate().filter_map(|(index, rule)| Some((index, rule.as_ref().err()?)));
+    for (index, error) in errors {
         problems.invalid(
-            format_args!("{path}.x-kubernetes-validations"),
+            format_args!("{path}.x-kubernetes-validations[{index}].rule"),
             "object",
             format_args!("compilation failed: {error}"),
         );
@@ -125,7 +217,7 @@ mod tests {
         schema.pointer_mut(place).unwrap()["x-kubernetes-validations"] = json!([{"rule": rule}]);
         let object = |count: u8| json!({"spec": {"at": "2025-01-01T00:00:00Z"}, "status": {"count": count}});
         let mut problems = Problems::default();
-        CelRules::compile(&schema).check(&object(2), Some(&object(1)), &mut problems);
+        CelRules::compile(&schema).check(&Schema::default(), &object(2), Some(&object(1)), &mut problems);
         assert_eq!(problems.is_empty(), passes);
     }
 }

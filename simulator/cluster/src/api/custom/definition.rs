@@ -184,9 +184,6 @@ impl Rules for ObjectRules {
         if let Some(scale) = self.scale.as_ref().filter(|_| problems.is_empty()) {
             scale.validate_object(new, problems);
         }
-        // CEL rules may count on the schema's types.
-        if problems.is_empty() {
-            self.cel.check(new, old, problems);
-        }
+        self.cel.check(&self.schema, new, old, problems);
     }
 }

@@ -155,7 +155,7 @@ impl Managers {
 
 impl Id {
     fn describe(&self, api_version: &str) -> String {
-        let part = if self.part == Part::Status { " with subresource \"status\"" } else { "" };
+        let part = self.part.subresource().map(|name| format!(" with subresource {name:?}")).unwrap_or_default();
         match self.operation {
             Operation::Apply => format!("{:?}{part}", self.manager),
             Operation::Update => format!("{:?}{part} using {api_version}", self.manager),
@@ -172,7 +172,7 @@ impl Entry {
             "operation": self.id.operation,
         });
         json.set("fieldsV1", self.fields.to_json());
-        json.set("subresource", (self.id.part == Part::Status).then_some("status"));
+        json.set("subresource", self.id.part.subresource());
         json.set("time", json!(self.time));
         json
     }
@@ -181,7 +181,10 @@ impl Entry {
         let id = Id {
             manager: json["manager"].text().to_owned(),
             operation: Operation::deserialize(&json["operation"]).ok()?,
-            part: if json["subresource"] == "status" { Part::Status } else { Part::Main },
+            part: [Part::Status, Part::Scale]
+                .into_iter()
+                .find(|part| part.subresource() == json["subresource"].as_str())
+                .unwrap_or(Part::Main),
         };
         let fields = FieldSet { member: false, ..FieldSet::from_json(&json["fieldsV1"]) };
         Some(Self { id, time: Time::deserialize(&json["time"]).ok(), fields: Arc::new(fields) })

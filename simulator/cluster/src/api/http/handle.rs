@@ -8,7 +8,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::{
-    Body, Session, last_applied, read,
+    Body, Session, last_applied, options, read,
     request::{Operation, Request},
     response,
     subresource::Target,
@@ -22,6 +22,7 @@ use crate::{
     api::{
         ApiError, ApiServer, DeleteOptions, Object, Part, Patch, Result, Store, Write,
         delete::Deletion,
+        error::details,
         json::JsonExt,
         limits,
         rbac::{Access, Account},
@@ -38,6 +39,8 @@ pub(super) fn handle(server: &ApiServer, session: &Arc<Session>, request: &Reque
         authorize(session, &request.access(), store)?;
         let view = View::resolve(request, store)?;
         let target = Target::resolve(request, &view.kind, store)?;
+        let is_apply = request.operation == Operation::Patch && request.media_type == APPLY_PATCH;
+        options::validate(request, is_apply)?;
         let mut handler = Handler { request, session, view, target, store };
         let (code, reply) = match request.operation {
             Operation::Watch => {
@@ -47,8 +50,9 @@ pub(super) fn handle(server: &ApiServer, session: &Arc<Session>, request: &Reque
             Operation::List => (StatusCode::OK, handler.list()?),
             Operation::Create if matches!(handler.target, Target::Eviction) => (StatusCode::CREATED, handler.evict()?),
             Operation::Create => (StatusCode::CREATED, handler.create()?),
+            Operation::Update if handler.creates_by_update() => (StatusCode::CREATED, handler.create_by_update()?),
             Operation::Update => (StatusCode::OK, handler.update()?),
-            Operation::Patch if request.media_type == APPLY_PATCH => handler.apply()?,
+            Operation::Patch if is_apply => handler.apply()?,
             Operation::Patch => (StatusCode::OK, handler.patch()?),
             Operation::Delete => (StatusCode::OK, handler.delete()?),
             Operation::DeleteCollection => (StatusCode::OK, handler.delete_collection()?),
@@ -61,7 +65,11 @@ fn authorize(session: &Session, access: &Access, store: &Store) -> Result<()> {
     let Actor::ServiceAccount { namespace, name } = &session.actor else { return Ok(()) };
     Account { namespace, name }.authorize(access, store).map_err(|refusal| {
         session.state.update(|state| state.forbidden.push(refusal.clone()));
-        ApiError::new(StatusCode::FORBIDDEN, "Forbidden", refusal)
+        ApiError::new(StatusCode::FORBIDDEN, "Forbidden", refusal).with_details(details(
+            access.group,
+            access.plural,
+            access.name,
+        ))
     })
 }
 
@@ -81,7 +89,11 @@ impl<'a> Handler<'a> {
     fn write(&self) -> Write {
         let (request, actor) = (self.request, self.session.actor.clone());
         Write {
-            part: if matches!(self.target, Target::Status) { Part::Status } else { Part::Main },
+            part: match self.target {
+                Target::Status => Part::Status,
+                Target::Scale(_) => Part::Scale,
+                _ => Part::Main,
+            },
             dry_run: !request.option("dryRun").is_empty(),
             strict: request.option("fieldValidation") == "Strict",
             ..Write::new(self.view.kind.clone(), &request.path.namespace, actor, request.manager())
@@ -111,6 +123,21 @@ impl<'a> Handler<'a> {
     fn create(&mut self) -> Result<Bytes> {
         let (write, body) = (self.write(), self.body()?);
         Ok(self.view.text(&self.store.create(&write, body)?))
+    }
+
+    fn creates_by_update(&self) -> bool {
+        let resource = &self.view.kind.resource;
+        let allows_it = matches!(
+            (resource.group.as_str(), resource.plural.as_str()),
+            ("", "services") | ("coordination.k8s.io" | "rbac.authorization.k8s.io", _)
+        );
+        allows_it && matches!(self.target, Target::Object) && self.existing().is_err()
+    }
+
+    fn create_by_update(&mut self) -> Result<Bytes> {
+        let (write, name, body) = (self.write(), self.name(), self.body()?);
+        authorize(self.session, &Access { verb: "create", ..self.request.access() }, self.store)?;
+        Ok(self.view.text(&self.store.create_by_update(&write, name, body)?))
     }
 
     /// While Events are dropped, a change to one whose creation was dropped must seem to succeed too.
@@ -162,11 +189,6 @@ impl<'a> Handler<'a> {
     }
 
     fn apply(&mut self) -> Result<(StatusCode, Bytes)> {
-        if self.request.option("fieldManager").is_empty() {
-            let message =
-                r#"PatchOptions.meta.k8s.io "" is invalid: fieldManager: Required value: is required for apply patch"#;
-            return Err(ApiError::new(StatusCode::UNPROCESSABLE_ENTITY, "Invalid", message));
-        }
         let creates = matches!(self.target, Target::Object) && self.existing().is_err();
         if creates {
             authorize(self.session, &Access { verb: "create", ..self.request.access() }, self.store)?;
@@ -190,6 +212,7 @@ impl<'a> Handler<'a> {
 
     fn delete_options(&self, mut body: Value) -> Result<(Write, DeleteOptions)> {
         body.set_default("propagationPolicy", (body["orphanDependents"] == true).then_some("Orphan"));
+        options::validate_deletion(&body)?;
         let options = Option::<DeleteOptions>::deserialize(&body)
             .map_err(|error| ApiError::bad_request(format!("invalid DeleteOptions: {error}")))?;
         let mut write = self.write();
@@ -199,14 +222,18 @@ impl<'a> Handler<'a> {
 
     fn delete(&mut self) -> Result<Bytes> {
         let ((write, options), name) = (self.deletion()?, self.name());
-        let resource = &write.kind.resource;
+        let about = |object: &Object| {
+            let mut about = details(&write.kind.resource.group, &write.kind.resource.plural, name);
+            about.set("uid", object.uid());
+            about
+        };
         Ok(match self.store.delete(&write, name, &options)? {
             Deletion::Done(object) if !write.kind.returns_deleted => text(&json!({
                 "kind": "Status",
                 "apiVersion": "v1",
                 "metadata": {},
                 "status": "Success",
-                "details": { "name": name, "group": resource.group, "kind": resource.plural, "uid": object.uid() },
+                "details": about(&object),
             })),
             Deletion::Done(object) | Deletion::Pending(object) => self.view.text(&object),
         })

@@ -3,6 +3,7 @@
 mod discovery;
 mod handle;
 mod last_applied;
+mod options;
 mod payload;
 mod read;
 mod request;
