@@ -26,7 +26,7 @@ impl Cluster {
             api_group: None,
         };
         let role_ref =
-            RoleRef { api_group: "rbac.authorization.k8s.io".to_owned().into(), kind: "ClusterRole".to_owned(), name };
+            RoleRef { api_group: "rbac.authorization.k8s.io".to_owned(), kind: "ClusterRole".to_owned(), name };
         let binding = ClusterRoleBinding { metadata, role_ref, subjects: Some(vec![subject]) };
         Api::all(self.client()).create(&PostParams::default(), &role).await?;
         Api::all(self.client()).create(&PostParams::default(), &binding).await.map(drop)

@@ -38,8 +38,13 @@ pub(crate) fn run(input: &Input, quiet: bool) -> anyhow::Result<bool> {
 pub(crate) fn explore(input: &Input, only: &[Mishap], single: Option<Plan>) -> anyhow::Result<bool> {
     let wanted = |plan: Plan| single.is_none_or(|it| it == plan) && (only.is_empty() || only.contains(&plan.mishap));
     for_each(input, |scenario| {
-        let Exploration { plans, failures, .. } = play::explore(scenario, wanted);
-        let (mut out, path, first) = (io::stdout(), scenario.path.display(), failures.first());
+        let (mut out, path) = (io::stdout(), scenario.path.display());
+        let Some(Exploration { plans, failures, .. }) = play::explore(scenario, wanted) else {
+            ensure!(input.paths.iter().any(|given| given.is_dir()), "{path}: no operator writes, so there is no plan");
+            writeln!(out, "ok    {path} (no operator writes, so there is no plan)")?;
+            return Ok(true);
+        };
+        let first = failures.first();
         if let Some(plan) = single {
             ensure!(plans > 0 || first.is_some(), "{path} has no write {}; the operators send fewer", plan.write);
         }

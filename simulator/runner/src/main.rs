@@ -39,7 +39,7 @@ enum Command {
     Explore {
         #[command(flatten)]
         input: Input,
-        /// Only these mishaps: crash, failed-write, lost-reply, watch-lag, watch-rewind, watch-cut
+        /// Only these mishaps: crash, failed-write, lost-reply, watch-lag, others-lag, watch-rewind, watch-cut
         #[arg(long, value_delimiter = ',', value_name = "MISHAPS")]
         only: Vec<Mishap>,
         /// Only this plan, such as crash:12

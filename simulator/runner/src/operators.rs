@@ -8,7 +8,7 @@ use std::{
     time::Duration,
 };
 
-use anyhow::Context;
+use anyhow::{Context, bail};
 use futures::future::BoxFuture;
 use k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::CustomResourceDefinition;
 use kube::{Resource, ResourceExt, api::PostParams, core::Request};
@@ -161,9 +161,12 @@ impl Operators {
         self.connections.lock().iter().map(Connection::writes).sum()
     }
 
-    /// The first request that an operator's role did not allow.
-    pub(crate) fn forbidden(&self) -> Option<String> {
-        self.connections.lock().iter().flat_map(Connection::forbidden).next()
+    /// Fails with the first request that an operator's role did not allow.
+    pub(crate) fn check_permissions(&self) -> anyhow::Result<()> {
+        match self.connections.lock().iter().flat_map(Connection::forbidden).next() {
+            Some(request) => bail!("the chart's role lacks a permission: {request}"),
+            None => Ok(()),
+        }
     }
 }
 

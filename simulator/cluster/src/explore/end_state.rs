@@ -1,8 +1,12 @@
 //! What a run left in the cluster, less whatever may rightly differ between two runs.
 
-use std::{borrow::Cow, collections::BTreeMap, sync::LazyLock};
+use std::{
+    borrow::Cow,
+    collections::{BTreeMap, BTreeSet},
+    sync::LazyLock,
+};
 
-use regex::Regex;
+use regex::{Captures, Regex};
 use serde_json::Value;
 
 use crate::Change;
@@ -11,6 +15,10 @@ use crate::Change;
 const INCIDENTAL_FIELDS: [&str; 6] =
     ["resourceVersion", "generation", "observedGeneration", "nodeName", "nodePort", "healthCheckNodePort"];
 const GENERATED_SUFFIX: usize = 5;
+const SECRET: &str = "Secret ";
+const GONE: &str = "(gone)";
+/// Stands for a generated secret in the clean run, and equals any other. No base64 looks like it.
+const GENERATED: &str = "(generated)";
 
 /// UIDs, times and addresses, wherever they stand.
 static INCIDENTAL_TEXT: LazyLock<Option<Regex>> = LazyLock::new(|| {
@@ -23,13 +31,10 @@ pub(super) struct EndState(BTreeMap<String, Vec<Value>>);
 
 impl EndState {
     pub(super) fn of(journal: &[Change], ignore: &dyn Fn(&mut Value)) -> Self {
-        let (mut latest, mut generated) = (BTreeMap::new(), BTreeMap::new());
+        let (mut latest, mut blur) = (BTreeMap::new(), Blur::default());
         for change in journal.iter().filter(|change| change.kind != "Event") {
             latest.insert((&change.kind, &change.namespace, &change.name), &change.after);
-            let prefix = change.after.as_ref().and_then(|object| object["metadata"]["generateName"].as_str());
-            // A StatefulSet's pods have a `generateName` too, and names that mean something.
-            let prefix = prefix.filter(|prefix| change.name.len() == prefix.len() + GENERATED_SUFFIX);
-            generated.extend(prefix.map(|prefix| (change.name.as_str(), format!("{prefix}*"))));
+            blur.learn(change);
         }
 
         let mut objects = BTreeMap::<_, Vec<_>>::new();
@@ -37,8 +42,8 @@ impl EndState {
             let Some(mut object) = object.as_deref().cloned() else { continue };
             ignore(&mut object);
             if !object.is_null() {
-                blur(&mut object, &generated);
-                let name = generated.get(name.as_str()).unwrap_or(name);
+                blur.object(&mut object);
+                let name = blur.generated.get(name.as_str()).unwrap_or(name);
                 let place = namespace.as_ref().map(|namespace| format!("{namespace}/")).unwrap_or_default();
                 objects.entry(format!("{kind} {place}{name}")).or_default().push(object);
             }
@@ -48,6 +53,22 @@ impl EndState {
             .filter(|twins| twins.len() > 1)
             .for_each(|twins| twins.sort_by_cached_key(Value::to_string));
         Self(objects)
+    }
+
+    pub(super) fn has_secrets(&self) -> bool {
+        self.0.keys().any(|key| key.starts_with(SECRET))
+    }
+
+    /// Takes the values of Secrets that are not the same in `again`, another clean run, to be generated.
+    pub(super) fn forget_generated_secrets(&mut self, again: &Self) {
+        for (key, secrets) in self.0.iter_mut().filter(|(key, _)| key.starts_with(SECRET)) {
+            for (secret, other) in secrets.iter_mut().zip(again.0.get(key).into_iter().flatten()) {
+                let values = secret.get_mut("data").and_then(Value::as_object_mut).into_iter().flatten();
+                values
+                    .filter(|(name, value)| other["data"][name] != **value)
+                    .for_each(|(_, it)| *it = GENERATED.into());
+            }
+        }
     }
 
     /// The first way in which this differs from the end of the clean run.
@@ -62,38 +83,74 @@ impl EndState {
     }
 }
 
-fn blur(value: &mut Value, generated: &BTreeMap<&str, String>) {
-    match value {
-        Value::String(text) => {
-            *text = generated.get(text.as_str()).cloned().unwrap_or_else(|| blurred(text).into_owned())
-        }
-        Value::Array(items) => items.iter_mut().for_each(|item| blur(item, generated)),
-        Value::Object(fields) => {
-            fields.retain(|key, _| !INCIDENTAL_FIELDS.contains(&key.as_str()));
-            fields.values_mut().for_each(|field| blur(field, generated));
-            // The managed fields name an owner by its UID and an address by itself.
-            if fields.keys().any(|key| key.starts_with("k:")) {
-                *fields =
-                    std::mem::take(fields).into_iter().map(|(key, it)| (blurred(&key).into_owned(), it)).collect();
-            }
-            // Their order follows the names, addresses and times that were just blurred.
-            for list in ["endpoints", "managedFields"] {
-                if let Some(Value::Array(items)) = fields.get_mut(list) {
-                    items.sort_by_cached_key(Value::to_string);
-                }
-            }
-        }
-        _ => {}
-    }
+/// Hides which name, UID or address an object was given, but not that something still refers to one that is gone.
+#[derive(Default)]
+struct Blur<'a> {
+    /// What stands for each generated name.
+    generated: BTreeMap<&'a str, String>,
+    /// The UIDs of deleted objects, and the addresses of deleted pods. Neither is ever used again.
+    gone: BTreeSet<&'a str>,
 }
 
-fn blurred(text: &str) -> Cow<'_, str> {
-    INCIDENTAL_TEXT.as_ref().map_or(text.into(), |incidental| incidental.replace_all(text, "*"))
+impl<'a> Blur<'a> {
+    fn learn(&mut self, Change { name, before, after, .. }: &'a Change) {
+        let Some(object) = after.as_ref().or(before.as_ref()) else { return };
+        let mark = if after.is_some() { "*" } else { GONE };
+        // A StatefulSet's pods have a `generateName` too, and names that mean something.
+        let prefix = object["metadata"]["generateName"].as_str().filter(|it| name.len() == it.len() + GENERATED_SUFFIX);
+        self.generated.extend(prefix.map(|prefix| (name.as_str(), format!("{prefix}{mark}"))));
+        if after.is_none() {
+            self.gone
+                .extend([&object["metadata"]["uid"], &object["status"]["podIP"]].into_iter().filter_map(Value::as_str));
+        }
+    }
+
+    fn object(&self, object: &mut Value) {
+        let group = object["apiVersion"].as_str().and_then(|it| it.split_once('/')).map(|(group, _)| group);
+        let is_custom = group.is_some_and(|group| group.contains('.') && !group.ends_with(".k8s.io"));
+        for (field, value) in object.as_object_mut().into_iter().flatten() {
+            // There, a field's name says nothing of who chose its value.
+            let is_the_users = field == "data" || (is_custom && field == "spec");
+            self.value(value, if is_the_users { &[] } else { &INCIDENTAL_FIELDS });
+        }
+    }
+
+    fn value(&self, value: &mut Value, dropped: &[&str]) {
+        match value {
+            Value::String(text) => *text = self.text(text).into_owned(),
+            Value::Array(items) => items.iter_mut().for_each(|item| self.value(item, dropped)),
+            Value::Object(fields) => {
+                fields.retain(|key, _| !dropped.contains(&key.as_str()));
+                fields.values_mut().for_each(|field| self.value(field, dropped));
+                // The managed fields name an owner by its UID and an address by itself.
+                if fields.keys().any(|key| key.starts_with("k:")) {
+                    *fields =
+                        std::mem::take(fields).into_iter().map(|(key, it)| (self.text(&key).into(), it)).collect();
+                }
+                // Their order follows the names, addresses and times that were just blurred.
+                for list in ["endpoints", "managedFields"] {
+                    if let Some(Value::Array(items)) = fields.get_mut(list) {
+                        items.sort_by_cached_key(Value::to_string);
+                    }
+                }
+            }
+            _ => {}
+        }
+    }
+
+    fn text<'t>(&'t self, text: &'t str) -> Cow<'t, str> {
+        let mark = |found: &Captures| if self.gone.contains(&found[0]) { GONE } else { "*" };
+        match (self.generated.get(text), INCIDENTAL_TEXT.as_ref()) {
+            (Some(name), _) => name.into(),
+            (None, Some(incidental)) => incidental.replace_all(text, mark),
+            (None, None) => text.into(),
+        }
+    }
 }
 
 fn first_difference(ours: &Value, theirs: &Value, path: &str) -> Option<String> {
     match (ours, theirs) {
-        _ if ours == theirs => None,
+        _ if ours == theirs || (ours.is_string() && theirs == GENERATED) => None,
         (Value::Object(a), Value::Object(b)) => a
             .keys()
             .chain(b.keys())

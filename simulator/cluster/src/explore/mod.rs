@@ -23,14 +23,18 @@ use crate::{Actor, Change, Cluster};
 /// Longer than a watch mishap and a watcher's back-off after it.
 const QUIET: Duration = Duration::from_secs(30);
 const SETTLE_LIMIT: Duration = Duration::from_secs(600);
+/// So many writes in the quiet time, all refused or without effect, are no back-off.
+const HOT_LOOP: usize = 30;
+const NO_WRITES: &str = "no controller sent a write, so there is nothing to explore; start it with Cluster::supervise";
 /// In virtual time, so a scenario that waits for ever costs little.
 const SCENARIO_LIMIT: Duration = Duration::from_secs(48 * 3600);
 
 /// Finds the bugs that show only when a controller crashes, a write fails or a watch misbehaves.
 ///
 /// Every run must finish its scenario, not [fail](Cluster::fail), come to rest, and end as the clean run did. That
-/// comparison ignores Events, UIDs, resource versions, generations, times, generated names, and the addresses, node
-/// ports and nodes that the cluster allocates.
+/// comparison ignores Events, UIDs, resource versions, generations, times, generated names, the values of Secrets that
+/// differ between two clean runs, and the addresses, node ports and nodes that the cluster allocates. A reference to
+/// an object that is gone never equals one to an object that exists.
 ///
 /// ```
 /// use k8s_openapi::api::core::v1::ConfigMap;
@@ -121,9 +125,7 @@ impl<'a> Explorer<'a> {
     /// Plays `scenario`, each time on a new [`Cluster`] in virtual time, using every core. It should start its
     /// controllers with [`Cluster::supervise`]. A panic in it counts as a failure. This call blocks.
     pub fn run(&self, scenario: impl AsyncFn(Cluster) -> Outcome + Sync) -> Exploration {
-        // On a thread of its own, so that the caller may be inside a runtime.
-        let clean = std::thread::scope(|scope| scope.spawn(|| self.play(&scenario, None, None)).join());
-        let (clean, writes) = match clean.unwrap_or_else(|panic| std::panic::resume_unwind(panic)) {
+        let (clean, writes) = match self.play_cleanly(&scenario) {
             Ok(ended) => ended,
             Err(failure) => return Exploration { plans: 0, failures: vec![failure] },
         };
@@ -144,6 +146,19 @@ impl<'a> Explorer<'a> {
         let mut failures = failures.into_inner();
         failures.sort_by_key(|failure| failure.plan);
         Exploration { plans: plans.len(), failures }
+    }
+
+    fn play_cleanly(&self, scenario: &(impl AsyncFn(Cluster) -> Outcome + Sync)) -> Result<(EndState, usize), Failure> {
+        // On a thread of its own, so that the caller may be inside a runtime.
+        let play = || {
+            let played = std::thread::scope(|scope| scope.spawn(|| self.play(scenario, None, None)).join());
+            played.unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+        };
+        let (mut end, writes) = play()?;
+        if end.has_secrets() {
+            end.forget_generated_secrets(&play()?.0);
+        }
+        Ok((end, writes))
     }
 
     /// The end of one run, and how many writes the controllers sent.
@@ -169,7 +184,17 @@ impl<'a> Explorer<'a> {
                 outcome = scenario(cluster.clone()) => outcome.map_err(|error| error.to_string())?,
                 () = tokio::time::sleep(SCENARIO_LIMIT) => return Err("the scenario did not finish".to_owned()),
             }
-            cluster.settle(QUIET, SETTLE_LIMIT).await.map_err(|error| error.to_string())
+            cluster.settle(QUIET, SETTLE_LIMIT).await.map_err(|error| error.to_string())?;
+            let since = cluster.server().clock.elapsed().saturating_sub(QUIET);
+            cluster.server().countdown.read(|countdown| {
+                match countdown.writes.iter().filter(|at| **at > since).count() {
+                    _ if countdown.writes.is_empty() => Err(NO_WRITES.to_owned()),
+                    futile @ HOT_LOOP.. => {
+                        Err(format!("it never rests: {futile} writes in its last {QUIET:?} changed nothing"))
+                    }
+                    _ => Ok(()),
+                }
+            })
         };
         let outcome = catch_unwind(AssertUnwindSafe(|| runtime.block_on(run))).unwrap_or_else(|panic| {
             let message = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
@@ -181,7 +206,7 @@ impl<'a> Explorer<'a> {
         let end = EndState::of(&cluster.changes(0), &self.ignore);
         match clean.and_then(|clean| end.difference(clean)) {
             Some(difference) => Err(failure(difference)),
-            None => Ok((end, cluster.server().countdown.read(|countdown| countdown.writes))),
+            None => Ok((end, cluster.server().countdown.read(|countdown| countdown.writes.len()))),
         }
     }
 }

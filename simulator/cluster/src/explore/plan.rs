@@ -16,15 +16,24 @@ pub enum Mishap {
     LostReply,
     /// For ten seconds the controller's watches of the written kind deliver nothing, and then catch up.
     WatchLag,
-    /// Those watches undo their latest events, as after a move to a stale server, and catch up ten seconds later.
+    /// The same befalls its watches of every other kind, such as those that it only reads.
+    OthersLag,
+    /// Its watches of the written kind undo their latest events, as after a move to a stale server, and catch up ten seconds later.
     WatchRewind,
     /// For ten seconds all its watches deliver nothing, and then expire. It lists again, and never sees what it missed.
     WatchCut,
 }
 
 impl Mishap {
-    pub(super) const ALL: [Self; 6] =
-        [Self::Crash, Self::FailedWrite, Self::LostReply, Self::WatchLag, Self::WatchRewind, Self::WatchCut];
+    pub(super) const ALL: [Self; 7] = [
+        Self::Crash,
+        Self::FailedWrite,
+        Self::LostReply,
+        Self::WatchLag,
+        Self::OthersLag,
+        Self::WatchRewind,
+        Self::WatchCut,
+    ];
 
     fn name(self) -> &'static str {
         match self {
@@ -32,6 +41,7 @@ impl Mishap {
             Self::FailedWrite => "failed-write",
             Self::LostReply => "lost-reply",
             Self::WatchLag => "watch-lag",
+            Self::OthersLag => "others-lag",
             Self::WatchRewind => "watch-rewind",
             Self::WatchCut => "watch-cut",
         }
@@ -90,15 +100,16 @@ impl FromStr for Plan {
 #[derive(Default)]
 pub(crate) struct Countdown {
     pub(crate) plan: Option<Plan>,
-    pub(crate) writes: usize,
+    /// When each was sent.
+    pub(crate) writes: Vec<Duration>,
     /// When the plan struck, and at which request.
     pub(crate) strike: Option<(Duration, String)>,
 }
 
 impl Countdown {
     pub(crate) fn count(&mut self, request: &Parts, now: Duration) -> Option<Mishap> {
-        self.writes += 1;
-        let plan = self.plan.filter(|plan| plan.write == self.writes)?;
+        self.writes.push(now);
+        let plan = self.plan.filter(|plan| plan.write == self.writes.len())?;
         self.strike = Some((now, format!("{plan} strikes at {} {}", request.method, request.uri.path())));
         Some(plan.mishap)
     }

@@ -1,6 +1,13 @@
 //! Three controllers with planted bugs pass a clean run, and the explorer catches each.
 
-use std::{collections::BTreeSet, sync::Arc, time::Duration};
+use std::{
+    collections::BTreeSet,
+    sync::{
+        Arc,
+        atomic::{AtomicUsize, Ordering},
+    },
+    time::Duration,
+};
 
 use futures::{StreamExt, future::pending};
 use k8s_openapi::api::core::v1::{ConfigMap, Secret};
@@ -59,7 +66,7 @@ fn a_sound_controller_passes_every_plan() {
         pending().await
     };
     let exploration = explore(controller, async |_| {});
-    assert_eq!((exploration.plans, exploration.failures.len()), (12, 0));
+    assert_eq!((exploration.plans, exploration.failures.len()), (14, 0));
 }
 
 #[test]
@@ -132,6 +139,65 @@ fn relying_on_every_event_is_caught() {
 }
 
 #[test]
+fn a_stale_view_of_a_kind_that_is_only_read_is_caught_by_its_dead_reference() {
+    // It copies the UID of a Secret from its cache, once, having announced that it will.
+    let controller = |client: Client| async {
+        let (maps, secrets) = (Api::default_namespaced(client.clone()), Api::<Secret>::default_namespaced(client));
+        let (cache, writer) = reflector::store();
+        let watching = watcher(secrets, Default::default()).default_backoff().reflect(writer).count();
+        let working = async {
+            sleep(SECOND).await;
+            insist(&maps, "copy", "soon").await;
+            sleep(3 * SECOND).await;
+            insist(&maps, "copy", &cache.state()[0].uid().unwrap()).await;
+        };
+        tokio::join!(watching, working);
+    };
+    let exploration = explore(controller, async |cluster| {
+        let secrets = Api::<Secret>::default_namespaced(cluster.client());
+        put(&secrets, json!({"metadata": {"name": "a"}})).await.unwrap();
+        sleep(2 * SECOND).await;
+        secrets.delete("a", &Default::default()).await.unwrap();
+        put(&secrets, json!({"metadata": {"name": "a"}})).await.unwrap();
+    });
+    assert_eq!(caught_by(&exploration), [Mishap::OthersLag, Mishap::WatchCut].into());
+    assert!(exploration.failures[0].reason.contains(r#".data.value ends as "(gone)""#), "{exploration:?}");
+}
+
+#[test]
+fn only_the_secrets_that_clean_runs_disagree_on_are_ignored() {
+    static DRAWN: AtomicUsize = AtomicUsize::new(0);
+    let controller = |client| async {
+        let api = Api::<Secret>::default_namespaced(client);
+        let password = DRAWN.fetch_add(1, Ordering::Relaxed).to_string();
+        for user in ["root", "retried"] {
+            let secret = json!({"metadata": {"name": "a"}, "stringData": {"password": password, "user": user}});
+            if put(&api, secret).await.is_ok() {
+                break;
+            }
+        }
+        pending().await
+    };
+    assert_eq!(caught_by(&explore(controller, async |_| {})), [Mishap::FailedWrite, Mishap::LostReply].into());
+}
+
+#[test]
+fn a_controller_that_never_writes_or_never_stops_fails_the_clean_run() {
+    let idle = explore(|_| pending(), async |_| {});
+    assert!(idle.failures[0].reason.contains("Cluster::supervise"), "{idle:?}");
+
+    let restless = |client| async {
+        let api = Api::default_namespaced(client);
+        loop {
+            insist(&api, "a", "").await;
+            sleep(SECOND / 2).await;
+        }
+    };
+    let restless = explore(restless, async |_| {});
+    assert!(restless.failures[0].reason.starts_with("it never rests"), "{restless:?}");
+}
+
+#[test]
 fn a_write_that_is_not_retried_or_not_idempotent_is_caught() {
     let careless = |client| async {
         let _ = put::<ConfigMap>(&Api::default_namespaced(client), json!({"metadata": {"name": "a"}})).await;
@@ -160,7 +226,10 @@ fn a_scenario_that_panics_is_a_failure_of_the_clean_run() {
 fn a_run_is_freed_even_if_an_observer_holds_its_cluster() {
     let witness = Arc::new(());
     let exploration = explore(
-        |_| pending(),
+        |client| async {
+            insist(&Api::default_namespaced(client), "a", "").await;
+            pending().await
+        },
         async |cluster| {
             let held = (cluster.clone(), witness.clone());
             cluster.on_change(move |_| drop(held.clone()));

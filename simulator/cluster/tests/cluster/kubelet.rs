@@ -56,6 +56,20 @@ async fn the_environment_must_exist_and_is_resolved_at_each_start() {
 }
 
 #[tokio::test(start_paused = true)]
+async fn eager_probes_wait_for_no_delay_or_period() {
+    let cluster = Cluster::start();
+    cluster.probe_eagerly();
+    let puppet = Puppet::default().install(&cluster);
+    puppet.lock().probe_failure = Some("not yet".into());
+    create(&cluster, probed_pod()).await;
+    tokio::time::sleep(std::time::Duration::from_millis(800)).await;
+    assert!(!is_ready(&cluster).await);
+    puppet.lock().probe_failure = None;
+    tokio::time::sleep(std::time::Duration::from_millis(150)).await;
+    assert!(is_ready(&cluster).await);
+}
+
+#[tokio::test(start_paused = true)]
 async fn probes_decide_readiness_and_failures_are_recorded() {
     let cluster = Cluster::start();
     let puppet = Puppet::default().install(&cluster);

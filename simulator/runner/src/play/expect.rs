@@ -22,7 +22,7 @@ const LOOK_TIME: Duration = Duration::from_millis(2);
 const RECHECK: Duration = Duration::from_secs(1);
 /// How long the operators must have been silent before `expect: quiet` starts counting.
 const LULL: Duration = Duration::from_secs(10);
-/// For how long after a mishap an expectation may be late, or lapse.
+/// For how long after a mishap an expectation may be late.
 const RECOVERY_TIME: Duration = Duration::from_secs(60);
 
 /// Why an expectation does not hold at the moment, if it does not.
@@ -60,7 +60,9 @@ impl Stage {
             self.next_change(&vigil, start + lasting).await;
             let Err(why) = self.look(&mut vigil).await? else { continue };
             let held = start.elapsed();
-            let is_upset = self.recovered_at().is_some_and(|recovered| Instant::now() < recovered);
+            // A condition tells of a mishap, and rightly. Nothing else may lapse.
+            let is_condition = matches!(expectation, Expectation::Objects { claims, .. } if claims.condition.is_some());
+            let is_upset = is_condition && self.recovered_at().is_some_and(|recovered| Instant::now() < recovered);
             let is_excused = self.struck_at.get().is_some() && vigil.is_about_events();
             ensure!(
                 is_excused || (is_upset && self.wait_until(&mut vigil, Duration::ZERO).await?.is_ok()),
@@ -161,6 +163,10 @@ impl Stage {
         let mut slices = self.mirror.borrow().objects("EndpointSlice", &subject.namespace);
         slices.retain(|slice| slice.pointer(SERVICE_OF_SLICE).is_some_and(|service| service == name(object)));
         let mut pods: Vec<_> = slices.iter().flat_map(|slice| ready_pods(slice)).collect();
+        let existing = self.mirror.borrow().objects("Pod", &subject.namespace);
+        if let Some(gone) = pods.iter().find(|pod| existing.iter().all(|it| name(it) != **pod)) {
+            return Err(format!("it routes to {gone}, which is gone"));
+        }
         pods.sort_unstable();
         pods.dedup();
         let fits = pods.len() == wanted.len()

@@ -20,12 +20,15 @@ const DERIVED: [&str; 4] = [
     "rsm.workloads.kubeblocks.io/last-report-time",
 ];
 
-pub(crate) fn explore(scenario: &Scenario, wanted: impl Fn(Plan) -> bool + Sync) -> Exploration {
-    let clean_leaders = OnceLock::new();
-    Explorer::new().only(wanted).ignoring(drop_derived).run(async |cluster: Cluster| {
+/// None if the scenario passes with no write of an operator, as when every manifest in it is refused.
+pub(crate) fn explore(scenario: &Scenario, wanted: impl Fn(Plan) -> bool + Sync) -> Option<Exploration> {
+    let (clean_leaders, clean_writes) = (OnceLock::new(), OnceLock::new());
+    let exploration = Explorer::new().only(wanted).ignoring(drop_derived).run(async |cluster: Cluster| {
         let mut stage = Stage::set(cluster.clone(), scenario).await?;
         stage.play(scenario).await?;
         settle(&cluster).await?;
+        stage.operators.check_permissions()?;
+        clean_writes.get_or_init(|| stage.operators.writes());
         // Who leads may differ between runs. Handing over to the leaders of the clean run, which is played first, lets
         // the labels, routes and status that follow a leader be compared all the same.
         for (namespace, pod) in clean_leaders.get_or_init(|| stage.consensus.leaders()) {
@@ -37,7 +40,8 @@ pub(crate) fn explore(scenario: &Scenario, wanted: impl Fn(Plan) -> bool + Sync)
             std::future::pending::<()>().await;
         });
         Ok(())
-    })
+    });
+    (clean_writes.get() != Some(&0)).then_some(exploration)
 }
 
 pub(super) async fn settle(cluster: &Cluster) -> Result<(), SettleError> {

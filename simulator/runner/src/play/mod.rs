@@ -108,8 +108,8 @@ impl Stage {
                 outcome = self.take(&step.action) => outcome,
             };
             // A missing permission explains whatever else went wrong.
-            let forbidden = self.operators.forbidden().map(|it| format!("the chart's role lacks a permission: {it}"));
-            let outcome = forbidden.or(cluster.failure()).map_or(outcome, |failure| Err(anyhow!(failure)));
+            let outcome = cluster.failure().map_or(outcome, |failure| Err(anyhow!(failure)));
+            let outcome = self.operators.check_permissions().and(outcome);
             if let Err(failure) = outcome {
                 bail!("{}:{}: {failure:#}", scenario.path.display(), step.line);
             }

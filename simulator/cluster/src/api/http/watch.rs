@@ -138,6 +138,7 @@ impl Watch {
         let (end, is_written_kind) = (upset.at + UPSET_TIME, upset.resource == self.view.kind.resource.plural);
         match upset.mishap {
             Mishap::WatchLag if is_written_kind => self.queued.push_back((end, event)),
+            Mishap::OthersLag if !is_written_kind => self.queued.push_back((end, event)),
             Mishap::WatchRewind if is_written_kind && self.clock.elapsed() < end => {
                 let undo =
                     self.shown.iter().rev().filter_map(|it| self.event(it.after(), it.before.as_ref(), it.revision));
