@@ -74,3 +74,13 @@ async fn a_transition_rule_pairs_the_items_of_a_list_by_key() {
     let lighter = api.merge(&created, spec(parts([("a", 9), ("b", 4)]))).await;
     lighter.invalid(&["spec.parts[1].weight: Invalid"], "only grows");
 }
+
+#[tokio::test]
+async fn a_transition_rule_judges_a_write_that_changes_only_labels() {
+    let api = Api::start().await;
+    let rules = json!([{ "rule": "self > oldSelf", "message": "must grow" }]);
+    let turn = json!({ "type": "integer", "x-kubernetes-validations": rules });
+    api.define(definition("turns.quorate.dev", json!({ "type": "object", "properties": { "turn": turn } }))).await;
+    let created = api.create(with(widget(json!({ "turn": 1 })), json!({ "apiVersion": "turns.quorate.dev/v1" }))).await;
+    api.merge(&created, meta(json!({ "labels": { "a": "b" } }))).await.invalid(&["spec.turn: Invalid"], "must grow");
+}

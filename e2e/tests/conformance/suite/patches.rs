@@ -177,3 +177,16 @@ async fn plain_json_is_no_patch() {
     let reply = api.patch("json", &api.create(secret("a")).await, json!({})).await;
     reply.refused(415, "UnsupportedMediaType", "");
 }
+
+#[tokio::test]
+async fn a_strategic_patch_merges_spread_constraints_and_an_accounts_secrets() {
+    let (api, created) = with_deployment().await;
+    let spread = |key: &str| json!({ "topologyKey": key, "maxSkew": 1, "whenUnsatisfiable": "ScheduleAnyway" });
+    let patch = |key| spec(json!({ "template": { "spec": { "topologySpreadConstraints": [spread(key)] } } }));
+    api.strategic(&created, patch("zone")).await.ok();
+    let both = api.strategic(&created, patch("rack")).await.ok();
+    assert_eq!(both["spec"]["template"]["spec"]["topologySpreadConstraints"], json!([spread("rack"), spread("zone")]));
+
+    let account = api.create(with(object("ServiceAccount", "a"), json!({ "secrets": env(&["x"]) }))).await;
+    assert_eq!(api.strategic(&account, json!({ "secrets": env(&["y"]) })).await.ok()["secrets"], env(&["y", "x"]));
+}

@@ -1,7 +1,7 @@
 //! A CRD's CEL rules.
 
 use kube::core::cel::{
-    CompilationResult, CompiledSchema, ValidationError, ValidationErrors, Validator, compile_schema,
+    CompilationResult, CompiledSchema, SchemaFormat, ValidationError, ValidationErrors, Validator, compile_schema,
 };
 use serde_json::Value;
 
@@ -19,7 +19,7 @@ thread_local! {
 pub(super) struct CelRules {
     compiled: CompiledSchema,
     /// The fields of an object that can change with no need to ask the rules again.
-    unseen: &'static [&'static str],
+    unseen: Option<&'static [&'static str]>,
     /// Whether the items of some list have a transition rule.
     compares_items: bool,
 }
@@ -27,16 +27,16 @@ pub(super) struct CelRules {
 impl CelRules {
     pub(super) fn compile(schema: &Value) -> Self {
         let mut compiled = compile_schema(schema);
-        let sees_status = compiled.validations.iter().flatten().any(|rule| rule.is_transition_rule)
-            || own_text(&compiled).contains("status")
-            || compiled.properties.get("status").is_some_and(has_rules);
+        let sees_status =
+            own_text(&compiled).contains("status") || compiled.properties.get("status").is_some_and(has_rules);
+        // Any other rule spares a value that has not changed, but one about changes may demand one.
+        let unseen = match find_rule(&compiled, &|rule| rule.is_transition_rule) {
+            Some(_) => None,
+            None if sees_status => Some(&["metadata"][..]),
+            None => Some(&["metadata", "status"][..]),
+        };
         trim(&mut compiled, "");
-        // A finalizer must be removable whatever the rules say.
-        Self {
-            compares_items: compares_items(&compiled),
-            compiled,
-            unseen: if sees_status { &["metadata"] } else { &["metadata", "status"] },
-        }
+        Self { compares_items: compares_items(&compiled), compiled, unseen }
     }
 
     /// Reports the rules that did not compile. `path` is that of the schema in its CRD.
@@ -46,7 +46,9 @@ impl CelRules {
 
     /// `problems` are those that `schema` has found.
     pub(super) fn check(&self, schema: &Schema, new: &Value, old: Option<&Value>, problems: &mut Problems) {
-        if !has_rules(&self.compiled) || old.is_some_and(|old| equal_except(old, new, self.unseen)) {
+        if !has_rules(&self.compiled)
+            || old.zip(self.unseen).is_some_and(|(old, unseen)| equal_except(old, new, unseen))
+        {
             return;
         }
         if problems.blocks_rules() {
@@ -136,6 +138,10 @@ fn has_rules(schema: &CompiledSchema) -> bool {
     !schema.validations.is_empty() || below(schema).any(has_rules)
 }
 
+fn has_format(schema: &CompiledSchema) -> bool {
+    matches!(schema.format, SchemaFormat::DateTime | SchemaFormat::Duration) || below(schema).any(has_format)
+}
+
 fn find_rule<'a>(
     schema: &'a CompiledSchema,
     wanted: &impl Fn(&CompilationResult) -> bool,
@@ -156,13 +162,13 @@ fn own_text(schema: &CompiledSchema) -> String {
 }
 
 /// The validator converts the value afresh at every node of the schema, so those that no rule needs are dropped: the
-/// ones with no rule in them, and whose types no rule `above` can depend on because it never names them.
+/// ones with no rule in them, that no rule `above` names, and that compare as they are written.
 fn trim(schema: &mut CompiledSchema, above: &str) {
     let text = format!("{above}{}", own_text(schema));
     // A field that is not a plain identifier is escaped in a rule, and under a map's schema a name is data.
     let is_named = |name: &str| text.contains(name) || !name.chars().all(char::is_alphanumeric);
     let keeps_all = schema.additional_properties.is_some();
-    schema.properties.retain(|name, field| keeps_all || is_named(name) || has_rules(field));
+    schema.properties.retain(|name, field| keeps_all || is_named(name) || has_rules(field) || has_format(field));
     let single = [&mut schema.items, &mut schema.additional_properties].into_iter().flatten().map(Box::as_mut);
     schema.properties.values_mut().chain(single).for_each(|below| trim(below, &text));
 }
@@ -203,11 +209,13 @@ mod tests {
 
     use super::*;
 
-    /// Whether a write that changes only the status passes, with `rule` at the root or else on the status.
+    /// Whether a write passes that changes the status, and only respells the spec.
     #[rstest]
     #[case::on_the_status("/properties/status", "self.count < 2", false)]
     #[case::at_the_root("", "self.status.count < 2", false)]
     #[case::a_transition_of_the_whole("", "self == oldSelf", false)]
+    #[case::a_demand_for_change("/properties/spec", "self != oldSelf", false)]
+    #[case::a_time_in_another_zone_is_equal("/properties/spec", "self == oldSelf", true)]
     #[case::a_time_far_below_keeps_its_type("", "self.status.count < 9 && self.spec.at.getFullYear() == 2025", true)]
     fn no_shortcut_hides_a_rule(#[case] place: &str, #[case] rule: &str, #[case] passes: bool) {
         let mut schema = json!({"type": "object", "properties": {
@@ -215,9 +223,10 @@ mod tests {
             "status": {"type": "object", "properties": {"count": {"type": "integer"}}},
         }});
         schema.pointer_mut(place).unwrap()["x-kubernetes-validations"] = json!([{"rule": rule}]);
-        let object = |count: u8| json!({"spec": {"at": "2025-01-01T00:00:00Z"}, "status": {"count": count}});
+        let object = |at: &str, count: u8| json!({"spec": {"at": at}, "status": {"count": count}});
+        let (old, new) = (object("2025-01-01T00:00:00Z", 1), object("2025-01-01T01:00:00+01:00", 2));
         let mut problems = Problems::default();
-        CelRules::compile(&schema).check(&Schema::default(), &object(2), Some(&object(1)), &mut problems);
+        CelRules::compile(&schema).check(&Schema::default(), &new, Some(&old), &mut problems);
         assert_eq!(problems.is_empty(), passes);
     }
 }

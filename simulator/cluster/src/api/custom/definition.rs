@@ -71,7 +71,9 @@ impl Rules for DefinitionRules {
     fn prepare(&self, definition: &mut Value, _: Option<&Object>, _: &Store) -> Result<()> {
         let spec = &definition["spec"];
         let [version] = served_versions(spec).collect::<Vec<_>>()[..] else {
-            return Err(ApiError::unsupported("a CRD that does not serve exactly one version"));
+            return Err(ApiError::unsupported(
+                "a CRD that does not serve exactly one version; set `served: false` on the others",
+            ));
         };
         let since = &definition["metadata"]["creationTimestamp"];
         let condition =
@@ -115,9 +117,10 @@ impl Rules for DefinitionRules {
 
     fn grace_period(&self, definition: &Object, _: Option<i64>, store: &Store) -> Result<i64> {
         match store.kinds().get(definition.name()).and_then(|kind| store.list(kind, "").next()) {
-            Some(object) => {
-                Err(ApiError::unsupported(format_args!("deleting a CRD that has objects, such as {}", object.key())))
-            }
+            Some(object) => Err(ApiError::unsupported(format_args!(
+                "deleting a CRD that has objects, such as {}; delete them first",
+                object.key()
+            ))),
             None => Ok(0),
         }
     }

@@ -55,7 +55,12 @@ impl Shape {
     }
 
     pub(crate) fn keyed(field: &str, item: Shape) -> Self {
-        Self::Keyed { keys: vec![ListKey { field: field.to_owned(), default: None }], item: Box::new(item) }
+        Self::keyed_by([field], item)
+    }
+
+    pub(crate) fn keyed_by<const N: usize>(fields: [&str; N], item: Shape) -> Self {
+        let keys = fields.map(|field| ListKey { field: field.to_owned(), default: None });
+        Self::Keyed { keys: keys.into(), item: Box::new(item) }
     }
 
     /// A list of ports, told apart by a number and the protocol.

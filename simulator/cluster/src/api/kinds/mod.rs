@@ -50,7 +50,12 @@ pub(super) fn all() -> Vec<Kind> {
             shape: Shape::object([("status", Shape::status())]),
             ..Kind::typed::<Node>(Plain)
         },
-        Kind { short_names: strings(["sa"]), returns_deleted: true, ..Kind::typed::<ServiceAccount>(Plain) },
+        Kind {
+            short_names: strings(["sa"]),
+            returns_deleted: true,
+            shape: Shape::object([("secrets", Shape::keyed("name", Shape::Atomic))]),
+            ..Kind::typed::<ServiceAccount>(Plain)
+        },
         Kind { shape: Shape::object([("data", Shape::Atomic)]), ..Kind::typed::<ControllerRevision>(Plain) },
         lease::kind(),
         budget::kind(),

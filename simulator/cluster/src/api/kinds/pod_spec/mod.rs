@@ -26,6 +26,7 @@ pub(super) fn shape() -> Shape {
         ("hostAliases", Shape::keyed("ip", Deduced)),
         ("schedulingGates", Shape::keyed("name", Deduced)),
         ("resourceClaims", Shape::keyed("name", Deduced)),
+        ("topologySpreadConstraints", Shape::keyed_by(["topologyKey", "whenUnsatisfiable"], Deduced)),
         ("nodeSelector", Atomic),
         ("affinity", Shape::fields([("nodeAffinity", node_affinity)])),
     ])
