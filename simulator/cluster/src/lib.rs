@@ -2,7 +2,7 @@
 //!
 //! The controller runs unchanged on an ordinary [`kube::Client`], with its real watchers and caches. On tokio's paused
 //! clock, minutes of cluster life take a fraction of a second.
-//! The simulator reads no wall clock and draws no random numbers.
+//! The simulator reads no wall clock and draws no random numbers, so a run repeats.
 //!
 //! ```
 //! use std::time::Duration;
@@ -33,18 +33,27 @@
 //! # }
 //! ```
 //!
-//! An [`Explorer`] plays such a test again with a crash, a failed write or a misbehaving watch at each of the
-//! controller's writes.
+//! # Testing a controller
+//!
+//! 1. Create its CRD through [`Cluster::client`], and [`grant`](Cluster::grant) it the rules that you ship.
+//! 2. Start it with [`Cluster::supervise`], which starts it again after a crash.
+//! 3. Act as a user would, [`settle`](Cluster::settle), and look with [`get`](Cluster::get) and
+//!    [`list`](Cluster::list).
+//! 4. Hand the same test to an [`Explorer`], which plays it again with a crash, a failed write or a misbehaving watch
+//!    at each of the controller's writes.
+//!
+//! The example `website` does all four. Your crate needs a version feature of `k8s-openapi`, such as `v1_34`.
 //!
 //! # Layers
 //!
-//! 1. **The API server** ([`Cluster::api_only`]) follows Kubernetes 1.34: lists, watches, selectors, all four kinds of
-//!    patch with field ownership, the status subresource, finalizers, defaults, validation, CRDs with CEL rules, and
-//!    RBAC for a [`Connection`]. Besides custom resources it serves Namespace, Node, Pod, Service, ConfigMap, Secret,
-//!    ServiceAccount, Event (both APIs), PersistentVolumeClaim, Deployment, ReplicaSet, DaemonSet, StatefulSet,
+//! 1. **The API server** ([`Cluster::api_only`]) follows Kubernetes 1.34, and one suite of several hundred cases passes
+//!    on both: lists, watches, selectors, all four kinds of patch with field ownership, the status, scale and eviction
+//!    subresources, finalizers, defaults, validation, CRDs with CEL rules, and RBAC for a [`Connection`]. It also has
+//!    discovery, OpenAPI v3 and tables. Besides custom resources it serves Namespace, Node, Pod, Service, ConfigMap,
+//!    Secret, ServiceAccount, Event (both APIs), PersistentVolumeClaim, Deployment, ReplicaSet, DaemonSet, StatefulSet,
 //!    ControllerRevision, Job, EndpointSlice, Lease, PodDisruptionBudget, roles and their bindings.
 //! 2. **Cluster behaviour** ([`Cluster::start`]): the Deployment, ReplicaSet, DaemonSet, StatefulSet, Job,
-//!    EndpointSlice, namespace, claim and node controllers, garbage collection, a scheduler and a kubelet.
+//!    EndpointSlice, disruption, namespace, claim and node controllers, garbage collection, a scheduler and a kubelet.
 //! 3. **Models** of what runs in the pods, which you supply through [`Model`] and [`Process`].
 //!
 //! A request takes 2 ms, a watch event 5 ms, a built-in controller 10 ms and a container's start 500 ms. So a cache can
@@ -59,19 +68,24 @@
 //!
 //! These are refused with an error that says so:
 //!
-//! - Other kinds, discovery, tables, bodies that are not JSON, and subresources other than `status`.
+//! - Other kinds and subresources, and protobuf.
+//! - A body over 3 MiB, an object that nests more than 100 deep, and a CRD whose schema nests more than 64 deep.
 //! - Deleting a CRD that still has objects. A CRD that serves several versions.
 //! - A second cluster IP for a Service, and a DaemonSet's `maxSurge`.
 //! - Indexed Jobs, and a Job's `podFailurePolicy`, `successPolicy` and `managedBy`.
 //!
 //! These differ from a real cluster:
 //!
-//! - Validation covers the common mistakes, not every rule. CEL rules are neither type-checked nor costed.
-//! - Admission checks only the namespace and [`Cluster::exhaust_quota`]: a pod gets no token volume or tolerations, and
-//!   its service account need not exist. A terminating Namespace has no conditions.
-//! - RBAC has no built-in roles, aggregation or check against escalation.
+//! - Validation covers the common mistakes, not every rule. An error's code, reason and field are the real server's,
+//!   but its wording may not be. CEL rules are neither type-checked nor costed.
+//! - A pod gets no token volume, tolerations or priority, and its service account need not exist. An update may set its
+//!   `nodeName` once, as there is no `binding` subresource. The only quota is [`Cluster::exhaust_quota`].
+//! - A namespace gets no `default` ServiceAccount or `kube-root-ca.crt`, and no conditions while it terminates.
+//! - RBAC has no built-in roles or aggregation, so a binding to an absent ClusterRole is not taken for an escalation.
+//! - A watch from a future resource version gets a 410 instead of waiting.
+//! - Every version of every object stays in memory, for [`Cluster::changes`].
 //! - The scheduler heeds `nodeSelector`, cordons, node readiness and claims; not affinity, taints or resources. Pods
-//!   are not evicted from a stopped node. PodDisruptionBudgets are only stored, and Events never expire.
+//!   are not evicted from a stopped node, and Events never expire.
 //! - A DaemonSet's pods are created with their `nodeName`, and bypass the scheduler.
 //! - A Deployment's Progressing condition skips the passing reasons `NewReplicaSetCreated`, `FoundNewReplicaSet` and
 //!   `DeploymentResumed`.
