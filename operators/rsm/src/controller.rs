@@ -7,10 +7,10 @@ use serde_json::json;
 
 use crate::{
     Agents, Settings, keys,
-    observe::{Observed, Observer, Rsm},
+    observe::{Member, Observed, Observer, Rsm},
     plan::{self, Plan, Problem, Record, Step},
     resources::{JOB, POD},
-    roles::{self, Poll, Polls, RoleEvents},
+    roles::{self, Poll, Polls, RoleEvents, RoleMarks},
     roster::Roster,
     status, validate,
 };
@@ -55,7 +55,8 @@ impl Operator {
             return self.finalize(&writer, &cached).await.map(|()| None);
         }
         let poll = self.polls.take(&key);
-        let mut observed = self.observer.cached(&cached, self.runtime.now())?.with_poll(&poll);
+        let mut observed = self.observer.cached(&cached, self.runtime.now())?;
+        observed.hear(&poll);
         // If a label is not written, the answers that called for it are gone, and must be asked for again.
         self.label_roles(&writer, &cached, &poll, &mut observed).await.inspect_err(|_| self.polls.forget(&key))?;
 
@@ -67,8 +68,8 @@ impl Operator {
                 return Ok(None);
             };
             rsm = live;
-            let confirmed = self.observer.live(&writer, &rsm, plan::child_names(&rsm), self.runtime.now()).await?;
-            observed = confirmed.with_poll(&poll);
+            observed = self.observer.live(&writer, &rsm, plan::child_names(&rsm), self.runtime.now()).await?;
+            observed.hear(&poll);
             decision = self.decide(&rsm, &observed)?;
         }
 
@@ -107,17 +108,25 @@ impl Operator {
         })
     }
 
-    /// Goes by the cache alone, as failover waits on it; each patch fails if its pod has changed.
+    /// Goes by the cache, as failover waits on it; each patch fails if its pod has changed.
     async fn label_roles(&self, writer: &Writer, rsm: &Rsm, poll: &Poll, observed: &mut Observed) -> Result<(), Error> {
         let Some(spec) = validate::with_sound_roles(rsm).filter(|spec| spec.tracks_roles()) else { return Ok(()) };
+        let leads = |marks: &RoleMarks| marks.role.as_ref().and_then(|role| spec.role(role)).map(|role| role.is_leader);
+        let (events, now) = (self.events.of(&Key::of(rsm)), observed.now);
+        let follow = |members: &[Member]| roles::follow(Roster { spec, members, now }, &events, &poll.answers);
 
-        let roster = Roster { spec, members: &observed.members, now: observed.now };
-        let marks = roles::follow(roster, &self.events.of(&Key::of(rsm)), &poll.answers);
+        let mut marks = follow(&observed.members);
+        let crowns = |(member, marks): (&Member, _)| leads(marks) == Some(true) && leads(&member.marks) != Some(true);
+        // The cache may not yet show the label that the last leader was given, and then nothing would take it away.
+        if observed.members.iter().zip(&marks).any(crowns) {
+            observed.reread_pods(writer).await?;
+            observed.hear(poll);
+            marks = follow(&observed.members);
+        }
         let mut changes: Vec<_> =
             observed.members.iter_mut().zip(marks).filter(|(it, marks)| it.marks != *marks).collect();
         // The new leader comes last, so that the Service never selects two.
-        changes
-            .sort_by_key(|(_, marks)| marks.role.as_ref().and_then(|role| spec.role(role)).map(|role| role.is_leader));
+        changes.sort_by_key(|(_, marks)| leads(marks));
         for (member, marks) in changes {
             writer.merge(POD, &member.name, &marks.patch(&member.resource_version)).await?;
             if member.marks.role != marks.role {

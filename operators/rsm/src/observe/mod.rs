@@ -57,18 +57,28 @@ impl Observed {
         Ok(Self { now, children, stateful_set, members: Vec::new(), jobs, foreign_jobs, roles_are_fresh: false })
     }
 
-    fn with_pods(mut self, pods: impl IntoIterator<Item = Member>) -> Self {
+    fn set_pods(&mut self, pods: impl IntoIterator<Item = Member>) {
         let owner = self.stateful_set.as_ref().and_then(ResourceExt::uid);
         self.members = pods.into_iter().filter(|pod| Some(&pod.owner_uid) == owner.as_ref()).collect();
         self.members.sort_by_key(|member| member.ordinal);
-        self
+    }
+
+    /// Replaces the members with those that the API server has now.
+    pub(crate) async fn reread_pods(&mut self, writer: &Writer) -> Result<(), Error> {
+        let spec = self.stateful_set.as_ref().and_then(|stateful_set| stateful_set.spec.as_ref());
+        let Some(selector) = spec.and_then(|spec| Selector::try_from(spec.selector.clone()).ok()) else {
+            return Ok(());
+        };
+        let pods = writer.api::<Pod>().list(&ListParams::default().labels_from(&selector)).await;
+        let pods = pods.tried(|| "list the pods".to_owned())?;
+        self.set_pods(pods.iter().filter_map(Member::of).map(|(_, member)| member));
+        Ok(())
     }
 
     /// Adds what the agents said when last polled.
-    pub(crate) fn with_poll(mut self, poll: &Poll) -> Self {
+    pub(crate) fn hear(&mut self, poll: &Poll) {
         self.roles_are_fresh = poll.fresh || self.members.iter().all(|member| member.agent.is_none());
         self.members.iter_mut().for_each(|member| member.doubted = poll.doubted.contains(&member.uid));
-        self
     }
 
     /// Whether the StatefulSet's status describes its latest spec.
@@ -116,7 +126,9 @@ impl Observer {
     pub(crate) fn cached(&self, rsm: &Rsm, now: Timestamp) -> Result<Observed, Error> {
         let key = Key::of(rsm);
         let children = self.children.iter().flat_map(|cache| cache.of(&key)).collect();
-        Ok(Observed::new(rsm, now, children, self.jobs.of(&key))?.with_pods(self.pods.of(&key)))
+        let mut observed = Observed::new(rsm, now, children, self.jobs.of(&key))?;
+        observed.set_pods(self.pods.of(&key));
+        Ok(observed)
     }
 
     /// Reads from the API server the children that are `wanted` or cached, all Jobs, and last the pods, so that these
@@ -133,15 +145,9 @@ impl Observer {
         let names: BTreeSet<_> = cached.chain(wanted).collect();
         let children = try_join_all(names.iter().map(|(kind, name)| writer.read(*kind, name)));
         let (children, jobs) = futures::try_join!(children, self.live_jobs(writer, rsm))?;
-        let observed = Observed::new(rsm, now, children.into_iter().flatten().map(Arc::new).collect(), jobs)?;
-
-        let spec = observed.stateful_set.as_ref().and_then(|stateful_set| stateful_set.spec.as_ref());
-        let Some(selector) = spec.and_then(|spec| Selector::try_from(spec.selector.clone()).ok()) else {
-            return Ok(observed);
-        };
-        let pods = writer.api::<Pod>().list(&ListParams::default().labels_from(&selector)).await;
-        let pods = pods.tried(|| "list the pods".to_owned())?;
-        Ok(observed.with_pods(pods.iter().filter_map(Member::of).map(|(_, member)| member)))
+        let mut observed = Observed::new(rsm, now, children.into_iter().flatten().map(Arc::new).collect(), jobs)?;
+        observed.reread_pods(writer).await?;
+        Ok(observed)
     }
 
     async fn live_jobs(&self, writer: &Writer, rsm: &Rsm) -> Result<Vec<ActionJob>, Error> {
