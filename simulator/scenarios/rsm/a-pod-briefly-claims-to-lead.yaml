@@ -5,9 +5,9 @@ steps:
   - expect: rsm/etcd
     is: Ready
   - delete: pod/etcd-2
-  - expect: rsm/etcd
-    is: not Ready
-    fleeting: true
+  - expect: pod/etcd-2
+    is: Ready
+    has: {metadata: {deletionTimestamp: null, labels: {kubeblocks.io/role: follower}}}
   - expect: rsm/etcd
     is: Ready
   - inject: false-leader
