@@ -40,7 +40,7 @@ pub(crate) fn explore(input: &Input, only: &[Mishap], single: Option<Plan>) -> a
     for_each(input, |scenario| {
         let (mut out, path) = (io::stdout(), scenario.path.display());
         let Some(Exploration { plans, failures, .. }) = play::explore(scenario, wanted) else {
-            ensure!(input.paths.iter().any(|given| given.is_dir()), "{path}: no operator writes, so there is no plan");
+            ensure!(input.paths != [scenario.path.clone()], "{path}: no operator writes, so there is no plan");
             writeln!(out, "ok    {path} (no operator writes, so there is no plan)")?;
             return Ok(true);
         };
