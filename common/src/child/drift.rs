@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::quantity;
+use crate::quantity;
 
 /// Fields that hold a quantity or a map of them, which the server respells.
 const QUANTITIES: [&str; 5] = ["limits", "requests", "overhead", "sizeLimit", "divisor"];

@@ -1,7 +1,6 @@
 //! The objects that an operator makes: what it wants, what is there, and whether the two agree.
 
 mod drift;
-mod quantity;
 
 use std::{
     fmt,

@@ -15,7 +15,6 @@ mod crd;
 #[cfg(test)]
 mod fixtures;
 mod group;
-mod http;
 mod keys;
 mod observe;
 mod plan;

@@ -30,7 +30,7 @@ impl Handler for Chain {
         for (index, port) in self.0.iter().enumerate() {
             let millis_left = deadline.saturating_duration_since(tokio::time::Instant::now()).as_millis();
             let (status, reply) =
-                crate::http::send(loopback(*port), Request::post(format!("/run/{millis_left}")), output)
+                quorate_common::http::send(loopback(*port), Request::post(format!("/run/{millis_left}")), output)
                     .await
                     .with_context(|| format!("action-{index}"))?;
             output = String::from_utf8_lossy(&reply).into_owned();

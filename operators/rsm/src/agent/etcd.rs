@@ -56,7 +56,7 @@ impl Etcd {
             request = request.header(header::AUTHORIZATION, token);
         }
         let (address, stream) = self.engine.connect().await?;
-        let (status, reply) = crate::http::send_on(stream, address, request, body.to_string()).await?;
+        let (status, reply) = quorate_common::http::send_on(stream, address, request, body.to_string()).await?;
         let reply: Value =
             serde_json::from_slice(&reply).with_context(|| format!("etcd answered {status}, not in JSON"))?;
         Ok(if status.is_success() { Ok(reply) } else { Err(reply["message"].as_str().unwrap_or_default().to_owned()) })

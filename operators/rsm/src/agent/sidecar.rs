@@ -96,7 +96,7 @@ pub(super) async fn serve(flags: Flags) -> anyhow::Result<()> {
 
 /// Check mode. Failing once, with the report as output, is what makes the kubelet record it as an Event.
 pub(super) async fn check(port: u16) -> anyhow::Result<ExitCode> {
-    match crate::http::send(loopback(port), Request::get(CHECK_PATH), "").await? {
+    match quorate_common::http::send(loopback(port), Request::get(CHECK_PATH), "").await? {
         (StatusCode::NO_CONTENT, _) => Ok(ExitCode::SUCCESS),
         (StatusCode::OK, report) => {
             println!("{}", String::from_utf8_lossy(&report));

@@ -28,7 +28,7 @@ pub(crate) struct HttpAgents;
 #[async_trait]
 impl Agents for HttpAgents {
     async fn latest_report(&self, address: SocketAddr) -> Option<String> {
-        let reply = crate::http::send(address, Request::get(REPORT_PATH), "").await;
+        let reply = quorate_common::http::send(address, Request::get(REPORT_PATH), "").await;
         let (status, body) = reply.inspect_err(|error| tracing::debug!(%error, "an agent did not answer")).ok()?;
         String::from_utf8(body.into()).ok().filter(|_| status == StatusCode::OK)
     }

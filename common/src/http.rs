@@ -1,4 +1,4 @@
-//! One small HTTP exchange, for talking to agents and to etcd. The caller sets the deadline.
+//! One small HTTP exchange, for talking to agents and engines. The caller sets the deadline.
 
 use std::net::SocketAddr;
 
@@ -8,18 +8,23 @@ use http_body_util::{BodyExt, Full, Limited};
 use hyper_util::rt::TokioIo;
 use tokio::net::TcpStream;
 
-/// A report holds two probe outputs, each quoted twice.
+/// Far above any reply that an agent gives.
 const REPLY_BYTES: usize = 1024 * 1024;
 
+/// Why there is no reply.
 #[derive(Debug, thiserror::Error)]
-pub(crate) enum Error {
+#[non_exhaustive]
+pub enum Error {
+    /// Nothing accepted the connection.
     #[error("could not connect to {0}: {1}")]
     Connect(SocketAddr, std::io::Error),
+    /// The connection broke, or did not carry HTTP.
     #[error("no valid reply from {0}: {1}")]
     Exchange(SocketAddr, Box<dyn std::error::Error + Send + Sync>),
 }
 
-pub(crate) async fn send(
+/// Sends one request on a new connection.
+pub async fn send(
     address: SocketAddr,
     request: http::request::Builder,
     body: impl Into<Bytes>,
@@ -28,7 +33,8 @@ pub(crate) async fn send(
     send_on(stream, address, request, body).await
 }
 
-pub(crate) async fn send_on(
+/// As [`send`], on a connection that is already made.
+pub async fn send_on(
     stream: TcpStream,
     address: SocketAddr,
     request: http::request::Builder,

@@ -1,8 +1,13 @@
-//! Compares Kubernetes quantities by value.
+//! The values of Kubernetes quantities.
 
 /// Whether two spellings mean the same amount, to the thousandth that the API server rounds up to.
-pub(super) fn equal(a: &str, b: &str) -> bool {
+pub(crate) fn equal(a: &str, b: &str) -> bool {
     a == b || thousandths(a).is_some_and(|amount| Some(amount) == thousandths(b))
+}
+
+/// The amount, rounded up to a whole number of bytes or cores. `None` if it is negative, too large or no quantity.
+pub fn whole(text: &str) -> Option<u64> {
+    thousandths(text)?.div_ceil(1000).try_into().ok()
 }
 
 fn thousandths(text: &str) -> Option<u128> {

@@ -1,0 +1,82 @@
+//! The database's own accounts and their passwords.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+/// An account that is made at the first bootstrap.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Account {
+    /// For people.
+    Root,
+    /// For the operator and the agent.
+    Operator,
+    /// For probes, HAProxy's checks and PMM.
+    Monitor,
+    /// For state transfers.
+    Xtrabackup,
+    /// For replicas outside the cluster.
+    Replication,
+}
+
+impl Account {
+    /// Every account.
+    pub const ALL: &[Self] = &[Self::Root, Self::Operator, Self::Monitor, Self::Xtrabackup, Self::Replication];
+
+    /// The user name, which is also its key in the users Secret.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Root => "root",
+            Self::Operator => "operator",
+            Self::Monitor => "monitor",
+            Self::Xtrabackup => "xtrabackup",
+            Self::Replication => "replication",
+        }
+    }
+}
+
+/// A secret text, which logs and errors cannot show by accident.
+#[derive(Clone, PartialEq, Eq)]
+pub struct Password(String);
+
+impl Password {
+    /// Wraps `text`, exactly as it is.
+    pub fn new(text: impl Into<String>) -> Self {
+        Self(text.into())
+    }
+
+    /// The text.
+    pub fn expose(&self) -> &str {
+        &self.0
+    }
+}
+
+impl fmt::Debug for Password {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str("Password(…)")
+    }
+}
+
+/// How the operator logs in, as [`Account::Operator`].
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Login {
+    /// Its password.
+    pub password: Password,
+    /// The PEM of the authority behind the servers' certificate, if they use TLS.
+    pub authority: Option<Vec<u8>>,
+}
+
+/// The passwords that an account is to accept, and no others.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct PasswordChange {
+    /// The account.
+    pub account: Account,
+    /// The one that pods are given, which stays valid throughout.
+    pub current: Password,
+    /// The one that is to replace it, while a rotation is under way.
+    pub next: Option<Password>,
+}

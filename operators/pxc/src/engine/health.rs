@@ -1,0 +1,47 @@
+//! Which nodes get traffic. Every HAProxy pod works this out alone, and all reach the same answer.
+
+/// What a check of one node found.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Health {
+    /// Primary and synced.
+    Synced,
+    /// Primary, and sending a state transfer.
+    Donor,
+    /// About to stop: its open sessions may finish, but it takes no new one.
+    Leaving,
+    /// Anything else, silence included.
+    Down,
+}
+
+/// The ordinals of the nodes that take new connections. A donor does when no node is synced, or if `ok_if_donor`.
+pub fn usable(nodes: &[(u32, Health)], ok_if_donor: bool) -> Vec<u32> {
+    let donors_count = ok_if_donor || nodes.iter().all(|(_, health)| *health != Health::Synced);
+    let is_usable = |health| health == Health::Synced || (health == Health::Donor && donors_count);
+    nodes.iter().filter(|(_, health)| is_usable(*health)).map(|(ordinal, _)| *ordinal).collect()
+}
+
+/// Which of the `usable` ordinals takes the writes: 0, or else the highest.
+pub fn writer(usable: &[u32]) -> Option<u32> {
+    usable.iter().copied().max_by_key(|ordinal| (*ordinal == 0, *ordinal))
+}
+
+#[cfg(test)]
+mod tests {
+    use rstest::rstest;
+
+    use super::{Health::*, *};
+
+    #[rstest]
+    #[case::zero_while_healthy([Synced, Synced, Synced], false, Some(0))]
+    #[case::else_the_highest([Down, Synced, Synced], false, Some(2))]
+    #[case::not_one_that_leaves([Leaving, Synced, Leaving], false, Some(1))]
+    #[case::not_a_donor([Donor, Synced, Down], false, Some(1))]
+    #[case::a_donor_if_allowed([Donor, Synced, Down], true, Some(0))]
+    #[case::a_donor_if_none_is_synced([Down, Donor, Down], false, Some(1))]
+    #[case::nobody([Down, Leaving, Down], true, None)]
+    fn the_writer(#[case] nodes: [Health; 3], #[case] ok_if_donor: bool, #[case] expected: Option<u32>) {
+        let nodes: Vec<_> = (0..).zip(nodes).collect();
+        assert_eq!(writer(&usable(&nodes, ok_if_donor)), expected);
+    }
+}

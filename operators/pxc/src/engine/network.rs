@@ -1,0 +1,58 @@
+//! [`Engines`] over the pod network.
+
+use std::net::IpAddr;
+
+use async_trait::async_trait;
+use http::{Request, StatusCode, header};
+use serde::Serialize;
+
+use super::{
+    Account, Engines, Login, Order, Password, PasswordChange, Report,
+    wire::{Challenge, ORDER_PATH, PASSWORD_PATH, REPORT_PATH, SignedOrder},
+};
+use crate::{
+    layout::{ADMIN_PORT, AGENT_PORT},
+    sql::{Endpoint, Session},
+};
+
+pub(crate) struct Network;
+
+#[async_trait]
+impl Engines for Network {
+    async fn report(&self, pod: IpAddr) -> Option<Report> {
+        let reply = quorate_common::http::send((pod, AGENT_PORT).into(), Request::get(REPORT_PATH), "").await;
+        let (_, body) = reply.inspect_err(|error| tracing::debug!(%error, "an agent did not answer")).ok()?;
+        serde_json::from_slice(&body).ok()
+    }
+
+    async fn order(&self, pod: IpAddr, order: &Order, token: &Password) -> Result<(), String> {
+        match post(pod, ORDER_PATH, &SignedOrder::new(order, token)).await? {
+            StatusCode::OK => Ok(()),
+            StatusCode::FORBIDDEN => Err("its pod does not have the current token yet".to_owned()),
+            status => Err(format!("its agent answered {status}")),
+        }
+    }
+
+    async fn uses_password(&self, pod: IpAddr, account: Account, password: &Password) -> Option<bool> {
+        let status = post(pod, PASSWORD_PATH, &Challenge::new(account, password).ok()?).await.ok()?;
+        Some(status == StatusCode::OK)
+    }
+
+    async fn accept_passwords(&self, pod: IpAddr, login: &Login, changes: &[PasswordChange]) -> Result<(), String> {
+        let endpoint = Endpoint::Tcp { address: (pod, ADMIN_PORT).into(), authority: login.authority.clone() };
+        let change = async {
+            let mut session = Session::open(&endpoint, Account::Operator, &login.password).await?;
+            session.accept_passwords(changes).await?;
+            session.close().await;
+            Ok::<_, crate::sql::Error>(())
+        };
+        change.await.map_err(|error| error.to_string())
+    }
+}
+
+async fn post(pod: IpAddr, path: &str, body: &impl Serialize) -> Result<StatusCode, String> {
+    let request = Request::post(path).header(header::CONTENT_TYPE, "application/json");
+    let body = serde_json::to_vec(body).map_err(|error| error.to_string())?;
+    let reply = quorate_common::http::send((pod, AGENT_PORT).into(), request, body).await;
+    reply.map(|(status, _)| status).map_err(|error| error.to_string())
+}

@@ -1,0 +1,203 @@
+//! A database node's account of itself, and the one order that it takes.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use super::Health;
+
+/// How far a volume's data has come.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase", tag = "is")]
+#[non_exhaustive]
+pub enum Position {
+    /// There is no database, or only the beginnings of one that never served.
+    Empty,
+    /// There are files, but they belong to no history: the all-zero UUID, as after a broken state transfer.
+    Unknown,
+    /// The data holds a history up to a transaction.
+    At {
+        /// The history's UUID.
+        uuid: String,
+        /// The last transaction's number.
+        seqno: i64,
+    },
+}
+
+impl Position {
+    /// The position that Galera means by this pair.
+    pub fn new(uuid: &str, seqno: i64) -> Self {
+        if seqno < 0 || uuid.chars().all(|c| matches!(c, '0' | '-')) {
+            return Self::Unknown;
+        }
+        Self::At { uuid: uuid.to_owned(), seqno }
+    }
+}
+
+impl fmt::Display for Position {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Empty => formatter.write_str("empty"),
+            Self::Unknown => formatter.write_str("unknown"),
+            Self::At { uuid, seqno } => write!(formatter, "{uuid}:{seqno}"),
+        }
+    }
+}
+
+/// What a node is doing.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase", rename_all_fields = "camelCase", tag = "is")]
+#[non_exhaustive]
+pub enum NodeState {
+    /// It is finding its position.
+    Starting,
+    /// No server runs, and none will until a peer is primary or an order comes.
+    Waiting {
+        /// What its volume holds.
+        position: Position,
+        /// Whether it stopped cleanly as the last node of its cluster.
+        left_last: bool,
+    },
+    /// It is carrying out an order.
+    Bootstrapping,
+    /// Its server is finding the primary component, receiving a state transfer or catching up.
+    Joining,
+    /// It is in the primary component, with all the data.
+    Primary {
+        /// The history's UUID.
+        uuid: String,
+        /// The last transaction that it committed.
+        seqno: i64,
+        /// Whether it is sending a state transfer.
+        donor: bool,
+    },
+    /// Its server runs without quorum. If that lasts, it stops the server and starts over.
+    NonPrimary,
+    /// Its server is leaving.
+    Stopping,
+    /// The file `sleep-forever` holds it back.
+    Asleep,
+}
+
+impl NodeState {
+    /// Whether it is in the primary component with all the data, which is when its pod is ready.
+    pub fn is_primary(&self) -> bool {
+        matches!(self, Self::Primary { .. })
+    }
+
+    /// What HAProxy's check finds.
+    pub fn health(&self) -> Health {
+        match self {
+            Self::Primary { donor: false, .. } => Health::Synced,
+            Self::Primary { donor: true, .. } => Health::Donor,
+            Self::Stopping => Health::Leaving,
+            _ => Health::Down,
+        }
+    }
+}
+
+/// A database node's account of itself.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct Report {
+    /// The namespace and the Galera cluster's name, as in `default/db-pxc`. An address may pass to another cluster.
+    pub cluster: String,
+    /// The pod's UID.
+    pub pod_uid: String,
+    /// A token that is new each time the node is [`NodeState::Starting`], and never used again.
+    pub incarnation: String,
+    /// What it is doing.
+    pub state: NodeState,
+    /// The server's version, once it has run.
+    pub version: Option<String>,
+}
+
+impl Report {
+    /// The report of a node that is starting.
+    pub fn new(cluster: String, pod_uid: String, incarnation: String) -> Self {
+        Self { cluster, pod_uid, incarnation, state: NodeState::Starting, version: None }
+    }
+
+    /// Whether this node should start its server to join `peer`.
+    pub fn should_join(&self, peer: &Report) -> bool {
+        let (NodeState::Waiting { position, .. }, NodeState::Primary { .. }) = (&self.state, &peer.state) else {
+            return false;
+        };
+        // A node that is ahead of the cluster is refused by Galera, but only after it has disturbed the others.
+        let is_ahead = matches!(
+            (position, &peer.state),
+            (Position::At { uuid, seqno }, NodeState::Primary { uuid: theirs, seqno: reached, .. })
+                if uuid == theirs && seqno > reached
+        );
+        peer.cluster == self.cluster && !is_ahead
+    }
+}
+
+/// The operator's order to bootstrap a primary component.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct Order {
+    /// The only incarnation that may obey.
+    pub incarnation: String,
+    /// The position that it reported, as text.
+    pub position: String,
+    /// Take a new UUID, because other volumes may be ahead. They then get a full copy instead of diverging unseen.
+    pub new_history: bool,
+}
+
+impl Order {
+    /// Whether the node that gives `report` must bootstrap now.
+    pub fn applies_to(&self, report: &Report) -> bool {
+        report.incarnation == self.incarnation
+            && matches!(&report.state, NodeState::Waiting { position, .. } if position.to_string() == self.position)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use rstest::rstest;
+
+    use super::*;
+
+    fn node(state: NodeState) -> Report {
+        Report { state, ..Report::new("ns/db-pxc".into(), "uid".into(), "one".into()) }
+    }
+
+    fn waiting(position: Position) -> Report {
+        node(NodeState::Waiting { position, left_last: false })
+    }
+
+    fn primary(seqno: i64) -> Report {
+        node(NodeState::Primary { uuid: "a".into(), seqno, donor: false })
+    }
+
+    #[rstest]
+    #[case::empty(waiting(Position::Empty), primary(5), true)]
+    #[case::level(waiting(Position::new("a", 5)), primary(5), true)]
+    #[case::ahead(waiting(Position::new("a", 6)), primary(5), false)]
+    #[case::another_history(waiting(Position::new("b", 6)), primary(5), true)]
+    #[case::peer_waits(waiting(Position::Empty), waiting(Position::new("a", 5)), false)]
+    #[case::peer_has_no_quorum(waiting(Position::Empty), node(NodeState::NonPrimary), false)]
+    #[case::another_cluster(waiting(Position::Empty), Report { cluster: "other/db-pxc".into(), ..primary(5) }, false)]
+    fn joining(#[case] own: Report, #[case] peer: Report, #[case] expected: bool) {
+        assert_eq!(own.should_join(&peer), expected);
+    }
+
+    #[rstest]
+    #[case::as_reported(waiting(Position::new("a", 5)), true)]
+    #[case::moved_on(waiting(Position::new("a", 6)), false)]
+    #[case::restarted(Report { incarnation: "two".into(), ..waiting(Position::new("a", 5)) }, false)]
+    #[case::already_obeyed(primary(5), false)]
+    fn an_order_is_good_once(#[case] report: Report, #[case] expected: bool) {
+        let order = Order { incarnation: "one".into(), position: "a:5".into(), new_history: false };
+        assert_eq!(order.applies_to(&report), expected);
+    }
+
+    #[test]
+    fn the_zero_uuid_is_no_history() {
+        assert_eq!(Position::new("00000000-0000-0000-0000-000000000000", 7), Position::Unknown);
+        assert_eq!(Position::new("a", -1), Position::Unknown);
+    }
+}

@@ -1,0 +1,93 @@
+//! The statements in which the two servers differ.
+
+use ring::digest::{SHA1_FOR_LEGACY_USE_ONLY, digest};
+
+use crate::engine::{Account, Password, PasswordChange};
+
+/// A user's `sql_mode` could turn backslash escapes off, and so change what a [`literal`] means.
+pub(super) const PLAIN_LITERALS: &str = "SET SESSION sql_mode = ''";
+/// MariaDB has no flag for a node that is about to stop. `init_slave` is local, can be set at run time and is lost at
+/// a restart, so this comment in it serves as one.
+pub(super) const LEAVING_MARK: &str = "/* leaving */";
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Flavour {
+    Percona,
+    MariaDb,
+}
+
+/// `text` as a string literal, on one line.
+pub(crate) fn literal(text: &str) -> String {
+    mysql_async::Value::from(text).as_sql(false)
+}
+
+fn hosts(account: Account) -> &'static [&'static str] {
+    if account == Account::Root { &["%", "localhost"] } else { &["%"] }
+}
+
+impl Flavour {
+    /// Makes the node fail HAProxy's check while it still serves.
+    pub(crate) fn announce_leaving(self) -> String {
+        match self {
+            Self::Percona => "SET GLOBAL pxc_maint_mode = 'MAINTENANCE'".to_owned(),
+            Self::MariaDb => format!("SET GLOBAL init_slave = '{LEAVING_MARK}'"),
+        }
+    }
+
+    /// These may be cut short and run again, and `current` works between any two.
+    pub(super) fn accept(self, PasswordChange { account, current, next }: &PasswordChange) -> Vec<String> {
+        let clauses = match self {
+            Self::MariaDb => {
+                let plugins: Vec<_> = [current].into_iter().chain(next).map(native_password).collect();
+                vec![format!("IDENTIFIED VIA {}", plugins.join(" OR "))]
+            }
+            // What is retained is the primary password, which on a second try would be `next`.
+            Self::Percona => vec![
+                format!("IDENTIFIED BY {}", literal(current.expose())),
+                match next {
+                    Some(next) => format!("IDENTIFIED BY {} RETAIN CURRENT PASSWORD", literal(next.expose())),
+                    None => "DISCARD OLD PASSWORD".to_owned(),
+                },
+            ],
+        };
+        let name = account.name();
+        let alter = |host| clauses.iter().map(move |clause| format!("ALTER USER IF EXISTS '{name}'@'{host}' {clause}"));
+        hosts(*account).iter().flat_map(alter).collect()
+    }
+}
+
+/// By its hash, since Galera copies a statement's text to every node's cache and, if it fails, to their logs.
+fn native_password(password: &Password) -> String {
+    let once = digest(&SHA1_FOR_LEGACY_USE_ONLY, password.expose().as_bytes());
+    let twice = digest(&SHA1_FOR_LEGACY_USE_ONLY, once.as_ref());
+    let hash: String = twice.as_ref().iter().map(|byte| format!("{byte:02X}")).collect();
+    format!("mysql_native_password USING '*{hash}'")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn change(account: Account, current: &str, next: Option<&str>) -> PasswordChange {
+        PasswordChange { account, current: Password::new(current), next: next.map(Password::new) }
+    }
+
+    #[test]
+    fn a_quote_in_a_password_stays_text() {
+        let expected = [
+            "ALTER USER IF EXISTS 'monitor'@'%' IDENTIFIED BY 'old'",
+            r"ALTER USER IF EXISTS 'monitor'@'%' IDENTIFIED BY '\'; --\\\n' RETAIN CURRENT PASSWORD",
+        ];
+        assert_eq!(Flavour::Percona.accept(&change(Account::Monitor, "old", Some("'; --\\\n"))), expected);
+        let last = Flavour::Percona.accept(&change(Account::Monitor, "new", None)).pop().unwrap();
+        assert_eq!(last, "ALTER USER IF EXISTS 'monitor'@'%' DISCARD OLD PASSWORD");
+    }
+
+    #[test]
+    fn mariadb_gets_hashes_for_both_of_roots_hosts() {
+        let plugin = "mysql_native_password USING '*2470C0C06DEE42FD1618BB99005ADCA2EC9D1E19'";
+        let expected = ["%", "localhost"]
+            .map(|host| format!("ALTER USER IF EXISTS 'root'@'{host}' IDENTIFIED VIA {plugin} OR {plugin}"));
+        assert_eq!(Flavour::MariaDb.accept(&change(Account::Root, "password", Some("password"))), expected);
+    }
+}

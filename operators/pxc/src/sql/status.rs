@@ -1,0 +1,78 @@
+//! What a server says of its place in the cluster.
+
+use super::{Flavour, statements::LEAVING_MARK};
+use crate::engine::Health;
+
+pub(super) const QUERIES: [&str; 2] = [
+    "SHOW GLOBAL STATUS WHERE Variable_name IN \
+     ('wsrep_cluster_status', 'wsrep_local_state', 'wsrep_cluster_state_uuid', 'wsrep_last_committed')",
+    "SHOW GLOBAL VARIABLES WHERE Variable_name IN ('version', 'pxc_maint_mode', 'init_slave')",
+];
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub(crate) struct ServerStatus {
+    pub version: String,
+    pub is_primary: bool,
+    /// `wsrep_local_state`.
+    pub local_state: u8,
+    pub uuid: String,
+    pub seqno: i64,
+    pub is_leaving: bool,
+}
+
+impl ServerStatus {
+    pub(crate) const DONOR: u8 = 2;
+    pub(crate) const SYNCED: u8 = 4;
+
+    pub(super) fn from_rows(rows: impl IntoIterator<Item = (String, String)>) -> Self {
+        let mut status = Self::default();
+        for (name, value) in rows {
+            match name.to_ascii_lowercase().as_str() {
+                "version" => status.version = value,
+                "wsrep_cluster_status" => status.is_primary = value == "Primary",
+                "wsrep_local_state" => status.local_state = value.parse().unwrap_or_default(),
+                "wsrep_cluster_state_uuid" => status.uuid = value,
+                "wsrep_last_committed" => status.seqno = value.parse().unwrap_or(-1),
+                "pxc_maint_mode" => status.is_leaving |= value != "DISABLED",
+                "init_slave" => status.is_leaving |= value == LEAVING_MARK,
+                _ => {}
+            }
+        }
+        status
+    }
+
+    pub(crate) fn flavour(&self) -> Flavour {
+        if self.version.contains("MariaDB") { Flavour::MariaDb } else { Flavour::Percona }
+    }
+
+    pub(crate) fn health(&self) -> Health {
+        match self.local_state {
+            _ if !self.is_primary => Health::Down,
+            Self::SYNCED | Self::DONOR if self.is_leaving => Health::Leaving,
+            Self::SYNCED => Health::Synced,
+            Self::DONOR => Health::Donor,
+            _ => Health::Down,
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use rstest::rstest;
+
+    use super::*;
+
+    #[rstest]
+    #[case::no_maintenance_variable("Primary", "4", ("init_slave", ""), Health::Synced)]
+    #[case::not_in_maintenance("Primary", "4", ("pxc_maint_mode", "DISABLED"), Health::Synced)]
+    #[case::shutting_down("Primary", "4", ("pxc_maint_mode", "SHUTDOWN"), Health::Leaving)]
+    #[case::marked_by_the_agent("Primary", "4", ("init_slave", LEAVING_MARK), Health::Leaving)]
+    #[case::donor("Primary", "2", ("init_slave", "SET NAMES utf8"), Health::Donor)]
+    #[case::catching_up("Primary", "3", ("init_slave", ""), Health::Down)]
+    #[case::no_quorum("non-Primary", "4", ("init_slave", ""), Health::Down)]
+    fn health(#[case] cluster: &str, #[case] state: &str, #[case] flag: (&str, &str), #[case] expected: Health) {
+        let rows = [("wsrep_cluster_status", cluster), ("wsrep_local_state", state), flag];
+        let status = ServerStatus::from_rows(rows.map(|(name, value)| (name.to_owned(), value.to_owned())));
+        assert_eq!(status.health(), expected);
+    }
+}
