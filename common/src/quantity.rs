@@ -10,7 +10,8 @@ pub fn whole(text: &str) -> Option<u64> {
     thousandths(text)?.div_ceil(1000).try_into().ok()
 }
 
-fn thousandths(text: &str) -> Option<u128> {
+/// The amount in thousandths, rounded up. `None` if it is negative, too large or no quantity.
+pub fn thousandths(text: &str) -> Option<u128> {
     let text = text.strip_prefix('+').unwrap_or(text);
     let (number, suffix) = text.split_at(text.find(|c: char| !c.is_ascii_digit() && c != '.').unwrap_or(text.len()));
     let (whole, fraction) = number.split_once('.').unwrap_or((number, ""));

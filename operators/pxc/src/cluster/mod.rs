@@ -1,0 +1,140 @@
+//! A resource that has been checked, with its defaults applied. Only `validate` makes one.
+
+pub(crate) mod memory;
+mod names;
+pub(crate) mod options;
+mod version;
+
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::OwnerReference;
+use kube::Resource;
+
+pub(crate) use names::Names;
+pub(crate) use version::Version;
+
+use crate::crd::{PerconaXtraDBCluster, Section, Spec};
+
+/// One of the two StatefulSets.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) enum Component {
+    Database,
+    Proxy,
+}
+
+impl Component {
+    pub(crate) const ALL: [Self; 2] = [Self::Database, Self::Proxy];
+
+    /// The name of its section, its main container and its `component` label.
+    pub(crate) fn name(self) -> &'static str {
+        match self {
+            Self::Database => "pxc",
+            Self::Proxy => "haproxy",
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Platform {
+    Kubernetes,
+    OpenShift,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum UpdateStrategy {
+    RollingUpdate,
+    OnDelete,
+    SmartUpdate,
+}
+
+/// Where certificates come from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum TlsPolicy {
+    /// None are used, even if they exist.
+    Off,
+    /// None are made.
+    IfSupplied,
+    /// The operator signs those that are missing.
+    SelfSigned,
+    /// The user names an issuer, so the operator's own signature will not do.
+    CertManager,
+}
+
+/// A component that is to exist.
+#[derive(Clone, Debug)]
+pub(crate) struct Part<'a> {
+    pub component: Component,
+    pub section: &'a Section,
+    /// The safe size, whether or not the cluster is paused.
+    pub size: u32,
+    /// With the memory limit filled in.
+    pub configuration: String,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Cluster<'a> {
+    pub names: Names,
+    pub namespace: &'a str,
+    pub uid: &'a str,
+    pub spec: &'a Spec,
+    pub version: Version,
+    pub platform: Platform,
+    pub paused: bool,
+    pub update_strategy: UpdateStrategy,
+    pub init_image: &'a str,
+    pub database: Part<'a>,
+    pub proxy: Option<Part<'a>>,
+    /// The option file that fits the database to its memory limit, if it has one.
+    pub auto_config: Option<String>,
+    /// Whether the database expects a PROXY header.
+    pub proxy_protocol: bool,
+    pub tls: TlsPolicy,
+    pub sans: &'a [String],
+    /// Whether a database pod's data goes with the pod.
+    pub has_ephemeral_data: bool,
+    /// Sentences for the status, on what is adjusted or not acted on.
+    pub notes: Vec<String>,
+}
+
+impl<'a> Cluster<'a> {
+    /// `None` for a disabled proxy.
+    pub(crate) fn part(&self, component: Component) -> Option<&Part<'a>> {
+        match component {
+            Component::Database => Some(&self.database),
+            Component::Proxy => self.proxy.as_ref(),
+        }
+    }
+
+    pub(crate) fn parts(&self) -> impl Iterator<Item = &Part<'a>> {
+        Component::ALL.into_iter().filter_map(|component| self.part(component))
+    }
+
+    /// The safe size, whether or not the cluster is paused. `None` for a disabled proxy.
+    pub(crate) fn size(&self, component: Component) -> Option<u32> {
+        self.part(component).map(|part| part.size)
+    }
+
+    /// The section's `configuration` with the memory limit filled in.
+    pub(crate) fn configuration(&self, component: Component) -> &str {
+        self.part(component).map_or("", |part| &part.configuration)
+    }
+
+    /// Whether `crVersion` is this release of the original or a later one.
+    pub(crate) fn since(&self, major: u32, minor: u32) -> bool {
+        self.version >= Version { major, minor }
+    }
+
+    pub(crate) fn owner(&self) -> OwnerReference {
+        OwnerReference {
+            api_version: PerconaXtraDBCluster::api_version(&()).into_owned(),
+            kind: PerconaXtraDBCluster::kind(&()).into_owned(),
+            name: self.names.resource.clone(),
+            uid: self.uid.to_owned(),
+            controller: Some(true),
+            block_owner_deletion: None,
+        }
+    }
+}
+
+/// `text`, or `default` if it is empty.
+pub(crate) fn or<'a>(text: &'a str, default: &'a str) -> &'a str {
+    if text.is_empty() { default } else { text }
+}

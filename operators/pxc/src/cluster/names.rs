@@ -1,0 +1,93 @@
+//! The names and labels of a cluster's objects.
+
+use quorate_common::Stored;
+
+use super::Component;
+use crate::{
+    crd::{Pairs, PerconaXtraDBCluster, Section},
+    keys,
+};
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Names {
+    pub resource: String,
+    /// The passwords that the user wants.
+    pub users_secret: String,
+    /// The passwords that the database has.
+    pub internal_secret: String,
+    pub ssl_secret: String,
+    pub ssl_internal_secret: String,
+    pub ca_secret: String,
+    pub agent_secret: String,
+    database_env_secret: String,
+    proxy_env_secret: String,
+}
+
+impl Names {
+    /// Needs no valid spec, as deletion must work without one. If it cannot be decoded, every name is the default.
+    pub(crate) fn of(resource: &Stored<PerconaXtraDBCluster>) -> Self {
+        let name = resource.metadata.name.clone().unwrap_or_default();
+        let spec = resource.spec.as_ref().ok();
+        let given_or = |given: Option<&String>, suffix: &str| {
+            given.filter(|given| !given.is_empty()).cloned().unwrap_or_else(|| format!("{name}-{suffix}"))
+        };
+        let env_secret = |section: Option<&Section>, suffix| given_or(section.map(|it| &it.env_vars_secret), suffix);
+        Self {
+            users_secret: given_or(spec.and_then(|spec| spec.secrets_name.as_ref()), "secrets"),
+            internal_secret: format!("internal-{name}"),
+            ssl_secret: given_or(spec.and_then(|spec| spec.ssl_secret_name.as_ref()), "ssl"),
+            ssl_internal_secret: given_or(spec.and_then(|spec| spec.ssl_internal_secret_name.as_ref()), "ssl-internal"),
+            ca_secret: format!("{name}-ca-cert"),
+            agent_secret: format!("{name}-agent"),
+            database_env_secret: env_secret(spec.and_then(|spec| spec.pxc.as_ref()), "env-vars-pxc"),
+            proxy_env_secret: env_secret(spec.and_then(|spec| spec.haproxy.as_ref()), "env-vars-haproxy"),
+            resource: name,
+        }
+    }
+
+    /// Also the name of the component's main Service, its budget, and the Secret or ConfigMap with its configuration.
+    pub(crate) fn stateful_set(&self, component: Component) -> String {
+        format!("{}-{}", self.resource, component.name())
+    }
+
+    pub(crate) fn env_secret(&self, component: Component) -> String {
+        match component {
+            Component::Database => self.database_env_secret.clone(),
+            Component::Proxy => self.proxy_env_secret.clone(),
+        }
+    }
+
+    pub(crate) fn hook_script(&self, component: Component) -> String {
+        format!("{}-hookscript", self.stateful_set(component))
+    }
+
+    pub(crate) fn auto_config(&self) -> String {
+        format!("auto-{}", self.stateful_set(Component::Database))
+    }
+
+    /// The Service that lists every database pod, ready or not.
+    pub(crate) fn unready_service(&self) -> String {
+        format!("{}-unready", self.stateful_set(Component::Database))
+    }
+
+    pub(crate) fn replicas_service(&self) -> String {
+        format!("{}-replicas", self.stateful_set(Component::Proxy))
+    }
+
+    /// The five labels that select a component's pods.
+    pub(crate) fn labels(&self, component: Component) -> Pairs {
+        let labels = [
+            (keys::NAME, keys::APPLICATION),
+            (keys::PART_OF, keys::APPLICATION),
+            (keys::INSTANCE, &self.resource),
+            (keys::COMPONENT, component.name()),
+            (keys::MANAGED_BY, keys::MANAGED_BY_VALUE),
+        ];
+        labels.into_iter().map(|(key, value)| (key.to_owned(), value.to_owned())).collect()
+    }
+
+    /// The five labels, as a request or `kubectl -l` takes them.
+    pub(crate) fn selector(&self, component: Component) -> String {
+        self.labels(component).iter().map(|(key, value)| format!("{key}={value}")).collect::<Vec<_>>().join(",")
+    }
+}

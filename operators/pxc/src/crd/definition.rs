@@ -1,0 +1,68 @@
+//! The CRD, with the rules that refuse a bad manifest at `kubectl apply`.
+//!
+//! `validate` repeats every rule, because the operator may meet the original's CRD, or run as `render`.
+
+use k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::CustomResourceDefinition;
+use quorate_common::schema;
+
+use super::{MAX_NAME_LENGTH, PerconaXtraDBCluster};
+use crate::validate::remedy;
+
+const HAS_IMAGE: &str = "has(self.image) && self.image != ''";
+const HAS_IMAGE_IF_ENABLED: &str = "!has(self.enabled) || !self.enabled || (has(self.image) && self.image != '')";
+const HAS_VOLUME: &str = "has(self.volumeSpec) && (has(self.volumeSpec.persistentVolumeClaim) \
+                          || has(self.volumeSpec.hostPath) || has(self.volumeSpec.emptyDir))";
+const REQUESTS_STORAGE: &str =
+    "has(self.resources) && has(self.resources.requests) && 'storage' in self.resources.requests";
+const ONE_BOUND: &str = "!has(self.minAvailable) || !has(self.maxUnavailable)";
+const SMART_UPDATE_HAS_PROXY: &str = "!has(self.updateStrategy) || self.updateStrategy != 'SmartUpdate' \
+     || (has(self.haproxy) && has(self.haproxy.enabled) && self.haproxy.enabled) \
+     || (has(self.proxysql) && has(self.proxysql.enabled) && self.proxysql.enabled)";
+const IS_VERSION: &str = "self.matches('^(v?[0-9]{1,9}([.][0-9]{1,9}){0,2}([-+].+)?)?$')";
+
+/// The CustomResourceDefinition of `PerconaXtraDBCluster`.
+pub fn definition() -> CustomResourceDefinition {
+    let name = format!(
+        "size(self.metadata.name) <= {MAX_NAME_LENGTH} && self.metadata.name.matches('^[a-z]([-a-z0-9]*[a-z0-9])?$')"
+    );
+    let name_remedy = format!("metadata.name {}", remedy::NAME);
+    let rules: [(&[&str], &str, &str); 12] = [
+        (&[], &name, &name_remedy),
+        (&["spec"], "has(self.pxc)", remedy::DATABASE),
+        (&["spec"], SMART_UPDATE_HAS_PROXY, remedy::SMART_UPDATE),
+        (&["spec", "crVersion"], IS_VERSION, remedy::VERSION),
+        (&["spec", "pxc"], HAS_IMAGE, remedy::IMAGE),
+        (&["spec", "pxc"], HAS_VOLUME, remedy::VOLUME),
+        (&["spec", "pxc", "volumeSpec", "persistentVolumeClaim"], REQUESTS_STORAGE, remedy::STORAGE),
+        (&["spec", "pxc", "podDisruptionBudget"], ONE_BOUND, remedy::ONE_BOUND),
+        (&["spec", "haproxy"], HAS_IMAGE_IF_ENABLED, remedy::IMAGE),
+        (&["spec", "haproxy", "podDisruptionBudget"], ONE_BOUND, remedy::ONE_BOUND),
+        (&["spec", "pmm"], HAS_IMAGE_IF_ENABLED, remedy::IMAGE),
+        (&["spec", "backup"], HAS_IMAGE, remedy::IMAGE),
+    ];
+
+    let mut crd = schema::with_rules::<PerconaXtraDBCluster>(&rules);
+    for root in crd.spec.versions.iter_mut().filter_map(|it| it.schema.as_mut()?.open_api_v3_schema.as_mut()) {
+        // The original takes anything beside the spec.
+        root.x_kubernetes_preserve_unknown_fields = Some(true);
+    }
+    crd
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn kubectl_can_apply_it() {
+        let bytes = quorate_common::manifest::to_yaml(&definition()).unwrap().len();
+        assert!(bytes < 200 * 1024, "{bytes} bytes");
+    }
+
+    #[test]
+    fn the_api_server_writes_no_default_into_a_spec() {
+        let crd = serde_json::json!(definition());
+        let spec = crd.pointer("/spec/versions/0/schema/openAPIV3Schema/properties/spec").unwrap();
+        assert!(!spec.to_string().contains(r#""default":"#));
+    }
+}

@@ -1,0 +1,64 @@
+//! The sections that ask for what this operator lacks. Only enough is read to check them and to say so.
+
+use std::collections::BTreeMap;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::schema::open;
+
+#[derive(Clone, Debug, Default, Deserialize, Serialize, JsonSchema)]
+#[schemars(transform = open)]
+pub(crate) struct Unread {}
+
+#[derive(Clone, Debug, Default, Deserialize, Serialize, JsonSchema)]
+#[serde(default)]
+#[schemars(transform = open)]
+pub(crate) struct Switch {
+    /// Whether it is asked for.
+    pub enabled: bool,
+}
+
+#[derive(Clone, Debug, Default, Deserialize, Serialize, JsonSchema)]
+#[serde(default)]
+#[schemars(transform = open)]
+pub(crate) struct UpgradeOptions {
+    /// Anything but disabled or never is reported in the status.
+    pub apply: String,
+}
+
+#[derive(Clone, Debug, Default, Deserialize, Serialize, JsonSchema)]
+#[serde(default)]
+#[schemars(transform = open)]
+pub(crate) struct Backup {
+    /// Required.
+    pub image: String,
+
+    /// Places for backups, by name.
+    pub storages: BTreeMap<String, Unread>,
+
+    /// Regular backups.
+    pub schedule: Vec<Schedule>,
+
+    /// Point-in-time recovery.
+    pub pitr: Pitr,
+}
+
+#[derive(Clone, Debug, Default, Deserialize, Serialize, JsonSchema)]
+#[serde(default, rename_all = "camelCase")]
+#[schemars(transform = open)]
+pub(crate) struct Schedule {
+    /// One of the storages.
+    pub storage_name: String,
+}
+
+#[derive(Clone, Debug, Default, Deserialize, Serialize, JsonSchema)]
+#[serde(default, rename_all = "camelCase")]
+#[schemars(transform = open)]
+pub(crate) struct Pitr {
+    /// Whether it is asked for.
+    pub enabled: bool,
+
+    /// One of the storages.
+    pub storage_name: String,
+}

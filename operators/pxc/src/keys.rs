@@ -1,0 +1,25 @@
+//! The names that the operator leaves on objects. They are stored in users' clusters, so none may change.
+
+pub(crate) const MANAGER: &str = "quorate-pxc";
+
+// The five labels.
+pub(crate) const NAME: &str = "app.kubernetes.io/name";
+pub(crate) const PART_OF: &str = "app.kubernetes.io/part-of";
+/// The value of both [`NAME`] and [`PART_OF`].
+pub(crate) const APPLICATION: &str = "percona-xtradb-cluster";
+pub(crate) const INSTANCE: &str = "app.kubernetes.io/instance";
+pub(crate) const COMPONENT: &str = "app.kubernetes.io/component";
+/// The [`COMPONENT`] of a single pod's Service.
+pub(crate) const EXTERNAL_SERVICE: &str = "external-service";
+pub(crate) const MANAGED_BY: &str = "app.kubernetes.io/managed-by";
+pub(crate) const MANAGED_BY_VALUE: &str = "percona-xtradb-cluster-operator";
+
+// Annotations of pod templates, each of which restarts the pods when an input changes.
+pub(crate) const CONFIGURATION_HASH: &str = "percona.com/configuration-hash";
+pub(crate) const ENV_SECRET_HASH: &str = "percona.com/env-secret-config-hash";
+pub(crate) const PASSWORDS_HASH: &str = "last-applied-secret";
+pub(crate) const SSL_HASH: &str = "percona.com/ssl-hash";
+pub(crate) const SSL_INTERNAL_HASH: &str = "percona.com/ssl-internal-hash";
+
+/// An annotation by which the user asks for a Service with no cluster IP.
+pub(crate) const HEADLESS: &str = "percona.com/headless-service";

@@ -1,0 +1,71 @@
+//! The objects that a cluster consists of, as pure functions of its checked spec.
+//!
+//! HAProxy's equal the original's field for field, at each `crVersion`. That is why lists are in the order they are.
+
+mod budget;
+mod config_maps;
+mod database;
+mod hashes;
+mod pieces;
+mod pmm;
+mod pod;
+mod probes;
+mod proxy;
+mod scheduling;
+mod services;
+mod stateful_set;
+mod storage;
+#[cfg(test)]
+mod tests;
+
+use std::collections::BTreeMap;
+
+use k8s_openapi::ByteString;
+use kube::api::ObjectMeta;
+
+pub(crate) use budget::budget;
+pub(crate) use config_maps::{config_maps, hook_script};
+pub(crate) use pod::outline;
+pub(crate) use scheduling::{spread_constraints, topology_key};
+pub(crate) use services::services;
+pub(crate) use stateful_set::stateful_set;
+pub(crate) use storage::Storage;
+
+use crate::cluster::Cluster;
+
+pub(crate) type SecretData = BTreeMap<String, ByteString>;
+
+/// What a component's pods depend on besides the spec. It holds passwords, so it is not `Debug`.
+#[derive(Clone, Default)]
+pub(crate) struct Inputs {
+    /// The Secret that is named like the StatefulSet, which takes the place of `configuration`.
+    pub(crate) config_secret: Option<SecretData>,
+    /// The ConfigMap of that name, if the user made it.
+    pub(crate) foreign_config_map: Option<BTreeMap<String, String>>,
+    pub(crate) env_secret: Option<SecretData>,
+    /// The passwords that the database has.
+    pub(crate) users: SecretData,
+    /// `None` if the cluster runs without TLS.
+    pub(crate) tls: Option<TlsHashes>,
+}
+
+/// Digests of the two TLS Secrets.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub(crate) struct TlsHashes {
+    pub(crate) ssl: String,
+    pub(crate) ssl_internal: Option<String>,
+}
+
+fn owned(cluster: &Cluster, name: String) -> ObjectMeta {
+    ObjectMeta {
+        name: Some(name),
+        namespace: Some(cluster.namespace.to_owned()),
+        owner_references: Some(vec![cluster.owner()]),
+        ..ObjectMeta::default()
+    }
+}
+
+/// `None` for what is empty. The API server would drop it, and the object would then seem to have drifted.
+fn given<T: Clone + Default + PartialEq>(value: &T) -> Option<T> {
+    (*value != T::default()).then(|| value.clone())
+}

@@ -1,0 +1,90 @@
+//! Short ways to write the small parts of a pod.
+
+use k8s_openapi::api::core::v1::{
+    ConfigMapVolumeSource, ContainerPort, EmptyDirVolumeSource, EnvVar, EnvVarSource, ExecAction, ObjectFieldSelector,
+    SecretKeySelector, SecretVolumeSource, Volume, VolumeMount,
+};
+
+use crate::{cluster::Cluster, layout};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) struct Port {
+    pub name: &'static str,
+    pub number: u16,
+}
+
+impl Port {
+    pub(super) const MYSQL: Self = Self { name: "mysql", number: layout::MYSQL_PORT };
+    pub(super) const REPLICAS: Self = Self { name: "mysql-replicas", number: 3307 };
+    pub(super) const PROXY_PROTOCOL: Self = Self { name: "proxy-protocol", number: 3309 };
+    pub(super) const ADMIN: Self = Self { name: "mysql-admin", number: layout::ADMIN_PORT };
+    pub(super) const MYSQLX: Self = Self { name: "mysqlx", number: 33060 };
+
+    /// Whether the cluster's `crVersion` has it.
+    pub(super) fn is_in(self, cluster: &Cluster) -> bool {
+        match self {
+            Self::ADMIN => cluster.since(1, 6),
+            Self::MYSQLX => cluster.since(1, 9),
+            _ => true,
+        }
+    }
+}
+
+pub(super) fn container_ports(cluster: &Cluster, ports: &[Port]) -> Vec<ContainerPort> {
+    let declare = |port: &Port| ContainerPort {
+        name: Some(port.name.to_owned()),
+        container_port: port.number.into(),
+        ..ContainerPort::default()
+    };
+    ports.iter().filter(|port| port.is_in(cluster)).map(declare).collect()
+}
+
+pub(super) fn variable(name: &str, value: impl ToString) -> EnvVar {
+    EnvVar { name: name.to_owned(), value: super::given(&value.to_string()), value_from: None }
+}
+
+pub(super) fn field_variable(name: &str, path: &str) -> EnvVar {
+    let field_ref = Some(ObjectFieldSelector { api_version: Some("v1".to_owned()), field_path: path.to_owned() });
+    EnvVar { name: name.to_owned(), value: None, value_from: Some(EnvVarSource { field_ref, ..Default::default() }) }
+}
+
+pub(super) fn secret_variable(name: &str, secret: &str, key: &str) -> EnvVar {
+    let secret_key_ref = Some(SecretKeySelector { name: secret.to_owned(), key: key.to_owned(), optional: None });
+    let value_from = Some(EnvVarSource { secret_key_ref, ..Default::default() });
+    EnvVar { name: name.to_owned(), value: None, value_from }
+}
+
+pub(super) fn words(words: &[&str]) -> Option<Vec<String>> {
+    Some(words.iter().map(|word| word.to_string()).collect())
+}
+
+pub(super) fn exec(command: &[&str]) -> Option<ExecAction> {
+    Some(ExecAction { command: words(command) })
+}
+
+pub(super) fn mount(volume: &str, path: &str) -> VolumeMount {
+    VolumeMount { name: volume.to_owned(), mount_path: path.to_owned(), ..VolumeMount::default() }
+}
+
+pub(super) fn empty_dir(name: &str) -> Volume {
+    Volume { name: name.to_owned(), empty_dir: Some(EmptyDirVolumeSource::default()), ..Volume::default() }
+}
+
+pub(super) fn required_secret(name: &str, secret: &str) -> Volume {
+    secret_volume(name, secret, false)
+}
+
+pub(super) fn optional_secret(name: &str, secret: &str) -> Volume {
+    secret_volume(name, secret, true)
+}
+
+fn secret_volume(name: &str, secret: &str, optional: bool) -> Volume {
+    let source =
+        SecretVolumeSource { secret_name: Some(secret.to_owned()), optional: Some(optional), ..Default::default() };
+    Volume { name: name.to_owned(), secret: Some(source), ..Volume::default() }
+}
+
+pub(super) fn optional_config_map(name: &str, config_map: &str) -> Volume {
+    let source = ConfigMapVolumeSource { name: config_map.to_owned(), optional: Some(true), ..Default::default() };
+    Volume { name: name.to_owned(), config_map: Some(source), ..Volume::default() }
+}

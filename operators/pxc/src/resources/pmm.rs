@@ -1,0 +1,177 @@
+//! The sidecar that reports to Percona Monitoring and Management.
+
+use std::ops::RangeInclusive;
+
+use k8s_openapi::{
+    api::core::v1::{Container, ContainerPort, EnvVar, HTTPGetAction, Lifecycle, LifecycleHandler, Probe},
+    apimachinery::pkg::util::intstr::IntOrString,
+};
+
+use super::{
+    Inputs, given,
+    pieces::{exec, field_variable, mount, secret_variable, variable},
+    pod::{self, BIN},
+};
+use crate::{
+    cluster::{Cluster, Component, Part},
+    engine::Account,
+    layout,
+};
+
+pub(super) const CONTAINER: &str = "pmm-client";
+
+const PORT: i32 = 7777;
+const EXPORTER_PORTS: RangeInclusive<i32> = 30100..=30105;
+
+// Keys of the users Secret.
+const API_KEY: &str = "pmmserverkey";
+const PASSWORD: &str = "pmmserver";
+
+const UNREGISTER: &str = "pmm-admin unregister --force";
+const REMOVE_NODE: &str =
+    r#"pmm-admin inventory remove node --force "$(pmm-admin status | awk '/^Node ID/ { print $NF }')""#;
+
+/// How the client logs in to the PMM server.
+struct Login<'a> {
+    user: &'a str,
+    key: &'static str,
+}
+
+pub(super) fn is_wanted(cluster: &Cluster) -> bool {
+    cluster.spec.pmm.enabled && cluster.since(1, 9)
+}
+
+/// `None` unless it is wanted and has a way to log in.
+pub(super) fn container(cluster: &Cluster, part: &Part, inputs: &Inputs) -> Option<Container> {
+    let pmm = &cluster.spec.pmm;
+    let logins = [Login { user: "api_key", key: API_KEY }, Login { user: &pmm.server_user, key: PASSWORD }];
+    let login = logins.into_iter().find(|login| is_wanted(cluster) && inputs.users.contains_key(login.key))?;
+
+    let env = [
+        client_variables(cluster, &login),
+        agent_variables(cluster, &login, inputs),
+        service_variables(cluster, part.component),
+        start_variables(cluster, part.component),
+    ];
+    let port = |container_port| ContainerPort { container_port, ..ContainerPort::default() };
+    let inherited = given(&cluster.database.section.resources).filter(|_| !cluster.since(1, 10));
+    let farewell = if cluster.since(1, 13) { UNREGISTER } else { REMOVE_NODE };
+    let pre_stop = LifecycleHandler { exec: exec(&["bash", "-c", farewell]), ..Default::default() };
+    let has_bin = cluster.since(1, 13) || part.component == Component::Database;
+    Some(Container {
+        name: CONTAINER.to_owned(),
+        image: Some(pmm.image.clone()),
+        image_pull_policy: pod::pull_policy(&pmm.image_pull_policy),
+        resources: given(&pmm.resources).or(inherited),
+        security_context: pmm.container_security_context.clone(),
+        ports: Some([PORT].into_iter().chain(EXPORTER_PORTS).map(port).collect()),
+        env: Some(env.concat()),
+        env_from: cluster.since(1, 14).then(|| pod::env_from(cluster, part.component)),
+        liveness_probe: Some(liveness()),
+        lifecycle: Some(Lifecycle { pre_stop: Some(pre_stop), ..Lifecycle::default() }),
+        volume_mounts: has_bin.then(|| vec![mount(BIN, layout::DATA)]),
+        ..Container::default()
+    })
+}
+
+fn liveness() -> Probe {
+    let path = Some("/local/Status".to_owned());
+    Probe {
+        http_get: Some(HTTPGetAction { path, port: IntOrString::Int(PORT), ..Default::default() }),
+        initial_delay_seconds: Some(60),
+        timeout_seconds: Some(5),
+        period_seconds: Some(10),
+        ..Probe::default()
+    }
+}
+
+fn client_variables(cluster: &Cluster, login: &Login) -> Vec<EnvVar> {
+    let pmm = &cluster.spec.pmm;
+    let mut env = vec![variable("PMM_SERVER", &pmm.server_host)];
+    if !pmm.server_user.is_empty() {
+        env.push(variable("PMM_USER", login.user));
+        env.push(secret_variable("PMM_PASSWORD", &cluster.names.internal_secret, login.key));
+    }
+    env.extend([
+        variable("CLIENT_PORT_LISTEN", PORT),
+        variable("CLIENT_PORT_MIN", EXPORTER_PORTS.start()),
+        variable("CLIENT_PORT_MAX", EXPORTER_PORTS.end()),
+        field_variable("POD_NAME", "metadata.name"),
+        // The original's spelling, which users' own parameters may refer to.
+        field_variable("POD_NAMESPASE", "metadata.namespace"),
+    ]);
+    env
+}
+
+fn agent_variables(cluster: &Cluster, login: &Login, inputs: &Inputs) -> Vec<EnvVar> {
+    let prefix = inputs.env_secret.as_ref().and_then(|secret| secret.get("PMM_PREFIX"));
+    let prefix = if cluster.since(1, 14) && prefix.is_some_and(|it| !it.0.is_empty()) { "$(PMM_PREFIX)" } else { "" };
+    vec![
+        variable("PMM_AGENT_SERVER_ADDRESS", &cluster.spec.pmm.server_host),
+        variable("PMM_AGENT_SERVER_USERNAME", login.user),
+        secret_variable("PMM_AGENT_SERVER_PASSWORD", &cluster.names.internal_secret, login.key),
+        variable("PMM_AGENT_LISTEN_PORT", PORT),
+        variable("PMM_AGENT_PORTS_MIN", EXPORTER_PORTS.start()),
+        variable("PMM_AGENT_PORTS_MAX", EXPORTER_PORTS.end()),
+        variable("PMM_AGENT_CONFIG_FILE", "/usr/local/percona/pmm2/config/pmm-agent.yaml"),
+        variable("PMM_AGENT_SERVER_INSECURE_TLS", 1),
+        variable("PMM_AGENT_LISTEN_ADDRESS", "0.0.0.0"),
+        variable("PMM_AGENT_SETUP_METRICS_MODE", "push"),
+        variable("PMM_AGENT_SETUP", 1),
+        variable("PMM_AGENT_SETUP_FORCE", 1),
+        variable("PMM_AGENT_SETUP_NODE_TYPE", "container"),
+        variable("PMM_AGENT_SETUP_NODE_NAME", format!("{prefix}$(POD_NAMESPASE)-$(POD_NAME)")),
+    ]
+}
+
+/// What the pre-run step registers.
+fn service_variables(cluster: &Cluster, component: Component) -> Vec<EnvVar> {
+    let user = Account::Monitor.name();
+    let password = |name| secret_variable(name, &cluster.names.internal_secret, user);
+    let (mut env, port, parameters) = match component {
+        Component::Database => (
+            vec![variable("DB_TYPE", "mysql"), variable("DB_ARGS", "--query-source=perfschema")],
+            layout::ADMIN_PORT,
+            cluster.spec.pmm.pxc_params.as_str(),
+        ),
+        Component::Proxy => (
+            vec![variable("DB_TYPE", "haproxy"), variable("MONITOR_USER", user), password("MONITOR_PASSWORD")],
+            layout::MYSQL_PORT,
+            "--listen-port=8404",
+        ),
+    };
+    env.extend([
+        variable("DB_USER", user),
+        password("DB_PASSWORD"),
+        variable("DB_CLUSTER", "pxc"),
+        variable("DB_HOST", "localhost"),
+        variable("DB_PORT", port),
+        variable("CLUSTER_NAME", &cluster.names.resource),
+        variable("PMM_ADMIN_CUSTOM_PARAMS", parameters),
+    ]);
+    env
+}
+
+fn start_variables(cluster: &Cluster, component: Component) -> Vec<EnvVar> {
+    let pre_run = if cluster.since(1, 13) { format!("{}/pmm-prerun.sh", layout::DATA) } else { pre_run(component) };
+    let mut env = vec![variable("PMM_AGENT_PRERUN_SCRIPT", pre_run)];
+    if cluster.since(1, 10) {
+        env.extend([variable("PMM_AGENT_SIDECAR", true), variable("PMM_AGENT_SIDECAR_SLEEP", 5)]);
+    }
+    env.extend(cluster.since(1, 14).then(|| variable("PMM_AGENT_PATHS_TEMPDIR", "/tmp")));
+    env
+}
+
+/// The pre-run step as shell text, for the releases whose pods have no init container to deliver it.
+fn pre_run(component: Component) -> String {
+    let service = r#"--service-name="$PMM_AGENT_SETUP_NODE_NAME""#;
+    let address = match component {
+        Component::Database => r#" --host="$POD_NAME" --port="$DB_PORT" $DB_ARGS"#,
+        Component::Proxy => "",
+    };
+    let add = format!(
+        "pmm-admin add \"$DB_TYPE\" {service} $PMM_ADMIN_CUSTOM_PARAMS --metrics-mode=push --skip-connection-check \
+         --username=\"$DB_USER\" --password=\"$DB_PASSWORD\" --cluster=\"$CLUSTER_NAME\"{address}"
+    );
+    format!("pmm-admin status --wait=10s &&\n{add} &&\npmm-admin annotate {service} 'Service restarted'")
+}

@@ -1,0 +1,107 @@
+//! HAProxy's pod.
+
+use k8s_openapi::api::core::v1::{Container, EnvVar, VolumeMount};
+use quorate_common::names;
+
+use super::{
+    Inputs, Storage, given, hook_script,
+    pieces::{Port, container_ports, empty_dir, mount, optional_secret, required_secret, secret_variable, variable, words},
+    pod::{self, BIN, HOOK_SCRIPT, Pod, USERS},
+    probes::Probes,
+};
+use crate::{
+    cluster::{Cluster, Component, Part},
+    engine::Account,
+    layout,
+};
+
+const CUSTOM: &str = "haproxy-custom";
+const AUTO: &str = "haproxy-auto";
+const DATA: &str = "haproxydata";
+
+const PORTS: &[Port] = &[Port::MYSQL, Port::REPLICAS, Port::PROXY_PROTOCOL, Port::ADMIN, Port::MYSQLX];
+
+pub(super) fn pod(cluster: &Cluster, part: &Part, inputs: &Inputs) -> Pod {
+    let names = &cluster.names;
+    let volumes = [
+        Some(pod::config_volume(CUSTOM, cluster, Component::Proxy, inputs)),
+        Some(empty_dir(AUTO)),
+        cluster.since(1, 7).then(|| required_secret(USERS, &names.internal_secret)),
+        cluster.since(1, 9).then(|| optional_secret(&env_volume(cluster), &names.env_secret(Component::Proxy))),
+        pod::hook_script_volume(cluster, part),
+        cluster.since(1, 13).then(|| empty_dir(BIN)),
+    ];
+    let mut pod = Pod {
+        init: cluster.since(1, 13).then(|| pod::init_container(cluster)),
+        containers: vec![haproxy(cluster, part), monitor(cluster, part)],
+        volumes: volumes.into_iter().flatten().collect(),
+        ..Pod::default()
+    };
+    if let Some(storage) = Storage::of(part.section) {
+        storage.add_to(&mut pod, DATA);
+    }
+    pod
+}
+
+fn haproxy(cluster: &Cluster, part: &Part) -> Container {
+    let probes = Probes::of(cluster, part);
+    let mut env = vec![service(cluster)];
+    env.extend(monitor_password(cluster));
+    if cluster.since(1, 9) {
+        env.extend(probes.timeouts());
+    }
+    env.extend(proxy_protocol(cluster));
+    let mut mounts = mounts(cluster);
+    mounts.extend(hook_script(cluster, part).map(|_| mount(HOOK_SCRIPT, layout::HOOK_SCRIPT)));
+    Container {
+        ports: Some(container_ports(cluster, PORTS)),
+        env: Some(env),
+        volume_mounts: Some(mounts),
+        readiness_probe: cluster.since(1, 6).then_some(probes.readiness),
+        liveness_probe: cluster.since(1, 7).then_some(probes.liveness),
+        ..pod::main_container(cluster, part)
+    }
+}
+
+/// Keeps HAProxy's list of servers up to date.
+fn monitor(cluster: &Cluster, part: &Part) -> Container {
+    let env = [Some(service(cluster)), proxy_protocol(cluster), monitor_password(cluster)];
+    Container {
+        args: words(&["/usr/bin/peer-list", "-on-change=/usr/bin/add_pxc_nodes.sh", "-service=$(PXC_SERVICE)"]),
+        env: Some(env.into_iter().flatten().collect()),
+        resources: given(&part.section.sidecar_resources),
+        volume_mounts: Some(mounts(cluster)),
+        ..pod::container(cluster, part, "pxc-monit")
+    }
+}
+
+fn service(cluster: &Cluster) -> EnvVar {
+    variable("PXC_SERVICE", cluster.names.stateful_set(Component::Database))
+}
+
+fn proxy_protocol(cluster: &Cluster) -> Option<EnvVar> {
+    cluster.proxy_protocol.then(|| variable("IS_PROXY_PROTOCOL", "yes"))
+}
+
+/// For the releases that do not mount the users Secret.
+fn monitor_password(cluster: &Cluster) -> Option<EnvVar> {
+    let secret = if cluster.since(1, 6) { &cluster.names.internal_secret } else { &cluster.names.users_secret };
+    (!cluster.since(1, 7)).then(|| secret_variable("MONITOR_PASSWORD", secret, Account::Monitor.name()))
+}
+
+fn mounts(cluster: &Cluster) -> Vec<VolumeMount> {
+    let mounts = [
+        Some(mount(CUSTOM, "/etc/haproxy-custom/")),
+        Some(mount(AUTO, "/etc/haproxy/pxc")),
+        cluster.since(1, 7).then(|| mount(USERS, layout::USERS)),
+        cluster.since(1, 9).then(|| mount(&env_volume(cluster), "/etc/mysql/haproxy-env-secret")),
+    ];
+    mounts.into_iter().flatten().collect()
+}
+
+/// The volume has its Secret's name, unless no volume could or another does.
+fn env_volume(cluster: &Cluster) -> String {
+    let secret = cluster.names.env_secret(Component::Proxy);
+    let is_taken = [CUSTOM, AUTO, DATA, USERS, HOOK_SCRIPT, BIN].contains(&secret.as_str());
+    if names::is_dns_label(&secret) && !is_taken { secret } else { "haproxy-env-secret".to_owned() }
+}

@@ -1,0 +1,97 @@
+//! A component's StatefulSet.
+
+use k8s_openapi::api::{
+    apps::v1::{RollingUpdateStatefulSetStrategy, StatefulSet, StatefulSetSpec, StatefulSetUpdateStrategy},
+    core::v1::{PodSecurityContext, PodSpec, PodTemplateSpec},
+};
+use kube::api::ObjectMeta;
+
+use super::{Inputs, given, hashes, owned, pod::Pod, scheduling};
+use crate::cluster::{Cluster, Component, Part, Platform, UpdateStrategy, or};
+
+/// The group of the database images' user.
+const GROUP: i64 = 1001;
+
+/// `None` for a disabled proxy.
+pub(crate) fn stateful_set(
+    cluster: &Cluster,
+    component: Component,
+    inputs: &Inputs,
+    replicas: u32,
+) -> Option<StatefulSet> {
+    let part = cluster.part(component)?;
+    let name = cluster.names.stateful_set(component);
+    let pod = Pod::new(cluster, part, inputs);
+    let pod_management = match component {
+        // After a full crash no node is ready until all have started and been compared.
+        Component::Database => "Parallel",
+        Component::Proxy => "OrderedReady",
+    };
+    let spec = StatefulSetSpec {
+        replicas: Some(replicas.try_into().unwrap_or(i32::MAX)),
+        selector: scheduling::selector(cluster, component),
+        service_name: Some(name.clone()),
+        pod_management_policy: Some(pod_management.to_owned()),
+        update_strategy: Some(update_strategy(cluster.update_strategy, component)),
+        volume_claim_templates: given(&pod.claims),
+        template: PodTemplateSpec {
+            metadata: Some(pod_metadata(cluster, part, inputs, &pod)),
+            spec: Some(pod_spec(cluster, part, pod)),
+        },
+        ..StatefulSetSpec::default()
+    };
+    Some(StatefulSet { metadata: owned(cluster, name), spec: Some(spec), status: None })
+}
+
+fn update_strategy(strategy: UpdateStrategy, component: Component) -> StatefulSetUpdateStrategy {
+    match (strategy, component) {
+        (UpdateStrategy::OnDelete, _) | (UpdateStrategy::SmartUpdate, Component::Database) => {
+            StatefulSetUpdateStrategy { type_: Some("OnDelete".to_owned()), rolling_update: None }
+        }
+        // A partition that the API server filled in would be nobody's to remove, and OnDelete is refused beside one.
+        _ => StatefulSetUpdateStrategy {
+            type_: Some("RollingUpdate".to_owned()),
+            rolling_update: Some(RollingUpdateStatefulSetStrategy { partition: Some(0), max_unavailable: None }),
+        },
+    }
+}
+
+fn pod_metadata(cluster: &Cluster, part: &Part, inputs: &Inputs, pod: &Pod) -> ObjectMeta {
+    let (mut labels, mut annotations) = (part.section.labels.clone(), part.section.annotations.clone());
+    labels.extend(cluster.names.labels(part.component));
+    annotations.extend(hashes::annotations(cluster, part, inputs, &pod.containers));
+    ObjectMeta { labels: Some(labels), annotations: Some(annotations), ..ObjectMeta::default() }
+}
+
+fn pod_spec(cluster: &Cluster, part: &Part, pod: Pod) -> PodSpec {
+    let (section, is_database) = (part.section, part.component == Component::Database);
+    let account = if cluster.since(1, 6) { "default" } else { "percona-xtradb-cluster-operator-workload" };
+    let default_security = is_database.then(|| database_security(cluster.platform));
+    PodSpec {
+        init_containers: pod.init.map(|init| vec![init]),
+        containers: pod.containers,
+        volumes: Some(pod.volumes),
+        affinity: scheduling::affinity(cluster, part),
+        topology_spread_constraints: given(&scheduling::spread_constraints(cluster, part)),
+        node_selector: given(&section.node_selector),
+        tolerations: given(&section.tolerations),
+        priority_class_name: given(&section.priority_class_name),
+        scheduler_name: given(&section.scheduler_name),
+        runtime_class_name: given(&section.runtime_class_name),
+        image_pull_secrets: given(&section.image_pull_secrets),
+        service_account_name: Some(or(&section.service_account_name, account).to_owned()),
+        security_context: section.pod_security_context.clone().or(default_security),
+        termination_grace_period_seconds: Some(section.grace_period.unwrap_or(if is_database { 600 } else { 30 })),
+        share_process_namespace: (!is_database && !cluster.since(1, 7)).then_some(true),
+        ..PodSpec::default()
+    }
+}
+
+fn database_security(platform: Platform) -> PodSecurityContext {
+    PodSecurityContext {
+        supplemental_groups: Some(vec![GROUP]),
+        // OpenShift assigns one, and refuses any other.
+        fs_group: (platform != Platform::OpenShift).then_some(GROUP),
+        ..PodSecurityContext::default()
+    }
+}

@@ -1,0 +1,195 @@
+//! Checks a spec once, at the edge, and applies its defaults. Each mistake names its field and the remedy.
+
+mod formats;
+mod notes;
+mod pods;
+mod services;
+#[cfg(test)]
+mod tests;
+
+use quorate_common::{Invalid, Mistakes, Stored, names, quantity};
+
+use crate::{
+    cluster::{Cluster, Component, Names, Part, Platform, TlsPolicy, UpdateStrategy, Version, memory, options::Options, or},
+    crd::{
+        Backup, MAX_ENTRIES, MAX_NAME_LENGTH, MAX_SIZE, PLATFORMS, PULL_POLICIES, PerconaXtraDBCluster, Section, Spec,
+        UPDATE_STRATEGIES,
+    },
+    resources::Storage,
+    settings::Settings,
+};
+use formats::Formats;
+
+/// The remedies that the CRD's rules give as well.
+pub(crate) mod remedy {
+    pub(crate) const NAME: &str = "must be at most 22 lower-case letters, digits or inner dashes, and start with a \
+                                   letter, because Services and pods are named after it";
+    pub(crate) const DATABASE: &str = "add the section pxc, with an image and a volumeSpec";
+    pub(crate) const SMART_UPDATE: &str = "SmartUpdate needs a proxy; enable haproxy, or use RollingUpdate";
+    pub(crate) const VERSION: &str = "give a release such as 1.14.0, or leave it out";
+    pub(crate) const IMAGE: &str = "an image is required";
+    pub(crate) const VOLUME: &str = "give volumeSpec a persistentVolumeClaim, a hostPath or an emptyDir";
+    pub(crate) const STORAGE: &str = "give the claim a size in resources.requests.storage";
+    pub(crate) const ONE_BOUND: &str = "set minAvailable or maxUnavailable, not both";
+}
+
+/// The checked form of `resource`, or all that is wrong with it.
+pub(crate) fn cluster<'a>(
+    resource: &'a Stored<PerconaXtraDBCluster>,
+    settings: &'a Settings,
+    detected: Platform,
+) -> Result<Cluster<'a>, Vec<Invalid>> {
+    let spec = resource.spec.as_ref().map_err(|undecodable| vec![undecodable.clone()])?;
+    let database = spec.pxc.as_ref().ok_or_else(|| vec![Invalid::new("spec.pxc", remedy::DATABASE)])?;
+    let version = Version::parse(or(&spec.cr_version, Version::DEFAULT));
+    let version = version.ok_or_else(|| vec![Invalid::new("spec.crVersion", remedy::VERSION)])?;
+
+    let mut mistakes = Mistakes::default();
+    let database = part(spec, Component::Database, database, &mut mistakes);
+    let proxy = spec.haproxy.as_ref().filter(|section| section.enabled);
+    let proxy = proxy.map(|section| part(spec, Component::Proxy, section, &mut mistakes));
+    let options = mistakes.unless_failed(Options::parse(&database.configuration), "spec.pxc.configuration");
+    let auto_config = memory_limit(database.section).map(|limit| memory::auto_config(limit, &options));
+    let mut cluster = Cluster {
+        names: Names::of(resource),
+        namespace: resource.metadata.namespace.as_deref().unwrap_or_default(),
+        uid: resource.metadata.uid.as_deref().unwrap_or_default(),
+        spec,
+        version,
+        platform: platform(spec, detected),
+        paused: spec.pause,
+        update_strategy: update_strategy(spec),
+        init_image: or(&spec.init_container.image, or(&spec.init_image, &settings.init_image)),
+        auto_config: mistakes.unless_failed(auto_config.transpose(), "spec.pxc.resources.limits.memory"),
+        proxy_protocol: options.sets("proxy_protocol_networks"),
+        tls: tls_policy(spec),
+        sans: &spec.tls.sans,
+        has_ephemeral_data: matches!(Storage::of(database.section), Some(Storage::EmptyDir(_))),
+        database,
+        proxy,
+        notes: Vec::new(),
+    };
+
+    check(&cluster, &mut mistakes);
+    cluster.notes = notes::all(&cluster, &options);
+    mistakes.or(cluster)
+}
+
+fn part<'a>(spec: &Spec, component: Component, section: &'a Section, mistakes: &mut Mistakes) -> Part<'a> {
+    let at = format!("spec.{}", component.name());
+    let size = section.size.unwrap_or_default();
+    mistakes.require((0..=MAX_SIZE).contains(&size), format!("{at}.size"), format!("must be from 0 to {MAX_SIZE}"));
+    let configuration = memory::expand(&section.configuration, memory_limit(section));
+    Part {
+        component,
+        section,
+        size: safe_size(spec, component, size.unsigned_abs()),
+        configuration: mistakes.unless_failed(configuration, &format!("{at}.configuration")),
+    }
+}
+
+fn safe_size(spec: &Spec, component: Component, size: u32) -> u32 {
+    match component {
+        _ if spec.allow_unsafe_configurations => size,
+        Component::Database if spec.unsafe_flags.pxc_size => size,
+        Component::Proxy if spec.unsafe_flags.proxy_size => size,
+        Component::Database if size <= 3 => 3,
+        Component::Database => 5,
+        Component::Proxy => size.max(2),
+    }
+}
+
+/// To Kubernetes, a limit of 0 is none.
+fn memory_limit(section: &Section) -> Option<u64> {
+    quantity::whole(&section.resources.limits.as_ref()?.get("memory")?.0).filter(|bytes| *bytes > 0)
+}
+
+fn platform(spec: &Spec, detected: Platform) -> Platform {
+    match spec.platform.as_str() {
+        "kubernetes" => Platform::Kubernetes,
+        "openshift" => Platform::OpenShift,
+        _ => detected,
+    }
+}
+
+fn update_strategy(spec: &Spec) -> UpdateStrategy {
+    match spec.update_strategy.as_str() {
+        "OnDelete" => UpdateStrategy::OnDelete,
+        "SmartUpdate" => UpdateStrategy::SmartUpdate,
+        _ => UpdateStrategy::RollingUpdate,
+    }
+}
+
+fn tls_policy(spec: &Spec) -> TlsPolicy {
+    if spec.tls.enabled == Some(false) {
+        TlsPolicy::Off
+    } else if spec.tls.issuer_conf.is_some() {
+        TlsPolicy::CertManager
+    } else if spec.allow_unsafe_configurations {
+        TlsPolicy::IfSupplied
+    } else {
+        TlsPolicy::SelfSigned
+    }
+}
+
+fn check(cluster: &Cluster, mistakes: &mut Mistakes) {
+    let (spec, name) = (cluster.spec, &cluster.names.resource);
+    mistakes.require(name.len() <= MAX_NAME_LENGTH && names::is_service_name(name), "metadata.name", remedy::NAME);
+    mistakes.one_of(&spec.platform, PLATFORMS, "spec.platform");
+    mistakes.one_of(&spec.update_strategy, UPDATE_STRATEGIES, "spec.updateStrategy");
+    let unsupported = "ProxySQL is not supported; set this to false and enable haproxy";
+    mistakes.require(!spec.proxysql.enabled, "spec.proxysql.enabled", unsupported);
+    let lacks_proxy = cluster.update_strategy == UpdateStrategy::SmartUpdate && cluster.proxy.is_none();
+    mistakes.require(!lacks_proxy || spec.proxysql.enabled, "spec.updateStrategy", remedy::SMART_UPDATE);
+
+    check_secrets(&cluster.names, mistakes);
+    check_sans(cluster.sans, mistakes);
+    mistakes.image(cluster.init_image, "spec.initContainer.image");
+    if let Some(resources) = &spec.init_container.resources {
+        mistakes.resources(resources, "spec.initContainer.resources");
+    }
+    if spec.pmm.enabled {
+        mistakes.image(&spec.pmm.image, "spec.pmm.image");
+        mistakes.one_of(&spec.pmm.image_pull_policy, PULL_POLICIES, "spec.pmm.imagePullPolicy");
+        mistakes.resources(&spec.pmm.resources, "spec.pmm.resources");
+    }
+    if let Some(backup) = &spec.backup {
+        check_backup(backup, mistakes);
+    }
+    for part in cluster.parts() {
+        pods::check(cluster, part, mistakes);
+    }
+    services::check(cluster, mistakes);
+}
+
+fn check_secrets(names: &Names, mistakes: &mut Mistakes) {
+    let given = [
+        ("spec.secretsName", &names.users_secret),
+        ("spec.sslSecretName", &names.ssl_secret),
+        ("spec.sslInternalSecretName", &names.ssl_internal_secret),
+    ];
+    let reserved = [&names.internal_secret, &names.agent_secret, &names.ca_secret];
+    for (field, name) in given {
+        mistakes.object_name(name, field);
+        mistakes.require(!reserved.contains(&name), field, format!("the operator keeps {name} for itself; rename it"));
+    }
+}
+
+fn check_sans(sans: &[String], mistakes: &mut Mistakes) {
+    mistakes.at_most(sans.len(), MAX_ENTRIES, "spec.tls.SANs");
+    for (i, san) in sans.iter().enumerate() {
+        let host = san.strip_prefix("*.").unwrap_or(san).to_ascii_lowercase();
+        let holds = formats::is_subdomain(&host) || san.parse::<std::net::IpAddr>().is_ok();
+        mistakes.require(holds, format!("spec.tls.SANs[{i}]"), "give a DNS name or an IP address");
+    }
+}
+
+fn check_backup(backup: &Backup, mistakes: &mut Mistakes) {
+    mistakes.image(&backup.image, "spec.backup.image");
+    let schedules = backup.schedule.iter().enumerate().map(|(i, it)| (format!("schedule[{i}]"), &it.storage_name));
+    let pitr = backup.pitr.enabled.then(|| ("pitr".to_owned(), &backup.pitr.storage_name));
+    for (field, storage) in schedules.chain(pitr) {
+        let field = format!("spec.backup.{field}.storageName");
+        mistakes.require(backup.storages.contains_key(storage), field, "name one of spec.backup.storages");
+    }
+}

@@ -1,0 +1,143 @@
+//! Says what in a valid spec is adjusted or not acted on, so that nothing is ignored silently.
+
+use serde_json::Value;
+
+use crate::{
+    cluster::{Cluster, Component, Part, TlsPolicy, options::Options},
+    crd::{Others, Section},
+    resources,
+};
+
+/// How many names one sentence lists.
+const LISTED: usize = 10;
+
+pub(super) fn all(cluster: &Cluster, options: &Options) -> Vec<String> {
+    let mut notes = lacking(cluster);
+    if options.has_strays {
+        notes.push("spec.pxc.configuration has options before its first section; put [mysqld] above them".to_owned());
+    }
+    for part in cluster.parts() {
+        notes.extend(adjusted_size(part));
+        notes.extend(adjusted_pods(cluster, part));
+    }
+    notes.extend(cluster.proxy.as_ref().and_then(|proxy| passed_over_service_fields(cluster, proxy.section)));
+    notes.extend(sentence("these fields are not acted on", unknown_fields(cluster)));
+    notes
+}
+
+fn lacking(cluster: &Cluster) -> Vec<String> {
+    let (spec, database) = (cluster.spec, cluster.database.section);
+    let upgrades = !["", "disabled", "never"].contains(&spec.upgrade_options.apply.to_ascii_lowercase().as_str());
+    let own_certificates = format!("have it write the Secret {} yourself", cluster.names.ssl_secret);
+    let requests = [
+        (spec.backup.is_some(), "backup", "no backup is taken"),
+        (spec.logcollector.enabled, "logcollector", "the servers log to their containers' output"),
+        (!spec.vault_secret_name.is_empty(), "vaultSecretName", "data at rest is not encrypted"),
+        (upgrades, "upgradeOptions", "images change only when you change them"),
+        (spec.enable_cr_validation_webhook, "enableCRValidationWebhook", "the CRD's own rules refuse bad manifests"),
+        (!database.replication_channels.is_empty(), "pxc.replicationChannels", "nothing replicates between clusters"),
+        (
+            database.expose.enabled && !database.expose.load_balancer_ip.is_empty(),
+            "pxc.expose.loadBalancerIP",
+            "the pods' Services cannot share one address",
+        ),
+        (
+            cluster.tls == TlsPolicy::CertManager,
+            "tls.issuerConf",
+            &format!("the operator does not drive cert-manager, so {own_certificates}"),
+        ),
+    ];
+    let asked = requests.into_iter().filter(|(asked, ..)| *asked);
+    asked.map(|(_, field, outcome)| format!("spec.{field} is not supported: {outcome}")).collect()
+}
+
+fn adjusted_size(part: &Part) -> Option<String> {
+    let given = part.section.size.filter(|given| given.unsigned_abs() != part.size)?;
+    let flag = match part.component {
+        Component::Database => "pxcSize",
+        Component::Proxy => "proxySize",
+    };
+    let (name, size) = (part.component.name(), part.size);
+    Some(format!("spec.{name}.size is {given}, but the safe size {size} is used; unsafeFlags.{flag} lifts this"))
+}
+
+fn adjusted_pods(cluster: &Cluster, part: &Part) -> Vec<String> {
+    let (section, at) = (part.section, format!("spec.{}", part.component.name()));
+    let mut notes = Vec::new();
+    let key = section.affinity.anti_affinity_topology_key.as_str();
+    let used = resources::topology_key(key).filter(|used| !key.is_empty() && *used != key);
+    if let Some(used) = used.filter(|_| section.affinity.advanced.is_none()) {
+        notes.push(format!("{at}.affinity.antiAffinityTopologyKey is not a known key, so {used} is used"));
+    }
+    if !section.hook_script.is_empty() && resources::hook_script(cluster, part).is_none() {
+        notes.push(format!("{at}.hookScript is ignored below crVersion 1.11.0"));
+    }
+    let skipped = resources::outline(cluster, part).skipped;
+    notes.extend(sentence(&format!("in {at}, these are skipped because their names are taken"), skipped));
+    notes
+}
+
+/// Each `crVersion` reads one of two sets of fields. A source range in the other would leave a load balancer open.
+fn passed_over_service_fields(cluster: &Cluster, proxy: &Section) -> Option<String> {
+    let given = |fields: &[(&str, bool)]| fields.iter().filter(|it| it.1).map(|it| it.0.to_owned()).collect();
+    if !cluster.since(1, 14) {
+        let newer =
+            [("exposePrimary", proxy.expose_primary.is_some()), ("exposeReplicas", proxy.expose_replicas.is_some())];
+        return sentence("in spec.haproxy, these are ignored below crVersion 1.14.0", given(&newer));
+    }
+    let older = [
+        ("serviceLabels", !proxy.service_labels.is_empty()),
+        ("serviceAnnotations", !proxy.service_annotations.is_empty()),
+        ("loadBalancerIP", !proxy.load_balancer_ip.is_empty()),
+        ("loadBalancerSourceRanges", !proxy.load_balancer_source_ranges.is_empty()),
+        ("replicasServiceEnabled", proxy.replicas_service_enabled == Some(false)),
+        ("replicasServiceLabels", !proxy.replicas_service_labels.is_empty()),
+        ("replicasServiceAnnotations", !proxy.replicas_service_annotations.is_empty()),
+        ("replicasLoadBalancerIP", !proxy.replicas_load_balancer_ip.is_empty()),
+        ("replicasLoadBalancerSourceRanges", !proxy.replicas_load_balancer_source_ranges.is_empty()),
+    ];
+    sentence("in spec.haproxy, exposePrimary and exposeReplicas replace these from crVersion 1.14.0", given(&older))
+}
+
+/// The CRD keeps fields that it does not know, so this is also where a misspelt one shows.
+fn unknown_fields(cluster: &Cluster) -> Vec<String> {
+    let spec = cluster.spec;
+    let mut found = Vec::new();
+    let mut add = |at: &str, others: &Others| {
+        found.extend(others.iter().filter(|(_, value)| asks_for_something(value)).map(|(key, _)| format!("{at}.{key}")));
+    };
+    add("spec", &spec.others);
+    add("spec.initContainer", &spec.init_container.others);
+    add("spec.tls", &spec.tls.others);
+    if spec.pmm.enabled {
+        add("spec.pmm", &spec.pmm.others);
+    }
+    for Part { component, section, .. } in cluster.parts() {
+        let at = format!("spec.{}", component.name());
+        add(&at, &section.others);
+        add(&format!("{at}.affinity"), &section.affinity.others);
+        add(&format!("{at}.expose"), &section.expose.others);
+        for (field, expose) in [("Primary", &section.expose_primary), ("Replicas", &section.expose_replicas)] {
+            expose.iter().for_each(|expose| add(&format!("{at}.expose{field}"), &expose.others));
+        }
+    }
+    found
+}
+
+fn asks_for_something(value: &Value) -> bool {
+    match value {
+        Value::Null | Value::Bool(false) => false,
+        Value::String(text) => !text.is_empty(),
+        Value::Array(items) => !items.is_empty(),
+        Value::Object(fields) => fields.values().any(asks_for_something),
+        Value::Bool(true) | Value::Number(_) => true,
+    }
+}
+
+fn sentence(opening: &str, mut names: Vec<String>) -> Option<String> {
+    if names.len() > LISTED {
+        let more = names.drain(LISTED..).count();
+        names.push(format!("and {more} more"));
+    }
+    (!names.is_empty()).then(|| format!("{opening}: {}", names.join(", ")))
+}

@@ -1,0 +1,1 @@
+//! What is refused, adjusted and reported.
