@@ -10,7 +10,7 @@ use futures::{
 use k8s_openapi::NamespaceResourceScope;
 use kube::{
     Api, Resource,
-    api::{ApiResource, DynamicObject},
+    api::{ApiResource, DynamicObject, ObjectMeta, PartialObjectMeta},
     runtime::{
         self, WatchStreamExt,
         controller::{self, Action},
@@ -24,7 +24,7 @@ use tokio::{sync::watch, time::Instant};
 use tracing::Instrument;
 
 use crate::{
-    Cache, CustomResource, Error, Key, Runtime, Stored,
+    Cache, CustomResource, Error, Key, References, Runtime, Stored,
     cache::{EVERYONE, Feed},
     child::{Kind, Live},
 };
@@ -53,8 +53,11 @@ pub struct Controller<K> {
     triggers: Vec<BoxStream<'static, Key>>,
     /// How many caches still lack their first listing.
     unsynced: watch::Sender<usize>,
+    farewells: Vec<Farewell>,
     kind: PhantomData<fn() -> K>,
 }
+
+type Farewell = Box<dyn Fn(&Key) + Send + Sync>;
 
 /// Asks for a reconcile from outside any watch.
 #[derive(Clone)]
@@ -71,7 +74,7 @@ impl<K: CustomResource> Controller<K> {
     /// A controller whose writes carry the field manager `manager`.
     pub fn new(runtime: &Runtime, manager: &'static str) -> Self {
         let unsynced = watch::Sender::new(0);
-        Self { runtime: runtime.clone(), manager, triggers: Vec::new(), unsynced, kind: PhantomData }
+        Self { runtime: runtime.clone(), manager, triggers: Vec::new(), unsynced, farewells: Vec::new(), kind: PhantomData }
     }
 
     /// Watches the objects that `selection` picks. `project` gives the name of the resource that one concerns and the
@@ -90,11 +93,37 @@ impl<K: CustomResource> Controller<K> {
 
     /// Watches the objects of `kind` that `selection` picks and that a `K` controls.
     pub fn children(&mut self, kind: Kind, selection: watcher::Config) -> Cache<Arc<Live>> {
+        self.descendants(kind, selection, |metadata| {
+            Some(crate::child::controller(metadata).filter(|owner| owner.kind == K::kind(&()))?.name.clone())
+        })
+    }
+
+    /// As [`Self::children`], where `ancestor` gives the name of the resource that an object belongs to.
+    pub fn descendants(
+        &mut self,
+        kind: Kind,
+        selection: watcher::Config,
+        ancestor: impl Fn(&ObjectMeta) -> Option<String> + Send + 'static,
+    ) -> Cache<Arc<Live>> {
         let manager = self.manager;
         self.feed(self.dynamic_api(kind), selection, move |object: DynamicObject| {
-            let owner = crate::child::controller(&object.metadata).filter(|owner| owner.kind == K::kind(&()))?;
-            Some((owner.name.clone(), Arc::new(Live::new(kind, object, manager))))
+            Some((ancestor(&object.metadata)?, Arc::new(Live::new(kind, object, manager))))
         })
+    }
+
+    /// Watches the objects of a kind that resources refer to by name.
+    pub fn references<W: Watchable + Sync>(&mut self) -> References<W> {
+        let references = References::new();
+        let (watched, kept) = (references.clone(), references.clone());
+        self.watch(self.api::<PartialObjectMeta<W>>(), watcher::Config::default(), move |event| watched.take(event));
+        self.when_gone(move |resource| kept.forget(resource));
+        references
+    }
+
+    /// Calls `forget` when a reconcile falls due for a resource that no longer exists. An operator that keeps anything
+    /// in memory for each resource must therefore always ask to look again.
+    pub fn when_gone(&mut self, forget: impl Fn(&Key) + Send + Sync + 'static) {
+        self.farewells.push(Box::new(forget));
     }
 
     /// As [`Self::cache`], for objects that concern every resource in their namespace. See [`Cache::around`].
@@ -159,7 +188,9 @@ impl<K: CustomResource> Controller<K> {
                     }
                     Err(controller::Error::ObjectNotFound(gone)) => {
                         let namespace = gone.namespace.clone().unwrap_or_default();
-                        shared.failures.lock().remove(&Key { namespace, name: gone.name.clone() });
+                        let key = Key { namespace, name: gone.name.clone() };
+                        shared.failures.lock().remove(&key);
+                        self.farewells.iter().for_each(|forget| forget(&key));
                     }
                     _ => {}
                 }
@@ -194,20 +225,30 @@ impl<K: CustomResource> Controller<K> {
         T: PartialEq + Send + Sync + 'static,
     {
         let (mut feed, cache) = Feed::new();
+        self.watch(api, selection, move |event| feed.take(event, &project));
+        cache
+    }
+
+    /// `take` says which resources an event concerns.
+    fn watch<W: Resource + Clone + Debug + DeserializeOwned + Send + 'static>(
+        &mut self,
+        api: Api<W>,
+        selection: watcher::Config,
+        mut take: impl FnMut(watcher::Event<W>) -> Vec<Key> + Send + 'static,
+    ) {
         self.unsynced.send_modify(|count| *count += 1);
         let mut unsynced = Some(self.unsynced.clone());
         let url = api.resource_url().to_owned();
         let owners = watcher(api, selection).default_backoff().flat_map(move |event| {
             let event = event.inspect_err(|error| tracing::warn!(%url, %error, "watch failed")).ok();
             let listed = matches!(event, Some(watcher::Event::InitDone));
-            let owners = event.map(|event| feed.take(event, &project)).unwrap_or_default();
+            let owners = event.map(&mut take).unwrap_or_default();
             if let Some(unsynced) = unsynced.take_if(|_| listed) {
                 unsynced.send_modify(|count| *count -= 1);
             }
             stream::iter(owners)
         });
         self.triggers.push(owners.boxed());
-        cache
     }
 }
 

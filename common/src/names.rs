@@ -42,7 +42,7 @@ pub fn digest(bytes: &[u8], digits: usize) -> String {
 }
 
 /// Cuts `text` to at most `bytes`, marking the cut.
-pub(crate) fn clip(text: &str, bytes: usize) -> String {
+pub fn clip(text: &str, bytes: usize) -> String {
     if text.len() <= bytes {
         return text.to_owned();
     }

@@ -74,10 +74,15 @@ impl Writer {
     ) -> Result<Stored<K>, Error> {
         let others = resource.finalizers().iter().map(String::as_str).filter(|other| *other != finalizer);
         let finalizers: Vec<_> = others.chain(present.then_some(finalizer)).collect();
-        let patch = json!({"metadata": {"resourceVersion": resource.resource_version(), "finalizers": finalizers}});
+        self.amend(resource, json!({"metadata": {"finalizers": finalizers}})).await
+    }
+
+    /// Sends a merge patch to `resource`, provided that it is current, and returns the result.
+    pub async fn amend<K: CustomResource>(&self, resource: &Stored<K>, mut patch: Value) -> Result<Stored<K>, Error> {
+        patch["metadata"]["resourceVersion"] = resource.resource_version().into();
         let name = resource.name_any();
         let patched = self.api().patch(&name, &self.patch_params(), &Patch::Merge(patch)).await;
-        patched.tried(|| format!("set the finalizers of {} {name}", K::kind(&())))
+        patched.tried(|| format!("patch {} {name}", K::kind(&())))
     }
 
     /// Replaces the status, provided that `resource` is current, and returns the result.
@@ -188,7 +193,17 @@ impl Writer {
 
     /// As [`Self::delete`], with any preconditions.
     pub async fn delete_if(&self, kind: Kind, name: &str, preconditions: Preconditions) -> Result<(), Error> {
-        match self.dynamic(kind).delete(name, &DeleteParams::background().preconditions(preconditions)).await {
+        self.delete_with(kind, name, DeleteParams::background().preconditions(preconditions)).await
+    }
+
+    /// As [`Self::delete`], but its dependents stay.
+    pub async fn orphan(&self, kind: Kind, name: &str, uid: &str) -> Result<(), Error> {
+        let preconditions = Preconditions { uid: Some(uid.to_owned()), resource_version: None };
+        self.delete_with(kind, name, DeleteParams::orphan().preconditions(preconditions)).await
+    }
+
+    async fn delete_with(&self, kind: Kind, name: &str, params: DeleteParams) -> Result<(), Error> {
+        match self.dynamic(kind).delete(name, &params).await {
             Err(kube::Error::Api(status)) if status.is_not_found() => Ok(()),
             other => other.map(drop).tried(|| format!("delete {kind} {name}")),
         }

@@ -74,6 +74,7 @@ pub struct Desired {
     kind: Kind,
     body: Arc<Value>,
     hash: String,
+    hash_key: &'static str,
     exclusive: &'static [&'static str],
 }
 
@@ -84,6 +85,7 @@ impl Desired {
         Self {
             kind: Kind::of::<K>(),
             hash: names::digest(body.to_string().as_bytes(), 16),
+            hash_key: HASH,
             body: Arc::new(body),
             exclusive: &[],
         }
@@ -93,6 +95,12 @@ impl Desired {
     #[must_use]
     pub fn exclusive(self, exclusive: &'static [&'static str]) -> Self {
         Self { exclusive, ..self }
+    }
+
+    /// Keeps the hash in another annotation, whose name must end in `-hash`.
+    #[must_use]
+    pub fn hashed_in(self, hash_key: &'static str) -> Self {
+        Self { hash_key, ..self }
     }
 
     /// The object's kind.
@@ -112,7 +120,7 @@ impl Desired {
 
     /// Whether this very object was the last one applied to `live`, whatever happened to it since.
     pub fn was_applied_to(&self, live: &Live) -> bool {
-        live.hash.as_deref() == Some(&self.hash)
+        live.hashes.iter().any(|(key, hash)| key == self.hash_key && *hash == self.hash)
     }
 
     /// Whether applying this to `live` would change nothing.
@@ -124,7 +132,7 @@ impl Desired {
 
     pub(crate) fn stamped(&self) -> Value {
         let mut body = Value::clone(&self.body);
-        body["metadata"]["annotations"][HASH] = self.hash.as_str().into();
+        body["metadata"]["annotations"][self.hash_key] = self.hash.as_str().into();
         body
     }
 
@@ -160,7 +168,8 @@ pub struct Live {
     uid: String,
     controller_uid: Option<String>,
     terminating: bool,
-    hash: Option<String>,
+    /// The annotations that may hold the hash of what was last applied.
+    hashes: Vec<(String, String)>,
     ours: bool,
     /// The field sets of other managers of the main resource. Usually there are none.
     set_by_others: Vec<Value>,
@@ -188,7 +197,8 @@ impl Live {
             entries.into_iter().partition(|entry| entry.manager.as_deref() == Some(manager));
         let others = others.into_iter().filter(|entry| entry.subresource.is_none());
         let metadata = &object.metadata;
-        let hash = metadata.annotations.as_ref().and_then(|annotations| annotations.get(HASH)).cloned();
+        let hashes = metadata.annotations.iter().flatten().filter(|(key, _)| key.ends_with("-hash"));
+        let hashes: Vec<_> = hashes.map(|(key, hash)| (key.clone(), hash.clone())).collect();
 
         // The items of a list come without their type.
         let mut body = json!(object);
@@ -200,8 +210,8 @@ impl Live {
             uid: metadata.uid.clone().unwrap_or_default(),
             controller_uid: controller(metadata).map(|owner| owner.uid.clone()),
             terminating: metadata.deletion_timestamp.is_some(),
-            ours: !ours.is_empty() || hash.is_some(),
-            hash,
+            ours: !ours.is_empty() || hashes.iter().any(|(key, _)| key == HASH),
+            hashes,
             set_by_others: others.filter_map(|entry| Some(entry.fields_v1?.0)).collect(),
             json: body.to_string().into(),
             is_intact: Memo::default(),

@@ -32,6 +32,14 @@ rsm:
   # How long a join, log sync, promote or leave Job may run.
   actionDeadlineSeconds: 600
 
+# PerconaXtraDBCluster
+pxc:
+  enabled: true
+  # One acts at a time; any others stand by.
+  replicas: 1
+  resources:
+    requests: { cpu: 10m, memory: 32Mi }
+
 # SvcMergerObj
 svcMerger:
   enabled: true

@@ -1,0 +1,118 @@
+//! Objects that resources refer to by name, such as Secrets. A cluster may have thousands that none refers to, so only
+//! their metadata is watched and none of it is kept. An object is read when asked for, and again after it has changed.
+
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    sync::Arc,
+};
+
+use kube::{Resource, runtime::watcher::Event};
+use parking_lot::Mutex;
+
+use crate::{Error, Key, Tried, Watchable, Writer};
+
+/// The objects of one kind that resources have asked for. A change to one wakes those that asked.
+pub struct References<W>(Arc<Mutex<Index<W>>>);
+
+impl<W> Clone for References<W> {
+    fn clone(&self) -> Self {
+        Self(self.0.clone())
+    }
+}
+
+struct Index<W>(BTreeMap<Key, Entry<W>>);
+
+struct Entry<W> {
+    askers: BTreeSet<Key>,
+    /// How often it has changed, so that a read which a change overtook is not kept.
+    changes: u64,
+    /// The outer `None` means that it must be read; the inner, that there is no such object.
+    known: Option<Option<Arc<W>>>,
+}
+
+impl<W> Entry<W> {
+    fn outdate(&mut self) -> Vec<Key> {
+        self.changes += 1;
+        self.known = None;
+        self.askers.iter().cloned().collect()
+    }
+}
+
+impl<W: Watchable> References<W> {
+    pub(crate) fn new() -> Self {
+        Self(Arc::new(Mutex::new(Index(BTreeMap::new()))))
+    }
+
+    /// The object `name` in the namespace of `asker`. Like a cache, this can lag behind the API server.
+    pub async fn get(&self, writer: &Writer, asker: &Key, name: &str) -> Result<Option<Arc<W>>, Error> {
+        match self.entry(asker, name, |entry| entry.known.clone()) {
+            Some(known) => Ok(known),
+            None => self.read(writer, asker, name).await,
+        }
+    }
+
+    /// As [`Self::get`], from the API server.
+    pub async fn read(&self, writer: &Writer, asker: &Key, name: &str) -> Result<Option<Arc<W>>, Error> {
+        let changes = self.entry(asker, name, |entry| entry.changes);
+        let object = writer.api::<W>().get_opt(name).await.tried(|| format!("read {} {name}", W::kind(&())))?;
+        let object = object.map(|mut object| {
+            object.meta_mut().managed_fields = None;
+            Arc::new(object)
+        });
+        self.entry(asker, name, |entry| entry.known = Some(object.clone()).filter(|_| entry.changes == changes));
+        Ok(object)
+    }
+
+    fn entry<T>(&self, asker: &Key, name: &str, with: impl FnOnce(&mut Entry<W>) -> T) -> T {
+        let key = Key { namespace: asker.namespace.clone(), name: name.to_owned() };
+        let mut index = self.0.lock();
+        let entry = index.0.entry(key).or_insert_with(|| Entry { askers: BTreeSet::new(), changes: 0, known: None });
+        entry.askers.insert(asker.clone());
+        with(entry)
+    }
+
+    pub(crate) fn forget(&self, asker: &Key) {
+        self.0.lock().0.retain(|_, entry| {
+            entry.askers.remove(asker);
+            !entry.askers.is_empty()
+        });
+    }
+
+    /// Takes in one watch event, and returns the resources to reconcile.
+    pub(crate) fn take(&self, event: Event<impl Resource>) -> Vec<Key> {
+        let mut index = self.0.lock();
+        match event {
+            Event::Apply(object) | Event::Delete(object) => {
+                index.0.get_mut(&Key::of(&object)).map(Entry::outdate).unwrap_or_default()
+            }
+            Event::InitDone => index.0.values_mut().flat_map(Entry::outdate).collect(),
+            Event::Init | Event::InitApply(_) => Vec::new(),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use k8s_openapi::api::core::v1::Secret;
+    use serde_json::json;
+
+    use super::*;
+
+    fn changed(name: &str) -> Event<Secret> {
+        Event::Apply(serde_json::from_value(json!({"metadata": {"namespace": "ns", "name": name}})).unwrap())
+    }
+
+    #[test]
+    fn only_what_is_asked_for_takes_memory_or_wakes_anyone() {
+        let (references, asker) = (References::<Secret>::new(), Key { namespace: "ns".into(), name: "db".into() });
+        references.entry(&asker, "users", |entry| entry.known = Some(None));
+        assert_eq!(references.take(changed("unrelated")), []);
+        assert_eq!(references.0.lock().0.len(), 1);
+
+        assert_eq!(references.take(changed("users")), std::slice::from_ref(&asker));
+        assert_eq!(references.entry(&asker, "users", |entry| entry.known.clone()), None);
+
+        references.forget(&asker);
+        assert!(references.0.lock().0.is_empty());
+    }
+}
