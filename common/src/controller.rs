@@ -74,7 +74,14 @@ impl<K: CustomResource> Controller<K> {
     /// A controller whose writes carry the field manager `manager`.
     pub fn new(runtime: &Runtime, manager: &'static str) -> Self {
         let unsynced = watch::Sender::new(0);
-        Self { runtime: runtime.clone(), manager, triggers: Vec::new(), unsynced, farewells: Vec::new(), kind: PhantomData }
+        Self {
+            runtime: runtime.clone(),
+            manager,
+            triggers: Vec::new(),
+            unsynced,
+            farewells: Vec::new(),
+            kind: PhantomData,
+        }
     }
 
     /// Watches the objects that `selection` picks. `project` gives the name of the resource that one concerns and the

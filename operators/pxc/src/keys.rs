@@ -23,3 +23,12 @@ pub(crate) const SSL_INTERNAL_HASH: &str = "percona.com/ssl-internal-hash";
 
 /// An annotation by which the user asks for a Service with no cluster IP.
 pub(crate) const HEADLESS: &str = "percona.com/headless-service";
+
+/// An annotation of each child: the hash of the object as last applied.
+pub(crate) const LAST_CONFIG_HASH: &str = "percona.com/last-config-hash";
+/// An annotation of `internal-<name>`, while passwords are being changed.
+pub(crate) const ROTATION: &str = "pxc.quorate.dev/rotation";
+
+// Annotations of the resource.
+pub(crate) const FORCE_BOOTSTRAP: &str = "percona.com/force-bootstrap";
+pub(crate) const RESIZING: &str = "percona.com/pvc-resize-in-progress";

@@ -4,6 +4,8 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
+use crate::cluster::Component;
+
 /// An account that is made at the first bootstrap.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -33,6 +35,15 @@ impl Account {
             Self::Monitor => "monitor",
             Self::Xtrabackup => "xtrabackup",
             Self::Replication => "replication",
+        }
+    }
+
+    /// Whether the pods of `component` log in with its mounted password.
+    pub(crate) fn is_used_by(self, component: Component) -> bool {
+        match self {
+            Self::Monitor => true,
+            Self::Operator | Self::Xtrabackup => component == Component::Database,
+            Self::Root | Self::Replication => false,
         }
     }
 }

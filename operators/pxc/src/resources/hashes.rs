@@ -50,7 +50,8 @@ fn configuration<'a>(cluster: &'a Cluster, part: &'a Part, inputs: &'a Inputs) -
 fn passwords_in_variables<'a>(cluster: &Cluster, users: &'a SecretData, containers: &[Container]) -> Files<'a> {
     let is_users = |secret: &String| [&cluster.names.internal_secret, &cluster.names.users_secret].contains(&secret);
     let holds = |container: &Container, key: &str| {
-        let mut single = container.env.iter().flatten().filter_map(|it| it.value_from.as_ref()?.secret_key_ref.as_ref());
+        let mut single =
+            container.env.iter().flatten().filter_map(|it| it.value_from.as_ref()?.secret_key_ref.as_ref());
         let mut whole = container.env_from.iter().flatten().filter_map(|it| it.secret_ref.as_ref());
         single.any(|it| it.key == key && is_users(&it.name)) || whole.any(|it| is_users(&it.name))
     };

@@ -20,7 +20,12 @@ const PROXY_LIVENESS: Timing = timing(60, 5, 30, 4);
 const DATABASE_READINESS: Timing = timing(15, 15, 30, 5);
 const DATABASE_LIVENESS: Timing = timing(300, 5, 0, 3);
 
-const fn timing(initial_delay_seconds: i32, timeout_seconds: i32, period_seconds: i32, failure_threshold: i32) -> Timing {
+const fn timing(
+    initial_delay_seconds: i32,
+    timeout_seconds: i32,
+    period_seconds: i32,
+    failure_threshold: i32,
+) -> Timing {
     Timing { initial_delay_seconds, timeout_seconds, period_seconds, success_threshold: 1, failure_threshold }
 }
 
@@ -35,7 +40,9 @@ impl Probes {
             Component::Database => {
                 (&[layout::AGENT, "node-ready"], DATABASE_READINESS, &[layout::AGENT, "node-alive"], DATABASE_LIVENESS)
             }
-            Component::Proxy if cluster.since(1, 9) => (&[PROXY_READY], PROXY_READINESS, &[PROXY_ALIVE], PROXY_LIVENESS),
+            Component::Proxy if cluster.since(1, 9) => {
+                (&[PROXY_READY], PROXY_READINESS, &[PROXY_ALIVE], PROXY_LIVENESS)
+            }
             Component::Proxy => (&[PROXY_READY], PROXY_READINESS, &[PROXY_READY], PROXY_LIVENESS),
         };
         let section = part.section;

@@ -5,7 +5,9 @@ use quorate_common::names;
 
 use super::{
     Inputs, Storage, given, hook_script,
-    pieces::{Port, container_ports, empty_dir, mount, optional_secret, required_secret, secret_variable, variable, words},
+    pieces::{
+        Port, container_ports, empty_dir, mount, optional_secret, required_secret, secret_variable, variable, words,
+    },
     pod::{self, BIN, HOOK_SCRIPT, Pod, USERS},
     probes::Probes,
 };

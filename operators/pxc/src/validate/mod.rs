@@ -10,7 +10,9 @@ mod tests;
 use quorate_common::{Invalid, Mistakes, Stored, names, quantity};
 
 use crate::{
-    cluster::{Cluster, Component, Names, Part, Platform, TlsPolicy, UpdateStrategy, Version, memory, options::Options, or},
+    cluster::{
+        Cluster, Component, Names, Part, Platform, TlsPolicy, UpdateStrategy, Version, memory, options::Options, or,
+    },
     crd::{
         Backup, MAX_ENTRIES, MAX_NAME_LENGTH, MAX_SIZE, PLATFORMS, PULL_POLICIES, PerconaXtraDBCluster, Section, Spec,
         UPDATE_STRATEGIES,

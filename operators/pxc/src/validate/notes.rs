@@ -104,7 +104,8 @@ fn unknown_fields(cluster: &Cluster) -> Vec<String> {
     let spec = cluster.spec;
     let mut found = Vec::new();
     let mut add = |at: &str, others: &Others| {
-        found.extend(others.iter().filter(|(_, value)| asks_for_something(value)).map(|(key, _)| format!("{at}.{key}")));
+        found
+            .extend(others.iter().filter(|(_, value)| asks_for_something(value)).map(|(key, _)| format!("{at}.{key}")));
     };
     add("spec", &spec.others);
     add("spec.initContainer", &spec.init_container.others);

@@ -61,8 +61,13 @@ fn check_names(section: &Section, at: &str, mistakes: &mut Mistakes) {
 
 fn check_timing(section: &Section, at: &str, mistakes: &mut Mistakes) {
     let least = |it: &Timing| {
-        let numbers =
-            [it.initial_delay_seconds, it.timeout_seconds, it.period_seconds, it.success_threshold, it.failure_threshold];
+        let numbers = [
+            it.initial_delay_seconds,
+            it.timeout_seconds,
+            it.period_seconds,
+            it.success_threshold,
+            it.failure_threshold,
+        ];
         numbers.into_iter().min()
     };
     let numbers = [

@@ -1,0 +1,48 @@
+//! What the operator reads of a data claim.
+
+use std::collections::BTreeMap;
+
+use k8s_openapi::{api::core::v1::PersistentVolumeClaim, apimachinery::pkg::api::resource::Quantity};
+use kube::ResourceExt;
+use quorate_common::quantity;
+
+use crate::keys;
+
+/// The name of the data volume, and of its claim template.
+pub(crate) const DATA_VOLUME: &str = "datadir";
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Claim {
+    pub name: String,
+    pub uid: String,
+    pub ordinal: u32,
+    pub requested: u64,
+    /// None until it is bound.
+    pub capacity: Option<u64>,
+    pub is_terminating: bool,
+}
+
+impl Claim {
+    /// The name of the claim's resource, and the claim.
+    pub(super) fn of(claim: &PersistentVolumeClaim) -> Option<(String, Self)> {
+        let (name, resource) = (claim.name_any(), claim.labels().get(keys::INSTANCE)?);
+        let capacity = claim.status.as_ref().and_then(|status| storage(status.capacity.as_ref()));
+        let read = Self {
+            ordinal: name.strip_prefix(&format!("{DATA_VOLUME}-{resource}-pxc-"))?.parse().ok()?,
+            name,
+            uid: claim.uid().unwrap_or_default(),
+            requested: request_of(claim).and_then(|it| quantity::whole(&it.0)).unwrap_or_default(),
+            capacity: capacity.and_then(|it| quantity::whole(&it.0)),
+            is_terminating: claim.metadata.deletion_timestamp.is_some(),
+        };
+        Some((resource.clone(), read))
+    }
+}
+
+pub(crate) fn request_of(claim: &PersistentVolumeClaim) -> Option<&Quantity> {
+    storage(claim.spec.as_ref()?.resources.as_ref()?.requests.as_ref())
+}
+
+fn storage(amounts: Option<&BTreeMap<String, Quantity>>) -> Option<&Quantity> {
+    amounts?.get("storage")
+}

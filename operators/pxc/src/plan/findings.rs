@@ -1,0 +1,124 @@
+//! What a plan has to tell the user. Each text goes into `status.message`, so none holds a figure that keeps changing.
+
+use quorate_common::{Invalid, child::Kind};
+
+use crate::keys::FORCE_BOOTSTRAP;
+
+/// Something that a person has to see to. Each is also a Warning, once.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+pub(crate) enum Problem {
+    #[error("{0}")]
+    InvalidSpec(Invalid),
+    #[error(
+        "{kind} {name} was made by another operator, and taking over a running cluster is not offered; nothing is changed"
+    )]
+    Foreign { kind: Kind, name: String },
+    #[error("{kind} {name} exists and belongs to something else; delete it or rename this resource")]
+    NameTaken { kind: Kind, name: String },
+    #[error("the API server refused {kind} {name}: {why}")]
+    Refused { kind: Kind, name: String, why: String },
+    #[error("the claim {name} cannot grow; restore the storage request, or use a class that allows expansion: {why}")]
+    CannotGrow { name: String, why: String },
+    #[error("spec.pxc.volumeSpec: a volume cannot shrink; request {0} or more")]
+    CannotShrink(String),
+    #[error(
+        "spec.{0}: the claims' class, modes and metadata are fixed once the pods exist, so that change is not applied; undo it"
+    )]
+    FixedClaims(&'static str),
+    #[error("key {key} of Secret {secret} must be UTF-8 text without a NUL; give another password")]
+    UnusablePassword { secret: String, key: &'static str },
+    #[error("could not change passwords: {0}")]
+    RotationFailed(String),
+    #[error(
+        "spec.tls.issuerConf: cert-manager is not supported; remove this field to get the operator's own certificates, or supply Secret {0}"
+    )]
+    CertManager(String),
+    #[error("Secret {0} must have ca.crt, tls.crt and tls.key")]
+    IncompleteCertificate(String),
+    #[error(
+        "certificates cannot be issued or renewed, since Secret {0} is gone or is not the operator's; restore it, or pause the cluster, delete it and the two TLS Secrets, and resume"
+    )]
+    AuthorityLost(String),
+    #[error("could not write Secret {secret}: {why}")]
+    NotGenerated { secret: String, why: String },
+    #[error("TLS stays {} until the cluster is paused, since nodes with and without it cannot replicate; pause and resume", if *.0 { "on" } else { "off" })]
+    TlsSwitch(bool),
+    #[error("no primary component, and recovery waits for {}, which may hold the newest writes; bring it back, or choose a pod with the annotation {FORCE_BOOTSTRAP}", .0.join(", "))]
+    MissingMembers(Vec<String>),
+    #[error(
+        "no primary component, and the volumes hold conflicting histories ({0}); choose a pod with the annotation {FORCE_BOOTSTRAP}"
+    )]
+    ConflictingHistories(String),
+    #[error(
+        "no primary component, and no volume holds this cluster's history ({0}); restore a volume, or choose a pod with the annotation {FORCE_BOOTSTRAP}"
+    )]
+    HistoryLost(String),
+    #[error(
+        "no primary component, and autoRecovery is off; {0} has the newest data, so to recover add the annotation {FORCE_BOOTSTRAP}={0}"
+    )]
+    AwaitingChoice(String),
+    #[error(
+        "{0} was ordered to bootstrap and does not answer, and no other may until it does; if it is gone for good, delete the pod and use the annotation {FORCE_BOOTSTRAP}"
+    )]
+    OrderUnanswered(String),
+    #[error("could not order {pod} to bootstrap: {why}")]
+    OrderFailed { pod: String, why: String },
+    #[error("running nodes hold different histories ({0}); stop those that are not to be kept")]
+    SplitBrain(String),
+}
+
+impl Problem {
+    /// The reason of its Event.
+    pub(crate) fn reason(&self) -> &'static str {
+        match self {
+            Self::InvalidSpec(_) | Self::FixedClaims(_) => "InvalidSpec",
+            Self::Foreign { .. } => "Foreign",
+            Self::NameTaken { .. } => "NameTaken",
+            Self::Refused { .. } | Self::NotGenerated { .. } => "Refused",
+            Self::CannotGrow { .. } | Self::CannotShrink(_) => "ResizeRefused",
+            Self::UnusablePassword { .. } | Self::RotationFailed(_) => "RotationFailed",
+            Self::CertManager(_) | Self::IncompleteCertificate(_) | Self::AuthorityLost(_) | Self::TlsSwitch(_) => {
+                "Tls"
+            }
+            Self::MissingMembers(_)
+            | Self::ConflictingHistories(_)
+            | Self::HistoryLost(_)
+            | Self::AwaitingChoice(_)
+            | Self::OrderUnanswered(_)
+            | Self::OrderFailed { .. } => "RecoveryBlocked",
+            Self::SplitBrain(_) => "SplitBrain",
+        }
+    }
+
+    /// Whether the spec could not be carried out, which makes the state `error`.
+    pub(crate) fn is_failure(&self) -> bool {
+        matches!(
+            self,
+            Self::InvalidSpec(_)
+                | Self::Foreign { .. }
+                | Self::NameTaken { .. }
+                | Self::Refused { .. }
+                | Self::NotGenerated { .. }
+                | Self::CertManager(_)
+                | Self::IncompleteCertificate(_)
+                | Self::SplitBrain(_)
+        )
+    }
+}
+
+/// Something that the operator is waiting for, and expects to come by itself.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+pub(crate) enum Activity {
+    #[error("no primary component; waiting for every node to report its position")]
+    Gathering,
+    #[error("{0} is bootstrapping the cluster")]
+    Bootstrapping(String),
+    #[error("{0} will be forced to bootstrap once it waits and no other node's server runs")]
+    AwaitingForced(String),
+    #[error("new passwords will be set once the cluster is ready")]
+    RotationDeferred,
+    #[error("the old passwords stay valid until every pod uses the new ones")]
+    Retiring,
+    #[error("the volumes are growing")]
+    Resizing,
+}

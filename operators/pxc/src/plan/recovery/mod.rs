@@ -1,0 +1,270 @@
+//! Decides which node may bootstrap, and when. No node ever does without an order from here.
+
+use std::{cmp::Reverse, time::Duration};
+
+use quorate_common::Notice;
+
+use super::{Activity, Plan, Problem, Step, users::password};
+use crate::{
+    cluster::{Component, Names},
+    crd::status::Bootstrap,
+    engine::{NodeState, Order, Position},
+    keys, layout,
+    observe::{Observed, Pod, Workload},
+};
+
+/// How long pods may take to restart before a person is warned that recovery waits for one.
+const PATIENCE: Duration = Duration::from_secs(30);
+
+/// What the resource asks of recovery.
+pub(super) struct Wishes<'a> {
+    pub names: &'a Names,
+    /// None if the spec is invalid.
+    pub size: Option<u32>,
+    pub paused: bool,
+    pub automatic: bool,
+    /// The pod that a person has chosen.
+    pub forced: Option<&'a str>,
+}
+
+/// A node that waits.
+#[derive(Clone, Copy)]
+struct Candidate<'a> {
+    pod: &'a Pod,
+    incarnation: &'a str,
+    position: &'a Position,
+    left_last: bool,
+}
+
+impl<'a> Candidate<'a> {
+    fn of(pod: &'a Pod) -> Option<Self> {
+        let report = pod.report.as_ref().filter(|_| !pod.is_terminating())?;
+        let NodeState::Waiting { position, left_last } = &report.state else { return None };
+        Some(Self { pod, incarnation: &report.incarnation, position, left_last: *left_last })
+    }
+
+    fn history(&self) -> Option<(&'a str, i64)> {
+        match self.position {
+            Position::At { uuid, seqno } => Some((uuid, *seqno)),
+            _ => None,
+        }
+    }
+}
+
+pub(super) fn recover(plan: &mut Plan, wishes: &Wishes, observed: &Observed) {
+    let database = &observed.database;
+    let replicas = database.set.as_ref().map_or(0, |set| set.replicas);
+    // Until the first order, nothing is known of any volume, and the spec says how many there are.
+    let members = if plan.record.members == 0 { wishes.size.unwrap_or(0) } else { plan.record.members }.max(replicas);
+    let mut recovery = Recovery { plan, wishes, observed, database, members };
+    recovery.plan.record.resuming |= wishes.paused;
+    if database.has_primary() {
+        return recovery.note_the_primary();
+    }
+    recovery.let_the_order_lapse();
+    if wishes.paused || database.set.is_none() {
+        return;
+    }
+    match wishes.forced {
+        Some(pod) => recovery.force(pod),
+        None if recovery.plan.record.order.is_none() => recovery.choose(),
+        None => {}
+    }
+    recovery.send_the_order();
+}
+
+struct Recovery<'a> {
+    plan: &'a mut Plan,
+    wishes: &'a Wishes<'a>,
+    observed: &'a Observed,
+    database: &'a Workload,
+    members: u32,
+}
+
+impl<'a> Recovery<'a> {
+    fn note_the_primary(&mut self) {
+        let histories = self.database.pods.iter().filter_map(|pod| match pod.state()? {
+            NodeState::Primary { uuid, .. } => Some((&pod.name, uuid)),
+            _ => None,
+        });
+        let histories: Vec<_> = histories.collect();
+        let record = &mut self.plan.record;
+        match histories.as_slice() {
+            [(_, uuid), rest @ ..] if rest.iter().all(|(_, other)| other == uuid) => {
+                record.uuid = Some(uuid.to_string())
+            }
+            _ => {
+                let histories: Vec<_> = histories.iter().map(|(pod, uuid)| format!("{pod}: {uuid}")).collect();
+                self.plan.problems.push(Problem::SplitBrain(histories.join(", ")));
+            }
+        }
+        // Only an order makes a primary component, so it has been obeyed.
+        record.order = None;
+        record.members = self.members;
+        record.resuming &= self.wishes.paused;
+        if let Some(pod) = self.wishes.forced {
+            self.refuse_to_force(pod, "the cluster has a primary component");
+        }
+    }
+
+    fn let_the_order_lapse(&mut self) {
+        let pods = &self.database.pods;
+        self.plan.record.order.take_if(|order| {
+            let report = pods.iter().find(|pod| pod.name == order.pod).and_then(|pod| pod.report.as_ref());
+            report.is_some_and(|report| report.incarnation != order.incarnation)
+        });
+    }
+
+    fn pod_name(&self, ordinal: u32) -> String {
+        format!("{}-{ordinal}", self.wishes.names.stateful_set(Component::Database))
+    }
+
+    /// The nodes that wait, and the names of the members and other pods that do not.
+    fn roll_call(&self) -> (Vec<Candidate<'a>>, Vec<String>) {
+        let waiting: Vec<_> = self.database.pods.iter().filter_map(Candidate::of).collect();
+        let expected =
+            (0..self.members).chain(self.database.pods.iter().map(|it| it.ordinal).filter(|it| *it >= self.members));
+        let missing = expected.filter(|ordinal| waiting.iter().all(|it| it.pod.ordinal != *ordinal));
+        let missing = missing.map(|ordinal| self.pod_name(ordinal)).collect();
+        (waiting, missing)
+    }
+
+    fn choose(&mut self) {
+        let (waiting, missing) = self.roll_call();
+        if !missing.is_empty() {
+            return self.wait_for(missing, &waiting);
+        }
+        if waiting.iter().any(|it| it.pod.has_just_changed) {
+            return self.plan.activities.push(Activity::Gathering);
+        }
+        match best(&waiting, self.plan.record.uuid.as_deref()) {
+            Err(problem) => self.plan.problems.push(problem),
+            Ok(best) => {
+                let is_no_crash = self.plan.record.resuming || best.left_last || *best.position == Position::Empty;
+                if self.wishes.automatic || is_no_crash {
+                    self.give_order(best, false, false);
+                } else {
+                    self.plan.problems.push(Problem::AwaitingChoice(best.pod.name.clone()));
+                }
+            }
+        }
+    }
+
+    fn wait_for(&mut self, missing: Vec<String>, waiting: &[Candidate]) {
+        // A pod that is ready and silent may well be primary, behind a NetworkPolicy.
+        if waiting.is_empty() && self.database.pods.iter().any(Pod::is_ready) {
+            return;
+        }
+        if waiting.iter().map(|it| it.pod).max_by_key(|pod| pod.since).is_some_and(|pod| self.is_overdue(pod)) {
+            self.plan.problems.push(Problem::MissingMembers(missing));
+        } else {
+            self.plan.activities.push(Activity::Gathering);
+        }
+    }
+
+    fn is_overdue(&mut self, pod: &Pod) -> bool {
+        let passed = self.observed.now.duration_since(pod.since).unsigned_abs();
+        let left = PATIENCE.saturating_sub(passed);
+        if !left.is_zero() {
+            self.plan.look_again_in(left);
+        }
+        left.is_zero()
+    }
+
+    fn force(&mut self, name: &str) {
+        let pods = &self.database.pods;
+        if let Some(order) = &self.plan.record.order {
+            if order.forced && order.pod == name {
+                return self.plan.steps.push(Step::Annotate { key: keys::FORCE_BOOTSTRAP, value: None });
+            }
+            // While that pod exists it may be carrying out its order.
+            if pods.iter().any(|pod| pod.uid == order.pod_uid) {
+                return;
+            }
+        }
+        if (0..self.members).all(|ordinal| self.pod_name(ordinal) != name) {
+            return self.refuse_to_force(name, "it is not a member of the cluster");
+        }
+        let may_serve = |pod: &Pod| match pod.state() {
+            Some(state) => !matches!(state, NodeState::Starting | NodeState::Waiting { .. } | NodeState::Asleep),
+            None => pod.is_ready(),
+        };
+        let (waiting, missing) = self.roll_call();
+        let Some(chosen) = waiting.iter().find(|it| it.pod.name == name).filter(|_| !pods.iter().any(may_serve)) else {
+            return self.plan.activities.push(Activity::AwaitingForced(name.to_owned()));
+        };
+        let is_behind = |(uuid, seqno)| {
+            waiting.iter().filter_map(Candidate::history).any(|(other, reached)| other == uuid && reached > seqno)
+        };
+        let new_history = chosen.history().is_some_and(|history| !missing.is_empty() || is_behind(history));
+        self.give_order(*chosen, true, new_history);
+        // After the record and before the order, so that one annotation is never good for two.
+        self.plan.steps.push(Step::Annotate { key: keys::FORCE_BOOTSTRAP, value: None });
+    }
+
+    /// The annotation goes, or it would lie in wait for some later crash.
+    fn refuse_to_force(&mut self, pod: &str, why: &str) {
+        self.plan.notices.push(Notice::warning("ForceRefused", format!("{pod} is not forced to bootstrap: {why}")));
+        self.plan.steps.push(Step::Annotate { key: keys::FORCE_BOOTSTRAP, value: None });
+    }
+
+    fn give_order(&mut self, chosen: Candidate, forced: bool, new_history: bool) {
+        let Candidate { pod, incarnation, position, .. } = chosen;
+        let record = &mut self.plan.record;
+        record.members = self.members;
+        // A new history has no UUID yet. Were the old one kept, a crash just after would be recovered from it.
+        record.uuid = chosen.history().filter(|_| !new_history).map(|(uuid, _)| uuid.to_owned());
+        record.order = Some(Bootstrap {
+            pod: pod.name.clone(),
+            pod_uid: pod.uid.clone(),
+            incarnation: incarnation.to_owned(),
+            position: position.to_string(),
+            forced,
+            new_history,
+        });
+        let (name, why) = (&pod.name, if forced { "is forced to bootstrap" } else { "bootstraps" });
+        self.plan.notices.push(Notice::normal("Bootstrapping", format!("{name} {why} from position {position}")));
+    }
+
+    fn send_the_order(&mut self) {
+        let Some(Bootstrap { pod: name, incarnation, position, new_history, .. }) = self.plan.record.order.clone()
+        else {
+            return;
+        };
+        let pod = self.database.pods.iter().find(|pod| pod.name == name);
+        let Some((report, address)) = pod.and_then(|pod| pod.report.as_ref().zip(pod.address)) else {
+            return match pod.is_none_or(|pod| self.is_overdue(pod)) {
+                true => self.plan.problems.push(Problem::OrderUnanswered(name)),
+                false => self.plan.activities.push(Activity::Bootstrapping(name)),
+            };
+        };
+        self.plan.activities.push(Activity::Bootstrapping(name.clone()));
+        let order = Order { incarnation, position, new_history };
+        let token = self.observed.secret(&self.wishes.names.agent_secret).and_then(|it| password(it, layout::TOKEN));
+        if let Some(token) = token.filter(|_| order.applies_to(report)) {
+            self.plan.steps.push(Step::Order { pod: name, address, order, token });
+        }
+    }
+}
+
+/// Of all the members, by rising ordinal, the one that holds every write that any of them holds.
+fn best<'a>(members: &[Candidate<'a>], recorded: Option<&str>) -> Result<Candidate<'a>, Problem> {
+    let positions =
+        || members.iter().map(|it| format!("{}: {}", it.pod.name, it.position)).collect::<Vec<_>>().join(", ");
+    let mut histories = members.iter().filter_map(Candidate::history).map(|(uuid, _)| uuid);
+    let uuid = match (recorded, histories.next()) {
+        (Some(recorded), _) => recorded,
+        (None, Some(first)) if histories.all(|other| other == first) => first,
+        (None, Some(_)) => return Err(Problem::ConflictingHistories(positions())),
+        (None, None) => {
+            let is_new = members.iter().all(|it| *it.position == Position::Empty);
+            return members.first().copied().filter(|_| is_new).ok_or_else(|| Problem::HistoryLost(positions()));
+        }
+    };
+    let holders = members.iter().filter_map(|it| Some((it.history().filter(|(held, _)| *held == uuid)?.1, it)));
+    let best = holders.max_by_key(|(seqno, it)| (*seqno, Reverse(it.pod.ordinal)));
+    best.map(|(_, best)| *best).ok_or_else(|| Problem::HistoryLost(positions()))
+}
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,115 @@
+//! Which pod to replace next. Call these only when the StatefulSet's status describes the wanted template.
+
+use std::time::Duration;
+
+use jiff::Timestamp;
+
+use super::{Plan, Step};
+use crate::{
+    engine::{self, Health, NodeState},
+    observe::{Pod, Workload},
+};
+
+/// How long the proxies get to notice a node that has come back, before the next one goes.
+const NOTICE: Duration = Duration::from_secs(5);
+
+/// An outdated node that is down anyway goes at once, so that correcting a bad spec repairs the cluster. Kubernetes'
+/// own rollout needs this too: it waits for each new pod to be ready, which none can be while the rest are broken.
+pub(super) fn repair(database: &Workload, replicas: u32, now: Timestamp) -> Option<Step> {
+    // Of a pod that is past its grace period, nothing more will be heard.
+    let is_in_flux = |ordinal| database.pod(ordinal).is_none_or(|pod| pod.gone_by.is_some_and(|end| now < end));
+    let updated = || database.pods.iter().filter(|pod| !database.is_outdated(pod) && !pod.is_terminating());
+    // The new template may be the broken one, and must not spread to members that recovery will need.
+    if (0..replicas).any(is_in_flux) || updated().any(|pod| pod.report.is_none()) {
+        return None;
+    }
+    let can_go = |pod: &Pod| match pod.state() {
+        None | Some(NodeState::Starting) => true,
+        Some(NodeState::Asleep) => false,
+        Some(state) => {
+            let another_serves = database.pods.iter().any(|other| other.ordinal != pod.ordinal && other.is_primary());
+            updated().all(Pod::is_primary) && (another_serves || (replicas == 1 && state.is_primary()))
+        }
+    };
+    let is_down = |pod: &Pod| pod.ordinal < replicas && !pod.is_ready() && !pod.is_terminating();
+    let next = database.pods.iter().rev().find(|pod| database.is_outdated(pod) && is_down(pod) && can_go(pod))?;
+    Some(Step::delete_pod(next, "it is outdated and not ready"))
+}
+
+/// Replaces one node of a whole cluster, the writer last, so that clients are moved as seldom as possible.
+pub(super) fn smart_update(plan: &mut Plan, database: &Workload, replicas: u32, now: Timestamp) {
+    let pods = &database.pods;
+    let health: Vec<_> =
+        pods.iter().map(|it| (it.ordinal, it.state().map_or(Health::Down, NodeState::health))).collect();
+    let writer = engine::writer(&engine::usable(&health, false));
+    let outdated = pods.iter().filter(|pod| database.is_outdated(pod));
+    let Some(next) = outdated.max_by_key(|pod| (Some(pod.ordinal) != writer, pod.ordinal)) else { return };
+
+    let is_whole = pods.iter().map(|pod| pod.ordinal).eq(0..replicas) && pods.iter().all(Pod::is_ready);
+    if !is_whole || health.iter().any(|(_, health)| *health != Health::Synced) {
+        return;
+    }
+    // A node's clock may be ahead, hence the distance either way.
+    let youngest = pods.iter().map(|pod| now.duration_since(pod.since).unsigned_abs()).min().unwrap_or_default();
+    match NOTICE.saturating_sub(youngest) {
+        Duration::ZERO => plan.steps.push(Step::delete_pod(next, "it is outdated")),
+        left => plan.look_again_in(left),
+    }
+}
+
+/// An `OrderedReady` StatefulSet neither updates nor shrinks past a pod that is not ready.
+pub(super) fn unblock_proxies(proxy: &Workload, replicas: u32, may_update: bool) -> Option<Step> {
+    if proxy.pods.iter().any(Pod::is_terminating) {
+        return None;
+    }
+    let first_unready = proxy.pods.iter().find(|pod| !pod.is_ready())?;
+    if let Some(surplus) =
+        proxy.pods.last().filter(|pod| pod.ordinal >= replicas && pod.ordinal > first_unready.ordinal)
+    {
+        return Some(Step::delete_pod(surplus, "it is surplus, and its StatefulSet is stuck"));
+    }
+    let outdated = proxy.pods.iter().find(|pod| pod.ordinal < replicas && !pod.is_ready() && proxy.is_outdated(pod));
+    outdated.filter(|_| may_update).map(|pod| Step::delete_pod(pod, "it is outdated and not ready"))
+}
+
+#[cfg(test)]
+mod tests {
+    use rstest::rstest;
+
+    use super::*;
+    use crate::plan::testing::{NOW, database, deleted};
+
+    #[rstest]
+    #[case::from_the_top("P* P* P*", Some(2))]
+    #[case::then_down("P* P* P", Some(1))]
+    #[case::the_writer_last("P* P P", Some(0))]
+    #[case::waits_for_the_replacement("P* P* J", None)]
+    #[case::and_for_its_donor("P* D* P", None)]
+    #[case::and_for_a_pod_that_is_not_back("P* P*", None)]
+    #[case::rests_when_done("P P P", None)]
+    fn smart_update_order(#[case] nodes: &str, #[case] expected: Option<u32>) {
+        let mut plan = Plan::default();
+        smart_update(&mut plan, &database(3, nodes), 3, NOW);
+        assert_eq!(plan.steps.pop().map(deleted), expected);
+    }
+
+    #[rstest]
+    #[case::the_broken_one_of_a_reverted_spec("P P -*", Some(2))]
+    #[case::before_a_healthy_one("P* -* P*", Some(1))]
+    #[case::all_were_broken_and_the_new_one_waits_for_the_rest("-* -* empty", Some(1))]
+    #[case::a_broken_template_does_not_spread("-* -* -", None)]
+    #[case::recovery_comes_first("a:1* a:2* a:1*", None)]
+    #[case::one_that_cannot_join("P J* P", Some(1))]
+    #[case::not_one_under_repair("P Z* P", None)]
+    fn repair_order(#[case] nodes: &str, #[case] expected: Option<u32>) {
+        assert_eq!(repair(&database(3, nodes), 3, NOW).map(deleted), expected);
+    }
+
+    #[rstest]
+    #[case::a_reverted_template("P -*", 2, Some(1))]
+    #[case::paused_while_the_database_is_down("- -", 0, Some(1))]
+    #[case::kubernetes_can_do_these("P* P* -", 2, None)]
+    fn stuck_proxies(#[case] pods: &str, #[case] replicas: u32, #[case] expected: Option<u32>) {
+        assert_eq!(unblock_proxies(&database(replicas, pods), replicas, true).map(deleted), expected);
+    }
+}

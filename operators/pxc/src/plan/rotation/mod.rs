@@ -1,0 +1,168 @@
+//! Changes passwords with no moment at which a pod's password is refused.
+//!
+//! 1. Record the accounts on `internal-<name>`.
+//! 2. Have the database accept both passwords; then copy the new ones there, and record when.
+//! 3. Once every pod uses them, have it accept only those; then remove the record.
+//!
+//! The record is written together with the passwords, so it is true after a crash at any point. A Secret that is
+//! edited again meanwhile waits its turn.
+
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    time::Duration,
+};
+
+use jiff::Timestamp;
+use k8s_openapi::{ByteString, api::core::v1::Secret};
+use kube::ResourceExt;
+use serde::{Deserialize, Serialize};
+
+use super::{
+    Activity, Plan, SecretRef, Step,
+    users::{password, value},
+};
+use crate::{
+    cluster::{Component, Names},
+    engine::{Account, Login, Password, PasswordChange},
+    keys,
+    observe::{Observed, Pod},
+};
+
+/// Percona's HAProxy image has no agent to ask. A kubelet updates a mounted Secret well within this.
+const UNASKED_PROXY: Duration = Duration::from_secs(180);
+
+/// Stored as JSON in an annotation.
+#[derive(Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Rotation {
+    accounts: Vec<Account>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    copied_at: Option<Timestamp>,
+}
+
+impl Rotation {
+    fn of(internal: &Secret) -> Option<Self> {
+        let text = internal.annotations().get(keys::ROTATION)?;
+        // Of a record that somebody has mangled, the worst is assumed.
+        Some(serde_json::from_str(text).unwrap_or(Self { accounts: Account::ALL.to_vec(), copied_at: None }))
+    }
+}
+
+/// The passwords that pods must be seen to use before the old ones can go.
+pub(crate) fn awaited_passwords(names: &Names, observed: &Observed) -> Vec<(Account, Password)> {
+    let Some(internal) = observed.secret(&names.internal_secret) else { return Vec::new() };
+    let accounts = Rotation::of(internal).filter(|it| it.copied_at.is_some()).into_iter().flat_map(|it| it.accounts);
+    accounts.filter_map(|account| Some((account, password(internal, account.name())?))).collect()
+}
+
+pub(super) struct Rotator<'a> {
+    pub observed: &'a Observed,
+    pub users: &'a Secret,
+    pub internal: &'a Secret,
+    /// The authority behind the servers' certificate, if they use TLS.
+    pub authority: Option<Vec<u8>>,
+    pub is_ready: bool,
+    /// The components whose StatefulSet has the wanted template, and knows it.
+    pub in_step: &'a [Component],
+}
+
+impl Rotator<'_> {
+    pub(super) fn rotate(&self, plan: &mut Plan) {
+        let rotation = Rotation::of(self.internal);
+        let others = self.other_keys();
+        if !others.is_empty() {
+            // These need no database, and a wrong PMM key may be the very reason why the cluster is not ready.
+            return plan.steps.push(self.store(others, rotation.as_ref()));
+        }
+        match rotation {
+            None => self.begin(plan),
+            Some(Rotation { accounts, copied_at: None }) => self.copy(plan, accounts),
+            Some(Rotation { accounts, copied_at: Some(at) }) => self.retire(plan, &accounts, at),
+        }
+    }
+
+    fn other_keys(&self) -> BTreeMap<String, Option<ByteString>> {
+        let keys: BTreeSet<_> = [self.users, self.internal]
+            .into_iter()
+            .flat_map(|it| it.data.iter().flatten())
+            .map(|(key, _)| key)
+            .collect();
+        let others = keys.into_iter().filter(|key| Account::ALL.iter().all(|account| account.name() != *key));
+        let differing = others.filter(|key| value(self.users, key) != value(self.internal, key));
+        differing.map(|key| (key.clone(), value(self.users, key).cloned())).collect()
+    }
+
+    fn next_password(&self, account: Account) -> Option<Password> {
+        password(self.users, account.name())
+            .filter(|next| Some(next) != password(self.internal, account.name()).as_ref())
+    }
+
+    fn begin(&self, plan: &mut Plan) {
+        let accounts: Vec<_> = Account::ALL.iter().copied().filter(|it| self.next_password(*it).is_some()).collect();
+        match (accounts.is_empty(), self.is_ready) {
+            (true, _) => {}
+            (false, false) => plan.activities.push(Activity::RotationDeferred),
+            (false, true) => {
+                plan.activities.push(Activity::Retiring);
+                plan.steps.push(self.store(BTreeMap::new(), Some(&Rotation { accounts, copied_at: None })));
+            }
+        }
+    }
+
+    fn copy(&self, plan: &mut Plan, accounts: Vec<Account>) {
+        let Some(accept) = self.accept(&accounts, |account| self.next_password(account)) else {
+            return plan.activities.push(Activity::RotationDeferred);
+        };
+        let copy = |account: &Account| {
+            let next = self.next_password(*account)?;
+            Some((account.name().to_owned(), Some(ByteString(next.expose().into()))))
+        };
+        let data = accounts.iter().filter_map(copy).collect();
+        plan.activities.push(Activity::Retiring);
+        plan.steps.extend([accept, self.store(data, Some(&Rotation { accounts, copied_at: Some(self.observed.now) }))]);
+    }
+
+    fn retire(&self, plan: &mut Plan, accounts: &[Account], copied_at: Timestamp) {
+        plan.activities.push(Activity::Retiring);
+        let left = UNASKED_PROXY.saturating_sub(self.observed.now.duration_since(copied_at).unsigned_abs());
+        let has_moved_on = |component| {
+            let workload = self.observed.workload(component);
+            let has_file = |pod: &Pod| pod.has_new_passwords.unwrap_or(component == Component::Proxy && left.is_zero());
+            let in_variables = accounts.contains(&Account::Monitor)
+                && workload.set.as_ref().is_some_and(|set| set.pod_annotations.contains_key(keys::PASSWORDS_HASH));
+            let is_restarted =
+                self.in_step.contains(&component) && workload.pods.iter().all(|pod| !workload.is_outdated(pod));
+            let is_concerned = accounts.iter().any(|account| account.is_used_by(component));
+            !is_concerned || (workload.pods.iter().all(has_file) && (!in_variables || is_restarted))
+        };
+        match self.accept(accounts, |_| None).filter(|_| Component::ALL.into_iter().all(has_moved_on)) {
+            Some(accept) => plan.steps.extend([accept, self.store(BTreeMap::new(), None)]),
+            None if !left.is_zero() => plan.look_again_in(left),
+            None => {}
+        }
+    }
+
+    /// None while no node can run it.
+    fn accept(&self, accounts: &[Account], next: impl Fn(Account) -> Option<Password>) -> Option<Step> {
+        let change = |&account: &Account| match password(self.internal, account.name()) {
+            Some(current) => Some(PasswordChange { account, current, next: next(account) }),
+            None => Some(PasswordChange { account, current: next(account)?, next: None }),
+        };
+        Some(Step::AcceptPasswords {
+            address: self.observed.database.pods.iter().find(|pod| pod.is_primary())?.address?,
+            login: Login {
+                password: password(self.internal, Account::Operator.name())?,
+                authority: self.authority.clone(),
+            },
+            changes: accounts.iter().filter_map(change).collect(),
+        })
+    }
+
+    fn store(&self, data: BTreeMap<String, Option<ByteString>>, rotation: Option<&Rotation>) -> Step {
+        let secret = SecretRef::new(&self.internal.name_any(), Some(self.internal));
+        Step::StorePasswords { secret, data, rotation: rotation.map(|it| serde_json::json!(it).to_string()) }
+    }
+}
+
+#[cfg(test)]
+mod tests;

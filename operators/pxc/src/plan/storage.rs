@@ -1,0 +1,143 @@
+//! Growing volumes, and keeping a StatefulSet's claim templates, which Kubernetes lets nobody edit.
+
+use k8s_openapi::{
+    api::{apps::v1::StatefulSetSpec, core::v1::PersistentVolumeClaim},
+    apimachinery::pkg::api::resource::Quantity,
+};
+use quorate_common::{Invalid, child::contains, quantity};
+use serde_json::json;
+
+use super::{Plan, Problem, Step};
+use crate::{
+    cluster::Component,
+    observe::{Claim, DATA_VOLUME, Set, request_of},
+};
+
+/// Where a change of the storage request stands.
+#[derive(Debug, PartialEq)]
+pub(super) enum Resize {
+    None,
+    /// Some claim has been asked for this much, and does not have it yet.
+    Growing(String),
+    /// Every claim has been asked for this much, and the StatefulSet can be made anew.
+    Accepted(String),
+}
+
+/// Refuses a spec under which pods would mount other volumes than they do, and so come back without their data.
+pub(super) fn check_volumes(component: Component, wanted: &StatefulSetSpec, set: &Set) -> Result<(), Problem> {
+    let names = |claims: &[PersistentVolumeClaim]| claims.iter().map(|it| it.metadata.name.clone()).collect::<Vec<_>>();
+    let volumes = wanted.template.spec.iter().flat_map(|spec| spec.volumes.iter().flatten());
+    let host_path = volumes.filter(|it| it.name == DATA_VOLUME).find_map(|it| Some(&it.host_path.as_ref()?.path));
+    if names(templates(wanted)) == names(&set.claim_templates) && host_path == set.data_host_path.as_ref() {
+        return Ok(());
+    }
+    let remedy =
+        "volumeSpec cannot change its kind or path, nor sidecarPVCs their names, once the pods exist; undo that";
+    Err(Problem::InvalidSpec(Invalid::new(format!("spec.{}", component.name()), remedy)))
+}
+
+/// Puts the live claim templates in the place of the wanted ones, and reports how they differ, the data's size aside.
+pub(super) fn keep_templates(plan: &mut Plan, component: Component, wanted: &mut StatefulSetSpec, set: &Set) {
+    let Some(templates) = &mut wanted.volume_claim_templates else { return };
+    let mut is_refused = false;
+    for (wanted, live) in templates.iter_mut().zip(&set.claim_templates) {
+        if data_request(std::slice::from_ref(wanted)).map(|it| it.1)
+            != data_request(std::slice::from_ref(live)).map(|it| it.1)
+        {
+            let resources = live.spec.as_ref().and_then(|spec| spec.resources.clone());
+            wanted.spec.get_or_insert_default().resources = resources;
+        }
+        if !is_same(wanted, live) {
+            is_refused = true;
+            *wanted = PersistentVolumeClaim { status: None, ..live.clone() };
+        }
+    }
+    if is_refused {
+        plan.problems.push(Problem::FixedClaims(component.name()));
+    }
+}
+
+fn is_same(wanted: &PersistentVolumeClaim, live: &PersistentVolumeClaim) -> bool {
+    let comparable = |claim: &PersistentVolumeClaim| {
+        let mut spec = claim.spec.clone().unwrap_or_default();
+        spec.volume_mode.get_or_insert_with(|| "Filesystem".to_owned());
+        json!({"spec": spec, "labels": claim.metadata.labels, "annotations": claim.metadata.annotations})
+    };
+    let (wanted, live) = (comparable(wanted), comparable(live));
+    contains(&live, &wanted) && contains(&wanted, &live)
+}
+
+/// Asks the claims of the first `pods` ordinals for the wanted size. The StatefulSet is left alone until all have
+/// agreed, so a refusal changes nothing.
+pub(super) fn resize(
+    plan: &mut Plan,
+    wanted: &StatefulSetSpec,
+    set: Option<&Set>,
+    claims: &[Claim],
+    pods: u32,
+) -> Resize {
+    let Some((text, bytes)) = data_request(templates(wanted)) else { return Resize::None };
+    let (live_text, live_bytes) = set.and_then(|set| data_request(&set.claim_templates)).unwrap_or((text, bytes));
+    if bytes < live_bytes {
+        plan.problems.push(Problem::CannotShrink(live_text.0.clone()));
+        return Resize::None;
+    }
+    // Only a bound claim can be changed. The others get their turn once they are.
+    let bound = || claims.iter().filter(|it| it.ordinal < pods && it.capacity.is_some() && !it.is_terminating);
+    let small: Vec<_> = bound().filter(|claim| claim.requested < bytes).collect();
+    let grow = |claim: &&Claim| Step::GrowClaim { name: claim.name.clone(), uid: claim.uid.clone(), to: text.clone() };
+    plan.steps.extend(small.iter().map(grow));
+    if small.is_empty() && live_bytes < bytes {
+        Resize::Accepted(text.0.clone())
+    } else if bound().any(|claim| claim.requested >= bytes && claim.capacity < Some(bytes)) {
+        Resize::Growing(text.0.clone())
+    } else {
+        Resize::None
+    }
+}
+
+fn templates(spec: &StatefulSetSpec) -> &[PersistentVolumeClaim] {
+    spec.volume_claim_templates.as_deref().unwrap_or_default()
+}
+
+fn data_request(templates: &[PersistentVolumeClaim]) -> Option<(&Quantity, u64)> {
+    let request = request_of(templates.iter().find(|it| it.metadata.name.as_deref() == Some(DATA_VOLUME))?)?;
+    Some((request, quantity::whole(&request.0)?))
+}
+
+#[cfg(test)]
+mod tests {
+    use rstest::rstest;
+
+    use super::*;
+    use crate::plan::testing::database;
+
+    fn template(size: &str) -> Vec<PersistentVolumeClaim> {
+        let spec = json!({"resources": {"requests": {"storage": size}}});
+        vec![serde_json::from_value(json!({"metadata": {"name": DATA_VOLUME}, "spec": spec})).unwrap()]
+    }
+
+    #[rstest]
+    #[case::claims_go_first("6G", "6G", "6G", Resize::None, 1)]
+    #[case::then_the_stateful_set("6G", "6Gi", "6G", Resize::Accepted("6Gi".into()), 0)]
+    #[case::a_decimal_six_is_not_enough("6Gi", "6Gi", "6G", Resize::Growing("6Gi".into()), 0)]
+    #[case::another_spelling_is("6144Mi", "6Gi", "6442450944", Resize::None, 0)]
+    #[case::and_so_is_more("6Gi", "6Gi", "7G", Resize::None, 0)]
+    #[case::a_retained_claim_catches_up("6Gi", "1Gi", "1Gi", Resize::None, 1)]
+    #[case::no_shrinking("7Gi", "7Gi", "7Gi", Resize::None, 0)]
+    fn six_gibibytes(
+        #[case] live: &str,
+        #[case] requested: &str,
+        #[case] capacity: &str,
+        #[case] expected: Resize,
+        #[case] patches: usize,
+    ) {
+        let set = Set { claim_templates: template(live), ..database(1, "").set.unwrap() };
+        let wanted = StatefulSetSpec { volume_claim_templates: Some(template("6Gi")), ..StatefulSetSpec::default() };
+        let (requested, capacity) = (quantity::whole(requested).unwrap(), quantity::whole(capacity));
+        let claim = Claim { name: "a".into(), uid: "a".into(), ordinal: 0, requested, capacity, is_terminating: false };
+        let mut plan = Plan::default();
+        assert_eq!((resize(&mut plan, &wanted, Some(&set), &[claim], 1), plan.steps.len()), (expected, patches));
+        assert_eq!(plan.problems.contains(&Problem::CannotShrink(live.into())), live == "7Gi");
+    }
+}

@@ -1,0 +1,106 @@
+use std::time::Duration;
+
+use rstest::rstest;
+
+use super::*;
+use crate::{
+    apply::issue,
+    crd::status::Record,
+    fixtures::cluster,
+    plan::testing::{NOW, observed, put_secret},
+};
+
+const DAY: Duration = Duration::from_secs(86_400);
+
+fn nothing() -> Observed {
+    Observed { now: NOW, ..Observed::default() }
+}
+
+/// Issues until nothing more is asked for. Gives the names of the Secrets written, and the last plan.
+fn converge(spec: &str, observed: &mut Observed) -> (Vec<String>, Option<Option<TlsHashes>>, Vec<Problem>) {
+    let mut written = Vec::new();
+    loop {
+        let mut plan = Plan::new(&Record { members: 3, ..Record::default() });
+        let hashes = settle(&mut plan, &cluster(spec), observed);
+        if plan.steps.is_empty() {
+            return (written, hashes, plan.problems);
+        }
+        assert!(written.len() < 4, "it keeps issuing: {written:?}");
+        for step in plan.steps {
+            let Step::Issue { secret, subject, certificate } = step else { panic!("not an issue") };
+            let data = issue(&subject, &certificate, observed.now).unwrap();
+            put_secret(observed, &secret.name, data.into_iter().map(|(key, value)| (key, value.0)));
+            written.push(secret.name);
+        }
+    }
+}
+
+fn supply(observed: &mut Observed) {
+    put_secret(observed, "db-ssl", [AUTHORITY, CERTIFICATE, KEY].map(|key| (key, "theirs")));
+}
+
+#[rstest]
+#[case::young(240, &[])]
+#[case::old(250, &["db-ssl", "db-ssl-internal"])]
+#[case::the_authority_too(2500, &["db-ca-cert", "db-ssl", "db-ssl-internal"])]
+fn ageing_certificates_are_renewed_under_the_same_key(#[case] days: u32, #[case] expected: &[&str]) {
+    let mut observed = nothing();
+    let (written, before, _) = converge("", &mut observed);
+    assert_eq!(written, ["db-ca-cert", "db-ssl", "db-ssl-internal"]);
+    let key = |observed: &Observed| value(observed.secret("db-ca-cert").unwrap(), KEY).cloned();
+    let first_key = key(&observed);
+
+    observed.now += DAY * days;
+    let (written, after, problems) = converge("", &mut observed);
+    assert_eq!(
+        (written, problems, key(&observed)),
+        (expected.iter().map(ToString::to_string).collect(), vec![], first_key)
+    );
+    assert_eq!(before == after, expected.is_empty(), "pods restart exactly when there is a new certificate");
+}
+
+#[test]
+fn only_the_internal_certificate_names_the_proxies() {
+    let mut observed = nothing();
+    converge("", &mut observed);
+    assert_eq!(converge("tls: {SANs: [db.example.com]}", &mut observed).0, ["db-ssl", "db-ssl-internal"]);
+    let names = |secret| Vec::from_iter(issued_in(observed.secret(secret).unwrap()).unwrap().names);
+    assert_eq!(names("db-ssl"), ["*.db-pxc", "db-pxc", "db.example.com"]);
+    assert_eq!(names("db-ssl-internal").len(), 9);
+    assert!(names("db-ssl-internal").contains(&"db-haproxy-replicas.ns.svc.cluster.local".to_owned()));
+}
+
+#[rstest]
+#[case::signed("")]
+#[case::unsafe_mode("allowUnsafeConfigurations: true")]
+#[case::from_cert_manager("tls: {issuerConf: {name: ca}}")]
+fn a_supplied_secret_is_used_as_it_is(#[case] spec: &str) {
+    let mut observed = nothing();
+    supply(&mut observed);
+    let (written, hashes, problems) = converge(spec, &mut observed);
+    assert_eq!((written, hashes.unwrap().unwrap().ssl_internal, problems), (vec![], None, vec![]));
+}
+
+#[rstest]
+#[case::unsafe_mode("allowUnsafeConfigurations: true", Some(None), vec![])]
+#[case::turned_off("tls: {enabled: false}", Some(None), vec![])]
+#[case::cert_manager("tls: {issuerConf: {name: ca}}", None, vec![Problem::CertManager("db-ssl".into())])]
+fn nothing_is_signed(#[case] spec: &str, #[case] hashes: Option<Option<TlsHashes>>, #[case] problems: Vec<Problem>) {
+    assert_eq!(converge(spec, &mut nothing()), (vec![], hashes, problems));
+}
+
+#[test]
+fn a_lost_authority_is_not_replaced_under_certificates_in_use() {
+    let mut observed = nothing();
+    let (_, hashes, _) = converge("", &mut observed);
+    observed.secrets.remove("db-ca-cert");
+    observed.now += DAY * 300;
+    assert_eq!(converge("", &mut observed), (vec![], hashes, vec![Problem::AuthorityLost("db-ca-cert".into())]));
+}
+
+#[test]
+fn tls_is_not_turned_on_under_running_nodes() {
+    let (_, hashes, problems) = converge("", &mut observed("P P P"));
+    assert_eq!((hashes, problems), (Some(None), vec![Problem::TlsSwitch(false)]));
+    assert!(converge("", &mut observed("")).1.unwrap().is_some());
+}

@@ -1,0 +1,145 @@
+//! The status that describes an observation and its plan.
+
+use jiff::{SignedDuration, Timestamp};
+use k8s_openapi::api::core::v1::Service;
+use quorate_common::{
+    Notice,
+    conditions::{self, Conditions},
+    names::clip,
+};
+
+use crate::{
+    cluster::{Cluster, Component, Names},
+    crd::status::{ComponentStatus, State, Status},
+    observe::{Observed, Pod, Pxc, SERVICE},
+    plan::{Plan, Problem},
+};
+
+const HISTORY: usize = 20;
+const MESSAGE_BYTES: usize = 2048;
+/// A scheduler often needs a few tries, as when a claim is being provisioned.
+const UNSCHEDULABLE_FOR: SignedDuration = SignedDuration::from_mins(1);
+
+/// `cluster` is None if the spec is invalid or the resource is being deleted.
+pub(crate) fn next(
+    pxc: &Pxc,
+    cluster: Option<&Cluster>,
+    previous: &Status,
+    observed: &Observed,
+    plan: &Plan,
+) -> Status {
+    let names = Names::of(pxc);
+    let describe = |component, previous| describe(component, &names, cluster, previous, observed);
+    let (database, proxy) =
+        (describe(Component::Database, &previous.pxc), describe(Component::Proxy, &previous.haproxy));
+    let host = cluster.map_or_else(|| previous.host.clone(), |cluster| host(cluster, observed));
+
+    let failures: Vec<_> = plan.problems.iter().filter(|problem| problem.is_failure()).collect();
+    let state = match database.status {
+        _ if !failures.is_empty() => State::Error,
+        _ if pxc.is_terminating() || [database.status, proxy.status].contains(&Some(State::Stopping)) => {
+            State::Stopping
+        }
+        Some(State::Paused) => proxy.status.unwrap_or(State::Paused),
+        Some(State::Ready) if !host.is_empty() && !plan.is_changing => proxy.status.unwrap_or(State::Ready),
+        _ => State::Initializing,
+    };
+    let mut history = previous.conditions.clone();
+    if previous.state != Some(state) {
+        let reason = if state == State::Error { "ErrorReconcile" } else { "" };
+        let now = Conditions::after(&[], pxc.metadata.generation, observed.now);
+        history.push(now.state(&state.to_string(), true, reason, &conditions::join(failures)));
+        history.drain(..history.len().saturating_sub(HISTORY));
+    }
+
+    let mut problems: Vec<_> = plan.problems.iter().map(text).collect();
+    // The same order, whether a refusal was met just now or remembered.
+    problems.sort();
+    let stuck = [&database.message, &proxy.message].into_iter().filter(|it| !it.is_empty()).cloned();
+    let notes = cluster.into_iter().flat_map(|cluster| cluster.notes.iter().cloned());
+    Status {
+        state: Some(state),
+        host,
+        size: database.size + proxy.size,
+        ready: database.ready + proxy.ready,
+        message: problems
+            .into_iter()
+            .chain(stuck)
+            .chain(plan.activities.iter().map(ToString::to_string))
+            .chain(notes)
+            .collect(),
+        observed_generation: pxc.metadata.generation,
+        conditions: history,
+        pxc: database,
+        haproxy: proxy,
+        galera: plan.record.clone(),
+    }
+}
+
+fn text(problem: &Problem) -> String {
+    clip(&problem.to_string(), MESSAGE_BYTES)
+}
+
+/// One Warning for each reason among the problems that `previous` does not tell of.
+pub(crate) fn warnings(previous: &Status, problems: &[Problem]) -> Vec<Notice> {
+    let mut new: Vec<_> = problems.iter().filter(|problem| !previous.message.contains(&text(problem))).collect();
+    new.sort_by_key(|problem| problem.reason());
+    let groups = new.chunk_by(|a, b| a.reason() == b.reason());
+    groups.filter_map(|group| Some(Notice::warning(group.first()?.reason(), conditions::join(group)))).collect()
+}
+
+fn describe(
+    component: Component,
+    names: &Names,
+    cluster: Option<&Cluster>,
+    previous: &ComponentStatus,
+    observed: &Observed,
+) -> ComponentStatus {
+    let (size, paused) = match cluster.map(|cluster| (cluster.size(component), cluster.paused)) {
+        Some((Some(_), true)) => (0, true),
+        Some((Some(size), false)) => (i32::try_from(size).unwrap_or(i32::MAX), false),
+        None if previous.status.is_some() => (previous.size, previous.size == 0),
+        _ => return ComponentStatus::default(),
+    };
+    let workload = observed.workload(component);
+    let counts = |pod: &&Pod| pod.is_ready() && (component == Component::Proxy || !workload.is_outdated(pod));
+    let ready = i32::try_from(workload.pods.iter().filter(counts).count()).unwrap_or(i32::MAX).min(size);
+    let status = match paused {
+        true if workload.pods.is_empty() => State::Paused,
+        true => State::Stopping,
+        false if ready == size => State::Ready,
+        false => State::Initializing,
+    };
+    let is_uniform = status == State::Ready && workload.set.as_ref().is_some_and(|set| set.update_revision.is_some());
+    let version = workload.pods.iter().filter(|_| is_uniform).find_map(|pod| pod.report.as_ref()?.version.clone());
+    let image = workload.set.as_ref().and_then(|set| set.database_image.clone());
+    let (version, image) = version.zip(image).unwrap_or_else(|| (previous.version.clone(), previous.image.clone()));
+    let stuck = workload.pods.iter().filter_map(|pod| Some(format!("{}: {}", pod.name, why_stuck(pod, observed.now)?)));
+    ComponentStatus {
+        size,
+        ready,
+        status: Some(status),
+        message: clip(&conditions::join(stuck), MESSAGE_BYTES),
+        label_selector_path: names.selector(component),
+        version,
+        image,
+    }
+}
+
+fn why_stuck(pod: &Pod, now: Timestamp) -> Option<String> {
+    let unschedulable = pod.unschedulable.as_ref().filter(|(since, _)| now.duration_since(*since) > UNSCHEDULABLE_FOR);
+    unschedulable.map(|(_, why)| format!("Unschedulable: {why}")).or_else(|| pod.stuck.clone())
+}
+
+fn host(cluster: &Cluster, observed: &Observed) -> String {
+    let front = if cluster.size(Component::Proxy).is_some() { Component::Proxy } else { Component::Database };
+    let name = cluster.names.stateful_set(front);
+    let service = observed.child(SERVICE, &name).and_then(|live| live.decode::<Service>().ok());
+    let is_balanced = |service: &Service| service.spec.iter().any(|spec| spec.type_.as_deref() == Some("LoadBalancer"));
+    let Some(service) = service.filter(is_balanced) else { return format!("{name}.{}", cluster.namespace) };
+    let ingress = service.status.and_then(|status| status.load_balancer?.ingress?.into_iter().next());
+    ingress.and_then(|it| it.hostname.filter(|name| !name.is_empty()).or(it.ip)).unwrap_or_default()
+}
+
+#[cfg(test)]
+mod tests;
