@@ -8,5 +8,8 @@ RUN groupadd --gid 1001 mysql \
         iproute2 openssl procps socat \
     && rm -rf /var/lib/apt/lists/* /var/lib/mysql \
     && install -d -o 1001 -g 1001 /var/lib/mysql
+# A donor sleeps for ten seconds to let the joiner open its port. Knocking until it is open saves most of a small transfer.
+RUN sed -i 's/^\( *\)sleep 10$/\1if [ "$tfmt" = socat ]; then tcmd="$tcmd,retry=300,interval=0.2"; else sleep 10; fi/' \
+    /usr/bin/wsrep_sst_mariabackup
 USER 1001:1001
 CMD ["mariadbd"]

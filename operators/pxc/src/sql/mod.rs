@@ -7,7 +7,7 @@ use std::{net::SocketAddr, path::PathBuf};
 
 use mysql_async::{Conn, OptsBuilder, SslOpts, prelude::Queryable};
 
-pub(crate) use statements::{Flavour, literal};
+pub(crate) use statements::Flavour;
 pub(crate) use status::ServerStatus;
 
 use crate::engine::{Account, Password, PasswordChange};
@@ -67,8 +67,8 @@ impl Session {
         Ok(self.0.query_drop(statement).await?)
     }
 
-    /// Runs statements that hold [`literal`]s of passwords. `action` completes "refused to …".
-    pub(crate) async fn execute_secretly(&mut self, action: &str, statements: &[String]) -> Result<(), Error> {
+    /// Runs statements that hold passwords. `action` completes "refused to …".
+    async fn execute_secretly(&mut self, action: &str, statements: &[String]) -> Result<(), Error> {
         self.execute(statements::PLAIN_LITERALS).await?;
         for statement in statements {
             self.0.query_drop(statement).await.map_err(|error| match error {

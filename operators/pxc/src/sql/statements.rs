@@ -17,7 +17,7 @@ pub(crate) enum Flavour {
 }
 
 /// `text` as a string literal, on one line.
-pub(crate) fn literal(text: &str) -> String {
+fn literal(text: &str) -> String {
     mysql_async::Value::from(text).as_sql(false)
 }
 
@@ -31,6 +31,48 @@ impl Flavour {
         match self {
             Self::Percona => "SET GLOBAL pxc_maint_mode = 'MAINTENANCE'".to_owned(),
             Self::MariaDb => format!("SET GLOBAL init_slave = '{LEAVING_MARK}'"),
+        }
+    }
+
+    /// Turns the logins of a newly initialised database into exactly these. Each statement is one line.
+    pub(crate) fn create_accounts(self, accounts: &[(Account, Password)]) -> Vec<String> {
+        let preamble: &[_] = match self {
+            // Its installer leaves several passwordless roots, and runs with the grant tables unloaded.
+            Self::MariaDb => &[
+                "DELETE FROM mysql.global_priv WHERE User <> 'mariadb.sys'",
+                "DELETE FROM mysql.proxies_priv",
+                "FLUSH PRIVILEGES",
+            ],
+            Self::Percona => &["SET SESSION sql_log_bin = 0"],
+        };
+        let mut statements: Vec<_> = [PLAIN_LITERALS].iter().chain(preamble).map(ToString::to_string).collect();
+        for (account, password) in accounts {
+            let identified = match self {
+                Self::MariaDb => format!("IDENTIFIED VIA {}", native_password(password)),
+                Self::Percona => format!("IDENTIFIED BY {}", literal(password.expose())),
+            };
+            let limit = if *account == Account::Monitor { " WITH MAX_USER_CONNECTIONS 100" } else { "" };
+            let grant = if matches!(account, Account::Root | Account::Operator) { " WITH GRANT OPTION" } else { "" };
+            for host in hosts(*account) {
+                let verb = if (self, *host) == (Self::Percona, "localhost") { "ALTER" } else { "CREATE" };
+                let user = format!("'{}'@'{host}'", account.name());
+                statements.push(format!("{verb} USER {user} {identified}{limit} PASSWORD EXPIRE NEVER"));
+                statements.push(format!("GRANT {} ON *.* TO {user}{grant}", self.rights(*account)));
+            }
+        }
+        statements
+    }
+
+    fn rights(self, account: Account) -> &'static str {
+        match (account, self) {
+            (Account::Root | Account::Operator | Account::Xtrabackup, _) => "ALL",
+            (Account::Replication, _) => "REPLICATION SLAVE",
+            (Account::Monitor, Self::MariaDb) => {
+                "SELECT, PROCESS, RELOAD, BINLOG MONITOR, SLAVE MONITOR, CONNECTION ADMIN"
+            }
+            (Account::Monitor, Self::Percona) => {
+                "SELECT, PROCESS, RELOAD, SUPER, REPLICATION CLIENT, SERVICE_CONNECTION_ADMIN, SYSTEM_USER"
+            }
         }
     }
 
@@ -81,6 +123,23 @@ mod tests {
         assert_eq!(Flavour::Percona.accept(&change(Account::Monitor, "old", Some("'; --\\\n"))), expected);
         let last = Flavour::Percona.accept(&change(Account::Monitor, "new", None)).pop().unwrap();
         assert_eq!(last, "ALTER USER IF EXISTS 'monitor'@'%' DISCARD OLD PASSWORD");
+    }
+
+    #[test]
+    fn first_passwords_are_escaped_or_hashed() {
+        let accounts = [Account::Root, Account::Monitor].map(|account| (account, Password::new("it's\n")));
+        let percona = Flavour::Percona.create_accounts(&accounts);
+        for expected in [
+            r"CREATE USER 'root'@'%' IDENTIFIED BY 'it\'s\n' PASSWORD EXPIRE NEVER",
+            r"ALTER USER 'root'@'localhost' IDENTIFIED BY 'it\'s\n' PASSWORD EXPIRE NEVER",
+            "GRANT ALL ON *.* TO 'root'@'%' WITH GRANT OPTION",
+            r"CREATE USER 'monitor'@'%' IDENTIFIED BY 'it\'s\n' WITH MAX_USER_CONNECTIONS 100 PASSWORD EXPIRE NEVER",
+        ] {
+            assert!(percona.iter().any(|statement| statement == expected), "{expected} is not in {percona:#?}");
+        }
+        let mariadb = Flavour::MariaDb.create_accounts(&accounts).join(";");
+        assert_eq!(mariadb.matches("IDENTIFIED VIA mysql_native_password USING '*").count(), 3);
+        assert!(!mariadb.contains("it\\'s") && !mariadb.contains('\n'), "{mariadb}");
     }
 
     #[test]

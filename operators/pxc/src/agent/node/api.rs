@@ -1,0 +1,181 @@
+//! The node's side of [`crate::engine::wire`]. Only the supervisor changes the state, so an order is passed to it.
+
+use std::{
+    net::{IpAddr, Ipv4Addr, Ipv6Addr},
+    path::Path,
+    sync::Arc,
+};
+
+use anyhow::Context;
+use axum::{
+    Json, Router,
+    extract::{DefaultBodyLimit, State},
+    routing::{get, post},
+};
+use http::StatusCode;
+use parking_lot::Mutex;
+use tokio::{
+    net::TcpListener,
+    sync::{mpsc, oneshot},
+};
+
+use super::files;
+use crate::{
+    agent::mounted_password,
+    engine::{
+        Account, NodeState, Order, Password, Report,
+        wire::{Challenge, NoEntropy, ORDER_PATH, PASSWORD_PATH, REPORT_PATH, SignedOrder, random_text},
+    },
+    layout::{AGENT_PORT, AGENT_SECRET, TOKEN},
+};
+
+const REQUEST_BYTES: usize = 4096;
+const QUEUED_ORDERS: usize = 4;
+
+/// An order, whose sender gets its answer when this is dropped.
+pub(super) struct Delivery {
+    pub order: Order,
+    _handled: oneshot::Sender<()>,
+}
+
+/// What the node shows to others.
+#[derive(Clone)]
+pub(super) struct Board(Arc<Mutex<Notices>>);
+
+struct Notices {
+    report: Report,
+    obeyed: Option<Order>,
+    inbox: Option<mpsc::Sender<Delivery>>,
+}
+
+impl Board {
+    pub(super) fn new(cluster: String, pod_uid: String) -> Result<Self, NoEntropy> {
+        let report = Report::new(cluster, pod_uid, incarnation()?);
+        Ok(Self(Arc::new(Mutex::new(Notices { report, obeyed: None, inbox: None }))))
+    }
+
+    pub(super) fn report(&self) -> Report {
+        self.0.lock().report.clone()
+    }
+
+    pub(super) fn start_over(&self) -> Result<(), NoEntropy> {
+        let report = &mut self.0.lock().report;
+        (report.incarnation, report.state) = (incarnation()?, NodeState::Starting);
+        Ok(())
+    }
+
+    pub(super) fn show(&self, state: NodeState) {
+        let report = &mut self.0.lock().report;
+        if std::mem::discriminant(&report.state) != std::mem::discriminant(&state) {
+            log!("now {state:?}");
+        }
+        report.state = state;
+    }
+
+    pub(super) fn show_version(&self, version: &str) {
+        self.0.lock().report.version = Some(version.to_owned());
+    }
+
+    /// Orders arrive here until it is dropped.
+    pub(super) fn open_inbox(&self) -> mpsc::Receiver<Delivery> {
+        let (inbox, orders) = mpsc::channel(QUEUED_ORDERS);
+        self.0.lock().inbox = Some(inbox);
+        orders
+    }
+
+    pub(super) fn obey(&self, order: Order) {
+        self.0.lock().obeyed = Some(order);
+        self.show(NodeState::Bootstrapping);
+    }
+
+    /// Whether `order` is or was obeyed.
+    async fn deliver(&self, order: Order) -> bool {
+        let inbox = self.0.lock().inbox.clone();
+        if let Some(inbox) = inbox.filter(|_| order.applies_to(&self.report())) {
+            let (_handled, handled) = oneshot::channel();
+            let _ = inbox.send(Delivery { order: order.clone(), _handled }).await;
+            let _ = handled.await;
+        }
+        self.0.lock().obeyed == Some(order)
+    }
+}
+
+fn incarnation() -> Result<String, NoEntropy> {
+    random_text(16)
+}
+
+pub(super) async fn serve(board: Board, pod: IpAddr) -> anyhow::Result<()> {
+    let any: IpAddr = if pod.is_ipv6() { Ipv6Addr::UNSPECIFIED.into() } else { Ipv4Addr::UNSPECIFIED.into() };
+    let listener = TcpListener::bind((any, AGENT_PORT)).await;
+    let listener = listener.with_context(|| format!("could not listen on port {AGENT_PORT}"))?;
+    let routes = Router::new()
+        .route(REPORT_PATH, get(async |State(board): State<Board>| Json(board.report())))
+        .route(ORDER_PATH, post(order))
+        .route(PASSWORD_PATH, post(password))
+        .layer(DefaultBodyLimit::max(REQUEST_BYTES));
+    tokio::spawn(axum::serve(listener, routes.with_state(board)).into_future());
+    Ok(())
+}
+
+async fn order(State(board): State<Board>, Json(signed): Json<SignedOrder>) -> StatusCode {
+    let token = std::fs::read_to_string(Path::new(AGENT_SECRET).join(TOKEN));
+    match token.ok().and_then(|token| signed.open(&Password::new(token))) {
+        Some(order) => yes_or_no(board.deliver(order).await),
+        None => StatusCode::FORBIDDEN,
+    }
+}
+
+async fn password(Json(challenge): Json<Challenge>) -> StatusCode {
+    let used = match challenge.account {
+        Account::Xtrabackup => files::follow_transfer_password(),
+        account => mounted_password(account),
+    };
+    yes_or_no(used.is_ok_and(|password| challenge.is_about(&password)))
+}
+
+fn yes_or_no(yes: bool) -> StatusCode {
+    if yes { StatusCode::OK } else { StatusCode::CONFLICT }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::engine::Position;
+
+    fn waiting() -> (Board, Order, mpsc::Receiver<Delivery>) {
+        let board = Board::new("ns/db-pxc".into(), "uid".into()).unwrap();
+        board.show(NodeState::Waiting { position: Position::Empty, left_last: false });
+        let order = Order { incarnation: board.report().incarnation, position: "empty".into(), new_history: false };
+        let inbox = board.open_inbox();
+        (board, order, inbox)
+    }
+
+    #[tokio::test]
+    async fn an_order_sent_twice_is_obeyed_once_and_acknowledged_twice() {
+        let (board, order, mut inbox) = waiting();
+        let supervisor = async { board.obey(inbox.recv().await.unwrap().order.clone()) };
+        assert!(tokio::join!(board.deliver(order.clone()), supervisor).0);
+        assert!(board.deliver(order).await);
+        assert!(inbox.is_empty());
+    }
+
+    #[tokio::test]
+    async fn an_order_that_arrives_as_the_node_joins_is_refused() {
+        let (board, order, inbox) = waiting();
+        let supervisor = async {
+            assert_eq!(inbox.len(), 1);
+            board.show(NodeState::Joining);
+            drop(inbox);
+        };
+        assert!(!tokio::join!(biased; board.deliver(order), supervisor).0);
+    }
+
+    #[tokio::test]
+    async fn an_order_lapses_when_the_node_starts_over() {
+        let (board, order, inbox) = waiting();
+        board.start_over().unwrap();
+        board.show(NodeState::Waiting { position: Position::Empty, left_last: false });
+        assert!(!board.deliver(order).await);
+        assert!(inbox.is_empty());
+    }
+}

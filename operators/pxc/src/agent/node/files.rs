@@ -1,0 +1,87 @@
+//! The agent's own files, in a directory that only the server's user can read.
+
+use std::{
+    fs::{self, DirBuilder, File},
+    io::{self, Write},
+    os::unix::fs::DirBuilderExt,
+    path::Path,
+};
+
+use anyhow::Context;
+
+use super::options::transfer_login;
+use crate::{
+    agent::mounted_password,
+    engine::{Account, Password},
+    layout,
+};
+
+const DIRECTORY: &str = "/tmp/pxc-agent";
+pub(super) const OPTIONS: &str = "/tmp/pxc-agent/my.cnf";
+pub(super) const PRINTED_OPTIONS: &str = "/tmp/pxc-agent/printed-options";
+pub(super) const TRANSFER_LOGIN: &str = "/tmp/pxc-agent/transfer.cnf";
+pub(super) const ACCOUNTS: &str = "/tmp/pxc-agent/accounts.sql";
+pub(super) const RECOVERY_LOG: &str = "/tmp/pxc-agent/recovery.log";
+pub(super) const AUTHORITY: &str = "/tmp/pxc-agent/ca.crt";
+pub(super) const CERTIFICATE: &str = "/tmp/pxc-agent/tls.crt";
+pub(super) const KEY: &str = "/tmp/pxc-agent/tls.key";
+pub(super) const SOCKET: &str = "/tmp/mysql.sock";
+
+/// `/tmp` outlives the container, so an earlier one may have left files here.
+pub(super) fn start_afresh() -> anyhow::Result<()> {
+    let made = remove(Path::new(DIRECTORY)).and_then(|()| DirBuilder::new().mode(0o700).create(DIRECTORY));
+    made.with_context(|| format!("could not make {DIRECTORY}"))
+}
+
+/// Copies the certificate, if it is mounted yet. A state transfer reads its files one by one, long after the server
+/// did, and must not find half of a renewal.
+pub(super) fn copy_certificate() -> anyhow::Result<bool> {
+    let Some(contents) = [layout::SSL_INTERNAL, layout::SSL].iter().find_map(|mount| read_certificate(mount)) else {
+        return Ok(false);
+    };
+    for (path, content) in [AUTHORITY, CERTIFICATE, KEY].iter().zip(contents) {
+        fs::write(path, content).with_context(|| format!("could not write {path}"))?;
+    }
+    Ok(true)
+}
+
+fn read_certificate(mount: &str) -> Option<[Vec<u8>; 3]> {
+    // The kubelet links each key into a directory that holds one version of the Secret.
+    let key = Path::new(mount).join("tls.key").canonicalize().ok()?;
+    let read = |name| fs::read(key.with_file_name(name)).ok().filter(|content| !content.is_empty());
+    Some([read("ca.crt")?, read("tls.crt")?, read("tls.key")?])
+}
+
+/// Hands the mounted password to the next state transfer, and returns it.
+pub(super) fn follow_transfer_password() -> anyhow::Result<Password> {
+    let password = mounted_password(Account::Xtrabackup)?;
+    let text = transfer_login(&password);
+    if fs::read_to_string(TRANSFER_LOGIN).ok().as_ref() != Some(&text) {
+        replace(Path::new(TRANSFER_LOGIN), &text).with_context(|| format!("could not write {TRANSFER_LOGIN}"))?;
+    }
+    Ok(password)
+}
+
+/// Whoever reads `path`, even after a power cut, finds the old text or the new.
+pub(super) fn replace(path: &Path, text: &str) -> io::Result<()> {
+    let partial = path.with_extension("partial");
+    let mut file = File::create(&partial)?;
+    file.write_all(text.as_bytes())?;
+    file.sync_all()?;
+    fs::rename(&partial, path)?;
+    path.parent().map_or(Ok(()), sync_directory)
+}
+
+pub(super) fn sync_directory(path: &Path) -> io::Result<()> {
+    File::open(path)?.sync_all()
+}
+
+/// Removes a file or a tree, if there is one.
+pub(super) fn remove(path: &Path) -> io::Result<()> {
+    match fs::symlink_metadata(path) {
+        Ok(metadata) if metadata.is_dir() => fs::remove_dir_all(path),
+        Ok(_) => fs::remove_file(path),
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),
+        Err(error) => Err(error),
+    }
+}

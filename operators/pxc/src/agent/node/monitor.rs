@@ -1,0 +1,84 @@
+//! The agent's sessions with its own server.
+
+use std::{net::IpAddr, time::Duration};
+
+use anyhow::Context;
+use tokio::time::timeout;
+
+use super::files;
+use crate::{
+    agent::mounted_password,
+    engine::Account,
+    layout::ADMIN_PORT,
+    sql::{Endpoint, ServerStatus, Session},
+};
+
+const TIMEOUT: Duration = Duration::from_secs(5);
+
+pub(super) struct Monitor {
+    admin_port: Endpoint,
+    session: Option<Session>,
+    last_failure: String,
+}
+
+impl Monitor {
+    pub(super) fn new(address: IpAddr, tls: bool) -> anyhow::Result<Self> {
+        let authority = tls.then(|| std::fs::read(files::AUTHORITY)).transpose()?;
+        let admin_port = Endpoint::Tcp { address: (address, ADMIN_PORT).into(), authority };
+        Ok(Self { admin_port, session: None, last_failure: String::new() })
+    }
+
+    /// What the server says, if it answers.
+    pub(super) async fn status(&mut self) -> Option<ServerStatus> {
+        let asked = timeout(TIMEOUT, self.ask()).await.context("it took too long").flatten();
+        let failure = asked.as_ref().err().map(ToString::to_string).unwrap_or_default();
+        if !failure.is_empty() && failure != self.last_failure {
+            log!("the server does not answer for now: {failure}");
+        }
+        self.last_failure = failure;
+        asked.ok()
+    }
+
+    async fn ask(&mut self) -> anyhow::Result<ServerStatus> {
+        // Taken out, so that a session which fails or is abandoned in mid-query is not used again.
+        let mut session = match self.session.take() {
+            Some(session) => session,
+            None => self.open(Account::Monitor).await?,
+        };
+        let status = session.status().await?;
+        self.session = Some(session);
+        Ok(status)
+    }
+
+    /// A certificate that our client rejects, such as one that has expired, must not get a sound server stopped.
+    async fn open(&self, account: Account) -> anyhow::Result<Session> {
+        let password = mounted_password(account)?;
+        match Session::open(&self.admin_port, account, &password).await {
+            Ok(session) => Ok(session),
+            Err(error) => {
+                let socket = Endpoint::Socket(files::SOCKET.into());
+                Session::open(&socket, account, &password).await.map_err(|_| error.into())
+            }
+        }
+    }
+
+    /// Makes the server fail HAProxy's checks.
+    pub(super) async fn announce_leaving(&self) {
+        let announce = async {
+            let mut session = self.open(Account::Operator).await?;
+            let flavour = session.status().await?.flavour();
+            session.execute(&flavour.announce_leaving()).await?;
+            session.close().await;
+            anyhow::Ok(())
+        };
+        if let Err(error) = timeout(TIMEOUT, announce).await.context("it took too long").flatten() {
+            log!("could not mark the server as leaving: {error}");
+        }
+    }
+
+    pub(super) async fn close(&mut self) {
+        if let Some(session) = self.session.take() {
+            let _ = timeout(Duration::from_secs(1), session.close()).await;
+        }
+    }
+}

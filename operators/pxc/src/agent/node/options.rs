@@ -1,0 +1,240 @@
+//! The server's option file: our defaults, then the mounted directories, then what no user may change.
+
+use std::net::{IpAddr, SocketAddr};
+
+use anyhow::{Context, bail};
+
+use super::{files, pod::Pod};
+use crate::{
+    engine::Password,
+    layout::{ADMIN_PORT, DATA, MYSQL_PORT},
+    sql::Flavour,
+};
+
+const GALERA_PORT: u16 = 4567;
+/// The highest ordinal of a cluster of safe size.
+const USUAL_LAST_ORDINAL: u32 = 4;
+/// The ends of the names that a state transfer must not delete: those that its scripts spare anyway, and two of ours.
+const SPARED: &str = r"\.pem \.err \.log \.sst sst-xb-tmpdir sst_in_progress wsrep_sst\.pid init\.ok galera\.cache
+    grastate\.dat gvwstate\.dat lost.found sleep-forever";
+/// With any of these, a node could make or keep a primary component that nobody ordered.
+const RESERVED_PROVIDER_OPTIONS: [&str; 4] = ["pc.recovery", "pc.bootstrap", "pc.ignore_sb", "pc.ignore_quorum"];
+
+pub(super) struct Options<'a> {
+    pub pod: &'a Pod,
+    pub flavour: Flavour,
+    /// The mounted directories that exist, the weakest first.
+    pub includes: Vec<&'a str>,
+}
+
+impl Options<'_> {
+    /// The part that the user has a say in.
+    pub(super) fn adjustable(&self) -> anyhow::Result<String> {
+        let Pod { name, cluster_hash, ip, .. } = self.pod;
+        let ordinal = self.pod.ordinal()?;
+        let id: u32 = format!("{cluster_hash}{ordinal}").parse().context("CLUSTER_HASH is too long for a server_id")?;
+        let node_address = if ip.is_ipv6() { SocketAddr::new(*ip, GALERA_PORT).to_string() } else { ip.to_string() };
+        let spared: Vec<_> = SPARED.split_whitespace().map(|end| format!(".*{end}$")).collect();
+        let mut lines = vec!["[sst]".to_owned(), format!("cpat={}", quoted(&spared.join(r"\|")))];
+        if self.flavour == Flavour::MariaDb && self.pod.tls {
+            // The other ways to ask for TLS check either nothing, or a name that no pod's address has.
+            lines.push("ssl-mode=VERIFY_CA".to_owned());
+        }
+        lines.extend([
+            "[mysqld]".to_owned(),
+            format!("server_id={id}"),
+            format!("port={MYSQL_PORT}"),
+            format!("socket={}", files::SOCKET),
+            format!("wsrep_cluster_name={}", self.pod.cluster_name()),
+            format!("wsrep_node_name={name}"),
+            format!("wsrep_node_address={node_address}"),
+            format!("wsrep_node_incoming_address={}", SocketAddr::new(*ip, MYSQL_PORT)),
+            format!("wsrep_sst_donor={}", donors(self.pod.cluster_name(), ordinal)),
+        ]);
+        let common = [
+            "pid_file=/tmp/mysql.pid",
+            "binlog_format=ROW",
+            "default_storage_engine=InnoDB",
+            "innodb_autoinc_lock_mode=2",
+            "innodb_flush_log_at_trx_commit=2",
+            // A proxy's checks must neither wait for DNS nor count towards blocking its address.
+            "skip_name_resolve=ON",
+            "host_cache_size=0",
+            "max_connect_errors=4294967295",
+        ];
+        lines.extend(common.iter().chain(self.flavour_defaults()).map(|line| line.to_string()));
+        if self.pod.tls {
+            let paths = [("ca", files::AUTHORITY), ("cert", files::CERTIFICATE), ("key", files::KEY)];
+            lines.extend(paths.map(|(name, path)| format!("ssl_{name}={path}")));
+        }
+        lines.extend(self.includes.iter().map(|directory| format!("!includedir {directory}")));
+        Ok(lines.join("\n") + "\n")
+    }
+
+    fn flavour_defaults(&self) -> &'static [&'static str] {
+        match self.flavour {
+            Flavour::MariaDb => &[
+                "wsrep_provider=/usr/lib/galera/libgalera_smm.so",
+                "wsrep_sst_method=mariabackup",
+                "wsrep_slave_threads=2",
+                "extra_max_connections=100",
+                "ignore_db_dirs=lost+found",
+            ],
+            Flavour::Percona => &[
+                "wsrep_provider=/usr/lib64/galera4/libgalera_smm.so",
+                "wsrep_sst_method=xtrabackup-v2",
+                "wsrep_applier_threads=2",
+                "mysqlx_socket=/tmp/mysqlx.sock",
+            ],
+        }
+    }
+
+    /// The part that follows. `printed` is [`Self::adjustable`] as `my_print_defaults` resolves it.
+    pub(super) fn fixed(&self, printed: &str, peers: &[IpAddr]) -> anyhow::Result<String> {
+        if settings(printed).any(|(name, _)| name == "wsrep_new_cluster") {
+            bail!("pxc.configuration sets wsrep_new_cluster; remove it, since only the operator starts a cluster");
+        }
+        let theirs = settings(printed).filter(|(name, _)| name == "wsrep_provider_options").last();
+        let peers: Vec<_> = peers.iter().map(|ip| SocketAddr::new(*ip, GALERA_PORT).to_string()).collect();
+        let mut lines = vec![
+            "[mysqld]".to_owned(),
+            format!("datadir={DATA}"),
+            format!("wsrep_cluster_address=gcomm://{}", peers.join(",")),
+            format!("wsrep_provider_options={}", quoted(&self.provider_options(theirs.unwrap_or_default().1))),
+        ];
+        lines.extend(match self.flavour {
+            Flavour::MariaDb => vec![
+                "wsrep_on=ON".to_owned(),
+                format!("extra_port={ADMIN_PORT}"),
+                "wsrep_sst_auth=xtrabackup:".to_owned(),
+                format!("!include {}", files::TRANSFER_LOGIN),
+            ],
+            Flavour::Percona => vec![
+                format!("admin_address={}", self.pod.ip),
+                format!("admin_port={ADMIN_PORT}"),
+                format!("pxc_encrypt_cluster_traffic={}", if self.pod.tls { "ON" } else { "OFF" }),
+            ],
+        });
+        Ok(lines.join("\n") + "\n")
+    }
+
+    /// The server takes only the last `wsrep_provider_options`, so the user's and ours must become one.
+    fn provider_options(&self, theirs: &str) -> String {
+        let mut ours = vec![("pc.recovery", "false")];
+        if self.flavour == Flavour::MariaDb && self.pod.tls {
+            ours.extend([
+                ("socket.ssl", "yes"),
+                ("socket.ssl_ca", files::AUTHORITY),
+                ("socket.ssl_cert", files::CERTIFICATE),
+                ("socket.ssl_key", files::KEY),
+            ]);
+        }
+        let is_theirs_to_set = |option: &&str| {
+            let name = option.split('=').next().unwrap_or_default().trim();
+            !name.is_empty() && !RESERVED_PROVIDER_OPTIONS.contains(&name) && ours.iter().all(|(own, _)| *own != name)
+        };
+        let mut merged: Vec<_> = theirs.split(';').map(str::trim).filter(is_theirs_to_set).map(String::from).collect();
+        if self.pod.ip.is_ipv6() && !theirs.contains("gmcast.listen_addr") {
+            merged.push(format!("gmcast.listen_addr=tcp://[::]:{GALERA_PORT}"));
+        }
+        merged.extend(ours.iter().map(|(name, value)| format!("{name}={value}")));
+        merged.join(";")
+    }
+}
+
+/// Each option's name, in one spelling, and its value.
+fn settings(printed: &str) -> impl Iterator<Item = (String, &str)> {
+    printed.lines().filter_map(|line| line.strip_prefix("--")).map(|line| {
+        let (name, value) = line.split_once('=').unwrap_or((line, ""));
+        (name.to_ascii_lowercase().replace('-', "_").trim_start_matches("loose_").to_owned(), value)
+    })
+}
+
+/// Spares ordinal 0, the usual writer. The last comma lets Galera fall back on any node.
+fn donors(cluster: &str, own: u32) -> String {
+    let others = (1..=own.max(USUAL_LAST_ORDINAL)).filter(|ordinal| *ordinal != own);
+    others.map(|ordinal| format!("{cluster}-{ordinal},")).collect()
+}
+
+/// The password of a MariaDB donor's backup. In `wsrep_sst_auth` it would pass through the shell's `read`, which
+/// drops backslashes and trailing spaces. This file is read for each transfer, so a rotation needs no restart.
+pub(super) fn transfer_login(password: &Password) -> String {
+    format!("[mariabackup]\npassword={}\n", quoted(password.expose()))
+}
+
+fn quoted(text: &str) -> String {
+    format!("\"{}\"", text.replace('\\', r"\\").replace('"', "\\\"").replace('\n', r"\n").replace('\r', r"\r"))
+}
+
+#[cfg(test)]
+mod tests {
+    use rstest::rstest;
+
+    use super::{Flavour::*, *};
+
+    fn file(pod: &Pod, flavour: Flavour, printed: &str) -> anyhow::Result<Vec<String>> {
+        let options = Options { pod, flavour, includes: vec!["/auto", "/user"] };
+        let text = options.adjustable()? + &options.fixed(printed, &[pod.ip])?;
+        Ok(text.lines().map(String::from).collect())
+    }
+
+    #[test]
+    fn the_user_overrides_our_defaults_but_not_the_way_to_the_cluster() {
+        let lines = file(&Pod::example(2), MariaDb, "").unwrap();
+        let in_order = [
+            "server_id=12345672",
+            "wsrep_cluster_name=db-pxc",
+            "wsrep_node_address=10.0.0.7",
+            "wsrep_sst_donor=db-pxc-1,db-pxc-3,db-pxc-4,",
+            "innodb_flush_log_at_trx_commit=2",
+            "!includedir /auto",
+            "!includedir /user",
+            "wsrep_cluster_address=gcomm://10.0.0.7:4567",
+        ];
+        assert_eq!(lines.iter().filter(|line| in_order.contains(&line.as_str())).collect::<Vec<_>>(), in_order);
+    }
+
+    #[rstest]
+    #[case::mariadb(MariaDb, false, &["extra_port=33062", "wsrep_on=ON"], &["ssl", "admin_", "pxc_"])]
+    #[case::mariadb_with_tls(MariaDb, true, &["ssl-mode=VERIFY_CA", "socket.ssl=yes", "ssl_key="], &["pxc_"])]
+    #[case::percona(Percona, false, &["admin_address=10.0.0.7", "traffic=OFF"], &["ssl", "extra_", "sst_auth"])]
+    #[case::percona_with_tls(Percona, true, &["traffic=ON", "ssl_key=", "xtrabackup-v2"], &["socket.ssl", "ssl-mode"])]
+    fn each_server_gets_only_options_that_it_knows(
+        #[case] flavour: Flavour,
+        #[case] tls: bool,
+        #[case] present: &[&str],
+        #[case] absent: &[&str],
+    ) {
+        let text = file(&Pod { tls, ..Pod::example(0) }, flavour, "").unwrap().join("\n");
+        assert!(present.iter().all(|part| text.contains(part)), "{text}");
+        assert!(!absent.iter().any(|part| text.contains(part)), "{text}");
+    }
+
+    #[rstest]
+    #[case::none("--port=3306", "")]
+    #[case::kept("--wsrep_provider_options=gcache.size=1G; evs.version = 1;", "gcache.size=1G;evs.version = 1;")]
+    #[case::the_last_in_any_spelling("--wsrep_provider_options=a=1\n--loose-wsrep-provider-options=b=2", "b=2;")]
+    #[case::reserved("--wsrep_provider_options=pc.recovery = true;a=1;pc.bootstrap=1;pc.ignore_sb=true", "a=1;")]
+    fn provider_options_are_merged(#[case] printed: &str, #[case] kept: &str) {
+        let lines = file(&Pod::example(0), MariaDb, printed).unwrap();
+        assert!(lines.contains(&format!("wsrep_provider_options=\"{kept}pc.recovery=false\"")), "{lines:?}");
+    }
+
+    #[test]
+    fn a_user_cannot_ask_for_a_new_cluster() {
+        let error = file(&Pod::example(0), MariaDb, "--wsrep-new-cluster").unwrap_err();
+        assert!(error.to_string().starts_with("pxc.configuration sets wsrep_new_cluster; remove it"));
+    }
+
+    #[test]
+    fn an_ipv6_address_is_bracketed() {
+        let text = file(&Pod { ip: "fd00::7".parse().unwrap(), ..Pod::example(0) }, MariaDb, "").unwrap().join("\n");
+        assert!(text.contains("gcomm://[fd00::7]:4567") && text.contains("listen_addr=tcp://[::]:4567"), "{text}");
+    }
+
+    #[test]
+    fn a_password_stays_one_value_of_an_option_file() {
+        let text = transfer_login(&Password::new("a\"\n[mysqld] #\\"));
+        assert_eq!(text.lines().collect::<Vec<_>>(), ["[mariabackup]", r#"password="a\"\n[mysqld] #\\""#]);
+    }
+}

@@ -1,0 +1,160 @@
+//! Child processes. Process 1 inherits every orphan, so one task reaps them all and hands on the statuses of ours.
+
+use std::{
+    collections::{HashMap, VecDeque},
+    fs,
+    io::{self, BufRead, BufReader, Read, Write},
+    os::unix::process::ExitStatusExt,
+    process::{Command, ExitStatus, Stdio},
+    sync::Arc,
+    time::Duration,
+};
+
+use anyhow::{Context, bail};
+use parking_lot::Mutex;
+use rustix::process::{Pid, Signal, WaitOptions, kill_process, wait};
+use tokio::{
+    signal::unix::{SignalKind, signal},
+    sync::{oneshot, watch},
+    time::timeout,
+};
+
+/// In the environment of all that we start. A transfer's processes leave the server's group, but they keep this.
+const MARK: &str = "PXC_AGENT_CHILD";
+/// Few enough to fit a termination message.
+const KEPT_ERRORS: usize = 6;
+const KEPT_CHARACTERS: usize = 400;
+
+#[derive(Clone)]
+pub(super) struct Children(Arc<Mutex<HashMap<Pid, watch::Sender<Option<ExitStatus>>>>>);
+
+impl Children {
+    pub(super) fn reap() -> io::Result<Self> {
+        let children = Self(Arc::default());
+        let (mut ended, waiting) = (signal(SignalKind::child())?, children.0.clone());
+        tokio::spawn(async move {
+            while ended.recv().await.is_some() {
+                let mut waiting = waiting.lock();
+                while let Ok(Some((pid, status))) = wait(WaitOptions::NOHANG) {
+                    if let Some(child) = waiting.remove(&pid) {
+                        child.send_replace(Some(ExitStatus::from_raw(status.as_raw())));
+                    }
+                }
+            }
+        });
+        Ok(children)
+    }
+
+    pub(super) fn spawn(&self, command: &mut Command) -> anyhow::Result<Child> {
+        let mut waiting = self.0.lock();
+        let spawned = command.env(MARK, "1").stdin(Stdio::null()).stderr(Stdio::piped()).spawn();
+        let mut process = spawned.with_context(|| format!("could not run {}", command.get_program().display()))?;
+        let (pid, (ended, status)) = (Pid::from_child(&process), watch::channel(None));
+        waiting.insert(pid, ended);
+        let (log, (logged, errors)) = (process.stderr.take(), oneshot::channel());
+        std::thread::spawn(move || logged.send(log.map(|log| relay(log, io::stderr())).unwrap_or_default()));
+        Ok(Child { pid, status, errors })
+    }
+
+    /// Runs `command` to its end. `what` names it in the error.
+    pub(super) async fn run(&self, what: &str, command: &mut Command) -> anyhow::Result<()> {
+        let mut child = self.spawn(command)?;
+        let status = child.ended().await;
+        if !status.success() {
+            bail!("{what} failed ({status}): {}", child.last_errors().await);
+        }
+        Ok(())
+    }
+}
+
+pub(super) struct Child {
+    pid: Pid,
+    status: watch::Receiver<Option<ExitStatus>>,
+    errors: oneshot::Receiver<String>,
+}
+
+impl Child {
+    pub(super) async fn ended(&mut self) -> ExitStatus {
+        // The reaper drops the sender only after it has sent.
+        self.status.wait_for(Option::is_some).await.ok().and_then(|status| *status).unwrap_or_default()
+    }
+
+    /// Asks it to stop, and kills it once `patience` has run out.
+    pub(super) async fn stop(&mut self, patience: Duration) {
+        self.signal(Signal::TERM);
+        if timeout(patience, self.ended()).await.is_err() {
+            log!("the server has not stopped after {} s; killing it", patience.as_secs());
+            self.signal(Signal::KILL);
+            self.ended().await;
+        }
+    }
+
+    fn signal(&self, signal: Signal) {
+        // Once it is reaped, its id may be another's.
+        if self.status.borrow().is_none() {
+            let _ = kill_process(self.pid, signal);
+        }
+    }
+
+    /// What it complained of, once it has ended.
+    pub(super) async fn last_errors(self) -> String {
+        let errors = timeout(Duration::from_secs(2), self.errors).await;
+        errors.ok().and_then(Result::ok).unwrap_or_else(|| "see the log".to_owned())
+    }
+}
+
+/// Copies a log, and returns its last errors or else its last line.
+pub(super) fn relay(log: impl Read, mut copy: impl Write) -> String {
+    let (mut errors, mut last) = (VecDeque::new(), String::new());
+    for mut line in BufReader::new(log).split(b'\n').map_while(Result::ok) {
+        line.push(b'\n');
+        let _ = copy.write_all(&line);
+        last = String::from_utf8_lossy(&line).trim().chars().take(KEPT_CHARACTERS).collect();
+        if last.contains("ERROR") || last.starts_with("error") {
+            errors.push_back(last.clone());
+            errors.drain(..errors.len().saturating_sub(KEPT_ERRORS));
+        }
+    }
+    if errors.is_empty() { last } else { Vec::from(errors).join("\n") }
+}
+
+/// Kills what an ended server left running, which would hold on to a port or go on writing to the volume.
+pub(super) async fn kill_descendants() {
+    for _ in 0..50 {
+        if descendants().map(|pid| kill_process(pid, Signal::KILL)).count() == 0 {
+            return;
+        }
+        tokio::time::sleep(Duration::from_millis(100)).await;
+    }
+}
+
+pub(super) fn is_transfer_running() -> bool {
+    descendants().any(|pid| words(pid, "cmdline").iter().any(|word| word.contains("/wsrep_sst_")))
+}
+
+fn descendants() -> impl Iterator<Item = Pid> {
+    let processes = fs::read_dir("/proc").into_iter().flatten().flatten();
+    let pids = processes.filter_map(|entry| Pid::from_raw(entry.file_name().to_str()?.parse().ok()?));
+    pids.filter(|pid| words(*pid, "environ").iter().any(|variable| variable.strip_prefix(MARK) == Some("=1")))
+}
+
+fn words(pid: Pid, file: &str) -> Vec<String> {
+    let bytes = fs::read(format!("/proc/{}/{file}", pid.as_raw_nonzero())).unwrap_or_default();
+    String::from_utf8_lossy(&bytes).split('\0').map(String::from).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use rstest::rstest;
+
+    use super::*;
+
+    #[rstest]
+    #[case::errors(b"[ERROR] unknown variable\n[Note] \xff\n[ERROR] Aborting\n", "[ERROR] unknown variable\n[ERROR] Aborting")]
+    #[case::no_errors(b"one\nhook.sh: not found\n", "hook.sh: not found")]
+    fn a_log_is_copied_whole_and_its_reason_kept(#[case] log: &[u8], #[case] reason: &str) {
+        let mut copy = Vec::new();
+        assert_eq!(relay(log, &mut copy), reason);
+        assert_eq!(copy, log);
+    }
+}

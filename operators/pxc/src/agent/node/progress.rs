@@ -1,0 +1,166 @@
+//! What a running server's answers, and its silences, amount to.
+
+use std::time::Duration;
+
+use tokio::time::Instant;
+
+use super::volume::Start;
+use crate::{engine::NodeState, sql::ServerStatus};
+
+/// How long a partition may take to heal by itself.
+const QUORUM_PATIENCE: Duration = Duration::from_secs(20);
+/// How long a busy server is taken at its last word.
+const SILENCE: Duration = Duration::from_secs(15);
+/// Three times what HAProxy needs to notice, and then the time that it gives open sessions.
+const DRAIN: Duration = Duration::from_secs(8);
+/// Half of the default grace period, which leaves the other half for the server's shutdown.
+const TRANSFER_PATIENCE: Duration = Duration::from_secs(300);
+
+pub(super) struct Progress {
+    state: NodeState,
+    last_answer: Option<Instant>,
+    has_served: bool,
+    /// Since when no primary component has been in sight.
+    adrift_since: Option<Instant>,
+}
+
+impl Progress {
+    pub(super) fn new(start: Start) -> Self {
+        let state = if start == Start::Join { NodeState::Joining } else { NodeState::Bootstrapping };
+        Self { state, last_answer: None, has_served: false, adrift_since: None }
+    }
+
+    pub(super) fn state(&self) -> &NodeState {
+        &self.state
+    }
+
+    pub(super) fn has_answered(&self) -> bool {
+        self.last_answer.is_some()
+    }
+
+    pub(super) fn has_served(&self) -> bool {
+        self.has_served
+    }
+
+    /// Whether clients may have sessions here that are worth finishing.
+    pub(super) fn is_serving(&self) -> bool {
+        self.has_served && self.state != NodeState::NonPrimary
+    }
+
+    /// A server answers nothing until its transfer is done, so only the peers can tell whether one is still coming.
+    pub(super) fn depends_on_peers(&self) -> bool {
+        self.state == NodeState::Joining && !self.has_answered()
+    }
+
+    pub(super) fn answered(&mut self, status: &ServerStatus, now: Instant) {
+        self.last_answer = Some(now);
+        self.saw_primary(status.is_primary, now);
+        self.state = match status.local_state {
+            _ if !status.is_primary => NodeState::NonPrimary,
+            state @ (ServerStatus::SYNCED | ServerStatus::DONOR) => NodeState::Primary {
+                uuid: status.uuid.clone(),
+                seqno: status.seqno,
+                donor: state == ServerStatus::DONOR,
+            },
+            _ if self.state == NodeState::Bootstrapping => NodeState::Bootstrapping,
+            _ => NodeState::Joining,
+        };
+        self.has_served |= self.state.is_primary();
+    }
+
+    pub(super) fn stayed_silent(&mut self, now: Instant) {
+        if self.last_answer.is_some_and(|then| now - then >= SILENCE) {
+            self.state = NodeState::NonPrimary;
+            self.saw_primary(false, now);
+        }
+    }
+
+    pub(super) fn saw_primary(&mut self, is_in_sight: bool, now: Instant) {
+        self.adrift_since = (!is_in_sight).then(|| self.adrift_since.unwrap_or(now));
+    }
+
+    pub(super) fn should_start_over(&self, now: Instant) -> bool {
+        self.adrift_since.is_some_and(|since| now - since >= QUORUM_PATIENCE)
+    }
+}
+
+/// Whether a server that announced its leaving `elapsed` ago may now stop.
+pub(super) fn has_drained(elapsed: Duration, is_transferring: bool) -> bool {
+    elapsed >= if is_transferring { TRANSFER_PATIENCE } else { DRAIN }
+}
+
+#[cfg(test)]
+mod tests {
+    use rstest::rstest;
+
+    use super::{NodeState::*, *};
+
+    #[derive(Clone, Copy)]
+    enum Seen {
+        State(u8),
+        NoQuorum,
+        Silence,
+        NoPrimaryPeer,
+    }
+    use Seen::*;
+
+    /// Each sight lasts for its number of seconds.
+    fn after(start: Start, sights: &[(Seen, u32)]) -> (Progress, Instant) {
+        let (mut progress, mut now) = (Progress::new(start), Instant::now());
+        for sight in sights.iter().flat_map(|(sight, seconds)| (0..*seconds).map(|_| *sight)) {
+            now += Duration::from_secs(1);
+            let status = |is_primary, local_state| ServerStatus { is_primary, local_state, ..ServerStatus::default() };
+            match sight {
+                State(state) => progress.answered(&status(true, state), now),
+                NoQuorum => progress.answered(&status(false, 0), now),
+                Silence => progress.stayed_silent(now),
+                NoPrimaryPeer => progress.saw_primary(false, now),
+            }
+        }
+        (progress, now)
+    }
+
+    fn primary(donor: bool) -> NodeState {
+        Primary { uuid: String::new(), seqno: 0, donor }
+    }
+
+    #[rstest]
+    #[case::a_long_transfer(&[(Silence, 9000)], Joining, false)]
+    #[case::a_transfer_that_will_not_come(&[(NoPrimaryPeer, 21)], Joining, true)]
+    #[case::catching_up(&[(NoPrimaryPeer, 15), (State(3), 60)], Joining, false)]
+    #[case::synced(&[(State(4), 1)], primary(false), false)]
+    #[case::donor(&[(State(2), 1)], primary(true), false)]
+    #[case::quorum_just_lost(&[(State(4), 1), (NoQuorum, 20)], NonPrimary, false)]
+    #[case::quorum_lost_for_good(&[(State(4), 1), (NoQuorum, 21)], NonPrimary, true)]
+    #[case::quorum_lost_twice(&[(NoQuorum, 15), (State(4), 1), (NoQuorum, 15)], NonPrimary, false)]
+    #[case::busy(&[(State(4), 1), (Silence, 14)], primary(false), false)]
+    #[case::hung(&[(State(4), 1), (Silence, 35)], NonPrimary, true)]
+    fn a_joiners_course(#[case] sights: &[(Seen, u32)], #[case] state: NodeState, #[case] starts_over: bool) {
+        let (progress, now) = after(Start::Join, sights);
+        assert_eq!((progress.state(), progress.should_start_over(now)), (&state, starts_over));
+    }
+
+    #[test]
+    fn a_bootstrap_takes_as_long_as_it_takes() {
+        let (progress, now) = after(Start::Bootstrap { new_history: false }, &[(Silence, 9000), (State(3), 1)]);
+        assert_eq!((progress.state(), progress.should_start_over(now)), (&Bootstrapping, false));
+    }
+
+    #[rstest]
+    #[case::a_joiner(&[(State(3), 1)], false)]
+    #[case::synced(&[(State(4), 1)], true)]
+    #[case::a_donor_catching_up(&[(State(2), 1), (State(3), 1)], true)]
+    #[case::without_quorum(&[(State(4), 1), (NoQuorum, 1)], false)]
+    fn only_a_serving_node_drains_before_it_stops(#[case] sights: &[(Seen, u32)], #[case] expected: bool) {
+        assert_eq!(after(Start::Join, sights).0.is_serving(), expected);
+    }
+
+    #[rstest]
+    #[case::sessions_are_finishing(7, false, false)]
+    #[case::drained(8, false, true)]
+    #[case::a_donor(200, true, false)]
+    #[case::a_donor_out_of_time(300, true, true)]
+    fn a_leaving_node_outlasts_the_proxys_drain(#[case] seconds: u64, #[case] transfer: bool, #[case] stops: bool) {
+        assert_eq!(has_drained(Duration::from_secs(seconds), transfer), stops);
+    }
+}

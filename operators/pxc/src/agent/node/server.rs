@@ -1,0 +1,198 @@
+//! The programs of either server: making a database, recovering a position, and serving.
+
+use std::{
+    fs::{self, File},
+    io,
+    net::IpAddr,
+    path::Path,
+    process::{Command, Stdio},
+};
+
+use anyhow::{Context, bail, ensure};
+
+use super::{
+    files,
+    grastate::recovered_position,
+    options::Options,
+    pod::Pod,
+    process::{Child, Children, relay},
+    volume::Start,
+};
+use crate::{
+    agent::mounted_password,
+    engine::{Account, Position},
+    layout,
+    sql::Flavour,
+};
+
+pub(super) struct Server {
+    flavour: Flavour,
+    children: Children,
+}
+
+impl Server {
+    /// The server that this image has. MariaDB's also goes by the other's name.
+    pub(super) fn find(children: Children) -> anyhow::Result<Self> {
+        let path = std::env::var_os("PATH").unwrap_or_default();
+        let is_there = |flavour: &Flavour| std::env::split_paths(&path).any(|at| at.join(program(*flavour)).is_file());
+        let flavour = [Flavour::MariaDb, Flavour::Percona].into_iter().find(is_there);
+        let flavour = flavour.context("pxc.image has neither mariadbd nor mysqld; name an image of a Galera server")?;
+        Ok(Self { flavour, children })
+    }
+
+    /// Writes the option file that every other step reads.
+    pub(super) async fn configure(&self, pod: &Pod, peers: &[IpAddr]) -> anyhow::Result<()> {
+        let includes = [layout::AUTO_CONFIG, layout::USER_CONFIG].into_iter().filter(|at| Path::new(at).is_dir());
+        let options = Options { pod, flavour: self.flavour, includes: includes.collect() };
+        let adjustable = options.adjustable()?;
+        fs::write(files::OPTIONS, &adjustable)?;
+        // The server's own parser knows its groups, quoting and includes better than a copy of it would.
+        let mut print = Command::new("my_print_defaults");
+        print.arg(defaults_file()).args(groups(self.flavour)).stdout(File::create(files::PRINTED_OPTIONS)?);
+        self.children.run("reading pxc.configuration", &mut print).await?;
+        let printed = fs::read(files::PRINTED_OPTIONS)?;
+        fs::write(files::OPTIONS, adjustable + &options.fixed(&String::from_utf8_lossy(&printed), peers)?)?;
+        files::follow_transfer_password().map(drop)
+    }
+
+    /// Builds a database with its accounts in `directory`. Nothing listens meanwhile.
+    pub(super) async fn initialise(&self, directory: &Path) -> anyhow::Result<()> {
+        let mut accounts = Vec::new();
+        for &account in Account::ALL {
+            let password = mounted_password(account)?;
+            ensure!(!password.expose().is_empty(), "key {} of the users Secret is empty; set it", account.name());
+            accounts.push((account, password));
+        }
+        let statements = self.flavour.create_accounts(&accounts);
+        fs::write(files::ACCOUNTS, statements.join(";\n") + ";\n")?;
+        let mut command = initialise(self.flavour, directory);
+        // MariaDB's script prints advice on setting a password, and its server's log with it.
+        let made = self.children.run("making the first database", command.stdout(Stdio::null())).await;
+        fs::remove_file(files::ACCOUNTS)?;
+        made
+    }
+
+    /// The position in InnoDB's files.
+    pub(super) async fn recover(&self) -> anyhow::Result<Position> {
+        fs::write(files::RECOVERY_LOG, "")?;
+        let ran = self.children.run("the recovery run", &mut recover(self.flavour)).await;
+        let log = fs::read(files::RECOVERY_LOG)?;
+        match (ran, recovered_position(&String::from_utf8_lossy(&log))) {
+            (Ok(()), Some(position)) => Ok(position),
+            (ran, _) => {
+                let failure = ran.err().map_or("the recovery run named no position:".into(), |error| error.to_string());
+                bail!("{failure}\n{}", relay(log.as_slice(), io::stderr()))
+            }
+        }
+    }
+
+    pub(super) fn start(&self, position: &Position, start: Start) -> anyhow::Result<Child> {
+        let hook = Path::new(layout::HOOK_SCRIPT).join("hook.sh");
+        self.children.spawn(&mut serve(self.flavour, position, start, hook.is_file().then_some(&hook)))
+    }
+}
+
+fn program(flavour: Flavour) -> &'static str {
+    match flavour {
+        Flavour::MariaDb => "mariadbd",
+        Flavour::Percona => "mysqld",
+    }
+}
+
+fn groups(flavour: Flavour) -> &'static [&'static str] {
+    match flavour {
+        Flavour::MariaDb => &["--mysqld"],
+        Flavour::Percona => &["mysqld", "server", "mysqld-8.0", "mysqld-8.4"],
+    }
+}
+
+fn defaults_file() -> String {
+    format!("--defaults-file={}", files::OPTIONS)
+}
+
+fn with_options(mut command: Command) -> Command {
+    command.arg(defaults_file());
+    // Either server refuses to run as root unless told to.
+    command.args(rustix::process::geteuid().is_root().then_some("--user=root"));
+    command
+}
+
+fn initialise(flavour: Flavour, directory: &Path) -> Command {
+    let (program, accounts_flag, flags): (_, _, &[_]) = match flavour {
+        Flavour::MariaDb => (
+            "mariadb-install-db",
+            "--extra-file",
+            &["--auth-root-authentication-method=normal", "--skip-test-db", "--skip-name-resolve", "--wsrep-on=OFF"],
+        ),
+        Flavour::Percona => ("mysqld", "--init-file", &["--initialize-insecure", "--wsrep-provider=none"]),
+    };
+    let mut command = with_options(Command::new(program));
+    command.arg(format!("--datadir={}", directory.display())).arg(format!("{accounts_flag}={}", files::ACCOUNTS));
+    command.args(flags);
+    command
+}
+
+fn recover(flavour: Flavour) -> Command {
+    let mut command = with_options(Command::new(program(flavour)));
+    command.args(["--wsrep-recover", "--skip-networking"]).arg(format!("--log-error={}", files::RECOVERY_LOG));
+    command.args((flavour == Flavour::Percona).then_some("--log-error-verbosity=3"));
+    command
+}
+
+fn serve(flavour: Flavour, position: &Position, start: Start, hook: Option<&Path>) -> Command {
+    let mut command = Command::new(if hook.is_some() { "bash" } else { program(flavour) });
+    if let Some(hook) = hook {
+        // Sourced, so that what it exports reaches the server.
+        command.args(["-c", r#"source "$0"; exec "$@""#]).arg(hook).arg(program(flavour));
+    }
+    let mut command = with_options(command);
+    if matches!(position, Position::At { .. }) && start != (Start::Bootstrap { new_history: true }) {
+        command.arg(format!("--wsrep-start-position={position}"));
+    }
+    command.args((start != Start::Join).then_some("--wsrep-new-cluster"));
+    command
+}
+
+#[cfg(test)]
+mod tests {
+    use rstest::rstest;
+
+    use super::*;
+
+    /// Without the arguments that every command has.
+    fn line(command: &Command) -> String {
+        let words = [command.get_program()].into_iter().chain(command.get_args()).map(|word| word.to_str().unwrap());
+        words.filter(|word| *word != "--user=root" && *word != defaults_file()).collect::<Vec<_>>().join(" ")
+    }
+
+    #[rstest]
+    #[case::an_empty_joiner(Position::Empty, Start::Join, "mysqld")]
+    #[case::a_joiner(Position::new("a", 5), Start::Join, "mysqld --wsrep-start-position=a:5")]
+    #[case::the_same_history(
+        Position::new("a", 5),
+        Start::Bootstrap { new_history: false },
+        "mysqld --wsrep-start-position=a:5 --wsrep-new-cluster"
+    )]
+    #[case::a_new_history(Position::new("a", 5), Start::Bootstrap { new_history: true }, "mysqld --wsrep-new-cluster")]
+    fn only_an_order_starts_a_cluster(#[case] position: Position, #[case] start: Start, #[case] expected: &str) {
+        assert_eq!(line(&serve(Flavour::Percona, &position, start, None)), expected);
+    }
+
+    #[test]
+    fn percona_initialises_without_galera_and_recovers_verbosely() {
+        let expected = "mysqld --datadir=/new --init-file=/tmp/pxc-agent/accounts.sql --initialize-insecure \
+                        --wsrep-provider=none";
+        assert_eq!(line(&initialise(Flavour::Percona, Path::new("/new"))), expected);
+        assert!(line(&recover(Flavour::Percona)).ends_with("--log-error-verbosity=3"));
+    }
+
+    #[test]
+    fn the_hook_runs_in_the_shell_that_becomes_the_server() {
+        let directory = tempfile::tempdir().unwrap();
+        let hook = directory.path().join("hook.sh");
+        std::os::unix::fs::symlink("/bin/echo", directory.path().join("mariadbd")).unwrap();
+        fs::write(&hook, format!("echo hook; export PATH={}", directory.path().display())).unwrap();
+        let output = serve(Flavour::MariaDb, &Position::Empty, Start::Join, Some(&hook)).output().unwrap();
+        assert!(String::from_utf8(output.stdout).unwrap().starts_with("hook\n--defaults-file="));
+    }
+}

@@ -1,0 +1,275 @@
+//! Process 1 of the database container. Each turn of its loop is one incarnation, and runs at most one server.
+
+use std::{pin::pin, process::ExitStatus, time::Duration};
+
+use anyhow::{Context, bail};
+use tokio::time::{Instant, sleep};
+
+use super::{
+    api::{self, Board},
+    files,
+    monitor::Monitor,
+    peers::{Peer, Peers, Step, lost_a_primary, next_step},
+    pod::Pod,
+    process::{Child, Children, is_transfer_running, kill_descendants},
+    progress::{Progress, has_drained},
+    server::Server,
+    volume::{Finding, Start, Volume},
+};
+use crate::{
+    engine::{NodeState, Position},
+    layout,
+};
+
+const TICK: Duration = Duration::from_secs(1);
+/// While the state is about to change, and others are waiting for that.
+const SHORT_TICK: Duration = Duration::from_millis(250);
+/// A server that is receiving a transfer may never heed a signal, and it has nothing to save.
+const JOINER_PATIENCE: Duration = Duration::from_secs(3);
+/// For a server that no kubelet will kill. InnoDB loses nothing by it.
+const SHUTDOWN_PATIENCE: Duration = Duration::from_secs(120);
+
+pub(super) async fn run(pod: Pod) -> anyhow::Result<()> {
+    let mut terminated = pin!(quorate_common::terminated()?);
+    let mut node = Node::new(pod).await?;
+    loop {
+        let mut running = tokio::select! {
+            running = node.launch() => running?,
+            () = &mut terminated => return Ok(()),
+        };
+        let exit = tokio::select! {
+            exit = node.watch(&mut running) => exit?,
+            () = &mut terminated => {
+                node.leave(running).await;
+                return Ok(());
+            }
+        };
+        tokio::select! {
+            outcome = node.wind_up(running, exit) => outcome?,
+            () = &mut terminated => return Ok(()),
+        }
+    }
+}
+
+struct Node {
+    pod: Pod,
+    board: Board,
+    volume: Volume,
+    server: Server,
+    peers: Peers,
+}
+
+/// How a waiting node is to start its server.
+struct Launch {
+    position: Position,
+    start: Start,
+    /// The primary nodes that it joins.
+    primaries: Vec<Peer>,
+}
+
+struct Running {
+    child: Child,
+    monitor: Monitor,
+    progress: Progress,
+    primaries: Vec<Peer>,
+}
+
+impl Running {
+    async fn stop(&mut self, patience: Duration) {
+        self.monitor.close().await;
+        self.child.stop(if self.progress.depends_on_peers() { JOINER_PATIENCE } else { patience }).await;
+    }
+}
+
+impl Node {
+    async fn new(pod: Pod) -> anyhow::Result<Self> {
+        let cluster = format!("{}/{}", pod.namespace, pod.cluster_name());
+        let board = Board::new(cluster.clone(), pod.uid.clone())?;
+        let (server, peers) = (Server::find(Children::reap()?)?, Peers::new(&pod, cluster)?);
+        files::start_afresh()?;
+        api::serve(board.clone(), pod.ip).await?;
+        Ok(Self { pod, board, volume: Volume::new(layout::DATA), server, peers })
+    }
+
+    async fn launch(&mut self) -> anyhow::Result<Running> {
+        let Launch { position, start, primaries } = loop {
+            self.sleep_while_asked().await?;
+            let (position, left_last) = self.find_position().await?;
+            if let Some(launch) = self.wait(position, left_last).await {
+                break launch;
+            }
+        };
+        // The node may have waited for longer than its certificate lasts.
+        self.configure(&primaries).await?;
+        let prepared = position.clone();
+        self.on_volume(move |volume| volume.prepare(&prepared, start)).await?;
+        if position == Position::Empty && start != Start::Join {
+            let directory = self.on_volume(|volume| Ok(volume.begin_database()?)).await?;
+            self.server.initialise(&directory).await?;
+            self.on_volume(|volume| Ok(volume.adopt_database()?)).await?;
+        }
+        let monitor = Monitor::new(self.pod.ip, self.pod.tls)?;
+        Ok(Running { child: self.server.start(&position, start)?, monitor, progress: Progress::new(start), primaries })
+    }
+
+    async fn sleep_while_asked(&self) -> anyhow::Result<()> {
+        while self.volume.is_asleep() {
+            self.board.show(NodeState::Asleep);
+            sleep(TICK).await;
+        }
+        if self.board.report().state != NodeState::Starting {
+            self.board.start_over()?;
+        }
+        Ok(())
+    }
+
+    async fn configure(&self, primaries: &[Peer]) -> anyhow::Result<()> {
+        if self.pod.tls && !files::copy_certificate()? {
+            log!("waiting for ca.crt, tls.crt and tls.key in {} or {}", layout::SSL_INTERNAL, layout::SSL);
+            while !files::copy_certificate()? {
+                sleep(TICK).await;
+            }
+        }
+        self.server.configure(&self.pod, &primaries.iter().map(|peer| peer.address).collect::<Vec<_>>()).await
+    }
+
+    async fn find_position(&self) -> anyhow::Result<(Position, bool)> {
+        self.configure(&[]).await?;
+        match self.on_volume(|volume| Ok(volume.inspect()?)).await? {
+            Finding::Settled { position, left_last } => Ok((position, left_last)),
+            Finding::NeedsRecovery(expectation) => {
+                let recovered = self.server.recover().await?;
+                let position = expectation.judge(recovered.clone());
+                if position != recovered || position == Position::Unknown {
+                    log!("the recovered position ({recovered}) is not of the history that grastate.dat names");
+                }
+                Ok((position, false))
+            }
+        }
+    }
+
+    /// Returns nothing if the node is put to sleep.
+    async fn wait(&mut self, position: Position, left_last: bool) -> Option<Launch> {
+        let mut inbox = self.board.open_inbox();
+        self.board.show(NodeState::Waiting { position: position.clone(), left_last });
+        let mut pause = Duration::ZERO;
+        loop {
+            let look = async {
+                sleep(pause).await;
+                self.peers.look().await
+            };
+            let (mut peers, delivery) = tokio::select! {
+                peers = look => (peers, None),
+                Some(delivery) = inbox.recv() => (self.peers.glance().await, Some(delivery)),
+            };
+            if self.volume.is_asleep() {
+                return None;
+            }
+            match next_step(&self.board.report(), &peers, delivery.as_ref().map(|delivery| delivery.order.clone())) {
+                Step::Wait => pause = TICK,
+                Step::Join(addresses) => {
+                    self.board.show(NodeState::Joining);
+                    peers.retain(|peer| addresses.contains(&peer.address));
+                    return Some(Launch { position, start: Start::Join, primaries: peers });
+                }
+                Step::Obey(order) => {
+                    let start = Start::Bootstrap { new_history: order.new_history };
+                    self.board.obey(order);
+                    return Some(Launch { position, start, primaries: Vec::new() });
+                }
+            }
+        }
+    }
+
+    /// Returns how the server ended, or nothing if it was stopped for want of a primary component.
+    async fn watch(&mut self, running: &mut Running) -> anyhow::Result<Option<ExitStatus>> {
+        tokio::select! {
+            status = running.child.ended() => return Ok(Some(status)),
+            adrift = self.follow(&mut running.monitor, &mut running.progress) => adrift?,
+        }
+        log!("no primary component is in sight; stopping the server to start over");
+        running.stop(SHUTDOWN_PATIENCE).await;
+        Ok(None)
+    }
+
+    /// Keeps the report current until the server should start over.
+    async fn follow(&mut self, monitor: &mut Monitor, progress: &mut Progress) -> anyhow::Result<()> {
+        let mut next_look = Instant::now() + TICK;
+        while !progress.should_start_over(Instant::now()) {
+            sleep(if progress.state().is_primary() { TICK } else { SHORT_TICK }).await;
+            let had_served = progress.has_served();
+            match monitor.status().await {
+                Some(status) => {
+                    self.board.show_version(&status.version);
+                    progress.answered(&status, Instant::now());
+                }
+                None => progress.stayed_silent(Instant::now()),
+            }
+            if progress.has_served() && !had_served {
+                self.on_volume(|volume| Ok(volume.confirm_history()?)).await?;
+            }
+            self.board.show(progress.state().clone());
+            if progress.depends_on_peers() && Instant::now() >= next_look {
+                let peers = self.peers.glance().await;
+                progress.saw_primary(peers.iter().any(|peer| peer.report.state.is_primary()), Instant::now());
+                next_look = Instant::now() + TICK;
+            }
+            if let Err(error) = files::follow_transfer_password() {
+                log!("{error:#}");
+            }
+        }
+        Ok(())
+    }
+
+    /// Starts a new incarnation, or fails if the server's end was its own fault.
+    async fn wind_up(&mut self, running: Running, exit: Option<ExitStatus>) -> anyhow::Result<()> {
+        let Running { child, progress, primaries, .. } = running;
+        self.board.start_over()?;
+        kill_descendants().await;
+        let Some(status) = exit else { return Ok(()) };
+        let was_shut_down = status.success() && progress.has_answered();
+        let had_no_quorum = *progress.state() == NodeState::NonPrimary;
+        if was_shut_down || had_no_quorum || (!progress.has_served() && self.was_let_down(&primaries).await) {
+            log!("the server has ended ({status}); starting over");
+            return Ok(());
+        }
+        bail!("the server failed ({status}): {}", child.last_errors().await)
+    }
+
+    async fn was_let_down(&mut self, primaries: &[Peer]) -> bool {
+        if primaries.is_empty() {
+            return false;
+        }
+        // The joiner can learn of a loss before the peers' agents do.
+        sleep(2 * TICK).await;
+        lost_a_primary(primaries, &self.peers.look().await)
+    }
+
+    async fn leave(&self, mut running: Running) {
+        if running.progress.is_serving() {
+            running.monitor.announce_leaving().await;
+            self.board.show(NodeState::Stopping);
+            let announced = Instant::now();
+            let drain = async {
+                while !has_drained(announced.elapsed(), is_transfer_running()) {
+                    sleep(TICK).await;
+                }
+            };
+            tokio::select! {
+                () = drain => {}
+                _ = running.child.ended() => {}
+            }
+        }
+        // The kubelet sets the limit.
+        running.stop(Duration::MAX).await;
+    }
+
+    /// A slow disk must not keep the agent from answering.
+    async fn on_volume<T: Send + 'static>(
+        &self,
+        work: impl FnOnce(&Volume) -> anyhow::Result<T> + Send + 'static,
+    ) -> anyhow::Result<T> {
+        let volume = self.volume.clone();
+        tokio::task::spawn_blocking(move || work(&volume)).await?.with_context(|| format!("in {}", layout::DATA))
+    }
+}

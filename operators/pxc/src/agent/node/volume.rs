@@ -1,0 +1,279 @@
+//! The data directory: what it holds, and how it is made ready for a server. Every step may be cut short by a crash.
+
+use std::{
+    fs, io,
+    path::{Path, PathBuf},
+};
+
+use anyhow::ensure;
+
+use super::{
+    files::{remove, replace, sync_directory},
+    grastate::Grastate,
+};
+use crate::engine::Position;
+
+const GRASTATE: &str = "grastate.dat";
+/// The write sets of the history in [`GRASTATE`].
+const CACHE: &str = "galera.cache";
+const SLEEP_FOREVER: &str = "sleep-forever";
+/// Stands from before the first file of a new database until Galera has given that database a UUID.
+const FIRST_BOOTSTRAP: &str = "first-bootstrap";
+/// The former [`GRASTATE`], while a bootstrap is changing the UUID.
+const FORMER_GRASTATE: &str = "grastate.former";
+/// Where a new database is built, since Percona's server wants an empty directory.
+const NURSERY: &str = ".initial";
+/// Where each server's state transfer unpacks. It is made before the first old file goes, and removed last.
+const TRANSFERS: [&str; 2] = [".sst", "sst-xb-tmpdir"];
+/// Put there by the file system or by a person.
+const NOT_OURS: [&str; 3] = ["lost+found", ".snapshot", SLEEP_FOREVER];
+/// From the first, Galera could restore a primary component. A process id in the second would stall a transfer.
+const LEFTOVERS: [&str; 3] = ["gvwstate.dat", "wsrep_sst.pid", "sst_in_progress"];
+/// What a server and its agent write before there is a database.
+const BOOKKEEPING: [&str; 4] = [GRASTATE, CACHE, "grastate.partial", "first-bootstrap.partial"];
+
+/// How the server is to come by a primary component.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Start {
+    Join,
+    Bootstrap { new_history: bool },
+}
+
+/// What the files alone tell.
+#[derive(Debug, PartialEq, Eq)]
+pub(super) enum Finding {
+    Settled { position: Position, left_last: bool },
+    NeedsRecovery(Expectation),
+}
+
+/// What a recovery run may find.
+#[derive(Debug, PartialEq, Eq)]
+pub(super) struct Expectation {
+    histories: Vec<String>,
+    is_first_bootstrap: bool,
+}
+
+impl Expectation {
+    pub(super) fn judge(&self, recovered: Position) -> Position {
+        match &recovered {
+            Position::At { uuid, .. } if self.histories.contains(uuid) => recovered,
+            Position::Unknown if self.is_first_bootstrap => Position::Empty,
+            _ => Position::Unknown,
+        }
+    }
+}
+
+#[derive(Clone)]
+pub(super) struct Volume(PathBuf);
+
+impl Volume {
+    pub(super) fn new(path: impl Into<PathBuf>) -> Self {
+        Self(path.into())
+    }
+
+    pub(super) fn is_asleep(&self) -> bool {
+        self.0.join(SLEEP_FOREVER).exists()
+    }
+
+    pub(super) fn inspect(&self) -> io::Result<Finding> {
+        let settled = |position| Ok(Finding::Settled { position, left_last: false });
+        let names = self.names()?;
+        let has = |name: &str| names.iter().any(|other| other == name);
+        if names.iter().all(|name| BOOKKEEPING.contains(&name.as_str()) || LEFTOVERS.contains(&name.as_str())) {
+            return settled(Position::Empty);
+        }
+        if TRANSFERS.into_iter().any(has) {
+            return settled(Position::Unknown);
+        }
+        let saved = self.grastate(GRASTATE)?;
+        if let (Some(uuid), Some(seqno)) = (&saved.uuid, saved.seqno) {
+            return Ok(Finding::Settled { position: Position::new(uuid, seqno), left_last: saved.safe_to_bootstrap });
+        }
+        let histories: Vec<_> = saved.uuid.into_iter().chain(self.grastate(FORMER_GRASTATE)?.uuid).collect();
+        match (histories.is_empty(), has(FIRST_BOOTSTRAP)) {
+            (true, true) => settled(Position::Empty),
+            (true, false) => settled(Position::Unknown),
+            (false, is_first_bootstrap) => Ok(Finding::NeedsRecovery(Expectation { histories, is_first_bootstrap })),
+        }
+    }
+
+    /// Leaves the files that make Galera start from `position`. Galera refuses to bootstrap from those of a joiner.
+    pub(super) fn prepare(&self, position: &Position, start: Start) -> anyhow::Result<()> {
+        ensure!(
+            start == Start::Join || !TRANSFERS.iter().any(|name| self.0.join(name).exists()),
+            "this volume holds half of a state transfer and cannot bootstrap; force another pod"
+        );
+        match position {
+            Position::Empty => self.clear()?,
+            Position::Unknown => self.remove(&[FIRST_BOOTSTRAP, CACHE])?,
+            Position::At { .. } => self.remove(&[FIRST_BOOTSTRAP])?,
+        }
+        self.remove(&LEFTOVERS)?;
+        let saved = Grastate::new(position, start != Start::Join);
+        if start == (Start::Bootstrap { new_history: true }) {
+            replace(&self.0.join(FORMER_GRASTATE), &saved.text())?;
+            self.remove(&[CACHE])?;
+            replace(&self.0.join(GRASTATE), &Grastate::new(&Position::Unknown, true).text())?;
+        } else {
+            replace(&self.0.join(GRASTATE), &saved.text())?;
+            self.remove(&[FORMER_GRASTATE])?;
+        }
+        Ok(())
+    }
+
+    /// Returns an empty directory in which to build the first database.
+    pub(super) fn begin_database(&self) -> io::Result<PathBuf> {
+        replace(&self.0.join(FIRST_BOOTSTRAP), "")?;
+        let nursery = self.0.join(NURSERY);
+        fs::create_dir(&nursery)?;
+        Ok(nursery)
+    }
+
+    pub(super) fn adopt_database(&self) -> io::Result<()> {
+        let nursery = Self(self.0.join(NURSERY));
+        for name in nursery.names()?.iter().filter(|name| *name != GRASTATE) {
+            fs::rename(nursery.0.join(name), self.0.join(name))?;
+        }
+        self.remove(&[NURSERY])
+    }
+
+    /// The server is primary, so from now on Galera's own file tells the truth.
+    pub(super) fn confirm_history(&self) -> io::Result<()> {
+        self.remove(&[FIRST_BOOTSTRAP, FORMER_GRASTATE])
+    }
+
+    fn clear(&self) -> io::Result<()> {
+        // The mark goes last: without it, what remains would pass for data.
+        self.remove(&[GRASTATE])?;
+        let names = self.names()?;
+        self.remove(&names.iter().map(String::as_str).filter(|name| *name != FIRST_BOOTSTRAP).collect::<Vec<_>>())?;
+        self.remove(&[FIRST_BOOTSTRAP])
+    }
+
+    fn remove(&self, names: &[&str]) -> io::Result<()> {
+        names.iter().try_for_each(|name| remove(&self.0.join(name)))?;
+        sync_directory(&self.0)
+    }
+
+    fn names(&self) -> io::Result<Vec<String>> {
+        let names = fs::read_dir(&self.0)?.map(|entry| Ok(entry?.file_name().to_string_lossy().into_owned()));
+        names.filter(|name| !matches!(name, Ok(name) if NOT_OURS.contains(&String::as_str(name)))).collect()
+    }
+
+    fn grastate(&self, name: impl AsRef<Path>) -> io::Result<Grastate> {
+        match fs::read(self.0.join(name)) {
+            Ok(bytes) => Ok(Grastate::parse(&String::from_utf8_lossy(&bytes))),
+            Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(Grastate::default()),
+            Err(error) => Err(error),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use rstest::rstest;
+    use tempfile::TempDir;
+
+    use super::{Position::*, *};
+
+    const OLD: &str = "aaaaaaaa-e17b-11f1-9c4a-0b5e7d1a2f33";
+    const NEW: &str = "bbbbbbbb-e17b-11f1-9c4a-0b5e7d1a2f33";
+    const ZERO: &str = "00000000-0000-0000-0000-000000000000";
+    const DATA: &str = "ibdata1";
+    const BOOTSTRAP: Start = Start::Bootstrap { new_history: false };
+
+    fn at(uuid: &str, seqno: i64) -> Position {
+        Position::new(uuid, seqno)
+    }
+
+    fn volume(names: &[&str], saved: Option<(&str, i64, u8)>) -> (TempDir, Volume) {
+        let directory = tempfile::tempdir().unwrap();
+        let volume = Volume::new(directory.path());
+        names.iter().for_each(|name| fs::write(volume.0.join(name), "").unwrap());
+        saved.into_iter().for_each(|saved| save(&volume, saved));
+        (directory, volume)
+    }
+
+    fn save(volume: &Volume, (uuid, seqno, safe): (&str, i64, u8)) {
+        let text = format!("version: 2.1\nuuid:    {uuid}\nseqno:   {seqno}\nsafe_to_bootstrap: {safe}\n");
+        fs::write(volume.0.join(GRASTATE), text).unwrap();
+    }
+
+    /// What the node would report, if InnoDB's checkpoint is `checkpoint`.
+    fn report(volume: &Volume, checkpoint: Position) -> (Position, bool) {
+        match volume.inspect().unwrap() {
+            Finding::Settled { position, left_last } => (position, left_last),
+            Finding::NeedsRecovery(expectation) => (expectation.judge(checkpoint), false),
+        }
+    }
+
+    #[rstest]
+    #[case::new(&[], None, (Empty, false))]
+    #[case::new_on_ext4(&["lost+found", SLEEP_FOREVER], None, (Empty, false))]
+    #[case::a_joiner_that_got_nothing(&[CACHE, "gvwstate.dat"], Some((ZERO, -1, 1)), (Empty, false))]
+    #[case::a_state_file_without_data(&[], Some((OLD, 5, 1)), (Empty, false))]
+    #[case::data_without_a_state_file(&[DATA], None, (Unknown, false))]
+    #[case::stopped_cleanly(&[DATA], Some((OLD, 5, 0)), (at(OLD, 5), false))]
+    #[case::stopped_last(&[DATA], Some((OLD, 5, 1)), (at(OLD, 5), true))]
+    #[case::killed_while_marked_safe(&[DATA], Some((OLD, -1, 1)), (at(OLD, 9), false))]
+    #[case::the_zero_uuid_marked_safe(&[DATA], Some((ZERO, -1, 1)), (Unknown, false))]
+    #[case::data_of_another_history(&[DATA], Some((NEW, -1, 0)), (Unknown, false))]
+    #[case::half_a_transfer(&[DATA, ".sst"], Some((OLD, 5, 0)), (Unknown, false))]
+    #[case::half_a_first_database(&[DATA, FIRST_BOOTSTRAP], Some((ZERO, -1, 1)), (Empty, false))]
+    #[case::a_first_database_with_a_history(&[DATA, FIRST_BOOTSTRAP], Some((OLD, -1, 1)), (at(OLD, 9), false))]
+    fn what_a_volume_reports(
+        #[case] names: &[&str],
+        #[case] saved: Option<(&str, i64, u8)>,
+        #[case] expected: (Position, bool),
+    ) {
+        let (_directory, volume) = volume(names, saved);
+        assert_eq!(report(&volume, at(OLD, 9)), expected);
+    }
+
+    #[test]
+    fn a_first_bootstrap_is_empty_until_the_data_has_a_uuid_and_never_after() {
+        let (_directory, volume) = volume(&["lost+found"], None);
+        for _attempt in 0..2 {
+            volume.prepare(&Empty, BOOTSTRAP).unwrap();
+            assert_eq!(volume.names().unwrap(), [GRASTATE]);
+            fs::write(volume.begin_database().unwrap().join(DATA), "").unwrap();
+            assert_eq!(report(&volume, Unknown).0, Empty);
+            volume.adopt_database().unwrap();
+            save(&volume, (OLD, -1, 1));
+            assert_eq!(report(&volume, Unknown).0, Empty);
+        }
+        volume.confirm_history().unwrap();
+        assert_eq!(report(&volume, Unknown).0, Unknown);
+        assert!(volume.0.join(DATA).exists() && volume.0.join("lost+found").exists());
+    }
+
+    #[rstest]
+    #[case::with_data(&[DATA, "gvwstate.dat"], at(OLD, 5))]
+    #[case::of_no_history(&[DATA, "gvwstate.dat"], Unknown)]
+    #[case::empty(&["gvwstate.dat"], Empty)]
+    fn a_joiner_keeps_its_data_and_nothing_to_bootstrap_from(#[case] names: &[&str], #[case] position: Position) {
+        let (_directory, volume) = volume(names, Some((OLD, 5, 1)));
+        volume.prepare(&position, Start::Join).unwrap();
+        assert!(!volume.grastate(GRASTATE).unwrap().safe_to_bootstrap);
+        assert!(!volume.0.join("gvwstate.dat").exists());
+        assert_eq!(report(&volume, at(OLD, 5)), (position, false));
+    }
+
+    #[test]
+    fn a_crash_while_the_uuid_changes_leaves_one_history_or_the_other() {
+        let (_directory, volume) = volume(&[DATA], Some((OLD, 5, 0)));
+        volume.prepare(&at(OLD, 5), Start::Bootstrap { new_history: true }).unwrap();
+        assert_eq!(volume.grastate(GRASTATE).unwrap().uuid, None);
+        assert_eq!(report(&volume, at(OLD, 5)).0, at(OLD, 5));
+        save(&volume, (NEW, -1, 1));
+        assert_eq!(report(&volume, at(OLD, 5)).0, at(OLD, 5));
+        assert_eq!(report(&volume, at(NEW, 1)).0, at(NEW, 1));
+    }
+
+    #[test]
+    fn half_a_transfer_may_join_but_not_bootstrap() {
+        let (_directory, volume) = volume(&[DATA, ".sst"], None);
+        assert!(volume.prepare(&Unknown, BOOTSTRAP).unwrap_err().to_string().contains("force another pod"));
+        volume.prepare(&Unknown, Start::Join).unwrap();
+    }
+}
