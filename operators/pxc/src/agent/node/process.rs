@@ -150,7 +150,10 @@ mod tests {
     use super::*;
 
     #[rstest]
-    #[case::errors(b"[ERROR] unknown variable\n[Note] \xff\n[ERROR] Aborting\n", "[ERROR] unknown variable\n[ERROR] Aborting")]
+    #[case::errors(
+        b"[ERROR] unknown variable\n[Note] \xff\n[ERROR] Aborting\n",
+        "[ERROR] unknown variable\n[ERROR] Aborting"
+    )]
     #[case::no_errors(b"one\nhook.sh: not found\n", "hook.sh: not found")]
     fn a_log_is_copied_whole_and_its_reason_kept(#[case] log: &[u8], #[case] reason: &str) {
         let mut copy = Vec::new();
