@@ -12,6 +12,10 @@ pub(crate) use status::ServerStatus;
 
 use crate::engine::{Account, Password, PasswordChange};
 
+/// `mysql_async` excuses a wrong name only if the error's text has this word. rustls no longer writes it, but does quote
+/// the name that was asked for. The chain is checked before the name, and no other error quotes it.
+const ANY_NAME: &str = "NotValidForName";
+
 #[derive(Debug, thiserror::Error)]
 pub(crate) enum Error {
     #[error(transparent)]
@@ -51,6 +55,7 @@ impl Session {
                         .with_root_certs(vec![pem.into()])
                         .with_disable_built_in_roots(true)
                         .with_danger_skip_domain_validation(true)
+                        .with_danger_tls_hostname_override(Some(ANY_NAME))
                 });
                 options.ip_or_hostname(address.ip().to_string()).tcp_port(address.port()).ssl_opts(tls)
             }
