@@ -1,0 +1,2978 @@
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: perconaxtradbclusters.pxc.percona.com
+spec:
+  group: pxc.percona.com
+  names:
+    kind: PerconaXtraDBCluster
+    plural: perconaxtradbclusters
+    shortNames:
+    - pxc
+    - pxcs
+    singular: perconaxtradbcluster
+  scope: Namespaced
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .status.host
+      name: Endpoint
+      type: string
+    - jsonPath: .status.state
+      name: Status
+      type: string
+    - jsonPath: .status.pxc.ready
+      name: PXC
+      type: string
+    - jsonPath: .status.proxysql.ready
+      name: proxysql
+      type: string
+    - jsonPath: .status.haproxy.ready
+      name: haproxy
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    name: v1
+    schema:
+      openAPIV3Schema:
+        description: A Galera MySQL cluster behind HAProxy.
+        properties:
+          spec:
+            description: The desired state of a cluster.
+            properties:
+              allowUnsafeConfigurations:
+                description: Allows any sizes, and runs without TLS unless its Secrets exist.
+                type: boolean
+              backup:
+                description: "Checked, but not acted on: no backup is taken."
+                nullable: true
+                properties:
+                  image:
+                    description: Required.
+                    type: string
+                  pitr:
+                    description: Point-in-time recovery.
+                    properties:
+                      enabled:
+                        description: Whether it is asked for.
+                        type: boolean
+                      storageName:
+                        description: One of the storages.
+                        type: string
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                  schedule:
+                    description: Regular backups.
+                    items:
+                      properties:
+                        storageName:
+                          description: One of the storages.
+                          type: string
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
+                    type: array
+                  storages:
+                    additionalProperties:
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
+                    description: Places for backups, by name.
+                    type: object
+                type: object
+                x-kubernetes-preserve-unknown-fields: true
+                x-kubernetes-validations:
+                - message: an image is required
+                  rule: has(self.image) && self.image != ''
+              crVersion:
+                description: |-
+                  The release of Percona's operator whose pods and Services to make. Set to 1.14.0 if empty; a later one is
+                  treated as that.
+                type: string
+                x-kubernetes-validations:
+                - message: give a release such as 1.14.0, or leave it out
+                  rule: self.matches('^(v?[0-9]{1,9}([.][0-9]{1,9}){0,2}([-+].+)?)?$')
+              enableCRValidationWebhook:
+                description: "Not acted on: the CRD's own rules refuse bad manifests."
+                type: boolean
+              haproxy:
+                description: The proxies, which send all writes to one node.
+                properties:
+                  affinity:
+                    description: By default, no two of these pods share a node.
+                    properties:
+                      advanced:
+                        description: A pod's affinity, used as written in place of that rule.
+                        properties:
+                          nodeAffinity:
+                            properties:
+                              preferredDuringSchedulingIgnoredDuringExecution:
+                                items:
+                                  properties:
+                                    preference:
+                                      properties:
+                                        matchExpressions:
+                                          items:
+                                            properties:
+                                              key:
+                                                type: string
+                                              operator:
+                                                type: string
+                                              values:
+                                                items:
+                                                  type: string
+                                                type: array
+                                            required:
+                                            - key
+                                            - operator
+                                            type: object
+                                          type: array
+                                        matchFields:
+                                          items:
+                                            properties:
+                                              key:
+                                                type: string
+                                              operator:
+                                                type: string
+                                              values:
+                                                items:
+                                                  type: string
+                                                type: array
+                                            required:
+                                            - key
+                                            - operator
+                                            type: object
+                                          type: array
+                                      type: object
+                                    weight:
+                                      format: int32
+                                      type: integer
+                                  required:
+                                  - preference
+                                  - weight
+                                  type: object
+                                type: array
+                              requiredDuringSchedulingIgnoredDuringExecution:
+                                properties:
+                                  nodeSelectorTerms:
+                                    items:
+                                      properties:
+                                        matchExpressions:
+                                          items:
+                                            properties:
+                                              key:
+                                                type: string
+                                              operator:
+                                                type: string
+                                              values:
+                                                items:
+                                                  type: string
+                                                type: array
+                                            required:
+                                            - key
+                                            - operator
+                                            type: object
+                                          type: array
+                                        matchFields:
+                                          items:
+                                            properties:
+                                              key:
+                                                type: string
+                                              operator:
+                                                type: string
+                                              values:
+                                                items:
+                                                  type: string
+                                                type: array
+                                            required:
+                                            - key
+                                            - operator
+                                            type: object
+                                          type: array
+                                      type: object
+                                    type: array
+                                required:
+                                - nodeSelectorTerms
+                                type: object
+                            type: object
+                          podAffinity:
+                            properties:
+                              preferredDuringSchedulingIgnoredDuringExecution:
+                                items:
+                                  properties:
+                                    podAffinityTerm:
+                                      properties:
+                                        labelSelector:
+                                          properties:
+                                            matchExpressions:
+                                              items:
+                                                properties:
+                                                  key:
+                                                    type: string
+                                                  operator:
+                                                    type: string
+                                                  values:
+                                                    items:
+                                                      type: string
+                                                    type: array
+                                                required:
+                                                - key
+                                                - operator
+                                                type: object
+                                              type: array
+                                            matchLabels:
+                                              additionalProperties:
+                                                type: string
+                                              type: object
+                                          type: object
+                                        matchLabelKeys:
+                                          items:
+                                            type: string
+                                          type: array
+                                        mismatchLabelKeys:
+                                          items:
+                                            type: string
+                                          type: array
+                                        namespaceSelector:
+                                          properties:
+                                            matchExpressions:
+                                              items:
+                                                properties:
+                                                  key:
+                                                    type: string
+                                                  operator:
+                                                    type: string
+                                                  values:
+                                                    items:
+                                                      type: string
+                                                    type: array
+                                                required:
+                                                - key
+                                                - operator
+                                                type: object
+                                              type: array
+                                            matchLabels:
+                                              additionalProperties:
+                                                type: string
+                                              type: object
+                                          type: object
+                                        namespaces:
+                                          items:
+                                            type: string
+                                          type: array
+                                        topologyKey:
+                                          type: string
+                                      required:
+                                      - topologyKey
+                                      type: object
+                                    weight:
+                                      format: int32
+                                      type: integer
+                                  required:
+                                  - podAffinityTerm
+                                  - weight
+                                  type: object
+                                type: array
+                              requiredDuringSchedulingIgnoredDuringExecution:
+                                items:
+                                  properties:
+                                    labelSelector:
+                                      properties:
+                                        matchExpressions:
+                                          items:
+                                            properties:
+                                              key:
+                                                type: string
+                                              operator:
+                                                type: string
+                                              values:
+                                                items:
+                                                  type: string
+                                                type: array
+                                            required:
+                                            - key
+                                            - operator
+                                            type: object
+                                          type: array
+                                        matchLabels:
+                                          additionalProperties:
+                                            type: string
+                                          type: object
+                                      type: object
+                                    matchLabelKeys:
+                                      items:
+                                        type: string
+                                      type: array
+                                    mismatchLabelKeys:
+                                      items:
+                                        type: string
+                                      type: array
+                                    namespaceSelector:
+                                      properties:
+                                        matchExpressions:
+                                          items:
+                                            properties:
+                                              key:
+                                                type: string
+                                              operator:
+                                                type: string
+                                              values:
+                                                items:
+                                                  type: string
+                                                type: array
+                                            required:
+                                            - key
+                                            - operator
+                                            type: object
+                                          type: array
+                                        matchLabels:
+                                          additionalProperties:
+                                            type: string
+                                          type: object
+                                      type: object
+                                    namespaces:
+                                      items:
+                                        type: string
+                                      type: array
+                                    topologyKey:
+                                      type: string
+                                  required:
+                                  - topologyKey
+                                  type: object
+                                type: array
+                            type: object
+                          podAntiAffinity:
+                            properties:
+                              preferredDuringSchedulingIgnoredDuringExecution:
+                                items:
+                                  properties:
+                                    podAffinityTerm:
+                                      properties:
+                                        labelSelector:
+                                          properties:
+                                            matchExpressions:
+                                              items:
+                                                properties:
+                                                  key:
+                                                    type: string
+                                                  operator:
+                                                    type: string
+                                                  values:
+                                                    items:
+                                                      type: string
+                                                    type: array
+                                                required:
+                                                - key
+                                                - operator
+                                                type: object
+                                              type: array
+                                            matchLabels:
+                                              additionalProperties:
+                                                type: string
+                                              type: object
+                                          type: object
+                                        matchLabelKeys:
+                                          items:
+                                            type: string
+                                          type: array
+                                        mismatchLabelKeys:
+                                          items:
+                                            type: string
+                                          type: array
+                                        namespaceSelector:
+                                          properties:
+                                            matchExpressions:
+                                              items:
+                                                properties:
+                                                  key:
+                                                    type: string
+                                                  operator:
+                                                    type: string
+                                                  values:
+                                                    items:
+                                                      type: string
+                                                    type: array
+                                                required:
+                                                - key
+                                                - operator
+                                                type: object
+                                              type: array
+                                            matchLabels:
+                                              additionalProperties:
+                                                type: string
+                                              type: object
+                                          type: object
+                                        namespaces:
+                                          items:
+                                            type: string
+                                          type: array
+                                        topologyKey:
+                                          type: string
+                                      required:
+                                      - topologyKey
+                                      type: object
+                                    weight:
+                                      format: int32
+                                      type: integer
+                                  required:
+                                  - podAffinityTerm
+                                  - weight
+                                  type: object
+                                type: array
+                              requiredDuringSchedulingIgnoredDuringExecution:
+                                items:
+                                  properties:
+                                    labelSelector:
+                                      properties:
+                                        matchExpressions:
+                                          items:
+                                            properties:
+                                              key:
+                                                type: string
+                                              operator:
+                                                type: string
+                                              values:
+                                                items:
+                                                  type: string
+                                                type: array
+                                            required:
+                                            - key
+                                            - operator
+                                            type: object
+                                          type: array
+                                        matchLabels:
+                                          additionalProperties:
+                                            type: string
+                                          type: object
+                                      type: object
+                                    matchLabelKeys:
+                                      items:
+                                        type: string
+                                      type: array
+                                    mismatchLabelKeys:
+                                      items:
+                                        type: string
+                                      type: array
+                                    namespaceSelector:
+                                      properties:
+                                        matchExpressions:
+                                          items:
+                                            properties:
+                                              key:
+                                                type: string
+                                              operator:
+                                                type: string
+                                              values:
+                                                items:
+                                                  type: string
+                                                type: array
+                                            required:
+                                            - key
+                                            - operator
+                                            type: object
+                                          type: array
+                                        matchLabels:
+                                          additionalProperties:
+                                            type: string
+                                          type: object
+                                      type: object
+                                    namespaces:
+                                      items:
+                                        type: string
+                                      type: array
+                                    topologyKey:
+                                      type: string
+                                  required:
+                                  - topologyKey
+                                  type: object
+                                type: array
+                            type: object
+                        type: object
+                      antiAffinityTopologyKey:
+                        description: |-
+                          What no two pods may share: kubernetes.io/hostname (the default), topology.kubernetes.io/zone or region, their
+                          failure-domain.beta.kubernetes.io forms, or `none`.
+                        type: string
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                  annotations:
+                    additionalProperties:
+                      type: string
+                    description: Annotations of the pods.
+                    type: object
+                  configuration:
+                    description: |-
+                      The database's option file, or HAProxy's globals and frontends. `{{ containerMemoryLimit * 3 / 4 }}` and the
+                      like become a number of bytes. A Secret named like the StatefulSet takes its place.
+                    maxLength: 262144
+                    type: string
+                  containerSecurityContext:
+                    description: >-
+                      The security context of the operator's containers. The database's is also that
+                      of every init container.
+                    properties:
+                      allowPrivilegeEscalation:
+                        type: boolean
+                      appArmorProfile:
+                        properties:
+                          localhostProfile:
+                            type: string
+                          type:
+                            type: string
+                        required:
+                        - type
+                        type: object
+                      capabilities:
+                        properties:
+                          add:
+                            items:
+                              type: string
+                            type: array
+                          drop:
+                            items:
+                              type: string
+                            type: array
+                        type: object
+                      privileged:
+                        type: boolean
+                      procMount:
+                        type: string
+                      readOnlyRootFilesystem:
+                        type: boolean
+                      runAsGroup:
+                        format: int64
+                        type: integer
+                      runAsNonRoot:
+                        type: boolean
+                      runAsUser:
+                        format: int64
+                        type: integer
+                      seLinuxOptions:
+                        properties:
+                          level:
+                            type: string
+                          role:
+                            type: string
+                          type:
+                            type: string
+                          user:
+                            type: string
+                        type: object
+                      seccompProfile:
+                        properties:
+                          localhostProfile:
+                            type: string
+                          type:
+                            type: string
+                        required:
+                        - type
+                        type: object
+                      windowsOptions:
+                        properties:
+                          gmsaCredentialSpec:
+                            type: string
+                          gmsaCredentialSpecName:
+                            type: string
+                          hostProcess:
+                            type: boolean
+                          runAsUserName:
+                            type: string
+                        type: object
+                    type: object
+                  enabled:
+                    description: Whether to run HAProxy.
+                    type: boolean
+                  envVarsSecret:
+                    description: |-
+                      A Secret of further variables, which need not exist: `<name>-env-vars-pxc` or `<name>-env-vars-haproxy` by
+                      default.
+                    type: string
+                  exposePrimary:
+                    description: >-
+                      The Service `<name>-haproxy`, which leads to the writer. It exists whatever
+                      `enabled` says.
+                    nullable: true
+                    properties:
+                      annotations:
+                        additionalProperties:
+                          type: string
+                        description: "Annotations. `percona.com/headless-service: \"true\"` makes a ClusterIP Service headless."
+                        type: object
+                      enabled:
+                        description: Whether the Service exists.
+                        type: boolean
+                      externalTrafficPolicy:
+                        description: Cluster (the default) or Local, for a NodePort or LoadBalancer.
+                        enum:
+                        - ""
+                        - Cluster
+                        - Local
+                        type: string
+                      internalTrafficPolicy:
+                        description: Cluster (the default) or Local.
+                        enum:
+                        - ""
+                        - Cluster
+                        - Local
+                        type: string
+                      labels:
+                        additionalProperties:
+                          type: string
+                        description: Further labels. They cannot replace the operator's.
+                        type: object
+                      loadBalancerIP:
+                        description: >-
+                          The address to ask of a load balancer. Not for the pods' own Services, which
+                          cannot share one.
+                        type: string
+                      loadBalancerSourceRanges:
+                        description: >-
+                          The networks that a load balancer admits. The replicas Service has the
+                          primary's by default.
+                        items:
+                          type: string
+                        type: array
+                      type:
+                        description: ClusterIP (the default), NodePort or LoadBalancer.
+                        enum:
+                        - ""
+                        - ClusterIP
+                        - NodePort
+                        - LoadBalancer
+                        type: string
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                  exposeReplicas:
+                    description: >-
+                      The Service `<name>-haproxy-replicas`, which leads to all nodes. It exists if
+                      this is absent or enabled.
+                    nullable: true
+                    properties:
+                      annotations:
+                        additionalProperties:
+                          type: string
+                        description: "Annotations. `percona.com/headless-service: \"true\"` makes a ClusterIP Service headless."
+                        type: object
+                      enabled:
+                        description: Whether the Service exists.
+                        type: boolean
+                      externalTrafficPolicy:
+                        description: Cluster (the default) or Local, for a NodePort or LoadBalancer.
+                        enum:
+                        - ""
+                        - Cluster
+                        - Local
+                        type: string
+                      internalTrafficPolicy:
+                        description: Cluster (the default) or Local.
+                        enum:
+                        - ""
+                        - Cluster
+                        - Local
+                        type: string
+                      labels:
+                        additionalProperties:
+                          type: string
+                        description: Further labels. They cannot replace the operator's.
+                        type: object
+                      loadBalancerIP:
+                        description: >-
+                          The address to ask of a load balancer. Not for the pods' own Services, which
+                          cannot share one.
+                        type: string
+                      loadBalancerSourceRanges:
+                        description: >-
+                          The networks that a load balancer admits. The replicas Service has the
+                          primary's by default.
+                        items:
+                          type: string
+                        type: array
+                      type:
+                        description: ClusterIP (the default), NodePort or LoadBalancer.
+                        enum:
+                        - ""
+                        - ClusterIP
+                        - NodePort
+                        - LoadBalancer
+                        type: string
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                  externalTrafficPolicy:
+                    description: The older form of exposePrimary.externalTrafficPolicy, and its default.
+                    enum:
+                    - ""
+                    - Cluster
+                    - Local
+                    type: string
+                  gracePeriod:
+                    description: "How many seconds a pod has to stop: by default 600 for the database and 30 for HAProxy."
+                    format: int64
+                    minimum: 0.0
+                    nullable: true
+                    type: integer
+                  hookScript:
+                    description: A shell script to run just before the server starts.
+                    maxLength: 262144
+                    type: string
+                  image:
+                    description: The image. Required.
+                    type: string
+                  imagePullPolicy:
+                    description: Always by default.
+                    enum:
+                    - ""
+                    - Always
+                    - IfNotPresent
+                    - Never
+                    type: string
+                  imagePullSecrets:
+                    description: As in a pod.
+                    items:
+                      properties:
+                        name:
+                          type: string
+                      type: object
+                    type: array
+                  labels:
+                    additionalProperties:
+                      type: string
+                    description: Further labels of the pods. They cannot replace the operator's.
+                    type: object
+                  lifecycle:
+                    description: The main container's postStart and preStop hooks.
+                    properties:
+                      postStart:
+                        properties:
+                          exec:
+                            properties:
+                              command:
+                                items:
+                                  type: string
+                                type: array
+                            type: object
+                          httpGet:
+                            properties:
+                              host:
+                                type: string
+                              httpHeaders:
+                                items:
+                                  properties:
+                                    name:
+                                      type: string
+                                    value:
+                                      type: string
+                                  required:
+                                  - name
+                                  - value
+                                  type: object
+                                type: array
+                              path:
+                                type: string
+                              port:
+                                x-kubernetes-int-or-string: true
+                              scheme:
+                                type: string
+                            required:
+                            - port
+                            type: object
+                          sleep:
+                            properties:
+                              seconds:
+                                format: int64
+                                type: integer
+                            required:
+                            - seconds
+                            type: object
+                          tcpSocket:
+                            properties:
+                              host:
+                                type: string
+                              port:
+                                x-kubernetes-int-or-string: true
+                            required:
+                            - port
+                            type: object
+                        type: object
+                      preStop:
+                        properties:
+                          exec:
+                            properties:
+                              command:
+                                items:
+                                  type: string
+                                type: array
+                            type: object
+                          httpGet:
+                            properties:
+                              host:
+                                type: string
+                              httpHeaders:
+                                items:
+                                  properties:
+                                    name:
+                                      type: string
+                                    value:
+                                      type: string
+                                  required:
+                                  - name
+                                  - value
+                                  type: object
+                                type: array
+                              path:
+                                type: string
+                              port:
+                                x-kubernetes-int-or-string: true
+                              scheme:
+                                type: string
+                            required:
+                            - port
+                            type: object
+                          sleep:
+                            properties:
+                              seconds:
+                                format: int64
+                                type: integer
+                            required:
+                            - seconds
+                            type: object
+                          tcpSocket:
+                            properties:
+                              host:
+                                type: string
+                              port:
+                                x-kubernetes-int-or-string: true
+                            required:
+                            - port
+                            type: object
+                        type: object
+                      stopSignal:
+                        type: string
+                    type: object
+                  livenessDelaySec:
+                    description: Overrides the liveness probe's delay, even with 0.
+                    format: int32
+                    minimum: 0.0
+                    nullable: true
+                    type: integer
+                  livenessProbes:
+                    description: The liveness probe's numbers; 0 means the default. A handler is ignored.
+                    properties:
+                      failureThreshold:
+                        description: As in a probe.
+                        format: int32
+                        minimum: 0.0
+                        type: integer
+                      initialDelaySeconds:
+                        description: As in a probe.
+                        format: int32
+                        minimum: 0.0
+                        type: integer
+                      periodSeconds:
+                        description: As in a probe.
+                        format: int32
+                        minimum: 0.0
+                        type: integer
+                      successThreshold:
+                        description: As in a probe.
+                        format: int32
+                        minimum: 0.0
+                        type: integer
+                      timeoutSeconds:
+                        description: As in a probe.
+                        format: int32
+                        minimum: 0.0
+                        type: integer
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                  loadBalancerIP:
+                    description: Takes the place of exposePrimary.loadBalancerIP below crVersion 1.14.
+                    type: string
+                  loadBalancerSourceRanges:
+                    description: Takes the place of exposePrimary.loadBalancerSourceRanges below crVersion 1.14.
+                    items:
+                      type: string
+                    type: array
+                  nodeSelector:
+                    additionalProperties:
+                      type: string
+                    description: As in a pod.
+                    type: object
+                  podDisruptionBudget:
+                    description: By default, one pod may be unavailable.
+                    properties:
+                      maxUnavailable:
+                        description: How many pods, or what percentage, may go when nodes are drained.
+                        nullable: true
+                        x-kubernetes-int-or-string: true
+                      minAvailable:
+                        description: How many pods, or what percentage, must stay when nodes are drained.
+                        nullable: true
+                        x-kubernetes-int-or-string: true
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                    x-kubernetes-validations:
+                    - message: set minAvailable or maxUnavailable, not both
+                      rule: "!has(self.minAvailable) || !has(self.maxUnavailable)"
+                  podSecurityContext:
+                    description: >-
+                      The pods' security context. By default the database has group 1001, which also
+                      owns its volume.
+                    properties:
+                      appArmorProfile:
+                        properties:
+                          localhostProfile:
+                            type: string
+                          type:
+                            type: string
+                        required:
+                        - type
+                        type: object
+                      fsGroup:
+                        format: int64
+                        type: integer
+                      fsGroupChangePolicy:
+                        type: string
+                      runAsGroup:
+                        format: int64
+                        type: integer
+                      runAsNonRoot:
+                        type: boolean
+                      runAsUser:
+                        format: int64
+                        type: integer
+                      seLinuxChangePolicy:
+                        type: string
+                      seLinuxOptions:
+                        properties:
+                          level:
+                            type: string
+                          role:
+                            type: string
+                          type:
+                            type: string
+                          user:
+                            type: string
+                        type: object
+                      seccompProfile:
+                        properties:
+                          localhostProfile:
+                            type: string
+                          type:
+                            type: string
+                        required:
+                        - type
+                        type: object
+                      supplementalGroups:
+                        items:
+                          format: int64
+                          type: integer
+                        type: array
+                      supplementalGroupsPolicy:
+                        type: string
+                      sysctls:
+                        items:
+                          properties:
+                            name:
+                              type: string
+                            value:
+                              type: string
+                          required:
+                          - name
+                          - value
+                          type: object
+                        type: array
+                      windowsOptions:
+                        properties:
+                          gmsaCredentialSpec:
+                            type: string
+                          gmsaCredentialSpecName:
+                            type: string
+                          hostProcess:
+                            type: boolean
+                          runAsUserName:
+                            type: string
+                        type: object
+                    type: object
+                  priorityClassName:
+                    description: As in a pod.
+                    type: string
+                  readinessDelaySec:
+                    description: Overrides the readiness probe's delay, even with 0.
+                    format: int32
+                    minimum: 0.0
+                    nullable: true
+                    type: integer
+                  readinessProbes:
+                    description: The readiness probe's numbers; 0 means the default. A handler is ignored.
+                    properties:
+                      failureThreshold:
+                        description: As in a probe.
+                        format: int32
+                        minimum: 0.0
+                        type: integer
+                      initialDelaySeconds:
+                        description: As in a probe.
+                        format: int32
+                        minimum: 0.0
+                        type: integer
+                      periodSeconds:
+                        description: As in a probe.
+                        format: int32
+                        minimum: 0.0
+                        type: integer
+                      successThreshold:
+                        description: As in a probe.
+                        format: int32
+                        minimum: 0.0
+                        type: integer
+                      timeoutSeconds:
+                        description: As in a probe.
+                        format: int32
+                        minimum: 0.0
+                        type: integer
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                  replicasExternalTrafficPolicy:
+                    description: The older form of exposeReplicas.externalTrafficPolicy, and its default.
+                    enum:
+                    - ""
+                    - Cluster
+                    - Local
+                    type: string
+                  replicasLoadBalancerIP:
+                    description: Takes the place of exposeReplicas.loadBalancerIP below crVersion 1.14.
+                    type: string
+                  replicasLoadBalancerSourceRanges:
+                    description: Takes the place of exposeReplicas.loadBalancerSourceRanges below crVersion 1.14.
+                    items:
+                      type: string
+                    type: array
+                  replicasServiceAnnotations:
+                    additionalProperties:
+                      type: string
+                    description: Takes the place of exposeReplicas.annotations in crVersion 1.12 and 1.13.
+                    type: object
+                  replicasServiceEnabled:
+                    description: Takes the place of exposeReplicas.enabled below crVersion 1.14. True by default.
+                    nullable: true
+                    type: boolean
+                  replicasServiceLabels:
+                    additionalProperties:
+                      type: string
+                    description: Takes the place of exposeReplicas.labels in crVersion 1.12 and 1.13.
+                    type: object
+                  replicasServiceType:
+                    description: The older form of exposeReplicas.type, and its default.
+                    enum:
+                    - ""
+                    - ClusterIP
+                    - NodePort
+                    - LoadBalancer
+                    type: string
+                  resources:
+                    description: >-
+                      The main container's requests and limits. The database sizes its buffer pool
+                      and connections by a memory limit.
+                    properties:
+                      claims:
+                        items:
+                          properties:
+                            name:
+                              type: string
+                            request:
+                              type: string
+                          required:
+                          - name
+                          type: object
+                        type: array
+                      limits:
+                        additionalProperties:
+                          x-kubernetes-int-or-string: true
+                        type: object
+                      requests:
+                        additionalProperties:
+                          x-kubernetes-int-or-string: true
+                        type: object
+                    type: object
+                  runtimeClassName:
+                    description: As in a pod.
+                    type: string
+                  schedulerName:
+                    description: As in a pod.
+                    type: string
+                  serviceAccountName:
+                    description: The pods' service account, `default` by default.
+                    type: string
+                  serviceAnnotations:
+                    additionalProperties:
+                      type: string
+                    description: Takes the place of exposePrimary.annotations below crVersion 1.14.
+                    type: object
+                  serviceLabels:
+                    additionalProperties:
+                      type: string
+                    description: Takes the place of exposePrimary.labels below crVersion 1.14.
+                    type: object
+                  serviceType:
+                    description: The older form of exposePrimary.type, and its default.
+                    enum:
+                    - ""
+                    - ClusterIP
+                    - NodePort
+                    - LoadBalancer
+                    type: string
+                  sidecarPVCs:
+                    description: Further claim templates. One whose name is taken is skipped.
+                    items:
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
+                    maxItems: 100
+                    type: array
+                  sidecarResources:
+                    description: The requests and limits of the container pxc-monit.
+                    properties:
+                      claims:
+                        items:
+                          properties:
+                            name:
+                              type: string
+                            request:
+                              type: string
+                          required:
+                          - name
+                          type: object
+                        type: array
+                      limits:
+                        additionalProperties:
+                          x-kubernetes-int-or-string: true
+                        type: object
+                      requests:
+                        additionalProperties:
+                          x-kubernetes-int-or-string: true
+                        type: object
+                    type: object
+                  sidecarVolumes:
+                    description: Further volumes. One whose name is taken is skipped.
+                    items:
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
+                    maxItems: 100
+                    type: array
+                  sidecars:
+                    description: Further containers. One whose name is taken is skipped.
+                    items:
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
+                    maxItems: 100
+                    type: array
+                  size:
+                    description: >-
+                      How many pods to run. Unless unsafe sizes are allowed, the database has 3 or 5
+                      and HAProxy at least 2.
+                    format: int32
+                    maximum: 100.0
+                    minimum: 0.0
+                    nullable: true
+                    type: integer
+                  tolerations:
+                    description: As in a pod.
+                    items:
+                      properties:
+                        effect:
+                          type: string
+                        key:
+                          type: string
+                        operator:
+                          type: string
+                        tolerationSeconds:
+                          format: int64
+                          type: integer
+                        value:
+                          type: string
+                      type: object
+                    type: array
+                  topologySpreadConstraints:
+                    description: >-
+                      As in a pod. By default a constraint has maxSkew 1, the hostname key and
+                      ScheduleAnyway, and selects these pods.
+                    items:
+                      properties:
+                        labelSelector:
+                          properties:
+                            matchExpressions:
+                              items:
+                                properties:
+                                  key:
+                                    type: string
+                                  operator:
+                                    type: string
+                                  values:
+                                    items:
+                                      type: string
+                                    type: array
+                                required:
+                                - key
+                                - operator
+                                type: object
+                              type: array
+                            matchLabels:
+                              additionalProperties:
+                                type: string
+                              type: object
+                          type: object
+                        matchLabelKeys:
+                          items:
+                            type: string
+                          type: array
+                        maxSkew:
+                          format: int32
+                          type: integer
+                        minDomains:
+                          format: int32
+                          type: integer
+                        nodeAffinityPolicy:
+                          type: string
+                        nodeTaintsPolicy:
+                          type: string
+                        topologyKey:
+                          type: string
+                        whenUnsatisfiable:
+                          type: string
+                      type: object
+                    maxItems: 100
+                    type: array
+                  volumeSpec:
+                    description: |-
+                      Where the data lives. Required for the database; HAProxy's is mounted only by sidecars that ask for
+                      `haproxydata`.
+                    nullable: true
+                    properties:
+                      emptyDir:
+                        description: A directory that is lost with its pod.
+                        properties:
+                          medium:
+                            type: string
+                          sizeLimit:
+                            nullable: true
+                            x-kubernetes-int-or-string: true
+                        type: object
+                      hostPath:
+                        description: A directory of the node. It wins over emptyDir.
+                        properties:
+                          path:
+                            type: string
+                          type:
+                            type: string
+                        required:
+                        - path
+                        type: object
+                      persistentVolumeClaim:
+                        description: A claim for each pod, ReadWriteOnce by default. It wins over the other two.
+                        properties:
+                          accessModes:
+                            items:
+                              type: string
+                            type: array
+                          dataSource:
+                            properties:
+                              apiGroup:
+                                type: string
+                              kind:
+                                type: string
+                              name:
+                                type: string
+                            required:
+                            - kind
+                            - name
+                            type: object
+                          dataSourceRef:
+                            properties:
+                              apiGroup:
+                                type: string
+                              kind:
+                                type: string
+                              name:
+                                type: string
+                              namespace:
+                                type: string
+                            required:
+                            - kind
+                            - name
+                            type: object
+                          resources:
+                            properties:
+                              limits:
+                                additionalProperties:
+                                  x-kubernetes-int-or-string: true
+                                type: object
+                              requests:
+                                additionalProperties:
+                                  x-kubernetes-int-or-string: true
+                                type: object
+                            type: object
+                            x-kubernetes-preserve-unknown-fields: true
+                          selector:
+                            properties:
+                              matchExpressions:
+                                items:
+                                  properties:
+                                    key:
+                                      type: string
+                                    operator:
+                                      type: string
+                                    values:
+                                      items:
+                                        type: string
+                                      type: array
+                                  required:
+                                  - key
+                                  - operator
+                                  type: object
+                                type: array
+                              matchLabels:
+                                additionalProperties:
+                                  type: string
+                                type: object
+                            type: object
+                          storageClassName:
+                            type: string
+                          volumeAttributesClassName:
+                            type: string
+                          volumeMode:
+                            type: string
+                          volumeName:
+                            type: string
+                        type: object
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                type: object
+                x-kubernetes-preserve-unknown-fields: true
+                x-kubernetes-validations:
+                - message: an image is required
+                  rule: "!has(self.enabled) || !self.enabled || (has(self.image) && self.image != '')"
+              ignoreAnnotations:
+                description: "Has no effect: annotations that others add to a Service always stay."
+                items:
+                  type: string
+                type: array
+              ignoreLabels:
+                description: "Has no effect: labels that others add to a Service always stay."
+                items:
+                  type: string
+                type: array
+              initContainer:
+                description: The container that brings the agent into each pod.
+                properties:
+                  image:
+                    description: An image of this operator. By default the one that is running.
+                    type: string
+                  resources:
+                    description: By default, limits of 50m CPU and 50M memory.
+                    properties:
+                      claims:
+                        items:
+                          properties:
+                            name:
+                              type: string
+                            request:
+                              type: string
+                          required:
+                          - name
+                          type: object
+                        type: array
+                      limits:
+                        additionalProperties:
+                          x-kubernetes-int-or-string: true
+                        type: object
+                      requests:
+                        additionalProperties:
+                          x-kubernetes-int-or-string: true
+                        type: object
+                    type: object
+                type: object
+                x-kubernetes-preserve-unknown-fields: true
+              initImage:
+                description: An older spelling of initContainer.image.
+                type: string
+              logcollector:
+                description: "Not acted on: the servers log to their containers' output."
+                properties:
+                  enabled:
+                    description: Whether it is asked for.
+                    type: boolean
+                type: object
+                x-kubernetes-preserve-unknown-fields: true
+              pause:
+                description: Stops every pod, and keeps the data, Secrets and Services.
+                type: boolean
+              platform:
+                description: kubernetes or openshift, where pods get no fsGroup. Detected by default.
+                enum:
+                - ""
+                - kubernetes
+                - openshift
+                type: string
+              pmm:
+                description: A sidecar for Percona Monitoring and Management.
+                properties:
+                  containerSecurityContext:
+                    description: The sidecar's security context.
+                    properties:
+                      allowPrivilegeEscalation:
+                        type: boolean
+                      appArmorProfile:
+                        properties:
+                          localhostProfile:
+                            type: string
+                          type:
+                            type: string
+                        required:
+                        - type
+                        type: object
+                      capabilities:
+                        properties:
+                          add:
+                            items:
+                              type: string
+                            type: array
+                          drop:
+                            items:
+                              type: string
+                            type: array
+                        type: object
+                      privileged:
+                        type: boolean
+                      procMount:
+                        type: string
+                      readOnlyRootFilesystem:
+                        type: boolean
+                      runAsGroup:
+                        format: int64
+                        type: integer
+                      runAsNonRoot:
+                        type: boolean
+                      runAsUser:
+                        format: int64
+                        type: integer
+                      seLinuxOptions:
+                        properties:
+                          level:
+                            type: string
+                          role:
+                            type: string
+                          type:
+                            type: string
+                          user:
+                            type: string
+                        type: object
+                      seccompProfile:
+                        properties:
+                          localhostProfile:
+                            type: string
+                          type:
+                            type: string
+                        required:
+                        - type
+                        type: object
+                      windowsOptions:
+                        properties:
+                          gmsaCredentialSpec:
+                            type: string
+                          gmsaCredentialSpecName:
+                            type: string
+                          hostProcess:
+                            type: boolean
+                          runAsUserName:
+                            type: string
+                        type: object
+                    type: object
+                  enabled:
+                    description: >-
+                      Adds the sidecar to every pod, once the users Secret has the key pmmserverkey
+                      or pmmserver.
+                    type: boolean
+                  image:
+                    description: The PMM client's image. Required if enabled.
+                    type: string
+                  imagePullPolicy:
+                    description: Always by default.
+                    enum:
+                    - ""
+                    - Always
+                    - IfNotPresent
+                    - Never
+                    type: string
+                  pxcParams:
+                    description: Further arguments of `pmm-admin add mysql`.
+                    type: string
+                  resources:
+                    description: The sidecar's requests and limits.
+                    properties:
+                      claims:
+                        items:
+                          properties:
+                            name:
+                              type: string
+                            request:
+                              type: string
+                          required:
+                          - name
+                          type: object
+                        type: array
+                      limits:
+                        additionalProperties:
+                          x-kubernetes-int-or-string: true
+                        type: object
+                      requests:
+                        additionalProperties:
+                          x-kubernetes-int-or-string: true
+                        type: object
+                    type: object
+                  serverHost:
+                    description: The PMM server's address.
+                    type: string
+                  serverUser:
+                    description: The user whose password is the key pmmserver.
+                    type: string
+                type: object
+                x-kubernetes-preserve-unknown-fields: true
+                x-kubernetes-validations:
+                - message: an image is required
+                  rule: "!has(self.enabled) || !self.enabled || (has(self.image) && self.image != '')"
+              proxysql:
+                description: Not supported. Enabling it is an error.
+                properties:
+                  enabled:
+                    description: Whether it is asked for.
+                    type: boolean
+                type: object
+                x-kubernetes-preserve-unknown-fields: true
+              pxc:
+                description: The database. Required.
+                properties:
+                  affinity:
+                    description: By default, no two of these pods share a node.
+                    properties:
+                      advanced:
+                        description: A pod's affinity, used as written in place of that rule.
+                        properties:
+                          nodeAffinity:
+                            properties:
+                              preferredDuringSchedulingIgnoredDuringExecution:
+                                items:
+                                  properties:
+                                    preference:
+                                      properties:
+                                        matchExpressions:
+                                          items:
+                                            properties:
+                                              key:
+                                                type: string
+                                              operator:
+                                                type: string
+                                              values:
+                                                items:
+                                                  type: string
+                                                type: array
+                                            required:
+                                            - key
+                                            - operator
+                                            type: object
+                                          type: array
+                                        matchFields:
+                                          items:
+                                            properties:
+                                              key:
+                                                type: string
+                                              operator:
+                                                type: string
+                                              values:
+                                                items:
+                                                  type: string
+                                                type: array
+                                            required:
+                                            - key
+                                            - operator
+                                            type: object
+                                          type: array
+                                      type: object
+                                    weight:
+                                      format: int32
+                                      type: integer
+                                  required:
+                                  - preference
+                                  - weight
+                                  type: object
+                                type: array
+                              requiredDuringSchedulingIgnoredDuringExecution:
+                                properties:
+                                  nodeSelectorTerms:
+                                    items:
+                                      properties:
+                                        matchExpressions:
+                                          items:
+                                            properties:
+                                              key:
+                                                type: string
+                                              operator:
+                                                type: string
+                                              values:
+                                                items:
+                                                  type: string
+                                                type: array
+                                            required:
+                                            - key
+                                            - operator
+                                            type: object
+                                          type: array
+                                        matchFields:
+                                          items:
+                                            properties:
+                                              key:
+                                                type: string
+                                              operator:
+                                                type: string
+                                              values:
+                                                items:
+                                                  type: string
+                                                type: array
+                                            required:
+                                            - key
+                                            - operator
+                                            type: object
+                                          type: array
+                                      type: object
+                                    type: array
+                                required:
+                                - nodeSelectorTerms
+                                type: object
+                            type: object
+                          podAffinity:
+                            properties:
+                              preferredDuringSchedulingIgnoredDuringExecution:
+                                items:
+                                  properties:
+                                    podAffinityTerm:
+                                      properties:
+                                        labelSelector:
+                                          properties:
+                                            matchExpressions:
+                                              items:
+                                                properties:
+                                                  key:
+                                                    type: string
+                                                  operator:
+                                                    type: string
+                                                  values:
+                                                    items:
+                                                      type: string
+                                                    type: array
+                                                required:
+                                                - key
+                                                - operator
+                                                type: object
+                                              type: array
+                                            matchLabels:
+                                              additionalProperties:
+                                                type: string
+                                              type: object
+                                          type: object
+                                        matchLabelKeys:
+                                          items:
+                                            type: string
+                                          type: array
+                                        mismatchLabelKeys:
+                                          items:
+                                            type: string
+                                          type: array
+                                        namespaceSelector:
+                                          properties:
+                                            matchExpressions:
+                                              items:
+                                                properties:
+                                                  key:
+                                                    type: string
+                                                  operator:
+                                                    type: string
+                                                  values:
+                                                    items:
+                                                      type: string
+                                                    type: array
+                                                required:
+                                                - key
+                                                - operator
+                                                type: object
+                                              type: array
+                                            matchLabels:
+                                              additionalProperties:
+                                                type: string
+                                              type: object
+                                          type: object
+                                        namespaces:
+                                          items:
+                                            type: string
+                                          type: array
+                                        topologyKey:
+                                          type: string
+                                      required:
+                                      - topologyKey
+                                      type: object
+                                    weight:
+                                      format: int32
+                                      type: integer
+                                  required:
+                                  - podAffinityTerm
+                                  - weight
+                                  type: object
+                                type: array
+                              requiredDuringSchedulingIgnoredDuringExecution:
+                                items:
+                                  properties:
+                                    labelSelector:
+                                      properties:
+                                        matchExpressions:
+                                          items:
+                                            properties:
+                                              key:
+                                                type: string
+                                              operator:
+                                                type: string
+                                              values:
+                                                items:
+                                                  type: string
+                                                type: array
+                                            required:
+                                            - key
+                                            - operator
+                                            type: object
+                                          type: array
+                                        matchLabels:
+                                          additionalProperties:
+                                            type: string
+                                          type: object
+                                      type: object
+                                    matchLabelKeys:
+                                      items:
+                                        type: string
+                                      type: array
+                                    mismatchLabelKeys:
+                                      items:
+                                        type: string
+                                      type: array
+                                    namespaceSelector:
+                                      properties:
+                                        matchExpressions:
+                                          items:
+                                            properties:
+                                              key:
+                                                type: string
+                                              operator:
+                                                type: string
+                                              values:
+                                                items:
+                                                  type: string
+                                                type: array
+                                            required:
+                                            - key
+                                            - operator
+                                            type: object
+                                          type: array
+                                        matchLabels:
+                                          additionalProperties:
+                                            type: string
+                                          type: object
+                                      type: object
+                                    namespaces:
+                                      items:
+                                        type: string
+                                      type: array
+                                    topologyKey:
+                                      type: string
+                                  required:
+                                  - topologyKey
+                                  type: object
+                                type: array
+                            type: object
+                          podAntiAffinity:
+                            properties:
+                              preferredDuringSchedulingIgnoredDuringExecution:
+                                items:
+                                  properties:
+                                    podAffinityTerm:
+                                      properties:
+                                        labelSelector:
+                                          properties:
+                                            matchExpressions:
+                                              items:
+                                                properties:
+                                                  key:
+                                                    type: string
+                                                  operator:
+                                                    type: string
+                                                  values:
+                                                    items:
+                                                      type: string
+                                                    type: array
+                                                required:
+                                                - key
+                                                - operator
+                                                type: object
+                                              type: array
+                                            matchLabels:
+                                              additionalProperties:
+                                                type: string
+                                              type: object
+                                          type: object
+                                        matchLabelKeys:
+                                          items:
+                                            type: string
+                                          type: array
+                                        mismatchLabelKeys:
+                                          items:
+                                            type: string
+                                          type: array
+                                        namespaceSelector:
+                                          properties:
+                                            matchExpressions:
+                                              items:
+                                                properties:
+                                                  key:
+                                                    type: string
+                                                  operator:
+                                                    type: string
+                                                  values:
+                                                    items:
+                                                      type: string
+                                                    type: array
+                                                required:
+                                                - key
+                                                - operator
+                                                type: object
+                                              type: array
+                                            matchLabels:
+                                              additionalProperties:
+                                                type: string
+                                              type: object
+                                          type: object
+                                        namespaces:
+                                          items:
+                                            type: string
+                                          type: array
+                                        topologyKey:
+                                          type: string
+                                      required:
+                                      - topologyKey
+                                      type: object
+                                    weight:
+                                      format: int32
+                                      type: integer
+                                  required:
+                                  - podAffinityTerm
+                                  - weight
+                                  type: object
+                                type: array
+                              requiredDuringSchedulingIgnoredDuringExecution:
+                                items:
+                                  properties:
+                                    labelSelector:
+                                      properties:
+                                        matchExpressions:
+                                          items:
+                                            properties:
+                                              key:
+                                                type: string
+                                              operator:
+                                                type: string
+                                              values:
+                                                items:
+                                                  type: string
+                                                type: array
+                                            required:
+                                            - key
+                                            - operator
+                                            type: object
+                                          type: array
+                                        matchLabels:
+                                          additionalProperties:
+                                            type: string
+                                          type: object
+                                      type: object
+                                    matchLabelKeys:
+                                      items:
+                                        type: string
+                                      type: array
+                                    mismatchLabelKeys:
+                                      items:
+                                        type: string
+                                      type: array
+                                    namespaceSelector:
+                                      properties:
+                                        matchExpressions:
+                                          items:
+                                            properties:
+                                              key:
+                                                type: string
+                                              operator:
+                                                type: string
+                                              values:
+                                                items:
+                                                  type: string
+                                                type: array
+                                            required:
+                                            - key
+                                            - operator
+                                            type: object
+                                          type: array
+                                        matchLabels:
+                                          additionalProperties:
+                                            type: string
+                                          type: object
+                                      type: object
+                                    namespaces:
+                                      items:
+                                        type: string
+                                      type: array
+                                    topologyKey:
+                                      type: string
+                                  required:
+                                  - topologyKey
+                                  type: object
+                                type: array
+                            type: object
+                        type: object
+                      antiAffinityTopologyKey:
+                        description: |-
+                          What no two pods may share: kubernetes.io/hostname (the default), topology.kubernetes.io/zone or region, their
+                          failure-domain.beta.kubernetes.io forms, or `none`.
+                        type: string
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                  annotations:
+                    additionalProperties:
+                      type: string
+                    description: Annotations of the pods.
+                    type: object
+                  autoRecovery:
+                    description: >-
+                      Whether the operator restarts the cluster after all its nodes have crashed.
+                      True by default.
+                    nullable: true
+                    type: boolean
+                  configuration:
+                    description: |-
+                      The database's option file, or HAProxy's globals and frontends. `{{ containerMemoryLimit * 3 / 4 }}` and the
+                      like become a number of bytes. A Secret named like the StatefulSet takes its place.
+                    maxLength: 262144
+                    type: string
+                  containerSecurityContext:
+                    description: >-
+                      The security context of the operator's containers. The database's is also that
+                      of every init container.
+                    properties:
+                      allowPrivilegeEscalation:
+                        type: boolean
+                      appArmorProfile:
+                        properties:
+                          localhostProfile:
+                            type: string
+                          type:
+                            type: string
+                        required:
+                        - type
+                        type: object
+                      capabilities:
+                        properties:
+                          add:
+                            items:
+                              type: string
+                            type: array
+                          drop:
+                            items:
+                              type: string
+                            type: array
+                        type: object
+                      privileged:
+                        type: boolean
+                      procMount:
+                        type: string
+                      readOnlyRootFilesystem:
+                        type: boolean
+                      runAsGroup:
+                        format: int64
+                        type: integer
+                      runAsNonRoot:
+                        type: boolean
+                      runAsUser:
+                        format: int64
+                        type: integer
+                      seLinuxOptions:
+                        properties:
+                          level:
+                            type: string
+                          role:
+                            type: string
+                          type:
+                            type: string
+                          user:
+                            type: string
+                        type: object
+                      seccompProfile:
+                        properties:
+                          localhostProfile:
+                            type: string
+                          type:
+                            type: string
+                        required:
+                        - type
+                        type: object
+                      windowsOptions:
+                        properties:
+                          gmsaCredentialSpec:
+                            type: string
+                          gmsaCredentialSpecName:
+                            type: string
+                          hostProcess:
+                            type: boolean
+                          runAsUserName:
+                            type: string
+                        type: object
+                    type: object
+                  envVarsSecret:
+                    description: |-
+                      A Secret of further variables, which need not exist: `<name>-env-vars-pxc` or `<name>-env-vars-haproxy` by
+                      default.
+                    type: string
+                  expose:
+                    description: >-
+                      If enabled, a Service for each pod. The labels and annotations also go on the
+                      two headless Services.
+                    properties:
+                      annotations:
+                        additionalProperties:
+                          type: string
+                        description: "Annotations. `percona.com/headless-service: \"true\"` makes a ClusterIP Service headless."
+                        type: object
+                      enabled:
+                        description: Whether the Service exists.
+                        type: boolean
+                      externalTrafficPolicy:
+                        description: Cluster (the default) or Local, for a NodePort or LoadBalancer.
+                        enum:
+                        - ""
+                        - Cluster
+                        - Local
+                        type: string
+                      internalTrafficPolicy:
+                        description: Cluster (the default) or Local.
+                        enum:
+                        - ""
+                        - Cluster
+                        - Local
+                        type: string
+                      labels:
+                        additionalProperties:
+                          type: string
+                        description: Further labels. They cannot replace the operator's.
+                        type: object
+                      loadBalancerIP:
+                        description: >-
+                          The address to ask of a load balancer. Not for the pods' own Services, which
+                          cannot share one.
+                        type: string
+                      loadBalancerSourceRanges:
+                        description: >-
+                          The networks that a load balancer admits. The replicas Service has the
+                          primary's by default.
+                        items:
+                          type: string
+                        type: array
+                      type:
+                        description: ClusterIP (the default), NodePort or LoadBalancer.
+                        enum:
+                        - ""
+                        - ClusterIP
+                        - NodePort
+                        - LoadBalancer
+                        type: string
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                  gracePeriod:
+                    description: "How many seconds a pod has to stop: by default 600 for the database and 30 for HAProxy."
+                    format: int64
+                    minimum: 0.0
+                    nullable: true
+                    type: integer
+                  hookScript:
+                    description: A shell script to run just before the server starts.
+                    maxLength: 262144
+                    type: string
+                  image:
+                    description: The image. Required.
+                    type: string
+                  imagePullPolicy:
+                    description: Always by default.
+                    enum:
+                    - ""
+                    - Always
+                    - IfNotPresent
+                    - Never
+                    type: string
+                  imagePullSecrets:
+                    description: As in a pod.
+                    items:
+                      properties:
+                        name:
+                          type: string
+                      type: object
+                    type: array
+                  labels:
+                    additionalProperties:
+                      type: string
+                    description: Further labels of the pods. They cannot replace the operator's.
+                    type: object
+                  lifecycle:
+                    description: The main container's postStart and preStop hooks.
+                    properties:
+                      postStart:
+                        properties:
+                          exec:
+                            properties:
+                              command:
+                                items:
+                                  type: string
+                                type: array
+                            type: object
+                          httpGet:
+                            properties:
+                              host:
+                                type: string
+                              httpHeaders:
+                                items:
+                                  properties:
+                                    name:
+                                      type: string
+                                    value:
+                                      type: string
+                                  required:
+                                  - name
+                                  - value
+                                  type: object
+                                type: array
+                              path:
+                                type: string
+                              port:
+                                x-kubernetes-int-or-string: true
+                              scheme:
+                                type: string
+                            required:
+                            - port
+                            type: object
+                          sleep:
+                            properties:
+                              seconds:
+                                format: int64
+                                type: integer
+                            required:
+                            - seconds
+                            type: object
+                          tcpSocket:
+                            properties:
+                              host:
+                                type: string
+                              port:
+                                x-kubernetes-int-or-string: true
+                            required:
+                            - port
+                            type: object
+                        type: object
+                      preStop:
+                        properties:
+                          exec:
+                            properties:
+                              command:
+                                items:
+                                  type: string
+                                type: array
+                            type: object
+                          httpGet:
+                            properties:
+                              host:
+                                type: string
+                              httpHeaders:
+                                items:
+                                  properties:
+                                    name:
+                                      type: string
+                                    value:
+                                      type: string
+                                  required:
+                                  - name
+                                  - value
+                                  type: object
+                                type: array
+                              path:
+                                type: string
+                              port:
+                                x-kubernetes-int-or-string: true
+                              scheme:
+                                type: string
+                            required:
+                            - port
+                            type: object
+                          sleep:
+                            properties:
+                              seconds:
+                                format: int64
+                                type: integer
+                            required:
+                            - seconds
+                            type: object
+                          tcpSocket:
+                            properties:
+                              host:
+                                type: string
+                              port:
+                                x-kubernetes-int-or-string: true
+                            required:
+                            - port
+                            type: object
+                        type: object
+                      stopSignal:
+                        type: string
+                    type: object
+                  livenessDelaySec:
+                    description: Overrides the liveness probe's delay, even with 0.
+                    format: int32
+                    minimum: 0.0
+                    nullable: true
+                    type: integer
+                  livenessProbes:
+                    description: The liveness probe's numbers; 0 means the default. A handler is ignored.
+                    properties:
+                      failureThreshold:
+                        description: As in a probe.
+                        format: int32
+                        minimum: 0.0
+                        type: integer
+                      initialDelaySeconds:
+                        description: As in a probe.
+                        format: int32
+                        minimum: 0.0
+                        type: integer
+                      periodSeconds:
+                        description: As in a probe.
+                        format: int32
+                        minimum: 0.0
+                        type: integer
+                      successThreshold:
+                        description: As in a probe.
+                        format: int32
+                        minimum: 0.0
+                        type: integer
+                      timeoutSeconds:
+                        description: As in a probe.
+                        format: int32
+                        minimum: 0.0
+                        type: integer
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                  nodeSelector:
+                    additionalProperties:
+                      type: string
+                    description: As in a pod.
+                    type: object
+                  podDisruptionBudget:
+                    description: By default, one pod may be unavailable.
+                    properties:
+                      maxUnavailable:
+                        description: How many pods, or what percentage, may go when nodes are drained.
+                        nullable: true
+                        x-kubernetes-int-or-string: true
+                      minAvailable:
+                        description: How many pods, or what percentage, must stay when nodes are drained.
+                        nullable: true
+                        x-kubernetes-int-or-string: true
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                    x-kubernetes-validations:
+                    - message: set minAvailable or maxUnavailable, not both
+                      rule: "!has(self.minAvailable) || !has(self.maxUnavailable)"
+                  podSecurityContext:
+                    description: >-
+                      The pods' security context. By default the database has group 1001, which also
+                      owns its volume.
+                    properties:
+                      appArmorProfile:
+                        properties:
+                          localhostProfile:
+                            type: string
+                          type:
+                            type: string
+                        required:
+                        - type
+                        type: object
+                      fsGroup:
+                        format: int64
+                        type: integer
+                      fsGroupChangePolicy:
+                        type: string
+                      runAsGroup:
+                        format: int64
+                        type: integer
+                      runAsNonRoot:
+                        type: boolean
+                      runAsUser:
+                        format: int64
+                        type: integer
+                      seLinuxChangePolicy:
+                        type: string
+                      seLinuxOptions:
+                        properties:
+                          level:
+                            type: string
+                          role:
+                            type: string
+                          type:
+                            type: string
+                          user:
+                            type: string
+                        type: object
+                      seccompProfile:
+                        properties:
+                          localhostProfile:
+                            type: string
+                          type:
+                            type: string
+                        required:
+                        - type
+                        type: object
+                      supplementalGroups:
+                        items:
+                          format: int64
+                          type: integer
+                        type: array
+                      supplementalGroupsPolicy:
+                        type: string
+                      sysctls:
+                        items:
+                          properties:
+                            name:
+                              type: string
+                            value:
+                              type: string
+                          required:
+                          - name
+                          - value
+                          type: object
+                        type: array
+                      windowsOptions:
+                        properties:
+                          gmsaCredentialSpec:
+                            type: string
+                          gmsaCredentialSpecName:
+                            type: string
+                          hostProcess:
+                            type: boolean
+                          runAsUserName:
+                            type: string
+                        type: object
+                    type: object
+                  priorityClassName:
+                    description: As in a pod.
+                    type: string
+                  readinessDelaySec:
+                    description: Overrides the readiness probe's delay, even with 0.
+                    format: int32
+                    minimum: 0.0
+                    nullable: true
+                    type: integer
+                  readinessProbes:
+                    description: The readiness probe's numbers; 0 means the default. A handler is ignored.
+                    properties:
+                      failureThreshold:
+                        description: As in a probe.
+                        format: int32
+                        minimum: 0.0
+                        type: integer
+                      initialDelaySeconds:
+                        description: As in a probe.
+                        format: int32
+                        minimum: 0.0
+                        type: integer
+                      periodSeconds:
+                        description: As in a probe.
+                        format: int32
+                        minimum: 0.0
+                        type: integer
+                      successThreshold:
+                        description: As in a probe.
+                        format: int32
+                        minimum: 0.0
+                        type: integer
+                      timeoutSeconds:
+                        description: As in a probe.
+                        format: int32
+                        minimum: 0.0
+                        type: integer
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                  replicationChannels:
+                    description: "Not acted on: there is no replication between clusters."
+                    items:
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
+                    type: array
+                  resources:
+                    description: >-
+                      The main container's requests and limits. The database sizes its buffer pool
+                      and connections by a memory limit.
+                    properties:
+                      claims:
+                        items:
+                          properties:
+                            name:
+                              type: string
+                            request:
+                              type: string
+                          required:
+                          - name
+                          type: object
+                        type: array
+                      limits:
+                        additionalProperties:
+                          x-kubernetes-int-or-string: true
+                        type: object
+                      requests:
+                        additionalProperties:
+                          x-kubernetes-int-or-string: true
+                        type: object
+                    type: object
+                  runtimeClassName:
+                    description: As in a pod.
+                    type: string
+                  schedulerName:
+                    description: As in a pod.
+                    type: string
+                  serviceAccountName:
+                    description: The pods' service account, `default` by default.
+                    type: string
+                  sidecarPVCs:
+                    description: Further claim templates. One whose name is taken is skipped.
+                    items:
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
+                    maxItems: 100
+                    type: array
+                  sidecarVolumes:
+                    description: Further volumes. One whose name is taken is skipped.
+                    items:
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
+                    maxItems: 100
+                    type: array
+                  sidecars:
+                    description: Further containers. One whose name is taken is skipped.
+                    items:
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
+                    maxItems: 100
+                    type: array
+                  size:
+                    description: >-
+                      How many pods to run. Unless unsafe sizes are allowed, the database has 3 or 5
+                      and HAProxy at least 2.
+                    format: int32
+                    maximum: 100.0
+                    minimum: 0.0
+                    nullable: true
+                    type: integer
+                  tolerations:
+                    description: As in a pod.
+                    items:
+                      properties:
+                        effect:
+                          type: string
+                        key:
+                          type: string
+                        operator:
+                          type: string
+                        tolerationSeconds:
+                          format: int64
+                          type: integer
+                        value:
+                          type: string
+                      type: object
+                    type: array
+                  topologySpreadConstraints:
+                    description: >-
+                      As in a pod. By default a constraint has maxSkew 1, the hostname key and
+                      ScheduleAnyway, and selects these pods.
+                    items:
+                      properties:
+                        labelSelector:
+                          properties:
+                            matchExpressions:
+                              items:
+                                properties:
+                                  key:
+                                    type: string
+                                  operator:
+                                    type: string
+                                  values:
+                                    items:
+                                      type: string
+                                    type: array
+                                required:
+                                - key
+                                - operator
+                                type: object
+                              type: array
+                            matchLabels:
+                              additionalProperties:
+                                type: string
+                              type: object
+                          type: object
+                        matchLabelKeys:
+                          items:
+                            type: string
+                          type: array
+                        maxSkew:
+                          format: int32
+                          type: integer
+                        minDomains:
+                          format: int32
+                          type: integer
+                        nodeAffinityPolicy:
+                          type: string
+                        nodeTaintsPolicy:
+                          type: string
+                        topologyKey:
+                          type: string
+                        whenUnsatisfiable:
+                          type: string
+                      type: object
+                    maxItems: 100
+                    type: array
+                  volumeSpec:
+                    description: |-
+                      Where the data lives. Required for the database; HAProxy's is mounted only by sidecars that ask for
+                      `haproxydata`.
+                    nullable: true
+                    properties:
+                      emptyDir:
+                        description: A directory that is lost with its pod.
+                        properties:
+                          medium:
+                            type: string
+                          sizeLimit:
+                            nullable: true
+                            x-kubernetes-int-or-string: true
+                        type: object
+                      hostPath:
+                        description: A directory of the node. It wins over emptyDir.
+                        properties:
+                          path:
+                            type: string
+                          type:
+                            type: string
+                        required:
+                        - path
+                        type: object
+                      persistentVolumeClaim:
+                        description: A claim for each pod, ReadWriteOnce by default. It wins over the other two.
+                        properties:
+                          accessModes:
+                            items:
+                              type: string
+                            type: array
+                          dataSource:
+                            properties:
+                              apiGroup:
+                                type: string
+                              kind:
+                                type: string
+                              name:
+                                type: string
+                            required:
+                            - kind
+                            - name
+                            type: object
+                          dataSourceRef:
+                            properties:
+                              apiGroup:
+                                type: string
+                              kind:
+                                type: string
+                              name:
+                                type: string
+                              namespace:
+                                type: string
+                            required:
+                            - kind
+                            - name
+                            type: object
+                          resources:
+                            properties:
+                              limits:
+                                additionalProperties:
+                                  x-kubernetes-int-or-string: true
+                                type: object
+                              requests:
+                                additionalProperties:
+                                  x-kubernetes-int-or-string: true
+                                type: object
+                            type: object
+                            x-kubernetes-preserve-unknown-fields: true
+                          selector:
+                            properties:
+                              matchExpressions:
+                                items:
+                                  properties:
+                                    key:
+                                      type: string
+                                    operator:
+                                      type: string
+                                    values:
+                                      items:
+                                        type: string
+                                      type: array
+                                  required:
+                                  - key
+                                  - operator
+                                  type: object
+                                type: array
+                              matchLabels:
+                                additionalProperties:
+                                  type: string
+                                type: object
+                            type: object
+                          storageClassName:
+                            type: string
+                          volumeAttributesClassName:
+                            type: string
+                          volumeMode:
+                            type: string
+                          volumeName:
+                            type: string
+                        type: object
+                        x-kubernetes-validations:
+                        - message: give the claim a size in resources.requests.storage
+                          rule: >-
+                            has(self.resources) && has(self.resources.requests) && 'storage' in
+                            self.resources.requests
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                type: object
+                x-kubernetes-preserve-unknown-fields: true
+                x-kubernetes-validations:
+                - message: an image is required
+                  rule: has(self.image) && self.image != ''
+                - message: give volumeSpec a persistentVolumeClaim, a hostPath or an emptyDir
+                  rule: >-
+                    has(self.volumeSpec) && (has(self.volumeSpec.persistentVolumeClaim) ||
+                    has(self.volumeSpec.hostPath) || has(self.volumeSpec.emptyDir))
+              secretsName:
+                description: >-
+                  The Secret with the accounts' passwords, `<name>-secrets` by default. What it
+                  lacks is generated.
+                nullable: true
+                type: string
+              sslInternalSecretName:
+                description: >-
+                  The Secret with the certificate that the servers prefer, `<name>-ssl-internal`
+                  by default.
+                nullable: true
+                type: string
+              sslSecretName:
+                description: The Secret with the certificate for clients, `<name>-ssl` by default.
+                nullable: true
+                type: string
+              tls:
+                description: Encryption of clients' connections, replication and state transfers.
+                properties:
+                  SANs:
+                    description: Further DNS names and IP addresses for the certificates that the operator signs.
+                    items:
+                      type: string
+                    maxItems: 100
+                    type: array
+                  enabled:
+                    description: false turns TLS off.
+                    nullable: true
+                    type: boolean
+                  issuerConf:
+                    description: >-
+                      A cert-manager issuer. With one, the operator signs nothing; it does not create
+                      Certificates either.
+                    nullable: true
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                type: object
+                x-kubernetes-preserve-unknown-fields: true
+              unsafeFlags:
+                description: Lifts single limits on size.
+                properties:
+                  proxySize:
+                    description: Allows any haproxy.size.
+                    type: boolean
+                  pxcSize:
+                    description: Allows any pxc.size.
+                    type: boolean
+                type: object
+                x-kubernetes-preserve-unknown-fields: true
+              updateStrategy:
+                description: |-
+                  How database pods are replaced: RollingUpdate (the default), OnDelete, or SmartUpdate, which takes the writer
+                  last and needs HAProxy.
+                enum:
+                - ""
+                - RollingUpdate
+                - OnDelete
+                - SmartUpdate
+                type: string
+              upgradeOptions:
+                description: "Not acted on: images change only when you change them."
+                properties:
+                  apply:
+                    description: Anything but disabled or never is reported in the status.
+                    type: string
+                type: object
+                x-kubernetes-preserve-unknown-fields: true
+              vaultSecretName:
+                description: "Not acted on: data at rest is not encrypted."
+                type: string
+            type: object
+            x-kubernetes-preserve-unknown-fields: true
+            x-kubernetes-validations:
+            - message: add the section pxc, with an image and a volumeSpec
+              rule: has(self.pxc)
+            - message: SmartUpdate needs a proxy; enable haproxy, or use RollingUpdate
+              rule: "!has(self.updateStrategy) || self.updateStrategy != 'SmartUpdate' || (has(self.haproxy) && has(self.haproxy.enabled) && self.haproxy.enabled) || (has(self.proxysql) && has(self.proxysql.enabled) && self.proxysql.enabled)"
+          status:
+            description: What the operator last saw, and what it must remember.
+            nullable: true
+            properties:
+              conditions:
+                description: The last 20 changes of state, oldest first.
+                items:
+                  description: One aspect of a resource's state.
+                  properties:
+                    lastTransitionTime:
+                      description: When `status` last changed.
+                      format: date-time
+                      nullable: true
+                      type: string
+                    message:
+                      default: ""
+                      description: The cause, and the remedy if one is needed.
+                      type: string
+                    observedGeneration:
+                      description: The generation of the spec that this describes.
+                      format: int64
+                      nullable: true
+                      type: integer
+                    reason:
+                      default: ""
+                      description: The cause, in one CamelCase word.
+                      type: string
+                    status:
+                      description: "`True` or `False`."
+                      type: string
+                    type:
+                      description: The aspect, such as `Ready`.
+                      type: string
+                  required:
+                  - status
+                  - type
+                  type: object
+                type: array
+              galera:
+                default:
+                  members: 0
+                description: What recovery from a full crash depends on.
+                properties:
+                  members:
+                    default: 0
+                    description: >-
+                      How many ordinals, from 0, may hold the newest write. Recovery waits for all of
+                      them.
+                    format: uint32
+                    minimum: 0.0
+                    type: integer
+                  order:
+                    description: The order to bootstrap that is outstanding.
+                    nullable: true
+                    properties:
+                      forced:
+                        default: false
+                        description: Whether a person chose the pod.
+                        type: boolean
+                      incarnation:
+                        default: ""
+                        description: The one start of its node that may obey.
+                        type: string
+                      newHistory:
+                        default: false
+                        description: Whether the cluster takes a new UUID, because other volumes may be ahead.
+                        type: boolean
+                      pod:
+                        default: ""
+                        description: The pod's name.
+                        type: string
+                      podUid:
+                        default: ""
+                        description: The pod's UID.
+                        type: string
+                      position:
+                        default: ""
+                        description: "What its volume held: a UUID and a transaction number, `empty` or `unknown`."
+                        type: string
+                    type: object
+                  resuming:
+                    description: >-
+                      Whether the cluster was paused and has not run since, so that it starts
+                      whatever `autoRecovery` says.
+                    type: boolean
+                  uuid:
+                    description: >-
+                      The UUID of the cluster's history. Only a volume that holds this history is
+                      bootstrapped from.
+                    nullable: true
+                    type: string
+                type: object
+              haproxy:
+                default:
+                  ready: 0
+                  size: 0
+                description: The proxies.
+                properties:
+                  image:
+                    description: The image that has that version.
+                    type: string
+                  labelSelectorPath:
+                    description: The pods' label selector.
+                    type: string
+                  message:
+                    description: Why pods do not start.
+                    type: string
+                  ready:
+                    default: 0
+                    description: How many of them are ready.
+                    format: int32
+                    type: integer
+                  size:
+                    default: 0
+                    description: How many pods there should be.
+                    format: int32
+                    type: integer
+                  status:
+                    description: The component's state.
+                    enum:
+                    - initializing
+                    - ready
+                    - stopping
+                    - paused
+                    - error
+                    - unknown
+                    - null
+                    nullable: true
+                    type: string
+                  version:
+                    description: The database server's version.
+                    type: string
+                type: object
+              host:
+                description: Where clients connect. Empty while a load balancer has no address.
+                type: string
+              message:
+                description: What is wrong, what is being waited for, and what in the spec is not acted on.
+                items:
+                  type: string
+                type: array
+              observedGeneration:
+                description: The generation of the spec that this describes.
+                format: int64
+                nullable: true
+                type: integer
+              pxc:
+                default:
+                  ready: 0
+                  size: 0
+                description: The database.
+                properties:
+                  image:
+                    description: The image that has that version.
+                    type: string
+                  labelSelectorPath:
+                    description: The pods' label selector.
+                    type: string
+                  message:
+                    description: Why pods do not start.
+                    type: string
+                  ready:
+                    default: 0
+                    description: How many of them are ready.
+                    format: int32
+                    type: integer
+                  size:
+                    default: 0
+                    description: How many pods there should be.
+                    format: int32
+                    type: integer
+                  status:
+                    description: The component's state.
+                    enum:
+                    - initializing
+                    - ready
+                    - stopping
+                    - paused
+                    - error
+                    - unknown
+                    - null
+                    nullable: true
+                    type: string
+                  version:
+                    description: The database server's version.
+                    type: string
+                type: object
+              ready:
+                default: 0
+                description: How many of them are ready.
+                format: int32
+                type: integer
+              size:
+                default: 0
+                description: How many database and HAProxy pods there should be.
+                format: int32
+                type: integer
+              state:
+                description: The state of the whole cluster.
+                enum:
+                - initializing
+                - ready
+                - stopping
+                - paused
+                - error
+                - unknown
+                - null
+                nullable: true
+                type: string
+            type: object
+        required:
+        - spec
+        title: PerconaXtraDBCluster
+        type: object
+        x-kubernetes-preserve-unknown-fields: true
+        x-kubernetes-validations:
+        - message: >-
+            metadata.name must be at most 22 lower-case letters, digits or inner dashes,
+            and start with a letter, because Services and pods are named after it
+          rule: >-
+            size(self.metadata.name) <= 22 &&
+            self.metadata.name.matches('^[a-z]([-a-z0-9]*[a-z0-9])?$')
+    served: true
+    storage: true
+    subresources:
+      scale:
+        labelSelectorPath: .status.pxc.labelSelectorPath
+        specReplicasPath: .spec.pxc.size
+        statusReplicasPath: .status.pxc.size
+      status: {}
