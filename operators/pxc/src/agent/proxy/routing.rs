@@ -1,0 +1,153 @@
+//! Which servers take new connections, and which may keep the sessions that they have.
+
+use std::{
+    collections::BTreeMap,
+    net::IpAddr,
+    time::{Duration, Instant},
+};
+
+use super::{backends::Backend, monitor::Sighting, peer::Peer};
+use crate::engine::{Health, usable, writer};
+
+/// How long sessions outlast a planned move of their traffic.
+const GRACE: Duration = Duration::from_secs(5);
+
+pub(super) struct Node {
+    pub peer: Peer,
+    pub sighting: Sighting,
+    /// Whether the Service still names it.
+    pub is_listed: bool,
+}
+
+impl Node {
+    fn health(&self) -> Health {
+        match self.sighting.health {
+            Health::Synced | Health::Donor if !self.is_listed => Health::Leaving,
+            health => health,
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct ServerId {
+    pub backend: Backend,
+    pub pod: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Duty {
+    /// Takes new connections.
+    Serve,
+    /// Only keeps its sessions.
+    Finish,
+    /// Is well, but has no sessions.
+    StandBy,
+    /// Is down, and has no sessions.
+    Off,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) struct Route {
+    pub address: IpAddr,
+    pub duty: Duty,
+}
+
+/// The servers that HAProxy should have.
+pub(super) type Routes = BTreeMap<ServerId, Route>;
+
+#[derive(Default)]
+pub(super) struct Routing {
+    /// Since when each server's grace has been running.
+    relieved: BTreeMap<ServerId, Instant>,
+}
+
+impl Routing {
+    /// A node that is no longer listed drops out of the routes once it may keep no session.
+    pub(super) fn decide(&mut self, nodes: &[Node], ok_if_donor: bool, now: Instant) -> Routes {
+        let healths: Vec<_> = nodes.iter().map(|node| (node.peer.ordinal, node.health())).collect();
+        let readers = usable(&healths, ok_if_donor);
+        let writers = Vec::from_iter(writer(&readers));
+        let relieved = std::mem::take(&mut self.relieved);
+        let mut routes = Routes::new();
+        for (node, backend) in nodes.iter().flat_map(|node| Backend::ALL.map(|backend| (node, backend))) {
+            let id = ServerId { backend, pod: node.peer.pod().to_owned() };
+            let chosen = if backend == Backend::Replicas { &readers } else { &writers };
+            let duty = match node.health() {
+                Health::Down => Duty::Off,
+                Health::Leaving => self.wind_down(&id, &relieved, now),
+                _ if chosen.contains(&node.peer.ordinal) => Duty::Serve,
+                // Its traffic comes back after the transfer, and another node's restart must not cost it sessions.
+                Health::Donor => Duty::Finish,
+                Health::Synced => self.wind_down(&id, &relieved, now),
+            };
+            if node.is_listed || duty == Duty::Finish {
+                routes.insert(id, Route { address: node.sighting.address, duty });
+            }
+        }
+        routes
+    }
+
+    fn wind_down(&mut self, id: &ServerId, relieved: &BTreeMap<ServerId, Instant>, now: Instant) -> Duty {
+        let since = relieved.get(id).copied().unwrap_or(now);
+        self.relieved.insert(id.clone(), since);
+        if now.duration_since(since) < GRACE { Duty::Finish } else { Duty::StandBy }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use rstest::rstest;
+
+    use super::{Duty::*, *};
+
+    /// A letter for each ordinal: synced, donor, leaving, down (x), or synced but unlisted (u).
+    fn nodes(letters: &str) -> Vec<Node> {
+        let node = |(ordinal, letter)| {
+            let health = match letter {
+                'd' => Health::Donor,
+                'l' => Health::Leaving,
+                'x' => Health::Down,
+                _ => Health::Synced,
+            };
+            let sighting = Sighting { address: [10, 0, 0, ordinal].into(), health };
+            Node { peer: Peer::new(&format!("db-{ordinal}")).unwrap(), sighting, is_listed: letter != 'u' }
+        };
+        (0..).zip(letters.chars()).map(node).collect()
+    }
+
+    /// The duties after a cluster that had settled as `before` has been `after` for some seconds.
+    fn duties(backend: Backend, before: &str, after: &str, seconds: u64) -> Vec<Duty> {
+        let (mut routing, start) = (Routing::default(), Instant::now());
+        let mut at = |second, letters| routing.decide(&nodes(letters), false, start + Duration::from_secs(second));
+        at(0, before);
+        at(60, after);
+        let routes = at(60 + seconds, after);
+        routes.iter().filter(|(id, _)| id.backend == backend).map(|(_, route)| route.duty).collect()
+    }
+
+    #[rstest]
+    #[case::settled("sss", "sss", 0, &[Serve, StandBy, StandBy])]
+    #[case::a_failed_writer_loses_its_sessions_at_once("sss", "xss", 0, &[Off, StandBy, Serve])]
+    #[case::a_leaving_writer_keeps_them_at_first("sss", "lss", 4, &[Finish, StandBy, Serve])]
+    #[case::but_not_for_long("sss", "lss", 5, &[StandBy, StandBy, Serve])]
+    #[case::zero_returns("xss", "sss", 4, &[Serve, StandBy, Finish])]
+    #[case::and_the_stand_in_is_cleared("xss", "sss", 5, &[Serve, StandBy, StandBy])]
+    #[case::a_donor_keeps_its_sessions("sss", "dsx", 600, &[Finish, Serve, Off])]
+    #[case::a_lone_donor_serves("ssx", "dxx", 600, &[Serve, Off, Off])]
+    #[case::an_unlisted_writer_drains("sss", "uss", 4, &[Finish, StandBy, Serve])]
+    #[case::and_is_then_dropped("sss", "uss", 5, &[StandBy, Serve])]
+    #[case::another_peer_going_leaves_the_writer_alone("sss", "ssu", 5, &[Serve, StandBy])]
+    fn writes(#[case] before: &str, #[case] after: &str, #[case] seconds: u64, #[case] expected: &[Duty]) {
+        for backend in [Backend::Writer, Backend::Admin, Backend::Mysqlx] {
+            assert_eq!(duties(backend, before, after, seconds), expected);
+        }
+    }
+
+    #[rstest]
+    #[case::all_share("sss", &[Serve, Serve, Serve])]
+    #[case::not_the_failed_or_leaving("xls", &[Off, Finish, Serve])]
+    #[case::nor_donors_or_the_unlisted("dus", &[Finish, Finish, Serve])]
+    fn reads(#[case] after: &str, #[case] expected: &[Duty]) {
+        assert_eq!(duties(Backend::Replicas, "sss", after, 0), expected);
+    }
+}

@@ -1,0 +1,79 @@
+//! Process 1 of the `haproxy` container. HAProxy and its steering start and end together.
+
+use std::{
+    ffi::OsString,
+    net::{Ipv4Addr, Ipv6Addr, SocketAddr},
+    process::{Command, ExitCode},
+};
+
+use anyhow::Context;
+use axum::{Json, Router, routing::post};
+use futures::{Stream, StreamExt, stream};
+use http::StatusCode;
+use rustix::process::{Pid, Signal, WaitOptions, kill_process, wait};
+use tokio::{
+    net::TcpListener,
+    signal::unix::{SignalKind, signal},
+};
+
+use super::{dns::Dns, files, options::ServerOptions, settings, steering};
+use crate::{
+    engine::{
+        Account,
+        wire::{Challenge, PASSWORD_PATH},
+    },
+    layout::AGENT_PORT,
+};
+
+pub(super) async fn run(arguments: Vec<OsString>) -> anyhow::Result<ExitCode> {
+    let signals = listen(&[Signal::CHILD, Signal::USR1, Signal::USR2, Signal::TERM, Signal::INT, Signal::HUP])?;
+    let (options, dns) = (ServerOptions::from_environment()?, Dns::new()?);
+    settings::mistakes().for_each(|mistake| eprintln!("pxc-agent: {mistake}"));
+    let anywhere = [SocketAddr::from((Ipv6Addr::UNSPECIFIED, AGENT_PORT)), (Ipv4Addr::UNSPECIFIED, AGENT_PORT).into()];
+    let listener = TcpListener::bind(&anywhere[..]).await.with_context(|| format!("port {AGENT_PORT} is not free"))?;
+    tokio::spawn(axum::serve(listener, Router::new().route(PASSWORD_PATH, post(uses_password))).into_future());
+
+    files::ensure_backends(&options)?;
+    let haproxy = start(files::global_for(files::BACKENDS)?, arguments)?;
+    tokio::select! {
+        never = steering::run(&options, &dns) => match never {},
+        code = attend(haproxy, signals) => Ok(code),
+    }
+}
+
+fn start(global: &str, arguments: Vec<OsString>) -> anyhow::Result<Pid> {
+    let mut command = Command::new("haproxy");
+    command.args(["-W", "-db", "-f", global, "-f", files::BACKENDS, "-p", files::PID]);
+    command.args(["-S", &format!("{},mode,600", files::MASTER_SOCKET)]).args(arguments);
+    Ok(Pid::from_child(&command.spawn().context("could not run haproxy")?))
+}
+
+fn listen(signals: &[Signal]) -> anyhow::Result<impl Stream<Item = Signal> + Unpin + use<>> {
+    let mut streams = Vec::new();
+    for &kind in signals {
+        let mut receiver = signal(SignalKind::from_raw(kind.as_raw()))?;
+        streams.push(stream::poll_fn(move |context| receiver.poll_recv(context).map(|_| Some(kind))));
+    }
+    Ok(stream::select_all(streams))
+}
+
+/// Passes signals on until HAProxy ends, and reaps the orphans that process 1 inherits.
+async fn attend(haproxy: Pid, mut signals: impl Stream<Item = Signal> + Unpin) -> ExitCode {
+    while let Some(signal) = signals.next().await {
+        if signal != Signal::CHILD {
+            let _ = kill_process(haproxy, signal);
+        }
+        while let Ok(Some((child, status))) = wait(WaitOptions::NOHANG) {
+            if child == haproxy {
+                let code = status.exit_status().or(status.terminating_signal().map(|signal| 128 + signal));
+                return code.and_then(|code| u8::try_from(code).ok()).map_or(ExitCode::FAILURE, ExitCode::from);
+            }
+        }
+    }
+    ExitCode::FAILURE
+}
+
+async fn uses_password(Json(challenge): Json<Challenge>) -> StatusCode {
+    let is_mounted = settings::monitor_password().is_ok_and(|password| challenge.is_about(&password));
+    if challenge.account == Account::Monitor && is_mounted { StatusCode::OK } else { StatusCode::CONFLICT }
+}
