@@ -5,7 +5,6 @@ use std::{
     fs::{self, Permissions},
     net::{IpAddr, SocketAddr},
     os::unix::fs::PermissionsExt,
-
 };
 
 use anyhow::{Context, Result, ensure};
@@ -77,7 +76,8 @@ impl Pod {
         };
         let haproxy = start(&[]).await?;
         let sidecar = start(&["/usr/bin/peer-list", "-on-change=/usr/bin/add_pxc_nodes.sh", "-service=db-pxc"]).await?;
-        let pod = Self { haproxy, sidecar, address: sandbox.get_bridge_ip_address().await?, _sandbox: sandbox, volumes };
+        let pod =
+            Self { haproxy, sidecar, address: sandbox.get_bridge_ip_address().await?, _sandbox: sandbox, volumes };
         within(PATIENCE, async || pod.metrics().await).await?;
         Ok(pod)
     }

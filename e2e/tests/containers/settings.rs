@@ -47,7 +47,11 @@ async fn a_custom_file_hook_and_server_options_apply_whatever_the_open_file_limi
     let hook = format!("export PINNED={}", zero.address);
     let template = Template {
         variables: &[("HA_SERVER_OPTIONS", "resolvers kubernetes check inter 500 rise 1 fall 5 weight 7")],
-        files: &[(PASSWORD_FILE, MONITOR_PASSWORD), (CUSTOM_GLOBAL, GLOBAL), ("/opt/percona/hookscript/hook.sh", &hook)],
+        files: &[
+            (PASSWORD_FILE, MONITOR_PASSWORD),
+            (CUSTOM_GLOBAL, GLOBAL),
+            ("/opt/percona/hookscript/hook.sh", &hook),
+        ],
         user: None,
     };
     let pod = Pod::serving(&lab, template, &[&zero]).await?;
@@ -110,7 +114,8 @@ async fn uses(pod: &Pod, node: &Database, password: &str) -> Result<bool> {
     let proof: Result<Vec<u8>, _> = shell(&node.container, &sign).await?.split_whitespace().map(str::parse).collect();
     let body = json!({ "account": "monitor", "nonce": "nonce", "proof": proof? }).to_string();
     let headers = format!("content-type: application/json\r\ncontent-length: {}", body.len());
-    let reply = client::exchange(pod.port(33065), &format!("POST /v1/password HTTP/1.0\r\n{headers}\r\n\r\n{body}")).await?;
+    let reply =
+        client::exchange(pod.port(33065), &format!("POST /v1/password HTTP/1.0\r\n{headers}\r\n\r\n{body}")).await?;
     let status = reply.split(' ').nth(1);
     ensure!(matches!(status, Some("200" | "409")), "the agent answered {reply}");
     Ok(status == Some("200"))

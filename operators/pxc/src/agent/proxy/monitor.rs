@@ -37,7 +37,7 @@ impl Monitor {
         let task = tokio::spawn(async move {
             // Apart, so that slow DNS never delays a check.
             let (found, resolved) = watch::channel(None);
-            let publish = |sighting, reason: &str| {
+            let publish = |sighting: Sighting, reason: &str| {
                 if report.send_replace(Some(sighting)) != Some(sighting) {
                     eprintln!("pxc-agent: {peer} at {} is {:?}{reason}", sighting.address, sighting.health);
                     changed.notify_one();
@@ -84,7 +84,8 @@ async fn follow(
         let started = Instant::now();
         let latest = resolved.borrow().unwrap_or(address);
         // A DNS cache may still hold the pod's last address, so one that works yields only to another that does.
-        if latest != address && (verdict.health == Health::Down || check::status(latest, cadence.interval).await.is_ok())
+        if latest != address
+            && (verdict.health == Health::Down || check::status(latest, cadence.interval).await.is_ok())
         {
             (address, verdict) = (latest, Verdict::UNCHECKED);
         }

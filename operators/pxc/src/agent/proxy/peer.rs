@@ -16,7 +16,8 @@ impl Peer {
         let is_plain = host.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-.".contains(&byte));
         ensure!(is_plain && host.len() <= 254, "{host:?} is not a host name");
         let ordinal = pod_of(host).rsplit_once('-').and_then(|(_, ordinal)| ordinal.parse().ok());
-        let ordinal = ordinal.with_context(|| format!("{host:?} does not start with a pod's name, such as db-pxc-0"))?;
+        let ordinal =
+            ordinal.with_context(|| format!("{host:?} does not start with a pod's name, such as db-pxc-0"))?;
         Ok(Self { ordinal, host: host.to_owned() })
     }
 

@@ -28,7 +28,8 @@ impl Flags {
         let (mut service, mut on_start, mut on_change, mut domain) = (None, None, None, None);
         let mut arguments = arguments.into_iter();
         while let Some(argument) = arguments.next() {
-            let (flag, value) = argument.split_once('=').map_or((&*argument, None), |(flag, value)| (flag, Some(value)));
+            let (flag, value) =
+                argument.split_once('=').map_or((&*argument, None), |(flag, value)| (flag, Some(value)));
             let slot = match flag.strip_prefix("--").or(flag.strip_prefix('-')) {
                 Some("service") => &mut service,
                 Some("on-start") => &mut on_start,
@@ -112,7 +113,8 @@ mod tests {
     #[case::another_namespace("-service=db -ns=shop -on-start=first", "db.shop.svc", "first", None)]
     #[case::a_full_name("-service=db -ns=shop -domain=k8s.test -on-start=a=b", "db.shop.svc.k8s.test.", "a=b", None)]
     fn flags(#[case] line: &str, #[case] service: &str, #[case] on_start: &str, #[case] on_change: Option<&str>) {
-        let expected = Flags { service: service.into(), on_start: on_start.into(), on_change: on_change.map(Into::into) };
+        let expected =
+            Flags { service: service.into(), on_start: on_start.into(), on_change: on_change.map(Into::into) };
         assert_eq!(parse(line).unwrap(), expected);
     }
 

@@ -36,8 +36,10 @@ pub(super) enum Step {
 pub(super) fn plan(routes: &Routes, servers: &Servers) -> Vec<(Step, ServerId)> {
     let wanted = routes.iter().map(|(id, route)| (id, align(*route, servers.get(id).copied())));
     let surplus = servers.iter().filter(|(id, _)| !routes.contains_key(id)).map(|(id, server)| (id, remove(*server)));
-    let mut steps: Vec<_> =
-        wanted.chain(surplus).flat_map(|(id, steps)| steps.into_iter().flatten().map(|step| (step, id.clone()))).collect();
+    let mut steps: Vec<_> = wanted
+        .chain(surplus)
+        .flat_map(|(id, steps)| steps.into_iter().flatten().map(|step| (step, id.clone())))
+        .collect();
     steps.sort();
     steps
 }
