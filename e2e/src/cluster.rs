@@ -44,6 +44,22 @@ impl Cluster {
         command::output(&mut kubectl, input).await
     }
 
+    /// How many requests to create or change these resources the API server has had, from anyone and in any namespace.
+    ///
+    /// A resourceVersion does not show a write that changes nothing. This does.
+    pub async fn writes_to(&self, resources: &[&str]) -> Result<u64> {
+        let metrics = self.kubectl("default", &["get", "--raw", "/metrics"], "").await?;
+        let has =
+            |line: &str, label, values: &[&str]| values.iter().any(|it| line.contains(&format!(",{label}=\"{it}\"")));
+        let mut total = 0;
+        for line in metrics.lines().filter(|line| line.starts_with("apiserver_request_total{")) {
+            if has(line, "resource", resources) && has(line, "verb", &["POST", "PUT", "PATCH", "APPLY"]) {
+                total += line.rsplit(' ').next().unwrap_or_default().parse::<u64>()?;
+            }
+        }
+        Ok(total)
+    }
+
     /// Deletes the pod of the named operator, and returns when it is gone.
     pub async fn delete_operator_pod(&self, operator: &str) -> Result<()> {
         let selector = format!("app.kubernetes.io/name={operator}-operator");

@@ -7,7 +7,7 @@ use kube::{
 };
 use serde_json::{Value, json};
 
-use crate::{Namespace, eventually};
+use crate::{History, Namespace, eventually};
 
 /// A custom resource that a test has applied.
 pub struct Custom<'a> {
@@ -36,6 +36,11 @@ impl<'a> Custom<'a> {
     /// Its status, or null.
     pub async fn status(&self) -> Result<Value> {
         Ok(self.get().await?.data["status"].take())
+    }
+
+    /// Starts to record the versions of every object of its kind in its namespace.
+    pub async fn history(&self) -> Result<History<DynamicObject>> {
+        History::record(self.api.clone()).await
     }
 
     /// Merges `spec` into its spec.

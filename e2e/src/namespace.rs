@@ -21,7 +21,7 @@ use tokio::sync::RwLock;
 use crate::cluster::{Cluster, OPERATORS};
 
 /// The kinds whose whole status is printed after a failure, separated by commas.
-const CUSTOM_KINDS: &str = "replicatedstatemachines,svcmergerobjs";
+const CUSTOM_KINDS: &str = "replicatedstatemachines,svcmergerobjs,perconaxtradbclusters";
 
 /// Shared by the tests that run side by side.
 static NODE: RwLock<()> = RwLock::const_new(());
@@ -128,7 +128,7 @@ impl Namespace {
             .await;
         self.print(&["events"]).await;
         for pod in self.list::<Pod>().await.unwrap_or_default() {
-            self.print(&["logs", &pod.name_any(), "--all-containers", "--prefix", "--ignore-errors", "--tail=25"])
+            self.print(&["logs", &pod.name_any(), "--all-containers", "--prefix", "--ignore-errors", "--tail=80"])
                 .await;
         }
         println!("\n--- the operators' pods, and the lines of their logs that name this namespace or a problem");

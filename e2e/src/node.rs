@@ -1,5 +1,7 @@
 //! Faults that the Kubernetes API cannot cause, made inside the container that is the pod's node.
 
+use std::slice;
+
 use anyhow::{Context, Result};
 use k8s_openapi::api::core::v1::Pod;
 use tokio::process::Command;
@@ -8,10 +10,20 @@ use crate::command;
 
 /// Sends SIGKILL to a container. Even a forced deletion sends SIGTERM first, which lets an engine hand over in peace.
 pub async fn kill_container(pod: &Pod, container: &str) -> Result<()> {
-    let mut statuses = pod.status.iter().flat_map(|status| status.container_statuses.iter().flatten());
-    let id = statuses.find(|status| status.name == container).and_then(|status| status.container_id.as_deref());
-    let id = id.with_context(|| format!("container {container} is not running"))?.trim_start_matches("containerd://");
-    on_node(pod, &["ctr", "-n", "k8s.io", "tasks", "kill", "--signal", "SIGKILL", id]).await
+    kill_containers(slice::from_ref(pod), container).await
+}
+
+/// [`kill_container`] in several pods of one node, all at the same moment.
+pub async fn kill_containers(pods: &[Pod], container: &str) -> Result<()> {
+    const SCRIPT: &str = r#"printf '%s\n' "$@" | xargs -n 1 -P 0 ctr -n k8s.io tasks kill --signal SIGKILL"#;
+    let mut command = vec!["sh", "-c", SCRIPT, "sh"];
+    for pod in pods {
+        let mut statuses = pod.status.iter().flat_map(|status| status.container_statuses.iter().flatten());
+        let id = statuses.find(|status| status.name == container).and_then(|status| status.container_id.as_deref());
+        let id = id.with_context(|| format!("container {container} is not running"))?;
+        command.push(id.trim_start_matches("containerd://"));
+    }
+    on_node(pods.first().context("there is no pod to kill")?, &command).await
 }
 
 /// Makes a TCP port of `pod` refuse other pods. The kubelet, and the pod itself, still reach it.

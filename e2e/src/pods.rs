@@ -1,8 +1,13 @@
-//! Questions about pods.
+//! Questions about pods, and the Services that lead to them.
 
-use anyhow::Result;
-use k8s_openapi::api::{core::v1::Pod, discovery::v1::EndpointSlice};
-use kube::api::ListParams;
+use std::net::SocketAddr;
+
+use anyhow::{Context, Result};
+use k8s_openapi::api::{
+    core::v1::{Node, Pod, Service},
+    discovery::v1::EndpointSlice,
+};
+use kube::{Api, api::ListParams};
 
 use crate::Namespace;
 
@@ -21,4 +26,15 @@ pub async fn served_by(namespace: &Namespace, service: &str) -> Result<Vec<Strin
     let mut pods: Vec<_> = ready.filter_map(|it| it["targetRef"]["name"].as_str()).map(str::to_owned).collect();
     pods.sort();
     Ok(pods)
+}
+
+/// Where the test's own process reaches a NodePort Service's first port. It has no route to pods or cluster IPs.
+pub async fn node_port(namespace: &Namespace, service: &str) -> Result<SocketAddr> {
+    let spec = namespace.api::<Service>().get(service).await?.spec;
+    let port = spec.and_then(|spec| spec.ports?.first()?.node_port);
+    let port = port.with_context(|| format!("Service {service} has no node port"))?;
+    let nodes = Api::<Node>::all(namespace.cluster().client.clone()).list(&ListParams::default()).await?;
+    let mut addresses = nodes.into_iter().filter_map(|node| node.status?.addresses).flatten();
+    let node = addresses.find(|address| address.type_ == "InternalIP").context("no node has an address")?;
+    Ok(SocketAddr::new(node.address.parse()?, port.try_into()?))
 }

@@ -19,3 +19,15 @@ pub async fn eventually<T>(what: &str, mut check: impl AsyncFnMut() -> Result<T>
         sleep(Duration::from_millis(500)).await;
     }
 }
+
+/// Repeats `check` for `period`, and fails as soon as it does.
+pub async fn consistently(what: &str, period: Duration, mut check: impl AsyncFnMut() -> Result<()>) -> Result<()> {
+    let started = Instant::now();
+    while started.elapsed() < period {
+        check()
+            .await
+            .with_context(|| format!("expected {what} for {period:?}, but after {:.0?}", started.elapsed()))?;
+        sleep(Duration::from_millis(500)).await;
+    }
+    Ok(())
+}

@@ -1,0 +1,155 @@
+//! Phases in which the resource is edited, left alone or deleted.
+
+use std::{collections::BTreeSet, time::Duration};
+
+use anyhow::{Result, ensure};
+use kube::ResourceExt;
+use quorate_e2e::{consistently, eventually, is_ready};
+use serde_json::json;
+use tokio::time::sleep;
+
+use super::{client::Client, database::Database};
+
+const HIGHEST_FIRST: &[&str] = &["db-pxc-2", "db-pxc-1", "db-pxc-0"];
+
+pub(super) async fn update(db: &Database<'_>) -> Result<()> {
+    let update = async {
+        db.patch_spec(json!({"pxc": {"configuration": "[mysqld]\nmax_connections = 222\n"}})).await?;
+        eventually("every node to have the new setting", async || {
+            for node in db.nodes().await?.iter().rev() {
+                let value = db.directly(node).await?.value("SELECT @@max_connections").await?;
+                ensure!(value == "222", "{} has {value}", node.name);
+            }
+            Ok(())
+        })
+        .await?;
+        db.settled().await
+    };
+    let mut down = BTreeSet::new();
+    for pod in db.deleting(HIGHEST_FIRST, db.sparing(&["db-haproxy"], update)).await? {
+        if is_ready(&pod) {
+            down.remove(&pod.name_any());
+        } else {
+            down.insert(pod.name_any());
+        }
+        ensure!(down.len() <= 1, "{down:?} were down together");
+    }
+    Ok(())
+}
+
+pub(super) async fn set_and_revert_an_impossible_affinity(db: &Database<'_>) -> Result<()> {
+    let terms = json!([{"matchExpressions": [{"key": "example.com/no-such-label", "operator": "Exists"}]}]);
+    let nowhere =
+        json!({"nodeAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": {"nodeSelectorTerms": terms}}});
+    let mistake = async {
+        db.patch_spec(json!({"pxc": {"affinity": {"advanced": nowhere}}})).await?;
+        eventually("the first new pod to find no machine", async || {
+            let mut conditions = db.node(2).pod().await?.status.into_iter().filter_map(|it| it.conditions).flatten();
+            ensure!(conditions.any(|it| it.reason.as_deref() == Some("Unschedulable")), "it is not unschedulable");
+            Ok(())
+        })
+        .await?;
+        db.reaches("initializing").await?;
+        db.patch_spec(json!({"pxc": {"affinity": {"advanced": null}}})).await?;
+        db.settled().await
+    };
+    db.sparing(&["db-pxc-0", "db-pxc-1", "db-haproxy"], mistake).await
+}
+
+pub(super) async fn grow_and_shrink(db: &Database<'_>, client: &Client) -> Result<()> {
+    let scale = async |size: usize| {
+        db.patch_spec(json!({"pxc": {"size": size}})).await?;
+        db.settled().await
+    };
+    let there_and_back = async {
+        scale(5).await?;
+        db.holds_all_writes(client).await?;
+        // The transfer script logs the command with which it receives the data.
+        let log = db.node(3).log().await?.to_lowercase();
+        ensure!(log.contains("openssl-listen"), "db-pxc-3 did not get its state transfer over TLS");
+
+        let claims = db.claims().await?;
+        db.deleting(&["db-pxc-4", "db-pxc-3"], scale(3)).await?;
+        ensure!(claims.len() == 5 && db.claims().await? == claims, "not all of these claims stayed: {claims:?}");
+        Ok(())
+    };
+    db.sparing(&["db-pxc-0", "db-pxc-1", "db-pxc-2", "db-haproxy"], there_and_back).await
+}
+
+/// With `autoRecovery` off, which must not keep a paused cluster from starting.
+pub(super) async fn pause_and_resume(db: &Database<'_>) -> Result<()> {
+    let (claims, uuid) = (db.claims().await?, db.uuid().await?);
+    let pause = async {
+        db.patch_spec(json!({"pause": true, "pxc": {"autoRecovery": false}})).await?;
+        db.reaches("paused").await?;
+        nothing_is_left_of(db, "pods").await
+    };
+    db.deleting(HIGHEST_FIRST, pause).await?;
+
+    db.patch_spec(json!({"pause": false})).await?;
+    db.settled().await?;
+    ensure!(db.claims().await? == claims, "the claims are not those from before the pause");
+    ensure!(db.uuid().await? == uuid, "the cluster began a new history");
+    db.patch_spec(json!({"pxc": {"autoRecovery": null}})).await
+}
+
+/// A settled cluster gets no writes: not from a new operator, and not when that asks the agents again 30 s later.
+pub(super) async fn rest(db: &Database<'_>) -> Result<()> {
+    const KINDS: &[&str] =
+        &["perconaxtradbclusters", "statefulsets", "services", "secrets", "configmaps", "poddisruptionbudgets"];
+    let cluster = db.namespace.cluster();
+    // Kubernetes' own controllers may still be writing the statuses that the last phase changed.
+    let before = eventually("the writes to die down", async || {
+        let count = cluster.writes_to(KINDS).await?;
+        sleep(Duration::from_secs(3)).await;
+        ensure!(count > 0 && cluster.writes_to(KINDS).await? == count, "they go on, from {count}");
+        Ok(count)
+    })
+    .await?;
+    let rest = async {
+        cluster.replace_operator_pod("pxc").await?;
+        let version = db.get().await?.resource_version();
+        consistently("the resource to stay as it is", Duration::from_secs(35), async || {
+            let now = db.get().await?;
+            ensure!(now.resource_version() == version, "its status became {}", now.data["status"]);
+            Ok(())
+        })
+        .await
+    };
+    db.sparing(&["db-pxc", "db-haproxy"], rest).await?;
+    let writes = cluster.writes_to(KINDS).await? - before;
+    ensure!(writes == 0, "there were {writes} writes to {KINDS:?}");
+    Ok(())
+}
+
+pub(super) async fn delete(db: &Database<'_>) -> Result<()> {
+    const FOREIGN: &str = "example.com/not-ours";
+    let set_finalizers = async |finalizers: &[&str]| {
+        let patch = json!({"metadata": {"finalizers": finalizers}}).to_string();
+        db.namespace.kubectl(&["patch", "pxc", "db", "--type=merge", "-p", &patch]).await
+    };
+    // In both spellings, and with the one that must act first at the end.
+    set_finalizers(&["delete-pxc-pvc", "percona.com/delete-ssl", FOREIGN, "delete-pxc-pods-in-order"]).await?;
+    let deletion = async {
+        db.namespace.kubectl(&["delete", "pxc", "db", "--wait=false"]).await?;
+        eventually("the operator to release its finalizers, and no other", async || {
+            let finalizers = db.get().await?.finalizers().to_vec();
+            ensure!(finalizers == [FOREIGN], "the resource has {finalizers:?}");
+            Ok(())
+        })
+        .await?;
+        set_finalizers(&[]).await?;
+        nothing_is_left_of(db, "pxc,pods,statefulsets,services,poddisruptionbudgets,persistentvolumeclaims,secrets")
+            .await
+    };
+    db.deleting(HIGHEST_FIRST, deletion).await.map(drop)
+}
+
+async fn nothing_is_left_of(db: &Database<'_>, kinds: &str) -> Result<()> {
+    eventually(&format!("all {kinds} to go"), async || {
+        let left = db.namespace.kubectl(&["get", kinds, "-o", "name"]).await?;
+        ensure!(left.is_empty(), "these remain: {left}");
+        Ok(())
+    })
+    .await
+}

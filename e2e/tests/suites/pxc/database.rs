@@ -1,0 +1,218 @@
+//! The example cluster, and what Galera and HAProxy themselves say, to hold the operator's view against.
+
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    ops::Deref,
+};
+
+use anyhow::{Context, Result, ensure};
+use k8s_openapi::api::core::v1::{PersistentVolumeClaim, Pod, Secret};
+use kube::{ResourceExt, api::ListParams};
+use quorate_e2e::{Custom, History, Namespace, eventually, is_ready, node_port, served_by};
+use serde_json::{Value, json};
+
+use super::{client::Client, node::Node, sql::Login};
+
+pub(super) const WRITER: &str = "db-haproxy";
+pub(super) const READERS: &str = "db-haproxy-replicas";
+/// Enough connections to pass through both proxies, and to every one of five nodes.
+const SAMPLE: usize = 20;
+
+/// The very file that users copy.
+pub(super) fn example() -> Result<Value> {
+    Ok(serde_saphyr::from_str(include_str!("../../../../operators/pxc/examples/cluster.yaml"))?)
+}
+
+pub(super) struct Database<'a>(Custom<'a>);
+
+impl<'a> Deref for Database<'a> {
+    type Target = Custom<'a>;
+
+    fn deref(&self) -> &Custom<'a> {
+        &self.0
+    }
+}
+
+impl<'a> Database<'a> {
+    /// Applies the example, with node ports through which the test reaches it, and waits until it is up.
+    pub(super) async fn start(namespace: &'a Namespace) -> Result<Self> {
+        let exposed = json!({"enabled": true, "type": "NodePort"});
+        // By default a failing liveness probe takes two minutes to restart a proxy. This one takes 15 s.
+        let liveness = json!({"initialDelaySeconds": 10, "periodSeconds": 5, "failureThreshold": 3});
+        let haproxy = json!({"exposePrimary": exposed, "exposeReplicas": exposed, "livenessProbes": liveness});
+        let mut manifest = example()?;
+        json_patch::merge(&mut manifest["spec"], &json!({"pxc": {"expose": exposed}, "haproxy": haproxy}));
+        let database = Self(Custom::apply(namespace, &manifest).await?);
+        database.settled().await?;
+        Ok(database)
+    }
+
+    pub(super) fn node(&self, ordinal: usize) -> Node<'a> {
+        Node::new(self.namespace, ordinal)
+    }
+
+    /// As many as the spec asks for.
+    pub(super) async fn nodes(&self) -> Result<Vec<Node<'a>>> {
+        let size = serde_json::from_value(self.get().await?.data["spec"]["pxc"]["size"].take())?;
+        Ok((0..size).map(|ordinal| self.node(ordinal)).collect())
+    }
+
+    pub(super) async fn secret(&self, name: &str, key: &str) -> Result<String> {
+        let value = self.namespace.api::<Secret>().get(name).await?.data.and_then(|mut data| data.remove(key));
+        Ok(String::from_utf8(value.with_context(|| format!("Secret {name} has no key {key}"))?.0)?)
+    }
+
+    /// As root, through one of HAProxy's Services.
+    pub(super) async fn through(&self, service: &str) -> Result<Login> {
+        Ok(Login {
+            address: node_port(self.namespace, service).await?,
+            host: service.to_owned(),
+            authority: self.secret("db-ssl-internal", "ca.crt").await?.into(),
+            user: "root".to_owned(),
+            password: self.secret("db-secrets", "root").await?,
+        })
+    }
+
+    /// As root, past HAProxy.
+    pub(super) async fn directly(&self, node: &Node<'_>) -> Result<Login> {
+        Ok(Login { host: "db-pxc".to_owned(), ..self.through(&node.name).await? })
+    }
+
+    /// Waits until the status has this state for the current spec.
+    pub(super) async fn reaches(&self, state: &str) -> Result<()> {
+        eventually(&format!("state {state}"), async || self.has_state(state).await).await
+    }
+
+    async fn has_state(&self, state: &str) -> Result<()> {
+        let object = self.get().await?;
+        let (status, generation) = (&object.data["status"], json!(object.metadata.generation));
+        ensure!(status["observedGeneration"] == generation, "generation {generation} has not been seen");
+        ensure!(status["state"] == state, "the state is {}: {}", status["state"], status["message"]);
+        Ok(())
+    }
+
+    /// Waits until the status has a message that says `words`.
+    pub(super) async fn reports(&self, words: &str) -> Result<()> {
+        eventually(&format!("a message with '{words}'"), async || {
+            let messages = self.status().await?["message"].to_string();
+            ensure!(messages.contains(words), "the messages are {messages}");
+            Ok(())
+        })
+        .await
+    }
+
+    /// Waits until operator, pods, Galera and HAProxy all agree that the cluster is whole.
+    pub(super) async fn settled(&self) -> Result<()> {
+        let nodes = self.nodes().await?;
+        let names: Vec<_> = nodes.iter().map(|node| node.name.as_str()).collect();
+        eventually("the cluster to settle", async || {
+            self.has_state("ready").await?;
+            let pods = self.pods("pxc").await?;
+            ensure!(pods.iter().map(ResourceExt::name_any).eq(names.iter().copied()), "there are {} pods", pods.len());
+            ensure!(pods.iter().all(is_ready), "a database pod is not Ready");
+            let proxies = served_by(self.namespace, WRITER).await?;
+            ensure!(proxies.len() == 2, "the Service leads to {proxies:?}");
+            self.is_one_component(&nodes).await?;
+            self.leads(WRITER, &names[..1]).await?;
+            self.leads(READERS, &names).await
+        })
+        .await
+    }
+
+    async fn is_one_component(&self, nodes: &[Node<'_>]) -> Result<()> {
+        let (uuid, size) = (self.uuid().await?, nodes.len().to_string());
+        for node in nodes {
+            let login = self.directly(node).await?;
+            for (variable, expected) in [
+                ("wsrep_cluster_status", "Primary"),
+                ("wsrep_local_state_comment", "Synced"),
+                ("wsrep_cluster_size", &size),
+                ("wsrep_cluster_state_uuid", &uuid),
+            ] {
+                let value = login.status(variable).await?;
+                ensure!(value == expected, "{} has {variable} {value}, not {expected}", node.name);
+            }
+        }
+        Ok(())
+    }
+
+    /// The history's UUID, as the operator has recorded it.
+    pub(super) async fn uuid(&self) -> Result<String> {
+        Ok(self.status().await?["galera"]["uuid"].as_str().context("the status records no UUID")?.to_owned())
+    }
+
+    /// Fails unless new connections to the Service reach all of these pods, and no other.
+    pub(super) async fn leads(&self, service: &str, pods: &[&str]) -> Result<()> {
+        let login = self.through(service).await?;
+        let mut reached = BTreeSet::new();
+        for _ in 0..SAMPLE {
+            reached.insert(login.value("SELECT @@hostname").await?);
+        }
+        ensure!(reached.iter().eq(pods), "{service} leads to {reached:?}, not {pods:?}");
+        Ok(())
+    }
+
+    pub(super) async fn holds_all_writes(&self, client: &Client) -> Result<()> {
+        for node in self.nodes().await? {
+            let login = self.directly(&node).await?;
+            client.finds_its_writes_on(&login).await.with_context(|| format!("reading back from {}", node.name))?;
+        }
+        Ok(())
+    }
+
+    /// The pods of `pxc` or of `haproxy`, by name.
+    pub(super) async fn pods(&self, component: &str) -> Result<Vec<Pod>> {
+        let selector = ListParams::default().labels(&format!("app.kubernetes.io/component={component}"));
+        Ok(self.namespace.api().list(&selector).await?.items)
+    }
+
+    /// The UID of each claim.
+    pub(super) async fn claims(&self) -> Result<BTreeMap<String, Option<String>>> {
+        let claims = self.namespace.list::<PersistentVolumeClaim>().await?;
+        Ok(claims.iter().map(|claim| (claim.name_any(), claim.uid())).collect())
+    }
+
+    /// Runs `change`, and fails if a pod whose name starts with one of `prefixes` is replaced or has a restart.
+    pub(super) async fn sparing(&self, prefixes: &[&str], change: impl Future<Output = Result<()>>) -> Result<()> {
+        let lives = async || {
+            let pods = self.namespace.list::<Pod>().await?;
+            let spared = pods.iter().filter(|pod| prefixes.iter().any(|prefix| pod.name_any().starts_with(prefix)));
+            anyhow::Ok(spared.map(|pod| (pod.name_any(), pod.uid(), restarts(pod))).collect::<Vec<_>>())
+        };
+        let before = lives().await?;
+        ensure!(!before.is_empty(), "no pod is called {prefixes:?}");
+        change.await?;
+        let after = lives().await?;
+        ensure!(after == before, "pods restarted. Their UIDs and restarts went from {before:?} to {after:?}");
+        Ok(())
+    }
+
+    /// Runs `change`, and fails unless just these database pods are deleted, in this order. Returns every version of
+    /// the database pods meanwhile.
+    pub(super) async fn deleting(&self, pods: &[&str], change: impl Future<Output = Result<()>>) -> Result<Vec<Pod>> {
+        let history = History::record(self.namespace.api::<Pod>()).await?;
+        change.await?;
+        let mut versions = history.finish().await?;
+        versions.retain(|pod| pod.name_any().starts_with("db-pxc-"));
+        let mut seen = BTreeSet::new();
+        let deleted = versions.iter().filter(|pod| pod.metadata.deletion_timestamp.is_some() && seen.insert(pod.uid()));
+        let deleted: Vec<_> = deleted.map(ResourceExt::name_any).collect();
+        ensure!(deleted == pods, "the pods deleted were {deleted:?}, not {pods:?}");
+        Ok(versions)
+    }
+
+    /// Runs `change`, and returns each order to bootstrap that the status showed meanwhile.
+    pub(super) async fn orders_during(&self, change: impl Future<Output = Result<()>>) -> Result<Vec<Value>> {
+        let history = self.history().await?;
+        change.await?;
+        let versions = history.finish().await?.into_iter();
+        let mut orders: Vec<_> = versions.map(|version| version.data["status"]["galera"]["order"].clone()).collect();
+        orders.retain(Value::is_object);
+        orders.dedup();
+        Ok(orders)
+    }
+}
+
+fn restarts(pod: &Pod) -> i32 {
+    pod.status.iter().flat_map(|status| status.container_statuses.iter().flatten()).map(|it| it.restart_count).sum()
+}

@@ -1,0 +1,114 @@
+//! One cluster lives through every phase while a client writes to it. Starting one for each would take too long.
+//!
+//! Each phase finds three settled nodes and leaves three, so any of them can run alone: `PHASES=rotation,pause`.
+
+use std::{env, time::Duration};
+
+use anyhow::{Context, Result, ensure};
+use futures::{FutureExt, future::LocalBoxFuture};
+use quorate_e2e::alone_in_namespace;
+
+use super::{
+    access, changes,
+    client::{Client, Seen},
+    database::{Database, WRITER},
+    failover, recovery,
+};
+
+/// What a phase may cost the client.
+#[derive(Clone, Copy)]
+enum Cost {
+    /// No connection and no query fails.
+    Nothing,
+    /// A node may turn donor, which closes its sessions.
+    Hiccup,
+    /// Galera takes 5 s and more to expel a dead node, and HAProxy 2 s to give up on it.
+    Failover,
+    /// For a while no node runs.
+    Outage,
+}
+
+impl Cost {
+    /// With room for a busy host.
+    fn longest_gap(self) -> Duration {
+        Duration::from_secs(match self {
+            Self::Nothing | Self::Hiccup => 10,
+            Self::Failover => 25,
+            Self::Outage => 180,
+        })
+    }
+
+    fn covers(self, seen: &Seen) -> Result<()> {
+        let (gap, limit) = (seen.longest_gap, self.longest_gap());
+        ensure!(seen.acknowledged > 0, "no write was acknowledged");
+        ensure!(gap <= limit, "no write was acknowledged for {gap:?}; the limit is {limit:?}");
+        if let (Self::Nothing, Some(failure)) = (self, &seen.first_failure) {
+            anyhow::bail!("no write may fail, and the first did {failure}");
+        }
+        Ok(())
+    }
+}
+
+type Steps = for<'a> fn(&'a Database<'a>, &'a Client) -> LocalBoxFuture<'a, Result<()>>;
+
+/// The state transfers of `scaling` and later phases need the passwords that `rotation` has set.
+const PHASES: &[(&str, Cost, Steps)] = &[
+    ("tls", Cost::Nothing, |db, _| access::traffic_is_encrypted(db).boxed_local()),
+    ("accounts", Cost::Nothing, |db, _| access::only_the_documented_accounts_exist(db).boxed_local()),
+    ("writer-killed", Cost::Failover, |db, client| failover::kill_the_writer(db, client).boxed_local()),
+    ("reader-restarted", Cost::Nothing, |db, _| failover::restart_a_reader(db).boxed_local()),
+    ("writer-deleted", Cost::Nothing, |db, _| failover::delete_the_writer(db).boxed_local()),
+    ("update", Cost::Nothing, |db, _| changes::update(db).boxed_local()),
+    ("rotation", Cost::Nothing, |db, _| access::rotate_passwords(db).boxed_local()),
+    ("bad-affinity", Cost::Nothing, |db, _| changes::set_and_revert_an_impossible_affinity(db).boxed_local()),
+    ("scaling", Cost::Hiccup, |db, client| changes::grow_and_shrink(db, client).boxed_local()),
+    ("all-killed", Cost::Outage, |db, _| recovery::kill_all(db).boxed_local()),
+    ("pause", Cost::Outage, |db, _| changes::pause_and_resume(db).boxed_local()),
+    ("staggered-loss", Cost::Outage, |db, client| recovery::lose_one_after_another(db, client).boxed_local()),
+    ("forced-bootstrap", Cost::Outage, |db, client| recovery::force_a_bootstrap(db, client).boxed_local()),
+    ("rest", Cost::Nothing, |db, _| changes::rest(db).boxed_local()),
+];
+/// Leaves no cluster, so it comes last and has no client.
+const DELETION: &str = "deletion";
+
+#[tokio::test]
+async fn a_client_writes_through_failures_changes_and_recoveries() -> Result<()> {
+    let chosen = chosen_phases()?;
+    alone_in_namespace("pxc-life", async |namespace| {
+        let db = Database::start(namespace).await.context("while the cluster first started")?;
+        let client = Client::start(&db.through(WRITER).await?).await?;
+        for (name, cost, steps) in PHASES.iter().filter(|(name, ..)| chosen.contains(name)) {
+            play(name, *cost, *steps, &db, &client).await.with_context(|| format!("in phase {name}"))?;
+        }
+
+        let _held = client.hold().await;
+        db.holds_all_writes(&client).await.context("after the last phase")?;
+        println!("read {} acknowledged writes back from each node", client.acknowledged().await.len());
+        if chosen.contains(&DELETION) {
+            changes::delete(&db).await.with_context(|| format!("in phase {DELETION}"))?;
+        }
+        Ok(())
+    })
+    .await
+}
+
+async fn play(name: &str, cost: Cost, steps: Steps, db: &Database<'_>, client: &Client) -> Result<()> {
+    let phase = async {
+        steps(db, client).await?;
+        db.settled().await
+    };
+    let seen = client.throughout(phase).await?;
+    println!("{name}: {seen}");
+    cost.covers(&seen)?;
+    db.holds_all_writes(client).await
+}
+
+fn chosen_phases() -> Result<Vec<&'static str>> {
+    let all: Vec<_> = PHASES.iter().map(|(name, ..)| *name).chain([DELETION]).collect();
+    let Some(wanted) = env::var("PHASES").ok().filter(|wanted| !wanted.is_empty()) else { return Ok(all) };
+    let find = |name| {
+        let known = all.iter().copied().find(|known| *known == name);
+        known.with_context(|| format!("PHASES names '{name}', which is not a phase. Choose from: {}", all.join(", ")))
+    };
+    wanted.split(',').map(find).collect()
+}

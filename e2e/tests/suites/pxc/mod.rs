@@ -1,0 +1,12 @@
+//! The PerconaXtraDBCluster operator, as the chart installs it, running MariaDB with Galera behind HAProxy.
+
+mod access;
+mod changes;
+mod client;
+mod database;
+mod failover;
+mod life;
+mod node;
+mod recovery;
+mod sql;
+mod validation;
