@@ -50,8 +50,9 @@
 //!    on both: lists, watches, selectors, all four kinds of patch with field ownership, the status, scale and eviction
 //!    subresources, finalizers, defaults, validation, CRDs with CEL rules, and RBAC for a [`Connection`]. It also has
 //!    discovery, OpenAPI v3 and tables. Besides custom resources it serves Namespace, Node, Pod, Service, ConfigMap,
-//!    Secret, ServiceAccount, Event (both APIs), PersistentVolumeClaim, Deployment, ReplicaSet, DaemonSet, StatefulSet,
-//!    ControllerRevision, Job, EndpointSlice, Lease, PodDisruptionBudget, roles and their bindings.
+//!    Secret, ServiceAccount, Event (both APIs), PersistentVolumeClaim, StorageClass, Deployment, ReplicaSet,
+//!    DaemonSet, StatefulSet, ControllerRevision, Job, EndpointSlice, Lease, PodDisruptionBudget, roles and their
+//!    bindings.
 //! 2. **Cluster behaviour** ([`Cluster::start`]): the Deployment, ReplicaSet, DaemonSet, StatefulSet, Job,
 //!    EndpointSlice, disruption, namespace, claim and node controllers, garbage collection, a scheduler and a kubelet.
 //! 3. **Models** of what runs in the pods, which you supply through [`Model`] and [`Process`].
@@ -84,13 +85,15 @@
 //! - RBAC has no built-in roles or aggregation, so a binding to an absent ClusterRole is not taken for an escalation.
 //! - A watch from a future resource version gets a 410 instead of waiting.
 //! - Every version of every object stays in memory, for [`Cluster::changes`].
-//! - The scheduler heeds `nodeSelector`, cordons, node readiness and claims; not affinity, taints or resources. Pods
-//!   are not evicted from a stopped node, and Events never expire.
+//! - The scheduler heeds `nodeSelector`, required node affinity, cordons, node readiness and claims; not affinity
+//!   between pods, taints or resources. Pods are not evicted from a stopped node, and Events never expire.
 //! - A DaemonSet's pods are created with their `nodeName`, and bypass the scheduler.
 //! - A Deployment's Progressing condition skips the passing reasons `NewReplicaSetCreated`, `FoundNewReplicaSet` and
 //!   `DeploymentResumed`.
-//! - Every claim binds at once, with no PersistentVolume. A LoadBalancer Service gets no address. Pods and Services
-//!   have only IPv4 addresses, there are no legacy Endpoints, and the controller does not split a slice that is large.
+//! - Every claim binds at once, with no PersistentVolume, and takes 10 seconds to grow. Growth is refused only if it
+//!   names a StorageClass that exists and lacks `allowVolumeExpansion`.
+//! - A LoadBalancer Service gets no address. Pods and Services have only IPv4 addresses, there are no legacy
+//!   Endpoints, and the controller does not split a slice that is large.
 //! - A pod's containers start and stop together, and init containers succeed at once. Even the first restart waits
 //!   for the back-off. The longest `preStop` `sleep` delays SIGTERM for all of them. Other lifecycle hooks, liveness
 //!   and startup probes, readiness gates, `resourceFieldRef` and a pod's `activeDeadlineSeconds` have no effect, and

@@ -53,6 +53,8 @@ pub(crate) struct Store {
     pub(crate) drops_events: bool,
     /// The [`Kind::id`] of each kind of which nothing may be created.
     pub(crate) exhausted_quotas: BTreeSet<String>,
+    /// How many custom resources of each kind, namespace and name there have been, by the hash of those.
+    pub(super) lives: BTreeMap<u64, u64>,
     kinds: Registry,
     /// By [`Kind::id`].
     tables: BTreeMap<String, BTreeMap<Key, Object>>,
@@ -67,6 +69,7 @@ impl Store {
             clock,
             drops_events: false,
             exhausted_quotas: BTreeSet::new(),
+            lives: BTreeMap::new(),
             kinds: Registry::built_in(),
             tables: BTreeMap::new(),
             journal: Vec::new(),

@@ -249,7 +249,11 @@ impl Store {
         for field in SERVER_METADATA {
             meta.unset(field);
         }
-        meta.set("uid", ids::uid(self.next_serial()));
+        let serial = self.next_serial();
+        meta.set(
+            "uid",
+            ids::uid(if kind.is_custom() { self.lasting_serial(write, meta["name"].text()) } else { serial }),
+        );
         meta.set("creationTimestamp", json!(self.clock.time()));
         meta.set("generation", kind.has_generation.then_some(1));
         kind.rules.prepare(&mut new, None, self)?;
@@ -278,6 +282,15 @@ impl Store {
             && new.meta().deletion_grace_period_seconds == Some(0)
             && !write.kind.rules.is_held(&new);
         Ok(self.finish(write, if released { Verb::Deleted } else { Verb::Updated }, new))
+    }
+
+    /// Does not depend on what else has been created, so that whatever a controller derives from its resource's UID is
+    /// the same under every plan.
+    fn lasting_serial(&mut self, write: &Write, name: &str) -> u64 {
+        let place = ids::hash(&format!("{} {} {name}", write.kind.id, write.namespace));
+        let lives = self.lives.entry(place).or_default();
+        *lives += 1;
+        place.wrapping_add(*lives << 32)
     }
 
     fn generate_name(&mut self, write: &Write, prefix: &str) -> String {

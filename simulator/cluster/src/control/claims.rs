@@ -1,5 +1,8 @@
-//! Storage without limits: every claim is bound and resized at once, and kept for as long as a pod uses it.
+//! Storage without limits: every claim is bound at once, grows after a while, and is kept while a pod uses it.
 
+use std::{collections::BTreeMap, time::Duration};
+
+use jiff::Timestamp;
 use k8s_openapi::api::core::v1::{PersistentVolumeClaim, PersistentVolumeClaimStatus, Pod};
 use kube::ResourceExt;
 
@@ -11,18 +14,33 @@ use super::{
 use crate::{
     Verb,
     api::{CLAIM_PROTECTION_FINALIZER, Record, Result},
+    clock,
 };
 
+const GROWTH_TIME: Duration = Duration::from_secs(10);
+
 #[derive(Default)]
-pub(super) struct Binder;
+pub(super) struct Binder {
+    /// When each claim that is growing will have its capacity, by UID.
+    grown_at: BTreeMap<String, Timestamp>,
+}
 
 impl Controller for Binder {
     fn is_concerned(record: &Record) -> bool {
         record.kind.is::<PersistentVolumeClaim>() || (record.kind.is::<Pod>() && record.verb == Verb::Deleted)
     }
 
-    fn pass(&mut self, api: &Access, _: &mut Alarm) {
+    fn pass(&mut self, api: &Access, alarm: &mut Alarm) {
+        let earlier = std::mem::take(&mut self.grown_at);
         for claim in api.list::<PersistentVolumeClaim>("") {
+            if is_growing(&claim) {
+                let due = earlier.get(uid(&*claim)).copied();
+                let due = due.unwrap_or_else(|| clock::plus(api.clock().now(), GROWTH_TIME));
+                if !alarm.has_come(due, api) {
+                    self.grown_at.insert(uid(&*claim).to_owned(), due);
+                    continue;
+                }
+            }
             log_refusal(if is_terminating(&*claim) { release(api, &claim) } else { bind(api, &claim) });
         }
     }
@@ -30,6 +48,12 @@ impl Controller for Binder {
 
 pub(super) fn is_bound(claim: &PersistentVolumeClaim) -> bool {
     claim.status.as_ref().is_some_and(|status| status.phase.as_deref() == Some("Bound"))
+}
+
+fn is_growing(claim: &PersistentVolumeClaim) -> bool {
+    let request = claim.spec.as_ref().and_then(|spec| spec.resources.as_ref()?.requests.as_ref());
+    let capacity = claim.status.as_ref().and_then(|status| status.capacity.as_ref());
+    is_bound(claim) && !is_terminating(claim) && request != capacity
 }
 
 fn bind(api: &Access, claim: &PersistentVolumeClaim) -> Result<()> {

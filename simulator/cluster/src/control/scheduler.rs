@@ -2,7 +2,10 @@
 
 use std::{collections::BTreeMap, sync::Arc};
 
-use k8s_openapi::api::core::v1::{Node, PersistentVolumeClaim, Pod, PodCondition};
+use k8s_openapi::api::core::v1::{
+    Node, NodeSelectorRequirement, NodeSelectorTerm, PersistentVolumeClaim, Pod, PodCondition,
+};
+use kube::ResourceExt;
 
 use super::{
     Alarm, Controller,
@@ -91,10 +94,37 @@ fn objection(pod: &Pod, node: &Node) -> Option<&'static str> {
         Some("were unschedulable")
     } else if !nodes::is_ready(node) {
         Some("had untolerated taint {node.kubernetes.io/unreachable: }")
-    } else if selector.is_some_and(|selector| !pods::has_labels(&node.metadata, selector)) {
+    } else if selector.is_some_and(|selector| !pods::has_labels(&node.metadata, selector)) || !has_affinity(pod, node) {
         Some("didn't match Pod's node affinity/selector")
     } else {
         None
+    }
+}
+
+fn has_affinity(pod: &Pod, node: &Node) -> bool {
+    let affinity = pod.spec.as_ref().and_then(|spec| spec.affinity.as_ref()?.node_affinity.as_ref());
+    let required = affinity.and_then(|it| it.required_during_scheduling_ignored_during_execution.as_ref());
+    let fits = |term: &NodeSelectorTerm| {
+        let labels = term.match_expressions.iter().flatten().map(|it| meets(it, node.labels().get(&it.key)));
+        let fields = term.match_fields.iter().flatten().map(|it| meets(it, node.metadata.name.as_ref()));
+        // A term that asks for nothing selects no node.
+        labels.chain(fields).reduce(|all, next| all && next).unwrap_or(false)
+    };
+    required.is_none_or(|required| required.node_selector_terms.iter().any(fits))
+}
+
+fn meets(requirement: &NodeSelectorRequirement, value: Option<&String>) -> bool {
+    let values = requirement.values.as_deref().unwrap_or_default();
+    let number = |text: Option<&String>| text?.parse::<i64>().ok();
+    let numbers = number(value).zip(number(values.first()));
+    match requirement.operator.as_str() {
+        "In" => value.is_some_and(|value| values.contains(value)),
+        "NotIn" => value.is_none_or(|value| !values.contains(value)),
+        "Exists" => value.is_some(),
+        "DoesNotExist" => value.is_none(),
+        "Gt" => numbers.is_some_and(|(value, bound)| value > bound),
+        "Lt" => numbers.is_some_and(|(value, bound)| value < bound),
+        _ => false,
     }
 }
 

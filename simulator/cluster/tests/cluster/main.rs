@@ -3,6 +3,7 @@
 #![allow(clippy::unwrap_used, clippy::panic)]
 
 mod allocation;
+mod claims;
 mod connections;
 mod daemon_sets;
 mod deployments;

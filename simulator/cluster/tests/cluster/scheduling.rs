@@ -1,7 +1,8 @@
 //! The scheduler.
 
 use quorate_simulator::Cluster;
-use serde_json::json;
+use rstest::rstest;
+use serde_json::{Value, json};
 
 use crate::support::*;
 
@@ -33,4 +34,24 @@ async fn a_pod_waits_until_a_node_suits_it() {
     settle(&cluster).await;
     let pod = get(&cluster, "po", "a").await;
     assert_eq!([&pod["status"]["phase"], &pod["spec"]["nodeName"]], ["Running", "node-3"]);
+}
+
+#[rstest]
+#[case::among("kubernetes.io/hostname", "In", json!(["node-2", "node-9"]), json!("node-2"))]
+#[case::not_among("kubernetes.io/hostname", "NotIn", json!(["node-1", "node-2"]), json!("node-3"))]
+#[case::unlabelled("disk", "DoesNotExist", json!(null), json!("node-1"))]
+#[case::impossible("disk", "Exists", json!(null), json!(null))]
+#[tokio::test(start_paused = true)]
+async fn a_required_node_affinity_is_heeded(
+    #[case] key: &str,
+    #[case] operator: &str,
+    #[case] values: Value,
+    #[case] node: Value,
+) {
+    let cluster = Cluster::start();
+    let terms = json!([{ "matchExpressions": [{ "key": key, "operator": operator, "values": values }] }]);
+    let required = json!({ "requiredDuringSchedulingIgnoredDuringExecution": { "nodeSelectorTerms": terms } });
+    create(&cluster, with(pod("a", json!({})), json!({ "spec": { "affinity": { "nodeAffinity": required } } }))).await;
+    settle(&cluster).await;
+    assert_eq!(get(&cluster, "po", "a").await["spec"]["nodeName"], node);
 }

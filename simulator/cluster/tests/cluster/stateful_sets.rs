@@ -75,3 +75,15 @@ async fn pods_become_available_after_min_ready_seconds() {
         assert_eq!([&status["readyReplicas"], &status["availableReplicas"]], [1, available]);
     }
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_set_that_is_made_again_adopts_its_orphans_and_restarts_none() {
+    let cluster = settled(json!({})).await;
+    let from = cluster.changes(0).len();
+    objects(&cluster, "sts").delete("db", kube::api::DeleteParams::orphan()).await.unwrap();
+    settle(&cluster).await;
+    create(&cluster, stateful_set(json!({ "replicas": 3 }))).await;
+    settle(&cluster).await;
+    assert_eq!(comings_and_goings(&cluster, from), [""; 0]);
+    assert_eq!(get(&cluster, "sts", "db").await["status"]["updatedReplicas"], 3);
+}

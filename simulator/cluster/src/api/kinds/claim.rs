@@ -1,11 +1,11 @@
 //! PersistentVolumeClaims.
 
-use k8s_openapi::api::core::v1::PersistentVolumeClaim;
+use k8s_openapi::api::{core::v1::PersistentVolumeClaim, storage::v1::StorageClass};
 use serde_json::Value;
 
 use super::strings;
 use crate::api::{
-    Kind, Object, Result, Store,
+    ApiError, Kind, Object, Result, Store,
     fields::Shape,
     json::{JsonExt, equal_except},
     kind::Rules,
@@ -52,6 +52,18 @@ fn size(resources: &Value) -> Option<i128> {
     resources["storage"].text().parse::<Quantity>().ok().map(|quantity| quantity.nanos)
 }
 
+/// A class that is not defined stands for one that can do everything.
+fn check_growth(claim: &Value, old: &Object, store: &Store) -> Result<()> {
+    let [before, after] = [old.body(), claim].map(|it| size(&it["spec"]["resources"]["requests"]));
+    let class = store.get(&*store.kinds().of::<StorageClass>()?, "", old.body()["spec"]["storageClassName"].text());
+    if after <= before || class.is_none_or(|class| class.body()["allowVolumeExpansion"] == true) {
+        return Ok(());
+    }
+    let why = "only dynamically provisioned pvc can be resized and the storageclass that provisions the pvc must \
+               support resize";
+    Err(ApiError::forbidden(&*store.kinds().of::<PersistentVolumeClaim>()?, old.name(), why))
+}
+
 struct ClaimRules;
 
 impl Rules for ClaimRules {
@@ -59,14 +71,14 @@ impl Rules for ClaimRules {
         default(claim);
     }
 
-    fn prepare(&self, claim: &mut Value, old: Option<&Object>, _: &Store) -> Result<()> {
+    fn prepare(&self, claim: &mut Value, old: Option<&Object>, store: &Store) -> Result<()> {
         claim.child("status").set_default("phase", "Pending");
         let mut finalizers = claim["metadata"]["finalizers"].items().to_vec();
         if old.is_none() && !finalizers.iter().any(|finalizer| finalizer == CLAIM_PROTECTION_FINALIZER) {
             finalizers.push(CLAIM_PROTECTION_FINALIZER.into());
             claim.child("metadata").set("finalizers", finalizers);
         }
-        Ok(())
+        old.map_or(Ok(()), |old| check_growth(claim, old, store))
     }
 
     fn validate(&self, new: &Object, old: Option<&Object>, _: &Store, problems: &mut Problems) {

@@ -23,6 +23,7 @@ pub(crate) use deployment::REVISION_ANNOTATION;
 use k8s_openapi::api::{
     apps::v1::ControllerRevision,
     core::v1::{Node, ServiceAccount},
+    storage::v1::StorageClass,
 };
 
 use super::{Kind, custom, fields::Shape, kind::Plain};
@@ -57,6 +58,12 @@ pub(super) fn all() -> Vec<Kind> {
             ..Kind::typed::<ServiceAccount>(Plain)
         },
         Kind { shape: Shape::object([("data", Shape::Atomic)]), ..Kind::typed::<ControllerRevision>(Plain) },
+        Kind {
+            namespaced: false,
+            short_names: strings(["sc"]),
+            returns_deleted: true,
+            ..Kind::typed::<StorageClass>(Plain)
+        },
         lease::kind(),
         budget::kind(),
         role::role(),
