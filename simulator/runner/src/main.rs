@@ -2,6 +2,7 @@
 
 mod commands;
 mod consensus;
+mod galera;
 mod merges;
 mod models;
 mod operators;

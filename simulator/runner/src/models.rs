@@ -4,17 +4,26 @@ use std::{sync::Arc, time::Duration};
 
 use quorate_simulator::Cluster;
 
-use crate::{consensus::Consensus, merges, timeline::Timeline};
+use crate::{consensus::Consensus, galera::Galera, merges, timeline::Timeline};
 
-/// Each engine takes `start_time` to come up.
-pub(crate) fn install(cluster: &Cluster, timeline: &Timeline, start_time: Duration) -> Consensus {
-    let consensus = Consensus::new(timeline.clone(), start_time);
-    cluster.add_model(Arc::new(consensus.clone()));
-    let (narrator, guard) = (timeline.clone(), consensus.clone());
+#[derive(Clone)]
+pub(crate) struct Models {
+    pub consensus: Consensus,
+    pub galera: Galera,
+}
+
+/// Each engine of a consensus group takes `start_time` to come up.
+pub(crate) fn install(cluster: &Cluster, timeline: &Timeline, start_time: Duration) -> Models {
+    let models =
+        Models { consensus: Consensus::new(timeline.clone(), start_time), galera: Galera::new(timeline.clone()) };
+    cluster.add_model(Arc::new(models.consensus.clone()));
+    cluster.add_model(Arc::new(models.galera.clone()));
+    let (narrator, observers) = (timeline.clone(), models.clone());
     cluster.on_change(move |change| {
         narrator.narrate(change);
-        guard.judge(change);
+        observers.consensus.judge(change);
+        observers.galera.observe(change);
     });
     merges::guard(cluster);
-    consensus
+    models
 }

@@ -10,6 +10,7 @@ use std::{
 
 use anyhow::{Context, bail};
 use futures::future::BoxFuture;
+use jiff::Timestamp;
 use k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::CustomResourceDefinition;
 use kube::{Resource, ResourceExt, api::PostParams, core::Request};
 use parking_lot::Mutex;
@@ -17,7 +18,7 @@ use quorate_common::{Clock, Runtime, manifest};
 use quorate_simulator::{Actor, Cluster, Connection};
 use tokio::sync::watch;
 
-use crate::{consensus::Consensus, scenario::Scenario};
+use crate::{models::Models, scenario::Scenario};
 
 const NAMESPACE: &str = "quorate-system";
 const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
@@ -32,6 +33,8 @@ pub(crate) struct Treatment {
     /// Each dies just after its first write, and never sees the reply.
     pub crash_loop: bool,
     pub slow_watches: bool,
+    /// How far their clocks are ahead of the cluster's. A change restarts them.
+    pub clock_lead: Duration,
 }
 
 pub(crate) struct Operators {
@@ -54,7 +57,7 @@ struct Operator {
 #[derive(Clone)]
 struct Setup {
     rsm: quorate_rsm::Settings,
-    consensus: Consensus,
+    models: Models,
 }
 
 static RSM_CRD: LazyLock<CustomResourceDefinition> = LazyLock::new(quorate_rsm::crd);
@@ -66,7 +69,9 @@ static ALL: &[Operator] = &[
         kind: "ReplicatedStateMachine",
         crd: &RSM_CRD,
         rules: include_str!("../../../deploy/chart/quorate/roles/rsm.yaml"),
-        run: |runtime, setup| Box::pin(quorate_rsm::run(runtime, setup.rsm.clone(), Arc::new(setup.consensus.clone()))),
+        run: |runtime, setup| {
+            Box::pin(quorate_rsm::run(runtime, setup.rsm.clone(), Arc::new(setup.models.consensus.clone())))
+        },
     },
     Operator {
         name: "svc-merger",
@@ -115,20 +120,20 @@ pub(crate) fn operator_name(actor: &Actor) -> Option<&str> {
 }
 
 impl Operators {
-    pub(crate) async fn install(cluster: &Cluster, scenario: &Scenario, consensus: &Consensus) -> anyhow::Result<Self> {
+    pub(crate) async fn install(cluster: &Cluster, scenario: &Scenario, models: &Models) -> anyhow::Result<Self> {
         // An operator with nothing to do would only slow the run down.
         let wanted: Vec<_> = ALL.iter().filter(|operator| scenario.applies(operator.kind)).collect();
         for operator in &wanted {
             define(cluster, operator.crd).await?;
         }
-        Self::start(cluster, wanted, Setup { rsm: scenario.rsm.clone(), consensus: consensus.clone() }).await
+        Self::start(cluster, wanted, Setup { rsm: scenario.rsm.clone(), models: models.clone() }).await
     }
 
     /// Also installs the CRDs of the other operators, so that each can be run from outside.
     pub(crate) async fn install_selected(
         cluster: &Cluster,
         selection: &Selection,
-        consensus: &Consensus,
+        models: &Models,
     ) -> anyhow::Result<Self> {
         for operator in ALL {
             let mut crd = CustomResourceDefinition::clone(operator.crd);
@@ -138,7 +143,7 @@ impl Operators {
             define(cluster, &crd).await?;
         }
         let wanted = ALL.iter().filter(|operator| selection.0.contains(&operator.name)).collect();
-        Self::start(cluster, wanted, Setup { rsm: Default::default(), consensus: consensus.clone() }).await
+        Self::start(cluster, wanted, Setup { rsm: Default::default(), models: models.clone() }).await
     }
 
     async fn start(cluster: &Cluster, wanted: Vec<&Operator>, setup: Setup) -> anyhow::Result<Self> {
@@ -187,10 +192,12 @@ async fn supervise(
     while treatment.wait_for(|treatment| !treatment.down).await.is_ok() {
         let connection = cluster.connect(NAMESPACE, operator.name);
         connections.lock().push(connection.clone());
-        let mut process = (operator.run)(Runtime::new(connection.client(), Clock::starting_at(cluster.now())), &setup);
+        let lead = treatment.borrow().clock_lead;
+        let clock = Clock::starting_at(cluster.now().saturating_add(lead).unwrap_or(Timestamp::MAX));
+        let mut process = (operator.run)(Runtime::new(connection.client(), clock), &setup);
         loop {
-            let Treatment { down, crash_loop, slow_watches } = *treatment.borrow_and_update();
-            if down {
+            let Treatment { down, crash_loop, slow_watches, clock_lead } = *treatment.borrow_and_update();
+            if down || clock_lead != lead {
                 break;
             }
             if crash_loop {

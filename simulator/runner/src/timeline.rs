@@ -26,6 +26,18 @@ pub(crate) struct Timeline {
     entries: Arc<Mutex<Vec<Entry>>>,
     /// The ready pods of each slice, by namespace and Service.
     routes: Arc<Mutex<BTreeMap<(String, String), Slices>>>,
+    /// By namespace and resource.
+    writers: Arc<Mutex<BTreeMap<(String, String), Vec<Stint>>>>,
+}
+
+/// A time during which a pod took its database's writes.
+#[derive(Clone)]
+pub(crate) struct Stint {
+    pub namespace: String,
+    pub pod: String,
+    pub from: Duration,
+    /// `Duration::MAX` while it lasts.
+    pub to: Duration,
 }
 
 #[derive(Clone)]
@@ -72,7 +84,7 @@ pub(crate) fn clock(time: Duration) -> String {
 
 impl Timeline {
     pub(crate) fn start() -> Self {
-        Self { start: Instant::now(), entries: Arc::default(), routes: Arc::default() }
+        Self { start: Instant::now(), entries: Arc::default(), routes: Arc::default(), writers: Arc::default() }
     }
 
     pub(crate) fn elapsed(&self) -> Duration {
@@ -93,6 +105,17 @@ impl Timeline {
 
     fn add(&self, voice: Voice, what: impl fmt::Display) {
         self.entries.lock().push(Entry { at: self.elapsed(), voice, text: what.to_string() });
+    }
+
+    pub(crate) fn set_writer(&self, namespace: &str, resource: &str, pod: Option<String>) {
+        let (mut writers, now) = (self.writers.lock(), self.elapsed());
+        let stints = writers.entry((namespace.to_owned(), resource.to_owned())).or_default();
+        stints.last_mut().into_iter().for_each(|last| last.to = last.to.min(now));
+        stints.extend(pod.map(|pod| Stint { namespace: namespace.to_owned(), pod, from: now, to: Duration::MAX }));
+    }
+
+    pub(crate) fn writers(&self) -> Vec<Stint> {
+        self.writers.lock().values().flatten().cloned().collect()
     }
 
     /// Hands over what has been told since the last call.
@@ -192,6 +215,12 @@ fn acts(change: &Change) -> Vec<String> {
             Some(role) => format!("labels {name} {role}"),
             None => format!("clears the role of {name}"),
         }));
+        acts.extend(altered(change, "/data").filter(|_| kind == "Secret").map(|_| format!("updates Secret {name}")));
+        let storage = altered(change, "/spec/resources/requests/storage");
+        acts.extend(storage.map(|size| format!("grows {kind} {name} to {}", text(size))));
+        let order = altered(change, "/status/galera/order").and_then(|order| order["pod"].as_str());
+        acts.extend(order.map(|pod| format!("chooses {pod} to bootstrap")));
+        acts.extend(altered(change, "/status/state").map(|state| format!("reports {name} {}", text(state))));
         let reached = ["Ready", "Merged"].into_iter().filter(|condition| became(change, condition).is_some());
         acts.extend(reached.map(|condition| format!("reports {name} {condition}")));
         acts.extend(became(change, "Degraded").map(|it| format!("reports {name} Degraded ({})", text(&it["reason"]))));

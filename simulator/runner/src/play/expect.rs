@@ -9,13 +9,16 @@ use tokio::time::{Instant, sleep, sleep_until, timeout_at};
 
 use super::Stage;
 use crate::{
+    galera,
     pattern::{self, glob},
     scenario::{Claims, Expectation, Subject, Timing},
-    timeline::{SERVICE_OF_SLICE, begins_deletion, name, ready_pods},
+    timeline::{SERVICE_OF_SLICE, begins_deletion, items, name, ready_pods, text},
 };
 
-/// The kind under which a scenario sees the consensus model's own view.
+/// The kinds under which a scenario sees the models' own views.
 const GROUP: &str = "group";
+const GALERA: &str = "galera";
+const STATES: [&str; 5] = ["initializing", "ready", "stopping", "paused", "error"];
 /// As long as a request takes.
 const LOOK_TIME: Duration = Duration::from_millis(2);
 /// A model can change with no change in the cluster.
@@ -79,7 +82,7 @@ impl Stage {
 
     fn kinds_read_by(&self, expectation: &Expectation) -> anyhow::Result<Option<Vec<String>>> {
         Ok(match expectation {
-            Expectation::Objects { subject, claims } if subject.kind != GROUP => {
+            Expectation::Objects { subject, claims } if ![GROUP, GALERA].contains(&&*subject.kind) => {
                 let slices = claims.routes_to.as_ref().map(|_| "EndpointSlice".to_owned());
                 Some(slices.into_iter().chain([self.resource(&subject.kind)?.0.kind]).collect())
             }
@@ -146,15 +149,18 @@ impl Stage {
     }
 
     fn look_up(&self, subject: &Subject) -> anyhow::Result<Vec<Arc<Value>>> {
-        if let (GROUP, Some(name)) = (subject.kind.as_str(), &subject.name) {
-            return Ok(self.consensus.describe(&subject.namespace, name).into_iter().map(Arc::new).collect());
-        }
-        self.select(subject)
+        let view = match (subject.kind.as_str(), &subject.name) {
+            (GROUP, Some(name)) => self.models.consensus.describe(&subject.namespace, name),
+            (GALERA, Some(name)) => self.models.galera.describe(&subject.namespace, name),
+            _ => return self.select(subject),
+        };
+        Ok(view.into_iter().map(Arc::new).collect())
     }
 
     fn check_object(&self, subject: &Subject, claims: &Claims, object: &Value) -> Verdict {
         if let Some((type_, wanted)) = &claims.condition {
-            check_condition(object, type_, *wanted, claims.because.as_deref())?;
+            let check = if object["kind"] == galera::KIND { check_state } else { check_condition };
+            check(object, type_, *wanted, claims.because.as_deref())?;
         }
         if let Some(pattern) = &claims.has {
             pattern::check(pattern, object)?;
@@ -205,6 +211,23 @@ impl Stage {
         } else {
             Err(format!("the history is [{}], not [{}]", found.join(", "), equals.join(", ")))
         })
+    }
+}
+
+/// For a resource whose conditions are only a log of its `status.state`.
+fn check_state(object: &Value, state: &str, wanted: bool, because: Option<&str>) -> Verdict {
+    let status = &object["status"];
+    let (found, messages) = (text(&status["state"]), Vec::from_iter(items(&status["message"]).iter().map(text)));
+    if !STATES.contains(&state) {
+        Err(format!("{state} is no state; choose from {}", STATES.join(", ")))
+    } else if status["observedGeneration"] != object["metadata"]["generation"] {
+        Err("its status is about an earlier spec".to_owned())
+    } else if (found == state) != wanted {
+        Err(format!("it is {found} {messages:?}"))
+    } else if let Some(words) = because.filter(|words| !messages.iter().any(|it| glob(&format!("*{words}*"), it))) {
+        Err(format!("its status does not say `{words}` but {messages:?}"))
+    } else {
+        Ok(())
     }
 }
 

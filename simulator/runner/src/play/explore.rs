@@ -6,7 +6,7 @@ use quorate_simulator::{Cluster, Exploration, Explorer, Plan, SettleError};
 use serde_json::Value;
 
 use super::Stage;
-use crate::scenario::Scenario;
+use crate::{galera, scenario::Scenario};
 
 /// Longer than a watch mishap and the back-off after it.
 const QUIET: Duration = Duration::from_secs(15);
@@ -31,8 +31,8 @@ pub(crate) fn explore(scenario: &Scenario, wanted: impl Fn(Plan) -> bool + Sync)
         clean_writes.get_or_init(|| stage.operators.writes());
         // Who leads may differ between runs. Handing over to the leaders of the clean run, which is played first, lets
         // the labels, routes and status that follow a leader be compared all the same.
-        for (namespace, pod) in clean_leaders.get_or_init(|| stage.consensus.leaders()) {
-            stage.consensus.elect(namespace, pod);
+        for (namespace, pod) in clean_leaders.get_or_init(|| stage.models.consensus.leaders()) {
+            stage.models.consensus.elect(namespace, pod);
         }
         // The operators stop with the stage, and must still be running while the explorer waits for rest.
         tokio::spawn(async move {
@@ -52,6 +52,18 @@ fn drop_derived(object: &mut Value) {
     // Which node a `node-failure` strikes follows from where its pod was placed.
     if object["kind"] == "Node" {
         *object = Value::Null;
+    }
+    // Its conditions are a log of its states, of which a mishap adds some and skips others.
+    if object["kind"] == galera::KIND
+        && let Some(Value::Array(log)) = object.pointer_mut("/status/conditions")
+    {
+        *log = Vec::from_iter(log.pop());
+    }
+    // A budget's hash covers the UID of the StatefulSet that owns it.
+    if object["kind"] == "PodDisruptionBudget"
+        && let Some(Value::Object(annotations)) = object.pointer_mut("/metadata/annotations")
+    {
+        annotations.remove("percona.com/last-config-hash");
     }
     for map in ["/metadata/annotations", "/data"] {
         if let Some(Value::Object(entries)) = object.pointer_mut(map) {

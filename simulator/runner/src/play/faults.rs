@@ -1,14 +1,18 @@
 //! The `inject` and `heal` steps.
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, time::Duration};
 
 use anyhow::{Context, ensure};
+use serde_json::Value;
 
 use super::Stage;
 use crate::{
+    models::Models,
     scenario::{Fault, Target},
     timeline::name,
 };
+
+const DAY: Duration = Duration::from_secs(24 * 3600);
 
 /// The faults that are in effect, each with what it was injected into.
 pub(super) type Injected = BTreeMap<Fault, Vec<Victim>>;
@@ -18,6 +22,7 @@ pub(super) struct Victim {
     namespace: String,
     /// A pod, a node, an image, a type of action or a kind.
     name: String,
+    days: u16,
 }
 
 impl Stage {
@@ -44,14 +49,22 @@ impl Stage {
         let subject = match target {
             Target::Everything => return Ok(vec![Victim::default()]),
             Target::Named(name) => return Ok(vec![Victim { name: name.clone(), ..Victim::default() }]),
+            Target::Days(days) => {
+                return Ok(vec![Victim { name: format!("{days} days"), days: *days, ..Victim::default() }]);
+            }
             Target::Pods(subject) => subject,
         };
-        let victim = |name| Victim { namespace: subject.namespace.clone(), name };
+        let victim = |name| Victim { namespace: subject.namespace.clone(), name, days: 0 };
         // This one is about a pod that is yet to come.
         if fault == Fault::Unschedulable {
             return Ok(subject.name.clone().map(victim).into_iter().collect());
         }
         let pods = self.select_some(subject)?;
+        let is_pxc = |pod: &Value| pod["metadata"]["labels"]["app.kubernetes.io/name"] == "percona-xtradb-cluster";
+        ensure!(
+            fault != Fault::UnreachableAgents || pods.iter().all(|pod| is_pxc(pod)),
+            "{fault} can single out only the pods of a PerconaXtraDBCluster; leave out `into`"
+        );
         let names = pods.iter().map(|pod| match (fault, pod["spec"]["nodeName"].as_str()) {
             (Fault::NodeFailure, node) => {
                 node.map(str::to_owned).with_context(|| format!("{} is on no node", name(pod)))
@@ -61,8 +74,8 @@ impl Stage {
         names.map(|name| Ok(victim(name?))).collect()
     }
 
-    async fn switch(&self, fault: Fault, Victim { namespace, name }: &Victim, on: bool) -> anyhow::Result<()> {
-        let (cluster, consensus) = (&self.cluster, &self.consensus);
+    async fn switch(&self, fault: Fault, Victim { namespace, name, days }: &Victim, on: bool) -> anyhow::Result<()> {
+        let (cluster, Models { consensus, galera }) = (&self.cluster, &self.models);
         match fault {
             Fault::Crash => cluster.crash_pod(namespace, name)?,
             Fault::NodeFailure if on => cluster.stop_node(name)?,
@@ -83,10 +96,17 @@ impl Stage {
             | Fault::IdleAction
             | Fault::SlowAction
             | Fault::LateReports
-            | Fault::UnreachableAgents => consensus.set_fault(fault, name, on),
+            | Fault::UnreachableAgents => {
+                consensus.set_fault(fault, name, on);
+                galera.set_fault(fault, name, on);
+            }
             Fault::OperatorDown => self.operators.treat(|treatment| treatment.down = on),
             Fault::OperatorCrashLoop => self.operators.treat(|treatment| treatment.crash_loop = on),
             Fault::SlowWatches => self.operators.treat(|treatment| treatment.slow_watches = on),
+            Fault::ClockAhead => {
+                let lead = DAY * u32::from(if on { *days } else { 0 });
+                self.operators.treat(|treatment| treatment.clock_lead = lead);
+            }
         }
         Ok(())
     }

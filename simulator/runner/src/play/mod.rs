@@ -20,11 +20,10 @@ use quorate_simulator::{Change, Cluster, Plan};
 use tokio::{sync::watch, time::Instant};
 
 use crate::{
-    consensus::Consensus,
-    models,
+    models::{self, Models},
     operators::Operators,
     scenario::{Action, Scenario},
-    timeline::{Entry, Timeline},
+    timeline::{Entry, Stint, Timeline},
 };
 
 pub(crate) use explore::explore;
@@ -35,6 +34,7 @@ const ENGINE_START_TIME: Duration = Duration::from_secs(1);
 pub(crate) struct Outcome {
     pub timeline: Vec<Entry>,
     pub journal: Vec<Change>,
+    pub writers: Vec<Stint>,
     pub took: Duration,
     /// The file, the line and what went wrong.
     pub failure: Option<String>,
@@ -51,7 +51,8 @@ pub(crate) fn play(scenario: &Scenario, plan: Option<Plan>) -> anyhow::Result<Ou
             let _ = explore::settle(&stage.cluster).await;
         }
         let Stage { timeline, cluster, .. } = stage;
-        Ok(Outcome { timeline: timeline.take(), journal: cluster.changes(0), took: timeline.elapsed(), failure })
+        let (journal, writers) = (cluster.changes(0), timeline.writers());
+        Ok(Outcome { timeline: timeline.take(), journal, writers, took: timeline.elapsed(), failure })
     })?
 }
 
@@ -64,7 +65,7 @@ fn in_virtual_time<T>(work: impl Future<Output = T>) -> std::io::Result<T> {
 struct Stage {
     cluster: Cluster,
     operators: Operators,
-    consensus: Consensus,
+    models: Models,
     timeline: Timeline,
     mirror: watch::Receiver<Mirror>,
     /// Where in the cluster's journal the next `expect: history` starts.
@@ -78,7 +79,7 @@ impl Stage {
     async fn set(cluster: Cluster, scenario: &Scenario) -> anyhow::Result<Self> {
         let timeline = Timeline::start();
         let mirror = Mirror::follow(&cluster);
-        let consensus = models::install(&cluster, &timeline, ENGINE_START_TIME);
+        let models = models::install(&cluster, &timeline, ENGINE_START_TIME);
         let struck_at = Arc::<OnceLock<_>>::default();
         let (watched, narrator, moment) = (cluster.clone(), timeline.clone(), struck_at.clone());
         tokio::spawn(async move {
@@ -86,11 +87,11 @@ impl Stage {
             moment.get_or_init(Instant::now);
         });
 
-        let operators = Operators::install(&cluster, scenario, &consensus).await?;
+        let operators = Operators::install(&cluster, scenario, &models).await?;
         Ok(Self {
             cluster,
             operators,
-            consensus,
+            models,
             timeline,
             mirror,
             history_from: 0,

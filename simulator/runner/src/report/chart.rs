@@ -21,8 +21,8 @@ const ROLE_CLASSES: [&str; 4] = ["role-a", "role-b", "role-c", "role-d"];
 const LETTER: f64 = 0.008;
 
 pub(super) fn chart(outcome: &Outcome) -> Markup {
-    let Outcome { journal, timeline, took, .. } = outcome;
-    let (pods, jobs) = (lanes::pods(journal, *took), lanes::jobs(journal, *took));
+    let Outcome { journal, timeline, writers, took, .. } = outcome;
+    let (pods, jobs) = (lanes::pods(journal, writers, *took), lanes::jobs(journal, *took));
     let mut writes = BTreeMap::<_, Vec<_>>::new();
     for (operator, change) in journal.iter().filter_map(|change| Some((operator_name(&change.actor)?, change))) {
         writes.entry(operator).or_default().push(change);
@@ -64,7 +64,7 @@ fn role_classes(journal: &[Change], pods: &[Lane]) -> Vec<(String, &'static str)
         if let State::Pod { role: Some(role), .. } = &span.state
             && classes.iter().all(|(known, _)| known != role)
         {
-            let leads = leaders.iter().any(|leader| leader.eq_ignore_ascii_case(role));
+            let leads = role == lanes::WRITER || leaders.iter().any(|leader| leader.eq_ignore_ascii_case(role));
             classes.push((role.clone(), if leads { "leader" } else { free.next().unwrap_or_default() }));
         }
     }

@@ -4,7 +4,10 @@ use std::{collections::BTreeMap, time::Duration};
 
 use quorate_simulator::Change;
 
-use crate::timeline::{ROLE, condition, field};
+use crate::timeline::{ROLE, Stint, condition, field};
+
+/// The role of the pod that takes a database's writes, which no label shows.
+pub(super) const WRITER: &str = "writer";
 
 /// All the objects that bore one name, one after another.
 pub(super) struct Lane {
@@ -36,7 +39,7 @@ pub(super) enum Ending {
 }
 
 /// In order of name. A Job's pods are left to the Job's lane.
-pub(super) fn pods(journal: &[Change], end: Duration) -> Vec<Lane> {
+pub(super) fn pods(journal: &[Change], writers: &[Stint], end: Duration) -> Vec<Lane> {
     let mut lanes = lanes(journal, "Pod", end, |Change { after, .. }, _| {
         let is_shown = after.is_some() && field(after, "/metadata/ownerReferences/0/kind") != "Job";
         is_shown.then(|| State::Pod {
@@ -44,11 +47,31 @@ pub(super) fn pods(journal: &[Change], end: Duration) -> Vec<Lane> {
             ready: condition(after, "Ready").is_some() && field(after, "/metadata/deletionTimestamp").is_null(),
         })
     });
+    for stint in writers {
+        for lane in lanes.iter_mut().filter(|lane| lane.name == lane_name(Some(&stint.namespace), &stint.pod)) {
+            lane.spans = lane.spans.iter().flat_map(|span| mark_writer(span, stint)).collect();
+        }
+    }
     lanes.sort_by_cached_key(|lane| match lane.name.rsplit_once('-').map(|(set, ordinal)| (set, ordinal.parse())) {
         Some((set, Ok(ordinal))) => (set.to_owned(), ordinal),
         _ => (lane.name.clone(), 0_u32),
     });
     lanes
+}
+
+/// The parts of `span` before, during and after `stint`.
+fn mark_writer(span: &Span, stint: &Stint) -> impl Iterator<Item = Span> + use<> {
+    let [from, to] = [stint.from, stint.to].map(|time| time.clamp(span.from, span.to));
+    let writing = State::Pod { role: Some(WRITER.to_owned()), ready: true };
+    let parts = [(span.from, from, span.state.clone()), (from, to, writing), (to, span.to, span.state.clone())];
+    parts.into_iter().filter(|(from, to, _)| from < to).map(|(from, to, state)| Span { from, to, state })
+}
+
+fn lane_name(namespace: Option<&str>, name: &str) -> String {
+    match namespace {
+        None | Some("default") => name.to_owned(),
+        Some(namespace) => format!("{namespace}/{name}"),
+    }
 }
 
 /// In the order in which they started.
@@ -74,11 +97,7 @@ fn lanes(
 ) -> Vec<Lane> {
     let mut lives = BTreeMap::<String, (Vec<Span>, Option<Span>)>::new();
     for change in journal.iter().filter(|change| change.kind == kind) {
-        let name = match change.namespace.as_deref() {
-            None | Some("default") => change.name.clone(),
-            Some(namespace) => format!("{namespace}/{}", change.name),
-        };
-        let (closed, open) = lives.entry(name).or_default();
+        let (closed, open) = lives.entry(lane_name(change.namespace.as_deref(), &change.name)).or_default();
         let state = next(change, open.as_mut().map(|span| &mut span.state));
         if state.as_ref() != open.as_ref().map(|span| &span.state) {
             closed.extend(open.take().map(|span| Span { to: change.at, ..span }));

@@ -71,7 +71,7 @@ mod tests {
             "{inject: failing-action, into: member-leave}, {inject: election, into: pod/etcd-2}, wait: 10s,
              {patch: rsm/etcd, with: {spec: {replicas: 2}}}, {expect: rsm/etcd, is: Degraded, within: 1h}",
         );
-        let pods = lanes::pods(&run.journal, run.took);
+        let pods = lanes::pods(&run.journal, &run.writers, run.took);
         assert_eq!(Vec::from_iter(pods.iter().map(|lane| &lane.name)), ["etcd-0", "etcd-1", "etcd-2"]);
         let spans = &pods[2].spans;
         let in_role = |role: &str| State::Pod { role: Some(role.to_owned()), ready: true };

@@ -120,6 +120,7 @@ pub(crate) enum Fault {
     OperatorDown,
     OperatorCrashLoop,
     SlowWatches,
+    ClockAhead,
 }
 
 impl fmt::Display for Fault {
@@ -134,4 +135,5 @@ pub(crate) enum Target {
     Pods(Subject),
     /// An image, a type of action, or a kind.
     Named(String),
+    Days(u16),
 }

@@ -10,7 +10,7 @@ use serde_json::Value;
 use serde_saphyr::Spanned;
 
 use super::{Action, Cascade, Claims, Expectation, Fault, Scenario, Step, Subject, Target, Timing};
-use crate::consensus::ACTIONS;
+use crate::{consensus::ACTIONS, galera};
 
 const DEFAULT_PATIENCE: Duration = Duration::from_secs(5 * 60);
 const LONGEST_DURATION: Duration = Duration::from_secs(24 * 3600);
@@ -193,6 +193,9 @@ impl Written {
     }
 
     fn target(&mut self, fault: Fault) -> anyhow::Result<Target> {
+        if fault == Fault::UnreachableAgents && self.into.is_none() {
+            return Ok(Target::Everything);
+        }
         let mut into =
             |example| self.into.take().ok_or_else(|| anyhow!("{fault} needs a target, such as `into: {example}`"));
         Ok(match fault {
@@ -201,6 +204,7 @@ impl Written {
             | Fault::Election
             | Fault::FalseLeader
             | Fault::NodeFailure
+            | Fault::UnreachableAgents
             | Fault::Unschedulable => {
                 let text = into("pod/etcd-0")?;
                 let pods = self.subject(&text)?;
@@ -212,12 +216,16 @@ impl Written {
             Fault::BrokenImage => Target::Named(into("etcd:broken")?),
             Fault::FailingAction | Fault::IdleAction | Fault::SlowAction => {
                 let action = into("member-leave")?;
-                ensure!(ACTIONS.contains(&&*action), "`{action}` is no action; choose from {}", ACTIONS.join(", "));
+                let known = [&ACTIONS[..], if fault == Fault::SlowAction { &galera::STEPS } else { &[] }].concat();
+                ensure!(known.contains(&&*action), "`{action}` is no action; choose from {}", known.join(", "));
                 Target::Named(action)
+            }
+            Fault::ClockAhead => {
+                let days = into("300d")?.strip_suffix('d').and_then(|days| days.parse().ok());
+                Target::Days(days.context("clock-ahead goes a number of days ahead: write `into: 300d`")?)
             }
             Fault::LostEvents
             | Fault::LateReports
-            | Fault::UnreachableAgents
             | Fault::OperatorDown
             | Fault::OperatorCrashLoop
             | Fault::SlowWatches => Target::Everything,
@@ -327,6 +335,7 @@ mod tests {
     #[case::no_target("inject: crash", "`into: pod/etcd-0`")]
     #[case::needless_target("{inject: operator-down, into: pod/a}", "`into` does not go")]
     #[case::unknown_action("{inject: failing-action, into: leave}", "choose from member-join")]
+    #[case::no_days("{inject: clock-ahead, into: 5m}", "`into: 300d`")]
     #[case::wrong_type("{expect: pods, count: many}", "invalid")]
     #[case::vacuous("{expect: pods, count: 0, is: Ready}", "nothing can be checked")]
     #[case::timeless("expect: quiet", "needs `for`")]

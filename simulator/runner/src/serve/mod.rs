@@ -59,8 +59,8 @@ pub(crate) fn serve(options: &Options) -> anyhow::Result<()> {
         let (cluster, timeline) = (Cluster::start_at(Timestamp::now()), Timeline::start());
         // Somebody is waiting, so pods take no longer than they must.
         cluster.probe_eagerly();
-        let consensus = models::install(&cluster, &timeline, Duration::ZERO);
-        let _operators = Operators::install_selected(&cluster, &options.operators, &consensus).await?;
+        let models = models::install(&cluster, &timeline, Duration::ZERO);
+        let _operators = Operators::install_selected(&cluster, &options.operators, &models).await?;
 
         let _kubeconfig = Kubeconfig::write(&options.kubeconfig, address)?;
         let greeting = format!(

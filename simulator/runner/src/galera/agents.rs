@@ -1,0 +1,81 @@
+//! What the operator gets when it calls a pod.
+
+use std::{net::IpAddr, time::Duration};
+
+use async_trait::async_trait;
+use quorate_pxc::engine::{Account, Engines, Login, Order, Password, PasswordChange, Report};
+
+use super::{Galera, database::Database, node::Ordinal};
+use crate::scenario::Fault;
+
+const LATENCY: Duration = Duration::from_millis(1);
+const REFUSED: &str = "connection refused";
+
+impl Galera {
+    /// None if nothing runs at `address`. A pod that is unreachable never answers.
+    async fn call<T>(&self, address: IpAddr, answer: impl FnOnce(&mut Database) -> Option<T>) -> Option<T> {
+        tokio::time::sleep(LATENCY).await;
+        let (key, pod) = self.state.lock().databases.iter().find_map(|(key, database)| {
+            Some((key.clone(), database.hosts().find(|host| host.address == address)?.name.clone()))
+        })?;
+        if self.has_fault(Fault::UnreachableAgents, "") || self.has_fault(Fault::UnreachableAgents, &pod) {
+            return std::future::pending().await;
+        }
+        self.change(&key, answer)
+    }
+}
+
+impl Database {
+    fn node_at(&self, address: IpAddr) -> Option<Ordinal> {
+        self.nodes.iter().find(|(_, node)| node.host.address == address).map(|(ordinal, _)| *ordinal)
+    }
+
+    fn take_order(&mut self, ordinal: Ordinal, order: &Order, token: &Password) -> Result<(), String> {
+        if self.nodes.get(&ordinal).and_then(|node| node.host.token()).as_ref() != Some(token) {
+            return Err("its pod does not have the current token yet".to_owned());
+        }
+        if self.obey(ordinal, order) { Ok(()) } else { Err("its agent answered 409 Conflict".to_owned()) }
+    }
+
+    fn log_in(&self, ordinal: Ordinal, login: &Login) -> Result<(), String> {
+        let node = self.nodes.get(&ordinal).filter(|node| node.replicates()).ok_or(REFUSED)?;
+        if login.authority.as_deref().is_some_and(|pem| node.authority.as_deref().map(str::as_bytes) != Some(pem)) {
+            Err("the server has no certificate from that authority".to_owned())
+        } else if !self.data().is_some_and(|data| data.accepts(Account::Operator, &login.password)) {
+            Err("access denied for user 'operator'".to_owned())
+        } else if self.silence.is_some() {
+            Err("the cluster cannot commit".to_owned())
+        } else {
+            Ok(())
+        }
+    }
+}
+
+#[async_trait]
+impl Engines for Galera {
+    async fn report(&self, pod: IpAddr) -> Option<Report> {
+        self.call(pod, |database| database.report(database.node_at(pod)?)).await
+    }
+
+    async fn order(&self, pod: IpAddr, order: &Order, token: &Password) -> Result<(), String> {
+        self.call(pod, |database| Some(database.take_order(database.node_at(pod)?, order, token)))
+            .await
+            .ok_or(REFUSED)?
+    }
+
+    async fn uses_password(&self, pod: IpAddr, account: Account, password: &Password) -> Option<bool> {
+        let used = self.call(pod, |database| Some(database.hosts().find(|it| it.address == pod)?.password(account)));
+        Some(used.await?.as_ref() == Some(password))
+    }
+
+    async fn accept_passwords(&self, pod: IpAddr, login: &Login, changes: &[PasswordChange]) -> Result<(), String> {
+        let accept = |database: &mut Database| {
+            Some(database.log_in(database.node_at(pod)?, login).map(|()| {
+                for PasswordChange { account, current, next, .. } in changes {
+                    database.set_passwords(*account, &Vec::from_iter([current].into_iter().chain(next).cloned()));
+                }
+            }))
+        };
+        self.call(pod, accept).await.ok_or(REFUSED)?
+    }
+}

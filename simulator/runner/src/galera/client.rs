@@ -1,0 +1,87 @@
+//! The proxies' choice of writer, and a client that writes through them once a second.
+
+use std::time::Duration;
+
+use quorate_pxc::engine::{Account, usable, writer};
+use tokio::time::Instant;
+
+use super::{database::Database, host::Host, node::Ordinal, volume::Writes};
+
+/// It needs no timer: its writes are counted when something changes, or somebody looks.
+pub(super) struct Client {
+    /// Whether it connects to the proxies' Service rather than to the database's.
+    pub is_proxied: bool,
+    /// The node that acknowledges its writes, if one does.
+    pub writer: Option<Ordinal>,
+    /// How often its writes have begun to fail or to hang.
+    pub outages: u32,
+    /// The acknowledged writes, less those that are lost for good.
+    pub owed: Writes,
+    pub lost: u64,
+    acknowledged: u64,
+    counted_until: Instant,
+}
+
+impl Client {
+    pub(super) fn new() -> Self {
+        Self {
+            is_proxied: false,
+            writer: None,
+            outages: 0,
+            owed: Writes::default(),
+            lost: 0,
+            acknowledged: 0,
+            counted_until: Instant::now(),
+        }
+    }
+}
+
+impl Database {
+    pub(super) fn commit_writes(&mut self, now: Instant) {
+        let client = &mut self.client;
+        let count = now.saturating_duration_since(client.counted_until).as_secs();
+        client.counted_until += Duration::from_secs(count);
+        if count > 0 && client.writer.is_some() {
+            let batch = client.acknowledged..client.acknowledged + count;
+            client.acknowledged = batch.end;
+            client.owed.add(batch.clone());
+            self.replicate(count, |data| data.writes.add(batch.clone()));
+        }
+    }
+
+    /// Gives up the acknowledged writes that a new primary component does not have.
+    pub(super) fn write_off_all_but(&mut self, kept: &Writes) {
+        let lost = self.client.owed.missing_from(kept);
+        if lost > 0 {
+            self.timeline.note("client", format_args!("has lost {lost} acknowledged writes to {}", self.name));
+        }
+        self.client.lost += lost;
+        self.client.owed = self.client.owed.shared_with(kept);
+    }
+
+    /// Only ready pods are in the DNS, and so known to a proxy.
+    fn best_node(&self) -> Option<Ordinal> {
+        let listed = self.members().filter(|(_, node)| node.host.is_ready);
+        let checked = listed.filter_map(|(ordinal, _)| Some((ordinal, self.report(ordinal)?.state.health())));
+        writer(&usable(&Vec::from_iter(checked), false))
+    }
+
+    pub(super) fn has_writer_for(&self, proxy: &Host) -> bool {
+        self.lets_in(proxy, Account::Monitor) && self.best_node().is_some()
+    }
+
+    pub(super) fn route(&mut self) {
+        let mut proxies = self.proxies.values().filter(|proxy| proxy.is_ready).peekable();
+        let gets_through = !self.client.is_proxied
+            || (proxies.peek().is_some() && proxies.all(|proxy| self.lets_in(proxy, Account::Monitor)));
+        let writer = self.best_node().filter(|_| gets_through && self.silence.is_none());
+        if std::mem::replace(&mut self.client.writer, writer) != writer {
+            self.client.outages += u32::from(writer.is_none());
+            match writer {
+                Some(ordinal) => self.timeline.note("client", format_args!("writes to {}", self.pod(ordinal))),
+                None => self.timeline.note("client", format_args!("cannot write to {}", self.name)),
+            }
+            self.timeline.set_writer(&self.namespace, &self.name, writer.map(|ordinal| self.pod(ordinal)));
+        }
+    }
+}

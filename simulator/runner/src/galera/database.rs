@@ -1,0 +1,178 @@
+//! One Galera cluster: its volumes, its running nodes and proxies, and its primary component.
+
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    time::Duration,
+};
+
+use quorate_pxc::engine::{Account, NodeState, Password};
+use serde_json::{Map, Value, json};
+use tokio::time::Instant;
+
+use super::{
+    client::Client,
+    host::Host,
+    node::{Node, Ordinal, Step},
+    volume::{Data, Volume},
+};
+use crate::timeline::Timeline;
+
+/// Galera's `evs.suspect_timeout`.
+const SUSPICION: Duration = Duration::from_secs(5);
+
+/// Members have died without a word. Nothing commits until the others have given up on them.
+pub(super) struct Silence {
+    members: usize,
+    until: Instant,
+}
+
+pub(super) struct Database {
+    pub namespace: String,
+    pub name: String,
+    pub nodes: BTreeMap<Ordinal, Node>,
+    pub proxies: BTreeMap<Ordinal, Host>,
+    /// By the UID of the claim or, for an emptyDir, of the pod.
+    pub volumes: BTreeMap<String, Volume>,
+    pub silence: Option<Silence>,
+    pub client: Client,
+    /// The pod that a person has told to bootstrap, whatever that loses.
+    pub forced: Option<String>,
+    /// The pod of each bootstrap so far.
+    pub bootstraps: Vec<String>,
+    /// The steps that a `slow-action` keeps from ending.
+    pub stalled: BTreeSet<Step>,
+    pub incarnations: u64,
+    /// When something next happens by itself.
+    pub next_event: Option<Instant>,
+    pub disaster: Option<String>,
+    pub timeline: Timeline,
+}
+
+impl Database {
+    pub(super) fn new(namespace: &str, name: &str, timeline: Timeline) -> Self {
+        Self {
+            namespace: namespace.to_owned(),
+            name: name.to_owned(),
+            nodes: BTreeMap::new(),
+            proxies: BTreeMap::new(),
+            volumes: BTreeMap::new(),
+            silence: None,
+            client: Client::new(),
+            forced: None,
+            bootstraps: Vec::new(),
+            stalled: BTreeSet::new(),
+            incarnations: 0,
+            next_event: None,
+            disaster: None,
+            timeline,
+        }
+    }
+
+    /// Every change goes through here, so that between two the client meets one unchanging cluster.
+    pub(super) fn change<T>(&mut self, change: impl FnOnce(&mut Self) -> T) -> T {
+        let now = Instant::now();
+        self.commit_writes(now);
+        let result = change(self);
+        self.hosts_mut().for_each(|host| host.take_deliveries(now));
+        self.count_survivors(now);
+        for ordinal in Vec::from_iter(self.nodes.keys().copied()) {
+            self.proceed(ordinal, now);
+        }
+        self.look_for_peers(now);
+        self.route();
+
+        let steps = self.nodes.values().filter_map(|node| node.due);
+        let deliveries = self.hosts().filter_map(|host| Some(host.deliveries.front()?.0));
+        let events = steps.chain(deliveries).chain(self.silence.as_ref().map(|silence| silence.until));
+        self.next_event = events.filter(|at| *at > now).min();
+        result
+    }
+
+    pub(super) fn pod(&self, ordinal: Ordinal) -> String {
+        format!("{}-pxc-{ordinal}", self.name)
+    }
+
+    pub(super) fn tell(&self, ordinal: Ordinal, what: impl std::fmt::Display) {
+        self.timeline.note("galera", format_args!("{} {what}", self.pod(ordinal)));
+    }
+
+    pub(super) fn hosts(&self) -> impl Iterator<Item = &Host> {
+        self.nodes.values().map(|node| &node.host).chain(self.proxies.values())
+    }
+
+    pub(super) fn hosts_mut(&mut self) -> impl Iterator<Item = &mut Host> {
+        self.nodes.values_mut().map(|node| &mut node.host).chain(self.proxies.values_mut())
+    }
+
+    /// The primary component's running members, those that are still joining included.
+    pub(super) fn members(&self) -> impl Iterator<Item = (Ordinal, &Node)> {
+        self.nodes.iter().filter(|(_, node)| node.is_member).map(|(ordinal, node)| (*ordinal, node))
+    }
+
+    /// What the primary component holds, if there is one.
+    pub(super) fn data(&self) -> Option<&Data> {
+        let (_, node) = self.members().find(|(_, node)| node.replicates())?;
+        self.volumes.get(&node.volume)?.data.as_ref()
+    }
+
+    /// Commits `transactions` on every node that has the data.
+    pub(super) fn replicate(&mut self, transactions: u64, apply: impl Fn(&mut Data)) {
+        for node in self.nodes.values().filter(|node| node.replicates()) {
+            if let Some(data) = self.volumes.get_mut(&node.volume).and_then(|volume| volume.data.as_mut()) {
+                data.seqno = data.seqno.saturating_add_unsigned(transactions);
+                apply(data);
+            }
+        }
+    }
+
+    pub(super) fn lets_in(&self, host: &Host, account: Account) -> bool {
+        self.data().zip(host.password(account)).is_some_and(|(data, password)| data.accepts(account, &password))
+    }
+
+    pub(super) fn set_passwords(&mut self, account: Account, passwords: &[Password]) {
+        self.guard_passwords(account, passwords);
+        if self.data().is_some_and(|data| data.accounts.get(&account).is_none_or(|valid| valid != passwords)) {
+            let what = if passwords.len() > 1 { "two passwords" } else { "one password" };
+            self.timeline.note("galera", format_args!("{} accepts {what} for {}", self.name, account.name()));
+        }
+        self.replicate(1, |data| drop(data.accounts.insert(account, passwords.to_vec())));
+    }
+
+    /// Notes that a member has died without leaving.
+    pub(super) fn miss_member(&mut self) {
+        self.silence.get_or_insert(Silence { members: 0, until: Instant::now() + SUSPICION }).members += 1;
+    }
+
+    /// Those who left with a goodbye count on neither side.
+    fn count_survivors(&mut self, now: Instant) {
+        let survivors = Vec::from_iter(self.members().map(|(ordinal, _)| ordinal));
+        let Some(silence) = self.silence.take_if(|it| it.until <= now || survivors.is_empty()) else { return };
+        if survivors.len() <= silence.members {
+            survivors.into_iter().for_each(|ordinal| self.lose_quorum(ordinal, now));
+        }
+    }
+
+    /// The cluster as Galera and its client see it, for `expect: galera/NAME`.
+    pub(super) fn describe(&self) -> Value {
+        let pods = |is: fn(&NodeState) -> bool| {
+            Vec::from_iter(self.nodes.values().filter(|node| is(&node.report.state)).map(|node| &node.host.name))
+        };
+        let accounts = self.data().into_iter().flat_map(|data| &data.accounts);
+        let passwords = accounts.map(|(account, valid)| {
+            (account.name().to_owned(), Value::from_iter(valid.iter().map(|password| password.expose())))
+        });
+        json!({
+            "metadata": {"name": self.name},
+            "primary": pods(NodeState::is_primary),
+            "joining": pods(|state| *state == NodeState::Joining),
+            "waiting": pods(|state| matches!(state, NodeState::Waiting { .. })),
+            "bootstrapping": pods(|state| *state == NodeState::Bootstrapping),
+            "bootstraps": self.bootstraps,
+            "tls": self.members().next().map(|(_, node)| node.authority.is_some()),
+            "passwords": Map::from_iter(passwords),
+            "writer": self.client.writer.map(|ordinal| self.pod(ordinal)),
+            "outages": self.client.outages,
+            "hasLostWrites": self.client.lost > 0,
+        })
+    }
+}

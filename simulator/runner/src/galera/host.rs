@@ -1,0 +1,110 @@
+//! A running pod as its processes know it: its name, its address, and the secrets that it has been given.
+
+use std::{
+    collections::{BTreeMap, VecDeque},
+    net::IpAddr,
+    time::Duration,
+};
+
+use k8s_openapi::api::core::v1::{Container, Secret};
+use kube::ResourceExt;
+use quorate_pxc::engine::{Account, Password};
+use quorate_simulator::{Cluster, PodContext};
+use tokio::time::Instant;
+
+// Spelled out here, so that a template which mounts something elsewhere fails as it would on a real cluster.
+pub(super) const USERS: &str = "/etc/mysql/mysql-users-secret";
+const AGENT_SECRET: &str = "/etc/mysql/agent-secret";
+/// The preferred one first.
+const CERTIFICATES: [&str; 2] = ["/etc/mysql/ssl-internal", "/etc/mysql/ssl"];
+
+pub(super) type Files = BTreeMap<String, String>;
+
+pub(super) struct Mount {
+    pub secret: String,
+    pub files: Files,
+}
+
+pub(super) struct Host {
+    pub name: String,
+    pub uid: String,
+    pub address: IpAddr,
+    /// Whether Services route to it.
+    pub is_ready: bool,
+    /// By path.
+    pub mounts: BTreeMap<String, Mount>,
+    /// The passwords in its containers' environments, which never change.
+    pub variables: Vec<(Account, Password)>,
+    /// How long its kubelet takes to bring a changed Secret.
+    pub lag: Duration,
+    /// The Secrets that are on their way, oldest first.
+    pub deliveries: VecDeque<(Instant, Mount)>,
+}
+
+impl Host {
+    pub(super) fn read(context: &PodContext, main: &Container, lag: Duration) -> Option<Self> {
+        let (pod, cluster) = (context.pod(), context.cluster());
+        let (namespace, spec) = (pod.namespace()?, pod.spec.as_ref()?);
+        let mounts = main.volume_mounts.iter().flatten().filter_map(|mount| {
+            let volume = spec.volumes.iter().flatten().find(|volume| volume.name == mount.name)?;
+            let secret = volume.secret.as_ref()?.secret_name.clone()?;
+            Some((mount.mount_path.clone(), Mount { files: files(&cluster, &namespace, &secret), secret }))
+        });
+        let variables = spec.containers.iter().flat_map(|container| {
+            container.env.iter().flatten().filter_map(|variable| {
+                let key = &variable.value_from.as_ref()?.secret_key_ref.as_ref()?.key;
+                let account = Account::ALL.iter().find(|account| account.name() == key)?;
+                Some((*account, Password::new(context.env(&container.name)?.get(&variable.name)?)))
+            })
+        });
+        Some(Self {
+            name: pod.name_any(),
+            uid: pod.uid()?,
+            address: pod.status.as_ref()?.pod_ip.as_ref()?.parse().ok()?,
+            is_ready: false,
+            mounts: mounts.collect(),
+            variables: variables.collect(),
+            lag,
+            deliveries: VecDeque::new(),
+        })
+    }
+
+    fn file(&self, directory: &str, name: &str) -> Option<&String> {
+        self.mounts.get(directory)?.files.get(name)
+    }
+
+    /// What its agent logs in with. Only the oldest layout of a proxy has no file.
+    pub(super) fn password(&self, account: Account) -> Option<Password> {
+        let variable = || self.variables.iter().find(|(of, _)| *of == account).map(|(_, password)| password.clone());
+        self.file(USERS, account.name()).map(Password::new).or_else(variable)
+    }
+
+    pub(super) fn token(&self) -> Option<Password> {
+        self.file(AGENT_SECRET, "token").map(Password::new)
+    }
+
+    /// The PEM of the authority behind its certificate.
+    pub(super) fn authority(&self) -> Option<&String> {
+        CERTIFICATES.into_iter().find_map(|directory| self.file(directory, "ca.crt"))
+    }
+
+    /// Notes that `secret` has changed, if it is mounted.
+    pub(super) fn await_secret(&mut self, secret: &str, files: impl FnOnce() -> Files) {
+        if self.mounts.values().any(|mount| mount.secret == secret) {
+            self.deliveries.push_back((Instant::now() + self.lag, Mount { secret: secret.to_owned(), files: files() }));
+        }
+    }
+
+    pub(super) fn take_deliveries(&mut self, now: Instant) {
+        let arrived = self.deliveries.iter().take_while(|(at, _)| *at <= now).count();
+        for (_, Mount { secret, files }) in self.deliveries.drain(..arrived) {
+            let mounts = self.mounts.values_mut().filter(|mount| mount.secret == secret);
+            mounts.for_each(|mount| mount.files.clone_from(&files));
+        }
+    }
+}
+
+pub(super) fn files(cluster: &Cluster, namespace: &str, secret: &str) -> Files {
+    let data = cluster.get::<Secret>(namespace, secret).and_then(|secret| secret.data).unwrap_or_default();
+    data.into_iter().map(|(key, bytes)| (key, String::from_utf8_lossy(&bytes.0).into_owned())).collect()
+}

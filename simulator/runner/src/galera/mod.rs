@@ -1,0 +1,166 @@
+//! A model of what runs in the pods of a `PerconaXtraDBCluster`: Galera nodes under their agents, HAProxy, and a client
+//! that writes through it. It fails the run when the operator splits the cluster, loses data or locks a pod out.
+
+mod agents;
+mod client;
+mod database;
+mod guard;
+mod host;
+mod node;
+mod pod;
+#[cfg(test)]
+mod tests;
+mod volume;
+
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    sync::Arc,
+};
+
+use parking_lot::Mutex;
+use quorate_simulator::{Change, Cluster, Model, PodContext, Process};
+use serde_json::Value;
+use tokio::{sync::Notify, time::timeout_at};
+
+use database::Database;
+use node::Step;
+
+use crate::{
+    operators::operator_name,
+    scenario::Fault,
+    timeline::{Timeline, altered, condition, field, text},
+};
+
+pub(crate) const KIND: &str = "PerconaXtraDBCluster";
+/// What a `slow-action` can keep from ending here.
+pub(crate) const STEPS: [&str; 2] = ["bootstrap", "state-transfer"];
+const FORCE: &str = "/metadata/annotations/percona.com~1force-bootstrap";
+
+/// A resource's namespace and name.
+type Key = (String, String);
+
+/// Every Galera cluster in one Kubernetes.
+#[derive(Clone)]
+pub(crate) struct Galera {
+    state: Arc<Mutex<State>>,
+    /// Tells the clock that the next event has moved.
+    rescheduled: Arc<Notify>,
+    timeline: Timeline,
+}
+
+#[derive(Default)]
+struct State {
+    /// A database outlives its resource, as its volumes do.
+    databases: BTreeMap<Key, Database>,
+    /// Each with its image, step or pod, if it has one.
+    faults: BTreeSet<(Fault, String)>,
+    /// Known from the first pod on.
+    cluster: Option<Cluster>,
+}
+
+impl Galera {
+    pub(crate) fn new(timeline: Timeline) -> Self {
+        Self { state: Arc::default(), rescheduled: Arc::default(), timeline }
+    }
+
+    /// The cluster as Galera and its client see it, for `expect: galera/NAME`.
+    pub(crate) fn describe(&self, namespace: &str, name: &str) -> Option<Value> {
+        self.state.lock().databases.get(&(namespace.to_owned(), name.to_owned())).map(Database::describe)
+    }
+
+    pub(crate) fn set_fault(&self, fault: Fault, name: &str, on: bool) {
+        let entry = (fault, name.to_owned());
+        if on {
+            self.state.lock().faults.insert(entry);
+        } else {
+            self.state.lock().faults.remove(&entry);
+        }
+        self.change_all(None, |_| {});
+    }
+
+    fn has_fault(&self, fault: Fault, name: &str) -> bool {
+        self.state.lock().faults.iter().any(|(known, into)| *known == fault && into == name)
+    }
+
+    /// Follows what the pods would notice of the cluster, and what a person has asked for.
+    pub(crate) fn observe(&self, change: &Change) {
+        let Change { kind, name, before, after, namespace: Some(namespace), .. } = change else { return };
+        let uid = text(field(before, "/metadata/uid"));
+        match (kind.as_str(), after) {
+            (KIND, Some(_)) => self.change(&(namespace.clone(), name.clone()), |database| follow(database, change)),
+            ("Pod" | "PersistentVolumeClaim", None) => self.change_all(Some(namespace), |database| {
+                database.volumes.get_mut(uid).into_iter().for_each(|volume| volume.is_gone = true);
+            }),
+            ("Pod", Some(_)) => self.change_all(Some(namespace), |database| {
+                let is_ready =
+                    condition(after, "Ready").is_some() && field(after, "/metadata/deletionTimestamp").is_null();
+                database.hosts_mut().filter(|host| host.uid == uid).for_each(|host| host.is_ready = is_ready);
+            }),
+            ("Secret", Some(_)) if altered(change, "/data").is_some() => {
+                let Some(cluster) = self.state.lock().cluster.clone() else { return };
+                let files = host::files(&cluster, namespace, name);
+                self.change_all(Some(namespace), |database| {
+                    database.hosts_mut().for_each(|host| host.await_secret(name, || files.clone()));
+                });
+            }
+            _ => {}
+        }
+    }
+
+    fn change<T>(&self, key: &Key, change: impl FnOnce(&mut Database) -> T) -> T {
+        let stalled = STEPS.into_iter().zip([Step::Bootstrap, Step::StateTransfer]);
+        let stalled = stalled.filter(|(name, _)| self.has_fault(Fault::SlowAction, name)).map(|(_, it)| it).collect();
+        let State { databases, cluster, .. } = &mut *self.state.lock();
+        let database =
+            databases.entry(key.clone()).or_insert_with(|| Database::new(&key.0, &key.1, self.timeline.clone()));
+        database.stalled = stalled;
+        let planned = database.next_event;
+        let result = database.change(change);
+        if database.next_event != planned {
+            self.rescheduled.notify_one();
+        }
+        if let (Some(disaster), Some(cluster)) = (database.disaster.take(), cluster) {
+            cluster.fail(disaster);
+        }
+        result
+    }
+
+    fn change_all(&self, namespace: Option<&str>, change: impl Fn(&mut Database)) {
+        let keys = Vec::from_iter(self.state.lock().databases.keys().cloned());
+        keys.iter().filter(|key| namespace.is_none_or(|it| it == key.0)).for_each(|key| self.change(key, &change));
+    }
+
+    /// Starts the clock at the first pod, so that other operators' runs do not pay for it.
+    fn attach(&self, cluster: Cluster) {
+        if self.state.lock().cluster.replace(cluster).is_none() {
+            tokio::spawn(self.clone().keep_time());
+        }
+    }
+
+    async fn keep_time(self) {
+        loop {
+            let next = self.state.lock().databases.values().filter_map(|database| database.next_event).min();
+            match next {
+                None => self.rescheduled.notified().await,
+                Some(at) if timeout_at(at, self.rescheduled.notified()).await.is_ok() => {}
+                Some(_) => self.change_all(None, |_| {}),
+            }
+        }
+    }
+}
+
+fn follow(database: &mut Database, change: &Change) {
+    database.client.is_proxied = field(&change.after, "/spec/haproxy/enabled") == true;
+    match altered(change, FORCE).map(Value::as_str) {
+        Some(Some(pod)) if operator_name(&change.actor).is_none() => database.forced = Some(pod.to_owned()),
+        // It was refused, and excuses nothing later. Otherwise it may go before the bootstrap that it ordered is over.
+        Some(None) if database.data().is_some() => database.forced = None,
+        _ => {}
+    }
+}
+
+impl Model for Galera {
+    fn start(&self, pod: &PodContext) -> Option<Arc<dyn Process>> {
+        Some(Arc::new(pod::Containers::start(self, pod)?))
+    }
+}

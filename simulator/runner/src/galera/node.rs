@@ -1,0 +1,277 @@
+//! The life of a node's server. Whether to join and whether to obey are decided by the real agent's functions.
+
+use std::time::Duration;
+
+use quorate_pxc::engine::{Account, NodeState, Order, Position, Report};
+use tokio::time::Instant;
+
+use super::{
+    database::Database,
+    host::Host,
+    volume::{Data, Volume, Writes},
+};
+
+pub(super) type Ordinal = u32;
+
+const START_TIME: Duration = Duration::from_secs(1);
+/// How often a waiting agent asks its peers.
+const PEER_POLL: Duration = Duration::from_secs(1);
+const BOOTSTRAP_TIME: Duration = Duration::from_secs(2);
+const CATCH_UP_TIME: Duration = Duration::from_secs(1);
+const TRANSFER_TIME: Duration = Duration::from_secs(3);
+/// How long a server looks for a primary component that it cannot reach.
+const JOIN_LIMIT: Duration = Duration::from_secs(30);
+/// How long the agent lets a server run without quorum.
+const NON_PRIMARY_LIMIT: Duration = Duration::from_secs(20);
+/// How long a node fails HAProxy's check before it stops.
+const DRAIN_TIME: Duration = Duration::from_secs(3);
+const VERSION: &str = "11.8.3-MariaDB";
+
+/// What a scenario can keep from ending.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Step {
+    Bootstrap,
+    StateTransfer,
+}
+
+pub(super) struct Node {
+    pub host: Host,
+    pub volume: String,
+    pub uses_tls: bool,
+    /// The authority that its server trusts, as read at that server's start. None without TLS.
+    pub authority: Option<String>,
+    /// The details of `Primary` are filled in by [`Database::report`].
+    pub report: Report,
+    /// When its present state ends.
+    pub due: Option<Instant>,
+    /// Whether it counts in the primary component.
+    pub is_member: bool,
+    donor: Option<Ordinal>,
+    /// The order that this incarnation has taken.
+    order: Option<Order>,
+}
+
+impl Node {
+    /// Whether the primary component's writes reach its volume.
+    pub(super) fn replicates(&self) -> bool {
+        self.is_member && self.report.state != NodeState::Joining
+    }
+
+    fn enter(&mut self, state: NodeState, due: Option<Instant>) {
+        (self.report.state, self.due) = (state, due);
+    }
+
+    fn start_server(&mut self, state: NodeState, due: Instant) {
+        self.authority = self.host.authority().filter(|_| self.uses_tls).cloned();
+        self.enter(state, Some(due));
+    }
+}
+
+impl Database {
+    pub(super) fn start_node(&mut self, ordinal: Ordinal, host: Host, volume: String, uses_tls: bool) {
+        self.volumes.entry(volume.clone()).or_default().pod = host.name.clone();
+        let report = Report::new(format!("{}/{}-pxc", self.namespace, self.name), host.uid.clone(), String::new());
+        let node = Node {
+            host,
+            volume,
+            uses_tls,
+            authority: None,
+            report,
+            due: None,
+            is_member: false,
+            donor: None,
+            order: None,
+        };
+        self.nodes.insert(ordinal, node);
+        self.start_over(ordinal, Instant::now());
+    }
+
+    /// Answers SIGTERM, and says how long the node goes on serving.
+    pub(super) fn drain(&mut self, ordinal: Ordinal) -> Duration {
+        let Some(node) = self.nodes.get_mut(&ordinal) else { return Duration::ZERO };
+        node.is_member = node.replicates();
+        node.donor = None;
+        node.enter(NodeState::Stopping, None);
+        if node.is_member { DRAIN_TIME } else { Duration::ZERO }
+    }
+
+    pub(super) fn stop_node(&mut self, ordinal: Ordinal) {
+        let is_last = self.members().count() == 1 && self.silence.is_none();
+        let Some((_, volume)) = self.parts(ordinal).filter(|(node, _)| node.is_member) else {
+            return drop(self.nodes.remove(&ordinal));
+        };
+        volume.left_last = is_last;
+        let place = place(volume);
+        self.tell(ordinal, format_args!("leaves{} {place}", if is_last { ", as the last," } else { "" }));
+        self.nodes.remove(&ordinal);
+    }
+
+    pub(super) fn kill_node(&mut self, ordinal: Ordinal) {
+        if let Some(place) = self.parts(ordinal).filter(|(node, _)| node.is_member).map(|(_, volume)| place(volume)) {
+            self.tell(ordinal, format_args!("dies {place}"));
+            self.miss_member();
+        }
+        self.nodes.remove(&ordinal);
+    }
+
+    pub(super) fn lose_quorum(&mut self, ordinal: Ordinal, now: Instant) {
+        self.tell(ordinal, "has no quorum");
+        let Some(node) = self.nodes.get_mut(&ordinal) else { return };
+        (node.is_member, node.donor) = (false, None);
+        if node.report.state != NodeState::Stopping {
+            node.enter(NodeState::NonPrimary, Some(now + NON_PRIMARY_LIMIT));
+        }
+    }
+
+    pub(super) fn report(&self, ordinal: Ordinal) -> Option<Report> {
+        let mut report = self.nodes.get(&ordinal)?.report.clone();
+        if let (true, Some(data)) = (report.state.is_primary(), self.data()) {
+            let donor = self.nodes.values().any(|node| node.donor == Some(ordinal));
+            report.state = NodeState::Primary { uuid: data.uuid.clone(), seqno: data.seqno, donor };
+        }
+        Some(report)
+    }
+
+    /// Says whether the order is, or was, obeyed.
+    pub(super) fn obey(&mut self, ordinal: Ordinal, order: &Order) -> bool {
+        let Some(node) = self.nodes.get_mut(&ordinal) else { return false };
+        if order.applies_to(&node.report) {
+            node.order = Some(order.clone());
+            node.start_server(NodeState::Bootstrapping, Instant::now() + BOOTSTRAP_TIME);
+        }
+        node.order.as_ref() == Some(order)
+    }
+
+    /// Ends the node's present state, if its time has come.
+    pub(super) fn proceed(&mut self, ordinal: Ordinal, now: Instant) {
+        let Some(node) = self.nodes.get(&ordinal) else { return };
+        let has_source = match node.donor {
+            Some(donor) => self.nodes.get(&donor).is_some_and(Node::replicates),
+            None => self.data().is_some(),
+        };
+        let is_held = self.silence.is_some() || (node.donor.is_some() && self.stalled.contains(&Step::StateTransfer));
+        match node.report.state {
+            NodeState::Joining if node.is_member && !has_source => {
+                self.tell(ordinal, "loses its donor");
+                self.start_over(ordinal, now);
+            }
+            _ if node.due.is_none_or(|due| due > now) => {}
+            NodeState::Starting => self.wait(ordinal),
+            NodeState::Waiting { .. } => self.join(ordinal, now),
+            NodeState::Bootstrapping if self.stalled.contains(&Step::Bootstrap) => {}
+            NodeState::Bootstrapping => self.bootstrap(ordinal),
+            NodeState::Joining if node.is_member && is_held => {}
+            NodeState::Joining if node.is_member => self.finish_joining(ordinal),
+            _ => self.start_over(ordinal, now),
+        }
+    }
+
+    /// Spares the waiting nodes their polls while there is no primary component to find.
+    pub(super) fn look_for_peers(&mut self, now: Instant) {
+        if self.data().is_some() {
+            for node in self.nodes.values_mut().filter(|node| matches!(node.report.state, NodeState::Waiting { .. })) {
+                node.due.get_or_insert(now + PEER_POLL);
+            }
+        }
+    }
+
+    /// The highest, since a donor other than the writer is preferred.
+    fn peer_of(&self, node: &Node) -> Option<Ordinal> {
+        let suits = |peer: &Ordinal| self.report(*peer).is_some_and(|peer| node.report.should_join(&peer));
+        self.members().map(|(ordinal, _)| ordinal).filter(suits).max()
+    }
+
+    fn parts(&mut self, ordinal: Ordinal) -> Option<(&mut Node, &mut Volume)> {
+        let node = self.nodes.get_mut(&ordinal)?;
+        let volume = self.volumes.get_mut(&node.volume)?;
+        Some((node, volume))
+    }
+
+    fn start_over(&mut self, ordinal: Ordinal, now: Instant) {
+        self.incarnations += 1;
+        let Some(node) = self.nodes.get_mut(&ordinal) else { return };
+        node.report.incarnation = format!("{}/{}", node.host.uid, self.incarnations);
+        (node.is_member, node.donor, node.order) = (false, None, None);
+        node.enter(NodeState::Starting, Some(now + START_TIME));
+    }
+
+    fn wait(&mut self, ordinal: Ordinal) {
+        let Some((node, volume)) = self.parts(ordinal) else { return };
+        node.enter(NodeState::Waiting { position: volume.position(), left_last: volume.left_last }, None);
+        let place = place(volume);
+        if self.data().is_none() {
+            self.tell(ordinal, format_args!("waits {place}"));
+        }
+    }
+
+    fn join(&mut self, ordinal: Ordinal, now: Instant) {
+        let peer = self.nodes.get(&ordinal).and_then(|node| self.peer_of(node));
+        let peer = peer.and_then(|peer| Some((peer, self.nodes.get(&peer)?.authority.clone(), self.data()?.clone())));
+        let is_settled = self.silence.is_none();
+        let Some((node, volume)) = self.parts(ordinal) else { return };
+        let Some((peer, authority, data)) = peer.filter(|_| is_settled) else { return node.due = None };
+
+        let is_incremental = matches!(volume.position(), Position::At { uuid, .. } if uuid == data.uuid);
+        node.start_server(NodeState::Joining, now + if is_incremental { CATCH_UP_TIME } else { TRANSFER_TIME });
+        if node.authority != authority {
+            node.due = Some(now + JOIN_LIMIT);
+            return self.tell(ordinal, "cannot join, as the others' TLS differs");
+        }
+        node.is_member = true;
+        if is_incremental {
+            volume.left_last = false;
+            self.guard_catching_up(ordinal, &data);
+        } else {
+            node.donor = Some(peer);
+            volume.tear();
+            self.tell(ordinal, format_args!("takes a full copy from {}", self.pod(peer)));
+        }
+    }
+
+    fn finish_joining(&mut self, ordinal: Ordinal) {
+        let Some(data) = self.data().cloned() else { return };
+        self.tell(ordinal, format_args!("joins at seqno {}", data.seqno));
+        self.serve(ordinal, data);
+    }
+
+    fn bootstrap(&mut self, ordinal: Ordinal) {
+        let uuid = format!("{:08x}-0000-4000-8000-000000000000", self.bootstraps.len() + 1);
+        let Some((node, volume)) = self.parts(ordinal) else { return };
+        let (data, how) = match volume.data.clone() {
+            Some(data) if node.order.as_ref().is_some_and(|order| order.new_history) => {
+                let how = format!("a new history from seqno {}", data.seqno);
+                (Data { uuid, seqno: 0, ..data }, how)
+            }
+            Some(data) => {
+                let how = format!("from seqno {}", data.seqno);
+                (data, how)
+            }
+            None => {
+                let passwords = Account::ALL.iter().map(|it| (*it, Vec::from_iter(node.host.password(*it))));
+                let data = Data { uuid, seqno: 0, writes: Writes::default(), accounts: passwords.collect() };
+                (data, "an empty database".to_owned())
+            }
+        };
+        self.tell(ordinal, format_args!("bootstraps {how}"));
+        self.guard_bootstrap(ordinal, &data);
+        self.forced = None;
+        self.bootstraps.push(self.pod(ordinal));
+        self.write_off_all_but(&data.writes);
+        self.serve(ordinal, data);
+    }
+
+    fn serve(&mut self, ordinal: Ordinal, data: Data) {
+        let Some((node, volume)) = self.parts(ordinal) else { return };
+        (node.is_member, node.donor, node.report.version) = (true, None, Some(VERSION.to_owned()));
+        node.enter(NodeState::Primary { uuid: data.uuid.clone(), seqno: data.seqno, donor: false }, None);
+        volume.fill(data);
+    }
+}
+
+fn place(volume: &Volume) -> String {
+    match volume.position() {
+        Position::At { seqno, .. } => format!("at seqno {seqno}"),
+        Position::Empty => "with an empty volume".to_owned(),
+        _ => "with half a copy".to_owned(),
+    }
+}

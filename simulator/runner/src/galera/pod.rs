@@ -1,0 +1,126 @@
+//! The processes of a database pod and of an HAProxy pod, as the kubelet sees them.
+
+use std::time::Duration;
+
+use async_trait::async_trait;
+use k8s_openapi::api::core::v1::Container;
+use kube::ResourceExt;
+use quorate_pxc::engine::Account;
+use quorate_simulator::{PodContext, Process};
+use tokio::time::sleep;
+
+use super::{Galera, Key, host::Host, node::Ordinal};
+use crate::scenario::Fault;
+
+const DATA: &str = "/var/lib/mysql";
+/// Kubelets bring a changed Secret each in its own time. Real ones take up to a minute or two.
+const LEAST_LAG: Duration = Duration::from_secs(8);
+const LAG_STEP: Duration = Duration::from_secs(3);
+const FAILURE_TIME: Duration = Duration::from_secs(1);
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Part {
+    Node,
+    Proxy,
+    /// Either, if it cannot start.
+    Broken,
+}
+
+pub(super) struct Containers {
+    galera: Galera,
+    context: PodContext,
+    key: Key,
+    ordinal: Ordinal,
+    part: Part,
+    /// The container that is modelled. Sidecars pass their probes.
+    main: String,
+}
+
+impl Containers {
+    /// Starts them, if `context` is a pod of a `PerconaXtraDBCluster`.
+    pub(super) fn start(galera: &Galera, context: &PodContext) -> Option<Self> {
+        let pod = context.pod();
+        let label = |key: &str| pod.labels().get(&format!("app.kubernetes.io/{key}"));
+        label("managed-by").filter(|it| *it == "percona-xtradb-cluster-operator")?;
+        let (key, component) = ((pod.namespace()?, label("instance")?.clone()), label("component")?);
+        let main = pod.spec.as_ref()?.containers.iter().find(|container| container.name == *component)?;
+        let ordinal: Ordinal = pod.name_any().rsplit_once('-')?.1.parse().ok()?;
+        let (part, turn) = match component.as_str() {
+            "pxc" => (Part::Node, ordinal % 3),
+            "haproxy" => (Part::Proxy, 3 + ordinal % 2),
+            _ => return None,
+        };
+        let host = Host::read(context, main, LEAST_LAG + LAG_STEP * turn)?;
+        let uses_tls = context.env(&main.name)?.get("PXC_TLS").is_some_and(|it| it == "true");
+        let is_broken = galera.has_fault(Fault::BrokenImage, main.image.as_deref().unwrap_or_default())
+            || (uses_tls && host.authority().is_none());
+        let part = if is_broken { Part::Broken } else { part };
+
+        galera.attach(context.cluster());
+        galera.change(&key, |database| match part {
+            Part::Node => {
+                let volume = lasting_volume(context, main).unwrap_or_else(|| host.uid.clone());
+                database.start_node(ordinal, host, volume, uses_tls);
+            }
+            Part::Proxy => drop(database.proxies.insert(ordinal, host)),
+            Part::Broken => {}
+        });
+        Some(Self { galera: galera.clone(), context: context.clone(), key, ordinal, part, main: main.name.clone() })
+    }
+}
+
+/// What names the data directory, if it outlives the pod.
+fn lasting_volume(context: &PodContext, main: &Container) -> Option<String> {
+    let spec = context.pod().spec.as_ref()?;
+    let (mount, volumes) =
+        (main.volume_mounts.as_ref()?.iter().find(|it| it.mount_path == DATA)?, spec.volumes.as_ref()?);
+    let mut claims = volumes.iter().filter(|it| it.persistent_volume_claim.is_some()).zip(context.claim_uids());
+    claims.find(|(volume, _)| volume.name == mount.name).map(|(_, uid)| uid.clone()).or_else(|| {
+        let directory = volumes.iter().find(|volume| volume.name == mount.name)?.host_path.as_ref()?;
+        Some(format!("{}:{}", spec.node_name.as_ref()?, directory.path))
+    })
+}
+
+#[async_trait]
+impl Process for Containers {
+    async fn run(&self) -> i32 {
+        let _kill = Kill(self);
+        if self.part == Part::Broken {
+            sleep(FAILURE_TIME).await;
+            return 1;
+        }
+        self.context.terminating().await;
+        if self.part == Part::Node {
+            sleep(self.galera.change(&self.key, |database| database.drain(self.ordinal))).await;
+            self.galera.change(&self.key, |database| database.stop_node(self.ordinal));
+        }
+        0
+    }
+
+    async fn probe(&self, container: &str) -> Result<(), String> {
+        let state = self.galera.state.lock();
+        let is_ready = state.databases.get(&self.key).is_some_and(|database| match self.part {
+            Part::Node => database
+                .nodes
+                .get(&self.ordinal)
+                .is_some_and(|node| node.report.state.is_primary() && database.lets_in(&node.host, Account::Monitor)),
+            Part::Proxy => database.proxies.get(&self.ordinal).is_some_and(|proxy| database.has_writer_for(proxy)),
+            Part::Broken => false,
+        });
+        if is_ready || container != self.main { Ok(()) } else { Err("monitor cannot run a query".to_owned()) }
+    }
+}
+
+/// Takes the processes away, however the pod's run ends.
+struct Kill<'a>(&'a Containers);
+
+impl Drop for Kill<'_> {
+    fn drop(&mut self) {
+        let Containers { galera, key, ordinal, part, .. } = self.0;
+        galera.change(key, |database| match part {
+            Part::Node => database.kill_node(*ordinal),
+            Part::Proxy => drop(database.proxies.remove(ordinal)),
+            Part::Broken => {}
+        });
+    }
+}
