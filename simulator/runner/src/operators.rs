@@ -18,7 +18,7 @@ use quorate_common::{Clock, Runtime, manifest};
 use quorate_simulator::{Actor, Cluster, Connection};
 use tokio::sync::watch;
 
-use crate::{models::Models, scenario::Scenario};
+use crate::{galera, models::Models, scenario::Scenario};
 
 const NAMESPACE: &str = "quorate-system";
 const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
@@ -61,6 +61,7 @@ struct Setup {
 }
 
 static RSM_CRD: LazyLock<CustomResourceDefinition> = LazyLock::new(quorate_rsm::crd);
+static PXC_CRD: LazyLock<CustomResourceDefinition> = LazyLock::new(quorate_pxc::crd);
 static SVC_MERGER_CRD: LazyLock<CustomResourceDefinition> = LazyLock::new(quorate_svc_merger::crd);
 
 static ALL: &[Operator] = &[
@@ -79,6 +80,15 @@ static ALL: &[Operator] = &[
         crd: &SVC_MERGER_CRD,
         rules: include_str!("../../../deploy/chart/quorate/roles/svc-merger.yaml"),
         run: |runtime, _| Box::pin(quorate_svc_merger::run(runtime)),
+    },
+    Operator {
+        name: "pxc",
+        kind: galera::KIND,
+        crd: &PXC_CRD,
+        rules: include_str!("../../../deploy/chart/quorate/roles/pxc.yaml"),
+        run: |runtime, setup| {
+            Box::pin(quorate_pxc::run(runtime, Default::default(), Arc::new(setup.models.galera.clone())))
+        },
     },
 ];
 

@@ -4,13 +4,15 @@ use std::path::Path;
 
 use k8s_openapi::api::{
     apps::v1::StatefulSet,
-    core::v1::{ConfigMap, Pod, Service},
+    core::v1::{ConfigMap, Pod, Secret, Service},
     discovery::v1::EndpointSlice,
+    policy::v1::PodDisruptionBudget,
 };
 use kube::{
     Api, ResourceExt,
     api::{DeleteParams, DynamicObject, ListParams, Patch, PatchParams},
 };
+use quorate_pxc::engine::{Engines, NodeState, Password};
 use rstest::rstest;
 use serde_json::{Value, json};
 
@@ -129,7 +131,8 @@ fn children(scenario: &Scenario) -> Value {
             cluster.list::<Service>("default"),
             slices,
             cluster.list::<ConfigMap>("default"),
-            cluster.list::<StatefulSet>("default")
+            cluster.list::<StatefulSet>("default"),
+            cluster.list::<PodDisruptionBudget>("default")
         ])
     };
     let mut children = in_virtual_time(run).unwrap();
@@ -138,7 +141,7 @@ fn children(scenario: &Scenario) -> Value {
 }
 
 fn forget_the_past(value: &mut Value) {
-    const HISTORY: [&str; 11] = [
+    const HISTORY: [&str; 12] = [
         "uid",
         "resourceVersion",
         "generation",
@@ -150,6 +153,7 @@ fn forget_the_past(value: &mut Value) {
         "quorate.dev/applied-hash",
         "rsm.workloads.kubeblocks.io/controller-generation",
         "KB_RSM_INIT_REPLICAS",
+        "percona.com/last-config-hash",
     ];
     match value {
         Value::Array(items) => items.iter_mut().for_each(forget_the_past),
@@ -182,6 +186,78 @@ fn a_merge_reached_by_editing_gives_the_same_objects_as_one_created_afresh() {
     let edited = children(&merge_scenario(&format!("{{apply: merge.yaml, with: {detour}}}, wait: 10s, {direct}")));
     assert_eq!([edited[0].as_array().unwrap().len(), edited[1].as_array().unwrap().len()], [2, 1]);
     assert_eq!(edited, children(&merge_scenario(direct)));
+}
+
+/// The steps, beside the Galera example.
+fn galera_scenario(steps: &str) -> Scenario {
+    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../operators/pxc/examples/test.yaml");
+    Scenario::parse(&path, &format!("steps: [{steps}]")).unwrap()
+}
+
+#[test]
+fn a_galera_cluster_reached_by_editing_gives_the_same_objects_as_one_created_afresh() {
+    let extras = "labels: {a: b}, annotations: {c: d}, hookScript: e, priorityClassName: f, podDisruptionBudget: {minAvailable: 1}";
+    let expose = "{enabled: true, type: NodePort, labels: {g: h}, annotations: {i: j}}";
+    let detour = format!(
+        "{{spec: {{updateStrategy: RollingUpdate,
+            pxc: {{{extras}, size: 5, configuration: '[mysqld]', resources: {{limits: {{memory: 2Gi}}}}, expose: {expose}}},
+            haproxy: {{{extras}, size: 3, configuration: global, exposePrimary: {expose}, exposeReplicas: {{enabled: false}}}}}}}}"
+    );
+    let ready = "{expect: pxc/db, is: ready}";
+    let direct = format!("apply: cluster.yaml, {ready}, wait: 10s");
+    let edited = children(&galera_scenario(&format!("{{apply: cluster.yaml, with: {detour}}}, {ready}, {direct}")));
+    assert_eq!([0, 3, 4].map(|kind| edited[kind].as_array().unwrap().len()), [4, 2, 2]);
+    assert_eq!(edited, children(&galera_scenario(&direct)));
+}
+
+#[rstest]
+#[case::unknown_state("{expect: pxc/db, is: not Ready, within: 0s}", "Ready is no state")]
+#[case::unsaid("{expect: pxc/db, is: ready, because: a, within: 0s}", "does not say `a`")]
+#[case::stale(
+    "inject: operator-down, {patch: pxc/db, with: {spec: {pause: true}}}, {expect: pxc/db, is: ready, within: 1s}",
+    "about an earlier spec"
+)]
+#[case::an_outage(
+    "{inject: crash, into: pod/db-pxc-0},
+     {expect: galera/db, has: {outages: 0}, for: 10s}",
+    "outages is 1, not 0"
+)]
+fn a_claim_about_galera_that_does_not_hold_fails(#[case] steps: &str, #[case] expected: &str) {
+    let scenario = galera_scenario(&format!("apply: cluster.yaml, {{expect: pxc/db, is: ready}}, {steps}"));
+    let failure = play(&scenario, None).unwrap().failure.unwrap();
+    assert!(failure.contains(expected), "{failure}");
+}
+
+#[rstest]
+#[case::with_the_token(true, Ok(()), Some("db-pxc-0 bootstraps without"))]
+#[case::with_another(false, Err("its pod does not have the current token yet".to_owned()), None)]
+fn an_order_to_a_node_that_is_behind_fails_the_run(
+    #[case] has_token: bool,
+    #[case] reply: Result<(), String>,
+    #[case] disaster: Option<&str>,
+) {
+    let scenario = galera_scenario(
+        "apply: cluster.yaml, {expect: pxc/db, is: ready}, inject: operator-down, {inject: crash, into: pod/db-pxc-0},
+         wait: 8s, {inject: crash, into: pod/db-pxc-1}, {inject: crash, into: pod/db-pxc-2}, wait: 20s",
+    );
+    let run = async {
+        let mut stage = Stage::set(Cluster::start(), &scenario).await.unwrap();
+        stage.play(&scenario).await.unwrap();
+        let (cluster, galera) = (&stage.cluster, &stage.models.galera);
+        let address =
+            cluster.get::<Pod>("default", "db-pxc-0").unwrap().status.unwrap().pod_ip.unwrap().parse().unwrap();
+        let report = galera.report(address).await.unwrap();
+        let NodeState::Waiting { position, .. } = report.state else { panic!("{report:?}") };
+        let order = json!({"incarnation": report.incarnation, "position": position.to_string(), "newHistory": false});
+        let token = cluster.get::<Secret>("default", "db-agent").unwrap().data.unwrap().remove("token").unwrap();
+        let token = Password::new(if has_token { str::from_utf8(&token.0).unwrap() } else { "another" });
+        assert_eq!(galera.order(address, &serde_json::from_value(order).unwrap(), &token).await, reply);
+        tokio::time::sleep(Duration::from_secs(5)).await;
+        cluster.failure()
+    };
+    let failure = in_virtual_time(run).unwrap();
+    assert_eq!(failure.is_some(), disaster.is_some(), "{failure:?}");
+    assert!(failure.unwrap_or_default().starts_with(disaster.unwrap_or_default()));
 }
 
 #[rstest]

@@ -88,6 +88,21 @@ mod tests {
     }
 
     #[test]
+    fn lanes_follow_the_writer() {
+        let path =
+            Path::new(env!("CARGO_MANIFEST_DIR")).join("../scenarios/pxc/a-pod-that-is-deleted-drains-first.yaml");
+        let run = play(&Scenario::load(&path).unwrap(), None).unwrap();
+        let writing = State::Pod { role: Some(lanes::WRITER.to_owned()), ready: true };
+        let pods = lanes::pods(&run.journal, &run.writers, run.took);
+        let spans = pods.iter().flat_map(|lane| lane.spans.iter().map(move |span| (span, &*lane.name)));
+        let mut stints =
+            Vec::from_iter(spans.filter(|(span, _)| span.state == writing).map(|(it, pod)| (it.from, pod)));
+        stints.sort();
+        assert_eq!(Vec::from_iter(stints.iter().map(|(_, pod)| *pod)), ["db-pxc-0", "db-pxc-2", "db-pxc-0"]);
+        assert!(pods.iter().all(|lane| lane.spans.windows(2).all(|pair| pair[0].to <= pair[1].from)));
+    }
+
+    #[test]
     fn the_page_stands_alone_and_keeps_text_as_text() {
         let run = outcome("say: '<script>&', {inject: crash, into: pod/etcd-1}, {expect: pod/<b>, within: 1s}");
         let page = page("<title>", &run).0;

@@ -1,0 +1,16 @@
+description: With no finalizer the children go, the claims and passwords stay, and the operator stops calling on it.
+steps:
+  - apply: ../../manifests/pxc.yaml
+    with: {spec: {pxc: {size: 1}}}
+  - expect: pxc/db
+    is: ready
+  - delete: pxc/db
+  - expect: pods
+    is: gone
+  - expect: services
+    is: gone
+  - expect: pvc/datadir-db-pxc-0
+  - expect: secrets
+    count: 2
+  - expect: quiet
+    for: 2m
