@@ -13,6 +13,8 @@ pub(super) const QUERIES: [&str; 2] = [
 pub(crate) struct ServerStatus {
     pub version: String,
     pub is_primary: bool,
+    /// Galera has left the group, as after a failed transfer, and will not come back by itself.
+    pub is_disconnected: bool,
     /// `wsrep_local_state`.
     pub local_state: u8,
     pub uuid: String,
@@ -29,7 +31,9 @@ impl ServerStatus {
         for (name, value) in rows {
             match name.to_ascii_lowercase().as_str() {
                 "version" => status.version = value,
-                "wsrep_cluster_status" => status.is_primary = value == "Primary",
+                "wsrep_cluster_status" => {
+(status.is_primary, status.is_disconnected) = (value == "Primary", value == "Disconnected");
+}
                 "wsrep_local_state" => status.local_state = value.parse().unwrap_or_default(),
                 "wsrep_cluster_state_uuid" => status.uuid = value,
                 "wsrep_last_committed" => status.seqno = value.parse().unwrap_or(-1),

@@ -9,6 +9,8 @@ use crate::{engine::NodeState, sql::ServerStatus};
 
 /// How long a partition may take to heal by itself.
 const QUORUM_PATIENCE: Duration = Duration::from_secs(20);
+/// Galera can cut an incremental transfer short when two nodes join together, and only a new server tries again.
+const DISCONNECTED_PATIENCE: Duration = Duration::from_secs(2);
 /// How long a busy server is taken at its last word.
 const SILENCE: Duration = Duration::from_secs(15);
 /// Three times what HAProxy needs to notice, and then the time that it gives open sessions.
@@ -20,6 +22,7 @@ pub(super) struct Progress {
     state: NodeState,
     last_answer: Option<Instant>,
     has_served: bool,
+    is_disconnected: bool,
     /// Since when no primary component has been in sight.
     adrift_since: Option<Instant>,
 }
@@ -27,7 +30,7 @@ pub(super) struct Progress {
 impl Progress {
     pub(super) fn new(start: Start) -> Self {
         let state = if start == Start::Join { NodeState::Joining } else { NodeState::Bootstrapping };
-        Self { state, last_answer: None, has_served: false, adrift_since: None }
+        Self { state, last_answer: None, has_served: false, is_disconnected: false, adrift_since: None }
     }
 
     pub(super) fn state(&self) -> &NodeState {
@@ -54,6 +57,7 @@ impl Progress {
 
     pub(super) fn answered(&mut self, status: &ServerStatus, now: Instant) {
         self.last_answer = Some(now);
+        self.is_disconnected = status.is_disconnected;
         self.saw_primary(status.is_primary, now);
         self.state = match status.local_state {
             _ if !status.is_primary => NodeState::NonPrimary,
@@ -80,7 +84,8 @@ impl Progress {
     }
 
     pub(super) fn should_start_over(&self, now: Instant) -> bool {
-        self.adrift_since.is_some_and(|since| now - since >= QUORUM_PATIENCE)
+        let patience = if self.is_disconnected { DISCONNECTED_PATIENCE } else { QUORUM_PATIENCE };
+        self.adrift_since.is_some_and(|since| now - since >= patience)
     }
 }
 
@@ -99,6 +104,7 @@ mod tests {
     enum Seen {
         State(u8),
         NoQuorum,
+        Disconnected,
         Silence,
         NoPrimaryPeer,
     }
@@ -113,6 +119,7 @@ mod tests {
             match sight {
                 State(state) => progress.answered(&status(true, state), now),
                 NoQuorum => progress.answered(&status(false, 0), now),
+                Disconnected => progress.answered(&ServerStatus { is_disconnected: true, ..status(false, 0) }, now),
                 Silence => progress.stayed_silent(now),
                 NoPrimaryPeer => progress.saw_primary(false, now),
             }
@@ -133,6 +140,7 @@ mod tests {
     #[case::quorum_just_lost(&[(State(4), 1), (NoQuorum, 20)], NonPrimary, false)]
     #[case::quorum_lost_for_good(&[(State(4), 1), (NoQuorum, 21)], NonPrimary, true)]
     #[case::quorum_lost_twice(&[(NoQuorum, 15), (State(4), 1), (NoQuorum, 15)], NonPrimary, false)]
+    #[case::a_failed_transfer(&[(Disconnected, 3)], NonPrimary, true)]
     #[case::busy(&[(State(4), 1), (Silence, 14)], primary(false), false)]
     #[case::hung(&[(State(4), 1), (Silence, 35)], NonPrimary, true)]
     fn a_joiners_course(#[case] sights: &[(Seen, u32)], #[case] state: NodeState, #[case] starts_over: bool) {
