@@ -32,8 +32,8 @@ impl ServerStatus {
             match name.to_ascii_lowercase().as_str() {
                 "version" => status.version = value,
                 "wsrep_cluster_status" => {
-(status.is_primary, status.is_disconnected) = (value == "Primary", value == "Disconnected");
-}
+                    (status.is_primary, status.is_disconnected) = (value == "Primary", value == "Disconnected");
+                }
                 "wsrep_local_state" => status.local_state = value.parse().unwrap_or_default(),
                 "wsrep_cluster_state_uuid" => status.uuid = value,
                 "wsrep_last_committed" => status.seqno = value.parse().unwrap_or(-1),

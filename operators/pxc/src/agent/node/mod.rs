@@ -19,6 +19,7 @@ mod options;
 mod peers;
 mod pmm;
 mod pod;
+mod ports;
 mod probe;
 mod process;
 mod progress;

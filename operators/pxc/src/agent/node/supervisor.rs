@@ -11,6 +11,7 @@ use super::{
     monitor::Monitor,
     peers::{Peer, Peers, Step, lost_a_primary, next_step},
     pod::Pod,
+    ports,
     process::{Child, Children, is_transfer_running, kill_descendants},
     progress::{Progress, has_drained},
     server::Server,
@@ -31,6 +32,7 @@ const SHUTDOWN_PATIENCE: Duration = Duration::from_secs(120);
 
 pub(super) async fn run(pod: Pod) -> anyhow::Result<()> {
     let mut terminated = pin!(quorate_common::terminated()?);
+    let _reserved = ports::reserve();
     let mut node = Node::new(pod).await?;
     loop {
         let mut running = tokio::select! {

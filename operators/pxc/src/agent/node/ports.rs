@@ -1,0 +1,39 @@
+//! Keeps the server's high ports free for it.
+//!
+//! They lie in the range from which Linux picks the local port of an outgoing connection. One of the agent's many
+//! polls would now and then land on one, and its `TIME_WAIT` would make the server's start fail for a minute.
+
+use std::{io, net::Ipv4Addr};
+
+use tokio::net::TcpSocket;
+
+use crate::layout::ADMIN_PORT;
+
+const MYSQLX_PORT: u16 = 33060;
+
+/// The ports are safe until the result is dropped.
+pub(super) fn reserve() -> Vec<TcpSocket> {
+    let reserve = |port| hold(port).inspect_err(|error| log!("could not reserve port {port}: {error}")).ok();
+    [ADMIN_PORT, MYSQLX_PORT].into_iter().filter_map(reserve).collect()
+}
+
+/// Linux never picks a port that is bound, yet lets a server listen on it if both sockets allow reuse.
+fn hold(port: u16) -> io::Result<TcpSocket> {
+    let socket = TcpSocket::new_v4()?;
+    socket.set_reuseaddr(true)?;
+    socket.bind((Ipv4Addr::UNSPECIFIED, port).into())?;
+    Ok(socket)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[tokio::test]
+    async fn a_held_port_is_closed_to_clients_and_open_to_a_server() {
+        let held = hold(0).unwrap();
+        let address = (Ipv4Addr::LOCALHOST, held.local_addr().unwrap().port()).into();
+        assert_eq!(TcpSocket::new_v4().unwrap().bind(address).unwrap_err().kind(), io::ErrorKind::AddrInUse);
+        tokio::net::TcpListener::bind(address).await.unwrap();
+    }
+}
