@@ -57,6 +57,7 @@ struct Operator {
 #[derive(Clone)]
 struct Setup {
     rsm: quorate_rsm::Settings,
+    pxc: quorate_pxc::Settings,
     models: Models,
 }
 
@@ -87,7 +88,7 @@ static ALL: &[Operator] = &[
         crd: &PXC_CRD,
         rules: include_str!("../../../deploy/chart/quorate/roles/pxc.yaml"),
         run: |runtime, setup| {
-            Box::pin(quorate_pxc::run(runtime, Default::default(), Arc::new(setup.models.galera.clone())))
+            Box::pin(quorate_pxc::run(runtime, setup.pxc.clone(), Arc::new(setup.models.galera.clone())))
         },
     },
 ];
@@ -136,7 +137,12 @@ impl Operators {
         for operator in &wanted {
             define(cluster, operator.crd).await?;
         }
-        Self::start(cluster, wanted, Setup { rsm: scenario.rsm.clone(), models: models.clone() }).await
+        Self::start(
+            cluster,
+            wanted,
+            Setup { rsm: scenario.rsm.clone(), pxc: scenario.pxc.clone(), models: models.clone() },
+        )
+        .await
     }
 
     /// Also installs the CRDs of the other operators, so that each can be run from outside.
@@ -153,7 +159,8 @@ impl Operators {
             define(cluster, &crd).await?;
         }
         let wanted = ALL.iter().filter(|operator| selection.0.contains(&operator.name)).collect();
-        Self::start(cluster, wanted, Setup { rsm: Default::default(), models: models.clone() }).await
+        Self::start(cluster, wanted, Setup { rsm: Default::default(), pxc: Default::default(), models: models.clone() })
+            .await
     }
 
     async fn start(cluster: &Cluster, wanted: Vec<&Operator>, setup: Setup) -> anyhow::Result<Self> {

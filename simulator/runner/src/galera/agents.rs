@@ -4,8 +4,9 @@ use std::{net::IpAddr, time::Duration};
 
 use async_trait::async_trait;
 use quorate_pxc::engine::{Account, Engines, Login, Order, Password, PasswordChange, Report};
+use tokio::time::Instant;
 
-use super::{Galera, database::Database, node::Ordinal};
+use super::{Galera, database::Database, host::Authority, node::Ordinal};
 use crate::scenario::Fault;
 
 const LATENCY: Duration = Duration::from_millis(1);
@@ -21,7 +22,10 @@ impl Galera {
         if self.has_fault(Fault::UnreachableAgents, "") || self.has_fault(Fault::UnreachableAgents, &pod) {
             return std::future::pending().await;
         }
-        self.change(&key, answer)
+        self.change(&key, |database| {
+            database.called_at = Some(Instant::now());
+            answer(database)
+        })
     }
 }
 
@@ -39,7 +43,7 @@ impl Database {
 
     fn log_in(&self, ordinal: Ordinal, login: &Login) -> Result<(), String> {
         let node = self.nodes.get(&ordinal).filter(|node| node.replicates()).ok_or(REFUSED)?;
-        if login.authority.as_deref().is_some_and(|pem| node.authority.as_deref().map(str::as_bytes) != Some(pem)) {
+        if login.authority.as_deref().is_some_and(|pem| node.authority != Some(Authority::of(pem))) {
             Err("the server has no certificate from that authority".to_owned())
         } else if !self.data().is_some_and(|data| data.accepts(Account::Operator, &login.password)) {
             Err("access denied for user 'operator'".to_owned())

@@ -19,6 +19,8 @@ use crate::timeline::Timeline;
 
 /// Galera's `evs.suspect_timeout`.
 const SUSPICION: Duration = Duration::from_secs(5);
+/// Longer than the operator's slowest polling.
+const NEGLECT: Duration = Duration::from_secs(60);
 
 /// Members have died without a word. Nothing commits until the others have given up on them.
 pub(super) struct Silence {
@@ -42,6 +44,8 @@ pub(super) struct Database {
     /// The steps that a `slow-action` keeps from ending.
     pub stalled: BTreeSet<Step>,
     pub incarnations: u64,
+    /// When the operator last reached one of its pods.
+    pub called_at: Option<Instant>,
     /// When something next happens by itself.
     pub next_event: Option<Instant>,
     pub disaster: Option<String>,
@@ -62,6 +66,7 @@ impl Database {
             bootstraps: Vec::new(),
             stalled: BTreeSet::new(),
             incarnations: 0,
+            called_at: None,
             next_event: None,
             disaster: None,
             timeline,
@@ -170,6 +175,7 @@ impl Database {
             "bootstraps": self.bootstraps,
             "tls": self.members().next().map(|(_, node)| node.authority.is_some()),
             "passwords": Map::from_iter(passwords),
+            "isPolled": self.called_at.is_some_and(|at| at.elapsed() < NEGLECT),
             "writer": self.client.writer.map(|ordinal| self.pod(ordinal)),
             "outages": self.client.outages,
             "hasLostWrites": self.client.lost > 0,

@@ -20,6 +20,21 @@ const CERTIFICATES: [&str; 2] = ["/etc/mysql/ssl-internal", "/etc/mysql/ssl"];
 
 pub(super) type Files = BTreeMap<String, String>;
 
+/// An authority stays the same through a renewal that keeps its name and key.
+#[derive(Clone, PartialEq, Eq)]
+pub(super) struct Authority(Vec<u8>);
+
+impl Authority {
+    /// A scenario may supply any text in place of a certificate.
+    pub(super) fn of(pem: &[u8]) -> Self {
+        let identity = x509_parser::pem::parse_x509_pem(pem).ok().and_then(|(_, pem)| {
+            let certificate = pem.parse_x509().ok()?;
+            Some([certificate.subject().as_raw(), certificate.public_key().raw].concat())
+        });
+        Self(identity.unwrap_or_else(|| pem.to_vec()))
+    }
+}
+
 pub(super) struct Mount {
     pub secret: String,
     pub files: Files,
@@ -83,9 +98,10 @@ impl Host {
         self.file(AGENT_SECRET, "token").map(Password::new)
     }
 
-    /// The PEM of the authority behind its certificate.
-    pub(super) fn authority(&self) -> Option<&String> {
-        CERTIFICATES.into_iter().find_map(|directory| self.file(directory, "ca.crt"))
+    /// The authority behind its certificate.
+    pub(super) fn authority(&self) -> Option<Authority> {
+        let pem = CERTIFICATES.into_iter().find_map(|directory| self.file(directory, "ca.crt"))?;
+        Some(Authority::of(pem.as_bytes()))
     }
 
     /// Notes that `secret` has changed, if it is mounted.

@@ -7,7 +7,7 @@ use tokio::time::Instant;
 
 use super::{
     database::Database,
-    host::Host,
+    host::{Authority, Host},
     volume::{Data, Volume, Writes},
 };
 
@@ -39,7 +39,7 @@ pub(super) struct Node {
     pub volume: String,
     pub uses_tls: bool,
     /// The authority that its server trusts, as read at that server's start. None without TLS.
-    pub authority: Option<String>,
+    pub authority: Option<Authority>,
     /// The details of `Primary` are filled in by [`Database::report`].
     pub report: Report,
     /// When its present state ends.
@@ -62,7 +62,7 @@ impl Node {
     }
 
     fn start_server(&mut self, state: NodeState, due: Instant) {
-        self.authority = self.host.authority().filter(|_| self.uses_tls).cloned();
+        self.authority = self.host.authority().filter(|_| self.uses_tls);
         self.enter(state, Some(due));
     }
 }

@@ -11,6 +11,7 @@ pub(crate) struct Scenario {
     pub path: PathBuf,
     pub description: String,
     pub rsm: quorate_rsm::Settings,
+    pub pxc: quorate_pxc::Settings,
     pub steps: Vec<Step>,
 }
 

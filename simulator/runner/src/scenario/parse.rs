@@ -30,6 +30,7 @@ struct File {
 #[serde(deny_unknown_fields)]
 struct Flags {
     rsm: Option<Spanned<Vec<String>>>,
+    pxc: Option<Spanned<Vec<String>>>,
 }
 
 /// A step as written. Each verb takes the keys that it knows, and any that are left over are a mistake.
@@ -78,17 +79,14 @@ impl Scenario {
         };
         ensure!(!steps.is_empty(), "{shown}:1: `steps` is empty");
 
-        let rsm = match flags.rsm {
-            Some(flags) => settings(&flags.value).with_context(|| format!("{shown}:{}", flags.referenced.line()))?,
-            None => quorate_rsm::Settings::default(),
-        };
+        let (rsm, pxc) = (settings(path, flags.rsm)?, settings(path, flags.pxc)?);
         let directory = path.parent().unwrap_or(path);
         let steps = steps.into_iter().map(|step| {
             let line = step.referenced.line();
             Ok(Step { line, action: step.value.action(directory).with_context(|| format!("{shown}:{line}"))? })
         });
         let description = description.map_or_else(|| shown.to_string(), |text| text.trim().to_owned());
-        Ok(Self { path: path.to_owned(), description, rsm, steps: steps.collect::<anyhow::Result<_>>()? })
+        Ok(Self { path: path.to_owned(), description, rsm, pxc, steps: steps.collect::<anyhow::Result<_>>()? })
     }
 }
 
@@ -97,10 +95,12 @@ fn read(path: &Path) -> anyhow::Result<String> {
     manifest::text(&bytes).with_context(|| path.display().to_string())
 }
 
-fn settings<S: Args + FromArgMatches>(flags: &[String]) -> anyhow::Result<S> {
+fn settings<S: Args + FromArgMatches + Default>(path: &Path, flags: Option<Spanned<Vec<String>>>) -> anyhow::Result<S> {
+    let Some(flags) = flags else { return Ok(S::default()) };
     // A scenario must play the same in every environment.
     let command = S::augment_args(clap::Command::new("flags").no_binary_name(true)).mut_args(|flag| flag.env(None));
-    Ok(S::from_arg_matches(&command.try_get_matches_from(flags)?)?)
+    let settings = command.try_get_matches_from(&flags.value).and_then(|matches| S::from_arg_matches(&matches));
+    settings.with_context(|| format!("{}:{}", path.display(), flags.referenced.line()))
 }
 
 impl Written {

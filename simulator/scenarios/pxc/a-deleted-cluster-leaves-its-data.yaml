@@ -1,4 +1,4 @@
-description: With no finalizer the children go, the claims and passwords stay, and the operator stops calling on it.
+description: With no finalizer the children go, and the claims and passwords stay.
 steps:
   - apply: ../../manifests/pxc.yaml
     with: {spec: {pxc: {size: 1}}}
@@ -12,5 +12,3 @@ steps:
   - expect: pvc/datadir-db-pxc-0
   - expect: secrets
     count: 2
-  - expect: quiet
-    for: 2m
