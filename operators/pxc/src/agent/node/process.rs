@@ -81,11 +81,28 @@ impl Child {
 
     /// Asks it to stop, and kills it once `patience` has run out.
     pub(super) async fn stop(&mut self, patience: Duration) {
-        self.signal(Signal::TERM);
-        if timeout(patience, self.ended()).await.is_err() {
+        if !self.ask_to_stop(patience).await {
             log!("the server has not stopped after {} s; killing it", patience.as_secs());
             self.signal(Signal::KILL);
             self.ended().await;
+        }
+    }
+
+    /// Whether it has ended within `patience`. A server that is still starting loses the signal, so it is repeated.
+    pub(super) async fn ask_to_stop(&mut self, patience: Duration) -> bool {
+        let ask = async {
+            self.signal(Signal::TERM);
+            while timeout(Duration::from_millis(500), self.ended()).await.is_err() {
+                self.signal(Signal::TERM);
+            }
+        };
+        timeout(patience, ask).await.is_ok()
+    }
+
+    /// Kills the processes that it has started, but not itself.
+    pub(super) fn kill_helpers(&self) {
+        for pid in descendants().filter(|pid| *pid != self.pid) {
+            let _ = kill_process(pid, Signal::KILL);
         }
     }
 

@@ -25,7 +25,7 @@ use crate::{
 const TICK: Duration = Duration::from_secs(1);
 /// While the state is about to change, and others are waiting for that.
 const SHORT_TICK: Duration = Duration::from_millis(250);
-/// A server that is receiving a transfer may never heed a signal, and it has nothing to save.
+/// A server heeds no signal while it waits for a transfer, and it has nothing to save.
 const JOINER_PATIENCE: Duration = Duration::from_secs(3);
 /// For a server that no kubelet will kill. InnoDB loses nothing by it.
 const SHUTDOWN_PATIENCE: Duration = Duration::from_secs(120);
@@ -79,7 +79,14 @@ struct Running {
 impl Running {
     async fn stop(&mut self, patience: Duration) {
         self.monitor.close().await;
-        self.child.stop(if self.progress.depends_on_peers() { JOINER_PATIENCE } else { patience }).await;
+        if !self.progress.depends_on_peers() {
+            return self.child.stop(patience).await;
+        }
+        // A joiner has a vote, so killing it could cost its donor quorum. One whose transfer fails says goodbye.
+        if !self.child.ask_to_stop(JOINER_PATIENCE).await {
+            self.child.kill_helpers();
+            self.child.stop(JOINER_PATIENCE).await;
+        }
     }
 }
 
