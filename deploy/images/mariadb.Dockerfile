@@ -8,8 +8,10 @@ RUN groupadd --gid 1001 mysql \
         iproute2 openssl procps socat \
     && rm -rf /var/lib/apt/lists/* /var/lib/mysql \
     && install -d -o 1001 -g 1001 /var/lib/mysql
-# A donor sleeps for ten seconds to let the joiner open its port. Knocking until it is open saves most of a small transfer.
-RUN sed -i 's/^\( *\)sleep 10$/\1if [ "$tfmt" = socat ]; then tcmd="$tcmd,retry=300,interval=0.2"; else sleep 10; fi/' \
-    /usr/bin/wsrep_sst_mariabackup
+# A donor sleeps for ten seconds to let the joiner open its port, which is most of a small transfer. Let it knock for
+# as long instead, with a timeout for a joiner that has gone.
+RUN knock='tcmd="$tcmd,retry=50,interval=0.2,connect-timeout=2"' \
+    && sed -i "s/^\( *\)sleep 10\$/\1if [ \$tfmt = socat ]; then $knock; else sleep 10; fi/" \
+        /usr/bin/wsrep_sst_mariabackup
 USER 1001:1001
 CMD ["mariadbd"]
