@@ -44,11 +44,12 @@ pub(crate) struct Issued {
 }
 
 impl Issued {
-    /// None if somebody else made it.
-    pub(crate) fn read(pem: &[u8]) -> Option<Self> {
+    /// None unless the authority of `cluster` signed it. Another cluster may share the Secret.
+    pub(crate) fn read(cluster: &str, pem: &[u8]) -> Option<Self> {
         let (_, pem) = x509_parser::pem::parse_x509_pem(pem).ok()?;
         let certificate = pem.parse_x509().ok()?;
         certificate.issuer().iter_organization().find(|it| it.as_str() == Ok(ORGANISATION))?;
+        certificate.issuer().iter_common_name().find(|it| it.as_str() == Ok(&authority_name(cluster)))?;
         let (from, to) = (certificate.validity().not_before.timestamp(), certificate.validity().not_after.timestamp());
         let names = certificate.subject_alternative_name().ok()?.map(|names| &names.value.general_names);
         Some(Self {
@@ -70,10 +71,14 @@ fn text_of(name: &GeneralName<'_>) -> Option<String> {
     }
 }
 
+fn authority_name(cluster: &str) -> String {
+    format!("{cluster} CA")
+}
+
 /// A new authority; or, given its `key`, the old one with a longer life, under which all that it signed stays valid.
 pub(crate) fn authority(cluster: &str, key: Option<&str>, now: Timestamp) -> Result<Pair, Error> {
     let key = key.map_or_else(KeyPair::generate, KeyPair::from_pem)?;
-    let mut params = parameters(&format!("{cluster} CA"), Vec::new(), now, YEAR * 10)?;
+    let mut params = parameters(&authority_name(cluster), Vec::new(), now, YEAR * 10)?;
     params.is_ca = IsCa::Ca(BasicConstraints::Constrained(0));
     params.key_usages = vec![KeyUsagePurpose::KeyCertSign, KeyUsagePurpose::CrlSign];
     Ok(Pair { certificate: params.self_signed(&key)?.pem(), key: key.serialize_pem() })
@@ -129,7 +134,7 @@ mod tests {
         let authority = authority("db", None, at("2027-01-01T00:00:00Z")).unwrap();
         let leaf = leaf("db-pxc", &names, &authority, at("2029-01-01T00:00:00Z")).unwrap();
         let expected = Issued { names, expires: at("2030-01-01T00:00:00Z"), renew_at: at("2029-09-01T07:40:00Z") };
-        assert_eq!(Issued::read(leaf.certificate.as_bytes()), Some(expected));
+        assert_eq!(Issued::read("db", leaf.certificate.as_bytes()), Some(expected));
     }
 
     #[test]
@@ -145,7 +150,9 @@ mod tests {
     #[test]
     fn other_peoples_certificates_are_not_ours_to_renew() {
         let theirs = rcgen::generate_simple_self_signed(["db-pxc".to_owned()]).unwrap().cert.pem();
-        assert_eq!(Issued::read(theirs.as_bytes()), None);
-        assert_eq!(Issued::read(b"no certificate"), None);
+        assert_eq!(Issued::read("db", theirs.as_bytes()), None);
+        assert_eq!(Issued::read("db", b"no certificate"), None);
+        let neighbours = authority("other", None, at("2027-01-01T00:00:00Z")).unwrap();
+        assert_eq!(Issued::read("db", neighbours.certificate.as_bytes()), None);
     }
 }

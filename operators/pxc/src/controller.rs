@@ -83,7 +83,14 @@ impl Operator {
                 Step::Apply { desired, live: None } => looked_up.contains(&(desired.kind(), desired.name().to_owned())),
                 _ => true,
             });
-            self.carry_out(&writer, &mut pxc, &mut plan).await?;
+            if let Err(error) = self.carry_out(&writer, &mut pxc, &mut plan).await {
+                if !error.is_stale() {
+                    // Were this fault to last, the status would otherwise stay as it is through anything.
+                    plan.problems.push(Problem::PassFailed(error.to_string()));
+                    self.report(&writer, &pxc, platform, &observed, &plan).await?;
+                }
+                return Err(error);
+            }
         }
         self.report(&writer, &pxc, platform, &observed, &plan).await
     }

@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use jiff::Timestamp;
 use quorate_common::conditions::Condition;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -92,6 +93,10 @@ pub(crate) struct Record {
     /// Whether the cluster was paused and has not run since, so that it starts whatever `autoRecovery` says.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub resuming: bool,
+    /// Since when a primary component has been awaited, or the outstanding order.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(with = "Option<String>")]
+    pub waiting_since: Option<Timestamp>,
     /// The order to bootstrap that is outstanding.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub order: Option<Bootstrap>,

@@ -111,12 +111,15 @@ pub struct Report {
     pub state: NodeState,
     /// The server's version, once it has run.
     pub version: Option<String>,
+    /// How far its data seems to have come, if its position is [`Position::Unknown`] only because Galera has marked
+    /// that data unsafe, as it does during a schema change.
+    pub doubtful: Option<Position>,
 }
 
 impl Report {
     /// The report of a node that is starting.
     pub fn new(cluster: String, pod_uid: String, incarnation: String) -> Self {
-        Self { cluster, pod_uid, incarnation, state: NodeState::Starting, version: None }
+        Self { cluster, pod_uid, incarnation, state: NodeState::Starting, version: None, doubtful: None }
     }
 
     /// Whether this node should start its server to join `peer`.

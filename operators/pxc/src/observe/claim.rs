@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use jiff::Timestamp;
 use k8s_openapi::{api::core::v1::PersistentVolumeClaim, apimachinery::pkg::api::resource::Quantity};
 use kube::ResourceExt;
 use quorate_common::quantity;
@@ -16,6 +17,7 @@ pub(crate) struct Claim {
     pub name: String,
     pub uid: String,
     pub ordinal: u32,
+    pub created: Timestamp,
     pub requested: u64,
     /// None until it is bound.
     pub capacity: Option<u64>,
@@ -28,9 +30,10 @@ impl Claim {
         let (name, resource) = (claim.name_any(), claim.labels().get(keys::INSTANCE)?);
         let capacity = claim.status.as_ref().and_then(|status| storage(status.capacity.as_ref()));
         let read = Self {
-            ordinal: name.strip_prefix(&format!("{DATA_VOLUME}-{resource}-pxc-"))?.parse().ok()?,
+            ordinal: name.strip_prefix(&format!("{DATA_VOLUME}-{resource}-pxc-"))?.parse::<u8>().ok()?.into(),
             name,
             uid: claim.uid().unwrap_or_default(),
+            created: claim.creation_timestamp().map(|time| time.0).unwrap_or_default(),
             requested: request_of(claim).and_then(|it| quantity::whole(&it.0)).unwrap_or_default(),
             capacity: capacity.and_then(|it| quantity::whole(&it.0)),
             is_terminating: claim.metadata.deletion_timestamp.is_some(),

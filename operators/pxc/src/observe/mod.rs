@@ -51,6 +51,8 @@ pub(crate) struct Observed {
     pub database: Workload,
     pub proxy: Workload,
     pub claims: Vec<Claim>,
+    /// One more than the highest ordinal whose claim is older than the resource, and so may hold a former one's data.
+    pub retained: u32,
     /// Of the Secrets that it may refer to, those that exist.
     pub secrets: BTreeMap<String, Arc<Secret>>,
     /// Likewise the ConfigMaps, its own included.
@@ -75,6 +77,9 @@ impl Observed {
 
     fn with_pods(mut self, pxc: &Pxc, names: &Names, mut pods: Vec<Pod>) -> Result<Self, Error> {
         let uid = pxc.uid().unwrap_or_default();
+        let born = pxc.creation_timestamp().map(|time| time.0).unwrap_or_default();
+        let retained = self.claims.iter().filter(|it| it.created < born && it.capacity.is_some() && !it.is_terminating);
+        self.retained = retained.map(|claim| claim.ordinal.saturating_add(1)).max().unwrap_or(0);
         pods.sort_by_key(|pod| pod.ordinal);
         let workload = |component| {
             let live = self.child(STATEFUL_SET, &names.stateful_set(component));

@@ -8,7 +8,7 @@ use quorate_common::child::{Desired, Live};
 use serde::Serialize;
 
 use super::{
-    Activity, Plan, Problem, Step, rollout,
+    Activity, Plan, Problem, Step, recovery, rollout,
     rotation::Rotator,
     scaling,
     storage::{self, Resize},
@@ -16,7 +16,6 @@ use super::{
 };
 use crate::{
     cluster::{Cluster, Component, TlsPolicy, UpdateStrategy},
-    crd::status::Record,
     keys,
     observe::{BUDGET, Observed, Pod, Pxc, STATEFUL_SET},
     resources::{self, Inputs, TlsHashes},
@@ -91,9 +90,9 @@ pub(super) fn converge(plan: &mut Plan, pxc: &Pxc, cluster: &Cluster, observed: 
     let replicas = keeper.database_replicas();
 
     // A paused cluster keeps its Services, and a node that is leaving keeps its own until it has gone.
-    let mut has_foundations = internal.is_some() && observed.secret(&cluster.names.agent_secret).is_some();
+    let mut may_create = tls.is_some() && internal.is_some() && observed.secret(&cluster.names.agent_secret).is_some();
     for desired in foundations(cluster, keeper.size(Component::Database).max(keeper.plan.record.members)) {
-        has_foundations &= keeper.keep(desired);
+        may_create &= keeper.keep(desired);
     }
     let proxies = if cluster.paused { 0 } else { keeper.size(Component::Proxy) };
     let mut resize = Resize::None;
@@ -101,12 +100,17 @@ pub(super) fn converge(plan: &mut Plan, pxc: &Pxc, cluster: &Cluster, observed: 
         let inputs = inputs(cluster, component, observed, internal, tls.clone().flatten());
         let Some(wanted) = resources::stateful_set(cluster, component, &inputs, replicas) else { continue };
         // An existing one goes on being scaled and updated even if a stranger holds the name of some Service.
-        let may_write =
-            internal.is_some() && (observed.workload(component).set.is_some() || (has_foundations && tls.is_some()));
+        if !may_create && (internal.is_none() || observed.workload(component).set.is_none()) {
+            keeper.reserve(component);
+            continue;
+        }
         if component == Component::Database {
             resize = keeper.resize(&wanted);
         }
-        keeper.keep_stateful_set(component, wanted, may_write, &resize);
+        keeper.keep_stateful_set(component, wanted);
+    }
+    if may_create && matches!(resize, Resize::Accepted(_)) {
+        keeper.replace_stateful_set();
     }
     keeper.prune();
     keeper.mark(pxc, resize);
@@ -145,12 +149,9 @@ impl Keeper<'_> {
 
     fn database_replicas(&mut self) -> u32 {
         let (cluster, database, size) = (self.cluster, &self.observed.database, self.size(Component::Database));
-        let has_stopped = database.pods.is_empty() && database.set.as_ref().is_some_and(|set| set.replicas == 0);
-        if cluster.has_ephemeral_data && cluster.paused && has_stopped {
-            // The data went with the pods, so a resume is a first start.
-            self.plan.record = Record { resuming: true, ..Record::default() };
-        }
-        let replicas = scaling::replicas(&mut self.plan.record, size, cluster.paused, database);
+        let stops = cluster.paused || size == 0;
+        let goal = if self.plan.record.members == 0 { size.max(self.observed.retained) } else { size };
+        let replicas = scaling::replicas(&mut self.plan.record, goal, stops, database);
         self.plan.is_changing |= !cluster.paused && (replicas != size || database.extent() > size);
         replicas
     }
@@ -183,22 +184,21 @@ impl Keeper<'_> {
         storage::resize(self.plan, wanted, self.observed.database.set.as_ref(), &self.observed.claims, pods)
     }
 
-    fn keep_stateful_set(&mut self, component: Component, mut wanted: StatefulSet, may_write: bool, resize: &Resize) {
+    fn reserve(&mut self, component: Component) {
         let name = self.cluster.names.stateful_set(component);
         self.plan.wanted.extend([(STATEFUL_SET, name.clone()), (BUDGET, name)]);
+    }
+
+    fn keep_stateful_set(&mut self, component: Component, mut wanted: StatefulSet) {
+        self.reserve(component);
         let set = self.observed.workload(component).set.as_ref();
-        if !may_write || set.is_some_and(|set| set.live.is_terminating()) {
+        if set.is_some_and(|set| set.live.is_terminating()) {
             return;
         }
         let Some(set) = set else {
             self.keep(desire(&wanted));
             return;
         };
-        // The live one alone remembers what TLS is being held at.
-        let holds_tls = self.plan.problems.iter().any(|problem| problem.reason() == "Tls");
-        if component == Component::Database && matches!(resize, Resize::Accepted(_)) && !holds_tls {
-            return self.plan.steps.push(Step::Orphan(set.live.clone()));
-        }
         let Some(spec) = &mut wanted.spec else { return };
         storage::keep_templates(self.plan, component, spec, set);
         let has_size = spec.replicas.and_then(|it| u32::try_from(it).ok()) == Some(set.replicas);
@@ -210,6 +210,17 @@ impl Keeper<'_> {
         self.keep(desired);
         if let Some(budget) = resources::budget(self.cluster, component, set.live.uid()) {
             self.keep(desire(&budget));
+        }
+    }
+
+    /// Only once the API server has accepted all else of its successor, or the pods could be left without one.
+    fn replace_stateful_set(&mut self) {
+        // The live one alone remembers what TLS is being held at.
+        let holds_tls = self.plan.problems.iter().any(|problem| matches!(problem, Problem::TlsSwitch(_)));
+        let set = self.observed.database.set.as_ref().filter(|_| self.in_step.contains(&Component::Database));
+        if let Some(set) = set.filter(|_| !holds_tls) {
+            self.plan.steps.push(Step::Orphan(set.live.clone()));
+            self.in_step.retain(|component| *component != Component::Database);
         }
     }
 
@@ -243,13 +254,14 @@ impl Keeper<'_> {
 
     fn roll_out(&mut self, replicas: u32, proxies: u32) {
         let (Observed { database, proxy, now, .. }, strategy) = (self.observed, self.cluster.update_strategy);
+        let is_stalled = recovery::patience_left(&self.plan.record, *now).is_zero();
         let may_update = !self.cluster.paused && strategy != UpdateStrategy::OnDelete;
         if self.in_step.contains(&Component::Proxy) {
             self.plan.steps.extend(rollout::unblock_proxies(proxy, proxies, may_update));
         }
         if !self.in_step.contains(&Component::Database) {
             self.plan.is_changing = true;
-        } else if let Some(step) = rollout::repair(database, replicas, *now).filter(|_| may_update) {
+        } else if let Some(step) = rollout::repair(database, replicas, *now, is_stalled).filter(|_| may_update) {
             self.plan.steps.push(step);
         } else if may_update && strategy == UpdateStrategy::SmartUpdate && self.is_up_to_date(Component::Proxy) {
             rollout::smart_update(self.plan, database, replicas, *now);

@@ -30,6 +30,12 @@ pub(crate) enum Problem {
     #[error("could not change passwords: {0}")]
     RotationFailed(String),
     #[error(
+        "Secret {0} is gone, and new passwords would not open the existing data; restore it, or create it empty to have them generated anyway"
+    )]
+    PasswordsLost(String),
+    #[error("{0}")]
+    PassFailed(String),
+    #[error(
         "spec.tls.issuerConf: cert-manager is not supported; remove this field to get the operator's own certificates, or supply Secret {0}"
     )]
     CertManager(String),
@@ -58,6 +64,10 @@ pub(crate) enum Problem {
     )]
     AwaitingChoice(String),
     #[error(
+        "no primary component, and {pod} has the newest writes but stopped in a state that Galera calls unsafe, as during a schema change ({positions}); choose a pod with the annotation {FORCE_BOOTSTRAP}"
+    )]
+    NewestIsUnsafe { pod: String, positions: String },
+    #[error(
         "{0} was ordered to bootstrap and does not answer, and no other may until it does; if it is gone for good, delete the pod and use the annotation {FORCE_BOOTSTRAP}"
     )]
     OrderUnanswered(String),
@@ -72,6 +82,8 @@ impl Problem {
     pub(crate) fn reason(&self) -> &'static str {
         match self {
             Self::InvalidSpec(_) | Self::FixedClaims(_) => "InvalidSpec",
+            Self::PasswordsLost(_) => "PasswordsLost",
+            Self::PassFailed(_) => "ErrorReconcile",
             Self::Foreign { .. } => "Foreign",
             Self::NameTaken { .. } => "NameTaken",
             Self::Refused { .. } | Self::NotGenerated { .. } => "Refused",
@@ -84,6 +96,7 @@ impl Problem {
             | Self::ConflictingHistories(_)
             | Self::HistoryLost(_)
             | Self::AwaitingChoice(_)
+            | Self::NewestIsUnsafe { .. }
             | Self::OrderUnanswered(_)
             | Self::OrderFailed { .. } => "RecoveryBlocked",
             Self::SplitBrain(_) => "SplitBrain",
@@ -99,6 +112,8 @@ impl Problem {
                 | Self::NameTaken { .. }
                 | Self::Refused { .. }
                 | Self::NotGenerated { .. }
+                | Self::PasswordsLost(_)
+                | Self::PassFailed(_)
                 | Self::CertManager(_)
                 | Self::IncompleteCertificate(_)
                 | Self::SplitBrain(_)

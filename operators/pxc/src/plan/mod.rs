@@ -68,10 +68,12 @@ pub(crate) fn plan(pxc: &Pxc, checked: &Result<Cluster, Vec<Invalid>>, record: &
     }
     // A typing mistake in the spec must not leave a crashed cluster down, so this much needs no valid one.
     let spec = pxc.spec.as_ref().ok();
+    let size = checked.as_ref().ok().and_then(|cluster| cluster.size(Component::Database));
     let wishes = recovery::Wishes {
         names: &Names::of(pxc),
-        size: checked.as_ref().ok().and_then(|cluster| cluster.size(Component::Database)),
-        paused: spec.is_some_and(|spec| spec.pause),
+        size,
+        paused: spec.is_some_and(|spec| spec.pause) || size == Some(0),
+        has_ephemeral_data: checked.as_ref().is_ok_and(|cluster| cluster.has_ephemeral_data),
         automatic: spec.is_some_and(|spec| spec.pxc.as_ref().is_none_or(|it| it.auto_recovery != Some(false))),
         forced: pxc.annotations().get(crate::keys::FORCE_BOOTSTRAP).map(String::as_str),
     };

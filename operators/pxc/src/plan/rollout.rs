@@ -15,7 +15,7 @@ const NOTICE: Duration = Duration::from_secs(5);
 
 /// An outdated node that is down anyway goes at once, so that correcting a bad spec repairs the cluster. Kubernetes'
 /// own rollout needs this too: it waits for each new pod to be ready, which none can be while the rest are broken.
-pub(super) fn repair(database: &Workload, replicas: u32, now: Timestamp) -> Option<Step> {
+pub(super) fn repair(database: &Workload, replicas: u32, now: Timestamp, is_stalled: bool) -> Option<Step> {
     // Of a pod that is past its grace period, nothing more will be heard.
     let is_in_flux = |ordinal| database.pod(ordinal).is_none_or(|pod| pod.gone_by.is_some_and(|end| now < end));
     let updated = || database.pods.iter().filter(|pod| !database.is_outdated(pod) && !pod.is_terminating());
@@ -26,6 +26,7 @@ pub(super) fn repair(database: &Workload, replicas: u32, now: Timestamp) -> Opti
     let can_go = |pod: &Pod| match pod.state() {
         None | Some(NodeState::Starting) => true,
         Some(NodeState::Asleep) => false,
+        Some(NodeState::Bootstrapping) => is_stalled,
         Some(state) => {
             let another_serves = database.pods.iter().any(|other| other.ordinal != pod.ordinal && other.is_primary());
             updated().all(Pod::is_primary) && (another_serves || (replicas == 1 && state.is_primary()))
@@ -102,7 +103,13 @@ mod tests {
     #[case::one_that_cannot_join("P J* P", Some(1))]
     #[case::not_one_under_repair("P Z* P", None)]
     fn repair_order(#[case] nodes: &str, #[case] expected: Option<u32>) {
-        assert_eq!(repair(&database(3, nodes), 3, NOW).map(deleted), expected);
+        assert_eq!(repair(&database(3, nodes), 3, NOW, false).map(deleted), expected);
+    }
+
+    #[test]
+    fn a_bootstrap_that_hangs_on_the_old_template_is_cut_short() {
+        let repair = |is_stalled| repair(&database(3, "B* empty* empty"), 3, NOW, is_stalled).map(deleted);
+        assert_eq!([repair(false), repair(true)], [None, Some(0)]);
     }
 
     #[rstest]

@@ -135,7 +135,15 @@ mod tests {
         let set = Set { claim_templates: template(live), ..database(1, "").set.unwrap() };
         let wanted = StatefulSetSpec { volume_claim_templates: Some(template("6Gi")), ..StatefulSetSpec::default() };
         let (requested, capacity) = (quantity::whole(requested).unwrap(), quantity::whole(capacity));
-        let claim = Claim { name: "a".into(), uid: "a".into(), ordinal: 0, requested, capacity, is_terminating: false };
+        let claim = Claim {
+            name: "a".into(),
+            uid: "a".into(),
+            ordinal: 0,
+            created: Default::default(),
+            requested,
+            capacity,
+            is_terminating: false,
+        };
         let mut plan = Plan::default();
         assert_eq!((resize(&mut plan, &wanted, Some(&set), &[claim], 1), plan.steps.len()), (expected, patches));
         assert_eq!(plan.problems.contains(&Problem::CannotShrink(live.into())), live == "7Gi");

@@ -63,6 +63,10 @@ fn delete_data(names: &Names, observed: &Observed) -> Option<Vec<Step>> {
         (None, Some(_)) => return None,
         (None, None) => {}
     }
+    // Pods that a resize has left without an owner would hold on to their claims for ever.
+    if let Some(orphan) = observed.database.pods.iter().rev().find(|pod| !pod.is_terminating()) {
+        return Some(vec![Step::delete_pod(orphan, because)]);
+    }
     if observed.claims.is_empty() {
         return delete_secrets(observed, &[&names.users_secret, &names.internal_secret]);
     }

@@ -18,8 +18,8 @@ use crate::{
 pub(crate) const NOW: Timestamp = Timestamp::constant(1_800_000_000, 0);
 
 /// A StatefulSet and its pods, one word for each ordinal, with `*` after one that is outdated:
-/// `P` primary, `D` donor, `J` joining, `N` without quorum, `S` stopping, `Z` asleep, `-` silent, and for one that
-/// waits its position: `empty`, `unknown` or such as `a:5`, with `!` after it if it left last.
+/// `P` primary, `D` donor, `B` bootstrapping, `J` joining, `N` without quorum, `S` stopping, `Z` asleep, `-` silent,
+/// and for one that waits its position: `empty`, `unknown` or such as `a:5`, with `!` after it if it left last.
 pub(crate) fn database(replicas: u32, nodes: &str) -> Workload {
     let object = serde_json::from_value(json!({"metadata": {"name": "db-pxc", "uid": "set"}})).unwrap();
     let set = Set {
@@ -38,6 +38,7 @@ fn pod(ordinal: u8, word: &str) -> Pod {
     let waiting = |position| Some(NodeState::Waiting { position, left_last: word.contains('!') });
     let state = match word.trim_end_matches(['*', '!']) {
         kind @ ("P" | "D") => Some(NodeState::Primary { uuid: "a".into(), seqno: 0, donor: kind == "D" }),
+        "B" => Some(NodeState::Bootstrapping),
         "J" => Some(NodeState::Joining),
         "N" => Some(NodeState::NonPrimary),
         "S" => Some(NodeState::Stopping),

@@ -25,6 +25,11 @@ pub(super) fn password(secret: &Secret, key: &str) -> Option<Password> {
 /// Makes what is missing. Returns the users Secret once it is complete.
 pub(super) fn provide<'a>(plan: &mut Plan, cluster: &Cluster, observed: &'a Observed) -> Option<&'a Secret> {
     let names = &cluster.names;
+    let has_data = plan.record.uuid.is_some() || observed.retained > 0;
+    if has_data && observed.secret(&names.users_secret).or(observed.secret(&names.internal_secret)).is_none() {
+        plan.problems.push(Problem::PasswordsLost(names.users_secret.clone()));
+        return None;
+    }
     let mut fill = |name: &str, mut keys: Vec<&'static str>, owner| {
         let secret = observed.secret(name);
         keys.retain(|key| secret.and_then(|secret| value(secret, key)).is_none());

@@ -75,7 +75,8 @@ fn a_stored_record_opens_whole() {
     let order = json!({
         "pod": "db-pxc-1", "podUid": "u", "incarnation": "i", "position": "a:5", "forced": true, "newHistory": true,
     });
-    let stored = json!({"uuid": "a", "members": 3, "resuming": true, "order": order});
+    let stored =
+        json!({"uuid": "a", "members": 3, "resuming": true, "waitingSince": "2027-01-15T08:00:00Z", "order": order});
     let status: Status = serde_json::from_value(json!({"galera": stored})).unwrap();
     assert_eq!(json!(status.galera), stored);
 }

@@ -2,19 +2,20 @@
 
 use std::{cmp::Reverse, time::Duration};
 
+use jiff::Timestamp;
 use quorate_common::Notice;
 
 use super::{Activity, Plan, Problem, Step, users::password};
 use crate::{
     cluster::{Component, Names},
-    crd::status::Bootstrap,
+    crd::status::{Bootstrap, Record},
     engine::{NodeState, Order, Position},
     keys, layout,
     observe::{Observed, Pod, Workload},
 };
 
 /// How long pods may take to restart before a person is warned that recovery waits for one.
-const PATIENCE: Duration = Duration::from_secs(30);
+const PATIENCE: Duration = Duration::from_secs(60);
 
 /// What the resource asks of recovery.
 pub(super) struct Wishes<'a> {
@@ -22,6 +23,7 @@ pub(super) struct Wishes<'a> {
     /// None if the spec is invalid.
     pub size: Option<u32>,
     pub paused: bool,
+    pub has_ephemeral_data: bool,
     pub automatic: bool,
     /// The pod that a person has chosen.
     pub forced: Option<&'a str>,
@@ -43,6 +45,14 @@ impl<'a> Candidate<'a> {
         Some(Self { pod, incarnation: &report.incarnation, position, left_last: *left_last })
     }
 
+    /// How far it had come in the history `uuid` before Galera marked its data unsafe.
+    fn doubtful_seqno(&self, uuid: &str) -> Option<i64> {
+        match self.pod.report.as_ref()?.doubtful.as_ref()? {
+            Position::At { uuid: held, seqno } if held == uuid => Some(*seqno),
+            _ => None,
+        }
+    }
+
     fn history(&self) -> Option<(&'a str, i64)> {
         match self.position {
             Position::At { uuid, seqno } => Some((uuid, *seqno)),
@@ -54,23 +64,35 @@ impl<'a> Candidate<'a> {
 pub(super) fn recover(plan: &mut Plan, wishes: &Wishes, observed: &Observed) {
     let database = &observed.database;
     let replicas = database.set.as_ref().map_or(0, |set| set.replicas);
-    // Until the first order, nothing is known of any volume, and the spec says how many there are.
-    let members = if plan.record.members == 0 { wishes.size.unwrap_or(0) } else { plan.record.members }.max(replicas);
+    // Until the first order nothing is known of any volume, so each that may hold data is asked.
+    let founders = wishes.size.unwrap_or(0).max(observed.retained);
+    let members = if plan.record.members == 0 { founders } else { plan.record.members }.max(replicas);
+    plan.record.resuming |= wishes.paused;
+    let waiting_since = plan.record.waiting_since.take();
     let mut recovery = Recovery { plan, wishes, observed, database, members };
-    recovery.plan.record.resuming |= wishes.paused;
     if database.has_primary() {
         return recovery.note_the_primary();
     }
     recovery.let_the_order_lapse();
-    if wishes.paused || database.set.is_none() {
+    // A pod that is ready and silent may well be primary, behind a NetworkPolicy.
+    let seems_well = database.pods.iter().any(Pod::is_ready) && database.pods.iter().all(|pod| pod.report.is_none());
+    if wishes.paused || (database.set.is_none() && database.pods.is_empty()) || seems_well {
         return;
     }
+    let has_begun = recovery.plan.record.members > 0 || database.pods.iter().any(|pod| pod.report.is_some());
+    recovery.plan.record.waiting_since = waiting_since.or(has_begun.then_some(observed.now));
     match wishes.forced {
         Some(pod) => recovery.force(pod),
         None if recovery.plan.record.order.is_none() => recovery.choose(),
         None => {}
     }
     recovery.send_the_order();
+}
+
+/// How much longer the cluster may be without a primary component before that is no ordinary restart.
+pub(super) fn patience_left(record: &Record, now: Timestamp) -> Duration {
+    PATIENCE
+        .saturating_sub(record.waiting_since.map_or(Duration::ZERO, |since| now.duration_since(since).unsigned_abs()))
 }
 
 struct Recovery<'a> {
@@ -131,13 +153,15 @@ impl<'a> Recovery<'a> {
 
     fn choose(&mut self) {
         let (waiting, missing) = self.roll_call();
-        if !missing.is_empty() {
-            return self.wait_for(missing, &waiting);
+        if !missing.is_empty() && self.is_overdue() {
+            return self.plan.problems.push(Problem::MissingMembers(missing));
         }
-        if waiting.iter().any(|it| it.pod.has_just_changed) {
+        if !missing.is_empty() || waiting.iter().any(|it| it.pod.has_just_changed) {
             return self.plan.activities.push(Activity::Gathering);
         }
-        match best(&waiting, self.plan.record.uuid.as_deref()) {
+        // Such data went with the pods, so a resume is a first start.
+        let starts_afresh = self.wishes.has_ephemeral_data && self.plan.record.resuming;
+        match best(&waiting, self.plan.record.uuid.as_deref().filter(|_| !starts_afresh)) {
             Err(problem) => self.plan.problems.push(problem),
             Ok(best) => {
                 let is_no_crash = self.plan.record.resuming || best.left_last || *best.position == Position::Empty;
@@ -150,21 +174,8 @@ impl<'a> Recovery<'a> {
         }
     }
 
-    fn wait_for(&mut self, missing: Vec<String>, waiting: &[Candidate]) {
-        // A pod that is ready and silent may well be primary, behind a NetworkPolicy.
-        if waiting.is_empty() && self.database.pods.iter().any(Pod::is_ready) {
-            return;
-        }
-        if waiting.iter().map(|it| it.pod).max_by_key(|pod| pod.since).is_some_and(|pod| self.is_overdue(pod)) {
-            self.plan.problems.push(Problem::MissingMembers(missing));
-        } else {
-            self.plan.activities.push(Activity::Gathering);
-        }
-    }
-
-    fn is_overdue(&mut self, pod: &Pod) -> bool {
-        let passed = self.observed.now.duration_since(pod.since).unsigned_abs();
-        let left = PATIENCE.saturating_sub(passed);
+    fn is_overdue(&mut self) -> bool {
+        let left = patience_left(&self.plan.record, self.observed.now);
         if !left.is_zero() {
             self.plan.look_again_in(left);
         }
@@ -194,7 +205,8 @@ impl<'a> Recovery<'a> {
             return self.plan.activities.push(Activity::AwaitingForced(name.to_owned()));
         };
         let is_behind = |(uuid, seqno)| {
-            waiting.iter().filter_map(Candidate::history).any(|(other, reached)| other == uuid && reached > seqno)
+            let reached = |it: &Candidate| it.history().filter(|it| it.0 == uuid).map(|it| it.1);
+            waiting.iter().any(|it| reached(it) > Some(seqno))
         };
         let new_history = chosen.history().is_some_and(|history| !missing.is_empty() || is_behind(history));
         self.give_order(*chosen, true, new_history);
@@ -212,6 +224,7 @@ impl<'a> Recovery<'a> {
         let Candidate { pod, incarnation, position, .. } = chosen;
         let record = &mut self.plan.record;
         record.members = self.members;
+        record.waiting_since = Some(self.observed.now);
         // A new history has no UUID yet. Were the old one kept, a crash just after would be recovered from it.
         record.uuid = chosen.history().filter(|_| !new_history).map(|(uuid, _)| uuid.to_owned());
         record.order = Some(Bootstrap {
@@ -233,7 +246,7 @@ impl<'a> Recovery<'a> {
         };
         let pod = self.database.pods.iter().find(|pod| pod.name == name);
         let Some((report, address)) = pod.and_then(|pod| pod.report.as_ref().zip(pod.address)) else {
-            return match pod.is_none_or(|pod| self.is_overdue(pod)) {
+            return match self.is_overdue() {
                 true => self.plan.problems.push(Problem::OrderUnanswered(name)),
                 false => self.plan.activities.push(Activity::Bootstrapping(name)),
             };
@@ -263,6 +276,11 @@ fn best<'a>(members: &[Candidate<'a>], recorded: Option<&str>) -> Result<Candida
     };
     let holders = members.iter().filter_map(|it| Some((it.history().filter(|(held, _)| *held == uuid)?.1, it)));
     let best = holders.max_by_key(|(seqno, it)| (*seqno, Reverse(it.pod.ordinal)));
+    // It is never chosen, as its data may be inconsistent; but to choose another would overwrite its newer writes.
+    let doubtful = members.iter().rev().filter_map(|it| Some((it.doubtful_seqno(uuid)?, it))).max_by_key(|it| it.0);
+    if let Some((_, ahead)) = doubtful.filter(|(seqno, _)| best.is_none_or(|(reached, _)| *seqno > reached)) {
+        return Err(Problem::NewestIsUnsafe { pod: ahead.pod.name.clone(), positions: positions() });
+    }
     best.map(|(_, best)| *best).ok_or_else(|| Problem::HistoryLost(positions()))
 }
 

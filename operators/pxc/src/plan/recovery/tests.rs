@@ -9,11 +9,18 @@ use crate::{
 };
 
 fn record(uuid: Option<&str>) -> Record {
-    Record { uuid: uuid.map(Into::into), members: 3, ..Record::default() }
+    Record { uuid: uuid.map(Into::into), members: 3, waiting_since: Some(Timestamp::UNIX_EPOCH), ..Record::default() }
 }
 
 fn planned(record: &Record, observed: &Observed, automatic: bool, forced: Option<&str>) -> Plan {
-    let wishes = Wishes { names: &Names::of(&resource("{}")), size: Some(3), paused: false, automatic, forced };
+    let wishes = Wishes {
+        names: &Names::of(&resource("{}")),
+        size: Some(3),
+        paused: false,
+        has_ephemeral_data: false,
+        automatic,
+        forced,
+    };
     let mut plan = Plan::new(record);
     recover(&mut plan, &wishes, observed);
     plan
@@ -28,7 +35,7 @@ fn outcome(plan: &Plan) -> String {
     if let Some(pod) = &sent {
         assert_eq!(Some(pod), plan.record.order.as_ref().map(|order| &order.pod), "an order must be on record");
     }
-    let problem = || Some(format!("{:?}", plan.problems.first()?).split('(').next()?.to_owned());
+    let problem = || Some(format!("{:?}", plan.problems.first()?).split(['(', ' ']).next()?.to_owned());
     sent.or_else(problem).unwrap_or_default()
 }
 
@@ -60,6 +67,32 @@ fn without_auto_recovery(#[case] record: Record, #[case] nodes: &str, #[case] ex
     assert_eq!(outcome(&planned(&record, &observed(nodes), false, None)), expected);
 }
 
+#[rstest]
+#[case::ahead("unknown a:5 a:5", 6, "NewestIsUnsafe")]
+#[case::level("unknown a:5 a:5", 5, "db-pxc-1")]
+#[case::alone("unknown unknown empty", 5, "NewestIsUnsafe")]
+fn a_node_killed_in_a_schema_change_is_neither_chosen_nor_overwritten(
+    #[case] nodes: &str,
+    #[case] seqno: i64,
+    #[case] expected: &str,
+) {
+    let mut observed = observed(nodes);
+    observed.database.pods[0].report.as_mut().unwrap().doubtful = Some(Position::new("a", seqno));
+    assert_eq!(outcome(&planned(&record(Some("a")), &observed, true, None)), expected);
+}
+
+#[test]
+fn nobody_is_warned_of_a_member_that_is_just_restarting() {
+    let plan = planned(&Record { waiting_since: None, ..record(Some("a")) }, &observed("a:5 - a:6"), true, None);
+    assert_eq!((plan.problems, plan.look_again), (vec![], Some(PATIENCE)));
+}
+
+#[test]
+fn a_new_resource_asks_retained_volumes_beyond_its_size() {
+    let observed = Observed { retained: 5, ..observed("a:5 a:5 a:5") };
+    assert_eq!(outcome(&planned(&Record { members: 0, ..record(None) }, &observed, true, None)), "MissingMembers");
+}
+
 #[test]
 fn recorded_members_count_whatever_the_size() {
     let record = Record { members: 5, ..record(Some("a")) };
@@ -76,13 +109,17 @@ fn a_node_that_has_only_just_begun_to_wait_is_asked_again() {
 #[test]
 fn an_order_lapses_only_with_a_new_incarnation() {
     let ordered = planned(&record(Some("a")), &observed("a:5 a:6 a:5"), true, None).record;
+    let ordered = Record { waiting_since: Some(Timestamp::UNIX_EPOCH), ..ordered };
     let silent = planned(&ordered, &observed("a:5 - a:5"), true, Some("db-pxc-0"));
     assert_eq!((outcome(&silent).as_str(), &silent.record), ("OrderUnanswered", &ordered));
 
     let mut restarted = observed("a:5 empty a:5");
     restarted.database.pods[1].report.as_mut().unwrap().incarnation = "second".into();
     assert_eq!(outcome(&planned(&ordered, &restarted, true, None)), "db-pxc-0");
-    assert_eq!(planned(&ordered, &observed("J P a:5"), true, None).record, record(Some("a")));
+    assert_eq!(
+        planned(&ordered, &observed("J P a:5"), true, None).record,
+        Record { waiting_since: None, ..record(Some("a")) }
+    );
 }
 
 #[rstest]

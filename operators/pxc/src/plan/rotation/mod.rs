@@ -128,12 +128,12 @@ impl Rotator<'_> {
         let has_moved_on = |component| {
             let workload = self.observed.workload(component);
             let has_file = |pod: &Pod| pod.has_new_passwords.unwrap_or(component == Component::Proxy && left.is_zero());
-            let in_variables = accounts.contains(&Account::Monitor)
-                && workload.set.as_ref().is_some_and(|set| set.pod_annotations.contains_key(keys::PASSWORDS_HASH));
+            let in_variables =
+                workload.set.as_ref().is_some_and(|set| set.pod_annotations.contains_key(keys::PASSWORDS_HASH));
             let is_restarted =
                 self.in_step.contains(&component) && workload.pods.iter().all(|pod| !workload.is_outdated(pod));
             let is_concerned = accounts.iter().any(|account| account.is_used_by(component));
-            !is_concerned || (workload.pods.iter().all(has_file) && (!in_variables || is_restarted))
+            (!is_concerned || workload.pods.iter().all(has_file)) && (!in_variables || is_restarted)
         };
         match self.accept(accounts, |_| None).filter(|_| Component::ALL.into_iter().all(has_moved_on)) {
             Some(accept) => plan.steps.extend([accept, self.store(BTreeMap::new(), None)]),

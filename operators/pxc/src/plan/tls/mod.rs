@@ -22,7 +22,7 @@ pub(crate) const KEY: &str = "tls.key";
 pub(super) fn settle(plan: &mut Plan, cluster: &Cluster, observed: &Observed) -> Option<Option<TlsHashes>> {
     let wanted = if cluster.tls == TlsPolicy::Off { Some(None) } else { provide(plan, cluster, observed) };
     let Some(set) = &observed.database.set else { return wanted };
-    let (live, may_be_running) = (hashes_in(set), plan.record.members > 0 && !observed.database.pods.is_empty());
+    let (live, may_be_running) = (hashes_in(set), set.replicas > 0 || !observed.database.pods.is_empty());
     match wanted {
         Some(wanted) if may_be_running && wanted.is_some() != live.is_some() => {
             plan.problems.push(Problem::TlsSwitch(live.is_some()));
@@ -55,9 +55,9 @@ struct Slot<'a> {
 }
 
 impl<'a> Slot<'a> {
-    fn new(name: &'a str, names: BTreeSet<String>, observed: &'a Observed) -> Self {
+    fn new(name: &'a str, names: BTreeSet<String>, cluster: &Cluster, observed: &'a Observed) -> Self {
         let secret = observed.secret(name);
-        Self { name, secret, issued: secret.and_then(issued_in), names }
+        Self { name, secret, issued: secret.and_then(|it| issued_in(cluster, it)), names }
     }
 
     fn hash(&self) -> Option<String> {
@@ -70,14 +70,14 @@ impl<'a> Slot<'a> {
     }
 }
 
-fn issued_in(secret: &Secret) -> Option<Issued> {
-    Issued::read(&value(secret, CERTIFICATE)?.0)
+fn issued_in(cluster: &Cluster, secret: &Secret) -> Option<Issued> {
+    Issued::read(&cluster.names.stateful_set(Component::Database), &value(secret, CERTIFICATE)?.0)
 }
 
 fn provide(plan: &mut Plan, cluster: &Cluster, observed: &Observed) -> Option<Option<TlsHashes>> {
     let (names, shared) = (&cluster.names, cluster.names.ssl_secret == cluster.names.ssl_internal_secret);
-    let ssl = Slot::new(&names.ssl_secret, subject_names(cluster, shared), observed);
-    let internal = Slot::new(&names.ssl_internal_secret, subject_names(cluster, true), observed);
+    let ssl = Slot::new(&names.ssl_secret, subject_names(cluster, shared), cluster, observed);
+    let internal = Slot::new(&names.ssl_internal_secret, subject_names(cluster, true), cluster, observed);
 
     let signs = ssl.issued.is_some() || (ssl.secret.is_none() && cluster.tls == TlsPolicy::SelfSigned);
     let ours = [&ssl, &internal].into_iter().take(if shared { 1 } else { 2 });
@@ -108,7 +108,7 @@ fn keep_fresh(plan: &mut Plan, cluster: &Cluster, observed: &Observed, slots: &[
     let mut issue = |secret, subject, certificate| plan.steps.push(Step::Issue { secret, subject, certificate });
     let subject = cluster.names.stateful_set(Component::Database);
 
-    let authority = match secret.and_then(issued_in).zip(pair) {
+    let authority = match secret.and_then(|it| issued_in(cluster, it)).zip(pair) {
         Some((issued, pair)) if now < issued.renew_at => pair,
         // With certificates of the old key in use, a node that got one of a new key could not join.
         None if secret.is_some() || slots.iter().any(|slot| slot.issued.is_some()) => {

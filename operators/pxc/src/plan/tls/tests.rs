@@ -7,7 +7,7 @@ use crate::{
     apply::issue,
     crd::status::Record,
     fixtures::cluster,
-    plan::testing::{NOW, observed, put_secret},
+    plan::testing::{NOW, database, observed, put_secret},
 };
 
 const DAY: Duration = Duration::from_secs(86_400);
@@ -64,7 +64,7 @@ fn only_the_internal_certificate_names_the_proxies() {
     let mut observed = nothing();
     converge("", &mut observed);
     assert_eq!(converge("tls: {SANs: [db.example.com]}", &mut observed).0, ["db-ssl", "db-ssl-internal"]);
-    let names = |secret| Vec::from_iter(issued_in(observed.secret(secret).unwrap()).unwrap().names);
+    let names = |secret| Vec::from_iter(issued_in(&cluster(""), observed.secret(secret).unwrap()).unwrap().names);
     assert_eq!(names("db-ssl"), ["*.db-pxc", "db-pxc", "db.example.com"]);
     assert_eq!(names("db-ssl-internal").len(), 9);
     assert!(names("db-ssl-internal").contains(&"db-haproxy-replicas.ns.svc.cluster.local".to_owned()));
@@ -102,5 +102,5 @@ fn a_lost_authority_is_not_replaced_under_certificates_in_use() {
 fn tls_is_not_turned_on_under_running_nodes() {
     let (_, hashes, problems) = converge("", &mut observed("P P P"));
     assert_eq!((hashes, problems), (Some(None), vec![Problem::TlsSwitch(false)]));
-    assert!(converge("", &mut observed("")).1.unwrap().is_some());
+    assert!(converge("", &mut Observed { database: database(0, ""), ..nothing() }).1.unwrap().is_some());
 }
