@@ -101,9 +101,7 @@ impl Child {
 
     /// Kills the processes that it has started, but not itself.
     pub(super) fn kill_helpers(&self) {
-        for pid in descendants().filter(|pid| *pid != self.pid) {
-            let _ = kill_process(pid, Signal::KILL);
-        }
+        kill(descendants().filter(|pid| *pid != self.pid));
     }
 
     fn signal(&self, signal: Signal) {
@@ -138,10 +136,17 @@ pub(super) fn relay(log: impl Read, mut copy: impl Write) -> String {
 /// Kills what an ended server left running, which would hold on to a port or go on writing to the volume.
 pub(super) async fn kill_descendants() {
     for _ in 0..50 {
-        if descendants().map(|pid| kill_process(pid, Signal::KILL)).count() == 0 {
+        if descendants().next().is_none() {
             return;
         }
+        kill(descendants());
         tokio::time::sleep(Duration::from_millis(100)).await;
+    }
+}
+
+fn kill(pids: impl Iterator<Item = Pid>) {
+    for pid in pids {
+        let _ = kill_process(pid, Signal::KILL);
     }
 }
 
