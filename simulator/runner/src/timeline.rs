@@ -26,8 +26,7 @@ pub(crate) struct Timeline {
     entries: Arc<Mutex<Vec<Entry>>>,
     /// The ready pods of each slice, by namespace and Service.
     routes: Arc<Mutex<BTreeMap<(String, String), Slices>>>,
-    /// By namespace and resource.
-    writers: Arc<Mutex<BTreeMap<(String, String), Vec<Stint>>>>,
+    writers: Arc<Mutex<Writers>>,
 }
 
 /// A time during which a pod took its database's writes.
@@ -76,6 +75,8 @@ impl fmt::Display for Entry {
 }
 
 type Slices = BTreeMap<String, Vec<String>>;
+/// By namespace and resource.
+type Writers = BTreeMap<(String, String), Vec<Stint>>;
 
 /// A time since the start, as minutes and seconds.
 pub(crate) fn clock(time: Duration) -> String {
