@@ -66,6 +66,7 @@ const PHASES: &[(&str, Cost, Steps)] = &[
     ("pause", Cost::Outage, |db, _| changes::pause_and_resume(db).boxed_local()),
     ("staggered-loss", Cost::Outage, |db, client| recovery::lose_one_after_another(db, client).boxed_local()),
     ("forced-bootstrap", Cost::Outage, |db, client| recovery::force_a_bootstrap(db, client).boxed_local()),
+    ("schema-change", Cost::Outage, |db, client| recovery::kill_during_a_schema_change(db, client).boxed_local()),
     ("rest", Cost::Nothing, |db, _| changes::rest(db).boxed_local()),
 ];
 /// Leaves no cluster, so it comes last and has no client.

@@ -88,6 +88,39 @@ pub(super) async fn force_a_bootstrap(db: &Database<'_>, client: &Client) -> Res
     db.patch_spec(json!({"pxc": {"autoRecovery": null}})).await
 }
 
+/// Galera blanks the UUID of a node during a schema change. Recovering from the third node would lose writes.
+pub(super) async fn kill_during_a_schema_change(db: &Database<'_>, client: &Client) -> Result<()> {
+    let [first, second, behind] = [0, 1, 2].map(|ordinal| db.node(ordinal));
+    let root = db.directly(&first).await?;
+    root.execute("CREATE OR REPLACE DATABASE slow").await?;
+    root.execute("CREATE TABLE slow.copy (id INT PRIMARY KEY) SELECT seq AS id FROM slow.seq_1_to_9999").await?;
+    behind.keep_down().await?;
+    behind.delete().await?;
+    client.writes(20).await?;
+
+    let held = client.hold().await;
+    let change = root.execute("ALTER TABLE slow.copy ADD digest TEXT AS (SHA2(REPEAT(id, 2000000), 512)) STORED");
+    let crash = async {
+        eventually("both nodes to blank their UUID", async || {
+            for node in [&first, &second] {
+                node.exec(&["grep", "00000000-0000-0000-0000-000000000000", "/var/lib/mysql/grastate.dat"]).await?;
+            }
+            Ok(())
+        })
+        .await?;
+        Node::kill_together(&[&first, &second]).await
+    };
+    let (changed, crashed) = tokio::join!(change, crash);
+    crashed?;
+    ensure!(changed.is_err(), "the schema change finished before the crash");
+    drop(held);
+
+    behind.release().await?;
+    db.reports(&format!("{} has the newest writes", first.name)).await?;
+    db.namespace.kubectl(&["annotate", "pxc", "db", &format!("{FORCE}={}", first.name)]).await?;
+    db.settled().await
+}
+
 async fn all_stay_down(db: &Database<'_>) -> Result<()> {
     let nodes = db.nodes().await?;
     let all_are_down = async || {

@@ -23,7 +23,7 @@ use super::files;
 use crate::{
     agent::mounted_password,
     engine::{
-        Account, NodeState, Order, Password, Report,
+        Account, NodeState, Order, Password, Position, Report,
         wire::{Challenge, NoEntropy, ORDER_PATH, PASSWORD_PATH, REPORT_PATH, SignedOrder, random_text},
     },
     layout::{AGENT_PORT, AGENT_SECRET, TOKEN},
@@ -60,7 +60,7 @@ impl Board {
 
     pub(super) fn start_over(&self) -> Result<(), NoEntropy> {
         let report = &mut self.0.lock().report;
-        (report.incarnation, report.state) = (incarnation()?, NodeState::Starting);
+        (report.incarnation, report.state, report.doubtful) = (incarnation()?, NodeState::Starting, None);
         Ok(())
     }
 
@@ -74,6 +74,10 @@ impl Board {
 
     pub(super) fn show_version(&self, version: &str) {
         self.0.lock().report.version = Some(version.to_owned());
+    }
+
+    pub(super) fn show_doubtful(&self, position: Option<Position>) {
+        self.0.lock().report.doubtful = position;
     }
 
     /// Orders arrive here until it is dropped.

@@ -146,6 +146,12 @@ impl Node {
         self.configure(&[]).await?;
         match self.on_volume(|volume| Ok(volume.inspect()?)).await? {
             Finding::Settled { position, left_last } => Ok((position, left_last)),
+            Finding::Unsafe => {
+                // A full copy mends such a volume, so a failure here must not keep the node from joining.
+                let recovered = self.server.recover().await.inspect_err(|error| log!("{error:#}"));
+                self.board.show_doubtful(recovered.ok());
+                Ok((Position::Unknown, false))
+            }
             Finding::NeedsRecovery(expectation) => {
                 let recovered = self.server.recover().await?;
                 let position = expectation.judge(recovered.clone());

@@ -42,8 +42,13 @@ pub(super) enum Start {
 /// What the files alone tell.
 #[derive(Debug, PartialEq, Eq)]
 pub(super) enum Finding {
-    Settled { position: Position, left_last: bool },
+    Settled {
+        position: Position,
+        left_last: bool,
+    },
     NeedsRecovery(Expectation),
+    /// Galera has blanked the UUID of data that may well be whole.
+    Unsafe,
 }
 
 /// What a recovery run may find.
@@ -92,7 +97,7 @@ impl Volume {
         let histories: Vec<_> = saved.uuid.into_iter().chain(self.grastate(FORMER_GRASTATE)?.uuid).collect();
         match (histories.is_empty(), has(FIRST_BOOTSTRAP)) {
             (true, true) => settled(Position::Empty),
-            (true, false) => settled(Position::Unknown),
+            (true, false) => Ok(Finding::Unsafe),
             (false, is_first_bootstrap) => Ok(Finding::NeedsRecovery(Expectation { histories, is_first_bootstrap })),
         }
     }
@@ -204,6 +209,7 @@ mod tests {
         match volume.inspect().unwrap() {
             Finding::Settled { position, left_last } => (position, left_last),
             Finding::NeedsRecovery(expectation) => (expectation.judge(checkpoint), false),
+            Finding::Unsafe => (Unknown, false),
         }
     }
 
