@@ -37,7 +37,7 @@ struct Login<'a> {
     key: &'static str,
 }
 
-pub(super) fn is_wanted(cluster: &Cluster) -> bool {
+pub(crate) fn is_wanted(cluster: &Cluster) -> bool {
     cluster.spec.pmm.enabled && cluster.since(1, 9)
 }
 

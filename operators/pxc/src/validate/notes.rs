@@ -16,6 +16,9 @@ pub(super) fn all(cluster: &Cluster, options: &Options) -> Vec<String> {
     if options.has_strays {
         notes.push("spec.pxc.configuration has options before its first section; put [mysqld] above them".to_owned());
     }
+    if cluster.spec.pmm.enabled && !resources::wants_pmm(cluster) {
+        notes.push("spec.pmm is ignored below crVersion 1.9.0".to_owned());
+    }
     for part in cluster.parts() {
         notes.extend(adjusted_size(part));
         notes.extend(adjusted_pods(cluster, part));
