@@ -1,6 +1,7 @@
 //! Holds our CRDs and objects against the originals', whose files are in the directory `QUORATE_UPSTREAM`.
 #![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic)]
 
+mod pxc;
 mod schema;
 
 use std::{path::PathBuf, process::Command};

@@ -46,7 +46,10 @@ fn compare(original: &Value, ours: &Value, path: &str, found: &mut Vec<String>) 
     }
 
     for (name, field) in original["properties"].as_object().into_iter().flatten() {
-        compare(field, &ours["properties"][name], &format!("{path}.{name}"), found);
+        let counterpart = &ours["properties"][name];
+        if !counterpart.is_null() || ours["x-kubernetes-preserve-unknown-fields"] != true {
+            compare(field, counterpart, &format!("{path}.{name}"), found);
+        }
     }
     for nested in ["items", "additionalProperties"].into_iter().filter(|nested| original[nested].is_object()) {
         compare(&original[nested], &ours[nested], &format!("{path}[]"), found);

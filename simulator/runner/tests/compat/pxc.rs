@@ -1,0 +1,181 @@
+//! Runs the pxc operator on the original's manifests, and holds what it makes against what the original made.
+
+use std::{net::IpAddr, sync::Arc, time::Duration};
+
+use async_trait::async_trait;
+use k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::CustomResourceDefinition;
+use kube::{
+    Api,
+    api::{DynamicObject, PostParams},
+};
+use quorate_common::{Clock, Runtime};
+use quorate_pxc::engine::{Account, Engines, Login, Order, Password, PasswordChange, Report};
+use quorate_simulator::Cluster;
+use rstest::rstest;
+use serde_json::{Value, json};
+
+use crate::{read, schema, upstream};
+
+const NAMESPACE: &str = "default";
+
+/// Fields that the original's tests remove wherever they occur, before they compare.
+const NOWHERE: &[&str] = &[
+    "image",
+    "imagePullSecrets",
+    "namespace",
+    "uid",
+    "creationTimestamp",
+    "clusterIP",
+    "clusterIPs",
+    "ipFamilies",
+    "ipFamilyPolicy",
+    "status",
+    "resourceVersion",
+    "managedFields",
+    "generation",
+];
+const HASHES: &[&str] = &[
+    "percona.com/last-config-hash",
+    "percona.com/configuration-hash",
+    "percona.com/env-secret-config-hash",
+    "last-applied-secret",
+];
+
+#[test]
+fn the_crd_takes_every_field_of_the_original() {
+    let (original, ours) = (&read("pxc/crd.yaml")[0], json!(quorate_pxc::crd()));
+    // Only an operator writes these, about things that ours does not run.
+    let unwritten = ["backup", "logcollector", "pmm", "proxysql", "pxcReplication"];
+    assert_eq!(schema::differences(original, &ours), unwritten.map(|field| format!(".status.{field} is missing")));
+
+    let [original, ours] = [original, &ours].map(|crd| &crd["spec"]["versions"][0]);
+    assert_eq!(original["subresources"], ours["subresources"]);
+    let columns = |version: &Value| -> Vec<_> {
+        let columns = version["additionalPrinterColumns"].as_array().unwrap();
+        columns.iter().map(|column| json!([column["name"], column["type"], column["jsonPath"]])).collect()
+    };
+    assert_eq!(columns(original), columns(ours));
+}
+
+#[rstest]
+#[tokio::test(start_paused = true)]
+async fn a_sample_is_stored_as_written_and_found_valid(#[values("cr.yaml", "cr-minimal.yaml")] file: &str) {
+    let cluster = with_operator().await;
+    let sample = &read(&format!("pxc/{file}"))[0];
+    create(&cluster, sample).await;
+    let stored = read_back(&cluster, sample).await;
+    assert_eq!(stored["spec"], sample["spec"]);
+    assert_eq!(stored["status"]["state"], "initializing", "{}", stored["status"]);
+}
+
+#[tokio::test(start_paused = true)]
+async fn the_proxys_objects_equal_the_originals() {
+    let mut compared = 0;
+    for pair in entries("pxc/pairs") {
+        let cluster = with_operator().await;
+        let (inputs, expected): (Vec<_>, Vec<_>) =
+            entries(&pair).into_iter().partition(|file| file.ends_with("/given.yaml") || file.ends_with("/input.yaml"));
+        for object in inputs.iter().flat_map(|file| read(file)) {
+            create(&cluster, &object).await;
+        }
+        for file in expected {
+            let original = read(&file).remove(0);
+            let ours = read_back(&cluster, &original).await;
+            assert_eq!(differences(&comparable(original), &comparable(ours), ""), [""; 0], "{file}");
+            println!("equal: {file}");
+            compared += 1;
+        }
+    }
+    assert!(compared > 0, "there are no expected objects in pxc/pairs");
+}
+
+/// The paths in a directory, in order, so that what is given comes before the input.
+fn entries(directory: &str) -> Vec<String> {
+    let entries = std::fs::read_dir(upstream(directory)).unwrap_or_else(|error| panic!("{directory}: {error}"));
+    let mut paths: Vec<_> = entries.map(|it| format!("{directory}/{}", it.unwrap().file_name().display())).collect();
+    paths.sort();
+    paths
+}
+
+/// No database ever starts, which HAProxy's objects do not wait for.
+struct Silent;
+
+#[async_trait]
+impl Engines for Silent {
+    async fn report(&self, _: IpAddr) -> Option<Report> {
+        None
+    }
+
+    async fn order(&self, _: IpAddr, _: &Order, _: &Password) -> Result<(), String> {
+        Err("no agent answers".to_owned())
+    }
+
+    async fn uses_password(&self, _: IpAddr, _: Account, _: &Password) -> Option<bool> {
+        None
+    }
+
+    async fn accept_passwords(&self, _: IpAddr, _: &Login, _: &[PasswordChange]) -> Result<(), String> {
+        Err("no server answers".to_owned())
+    }
+}
+
+async fn with_operator() -> Cluster {
+    let cluster = Cluster::api_only();
+    let definitions = Api::<CustomResourceDefinition>::all(cluster.client());
+    definitions.create(&PostParams::default(), &quorate_pxc::crd()).await.unwrap();
+    let runtime = Runtime::new(cluster.client(), Clock::starting_at(cluster.now()));
+    tokio::spawn(quorate_pxc::run(runtime, quorate_pxc::Settings::default(), Arc::new(Silent)));
+    cluster
+}
+
+fn api_for(cluster: &Cluster, object: &Value) -> Api<DynamicObject> {
+    let (resource, _) = cluster.api_resource(object["kind"].as_str().unwrap()).unwrap();
+    Api::namespaced_with(cluster.client(), NAMESPACE, &resource)
+}
+
+async fn create(cluster: &Cluster, object: &Value) {
+    let api = api_for(cluster, object);
+    api.create(&PostParams::default(), &serde_json::from_value(object.clone()).unwrap()).await.unwrap();
+    tokio::time::sleep(Duration::from_secs(10)).await;
+}
+
+async fn read_back(cluster: &Cluster, object: &Value) -> Value {
+    json!(api_for(cluster, object).get(object["metadata"]["name"].as_str().unwrap()).await.unwrap())
+}
+
+fn comparable(mut object: Value) -> Value {
+    for owner in object["metadata"]["ownerReferences"].as_array_mut().unwrap() {
+        owner.as_object_mut().unwrap().remove("apiVersion");
+    }
+    strip(&mut object);
+    object
+}
+
+fn strip(value: &mut Value) {
+    match value {
+        Value::Array(items) => items.iter_mut().for_each(strip),
+        Value::Object(fields) => {
+            if let Some(Value::Object(annotations)) = fields.get_mut("annotations") {
+                annotations.retain(|key, _| !HASHES.contains(&key.as_str()));
+            }
+            fields
+                .retain(|key, value| !(NOWHERE.contains(&key.as_str()) || key == "annotations" && *value == json!({})));
+            fields.values_mut().for_each(strip);
+        }
+        _ => {}
+    }
+}
+
+fn differences(original: &Value, ours: &Value, path: &str) -> Vec<String> {
+    match (original, ours) {
+        (Value::Object(left), Value::Object(right)) => {
+            let keys = left.keys().chain(right.keys().filter(|key| !left.contains_key(*key)));
+            keys.flat_map(|key| differences(&original[key], &ours[key], &format!("{path}.{key}"))).collect()
+        }
+        (Value::Array(left), Value::Array(right)) => (0..left.len().max(right.len()))
+            .flat_map(|i| differences(&original[i], &ours[i], &format!("{path}[{i}]")))
+            .collect(),
+        _ if original == ours => Vec::new(),
+        _ => vec![format!("{path} is {ours}, not {original}")],
+    }
+}
