@@ -23,6 +23,20 @@ impl<'a> Storage<'a> {
         claim.or(host_path.as_ref().map(Self::HostPath)).or(empty_dir.as_ref().map(Self::EmptyDir))
     }
 
+    /// The fields of a claim that its template leaves out, as the original's does.
+    pub(crate) fn passed_over(self) -> Vec<String> {
+        let Self::Claim(claim) = self else { return Vec::new() };
+        let fields = [
+            ("dataSource", claim.data_source.is_some()),
+            ("dataSourceRef", claim.data_source_ref.is_some()),
+            ("selector", claim.selector.is_some()),
+            ("volumeAttributesClassName", claim.volume_attributes_class_name.is_some()),
+            ("volumeMode", claim.volume_mode.as_ref().is_some_and(|mode| mode != "Filesystem")),
+            ("volumeName", claim.volume_name.is_some()),
+        ];
+        fields.into_iter().filter(|(_, is_set)| *is_set).map(|(name, _)| name.to_owned()).collect()
+    }
+
     /// Makes it the pod's first claim or volume.
     pub(super) fn add_to(self, pod: &mut Pod, name: &str) {
         let volume = Volume { name: name.to_owned(), ..Volume::default() };

@@ -5,7 +5,7 @@ use serde_json::Value;
 use crate::{
     cluster::{Cluster, Component, Part, TlsPolicy, options::Options},
     crd::{Others, Section},
-    resources,
+    resources::{self, Storage},
 };
 
 /// How many names one sentence lists.
@@ -75,6 +75,8 @@ fn adjusted_pods(cluster: &Cluster, part: &Part) -> Vec<String> {
     if !section.hook_script.is_empty() && resources::hook_script(cluster, part).is_none() {
         notes.push(format!("{at}.hookScript is ignored below crVersion 1.11.0"));
     }
+    let dropped = Storage::of(section).map(Storage::passed_over).unwrap_or_default();
+    notes.extend(sentence(&format!("in {at}.volumeSpec.persistentVolumeClaim, these are not acted on"), dropped));
     let skipped = resources::outline(cluster, part).skipped;
     notes.extend(sentence(&format!("in {at}, these are skipped because their names are taken"), skipped));
     notes

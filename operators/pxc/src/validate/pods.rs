@@ -22,6 +22,7 @@ pub(super) fn check(cluster: &Cluster, part: &Part, mistakes: &mut Mistakes) {
     check_timing(section, at, mistakes);
     check_budget(&section.pod_disruption_budget, &format!("{at}.podDisruptionBudget"), mistakes);
     check_spread(cluster, part, &format!("{at}.topologySpreadConstraints"), mistakes);
+    check_tolerations(section, at, mistakes);
     check_storage(part, &format!("{at}.volumeSpec"), mistakes);
     check_sidecars(cluster, part, at, mistakes);
     check_sidecar_volumes(section, at, mistakes);
@@ -107,6 +108,20 @@ fn check_spread(cluster: &Cluster, part: &Part, at: &str, mistakes: &mut Mistake
         mistakes.require(constraint.label_selector.is_some(), format!("{at}.labelSelector"), remedy);
         let remedy = "has the topologyKey and whenUnsatisfiable of an earlier constraint; remove one";
         mistakes.require(seen.insert((&constraint.topology_key, action)), at, remedy);
+    }
+}
+
+fn check_tolerations(section: &Section, at: &str, mistakes: &mut Mistakes) {
+    for (i, toleration) in section.tolerations.iter().enumerate() {
+        let at = format!("{at}.tolerations[{i}]");
+        let [key, operator, value, effect] =
+            [&toleration.key, &toleration.operator, &toleration.value, &toleration.effect]
+                .map(|text| text.as_deref().unwrap_or_default());
+        mistakes.one_of(effect, &["", "NoSchedule", "PreferNoSchedule", "NoExecute"], &format!("{at}.effect"));
+        let is_timed = toleration.toleration_seconds.is_some();
+        mistakes.require(!is_timed || effect == "NoExecute", &at, "tolerationSeconds needs the effect NoExecute");
+        let holds = if operator == "Exists" { value.is_empty() } else { !key.is_empty() };
+        mistakes.require(holds, at, "give a key, or the operator Exists and no value");
     }
 }
 

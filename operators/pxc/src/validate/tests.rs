@@ -74,6 +74,9 @@ fn refuses_the_spec(#[case] spec: &str, #[case] field: &str) {
 #[case("podDisruptionBudget: {minAvailable: '1'}", "podDisruptionBudget.minAvailable")]
 #[case("labels: {a/b/c: d}", "labels")]
 #[case("annotations: {'': d}", "annotations")]
+#[case("tolerations: [{key: a, operator: Exists, value: b}]", "tolerations[0]")]
+#[case("tolerations: [{key: a, tolerationSeconds: 1}]", "tolerations[0]")]
+#[case("tolerations: [{key: a, effect: Evict}]", "tolerations[0].effect")]
 #[case("envVarsSecret: A", "envVarsSecret")]
 #[case("topologySpreadConstraints: [{}, {maxSkew: 2}]", "topologySpreadConstraints[1]")]
 #[case("topologySpreadConstraints: [{matchLabelKeys: [a]}]", "topologySpreadConstraints[0].labelSelector")]
@@ -132,6 +135,7 @@ fn accepts_without_remark(#[case] spec: &str) {
     "users: [{name: a}], haproxy: {exposeReplicas: {onlyReaders: true}}",
     "spec.users, spec.haproxy.exposeReplicas."
 )]
+#[case("pxc: {volumeSpec: {persistentVolumeClaim: {dataSource: {kind: a, name: b}}}}", "not acted on: dataSource")]
 #[case("pxc: {sise: 5}", "not acted on: spec.pxc.sise")]
 fn says_what_it_does_not_do(#[case] spec: &str, #[case] expected: &str) {
     let notes = fixtures::cluster(spec).notes;

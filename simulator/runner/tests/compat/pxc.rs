@@ -19,20 +19,14 @@ use crate::{read, schema, upstream};
 const NAMESPACE: &str = "default";
 
 /// Fields that the original's tests remove wherever they occur, before they compare.
-const NOWHERE: &[&str] = &[
-    "image",
-    "imagePullSecrets",
-    "namespace",
-    "uid",
-    "creationTimestamp",
-    "clusterIP",
-    "clusterIPs",
-    "ipFamilies",
-    "ipFamilyPolicy",
-    "status",
-    "resourceVersion",
-    "managedFields",
-    "generation",
+const NOWHERE: &[&str] =
+    &["image", "imagePullSecrets", "namespace", "uid", "creationTimestamp", "clusterIP", "clusterIPs"];
+/// Fields that they remove in one place, or that only count the steps of the test.
+const NOT_AT: &[(&str, &[&str])] = &[
+    ("", &["status"]),
+    ("/metadata", &["resourceVersion", "managedFields", "generation"]),
+    ("/metadata/ownerReferences/0", &["apiVersion"]),
+    ("/spec", &["ipFamilies", "ipFamilyPolicy"]),
 ];
 const HASHES: &[&str] = &[
     "percona.com/last-config-hash",
@@ -44,9 +38,17 @@ const HASHES: &[&str] = &[
 #[test]
 fn the_crd_takes_every_field_of_the_original() {
     let (original, ours) = (&read("pxc/crd.yaml")[0], json!(quorate_pxc::crd()));
-    // Only an operator writes these, about things that ours does not run.
-    let unwritten = ["backup", "logcollector", "pmm", "proxysql", "pxcReplication"];
-    assert_eq!(schema::differences(original, &ours), unwritten.map(|field| format!(".status.{field} is missing")));
+    // No manifest has a status. Ours says nothing of what we do not run, and writes only whole conditions.
+    let in_status = [
+        ".status.backup is missing",
+        ".status.conditions[] requires \"status\"",
+        ".status.conditions[] requires \"type\"",
+        ".status.logcollector is missing",
+        ".status.pmm is missing",
+        ".status.proxysql is missing",
+        ".status.pxcReplication is missing",
+    ];
+    assert_eq!(schema::differences(original, &ours), in_status);
 
     let [original, ours] = [original, &ours].map(|crd| &crd["spec"]["versions"][0]);
     assert_eq!(original["subresources"], ours["subresources"]);
@@ -144,8 +146,9 @@ async fn read_back(cluster: &Cluster, object: &Value) -> Value {
 }
 
 fn comparable(mut object: Value) -> Value {
-    for owner in object["metadata"]["ownerReferences"].as_array_mut().unwrap() {
-        owner.as_object_mut().unwrap().remove("apiVersion");
+    for (pointer, fields) in NOT_AT {
+        let parent = object.pointer_mut(pointer).and_then(Value::as_object_mut).unwrap();
+        parent.retain(|key, _| !fields.contains(&key.as_str()));
     }
     strip(&mut object);
     object
