@@ -33,6 +33,8 @@ pub(crate) enum Problem {
         "Secret {0} is gone, and new passwords would not open the existing data; restore it, or create it empty to have them generated anyway"
     )]
     PasswordsLost(String),
+    #[error("spec.pmm is enabled, but no client runs until Secret {0} has the key pmmserverkey or pmmserver")]
+    NoPmmLogin(String),
     #[error("{0}")]
     PassFailed(String),
     #[error(
@@ -81,7 +83,7 @@ impl Problem {
     /// The reason of its Event.
     pub(crate) fn reason(&self) -> &'static str {
         match self {
-            Self::InvalidSpec(_) | Self::FixedClaims(_) => "InvalidSpec",
+            Self::InvalidSpec(_) | Self::FixedClaims(_) | Self::NoPmmLogin(_) => "InvalidSpec",
             Self::PasswordsLost(_) => "PasswordsLost",
             Self::PassFailed(_) => "ErrorReconcile",
             Self::Foreign { .. } => "Foreign",

@@ -8,6 +8,7 @@ use crate::{
     engine::{Account, Password},
     layout,
     observe::Observed,
+    resources,
 };
 
 /// Not an account, but manifests and tools written for the original expect the key.
@@ -56,5 +57,55 @@ pub(super) fn provide<'a>(plan: &mut Plan, cluster: &Cluster, observed: &'a Obse
         });
     }
     plan.problems.extend(unusable);
+    if resources::wants_pmm(cluster) && users.data.as_ref().is_none_or(resources::lacks_pmm_login) {
+        plan.problems.push(Problem::NoPmmLogin(names.users_secret.clone()));
+    }
     Some(users)
+}
+
+#[cfg(test)]
+mod tests {
+    use rstest::rstest;
+
+    use super::*;
+    use crate::{
+        crd::status::Record,
+        fixtures::cluster,
+        plan::testing::{observed, put_secret},
+    };
+
+    /// The plan for a cluster that has run, whose users Secret has every key and then `extra`.
+    fn planned(spec: &str, extra: Option<(&'static str, &[u8])>) -> Plan {
+        let mut observed = observed("");
+        if let Some(extra) = extra {
+            let keys = Account::ALL.iter().map(|it| it.name()).chain([PROXY_ADMIN]);
+            put_secret(&mut observed, "db-secrets", keys.map(|key| (key, &b"password"[..])).chain([extra]));
+        }
+        let mut plan = Plan::new(&Record { uuid: Some("a".into()), ..Record::default() });
+        provide(&mut plan, &cluster(spec), &observed);
+        plan
+    }
+
+    #[rstest]
+    #[case::no_secret_is_left(None, Problem::PasswordsLost("db-secrets".into()))]
+    #[case::not_text(Some(("root", &b"\xff"[..])), Problem::UnusablePassword { secret: "db-secrets".into(), key: "root" })]
+    fn pods_get_no_password_that_cannot_work(#[case] extra: Option<(&'static str, &[u8])>, #[case] expected: Problem) {
+        let plan = planned("", extra);
+        assert_eq!((plan.problems, plan.steps.len()), (vec![expected], 0));
+    }
+
+    #[test]
+    fn an_empty_key_is_generated() {
+        let steps = planned("", Some(("monitor", b""))).steps;
+        assert!(matches!(&steps[..], [Step::Generate { keys, owner: None, .. }] if keys == &["monitor"]));
+    }
+
+    #[test]
+    fn pmm_without_a_login_is_reported() {
+        let problems = |key| planned("pmm: {enabled: true, image: pmm}", Some((key, b"x"))).problems;
+        assert_eq!(
+            [problems("root"), problems("pmmserverkey")],
+            [vec![Problem::NoPmmLogin("db-secrets".into())], vec![]]
+        );
+    }
 }

@@ -8,7 +8,7 @@ use k8s_openapi::{
 };
 
 use super::{
-    Inputs, given,
+    Inputs, SecretData, given,
     pieces::{exec, field_variable, mount, secret_variable, variable},
     pod::{self, BIN},
 };
@@ -39,6 +39,11 @@ struct Login<'a> {
 
 pub(crate) fn is_wanted(cluster: &Cluster) -> bool {
     cluster.spec.pmm.enabled && cluster.since(1, 9)
+}
+
+/// Whether `users` has no key with which the client could log in.
+pub(crate) fn lacks_login(users: &SecretData) -> bool {
+    !users.contains_key(API_KEY) && !users.contains_key(PASSWORD)
 }
 
 /// `None` unless it is wanted and has a way to log in.
