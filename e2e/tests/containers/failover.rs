@@ -25,10 +25,12 @@ async fn a_writer_that_vanishes_is_replaced_and_loses_its_sessions() -> Result<(
     // Unlike a kill, this sends no reset, so only the proxy can end the session.
     docker(&["network", "disconnect", &lab.network, zero.container.id()])?;
     let cut_off = Instant::now();
+    let under_way = tokio::spawn(client::value(pod.port(3306), "@@hostname"));
     within(FAILOVER, async || session.is_closed().await).await?;
     pod.writes_to(&two).await?;
     eprintln!("the writer was replaced after {:?}", cut_off.elapsed());
-    pod.reads_from(&[&one, &two]).await?;
+    assert_eq!(under_way.await??, two.name);
+    within(FAILOVER, async || pod.reads_from(&[&one, &two]).await).await?;
 
     two.container.stop_with_timeout(Some(0)).await?;
     within(FAILOVER, async || pod.writes_to(&one).await).await

@@ -53,6 +53,6 @@ async fn either_container_stops_cleanly_and_restarts_alone() -> Result<()> {
     zero.announce_leaving().await?;
     within(PATIENCE, async || pod.writes_to(&one).await).await?;
 
-    assert_eq!(stop(&pod.haproxy, Some("TERM")).await?, 143);
+    assert_eq!(stop(&pod.haproxy, Some("TERM")).await?, 0);
     Ok(())
 }

@@ -138,7 +138,7 @@ impl Pod {
     pub(crate) async fn has_servers(&self, nodes: &[&Database]) -> Result<()> {
         let metrics = self.metrics().await?;
         let servers: BTreeSet<_> =
-            metrics.split("server=\"").skip(1).filter_map(|rest| rest.split('"').next()).collect();
+            metrics.split(",server=\"").skip(1).filter_map(|rest| rest.split('"').next()).collect();
         ensure!(servers.iter().eq(nodes.iter().map(|node| &node.name)), "the servers are {servers:?}");
         Ok(())
     }

@@ -17,7 +17,7 @@ use crate::{
 
 #[derive(Debug, thiserror::Error)]
 pub(super) enum Failure {
-    #[error("{0:#}")]
+    #[error("{0}")]
     Failed(anyhow::Error),
     #[error("it accepts connections but gave no answer in {0:?}")]
     Hung(Duration),

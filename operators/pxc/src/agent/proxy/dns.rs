@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeSet, net::IpAddr, time::Duration};
 
-use anyhow::Context;
+use anyhow::{Context, anyhow};
 use hickory_resolver::{TokioResolver, config::LookupIpStrategy, proto::rr::RData};
 
 #[derive(Clone)]
@@ -22,7 +22,7 @@ impl Dns {
 
     /// The hosts in the SRV records of `service`, which has one record for each host and port.
     pub(super) async fn hosts(&self, service: &str) -> anyhow::Result<BTreeSet<String>> {
-        let lookup = self.0.srv_lookup(service).await?;
+        let lookup = self.0.srv_lookup(service).await.map_err(|error| anyhow!("{error}"))?;
         let targets = lookup.answers().iter().filter_map(|record| match &record.data {
             RData::SRV(srv) => Some(srv.target.to_ascii().trim_end_matches('.').to_owned()),
             _ => None,

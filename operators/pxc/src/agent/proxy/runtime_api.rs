@@ -18,6 +18,8 @@ use super::{
 };
 
 const DEADLINE: Duration = Duration::from_secs(5);
+/// How `show sess` gives the state of a session's server side once it has connected.
+const ESTABLISHED: &str = " scb=[8,";
 
 /// What the current worker replies to `command`.
 pub(super) async fn ask(command: &str, deadline: Duration) -> anyhow::Result<String> {
@@ -60,7 +62,6 @@ fn parse_servers(table: &str) -> Option<Servers> {
 
 pub(super) async fn take(step: Step, id: &ServerId, options: &ServerOptions) -> anyhow::Result<()> {
     let (server, port) = (format!("{}/{}", id.backend.name(), id.pod), id.backend.port());
-    // There is no status code: success is silence, or these words.
     let (command, success) = match step {
         Step::Add(address) => {
             let address = SocketAddr::new(address, port);
@@ -70,10 +71,42 @@ pub(super) async fn take(step: Step, id: &ServerId, options: &ServerOptions) -> 
         Step::Set(State::Ready) => (format!("set server {server} state ready"), ""),
         Step::Set(State::Drain) => (format!("set server {server} state drain"), ""),
         Step::Set(State::Maint) => (format!("set server {server} state maint"), ""),
-        Step::CloseSessions => (format!("shutdown sessions server {server}"), ""),
+        Step::CloseSessions => return close_sessions(id).await,
         Step::Delete => (format!("del server {server}"), "Server deleted"),
     };
-    let reply = ask(&command, DEADLINE).await?;
+    order(&command, success).await
+}
+
+/// HAProxy 3.0 never lets go of the client of a session that is shut down while it is still connecting. Left alone,
+/// such a session times out and tries another server.
+async fn close_sessions(id: &ServerId) -> anyhow::Result<()> {
+    let table = ask("show sess", DEADLINE).await?;
+    let sessions = parse_sessions(&table, id);
+    if sessions.iter().all(|session| session.is_established) {
+        return order(&format!("shutdown sessions server {}/{}", id.backend.name(), id.pod), "").await;
+    }
+    for session in sessions.iter().filter(|session| session.is_established) {
+        order(&format!("shutdown session {}", session.id), "No such session").await?;
+    }
+    Ok(())
+}
+
+#[derive(Debug, PartialEq, Eq)]
+struct Session<'a> {
+    id: &'a str,
+    is_established: bool,
+}
+
+fn parse_sessions<'a>(table: &'a str, server: &ServerId) -> Vec<Session<'a>> {
+    let place = format!(" be={} srv={} ", server.backend.name(), server.pod);
+    let session =
+        |line: &'a str| Some(Session { id: line.split_once(':')?.0, is_established: line.contains(ESTABLISHED) });
+    table.lines().filter(|line| line.contains(&place)).filter_map(session).collect()
+}
+
+/// There is no status code: success is silence, or a reply with the words `success`.
+async fn order(command: &str, success: &str) -> anyhow::Result<()> {
+    let reply = ask(command, DEADLINE).await?;
     let has_worked = reply.is_empty() || (!success.is_empty() && reply.contains(success));
     ensure!(has_worked, "HAProxy refused `{command}`: {reply}");
     Ok(())
@@ -93,6 +126,18 @@ mod tests {
         let expected = [("10.0.0.1", State::Ready, 2), ("fd00::2", State::Drain, 0), ("", State::Maint, 0)]
             .map(|(address, state, sessions)| Server { address: address.parse().ok(), state, sessions });
         assert_eq!(parse_servers(table).unwrap().into_values().collect::<Vec<_>>(), expected);
+    }
+
+    #[test]
+    fn sessions_that_are_still_connecting_are_told_apart() {
+        let table = "0xa0: proto=tcpv4 fe=in be=galera-nodes srv=db-1 ts=00 scf=[8,0h,fd=14] scb=[8,1h,fd=15]\n\
+                     0xb0: proto=tcpv4 fe=in be=galera-nodes srv=db-1 ts=00 scf=[8,0h,fd=16] scb=[5,1h,fd=17]\n\
+                     0xc0: proto=tcpv4 fe=in be=galera-nodes srv=db-10 ts=00 scf=[8,0h,fd=18] scb=[8,1h,fd=19]";
+        let found = parse_sessions(table, &ServerId { backend: Backend::Writer, pod: "db-1".to_owned() });
+        assert_eq!(
+            found,
+            [Session { id: "0xa0", is_established: true }, Session { id: "0xb0", is_established: false }]
+        );
     }
 
     #[test]

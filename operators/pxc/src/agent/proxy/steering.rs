@@ -35,7 +35,6 @@ pub(super) async fn run(options: &ServerOptions, dns: &Dns) -> Infallible {
             let start = || Monitor::start(peer.clone(), options.cadence, dns.clone(), changed.clone());
             monitors.entry(peer.clone()).or_insert_with(start);
         }
-        // HAProxy is only starting in the first round.
         let _ = timeout(PERIOD, changed.notified()).await;
         let routes = routing.decide(&nodes(&monitors, &listed), settings::ok_if_donor(), Instant::now());
         about_haproxy.note(apply(&routes, options).await);
