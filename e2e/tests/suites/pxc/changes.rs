@@ -76,6 +76,45 @@ pub(super) async fn grow_and_shrink(db: &Database<'_>, client: &Client) -> Resul
     db.sparing(&["db-pxc-0", "db-pxc-1", "db-pxc-2", "db-haproxy"], there_and_back).await
 }
 
+/// kind's volumes cannot grow, so the test plays the driver's part. The API server's and the controllers' are real.
+pub(super) async fn resize(db: &Database<'_>) -> Result<()> {
+    let kubectl = async |arguments: &[&str]| db.namespace.kubectl(arguments).await;
+    let request = async |size: &str| {
+        let claim = json!({"resources": {"requests": {"storage": size}}});
+        db.patch_spec(json!({"pxc": {"volumeSpec": {"persistentVolumeClaim": claim}}})).await
+    };
+    let allow_expansion = async |allowed: bool| {
+        kubectl(&["patch", "storageclass/standard", "-p", &json!({"allowVolumeExpansion": allowed}).to_string()]).await
+    };
+    let template = "-o=jsonpath={.spec.volumeClaimTemplates[0].spec.resources.requests.storage}";
+    let growth = async {
+        allow_expansion(false).await?;
+        request("2Gi").await?;
+        db.reports("cannot grow").await?;
+        db.settled().await?;
+        ensure!(kubectl(&["get", "sts/db-pxc", template]).await? == "1Gi", "a refused size is in the StatefulSet");
+
+        allow_expansion(true).await?;
+        request("3Gi").await?;
+        eventually("a new StatefulSet", async || {
+            ensure!(kubectl(&["get", "sts/db-pxc", template]).await? == "3Gi", "it has the old size");
+            Ok(())
+        })
+        .await?;
+        db.reaches("initializing").await?;
+        let grown = json!({"status": {"capacity": {"storage": "3Gi"}}}).to_string();
+        for claim in db.claims().await?.keys() {
+            kubectl(&["patch", "pvc", claim, "--subresource=status", "-p", &grown]).await?;
+        }
+        db.settled().await?;
+        allow_expansion(false).await.map(drop)
+    };
+    db.sparing(&["db-pxc", "db-haproxy"], growth).await?;
+    let annotations = db.get().await?.annotations().clone();
+    ensure!(!annotations.contains_key("percona.com/pvc-resize-in-progress"), "the resize is still announced");
+    Ok(())
+}
+
 /// With `autoRecovery` off, which must not keep a paused cluster from starting.
 pub(super) async fn pause_and_resume(db: &Database<'_>) -> Result<()> {
     let (claims, uuid) = (db.claims().await?, db.uuid().await?);

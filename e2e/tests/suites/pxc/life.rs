@@ -62,6 +62,7 @@ const PHASES: &[(&str, Cost, Steps)] = &[
     ("rotation", Cost::Nothing, |db, _| access::rotate_passwords(db).boxed_local()),
     ("bad-affinity", Cost::Nothing, |db, _| changes::set_and_revert_an_impossible_affinity(db).boxed_local()),
     ("scaling", Cost::Hiccup, |db, client| changes::grow_and_shrink(db, client).boxed_local()),
+    ("resize", Cost::Nothing, |db, _| changes::resize(db).boxed_local()),
     ("all-killed", Cost::Outage, |db, _| recovery::kill_all(db).boxed_local()),
     ("pause", Cost::Outage, |db, _| changes::pause_and_resume(db).boxed_local()),
     ("staggered-loss", Cost::Outage, |db, client| recovery::lose_one_after_another(db, client).boxed_local()),
