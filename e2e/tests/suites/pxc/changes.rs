@@ -14,7 +14,9 @@ const HIGHEST_FIRST: &[&str] = &["db-pxc-2", "db-pxc-1", "db-pxc-0"];
 
 pub(super) async fn update(db: &Database<'_>) -> Result<()> {
     let update = async {
-        db.patch_spec(json!({"pxc": {"configuration": "[mysqld]\nmax_connections = 222\n"}})).await?;
+        // The proxies' checks, the probes and the transfers of later phases must all cope with the second.
+        let configuration = "[mysqld]\nmax_connections = 222\nrequire_secure_transport = ON\n";
+        db.patch_spec(json!({"pxc": {"configuration": configuration}})).await?;
         eventually("every node to have the new setting", async || {
             for node in db.nodes().await?.iter().rev() {
                 let value = db.directly(node).await?.value("SELECT @@max_connections").await?;

@@ -16,6 +16,8 @@ use crate::engine::{Account, Password, PasswordChange};
 /// the name that was asked for. The chain is checked before the name, and no other error quotes it.
 const ANY_NAME: &str = "NotValidForName";
 
+const SECURE_TRANSPORT_REQUIRED: u16 = 3159;
+
 #[derive(Debug, thiserror::Error)]
 pub(crate) enum Error {
     #[error(transparent)]
@@ -27,7 +29,7 @@ pub(crate) enum Error {
 
 #[derive(Clone, Debug)]
 pub(crate) enum Endpoint {
-    /// With TLS if there is an `authority`, given as PEM.
+    /// With TLS if there is an `authority`, given as PEM, or if the server insists.
     Tcp {
         address: SocketAddr,
         authority: Option<Vec<u8>>,
@@ -60,7 +62,14 @@ impl Session {
                 options.ip_or_hostname(address.ip().to_string()).tcp_port(address.port()).ssl_opts(tls)
             }
         };
-        Ok(Self(Conn::new(options).await?))
+        match Conn::new(options.clone()).await {
+            // An HAProxy pod mounts no authority. Unverified TLS is no weaker than the plain connection just tried.
+            Err(mysql_async::Error::Server(refusal)) if refusal.code == SECURE_TRANSPORT_REQUIRED => {
+                let tls = SslOpts::default().with_danger_accept_invalid_certs(true);
+                Ok(Self(Conn::new(options.ssl_opts(tls)).await?))
+            }
+            connection => Ok(Self(connection?)),
+        }
     }
 
     /// Says goodbye. A server logs each connection that is dropped without one, and in the end blocks its host.
