@@ -2837,6 +2837,10 @@ spec:
                       bootstrapped from.
                     nullable: true
                     type: string
+                  waitingSince:
+                    description: Since when a primary component has been awaited, or the outstanding order.
+                    nullable: true
+                    type: string
                 type: object
               haproxy:
                 default:
