@@ -2,6 +2,7 @@
 
 use quorate_common::{Invalid, child::Kind};
 
+use super::users::PASSWORD_BYTES;
 use crate::keys::FORCE_BOOTSTRAP;
 
 /// Something that a person has to see to. Each is also a Warning, once.
@@ -25,7 +26,9 @@ pub(crate) enum Problem {
         "spec.{0}: the claims' class, modes and metadata are fixed once the pods exist, so that change is not applied; undo it"
     )]
     FixedClaims(&'static str),
-    #[error("key {key} of Secret {secret} must be UTF-8 text without a NUL; give another password")]
+    #[error(
+        "key {key} of Secret {secret} must be at most {PASSWORD_BYTES} bytes of UTF-8 text without a NUL; give another password"
+    )]
     UnusablePassword { secret: String, key: &'static str },
     #[error("could not change passwords: {0}")]
     RotationFailed(String),

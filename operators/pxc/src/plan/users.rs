@@ -13,6 +13,8 @@ use crate::{
 
 /// Not an account, but manifests and tools written for the original expect the key.
 const PROXY_ADMIN: &str = "proxyadmin";
+/// Without TLS, Percona's server takes a password in one RSA block, and our client panics on one that does not fit.
+pub(super) const PASSWORD_BYTES: usize = 200;
 
 pub(super) fn value<'a>(secret: &'a Secret, key: &str) -> Option<&'a ByteString> {
     secret.data.as_ref()?.get(key).filter(|value| !value.0.is_empty())
@@ -20,7 +22,8 @@ pub(super) fn value<'a>(secret: &'a Secret, key: &str) -> Option<&'a ByteString>
 
 /// The value of `key`, if it can be a password.
 pub(super) fn password(secret: &Secret, key: &str) -> Option<Password> {
-    std::str::from_utf8(&value(secret, key)?.0).ok().filter(|text| !text.contains('\0')).map(Password::new)
+    let text = std::str::from_utf8(&value(secret, key)?.0).ok()?;
+    (text.len() <= PASSWORD_BYTES && !text.contains('\0')).then(|| Password::new(text))
 }
 
 /// Makes what is missing. Returns the users Secret once it is complete.
@@ -88,6 +91,7 @@ mod tests {
 
     #[rstest]
     #[case::no_secret_is_left(None, Problem::PasswordsLost("db-secrets".into()))]
+    #[case::too_long(Some(("root", &[b'x'; 201][..])), Problem::UnusablePassword { secret: "db-secrets".into(), key: "root" })]
     #[case::not_text(Some(("root", &b"\xff"[..])), Problem::UnusablePassword { secret: "db-secrets".into(), key: "root" })]
     fn pods_get_no_password_that_cannot_work(#[case] extra: Option<(&'static str, &[u8])>, #[case] expected: Problem) {
         let plan = planned("", extra);

@@ -169,14 +169,15 @@ fn start_variables(cluster: &Cluster, component: Component) -> Vec<EnvVar> {
 
 /// The pre-run step as shell text, for the releases whose pods have no init container to deliver it.
 fn pre_run(component: Component) -> String {
-    let service = r#"--service-name="$PMM_AGENT_SETUP_NODE_NAME""#;
+    let service = r#""$PMM_AGENT_SETUP_NODE_NAME""#;
     let address = match component {
         Component::Database => r#" --host="$POD_NAME" --port="$DB_PORT" $DB_ARGS"#,
         Component::Proxy => "",
     };
+    // For HAProxy, `add` takes the service's name only as an argument.
     let add = format!(
-        "pmm-admin add \"$DB_TYPE\" {service} $PMM_ADMIN_CUSTOM_PARAMS --metrics-mode=push --skip-connection-check \
-         --username=\"$DB_USER\" --password=\"$DB_PASSWORD\" --cluster=\"$CLUSTER_NAME\"{address}"
+        "pmm-admin add \"$DB_TYPE\" $PMM_ADMIN_CUSTOM_PARAMS --metrics-mode=push --skip-connection-check \
+         --username=\"$DB_USER\" --password=\"$DB_PASSWORD\" --cluster=\"$CLUSTER_NAME\"{address} {service}"
     );
-    format!("pmm-admin status --wait=10s &&\n{add} &&\npmm-admin annotate {service} 'Service restarted'")
+    format!("pmm-admin status --wait=10s &&\n{add} &&\npmm-admin annotate --service-name={service} 'Service restarted'")
 }

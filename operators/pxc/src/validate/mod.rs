@@ -165,12 +165,23 @@ fn check(cluster: &Cluster, mistakes: &mut Mistakes) {
 }
 
 fn check_secrets(names: &Names, mistakes: &mut Mistakes) {
+    let [database_env, proxy_env] = Component::ALL.map(|component| names.env_secret(component));
     let given = [
         ("spec.secretsName", &names.users_secret),
         ("spec.sslSecretName", &names.ssl_secret),
         ("spec.sslInternalSecretName", &names.ssl_internal_secret),
     ];
-    let reserved = [&names.internal_secret, &names.agent_secret, &names.ca_secret];
+    // A Secret that is named like a StatefulSet is taken for its configuration.
+    let configurations = Component::ALL.map(|component| names.stateful_set(component));
+    for (field, name) in [("spec.pxc.envVarsSecret", database_env), ("spec.haproxy.envVarsSecret", proxy_env)] {
+        mistakes.require(
+            !configurations.contains(&name),
+            field,
+            format!("the operator keeps {name} for itself; rename it"),
+        );
+    }
+    let reserved: Vec<_> =
+        [&names.internal_secret, &names.agent_secret, &names.ca_secret].into_iter().chain(&configurations).collect();
     for (field, name) in given {
         mistakes.object_name(name, field);
         mistakes.require(!reserved.contains(&name), field, format!("the operator keeps {name} for itself; rename it"));

@@ -32,6 +32,8 @@ fn refuses_the_resource(#[case] patch: &str, #[case] field: &str) {
 #[case("proxysql: {enabled: true}, haproxy: null, updateStrategy: SmartUpdate", "proxysql.enabled")]
 #[case("secretsName: My_Secret", "secretsName")]
 #[case("secretsName: internal-db", "secretsName")]
+#[case("secretsName: db-pxc", "secretsName")]
+#[case("haproxy: {envVarsSecret: db-haproxy}", "haproxy.envVarsSecret")]
 #[case("sslSecretName: db-ca-cert", "sslSecretName")]
 #[case("tls: {SANs: [a.example, 'b c']}", "tls.SANs[1]")]
 #[case("initContainer: {resources: {limits: {cpu: lots}}}", "initContainer.resources.limits.cpu")]

@@ -83,7 +83,10 @@ impl Options<'_> {
             Flavour::Percona => &[
                 "wsrep_provider=/usr/lib64/galera4/libgalera_smm.so",
                 "wsrep_sst_method=xtrabackup-v2",
-                "wsrep_applier_threads=2",
+                // Early 8.0 releases lack this name.
+                "loose_wsrep_applier_threads=2",
+                // The agent does the draining. The server would sleep this long twice more.
+                "pxc_maint_transition_period=0",
                 "mysqlx_socket=/tmp/mysqlx.sock",
             ],
         }
