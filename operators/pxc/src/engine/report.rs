@@ -198,6 +198,14 @@ mod tests {
         assert_eq!(order.applies_to(&report), expected);
     }
 
+    /// An operator that is upgraded has to hear the agents of pods that have not been replaced yet.
+    #[test]
+    fn a_released_agents_report_can_be_read() {
+        let state = r#"{"is": "waiting", "position": {"is": "at", "uuid": "a", "seqno": 5}, "leftLast": false}"#;
+        let report = format!(r#"{{"cluster": "ns/db-pxc", "podUid": "uid", "incarnation": "one", "state": {state}}}"#);
+        assert_eq!(serde_json::from_str::<Report>(&report).unwrap(), waiting(Position::new("a", 5)));
+    }
+
     #[test]
     fn the_zero_uuid_is_no_history() {
         assert_eq!(Position::new("00000000-0000-0000-0000-000000000000", 7), Position::Unknown);

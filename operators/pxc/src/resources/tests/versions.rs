@@ -82,6 +82,7 @@ fn from_1_13_pmm_runs_a_delivered_script_and_unregisters() {
     let [inline, path] = clients.each_ref().map(|client| variable(client, "PMM_AGENT_PRERUN_SCRIPT"));
     let commands: Vec<_> = inline.split("&&").map(|command| command.split_whitespace().nth(1).unwrap()).collect();
     assert_eq!(commands, ["status", "add", "annotate"]);
+    assert!(inline.contains(r#"--cluster="$CLUSTER_NAME" "$PMM_AGENT_SETUP_NODE_NAME" &&"#), "{inline}");
     assert_eq!(path, "/var/lib/mysql/pmm-prerun.sh");
     let [old, new] = clients.map(|mut client| client["lifecycle"]["preStop"]["exec"]["command"][2].take());
     assert!(old.as_str().unwrap().starts_with("pmm-admin inventory remove node --force "));
