@@ -1,0 +1,3 @@
+//! MySQL NDB Cluster. This crate has the client of its management nodes, and no operator.
+
+pub mod management;
