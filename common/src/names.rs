@@ -3,10 +3,22 @@
 use sha2::{Digest, Sha256};
 
 const LABEL_BYTES: usize = 63;
+const SUBDOMAIN_BYTES: usize = 253;
 
 /// Whether `name` is up to 63 lower-case letters, digits and inner dashes.
 pub fn is_dns_label(name: &str) -> bool {
     is_label_value(name) && name.chars().all(|c| c.is_ascii_lowercase() || c.is_ascii_digit() || c == '-')
+}
+
+/// Whether `name` may name a Secret or a ConfigMap: up to 253 lower-case letters, digits, inner dashes and dots.
+pub fn is_dns_subdomain(name: &str) -> bool {
+    let is_alphanumeric = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit();
+    let is_part = |part: &str| {
+        part.starts_with(is_alphanumeric)
+            && part.ends_with(is_alphanumeric)
+            && part.chars().all(|c| is_alphanumeric(c) || c == '-')
+    };
+    name.len() <= SUBDOMAIN_BYTES && name.split('.').all(is_part)
 }
 
 /// Whether `name` may name a Service: a DNS label that starts with a letter.

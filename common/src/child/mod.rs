@@ -130,6 +130,11 @@ impl Desired {
             && *live.is_intact.0.get_or_init(|| contains(&live.value(), &self.body))
     }
 
+    /// A text that is the same exactly when the same object is applied to the same `live` one.
+    pub fn request(&self, live: Option<&Live>) -> String {
+        format!("{} {} {}", self.kind, self.hash, live.map_or("", Live::uid))
+    }
+
     pub(crate) fn stamped(&self) -> Value {
         let mut body = Value::clone(&self.body);
         body["metadata"]["annotations"][self.hash_key] = self.hash.as_str().into();

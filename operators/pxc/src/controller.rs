@@ -2,7 +2,7 @@
 
 use std::{sync::Arc, time::Duration};
 
-use quorate_common::{Controller, Error, Key, Runtime, Tried, Writer};
+use quorate_common::{Controller, Error, Key, Refusals, Runtime, Tried, Writer};
 use tokio::sync::OnceCell;
 
 use crate::{
@@ -14,7 +14,6 @@ use crate::{
     observe::{Observed, Observer, Pxc},
     plan::{self, Plan, Problem, Step},
     polls::Polls,
-    refusals::Refusals,
     status, validate,
 };
 
@@ -49,7 +48,7 @@ struct Operator {
     engines: Arc<dyn Engines>,
     observer: Observer,
     polls: Polls,
-    refusals: Refusals,
+    refusals: Refusals<Problem>,
     platform: OnceCell<Platform>,
 }
 
@@ -107,7 +106,12 @@ impl Operator {
             return Ok(plan::teardown(pxc, record, observed));
         }
         let mut plan = plan::plan(pxc, &validate::cluster(pxc, &self.settings, platform), record, observed);
-        self.refusals.spare(&Key::of(pxc), &mut plan);
+        let key = Key::of(pxc);
+        plan.steps.retain(|step| {
+            let refusal = self.refusals.recall(&key, || step.request());
+            plan.problems.extend(refusal.clone());
+            refusal.is_none()
+        });
         Ok(plan)
     }
 
@@ -128,7 +132,9 @@ impl Operator {
                 Err(Failure::Passing(error)) => return Err(error),
                 Err(Failure::Told(problem)) => problem,
             };
-            self.refusals.note(&Key::of(pxc), step, &problem);
+            if let Some(request) = step.request() {
+                self.refusals.note(&Key::of(pxc), request, problem.clone());
+            }
             if matches!(problem, Problem::OrderFailed { .. } | Problem::RotationFailed(_)) {
                 plan.look_again = Some(ENGINE_RETRY);
             }

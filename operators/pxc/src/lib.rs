@@ -23,7 +23,6 @@ mod layout;
 mod observe;
 mod plan;
 mod polls;
-mod refusals;
 mod render;
 mod resources;
 mod settings;

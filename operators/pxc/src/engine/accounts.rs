@@ -1,7 +1,6 @@
 //! The database's own accounts and their passwords.
 
-use std::fmt;
-
+use quorate_common::Password;
 use serde::{Deserialize, Serialize};
 
 use crate::cluster::Component;
@@ -45,28 +44,6 @@ impl Account {
             Self::Operator | Self::Xtrabackup => component == Component::Database,
             Self::Root | Self::Replication => false,
         }
-    }
-}
-
-/// A secret text, which logs and errors cannot show by accident.
-#[derive(Clone, PartialEq, Eq)]
-pub struct Password(String);
-
-impl Password {
-    /// Wraps `text`, exactly as it is.
-    pub fn new(text: impl Into<String>) -> Self {
-        Self(text.into())
-    }
-
-    /// The text.
-    pub fn expose(&self) -> &str {
-        &self.0
-    }
-}
-
-impl fmt::Debug for Password {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.write_str("Password(…)")
     }
 }
 

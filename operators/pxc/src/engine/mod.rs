@@ -12,9 +12,10 @@ use std::net::IpAddr;
 
 use async_trait::async_trait;
 
-pub use accounts::{Account, Login, Password, PasswordChange};
+pub use accounts::{Account, Login, PasswordChange};
 pub use health::{Health, usable, writer};
 pub(crate) use network::Network;
+pub use quorate_common::Password;
 pub use report::{NodeState, Order, Position, Report};
 
 /// The port through which the operator reaches its pods. The caller sets each deadline.

@@ -175,11 +175,7 @@ fn secret_names(names: &Names) -> Vec<String> {
     let all =
         fixed.into_iter().cloned().chain(Component::ALL.map(|it| names.env_secret(it))).chain(config_names(names));
     // An invalid spec may give a name that cannot be part of a URL.
-    all.filter(|name| name.split('.').all(|part| !part.is_empty() && part.bytes().all(is_name_byte))).collect()
-}
-
-fn is_name_byte(byte: u8) -> bool {
-    byte.is_ascii_lowercase() || byte.is_ascii_digit() || byte == b'-'
+    all.filter(|name| quorate_common::names::is_dns_subdomain(name)).collect()
 }
 
 async fn by_name<T, F: Future<Output = Result<Option<T>, Error>>>(

@@ -84,6 +84,15 @@ pub(crate) enum Step {
 }
 
 impl Step {
+    /// What it asks of the API server, if a refusal is worth remembering.
+    pub(crate) fn request(&self) -> Option<String> {
+        match self {
+            Self::Apply { desired, live } => Some(desired.request(live.as_deref())),
+            Self::GrowClaim { uid, to, .. } => Some(format!("{uid} {}", to.0)),
+            _ => None,
+        }
+    }
+
     pub(super) fn delete(child: &Live, because: &'static str) -> Self {
         Self::Delete { kind: child.kind(), name: child.name().to_owned(), uid: child.uid().to_owned(), because }
     }
