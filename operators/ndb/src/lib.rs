@@ -1,3 +1,16 @@
-//! MySQL NDB Cluster. This crate has the client of its management nodes, and no operator.
+//! The operator of `NdbCluster`: MySQL NDB Cluster's management nodes, data nodes and SQL servers.
 
+#![allow(dead_code, unused_imports, reason = "the controller that uses these parts is not in yet")]
+
+mod crd;
+pub mod engine;
+#[cfg(test)]
+mod fixtures;
+mod keys;
+mod layout;
 pub mod management;
+mod names;
+mod settings;
+mod snapshot;
+
+pub use settings::Settings;

@@ -16,6 +16,11 @@ impl NodeId {
     pub fn new(id: u8) -> Option<Self> {
         NonZeroU8::new(id).map(Self)
     }
+
+    /// The number.
+    pub fn get(self) -> u8 {
+        self.0.get()
+    }
 }
 
 impl fmt::Display for NodeId {
@@ -107,6 +112,13 @@ pub struct Node {
     pub group: Group,
     /// None while it is not connected.
     pub version: Option<Version>,
+}
+
+impl Node {
+    /// A node of no known version.
+    pub fn new(id: NodeId, kind: NodeKind, state: NodeState, group: Group) -> Self {
+        Self { id, kind, state, group, version: None }
+    }
 }
 
 /// By rising id. A list that is short of a node is refused, since a restart that was planned on it could take down the

@@ -1,0 +1,242 @@
+//! The `NdbCluster` resource. Doc comments here are what `kubectl explain` shows.
+//!
+//! An empty text means the same as none, as it does to the original.
+
+mod status;
+
+use std::{collections::BTreeMap, sync::LazyLock};
+
+use k8s_openapi::{
+    api::core::v1::{Affinity, PersistentVolumeClaimSpec, ResourceRequirements, Toleration},
+    apimachinery::pkg::util::intstr::IntOrString,
+};
+use quorate_common::{Stored, schema::embedded};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+pub(crate) use status::Status;
+
+use crate::engine::NodeType;
+
+pub(crate) type Ndb = Stored<NdbCluster>;
+/// Parameters of a section of `config.ini`.
+pub(crate) type Parameters = BTreeMap<String, IntOrString>;
+
+const DEFAULT_IMAGE: &str = "container-registry.oracle.com/mysql/community-cluster:9.7.0";
+
+/// The desired state of a cluster.
+#[allow(clippy::duplicated_attributes, reason = "several columns have the same type")]
+#[derive(Clone, Debug, PartialEq, kube::CustomResource, Deserialize, Serialize, JsonSchema)]
+#[kube(group = "mysql.oracle.com", version = "v1", kind = "NdbCluster", namespaced, plural = "ndbclusters")]
+#[kube(shortname = "ndb", shortname = "ndbc", category = "all", status = "Status")]
+#[kube(doc = "A MySQL NDB Cluster: management nodes, data nodes and SQL servers.")]
+#[kube(printcolumn(name = "Replica", type_ = "integer", json_path = ".spec.redundancyLevel"))]
+#[kube(printcolumn(name = "Management Nodes", type_ = "string", json_path = ".status.readyManagementNodes"))]
+#[kube(printcolumn(name = "Data Nodes", type_ = "string", json_path = ".status.readyDataNodes"))]
+#[kube(printcolumn(name = "MySQL Servers", type_ = "string", json_path = ".status.readyMySQLServers"))]
+#[kube(printcolumn(name = "Age", type_ = "date", json_path = ".metadata.creationTimestamp"))]
+#[kube(printcolumn(
+    name = "Up-To-Date",
+    type_ = "string",
+    json_path = ".status.conditions[?(@.type=='UpToDate')].status"
+))]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct Spec {
+    /// How many data nodes hold each row. It cannot be changed.
+    #[serde(default = "two")]
+    pub redundancy_level: i32,
+    /// How many node ids are left for NDB API programs other than the servers.
+    #[serde(default = "two", rename = "freeAPISlots")]
+    pub free_api_slots: i32,
+    /// The image with NDB's programs and the server.
+    #[serde(default = "default_image")]
+    pub image: String,
+    /// When that image is pulled.
+    #[serde(default)]
+    pub image_pull_policy: PullPolicy,
+    /// The Secret with which it is pulled.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub image_pull_secret_name: Option<String>,
+    /// A Secret whose `password` encrypts the data nodes' files.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub tde_secret_name: Option<String>,
+    /// The management nodes. There are two, or one if `redundancyLevel` is 1.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub management_node: Option<ManagementNode>,
+    /// The data nodes.
+    pub data_node: DataNode,
+    /// The SQL servers. Without this there is one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub mysql_node: Option<MysqlNode>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
+pub(crate) enum PullPolicy {
+    Always,
+    Never,
+    #[default]
+    IfNotPresent,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct ManagementNode {
+    /// Parameters of the section `[ndb_mgmd default]`.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub config: Parameters,
+    /// Resources and placement of the pods.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub ndb_pod_spec: Option<NdbPodSpec>,
+    /// Makes the Service a LoadBalancer. Anyone who reaches it can stop the cluster.
+    #[serde(default)]
+    pub enable_load_balancer: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Deserialize, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct DataNode {
+    /// How many there are: a multiple of `redundancyLevel`. It can only rise.
+    pub node_count: i32,
+    /// Parameters of the section `[ndbd default]`.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub config: Parameters,
+    /// Resources and placement of the pods.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub ndb_pod_spec: Option<NdbPodSpec>,
+    /// The claim of each node. Without it a node's files last as long as its pod. It cannot be changed.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schemars(schema_with = "embedded::<PersistentVolumeClaimSpec>")]
+    pub pvc_spec: Option<PersistentVolumeClaimSpec>,
+}
+
+#[derive(Clone, Debug, PartialEq, Deserialize, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct MysqlNode {
+    /// How many there are.
+    #[serde(default = "one")]
+    pub node_count: i32,
+    /// How many there can be without a restart of every node. Unset or 0, it starts at `nodeCount` + 2.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub max_node_count: Option<i32>,
+    /// How many connections to the data nodes each server has. It can only rise.
+    #[serde(default = "one")]
+    pub connection_pool_size: i32,
+    /// A Secret whose `password` is root's. Without it one is generated.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub root_password_secret_name: Option<String>,
+    /// Where root may log in from.
+    #[serde(default = "any_host")]
+    pub root_host: String,
+    /// Options of the section `[mysqld]`, whose header may be left out.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub my_cnf: Option<String>,
+    /// SQL that is run on each new data directory: the keys to take from each ConfigMap, or an empty list for all.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub init_scripts: BTreeMap<String, Vec<String>>,
+    /// Makes the Service a LoadBalancer.
+    #[serde(default)]
+    pub enable_load_balancer: bool,
+    /// Resources and placement of the pods.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub ndb_pod_spec: Option<NdbPodSpec>,
+    /// The claim of each server. Without it a server's own files last as long as its pod. It cannot be changed.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schemars(schema_with = "embedded::<PersistentVolumeClaimSpec>")]
+    pub pvc_spec: Option<PersistentVolumeClaimSpec>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct NdbPodSpec {
+    /// Requests and limits of each container.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schemars(schema_with = "embedded::<ResourceRequirements>")]
+    pub resources: Option<ResourceRequirements>,
+    /// Labels that a pod's machine must have.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub node_selector: BTreeMap<String, String>,
+    /// Each of its three parts replaces that part of the default.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schemars(schema_with = "embedded::<Affinity>")]
+    pub affinity: Option<Affinity>,
+    /// The scheduler that places the pods.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub scheduler_name: Option<String>,
+    /// The taints that the pods tolerate.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[schemars(schema_with = "embedded::<Vec<Toleration>>")]
+    pub tolerations: Vec<Toleration>,
+}
+
+impl Spec {
+    pub(crate) fn management(&self) -> &ManagementNode {
+        static ABSENT: LazyLock<ManagementNode> = LazyLock::new(ManagementNode::default);
+        self.management_node.as_ref().unwrap_or(&ABSENT)
+    }
+
+    pub(crate) fn servers(&self) -> &MysqlNode {
+        static ABSENT: LazyLock<MysqlNode> = LazyLock::new(|| MysqlNode {
+            node_count: 1,
+            max_node_count: Some(1),
+            connection_pool_size: 1,
+            root_password_secret_name: None,
+            root_host: any_host(),
+            my_cnf: None,
+            init_scripts: BTreeMap::new(),
+            enable_load_balancer: false,
+            ndb_pod_spec: None,
+            pvc_spec: None,
+        });
+        self.mysql_node.as_ref().unwrap_or(&ABSENT)
+    }
+
+    pub(crate) fn pod_spec(&self, node_type: NodeType) -> Option<&NdbPodSpec> {
+        match node_type {
+            NodeType::Management => self.management().ndb_pod_spec.as_ref(),
+            NodeType::Data => self.data_node.ndb_pod_spec.as_ref(),
+            NodeType::Server => self.servers().ndb_pod_spec.as_ref(),
+        }
+    }
+
+    pub(crate) fn claim(&self, node_type: NodeType) -> Option<&PersistentVolumeClaimSpec> {
+        match node_type {
+            NodeType::Management => None,
+            NodeType::Data => self.data_node.pvc_spec.as_ref(),
+            NodeType::Server => self.servers().pvc_spec.as_ref(),
+        }
+    }
+
+    /// How many pods of a type it asks for.
+    pub(crate) fn count(&self, node_type: NodeType) -> u8 {
+        match node_type {
+            NodeType::Management => crate::engine::management_nodes(self.redundancy()),
+            NodeType::Data => small(self.data_node.node_count),
+            NodeType::Server => small(self.servers().node_count),
+        }
+    }
+
+    pub(crate) fn redundancy(&self) -> u8 {
+        small(self.redundancy_level).max(1)
+    }
+}
+
+/// Every count of a valid spec fits, as NDB has 255 node ids.
+pub(crate) fn small(count: i32) -> u8 {
+    count.max(0).try_into().unwrap_or(u8::MAX)
+}
+
+fn one() -> i32 {
+    1
+}
+
+fn two() -> i32 {
+    2
+}
+
+fn any_host() -> String {
+    "%".to_owned()
+}
+
+fn default_image() -> String {
+    DEFAULT_IMAGE.to_owned()
+}

@@ -1,0 +1,133 @@
+//! How a data node may start, and when a management node has.
+
+use super::Member;
+use crate::management::{Node, NodeId, NodeKind, NodeState};
+
+/// The key id of files that are not encrypted.
+pub(crate) const NO_KEY: &str = "none";
+
+/// What a data directory says of the key of its files.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum KeyRecord<'a> {
+    /// No node has started on it.
+    Absent,
+    /// The files were discarded, and no start has ended since. Nothing can be said of their key.
+    Discarded,
+    /// A node has started on it.
+    Started {
+        /// The key id of that node's pod.
+        key_id: &'a str,
+        /// Whether that node had the password that is mounted now, or neither has one.
+        has_same_password: bool,
+    },
+}
+
+/// How a data node is to start.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Start {
+    /// On its own files.
+    Plain,
+    /// It discards its files, and copies the rows from a partner. [`KeyRecord::Discarded`] is recorded first.
+    Initial,
+    /// Not now, for this reason.
+    Wait(String),
+}
+
+/// `status` is what a management node says at this moment, and empty if none answers.
+pub fn start(member: &Member, record: KeyRecord<'_>, status: &[Node]) -> Start {
+    let (reason, remedy) = match record {
+        KeyRecord::Absent | KeyRecord::Started { has_same_password: true, .. } => return Start::Plain,
+        // The Secret was edited under this pod. Only the operator knows whether a copy can be spared.
+        KeyRecord::Started { key_id, .. } if key_id == member.key_id() => {
+            return Start::Wait(
+                "the password in tdeSecretName is not the one that this node's files were written with; restore it, \
+                 unless the operator is about to replace this pod"
+                    .to_owned(),
+            );
+        }
+        KeyRecord::Started { .. } => (
+            "this node's files were written with another encryption password, or none",
+            "restore tdeSecretName and its password as they were",
+        ),
+        KeyRecord::Discarded => ("this node's files were discarded", "start another node of the group"),
+    };
+    let is_copy = |node: &Node| member.partners().contains(&node.id) && node.state == NodeState::Started;
+    if status.iter().any(is_copy) {
+        return Start::Initial;
+    }
+    Start::Wait(format!("{reason}, and no other node of its group runs to copy the rows from; {remedy}"))
+}
+
+/// `own` is the status that the management node `id` gives, and `peer` the other's, if there is one and it answers.
+/// One that has just started calls itself connected before it has found the data nodes, and cannot yet arbitrate.
+pub fn is_management_started(id: NodeId, own: &[Node], peer: Option<&[Node]>) -> bool {
+    let disagrees = |node: &Node| peer.into_iter().flatten().any(|it| it.id == node.id && it.state != node.state);
+    own.iter().any(|node| node.id == id && node.state == NodeState::Connected)
+        && !own.iter().filter(|node| node.kind != NodeKind::Api).any(disagrees)
+}
+
+#[cfg(test)]
+mod tests {
+    use rstest::rstest;
+
+    use super::*;
+    use crate::{engine::member::tests::member, layout::env, management::Group};
+
+    /// A letter for each node from id 1: management nodes in upper case, data nodes in lower, and `a` or `z` for an
+    /// API node. `C`, `s` and `a` are up.
+    fn status(nodes: &str) -> Vec<Node> {
+        let node = |(letter, id)| {
+            let (kind, state) = match letter {
+                'C' => (NodeKind::Management, NodeState::Connected),
+                'N' => (NodeKind::Management, NodeState::NoContact),
+                's' => (NodeKind::Data, NodeState::Started),
+                'b' => (NodeKind::Data, NodeState::Starting),
+                'a' => (NodeKind::Api, NodeState::Connected),
+                'z' => (NodeKind::Api, NodeState::NoContact),
+                _ => (NodeKind::Data, NodeState::NoContact),
+            };
+            Node::new(NodeId::new(id).unwrap(), kind, state, Group::Unknown)
+        };
+        nodes.chars().zip(1..).map(node).collect()
+    }
+
+    fn had(key_id: &str, has_same_password: bool) -> KeyRecord<'_> {
+        KeyRecord::Started { key_id, has_same_password }
+    }
+
+    #[rstest]
+    #[case::first_start(KeyRecord::Absent, "CCnn", "Plain")]
+    #[case::whole_group_restarts_after_the_roll(had("new", true), "CCnn", "Plain")]
+    #[case::new_key(had("old", false), "CCns", "Initial")]
+    #[case::encryption_turned_on(had(NO_KEY, false), "CCns", "Initial")]
+    #[case::new_id_for_the_same_password(had("old", true), "CCns", "Plain")]
+    #[case::last_copy(had("old", false), "CCnn", "Wait")]
+    #[case::partner_still_starting(had("old", false), "CCnb", "Wait")]
+    #[case::only_another_group_runs(had("old", false), "CCnnss", "Wait")]
+    #[case::its_own_former_self_is_no_copy(had("old", false), "CCsn", "Wait")]
+    #[case::no_management_node(had("old", false), "", "Wait")]
+    #[case::secret_edited_under_the_pod(had("new", false), "CCns", "Wait")]
+    #[case::died_while_copying(KeyRecord::Discarded, "CCns", "Initial")]
+    #[case::died_while_copying_and_so_did_the_partner(KeyRecord::Discarded, "CCnn", "Wait")]
+    fn files_are_discarded_only_beside_a_running_copy(
+        #[case] record: KeyRecord<'_>,
+        #[case] nodes: &str,
+        #[case] expected: &str,
+    ) {
+        let start = start(&member("db-ndbmtd-0", &[(env::KEY_ID, "new")]), record, &status(nodes));
+        assert!(format!("{start:?}").starts_with(expected), "{start:?}");
+    }
+
+    #[rstest]
+    #[case::alone("CNnn", None, true)]
+    #[case::not_itself_connected("NCss", None, false)]
+    #[case::has_not_found_the_data_nodes("CCnn", Some("CCss"), false)]
+    #[case::the_peer_has_not_found_it("CCss", Some("NCss"), false)]
+    #[case::new_nodes_that_the_peer_does_not_know("CCssnn", Some("CCss"), true)]
+    #[case::api_nodes_do_not_count("CCssz", Some("CCssa"), true)]
+    fn a_management_node_has_started_once_it_agrees(#[case] own: &str, #[case] peer: Option<&str>, #[case] is: bool) {
+        assert_eq!(is_management_started(NodeId::new(1).unwrap(), &status(own), peer.map(status).as_deref()), is);
+    }
+}

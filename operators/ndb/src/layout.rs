@@ -1,0 +1,39 @@
+//! Where things are inside a pod. The builders of pods and the agent must agree on these.
+
+pub(crate) const MANAGEMENT_PORT: u16 = 1186;
+pub(crate) const SQL_PORT: u16 = 3306;
+
+/// The agent in the operator's image.
+pub(crate) const AGENT_SOURCE: &str = "/ndb-agent";
+pub(crate) const AGENT_DIRECTORY: &str = "/var/lib/ndb/bin";
+pub(crate) const AGENT: &str = "/var/lib/ndb/bin/ndb-agent";
+
+pub(crate) const WORK: &str = "/var/lib/ndb/run";
+pub(crate) const DATA: &str = "/var/lib/ndb/data";
+/// Holds `config.ini`.
+pub(crate) const CONFIG: &str = "/var/lib/ndb/config";
+/// Holds `my.cnf`.
+pub(crate) const MY_CNF: &str = "/var/lib/ndb/cnf";
+pub(crate) const INIT_SCRIPTS: &str = "/docker-entrypoint-initdb.d/";
+/// Holds `password`, the key of the encryption at rest.
+pub(crate) const ENCRYPTION: &str = "/var/lib/ndb/tde";
+
+/// The names of environment variables.
+pub(crate) mod env {
+    // In every container.
+    pub(crate) const POD_IP: &str = "NDB_POD_IP";
+    pub(crate) const POD_NAME: &str = "NDB_POD_NAME";
+    pub(crate) const POD_NAMESPACE: &str = "NDB_POD_NAMESPACE";
+    pub(crate) const CONNECT_STRING: &str = "NDB_CONNECTSTRING";
+    pub(crate) const DOMAIN: &str = "NDB_CLUSTER_DOMAIN";
+    pub(crate) const REDUNDANCY: &str = "NDB_REDUNDANCY_LEVEL";
+    /// In every container of a server pod.
+    pub(crate) const POOL_SIZE: &str = "NDB_CONNECTION_POOL_SIZE";
+    /// In the data container.
+    pub(crate) const KEY_ID: &str = "NDB_KEY_ID";
+    /// In the data container, and the one that initialises a server.
+    pub(crate) const READER_PASSWORD: &str = "NDB_READER_PASSWORD";
+    // In the container that initialises a server.
+    pub(crate) const ROOT_PASSWORD: &str = "MYSQL_ROOT_PASSWORD";
+    pub(crate) const OPERATOR_PASSWORD: &str = "NDB_OPERATOR_PASSWORD";
+}

@@ -1,0 +1,68 @@
+//! The names of what is made for one resource.
+
+use kube::{Resource, ResourceExt};
+
+use crate::{
+    engine::{NodeType, management_nodes},
+    layout::MANAGEMENT_PORT,
+};
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Names {
+    pub resource: String,
+    pub namespace: String,
+}
+
+impl Names {
+    pub(crate) fn of(resource: &impl Resource) -> Self {
+        Self { resource: resource.name_any(), namespace: resource.namespace().unwrap_or_default() }
+    }
+
+    /// Also the name of its Service.
+    pub(crate) fn stateful_set(&self, node_type: NodeType) -> String {
+        format!("{}-{node_type}", self.resource)
+    }
+
+    pub(crate) fn pod(&self, node_type: NodeType, ordinal: u8) -> String {
+        format!("{}-{node_type}-{ordinal}", self.resource)
+    }
+
+    pub(crate) fn ready_servers(&self) -> String {
+        format!("{}-mysqld-ready", self.resource)
+    }
+
+    pub(crate) fn config_map(&self) -> String {
+        format!("{}-config", self.resource)
+    }
+
+    pub(crate) fn service_account(&self) -> String {
+        format!("{}-sa", self.resource)
+    }
+
+    pub(crate) fn budget(&self) -> String {
+        format!("{}-pdb-ndbmtd", self.resource)
+    }
+
+    pub(crate) fn generated_root_secret(&self) -> String {
+        format!("{}-mysqld-root-password", self.resource)
+    }
+
+    pub(crate) fn operator_secret(&self) -> String {
+        format!("{}-ndb-operator-password", self.resource)
+    }
+
+    /// The name that `config.ini` gives a pod.
+    pub(crate) fn host(&self, node_type: NodeType, ordinal: u8, domain: &str) -> String {
+        format!("{}.{domain}", self.host_in_any_domain(node_type, ordinal))
+    }
+
+    /// Each management node, as `name:port`.
+    pub(crate) fn management_hosts(&self, redundancy: u8) -> Vec<String> {
+        let host = |ordinal| format!("{}:{MANAGEMENT_PORT}", self.host_in_any_domain(NodeType::Management, ordinal));
+        (0..management_nodes(redundancy)).map(host).collect()
+    }
+
+    fn host_in_any_domain(&self, node_type: NodeType, ordinal: u8) -> String {
+        format!("{}.{}.{}.svc", self.pod(node_type, ordinal), self.stateful_set(node_type), self.namespace)
+    }
+}

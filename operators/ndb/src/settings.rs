@@ -1,0 +1,79 @@
+//! The operator's own flags.
+
+use clap::{ArgAction, builder::NonEmptyStringValueParser};
+use quorate_common::names::is_dns_subdomain;
+
+use crate::snapshot::{Hardening, Identity, Platform};
+
+const AGENT_IMAGE: &str = concat!("quorate/ndb-operator:", env!("CARGO_PKG_VERSION"));
+const DOMAIN: &str = "cluster.local";
+/// The user and the group `mysql` of Oracle's image.
+const MYSQL: u32 = 27;
+
+/// Settings that apply to every NdbCluster.
+#[derive(Clone, Debug, clap::Args)]
+#[non_exhaustive]
+pub struct Settings {
+    /// The image that brings ndb-agent into pods: this operator's own
+    #[arg(long, env = "NDB_AGENT_IMAGE", default_value = AGENT_IMAGE, value_parser = NonEmptyStringValueParser::new())]
+    pub(crate) agent_image: String,
+    /// Secrets with which pods pull that image, separated by commas
+    #[arg(long, env = "NDB_PULL_SECRETS", value_delimiter = ',')]
+    pull_secrets: Vec<String>,
+    /// The DNS domain of the Kubernetes cluster
+    #[arg(long, env = "NDB_CLUSTER_DOMAIN", default_value = DOMAIN, value_parser = domain)]
+    cluster_domain: String,
+    /// Run pods without root, capabilities or, but for servers, a writable root file system
+    #[arg(long, env = "NDB_HARDEN_PODS", action = ArgAction::SetTrue)]
+    harden_pods: bool,
+    /// Leave the user, group and fsGroup of hardened pods to the platform, as OpenShift needs
+    #[arg(long, env = "NDB_PLATFORM_ASSIGNS_IDS", action = ArgAction::SetTrue)]
+    platform_assigns_ids: bool,
+    /// The user of hardened pods
+    #[arg(long, env = "NDB_RUN_AS_USER", default_value_t = MYSQL, value_parser = clap::value_parser!(u32).range(1..1 << 31))]
+    run_as_user: u32,
+    /// The group of hardened pods
+    #[arg(long, env = "NDB_RUN_AS_GROUP", default_value_t = MYSQL, value_parser = clap::value_parser!(u32).range(..1 << 31))]
+    run_as_group: u32,
+    /// The group that owns the volumes of hardened pods
+    #[arg(long, env = "NDB_FS_GROUP", default_value_t = MYSQL, value_parser = clap::value_parser!(u32).range(..1 << 31))]
+    fs_group: u32,
+    /// Make the nodes and servers log much more
+    #[arg(long, env = "NDB_DEBUG_NODES", action = ArgAction::SetTrue)]
+    debug_nodes: bool,
+}
+
+impl Settings {
+    pub(crate) fn platform(&self) -> Platform {
+        let identity = Identity { user: self.run_as_user, group: self.run_as_group, fs_group: self.fs_group };
+        let hardening = match (self.harden_pods, self.platform_assigns_ids) {
+            (false, _) => Hardening::Off,
+            (true, false) => Hardening::As(identity),
+            (true, true) => Hardening::AsAssigned,
+        };
+        let pull_secrets = self.pull_secrets.iter().filter(|name| !name.is_empty()).cloned().collect();
+        Platform { domain: self.cluster_domain.clone(), pull_secrets, hardening, debug: self.debug_nodes }
+    }
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self {
+            agent_image: AGENT_IMAGE.to_owned(),
+            pull_secrets: Vec::new(),
+            cluster_domain: DOMAIN.to_owned(),
+            harden_pods: false,
+            platform_assigns_ids: false,
+            run_as_user: MYSQL,
+            run_as_group: MYSQL,
+            fs_group: MYSQL,
+            debug_nodes: false,
+        }
+    }
+}
+
+fn domain(text: &str) -> Result<String, &'static str> {
+    is_dns_subdomain(text)
+        .then(|| text.to_owned())
+        .ok_or("give a DNS name such as cluster.local, with no dot at its end")
+}
