@@ -2,6 +2,7 @@
 
 #![allow(dead_code, unused_imports, reason = "the controller that uses these parts is not in yet")]
 
+mod agent;
 mod crd;
 pub mod engine;
 #[cfg(test)]
@@ -13,4 +14,5 @@ mod names;
 mod settings;
 mod snapshot;
 
+pub use agent::main as agent_main;
 pub use settings::Settings;
