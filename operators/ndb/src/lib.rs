@@ -5,14 +5,18 @@
 mod agent;
 mod crd;
 pub mod engine;
+mod files;
 #[cfg(test)]
 mod fixtures;
 mod keys;
 mod layout;
 pub mod management;
 mod names;
+mod resources;
 mod settings;
 mod snapshot;
+mod validate;
 
 pub use agent::main as agent_main;
+pub use crd::definition as crd;
 pub use settings::Settings;

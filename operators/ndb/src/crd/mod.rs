@@ -2,6 +2,8 @@
 //!
 //! An empty text means the same as none, as it does to the original.
 
+mod definition;
+pub(crate) mod limits;
 mod status;
 
 use std::{collections::BTreeMap, sync::LazyLock};
@@ -14,9 +16,10 @@ use quorate_common::{Stored, schema::embedded};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+pub use definition::definition;
 pub(crate) use status::Status;
 
-use crate::engine::NodeType;
+use crate::engine::{LAST_DATA_ID, NodeType};
 
 pub(crate) type Ndb = Stored<NdbCluster>;
 /// Parameters of a section of `config.ini`.
@@ -44,21 +47,26 @@ const DEFAULT_IMAGE: &str = "container-registry.oracle.com/mysql/community-clust
 pub(crate) struct Spec {
     /// How many data nodes hold each row. It cannot be changed.
     #[serde(default = "two")]
+    #[schemars(range(min = 1, max = limits::REDUNDANCY))]
     pub redundancy_level: i32,
     /// How many node ids are left for NDB API programs other than the servers.
     #[serde(default = "two", rename = "freeAPISlots")]
+    #[schemars(range(min = 0))]
     pub free_api_slots: i32,
     /// The image with NDB's programs and the server.
     #[serde(default = "default_image")]
+    #[schemars(length(max = limits::IMAGE))]
     pub image: String,
     /// When that image is pulled.
     #[serde(default)]
     pub image_pull_policy: PullPolicy,
     /// The Secret with which it is pulled.
     #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(length(max = limits::OBJECT_NAME))]
     pub image_pull_secret_name: Option<String>,
     /// A Secret whose `password` encrypts the data nodes' files.
     #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(length(max = limits::OBJECT_NAME))]
     pub tde_secret_name: Option<String>,
     /// The management nodes. There are two, or one if `redundancyLevel` is 1.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -81,8 +89,9 @@ pub(crate) enum PullPolicy {
 #[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub(crate) struct ManagementNode {
-    /// Parameters of the section `[ndb_mgmd default]`.
+    /// Parameters of the section `[ndb_mgmd default]`. A number of 2^31 or more needs quotes.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    #[schemars(schema_with = "definition::parameters")]
     pub config: Parameters,
     /// Resources and placement of the pods.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -96,9 +105,11 @@ pub(crate) struct ManagementNode {
 #[serde(rename_all = "camelCase")]
 pub(crate) struct DataNode {
     /// How many there are: a multiple of `redundancyLevel`. It can only rise.
+    #[schemars(range(min = 1, max = LAST_DATA_ID))]
     pub node_count: i32,
-    /// Parameters of the section `[ndbd default]`.
+    /// Parameters of the section `[ndbd default]`. A number of 2^31 or more needs quotes.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    #[schemars(schema_with = "definition::parameters")]
     pub config: Parameters,
     /// Resources and placement of the pods.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -114,24 +125,30 @@ pub(crate) struct DataNode {
 pub(crate) struct MysqlNode {
     /// How many there are.
     #[serde(default = "one")]
+    #[schemars(range(min = 1))]
     pub node_count: i32,
     /// How many there can be without a restart of every node. Unset or 0, it starts at `nodeCount` + 2.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub max_node_count: Option<i32>,
     /// How many connections to the data nodes each server has. It can only rise.
     #[serde(default = "one")]
+    #[schemars(range(min = 1, max = limits::POOL_SIZE))]
     pub connection_pool_size: i32,
     /// A Secret whose `password` is root's. Without it one is generated.
     #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(length(max = limits::OBJECT_NAME))]
     pub root_password_secret_name: Option<String>,
     /// Where root may log in from.
     #[serde(default = "any_host")]
+    #[schemars(length(max = limits::HOST))]
     pub root_host: String,
     /// Options of the section `[mysqld]`, whose header may be left out.
     #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(length(max = limits::MY_CNF))]
     pub my_cnf: Option<String>,
     /// SQL that is run on each new data directory: the keys to take from each ConfigMap, or an empty list for all.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    #[schemars(schema_with = "definition::scripts")]
     pub init_scripts: BTreeMap<String, Vec<String>>,
     /// Makes the Service a LoadBalancer.
     #[serde(default)]
@@ -166,6 +183,16 @@ pub(crate) struct NdbPodSpec {
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     #[schemars(schema_with = "embedded::<Vec<Toleration>>")]
     pub tolerations: Vec<Toleration>,
+}
+
+impl PullPolicy {
+    pub(crate) fn name(self) -> &'static str {
+        match self {
+            Self::Always => "Always",
+            Self::Never => "Never",
+            Self::IfNotPresent => "IfNotPresent",
+        }
+    }
 }
 
 impl Spec {

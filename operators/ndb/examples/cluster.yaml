@@ -1,0 +1,43 @@
+# Two management nodes, two data nodes and two SQL servers, sized for a laptop. Clients connect to the Service
+# `db-mysqld-ready`, and only tables with ENGINE=NDB are shared between the servers.
+#
+# The operator generates root's password (Secret `db-mysqld-root-password`). Deleting the cluster deletes its volumes.
+apiVersion: mysql.oracle.com/v1
+kind: NdbCluster
+metadata:
+  name: db
+spec:
+  # Each row is on two data nodes, so that one can restart while the other serves.
+  redundancyLevel: 2
+
+  dataNode:
+    nodeCount: 2
+    # About 310 MiB of memory for each node, and room for 20 MiB of rows. In production start from NDB's defaults.
+    config:
+      DataMemory: 20M
+      SharedGlobalMemory: 20M
+      DiskPageBufferMemory: 4M
+      RedoBuffer: 4M
+      LongMessageBuffer: 4M
+      NoOfFragmentLogFiles: 4
+      FragmentLogFileSize: 12M
+      TransactionMemory: 16M
+      MaxNoOfConcurrentOperations: 4096
+      MaxNoOfConcurrentTransactions: 256
+      TotalSendBufferMemory: 4M
+      BackupLogBufferSize: 2M
+      TimeBetweenGlobalCheckpoints: 200
+    pvcSpec:
+      accessModes: [ReadWriteOnce]
+      resources:
+        requests:
+          storage: 1Gi
+
+  mysqlNode:
+    nodeCount: 2
+    # About 240 MiB of memory for each server, half of what the defaults take.
+    myCnf: |
+      [mysqld]
+      performance-schema=0
+      innodb-buffer-pool-size=16M
+      innodb-redo-log-capacity=8M

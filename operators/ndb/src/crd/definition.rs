@@ -1,0 +1,146 @@
+//! The CRD, with the rules that refuse a bad manifest at `kubectl apply`.
+//!
+//! `validate` repeats them, because the operator may meet the original's CRD, or run as `render`.
+
+use k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::CustomResourceDefinition;
+use quorate_common::schema;
+use schemars::{Schema, SchemaGenerator, json_schema};
+
+use super::{NdbCluster, limits};
+use crate::{
+    engine::{LAST_DATA_ID, SERVER_IDS},
+    validate::remedy,
+};
+
+/// The path of a field, a rule in CEL, and its message.
+type Rule = (Vec<&'static str>, String, String);
+
+/// The CustomResourceDefinition of `NdbCluster`.
+pub fn definition() -> CustomResourceDefinition {
+    let rules = [names(), counts(), config("managementNode"), config("dataNode"), my_cnf(), claims(), changes()];
+    let rules: Vec<_> = rules.iter().flatten().map(|(path, rule, remedy)| (&**path, &**rule, &**remedy)).collect();
+    schema::with_rules::<NdbCluster>(&rules)
+}
+
+/// The schema of a `config`.
+pub(super) fn parameters(_: &mut SchemaGenerator) -> Schema {
+    // Before 1.34 the API server prices an int-or-string at 3 MiB whatever its maxLength, and refuses a rule that reads
+    // one. A pattern is free but has no message, so this one carries it, in a group that is matched no times.
+    let pattern = format!(r"^(?:{}){{0}}[^\n\r\x00#]*$", remedy::VALUE);
+    json_schema!({
+        "type": "object",
+        "maxProperties": limits::PARAMETERS,
+        "additionalProperties": {
+            "x-kubernetes-int-or-string": true,
+            "pattern": pattern,
+            "maxLength": limits::VALUE,
+            "minimum": i32::MIN,
+            "maximum": i32::MAX,
+        },
+    })
+}
+
+/// The schema of `initScripts`.
+pub(super) fn scripts(_: &mut SchemaGenerator) -> Schema {
+    let key = json_schema!({"type": "string", "maxLength": limits::OBJECT_NAME, "pattern": "^[-._a-zA-Z0-9]+$"});
+    json_schema!({
+        "type": "object",
+        "maxProperties": limits::SCRIPT_MAPS,
+        // Without the default, a ConfigMap that is named with nothing after its colon would be dropped.
+        "additionalProperties": {"type": "array", "maxItems": limits::SCRIPTS, "items": key, "default": []},
+    })
+}
+
+fn rule(path: &[&'static str], rule: impl Into<String>, remedy: impl Into<String>) -> Rule {
+    (path.to_vec(), rule.into(), remedy.into())
+}
+
+fn names() -> Vec<Rule> {
+    let name = format!(
+        "size(self.metadata.name) <= {} && self.metadata.name.matches('^[a-z]([-a-z0-9]*[a-z0-9])?$')",
+        limits::NAME
+    );
+    let subdomain = "'^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$'";
+    let object = |path| rule(path, format!("self == '' || self.matches({subdomain})"), remedy::OBJECT);
+    vec![
+        rule(&[], name, format!("metadata.name {}", remedy::NAME)),
+        rule(&["spec", "image"], "self.matches('^[^[:space:]]+$')", remedy::IMAGE),
+        object(&["spec", "imagePullSecretName"]),
+        object(&["spec", "tdeSecretName"]),
+        object(&["spec", "mysqlNode", "rootPasswordSecretName"]),
+        rule(&["spec", "mysqlNode", "rootHost"], "self.matches('^[!-~]*$')", remedy::ROOT_HOST),
+        rule(
+            &["spec", "mysqlNode", "initScripts"],
+            format!("self.all(name, name.matches({subdomain}))"),
+            remedy::OBJECT,
+        ),
+    ]
+}
+
+fn counts() -> Vec<Rule> {
+    let whole_groups = "self.redundancyLevel < 1 || self.dataNode.nodeCount % self.redundancyLevel == 0";
+    let data_ids = format!("self.dataNode.nodeCount + (self.redundancyLevel == 1 ? 1 : 2) <= {LAST_DATA_ID}");
+    let max_servers = "!has(self.maxNodeCount) || self.maxNodeCount == 0 || self.maxNodeCount >= self.nodeCount";
+    let slots = format!(
+        "has(self.mysqlNode.maxNodeCount) && self.mysqlNode.maxNodeCount != 0 \
+         ? self.mysqlNode.maxNodeCount : self.mysqlNode.nodeCount + {}",
+        limits::SPARE_SERVERS
+    );
+    let server_ids = format!(
+        "(has(self.mysqlNode) ? ({slots}) * self.mysqlNode.connectionPoolSize : 1) + self.freeAPISlots <= {SERVER_IDS}"
+    );
+    vec![
+        rule(&["spec"], whole_groups, remedy::WHOLE_GROUPS),
+        rule(&["spec"], data_ids, remedy::DATA_IDS),
+        rule(&["spec"], server_ids, remedy::SERVER_IDS),
+        rule(&["spec", "mysqlNode"], max_servers, remedy::MAX_SERVERS),
+    ]
+}
+
+fn config(section: &'static str) -> Vec<Rule> {
+    let path = ["spec", section, "config"];
+    let reserved = limits::RESERVED_KEYS.join("|");
+    let once = "self.all(key, self.exists_one(other, other.lowerAscii() == key.lowerAscii()))";
+    vec![
+        rule(&path, format!("self.all(key, key.matches('^[A-Za-z0-9_]{{1,{}}}$'))", limits::KEY), remedy::KEY),
+        rule(&path, format!("!self.exists(key, key.matches('(?i)^({reserved})$'))"), remedy::RESERVED_KEY),
+        rule(&path, once, remedy::REPEATED_KEY),
+    ]
+}
+
+fn my_cnf() -> Vec<Rule> {
+    let path = ["spec", "mysqlNode", "myCnf"];
+    let has_line = |pattern: &str| format!("self.matches('(?m)^[[:space:]]*{pattern}')");
+    let (header, ours) = (has_line(r"\\["), has_line(r"\\[[Mm][Yy][Ss][Qq][Ll][Dd]\\][[:space:]]*(#.*)?$"));
+    // A header that comes after anything but comments.
+    let late = has_line(r"[^[:space:]#;](?s:.*)^[[:space:]]*\\[");
+    vec![
+        rule(&path, format!("!{header} || ({ours} && !{late})"), remedy::ONE_SECTION),
+        rule(&path, format!("!{}", has_line("!")), remedy::INCLUDE),
+    ]
+}
+
+/// A claim cannot be corrected later, so the likeliest mistake is refused at once.
+fn claims() -> Vec<Rule> {
+    let sized = "has(self.resources) && has(self.resources.requests) && 'storage' in self.resources.requests";
+    ["dataNode", "mysqlNode"].map(|section| rule(&["spec", section, "pvcSpec"], sized, remedy::STORAGE)).into()
+}
+
+/// These are on `spec`, as a rule on a field is not asked when the field or its parent comes or goes.
+fn changes() -> Vec<Rule> {
+    let pool = |spec| format!("(has({spec}.mysqlNode) ? {spec}.mysqlNode.connectionPoolSize : 1)");
+    let fixed_claim = |section| {
+        let [new, old] =
+            ["self", "oldSelf"].map(|spec| format!("(has({spec}.{section}) && has({spec}.{section}.pvcSpec))"));
+        let same = format!("{new} ? {old} && self.{section}.pvcSpec == oldSelf.{section}.pvcSpec : !{old}");
+        rule(&["spec"], same, format!("{section}.{}", remedy::FIXED_CLAIM))
+    };
+    vec![
+        rule(&["spec"], "self.redundancyLevel == oldSelf.redundancyLevel", remedy::FIXED_REDUNDANCY),
+        rule(&["spec"], "self.dataNode.nodeCount >= oldSelf.dataNode.nodeCount", remedy::FEWER_DATA_NODES),
+        rule(&["spec"], format!("{} >= {}", pool("self"), pool("oldSelf")), remedy::SMALLER_POOL),
+        rule(&["spec"], "oldSelf.redundancyLevel != 1 || self == oldSelf", remedy::SINGLE_COPY),
+        fixed_claim("dataNode"),
+        fixed_claim("mysqlNode"),
+    ]
+}

@@ -1,0 +1,7 @@
+//! The configuration files that pods read, as pure functions of a snapshot.
+
+mod config_ini;
+mod my_cnf;
+
+pub(crate) use config_ini::config_ini;
+pub(crate) use my_cnf::{is_header, my_cnf, options, statements};

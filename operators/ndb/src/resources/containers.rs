@@ -1,0 +1,201 @@
+//! A pod's containers. The agent is the command of each, and every exec probe.
+//!
+//! No text from a spec is in a command or a variable's value, where the kubelet would expand `$(NAME)`.
+
+use k8s_openapi::{
+    api::core::v1::{
+        Container, ContainerPort, EnvVar, EnvVarSource, ExecAction, Lifecycle, LifecycleHandler, ObjectFieldSelector,
+        Probe, ResourceRequirements, SecretKeySelector, TCPSocketAction, VolumeMount,
+    },
+    apimachinery::pkg::util::intstr::IntOrString,
+};
+
+use super::{
+    Cluster,
+    config_map::{CONFIG_INI, MY_CNF},
+    given, memory, port, security,
+};
+use crate::{
+    engine::{NodeType, OPERATOR_ID},
+    keys,
+    layout::{self, AGENT, env},
+};
+
+pub(super) struct Containers<'a> {
+    pub cluster: &'a Cluster<'a>,
+    pub node_type: NodeType,
+    /// Those of the main container.
+    pub mounts: &'a [VolumeMount],
+}
+
+impl Containers<'_> {
+    pub(super) fn init(&self) -> Vec<Container> {
+        let initialiser = (self.node_type == NodeType::Server).then(|| self.initialiser());
+        [self.installer()].into_iter().chain(initialiser).collect()
+    }
+
+    pub(super) fn main(&self) -> Container {
+        let Cluster { names, snapshot, .. } = self.cluster;
+        let mut main = self.with_program("run", format!("{}-container", self.node_type));
+        main.ports = Some(vec![ContainerPort { container_port: port(self.node_type), ..ContainerPort::default() }]);
+        match self.node_type {
+            NodeType::Management => {
+                let socket = TCPSocketAction { host: None, port: IntOrString::Int(port(self.node_type)) };
+                main.startup_probe = Some(Probe { period_seconds: Some(1), failure_threshold: Some(60), ..probe(20) });
+                main.readiness_probe = Some(Probe { tcp_socket: Some(socket), ..Probe::default() });
+            }
+            // The probe fails while the management nodes are away, though queries work. So it is asked only at start.
+            NodeType::Data => {
+                main.startup_probe = Some(Probe { period_seconds: Some(2), failure_threshold: Some(450), ..probe(2) });
+                let stop = LifecycleHandler { exec: Some(agent("stop")), ..LifecycleHandler::default() };
+                main.lifecycle = Some(Lifecycle { pre_stop: Some(stop), ..Lifecycle::default() });
+                main.resources = Some(memory::with_request(self.resources(), &snapshot.spec.data_node.config));
+                main.env.get_or_insert_default().extend([
+                    variable(env::KEY_ID, &snapshot.key_id),
+                    secret_variable(env::READER_PASSWORD, names.operator_secret(), keys::READER_PASSWORD),
+                ]);
+            }
+            NodeType::Server => {
+                main.startup_probe = Some(Probe { period_seconds: Some(2), failure_threshold: Some(150), ..probe(5) });
+                main.readiness_probe = Some(probe(5));
+            }
+        }
+        main
+    }
+
+    /// Brings the agent from the operator's image into the pod.
+    fn installer(&self) -> Container {
+        let is_written = |mount: &&VolumeMount| [layout::AGENT_DIRECTORY, layout::WORK].contains(&&*mount.mount_path);
+        let snapshot = self.cluster.snapshot;
+        Container {
+            name: "ndb-pod-init-container".to_owned(),
+            image: Some(snapshot.agent_image(self.node_type).to_owned()),
+            image_pull_policy: Some("IfNotPresent".to_owned()),
+            command: Some(words([layout::AGENT_SOURCE, "install"])),
+            env: Some(self.environment()),
+            volume_mounts: Some(self.mounts.iter().filter(is_written).cloned().collect()),
+            resources: given(self.resources()),
+            security_context: security::of_container(snapshot.platform.hardening, security::Root::ReadOnly),
+            ..Container::default()
+        }
+    }
+
+    /// Makes a server's data directory. It is the only container that has root's password, or the operator's.
+    fn initialiser(&self) -> Container {
+        let Cluster { names, snapshot, .. } = self.cluster;
+        let mut initialiser = self.with_program("initialise", "mysqld-init-container".to_owned());
+        initialiser.env.get_or_insert_default().extend([
+            secret_variable(env::ROOT_PASSWORD, snapshot.root_secret(names), keys::PASSWORD),
+            secret_variable(env::OPERATOR_PASSWORD, names.operator_secret(), keys::PASSWORD),
+            secret_variable(env::READER_PASSWORD, names.operator_secret(), keys::READER_PASSWORD),
+        ]);
+        initialiser
+    }
+
+    /// A container of NDB's image, in which the agent is given the program's command line.
+    fn with_program(&self, verb: &str, name: String) -> Container {
+        let snapshot = self.cluster.snapshot;
+        let root = if self.node_type == NodeType::Server { security::Root::Writable } else { security::Root::ReadOnly };
+        Container {
+            name,
+            image: Some(snapshot.spec.image.clone()),
+            image_pull_policy: Some(snapshot.spec.image_pull_policy.name().to_owned()),
+            command: Some([words([AGENT, verb, "--"]), self.program()].concat()),
+            env: Some(self.environment()),
+            volume_mounts: Some(self.mounts.to_vec()),
+            resources: given(self.resources()),
+            security_context: security::of_container(snapshot.platform.hardening, root),
+            ..Container::default()
+        }
+    }
+
+    /// The part of the command line that is the same for every ordinal. The agent adds the rest.
+    fn program(&self) -> Vec<String> {
+        let snapshot = self.cluster.snapshot;
+        let (mut program, verbose) = match self.node_type {
+            NodeType::Management => {
+                let file = format!("{}/{CONFIG_INI}", layout::CONFIG);
+                let options = ["/usr/sbin/ndb_mgmd", "-f", &file, "--initial", "--nodaemon", "--config-cache=0"];
+                (words(options), words(["-v"]))
+            }
+            NodeType::Data => {
+                (words(["/usr/sbin/ndbmtd", "-c", &self.connect_string(), "--foreground"]), words(["-v"]))
+            }
+            NodeType::Server => (self.server(), words(["--ndb-extra-logging=99", "--log-error-verbosity=3"])),
+        };
+        if snapshot.platform.debug {
+            program.extend(verbose);
+        }
+        program
+    }
+
+    fn server(&self) -> Vec<String> {
+        let servers = self.cluster.snapshot.spec.servers();
+        let mut program = words(["mysqld"]);
+        // The server takes this only as its first option.
+        program.extend(servers.my_cnf.as_ref().map(|_| format!("--defaults-file={}/{MY_CNF}", layout::MY_CNF)));
+        program.extend([
+            "--ndbcluster".to_owned(),
+            format!("--ndb-connectstring={}", self.connect_string()),
+            "--user=mysql".to_owned(),
+            format!("--datadir={}", layout::DATA),
+            format!("--ndb-cluster-connection-pool={}", servers.connection_pool_size),
+        ]);
+        program
+    }
+
+    fn environment(&self) -> Vec<EnvVar> {
+        let snapshot = self.cluster.snapshot;
+        let mut variables = vec![
+            field_variable(env::POD_IP, "status.podIP"),
+            field_variable(env::POD_NAME, "metadata.name"),
+            field_variable(env::POD_NAMESPACE, "metadata.namespace"),
+            variable(env::CONNECT_STRING, format!("nodeid={OPERATOR_ID},{}", self.connect_string())),
+            variable(env::DOMAIN, &snapshot.platform.domain),
+            variable(env::REDUNDANCY, snapshot.spec.redundancy()),
+        ];
+        if self.node_type == NodeType::Server {
+            variables.push(variable(env::POOL_SIZE, snapshot.spec.servers().connection_pool_size));
+        }
+        variables
+    }
+
+    fn connect_string(&self) -> String {
+        self.cluster.names.management_hosts(self.cluster.snapshot.spec.redundancy()).join(",")
+    }
+
+    /// The user's requests and limits. `claims` is left out: it would name resource claims, and the pod has none.
+    fn resources(&self) -> ResourceRequirements {
+        let wishes = self.cluster.snapshot.spec.pod_spec(self.node_type);
+        let ResourceRequirements { requests, limits, .. } =
+            wishes.and_then(|wishes| wishes.resources.clone()).unwrap_or_default();
+        ResourceRequirements { requests: requests.and_then(given), limits: limits.and_then(given), claims: None }
+    }
+}
+
+fn words<const N: usize>(words: [&str; N]) -> Vec<String> {
+    words.map(str::to_owned).into()
+}
+
+fn agent(verb: &str) -> ExecAction {
+    ExecAction { command: Some(words([AGENT, verb])) }
+}
+
+fn probe(timeout_seconds: i32) -> Probe {
+    Probe { exec: Some(agent("probe")), timeout_seconds: Some(timeout_seconds), ..Probe::default() }
+}
+
+fn variable(name: &str, value: impl ToString) -> EnvVar {
+    EnvVar { name: name.to_owned(), value: Some(value.to_string()), value_from: None }
+}
+
+fn field_variable(name: &str, path: &str) -> EnvVar {
+    let field_ref = Some(ObjectFieldSelector { api_version: Some("v1".to_owned()), field_path: path.to_owned() });
+    EnvVar { name: name.to_owned(), value: None, value_from: Some(EnvVarSource { field_ref, ..Default::default() }) }
+}
+
+fn secret_variable(name: &str, secret: String, key: &str) -> EnvVar {
+    let secret_key_ref = Some(SecretKeySelector { name: secret, key: key.to_owned(), optional: None });
+    let value_from = Some(EnvVarSource { secret_key_ref, ..Default::default() });
+    EnvVar { name: name.to_owned(), value: None, value_from }
+}

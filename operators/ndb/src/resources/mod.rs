@@ -1,0 +1,121 @@
+//! The objects that a cluster consists of, as pure functions of a snapshot.
+
+mod config_map;
+mod containers;
+mod memory;
+mod pod;
+mod scheduling;
+mod security;
+mod services;
+mod stateful_set;
+mod volumes;
+
+use std::collections::BTreeMap;
+
+use k8s_openapi::{
+    api::{
+        core::v1::{Secret, ServiceAccount},
+        policy::v1::{PodDisruptionBudget, PodDisruptionBudgetSpec},
+    },
+    apimachinery::pkg::{
+        apis::meta::v1::{LabelSelector, OwnerReference},
+        util::intstr::IntOrString,
+    },
+};
+use kube::api::ObjectMeta;
+use quorate_common::child::Desired;
+
+pub(crate) use config_map::config_map;
+pub(crate) use pod::pod_template;
+pub(crate) use services::services;
+pub(crate) use stateful_set::stateful_set;
+pub(crate) use volumes::script_file;
+
+use crate::{engine::NodeType, keys, layout, names::Names, snapshot::Snapshot};
+
+type Pairs = BTreeMap<String, String>;
+
+/// All that the objects depend on.
+pub(crate) struct Cluster<'a> {
+    pub names: &'a Names,
+    pub owner: OwnerReference,
+    pub snapshot: &'a Snapshot,
+}
+
+/// A Secret whose passwords the operator makes up.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Generated {
+    Root,
+    Operator,
+}
+
+/// Lets one data pod be evicted at a time, however many there come to be.
+pub(crate) fn budget(cluster: &Cluster) -> Desired {
+    Desired::new(&PodDisruptionBudget {
+        metadata: cluster.owned(cluster.names.budget(), "pdb-ndbmtd"),
+        spec: Some(PodDisruptionBudgetSpec {
+            max_unavailable: Some(IntOrString::Int(1)),
+            selector: Some(cluster.selector(NodeType::Data)),
+            ..Default::default()
+        }),
+        status: None,
+    })
+}
+
+/// Nothing in a pod talks to Kubernetes, so the account has no roles and its token is not mounted.
+pub(crate) fn service_account(cluster: &Cluster) -> Desired {
+    Desired::new(&ServiceAccount {
+        metadata: cluster.owned(cluster.names.service_account(), "ndb-serviceaccount"),
+        automount_service_account_token: Some(false),
+        ..ServiceAccount::default()
+    })
+}
+
+/// The Secret, as yet without its data.
+pub(crate) fn secret(cluster: &Cluster, which: Generated) -> Secret {
+    let metadata = match which {
+        Generated::Root => cluster.owned(cluster.names.generated_root_secret(), "mysqld-root-password-secret"),
+        Generated::Operator => cluster.owned(cluster.names.operator_secret(), "ndb-operator-password-secret"),
+    };
+    Secret { metadata, type_: Some("kubernetes.io/basic-auth".to_owned()), ..Secret::default() }
+}
+
+impl Cluster<'_> {
+    fn owned(&self, name: String, resource_type: &str) -> ObjectMeta {
+        ObjectMeta {
+            name: Some(name),
+            namespace: Some(self.names.namespace.clone()),
+            labels: Some(self.labels(resource_type)),
+            owner_references: Some(vec![self.owner.clone()]),
+            ..ObjectMeta::default()
+        }
+    }
+
+    fn labels(&self, resource_type: &str) -> Pairs {
+        pairs([(keys::CLUSTER, &self.names.resource), (keys::RESOURCE_TYPE, resource_type)])
+    }
+
+    fn pod_labels(&self, node_type: NodeType) -> Pairs {
+        pairs([(keys::CLUSTER, &self.names.resource), (keys::NODE_TYPE, node_type.name())])
+    }
+
+    fn selector(&self, node_type: NodeType) -> LabelSelector {
+        LabelSelector { match_labels: Some(self.pod_labels(node_type)), match_expressions: None }
+    }
+}
+
+fn port(node_type: NodeType) -> i32 {
+    match node_type {
+        NodeType::Management | NodeType::Data => layout::MANAGEMENT_PORT.into(),
+        NodeType::Server => layout::SQL_PORT.into(),
+    }
+}
+
+fn pairs<const N: usize>(entries: [(&str, &str); N]) -> Pairs {
+    entries.into_iter().map(|(key, value)| (key.to_owned(), value.to_owned())).collect()
+}
+
+/// `None` for what is empty, which the API server would drop.
+fn given<T: Default + PartialEq>(value: T) -> Option<T> {
+    (value != T::default()).then_some(value)
+}

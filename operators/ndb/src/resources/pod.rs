@@ -1,0 +1,62 @@
+//! The pod template of each type of node. Whatever changes one restarts its pods.
+
+use k8s_openapi::api::core::v1::{LocalObjectReference, PodSpec, PodTemplateSpec};
+use kube::api::ObjectMeta;
+
+use super::{Cluster, Pairs, containers::Containers, given, pairs, scheduling, security, volumes};
+use crate::{engine::NodeType, keys, snapshot::Snapshot};
+
+/// A clean stop takes 10 to 25 s, and may first be refused for 20 s.
+const DATA_GRACE_SECONDS: i64 = 60;
+
+pub(crate) fn pod_template(cluster: &Cluster, node_type: NodeType) -> PodTemplateSpec {
+    let snapshot = cluster.snapshot;
+    let wishes = snapshot.spec.pod_spec(node_type).cloned().unwrap_or_default();
+    let storage = volumes::storage(cluster, node_type);
+    let containers = Containers { cluster, node_type, mounts: &storage.mounts };
+    let spec = PodSpec {
+        init_containers: Some(containers.init()),
+        containers: vec![containers.main()],
+        volumes: Some(storage.volumes),
+        affinity: Some(scheduling::affinity(node_type, wishes.affinity)),
+        node_selector: given(wishes.node_selector),
+        scheduler_name: wishes.scheduler_name.and_then(given),
+        tolerations: given(wishes.tolerations),
+        service_account_name: Some(cluster.names.service_account()),
+        image_pull_secrets: given(pull_secrets(snapshot)),
+        security_context: security::of_pod(snapshot.platform.hardening),
+        termination_grace_period_seconds: (node_type == NodeType::Data).then_some(DATA_GRACE_SECONDS),
+        // A Service named `mysql` or `ndb` would add variables that look like MySQL's or ours.
+        enable_service_links: Some(false),
+        ..PodSpec::default()
+    };
+    let metadata = ObjectMeta {
+        labels: Some(cluster.pod_labels(node_type)),
+        annotations: Some(annotations(snapshot, node_type)),
+        ..ObjectMeta::default()
+    };
+    PodTemplateSpec { metadata: Some(metadata), spec: Some(spec) }
+}
+
+/// These stand for what a program reads only when it starts.
+fn annotations(snapshot: &Snapshot, node_type: NodeType) -> Pairs {
+    let mut annotations = pairs([(keys::CONFIG_VERSION, &snapshot.config_version.to_string())]);
+    annotations.extend(match node_type {
+        NodeType::Management => Pairs::new(),
+        NodeType::Data => pairs([(keys::KEY_ID, &snapshot.key_id)]),
+        NodeType::Server => pairs([(keys::MY_CNF_VERSION, &snapshot.my_cnf_version.to_string())]),
+    });
+    annotations
+}
+
+fn pull_secrets(snapshot: &Snapshot) -> Vec<LocalObjectReference> {
+    let mut secrets = Vec::new();
+    for name in snapshot.spec.image_pull_secret_name.iter().chain(&snapshot.platform.pull_secrets) {
+        // An apply is refused if it has one name twice.
+        let secret = LocalObjectReference { name: name.clone() };
+        if !secrets.contains(&secret) {
+            secrets.push(secret);
+        }
+    }
+    secrets
+}

@@ -1,0 +1,126 @@
+//! A pod's volumes, and where its main container has them.
+//!
+//! Files keep Kubernetes' default mode, 0644, which every user can read and which the server accepts for `my.cnf`.
+
+use std::collections::BTreeSet;
+
+use k8s_openapi::api::core::v1::{
+    ConfigMapProjection, ConfigMapVolumeSource, EmptyDirVolumeSource, KeyToPath, PersistentVolumeClaim,
+    ProjectedVolumeSource, SecretVolumeSource, Volume, VolumeMount, VolumeProjection,
+};
+use kube::api::ObjectMeta;
+
+use super::{
+    Cluster,
+    config_map::{CONFIG_INI, MY_CNF},
+    given,
+};
+use crate::{crd::MysqlNode, engine::NodeType, keys, layout, snapshot::Hardening};
+
+/// The server writes here too. In the image only the user `mysql` may, and a hardened pod may run as another.
+const SERVER_DIRECTORIES: [(&str, &str); 3] = [
+    ("mysqld-home-vol", "/var/lib/mysql"),
+    ("mysqld-files-vol", "/var/lib/mysql-files"),
+    ("mysqld-run-vol", "/var/run/mysqld"),
+];
+
+#[derive(Default)]
+pub(super) struct Storage {
+    pub volumes: Vec<Volume>,
+    pub mounts: Vec<VolumeMount>,
+}
+
+pub(super) fn storage(cluster: &Cluster, node_type: NodeType) -> Storage {
+    let Cluster { names, snapshot, .. } = cluster;
+    let from_config_map = |key| {
+        let source =
+            ConfigMapVolumeSource { name: names.config_map(), items: Some(vec![item(key, key)]), ..Default::default() };
+        Volume { config_map: Some(source), ..Volume::default() }
+    };
+
+    let mut storage = Storage::default();
+    storage.add("ndb-agent-vol", layout::AGENT_DIRECTORY, empty_dir());
+    storage.add("ndb-work-dir-vol", layout::WORK, empty_dir());
+    match snapshot.spec.claim(node_type) {
+        Some(_) => storage.mount(&data_volume(node_type), layout::DATA),
+        None => storage.add(&data_volume(node_type), layout::DATA, empty_dir()),
+    }
+    match node_type {
+        NodeType::Management => storage.add("mgmd-config-volume", layout::CONFIG, from_config_map(CONFIG_INI)),
+        NodeType::Data => {
+            if let Some(secret) = &snapshot.spec.tde_secret_name {
+                storage.add("ndbmtd-tde-vol", layout::ENCRYPTION, password_of(secret));
+            }
+        }
+        NodeType::Server => {
+            if snapshot.spec.servers().my_cnf.is_some() {
+                storage.add("mysqld-cnf-vol", layout::MY_CNF, from_config_map(MY_CNF));
+            }
+            if let Some(scripts) = scripts(snapshot.spec.servers()) {
+                storage.add("mysqld-init-scripts-vol", layout::INIT_SCRIPTS, scripts);
+            }
+            if snapshot.platform.hardening != Hardening::Off {
+                SERVER_DIRECTORIES.into_iter().for_each(|(name, path)| storage.add(name, path, empty_dir()));
+            }
+        }
+    }
+    storage
+}
+
+/// The user's claim, ReadWriteOnce unless it says otherwise.
+pub(super) fn claim_template(cluster: &Cluster, node_type: NodeType) -> Option<PersistentVolumeClaim> {
+    let mut spec = cluster.snapshot.spec.claim(node_type)?.clone();
+    spec.access_modes = spec.access_modes.and_then(given).or_else(|| Some(vec!["ReadWriteOnce".to_owned()]));
+    let name = data_volume(node_type);
+    let labels = cluster.labels(&format!("{name}-pvc"));
+    let metadata = ObjectMeta { name: Some(name), labels: Some(labels), ..ObjectMeta::default() };
+    Some(PersistentVolumeClaim { metadata, spec: Some(spec), status: None })
+}
+
+/// No two scripts share a name, as a ConfigMap's has no underscore.
+pub(crate) fn script_file(config_map: &str, key: &str) -> String {
+    format!("{config_map}_{key}.sql")
+}
+
+impl Storage {
+    fn add(&mut self, name: &str, path: &str, source: Volume) {
+        self.volumes.push(Volume { name: name.to_owned(), ..source });
+        self.mount(name, path);
+    }
+
+    fn mount(&mut self, name: &str, path: &str) {
+        self.mounts.push(VolumeMount { name: name.to_owned(), mount_path: path.to_owned(), ..VolumeMount::default() });
+    }
+}
+
+fn data_volume(node_type: NodeType) -> String {
+    format!("{node_type}-data-vol")
+}
+
+fn empty_dir() -> Volume {
+    Volume { empty_dir: Some(EmptyDirVolumeSource::default()), ..Volume::default() }
+}
+
+fn password_of(secret: &str) -> Volume {
+    let items = Some(vec![item(keys::PASSWORD, keys::PASSWORD)]);
+    let source = SecretVolumeSource { secret_name: Some(secret.to_owned()), items, ..Default::default() };
+    Volume { secret: Some(source), ..Volume::default() }
+}
+
+fn scripts(servers: &MysqlNode) -> Option<Volume> {
+    let project = |(name, keys): (&String, &Vec<String>)| {
+        let items = BTreeSet::from_iter(keys).into_iter().map(|key| item(key, &script_file(name, key)));
+        // A source with no items would show whatever keys its ConfigMap gains later.
+        let source = ConfigMapProjection { name: name.clone(), items: Some(given(items.collect())?), optional: None };
+        Some(VolumeProjection { config_map: Some(source), ..VolumeProjection::default() })
+    };
+    let sources = given(servers.init_scripts.iter().filter_map(project).collect())?;
+    Some(Volume {
+        projected: Some(ProjectedVolumeSource { sources: Some(sources), default_mode: None }),
+        ..Volume::default()
+    })
+}
+
+fn item(key: &str, path: &str) -> KeyToPath {
+    KeyToPath { key: key.to_owned(), path: path.to_owned(), mode: None }
+}
