@@ -6,8 +6,9 @@ use futures::future::try_join_all;
 use tokio::time::{Instant, sleep};
 
 use super::{
-    network::{Network, PodNetwork, RESERVATION_SECONDS, views},
+    network::{NO_MANAGEMENT, Network, PodNetwork, views},
     patience::Patience,
+    pod::Pod,
 };
 use crate::{
     engine::{Member, NodeType, management_nodes},
@@ -15,8 +16,6 @@ use crate::{
 };
 
 const RESERVATION_PAUSE: Duration = Duration::from_millis(100);
-/// NDB looks for reservations that have run out once a second.
-const LAPSE: Duration = Duration::from_millis(RESERVATION_SECONDS as u64 * 1000 + 1200);
 const ROW_PAUSE: Duration = Duration::from_millis(500);
 const ROW_LIMIT: Duration = Duration::from_secs(60);
 /// The second is where a reservation leaves the row, even one that has lapsed.
@@ -24,47 +23,73 @@ const FREE_ROWS: [&str; 2] = ["Node failure handling complete", "Allocated node 
 /// The refusals that pass by themselves.
 const HELD: [&str; 2] = ["already allocated", "not ready"];
 
+/// The shortest hold that NDB allows on an id. A program that meets it tries again only after several seconds.
+#[derive(Clone, Copy)]
+struct Reservation {
+    kind: NodeKind,
+    seconds: u16,
+    lapses_within: Duration,
+}
+
+/// A management node would keep one of 0 s for good. The data nodes sweep those that have run out once a second.
+const OF_DATA_NODE: Reservation =
+    Reservation { kind: NodeKind::Data, seconds: 1, lapses_within: Duration::from_millis(2200) };
+/// Only the data nodes keep this one, and they sweep at each heartbeat, which is every 1.5 s by default.
+const OF_SERVER: Reservation =
+    Reservation { kind: NodeKind::Api, seconds: 0, lapses_within: Duration::from_millis(1700) };
+
 /// Returns once the program can take its ids: NDB has let go of them, and so has this agent.
 pub(super) async fn await_free(member: &Member) -> anyhow::Result<()> {
-    await_ids(&PodNetwork::new(member)?, member).await
+    await_ids(&PodNetwork::new(&Pod::new(member)?)?, member).await
 }
 
 pub(super) async fn await_ids(network: &impl Network, member: &Member) -> anyhow::Result<()> {
-    let kind = match member.node_type() {
+    let reservation = match member.node_type() {
         NodeType::Management => return Ok(()),
-        NodeType::Data if is_known_to_be_free(network, member).await => return Ok(()),
-        NodeType::Data => NodeKind::Data,
-        NodeType::Server => NodeKind::Api,
+        NodeType::Data if is_known_to_be_free(network, member).await? => return Ok(()),
+        NodeType::Data => OF_DATA_NODE,
+        NodeType::Server => OF_SERVER,
     };
-    try_join_all(member.ids().iter().map(|id| await_grant(network, member, *id, kind))).await?;
-    sleep(LAPSE).await;
+    try_join_all(member.ids().iter().map(|id| await_grant(network, member, *id, reservation))).await?;
+    sleep(reservation.lapses_within).await;
     Ok(())
 }
 
 /// A data node's id is granted somewhat before the others are ready for it, so a reservation is the last resort.
-async fn is_known_to_be_free(network: &impl Network, member: &Member) -> bool {
+async fn is_known_to_be_free(network: &impl Network, member: &Member) -> anyhow::Result<bool> {
     let (began, mut patience) = (Instant::now(), Patience::default());
-    while began.elapsed() < ROW_LIMIT {
+    loop {
         let views = views(network, member).await;
-        if !views.iter().flat_map(|(_, nodes)| nodes).any(|node| node.state == NodeState::Started) {
-            return true;
+        if views.is_empty() {
+            patience.endure(NO_MANAGEMENT.to_owned())?;
+            sleep(RESERVATION_PAUSE).await;
+            continue;
+        }
+        if !views.iter().flatten().any(|node| node.state == NodeState::Started) {
+            return Ok(true);
         }
         match network.restart_status(member.id()).await {
-            Some(row) if FREE_ROWS.contains(&row.as_str()) => return true,
-            Some(row) => patience.expect(format!("NDB is not done with this node's last process: {row}")),
-            None => return false,
+            Some(row) if FREE_ROWS.contains(&row.as_str()) => return Ok(true),
+            Some(row) if began.elapsed() < ROW_LIMIT => {
+                patience.expect(format!("NDB is not done with this node's last process: {row}"))
+            }
+            _ => return Ok(false),
         }
         sleep(ROW_PAUSE).await;
     }
-    false
 }
 
-async fn await_grant(network: &impl Network, member: &Member, id: NodeId, kind: NodeKind) -> anyhow::Result<()> {
+async fn await_grant(
+    network: &impl Network,
+    member: &Member,
+    id: NodeId,
+    reservation: Reservation,
+) -> anyhow::Result<()> {
     let mut patience = Patience::default();
     loop {
         let mut errors = Vec::new();
         for management in 0..management_nodes(member.redundancy) {
-            match network.reserve(management, id, kind).await {
+            match network.reserve(management, id, reservation.kind, reservation.seconds).await {
                 Ok(()) => return Ok(()),
                 Err(error) => errors.push(error),
             }

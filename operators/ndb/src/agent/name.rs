@@ -3,7 +3,7 @@
 //! NDB checks a node's address against the name in `config.ini`, and each replica of the cluster's DNS may still give
 //! the address of the pod's predecessor.
 
-use std::{net::IpAddr, path::Path, time::Duration};
+use std::time::Duration;
 
 use tokio::time::{Instant, sleep};
 
@@ -11,8 +11,9 @@ use super::{
     files,
     network::{Network, PodNetwork},
     patience::Patience,
+    pod::Pod,
 };
-use crate::{engine::Member, layout};
+use crate::engine::Member;
 
 const PAUSE: Duration = Duration::from_millis(100);
 const STEADY: Duration = Duration::from_secs(5);
@@ -21,17 +22,19 @@ const CONFIRMED: &str = "confirmed-address";
 
 /// Returns once DNS steadily gives this pod's address, and at once if it has done so for an earlier container.
 pub(super) async fn await_own(member: &Member) -> anyhow::Result<()> {
-    await_address(&PodNetwork::new(member)?, &member.host(), super::pod_ip()?, Path::new(layout::WORK)).await
+    let pod = Pod::new(member)?;
+    await_address(&PodNetwork::new(&pod)?, &pod).await
 }
 
-pub(super) async fn await_address(network: &impl Network, host: &str, own: IpAddr, work: &Path) -> anyhow::Result<()> {
-    let (confirmed, address) = (work.join(CONFIRMED), own.to_string());
+pub(super) async fn await_address(network: &impl Network, pod: &Pod) -> anyhow::Result<()> {
+    let (host, own) = (pod.member.host(), pod.address);
+    let (confirmed, address) = (pod.work.join(CONFIRMED), own.to_string());
     if files::read(&confirmed)?.as_deref() == Some(address.as_bytes()) {
         return Ok(());
     }
     let (mut patience, mut right_since) = (Patience::default(), None);
     loop {
-        let miss = match network.addresses(host).await {
+        let miss = match network.addresses(&host).await {
             Ok(found) if found == [own] => None,
             Ok(found) if found.is_empty() => Some("does not resolve".to_owned()),
             Ok(found) => Some(format!("resolves to {found:?}, not to {own} alone")),

@@ -13,6 +13,7 @@ use hickory_resolver::{
 };
 use tokio::time::timeout;
 
+use super::pod::Pod;
 use crate::{
     engine::{Member, NodeType, management_nodes},
     layout::MANAGEMENT_PORT,
@@ -21,8 +22,8 @@ use crate::{
 
 /// An old answer from DNS may lead nowhere, and each look then takes this long.
 pub(super) const STATUS_TIMEOUT: Duration = Duration::from_secs(1);
-/// How long a granted id is held.
-pub(super) const RESERVATION_SECONDS: u16 = 1;
+
+pub(super) const NO_MANAGEMENT: &str = "no management node answers; see why their pods are not ready";
 
 /// Management nodes are named by their ordinal.
 pub(super) trait Network {
@@ -31,7 +32,7 @@ pub(super) trait Network {
 
     async fn status(&self, management: u8) -> Result<Vec<Node>, Error>;
 
-    async fn reserve(&self, management: u8, id: NodeId, kind: NodeKind) -> Result<(), Error>;
+    async fn reserve(&self, management: u8, id: NodeId, kind: NodeKind, seconds: u16) -> Result<(), Error>;
 
     async fn stop(&self, management: u8, id: NodeId) -> Result<(), Error>;
 
@@ -44,10 +45,10 @@ pub(super) async fn view(network: &impl Network, management: u8) -> Option<Vec<N
     timeout(STATUS_TIMEOUT, network.status(management)).await.ok()?.ok()
 }
 
-/// What each management node that answers says, with its ordinal. One that has just started sees running nodes as
+/// What each management node that answers says. One that has just started sees running nodes as
 /// down, so no single view will do.
-pub(super) async fn views(network: &impl Network, member: &Member) -> Vec<(u8, Vec<Node>)> {
-    let ask = async |ordinal| Some((ordinal, view(network, ordinal).await?));
+pub(super) async fn views(network: &impl Network, member: &Member) -> Vec<Vec<Node>> {
+    let ask = |ordinal| view(network, ordinal);
     join_all((0..management_nodes(member.redundancy)).map(ask)).await.into_iter().flatten().collect()
 }
 
@@ -62,8 +63,8 @@ pub(super) struct PodNetwork<'a> {
 }
 
 impl<'a> PodNetwork<'a> {
-    pub(super) fn new(member: &'a Member) -> anyhow::Result<Self> {
-        let own_address = super::pod_ip()?;
+    pub(super) fn new(pod: &'a Pod) -> anyhow::Result<Self> {
+        let (member, own_address) = (&pod.member, pod.address);
         let mut builder = TokioResolver::builder_tokio().context("could not use /etc/resolv.conf")?;
         let options = builder.options_mut();
         options.use_hosts_file = ResolveHosts::Never;
@@ -106,8 +107,8 @@ impl Network for PodNetwork<'_> {
         self.client(management).await?.status().await
     }
 
-    async fn reserve(&self, management: u8, id: NodeId, kind: NodeKind) -> Result<(), Error> {
-        self.client(management).await?.reserve(id, kind, RESERVATION_SECONDS).await
+    async fn reserve(&self, management: u8, id: NodeId, kind: NodeKind, seconds: u16) -> Result<(), Error> {
+        self.client(management).await?.reserve(id, kind, seconds).await
     }
 
     async fn stop(&self, management: u8, id: NodeId) -> Result<(), Error> {

@@ -10,6 +10,8 @@ use std::net::IpAddr;
 
 use async_trait::async_trait;
 
+#[cfg(test)]
+pub(crate) use member::tests::member;
 pub(crate) use member::{
     FIRST_SERVER_ID, LAST_DATA_ID, OPERATOR_ID, SERVER_IDS, data_id, management_id, management_nodes, server_ids,
 };

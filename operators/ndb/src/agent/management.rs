@@ -1,0 +1,48 @@
+//! Starting a management node, and telling when it has started.
+
+use std::{ffi::OsString, time::Duration};
+
+use anyhow::{Context, ensure};
+use tokio::time::{Instant, sleep};
+
+use super::{name, network::Network, pod::Pod};
+use crate::engine::{Member, is_management_started, management_nodes};
+
+const PAUSE: Duration = Duration::from_millis(100);
+/// The kubelet allows a probe 20 s. One that keeps looking sees a start sooner than the next probe would.
+const PROBE_TIME: Duration = Duration::from_secs(10);
+
+/// Waits until the node may start, and returns its command.
+pub(super) async fn prepare(
+    network: &impl Network,
+    pod: &Pod,
+    mut command: Vec<OsString>,
+) -> anyhow::Result<Vec<OsString>> {
+    name::await_address(network, pod).await?;
+    command.push(format!("--ndb-nodeid={}", pod.member.id()).into());
+    Ok(command)
+}
+
+pub(super) async fn probe(network: &impl Network, member: &Member) -> anyhow::Result<()> {
+    let began = Instant::now();
+    loop {
+        let outcome = look(network, member).await;
+        if outcome.is_ok() || began.elapsed() >= PROBE_TIME {
+            return outcome;
+        }
+        sleep(PAUSE).await;
+    }
+}
+
+async fn look(network: &impl Network, member: &Member) -> anyhow::Result<()> {
+    let own = network.status(member.ordinal()).await.context("the management node has not started")?;
+    let peer = match (0..management_nodes(member.redundancy)).find(|ordinal| *ordinal != member.ordinal()) {
+        Some(peer) => network.status(peer).await.ok(),
+        None => None,
+    };
+    ensure!(
+        is_management_started(member.id(), &own, peer.as_deref()),
+        "the management node has not yet found the nodes that its peer sees"
+    );
+    Ok(())
+}

@@ -1,0 +1,91 @@
+//! The hook that stops a data node cleanly, so that no transaction fails with it.
+//!
+//! However it ends, the kubelet then sends SIGTERM, which ends the node within a second.
+
+use std::time::Duration;
+
+use anyhow::bail;
+use futures::future::join_all;
+use tokio::time::{Instant, sleep, timeout};
+
+use super::{
+    launch,
+    network::{Network, STATUS_TIMEOUT},
+    pod::Pod,
+};
+use crate::{
+    engine::{Member, management_nodes},
+    management::{Error, NodeState},
+};
+
+const PAUSE: Duration = Duration::from_millis(100);
+const RETRY_PAUSE: Duration = Duration::from_millis(500);
+const RETRY_TIME: Duration = Duration::from_secs(20);
+/// A management node that gives no answer may be busy, or gone with its address still in DNS.
+const SILENCE: Duration = Duration::from_secs(3);
+
+enum Seen {
+    /// By the management node with this ordinal.
+    Running(u8),
+    Stopping,
+    /// It is down, or still starting, or no management node is left to stop it.
+    NothingToStop,
+}
+
+pub(super) async fn stop(network: &impl Network, pod: &Pod) -> anyhow::Result<()> {
+    if launch::current(&pod.work)?.is_none() {
+        return Ok(());
+    }
+    let (member, began) = (&pod.member, Instant::now());
+    loop {
+        match look(network, member).await {
+            Seen::NothingToStop => return Ok(()),
+            Seen::Stopping => sleep(PAUSE).await,
+            Seen::Running(management) => {
+                // The reply can come long after the node is down, when another node's stop is queued behind it.
+                let outcome = tokio::select! {
+                    outcome = network.stop(management, member.id()) => outcome,
+                    () = await_end(network, member) => Ok(()),
+                };
+                match outcome {
+                    Ok(()) => return Ok(()),
+                    Err(error) if began.elapsed() >= RETRY_TIME => {
+                        bail!("node {} could not be stopped cleanly: {error}", member.id())
+                    }
+                    Err(_) => sleep(RETRY_PAUSE).await,
+                }
+            }
+        }
+    }
+}
+
+async fn await_end(network: &impl Network, member: &Member) {
+    while !matches!(look(network, member).await, Seen::NothingToStop) {
+        sleep(PAUSE).await;
+    }
+}
+
+async fn look(network: &impl Network, member: &Member) -> Seen {
+    let began = Instant::now();
+    loop {
+        let ask = |management| timeout(STATUS_TIMEOUT, network.status(management));
+        let answers = join_all((0..management_nodes(member.redundancy)).map(ask)).await;
+        let (mut running, mut is_silent) = (None, false);
+        for (answer, management) in answers.into_iter().zip(0..) {
+            match answer {
+                Ok(Ok(nodes)) => match nodes.iter().find(|node| node.id == member.id()).map(|node| node.state) {
+                    Some(NodeState::ShuttingDown) => return Seen::Stopping,
+                    Some(NodeState::Started | NodeState::SingleUserMode) => running = running.or(Some(management)),
+                    _ => {}
+                },
+                Ok(Err(Error::Unreachable(_))) => {}
+                _ => is_silent = true,
+            }
+        }
+        match running {
+            Some(management) => return Seen::Running(management),
+            None if is_silent && began.elapsed() < SILENCE => sleep(PAUSE).await,
+            None => return Seen::NothingToStop,
+        }
+    }
+}

@@ -1,0 +1,129 @@
+//! The agent against a scripted cluster, in virtual time.
+
+mod data;
+mod management;
+mod record;
+mod stop;
+mod waits;
+
+use std::{cell::RefCell, future::pending, net::IpAddr, time::Duration};
+
+use tempfile::TempDir;
+use tokio::time::{Instant, sleep};
+
+use super::{network::Network, pod::Pod};
+use crate::{
+    engine::member,
+    management::{Error, Group, Node, NodeId, NodeKind, NodeState},
+};
+
+const OWN: &str = "10.0.0.7";
+
+/// Each value holds from its time, in seconds, until the next one's.
+type Script<T> = Vec<(f64, T)>;
+
+struct Cluster {
+    began: Instant,
+    /// The addresses of any name, with spaces between them.
+    addresses: Script<&'static str>,
+    /// For each management node, a letter for each node from id 1: `C` and `N` for a management node that is up or
+    /// down, and `s`, `b`, `x` or `n` for a data node that is started, beginning, stopping or down. With no letters
+    /// the management node refuses connections, and with `?` it hangs.
+    views: [Script<&'static str>; 2],
+    row: Script<Option<&'static str>>,
+    /// Why a reservation or a stop is refused.
+    refusal: Script<Option<&'static str>>,
+    /// Each name that was looked up.
+    names: RefCell<Vec<String>>,
+    /// The time and the id of each reservation or stop that was granted.
+    granted: RefCell<Vec<(f64, u8)>>,
+}
+
+impl Cluster {
+    /// Both management nodes give these views, and nothing else stands in the way.
+    fn new(views: &[(f64, &'static str)]) -> Self {
+        Self {
+            began: Instant::now(),
+            addresses: vec![(0.0, OWN)],
+            views: [views.to_vec(), views.to_vec()],
+            row: vec![(0.0, Some("Node failure handling complete"))],
+            refusal: vec![(0.0, None)],
+            names: RefCell::default(),
+            granted: RefCell::default(),
+        }
+    }
+
+    fn now(&self) -> f64 {
+        self.began.elapsed().as_secs_f64()
+    }
+
+    fn current<T: Copy>(&self, script: &Script<T>) -> T {
+        script.iter().rfind(|(from, _)| *from <= self.now()).unwrap().1
+    }
+
+    /// It is now `seconds` of virtual time, or as much later as a poll takes.
+    #[track_caller]
+    fn assert_time(&self, seconds: f64) {
+        assert!((seconds..seconds + 0.25).contains(&self.now()), "it is {} s, not {seconds} s", self.now());
+    }
+
+    async fn grant(&self, management: u8, id: NodeId) -> Result<(), Error> {
+        self.status(management).await?;
+        if let Some(why) = self.current(&self.refusal) {
+            return Err(Error::Refused(why.to_owned()));
+        }
+        self.granted.borrow_mut().push((self.now(), id.get()));
+        Ok(())
+    }
+}
+
+impl Network for Cluster {
+    async fn addresses(&self, host: &str) -> Result<Vec<IpAddr>, String> {
+        self.names.borrow_mut().push(host.to_owned());
+        self.current(&self.addresses).split_whitespace().map(|it| it.parse().map_err(|_| it.to_owned())).collect()
+    }
+
+    async fn status(&self, management: u8) -> Result<Vec<Node>, Error> {
+        let node = |(letter, id)| {
+            let (kind, state) = match letter {
+                'C' => (NodeKind::Management, NodeState::Connected),
+                'N' => (NodeKind::Management, NodeState::NoContact),
+                's' => (NodeKind::Data, NodeState::Started),
+                'b' => (NodeKind::Data, NodeState::Starting),
+                'x' => (NodeKind::Data, NodeState::ShuttingDown),
+                _ => (NodeKind::Data, NodeState::NoContact),
+            };
+            Node::new(NodeId::new(id).unwrap(), kind, state, Group::Unknown)
+        };
+        match self.current(&self.views[usize::from(management)]) {
+            "" => Err(Error::Unreachable("connection refused".to_owned())),
+            "?" => pending().await,
+            letters => Ok(letters.chars().zip(1..).map(node).collect()),
+        }
+    }
+
+    async fn reserve(&self, management: u8, id: NodeId, kind: NodeKind, seconds: u16) -> Result<(), Error> {
+        assert!(kind == NodeKind::Api || seconds > 0, "a management node would hold the id for good");
+        self.grant(management, id).await
+    }
+
+    async fn stop(&self, management: u8, id: NodeId) -> Result<(), Error> {
+        self.grant(management, id).await?;
+        sleep(Duration::from_secs(10)).await;
+        Ok(())
+    }
+
+    async fn restart_status(&self, _: NodeId) -> Option<String> {
+        self.current(&self.row).map(str::to_owned)
+    }
+}
+
+/// A pod with empty volumes, which last as long as the directory.
+fn pod(name: &str, variables: &[(&str, &str)]) -> (Pod, TempDir) {
+    let root = tempfile::tempdir().unwrap();
+    let [work, data, encryption] = ["work", "data", "encryption"].map(|name| {
+        std::fs::create_dir(root.path().join(name)).unwrap();
+        root.path().join(name)
+    });
+    (Pod { member: member(name, variables), address: OWN.parse().unwrap(), work, data, encryption }, root)
+}
