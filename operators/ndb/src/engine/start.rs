@@ -37,27 +37,23 @@ pub enum Start {
 
 /// `status` is what a management node says at this moment, and empty if none answers.
 pub fn start(member: &Member, record: KeyRecord<'_>, status: &[Node]) -> Start {
-    let (reason, remedy) = match record {
-        KeyRecord::Absent | KeyRecord::Started { has_same_password: true, .. } => return Start::Plain,
+    let has_copy = status.iter().any(|node| member.partners().contains(&node.id) && node.state == NodeState::Started);
+    let wait = |reason: &str| Start::Wait(reason.to_owned());
+    match record {
+        KeyRecord::Absent | KeyRecord::Started { has_same_password: true, .. } => Start::Plain,
         // The Secret was edited under this pod. Only the operator knows whether a copy can be spared.
-        KeyRecord::Started { key_id, .. } if key_id == member.key_id() => {
-            return Start::Wait(
-                "the password in tdeSecretName is not the one that this node's files were written with; restore it, \
-                 unless the operator is about to replace this pod"
-                    .to_owned(),
-            );
-        }
-        KeyRecord::Started { .. } => (
-            "this node's files were written with another encryption password, or none",
-            "restore tdeSecretName and its password as they were",
+        KeyRecord::Started { key_id, .. } if key_id == member.key_id() => wait(
+            "the password in tdeSecretName is not the one that this node's files were written with; restore it, \
+             unless the operator is about to replace this pod",
         ),
-        KeyRecord::Discarded => ("this node's files were discarded", "start another node of the group"),
-    };
-    let is_copy = |node: &Node| member.partners().contains(&node.id) && node.state == NodeState::Started;
-    if status.iter().any(is_copy) {
-        return Start::Initial;
+        _ if has_copy => Start::Initial,
+        // A partner cannot bring the cluster back without this node, and a plain start destroys nothing.
+        KeyRecord::Discarded => Start::Plain,
+        KeyRecord::Started { .. } => wait(
+            "this node's files were written with another encryption password, or none, and no other node of its \
+             group runs to copy the rows from; restore tdeSecretName and its password as they were",
+        ),
     }
-    Start::Wait(format!("{reason}, and no other node of its group runs to copy the rows from; {remedy}"))
 }
 
 /// `own` is the status that the management node `id` gives, and `peer` the other's, if there is one and it answers.
@@ -110,7 +106,7 @@ mod tests {
     #[case::no_management_node(had("old", false), "", "Wait")]
     #[case::secret_edited_under_the_pod(had("new", false), "CCns", "Wait")]
     #[case::died_while_copying(KeyRecord::Discarded, "CCns", "Initial")]
-    #[case::died_while_copying_and_so_did_the_partner(KeyRecord::Discarded, "CCnn", "Wait")]
+    #[case::died_while_copying_and_so_did_the_partner(KeyRecord::Discarded, "CCnn", "Plain")]
     fn files_are_discarded_only_beside_a_running_copy(
         #[case] record: KeyRecord<'_>,
         #[case] nodes: &str,
