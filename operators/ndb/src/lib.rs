@@ -15,6 +15,7 @@ mod names;
 mod resources;
 mod settings;
 mod snapshot;
+mod sql;
 mod validate;
 
 pub use agent::main as agent_main;

@@ -3,6 +3,7 @@
 //! This is public so that a model of NDB can stand in for the pods and still decide as they do.
 
 mod member;
+mod network;
 mod sql;
 mod start;
 
@@ -16,6 +17,7 @@ pub(crate) use member::{
     FIRST_SERVER_ID, LAST_DATA_ID, OPERATOR_ID, SERVER_IDS, data_id, management_id, management_nodes, server_ids,
 };
 pub use member::{Member, NodeType};
+pub(crate) use network::Network;
 pub use quorate_common::Password;
 pub use sql::{Accounts, Reorganised, SqlError, Table};
 pub(crate) use start::NO_KEY;

@@ -1,0 +1,71 @@
+//! The engines of a real cluster: the management protocol and SQL, over the pod network.
+
+use std::net::{IpAddr, SocketAddr};
+
+use async_trait::async_trait;
+
+use super::{Accounts, Engines, Password, Reorganised, SqlError, Table};
+use crate::{
+    layout::MANAGEMENT_PORT,
+    management::{self, Client, Node, NodeId},
+    sql::{Endpoint, OPERATOR, ROOT, Session},
+};
+
+/// Opens a connection for each call, since a pod's address may be another pod's by the next.
+pub(crate) struct Network;
+
+async fn log_in(server: IpAddr, user: &str, password: &Password) -> Result<Session, SqlError> {
+    Session::administer(Endpoint::Host(&server.to_string()), user, password).await
+}
+
+async fn closing<T>(outcome: T, session: Session) -> T {
+    session.close().await;
+    outcome
+}
+
+#[async_trait]
+impl Engines for Network {
+    async fn status(&self, management: IpAddr) -> Result<Vec<Node>, management::Error> {
+        client(management).status().await
+    }
+
+    async fn create_group(&self, management: IpAddr, members: &[NodeId]) -> Result<(), management::Error> {
+        client(management).create_group(members).await.map(drop)
+    }
+
+    async fn tables(&self, server: IpAddr, login: &Password) -> Result<Vec<Table>, SqlError> {
+        let mut session = log_in(server, OPERATOR, login).await?;
+        closing(session.tables().await, session).await
+    }
+
+    async fn reorganise(&self, server: IpAddr, login: &Password, table: &Table) -> Result<Reorganised, SqlError> {
+        let mut session = log_in(server, OPERATOR, login).await?;
+        closing(session.reorganise(table).await, session).await
+    }
+
+    async fn optimise(&self, server: IpAddr, login: &Password, table: &Table) -> Result<(), SqlError> {
+        let mut session = log_in(server, OPERATOR, login).await?;
+        closing(session.optimise(table).await, session).await
+    }
+
+    async fn is_reorganising(&self, server: IpAddr, login: &Password) -> Result<bool, SqlError> {
+        let mut session = log_in(server, OPERATOR, login).await?;
+        closing(session.is_reorganising().await, session).await
+    }
+
+    async fn set_accounts(&self, server: IpAddr, wanted: &Accounts) -> Result<(), SqlError> {
+        let mut session = match log_in(server, OPERATOR, &wanted.operator).await {
+            Err(SqlError::Denied) => {
+                let mut root = log_in(server, ROOT, &wanted.root).await?;
+                closing(root.mend_operator(wanted).await, root).await?;
+                log_in(server, OPERATOR, &wanted.operator).await?
+            }
+            session => session?,
+        };
+        closing(session.set_accounts(wanted).await, session).await
+    }
+}
+
+fn client(management: IpAddr) -> Client {
+    Client::new([SocketAddr::new(management, MANAGEMENT_PORT).to_string()])
+}

@@ -1,0 +1,89 @@
+//! What a server is doing, and what it knows of a data node's restart.
+
+use super::{
+    Endpoint, OPERATOR, Session,
+    statements::READER,
+    tables::{OPTIMISE, REORGANISE},
+    text,
+};
+use crate::{
+    engine::{Password, SqlError},
+    management::NodeId,
+};
+
+/// A line of the process list.
+#[derive(Debug)]
+struct Thread {
+    user: String,
+    state: String,
+    statement: String,
+}
+
+impl Session {
+    /// Whether the server can use NDB's tables. It takes connections without, too.
+    pub(crate) async fn is_connected_to_ndb(&mut self) -> Result<bool, SqlError> {
+        Ok(is_connected(&self.threads().await?))
+    }
+
+    /// A statement stays in the process list until it ends, even if its client has gone.
+    pub(crate) async fn is_reorganising(&mut self) -> Result<bool, SqlError> {
+        Ok(self.threads().await?.iter().any(Thread::reorganises))
+    }
+
+    async fn threads(&mut self) -> Result<Vec<Thread>, SqlError> {
+        let rows = self.rows("list its threads", "SHOW PROCESSLIST").await?;
+        let threads = rows.iter().map(|row| {
+            let [user, state, statement] = [1, 6, 7].map(|column| text(row, column).unwrap_or_default());
+            Thread { user, state, statement }
+        });
+        Ok(threads.collect())
+    }
+}
+
+impl Thread {
+    fn reorganises(&self) -> bool {
+        self.user == OPERATOR && [REORGANISE, OPTIMISE].iter().any(|verb| self.statement.starts_with(verb))
+    }
+}
+
+fn is_connected(threads: &[Thread]) -> bool {
+    let listens = |it: &&Thread| it.user == "system user" && it.state == "Waiting for event from ndbcluster";
+    threads.iter().filter(listens).count() == 1
+}
+
+/// How far the restart of the data node `id` has come. None if the others have seen none.
+pub(crate) async fn restart_status(host: &str, reader: &Password, id: NodeId) -> Result<Option<String>, SqlError> {
+    let mut session = Session::open(Endpoint::Host(host), READER, reader).await?;
+    let query = format!("SELECT node_restart_status FROM ndbinfo.restart_info WHERE node_id = {id} LIMIT 1");
+    let rows = session.rows("read ndbinfo.restart_info", &query).await;
+    session.close().await;
+    Ok(rows?.first().and_then(|row| text(row, 0)))
+}
+
+#[cfg(test)]
+mod tests {
+    use rstest::rstest;
+
+    use super::*;
+
+    fn thread(user: &str, state: &str, statement: &str) -> Thread {
+        Thread { user: user.to_owned(), state: state.to_owned(), statement: statement.to_owned() }
+    }
+
+    #[rstest]
+    #[case::connected("system user", "Waiting for event from ndbcluster", true)]
+    #[case::no_data_nodes("system user", "Waiting for ndbcluster to start", false)]
+    #[case::another_user("app", "Waiting for event from ndbcluster", false)]
+    fn answering_is_not_yet_ready(#[case] user: &str, #[case] state: &str, #[case] expected: bool) {
+        assert_eq!(is_connected(&[thread("healthchecker", "init", ""), thread(user, state, "")]), expected);
+    }
+
+    #[rstest]
+    #[case::reorganise(OPERATOR, "ALTER TABLE `a`.`b` ALGORITHM=INPLACE, REORG", true)]
+    #[case::optimise(OPERATOR, "OPTIMIZE TABLE `a`.`b`", true)]
+    #[case::an_account(OPERATOR, "ALTER USER `root`@`%`", false)]
+    #[case::a_users_own("root", "ALTER TABLE `a`.`b` ADD c INT", false)]
+    fn only_the_operators_statements_count(#[case] user: &str, #[case] statement: &str, #[case] expected: bool) {
+        assert_eq!(thread(user, "", statement).reorganises(), expected);
+    }
+}

@@ -1,0 +1,196 @@
+//! The statements that take a server's accounts from what they are to what they should be.
+//!
+//! Each account that we keep has a mark, a user attribute that travels with it. The statement that sets a password also
+//! sets the mark, and an id is written only once the account is whole. So a run may be cut off anywhere.
+
+use serde_json::json;
+
+use super::{
+    hash::hash,
+    quote::{identifier, literal},
+};
+use crate::engine::{Accounts, Password, SqlError};
+
+pub(crate) const ROOT: &str = "root";
+pub(crate) const OPERATOR: &str = "ndb-operator-user";
+pub(super) const READER: &str = "ndb-restart-reader";
+pub(crate) const HEALTH_CHECKER: &str = "healthchecker";
+
+const LOCALHOST: &str = "localhost";
+pub(super) const MARK: &str = "ndb-operator";
+/// The mark of an account that is ours, but may lack privileges or a copy in NDB.
+const UNFINISHED: &str = "";
+/// The mark of an account whose password the operator did not set.
+const INITIAL: &str = "initial";
+
+/// A row of `mysql.user`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(super) struct Found {
+    pub user: String,
+    pub host: String,
+    pub mark: Option<String>,
+    /// Whether it has `NDB_STORED_USER`, with which NDB copies every change to the other servers.
+    pub is_stored: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(super) struct Account {
+    user: &'static str,
+    host: String,
+}
+
+/// A change to `account`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(super) struct Statement {
+    pub account: Account,
+    pub change: Change,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(super) enum Change {
+    Create(Password),
+    SetPassword { password: Password, mark: String },
+    Grant(&'static str),
+    KeepLocal,
+    Mark(String),
+    RenameFrom(Account),
+    Drop,
+}
+
+impl Account {
+    /// The server keeps hosts in lower case.
+    fn new(user: &'static str, host: &str) -> Self {
+        Self { user, host: host.to_lowercase() }
+    }
+
+    pub(super) fn quoted(&self) -> String {
+        format!("{}@{}", identifier(self.user), identifier(&self.host))
+    }
+
+    fn among<'a>(&self, found: &'a [Found]) -> Option<&'a Found> {
+        found.iter().find(|it| it.user == self.user && it.host == self.host)
+    }
+
+    fn change(&self, change: Change) -> Statement {
+        Statement { account: self.clone(), change }
+    }
+
+    /// `ALL` includes `NDB_STORED_USER`.
+    fn grants(&self) -> &'static [&'static str] {
+        match self.user {
+            READER => &["SELECT ON `ndbinfo`.*", "NDB_STORED_USER ON *.*"],
+            HEALTH_CHECKER => &["PROCESS ON *.*"],
+            _ => &["ALL ON *.*"],
+        }
+    }
+
+    /// A grant makes the other servers rebuild the account, which for a moment has no privileges. So none is repeated.
+    fn has_grants(&self, found: &Found) -> bool {
+        match found.mark.as_deref() {
+            Some(UNFINISHED) => false,
+            None => self.user == ROOT && self.host == LOCALHOST,
+            Some(_) => found.is_stored || self.host == LOCALHOST,
+        }
+    }
+
+    fn set(&self, found: Option<&Found>, password: &Password, id: &str) -> Vec<Statement> {
+        let password = password.clone();
+        let first = match found {
+            Some(found) if self.has_grants(found) => {
+                return vec![self.change(Change::SetPassword { password, mark: id.to_owned() })];
+            }
+            Some(_) => Change::SetPassword { password, mark: UNFINISHED.to_owned() },
+            None => Change::Create(password),
+        };
+        let grants = self.grants().iter().copied().map(Change::Grant);
+        let changes = [first].into_iter().chain(grants).chain([Change::Mark(id.to_owned())]);
+        changes.map(|change| self.change(change)).collect()
+    }
+
+    fn keep(&self, found: Option<&Found>, password: &Password, id: &str) -> Vec<Statement> {
+        if found.is_some_and(|found| found.mark.as_deref() == Some(id) && self.has_grants(found)) {
+            return Vec::new();
+        }
+        self.set(found, password, id)
+    }
+}
+
+impl Statement {
+    pub(super) fn sql(&self) -> Result<String, SqlError> {
+        let account = self.account.quoted();
+        let attribute = |mark: &str| format!("ATTRIBUTE {}", literal(&json!({ MARK: mark }).to_string()));
+        let login = |hash: String, mark: &str| {
+            // Whether root may log in is for the user to say.
+            let unlock = if self.account.user == ROOT { "" } else { " ACCOUNT UNLOCK" };
+            let (hash, attribute) = (literal(&hash), attribute(mark));
+            format!("IDENTIFIED WITH caching_sha2_password AS {hash} PASSWORD EXPIRE NEVER{unlock} {attribute}")
+        };
+        Ok(match &self.change {
+            Change::Create(password) => format!("CREATE USER {account} {}", login(hash(password)?, UNFINISHED)),
+            Change::SetPassword { password, mark } => format!("ALTER USER {account} {}", login(hash(password)?, mark)),
+            Change::Grant(rights) if rights.starts_with("ALL") => {
+                format!("GRANT {rights} TO {account} WITH GRANT OPTION")
+            }
+            Change::Grant(rights) => format!("GRANT {rights} TO {account}"),
+            Change::KeepLocal => format!("REVOKE NDB_STORED_USER ON *.* FROM {account}"),
+            Change::Mark(mark) => format!("ALTER USER {account} {}", attribute(mark)),
+            Change::RenameFrom(old) => format!("RENAME USER {} TO {account}", old.quoted()),
+            Change::Drop => format!("DROP USER IF EXISTS {account}"),
+        })
+    }
+
+    /// Has the next run write the account again, whole.
+    pub(super) fn doubt(&self) -> Self {
+        self.account.change(Change::Mark(UNFINISHED.to_owned()))
+    }
+}
+
+/// The operator's work. Root comes first, as it is the account that somebody may be waiting for.
+pub(super) fn level(found: &[Found], wanted: &Accounts) -> Vec<Statement> {
+    let root = Account::new(ROOT, &wanted.root_host);
+    let is_outdated =
+        |it: &&Found| it.user == ROOT && it.mark.is_some() && it.host != root.host && it.host != LOCALHOST;
+    let mut outdated = found.iter().filter(is_outdated);
+    let mut statements = Vec::new();
+    if root.host != LOCALHOST {
+        let mut current = root.among(found);
+        if current.is_none() {
+            current = outdated.next();
+            statements.extend(current.map(|old| root.change(Change::RenameFrom(Account::new(ROOT, &old.host)))));
+        }
+        statements.extend(root.keep(current, &wanted.root, &wanted.id));
+    }
+    statements.extend(outdated.map(|old| Account::new(ROOT, &old.host).change(Change::Drop)));
+    for (user, host, password) in
+        [(ROOT, LOCALHOST, &wanted.root), (READER, "%", &wanted.reader), (OPERATOR, "%", &wanted.operator)]
+    {
+        let account = Account::new(user, host);
+        statements.extend(account.keep(account.among(found), password, &wanted.id));
+    }
+    statements
+}
+
+/// Root's work, when the operator is refused. Its account's mark is then not to be believed.
+pub(super) fn mend(found: &[Found], wanted: &Accounts) -> Vec<Statement> {
+    let operator = Account::new(OPERATOR, "%");
+    let found = operator.among(found).map(|found| Found { mark: None, ..found.clone() });
+    operator.set(found.as_ref(), &wanted.operator, &wanted.id)
+}
+
+/// The agent's work in a new data directory, into which NDB has already copied the stored accounts.
+pub(super) fn initial(found: &[Found], logins: &[(&'static str, &Password)]) -> Vec<Statement> {
+    let mut statements = Vec::new();
+    for (user, password) in logins {
+        let account = Account::new(user, if [OPERATOR, READER].contains(user) { "%" } else { LOCALHOST });
+        let found = account.among(found);
+        // Somebody's grant has stored it. Its new password would then fail the probes of all other servers.
+        if *user == HEALTH_CHECKER && found.is_some_and(|found| found.is_stored) {
+            statements.push(account.change(Change::KeepLocal));
+        }
+        statements.extend(account.set(found, password, INITIAL));
+    }
+    statements
+}
+
+#[cfg(test)]
+mod tests;
