@@ -1,6 +1,8 @@
 //! What a cluster is being brought level with. Every object is made from this, and never from the live spec, so an edit
 //! cannot change a restart that is under way. Whatever a release has stored must open in every later one.
 
+mod next;
+
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
@@ -90,5 +92,18 @@ impl Snapshot {
     /// The Secret with root's password, be it the user's or ours.
     pub(crate) fn root_secret(&self, names: &Names) -> String {
         self.spec.servers().root_password_secret_name.clone().unwrap_or_else(|| names.generated_root_secret())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_stored_snapshot_opens_whole() {
+        let stored: serde_json::Value = serde_json::from_str(include_str!("stored.json")).unwrap();
+        let snapshot = Snapshot::deserialize(&stored).unwrap();
+        assert_eq!((snapshot.replicas(NodeType::Data), snapshot.server_slots()), (2, 4));
+        assert!(quorate_common::child::contains(&serde_json::json!(snapshot), &stored));
     }
 }

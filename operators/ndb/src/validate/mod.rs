@@ -8,6 +8,8 @@ use std::ops::RangeInclusive;
 
 use quorate_common::{Invalid, Mistakes, names};
 
+pub(crate) use texts::check_scripts;
+
 use crate::{
     crd::{Ndb, Spec, limits},
     engine::{LAST_DATA_ID, NodeType, SERVER_IDS, management_nodes},

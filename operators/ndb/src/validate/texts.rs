@@ -47,7 +47,7 @@ fn check_my_cnf(text: &str, mistakes: &mut Mistakes) {
     mistakes.require(!files::statements(text).any(|line| line.starts_with('!')), field, remedy::INCLUDE);
 }
 
-fn check_scripts(servers: &MysqlNode, mistakes: &mut Mistakes) {
+pub(crate) fn check_scripts(servers: &MysqlNode, mistakes: &mut Mistakes) {
     let at = "spec.mysqlNode.initScripts";
     mistakes.at_most(servers.init_scripts.len(), limits::SCRIPT_MAPS, at);
     for (config_map, keys) in &servers.init_scripts {

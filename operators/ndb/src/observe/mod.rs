@@ -1,0 +1,229 @@
+//! Gathers what exists into one plain value, from the caches or from the API server.
+
+mod heard;
+mod pod;
+mod workload;
+
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    sync::Arc,
+    time::Duration,
+};
+
+use futures::future::try_join_all;
+use jiff::Timestamp;
+use k8s_openapi::api::{
+    apps::v1::StatefulSet,
+    core::v1::{self, ConfigMap, Secret, Service, ServiceAccount},
+    policy::v1::PodDisruptionBudget,
+};
+use kube::{ResourceExt, api::ListParams, runtime::watcher};
+use quorate_common::{
+    Cache, Controller, Error, Key, References, Tried, Watchable, Writer,
+    child::{Kind, Live},
+    names::{is_dns_subdomain, is_label_value},
+};
+
+pub(crate) use heard::Heard;
+pub(crate) use pod::{Pod, Program};
+pub(crate) use workload::{Set, Workload};
+
+use crate::{
+    crd::{Ndb, NdbCluster, Spec},
+    engine::{NodeType, data_id},
+    keys,
+    names::Names,
+    snapshot::Snapshot,
+    tasks::Task,
+};
+
+const ACCOUNT: Kind = Kind::of::<ServiceAccount>();
+const BUDGET: Kind = Kind::of::<PodDisruptionBudget>();
+pub(crate) const CONFIG_MAP: Kind = Kind::of::<ConfigMap>();
+pub(crate) const POD: Kind = Kind::of::<v1::Pod>();
+pub(crate) const SECRET: Kind = Kind::of::<Secret>();
+const SERVICE: Kind = Kind::of::<Service>();
+pub(crate) const STATEFUL_SET: Kind = Kind::of::<StatefulSet>();
+
+/// Everything that concerns one resource, at one time.
+#[derive(Default)]
+pub(crate) struct Observed {
+    pub now: Timestamp,
+    /// What holds the names of its children, Secrets aside. Only a live read finds a stranger's.
+    pub children: Vec<Arc<Live>>,
+    /// The stored one, or why this version cannot read it.
+    pub snapshot: Option<Result<Snapshot, String>>,
+    pub management: Workload,
+    pub data: Workload,
+    pub servers: Workload,
+    /// Whether a StatefulSet that is gone still has pods.
+    pub has_leftovers: bool,
+    /// Of the Secrets that the spec and the snapshot use, those that exist.
+    pub secrets: BTreeMap<String, Arc<Secret>>,
+    /// Likewise the ConfigMaps of scripts.
+    pub config_maps: BTreeMap<String, Arc<ConfigMap>>,
+    pub heard: Heard,
+    /// How long the StatefulSets and their pods have been as they are.
+    pub unchanged_for: Duration,
+    pub task: Option<Task>,
+}
+
+impl Observed {
+    pub(crate) fn workload(&self, node_type: NodeType) -> &Workload {
+        match node_type {
+            NodeType::Management => &self.management,
+            NodeType::Data => &self.data,
+            NodeType::Server => &self.servers,
+        }
+    }
+
+    pub(crate) fn pods(&self) -> impl Iterator<Item = &Pod> {
+        NodeType::ALL.into_iter().flat_map(|node_type| &self.workload(node_type).pods)
+    }
+
+    pub(crate) fn child(&self, kind: Kind, name: &str) -> Option<&Arc<Live>> {
+        self.children.iter().find(|child| child.kind() == kind && child.name() == name)
+    }
+
+    pub(crate) fn snapshot(&self) -> Option<&Snapshot> {
+        self.snapshot.as_ref()?.as_ref().ok()
+    }
+
+    /// Data nodes serve on while the management nodes are away, and then only the kubelet can tell.
+    pub(crate) fn is_data_node_started(&self, redundancy: u8, ordinal: u8) -> bool {
+        if self.management.ready().any(|pod| self.heard.views.contains_key(&pod.uid)) {
+            return data_id(redundancy, ordinal).is_some_and(|id| self.heard.is_started(id));
+        }
+        self.data.pod(ordinal).is_some_and(|pod| pod.is_ready)
+    }
+
+    /// The children and the snapshot, which says what else to read.
+    fn new(ndb: &Ndb, children: Vec<Arc<Live>>, now: Timestamp) -> Result<Self, Error> {
+        let mut observed = Self { now, children, ..Self::default() };
+        let copy = || {
+            let config_map = observed.own(ndb, CONFIG_MAP, &Names::of(ndb).config_map())?;
+            config_map.decode::<ConfigMap>().ok()?.data?.remove(keys::SNAPSHOT)
+        };
+        let text = ndb.stored_status()?.snapshot.clone().or_else(copy);
+        observed.snapshot = text.map(|text| serde_json::from_str(&text).map_err(|error| error.to_string()));
+        Ok(observed)
+    }
+
+    fn own(&self, ndb: &Ndb, kind: Kind, name: &str) -> Option<&Arc<Live>> {
+        self.child(kind, name).filter(|live| live.is_ours() && live.is_controlled_by(&ndb.uid().unwrap_or_default()))
+    }
+
+    fn with_pods(mut self, ndb: &Ndb, mut pods: Vec<Pod>) -> Result<Self, Error> {
+        pods.sort_by_key(|pod| pod.ordinal);
+        let workload = |node_type| {
+            let live = self.own(ndb, STATEFUL_SET, &Names::of(ndb).stateful_set(node_type));
+            let belongs = |pod: &Pod| pod.owner_uid.as_ref().is_none_or(|it| live.is_some_and(|set| set.uid() == it));
+            let pods = pods.iter().filter(|pod| pod.node_type == node_type && belongs(pod)).cloned().collect();
+            Ok::<_, Error>(Workload { set: live.map(Set::of).transpose()?, pods })
+        };
+        let [management, data, servers] = NodeType::ALL.map(workload);
+        (self.management, self.data, self.servers) = (management?, data?, servers?);
+        self.has_leftovers = self.pods().count() < pods.len();
+        Ok(self)
+    }
+}
+
+/// The two ways to an [`Observed`].
+pub(crate) struct Observer {
+    children: [Cache<Arc<Live>>; 5],
+    pods: Cache<Pod>,
+    secrets: References<Secret>,
+    config_maps: References<ConfigMap>,
+}
+
+#[derive(Clone, Copy)]
+enum Source {
+    Cache,
+    ApiServer,
+}
+
+impl Observer {
+    pub(crate) fn new(watches: &mut Controller<NdbCluster>) -> Self {
+        let labelled = watcher::Config::default().labels(keys::CLUSTER);
+        let kinds = [ACCOUNT, BUDGET, CONFIG_MAP, SERVICE, STATEFUL_SET];
+        Self {
+            children: kinds.map(|kind| watches.children(kind, labelled.clone())),
+            pods: watches.cache(labelled, |pod: pod::Listed| Pod::of(&pod)),
+            secrets: watches.references(),
+            config_maps: watches.references(),
+        }
+    }
+
+    /// Costs a request only for a Secret or ConfigMap that has changed, and may be out of date.
+    pub(crate) async fn cached(&self, writer: &Writer, ndb: &Ndb, now: Timestamp) -> Result<Observed, Error> {
+        let key = &Key::of(ndb);
+        let mut observed = Observed::new(ndb, self.children.iter().flat_map(|cache| cache.of(key)).collect(), now)?;
+        self.add_references(writer, ndb, &mut observed, Source::Cache).await?;
+        observed.with_pods(ndb, self.pods.of(key))
+    }
+
+    /// Reads everything from the API server. The pods come last, so that they are as recent as their StatefulSets.
+    pub(crate) async fn live(&self, writer: &Writer, ndb: &Ndb, now: Timestamp) -> Result<Observed, Error> {
+        let names = Names::of(ndb);
+        let children = child_names(&names);
+        let children = try_join_all(children.iter().map(|(kind, name)| writer.read(*kind, name))).await?;
+        let mut observed = Observed::new(ndb, children.into_iter().flatten().map(Arc::new).collect(), now)?;
+        self.add_references(writer, ndb, &mut observed, Source::ApiServer).await?;
+        observed.with_pods(ndb, list_pods(writer, &names).await?)
+    }
+
+    async fn add_references(&self, writer: &Writer, ndb: &Ndb, to: &mut Observed, source: Source) -> Result<(), Error> {
+        let (key, names) = (Key::of(ndb), Names::of(ndb));
+        let specs: Vec<&Spec> = ndb.spec.iter().chain(to.snapshot().map(|snapshot| &snapshot.spec)).collect();
+        let named =
+            specs.iter().flat_map(|it| [&it.tde_secret_name, &it.servers().root_password_secret_name]).flatten();
+        let secrets = named.cloned().chain([names.operator_secret(), names.generated_root_secret()]).collect();
+        let config_maps = specs.iter().flat_map(|spec| spec.servers().init_scripts.keys()).cloned().collect();
+        (to.secrets, to.config_maps) = futures::try_join!(
+            by_name(&self.secrets, writer, &key, secrets, source),
+            by_name(&self.config_maps, writer, &key, config_maps, source),
+        )?;
+        Ok(())
+    }
+}
+
+fn child_names(names: &Names) -> Vec<(Kind, String)> {
+    let sets =
+        NodeType::ALL.into_iter().flat_map(|it| [STATEFUL_SET, SERVICE].map(|kind| (kind, names.stateful_set(it))));
+    let others = [
+        (SERVICE, names.ready_servers()),
+        (CONFIG_MAP, names.config_map()),
+        (ACCOUNT, names.service_account()),
+        (BUDGET, names.budget()),
+    ];
+    sets.chain(others).collect()
+}
+
+async fn by_name<W: Watchable + Sync>(
+    references: &References<W>,
+    writer: &Writer,
+    asker: &Key,
+    mut names: BTreeSet<String>,
+    source: Source,
+) -> Result<BTreeMap<String, Arc<W>>, Error> {
+    // An invalid spec may give a name that cannot be part of a URL.
+    names.retain(|name| is_dns_subdomain(name));
+    let objects = try_join_all(names.iter().map(|name| async move {
+        match source {
+            Source::Cache => references.get(writer, asker, name).await,
+            Source::ApiServer => references.read(writer, asker, name).await,
+        }
+    }));
+    let objects = objects.await?;
+    Ok(names.into_iter().zip(objects).filter_map(|(name, object)| Some((name, object?))).collect())
+}
+
+async fn list_pods(writer: &Writer, names: &Names) -> Result<Vec<Pod>, Error> {
+    // The name of an invalid resource may be too long for a label, and then nothing has it.
+    if !is_label_value(&names.resource) {
+        return Ok(Vec::new());
+    }
+    let selection = ListParams::default().labels(&format!("{}={}", keys::CLUSTER, names.resource));
+    let listed = writer.api::<pod::Listed>().list(&selection).await.tried(|| "list each Pod".to_owned())?;
+    Ok(listed.iter().filter_map(Pod::of).map(|(_, pod)| pod).collect())
+}

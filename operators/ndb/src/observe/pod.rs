@@ -1,0 +1,173 @@
+//! What the operator reads of a pod.
+
+use std::net::IpAddr;
+
+use jiff::Timestamp;
+use k8s_openapi::api::core::v1::{self, ContainerStatus, PodStatus};
+use kube::ResourceExt;
+use quorate_common::{Outline, child::controller, names::clip};
+
+use crate::{engine::NodeType, keys};
+
+pub(super) type Listed = Outline<v1::Pod, PodStatus>;
+
+/// The exit code of SIGKILL, which says nothing against the spec.
+const KILLED: i32 = 137;
+const LAST_WORDS_BYTES: usize = 400;
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Pod {
+    pub name: String,
+    pub node_type: NodeType,
+    pub ordinal: u8,
+    pub uid: String,
+    /// None if its StatefulSet was deleted from under it.
+    pub owner_uid: Option<String>,
+    pub revision: String,
+    pub key_id: Option<String>,
+    pub address: Option<IpAddr>,
+    /// Never while it is terminating.
+    pub is_ready: bool,
+    /// When the kubelet last changed its mind about that.
+    pub since: Timestamp,
+    pub is_terminating: bool,
+    pub program: Program,
+    /// Why it is not ready, if that takes a person to mend.
+    pub failure: Option<String>,
+}
+
+/// The state of a pod's main container.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Program {
+    NeverRan,
+    Runs,
+    Stopped,
+}
+
+impl Pod {
+    /// The name of the pod's resource, and the pod.
+    pub(crate) fn of(pod: &Listed) -> Option<(String, Self)> {
+        let name = pod.name_any();
+        let (resource, node_type, ordinal) = NodeType::of_pod(&name)?;
+        let resource = pod.labels().get(keys::CLUSTER).filter(|label| *label == resource)?.clone();
+
+        let nothing = PodStatus::default();
+        let status = pod.status.as_ref().unwrap_or(&nothing);
+        let ready = status.conditions.iter().flatten().find(|condition| condition.type_ == "Ready");
+        let since = ready.and_then(|ready| ready.last_transition_time.clone()).or(pod.creation_timestamp());
+        let is_terminating = pod.metadata.deletion_timestamp.is_some();
+        let is_ready = ready.is_some_and(|ready| ready.status == "True") && !is_terminating;
+        let main = format!("{node_type}-container");
+        let read = Self {
+            node_type,
+            ordinal,
+            uid: pod.uid().unwrap_or_default(),
+            owner_uid: controller(&pod.metadata).map(|owner| owner.uid.clone()),
+            revision: pod.labels().get("controller-revision-hash").cloned().unwrap_or_default(),
+            key_id: pod.annotations().get(keys::KEY_ID).cloned(),
+            address: status.pod_ip.as_ref().and_then(|ip| ip.parse().ok()),
+            is_ready,
+            since: since.map(|time| time.0).unwrap_or_default(),
+            is_terminating,
+            program: status
+                .container_statuses
+                .iter()
+                .flatten()
+                .find(|it| it.name == main)
+                .map_or(Program::NeverRan, program),
+            failure: if is_ready || is_terminating { None } else { failure(status) },
+            name,
+        };
+        Some((resource, read))
+    }
+}
+
+fn program(container: &ContainerStatus) -> Program {
+    let has_ended = [&container.state, &container.last_state].into_iter().flatten().any(|it| it.terminated.is_some());
+    if container.state.as_ref().is_some_and(|state| state.running.is_some()) {
+        Program::Runs
+    } else if has_ended || container.restart_count > 0 {
+        Program::Stopped
+    } else {
+        Program::NeverRan
+    }
+}
+
+fn failure(status: &PodStatus) -> Option<String> {
+    let is_unschedulable =
+        |it: &&v1::PodCondition| it.type_ == "PodScheduled" && it.reason.as_deref() == Some("Unschedulable");
+    if let Some(condition) = status.conditions.iter().flatten().find(is_unschedulable) {
+        return Some(explained("Unschedulable".to_owned(), condition.message.as_deref()));
+    }
+    let mut containers = [&status.init_container_statuses, &status.container_statuses].into_iter().flatten().flatten();
+    containers.find_map(|container| Some(format!("container {}: {}", container.name, container_failure(container)?)))
+}
+
+/// A crash loop reads the same whether the container has just ended or waits to restart, so that it causes no writes.
+fn container_failure(container: &ContainerStatus) -> Option<String> {
+    let state = container.state.as_ref().filter(|state| state.running.is_none())?;
+    let waiting = state.waiting.as_ref().and_then(|it| Some((it.reason.as_deref()?, it.message.as_deref())));
+    match waiting {
+        None | Some(("PodInitializing" | "ContainerCreating" | "CrashLoopBackOff", _)) => {}
+        Some((reason, message)) => return Some(explained(reason.to_owned(), message)),
+    }
+    let end = state.terminated.as_ref().or(container.last_state.as_ref().and_then(|it| it.terminated.as_ref()));
+    match end {
+        Some(end) if end.reason.as_deref() == Some("OOMKilled") => {
+            Some("OOMKilled; raise the memory limit in ndbPodSpec.resources".to_owned())
+        }
+        Some(end) if ![0, KILLED].contains(&end.exit_code) => {
+            Some(explained(format!("exited with {}", end.exit_code), end.message.as_deref()))
+        }
+        _ => waiting.filter(|(reason, _)| *reason == "CrashLoopBackOff").map(|(reason, _)| reason.to_owned()),
+    }
+}
+
+/// On one line, as the status gives each problem a line.
+fn explained(reason: String, message: Option<&str>) -> String {
+    match message.map(|text| text.split_whitespace().collect::<Vec<_>>().join(" ")).filter(|it| !it.is_empty()) {
+        Some(message) => format!("{reason}: {}", clip(&message, LAST_WORDS_BYTES)),
+        None => reason,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use rstest::rstest;
+
+    use super::*;
+    use crate::fixtures::yaml;
+
+    fn pod(container: &str) -> Pod {
+        let pod = format!(
+            "{{metadata: {{name: db-ndbmtd-10, labels: {{mysql.oracle.com/v1: db}}}}, status: {{containerStatuses: \
+             [{{name: ndbmtd-container, image: '', imageID: '', ready: false, restartCount: 0, {container}}}]}}}}"
+        );
+        Pod::of(&yaml(&pod)).unwrap().1
+    }
+
+    #[rstest]
+    #[case("state: {waiting: {reason: PodInitializing}}", Program::NeverRan, None)]
+    #[case("state: {waiting: {reason: ErrImagePull, message: gone}}", Program::NeverRan, Some("ErrImagePull: gone"))]
+    #[case("state: {running: {}}, lastState: {terminated: {exitCode: 1}}", Program::Runs, None)]
+    #[case("state: {terminated: {exitCode: 137}}", Program::Stopped, None)]
+    #[case("state: {terminated: {exitCode: 0}}", Program::Stopped, None)]
+    #[case("state: {terminated: {exitCode: 137, reason: OOMKilled}}", Program::Stopped, Some("OOMKilled; raise"))]
+    #[case("state: {terminated: {exitCode: 1, message: \"a\\nb\\n\"}}", Program::Stopped, Some("exited with 1: a b"))]
+    #[case(
+        "state: {waiting: {reason: CrashLoopBackOff, message: 20s}}, lastState: {terminated: {exitCode: 1, message: a}}",
+        Program::Stopped,
+        Some("exited with 1: a")
+    )]
+    #[case(
+        "state: {waiting: {reason: CrashLoopBackOff}}, lastState: {terminated: {exitCode: 137}}",
+        Program::Stopped,
+        Some("CrashLoopBackOff")
+    )]
+    fn what_takes_a_person_is_a_failure(#[case] container: &str, #[case] program: Program, #[case] why: Option<&str>) {
+        let pod = pod(container);
+        assert_eq!((pod.ordinal, pod.program, pod.failure.is_some()), (10, program, why.is_some()));
+        let failure = pod.failure.unwrap_or_default();
+        assert!(why.is_none_or(|why| failure.starts_with(&format!("container ndbmtd-container: {why}"))), "{failure}");
+    }
+}

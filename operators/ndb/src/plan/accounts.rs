@@ -1,0 +1,52 @@
+//! Keeps the database's accounts as the Secrets and `rootHost` say.
+
+use super::{Plan, Step, Wait, sync::Sync};
+use crate::{engine::Accounts, keys, resources::Cluster, secrets, tasks::Job};
+
+pub(super) fn wanted(sync: &Sync<'_>) -> Result<Accounts, Wait> {
+    let Cluster { names, snapshot, .. } = sync.cluster;
+    let read = |name: String, key| secrets::read(sync.observed.secrets.get(&name)?, key);
+    let root = read(snapshot.root_secret(names), keys::PASSWORD).ok_or(Wait::References)?;
+    let operator = read(names.operator_secret(), keys::PASSWORD).ok_or(Wait::References)?;
+    let reader = read(names.operator_secret(), keys::READER_PASSWORD).ok_or(Wait::References)?;
+    let root_host = snapshot.spec.servers().root_host.clone();
+    let id = secrets::id(&operator, &[&root_host, root.expose(), reader.expose()]);
+    Ok(Accounts { root_host, root, operator, reader, id })
+}
+
+/// Every server is ready. Each new pod is told too, since its volume may have missed a change, but nothing waits for that.
+pub(super) fn keep(plan: &mut Plan, sync: &Sync<'_>) -> Result<(), Wait> {
+    let accounts = wanted(sync)?;
+    let annotations = [
+        (keys::ACCOUNTS, accounts.id.clone()),
+        (keys::ROOT_HOST, accounts.root_host.clone()),
+        (keys::ROOT_GENERATION, sync.cluster.snapshot.generation.to_string()),
+    ];
+    let is_done = tell(plan, sync, accounts);
+    let set = sync.observed.servers.set.as_ref().ok_or(Wait::Accounts)?;
+    let is_recorded = |(key, value): &(&str, String)| {
+        set.annotations.get(*key).is_some_and(|recorded| recorded == value || *key == keys::ROOT_GENERATION)
+    };
+    if annotations.iter().all(is_recorded) {
+        return Ok(());
+    }
+    if !is_done {
+        return Err(Wait::Accounts);
+    }
+    plan.steps.push(Step::Annotate { set: set.live.clone(), annotations: annotations.into() });
+    Ok(())
+}
+
+/// A password may be changed because it has leaked, so one server that is down does not hold that up on the others.
+pub(super) fn change_early(plan: &mut Plan, sync: &Sync<'_>) {
+    let recorded = sync.observed.servers.set.as_ref().and_then(|set| set.annotations.get(keys::ACCOUNTS));
+    if let Some(accounts) = wanted(sync).ok().filter(|wanted| recorded.is_some_and(|id| *id != wanted.id)) {
+        tell(plan, sync, accounts);
+    }
+}
+
+fn tell(plan: &mut Plan, sync: &Sync<'_>, accounts: Accounts) -> bool {
+    let servers: Vec<_> =
+        sync.observed.servers.ready().filter_map(|pod| Some((pod.uid.clone(), pod.address?))).collect();
+    !servers.is_empty() && plan.pursue(Job::SetAccounts { servers, accounts }, sync.observed).is_some()
+}

@@ -1,0 +1,58 @@
+//! What a plan has to tell the user.
+
+use quorate_common::{Invalid, child::Kind};
+
+/// Something that takes a person to mend.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+pub(crate) enum Problem {
+    #[error(transparent)]
+    InvalidSpec(Invalid),
+    #[error(
+        "{kind} {name} exists, and this operator did not make it for this NdbCluster; delete it, or use another name"
+    )]
+    Taken { kind: Kind, name: String },
+    #[error("this version cannot read status.snapshot ({0}); run the version of the operator that wrote it")]
+    UnreadableSnapshot(String),
+    #[error("pod {name}: {why}")]
+    Pod { name: String, why: String },
+    #[error("pod {0} has not been made; the events of its StatefulSet say why")]
+    NoPod(String),
+    #[error(
+        "pod {0} is outdated and its node is down, but its emptyDir may hold the last copy of its rows; \
+         delete the pod to give them up"
+    )]
+    LastCopy(String),
+    #[error("the API server refused {kind} {name}: {why}")]
+    Refused { kind: Kind, name: String, why: String },
+    #[error("{0}")]
+    Failed(String),
+}
+
+/// What the sync is at, when it cannot go on yet.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub(crate) enum Wait {
+    #[error("waiting for the objects of a deleted cluster of this name to go")]
+    Leftovers,
+    #[error("writing {0} {1}")]
+    Writing(Kind, String),
+    #[error("waiting for pod {0} to be ready")]
+    Ready(String),
+    #[error("waiting for pod {0} to be replaced")]
+    Replaced(String),
+    #[error("waiting for pod {0} to go")]
+    Gone(String),
+    #[error("waiting for the management nodes to agree that every node is up")]
+    Agreement,
+    #[error("restarting {}", .0.join(", "))]
+    Wave(Vec<String>),
+    #[error("waiting for a table's reorganisation to end")]
+    Reorganisation,
+    #[error("adding data nodes")]
+    Adding,
+    #[error("spreading the tables over the new data nodes")]
+    Spreading,
+    #[error("setting the accounts")]
+    Accounts,
+    #[error("waiting for what the spec refers to")]
+    References,
+}

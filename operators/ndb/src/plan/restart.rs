@@ -1,0 +1,111 @@
+//! Which outdated pods to delete. No two nodes of a group are ever taken down together.
+
+use std::collections::BTreeMap;
+
+use jiff::SignedDuration;
+
+use super::{Plan, Problem, Step, Wait, addition, sync::Sync};
+use crate::{
+    engine::{NodeType, data_id, management_id},
+    management::{Group, NodeState},
+    observe::{Pod, Program},
+};
+
+/// How long a node that still has its old key gets to bring its group back.
+const KEY_PATIENCE: SignedDuration = SignedDuration::from_secs(90);
+
+/// A pod that is down and outdated may be down because it is outdated, and then no rollout would get past it.
+pub(super) fn replace_stopped(plan: &mut Plan, sync: &Sync<'_>) {
+    for node_type in NodeType::ALL {
+        let workload = sync.observed.workload(node_type);
+        for pod in workload.pods.iter().filter(|pod| workload.is_outdated(pod) && !pod.is_ready && !pod.is_terminating)
+        {
+            if node_type != NodeType::Data || (is_stopped(pod, sync) && can_be_spared(plan, pod, sync)) {
+                plan.steps.push(Step::delete_pod(pod, "it is outdated, and down anyway"));
+            }
+        }
+    }
+}
+
+/// A node that is starting is left to it: it may be an hour into its recovery.
+fn is_stopped(pod: &Pod, sync: &Sync<'_>) -> bool {
+    let Some(id) = data_id(sync.redundancy(), pod.ordinal).filter(|_| pod.program == Program::Runs) else {
+        return true;
+    };
+    let (heard, is_down) = (&sync.observed.heard, |state| matches!(state, NodeState::NoContact | NodeState::Unknown));
+    sync.observed.management.ready().any(|it| heard.views.contains_key(&it.uid)) && heard.states(id).all(is_down)
+}
+
+/// Whether the cluster can do without the files that would go with this pod, or that its successor could not read.
+fn can_be_spared(plan: &mut Plan, pod: &Pod, sync: &Sync<'_>) -> bool {
+    let (snapshot, observed, copies) = (sync.cluster.snapshot, sync.observed, sync.redundancy());
+    let is_started =
+        |ordinal| ordinal != pod.ordinal && data_id(copies, ordinal).is_some_and(|id| observed.heard.is_started(id));
+    let first = pod.ordinal - pod.ordinal % copies;
+    // A new node may have no partner that runs. But if it had a group, the cluster would be down.
+    let is_new = snapshot.addition.and(snapshot.ungrouped_from).is_some_and(|from| pod.ordinal >= from);
+    let has_copy = (if is_new { 0..u8::MAX } else { first..first.saturating_add(copies) }).any(is_started);
+    let has_no_rows = pod.program == Program::NeverRan || (sync.is_first_start && observed.servers.set.is_none());
+    if has_copy || has_no_rows {
+        return true;
+    }
+    let has_had_time = observed.now.duration_since(pod.since) >= KEY_PATIENCE;
+    if snapshot.spec.claim(NodeType::Data).is_some() {
+        return has_had_time || pod.key_id.as_ref().is_none_or(|key_id| *key_id == snapshot.key_id);
+    }
+    plan.problems.extend(has_had_time.then(|| Problem::LastCopy(pod.name.clone())));
+    false
+}
+
+/// Every data pod is ready. Wave k is the k-th member of every group.
+pub(super) fn next_wave(plan: &mut Plan, sync: &Sync<'_>) -> Result<(), Wait> {
+    let data = &sync.observed.data;
+    // With one copy a restart is an outage, so that is left to the user.
+    if sync.redundancy() == 1 || !data.pods.iter().any(|pod| data.is_outdated(pod)) {
+        return Ok(());
+    }
+    let groups = agreed_groups(sync)?.members;
+    let wave = |k: usize| -> Vec<&Pod> {
+        groups.values().filter_map(|group| group.get(k)).copied().filter(|pod| data.is_outdated(pod)).collect()
+    };
+    let Some(wave) = (0..data.pods.len()).map(wave).find(|wave| !wave.is_empty()) else {
+        // Those that are left have no group. They restart once they have one.
+        return Ok(());
+    };
+    if addition::is_moving_rows(sync.observed) {
+        return Err(Wait::Reorganisation);
+    }
+    plan.steps.extend(wave.iter().map(|pod| Step::delete_pod(pod, "its turn in the rolling restart has come")));
+    Err(Wait::Wave(wave.iter().map(|pod| pod.name.clone()).collect()))
+}
+
+/// The data pods, each list by rising id.
+#[derive(Default)]
+pub(super) struct Groups<'a> {
+    members: BTreeMap<u16, Vec<&'a Pod>>,
+    pub unassigned: Vec<&'a Pod>,
+}
+
+/// The groups, provided that every management node answers and sees every node up.
+pub(super) fn agreed_groups<'a>(sync: &Sync<'a>) -> Result<Groups<'a>, Wait> {
+    let (snapshot, observed) = (sync.cluster.snapshot, sync.observed);
+    let is_connected = |ordinal| {
+        observed.management.pod(ordinal).is_some_and(|pod| observed.heard.views.contains_key(&pod.uid))
+            && management_id(ordinal).is_some_and(|id| observed.heard.states(id).all(|it| it == NodeState::Connected))
+    };
+    if !(0..snapshot.replicas(NodeType::Management)).all(is_connected) {
+        return Err(Wait::Agreement);
+    }
+    let mut groups = Groups::default();
+    for pod in &observed.data.pods {
+        if pod.is_terminating {
+            return Err(Wait::Gone(pod.name.clone()));
+        }
+        match data_id(sync.redundancy(), pod.ordinal).map(|id| observed.heard.agreed_group(id)) {
+            Some(Group::Member(number)) => groups.members.entry(number).or_default().push(pod),
+            Some(Group::Unassigned) => groups.unassigned.push(pod),
+            _ => return Err(Wait::Agreement),
+        }
+    }
+    Ok(groups)
+}

@@ -1,0 +1,179 @@
+//! The rules that decide whether a data pod may be deleted. Whole flows are scenarios of the simulator.
+
+use std::sync::Arc;
+
+use jiff::Timestamp;
+use proptest::prelude::*;
+use quorate_common::child::Live;
+use rstest::rstest;
+use serde_json::json;
+
+use super::{Plan, Problem, Step, Wait, restart, sync::Sync};
+use crate::{
+    engine::{NodeType, data_id, management_id, management_nodes},
+    fixtures::{names, seeded, snapshot},
+    management::{Group, Node, NodeKind, NodeState},
+    observe::{Observed, Pod, Program, STATEFUL_SET, Set, Workload},
+    resources::Cluster,
+    snapshot::Addition,
+};
+
+const CLAIMS: &str = "pvcSpec: {}";
+
+fn pod(node_type: NodeType, ordinal: u8) -> Pod {
+    let name = names().pod(node_type, ordinal);
+    Pod {
+        uid: name.clone(),
+        name,
+        node_type,
+        ordinal,
+        owner_uid: None,
+        revision: "new".to_owned(),
+        key_id: None,
+        address: None,
+        is_ready: true,
+        since: Timestamp::UNIX_EPOCH,
+        is_terminating: false,
+        program: Program::Runs,
+        failure: None,
+    }
+}
+
+fn workload(pods: Vec<Pod>) -> Workload {
+    let live = Arc::new(Live::new(STATEFUL_SET, serde_json::from_value(json!({"metadata": {}})).unwrap(), "us"));
+    Workload { set: Some(Set { update_revision: Some("new".to_owned()), ..Set::of(&live).unwrap() }), pods }
+}
+
+/// A letter for each data pod, in upper case if it is outdated: started, `u`ngrouped, `b`ooting, `d`own with its
+/// container running, `c`rashed, `p`ending or `t`erminating.
+fn observed(copies: u8, data: &str) -> Observed {
+    let connected =
+        |it| Node::new(management_id(it).unwrap(), NodeKind::Management, NodeState::Connected, Group::Unknown);
+    let mut view: Vec<_> = (0..management_nodes(copies)).map(connected).collect();
+    let mut pods = Vec::new();
+    for (letter, ordinal) in data.chars().zip(0..) {
+        let member = Group::Member((ordinal / copies).into());
+        let (state, group, program) = match letter.to_ascii_lowercase() {
+            's' | 't' => (NodeState::Started, member, Program::Runs),
+            'u' => (NodeState::Started, Group::Unassigned, Program::Runs),
+            'b' => (NodeState::Starting, Group::Unknown, Program::Runs),
+            'd' => (NodeState::NoContact, Group::Unknown, Program::Runs),
+            'c' => (NodeState::NoContact, Group::Unknown, Program::Stopped),
+            _ => (NodeState::NoContact, Group::Unknown, Program::NeverRan),
+        };
+        view.push(Node::new(data_id(copies, ordinal).unwrap(), NodeKind::Data, state, group));
+        pods.push(Pod {
+            revision: if letter.is_uppercase() { "old" } else { "new" }.to_owned(),
+            is_ready: "sSuU".contains(letter),
+            is_terminating: "tT".contains(letter),
+            program,
+            ..pod(NodeType::Data, ordinal)
+        });
+    }
+    let management = workload((0..management_nodes(copies)).map(|it| pod(NodeType::Management, it)).collect());
+    let mut observed = Observed { data: workload(pods), servers: workload(Vec::new()), ..Observed::default() };
+    observed.heard.views = management.pods.iter().map(|pod| (pod.uid.clone(), view.clone())).collect();
+    Observed { management, ..observed }
+}
+
+/// The ordinals of the data pods that `decide` deletes, and the rest of its plan.
+fn deleted(
+    copies: u8,
+    data_node: &str,
+    observed: &Observed,
+    decide: impl FnOnce(&mut Plan, &Sync<'_>),
+) -> (Vec<u8>, Plan) {
+    let count = observed.data.pods.len();
+    let mut snapshot = snapshot(&format!("redundancyLevel: {copies}, dataNode: {{nodeCount: {count}, {data_node}}}"));
+    if count == 6 && copies == 2 {
+        (snapshot.ungrouped_from, snapshot.addition) = (Some(4), Some(Addition { replicas: 6 }));
+    }
+    let (cluster, mut plan) =
+        (Cluster { names: &names(), owner: Default::default(), snapshot: &snapshot }, Plan::default());
+    decide(&mut plan, &Sync { cluster: &cluster, observed, is_first_start: false });
+    let ordinal = |step: &Step| match step {
+        Step::Delete { name, .. } => NodeType::of_pod(name).unwrap().2,
+        other => panic!("{other:?}"),
+    };
+    (plan.steps.iter().map(ordinal).collect(), plan)
+}
+
+fn wave(copies: u8, observed: &Observed) -> (Vec<u8>, Option<Wait>) {
+    let (ordinals, plan) = deleted(copies, "", observed, |plan, sync| plan.wait = restart::next_wave(plan, sync).err());
+    (ordinals, plan.wait)
+}
+
+#[rstest]
+#[case::first_members_first(2, "SSSS", &[0, 2])]
+#[case::then_the_second(2, "sSsS", &[1, 3])]
+#[case::a_wave_that_was_cut_short_is_finished(2, "sSSS", &[2])]
+#[case::three_copies(3, "sSSsSS", &[1, 4])]
+#[case::nodes_without_a_group_are_left_out(2, "ssUU", &[])]
+#[case::not_while_another_group_is_short(2, "SSsd", &[])]
+#[case::not_while_a_pod_terminates(2, "SSsT", &[])]
+#[case::never_the_only_copy(1, "SS", &[])]
+fn waves(#[case] copies: u8, #[case] data: &str, #[case] expected: &[u8]) {
+    assert_eq!(wave(copies, &observed(copies, data)).0, expected);
+}
+
+#[rstest]
+#[case::one_does_not_answer(|it: &mut Observed| drop(it.heard.views.pop_first()), Wait::Agreement)]
+#[case::one_has_lost_the_other(|it: &mut Observed| it.heard.views.values_mut().next().unwrap()[1].state = NodeState::NoContact, Wait::Agreement)]
+#[case::one_has_lost_a_data_node(|it: &mut Observed| it.heard.views.values_mut().next().unwrap()[3].state = NodeState::NoContact, Wait::Agreement)]
+#[case::rows_are_moving(|it: &mut Observed| it.heard.is_reorganising = true, Wait::Reorganisation)]
+fn a_wave_needs_both_management_nodes_and_still_rows(#[case] spoil: fn(&mut Observed), #[case] expected: Wait) {
+    let mut observed = observed(2, "SS");
+    spoil(&mut observed);
+    assert_eq!(wave(2, &observed), (Vec::new(), Some(expected)));
+}
+
+#[rstest]
+#[case::pending("PS", "", &[0])]
+#[case::pending_with_no_copy_left("PC", "", &[0])]
+#[case::crashed_beside_a_copy("CS", "", &[0])]
+#[case::stuck_before_its_start("DS", "", &[0])]
+#[case::recovering("BS", CLAIMS, &[])]
+#[case::up_to_date("cS", CLAIMS, &[])]
+#[case::claims_outlive_their_pods("CC", CLAIMS, &[0, 1])]
+#[case::empty_dirs_do_not("CC", "", &[])]
+#[case::another_group_is_no_copy("CCSS", "", &[])]
+#[case::new_nodes_hold_nothing_yet("SSSSCC", "", &[4, 5])]
+fn stopped_and_outdated_pods(#[case] data: &str, #[case] data_node: &str, #[case] expected: &[u8]) {
+    assert_eq!(deleted(2, data_node, &observed(2, data), restart::replace_stopped).0, expected);
+}
+
+#[test]
+fn a_node_that_no_management_node_vouches_for_may_be_running() {
+    let mut observed = observed(2, "DS");
+    observed.heard.views.clear();
+    assert_eq!(deleted(2, CLAIMS, &observed, restart::replace_stopped).0, [0u8; 0]);
+}
+
+#[test]
+fn a_pod_with_the_old_key_gets_time_to_bring_its_group_back() {
+    let mut observed = observed(2, "bC");
+    observed.data.pods[1].key_id = Some("old".to_owned());
+    assert_eq!(deleted(2, CLAIMS, &observed, restart::replace_stopped).0, [0u8; 0]);
+
+    observed.now = Timestamp::from_second(90).unwrap();
+    assert_eq!(deleted(2, CLAIMS, &observed, restart::replace_stopped).0, [1]);
+    let (ordinals, plan) = deleted(2, "", &observed, restart::replace_stopped);
+    assert_eq!((ordinals, plan.problems), (Vec::new(), vec![Problem::LastCopy("db-ndbmtd-1".to_owned())]));
+}
+
+proptest! {
+    #![proptest_config(seeded())]
+
+    #[test]
+    fn no_plan_takes_the_last_started_node_of_a_group(copies in 1..=4u8, data in "[sS]{12}|[sSsSsSsSbBdDcCpPtT]{12}") {
+        let observed = observed(copies, &data);
+        let (ordinals, _) = deleted(copies, CLAIMS, &observed, |plan, sync| {
+            restart::replace_stopped(plan, sync);
+            plan.wait = restart::next_wave(plan, sync).err();
+        });
+        for group in observed.data.pods.chunks(copies.into()) {
+            let lost = group.iter().filter(|pod| pod.is_ready && ordinals.contains(&pod.ordinal)).count();
+            prop_assert!(lost == 0 || (lost == 1 && copies > 1 && group.iter().all(|pod| pod.is_ready)));
+        }
+    }
+}

@@ -1,0 +1,61 @@
+//! Passwords: reading them from Secrets, making them, and naming one without giving it away.
+
+use base64::{Engine, prelude::BASE64_URL_SAFE_NO_PAD};
+use k8s_openapi::api::core::v1::Secret;
+use quorate_common::{Password, names::digest};
+use ring::{
+    error::Unspecified,
+    hmac,
+    rand::{SecureRandom, SystemRandom},
+};
+
+/// None if the key is missing or empty, or its value is not text.
+pub(crate) fn read(secret: &Secret, key: &str) -> Option<Password> {
+    let text = str::from_utf8(&secret.data.as_ref()?.get(key)?.0).ok()?;
+    (!text.is_empty()).then(|| Password::new(text))
+}
+
+pub(crate) fn generate() -> Result<Password, Unspecified> {
+    let mut bytes = [0; 24];
+    SystemRandom::new().fill(&mut bytes)?;
+    Ok(Password::new(BASE64_URL_SAFE_NO_PAD.encode(bytes)))
+}
+
+/// Changes with any of `parts`. Without the operator's password nobody can test a guess against it.
+pub(crate) fn id(operator: &Password, parts: &[&str]) -> String {
+    let key = hmac::Key::new(hmac::HMAC_SHA256, operator.expose().as_bytes());
+    let sign = |parts: &[&str], digits| {
+        digest(hmac::sign(&key, serde_json::json!(parts).to_string().as_bytes()).as_ref(), digits)
+    };
+    format!("{}-{}", sign(&[], 6), sign(parts, 20))
+}
+
+/// Whether two ids were made under the same password of the operator, so that a difference means another text.
+pub(crate) fn are_comparable(a: &str, b: &str) -> bool {
+    a.split('-').next() == b.split('-').next()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn generated_passwords_are_long_and_safe_in_a_url() {
+        let [a, b] = [generate().unwrap(), generate().unwrap()];
+        assert_ne!(a, b);
+        assert_eq!(BASE64_URL_SAFE_NO_PAD.decode(a.expose()).unwrap().len(), 24);
+    }
+
+    #[test]
+    fn an_id_is_the_same_in_every_release() {
+        assert_eq!(id(&Password::new("operator"), &["key"]), "52fd67-a6e6098de24a9e0f702d");
+    }
+
+    #[test]
+    fn ids_tell_texts_apart_and_say_which_password_made_them() {
+        let [ours, theirs] = ["ours", "theirs"].map(Password::new);
+        let (first, second) = (id(&ours, &["a", "bc"]), id(&ours, &["ab", "c"]));
+        assert!(first != second && are_comparable(&first, &second));
+        assert!(!are_comparable(&first, &id(&theirs, &["a", "bc"])));
+    }
+}

@@ -1,0 +1,189 @@
+//! From a spec, and the snapshot before it, to the next snapshot.
+
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::OwnerReference;
+
+use super::{Addition, Snapshot};
+use crate::{
+    Settings,
+    crd::{Spec, limits::SPARE_SERVERS},
+    engine::{NodeType, SERVER_IDS},
+    files,
+    names::Names,
+    resources::{self, Cluster},
+};
+
+impl Spec {
+    /// With none in place of each empty text.
+    pub(crate) fn tidied(&self) -> Self {
+        let mut spec = self.clone();
+        let mut texts = vec![&mut spec.image_pull_secret_name, &mut spec.tde_secret_name];
+        if let Some(servers) = &mut spec.mysql_node {
+            servers.my_cnf.take_if(|text| text.trim().is_empty());
+            texts.push(&mut servers.root_password_secret_name);
+            if servers.root_host.is_empty() {
+                "%".clone_into(&mut servers.root_host);
+            }
+        }
+        for text in texts {
+            text.take_if(|text| text.is_empty());
+        }
+        spec
+    }
+}
+
+impl Snapshot {
+    /// `spec` is valid and tidied, and names each key of its scripts.
+    pub(crate) fn first(generation: i64, mut spec: Spec, key_id: String, settings: &Settings) -> Self {
+        choose_slots(&mut spec, 0);
+        Self {
+            generation,
+            platform: settings.platform(),
+            agent_images: NodeType::ALL.map(|node_type| (node_type, settings.agent_image.clone())).into(),
+            key_id,
+            config_version: 1,
+            my_cnf_version: spec.servers().my_cnf.is_some().into(),
+            ungrouped_from: None,
+            addition: None,
+            spec,
+        }
+    }
+
+    /// As [`Self::first`], but it changes no more than it must of what this one made.
+    pub(crate) fn next(
+        &self,
+        names: &Names,
+        generation: i64,
+        mut spec: Spec,
+        key_id: String,
+        settings: &Settings,
+    ) -> Self {
+        choose_slots(&mut spec, self.server_slots().into());
+        let mut next = Self { generation, spec, key_id, platform: settings.platform(), ..self.clone() };
+        if next == *self {
+            return next;
+        }
+
+        if files::config_ini(names, &next) != files::config_ini(names, self) {
+            next.config_version = self.config_version.saturating_add(1);
+            next.ungrouped_from = self.addition.and(self.ungrouped_from);
+        }
+        let before = self.spec.count(NodeType::Data);
+        if next.spec.count(NodeType::Data) > before {
+            next.ungrouped_from.get_or_insert(before);
+            next.addition.get_or_insert(Addition { replicas: before });
+        }
+
+        let options = |snapshot: &Self| snapshot.spec.servers().my_cnf.as_deref().map(files::options);
+        next.my_cnf_version = match (options(self), options(&next)) {
+            (_, None) => 0,
+            (before, after) => self.my_cnf_version.saturating_add((before != after).into()),
+        };
+        next.renew_agents(names, self, settings)
+    }
+
+    /// Gives the operator's present agent to the pods that are to restart anyway.
+    pub(crate) fn renew_agents(mut self, names: &Names, before: &Self, settings: &Settings) -> Self {
+        for node_type in NodeType::ALL {
+            let template = |snapshot| {
+                resources::pod_template(&Cluster { names, owner: OwnerReference::default(), snapshot }, node_type)
+            };
+            if self.agent_image(node_type) != settings.agent_image && template(&self) != template(before) {
+                self.agent_images.insert(node_type, settings.agent_image.clone());
+            }
+        }
+        self
+    }
+}
+
+/// Fills in `maxNodeCount`. The `remembered` one stays while it serves, since a change restarts every node.
+fn choose_slots(spec: &mut Spec, remembered: i32) {
+    let free = spec.free_api_slots;
+    let Some(servers) = spec.mysql_node.as_mut().filter(|it| it.max_node_count.unwrap_or(0) == 0) else { return };
+    let ids = remembered.saturating_mul(servers.connection_pool_size).saturating_add(free);
+    let serves = remembered >= servers.node_count && ids <= SERVER_IDS.into();
+    servers.max_node_count = Some(if serves { remembered } else { servers.node_count.saturating_add(SPARE_SERVERS) });
+}
+
+#[cfg(test)]
+mod tests {
+    use rstest::rstest;
+
+    use super::*;
+    use crate::fixtures::{names, resource};
+
+    fn spec(patch: &str) -> Spec {
+        resource(&format!("spec: {{{patch}}}")).spec.unwrap().tidied()
+    }
+
+    fn edit(snapshot: &Snapshot, patch: &str, settings: &Settings) -> Snapshot {
+        snapshot.next(&names(), snapshot.generation + 1, spec(patch), snapshot.key_id.clone(), settings)
+    }
+
+    /// The snapshot after each spec in turn, every one a patch to the same base.
+    fn after(patches: &[&str]) -> Snapshot {
+        let settings = Settings::default();
+        let first = Snapshot::first(1, spec(patches[0]), "none".to_owned(), &settings);
+        patches[1..].iter().fold(first, |snapshot, patch| edit(&snapshot, patch, &settings))
+    }
+
+    const MANAGEMENT: &str = "managementNode: {config: {ExtraSendBufferMemory: 1M}}";
+
+    #[rstest]
+    #[case::a_data_parameter(&["", "dataNode: {config: {DataMemory: 30M}}"], 2)]
+    #[case::encryption(&["", "tdeSecretName: key"], 2)]
+    #[case::an_empty_text_is_none(&["", "tdeSecretName: ''"], 1)]
+    #[case::another_edit_beside_management_parameters(&[MANAGEMENT, &format!("{MANAGEMENT}, image: other")], 1)]
+    #[case::emptying_the_management_parameters(&[MANAGEMENT, ""], 2)]
+    #[case::there_and_back(&["", "freeAPISlots: 3", ""], 3)]
+    fn the_config_version_rises_exactly_when_the_file_differs(#[case] patches: &[&str], #[case] expected: u32) {
+        assert_eq!(after(patches).config_version, expected);
+    }
+
+    #[rstest]
+    #[case::none(&[""], 0)]
+    #[case::another_edit(&["mysqlNode: {myCnf: a=1}", "image: other, mysqlNode: {myCnf: a=1}"], 1)]
+    #[case::a_comment(&["mysqlNode: {myCnf: a=1}", "mysqlNode: {myCnf: \"# why\\n[mysqld]\\na=1\"}"], 1)]
+    #[case::an_option(&["mysqlNode: {myCnf: a=1}", "mysqlNode: {myCnf: a=2}"], 2)]
+    #[case::added(&["", "mysqlNode: {myCnf: a=1}"], 1)]
+    #[case::removed(&["mysqlNode: {myCnf: a=1}", ""], 0)]
+    fn the_version_of_my_cnf_follows_its_options(#[case] patches: &[&str], #[case] expected: u32) {
+        assert_eq!(after(patches).my_cnf_version, expected);
+    }
+
+    #[rstest]
+    #[case::at_first(&["nodeCount: 2"], 4)]
+    #[case::within_them(&["nodeCount: 2", "nodeCount: 4", "nodeCount: 1"], 4)]
+    #[case::beyond_them(&["nodeCount: 2", "nodeCount: 5"], 7)]
+    #[case::too_many_for_a_larger_pool(&["nodeCount: 10", "nodeCount: 1, connectionPoolSize: 20"], 3)]
+    fn slots_are_remembered_while_they_serve(#[case] servers: &[&str], #[case] expected: u8) {
+        let patches: Vec<_> = servers.iter().map(|it| format!("mysqlNode: {{maxNodeCount: 0, {it}}}")).collect();
+        assert_eq!(after(&patches.iter().map(String::as_str).collect::<Vec<_>>()).server_slots(), expected);
+    }
+
+    #[test]
+    fn new_nodes_are_listed_without_a_group_until_a_later_change() {
+        let settings = Settings::default();
+        let state = |it: &Snapshot| (it.config_version, it.ungrouped_from, it.replicas(NodeType::Data));
+        let adding = after(&["", "dataNode: {nodeCount: 4}"]);
+        assert_eq!(state(&adding), (2, Some(2), 2));
+        assert_eq!(state(&edit(&adding, "dataNode: {nodeCount: 6}", &settings)), (3, Some(2), 2));
+
+        let added = Snapshot { addition: None, ..adding };
+        assert_eq!(state(&edit(&added, "image: other, dataNode: {nodeCount: 4}", &settings)), (2, Some(2), 4));
+        assert_eq!(state(&edit(&added, "freeAPISlots: 3, dataNode: {nodeCount: 4}", &settings)), (3, None, 4));
+        assert_eq!(state(&edit(&added, "dataNode: {nodeCount: 6}", &settings)), (3, Some(4), 4));
+    }
+
+    #[test]
+    fn a_new_agent_reaches_only_the_pods_that_restart_anyway() {
+        let mut upgraded = Settings::default();
+        upgraded.agent_image = "agent:2".to_owned();
+        let renewed = |patch| {
+            let next = edit(&after(&[""]), patch, &upgraded);
+            NodeType::ALL.map(|node_type| next.agent_image(node_type) == "agent:2")
+        };
+        assert_eq!(renewed("mysqlNode: {nodeCount: 3}"), [false; 3]);
+        assert_eq!(renewed("mysqlNode: {myCnf: a=1}"), [false, false, true]);
+        assert_eq!(renewed("image: other"), [true; 3]);
+    }
+}

@@ -1,0 +1,104 @@
+//! What the resource says of itself.
+
+use quorate_common::{
+    Notice,
+    conditions::{Condition, Conditions},
+};
+
+use crate::{
+    crd::{Ndb, Status},
+    engine::NodeType,
+    names::Names,
+    observe::Observed,
+    plan::{Plan, Problem},
+    snapshot::Snapshot,
+};
+
+const UP_TO_DATE: &str = "UpToDate";
+const AVAILABLE: &str = "Available";
+const SYNC_ERROR: &str = "SyncError";
+const SYNC_SUCCESS: &str = "SyncSuccess";
+
+fn error(status: &Status) -> Option<&Condition> {
+    status.conditions.iter().find(|it| it.type_ == UP_TO_DATE && it.reason == SYNC_ERROR)
+}
+
+pub(crate) fn shows_error(status: &Status) -> bool {
+    error(status).is_some()
+}
+
+pub(crate) fn is_first_start(status: &Status) -> bool {
+    status.processed_generation.is_none()
+}
+
+pub(crate) fn next(ndb: &Ndb, previous: &Status, observed: &Observed, plan: &Plan) -> Status {
+    let (snapshot, names) = (plan.snapshot.as_ref(), Names::of(ndb));
+    let conditions = Conditions::after(&previous.conditions, ndb.metadata.generation, observed.now);
+    let finished = snapshot.filter(|_| plan.problems.is_empty() && plan.wait.is_none()).map(|it| it.generation);
+    let (reason, message) = match (&plan.wait, finished) {
+        (_, Some(generation)) => (SYNC_SUCCESS, success(generation)),
+        (Some(wait), _) if plan.problems.is_empty() && is_first_start(previous) => {
+            ("InitialSystemRestart", wait.to_string())
+        }
+        (Some(wait), _) if plan.problems.is_empty() => ("SpecUpdateInProgress", wait.to_string()),
+        _ => (SYNC_ERROR, plan.problems.iter().map(line).collect::<Vec<_>>().join("\n")),
+    };
+    let available = match outage(snapshot, observed) {
+        None => {
+            conditions.state(AVAILABLE, true, "Serving", "every node group has a started node, and a server is ready")
+        }
+        Some((reason, message)) => conditions.state(AVAILABLE, false, reason, &message),
+    };
+
+    let spec = ndb.spec.as_ref().ok().or(snapshot.map(|snapshot| &snapshot.spec));
+    let ready = |it| Some(format!("Ready:{}/{}", observed.workload(it).ready().count(), spec?.count(it)));
+    let is_generated = snapshot.is_some_and(|it| it.spec.servers().root_password_secret_name.is_none());
+    Status {
+        processed_generation: finished.or(previous.processed_generation),
+        ready_management_nodes: ready(NodeType::Management),
+        ready_data_nodes: ready(NodeType::Data),
+        ready_mysql_servers: ready(NodeType::Server),
+        generated_root_password_secret_name: (is_generated && observed.servers.set.is_some())
+            .then(|| names.generated_root_secret()),
+        conditions: vec![conditions.state(UP_TO_DATE, finished.is_some(), reason, &message), available],
+        // One that cannot be read is left as it is.
+        snapshot: snapshot.map(Snapshot::to_json).or_else(|| previous.snapshot.clone()),
+    }
+}
+
+/// Why the database does not serve.
+fn outage(snapshot: Option<&Snapshot>, observed: &Observed) -> Option<(&'static str, String)> {
+    let Some(snapshot) = snapshot else { return Some(("NodeGroupDown", "no data node has been made".to_owned())) };
+    // Nodes that are being added may have no group. If they have one and it is down, so are all the others.
+    let grouped = snapshot.addition.and(snapshot.ungrouped_from).unwrap_or(snapshot.spec.count(NodeType::Data));
+    let copies = snapshot.spec.redundancy();
+    let is_down =
+        |group: &u8| !(0..copies).any(|member| observed.is_data_node_started(copies, group * copies + member));
+    if let Some(group) = (0..grouped / copies).find(is_down) {
+        return Some(("NodeGroupDown", format!("node group {group} has no started node")));
+    }
+    observed.servers.ready().next().is_none().then(|| ("NoServerReady", "no server is ready".to_owned()))
+}
+
+/// The events of a change of status. Each problem is told once, with no memory but the status.
+pub(crate) fn notices(previous: &Status, next: &Status, problems: &[Problem]) -> Vec<Notice> {
+    let tells_of =
+        |status, problem: &Problem| error(status).is_some_and(|it| it.message.lines().any(|it| it == line(problem)));
+    let news = problems.iter().filter(|problem| tells_of(next, problem) && !tells_of(previous, problem));
+    let warnings = news.filter_map(|problem| match problem {
+        // Kubernetes has events of its own for this.
+        Problem::Pod { .. } => None,
+        Problem::Taken { .. } => Some(Notice::warning("ResourceExists", line(problem))),
+        _ => Some(Notice::warning(SYNC_ERROR, line(problem))),
+    });
+    let finished = next.processed_generation.filter(|_| next.processed_generation != previous.processed_generation);
+    warnings.chain(finished.map(|generation| Notice::normal(SYNC_SUCCESS, success(generation)))).collect()
+}
+
+fn line(problem: &Problem) -> String {
+    problem.to_string().replace(['\r', '\n'], " ")
+}
+
+fn success(generation: i64) -> String {
+    format!("generation {generation} of the spec is applied")
+}

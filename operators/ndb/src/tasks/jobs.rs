@@ -1,0 +1,147 @@
+//! What a task does.
+
+use std::{
+    fmt::Display,
+    net::IpAddr,
+    sync::atomic::{AtomicBool, Ordering},
+    time::Duration,
+};
+
+use tokio::time::{sleep, timeout};
+
+use super::TaskState;
+use crate::{
+    engine::{Accounts, Engines, Reorganised, SqlError},
+    management::NodeId,
+};
+
+const GROUP_DEADLINE: Duration = Duration::from_secs(310);
+/// A change of a stored account waits for every server, each of which NDB gives two minutes.
+const QUERY_DEADLINE: Duration = Duration::from_secs(180);
+/// Giving up costs nothing: the statement runs on, and the next try waits for it.
+const STATEMENT_DEADLINE: Duration = Duration::from_secs(3600);
+const BUSY_INTERVAL: Duration = Duration::from_secs(2);
+
+/// What a job is for, whichever pods it goes through.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum Goal {
+    Group(Vec<NodeId>),
+    Spread { data_nodes: u8 },
+    Accounts { id: String, server_uids: Vec<String> },
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Job {
+    CreateGroup {
+        management: IpAddr,
+        members: Vec<NodeId>,
+    },
+    /// Gives each table a share on every data node.
+    Spread {
+        servers: Vec<IpAddr>,
+        accounts: Accounts,
+        data_nodes: u8,
+    },
+    /// Each server is given by its pod's UID and its address.
+    SetAccounts {
+        servers: Vec<(String, IpAddr)>,
+        accounts: Accounts,
+    },
+}
+
+impl Job {
+    pub(crate) fn goal(&self) -> Goal {
+        match self {
+            Self::CreateGroup { members, .. } => Goal::Group(members.clone()),
+            Self::Spread { data_nodes, .. } => Goal::Spread { data_nodes: *data_nodes },
+            Self::SetAccounts { servers, accounts } => {
+                Goal::Accounts { id: accounts.id.clone(), server_uids: servers.iter().map(|it| it.0.clone()).collect() }
+            }
+        }
+    }
+
+    pub(super) async fn run(&self, engines: &dyn Engines, is_unwanted: &AtomicBool) -> Result<TaskState, String> {
+        match self {
+            Self::CreateGroup { management, members } => {
+                let list = members.iter().map(ToString::to_string).collect::<Vec<_>>().join(", ");
+                tracing::info!(members = list, "creating a node group");
+                let action = format!("make a group of the nodes {list}");
+                within(GROUP_DEADLINE, action, engines.create_group(*management, members)).await?;
+                // Only the status can say that this goal is reached.
+                Ok(TaskState::Unfinished)
+            }
+            Self::Spread { servers, accounts, data_nodes } => {
+                spread(engines, servers, accounts, *data_nodes, is_unwanted).await
+            }
+            Self::SetAccounts { servers, accounts } => {
+                // In turn, as the first passes the stored accounts on to the others. One's failure spares the rest.
+                let mut outcome = Ok(());
+                for (_, server) in servers {
+                    let set = within(QUERY_DEADLINE, "set the accounts", engines.set_accounts(*server, accounts)).await;
+                    outcome = outcome.and(set);
+                }
+                outcome.map(|()| TaskState::Done { skipped: Vec::new() })
+            }
+        }
+    }
+}
+
+async fn spread(
+    engines: &dyn Engines,
+    servers: &[IpAddr],
+    accounts: &Accounts,
+    data_nodes: u8,
+    is_unwanted: &AtomicBool,
+) -> Result<TaskState, String> {
+    let (login, is_unwanted) = (&accounts.operator, || is_unwanted.load(Ordering::Relaxed));
+    // A table that an earlier operator's statement is still moving would pass for finished.
+    for server in servers {
+        while within(QUERY_DEADLINE, "ask what a server runs", is_busy(engines, *server, accounts)).await? {
+            if is_unwanted() {
+                return Ok(TaskState::Unfinished);
+            }
+            sleep(BUSY_INTERVAL).await;
+        }
+    }
+    let server = *servers.first().ok_or("no server is ready")?;
+    let tables = within(QUERY_DEADLINE, "list the tables", engines.tables(server, login)).await?;
+    let mut skipped = Vec::new();
+    for table in tables.iter().filter(|table| table.primaries < data_nodes.into()) {
+        if is_unwanted() {
+            return Ok(TaskState::Unfinished);
+        }
+        tracing::info!(%table, "spreading a table over the new data nodes");
+        let moved = within(STATEMENT_DEADLINE, format!("reorganise {table}"), engines.reorganise(server, login, table));
+        match moved.await? {
+            Reorganised::Spread => {
+                within(STATEMENT_DEADLINE, format!("optimise {table}"), engines.optimise(server, login, table)).await?;
+            }
+            Reorganised::FixedPartitions => skipped.push(table.to_string()),
+            Reorganised::Gone => {}
+        }
+    }
+    Ok(TaskState::Done { skipped })
+}
+
+/// The accounts come after the tables, so a password that has changed is mended here or never.
+async fn is_busy(engines: &dyn Engines, server: IpAddr, accounts: &Accounts) -> Result<bool, SqlError> {
+    match engines.is_reorganising(server, &accounts.operator).await {
+        Err(SqlError::Denied) => {
+            engines.set_accounts(server, accounts).await?;
+            engines.is_reorganising(server, &accounts.operator).await
+        }
+        answer => answer,
+    }
+}
+
+/// `action` completes "could not …".
+async fn within<T, E: Display>(
+    deadline: Duration,
+    action: impl Display,
+    call: impl Future<Output = Result<T, E>>,
+) -> Result<T, String> {
+    match timeout(deadline, call).await {
+        Ok(outcome) => outcome.map_err(|error| format!("could not {action}: {error}")),
+        Err(_) => Err(format!("could not {action}: no answer within {deadline:?}")),
+    }
+}

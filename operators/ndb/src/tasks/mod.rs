@@ -1,0 +1,115 @@
+//! Long calls to NDB, run beside the reconciles. Each is safe to lose, and a resource has one at a time.
+
+mod jobs;
+
+use std::{
+    collections::BTreeMap,
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering},
+    },
+    time::Duration,
+};
+
+use parking_lot::Mutex;
+use quorate_common::{Key, Waker};
+use tokio::task::AbortHandle;
+use tracing::Instrument;
+
+pub(crate) use jobs::{Goal, Job};
+
+use crate::engine::Engines;
+
+const FIRST_RETRY: Duration = Duration::from_secs(1);
+const LONGEST_RETRY: Duration = Duration::from_secs(30);
+
+/// The latest task of a resource.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Task {
+    pub goal: Goal,
+    pub state: TaskState,
+    /// How many tries at this goal have failed in a row, and why the last did.
+    pub failures: Option<(u32, String)>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum TaskState {
+    Running,
+    /// It failed, and may not be tried again yet.
+    Resting,
+    /// It may be tried again.
+    Unfinished,
+    /// It reached its goal, but for these tables.
+    Done {
+        skipped: Vec<String>,
+    },
+}
+
+struct Slot {
+    task: Arc<Mutex<Task>>,
+    is_unwanted: Arc<AtomicBool>,
+    handle: AbortHandle,
+}
+
+impl Drop for Slot {
+    fn drop(&mut self) {
+        self.handle.abort();
+    }
+}
+
+pub(crate) struct Tasks {
+    engines: Arc<dyn Engines>,
+    waker: Waker,
+    slots: Mutex<BTreeMap<Key, Slot>>,
+}
+
+impl Tasks {
+    pub(crate) fn new(engines: Arc<dyn Engines>, waker: Waker) -> Self {
+        Self { engines, waker, slots: Mutex::default() }
+    }
+
+    pub(crate) fn forget(&self, resource: &Key) {
+        self.slots.lock().remove(resource);
+    }
+
+    pub(crate) fn latest(&self, resource: &Key) -> Option<Task> {
+        self.slots.lock().get(resource).map(|slot| slot.task.lock().clone())
+    }
+
+    /// Has a task with any other goal end after the statement that it is in.
+    pub(crate) fn want_only(&self, resource: &Key, goal: Option<&Goal>) {
+        if let Some(slot) = self.slots.lock().get(resource) {
+            slot.is_unwanted.store(goal != Some(&slot.task.lock().goal), Ordering::Relaxed);
+        }
+    }
+
+    /// Its end wakes the resource.
+    pub(crate) fn start(&self, resource: &Key, job: Job) {
+        let goal = job.goal();
+        let failures = self.latest(resource).filter(|last| last.goal == goal).and_then(|last| last.failures);
+        let task = Arc::new(Mutex::new(Task { goal, state: TaskState::Running, failures: failures.clone() }));
+        let is_unwanted = Arc::<AtomicBool>::default();
+        let (engines, waker, key) = (self.engines.clone(), self.waker.clone(), resource.clone());
+        let (shared, stop) = (task.clone(), is_unwanted.clone());
+        let work = async move {
+            let end = |state, failures| {
+                let mut task = shared.lock();
+                (task.state, task.failures) = (state, failures);
+                waker.wake(key.clone());
+            };
+            match job.run(engines.as_ref(), &stop).await {
+                Ok(state) => end(state, None),
+                Err(why) => {
+                    tracing::warn!(why, "a call to NDB failed");
+                    let count = failures.map_or(0, |(count, _)| count);
+                    let failures = Some((count.saturating_add(1), why));
+                    end(TaskState::Resting, failures.clone());
+                    tokio::time::sleep(FIRST_RETRY.saturating_mul(2u32.saturating_pow(count)).min(LONGEST_RETRY)).await;
+                    end(TaskState::Unfinished, failures);
+                }
+            }
+        };
+        let handle = tokio::spawn(work.in_current_span()).abort_handle();
+        self.slots.lock().insert(resource.clone(), Slot { task, is_unwanted, handle });
+    }
+}
