@@ -28,6 +28,10 @@ fn kubeconfig() -> Result<PathBuf> {
     Ok(path.into())
 }
 
+fn pods_of(operator: &str) -> String {
+    format!("app.kubernetes.io/name={operator}-operator")
+}
+
 impl Cluster {
     /// How to reach it as its administrator.
     pub async fn config() -> Result<Config> {
@@ -60,10 +64,14 @@ impl Cluster {
         Ok(total)
     }
 
+    /// All that the named operator's pod has logged.
+    pub async fn operator_log(&self, operator: &str) -> Result<String> {
+        self.kubectl(OPERATORS, &["logs", "-l", &pods_of(operator), "--tail=-1"], "").await
+    }
+
     /// Deletes the pod of the named operator, and returns when it is gone.
     pub async fn delete_operator_pod(&self, operator: &str) -> Result<()> {
-        let selector = format!("app.kubernetes.io/name={operator}-operator");
-        let deleted = self.kubectl(OPERATORS, &["delete", "pods", "-l", &selector, "-o", "name"], "").await?;
+        let deleted = self.kubectl(OPERATORS, &["delete", "pods", "-l", &pods_of(operator), "-o", "name"], "").await?;
         ensure!(!deleted.trim().is_empty(), "the {operator} operator has no pod");
         Ok(())
     }

@@ -1,13 +1,16 @@
 //! One custom resource as its user sees it: JSON, and not the operator's types.
 
-use anyhow::{Context, Result};
+use std::time::Duration;
+
+use anyhow::{Context, Result, ensure};
 use kube::{
-    Api,
+    Api, ResourceExt,
     api::{ApiResource, DynamicObject, GroupVersionKind, Patch, PatchParams},
 };
 use serde_json::{Value, json};
+use tokio::time::sleep;
 
-use crate::{History, Namespace, eventually};
+use crate::{History, Namespace, consistently, eventually};
 
 /// A custom resource that a test has applied.
 pub struct Custom<'a> {
@@ -46,6 +49,31 @@ impl<'a> Custom<'a> {
     /// Merges `spec` into its spec.
     pub async fn patch_spec(&self, spec: Value) -> Result<()> {
         self.api.patch(&self.name, &PatchParams::default(), &Patch::Merge(json!({"spec": spec}))).await?;
+        Ok(())
+    }
+
+    /// Fails if anything of these kinds is written while the named operator's pod is replaced and the new one runs for
+    /// 35 s, which covers its periodic look at a settled resource.
+    pub async fn rests(&self, operator: &str, kinds: &[&str]) -> Result<()> {
+        let cluster = self.namespace.cluster();
+        // Kubernetes' own controllers may still be writing the statuses that the last change touched.
+        let before = eventually("the writes to die down", async || {
+            let count = cluster.writes_to(kinds).await?;
+            sleep(Duration::from_secs(3)).await;
+            ensure!(count > 0 && cluster.writes_to(kinds).await? == count, "they go on, from {count}");
+            Ok(count)
+        })
+        .await?;
+        cluster.replace_operator_pod(operator).await?;
+        let version = self.get().await?.resource_version();
+        consistently("the resource to stay as it is", Duration::from_secs(35), async || {
+            let now = self.get().await?;
+            ensure!(now.resource_version() == version, "its status became {}", now.data["status"]);
+            Ok(())
+        })
+        .await?;
+        let writes = cluster.writes_to(kinds).await? - before;
+        ensure!(writes == 0, "there were {writes} writes to {kinds:?}");
         Ok(())
     }
 

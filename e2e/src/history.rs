@@ -1,6 +1,6 @@
 //! Every version that the objects of one kind go through, for tests of what happened in which order.
 
-use std::fmt::Debug;
+use std::{fmt::Debug, time::Instant};
 
 use anyhow::{Context, Result, bail};
 use futures::{StreamExt, TryStreamExt, stream::BoxStream};
@@ -14,7 +14,7 @@ use tokio::{sync::oneshot, task::JoinHandle};
 /// A recording in progress.
 pub struct History<K> {
     stop: oneshot::Sender<()>,
-    task: JoinHandle<Result<Vec<K>>>,
+    task: JoinHandle<Result<Vec<(Instant, K)>>>,
 }
 
 impl<K: Resource + Clone + Debug + DeserializeOwned + Send + 'static> History<K> {
@@ -22,35 +22,54 @@ impl<K: Resource + Clone + Debug + DeserializeOwned + Send + 'static> History<K>
     pub async fn record(api: Api<K>) -> Result<Self> {
         let list = api.list(&ListParams::default()).await?;
         let from = list.metadata.resource_version.context("a list without a version")?;
-        // A plain watch, since one that restarts by itself could skip versions unnoticed.
-        let changes = api.watch(&WatchParams::default(), &from).await?.boxed();
+        let now = Instant::now();
+        let versions = list.items.into_iter().map(|object| (now, object)).collect();
         let (stop, stopped) = oneshot::channel();
-        Ok(Self { stop, task: tokio::spawn(collect(list.items, changes, stopped)) })
+        let changes = watch(&api, &from).await?;
+        Ok(Self { stop, task: tokio::spawn(collect(api, from, versions, changes, stopped)) })
     }
 
     /// The versions seen, in order. An object's last version before its removal is among them.
     pub async fn finish(self) -> Result<Vec<K>> {
+        Ok(self.finish_timed().await?.into_iter().map(|(_, version)| version).collect())
+    }
+
+    /// [`finish`](Self::finish), with the moment at which each version arrived.
+    pub async fn finish_timed(self) -> Result<Vec<(Instant, K)>> {
         drop(self.stop);
         self.task.await?
     }
 }
 
-async fn collect<K>(
-    mut versions: Vec<K>,
-    mut changes: BoxStream<'static, kube::Result<WatchEvent<K>>>,
+type Changes<K> = BoxStream<'static, kube::Result<WatchEvent<K>>>;
+
+/// A plain watch, since one that lists again by itself could skip versions unnoticed.
+async fn watch<K: Clone + Debug + DeserializeOwned + Send + 'static>(api: &Api<K>, from: &str) -> Result<Changes<K>> {
+    Ok(api.watch(&WatchParams::default(), from).await?.boxed())
+}
+
+async fn collect<K: Resource + Clone + Debug + DeserializeOwned + Send + 'static>(
+    api: Api<K>,
+    mut last: String,
+    mut versions: Vec<(Instant, K)>,
+    mut changes: Changes<K>,
     mut stopped: oneshot::Receiver<()>,
-) -> Result<Vec<K>> {
+) -> Result<Vec<(Instant, K)>> {
     loop {
-        tokio::select! {
+        let change = tokio::select! {
             biased;
-            change = changes.try_next() => match change?.context("the watch ended before the recording did")? {
-                WatchEvent::Added(object) | WatchEvent::Modified(object) | WatchEvent::Deleted(object) => {
-                    versions.push(object);
-                }
-                WatchEvent::Bookmark(_) => {}
-                WatchEvent::Error(error) => bail!("the watch failed: {error:?}"),
-            },
+            change = changes.try_next() => change?,
             _ = &mut stopped => return Ok(versions),
+        };
+        match change {
+            Some(WatchEvent::Added(object) | WatchEvent::Modified(object) | WatchEvent::Deleted(object)) => {
+                last = revision(&object)?.to_string();
+                versions.push((Instant::now(), object));
+            }
+            Some(WatchEvent::Bookmark(bookmark)) => last = bookmark.metadata.resource_version,
+            Some(WatchEvent::Error(error)) => bail!("the watch failed: {error:?}"),
+            // A watch lasts five minutes. The next goes on where it ended, or fails.
+            None => changes = watch(&api, &last).await?,
         }
     }
 }

@@ -7,9 +7,12 @@ use std::{
     time::{Instant, SystemTime, UNIX_EPOCH},
 };
 
-use anyhow::{Result, anyhow};
+use anyhow::{Context, Result, anyhow, ensure};
 use futures::FutureExt;
-use k8s_openapi::{NamespaceResourceScope, api::core::v1::Pod};
+use k8s_openapi::{
+    NamespaceResourceScope,
+    api::core::v1::{Pod, Secret},
+};
 use kube::{
     Api, Resource, ResourceExt,
     api::{ApiResource, DynamicObject, ListParams},
@@ -18,10 +21,13 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 use tokio::sync::RwLock;
 
-use crate::cluster::{Cluster, OPERATORS};
+use crate::{
+    cluster::{Cluster, OPERATORS},
+    eventually,
+};
 
 /// The kinds whose whole status is printed after a failure, separated by commas.
-const CUSTOM_KINDS: &str = "replicatedstatemachines,svcmergerobjs,perconaxtradbclusters";
+const CUSTOM_KINDS: &str = "replicatedstatemachines,svcmergerobjs,perconaxtradbclusters,ndbclusters";
 
 /// Shared by the tests that run side by side.
 static NODE: RwLock<()> = RwLock::const_new(());
@@ -115,6 +121,22 @@ impl Namespace {
     pub async fn versions(&self, kinds: &str) -> Result<String> {
         let columns = "custom-columns=KIND:.kind,NAME:.metadata.name,VERSION:.metadata.resourceVersion";
         self.kubectl(&["get", kinds, "-o", columns]).await
+    }
+
+    /// Waits until there is no object of these kinds, which are separated by commas.
+    pub async fn loses_all(&self, kinds: &str) -> Result<()> {
+        eventually(&format!("all {kinds} to go"), async || {
+            let left = self.kubectl(&["get", kinds, "-o", "name"]).await?;
+            ensure!(left.is_empty(), "these remain: {left}");
+            Ok(())
+        })
+        .await
+    }
+
+    /// One value of a Secret.
+    pub async fn secret(&self, name: &str, key: &str) -> Result<String> {
+        let value = self.api::<Secret>().get(name).await?.data.and_then(|mut data| data.remove(key));
+        Ok(String::from_utf8(value.with_context(|| format!("Secret {name} has no key {key}"))?.0)?)
     }
 
     /// Runs a command in a pod's first container.

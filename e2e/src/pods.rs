@@ -2,12 +2,12 @@
 
 use std::net::SocketAddr;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use k8s_openapi::api::{
     core::v1::{Node, Pod, Service},
     discovery::v1::EndpointSlice,
 };
-use kube::{Api, api::ListParams};
+use kube::{Api, ResourceExt, api::ListParams};
 
 use crate::Namespace;
 
@@ -15,6 +15,26 @@ use crate::Namespace;
 pub fn is_ready(pod: &Pod) -> bool {
     let mut conditions = pod.status.iter().flat_map(|status| status.conditions.iter().flatten());
     pod.metadata.deletion_timestamp.is_none() && conditions.any(|c| c.type_ == "Ready" && c.status == "True")
+}
+
+/// How often its containers have been started again.
+pub fn restarts(pod: &Pod) -> i32 {
+    pod.status.iter().flat_map(|status| status.container_statuses.iter().flatten()).map(|it| it.restart_count).sum()
+}
+
+/// Runs `change`, and fails if a pod whose name starts with one of `prefixes` is replaced or has a restart.
+pub async fn sparing(namespace: &Namespace, prefixes: &[&str], change: impl Future<Output = Result<()>>) -> Result<()> {
+    let lives = async || {
+        let pods = namespace.list::<Pod>().await?;
+        let spared = pods.iter().filter(|pod| prefixes.iter().any(|prefix| pod.name_any().starts_with(prefix)));
+        anyhow::Ok(spared.map(|pod| (pod.name_any(), pod.uid(), restarts(pod))).collect::<Vec<_>>())
+    };
+    let before = lives().await?;
+    ensure!(!before.is_empty(), "no pod is called {prefixes:?}");
+    change.await?;
+    let after = lives().await?;
+    ensure!(after == before, "pods restarted. Their UIDs and restarts went from {before:?} to {after:?}");
+    Ok(())
 }
 
 /// The names of the pods that are ready endpoints of a Service, sorted.

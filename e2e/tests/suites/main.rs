@@ -1,5 +1,8 @@
-//! The tests on kind, one module for each value of `ONLY`. Run them with `make e2e`.
+//! The tests on kind, one module for each value of `ONLY`, and `mysql` for what two of them share.
+//! Run them with `make e2e`.
 
+mod mysql;
+mod ndb;
 mod pxc;
 mod rsm;
 mod svc_merger;

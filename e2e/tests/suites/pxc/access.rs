@@ -8,10 +8,8 @@ use kube::api::{Patch, PatchParams};
 use quorate_e2e::eventually;
 use serde_json::json;
 
-use super::{
-    database::{Database, READERS, WRITER},
-    sql::{ACCESS_DENIED, COMMAND_DENIED},
-};
+use super::database::{Database, READERS, WRITER};
+use crate::mysql::{ACCESS_DENIED, COMMAND_DENIED};
 
 /// Every login here has already checked the certificate against the cluster's authority and the Service's name.
 pub(super) async fn traffic_is_encrypted(db: &Database<'_>) -> Result<()> {

@@ -1,14 +1,14 @@
 //! Phases in which the resource is edited, left alone or deleted.
 
-use std::{collections::BTreeSet, time::Duration};
+use std::collections::BTreeSet;
 
 use anyhow::{Result, ensure};
 use kube::ResourceExt;
-use quorate_e2e::{consistently, eventually, is_ready};
+use quorate_e2e::{eventually, is_ready};
 use serde_json::json;
-use tokio::time::sleep;
 
-use super::{client::Client, database::Database};
+use super::database::Database;
+use crate::mysql::Client;
 
 const HIGHEST_FIRST: &[&str] = &["db-pxc-2", "db-pxc-1", "db-pxc-0"];
 
@@ -123,7 +123,7 @@ pub(super) async fn pause_and_resume(db: &Database<'_>) -> Result<()> {
     let pause = async {
         db.patch_spec(json!({"pause": true, "pxc": {"autoRecovery": false}})).await?;
         db.reaches("paused").await?;
-        nothing_is_left_of(db, "pods").await
+        db.namespace.loses_all("pods").await
     };
     db.deleting(HIGHEST_FIRST, pause).await?;
 
@@ -138,29 +138,7 @@ pub(super) async fn pause_and_resume(db: &Database<'_>) -> Result<()> {
 pub(super) async fn rest(db: &Database<'_>) -> Result<()> {
     const KINDS: &[&str] =
         &["perconaxtradbclusters", "statefulsets", "services", "secrets", "configmaps", "poddisruptionbudgets"];
-    let cluster = db.namespace.cluster();
-    // Kubernetes' own controllers may still be writing the statuses that the last phase changed.
-    let before = eventually("the writes to die down", async || {
-        let count = cluster.writes_to(KINDS).await?;
-        sleep(Duration::from_secs(3)).await;
-        ensure!(count > 0 && cluster.writes_to(KINDS).await? == count, "they go on, from {count}");
-        Ok(count)
-    })
-    .await?;
-    let rest = async {
-        cluster.replace_operator_pod("pxc").await?;
-        let version = db.get().await?.resource_version();
-        consistently("the resource to stay as it is", Duration::from_secs(35), async || {
-            let now = db.get().await?;
-            ensure!(now.resource_version() == version, "its status became {}", now.data["status"]);
-            Ok(())
-        })
-        .await
-    };
-    db.sparing(&["db-pxc", "db-haproxy"], rest).await?;
-    let writes = cluster.writes_to(KINDS).await? - before;
-    ensure!(writes == 0, "there were {writes} writes to {KINDS:?}");
-    Ok(())
+    db.sparing(&["db-pxc", "db-haproxy"], db.rests("pxc", KINDS)).await
 }
 
 pub(super) async fn delete(db: &Database<'_>) -> Result<()> {
@@ -180,17 +158,9 @@ pub(super) async fn delete(db: &Database<'_>) -> Result<()> {
         })
         .await?;
         set_finalizers(&[]).await?;
-        nothing_is_left_of(db, "pxc,pods,statefulsets,services,poddisruptionbudgets,persistentvolumeclaims,secrets")
+        db.namespace
+            .loses_all("pxc,pods,statefulsets,services,poddisruptionbudgets,persistentvolumeclaims,secrets")
             .await
     };
     db.deleting(HIGHEST_FIRST, deletion).await.map(drop)
-}
-
-async fn nothing_is_left_of(db: &Database<'_>, kinds: &str) -> Result<()> {
-    eventually(&format!("all {kinds} to go"), async || {
-        let left = db.namespace.kubectl(&["get", kinds, "-o", "name"]).await?;
-        ensure!(left.is_empty(), "these remain: {left}");
-        Ok(())
-    })
-    .await
 }

@@ -6,12 +6,13 @@ use std::{
 };
 
 use anyhow::{Context, Result, ensure};
-use k8s_openapi::api::core::v1::{PersistentVolumeClaim, Pod, Secret};
+use k8s_openapi::api::core::v1::{PersistentVolumeClaim, Pod};
 use kube::{ResourceExt, api::ListParams};
-use quorate_e2e::{Custom, History, Namespace, eventually, is_ready, node_port, served_by};
+use quorate_e2e::{Custom, History, Namespace, eventually, is_ready, node_port, served_by, sparing};
 use serde_json::{Value, json};
 
-use super::{client::Client, node::Node, sql::Login};
+use super::node::Node;
+use crate::mysql::{Client, Login};
 
 pub(super) const WRITER: &str = "db-haproxy";
 pub(super) const READERS: &str = "db-haproxy-replicas";
@@ -58,8 +59,7 @@ impl<'a> Database<'a> {
     }
 
     pub(super) async fn secret(&self, name: &str, key: &str) -> Result<String> {
-        let value = self.namespace.api::<Secret>().get(name).await?.data.and_then(|mut data| data.remove(key));
-        Ok(String::from_utf8(value.with_context(|| format!("Secret {name} has no key {key}"))?.0)?)
+        self.namespace.secret(name, key).await
     }
 
     /// As root, through one of HAProxy's Services.
@@ -67,7 +67,7 @@ impl<'a> Database<'a> {
         Ok(Login {
             address: node_port(self.namespace, service).await?,
             host: service.to_owned(),
-            authority: self.secret("db-ssl-internal", "ca.crt").await?.into(),
+            authority: Some(self.secret("db-ssl-internal", "ca.crt").await?.into()),
             user: "root".to_owned(),
             password: self.secret("db-secrets", "root").await?,
         })
@@ -76,6 +76,20 @@ impl<'a> Database<'a> {
     /// As root, past HAProxy.
     pub(super) async fn directly(&self, node: &Node<'_>) -> Result<Login> {
         Ok(Login { host: "db-pxc".to_owned(), ..self.through(&node.name).await? })
+    }
+
+    /// Makes a table and an account of its own, which no rotation touches, and starts to write.
+    pub(super) async fn client(&self) -> Result<Client> {
+        let root = self.through(WRITER).await?;
+        for statement in [
+            "CREATE DATABASE app",
+            "CREATE TABLE app.written (n INT PRIMARY KEY)",
+            "CREATE USER app IDENTIFIED BY 'app'",
+            "GRANT INSERT ON app.written TO app",
+        ] {
+            root.execute(statement).await?;
+        }
+        Ok(Client::start(root.with_account("app", "app"), "app.written"))
     }
 
     /// Waits until the status has this state for the current spec.
@@ -153,9 +167,14 @@ impl<'a> Database<'a> {
     }
 
     pub(super) async fn holds_all_writes(&self, client: &Client) -> Result<()> {
+        // A node may not have applied the newest rows yet.
+        let query = "SET STATEMENT wsrep_sync_wait = 1 FOR SELECT n FROM app.written ORDER BY n";
         for node in self.nodes().await? {
             let login = self.directly(&node).await?;
-            client.finds_its_writes_on(&login).await.with_context(|| format!("reading back from {}", node.name))?;
+            client
+                .finds_its_writes_on(&login, query)
+                .await
+                .with_context(|| format!("reading back from {}", node.name))?;
         }
         Ok(())
     }
@@ -174,17 +193,7 @@ impl<'a> Database<'a> {
 
     /// Runs `change`, and fails if a pod whose name starts with one of `prefixes` is replaced or has a restart.
     pub(super) async fn sparing(&self, prefixes: &[&str], change: impl Future<Output = Result<()>>) -> Result<()> {
-        let lives = async || {
-            let pods = self.namespace.list::<Pod>().await?;
-            let spared = pods.iter().filter(|pod| prefixes.iter().any(|prefix| pod.name_any().starts_with(prefix)));
-            anyhow::Ok(spared.map(|pod| (pod.name_any(), pod.uid(), restarts(pod))).collect::<Vec<_>>())
-        };
-        let before = lives().await?;
-        ensure!(!before.is_empty(), "no pod is called {prefixes:?}");
-        change.await?;
-        let after = lives().await?;
-        ensure!(after == before, "pods restarted. Their UIDs and restarts went from {before:?} to {after:?}");
-        Ok(())
+        sparing(self.namespace, prefixes, change).await
     }
 
     /// Runs `change`, and fails unless just these database pods are deleted, in this order. Returns every version of
@@ -211,8 +220,4 @@ impl<'a> Database<'a> {
         orders.dedup();
         Ok(orders)
     }
-}
-
-fn restarts(pod: &Pod) -> i32 {
-    pod.status.iter().flat_map(|status| status.container_statuses.iter().flatten()).map(|it| it.restart_count).sum()
 }

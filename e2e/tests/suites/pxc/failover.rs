@@ -6,10 +6,8 @@ use anyhow::{Context, Result, ensure};
 use futures::future::try_join_all;
 use quorate_e2e::{consistently, eventually};
 
-use super::{
-    client::Client,
-    database::{Database, READERS, WRITER},
-};
+use super::database::{Database, READERS, WRITER};
+use crate::mysql::Client;
 
 pub(super) async fn kill_the_writer(db: &Database<'_>, client: &Client) -> Result<()> {
     let writer = db.node(0);

@@ -2,18 +2,14 @@
 //!
 //! Each phase finds three settled nodes and leaves three, so any of them can run alone: `PHASES=rotation,pause`.
 
-use std::{env, time::Duration};
+use std::time::Duration;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use futures::{FutureExt, future::LocalBoxFuture};
-use quorate_e2e::alone_in_namespace;
+use quorate_e2e::{alone_in_namespace, chosen_phases};
 
-use super::{
-    access, changes,
-    client::{Client, Seen},
-    database::{Database, WRITER},
-    failover, recovery,
-};
+use super::{access, changes, database::Database, failover, recovery};
+use crate::mysql::{Client, Seen};
 
 /// What a phase may cost the client.
 #[derive(Clone, Copy)]
@@ -39,9 +35,7 @@ impl Cost {
     }
 
     fn covers(self, seen: &Seen) -> Result<()> {
-        let (gap, limit) = (seen.longest_gap, self.longest_gap());
-        ensure!(seen.acknowledged > 0, "no write was acknowledged");
-        ensure!(gap <= limit, "no write was acknowledged for {gap:?}; the limit is {limit:?}");
+        seen.has_no_gap_over(self.longest_gap())?;
         if let (Self::Nothing, Some(failure)) = (self, &seen.first_failure) {
             anyhow::bail!("no write may fail, and the first did {failure}");
         }
@@ -75,10 +69,10 @@ const DELETION: &str = "deletion";
 
 #[tokio::test]
 async fn a_client_writes_through_failures_changes_and_recoveries() -> Result<()> {
-    let chosen = chosen_phases()?;
+    let chosen = chosen_phases(PHASES.iter().map(|(name, ..)| *name).chain([DELETION]))?;
     alone_in_namespace("pxc-life", async |namespace| {
         let db = Database::start(namespace).await.context("while the cluster first started")?;
-        let client = Client::start(&db.through(WRITER).await?).await?;
+        let client = db.client().await?;
         for (name, cost, steps) in PHASES.iter().filter(|(name, ..)| chosen.contains(name)) {
             play(name, *cost, *steps, &db, &client).await.with_context(|| format!("in phase {name}"))?;
         }
@@ -103,14 +97,4 @@ async fn play(name: &str, cost: Cost, steps: Steps, db: &Database<'_>, client: &
     println!("{name}: {seen}");
     cost.covers(&seen)?;
     db.holds_all_writes(client).await
-}
-
-fn chosen_phases() -> Result<Vec<&'static str>> {
-    let all: Vec<_> = PHASES.iter().map(|(name, ..)| *name).chain([DELETION]).collect();
-    let Some(wanted) = env::var("PHASES").ok().filter(|wanted| !wanted.is_empty()) else { return Ok(all) };
-    let find = |name| {
-        let known = all.iter().copied().find(|known| *known == name);
-        known.with_context(|| format!("PHASES names '{name}', which is not a phase. Choose from: {}", all.join(", ")))
-    };
-    wanted.split(',').map(find).collect()
 }

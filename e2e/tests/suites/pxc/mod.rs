@@ -2,11 +2,9 @@
 
 mod access;
 mod changes;
-mod client;
 mod database;
 mod failover;
 mod life;
 mod node;
 mod recovery;
-mod sql;
 mod validation;

@@ -7,7 +7,8 @@ use kube::ResourceExt;
 use quorate_e2e::{consistently, eventually};
 use serde_json::json;
 
-use super::{client::Client, database::Database, node::Node};
+use super::{database::Database, node::Node};
+use crate::mysql::Client;
 
 const FORCE: &str = "percona.com/force-bootstrap";
 /// Long enough for a node to find its position and act on it, and for a liveness probe to give up on a proxy.

@@ -35,7 +35,7 @@ struct Shared {
     turn: Mutex<()>,
 }
 
-pub(super) struct Client {
+pub(crate) struct Client {
     shared: Arc<Shared>,
     task: JoinHandle<()>,
 }
@@ -47,22 +47,14 @@ impl Drop for Client {
 }
 
 impl Client {
-    /// Makes a table and an account of its own, which no rotation touches, and starts to write.
-    pub(super) async fn start(root: &Login) -> Result<Self> {
-        for statement in [
-            "CREATE DATABASE app",
-            "CREATE TABLE app.written (n INT PRIMARY KEY)",
-            "CREATE USER app IDENTIFIED BY 'app'",
-            "GRANT INSERT ON app.written TO app",
-        ] {
-            root.execute(statement).await?;
-        }
+    /// Starts to write to `table`, whose one column is an integer.
+    pub(crate) fn start(login: Login, table: &'static str) -> Self {
         let shared = Arc::<Shared>::default();
-        Ok(Self { task: tokio::spawn(keep_writing(root.with_account("app", "app"), shared.clone())), shared })
+        Self { task: tokio::spawn(keep_writing(login, table, shared.clone())), shared }
     }
 
     /// Waits until `count` more writes have been acknowledged, and returns the last one's row.
-    pub(super) async fn writes(&self, count: usize) -> Result<usize> {
+    pub(crate) async fn writes(&self, count: usize) -> Result<usize> {
         // The attempt that is under way may have been committed already.
         let from = self.shared.attempts.lock().await.len() + 1;
         eventually("acknowledged writes", async || {
@@ -75,7 +67,7 @@ impl Client {
 
     /// Runs `phase`, and tells what the client saw from a write before it to a write after it. So an outage at either
     /// end counts in full.
-    pub(super) async fn throughout(&self, phase: impl Future<Output = Result<()>>) -> Result<Seen> {
+    pub(crate) async fn throughout(&self, phase: impl Future<Output = Result<()>>) -> Result<Seen> {
         let first = self.writes(1).await?;
         phase.await?;
         let last = self.writes(1).await?;
@@ -83,22 +75,20 @@ impl Client {
     }
 
     /// No write is under way until the guard is dropped.
-    pub(super) async fn hold(&self) -> MutexGuard<'_, ()> {
+    pub(crate) async fn hold(&self) -> MutexGuard<'_, ()> {
         self.shared.turn.lock().await
     }
 
-    /// Fails unless the node has every row that was acknowledged so far.
-    pub(super) async fn finds_its_writes_on(&self, node: &Login) -> Result<()> {
+    /// Fails unless the node has every row that was acknowledged so far. `query` lists the rows in order.
+    pub(crate) async fn finds_its_writes_on(&self, node: &Login, query: &str) -> Result<()> {
         let expected = self.acknowledged().await;
-        // The node may not have applied the newest rows yet.
-        let query = "SET STATEMENT wsrep_sync_wait = 1 FOR SELECT n FROM app.written ORDER BY n";
         let stored: Vec<usize> = node.rows(query).await?;
         let lost: Vec<_> = expected.iter().filter(|row| stored.binary_search(row).is_err()).collect();
         ensure!(lost.is_empty(), "it lacks {} of {} acknowledged writes: {lost:?}", lost.len(), expected.len());
         Ok(())
     }
 
-    pub(super) async fn acknowledged(&self) -> Vec<usize> {
+    pub(crate) async fn acknowledged(&self) -> Vec<usize> {
         acknowledged(&self.shared.attempts.lock().await).collect()
     }
 }
@@ -107,40 +97,48 @@ fn acknowledged(attempts: &[Attempt]) -> impl Iterator<Item = usize> {
     attempts.iter().enumerate().filter(|(_, it)| it.outcome == Outcome::Acknowledged).map(|(row, _)| row)
 }
 
-async fn keep_writing(login: Login, shared: Arc<Shared>) {
+async fn keep_writing(login: Login, table: &str, shared: Arc<Shared>) {
     for row in 0.. {
         let turn = shared.turn.lock().await;
-        let outcome = write(&login, row).await;
+        let outcome = write(&login, table, row).await;
         shared.attempts.lock().await.push(Attempt { ended: Instant::now(), outcome });
         drop(turn);
         sleep(PAUSE).await;
     }
 }
 
-async fn write(login: &Login, row: usize) -> Outcome {
+async fn write(login: &Login, table: &str, row: usize) -> Outcome {
     let mut session = match login.open().await {
         Ok(session) => session,
         Err(error) => return Outcome::NoConnection(error.root_cause().to_string()),
     };
-    let written = session.rows::<mysql_async::Row>(&format!("INSERT INTO app.written VALUES ({row})")).await;
+    let written = session.rows::<mysql_async::Row>(&format!("INSERT INTO {table} VALUES ({row})")).await;
     session.close().await;
     written.map_or_else(|error| Outcome::QueryFailed(error.root_cause().to_string()), |_| Outcome::Acknowledged)
 }
 
 /// What the client saw of one phase.
 #[derive(Default)]
-pub(super) struct Seen {
+pub(crate) struct Seen {
     took: Duration,
     /// Without the two writes that mark the phase's ends.
-    pub(super) acknowledged: usize,
+    acknowledged: usize,
     failed_connections: usize,
     failed_queries: usize,
-    pub(super) longest_gap: Duration,
+    longest_gap: Duration,
     /// When, and why.
-    pub(super) first_failure: Option<String>,
+    pub(crate) first_failure: Option<String>,
 }
 
 impl Seen {
+    /// Fails unless writes were acknowledged, never further apart than `limit`.
+    pub(crate) fn has_no_gap_over(&self, limit: Duration) -> Result<()> {
+        let gap = self.longest_gap;
+        ensure!(self.acknowledged > 0, "no write was acknowledged");
+        ensure!(gap <= limit, "no write was acknowledged for {gap:?}; the limit is {limit:?}");
+        Ok(())
+    }
+
     /// `attempts` begins and ends with an acknowledged write.
     fn of(attempts: &[Attempt]) -> Self {
         let mut seen = Self::default();

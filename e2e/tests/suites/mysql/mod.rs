@@ -1,0 +1,7 @@
+//! A client of the MySQL protocol, for the suites of pxc and ndb.
+
+mod client;
+mod sql;
+
+pub(crate) use client::{Client, Seen};
+pub(crate) use sql::{ACCESS_DENIED, COMMAND_DENIED, Login};

@@ -1,0 +1,11 @@
+//! The NdbCluster operator, as the chart installs it, running real management nodes, data nodes and servers.
+
+mod changes;
+mod database;
+mod hardened;
+mod life;
+mod passwords;
+mod roll;
+mod tables;
+mod timing;
+mod validation;
