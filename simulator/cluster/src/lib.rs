@@ -50,9 +50,9 @@
 //!    on both: lists, watches, selectors, all four kinds of patch with field ownership, the status, scale and eviction
 //!    subresources, finalizers, defaults, validation, CRDs with CEL rules, and RBAC for a [`Connection`]. It also has
 //!    discovery, OpenAPI v3 and tables. Besides custom resources it serves Namespace, Node, Pod, Service, ConfigMap,
-//!    Secret, ServiceAccount, Event (both APIs), PersistentVolumeClaim, StorageClass, Deployment, ReplicaSet,
-//!    DaemonSet, StatefulSet, ControllerRevision, Job, EndpointSlice, Lease, PodDisruptionBudget, roles and their
-//!    bindings.
+//!    Secret, ServiceAccount, Event (both APIs), PersistentVolumeClaim, PersistentVolume, StorageClass, Deployment,
+//!    ReplicaSet, DaemonSet, StatefulSet, ControllerRevision, Job, EndpointSlice, Lease, PodDisruptionBudget, roles and
+//!    their bindings.
 //! 2. **Cluster behaviour** ([`Cluster::start`]): the Deployment, ReplicaSet, DaemonSet, StatefulSet, Job,
 //!    EndpointSlice, disruption, namespace, claim and node controllers, garbage collection, a scheduler and a kubelet.
 //! 3. **Models** of what runs in the pods, which you supply through [`Model`] and [`Process`].
@@ -90,14 +90,14 @@
 //! - A DaemonSet's pods are created with their `nodeName`, and bypass the scheduler.
 //! - A Deployment's Progressing condition skips the passing reasons `NewReplicaSetCreated`, `FoundNewReplicaSet` and
 //!   `DeploymentResumed`.
-//! - Every claim binds at once, with no PersistentVolume, and takes 10 seconds to grow. Growth is refused only if it
-//!   names a StorageClass that exists and lacks `allowVolumeExpansion`.
+//! - Every claim binds at once, and takes 10 seconds to grow. Growth is refused only if it names a StorageClass that
+//!   exists and lacks `allowVolumeExpansion`. A PersistentVolume is only stored: it gets no defaults, and no claim.
 //! - A LoadBalancer Service gets no address. Pods and Services have only IPv4 addresses, there are no legacy
 //!   Endpoints, and the controller does not split a slice that is large.
 //! - A pod's containers start and stop together, and init containers succeed at once. Even the first restart waits
-//!   for the back-off. The longest `preStop` `sleep` delays SIGTERM for all of them. Other lifecycle hooks, liveness
-//!   and startup probes, readiness gates, `resourceFieldRef` and a pod's `activeDeadlineSeconds` have no effect, and
-//!   editing a pod's image restarts nothing.
+//!   for the back-off. The longest `preStop` `sleep` delays SIGTERM for all of them. A startup probe that runs out
+//!   of tries kills them with no grace. Other lifecycle hooks, liveness probes, readiness gates, `resourceFieldRef` and
+//!   a pod's `activeDeadlineSeconds` have no effect, and editing a pod's image restarts nothing.
 //! - The built-in controllers never see stale data, and record Events only for failures.
 
 mod api;

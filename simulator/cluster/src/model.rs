@@ -30,6 +30,18 @@ pub trait Process: Send + Sync + 'static {
         let _ = container;
         Ok(())
     }
+
+    /// One check of a container that has a `startupProbe`. It is not ready until one passes, and is killed if too many
+    /// fail.
+    async fn startup_probe(&self, container: &str) -> Result<(), String> {
+        let _ = container;
+        Ok(())
+    }
+
+    /// What the containers have written to their termination log. It is read once they have ended.
+    fn termination_message(&self) -> Option<String> {
+        None
+    }
 }
 
 /// What a pod's containers can know when they start.

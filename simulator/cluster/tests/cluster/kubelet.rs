@@ -56,6 +56,42 @@ async fn the_environment_must_exist_and_is_resolved_at_each_start() {
 }
 
 #[tokio::test(start_paused = true)]
+async fn a_startup_probe_holds_back_readiness_and_kills_in_the_end() {
+    let cluster = Cluster::start();
+    let puppet = Puppet { startup_failure: Some("no disk".into()), ..Default::default() }.install(&cluster);
+    let probe = json!({ "exec": { "command": ["check"] }, "periodSeconds": 2, "failureThreshold": 4 });
+    create(&cluster, pod("a", json!({ "startupProbe": probe }))).await;
+    wait(5).await;
+    let status = container_status(&cluster).await;
+    assert!(status["state"]["running"].is_object() && status["started"] == false && status["ready"] == false);
+
+    wait(3).await;
+    let exit = &container_status(&cluster).await["lastState"]["terminated"];
+    assert_eq!((&exit["exitCode"], &exit["message"]), (&json!(137), &json!("no disk")));
+
+    puppet.lock().startup_failure = None;
+    wait(10).await;
+    puppet.lock().startup_failure = Some("it is asked no more".into());
+    wait(60).await;
+    let status = container_status(&cluster).await;
+    assert!(status["started"] == true && status["restartCount"] == 1 && is_ready(&cluster).await);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_projected_volume_needs_its_sources() {
+    let cluster = Cluster::start();
+    let mut projecting = pod("a", json!({}));
+    projecting["spec"]["volumes"] =
+        json!([{ "name": "v", "projected": { "sources": [{ "configMap": { "name": "c" } }] } }]);
+    create(&cluster, projecting).await;
+    settle(&cluster).await;
+    assert_eq!(container_status(&cluster).await["state"]["waiting"]["message"], r#"configmap "c" not found"#);
+    create(&cluster, config_map("c", json!({}))).await;
+    wait(6).await;
+    assert!(is_ready(&cluster).await);
+}
+
+#[tokio::test(start_paused = true)]
 async fn eager_probes_wait_for_no_delay_or_period() {
     let cluster = Cluster::start();
     cluster.probe_eagerly();

@@ -12,6 +12,8 @@ pub(crate) struct Puppet {
     pub(crate) exits: Vec<i32>,
     pub(crate) ignores_sigterm: bool,
     pub(crate) probe_failure: Option<String>,
+    /// Also its termination message.
+    pub(crate) startup_failure: Option<String>,
     pub(crate) starts: Vec<PodContext>,
     pub(crate) alive: usize,
 }
@@ -56,6 +58,14 @@ impl Process for Life {
 
     async fn probe(&self, _: &str) -> Result<(), String> {
         self.0.0.lock().probe_failure.clone().map_or(Ok(()), Err)
+    }
+
+    async fn startup_probe(&self, _: &str) -> Result<(), String> {
+        self.termination_message().map_or(Ok(()), Err)
+    }
+
+    fn termination_message(&self) -> Option<String> {
+        self.0.0.lock().startup_failure.clone()
     }
 }
 

@@ -22,7 +22,7 @@ pub(crate) use claim::CLAIM_PROTECTION_FINALIZER;
 pub(crate) use deployment::REVISION_ANNOTATION;
 use k8s_openapi::api::{
     apps::v1::ControllerRevision,
-    core::v1::{Node, ServiceAccount},
+    core::v1::{Node, PersistentVolume, ServiceAccount},
     storage::v1::StorageClass,
 };
 
@@ -63,6 +63,14 @@ pub(super) fn all() -> Vec<Kind> {
             short_names: strings(["sc"]),
             returns_deleted: true,
             ..Kind::typed::<StorageClass>(Plain)
+        },
+        Kind {
+            namespaced: false,
+            short_names: strings(["pv"]),
+            has_status: true,
+            returns_deleted: true,
+            shape: Shape::object([("status", Shape::status())]),
+            ..Kind::typed::<PersistentVolume>(Plain)
         },
         lease::kind(),
         budget::kind(),

@@ -34,6 +34,14 @@ impl Resolver<'_> {
             if let Some(source) = &volume.secret {
                 self.data(Source::Secret, source.secret_name.as_deref().unwrap_or_default(), source.optional)?;
             }
+            for projection in volume.projected.iter().flat_map(|it| it.sources.iter().flatten()) {
+                if let Some(source) = &projection.config_map {
+                    self.data(Source::ConfigMap, &source.name, source.optional)?;
+                }
+                if let Some(source) = &projection.secret {
+                    self.data(Source::Secret, &source.name, source.optional)?;
+                }
+            }
         }
         let uid = |name| self.api.get::<PersistentVolumeClaim>(namespace(self.pod), name)?.uid();
         pods::claim_names(self.pod)

@@ -1,6 +1,6 @@
 //! What the kubelet knows about a pod's containers, and the pod status that says so.
 
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 
 use k8s_openapi::{
     api::core::v1::{
@@ -10,6 +10,7 @@ use k8s_openapi::{
     apimachinery::pkg::apis::meta::v1::Time,
 };
 
+use super::probes::Health;
 use crate::control::pods;
 
 pub(super) enum State {
@@ -29,8 +30,8 @@ pub(super) struct Report {
     pub(super) host_ip: Option<String>,
     /// Absent until the pod's sandbox exists.
     pub(super) pod_ip: Option<String>,
-    /// The running containers whose probes do not pass.
-    pub(super) unready: BTreeSet<String>,
+    /// What the probes say of each running container.
+    pub(super) health: BTreeMap<String, Health>,
     first_start: Option<Time>,
     restarts: i32,
     last_exit: Option<ContainerStateTerminated>,
@@ -39,21 +40,20 @@ pub(super) struct Report {
 impl Report {
     pub(super) fn new(host_ip: Option<String>) -> Self {
         let state = State::Waiting { reason: "ContainerCreating", message: None };
-        Self { state, host_ip, pod_ip: None, unready: BTreeSet::new(), first_start: None, restarts: 0, last_exit: None }
+        Self { state, host_ip, pod_ip: None, health: BTreeMap::new(), first_start: None, restarts: 0, last_exit: None }
     }
 
     pub(super) fn started(&mut self, pod: &Pod, now: Time) {
-        let probed = pods::containers(pod).iter().filter(|container| container.readiness_probe.is_some());
-        self.unready = probed.map(|container| container.name.clone()).collect();
+        self.health = pods::containers(pod).iter().map(|it| (it.name.clone(), Health::at_start(it))).collect();
         self.restarts = self.restarts.saturating_add(self.first_start.is_some().into());
         self.first_start.get_or_insert(now.clone());
         self.state = State::Running { since: now };
     }
 
     /// Notes that the running containers have ended, and what is to follow.
-    pub(super) fn exited(&mut self, exit_code: i32, next: State, now: Time) {
+    pub(super) fn exited(&mut self, exit_code: i32, message: Option<String>, next: State, now: Time) {
         if let State::Running { since } = std::mem::replace(&mut self.state, next) {
-            self.last_exit = Some(terminated(exit_code, since, now));
+            self.last_exit = Some(ContainerStateTerminated { message, ..terminated(exit_code, since, now) });
         }
     }
 
@@ -67,7 +67,7 @@ impl Report {
     }
 
     fn is_ready(&self, container: &Container) -> bool {
-        matches!(self.state, State::Running { .. }) && !self.unready.contains(&container.name)
+        matches!(self.state, State::Running { .. }) && self.health.get(&container.name) == Some(&Health::Ready)
     }
 
     /// The pod's status with the kubelet's part brought up to date.
@@ -124,7 +124,7 @@ impl Report {
             name: container.name.clone(),
             image: container.image.clone().unwrap_or_default(),
             ready: self.is_ready(container),
-            started: Some(state.running.is_some()),
+            started: Some(state.running.is_some() && self.health.get(&container.name) != Some(&Health::Starting)),
             restart_count: self.restarts,
             state: Some(state),
             last_state: Some(last_state),

@@ -9,7 +9,7 @@ use tokio::time::{Instant, sleep, sleep_until};
 use super::{
     Deadline,
     environment::Resolver,
-    probes::{self, Finding},
+    probes::{self, Finding, Health},
     status::{Report, State},
     unmodelled::Unmodelled,
 };
@@ -78,7 +78,7 @@ impl Worker {
         while cluster.faults().on_node(node, self.live()).await.is_none() {
             // Nothing is published until the node is back.
             if matches!(self.report.state, State::Running { .. }) {
-                self.exited(LOST, 0);
+                self.exited(LOST, None, 0);
             }
         }
     }
@@ -95,9 +95,9 @@ impl Worker {
             match context {
                 Some(context) => {
                     let started = Instant::now();
-                    let code = self.run_containers(context).await;
+                    let (code, message) = self.run_containers(context).await;
                     let was_stable = started.elapsed() >= 2 * pods::MAX_BACKOFF;
-                    self.exited(code, if was_stable { 1 } else { self.failures.saturating_add(1) });
+                    self.exited(code, message, if was_stable { 1 } else { self.failures.saturating_add(1) });
                 }
                 None => self.report.state = State::Finished,
             }
@@ -110,7 +110,7 @@ impl Worker {
         }
     }
 
-    fn exited(&mut self, code: i32, failures: u32) {
+    fn exited(&mut self, code: i32, message: Option<String>, failures: u32) {
         let restarts = match self.pod.spec.as_ref().and_then(|spec| spec.restart_policy.as_deref()) {
             _ if self.deadline.read(Option::is_some) => false,
             Some("Never") => false,
@@ -126,7 +126,7 @@ impl Worker {
             },
         };
         self.failures = failures;
-        self.report.exited(code, next, self.api.clock().time());
+        self.report.exited(code, message, next, self.api.clock().time());
     }
 
     /// Waits until the containers can start.
@@ -154,11 +154,15 @@ impl Worker {
         Ok(Launch { pod: Arc::new(pod), environments, claim_uids, terminating: Signal::default(), cluster })
     }
 
-    /// Returns the exit code. The process has been dropped by then.
-    async fn run_containers(&mut self, context: PodContext) -> i32 {
-        let (cluster, deadline) = (self.api.cluster.clone(), self.deadline.clone());
-        let modelled = cluster.models().iter().find_map(|model| model.start(&context));
+    /// Returns the exit code and the termination message. The process has been dropped by then.
+    async fn run_containers(&mut self, context: PodContext) -> (i32, Option<String>) {
+        let modelled = self.api.cluster.models().iter().find_map(|model| model.start(&context));
         let process: Arc<dyn Process> = modelled.unwrap_or_else(|| Arc::new(Unmodelled(context.clone())));
+        (self.attend(&process, context).await, process.termination_message())
+    }
+
+    async fn attend(&mut self, process: &Arc<dyn Process>, context: PodContext) -> i32 {
+        let (cluster, deadline) = (self.api.cluster.clone(), self.deadline.clone());
         let exposure = cluster.faults().expose(uid(context.pod()));
         let mut killed = pin!(async {
             tokio::select! {
@@ -168,8 +172,7 @@ impl Worker {
             }
         });
         let is_eager = self.api.cluster.probes_eagerly();
-        let probed =
-            pods::containers(context.pod()).iter().filter_map(|it| probes::findings(it, process.clone(), is_eager));
+        let probed = pods::containers(context.pod()).iter().map(|it| probes::findings(it, process.clone(), is_eager));
         let mut findings = select_all(probed.map(Box::pin));
 
         // The model takes its first step before anyone can see the pod running.
@@ -185,22 +188,21 @@ impl Worker {
                 biased;
                 () = &mut killed => return KILLED,
                 code = &mut life => return code,
-                Some(finding) = findings.next() => self.act_on(finding),
+                Some(finding) = findings.next() => if self.act_on(finding) == Health::NeverStarted { return KILLED },
             }
         }
     }
 
-    fn act_on(&mut self, Finding { container, ready, failure }: Finding) {
-        if let Some(output) = failure.filter(|_| self.events.spend(self.api.clock().elapsed())) {
-            let warning = Warning::new("kubelet", "Unhealthy", format!("Readiness probe failed: {output}"));
+    fn act_on(&mut self, Finding { container, health, failure }: Finding) -> Health {
+        if let Some(message) = failure.filter(|_| self.events.spend(self.api.clock().elapsed())) {
+            let warning = Warning::new("kubelet", "Unhealthy", message);
             let field_path = Some(format!("spec.containers{{{container}}}"));
             Warning { host: pods::node_name(&self.pod), field_path, ..warning }.record(&self.api, &*self.pod);
         }
-        let changed =
-            if ready { self.report.unready.remove(&container) } else { self.report.unready.insert(container) };
-        if changed {
+        if health != Health::NeverStarted && self.report.health.insert(container, health) != Some(health) {
             self.publish();
         }
+        health
     }
 
     fn current(&self) -> Option<Arc<Pod>> {
