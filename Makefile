@@ -3,7 +3,8 @@ OPERATORS := rsm svc-merger pxc
 CRDS := deploy/chart/quorate/crds
 DEMOS := simulator/scenarios/rsm/etcd-grows-shrinks-fails-over-and-updates.yaml \
          simulator/scenarios/svc-merger/blue-green-and-back.yaml \
-         simulator/scenarios/pxc/failover-and-full-recovery.yaml
+         simulator/scenarios/pxc/failover-and-full-recovery.yaml \
+         simulator/scenarios/ndb/a-rolling-restart-and-an-online-add.yaml
 
 # Always the whole workspace, so that every target shares one build of the dependencies.
 BUILD := $(CARGO) build --locked --workspace --all-targets

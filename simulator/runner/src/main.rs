@@ -5,6 +5,7 @@ mod consensus;
 mod galera;
 mod merges;
 mod models;
+mod ndb;
 mod operators;
 mod pattern;
 mod play;

@@ -4,25 +4,31 @@ use std::{sync::Arc, time::Duration};
 
 use quorate_simulator::Cluster;
 
-use crate::{consensus::Consensus, galera::Galera, merges, timeline::Timeline};
+use crate::{consensus::Consensus, galera::Galera, merges, ndb::Ndb, timeline::Timeline};
 
 #[derive(Clone)]
 pub(crate) struct Models {
     pub consensus: Consensus,
     pub galera: Galera,
+    pub ndb: Ndb,
 }
 
-/// Each engine of a consensus group takes `start_time` to come up.
+/// Each engine of a consensus group takes `start_time` to come up. With none, NDB hurries too.
 pub(crate) fn install(cluster: &Cluster, timeline: &Timeline, start_time: Duration) -> Models {
-    let models =
-        Models { consensus: Consensus::new(timeline.clone(), start_time), galera: Galera::new(timeline.clone()) };
+    let models = Models {
+        consensus: Consensus::new(timeline.clone(), start_time),
+        galera: Galera::new(timeline.clone()),
+        ndb: Ndb::new(timeline.clone(), start_time.is_zero()),
+    };
     cluster.add_model(Arc::new(models.consensus.clone()));
     cluster.add_model(Arc::new(models.galera.clone()));
+    cluster.add_model(Arc::new(models.ndb.clone()));
     let (narrator, observers) = (timeline.clone(), models.clone());
     cluster.on_change(move |change| {
         narrator.narrate(change);
         observers.consensus.judge(change);
         observers.galera.observe(change);
+        observers.ndb.observe(change);
     });
     merges::guard(cluster);
     models

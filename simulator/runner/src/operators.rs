@@ -18,7 +18,12 @@ use quorate_common::{Clock, Runtime, manifest};
 use quorate_simulator::{Actor, Cluster, Connection};
 use tokio::sync::watch;
 
-use crate::{galera, models::Models, scenario::Scenario};
+use crate::{
+    galera,
+    models::Models,
+    ndb,
+    scenario::{Scenario, Settings},
+};
 
 const NAMESPACE: &str = "quorate-system";
 const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
@@ -27,7 +32,7 @@ const RESTART_DELAY: Duration = Duration::from_millis(200);
 const WATCH_LAG: Duration = Duration::from_secs(5);
 
 /// How the operators' processes are being mistreated.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Treatment {
     pub down: bool,
     /// Each dies just after its first write, and never sees the reply.
@@ -35,6 +40,8 @@ pub(crate) struct Treatment {
     pub slow_watches: bool,
     /// How far their clocks are ahead of the cluster's. A change restarts them.
     pub clock_lead: Duration,
+    /// What they get in place of flags. A change restarts them too.
+    pub settings: Arc<Settings>,
 }
 
 pub(crate) struct Operators {
@@ -50,19 +57,12 @@ struct Operator {
     /// Making one takes as long as a short scenario, and an exploration plays thousands.
     crd: &'static LazyLock<CustomResourceDefinition>,
     rules: &'static str,
-    run: fn(Runtime, &Setup) -> BoxFuture<'static, ()>,
-}
-
-/// What the operators get in place of flags and engines.
-#[derive(Clone)]
-struct Setup {
-    rsm: quorate_rsm::Settings,
-    pxc: quorate_pxc::Settings,
-    models: Models,
+    run: fn(Runtime, &Settings, &Models) -> BoxFuture<'static, ()>,
 }
 
 static RSM_CRD: LazyLock<CustomResourceDefinition> = LazyLock::new(quorate_rsm::crd);
 static PXC_CRD: LazyLock<CustomResourceDefinition> = LazyLock::new(quorate_pxc::crd);
+static NDB_CRD: LazyLock<CustomResourceDefinition> = LazyLock::new(quorate_ndb::crd);
 static SVC_MERGER_CRD: LazyLock<CustomResourceDefinition> = LazyLock::new(quorate_svc_merger::crd);
 
 static ALL: &[Operator] = &[
@@ -71,8 +71,8 @@ static ALL: &[Operator] = &[
         kind: "ReplicatedStateMachine",
         crd: &RSM_CRD,
         rules: include_str!("../../../deploy/chart/quorate/roles/rsm.yaml"),
-        run: |runtime, setup| {
-            Box::pin(quorate_rsm::run(runtime, setup.rsm.clone(), Arc::new(setup.models.consensus.clone())))
+        run: |runtime, settings, models| {
+            Box::pin(quorate_rsm::run(runtime, settings.rsm.clone(), Arc::new(models.consensus.clone())))
         },
     },
     Operator {
@@ -80,15 +80,24 @@ static ALL: &[Operator] = &[
         kind: "SvcMergerObj",
         crd: &SVC_MERGER_CRD,
         rules: include_str!("../../../deploy/chart/quorate/roles/svc-merger.yaml"),
-        run: |runtime, _| Box::pin(quorate_svc_merger::run(runtime)),
+        run: |runtime, _, _| Box::pin(quorate_svc_merger::run(runtime)),
     },
     Operator {
         name: "pxc",
         kind: galera::KIND,
         crd: &PXC_CRD,
         rules: include_str!("../../../deploy/chart/quorate/roles/pxc.yaml"),
-        run: |runtime, setup| {
-            Box::pin(quorate_pxc::run(runtime, setup.pxc.clone(), Arc::new(setup.models.galera.clone())))
+        run: |runtime, settings, models| {
+            Box::pin(quorate_pxc::run(runtime, settings.pxc.clone(), Arc::new(models.galera.clone())))
+        },
+    },
+    Operator {
+        name: "ndb",
+        kind: ndb::KIND,
+        crd: &NDB_CRD,
+        rules: include_str!("../../../deploy/chart/quorate/roles/ndb.yaml"),
+        run: |runtime, settings, models| {
+            Box::pin(quorate_ndb::run(runtime, settings.ndb.clone(), Arc::new(models.ndb.clone())))
         },
     },
 ];
@@ -137,12 +146,7 @@ impl Operators {
         for operator in &wanted {
             define(cluster, operator.crd).await?;
         }
-        Self::start(
-            cluster,
-            wanted,
-            Setup { rsm: scenario.rsm.clone(), pxc: scenario.pxc.clone(), models: models.clone() },
-        )
-        .await
+        Self::start(cluster, wanted, scenario.settings.clone(), models).await
     }
 
     /// Also installs the CRDs of the other operators, so that each can be run from outside.
@@ -159,17 +163,22 @@ impl Operators {
             define(cluster, &crd).await?;
         }
         let wanted = ALL.iter().filter(|operator| selection.0.contains(&operator.name)).collect();
-        Self::start(cluster, wanted, Setup { rsm: Default::default(), pxc: Default::default(), models: models.clone() })
-            .await
+        Self::start(cluster, wanted, Arc::default(), models).await
     }
 
-    async fn start(cluster: &Cluster, wanted: Vec<&Operator>, setup: Setup) -> anyhow::Result<Self> {
-        let operators = Self { treatment: watch::Sender::default(), connections: Arc::default() };
+    async fn start(
+        cluster: &Cluster,
+        wanted: Vec<&Operator>,
+        settings: Arc<Settings>,
+        models: &Models,
+    ) -> anyhow::Result<Self> {
+        let treatment = watch::Sender::new(Treatment { settings, ..Treatment::default() });
+        let operators = Self { treatment, connections: Arc::default() };
         for operator in wanted {
             let rules = manifest::documents::<Vec<_>>(operator.rules)?.concat();
             cluster.grant(NAMESPACE, operator.name, rules).await.context("could not install an operator")?;
             let (treatment, connections) = (operators.treatment.subscribe(), operators.connections.clone());
-            tokio::spawn(supervise(cluster.clone(), *operator, setup.clone(), treatment, connections));
+            tokio::spawn(supervise(cluster.clone(), *operator, models.clone(), treatment, connections));
         }
         Ok(operators)
     }
@@ -202,19 +211,20 @@ async fn define(cluster: &Cluster, crd: &CustomResourceDefinition) -> anyhow::Re
 async fn supervise(
     cluster: Cluster,
     operator: Operator,
-    setup: Setup,
+    models: Models,
     mut treatment: watch::Receiver<Treatment>,
     connections: Arc<Mutex<Vec<Connection>>>,
 ) {
     while treatment.wait_for(|treatment| !treatment.down).await.is_ok() {
         let connection = cluster.connect(NAMESPACE, operator.name);
         connections.lock().push(connection.clone());
-        let lead = treatment.borrow().clock_lead;
+        let Treatment { clock_lead: lead, settings: flags, .. } = treatment.borrow().clone();
         let clock = Clock::starting_at(cluster.now().saturating_add(lead).unwrap_or(Timestamp::MAX));
-        let mut process = (operator.run)(Runtime::new(connection.client(), clock), &setup);
+        let mut process = (operator.run)(Runtime::new(connection.client(), clock), &flags, &models);
         loop {
-            let Treatment { down, crash_loop, slow_watches, clock_lead } = *treatment.borrow_and_update();
-            if down || clock_lead != lead {
+            let Treatment { down, crash_loop, slow_watches, clock_lead, settings } =
+                treatment.borrow_and_update().clone();
+            if down || clock_lead != lead || !Arc::ptr_eq(&settings, &flags) {
                 break;
             }
             if crash_loop {

@@ -197,6 +197,10 @@ fn became<'a>(change: &'a Change, type_: &str) -> Option<&'a Value> {
     condition(&change.after, type_).filter(|_| condition(&change.before, type_).is_none())
 }
 
+fn sync_error(object: &Option<Arc<Value>>) -> Option<&str> {
+    items(field(object, "/status/conditions")).iter().find(|it| it["reason"] == "SyncError")?["message"].as_str()
+}
+
 fn acts(change: &Change) -> Vec<String> {
     let Change { kind, name, after, .. } = change;
     let mut acts = Vec::new();
@@ -221,8 +225,14 @@ fn acts(change: &Change) -> Vec<String> {
         acts.extend(storage.map(|size| format!("grows {kind} {name} to {}", text(size))));
         let order = altered(change, "/status/galera/order").and_then(|order| order["pod"].as_str());
         acts.extend(order.map(|pod| format!("chooses {pod} to bootstrap")));
+        let generation = altered(change, "/data/ndb.generation");
+        acts.extend(generation.map(|generation| format!("puts generation {} in {kind} {name}", text(generation))));
+        let error = sync_error(after).filter(|error| sync_error(&change.before) != Some(error));
+        acts.extend(error.map(|error| format!("reports {name} SyncError: {}", error.replace('\n', "; "))));
         acts.extend(altered(change, "/status/state").map(|state| format!("reports {name} {}", text(state))));
-        let reached = ["Ready", "Merged"].into_iter().filter(|condition| became(change, condition).is_some());
+        let reached = ["Ready", "Merged", "UpToDate", "Available"]
+            .into_iter()
+            .filter(|condition| became(change, condition).is_some());
         acts.extend(reached.map(|condition| format!("reports {name} {condition}")));
         acts.extend(became(change, "Degraded").map(|it| format!("reports {name} Degraded ({})", text(&it["reason"]))));
     }

@@ -18,6 +18,7 @@ use crate::{
 /// The kinds under which a scenario sees the models' own views.
 const GROUP: &str = "group";
 const GALERA: &str = "galera";
+const NDB: &str = "ndb-engine";
 const STATES: [&str; 5] = ["initializing", "ready", "stopping", "paused", "error"];
 /// As long as a request takes.
 const LOOK_TIME: Duration = Duration::from_millis(2);
@@ -82,7 +83,7 @@ impl Stage {
 
     fn kinds_read_by(&self, expectation: &Expectation) -> anyhow::Result<Option<Vec<String>>> {
         Ok(match expectation {
-            Expectation::Objects { subject, claims } if ![GROUP, GALERA].contains(&&*subject.kind) => {
+            Expectation::Objects { subject, claims } if ![GROUP, GALERA, NDB].contains(&&*subject.kind) => {
                 let slices = claims.routes_to.as_ref().map(|_| "EndpointSlice".to_owned());
                 Some(slices.into_iter().chain([self.resource(&subject.kind)?.0.kind]).collect())
             }
@@ -152,6 +153,7 @@ impl Stage {
         let view = match (subject.kind.as_str(), &subject.name) {
             (GROUP, Some(name)) => self.models.consensus.describe(&subject.namespace, name),
             (GALERA, Some(name)) => self.models.galera.describe(&subject.namespace, name),
+            (NDB, Some(name)) => self.models.ndb.describe(&subject.namespace, name),
             _ => return self.select(subject),
         };
         Ok(view.into_iter().map(Arc::new).collect())

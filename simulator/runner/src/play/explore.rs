@@ -6,15 +6,16 @@ use quorate_simulator::{Cluster, Exploration, Explorer, Plan, SettleError};
 use serde_json::Value;
 
 use super::Stage;
-use crate::{galera, scenario::Scenario};
+use crate::{galera, ndb, scenario::Scenario, timeline::name};
 
 /// Longer than a watch mishap and the back-off after it.
 const QUIET: Duration = Duration::from_secs(15);
 const SETTLE_LIMIT: Duration = Duration::from_secs(600);
 
-/// Fields that are made from UIDs or times, in a form that the explorer cannot recognise.
-const DERIVED: [&str; 4] = [
+/// Fields that are made from UIDs, times or generated passwords, in a form that the explorer cannot recognise.
+const DERIVED: [&str; 5] = [
     "quorate.dev/applied-hash",
+    "quorate.dev/accounts-id",
     "KB_RSM_OWNER_UID_SUFFIX8",
     "apps.kubeblocks.io/last-role-snapshot-version",
     "rsm.workloads.kubeblocks.io/last-report-time",
@@ -65,9 +66,44 @@ fn drop_derived(object: &mut Value) {
     {
         annotations.remove("percona.com/last-config-hash");
     }
+    if object["kind"] == ndb::KIND || object["metadata"]["labels"][ndb::CLUSTER_LABEL].is_string() {
+        drop_key_id(object);
+    }
     for map in ["/metadata/annotations", "/data"] {
         if let Some(Value::Object(entries)) = object.pointer_mut(map) {
             entries.retain(|key, _| !DERIVED.contains(&key.as_str()));
         }
+    }
+}
+
+/// The id of an NdbCluster's encryption key is made with a generated password, and the data pods' revision from that.
+fn drop_key_id(object: &mut Value) {
+    for pointer in ["/status/snapshot", "/data/spec.json"] {
+        if let Some(text) = object.pointer_mut(pointer)
+            && let Some(Ok(Value::Object(mut snapshot))) = text.as_str().map(serde_json::from_str)
+        {
+            snapshot.remove("keyId");
+            *text = Value::Object(snapshot).to_string().into();
+        }
+    }
+    match object["kind"].as_str().filter(|_| name(object).contains("-ndbmtd")) {
+        Some("ControllerRevision") => *object = Value::Null,
+        Some("StatefulSet" | "Pod") => drop_revision(object),
+        _ => {}
+    }
+}
+
+fn drop_revision(value: &mut Value) {
+    const FIELDS: [&str; 4] = ["quorate.dev/key-id", "controller-revision-hash", "currentRevision", "updateRevision"];
+    match value {
+        Value::Array(items) => {
+            items.retain(|item| item["name"] != "NDB_KEY_ID");
+            items.iter_mut().for_each(drop_revision);
+        }
+        Value::Object(fields) => {
+            fields.retain(|key, _| !FIELDS.contains(&key.as_str()));
+            fields.values_mut().for_each(drop_revision);
+        }
+        _ => {}
     }
 }

@@ -8,6 +8,7 @@ use serde_json::Value;
 use super::Stage;
 use crate::{
     models::Models,
+    ndb,
     scenario::{Fault, Target},
     timeline::name,
 };
@@ -55,15 +56,16 @@ impl Stage {
             Target::Pods(subject) => subject,
         };
         let victim = |name| Victim { namespace: subject.namespace.clone(), name, days: 0 };
-        // This one is about a pod that is yet to come.
-        if fault == Fault::Unschedulable {
+        if fault.awaits_its_pod() {
             return Ok(subject.name.clone().map(victim).into_iter().collect());
         }
         let pods = self.select_some(subject)?;
-        let is_pxc = |pod: &Value| pod["metadata"]["labels"]["app.kubernetes.io/name"] == "percona-xtradb-cluster";
+        let is_database = |labels: &Value| {
+            labels["app.kubernetes.io/name"] == "percona-xtradb-cluster" || labels[ndb::CLUSTER_LABEL].is_string()
+        };
         ensure!(
-            fault != Fault::UnreachableAgents || pods.iter().all(|pod| is_pxc(pod)),
-            "{fault} can single out only the pods of a PerconaXtraDBCluster; leave out `into`"
+            fault != Fault::UnreachableAgents || pods.iter().all(|pod| is_database(&pod["metadata"]["labels"])),
+            "{fault} can single out only the pods of a PerconaXtraDBCluster or an NdbCluster; leave out `into`"
         );
         let names = pods.iter().map(|pod| match (fault, pod["spec"]["nodeName"].as_str()) {
             (Fault::NodeFailure, node) => {
@@ -75,7 +77,7 @@ impl Stage {
     }
 
     async fn switch(&self, fault: Fault, Victim { namespace, name, days }: &Victim, on: bool) -> anyhow::Result<()> {
-        let (cluster, Models { consensus, galera }) = (&self.cluster, &self.models);
+        let (cluster, Models { consensus, galera, ndb }) = (&self.cluster, &self.models);
         match fault {
             Fault::Crash => cluster.crash_pod(namespace, name)?,
             Fault::NodeFailure if on => cluster.stop_node(name)?,
@@ -99,7 +101,9 @@ impl Stage {
             | Fault::UnreachableAgents => {
                 consensus.set_fault(fault, name, on);
                 galera.set_fault(fault, name, on);
+                ndb.set_fault(fault, name, on);
             }
+            Fault::SlowStart => ndb.set_fault(fault, name, on),
             Fault::OperatorDown => self.operators.treat(|treatment| treatment.down = on),
             Fault::OperatorCrashLoop => self.operators.treat(|treatment| treatment.crash_loop = on),
             Fault::SlowWatches => self.operators.treat(|treatment| treatment.slow_watches = on),

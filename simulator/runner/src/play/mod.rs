@@ -23,7 +23,7 @@ use crate::{
     models::{self, Models},
     operators::Operators,
     scenario::{Action, Scenario},
-    timeline::{Entry, Stint, Timeline},
+    timeline::{Entry, Stint, Timeline, USER},
 };
 
 pub(crate) use explore::explore;
@@ -132,6 +132,10 @@ impl Stage {
             Action::Delete { subject, cascade } => self.delete(subject, *cascade).await?,
             Action::Inject { fault, target } => self.inject(*fault, target).await?,
             Action::Heal(fault) => self.heal(*fault).await?,
+            Action::Upgrade(settings) => {
+                self.timeline.note(USER, "restart the operators with new flags");
+                self.operators.treat(|treatment| treatment.settings = settings.clone());
+            }
             Action::Wait(time) => tokio::time::sleep(*time).await,
             Action::Expect { expectation, timing } => self.expect(expectation, *timing).await?,
         }

@@ -2,7 +2,7 @@
 
 mod parse;
 
-use std::{collections::BTreeMap, fmt, path::PathBuf, time::Duration};
+use std::{collections::BTreeMap, fmt, path::PathBuf, sync::Arc, time::Duration};
 
 use serde::Deserialize;
 use serde_json::Value;
@@ -10,9 +10,16 @@ use serde_json::Value;
 pub(crate) struct Scenario {
     pub path: PathBuf,
     pub description: String,
+    pub settings: Arc<Settings>,
+    pub steps: Vec<Step>,
+}
+
+/// What each operator's flags say.
+#[derive(Default)]
+pub(crate) struct Settings {
     pub rsm: quorate_rsm::Settings,
     pub pxc: quorate_pxc::Settings,
-    pub steps: Vec<Step>,
+    pub ndb: quorate_ndb::Settings,
 }
 
 impl Scenario {
@@ -36,6 +43,7 @@ pub(crate) enum Action {
     Delete { subject: Subject, cascade: Cascade },
     Inject { fault: Fault, target: Target },
     Heal(Fault),
+    Upgrade(Arc<Settings>),
     Wait(Duration),
     Expect { expectation: Expectation, timing: Timing },
 }
@@ -110,6 +118,7 @@ pub(crate) enum Fault {
     FalseLeader,
     NodeFailure,
     Unschedulable,
+    SlowStart,
     BrokenImage,
     FailingAction,
     IdleAction,
@@ -122,6 +131,13 @@ pub(crate) enum Fault {
     OperatorCrashLoop,
     SlowWatches,
     ClockAhead,
+}
+
+impl Fault {
+    /// Whether it goes into a pod that need not exist yet.
+    pub(crate) fn awaits_its_pod(self) -> bool {
+        matches!(self, Self::Unschedulable | Self::SlowStart)
+    }
 }
 
 impl fmt::Display for Fault {

@@ -1,6 +1,6 @@
 //! Reads a scenario file. Every mistake is reported with its line, before anything is played.
 
-use std::{collections::BTreeMap, path::Path, time::Duration};
+use std::{collections::BTreeMap, path::Path, sync::Arc, time::Duration};
 
 use anyhow::{Context, anyhow, bail, ensure};
 use clap::{Args, FromArgMatches};
@@ -9,12 +9,12 @@ use serde::Deserialize;
 use serde_json::Value;
 use serde_saphyr::Spanned;
 
-use super::{Action, Cascade, Claims, Expectation, Fault, Scenario, Step, Subject, Target, Timing};
-use crate::{consensus::ACTIONS, galera};
+use super::{Action, Cascade, Claims, Expectation, Fault, Scenario, Settings, Step, Subject, Target, Timing};
+use crate::{consensus::ACTIONS, galera, ndb};
 
 const DEFAULT_PATIENCE: Duration = Duration::from_secs(5 * 60);
 const LONGEST_DURATION: Duration = Duration::from_secs(24 * 3600);
-const VERBS: &str = "say, apply, patch, delete, inject, heal, wait or expect";
+const VERBS: &str = "say, apply, patch, delete, inject, heal, upgrade, wait or expect";
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -31,6 +31,14 @@ struct File {
 struct Flags {
     rsm: Option<Spanned<Vec<String>>>,
     pxc: Option<Spanned<Vec<String>>>,
+    ndb: Option<Spanned<Vec<String>>>,
+}
+
+impl Flags {
+    fn settings(self, path: &Path) -> anyhow::Result<Arc<Settings>> {
+        let Self { rsm, pxc, ndb } = self;
+        Ok(Arc::new(Settings { rsm: settings(path, rsm)?, pxc: settings(path, pxc)?, ndb: settings(path, ndb)? }))
+    }
 }
 
 /// A step as written. Each verb takes the keys that it knows, and any that are left over are a mistake.
@@ -43,6 +51,7 @@ struct Written {
     delete: Option<String>,
     inject: Option<Fault>,
     heal: Option<Fault>,
+    upgrade: Option<Flags>,
     wait: Option<String>,
     expect: Option<String>,
 
@@ -79,14 +88,13 @@ impl Scenario {
         };
         ensure!(!steps.is_empty(), "{shown}:1: `steps` is empty");
 
-        let (rsm, pxc) = (settings(path, flags.rsm)?, settings(path, flags.pxc)?);
-        let directory = path.parent().unwrap_or(path);
+        let settings = flags.settings(path)?;
         let steps = steps.into_iter().map(|step| {
             let line = step.referenced.line();
-            Ok(Step { line, action: step.value.action(directory).with_context(|| format!("{shown}:{line}"))? })
+            Ok(Step { line, action: step.value.action(path).with_context(|| format!("{shown}:{line}"))? })
         });
         let description = description.map_or_else(|| shown.to_string(), |text| text.trim().to_owned());
-        Ok(Self { path: path.to_owned(), description, rsm, pxc, steps: steps.collect::<anyhow::Result<_>>()? })
+        Ok(Self { path: path.to_owned(), description, settings, steps: steps.collect::<anyhow::Result<_>>()? })
     }
 }
 
@@ -104,12 +112,12 @@ fn settings<S: Args + FromArgMatches + Default>(path: &Path, flags: Option<Spann
 }
 
 impl Written {
-    fn action(mut self, directory: &Path) -> anyhow::Result<Action> {
+    fn action(mut self, path: &Path) -> anyhow::Result<Action> {
         let Some(verb) = self.keys().first().copied() else { bail!("a step needs one of {VERBS}") };
         let action = if let Some(text) = self.say.take() {
             Action::Say(text)
         } else if let Some(source) = self.apply.take() {
-            let objects = objects(source, self.with.take(), directory)?;
+            let objects = objects(source, self.with.take(), path.parent().unwrap_or(path))?;
             Action::Apply { objects, namespace: self.namespace.take(), refused: self.refused.take() }
         } else if let Some(subject) = self.patch.take() {
             let patch = self.with.take().context("`patch` needs `with`: a merge patch, or a list for a JSON patch")?;
@@ -124,6 +132,8 @@ impl Written {
         } else if let Some(fault) = self.heal.take() {
             ensure!(!matches!(fault, Fault::Crash | Fault::Election), "a {fault} is over at once, and needs no `heal`");
             Action::Heal(fault)
+        } else if let Some(flags) = self.upgrade.take() {
+            Action::Upgrade(flags.settings(path)?)
         } else if let Some(time) = self.wait.take() {
             Action::Wait(duration("wait", &time)?)
         } else if let Some(subject) = self.expect.take() {
@@ -156,6 +166,7 @@ impl Written {
             ("delete", self.delete.is_some()),
             ("inject", self.inject.is_some()),
             ("heal", self.heal.is_some()),
+            ("upgrade", self.upgrade.is_some()),
             ("wait", self.wait.is_some()),
             ("expect", self.expect.is_some()),
             ("namespace", self.namespace.is_some()),
@@ -205,18 +216,20 @@ impl Written {
             | Fault::FalseLeader
             | Fault::NodeFailure
             | Fault::UnreachableAgents
-            | Fault::Unschedulable => {
+            | Fault::Unschedulable
+            | Fault::SlowStart => {
                 let text = into("pod/etcd-0")?;
                 let pods = self.subject(&text)?;
                 ensure!(matches!(&*pods.kind, "pod" | "pods"), "{fault} goes into pods: write `into: pod/etcd-0`");
-                ensure!(fault != Fault::Unschedulable || pods.name.is_some(), "{fault} needs the pod's name");
+                ensure!(!fault.awaits_its_pod() || pods.name.is_some(), "{fault} needs the pod's name");
                 Target::Pods(pods)
             }
             Fault::ExhaustedQuota => Target::Named(into("services")?),
             Fault::BrokenImage => Target::Named(into("etcd:broken")?),
             Fault::FailingAction | Fault::IdleAction | Fault::SlowAction => {
                 let action = into("member-leave")?;
-                let known = [&ACTIONS[..], if fault == Fault::SlowAction { &galera::STEPS } else { &[] }].concat();
+                let steps = [galera::STEPS, ndb::STEPS].concat();
+                let known = [&ACTIONS[..], if fault == Fault::SlowAction { &steps } else { &[] }].concat();
                 ensure!(known.contains(&&*action), "`{action}` is no action; choose from {}", known.join(", "));
                 Target::Named(action)
             }

@@ -1,5 +1,7 @@
 //! What no scenario file can say: that failures are caught, and that two runs end alike.
 
+mod ndb;
+
 use std::path::Path;
 
 use k8s_openapi::api::{

@@ -1,0 +1,100 @@
+//! What the operator gets when it calls a pod.
+
+use std::{net::IpAddr, time::Duration};
+
+use async_trait::async_trait;
+use quorate_ndb::{
+    engine::{Accounts, Engines, NodeType, Password, Reorganised, SqlError, Table},
+    management::{Error, Node, NodeId},
+};
+use tokio::time::Instant;
+
+use super::{Ndb, database::Database, host::Host, schema::Verb, shared::Shared};
+use crate::scenario::Fault;
+
+const LATENCY: Duration = Duration::from_millis(1);
+const REFUSED: &str = "connection refused";
+
+impl Ndb {
+    /// None if no such program listens at `address`. A pod that is unreachable never answers.
+    async fn dial(&self, address: IpAddr, node_type: NodeType) -> Option<(Shared, Host)> {
+        tokio::time::sleep(LATENCY).await;
+        let listener = |database: &Database| {
+            let node = database.of_type(node_type).find(|node| node.host.address == address)?;
+            (node.serves() || node.config.is_some()).then(|| node.host.clone())
+        };
+        let (shared, host) =
+            self.state.lock().databases.values().find_map(|it| Some((it.clone(), it.read(listener)?)))?;
+        if shared.read(|it| ["", &host.name].iter().any(|name| it.has_fault(Fault::UnreachableAgents, name))) {
+            return std::future::pending().await;
+        }
+        shared.change(|database| database.history.called_at = Some(Instant::now()));
+        Some((shared, host))
+    }
+
+    async fn manager(&self, address: IpAddr) -> Result<(Shared, Host), Error> {
+        self.dial(address, NodeType::Management).await.ok_or_else(|| Error::Unreachable(REFUSED.to_owned()))
+    }
+
+    async fn server(&self, address: IpAddr) -> Result<(Shared, Host), SqlError> {
+        self.dial(address, NodeType::Server).await.ok_or_else(|| SqlError::Unreachable(REFUSED.to_owned()))
+    }
+
+    /// For statements about NDB tables.
+    async fn session(&self, address: IpAddr, login: &Password) -> Result<(Shared, Host), SqlError> {
+        let (shared, host) = self.server(address).await?;
+        shared.read(|database| database.log_in(login).and_then(|()| database.require_data_nodes(&host)))?;
+        Ok((shared, host))
+    }
+}
+
+#[async_trait]
+impl Engines for Ndb {
+    async fn status(&self, management: IpAddr) -> Result<Vec<Node>, Error> {
+        let (shared, host) = self.manager(management).await?;
+        Ok(shared.read(|it| it.nodes.get(&host.place()).map(|manager| it.status(manager)).unwrap_or_default()))
+    }
+
+    async fn create_group(&self, management: IpAddr, members: &[NodeId]) -> Result<(), Error> {
+        let (shared, host) = self.manager(management).await?;
+        shared.change(|database| {
+            let manager = database.nodes.get(&host.place()).filter(|manager| manager.serves());
+            let config = manager.and_then(|manager| manager.config.clone());
+            let config = config.ok_or_else(|| Error::Refused("No contact with the data nodes".to_owned()))?;
+            database.create_group(config.copies, members).map_err(Error::Refused)
+        })
+    }
+
+    async fn tables(&self, server: IpAddr, login: &Password) -> Result<Vec<Table>, SqlError> {
+        let (shared, _) = self.session(server, login).await?;
+        Ok(shared.read(|database| database.schema.tables.iter().map(|stored| stored.table.clone()).collect()))
+    }
+
+    async fn reorganise(&self, server: IpAddr, login: &Password, table: &Table) -> Result<Reorganised, SqlError> {
+        let (shared, host) = self.session(server, login).await?;
+        let is_fixed = shared.read(|database| {
+            let mut tables = database.schema.tables.iter();
+            tables.find(|stored| stored.table.to_string() == table.to_string()).map(|stored| stored.is_fixed)
+        });
+        match is_fixed {
+            None => Ok(Reorganised::Gone),
+            Some(true) => Ok(Reorganised::FixedPartitions),
+            Some(false) => shared.execute(&host, Verb::Reorganise, table).await.map(|()| Reorganised::Spread),
+        }
+    }
+
+    async fn optimise(&self, server: IpAddr, login: &Password, table: &Table) -> Result<(), SqlError> {
+        let (shared, host) = self.session(server, login).await?;
+        shared.execute(&host, Verb::Optimise, table).await
+    }
+
+    async fn is_reorganising(&self, server: IpAddr, login: &Password) -> Result<bool, SqlError> {
+        let (shared, host) = self.server(server).await?;
+        shared.read(|it| it.log_in(login).map(|()| it.statement.as_ref().is_some_and(|it| it.server == host.uid)))
+    }
+
+    async fn set_accounts(&self, server: IpAddr, wanted: &Accounts) -> Result<(), SqlError> {
+        let (shared, host) = self.server(server).await?;
+        shared.change(|database| database.set_accounts(&host, wanted))
+    }
+}

@@ -1,0 +1,181 @@
+//! One NDB cluster: its running nodes, its volumes, and what has happened to it.
+
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    fmt,
+    sync::Arc,
+};
+
+use quorate_ndb::{engine::NodeType, management::NodeId};
+use tokio::time::Instant;
+
+use super::{
+    ID_RELEASE,
+    config::Config,
+    data::DataDirectory,
+    host::{Host, Place},
+    schema::{Schema, Statement},
+    server::ServerDirectory,
+};
+use crate::{scenario::Fault, timeline::Timeline};
+
+/// Each with its image, step or pod, if it has one.
+pub(super) type Faults = BTreeSet<(Fault, String)>;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Phase {
+    /// Its agent has not started the program yet.
+    Waiting,
+    /// A management node answers, but has not found the others. A server has its ids.
+    Starting,
+    Started,
+    /// A data node that stops cleanly. It serves until the end.
+    Stopping,
+    /// A data node that shuts down because the cluster has.
+    Failed,
+}
+
+pub(super) struct Node {
+    pub host: Host,
+    pub phase: Phase,
+    /// What a management node has read, or a data node has been given.
+    pub config: Option<Arc<Config>>,
+    /// The options that a server has read from its `my.cnf`.
+    pub options: Vec<String>,
+    /// Whether its pod is being deleted.
+    pub is_doomed: bool,
+}
+
+impl Node {
+    pub(super) fn id(&self) -> NodeId {
+        self.host.member.id()
+    }
+
+    pub(super) fn serves(&self) -> bool {
+        matches!(self.phase, Phase::Started | Phase::Stopping)
+    }
+
+    /// Whether its configuration has a place for `other`.
+    pub(super) fn knows(&self, other: &Host) -> bool {
+        self.config.as_ref().is_some_and(|config| config.admits(other.member.ids(), &other.member.host()))
+    }
+}
+
+/// What scenarios ask about the past. Pods go by name.
+#[derive(Default)]
+pub(super) struct History {
+    pub starts: BTreeMap<String, u32>,
+    pub initial_starts: Vec<String>,
+    pub initialisations: BTreeMap<String, u32>,
+    pub refused_stops: Vec<String>,
+    pub unclean_stops: Vec<String>,
+    pub outages: u32,
+    pub has_lost_rows: bool,
+    /// When the operator last reached one of the pods.
+    pub called_at: Option<Instant>,
+}
+
+pub(super) struct Database {
+    pub name: String,
+    pub nodes: BTreeMap<Place, Node>,
+    /// By [`Host::volume`], as are the servers'.
+    pub data_directories: BTreeMap<String, DataDirectory>,
+    pub server_directories: BTreeMap<String, ServerDirectory>,
+    /// Empty before the first start.
+    pub groups: Vec<Vec<NodeId>>,
+    /// Whether the data nodes form a cluster.
+    pub is_running: bool,
+    pub schema: Schema,
+    pub statement: Option<Statement>,
+    /// The ids of servers that have gone, which NDB has not freed yet.
+    pub held_ids: BTreeSet<NodeId>,
+    pub history: History,
+    pub disaster: Option<String>,
+    faults: Faults,
+    timeline: Timeline,
+}
+
+impl Database {
+    pub(super) fn new(name: &str, faults: Faults, timeline: Timeline) -> Self {
+        Self {
+            name: name.to_owned(),
+            nodes: BTreeMap::new(),
+            data_directories: BTreeMap::new(),
+            server_directories: BTreeMap::new(),
+            groups: Vec::new(),
+            is_running: false,
+            schema: Schema::default(),
+            statement: None,
+            held_ids: BTreeSet::new(),
+            history: History::default(),
+            disaster: None,
+            faults,
+            timeline,
+        }
+    }
+
+    pub(super) fn tell(&self, who: &str, what: impl fmt::Display) {
+        self.timeline.note("ndb-engine", format_args!("{who} {what}"));
+    }
+
+    pub(super) fn set_faults(&mut self, faults: &Faults) {
+        self.faults.clone_from(faults);
+        if !self.has_fault(Fault::SlowAction, ID_RELEASE) {
+            self.held_ids.clear();
+        }
+    }
+
+    pub(super) fn has_fault(&self, fault: Fault, name: &str) -> bool {
+        self.faults.iter().any(|(known, into)| *known == fault && into == name)
+    }
+
+    pub(super) fn is_slow(&self, host: &Host) -> bool {
+        self.has_fault(Fault::SlowStart, &host.name)
+    }
+
+    pub(super) fn of_type(&self, node_type: NodeType) -> impl Iterator<Item = &Node> + Clone {
+        self.nodes.range((node_type, 0)..=(node_type, u8::MAX)).map(|(_, node)| node)
+    }
+
+    /// The management or data node with this id, if its pod runs.
+    pub(super) fn node(&self, id: NodeId) -> Option<&Node> {
+        self.nodes.values().find(|node| node.id() == id)
+    }
+
+    pub(super) fn phase(&self, host: &Host) -> Option<Phase> {
+        self.nodes.get(&host.place()).map(|node| node.phase)
+    }
+
+    pub(super) fn set_phase(&mut self, host: &Host, phase: Phase) {
+        self.nodes.entry(host.place()).and_modify(|node| node.phase = phase);
+        if phase == Phase::Started {
+            *self.history.starts.entry(host.name.clone()).or_default() += 1;
+        }
+    }
+
+    pub(super) fn arrive(&mut self, host: Host) {
+        let node = Node { host, phase: Phase::Waiting, config: None, options: Vec::new(), is_doomed: false };
+        self.nodes.insert(node.host.place(), node);
+    }
+
+    pub(super) fn configure(&mut self, host: &Host, config: Arc<Config>) {
+        self.nodes.entry(host.place()).and_modify(|node| node.config = Some(config));
+        self.set_phase(host, Phase::Starting);
+    }
+
+    /// Takes away a node whose process has ended, unless it has left already.
+    pub(super) fn depart(&mut self, host: &Host) {
+        let Some(node) = self.nodes.remove(&host.place()) else { return };
+        match host.member.node_type() {
+            NodeType::Data => self.lose_data_node(&node, false),
+            NodeType::Server => self.lose_server(&node),
+            _ => {}
+        }
+    }
+
+    /// Notes that the pod or claim with this UID is being deleted.
+    pub(super) fn doom(&mut self, uid: &str) {
+        self.nodes.values_mut().filter(|node| node.host.uid == uid).for_each(|node| node.is_doomed = true);
+        self.data_directories.get_mut(uid).into_iter().for_each(|directory| directory.is_doomed = true);
+    }
+}

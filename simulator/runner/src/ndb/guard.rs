@@ -1,0 +1,63 @@
+//! The disasters that fail a run.
+
+use quorate_ndb::{engine::NodeType, management::NodeKind};
+
+use super::{
+    data::DataDirectory,
+    database::{Database, Node, Phase},
+    schema::Verb,
+};
+
+impl Database {
+    fn fail(&mut self, disaster: Option<String>) {
+        self.disaster = self.disaster.take().or(disaster);
+    }
+
+    /// Judges the operator's deletion of the pod or claim with this UID.
+    pub(super) fn guard_deletion(&mut self, uid: &str) {
+        let node = self.of_type(NodeType::Data).find(|node| node.host.uid == uid && node.phase == Phase::Started);
+        let harm = node.and_then(|node| Some(format!("the operator deleted {}{}", node.host.name, self.harm(node)?)));
+        self.fail(harm);
+        self.guard_wiping(uid, "the operator's deletion");
+    }
+
+    /// Why a started data node must not stop now.
+    fn harm(&self, node: &Node) -> Option<String> {
+        let stays = |node: &Node| node.phase == Phase::Started && !node.is_doomed;
+        if self.partners(node.id()).is_some_and(|mut partners| !partners.any(stays)) {
+            return Some(", which takes its whole node group down".to_owned());
+        }
+        if let Some(statement) = self.statement.as_ref().filter(|statement| statement.verb == Verb::Reorganise) {
+            return Some(format!(" while a server {statement}"));
+        }
+        let away = node.config.as_ref()?.ids(NodeKind::Management).find(|id| !self.node(*id).is_some_and(stays))?;
+        Some(format!(" while management node {away} is away"))
+    }
+
+    /// Judges the operator's change of the size of a StatefulSet.
+    pub(super) fn guard_scaling(&mut self, set: &str, replicas: u64) {
+        let is_removed = |node: &&Node| {
+            let ordinal = node.host.member.ordinal();
+            node.host.name == format!("{set}-{ordinal}") && u64::from(ordinal) >= replicas
+        };
+        let member = self.of_type(NodeType::Data).filter(is_removed).find(|it| self.group_number(it.id()).is_some());
+        let name = member.map(|node| node.host.name.clone());
+        self.fail(
+            name.map(|name| format!("the operator scaled {set} to {replicas}, though {name} is in a node group")),
+        );
+    }
+
+    /// Judges the loss of the files in `volume`. A copy that the cluster has gone on without does not count.
+    pub(super) fn guard_wiping(&mut self, volume: &str, cause: &str) {
+        let group = |directory: &DataDirectory| {
+            let is_copy = !directory.is_doomed && directory.rows.as_ref().is_some_and(|rows| rows.is_current);
+            self.group_number(directory.host.member.id()).filter(|_| is_copy)
+        };
+        let loss = self.data_directories.get(volume).and_then(|wiped| {
+            let (number, pod) = (group(wiped)?, &wiped.host.name);
+            let copies = self.data_directories.values().filter(|other| group(other) == Some(number)).count();
+            (copies == 1).then(|| format!("{cause} wiped the files of {pod}, the last copy of node group {number}"))
+        });
+        self.fail(loss);
+    }
+}

@@ -1,0 +1,118 @@
+//! A model of what runs in the pods of an `NdbCluster`: management nodes, data nodes and servers, under their agents. It
+//! fails the run when the operator takes a node group down, wipes its last copy or restarts a node at the wrong time.
+//!
+//! Each pod is a task that reads from top to bottom. It waits for changes of the shared [`Database`], and never polls.
+
+mod calls;
+mod config;
+mod data;
+mod database;
+mod groups;
+mod guard;
+mod host;
+mod management;
+mod pod;
+mod schema;
+mod server;
+mod shared;
+#[cfg(test)]
+mod tests;
+mod view;
+
+use std::{collections::BTreeMap, sync::Arc};
+
+use parking_lot::Mutex;
+use quorate_simulator::{Change, Model, PodContext, Process};
+use serde_json::Value;
+
+use database::{Database, Faults};
+use shared::Shared;
+
+use crate::{
+    operators::operator_name,
+    scenario::Fault,
+    timeline::{Timeline, altered, begins_deletion, field, text},
+};
+
+pub(crate) const KIND: &str = "NdbCluster";
+/// On everything that is made for a resource, with its name as the value.
+pub(crate) const CLUSTER_LABEL: &str = "mysql.oracle.com/v1";
+/// What a `slow-action` can keep from ending here.
+pub(crate) const STEPS: [&str; 2] = [ID_RELEASE, REORGANISE];
+const ID_RELEASE: &str = "id-release";
+const REORGANISE: &str = "reorganise";
+
+/// Every NDB cluster in one Kubernetes.
+#[derive(Clone)]
+pub(crate) struct Ndb {
+    state: Arc<Mutex<State>>,
+    timeline: Timeline,
+    is_hurried: bool,
+}
+
+#[derive(Default)]
+struct State {
+    /// By namespace and name. A database outlives its resource, as orphaned pods do.
+    databases: BTreeMap<(String, String), Shared>,
+    faults: Faults,
+}
+
+impl Ndb {
+    /// In a hurry, every step takes a tenth of its time.
+    pub(crate) fn new(timeline: Timeline, is_hurried: bool) -> Self {
+        Self { state: Arc::default(), timeline, is_hurried }
+    }
+
+    /// The cluster as NDB sees it, for `expect: ndb-engine/NAME`.
+    pub(crate) fn describe(&self, namespace: &str, name: &str) -> Option<Value> {
+        Some(self.state.lock().databases.get(&(namespace.to_owned(), name.to_owned()))?.read(Database::describe))
+    }
+
+    pub(crate) fn set_fault(&self, fault: Fault, name: &str, on: bool) {
+        let State { databases, faults } = &mut *self.state.lock();
+        if on {
+            faults.insert((fault, name.to_owned()));
+        } else {
+            faults.remove(&(fault, name.to_owned()));
+        }
+        databases.values().for_each(|shared| shared.change(|database| database.set_faults(faults)));
+    }
+
+    /// Follows what is deleted, and judges the operator's part in it.
+    pub(crate) fn observe(&self, change: &Change) {
+        let Change { kind, name, before, actor, namespace: Some(namespace), .. } = change else { return };
+        let state = self.state.lock();
+        let is_operators = operator_name(actor).is_some();
+        for (_, shared) in state.databases.iter().filter(|((of, _), _)| of == namespace) {
+            match kind.as_str() {
+                "Pod" | "PersistentVolumeClaim" if begins_deletion(change) => shared.change(|database| {
+                    let uid = text(field(before, "/metadata/uid"));
+                    if is_operators {
+                        database.guard_deletion(uid);
+                    }
+                    database.doom(uid);
+                }),
+                "StatefulSet" if is_operators => {
+                    if let Some(replicas) = altered(change, "/spec/replicas") {
+                        shared.change(|database| database.guard_scaling(name, replicas.as_u64().unwrap_or_default()));
+                    }
+                }
+                // An agent that waits for the right password reads it again.
+                "Secret" => shared.change(|_| {}),
+                _ => {}
+            }
+        }
+    }
+}
+
+impl Model for Ndb {
+    fn start(&self, context: &PodContext) -> Option<Arc<dyn Process>> {
+        let metadata = &context.pod().metadata;
+        let name = metadata.labels.as_ref()?.get(CLUSTER_LABEL)?;
+        let State { databases, faults } = &mut *self.state.lock();
+        let shared = databases.entry((metadata.namespace.clone()?, name.clone())).or_insert_with(|| {
+            Shared::new(Database::new(name, faults.clone(), self.timeline.clone()), context.cluster(), self.is_hurried)
+        });
+        Some(Arc::new(pod::Containers::new(shared.clone(), context.clone())))
+    }
+}

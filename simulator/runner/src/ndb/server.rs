@@ -1,0 +1,100 @@
+//! A server under its agent: it initialises its data directory once, and then waits for its ids and the data nodes.
+
+use std::{convert::Infallible, time::Duration};
+
+use quorate_ndb::engine::{NodeType, Password};
+
+use super::{
+    ID_RELEASE,
+    database::{Database, Node, Phase},
+    host::{Host, files, main_container},
+    pod::Life,
+};
+use crate::scenario::Fault;
+
+const INITIALISER: &str = "mysqld-init-container";
+const INIT_SCRIPTS: &str = "/docker-entrypoint-initdb.d";
+const MY_CNF: &str = "/var/lib/ndb/cnf";
+const INITIALISATION_TIME: Duration = Duration::from_secs(4);
+const START_TIME: Duration = Duration::from_secs(2);
+
+/// A data directory whose initialisation has ended. One that was cut short leaves nothing that counts.
+pub(super) struct ServerDirectory {
+    /// The password of `root@localhost`.
+    pub root: Password,
+    /// The init scripts that were run on it, in order.
+    pub scripts: Vec<String>,
+}
+
+impl Life<'_> {
+    pub(super) async fn run_server(&self) -> Result<Infallible, String> {
+        let Self { shared, context, host } = self;
+        if shared.read(|database| !database.server_directories.contains_key(&host.volume)) {
+            self.initialise().await?;
+        }
+        shared.until(|database| database.grants_ids(host)).await;
+        let my_cnf = files(context, main_container(context), MY_CNF).remove("my.cnf").unwrap_or_default();
+        let options = my_cnf.lines().map(str::trim).filter(|line| !line.is_empty() && !line.starts_with(['#', '[']));
+        shared.change(|database| {
+            database.nodes.entry(host.place()).and_modify(|node| node.options = options.map(str::to_owned).collect());
+            database.set_phase(host, Phase::Starting);
+        });
+        shared.spend(START_TIME).await;
+        shared.until(|database| !database.is_slow(host)).await;
+        shared.change(|database| database.set_phase(host, Phase::Started));
+        std::future::pending().await
+    }
+
+    async fn initialise(&self) -> Result<(), String> {
+        let Self { shared, context, host } = self;
+        let password = |name: &str| {
+            let text = context.env(INITIALISER).and_then(|variables| variables.get(name));
+            text.map(Password::new).ok_or_else(|| format!("{name} is not set"))
+        };
+        let root = password("MYSQL_ROOT_PASSWORD")?;
+        let (operator, reader) = (password("NDB_OPERATOR_PASSWORD")?, password("NDB_READER_PASSWORD")?);
+        let mut containers = context.pod().spec.iter().flat_map(|spec| spec.init_containers.iter().flatten());
+        let scripts = files(context, containers.find(|it| it.name == INITIALISER), INIT_SCRIPTS).into_keys();
+        let scripts = scripts.filter(|name| name.ends_with(".sql")).collect();
+
+        shared.change(|database| {
+            database.tell(&host.name, "initialises an empty data directory");
+            *database.history.initialisations.entry(host.name.clone()).or_default() += 1;
+        });
+        shared.spend(INITIALISATION_TIME).await;
+        shared.until(|it| !it.is_slow(host) && it.grants_ids(host) && it.has_data_nodes_for(host)).await;
+        shared.change(|database| {
+            if host.member.ordinal() == 0 {
+                database.set_up_schema(operator, reader);
+            }
+            database.server_directories.insert(host.volume.clone(), ServerDirectory { root, scripts });
+        });
+        Ok(())
+    }
+}
+
+impl Database {
+    fn grants_ids(&self, host: &Host) -> bool {
+        let others = self.of_type(NodeType::Server).filter(|node| node.phase != Phase::Waiting);
+        let mut taken = others.flat_map(|node| node.host.member.ids()).chain(&self.held_ids);
+        self.managers().next().is_some_and(|it| it.knows(host)) && !taken.any(|id| host.member.ids().contains(id))
+    }
+
+    fn has_data_nodes_for(&self, host: &Host) -> bool {
+        self.of_type(NodeType::Data).any(|node| node.serves() && node.knows(host))
+    }
+
+    /// A server answers without data nodes too, but is not ready.
+    pub(super) fn is_connected(&self, host: &Host) -> bool {
+        self.phase(host) == Some(Phase::Started) && self.has_data_nodes_for(host)
+    }
+
+    pub(super) fn lose_server(&mut self, node: &Node) {
+        if node.phase != Phase::Waiting && self.has_fault(Fault::SlowAction, ID_RELEASE) {
+            self.held_ids.extend(node.host.member.ids());
+        }
+        if self.statement.as_ref().is_some_and(|statement| statement.server == node.host.uid) {
+            self.abort_statement();
+        }
+    }
+}
