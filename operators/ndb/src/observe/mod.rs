@@ -32,6 +32,7 @@ use crate::{
     crd::{Ndb, NdbCluster, Spec},
     engine::{NodeType, data_id},
     keys,
+    management::NodeState,
     names::Names,
     snapshot::Snapshot,
     tasks::Task,
@@ -89,9 +90,10 @@ impl Observed {
         self.snapshot.as_ref()?.as_ref().ok()
     }
 
-    /// Data nodes serve on while the management nodes are away, and then only the kubelet can tell.
+    /// Data nodes serve on while the management nodes are away or have yet to find them. Then only the kubelet can tell.
     pub(crate) fn is_data_node_started(&self, redundancy: u8, ordinal: u8) -> bool {
-        if self.management.ready().any(|pod| self.heard.views.contains_key(&pod.uid)) {
+        let mut known = self.management.ready().filter_map(|pod| self.heard.views.get(&pod.uid)).flatten();
+        if known.any(|node| node.state == NodeState::Started) {
             return data_id(redundancy, ordinal).is_some_and(|id| self.heard.is_started(id));
         }
         self.data.pod(ordinal).is_some_and(|pod| pod.is_ready)
