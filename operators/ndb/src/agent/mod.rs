@@ -20,6 +20,7 @@ mod network;
 mod patience;
 mod pod;
 mod record;
+mod server;
 mod stop;
 #[cfg(test)]
 mod tests;
@@ -52,6 +53,12 @@ const TERMINATION_LOG: &str = "/dev/termination-log";
 enum Command {
     /// Copy this program into the pod, and write down the pod's node ids
     Install,
+    /// Fill a server's data directory, unless that has been done
+    Initialise {
+        /// The server, with the options that are the same in every pod
+        #[arg(last = true, required = true)]
+        command: Vec<OsString>,
+    },
     /// Wait until the node may start, and become its program
     Run {
         /// The program, with the options that are the same in every pod
@@ -114,6 +121,13 @@ async fn perform(command: Command) -> anyhow::Result<()> {
             heed_signals().await;
             Err(exec_with_input(program.command, input))
         }
+        (Command::Initialise { command }, NodeType::Server) => server::initialise(&network()?, &pod, command).await,
+        (Command::Run { command }, NodeType::Server) => {
+            let command = server::prepare(&network()?, &pod, command).await?;
+            heed_signals().await;
+            Err(exec(command))
+        }
+        (Command::Probe, NodeType::Server) => server::probe(&pod).await,
         (Command::Probe, NodeType::Management) => management::probe(&network()?, &member).await,
         (Command::Probe, NodeType::Data) => data::probe(&network()?, &pod).await,
         (Command::Stop, NodeType::Data) => stop::stop(&network()?, &pod).await,

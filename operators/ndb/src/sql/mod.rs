@@ -6,6 +6,7 @@ mod quote;
 mod state;
 mod statements;
 mod tables;
+mod zones;
 
 use std::{path::Path, time::Duration};
 

@@ -3,6 +3,7 @@
 mod data;
 mod management;
 mod record;
+mod server;
 mod stop;
 mod waits;
 

@@ -1,0 +1,109 @@
+//! A server's data directory, which is either whole or worth nothing.
+
+use std::{
+    fs::{self, File, OpenOptions},
+    io::{self, Write},
+    os::unix::fs::{MetadataExt, OpenOptionsExt, chown},
+    path::{Path, PathBuf},
+};
+
+use anyhow::Context;
+
+use crate::{agent::files, engine::Password, sql::HEALTH_CHECKER};
+
+const MARKER: &str = "mysql-init-complete";
+const CHECKER_LOGIN: &str = "healthcheck.cnf";
+/// The file system's own, which only root may touch.
+const LOST_AND_FOUND: &str = "lost+found";
+/// A directory that every initialised server has.
+const SYSTEM_SCHEMA: &str = "mysql";
+
+#[derive(Clone, Copy)]
+pub(super) struct Directory<'a>(pub &'a Path);
+
+impl Directory<'_> {
+    /// An error is not taken for a no, after which the directory would be emptied.
+    pub(super) fn is_whole(self) -> anyhow::Result<bool> {
+        self.0.join(MARKER).try_exists().with_context(|| format!("could not look into {}", self.0.display()))
+    }
+
+    pub(super) fn empty(self) -> anyhow::Result<()> {
+        let remove = |path: &PathBuf| {
+            if path.symlink_metadata()?.is_dir() { fs::remove_dir_all(path) } else { fs::remove_file(path) }
+        };
+        let emptied = entries(self.0).and_then(|paths| paths.iter().try_for_each(remove));
+        emptied.with_context(|| format!("could not empty {}", self.0.display()))
+    }
+
+    /// Gives `path` to the user that the server runs as. Started by root, it changes to another.
+    pub(super) fn hand_over(self, path: &Path) -> io::Result<()> {
+        let servers = self.0.join(SYSTEM_SCHEMA).metadata()?;
+        if path.metadata()?.uid() == servers.uid() {
+            return Ok(());
+        }
+        chown(path, Some(servers.uid()), Some(servers.gid()))
+    }
+
+    /// Writes the marker, once all else is on disk.
+    pub(super) fn seal(self, checker: &Password) -> anyhow::Result<()> {
+        let write = |name: &str, text: String| {
+            let path = self.0.join(name);
+            let mut file = OpenOptions::new().write(true).create_new(true).mode(0o640).open(&path)?;
+            file.write_all(text.as_bytes())?;
+            self.hand_over(&path)?;
+            sync(self.0)
+        };
+        write(CHECKER_LOGIN, format!("[client]\nuser={HEALTH_CHECKER}\npassword={}\n", checker.expose()))
+            .and_then(|()| write(MARKER, String::new()))
+            .with_context(|| format!("could not write to {}", self.0.display()))
+    }
+
+    pub(super) fn checker_password(self) -> anyhow::Result<Password> {
+        let path = self.0.join(CHECKER_LOGIN);
+        let text = files::read(&path)?.unwrap_or_default();
+        let password =
+            String::from_utf8_lossy(&text).lines().find_map(|it| it.strip_prefix("password=").map(Password::new));
+        password.with_context(|| format!("there is no password in {}", path.display()))
+    }
+}
+
+fn entries(directory: &Path) -> io::Result<Vec<PathBuf>> {
+    let paths = fs::read_dir(directory)?.map(|entry| Ok(entry?.path()));
+    paths.filter(|path| !path.as_ref().is_ok_and(|path| path.ends_with(LOST_AND_FOUND))).collect()
+}
+
+fn sync(path: &Path) -> io::Result<()> {
+    let kind = path.symlink_metadata()?;
+    if kind.is_dir() {
+        entries(path)?.iter().try_for_each(|entry| sync(entry))?;
+    }
+    if kind.is_dir() || kind.is_file() { File::open(path)?.sync_all() } else { Ok(()) }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_sealed_directory_is_whole_and_gives_the_probe_its_password() {
+        let data = tempfile::tempdir().unwrap();
+        let directory = Directory(data.path());
+        fs::create_dir(data.path().join(SYSTEM_SCHEMA)).unwrap();
+        assert!(!directory.is_whole().unwrap() && directory.checker_password().is_err());
+
+        directory.seal(&Password::new("a-b_c")).unwrap();
+        assert!(directory.is_whole().unwrap());
+        assert_eq!(directory.checker_password().unwrap().expose(), "a-b_c");
+        assert_eq!(data.path().join(CHECKER_LOGIN).metadata().unwrap().mode() & 0o007, 0);
+    }
+
+    #[test]
+    fn no_marker_is_written_if_the_login_cannot_be() {
+        let data = tempfile::tempdir().unwrap();
+        for name in [SYSTEM_SCHEMA, CHECKER_LOGIN] {
+            fs::create_dir(data.path().join(name)).unwrap();
+        }
+        Directory(data.path()).seal(&Password::new("a")).unwrap_err();
+        assert!(!Directory(data.path()).is_whole().unwrap());
+    }
+}
