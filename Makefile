@@ -1,5 +1,5 @@
 CARGO ?= cargo
-OPERATORS := rsm svc-merger pxc
+OPERATORS := rsm svc-merger pxc ndb
 CRDS := deploy/chart/quorate/crds
 DEMOS := simulator/scenarios/rsm/etcd-grows-shrinks-fails-over-and-updates.yaml \
          simulator/scenarios/svc-merger/blue-green-and-back.yaml \
@@ -21,7 +21,7 @@ demo: build ## Show the operators' main flows on the simulator, as a timeline
 test: ## Run the unit tests and the simulator scenarios, with crashes in the main flows
 	$(CARGO) test --locked --workspace
 
-explore: ## Play every scenario under every crash, failed write and faulty watch [ONLY=rsm|svc-merger|pxc]
+explore: ## Play every scenario under every crash, failed write and faulty watch [ONLY=rsm|svc-merger|pxc|ndb]
 	$(CARGO) run --locked --release -p quorate-sim -- explore simulator/scenarios/$(ONLY)
 
 bench: ## Measure the figures in the docs [ONLY=simulator]
@@ -43,7 +43,7 @@ compat: ## Compare with the originals' CRDs and manifests in UPSTREAM=DIR
 	@test -d "$(UPSTREAM)" || { echo "usage: make compat UPSTREAM=DIR (see docs/architecture.md)"; exit 2; }
 	QUORATE_UPSTREAM="$$(cd "$(UPSTREAM)" && pwd)" $(CARGO) test --locked --workspace --test compat -- --show-output
 
-e2e: ## Test on a kind cluster with real engines [ONLY=rsm|svc-merger|pxc|conformance]
+e2e: ## Test on a kind cluster with real engines [ONLY=rsm|svc-merger|pxc|ndb|conformance]
 	ONLY="$(ONLY)" e2e/run
 
 images: ## Build the images [REGISTRY=... TAG=...]

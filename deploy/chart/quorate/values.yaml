@@ -4,7 +4,8 @@ image:
   # Empty means the chart's appVersion.
   tag: ""
   pullPolicy: IfNotPresent
-  # Names of Secrets, for the operators' own pods. A database pod pulls the agent with its own.
+  # Names of Secrets, for the operators' own pods. A database pod pulls the agent with its own, and an NDB pod also
+  # tries these names in its namespace.
   pullSecrets: []
 
 # The one namespace to serve. Empty means all. When it is set, the operators get no cluster-wide rights.
@@ -39,6 +40,27 @@ pxc:
   replicas: 1
   resources:
     requests: { cpu: 10m, memory: 32Mi }
+
+# NdbCluster
+ndb:
+  enabled: true
+  # One acts at a time; any others stand by.
+  replicas: 1
+  resources:
+    requests: { cpu: 10m, memory: 32Mi }
+  # The DNS domain of the Kubernetes cluster.
+  clusterDomain: cluster.local
+  # Make the nodes and servers log much more.
+  debugNodes: false
+  hardening:
+    # Run NDB's pods without root, capabilities or, but for servers, a writable root file system.
+    enabled: false
+    # Leave the next three to the platform, as OpenShift needs.
+    platformAssignsIds: false
+    # 27 is `mysql` in Oracle's image.
+    runAsUser: 27
+    runAsGroup: 27
+    fsGroup: 27
 
 # SvcMergerObj
 svcMerger:

@@ -2,6 +2,8 @@
 
 mod config_ini;
 mod my_cnf;
+#[cfg(test)]
+mod tests;
 
 pub(crate) use config_ini::config_ini;
 pub(crate) use my_cnf::{is_header, my_cnf, options, statements};

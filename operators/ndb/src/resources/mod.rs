@@ -8,6 +8,8 @@ mod scheduling;
 mod security;
 mod services;
 mod stateful_set;
+#[cfg(test)]
+mod tests;
 mod volumes;
 
 use std::collections::BTreeMap;

@@ -2,6 +2,8 @@
 
 mod pods;
 pub(crate) mod remedy;
+#[cfg(test)]
+mod tests;
 mod texts;
 
 use std::ops::RangeInclusive;
