@@ -29,6 +29,8 @@ pub(crate) mod env {
     pub(crate) const REDUNDANCY: &str = "NDB_REDUNDANCY_LEVEL";
     /// In every container of a server pod.
     pub(crate) const POOL_SIZE: &str = "NDB_CONNECTION_POOL_SIZE";
+    /// In the management container: the oldest `config.ini` that it may start from.
+    pub(crate) const CONFIG_VERSION: &str = "NDB_CONFIG_VERSION";
     /// In the data container.
     pub(crate) const KEY_ID: &str = "NDB_KEY_ID";
     /// In the data container, and the one that initialises a server.

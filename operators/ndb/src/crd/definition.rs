@@ -68,7 +68,7 @@ fn names() -> Vec<Rule> {
         object(&["spec", "imagePullSecretName"]),
         object(&["spec", "tdeSecretName"]),
         object(&["spec", "mysqlNode", "rootPasswordSecretName"]),
-        rule(&["spec", "mysqlNode", "rootHost"], "self.matches('^[!-~]*$')", remedy::ROOT_HOST),
+        rule(&["spec", "mysqlNode", "rootHost"], "self.matches('^[A-Za-z0-9._%:/-]*$')", remedy::ROOT_HOST),
         rule(
             &["spec", "mysqlNode", "initScripts"],
             format!("self.all(name, name.matches({subdomain}))"),

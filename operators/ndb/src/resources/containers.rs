@@ -43,6 +43,8 @@ impl Containers<'_> {
                 let socket = TCPSocketAction { host: None, port: IntOrString::Int(port(self.node_type)) };
                 main.startup_probe = Some(Probe { period_seconds: Some(1), failure_threshold: Some(60), ..probe(20) });
                 main.readiness_probe = Some(Probe { tcp_socket: Some(socket), ..Probe::default() });
+                // The kubelet may mount an older file from its cache, which the agent then waits out.
+                main.env.get_or_insert_default().push(variable(env::CONFIG_VERSION, snapshot.config_version));
             }
             // The probe fails while the management nodes are away, though queries work. So it is asked only at start.
             NodeType::Data => {

@@ -89,7 +89,9 @@ fn check_names(spec: &Spec, mistakes: &mut Mistakes) {
     object_name(spec.tde_secret_name.as_deref(), "spec.tdeSecretName", mistakes);
     let servers = spec.servers();
     object_name(servers.root_password_secret_name.as_deref(), "spec.mysqlNode.rootPasswordSecretName", mistakes);
-    let holds = servers.root_host.len() <= limits::HOST && servers.root_host.chars().all(|c| c.is_ascii_graphic());
+    // NDB copies an account with statements of its own, in which it does not quote the host.
+    let is_plain = servers.root_host.chars().all(|c| c.is_ascii_alphanumeric() || "._%:/-".contains(c));
+    let holds = is_plain && servers.root_host.len() <= limits::HOST;
     mistakes.require(holds, "spec.mysqlNode.rootHost", remedy::ROOT_HOST);
 }
 

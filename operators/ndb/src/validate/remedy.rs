@@ -5,7 +5,7 @@ pub(crate) const NAME: &str = "must be at most 45 lower-case letters, digits or 
 pub(crate) const OBJECT: &str = "give a name of up to 253 lower-case letters, digits and inner dashes or dots";
 pub(crate) const IMAGE: &str = "give an image's name, of up to 512 characters and with no spaces, or leave it out";
 pub(crate) const ROOT_HOST: &str =
-    "give a host name, an address or a pattern such as 10.%, of up to 255 ASCII characters and with no spaces";
+    "give a host name, an address or a pattern such as 10.%, of up to 255 letters, digits and any of . _ % : / -";
 pub(crate) const STORAGE: &str = "give the claim a size in resources.requests.storage";
 
 pub(crate) const WHOLE_GROUPS: &str =

@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use kube::core::cel::{Validator, apply_defaults};
+use kube::core::cel::{CompiledSchema, Validator, apply_defaults, compile_schema};
 use proptest::prelude::*;
 use rstest::rstest;
 use serde_json::{Value, json};
@@ -12,6 +12,8 @@ use crate::fixtures::{seeded, yaml};
 
 static SCHEMA: LazyLock<Value> =
     LazyLock::new(|| json!(crate::crd())["spec"]["versions"][0]["schema"]["openAPIV3Schema"].take());
+
+static RULES: LazyLock<CompiledSchema> = LazyLock::new(|| compile_schema(&SCHEMA));
 
 const CLAIM: &str = "pvcSpec: {resources: {requests: {storage: 1Gi}}}";
 
@@ -31,7 +33,7 @@ fn by_operator(object: &Value) -> Vec<String> {
 }
 
 fn by_rules(new: &Value, old: Option<&Value>) -> Vec<String> {
-    let errors = Validator::new().validate(&SCHEMA, new, old).err();
+    let errors = Validator::new().validate_compiled(&RULES, new, old).err();
     errors.into_iter().flat_map(|errors| errors.into_vec()).map(|error| error.message).collect()
 }
 
@@ -61,6 +63,8 @@ fn the_example_is_valid() {
 #[case::no_image("image: ''", Some(IMAGE))]
 #[case::secret_name("mysqlNode: {rootPasswordSecretName: Root_Password}", Some(OBJECT))]
 #[case::script_map_name("mysqlNode: {initScripts: {a_b: [c]}}", Some(OBJECT))]
+#[case::root_host_is_a_network("mysqlNode: {rootHost: 10.0.0.0/8}", None)]
+#[case::root_host_with_a_quote(r#"mysqlNode: {rootHost: "a'b"}"#, Some(ROOT_HOST))]
 #[case::root_host("mysqlNode: {rootHost: 'a b'}", Some(ROOT_HOST))]
 #[case::claim_without_a_size("dataNode: {pvcSpec: {storageClassName: fast}}", Some(STORAGE))]
 #[case::reserved("dataNode: {config: {noofreplicas: 2}}", Some(RESERVED_KEY))]

@@ -99,6 +99,12 @@ fn probes_never_kill_a_started_node(#[case] node_type: NodeType, #[case] start: 
 }
 
 #[test]
+fn a_management_node_knows_which_file_to_expect() {
+    let template = template(&Snapshot { config_version: 5, ..snapshot("") }, Management);
+    assert_eq!(named(&template["spec"]["containers"][0]["env"], "NDB_CONFIG_VERSION")["value"], "5");
+}
+
+#[test]
 fn a_data_node_has_time_to_stop_cleanly() {
     let pod = pod("", Data);
     assert_eq!(command(&pod["containers"][0]["lifecycle"]["preStop"]["exec"]), "/var/lib/ndb/bin/ndb-agent stop");
