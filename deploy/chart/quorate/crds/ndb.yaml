@@ -1691,10 +1691,8 @@ spec:
                     maxLength: 255
                     type: string
                     x-kubernetes-validations:
-                    - message: >-
-                        give a host name, an address or a pattern such as 10.%, of up to 255 ASCII
-                        characters and with no spaces
-                      rule: self.matches('^[!-~]*$')
+                    - message: "give a host name, an address or a pattern such as 10.%, of up to 255 letters, digits and any of . _ % : / -"
+                      rule: self.matches('^[A-Za-z0-9._%:/-]*$')
                   rootPasswordSecretName:
                     description: A Secret whose `password` is root's. Without it one is generated.
                     maxLength: 253
