@@ -18,7 +18,7 @@ spec:
   - additionalPrinterColumns:
     - jsonPath: .spec.redundancyLevel
       name: Replica
-      type: integer
+      type: string
     - jsonPath: .status.readyManagementNodes
       name: Management Nodes
       type: string

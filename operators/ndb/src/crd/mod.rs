@@ -33,7 +33,7 @@ const DEFAULT_IMAGE: &str = "container-registry.oracle.com/mysql/community-clust
 #[kube(group = "mysql.oracle.com", version = "v1", kind = "NdbCluster", namespaced, plural = "ndbclusters")]
 #[kube(shortname = "ndb", shortname = "ndbc", category = "all", status = "Status")]
 #[kube(doc = "A MySQL NDB Cluster: management nodes, data nodes and SQL servers.")]
-#[kube(printcolumn(name = "Replica", type_ = "integer", json_path = ".spec.redundancyLevel"))]
+#[kube(printcolumn(name = "Replica", type_ = "string", json_path = ".spec.redundancyLevel"))]
 #[kube(printcolumn(name = "Management Nodes", type_ = "string", json_path = ".status.readyManagementNodes"))]
 #[kube(printcolumn(name = "Data Nodes", type_ = "string", json_path = ".status.readyDataNodes"))]
 #[kube(printcolumn(name = "MySQL Servers", type_ = "string", json_path = ".status.readyMySQLServers"))]

@@ -1,6 +1,7 @@
 //! Holds our CRDs and objects against the originals', whose files are in the directory `QUORATE_UPSTREAM`.
 #![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic)]
 
+mod ndb;
 mod pxc;
 mod schema;
 
@@ -17,6 +18,23 @@ fn read(file: &str) -> Vec<Value> {
     let path = upstream(file);
     let text = std::fs::read_to_string(&path).unwrap_or_else(|error| panic!("{}: {error}", path.display()));
     manifest::objects(&text).unwrap()
+}
+
+/// A scenario names its manifests relative to itself, so these are played from a copy that knows where they are.
+fn play(name: &str, scenario: &str) {
+    let path = PathBuf::from(env!("CARGO_TARGET_TMPDIR")).join(name);
+    std::fs::write(&path, scenario).unwrap();
+    let output = Command::new(env!("CARGO_BIN_EXE_quorate-sim")).arg("run").arg(path).output().unwrap();
+    println!("{}", String::from_utf8_lossy(&[output.stdout, output.stderr].concat()));
+    assert!(output.status.success(), "{name} failed");
+}
+
+/// The paths in a directory, in order.
+fn entries(directory: &str) -> Vec<String> {
+    let entries = std::fs::read_dir(upstream(directory)).unwrap_or_else(|error| panic!("{directory}: {error}"));
+    let mut paths: Vec<_> = entries.map(|it| format!("{directory}/{}", it.unwrap().file_name().display())).collect();
+    paths.sort();
+    paths
 }
 
 #[test]
@@ -41,11 +59,8 @@ fn the_svc_merger_crd_takes_every_field_of_the_original() {
 
 #[test]
 fn svc_merger_merges_the_originals_services() {
-    // A scenario names its manifests relative to itself, so this one is played from a copy that knows where they are.
-    let scenario = include_str!("svc-merger.yaml").replace("UPSTREAM", upstream("svc-merger").to_str().unwrap());
-    let path = PathBuf::from(env!("CARGO_TARGET_TMPDIR")).join("svc-merger.yaml");
-    std::fs::write(&path, scenario).unwrap();
-    let output = Command::new(env!("CARGO_BIN_EXE_quorate-sim")).arg("run").arg(path).output().unwrap();
-    println!("{}", String::from_utf8_lossy(&[output.stdout, output.stderr].concat()));
-    assert!(output.status.success());
+    play(
+        "svc-merger.yaml",
+        &include_str!("svc-merger.yaml").replace("UPSTREAM", upstream("svc-merger").to_str().unwrap()),
+    );
 }

@@ -14,7 +14,7 @@ use quorate_simulator::Cluster;
 use rstest::rstest;
 use serde_json::{Value, json};
 
-use crate::{read, schema, upstream};
+use crate::{entries, read, schema};
 
 const NAMESPACE: &str = "default";
 
@@ -75,6 +75,7 @@ async fn the_proxys_objects_equal_the_originals() {
     let mut compared = 0;
     for pair in entries("pxc/pairs") {
         let cluster = with_operator().await;
+        // In the order of their names, what is given comes before the input.
         let (inputs, expected): (Vec<_>, Vec<_>) =
             entries(&pair).into_iter().partition(|file| file.ends_with("/given.yaml") || file.ends_with("/input.yaml"));
         for object in inputs.iter().flat_map(|file| read(file)) {
@@ -89,14 +90,6 @@ async fn the_proxys_objects_equal_the_originals() {
         }
     }
     assert!(compared > 0, "there are no expected objects in pxc/pairs");
-}
-
-/// The paths in a directory, in order, so that what is given comes before the input.
-fn entries(directory: &str) -> Vec<String> {
-    let entries = std::fs::read_dir(upstream(directory)).unwrap_or_else(|error| panic!("{directory}: {error}"));
-    let mut paths: Vec<_> = entries.map(|it| format!("{directory}/{}", it.unwrap().file_name().display())).collect();
-    paths.sort();
-    paths
 }
 
 /// No database ever starts, which HAProxy's objects do not wait for.
