@@ -12,7 +12,7 @@ use crate::{
     keys,
     names::Names,
     observe::{Observed, Observer},
-    plan::{self, Plan, Problem},
+    plan::{self, Plan, Problem, Wait},
     polls::Polls,
     status,
     tasks::Tasks,
@@ -84,7 +84,11 @@ impl Operator {
             if let Err(error) = self.carry_out(&writer, &mut ndb, &observed, &mut plan).await {
                 if !error.is_stale() {
                     // Were this fault to last, the status would otherwise stay as it is through anything.
-                    plan.problems.push(Problem::Failed(error.to_string()));
+                    // Only a repeat is an error, since that lets a queued edit in.
+                    match error.to_string() {
+                        why if status::tells_of(ndb.stored_status()?, &why) => plan.problems.push(Problem::Failed(why)),
+                        why => plan.wait = Some(Wait::Retry(why)),
+                    }
                     report(&writer, &mut ndb, &observed, &plan).await?;
                 }
                 return Err(error);

@@ -27,6 +27,10 @@ pub(crate) fn shows_error(status: &Status) -> bool {
     error(status).is_some()
 }
 
+pub(crate) fn tells_of(status: &Status, text: &str) -> bool {
+    status.conditions.iter().any(|it| it.type_ == UP_TO_DATE && it.message.contains(text))
+}
+
 pub(crate) fn is_first_start(status: &Status) -> bool {
     status.processed_generation.is_none()
 }

@@ -55,4 +55,6 @@ pub(crate) enum Wait {
     Accounts,
     #[error("waiting for what the spec refers to")]
     References,
+    #[error("trying again: {0}")]
+    Retry(String),
 }
