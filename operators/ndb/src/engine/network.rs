@@ -53,6 +53,7 @@ impl Engines for Network {
         closing(session.is_reorganising().await, session).await
     }
 
+    // Call it on one server at a time: two that change stored accounts at once hold each other up for 30 s.
     async fn set_accounts(&self, server: IpAddr, wanted: &Accounts) -> Result<(), SqlError> {
         let mut session = match log_in(server, OPERATOR, &wanted.operator).await {
             Err(SqlError::Denied) => {

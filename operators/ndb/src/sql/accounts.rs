@@ -3,12 +3,12 @@
 use std::time::Duration;
 
 use super::{
-    HEALTH_CHECKER, OPERATOR, ROOT, Session,
+    OPERATOR, ROOT, Session,
     quote::literal,
     statements::{self, Found, MARK, READER, Statement},
     text,
 };
-use crate::engine::{Accounts, Password, SqlError};
+use crate::engine::{Accounts, SqlError};
 
 /// NDB may bring another server's change between the reading and the writing.
 const RETRIES: u8 = 2;
@@ -22,20 +22,6 @@ impl Session {
 
     pub(crate) async fn mend_operator(&mut self, wanted: &Accounts) -> Result<(), SqlError> {
         self.follow(|found| statements::mend(found, wanted)).await
-    }
-
-    /// Sets up the two accounts that each server has for itself.
-    pub(crate) async fn create_local_accounts(&mut self, root: &Password, checker: &Password) -> Result<(), SqlError> {
-        self.follow(|found| statements::initial(found, &[(HEALTH_CHECKER, checker), (ROOT, root)])).await
-    }
-
-    /// Makes the two accounts that NDB copies, or resets their passwords.
-    pub(crate) async fn create_stored_accounts(
-        &mut self,
-        operator: &Password,
-        reader: &Password,
-    ) -> Result<(), SqlError> {
-        self.follow(|found| statements::initial(found, &[(OPERATOR, operator), (READER, reader)])).await
     }
 
     async fn follow(&mut self, plan: impl Fn(&[Found]) -> Vec<Statement>) -> Result<(), SqlError> {
@@ -54,7 +40,7 @@ impl Session {
             "SELECT u.User, u.Host, u.User_attributes->>{}, g.PRIV FROM mysql.user u LEFT JOIN mysql.global_grants g \
              ON g.USER = u.User AND g.HOST = u.Host AND g.PRIV = 'NDB_STORED_USER' WHERE u.User IN ({}) ORDER BY 1, 2",
             literal(&format!("$.metadata.\"{MARK}\"")),
-            [ROOT, OPERATOR, READER, HEALTH_CHECKER].map(literal).join(", "),
+            [ROOT, OPERATOR, READER].map(literal).join(", "),
         );
         let rows = self.rows("list its accounts", &query).await?;
         let found = rows.iter().filter_map(|row| {
@@ -72,9 +58,7 @@ impl Session {
         for statement in statements {
             let account = statement.account.quoted();
             let action = format!("change the account {account}");
-            self.rows(&action, &statement.sql()?).await?;
-            // This server has made the change, and only warns that NDB has not taken it.
-            if self.0.get_warnings() > 0 && self.has_warned(NOT_DISTRIBUTED).await? {
+            if !self.change_account(&action, &statement.sql()?).await? {
                 let _ = self.rows(&action, &statement.doubt().sql()?).await;
                 return Err(SqlError::Unreachable(format!("NDB did not pass on a change of the account {account}")));
             }
@@ -82,8 +66,13 @@ impl Session {
         Ok(())
     }
 
-    async fn has_warned(&mut self, words: &str) -> Result<bool, SqlError> {
+    /// False if this server has made the change but NDB has not taken it, which is only a warning.
+    pub(super) async fn change_account(&mut self, action: &str, statement: &str) -> Result<bool, SqlError> {
+        self.rows(action, statement).await?;
+        if self.0.get_warnings() == 0 {
+            return Ok(true);
+        }
         let rows = self.rows("show its warnings", "SHOW WARNINGS").await?;
-        Ok(rows.iter().filter_map(|row| text(row, 2)).any(|warning| warning.contains(words)))
+        Ok(!rows.iter().filter_map(|row| text(row, 2)).any(|warning| warning.contains(NOT_DISTRIBUTED)))
     }
 }

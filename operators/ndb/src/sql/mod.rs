@@ -3,17 +3,18 @@
 mod accounts;
 mod hash;
 mod quote;
+mod setup;
 mod state;
 mod statements;
 mod tables;
-mod zones;
 
 use std::{path::Path, time::Duration};
 
 use mysql_async::{Conn, DriverError, IoError, OptsBuilder, Row, SslOpts, prelude::Queryable};
 
+pub(crate) use setup::{local_accounts, stored_accounts};
 pub(crate) use state::restart_status;
-pub(crate) use statements::{HEALTH_CHECKER, OPERATOR, ROOT};
+pub(crate) use statements::{HEALTH_CHECKER, INSTALLER, OPERATOR, ROOT};
 
 use crate::{
     engine::{Password, SqlError},
@@ -22,10 +23,11 @@ use crate::{
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 
-/// Undoes what a `myCnf` may have made the default. The SQL mode decides what a [`quote::literal`] means.
-const PLAIN_SESSION: &str = "SET NAMES utf8mb4, SESSION sql_mode = '', autocommit = 1, transaction_read_only = 0, \
-    max_execution_time = 0, sql_select_limit = 18446744073709551615, sql_big_selects = 1, sql_require_primary_key = 0, \
-    sql_log_bin = 0";
+/// Undoes what a `myCnf` may have made the default. The SQL mode decides what a [`quote::literal`] means. It also keeps
+/// backslashes out of the statements that NDB passes to other servers, which read them in their own mode.
+const PLAIN_SESSION: &str = "SET NAMES utf8mb4, SESSION sql_mode = 'NO_BACKSLASH_ESCAPES', autocommit = 1, \
+    transaction_read_only = 0, max_execution_time = 0, sql_select_limit = 18446744073709551615, sql_big_selects = 1, \
+    sql_require_primary_key = 0, sql_log_bin = 0";
 
 /// A wrong password, no account for this host, an expired password (twice) and a locked account (twice).
 const LOGIN_REFUSED: [u16; 6] = [1045, 1130, 1820, 1862, 3118, 3955];
@@ -87,10 +89,7 @@ async fn connect(endpoint: Endpoint<'_>, user: &str, password: &Password) -> mys
         }
     };
     // A server signs its own certificate, so there is nothing to check it against.
-    let tls = SslOpts::default()
-        .with_disable_built_in_roots(true)
-        .with_danger_accept_invalid_certs(true)
-        .with_danger_skip_domain_validation(true);
+    let tls = SslOpts::default().with_danger_accept_invalid_certs(true).with_danger_skip_domain_validation(true);
     match Conn::new(options.clone().ssl_opts(tls)).await {
         Err(
             mysql_async::Error::Driver(DriverError::NoClientSslFlagFromServer)

@@ -5,9 +5,9 @@ pub(super) fn identifier(name: &str) -> String {
     format!("`{}`", name.replace('`', "``"))
 }
 
-/// Exact in the mode that our sessions set. Where backslashes do not escape, it still ends where it should.
+/// For our sessions, in which a backslash is a character like any other.
 pub(super) fn literal(text: &str) -> String {
-    format!("'{}'", text.replace('\\', "\\\\").replace('\'', "''"))
+    format!("'{}'", text.replace('\'', "''"))
 }
 
 #[cfg(test)]
@@ -18,16 +18,11 @@ mod tests {
     use crate::fixtures::seeded;
 
     /// Reads one quoted token as the server does: its value, and what follows it.
-    fn lex(statement: &str, backslash_escapes: bool) -> Option<(String, String)> {
+    fn lex(statement: &str) -> Option<(String, String)> {
         let mut characters = statement.chars().peekable();
         let (quote, mut value) = (characters.next()?, String::new());
         loop {
             match characters.next()? {
-                '\\' if backslash_escapes => value.push(match characters.next()? {
-                    'n' => '\n',
-                    '0' => '\0',
-                    other => other,
-                }),
                 it if it == quote && characters.next_if_eq(&quote).is_none() => {
                     return Some((value, characters.collect()));
                 }
@@ -42,9 +37,8 @@ mod tests {
         #[test]
         fn any_text_is_one_token(text in r#"['"`\\n0 ;é表\n-]{0,12}"#) {
             let whole = Some((text.clone(), " rest".to_owned()));
-            prop_assert_eq!(&lex(&format!("{} rest", identifier(&text)), false), &whole);
-            prop_assert_eq!(&lex(&format!("{} rest", literal(&text)), true), &whole);
-            prop_assert_eq!(lex(&format!("{} rest", literal(&text)), false).unwrap().1, " rest");
+            prop_assert_eq!(&lex(&format!("{} rest", identifier(&text))) , &whole);
+            prop_assert_eq!(&lex(&format!("{} rest", literal(&text))), &whole);
         }
     }
 }

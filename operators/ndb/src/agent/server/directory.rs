@@ -13,6 +13,7 @@ use crate::{agent::files, engine::Password, sql::HEALTH_CHECKER};
 
 const MARKER: &str = "mysql-init-complete";
 const CHECKER_LOGIN: &str = "healthcheck.cnf";
+const PENDING: &str = "pending-accounts.sql";
 /// The file system's own, which only root may touch.
 const LOST_AND_FOUND: &str = "lost+found";
 /// A directory that every initialised server has.
@@ -44,18 +45,8 @@ impl Directory<'_> {
         chown(path, Some(servers.uid()), Some(servers.gid()))
     }
 
-    /// Writes the marker, once all else is on disk.
-    pub(super) fn seal(self, checker: &Password) -> anyhow::Result<()> {
-        let write = |name: &str, text: String| {
-            let path = self.0.join(name);
-            let mut file = OpenOptions::new().write(true).create_new(true).mode(0o640).open(&path)?;
-            file.write_all(text.as_bytes())?;
-            self.hand_over(&path)?;
-            sync(self.0)
-        };
-        write(CHECKER_LOGIN, format!("[client]\nuser={HEALTH_CHECKER}\npassword={}\n", checker.expose()))
-            .and_then(|()| write(MARKER, String::new()))
-            .with_context(|| format!("could not write to {}", self.0.display()))
+    pub(super) fn note_checker_password(self, password: &Password) -> anyhow::Result<()> {
+        self.add(CHECKER_LOGIN, &format!("[client]\nuser={HEALTH_CHECKER}\npassword={}\n", password.expose()))
     }
 
     pub(super) fn checker_password(self) -> anyhow::Result<Password> {
@@ -64,6 +55,34 @@ impl Directory<'_> {
         let password =
             String::from_utf8_lossy(&text).lines().find_map(|it| it.strip_prefix("password=").map(Password::new));
         password.with_context(|| format!("there is no password in {}", path.display()))
+    }
+
+    pub(super) fn note_pending(self, script: &str) -> anyhow::Result<()> {
+        self.add(PENDING, script)
+    }
+
+    /// The script that is still to be run once the server is connected to NDB.
+    pub(super) fn pending(self) -> anyhow::Result<Option<String>> {
+        Ok(files::read(&self.0.join(PENDING))?.map(|text| String::from_utf8_lossy(&text).into_owned()))
+    }
+
+    pub(super) fn forget_pending(self) -> anyhow::Result<()> {
+        files::remove(&self.0.join(PENDING))
+    }
+
+    /// Writes the marker, once all else is on disk.
+    pub(super) fn seal(self) -> anyhow::Result<()> {
+        let sync = || sync(self.0).with_context(|| format!("could not sync {}", self.0.display()));
+        sync()?;
+        self.add(MARKER, "")?;
+        sync()
+    }
+
+    fn add(self, name: &str, text: &str) -> anyhow::Result<()> {
+        let path = self.0.join(name);
+        let file = OpenOptions::new().write(true).create_new(true).mode(0o640).open(&path);
+        let written = file.and_then(|mut file| file.write_all(text.as_bytes())).and_then(|()| self.hand_over(&path));
+        written.with_context(|| format!("could not write {}", path.display()))
     }
 }
 
@@ -91,19 +110,11 @@ mod tests {
         fs::create_dir(data.path().join(SYSTEM_SCHEMA)).unwrap();
         assert!(!directory.is_whole().unwrap() && directory.checker_password().is_err());
 
-        directory.seal(&Password::new("a-b_c")).unwrap();
+        directory.note_checker_password(&Password::new("a-b_c")).unwrap();
+        assert!(!directory.is_whole().unwrap());
+        directory.seal().unwrap();
         assert!(directory.is_whole().unwrap());
         assert_eq!(directory.checker_password().unwrap().expose(), "a-b_c");
         assert_eq!(data.path().join(CHECKER_LOGIN).metadata().unwrap().mode() & 0o007, 0);
-    }
-
-    #[test]
-    fn no_marker_is_written_if_the_login_cannot_be() {
-        let data = tempfile::tempdir().unwrap();
-        for name in [SYSTEM_SCHEMA, CHECKER_LOGIN] {
-            fs::create_dir(data.path().join(name)).unwrap();
-        }
-        Directory(data.path()).seal(&Password::new("a")).unwrap_err();
-        assert!(!Directory(data.path()).is_whole().unwrap());
     }
 }

@@ -13,10 +13,14 @@ use super::{
     temporary::{Temporary, WHILE_FILLING},
 };
 use crate::{
-    agent::{network::Network, pod::Pod},
+    agent::{files, network::Network, pod::Pod},
     engine::Password,
     layout::{self, env},
+    sql,
 };
+
+/// In the work directory. It holds hashes, and is removed once the server has read it.
+const FIRST_STATEMENTS: &str = "initialise.sql";
 
 /// Does nothing to a directory that is whole.
 pub(in crate::agent) async fn initialise(
@@ -30,12 +34,24 @@ pub(in crate::agent) async fn initialise(
         log!("the data directory is initialised already");
         return Ok(());
     }
-    let created = async {
-        create(&options, data).await?;
-        time_zones().await
-    };
-    let ((), time_zones) = tokio::try_join!(super::may_join(network, pod), created)?;
-    fill(&options, pod, &time_zones).await
+    log!("initialising the data directory");
+    data.empty()?;
+    let (scripts, root) = (scripts::list(Path::new(layout::INIT_SCRIPTS))?, password(env::ROOT_PASSWORD)?);
+    tokio::try_join!(super::may_join(network, pod), create(&options, pod, &root))?;
+    if scripts.is_empty() {
+        super::note_free_ids(pod)?;
+    } else {
+        log!("starting a temporary server for the init scripts");
+        let mut server = Temporary::start(&options, data, &pod.work)?;
+        server.await_ready(data, options.setup_limit()).await?;
+        for script in scripts {
+            scripts::run(&script, &server.socket, &root).await?;
+        }
+        server.stop().await?;
+    }
+    data.seal()?;
+    log!("the data directory is initialised");
+    Ok(())
 }
 
 async fn validate(options: &Options) -> anyhow::Result<()> {
@@ -45,12 +61,24 @@ async fn validate(options: &Options) -> anyhow::Result<()> {
     Ok(())
 }
 
-async fn create(options: &Options, data: Directory<'_>) -> anyhow::Result<()> {
-    log!("initialising the data directory");
-    data.empty()?;
-    let status = options.command().args(WHILE_FILLING).arg("--initialize-insecure").status().await?;
+/// Does all that needs no running server, and no NDB.
+async fn create(options: &Options, pod: &Pod, root: &Password) -> anyhow::Result<()> {
+    let (data, checker, is_first) = (Directory(&pod.data), random_password()?, pod.member.ordinal() == 0);
+    let accounts = sql::local_accounts(root, &checker, is_first).context("root's Secret will not do")?;
+    let statements = pod.work.join(FIRST_STATEMENTS);
+    files::write(&statements, &format!("USE mysql;\n{}{accounts}", time_zones().await?))?;
+
+    let mut server = options.command();
+    server.args(WHILE_FILLING).arg(options::path("--init-file", &statements)).arg("--initialize-insecure");
+    let status = server.status().await?;
+    files::remove(&statements)?;
     ensure!(status.success(), "mysqld could not initialise its directory ({status}); the container's log says why");
-    Ok(())
+
+    if is_first {
+        let (operator, reader) = (password(env::OPERATOR_PASSWORD)?, password(env::READER_PASSWORD)?);
+        data.note_pending(&sql::stored_accounts(&operator, &reader).context("the operator's Secret will not do")?)?;
+    }
+    data.note_checker_password(&checker)
 }
 
 /// The statements that fill the time zone tables.
@@ -59,31 +87,6 @@ async fn time_zones() -> anyhow::Result<String> {
     let output = output.context("could not start mysql_tzinfo_to_sql; check that spec.image has it")?;
     ensure!(output.status.success(), "could not read the time zones of spec.image: {}", complaint(&output));
     Ok(String::from_utf8_lossy(&output.stdout).into_owned())
-}
-
-async fn fill(options: &Options, pod: &Pod, time_zones: &str) -> anyhow::Result<()> {
-    let (data, root, checker) = (Directory(&pod.data), password(env::ROOT_PASSWORD)?, random_password()?);
-    log!("starting a temporary server");
-    let mut server = Temporary::start(options, data, &pod.work)?;
-    let mut session = server.log_in(&root, options.setup_limit()).await?;
-    session.load_time_zones(time_zones).await?;
-    server.await_ndb(&mut session, options.setup_limit()).await?;
-
-    log!("connected to NDB; making the accounts");
-    session.create_local_accounts(&root, &checker).await?;
-    if pod.member.ordinal() == 0 {
-        session.create_stored_accounts(&password(env::OPERATOR_PASSWORD)?, &password(env::READER_PASSWORD)?).await?;
-    }
-    session.close().await;
-    for script in scripts::list(Path::new(layout::INIT_SCRIPTS))? {
-        scripts::run(&script, &server.socket, &root).await?;
-    }
-
-    log!("stopping the temporary server");
-    server.stop().await?;
-    data.seal(&checker)?;
-    log!("the data directory is initialised");
-    Ok(())
 }
 
 /// The first error that a program wrote, without its time and codes.

@@ -3,6 +3,7 @@
 mod directory;
 mod initialise;
 mod options;
+mod ready;
 mod scripts;
 mod temporary;
 
@@ -21,16 +22,14 @@ pub(super) use initialise::initialise;
 use options::Options;
 
 use super::{files, ids, name, network::Network, pod::Pod};
-use crate::{
-    engine::SqlError,
-    sql::{Endpoint, HEALTH_CHECKER, Session},
-};
 
 /// Where the image's `/etc/my.cnf` has clients look. That file is not read when there is a `myCnf`.
 const USUAL_SOCKET: &str = "/var/lib/mysql/mysql.sock";
 const USUAL_PID_FILE: &str = "/var/run/mysqld/mysqld.pid";
 /// In the work directory: the path of the socket, for the probe.
 const SOCKET_NOTE: &str = "socket-path";
+/// In the work directory: the address for which the initialisation found the ids free.
+const FREE_IDS_NOTE: &str = "ids-free";
 /// Less than the kubelet's, so that the probe can say why it fails.
 const PROBE_TIMEOUT: Duration = Duration::from_secs(4);
 
@@ -40,7 +39,6 @@ pub(super) async fn prepare(
     pod: &Pod,
     command: Vec<OsString>,
 ) -> anyhow::Result<Vec<OsString>> {
-    // Root may have no password yet.
     ensure!(
         Directory(&pod.data).is_whole()?,
         "the data directory is not initialised; delete this pod to have that done"
@@ -53,31 +51,35 @@ pub(super) async fn prepare(
     if options.get("pid-file").is_none() && usable(USUAL_PID_FILE).is_none() {
         more.push(options::path("--pid-file", &pod.work.join("mysqld.pid")));
     }
-    may_join(network, pod).await?;
+    if !take_free_ids(pod)? {
+        may_join(network, pod).await?;
+    }
     Ok(options.with(more))
 }
 
 /// Succeeds if the server answers, and can use NDB's tables.
 pub(super) async fn probe(pod: &Pod) -> anyhow::Result<()> {
     let socket = files::read(&pod.work.join(SOCKET_NOTE))?.context("the server has not been started")?;
-    let (socket, password) = (PathBuf::from(OsString::from_vec(socket)), Directory(&pod.data).checker_password()?);
-    let ask = async {
-        let mut session = Session::open(Endpoint::Socket(&socket), HEALTH_CHECKER, &password).await?;
-        let answer = session.is_connected_to_ndb().await;
-        session.close().await;
-        answer
-    };
-    let answer = tokio::time::timeout(PROBE_TIMEOUT, ask).await.context("the server does not answer in time")?;
-    ensure!(
-        answer != Err(SqlError::Denied),
-        "the server refuses {HEALTH_CHECKER}@localhost; give it the password in healthcheck.cnf in the data directory"
-    );
-    ensure!(answer?, "the server answers, but is not connected to the data nodes");
-    Ok(())
+    let socket = PathBuf::from(OsString::from_vec(socket));
+    let check = ready::check(&socket, Directory(&pod.data));
+    tokio::time::timeout(PROBE_TIMEOUT, check).await.context("the server does not answer in time")?
 }
 
 async fn may_join(network: &impl Network, pod: &Pod) -> anyhow::Result<()> {
     tokio::try_join!(name::await_address(network, pod), ids::await_ids(network, &pod.member)).map(drop)
+}
+
+/// Only this pod's address is granted its ids, so they stay free until it starts a server.
+fn note_free_ids(pod: &Pod) -> anyhow::Result<()> {
+    files::write(&pod.work.join(FREE_IDS_NOTE), &pod.address.to_string())
+}
+
+/// True at most once for each note.
+fn take_free_ids(pod: &Pod) -> anyhow::Result<bool> {
+    let path = pod.work.join(FREE_IDS_NOTE);
+    let note = files::read(&path)?;
+    files::remove(&path)?;
+    Ok(note.is_some_and(|address| address == pod.address.to_string().as_bytes()))
 }
 
 /// `file`, if its directory takes new files. The image's do not when the platform has chosen the user.

@@ -15,8 +15,6 @@ use crate::{engine::Member, layout::env};
 
 /// The server's default for `ndb-wait-setup`.
 const USUAL_SETUP: Duration = Duration::from_secs(120);
-/// A user may set 0 so that a server never waits. Its first start cannot do without NDB, though.
-const SHORTEST_SETUP: Duration = Duration::from_secs(30);
 
 pub(super) struct Options {
     program: OsString,
@@ -65,10 +63,10 @@ impl Options {
         self.get("socket").map(|socket| data.join(socket))
     }
 
-    /// How long a new server may take to answer, and then to connect to NDB.
+    /// How long a new server may take to connect to NDB.
     pub(super) fn setup_limit(&self) -> Duration {
         let seconds = self.get("ndb-wait-setup").and_then(|value| value.parse::<u32>().ok());
-        seconds.map_or(USUAL_SETUP, |seconds| Duration::from_secs(seconds.into())).max(SHORTEST_SETUP)
+        seconds.map_or(USUAL_SETUP, |seconds| Duration::from_secs(seconds.into()))
     }
 }
 
@@ -119,7 +117,7 @@ mod tests {
     #[rstest]
     #[case::unset("", 120)]
     #[case::longer("ndb_wait_setup = 600", 600)]
-    #[case::never_waits("ndb-wait-setup=0", 30)]
+    #[case::never_waits("ndb-wait-setup=0", 0)]
     fn the_wait_for_ndb_follows_the_users(#[case] my_cnf: &str, #[case] seconds: u64) {
         assert_eq!(options(my_cnf).setup_limit(), Duration::from_secs(seconds));
     }

@@ -1,4 +1,4 @@
-//! The server that runs only while its data directory is being filled.
+//! The server that runs only for the user's init scripts.
 
 use std::{
     fs::{self, DirBuilder},
@@ -7,23 +7,20 @@ use std::{
     time::Duration,
 };
 
-use anyhow::{Context, bail, ensure};
+use anyhow::{Context, anyhow, bail, ensure};
 use rustix::process::{Pid, Signal, kill_process};
 use tokio::{
     process::Child,
-    time::{Instant, sleep, timeout},
+    time::{sleep, timeout},
 };
 
 use super::{
     directory::Directory,
     options::{self, Options},
-};
-use crate::{
-    engine::{Password, SqlError},
-    sql::{Endpoint, ROOT, Session},
+    ready,
 };
 
-/// For the server in both of its runs before the real one. A `myCnf` may ask for what is not there yet.
+/// For the server in its runs before the real one. A `myCnf` may ask for what is not there yet.
 pub(super) const WHILE_FILLING: [&str; 6] = [
     "--skip-log-bin",
     "--default-time-zone=SYSTEM",
@@ -33,16 +30,10 @@ pub(super) const WHILE_FILLING: [&str; 6] = [
     "--innodb-flush-log-at-trx-commit=0",
     "--innodb-doublewrite=OFF",
 ];
-const ALONE: [&str; 5] = [
-    "--skip-networking",
-    "--loose-mysqlx=OFF",
-    "--event-scheduler=OFF",
-    // So it answers while it connects to NDB.
-    "--ndb-wait-connected=0",
-    "--ndb-wait-setup=0",
-];
+const ALONE: [&str; 3] = ["--skip-networking", "--loose-mysqlx=OFF", "--event-scheduler=OFF"];
 
-const PAUSE: Duration = Duration::from_millis(50);
+const PAUSE: Duration = Duration::from_millis(100);
+const START_LIMIT: Duration = Duration::from_secs(30);
 const STOP_LIMIT: Duration = Duration::from_secs(120);
 
 /// Dropping it kills the server.
@@ -64,36 +55,22 @@ impl Temporary {
         Ok(Self { process: process.context("could not start mysqld")?, socket })
     }
 
-    /// Root has no password yet, unless somebody has made it a stored account and NDB has been quick to bring it.
-    pub(super) async fn log_in(&mut self, root: &Password, limit: Duration) -> anyhow::Result<Session> {
-        let began = Instant::now();
-        loop {
-            let socket = Endpoint::Socket(&self.socket);
-            let login = match Session::administer(socket, ROOT, &Password::new("")).await {
-                Err(SqlError::Denied) => Session::administer(socket, ROOT, root).await,
-                login => login,
-            };
-            match login {
-                Ok(session) => return Ok(session),
-                Err(error) if began.elapsed() >= limit => bail!("could not log in as root@localhost: {error}"),
-                Err(_) => self.pause().await?,
-            }
-        }
-    }
-
-    pub(super) async fn await_ndb(&mut self, session: &mut Session, limit: Duration) -> anyhow::Result<()> {
-        let connected = async {
-            while !session.is_connected_to_ndb().await? {
-                self.pause().await?;
+    pub(super) async fn await_ready(&mut self, data: Directory<'_>, setup_limit: Duration) -> anyhow::Result<()> {
+        let mut reason = anyhow!("the server does not answer");
+        let attempts = async {
+            while let Err(error) = ready::check(&self.socket, data).await {
+                reason = error;
+                if let Some(status) = self.process.try_wait()? {
+                    bail!("mysqld ended ({status}); the container's log says why, and myCnf is the usual cause");
+                }
+                sleep(PAUSE).await;
             }
             Ok(())
         };
-        timeout(limit, connected).await.ok().with_context(|| {
-            let seconds = limit.as_secs();
-            format!(
-                "mysqld did not connect to the data nodes in {seconds} s; if they run, raise ndb-wait-setup in myCnf"
-            )
-        })?
+        let limit = START_LIMIT + setup_limit;
+        timeout(limit, attempts).await.unwrap_or_else(|_| {
+            Err(reason.context(format!("not ready in {} s, which ndb-wait-setup in myCnf can raise", limit.as_secs())))
+        })
     }
 
     pub(super) async fn stop(mut self) -> anyhow::Result<()> {
@@ -102,14 +79,6 @@ impl Temporary {
         }
         let status = timeout(STOP_LIMIT, self.process.wait()).await.context("mysqld did not shut down")??;
         ensure!(status.success(), "mysqld did not shut down cleanly ({status}); the container's log says why");
-        Ok(())
-    }
-
-    async fn pause(&mut self) -> anyhow::Result<()> {
-        if let Some(status) = self.process.try_wait()? {
-            bail!("mysqld ended ({status}); the container's log says why, and mysqlNode.myCnf is the usual cause");
-        }
-        sleep(PAUSE).await;
         Ok(())
     }
 }

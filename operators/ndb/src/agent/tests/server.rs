@@ -1,15 +1,12 @@
-//! A shell stands in for `mysqld`, and goes no further than its initialisation.
+//! A shell stands in for `mysqld`, so an initialisation goes no further than emptying the directory.
 
 use std::{ffi::OsString, fs};
 
 use super::*;
 use crate::agent::server::{initialise, prepare, probe};
 
-/// Leaves in the work directory what it found in the data directory when it was told to initialise.
-fn mysqld(pod: &Pod, on_validate: &str) -> Vec<OsString> {
-    let (data, work) = (pod.data.display(), pod.work.display());
-    let script = format!("case $* in *--validate-config) {on_validate};; *) ls -A {data} >{work}/found; exit 3;; esac");
-    ["sh", "-c", &script, "mysqld"].map(Into::into).into()
+fn mysqld(script: &str) -> Vec<OsString> {
+    ["sh", "-c", script, "mysqld"].map(Into::into).into()
 }
 
 fn used_pod(files: &[&str]) -> (Pod, TempDir) {
@@ -24,17 +21,17 @@ fn used_pod(files: &[&str]) -> (Pod, TempDir) {
 #[tokio::test]
 async fn a_server_killed_after_its_initialisation_skips_it() {
     let (pod, _root) = used_pod(&["mysql.ibd", "mysql-init-complete"]);
-    initialise(&Cluster::new(&[(0.0, "")]), &pod, mysqld(&pod, "true")).await.unwrap();
-    assert!(pod.data.join("mysql.ibd").exists() && !pod.work.join("found").exists());
+    initialise(&Cluster::new(&[(0.0, "")]), &pod, mysqld("true")).await.unwrap();
+    assert!(pod.data.join("mysql.ibd").exists());
 }
 
 #[tokio::test]
 async fn a_server_killed_halfway_through_its_initialisation_starts_from_empty() {
     let (pod, _root) = used_pod(&["mysql.ibd", "healthcheck.cnf", ".hidden", "shop/orders.ibd", "lost+found/1"]);
-    let error = initialise(&Cluster::new(&[(0.0, "CCss")]), &pod, mysqld(&pod, "true")).await.unwrap_err();
-    assert!(error.to_string().starts_with("mysqld could not initialise its directory (exit status: 3)"), "{error}");
-    assert_eq!(fs::read_to_string(pod.work.join("found")).unwrap(), "lost+found\n");
-    assert!(pod.data.join("lost+found/1").exists() && !pod.data.join("mysql-init-complete").exists());
+    initialise(&Cluster::new(&[(0.0, "CCss")]), &pod, mysqld("true")).await.unwrap_err();
+    let left: Vec<_> = fs::read_dir(&pod.data).unwrap().map(|entry| entry.unwrap().file_name()).collect();
+    assert_eq!(left, ["lost+found"]);
+    assert!(pod.data.join("lost+found/1").exists());
 }
 
 #[tokio::test(start_paused = true)]
@@ -44,11 +41,22 @@ async fn a_half_initialised_server_is_never_started() {
     assert!(error.to_string().starts_with("the data directory is not initialised"), "{error}");
 }
 
+#[tokio::test(start_paused = true)]
+async fn ids_that_the_initialisation_found_free_are_trusted_once() {
+    let (pod, _root) = used_pod(&["mysql-init-complete"]);
+    fs::write(pod.work.join("ids-free"), OWN).unwrap();
+    let cluster = Cluster::new(&[(0.0, "CCss")]);
+    for reservations in [0, 3] {
+        prepare(&cluster, &pod, mysqld("true")).await.unwrap();
+        assert_eq!(cluster.granted.borrow().len(), reservations);
+    }
+}
+
 #[tokio::test]
 async fn bad_options_are_named_even_for_a_whole_directory() {
     let (pod, _root) = used_pod(&["mysql-init-complete"]);
     let refuse = "echo \"12:00 0 [ERROR] [MY-000067] [Server] unknown variable 'a=1'.\" >&2; exit 1";
-    let error = initialise(&Cluster::new(&[(0.0, "CCss")]), &pod, mysqld(&pod, refuse)).await.unwrap_err();
+    let error = initialise(&Cluster::new(&[(0.0, "CCss")]), &pod, mysqld(refuse)).await.unwrap_err();
     assert_eq!(error.to_string(), "mysqld refuses its options; correct mysqlNode.myCnf: unknown variable 'a=1'.");
 }
 

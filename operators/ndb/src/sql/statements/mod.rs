@@ -15,6 +15,8 @@ pub(crate) const ROOT: &str = "root";
 pub(crate) const OPERATOR: &str = "ndb-operator-user";
 pub(super) const READER: &str = "ndb-restart-reader";
 pub(crate) const HEALTH_CHECKER: &str = "healthchecker";
+/// Exists on a new ordinal 0 until that is first ready.
+pub(crate) const INSTALLER: &str = "ndb-installer";
 
 const LOCALHOST: &str = "localhost";
 pub(super) const MARK: &str = "ndb-operator";
@@ -49,9 +51,9 @@ pub(super) struct Statement {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(super) enum Change {
     Create(Password),
+    CreateIfMissing(Password),
     SetPassword { password: Password, mark: String },
     Grant(&'static str),
-    KeepLocal,
     Mark(String),
     RenameFrom(Account),
     Drop,
@@ -127,12 +129,14 @@ impl Statement {
         };
         Ok(match &self.change {
             Change::Create(password) => format!("CREATE USER {account} {}", login(hash(password)?, UNFINISHED)),
+            Change::CreateIfMissing(password) => {
+                format!("CREATE USER IF NOT EXISTS {account} {}", login(hash(password)?, UNFINISHED))
+            }
             Change::SetPassword { password, mark } => format!("ALTER USER {account} {}", login(hash(password)?, mark)),
             Change::Grant(rights) if rights.starts_with("ALL") => {
                 format!("GRANT {rights} TO {account} WITH GRANT OPTION")
             }
             Change::Grant(rights) => format!("GRANT {rights} TO {account}"),
-            Change::KeepLocal => format!("REVOKE NDB_STORED_USER ON *.* FROM {account}"),
             Change::Mark(mark) => format!("ALTER USER {account} {}", attribute(mark)),
             Change::RenameFrom(old) => format!("RENAME USER {} TO {account}", old.quoted()),
             Change::Drop => format!("DROP USER IF EXISTS {account}"),
@@ -177,18 +181,28 @@ pub(super) fn mend(found: &[Found], wanted: &Accounts) -> Vec<Statement> {
     operator.set(found.as_ref(), &wanted.operator, &wanted.id)
 }
 
-/// The agent's work in a new data directory, into which NDB has already copied the stored accounts.
-pub(super) fn initial(found: &[Found], logins: &[(&'static str, &Password)]) -> Vec<Statement> {
+/// The agent's work in a new data directory. The installer shares the health checker's password while it lasts.
+pub(super) fn local(root: &Password, checker: &Password, has_installer: bool) -> Vec<Statement> {
+    let root = Change::SetPassword { password: root.clone(), mark: INITIAL.to_owned() };
+    let users = [HEALTH_CHECKER].into_iter().chain(has_installer.then_some(INSTALLER));
+    let others = users.flat_map(|user| Account::new(user, LOCALHOST).set(None, checker, INITIAL));
+    [Account::new(ROOT, LOCALHOST).change(root)].into_iter().chain(others).collect()
+}
+
+/// The installer's work: it makes the two accounts that NDB copies, or resets them, and then drops itself.
+///
+/// Two servers that change stored accounts at once hold each other up for 30 s. So the last change that NDB passes on
+/// is the one that lets the operator into the other servers.
+pub(super) fn stored(operator: &Password, reader: &Password) -> Vec<Statement> {
     let mut statements = Vec::new();
-    for (user, password) in logins {
-        let account = Account::new(user, if [OPERATOR, READER].contains(user) { "%" } else { LOCALHOST });
-        let found = account.among(found);
-        // Somebody's grant has stored it. Its new password would then fail the probes of all other servers.
-        if *user == HEALTH_CHECKER && found.is_some_and(|found| found.is_stored) {
-            statements.push(account.change(Change::KeepLocal));
-        }
-        statements.extend(account.set(found, password, INITIAL));
+    for (user, password) in [(READER, reader), (OPERATOR, operator)] {
+        let account = Account::new(user, "%");
+        let reset = Change::SetPassword { password: password.clone(), mark: INITIAL.to_owned() };
+        let grants = account.grants().iter().copied().map(Change::Grant);
+        let changes = [Change::CreateIfMissing(password.clone()), reset].into_iter().chain(grants);
+        statements.extend(changes.map(|change| account.change(change)));
     }
+    statements.push(Account::new(INSTALLER, LOCALHOST).change(Change::Drop));
     statements
 }
 

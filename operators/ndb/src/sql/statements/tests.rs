@@ -22,7 +22,8 @@ impl Server {
     /// As ordinal 0's agent leaves it.
     fn new() -> Self {
         let (mut server, first) = (Self::default().with_users_own(ROOT, LOCALHOST), Password::new("first"));
-        server.run(&initial(&server.found(), &[ROOT, HEALTH_CHECKER, OPERATOR, READER].map(|it| (it, &first))));
+        server.run(&local(&first, &first, true));
+        server.run(&stored(&first, &first));
         server
     }
 
@@ -53,17 +54,25 @@ impl Server {
     fn run(&mut self, statements: &[Statement]) {
         for Statement { account, change } in statements.iter().cloned() {
             let name = key(&account);
+            if matches!(change, Change::CreateIfMissing(_)) && self.0.contains_key(&name) {
+                continue;
+            }
             let source = if let Change::RenameFrom(old) = &change { key(old) } else { name.clone() };
             let before = self.0.remove(&source);
-            assert_eq!(before.is_none(), matches!(change, Change::Create(_)), "{change:?} of {name}");
+            assert_eq!(
+                before.is_none(),
+                matches!(change, Change::Create(_) | Change::CreateIfMissing(_)),
+                "{change:?} of {name}"
+            );
             let new = Found { user: account.user.to_owned(), host: String::new(), mark: None, is_stored: false };
             let (mut found, mut password) = before.unwrap_or((new, None));
             found.host = account.host;
             match change {
-                Change::Create(new) => (password, found.mark) = (Some(new), Some(UNFINISHED.to_owned())),
+                Change::Create(new) | Change::CreateIfMissing(new) => {
+                    (password, found.mark) = (Some(new), Some(UNFINISHED.to_owned()))
+                }
                 Change::SetPassword { password: new, mark } => (password, found.mark) = (Some(new), Some(mark)),
                 Change::Grant(rights) => found.is_stored |= rights.starts_with("ALL") || rights.starts_with("NDB"),
-                Change::KeepLocal => found.is_stored = false,
                 Change::Mark(mark) => found.mark = Some(mark),
                 Change::RenameFrom(_) => {}
                 Change::Drop => continue,
@@ -138,8 +147,12 @@ fn the_operators_account_is_tied_to_no_host_and_no_server() {
 
 #[test]
 fn the_reader_may_only_read_ndbinfo() {
-    let statements = initial(&[], &[(READER, &Password::new("reader"))]);
-    let grants: Vec<_> = statements.iter().map(|it| it.sql().unwrap()).filter(|it| it.starts_with("GRANT")).collect();
+    let statements = stored(&Password::new("operator"), &Password::new("reader"));
+    let grants: Vec<_> = statements
+        .iter()
+        .map(|it| it.sql().unwrap())
+        .filter(|it| it.starts_with("GRANT") && it.contains(READER))
+        .collect();
     let expected = ["SELECT ON `ndbinfo`.*", "NDB_STORED_USER ON *.*"];
     assert_eq!(grants, expected.map(|rights| format!("GRANT {rights} TO `ndb-restart-reader`@`%`")));
 }
@@ -157,15 +170,23 @@ fn root_mends_the_operators_account_whatever_its_mark_says() {
 fn a_new_data_directory_resets_the_stored_passwords_and_has_the_operator_check_them() {
     let wanted = wanted("%", "first");
     let mut server = Server::new().levelled(&wanted);
-    server.run(&initial(&server.found(), &[(OPERATOR, &Password::new("stale"))]));
+    server = server.with_users_own(INSTALLER, LOCALHOST);
+    server.run(&stored(&Password::new("stale"), &wanted.reader));
     assert!(server.admits("ndb-operator-user@%", "stale"));
     assert!(server.levelled(&wanted).admits("ndb-operator-user@%", "operator"));
 }
 
 #[test]
-fn a_health_checkers_password_stays_on_its_server() {
-    let mut server = Server::new();
-    server.0.get_mut("healthchecker@localhost").unwrap().0.is_stored = true;
-    let statements = initial(&server.found(), &[(HEALTH_CHECKER, &Password::new("own"))]);
-    assert_eq!(statements[0].sql().unwrap(), "REVOKE NDB_STORED_USER ON *.* FROM `healthchecker`@`localhost`");
+fn the_installer_may_be_cut_off_anywhere_and_goes_last() {
+    let first = Password::new("first");
+    let statements = stored(&first, &first);
+    for done in 0..statements.len() {
+        let mut server = Server::default().with_users_own(ROOT, LOCALHOST);
+        server.run(&local(&first, &first, true));
+        server.run(&statements[..done]);
+        assert!(server.admits("ndb-installer@localhost", "first"));
+        server.run(&statements);
+        assert_eq!(server.found(), Server::new().found());
+        assert!(!server.0.contains_key("ndb-installer@localhost"));
+    }
 }
