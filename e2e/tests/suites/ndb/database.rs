@@ -163,7 +163,7 @@ impl<'a> Database<'a> {
 
     async fn sees_whole_groups(&self, server: &str) -> Result<()> {
         const STARTED: &str = "SELECT node_id, group_id FROM ndbinfo.nodes JOIN ndbinfo.membership USING (node_id) \
-            WHERE status = 'STARTED' ORDER BY node_id";
+            WHERE CAST(status AS BINARY) = 'STARTED' ORDER BY node_id";
         let started: Vec<(usize, usize)> = self.root_on(server).await?.rows(STARTED).await?;
         let expected = self.data_ids().await?.into_iter().map(|id| (id, (id - FIRST_DATA_ID) / GROUP_SIZE));
         ensure!(expected.eq(started.iter().copied()), "{server} sees these nodes and groups: {started:?}");
