@@ -1,13 +1,7 @@
-//! Our HAProxy image against real database containers, run as its pod would run it.
+//! Our programs against real engines, on Docker alone. Each module belongs to the suite of its name.
 //!
-//! The images come from `deploy/build-images pxc`. The containers are dialled by their addresses, so the Docker engine
-//! must be on this host.
+//! The containers are dialled by their addresses, so the Docker engine must be on this host.
 
-mod client;
-mod database;
-mod failover;
 mod lab;
-mod lifecycle;
-mod pod;
-mod routing;
-mod settings;
+mod ndb;
+mod pxc;

@@ -2,12 +2,12 @@
 
 use anyhow::Result;
 
-use crate::{
+use super::{
     client::Session,
     database::Database,
-    lab::{Lab, PATIENCE, docker, shell, within},
     pod::{Pod, Template, stop},
 };
+use crate::lab::{Lab, PATIENCE, docker, shell, within};
 
 const LIVENESS: &str = "LIVENESS_CHECK_TIMEOUT=2 /usr/local/bin/liveness-check.sh";
 

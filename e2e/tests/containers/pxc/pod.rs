@@ -11,11 +11,11 @@ use anyhow::{Context, Result, ensure};
 use tempfile::TempDir;
 use testcontainers::{GenericImage, ImageExt, core::Mount, runners::AsyncRunner};
 
-use crate::{
+use super::{
     client,
     database::{Database, MONITOR_PASSWORD},
-    lab::{Container, Lab, PATIENCE, docker, within},
 };
+use crate::lab::{Container, Lab, PATIENCE, docker, within};
 
 pub(crate) const PASSWORD_FILE: &str = "/etc/mysql/mysql-users-secret/monitor";
 pub(crate) const CUSTOM_GLOBAL: &str = "/etc/haproxy-custom/haproxy-global.cfg";

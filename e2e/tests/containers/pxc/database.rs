@@ -6,10 +6,8 @@ use anyhow::Result;
 use futures::future::try_join_all;
 use testcontainers::{GenericImage, ImageExt, runners::AsyncRunner};
 
-use crate::{
-    client::{self, Session},
-    lab::{Container, Lab, PATIENCE, within},
-};
+use super::client::{self, Session};
+use crate::lab::{Container, Lab, PATIENCE, within};
 
 pub(crate) const MONITOR_PASSWORD: &str = "first password";
 

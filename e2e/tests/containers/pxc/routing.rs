@@ -9,12 +9,12 @@ use tokio::{
     time::sleep,
 };
 
-use crate::{
+use super::{
     client::{self, Session},
     database::Database,
-    lab::{Lab, PATIENCE, shell, within},
     pod::{Pod, Template},
 };
+use crate::lab::{Lab, PATIENCE, shell, within};
 
 const CALLER: &str = "SUBSTRING_INDEX(USER(), '@', -1)";
 /// Only ever a text in a PROXY header.

@@ -5,12 +5,12 @@ use std::time::Duration;
 use anyhow::{Result, ensure};
 use tokio::time::{Instant, sleep};
 
-use crate::{
+use super::{
     client::{self, Session},
     database::Database,
-    lab::{Lab, PATIENCE, docker, shell, within},
     pod::{Pod, Template},
 };
+use crate::lab::{Lab, PATIENCE, docker, shell, within};
 
 /// About two seconds, and some to spare for a busy host.
 const FAILOVER: Duration = Duration::from_secs(4);

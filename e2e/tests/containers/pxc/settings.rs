@@ -3,12 +3,12 @@
 use anyhow::{Result, ensure};
 use serde_json::json;
 
-use crate::{
+use super::{
     client,
     database::{Database, MONITOR_PASSWORD},
-    lab::{Lab, PATIENCE, shell, within},
     pod::{CUSTOM_GLOBAL, PASSWORD_FILE, Pod, Template},
 };
+use crate::lab::{Lab, PATIENCE, shell, within};
 
 /// As users write it for the original: with a resolver, and here with a backend of their own and no admin socket.
 const GLOBAL: &str = r#"
