@@ -106,17 +106,14 @@ pub(super) async fn prepare(network: &impl Network, pod: &Pod, mut command: Vec<
 fn decide(member: &Member, found: &Found, mounted: Option<&Hash>, views: &[Vec<Node>]) -> Start {
     let record = match found {
         Found::Nothing => KeyRecord::Absent,
+        // Either way the key is unknown. A plain start with a wrong one fails, and leaves the files as they are.
         Found::Damaged | Found::Sound(Record::Discarded) => KeyRecord::Discarded,
         Found::Sound(Record::Started { key_id, password }) => {
             KeyRecord::Started { key_id, has_same_password: password.as_ref() == mounted }
         }
     };
     let starts = views.iter().map(|status| start(member, record, status));
-    match starts.min_by_key(|start| *start == Start::Initial).unwrap_or_else(|| start(member, record, &[])) {
-        // The files may be the last copy, and are probably sound. If their key is another, NDB stops and leaves them.
-        Start::Wait(_) if *found == Found::Damaged => Start::Plain,
-        start => start,
-    }
+    starts.min_by_key(|start| *start == Start::Initial).unwrap_or_else(|| start(member, record, &[]))
 }
 
 fn is_started(member: &Member, nodes: &[Node]) -> bool {

@@ -6,9 +6,8 @@ use futures::future::try_join_all;
 use tokio::time::{Instant, sleep};
 
 use super::{
-    network::{NO_MANAGEMENT, Network, PodNetwork, views},
+    network::{NO_MANAGEMENT, Network, views},
     patience::Patience,
-    pod::Pod,
 };
 use crate::{
     engine::{Member, NodeType, management_nodes},
@@ -39,10 +38,6 @@ const OF_SERVER: Reservation =
     Reservation { kind: NodeKind::Api, seconds: 0, lapses_within: Duration::from_millis(1700) };
 
 /// Returns once the program can take its ids: NDB has let go of them, and so has this agent.
-pub(super) async fn await_free(member: &Member) -> anyhow::Result<()> {
-    await_ids(&PodNetwork::new(&Pod::new(member)?)?, member).await
-}
-
 pub(super) async fn await_ids(network: &impl Network, member: &Member) -> anyhow::Result<()> {
     let reservation = match member.node_type() {
         NodeType::Management => return Ok(()),

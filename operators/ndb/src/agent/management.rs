@@ -5,7 +5,7 @@ use std::{ffi::OsString, time::Duration};
 use anyhow::{Context, ensure};
 use tokio::time::{Instant, sleep};
 
-use super::{name, network::Network, pod::Pod};
+use super::{files, name, network::Network, patience::Patience, pod::Pod};
 use crate::engine::{Member, is_management_started, management_nodes};
 
 const PAUSE: Duration = Duration::from_millis(100);
@@ -18,9 +18,25 @@ pub(super) async fn prepare(
     pod: &Pod,
     mut command: Vec<OsString>,
 ) -> anyhow::Result<Vec<OsString>> {
-    name::await_address(network, pod).await?;
+    tokio::try_join!(name::await_address(network, pod), await_config(pod))?;
     command.push(format!("--ndb-nodeid={}", pod.member.id()).into());
     Ok(command)
+}
+
+/// The kubelet mounts a ConfigMap from its cache, so a new pod can get the file of the pod that it replaces.
+async fn await_config(pod: &Pod) -> anyhow::Result<()> {
+    let Some(wanted) = pod.config_version else { return Ok(()) };
+    let mut patience = Patience::default();
+    loop {
+        let text = files::read(&pod.config.join("config.ini"))?.unwrap_or_default();
+        let version = |line: &str| line.strip_prefix("ConfigGenerationNumber=")?.parse::<u64>().ok();
+        match String::from_utf8_lossy(&text).lines().find_map(version) {
+            Some(mounted) if mounted >= wanted => return Ok(()),
+            Some(mounted) => patience.expect(format!("config.ini is still at version {mounted}, not {wanted}")),
+            None => patience.endure("the cluster's ConfigMap has no config.ini with a version".to_owned())?,
+        }
+        sleep(PAUSE).await;
+    }
 }
 
 pub(super) async fn probe(network: &impl Network, member: &Member) -> anyhow::Result<()> {

@@ -7,13 +7,7 @@ use std::time::Duration;
 
 use tokio::time::{Instant, sleep};
 
-use super::{
-    files,
-    network::{Network, PodNetwork},
-    patience::Patience,
-    pod::Pod,
-};
-use crate::engine::Member;
+use super::{files, network::Network, patience::Patience, pod::Pod};
 
 const PAUSE: Duration = Duration::from_millis(100);
 const STEADY: Duration = Duration::from_secs(5);
@@ -21,11 +15,6 @@ const STEADY: Duration = Duration::from_secs(5);
 const CONFIRMED: &str = "confirmed-address";
 
 /// Returns once DNS steadily gives this pod's address, and at once if it has done so for an earlier container.
-pub(super) async fn await_own(member: &Member) -> anyhow::Result<()> {
-    let pod = Pod::new(member)?;
-    await_address(&PodNetwork::new(&pod)?, &pod).await
-}
-
 pub(super) async fn await_address(network: &impl Network, pod: &Pod) -> anyhow::Result<()> {
     let (host, own) = (pod.member.host(), pod.address);
     let (confirmed, address) = (pod.work.join(CONFIRMED), own.to_string());

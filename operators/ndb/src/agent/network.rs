@@ -15,13 +15,16 @@ use tokio::time::timeout;
 
 use super::pod::Pod;
 use crate::{
-    engine::{Member, NodeType, management_nodes},
-    layout::MANAGEMENT_PORT,
+    engine::{Member, NodeType, Password, management_nodes},
+    layout::{MANAGEMENT_PORT, env},
     management::{Client, Error, Node, NodeId, NodeKind},
+    sql,
 };
 
 /// An old answer from DNS may lead nowhere, and each look then takes this long.
 pub(super) const STATUS_TIMEOUT: Duration = Duration::from_secs(1);
+/// A Service with no ready server may drop packets, and a reservation must still fit in the wait for the name.
+const SQL_TIMEOUT: Duration = Duration::from_secs(2);
 
 pub(super) const NO_MANAGEMENT: &str = "no management node answers; see why their pods are not ready";
 
@@ -115,7 +118,14 @@ impl Network for PodNetwork<'_> {
         self.client(management).await?.stop(id).await
     }
 
-    async fn restart_status(&self, _id: NodeId) -> Option<String> {
-        None
+    async fn restart_status(&self, id: NodeId) -> Option<String> {
+        let reader = Password::new(std::env::var(env::READER_PASSWORD).ok()?);
+        let names = &self.member.names;
+        let service = format!("{}.{}.svc.{}", names.ready_servers(), names.namespace, self.member.domain);
+        let ask = async {
+            let address = self.addresses(&service).await.ok()?.first()?.to_string();
+            sql::restart_status(&address, &reader, id).await.inspect_err(|why| log!("{service}: {why}")).ok()?
+        };
+        timeout(SQL_TIMEOUT, ask).await.ok()?
     }
 }

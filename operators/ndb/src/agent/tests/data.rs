@@ -80,6 +80,7 @@ async fn a_secret_that_was_edited_in_place_holds_the_node_until_it_is_restored()
 #[case::encryption_turned_on(NOT_ENCRYPTED, "new", "secret", "CCns", true)]
 #[case::encryption_turned_off(STORED, "none", "", "CCns", true)]
 #[case::died_while_copying(DISCARDED, "none", "", "CCns", true)]
+#[case::died_while_copying_and_so_did_the_partner(DISCARDED, "none", "", "CCnb", false)]
 #[case::damaged_record_beside_a_copy("{", "none", "", "CCns", true)]
 #[case::damaged_record_of_the_last_copy("{", "none", "", "CCnb", false)]
 #[tokio::test(start_paused = true)]

@@ -11,6 +11,29 @@ async fn it_waits_for_its_name_alone() {
 }
 
 #[rstest]
+#[case::stale(8, 70.0)]
+#[case::its_own(9, 5.0)]
+#[case::newer(10, 5.0)]
+#[tokio::test(start_paused = true)]
+async fn it_does_not_start_on_an_older_configuration(#[case] mounted: u64, #[case] end: f64) {
+    let (cluster, (mut pod, _root)) = (Cluster::new(&[(0.0, "")]), pod("db-mgmd-0", &[]));
+    pod.config_version = Some(9);
+    let mount = |version| {
+        std::fs::write(pod.config.join("config.ini"), format!("[system]\nConfigGenerationNumber={version}\n")).unwrap();
+    };
+    mount(mounted);
+    let kubelet = async {
+        sleep(Duration::from_secs(70)).await;
+        mount(9);
+    };
+    let agent = async {
+        prepare(&cluster, &pod, Vec::new()).await.unwrap();
+        cluster.assert_time(end);
+    };
+    tokio::join!(kubelet, agent);
+}
+
+#[rstest]
 #[case::first_of_two(vec![(0.0, ""), (6.0, "CNnn")], "", Ok(6.0))]
 #[case::finds_the_data_nodes_late(vec![(0.0, "CCnn"), (2.0, "CCss")], "CCss", Ok(2.0))]
 #[case::never_finds_them(vec![(0.0, "CCnn")], "CCss", Err("has not yet found"))]

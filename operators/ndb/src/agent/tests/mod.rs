@@ -122,9 +122,20 @@ impl Network for Cluster {
 /// A pod with empty volumes, which last as long as the directory.
 fn pod(name: &str, variables: &[(&str, &str)]) -> (Pod, TempDir) {
     let root = tempfile::tempdir().unwrap();
-    let [work, data, encryption] = ["work", "data", "encryption"].map(|name| {
+    let [work, data, encryption, config] = ["work", "data", "encryption", "config"].map(|name| {
         std::fs::create_dir(root.path().join(name)).unwrap();
         root.path().join(name)
     });
-    (Pod { member: member(name, variables), address: OWN.parse().unwrap(), work, data, encryption }, root)
+    (
+        Pod {
+            member: member(name, variables),
+            address: OWN.parse().unwrap(),
+            work,
+            data,
+            encryption,
+            config,
+            config_version: None,
+        },
+        root,
+    )
 }
