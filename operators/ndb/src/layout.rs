@@ -3,6 +3,8 @@
 pub(crate) const MANAGEMENT_PORT: u16 = 1186;
 pub(crate) const SQL_PORT: u16 = 3306;
 
+/// The container that copies the agent.
+pub(crate) const INSTALLER: &str = "ndb-pod-init-container";
 /// The agent in the operator's image.
 pub(crate) const AGENT_SOURCE: &str = "/ndb-agent";
 pub(crate) const AGENT_DIRECTORY: &str = "/var/lib/ndb/bin";

@@ -51,7 +51,7 @@ pub fn start(member: &Member, record: KeyRecord<'_>, status: &[Node]) -> Start {
         KeyRecord::Discarded => Start::Plain,
         KeyRecord::Started { .. } => wait(
             "this node's files were written with another encryption password, or none, and no other node of its \
-             group runs to copy the rows from; restore tdeSecretName and its password as they were",
+             group runs to copy the rows from; keep both passwords, and give the one of the node that ran last",
         ),
     }
 }

@@ -7,7 +7,7 @@ use k8s_openapi::api::core::v1::{self, ContainerStatus, PodStatus};
 use kube::ResourceExt;
 use quorate_common::{Outline, child::controller, names::clip};
 
-use crate::{engine::NodeType, keys};
+use crate::{engine::NodeType, keys, layout::INSTALLER};
 
 pub(super) type Listed = Outline<v1::Pod, PodStatus>;
 
@@ -31,7 +31,12 @@ pub(crate) struct Pod {
     /// When the kubelet last changed its mind about that.
     pub since: Timestamp,
     pub is_terminating: bool,
+    pub is_scheduled: bool,
     pub program: Program,
+    /// Whether the program has passed its startup probe.
+    pub has_started: bool,
+    /// Whether it fails before it has the agent.
+    pub lacks_agent: bool,
     /// Why it is not ready, if that takes a person to mend.
     pub failure: Option<String>,
 }
@@ -57,7 +62,9 @@ impl Pod {
         let since = ready.and_then(|ready| ready.last_transition_time.clone()).or(pod.creation_timestamp());
         let is_terminating = pod.metadata.deletion_timestamp.is_some();
         let is_ready = ready.is_some_and(|ready| ready.status == "True") && !is_terminating;
-        let main = format!("{node_type}-container");
+        let main = status.container_statuses.iter().flatten().find(|it| it.name == format!("{node_type}-container"));
+        let installer = status.init_container_statuses.iter().flatten().find(|it| it.name == INSTALLER);
+        let scheduled = status.conditions.iter().flatten().find(|condition| condition.type_ == "PodScheduled");
         let read = Self {
             node_type,
             ordinal,
@@ -69,12 +76,10 @@ impl Pod {
             is_ready,
             since: since.map(|time| time.0).unwrap_or_default(),
             is_terminating,
-            program: status
-                .container_statuses
-                .iter()
-                .flatten()
-                .find(|it| it.name == main)
-                .map_or(Program::NeverRan, program),
+            is_scheduled: scheduled.is_some_and(|condition| condition.status == "True"),
+            program: main.map_or(Program::NeverRan, program),
+            has_started: main.is_some_and(|main| main.started == Some(true)),
+            lacks_agent: installer.and_then(container_failure).is_some(),
             failure: if is_ready || is_terminating { None } else { failure(status) },
             name,
         };

@@ -17,6 +17,8 @@ pub(crate) struct Set {
     pub replicas: u8,
     /// None until its status describes its latest spec.
     pub update_revision: Option<String>,
+    /// The last one that every pod was ready on, unless the operator replaces the pods.
+    pub current_revision: Option<String>,
 }
 
 /// Every reconcile decodes this, so the pod template is skipped.
@@ -49,6 +51,7 @@ impl Set {
             generation: metadata.generation,
             annotations: metadata.annotations,
             replicas: crate::crd::small(spec.replicas),
+            current_revision: status.current_revision,
             update_revision: status.update_revision.filter(|_| status.observed_generation == metadata.generation),
         })
     }

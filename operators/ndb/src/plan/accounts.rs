@@ -14,33 +14,38 @@ pub(super) fn wanted(sync: &Sync<'_>) -> Result<Accounts, Wait> {
     Ok(Accounts { root_host, root, operator, reader, id })
 }
 
-/// Every server is ready. Each new pod is told too, since its volume may have missed a change, but nothing waits for that.
-pub(super) fn keep(plan: &mut Plan, sync: &Sync<'_>) -> Result<(), Wait> {
-    let accounts = wanted(sync)?;
+/// Every server is ready. The annotations say what they have all been told.
+pub(super) fn change(plan: &mut Plan, sync: &Sync<'_>) -> Result<(), Wait> {
+    let (accounts, set) = (wanted(sync)?, sync.observed.servers.set.as_ref().ok_or(Wait::Accounts)?);
     let annotations = [
         (keys::ACCOUNTS, accounts.id.clone()),
         (keys::ROOT_HOST, accounts.root_host.clone()),
         (keys::ROOT_GENERATION, sync.cluster.snapshot.generation.to_string()),
     ];
-    let is_done = tell(plan, sync, accounts);
-    let set = sync.observed.servers.set.as_ref().ok_or(Wait::Accounts)?;
     let is_recorded = |(key, value): &(&str, String)| {
         set.annotations.get(*key).is_some_and(|recorded| recorded == value || *key == keys::ROOT_GENERATION)
     };
     if annotations.iter().all(is_recorded) {
         return Ok(());
     }
-    if !is_done {
+    if !tell(plan, sync, accounts) {
         return Err(Wait::Accounts);
     }
     plan.steps.push(Step::Annotate { set: set.live.clone(), annotations: annotations.into() });
     Ok(())
 }
 
-/// A password may be changed because it has leaked, so one server that is down does not hold that up on the others.
+/// A password may be changed because it has leaked, so that does not wait for a pod that is down, or for its turn.
 pub(super) fn change_early(plan: &mut Plan, sync: &Sync<'_>) {
     let recorded = sync.observed.servers.set.as_ref().and_then(|set| set.annotations.get(keys::ACCOUNTS));
     if let Some(accounts) = wanted(sync).ok().filter(|wanted| recorded.is_some_and(|id| *id != wanted.id)) {
+        tell(plan, sync, accounts);
+    }
+}
+
+/// Tells each new server pod too, since its volume may have missed a change. Nothing waits for that.
+pub(super) fn confirm(plan: &mut Plan, sync: &Sync<'_>) {
+    if let Ok(accounts) = wanted(sync) {
         tell(plan, sync, accounts);
     }
 }

@@ -8,12 +8,12 @@ use crate::{
     management::Group,
     observe::Observed,
     snapshot::Addition,
-    tasks::{Goal, Job, TaskState},
+    tasks::{Goal, Job},
 };
 
 /// NDB allows no restart of a data node meanwhile.
 pub(super) fn is_moving_rows(observed: &Observed) -> bool {
-    let task = observed.task.as_ref().filter(|task| task.state == TaskState::Running);
+    let task = observed.task.as_ref().filter(|task| task.is_running());
     observed.heard.is_reorganising || task.is_some_and(|task| matches!(task.goal, Goal::Spread { .. }))
 }
 
@@ -39,7 +39,7 @@ pub(super) fn add(plan: &mut Plan, sync: &Sync<'_>) -> Result<(), Wait> {
     }
 
     let servers = observed.servers.ready().filter_map(|pod| pod.address).collect();
-    let job = Job::Spread { servers, accounts: accounts::wanted(sync)?, data_nodes };
+    let job = Job::Spread { servers, login: accounts::wanted(sync)?.operator, data_nodes };
     let skipped = plan.pursue(job, observed).ok_or(Wait::Spreading)?;
     if !skipped.is_empty() {
         let message = format!(

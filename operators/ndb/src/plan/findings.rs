@@ -8,7 +8,7 @@ pub(crate) enum Problem {
     #[error(transparent)]
     InvalidSpec(Invalid),
     #[error(
-        "{kind} {name} exists, and this operator did not make it for this NdbCluster; delete it, or use another name"
+        "{kind} {name} exists, and this operator did not make it for this NdbCluster; use another name, or delete it (a StatefulSet with --cascade=orphan, or its claims may go too)"
     )]
     Taken { kind: Kind, name: String },
     #[error("this version cannot read status.snapshot ({0}); run the version of the operator that wrote it")]
@@ -22,6 +22,8 @@ pub(crate) enum Problem {
          delete the pod to give them up"
     )]
     LastCopy(String),
+    #[error("the management nodes do not answer, or do not agree; the operator must be able to reach their port 1186")]
+    NoAgreement,
     #[error("the API server refused {kind} {name}: {why}")]
     Refused { kind: Kind, name: String, why: String },
     #[error("{0}")]

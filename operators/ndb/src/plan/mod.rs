@@ -28,7 +28,7 @@ use crate::{
     secrets,
     snapshot::Snapshot,
     status,
-    tasks::{Goal, Job, TaskState},
+    tasks::{Goal, Job, Task, TaskState},
     validate,
 };
 use inputs::Inputs;
@@ -60,7 +60,7 @@ impl Plan {
         match same.map(|task| &task.state) {
             Some(TaskState::Done { skipped }) => return Some(skipped),
             Some(TaskState::Resting) => {}
-            _ if observed.task.as_ref().is_some_and(|task| task.state == TaskState::Running) => {}
+            _ if observed.task.as_ref().is_some_and(Task::is_running) => {}
             _ => self.steps.push(Step::Start(job)),
         }
         None
@@ -146,10 +146,13 @@ impl Planner<'_> {
             Err(mistakes) => return plan.with_mistakes(mistakes),
         };
         let is_stuck = !plan.problems.is_empty() || self.ndb.status.as_ref().is_ok_and(status::shows_error);
-        if is_stuck && self.observed.servers.set.is_none() && self.ndb.status.as_ref().is_ok_and(status::is_first_start)
-        {
-            // The agent's image may be what keeps the cluster from its first start.
-            next.agent_images = NodeType::ALL.map(|node_type| (node_type, self.settings.agent_image.clone())).into();
+        let is_first_start =
+            self.observed.servers.set.is_none() && self.ndb.status.as_ref().is_ok_and(status::is_first_start);
+        for node_type in NodeType::ALL.into_iter().filter(|_| is_stuck) {
+            // The agent's image may be what is wrong.
+            if is_first_start || self.observed.workload(node_type).pods.iter().any(|pod| pod.lacks_agent) {
+                next.agent_images.insert(node_type, self.settings.agent_image.clone());
+            }
         }
         if next == *stored || !(plan.wait.is_none() || is_stuck) {
             return plan;

@@ -9,6 +9,7 @@ use crate::{
     engine::{NodeType, data_id, management_id},
     management::{Group, NodeState},
     observe::{Pod, Program},
+    tasks::Goal,
 };
 
 /// How long a node that still has its old key gets to bring its group back.
@@ -20,14 +21,21 @@ pub(super) fn replace_stopped(plan: &mut Plan, sync: &Sync<'_>) {
         let workload = sync.observed.workload(node_type);
         for pod in workload.pods.iter().filter(|pod| workload.is_outdated(pod) && !pod.is_ready && !pod.is_terminating)
         {
-            if node_type != NodeType::Data || (is_stopped(pod, sync) && can_be_spared(plan, pod, sync)) {
+            let is_proven =
+                workload.set.as_ref().is_some_and(|set| set.current_revision.as_ref() == Some(&pod.revision));
+            let is_due = match node_type {
+                NodeType::Data => is_stopped(pod, sync) && can_be_spared(plan, pod, sync),
+                // One that is only overloaded may be the last that works.
+                _ => !(is_proven && pod.has_started),
+            };
+            if is_due {
                 plan.steps.push(Step::delete_pod(pod, "it is outdated, and down anyway"));
             }
         }
     }
 }
 
-/// A node that is starting is left to it: it may be an hour into its recovery.
+/// A node that is starting is left to it: it may be far into its recovery.
 fn is_stopped(pod: &Pod, sync: &Sync<'_>) -> bool {
     let Some(id) = data_id(sync.redundancy(), pod.ordinal).filter(|_| pod.program == Program::Runs) else {
         return true;
@@ -64,14 +72,16 @@ pub(super) fn next_wave(plan: &mut Plan, sync: &Sync<'_>) -> Result<(), Wait> {
     if sync.redundancy() == 1 || !data.pods.iter().any(|pod| data.is_outdated(pod)) {
         return Ok(());
     }
-    let groups = agreed_groups(sync)?.members;
+    let Groups { members, unassigned } = agreed_groups(sync)?;
     let wave = |k: usize| -> Vec<&Pod> {
-        groups.values().filter_map(|group| group.get(k)).copied().filter(|pod| data.is_outdated(pod)).collect()
+        members.values().filter_map(|group| group.get(k)).copied().filter(|pod| data.is_outdated(pod)).collect()
     };
-    let Some(wave) = (0..data.pods.len()).map(wave).find(|wave| !wave.is_empty()) else {
-        // Those that are left have no group. They restart once they have one.
-        return Ok(());
-    };
+    // A node with no group goes last, and alone in case it is just getting one. Left outdated, it could block newer ones.
+    let loner = || unassigned.iter().find(|pod| data.is_outdated(pod)).map(|pod| vec![*pod]);
+    let wave = (0..data.pods.len()).map(wave).find(|wave| !wave.is_empty()).or_else(loner).unwrap_or_default();
+    if sync.observed.task.as_ref().is_some_and(|task| task.is_running() && matches!(task.goal, Goal::Group(_))) {
+        return Err(Wait::Adding);
+    }
     if addition::is_moving_rows(sync.observed) {
         return Err(Wait::Reorganisation);
     }

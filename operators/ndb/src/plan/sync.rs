@@ -7,12 +7,14 @@ use quorate_common::child::Desired;
 use super::{Plan, Problem, Step, Wait, accounts, addition, children, restart};
 use crate::{
     engine::NodeType,
-    observe::{CONFIG_MAP, Observed, STATEFUL_SET},
+    observe::{CONFIG_MAP, Observed, Program, STATEFUL_SET},
     resources::{self, Cluster},
 };
 
-/// A StatefulSet that a quota or a policy keeps from making a pod says so in events only.
-const POD_PATIENCE: Duration = Duration::from_secs(60);
+// A quota, a misspelt scheduler or a volume that cannot be mounted shows in no pod's status. Unless such a wait became
+// an error, the edit that corrects it would stay queued.
+const PATIENCE: Duration = Duration::from_secs(60);
+const LONG_PATIENCE: Duration = Duration::from_secs(600);
 
 pub(super) struct Sync<'a> {
     pub cluster: &'a Cluster<'a>,
@@ -33,30 +35,43 @@ impl Sync<'_> {
             let kept = children::keep(plan, desired, observed);
             companions = companions.and(if is_going && is_config { kept } else { Ok(()) });
         }
-        let [management, data, servers] = NodeType::ALL.map(|it| self.put_back(plan, it, has_references));
+        let sets = NodeType::ALL.map(|it| self.put_back(plan, it, has_references));
         companions?;
         if !has_references {
             return Err(Wait::References);
         }
         restart::replace_stopped(plan, self);
 
+        if let Err(wait) = self.update_pods(plan, sets) {
+            accounts::change_early(plan, self);
+            if wait == Wait::Agreement && observed.unchanged_for >= LONG_PATIENCE {
+                plan.problems.push(Problem::NoAgreement);
+            }
+            return Err(wait);
+        }
+        // Before the tables, which may take hours, and need the operator's own account.
+        accounts::change(plan, self)?;
+        addition::add(plan, self)?;
+        accounts::confirm(plan, self);
+        children::drop_unused_secret(plan, cluster, observed);
+        Ok(())
+    }
+
+    fn update_pods(
+        &self,
+        plan: &mut Plan,
+        [management, data, servers]: [Result<Desired, Wait>; 3],
+    ) -> Result<(), Wait> {
         self.remove_servers(plan)?;
-        children::keep(plan, management?, observed)?;
+        children::keep(plan, management?, self.observed)?;
         self.await_complete(plan, NodeType::Management)?;
 
-        children::keep(plan, data?, observed)?;
+        children::keep(plan, data?, self.observed)?;
         self.await_ready(plan, NodeType::Data)?;
         restart::next_wave(plan, self)?;
 
-        children::keep(plan, servers?, observed)?;
-        if let Err(wait) = self.await_complete(plan, NodeType::Server) {
-            accounts::change_early(plan, self);
-            return Err(wait);
-        }
-        addition::add(plan, self)?;
-        accounts::keep(plan, self)?;
-        children::drop_unused_secret(plan, cluster, observed);
-        Ok(())
+        children::keep(plan, servers?, self.observed)?;
+        self.await_complete(plan, NodeType::Server)
     }
 
     /// Undoes an edit or a deletion of a StatefulSet out of turn. Otherwise gives the StatefulSet, for its turn.
@@ -96,9 +111,17 @@ impl Sync<'_> {
         };
         let Some(ordinal) = (0..snapshot.replicas(node_type)).find(|ordinal| !is_up(ordinal)) else { return Ok(()) };
         let name = names.pod(node_type, ordinal);
-        if workload.pod(ordinal).is_none() && self.observed.unchanged_for >= POD_PATIENCE {
-            plan.problems.push(Problem::NoPod(name.clone()));
-        }
+        let (waited, stalled) =
+            (self.observed.unchanged_for, |why: &str| Problem::Pod { name: name.clone(), why: why.to_owned() });
+        plan.problems.extend(match workload.pod(ordinal) {
+            None => (waited >= PATIENCE).then(|| Problem::NoPod(name.clone())),
+            Some(pod) if pod.failure.is_some() || pod.is_terminating || pod.program != Program::NeverRan => None,
+            Some(pod) if !pod.is_scheduled => {
+                (waited >= PATIENCE).then(|| stalled("no scheduler has placed it; check schedulerName"))
+            }
+            Some(_) => (waited >= LONG_PATIENCE)
+                .then(|| stalled("its node has not started in ten minutes; look at its events and logs")),
+        });
         Err(Wait::Ready(name))
     }
 

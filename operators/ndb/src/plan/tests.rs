@@ -34,7 +34,10 @@ fn pod(node_type: NodeType, ordinal: u8) -> Pod {
         is_ready: true,
         since: Timestamp::UNIX_EPOCH,
         is_terminating: false,
+        is_scheduled: true,
         program: Program::Runs,
+        has_started: true,
+        lacks_agent: false,
         failure: None,
     }
 }
@@ -108,7 +111,8 @@ fn wave(copies: u8, observed: &Observed) -> (Vec<u8>, Option<Wait>) {
 #[case::then_the_second(2, "sSsS", &[1, 3])]
 #[case::a_wave_that_was_cut_short_is_finished(2, "sSSS", &[2])]
 #[case::three_copies(3, "sSSsSS", &[1, 4])]
-#[case::nodes_without_a_group_are_left_out(2, "ssUU", &[])]
+#[case::nodes_without_a_group_are_in_no_wave(2, "SSUU", &[0])]
+#[case::and_go_last_one_by_one(2, "ssUU", &[2])]
 #[case::not_while_another_group_is_short(2, "SSsd", &[])]
 #[case::not_while_a_pod_terminates(2, "SSsT", &[])]
 #[case::never_the_only_copy(1, "SS", &[])]
@@ -140,6 +144,17 @@ fn a_wave_needs_both_management_nodes_and_still_rows(#[case] spoil: fn(&mut Obse
 #[case::new_nodes_hold_nothing_yet("SSSSCC", "", &[4, 5])]
 fn stopped_and_outdated_pods(#[case] data: &str, #[case] data_node: &str, #[case] expected: &[u8]) {
     assert_eq!(deleted(2, data_node, &observed(2, data), restart::replace_stopped).0, expected);
+}
+
+#[rstest]
+#[case::overloaded_on_the_proven_revision("old", true, &[])]
+#[case::stuck_on_an_abandoned_one("bad", true, &[0])]
+#[case::never_started("old", false, &[0])]
+fn an_unready_and_outdated_server(#[case] revision: &str, #[case] has_started: bool, #[case] expected: &[u8]) {
+    let server = Pod { revision: revision.to_owned(), is_ready: false, has_started, ..pod(NodeType::Server, 0) };
+    let mut observed = Observed { servers: workload(vec![server]), ..observed(2, "ss") };
+    observed.servers.set.as_mut().unwrap().current_revision = Some("old".to_owned());
+    assert_eq!(deleted(2, "", &observed, restart::replace_stopped).0, expected);
 }
 
 #[test]

@@ -70,7 +70,7 @@ impl Containers<'_> {
         let is_written = |mount: &&VolumeMount| [layout::AGENT_DIRECTORY, layout::WORK].contains(&&*mount.mount_path);
         let snapshot = self.cluster.snapshot;
         Container {
-            name: "ndb-pod-init-container".to_owned(),
+            name: layout::INSTALLER.to_owned(),
             image: Some(snapshot.agent_image(self.node_type).to_owned()),
             image_pull_policy: Some("IfNotPresent".to_owned()),
             command: Some(words([layout::AGENT_SOURCE, "install"])),

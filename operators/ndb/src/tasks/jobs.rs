@@ -11,7 +11,7 @@ use tokio::time::{sleep, timeout};
 
 use super::TaskState;
 use crate::{
-    engine::{Accounts, Engines, Reorganised, SqlError},
+    engine::{Accounts, Engines, Password, Reorganised},
     management::NodeId,
 };
 
@@ -39,7 +39,7 @@ pub(crate) enum Job {
     /// Gives each table a share on every data node.
     Spread {
         servers: Vec<IpAddr>,
-        accounts: Accounts,
+        login: Password,
         data_nodes: u8,
     },
     /// Each server is given by its pod's UID and its address.
@@ -70,8 +70,8 @@ impl Job {
                 // Only the status can say that this goal is reached.
                 Ok(TaskState::Unfinished)
             }
-            Self::Spread { servers, accounts, data_nodes } => {
-                spread(engines, servers, accounts, *data_nodes, is_unwanted).await
+            Self::Spread { servers, login, data_nodes } => {
+                spread(engines, servers, login, *data_nodes, is_unwanted).await
             }
             Self::SetAccounts { servers, accounts } => {
                 // In turn, as the first passes the stored accounts on to the others. One's failure spares the rest.
@@ -89,14 +89,14 @@ impl Job {
 async fn spread(
     engines: &dyn Engines,
     servers: &[IpAddr],
-    accounts: &Accounts,
+    login: &Password,
     data_nodes: u8,
     is_unwanted: &AtomicBool,
 ) -> Result<TaskState, String> {
-    let (login, is_unwanted) = (&accounts.operator, || is_unwanted.load(Ordering::Relaxed));
+    let is_unwanted = || is_unwanted.load(Ordering::Relaxed);
     // A table that an earlier operator's statement is still moving would pass for finished.
     for server in servers {
-        while within(QUERY_DEADLINE, "ask what a server runs", is_busy(engines, *server, accounts)).await? {
+        while within(QUERY_DEADLINE, "ask what a server runs", engines.is_reorganising(*server, login)).await? {
             if is_unwanted() {
                 return Ok(TaskState::Unfinished);
             }
@@ -121,17 +121,6 @@ async fn spread(
         }
     }
     Ok(TaskState::Done { skipped })
-}
-
-/// The accounts come after the tables, so a password that has changed is mended here or never.
-async fn is_busy(engines: &dyn Engines, server: IpAddr, accounts: &Accounts) -> Result<bool, SqlError> {
-    match engines.is_reorganising(server, &accounts.operator).await {
-        Err(SqlError::Denied) => {
-            engines.set_accounts(server, accounts).await?;
-            engines.is_reorganising(server, &accounts.operator).await
-        }
-        answer => answer,
-    }
 }
 
 /// `action` completes "could not …".

@@ -32,6 +32,12 @@ pub(crate) struct Task {
     pub failures: Option<(u32, String)>,
 }
 
+impl Task {
+    pub(crate) fn is_running(&self) -> bool {
+        self.state == TaskState::Running
+    }
+}
+
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum TaskState {
     Running,
