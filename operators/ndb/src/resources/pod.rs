@@ -8,6 +8,8 @@ use crate::{engine::NodeType, keys, snapshot::Snapshot};
 
 /// A clean stop takes 10 to 25 s, and may first be refused for 20 s.
 const DATA_GRACE_SECONDS: i64 = 60;
+/// A management node keeps nothing, and would spend most of four seconds closing down.
+const MANAGEMENT_GRACE_SECONDS: i64 = 1;
 
 pub(crate) fn pod_template(cluster: &Cluster, node_type: NodeType) -> PodTemplateSpec {
     let snapshot = cluster.snapshot;
@@ -25,7 +27,11 @@ pub(crate) fn pod_template(cluster: &Cluster, node_type: NodeType) -> PodTemplat
         service_account_name: Some(cluster.names.service_account()),
         image_pull_secrets: given(pull_secrets(snapshot)),
         security_context: security::of_pod(snapshot.platform.hardening),
-        termination_grace_period_seconds: (node_type == NodeType::Data).then_some(DATA_GRACE_SECONDS),
+        termination_grace_period_seconds: match node_type {
+            NodeType::Management => Some(MANAGEMENT_GRACE_SECONDS),
+            NodeType::Data => Some(DATA_GRACE_SECONDS),
+            NodeType::Server => None,
+        },
         // A Service named `mysql` or `ndb` would add variables that look like MySQL's or ours.
         enable_service_links: Some(false),
         ..PodSpec::default()
