@@ -35,6 +35,11 @@ impl<T: Clone> Cache<T> {
     pub fn around(&self, resource: &Key) -> Vec<T> {
         self.of(&Key { namespace: resource.namespace.clone(), name: EVERYONE.to_owned() })
     }
+
+    /// All that this cache holds, if its kind has no namespace.
+    pub fn all(&self) -> Vec<T> {
+        self.of(&Key { namespace: String::new(), name: EVERYONE.to_owned() })
+    }
 }
 
 struct Index<T> {

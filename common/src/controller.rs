@@ -7,7 +7,7 @@ use futures::{
     channel::mpsc,
     stream::{self, BoxStream},
 };
-use k8s_openapi::NamespaceResourceScope;
+use k8s_openapi::{ClusterResourceScope, NamespaceResourceScope};
 use kube::{
     Api, Resource,
     api::{ApiResource, DynamicObject, ObjectMeta, PartialObjectMeta},
@@ -152,6 +152,18 @@ impl<K: CustomResource> Controller<K> {
         self.feed(self.dynamic_api(kind), watcher::Config::default(), file)
     }
 
+    /// Watches the names of the objects that `selection` picks, of a kind that has no namespace. They concern every
+    /// resource; see [`Cache::all`]. They are only advice, so reconciles do not wait for the first listing.
+    pub fn cluster_wide_names<W>(&mut self, selection: watcher::Config) -> Cache<String>
+    where
+        W: Resource<DynamicType = (), Scope = ClusterResourceScope> + Clone + Debug + Send + 'static,
+    {
+        let (mut feed, cache) = Feed::new();
+        let name = |object: PartialObjectMeta<W>| Some((EVERYONE.to_owned(), object.metadata.name?));
+        self.follow(Api::all(self.runtime.client()), selection, None, move |event| feed.take(event, name));
+        cache
+    }
+
     /// A handle for background work to announce its results with.
     pub fn waker(&mut self) -> Waker {
         let (sender, receiver) = mpsc::unbounded();
@@ -241,10 +253,20 @@ impl<K: CustomResource> Controller<K> {
         &mut self,
         api: Api<W>,
         selection: watcher::Config,
-        mut take: impl FnMut(watcher::Event<W>) -> Vec<Key> + Send + 'static,
+        take: impl FnMut(watcher::Event<W>) -> Vec<Key> + Send + 'static,
     ) {
         self.unsynced.send_modify(|count| *count += 1);
-        let mut unsynced = Some(self.unsynced.clone());
+        self.follow(api, selection, Some(self.unsynced.clone()), take);
+    }
+
+    /// `unsynced` is counted down at the first listing.
+    fn follow<W: Resource + Clone + Debug + DeserializeOwned + Send + 'static>(
+        &mut self,
+        api: Api<W>,
+        selection: watcher::Config,
+        mut unsynced: Option<watch::Sender<usize>>,
+        mut take: impl FnMut(watcher::Event<W>) -> Vec<Key> + Send + 'static,
+    ) {
         let url = api.resource_url().to_owned();
         let owners = watcher(api, selection).default_backoff().flat_map(move |event| {
             let event = event.inspect_err(|error| tracing::warn!(%url, %error, "watch failed")).ok();
@@ -264,7 +286,7 @@ fn concerned<K: CustomResource>(store: &Store<Stored<K>>, key: Key) -> Vec<Objec
     let mut keys = vec![key.clone()];
     if key.name == EVERYONE {
         keys = store.state().iter().map(|resource| Key::of(resource.as_ref())).collect();
-        keys.retain(|other| key.namespace == EVERYONE || key.namespace == other.namespace);
+        keys.retain(|other| ["", EVERYONE, &other.namespace].contains(&&*key.namespace));
         // A store's order is random, and a simulated run must repeat.
         keys.sort();
     }

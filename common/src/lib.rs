@@ -4,6 +4,7 @@
 //! [`Cache`] of each kind it watches, and reconciles [`Stored`] resources by writing [`child`] objects, conditions and
 //! events through a [`Writer`].
 
+pub mod agent_image;
 mod cache;
 pub mod child;
 mod clock;

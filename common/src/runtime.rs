@@ -26,6 +26,11 @@ impl Runtime {
         self.client.clone()
     }
 
+    /// Whether it watches one namespace only, and so may have no rights beyond it.
+    pub fn is_namespaced(&self) -> bool {
+        self.namespace.is_some()
+    }
+
     /// The current time.
     pub fn now(&self) -> jiff::Timestamp {
         self.clock.now()
