@@ -30,6 +30,9 @@ rsm:
     requests: { cpu: 10m, memory: 32Mi }
   # Label and select children as KubeBlocks does.
   compatibilityMode: false
+  # Move a leader off a cordoned node. That takes the cluster-wide right to watch nodes, so null means "unless
+  # watchNamespace is set".
+  watchNodes: null
   # How long a join, log sync, promote or leave Job may run.
   actionDeadlineSeconds: 600
 

@@ -6,11 +6,13 @@ use quorate_common::{Controller, Error, Key, Runtime, Writer};
 use serde_json::json;
 
 use crate::{
-    Agents, Settings, keys,
+    Agents, Settings,
+    crd::JobType,
+    keys,
     observe::{Member, Observed, Observer, Rsm},
     plan::{self, Plan, Problem, Record, Step},
     resources::{JOB, POD},
-    roles::{self, Poll, Polls, RoleEvents, RoleMarks},
+    roles::{self, Lines, Poll, Polls, RoleEvents, RoleMarks},
     roster::Roster,
     status, validate,
 };
@@ -23,12 +25,15 @@ const IDLE_INTERVAL: Duration = Duration::from_secs(30);
 pub async fn run(runtime: Runtime, settings: Settings, agents: Arc<dyn Agents>) {
     let mut controller = Controller::new(&runtime, keys::MANAGER);
     let operator = Arc::new(Operator {
-        observer: Observer::new(&mut controller, &settings),
+        observer: Observer::new(&mut controller, &runtime, &settings),
         events: RoleEvents::new(&mut controller),
+        lines: Lines::new(agents.clone(), controller.waker()),
         polls: Polls::new(agents, controller.waker()),
         runtime,
         settings,
     });
+    let keeper = operator.clone();
+    controller.when_gone(move |rsm| keeper.forget(rsm));
     controller.run(move |rsm| operator.clone().reconcile(rsm)).await;
 }
 
@@ -37,6 +42,7 @@ struct Operator {
     settings: Settings,
     observer: Observer,
     events: RoleEvents,
+    lines: Lines,
     polls: Polls,
 }
 
@@ -51,7 +57,7 @@ impl Operator {
     async fn reconcile(self: Arc<Self>, cached: Arc<Rsm>) -> Result<Option<Duration>, Error> {
         let (key, writer) = (Key::of(cached.as_ref()), Writer::new(&self.runtime, keys::MANAGER, cached.as_ref()));
         if cached.is_terminating() {
-            self.polls.forget(&key);
+            self.forget(&key);
             return self.finalize(&writer, &cached).await.map(|()| None);
         }
         let poll = self.polls.take(&key);
@@ -59,6 +65,8 @@ impl Operator {
         observed.hear(&poll);
         // If a label is not written, the answers that called for it are gone, and must be asked for again.
         self.label_roles(&writer, &cached, &poll, &mut observed).await.inspect_err(|_| self.polls.forget(&key))?;
+        // Before the rest, which may take a while or fail.
+        self.lines.keep_up(&key, &observed.members, self.seeks_leader(&cached, &observed));
 
         let mut rsm = Rsm::clone(&cached);
         let mut decision = self.decide(&rsm, &observed)?;
@@ -95,6 +103,23 @@ impl Operator {
         Ok(next_poll.or((busy || troubled).then_some(interval)))
     }
 
+    /// Whether a new leader is to be expected at any moment.
+    fn seeks_leader(&self, rsm: &Rsm, observed: &Observed) -> bool {
+        let (Some(spec), Ok(status)) = (validate::with_sound_roles(rsm), &rsm.status) else { return false };
+        let (key, record) = (Key::of(rsm), Record::of(status));
+        let roster = Roster { spec, members: &observed.members, now: observed.now };
+        let is_led = roster.leaders().any(|leader| !leader.doubted && !self.lines.is_troubled(&key, leader));
+        let operation = record.membership.operation.as_ref();
+        let is_switching =
+            operation.is_some_and(|it| it.step == Some(JobType::Switchover) && it.job_name.is_some() && !it.failed);
+        spec.tracks_roles() && spec.replicas > 0 && record.is_initialized() && (!is_led || is_switching)
+    }
+
+    fn forget(&self, rsm: &Key) {
+        self.lines.forget(rsm);
+        self.polls.forget(rsm);
+    }
+
     fn decide(&self, rsm: &Rsm, observed: &Observed) -> Result<Decision, Error> {
         if rsm.spec.as_ref().is_ok_and(|spec| spec.paused) {
             return Ok(Decision::Paused);
@@ -112,7 +137,8 @@ impl Operator {
     async fn label_roles(&self, writer: &Writer, rsm: &Rsm, poll: &Poll, observed: &mut Observed) -> Result<(), Error> {
         let Some(spec) = validate::with_sound_roles(rsm).filter(|spec| spec.tracks_roles()) else { return Ok(()) };
         let leads = |marks: &RoleMarks| marks.role.as_ref().and_then(|role| spec.role(role)).map(|role| role.is_leader);
-        let (events, now) = (self.events.of(&Key::of(rsm)), observed.now);
+        let (key, now) = (Key::of(rsm), observed.now);
+        let events = [self.events.of(&key), self.lines.news(&key)].concat();
         let follow = |members: &[Member]| roles::follow(Roster { spec, members, now }, &events, &poll.answers);
 
         let mut marks = follow(&observed.members);
@@ -141,12 +167,12 @@ impl Operator {
         if !cached.has_finalizer(keys::FINALIZER) {
             return Ok(());
         }
-        let Some(rsm) = writer.reread(cached).await?.filter(|it| it.has_finalizer(keys::FINALIZER)) else {
+        let Some(mut rsm) = writer.reread(cached).await?.filter(|it| it.has_finalizer(keys::FINALIZER)) else {
             return Ok(());
         };
         let observed = self.observer.live(writer, &rsm, plan::child_names(&rsm), self.runtime.now()).await?;
         for step in plan::teardown(&rsm, &observed) {
-            take(writer, &step).await?;
+            take(writer, &mut rsm, &step).await?;
         }
         writer.set_finalizer(&rsm, keys::FINALIZER, false).await.map(drop)
     }
@@ -154,7 +180,7 @@ impl Operator {
 
 fn changes_something(rsm: &Rsm, plan: &Plan) -> bool {
     let recorded = rsm.status.as_ref().is_ok_and(|status| Record::of(status) == plan.record);
-    !rsm.has_finalizer(keys::FINALIZER) || !recorded || !plan.steps.is_empty()
+    !rsm.has_finalizer(keys::FINALIZER) || !recorded || !plan.steps.is_empty() || plan.needs_claims
 }
 
 /// Stores the intent, then acts on it. What the API server refuses joins the plan's problems.
@@ -171,7 +197,7 @@ async fn carry_out(writer: &Writer, mut rsm: Rsm, plan: &mut Plan) -> Result<Rsm
         writer.publish(&rsm, notice).await;
     }
     for step in &plan.steps {
-        let Err(error) = take(writer, step).await else { continue };
+        let Err(error) = take(writer, &mut rsm, step).await else { continue };
         let (Some(why), Step::Apply { desired, .. } | Step::StartJob(desired)) = (error.refusal(), step) else {
             return Err(error);
         };
@@ -187,8 +213,13 @@ async fn carry_out(writer: &Writer, mut rsm: Rsm, plan: &mut Plan) -> Result<Rsm
     Ok(rsm)
 }
 
-async fn take(writer: &Writer, step: &Step) -> Result<(), Error> {
+/// `rsm` is kept current.
+async fn take(writer: &Writer, rsm: &mut Rsm, step: &Step) -> Result<(), Error> {
     match step {
+        Step::RemoveAnnotation(key) => {
+            *rsm = writer.amend(rsm, json!({"metadata": {"annotations": {*key: null}}})).await?;
+            Ok(())
+        }
         Step::Apply { desired, live, .. } => {
             tracing::debug!(kind = %desired.kind(), name = desired.name(), "applying");
             writer.apply(desired, live.as_deref()).await

@@ -61,6 +61,7 @@ pub(crate) fn members(pods: &str) -> Vec<Member> {
             owner_uid: "set".into(),
             revision: if is("old") { "old" } else { "new" }.into(),
             created: if is("never") { since } else { Timestamp::UNIX_EPOCH },
+            node: None,
             start: Start::Started,
             running: true,
             unready_since: is("unready").then_some(since),

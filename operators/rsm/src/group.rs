@@ -10,7 +10,7 @@ use kube::api::ObjectMeta;
 
 use crate::{
     Settings,
-    crd::{Action, JobType, Ordinal, Spec},
+    crd::{Action, JobType, Ordinal, Retention, Spec},
 };
 
 pub(crate) type Labels = BTreeMap<String, String>;
@@ -76,6 +76,14 @@ impl Spec {
     /// Whether pods report roles, which membership management rests on.
     pub(crate) fn tracks_roles(&self) -> bool {
         !self.roles.is_empty() && self.role_probe.is_some()
+    }
+
+    pub(crate) fn deletes_claims_of_leavers(&self) -> bool {
+        self.persistent_volume_claim_retention_policy.as_ref().is_some_and(|it| it.when_scaled == Retention::Delete)
+    }
+
+    pub(crate) fn deletes_claims_with_itself(&self) -> bool {
+        self.persistent_volume_claim_retention_policy.as_ref().is_some_and(|it| it.when_deleted == Retention::Delete)
     }
 
     /// The user's containers.

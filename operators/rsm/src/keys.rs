@@ -12,6 +12,9 @@ pub(crate) const JOB_TYPE: &str = "rsm.workloads.kubeblocks.io/job-type";
 pub(crate) const JOB_SCENARIO: &str = "rsm.workloads.kubeblocks.io/job-scenario";
 pub(crate) const JOB_HANDLED: &str = "rsm.workloads.kubeblocks.io/job-handled";
 
+/// The annotation of an RSM that asks for a switchover.
+pub(crate) const SWITCHOVER: &str = "quorate.dev/switchover";
+
 // Labels of pods.
 pub(crate) const ROLE: &str = "kubeblocks.io/role";
 pub(crate) const ACCESS_MODE: &str = "rsm.workloads.kubeblocks.io/access-mode";

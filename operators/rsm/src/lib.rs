@@ -2,7 +2,7 @@
 //! members without losing quorum.
 //!
 //! ```text
-//! engine ◀─ probes ─ agent ─ Events, polls ─▶ roles ─▶ pod labels ─▶ Service
+//! engine ◀─ probes ─ agent ─── reports ────▶ roles ─▶ pod labels ─▶ Service
 //!                                               │
 //!            caches, live reads ─▶ observe ─▶ plan ─▶ controller ─▶ children, Jobs, status
 //! ```
@@ -35,7 +35,7 @@ pub use agent::{Reporter, main as agent_main};
 pub use controller::run;
 pub use crd::definition as crd;
 pub use report::Report;
-pub use roles::Agents;
+pub use roles::{Agents, Question};
 pub use settings::Settings;
 
 /// The whole of `rsm-operator`.

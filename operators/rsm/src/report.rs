@@ -48,7 +48,17 @@ struct Wire {
     failing: bool,
 }
 
+/// See [`Report::stamp`].
+pub(crate) fn stamp(version: Option<u64>, failing: bool) -> String {
+    format!("{}-{failing}", version.unwrap_or(0))
+}
+
 impl Report {
+    /// A word that changes whenever there is something new to tell.
+    pub fn stamp(&self) -> String {
+        stamp(self.version, self.failing)
+    }
+
     /// The report in `text`, which may have a prober's or the kubelet's own words around it.
     pub(crate) fn find_in(text: &str) -> Option<Self> {
         let json = &text[text.find('{')?..];

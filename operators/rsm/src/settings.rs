@@ -20,6 +20,11 @@ pub struct Settings {
     #[arg(value_parser = clap::builder::BoolishValueParser::new())]
     pub(crate) compatibility_mode: bool,
 
+    /// Move a leader off a cordoned node, which takes the right to watch nodes [default: unless --namespace is set]
+    #[arg(long, env = "RSM_WATCH_NODES", value_name = "BOOL", num_args = 0..=1, default_missing_value = "true")]
+    #[arg(value_parser = clap::builder::BoolishValueParser::new())]
+    pub(crate) watch_nodes: Option<bool>,
+
     /// How long a join, log-sync, promote or leave Job may run
     #[arg(long, env = "RSM_ACTION_DEADLINE_SECONDS", default_value_t = ACTION_DEADLINE_SECONDS)]
     #[arg(value_parser = clap::value_parser!(u32).range(1..))]
@@ -39,6 +44,7 @@ impl Default for Settings {
         Self {
             agent_image: AGENT_IMAGE.to_owned(),
             compatibility_mode: false,
+            watch_nodes: None,
             action_deadline_seconds: ACTION_DEADLINE_SECONDS,
             probe_port: PROBE_PORT,
             check_port: CHECK_PORT,

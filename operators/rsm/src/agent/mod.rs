@@ -1,6 +1,6 @@
 //! `rsm-agent`: finds out its pod's role and tells the operator.
 //!
-//! The kubelet's readiness check drives it. `probe` is the sidecar, `check` the exec check that calls the sidecar, and
+//! The kubelet's readiness check drives it, and in a failover the operator does too. `probe` is the sidecar, `check` the exec check that calls the sidecar, and
 //! `action` serves one custom command from inside the user's image, where `install` has copied it.
 
 mod action;
@@ -22,7 +22,7 @@ use clap::Parser;
 
 pub(crate) use handler::Builtin;
 pub use reporter::Reporter;
-pub(crate) use sidecar::{CHECK_PATH, REPORT_PATH};
+pub(crate) use sidecar::{CHECK_PATH, FRESH, NEWS_PATH, REPORT_PATH};
 
 #[derive(Parser)]
 #[command(name = "rsm-agent", version, about = "The role probe of a ReplicatedStateMachine's pods")]

@@ -42,6 +42,22 @@ impl Reporter {
         self.latest.clone()
     }
 
+    /// Whether the operator may have a probe made between the scheduled ones. Not before the first of those, and not
+    /// while they fail: an engine that hangs would keep them from running, and so from being counted.
+    pub fn takes_extra_probes(&self) -> bool {
+        self.latest.as_ref().is_some_and(|latest| !latest.failing)
+    }
+
+    /// As [`Self::observe`], for such a probe. Its failure does not count toward the threshold, which stands for a time.
+    pub fn observe_extra(&mut self, output: Result<String, String>, now: Timestamp) -> Option<Report> {
+        match output.clone().and_then(|output| Finding::from_output(&output)) {
+            Ok(_) => return self.observe(output, now),
+            Err(complaint) => self.complaint = Some(complaint),
+        }
+        self.latest.iter_mut().for_each(|latest| latest.failing = true);
+        None
+    }
+
     /// The report that this readiness check should fail with, if any. Two checks in a row never fail, or output that
     /// changes on every probe would keep the pod unready.
     pub fn for_readiness_check(&mut self) -> Option<Report> {
@@ -103,6 +119,20 @@ mod tests {
             reporter.latest().unwrap().failing
         });
         assert_eq!(failing, [false, true, false]);
+    }
+
+    #[test]
+    fn extra_probes_bring_news_but_never_clear_a_role() {
+        let mut reporter = Reporter::new("uid", 1);
+        assert!(!reporter.takes_extra_probes());
+        reporter.observe(Ok("a".to_owned()), Timestamp::UNIX_EPOCH);
+        assert!(reporter.takes_extra_probes());
+        let news = reporter.observe_extra(Ok("b".to_owned()), Timestamp::UNIX_EPOCH).unwrap();
+
+        assert_eq!(reporter.observe_extra(Err("down".to_owned()), Timestamp::UNIX_EPOCH), None);
+        let latest = reporter.latest().unwrap();
+        assert_eq!(latest.finding, Finding::Role("b".to_owned()));
+        assert!(latest.stamp() != news.stamp() && !reporter.takes_extra_probes());
     }
 
     #[test]

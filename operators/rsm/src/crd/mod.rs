@@ -15,7 +15,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 pub use definition::definition;
-pub(crate) use status::{JobType, MemberStatus, Membership, Operation, Purpose, Status};
+pub(crate) use status::{Cause, JobType, MemberStatus, Membership, Operation, Phase, Purpose, Status, Switchover};
 
 /// The index of a pod in its StatefulSet.
 pub(crate) type Ordinal = i32;
@@ -103,6 +103,37 @@ pub(crate) struct Spec {
 
     /// The account that probes and actions use, as KB_RSM_USERNAME and KB_RSM_PASSWORD.
     pub credential: Option<Credential>,
+
+    /// The budget that keeps evictions from costing the quorum. A group of three or more has one by default.
+    pub pod_disruption_budget: Option<Budget>,
+
+    /// When the members' claims are deleted. By default, never.
+    pub persistent_volume_claim_retention_policy: Option<RetentionPolicy>,
+}
+
+#[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
+pub(crate) struct Budget {
+    /// Whether the operator makes one.
+    #[serde(default = "yes")]
+    pub enabled: bool,
+}
+
+#[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct RetentionPolicy {
+    /// For a member's claims once it has left the group. With replicas: 0 nobody leaves.
+    #[serde(default)]
+    pub when_scaled: Retention,
+    /// For all claims when this resource is deleted.
+    #[serde(default)]
+    pub when_deleted: Retention,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
+pub(crate) enum Retention {
+    #[default]
+    Retain,
+    Delete,
 }
 
 /// A role that a member can have.

@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
 use quorate_common::conditions::Condition;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -52,6 +53,9 @@ pub(crate) struct Status {
     /// Which pods belong to the group, and the change in progress.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub membership: Option<Membership>,
+    /// The last switchover that was asked for, or that a cordon caused.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub switchover: Option<Switchover>,
     /// Ready, Progressing and Degraded.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     #[schemars(extend("x-kubernetes-list-type" = "map", "x-kubernetes-list-map-keys" = ["type"]))]
@@ -88,6 +92,9 @@ pub(crate) struct Membership {
     /// The revision whose one best-effort switchover has been tried.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub switchover_tried_for: Option<String>,
+    /// Members that have left, and whose claims are still to be deleted.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub claims_to_delete: Vec<Ordinal>,
     /// The change in progress.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub operation: Option<Operation>,
@@ -100,7 +107,7 @@ impl Membership {
     }
 }
 
-/// One member's join or leave, or the switchover before the leader's update.
+/// One member's join or leave, or a switchover.
 #[derive(Clone, Debug, PartialEq, Deserialize, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub(crate) struct Operation {
@@ -134,6 +141,45 @@ pub(crate) enum Purpose {
     Join,
     Leave,
     Update,
+    Switchover,
+}
+
+/// A switchover that is no part of another change.
+#[derive(Clone, Debug, PartialEq, Deserialize, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct Switchover {
+    /// Why it is made.
+    pub cause: Cause,
+    /// The pod that was asked for. Absent for the best candidate.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub target: Option<String>,
+    /// How far it has come.
+    pub phase: Phase,
+    /// The pod that led when it began.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub from: Option<String>,
+    /// The pod that led when it succeeded.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub to: Option<String>,
+    /// What is happening, or why it was refused or failed.
+    pub message: String,
+    /// When the phase began.
+    pub last_transition_time: Time,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
+pub(crate) enum Cause {
+    Request,
+    Cordon,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
+pub(crate) enum Phase {
+    Pending,
+    Running,
+    Succeeded,
+    Failed,
+    Refused,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
@@ -196,9 +242,11 @@ mod tests {
          currentReplicas: 1, updatedReplicas: 4, currentRevision: a, updateRevision: b, collisionCount: 0,
          initReplicas: 3, readyInitReplicas: 3,
          membersStatus: [{podName: db-0, role: {name: leader, accessMode: ReadWrite, canVote: true, isLeader: true}}],
-         membership: {members: 5, left: [3], started: true, switchoverTriedFor: b, operation:
+         membership: {members: 5, left: [3], started: true, switchoverTriedFor: b, claimsToDelete: [3], operation:
            {purpose: Join, ordinal: 3, step: log-sync, attempt: 2, generation: 4, jobName: j, failed: true,
             committed: true, stalePodUid: u}},
+         switchover: {cause: Request, target: db-1, phase: Succeeded, from: db-0, to: db-1, message: m,
+                      lastTransitionTime: '2026-01-01T00:00:00Z'},
          conditions: [{type: Ready, status: 'False', reason: Scaling, message: m, observedGeneration: 4,
                        lastTransitionTime: '2026-01-01T00:00:00Z'}]}";
 
@@ -207,6 +255,11 @@ mod tests {
         let stored: Value = crate::fixtures::yaml(STORED);
         assert_eq!(json!(Status::deserialize(&stored).unwrap()), stored);
         assert_eq!(json!(JobType::ALL), json!(["promote", "log-sync", "member-leave", "member-join", "switchover"]));
-        assert_eq!(json!([Purpose::Leave, Purpose::Update]), json!(["Leave", "Update"]));
+        assert_eq!(
+            json!([Purpose::Leave, Purpose::Update, Purpose::Switchover]),
+            json!(["Leave", "Update", "Switchover"])
+        );
+        let phases = [Phase::Pending, Phase::Running, Phase::Failed, Phase::Refused];
+        assert_eq!(json!((Cause::Cordon, phases)), json!(["Cordon", ["Pending", "Running", "Failed", "Refused"]]));
     }
 }

@@ -21,6 +21,7 @@ pub(crate) struct Member {
     pub owner_uid: String,
     pub revision: String,
     pub created: Timestamp,
+    pub node: Option<String>,
     pub start: Start,
     /// Whether its phase is Running.
     pub running: bool,
@@ -68,6 +69,7 @@ impl Member {
             owner_uid: owner.uid.clone(),
             revision: pod.labels().get("controller-revision-hash").cloned().unwrap_or_default(),
             created,
+            node: pod.spec.as_ref().and_then(|spec| spec.node_name.clone()),
             start: start(pod, &status),
             running,
             unready_since,

@@ -1,5 +1,6 @@
 //! Gathers what exists into one plain value, from the caches or from the API server.
 
+mod claim;
 mod job;
 mod member;
 
@@ -7,13 +8,14 @@ use std::{collections::BTreeSet, sync::Arc};
 
 use futures::future::try_join_all;
 use jiff::Timestamp;
-use k8s_openapi::api::apps::v1::StatefulSet;
-use kube::{ResourceExt, api::ListParams, core::Selector, runtime::watcher};
+use k8s_openapi::api::{apps::v1::StatefulSet, core::v1::Node, policy::v1::PodDisruptionBudget};
+use kube::{Resource, ResourceExt, api::ListParams, core::Selector, runtime::watcher};
 use quorate_common::{
-    Cache, Controller, Error, Key, Stored, Tried, Writer,
-    child::{Kind, Live},
+    Cache, Controller, Error, Key, Runtime, Stored, Tried, Writer,
+    child::{self, Kind, Live},
 };
 
+pub(crate) use claim::Claim;
 use job::Job;
 pub(crate) use job::{ActionJob, JobState};
 use member::Pod;
@@ -23,16 +25,17 @@ use crate::{
     Settings,
     crd::ReplicatedStateMachine,
     keys,
-    resources::{CONFIG_MAP, SERVICE, STATEFUL_SET},
+    resources::{BUDGET, CONFIG_MAP, SERVICE, STATEFUL_SET},
     roles::Poll,
 };
 
 pub(crate) type Rsm = Stored<ReplicatedStateMachine>;
 
 /// Everything that concerns one RSM, at one time.
+#[derive(Default)]
 pub(crate) struct Observed {
     pub now: Timestamp,
-    /// The Services, ConfigMaps and StatefulSets that it controls, and whatever else holds a name that it wants.
+    /// The Services, ConfigMaps, StatefulSets and budgets that it controls, and whatever else holds a name that it wants.
     pub children: Vec<Arc<Live>>,
     /// Its StatefulSet, if this operator made it.
     pub stateful_set: Option<StatefulSet>,
@@ -42,6 +45,11 @@ pub(crate) struct Observed {
     pub jobs: Vec<ActionJob>,
     /// Names of other people's Jobs that its own could collide with.
     pub foreign_jobs: Vec<String>,
+    /// The selectors of other people's budgets in its namespace.
+    pub foreign_budgets: Vec<Selector>,
+    pub cordoned_nodes: Vec<String>,
+    /// Its members' claims. None unless they were read.
+    pub claims: Option<Vec<Claim>>,
     /// Whether the agents were asked just now, so that no role label can be stale for want of an Event.
     pub roles_are_fresh: bool,
 }
@@ -54,7 +62,7 @@ impl Observed {
         let stateful_set = stateful_set.map(|live| live.decode()).transpose()?;
         let (jobs, foreign): (Vec<_>, Vec<_>) = jobs.into_iter().partition(|job| job.owner_uid.as_ref() == Some(&uid));
         let foreign_jobs = foreign.into_iter().map(|job| job.name).collect();
-        Ok(Self { now, children, stateful_set, members: Vec::new(), jobs, foreign_jobs, roles_are_fresh: false })
+        Ok(Self { now, children, stateful_set, jobs, foreign_jobs, ..Self::default() })
     }
 
     fn set_pods(&mut self, pods: impl IntoIterator<Item = Member>) {
@@ -98,14 +106,20 @@ impl Observed {
 
 /// The two ways to an [`Observed`].
 pub(crate) struct Observer {
-    children: [Cache<Arc<Live>>; 3],
+    children: [Cache<Arc<Live>>; 4],
     pods: Cache<Member>,
     jobs: Cache<ActionJob>,
+    foreign_budgets: Cache<Selector>,
+    cordoned_nodes: Option<Cache<String>>,
     compatibility_mode: bool,
 }
 
 impl Observer {
-    pub(crate) fn new(controller: &mut Controller<ReplicatedStateMachine>, settings: &Settings) -> Self {
+    pub(crate) fn new(
+        controller: &mut Controller<ReplicatedStateMachine>,
+        runtime: &Runtime,
+        settings: &Settings,
+    ) -> Self {
         let labelled = |labels: &str| watcher::Config::default().labels(labels);
         // In compatibility mode no label is common to all children, and only the owner tells them apart.
         let children = match settings.compatibility_mode {
@@ -113,10 +127,18 @@ impl Observer {
             false => labelled(&format!("{}={}", keys::MANAGED_BY, keys::MANAGED_BY_VALUE)),
         };
         Self {
-            children: [SERVICE, CONFIG_MAP, STATEFUL_SET].map(|kind| controller.children(kind, children.clone())),
+            children: [SERVICE, CONFIG_MAP, STATEFUL_SET, BUDGET]
+                .map(|kind| controller.children(kind, children.clone())),
             pods: controller.cache(labelled("statefulset.kubernetes.io/pod-name"), |pod: Pod| Member::of(&pod)),
             jobs: controller.cache(labelled(keys::JOB_TYPE), |job: Job| {
-                Some((quorate_common::child::controller(&job.metadata)?.name.clone(), ActionJob::of(&job)))
+                Some((child::controller(&job.metadata)?.name.clone(), ActionJob::of(&job)))
+            }),
+            foreign_budgets: controller.surroundings(watcher::Config::default(), |budget: PodDisruptionBudget| {
+                let is_ours = child::controller(&budget.metadata).is_some_and(|it| it.kind == Rsm::kind(&()));
+                budget.spec.filter(|_| !is_ours)?.selector?.try_into().ok()
+            }),
+            cordoned_nodes: settings.watch_nodes.unwrap_or(!runtime.is_namespaced()).then(|| {
+                controller.cluster_wide_names::<Node>(watcher::Config::default().fields("spec.unschedulable=true"))
             }),
             compatibility_mode: settings.compatibility_mode,
         }
@@ -128,7 +150,13 @@ impl Observer {
         let children = self.children.iter().flat_map(|cache| cache.of(&key)).collect();
         let mut observed = Observed::new(rsm, now, children, self.jobs.of(&key))?;
         observed.set_pods(self.pods.of(&key));
-        Ok(observed)
+        Ok(self.surround(&key, observed))
+    }
+
+    /// Nothing that cannot be undone rests on these, so they are never read live.
+    fn surround(&self, rsm: &Key, observed: Observed) -> Observed {
+        let cordoned_nodes = self.cordoned_nodes.iter().flat_map(Cache::all).collect();
+        Observed { foreign_budgets: self.foreign_budgets.around(rsm), cordoned_nodes, ..observed }
     }
 
     /// Reads from the API server the children that are `wanted` or cached, all Jobs, and last the pods, so that these
@@ -147,7 +175,13 @@ impl Observer {
         let (children, jobs) = futures::try_join!(children, self.live_jobs(writer, rsm))?;
         let mut observed = Observed::new(rsm, now, children.into_iter().flatten().map(Arc::new).collect(), jobs)?;
         observed.reread_pods(writer).await?;
-        Ok(observed)
+        let membership = rsm.status.as_ref().ok().and_then(|status| status.membership.as_ref());
+        if let (Ok(spec), Some(membership)) = (&rsm.spec, membership)
+            && (!membership.claims_to_delete.is_empty() || (rsm.is_terminating() && spec.deletes_claims_with_itself()))
+        {
+            observed.claims = Some(claim::list(writer, &rsm.name_any(), spec).await?);
+        }
+        Ok(self.surround(&key, observed))
     }
 
     async fn live_jobs(&self, writer: &Writer, rsm: &Rsm) -> Result<Vec<ActionJob>, Error> {

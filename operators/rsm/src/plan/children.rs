@@ -1,14 +1,16 @@
-//! Keeps the Services, the ConfigMap and the StatefulSet as the spec and the record want them.
+//! Keeps the Services, the ConfigMap, the budget and the StatefulSet as the spec and the record want them.
 
 use kube::ResourceExt;
 use quorate_common::child::{Desired, Kind, Live};
 
-use super::{Planner, Problem, Record, Step};
+use super::{Planner, Problem, Record, Step, claims};
 use crate::{
     crd::MemberStatus,
     group::Group,
     observe::{Observed, Rsm},
-    resources::{CONFIG_MAP, JOB, SERVICE, STATEFUL_SET, env, services, stateful_set::Workload},
+    resources::{
+        BUDGET, CONFIG_MAP, JOB, SERVICE, STATEFUL_SET, budget::budget, env, services, stateful_set::Workload,
+    },
 };
 
 struct Wanted {
@@ -17,7 +19,7 @@ struct Wanted {
     essential: bool,
 }
 
-/// Every child, in the order of writing: the StatefulSet last, so that its pods find the rest.
+/// Every child but the budget, in the order of writing: the StatefulSet last, so that its pods find the rest.
 fn wanted(group: &Group, workload: &Workload, record: &Record, size: i32, members: &[MemberStatus]) -> Vec<Wanted> {
     let pods = workload.pod_selector();
     let essential = |desired| Wanted { desired, essential: true };
@@ -31,9 +33,14 @@ fn wanted(group: &Group, workload: &Workload, record: &Record, size: i32, member
 
 /// The children of a new RSM.
 pub(crate) fn first_children(group: &Group) -> Vec<Desired> {
-    let replicas = group.spec.replicas;
-    let wanted = wanted(group, &Workload::new(group, None), &Record::founding(replicas), replicas, &[]);
-    wanted.into_iter().map(|wanted| wanted.desired).collect()
+    let (replicas, workload) = (group.spec.replicas, Workload::new(group, None, false));
+    let members = replicas.try_into().unwrap_or(0);
+    let wanted = wanted(group, &workload, &Record::founding(replicas), replicas, &[]);
+    wanted
+        .into_iter()
+        .map(|wanted| wanted.desired)
+        .chain(budget(group, workload.selector(), members, members))
+        .collect()
 }
 
 /// The names that `rsm` may have given to children, even if its spec is invalid.
@@ -43,10 +50,10 @@ pub(crate) fn names(rsm: &Rsm) -> Vec<(Kind, String)> {
         rsm.spec.iter().flat_map(|spec| &spec.alternative_services).filter_map(|it| it.metadata.name.clone());
     let services = [format!("{name}-headless"), name.clone()].into_iter().chain(alternatives);
     let services = services.filter(|name| quorate_common::names::is_service_name(name)).map(|name| (SERVICE, name));
-    services.chain([(CONFIG_MAP, format!("{name}-rsm-env")), (STATEFUL_SET, name)]).collect()
+    services.chain([(CONFIG_MAP, format!("{name}-rsm-env")), (BUDGET, name.clone()), (STATEFUL_SET, name)]).collect()
 }
 
-/// What to delete along with `rsm`. Claims are not its children, and stay.
+/// What to delete along with `rsm`. Its claims come last, when nothing is left to make them again.
 pub(crate) fn teardown(rsm: &Rsm, observed: &Observed) -> Vec<Step> {
     if rsm.orphans_its_children() {
         return Vec::new();
@@ -57,7 +64,12 @@ pub(crate) fn teardown(rsm: &Rsm, observed: &Observed) -> Vec<Step> {
         observed.children.iter().filter(|it| is_deletable(it, &uid) && (it.kind() != CONFIG_MAP || it.name() == env));
     let jobs = observed.jobs.iter().filter(|job| !job.terminating);
     let jobs = jobs.map(|job| Step::Delete { kind: JOB, name: job.name.clone(), uid: job.uid.clone(), because });
-    children.map(|child| delete(child, because)).chain(jobs).collect()
+    // Under a stranger's StatefulSet, claims of these names are the stranger's.
+    let is_foreign = observed.child(STATEFUL_SET, &rsm.name_any()).is_some() && observed.stateful_set.is_none();
+    let is_asked = rsm.spec.as_ref().is_ok_and(|spec| spec.deletes_claims_with_itself());
+    let claims = observed.claims.iter().flatten().filter(|_| is_asked && !is_foreign);
+    let claims = claims.map(|claim| claims::delete(claim, because));
+    children.map(|child| delete(child, because)).chain(jobs).chain(claims).collect()
 }
 
 fn is_deletable(child: &Live, owner_uid: &str) -> bool {
@@ -84,7 +96,8 @@ impl Planner<'_> {
 
     pub(super) fn converge_children(&mut self) {
         let (group, observed) = (self.group, self.observed);
-        let wanted = wanted(group, &self.workload, &self.plan.record, self.size(), &self.roster.members_status());
+        let mut wanted = wanted(group, &self.workload, &self.plan.record, self.size(), &self.roster.members_status());
+        wanted.extend(self.budget().map(|desired| Wanted { desired, essential: false }));
         self.plan.problems.extend(self.workload.refused.iter().map(|field| Problem::Immutable(field)));
 
         let is_wanted =

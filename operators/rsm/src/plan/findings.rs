@@ -17,6 +17,10 @@ pub(crate) enum Activity {
     Leaving { pod: String, stage: String },
     #[error("{pod} hands over before its update: {stage}")]
     HandingOver { pod: String, stage: String },
+    #[error("a switchover is about to begin")]
+    AboutToSwitch,
+    #[error("{pod} hands over: {stage}")]
+    SwitchingOver { pod: String, stage: String },
     #[error("pods still to update: {outdated}{}", waiting_for(unhealthy))]
     Updating { outdated: usize, unhealthy: Vec<String> },
 }
@@ -31,6 +35,7 @@ impl Activity {
             Self::Initializing { .. } => "Initializing",
             Self::Scaling { .. } | Self::Joining { .. } | Self::Leaving { .. } => "Scaling",
             Self::HandingOver { .. } | Self::Updating { .. } => "Updating",
+            Self::AboutToSwitch | Self::SwitchingOver { .. } => "SwitchingOver",
         }
     }
 }

@@ -51,7 +51,12 @@ impl<'a> Planner<'a> {
             .filter(|member| self.roster.is_sound(member) && followers.contains(&self.roster.priority(member)))
             .collect();
         targets.sort_by_key(|it| {
-            (Some(&*it.revision) != self.update_revision(), Reverse(self.roster.priority(it)), it.ordinal)
+            (
+                self.is_cordoned(it),
+                Some(&*it.revision) != self.update_revision(),
+                Reverse(self.roster.priority(it)),
+                it.ordinal,
+            )
         });
         targets
     }

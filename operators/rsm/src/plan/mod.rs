@@ -1,6 +1,8 @@
 //! Decides what to do next. Everything here is a pure function of the spec, the record and what was observed.
 
+mod budget;
 mod children;
+mod claims;
 mod findings;
 mod health;
 mod jobs;
@@ -9,6 +11,7 @@ mod record;
 mod repair;
 mod rollout;
 mod scaling;
+mod switchover;
 
 use std::sync::Arc;
 
@@ -38,6 +41,8 @@ pub(crate) struct Plan {
     pub notices: Vec<Notice>,
     pub activity: Option<Activity>,
     pub problems: Vec<Problem>,
+    /// Whether it cannot go on without a live read, as no cache has the claims.
+    pub needs_claims: bool,
 }
 
 #[derive(Debug)]
@@ -49,6 +54,8 @@ pub(crate) enum Step {
         essential: bool,
     },
     StartJob(Desired),
+    /// From the RSM itself.
+    RemoveAnnotation(&'static str),
     MarkHandled {
         job: String,
         uid: String,
@@ -71,15 +78,18 @@ pub(crate) fn plan(group: &Group, status: &Status, observed: &Observed) -> Resul
         status,
         observed,
         roster: Roster { spec: group.spec, members: &observed.members, now: observed.now },
-        workload: Workload::new(group, observed.stateful_set.as_ref().and_then(|it| it.spec.as_ref())),
+        workload: Workload::new(group, observed.stateful_set.as_ref(), Record::of(status).is_initialized()),
         in_step: false,
         plan: Plan { record: Record::of(status), ..Plan::default() },
     };
     planner.initialize();
     planner.in_step = planner.stateful_set_is_in_step();
-    planner.scale();
+    if !planner.switch_over() {
+        planner.scale();
+    }
     planner.roll_out();
     planner.remove_stranded_pods();
+    planner.delete_claims();
 
     // Children come first: a Job or a new pod relies on them.
     let acts = std::mem::take(&mut planner.plan.steps);

@@ -1,9 +1,10 @@
 //! Takes the open operation one step further: consume its Job's result, turn back if the spec has, or start a Job.
 //!
 //! ```text
-//! Join    pod Running ─▶ member-join ─▶ log-sync ─▶ promote ─▶ role reported
-//! Leave   switchover, if it leads ─▶ member-leave
-//! Update  switchover
+//! Join        pod Running ─▶ member-join ─▶ log-sync ─▶ promote ─▶ role reported
+//! Leave       switchover, if it leads ─▶ member-leave
+//! Update      switchover
+//! Switchover  switchover
 //! ```
 
 use jiff::SignedDuration;
@@ -11,7 +12,7 @@ use quorate_common::Notice;
 
 use super::{Activity, Planner, Problem, Step};
 use crate::{
-    crd::{JobType, MemberUpdateStrategy, Operation, Ordinal, Purpose},
+    crd::{JobType, MemberUpdateStrategy, Operation, Ordinal, Phase, Purpose},
     observe::{JobState, Member},
     resources::job,
 };
@@ -84,6 +85,14 @@ impl<'a> Planner<'a> {
             self.start_step(operation)
         } else if handed_over || self.is_best_effort(&operation) {
             self.complete_step(operation)
+        } else if operation.purpose == Purpose::Switchover && operation.attempt >= SWITCHOVER_TRIES {
+            // The group is as sound as before, so nothing has to wait for a person.
+            let job = operation.job_name.unwrap_or_default();
+            self.conclude(
+                Phase::Failed,
+                format!("the leader stayed through {SWITCHOVER_TRIES} tries; look at Job {job}"),
+            );
+            None
         } else {
             Some(self.retry_or_halt(operation, job.is_none()))
         }
@@ -95,6 +104,7 @@ impl<'a> Planner<'a> {
             && match operation.purpose {
                 Purpose::Join => operation.ordinal < spec.replicas,
                 Purpose::Leave => operation.ordinal >= spec.replicas && self.group.has_any(&JobType::LEAVE),
+                Purpose::Switchover => self.group.action(JobType::Switchover).is_some(),
                 Purpose::Update => {
                     // Until the StatefulSet has caught up, its revision says nothing.
                     let is_outdated = |pod: &Member| !self.in_step || Some(&*pod.revision) != self.update_revision();
@@ -144,6 +154,10 @@ impl<'a> Planner<'a> {
                 self.mark_left(operation.ordinal);
                 None
             }
+            (Purpose::Switchover, _) => {
+                self.conclude_handover();
+                None
+            }
             (Purpose::Update, _) => {
                 if self.is_best_effort(&operation) {
                     self.plan.record.membership.switchover_tried_for = self.update_revision().map(str::to_owned);
@@ -157,6 +171,9 @@ impl<'a> Planner<'a> {
         if operation.purpose == Purpose::Join {
             return self.start_join_step(operation);
         }
+        if operation.purpose == Purpose::Switchover {
+            return self.start_handover(operation);
+        }
         // An operation that has done nothing yet is chosen afresh on each pass, as the best leaver may change.
         let begun = operation.committed || operation.attempt > 1 || operation.job_name.is_some();
         match self.next_job(&operation) {
@@ -166,6 +183,24 @@ impl<'a> Planner<'a> {
             Ok(None) | Err(_) => return self.complete_step(operation),
         }
         begun.then_some(operation)
+    }
+
+    fn start_handover(&mut self, operation: Operation) -> Option<Operation> {
+        if !self.may_start_job() {
+            return Some(operation);
+        }
+        let obstacle = match (self.leader(), self.chosen_targets()) {
+            (Some(leader), _) if leader.ordinal != operation.ordinal => return self.complete_step(operation),
+            (Some(leader), Ok(targets)) => {
+                let target = in_turn(&targets, operation.attempt)?.ordinal;
+                return self.start_job(operation, JobType::Switchover, leader, target);
+            }
+            (None, _) if self.roster.is_in_flux() => return Some(operation),
+            (None, _) => "the group has lost its leader".to_owned(),
+            (_, Err(unfit)) => unfit,
+        };
+        self.conclude(Phase::Failed, obstacle);
+        None
     }
 
     /// The Job that a leave or an update needs now, with the leader and its target; none if an update needs none.
@@ -178,9 +213,8 @@ impl<'a> Planner<'a> {
                 operation.ordinal,
             )));
         }
-        let tried = if operation.step == Some(JobType::Switchover) { operation.attempt.saturating_sub(1) } else { 0 };
-        let targets = self.switchover_targets();
-        match usize::try_from(tried).unwrap_or(0).checked_rem(targets.len()).and_then(|turn| targets.get(turn)) {
+        let attempt = if operation.step == Some(JobType::Switchover) { operation.attempt } else { 1 };
+        match in_turn(&self.switchover_targets(), attempt) {
             Some(target) => Ok(Some((JobType::Switchover, leader, target.ordinal))),
             None => Err(Problem::NoSwitchoverTarget(leader.name.clone())),
         }
@@ -269,6 +303,13 @@ impl<'a> Planner<'a> {
             Purpose::Join => Activity::Joining { pod, stage },
             Purpose::Leave => Activity::Leaving { pod, stage },
             Purpose::Update => Activity::HandingOver { pod, stage },
+            Purpose::Switchover => Activity::SwitchingOver { pod, stage },
         }
     }
+}
+
+/// Each try of a switchover goes to the next candidate.
+fn in_turn<'a>(targets: &[&'a Member], attempt: i32) -> Option<&'a Member> {
+    let tried = usize::try_from(attempt.saturating_sub(1)).unwrap_or(0);
+    targets.get(tried.checked_rem(targets.len())?).copied()
 }

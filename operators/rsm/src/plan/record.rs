@@ -2,7 +2,7 @@
 
 use super::{Activity, Planner};
 use crate::{
-    crd::{JobType, Membership, Purpose, Status},
+    crd::{JobType, Membership, Purpose, Status, Switchover},
     observe::{JobState, Start},
 };
 
@@ -11,6 +11,7 @@ pub(crate) struct Record {
     pub init_replicas: i32,
     pub ready_init_replicas: i32,
     pub membership: Membership,
+    pub switchover: Option<Switchover>,
 }
 
 impl Record {
@@ -20,6 +21,7 @@ impl Record {
             init_replicas: status.init_replicas,
             ready_init_replicas: status.ready_init_replicas.unwrap_or(0),
             membership: status.membership.clone().unwrap_or_else(founders),
+            switchover: status.switchover.clone(),
         }
     }
 
@@ -27,6 +29,7 @@ impl Record {
         status.init_replicas = self.init_replicas;
         status.ready_init_replicas = Some(self.ready_init_replicas);
         status.membership = Some(self.membership.clone());
+        status.switchover = self.switchover.clone();
     }
 
     /// The record of a group that `replicas` pods are about to found.
@@ -68,7 +71,8 @@ impl Planner<'_> {
         if self.group.spec.replicas == 0 && !job.is_some_and(|job| job.state == JobState::Running) {
             return 0;
         }
-        let newcomer = operation.as_ref().filter(|operation| operation.purpose != Purpose::Update);
+        let newcomer =
+            operation.as_ref().filter(|operation| matches!(operation.purpose, Purpose::Join | Purpose::Leave));
         newcomer.map_or(*members, |operation| (operation.ordinal + 1).max(*members))
     }
 }

@@ -34,7 +34,8 @@ impl Planner<'_> {
         let members = self.plan.record.membership.members;
         // A pod that has left must not slip back in: the new member needs a fresh one.
         let leaver_lingers = self.roster.members.iter().any(|it| it.ordinal >= members && !it.is_terminating());
-        if leaver_lingers && self.group.has_any(&JobType::ALL) {
+        let claims_linger = self.plan.record.membership.claims_to_delete.iter().any(|ordinal| *ordinal >= members);
+        if claims_linger || (leaver_lingers && self.group.has_any(&JobType::ALL)) {
             return;
         }
         if self.group.has_any(&JobType::JOIN) {
@@ -51,6 +52,8 @@ impl Planner<'_> {
             return self.hold(problem);
         }
         if self.may_start_job() {
+            // A member that left out of turn still has its pod, and so its claims.
+            self.plan.record.membership.claims_to_delete.retain(|other| *other != ordinal);
             let stale_pod_uid = self.roster.member(ordinal).map(|member| member.uid.clone());
             self.record(Some(Operation { stale_pod_uid, ..self.operation(Purpose::Join, ordinal) }));
         }
@@ -59,7 +62,9 @@ impl Planner<'_> {
     fn shrink(&mut self) {
         let replicas = self.group.spec.replicas;
         if !self.group.has_any(&JobType::LEAVE) {
+            self.doom_claims(replicas..self.plan.record.membership.members);
             let membership = &mut self.plan.record.membership;
+            membership.claims_to_delete.retain(|ordinal| *ordinal >= replicas);
             membership.members = replicas;
             return membership.left.clear();
         }
@@ -86,6 +91,7 @@ impl Planner<'_> {
 
     /// Records that `ordinal` is no member. Its pod goes as soon as no member is above it.
     pub(super) fn mark_left(&mut self, ordinal: Ordinal) {
+        self.doom_claims([ordinal]);
         let membership = &mut self.plan.record.membership;
         let joined: Vec<_> = membership.joined().filter(|other| *other != ordinal).collect();
         membership.members = joined.last().map_or(0, |highest| highest + 1);

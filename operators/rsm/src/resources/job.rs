@@ -75,7 +75,13 @@ pub(crate) fn job(group: &Group, order: Order) -> Desired {
         }),
     };
 
-    let scenario = if purpose == Purpose::Update { "pod-update" } else { "membership-reconfiguration" };
+    let scenario = if purpose == Purpose::Update {
+        "pod-update"
+    } else if purpose == Purpose::Switchover {
+        "switchover"
+    } else {
+        "membership-reconfiguration"
+    };
     let labels =
         labels([(keys::JOB_TYPE, &job.to_string()), (keys::JOB_SCENARIO, scenario), (keys::JOB_HANDLED, "false")]);
     let (deadline, restarts) = match job {

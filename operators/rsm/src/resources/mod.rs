@@ -1,5 +1,6 @@
 //! The objects that a ReplicatedStateMachine turns into, a file per kind.
 
+pub(crate) mod budget;
 pub(crate) mod env;
 pub(crate) mod job;
 pub(crate) mod probe;
@@ -13,7 +14,7 @@ use k8s_openapi::{
     apimachinery::pkg::apis::meta::v1::OwnerReference,
 };
 use kube::{Resource, api::ObjectMeta};
-use quorate_common::child::Kind;
+use quorate_common::{agent_image::NOTE, child::Kind};
 
 use crate::{
     crd::ReplicatedStateMachine,
@@ -24,6 +25,8 @@ use crate::{
 pub(crate) const SERVICE: Kind = Kind::of::<Service>();
 pub(crate) const CONFIG_MAP: Kind = Kind::of::<k8s_openapi::api::core::v1::ConfigMap>();
 pub(crate) const STATEFUL_SET: Kind = Kind::of::<k8s_openapi::api::apps::v1::StatefulSet>();
+pub(crate) const BUDGET: Kind = Kind::of::<k8s_openapi::api::policy::v1::PodDisruptionBudget>();
+pub(crate) const CLAIM: Kind = Kind::of::<k8s_openapi::api::core::v1::PersistentVolumeClaim>();
 pub(crate) const JOB: Kind = Kind::of::<k8s_openapi::api::batch::v1::Job>();
 pub(crate) const POD: Kind = Kind::of::<k8s_openapi::api::core::v1::Pod>();
 
@@ -50,7 +53,9 @@ fn metadata(
     labels.extend(common_labels(group));
     annotations.extend(group.metadata.annotations.iter().flatten().filter_map(|(key, value)| {
         let key = match scope? {
-            Scope::StatefulSet => Some(key.as_str()).filter(|key| !key.ends_with(".rsm")),
+            Scope::StatefulSet => {
+                Some(key.as_str()).filter(|key| !key.ends_with(".rsm") && ![keys::SWITCHOVER, NOTE].contains(key))
+            }
             Scope::Suffix(suffix) => key.strip_suffix(suffix),
         };
         Some((key?.to_owned(), value.clone()))

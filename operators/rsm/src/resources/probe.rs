@@ -19,7 +19,7 @@ use crate::{
 };
 
 /// The name of our sidecar, and of its HTTP port.
-const SIDECAR: &str = "kb-role-probe";
+pub(super) const SIDECAR: &str = "kb-role-probe";
 /// The containers whose readiness check can carry a report.
 pub(crate) const PROBERS: [&str; 2] = [SIDECAR, "kb-checkrole"];
 pub(crate) const INSTALLER: &str = "role-agent-installer";
@@ -60,10 +60,11 @@ pub(crate) fn action_ports(spec: &Spec, settings: &Settings) -> Vec<i32> {
     (FIRST_ACTION_PORT..=u16::MAX.into()).filter(|port| !taken.contains(port)).take(actions).collect()
 }
 
-pub(super) fn inject(group: &Group, probe: &RoleProbe, pod: &mut PodSpec) {
+/// `agent` is the agent's image.
+pub(super) fn inject(group: &Group, probe: &RoleProbe, agent: &str, pod: &mut PodSpec) {
     match pod.containers.iter_mut().find(|container| is_prober(container)) {
         Some(prober) => equip(group, probe, prober),
-        None => pod.containers.push(sidecar(group, probe)),
+        None => pod.containers.push(sidecar(group, probe, agent)),
     }
     if probe.custom_handler.is_empty() {
         return;
@@ -75,14 +76,14 @@ pub(super) fn inject(group: &Group, probe: &RoleProbe, pod: &mut PodSpec) {
     });
     pod.init_containers.get_or_insert_default().push(Container {
         volume_mounts: agent_mount(),
-        ..agent_container(group, INSTALLER, words(["install", INSTALLED_AGENT]))
+        ..agent_container(agent, INSTALLER, words(["install", INSTALLED_AGENT]))
     });
     for (index, (action, port)) in probe.custom_handler.iter().zip(&group.action_ports).enumerate() {
         pod.containers.push(action_container(group, index, action, *port));
     }
 }
 
-fn sidecar(group: &Group, probe: &RoleProbe) -> Container {
+fn sidecar(group: &Group, probe: &RoleProbe, agent: &str) -> Container {
     let (http, check) = (group.settings.probe_port(), group.settings.check_port());
     let args = vec![
         "probe".to_owned(),
@@ -98,7 +99,7 @@ fn sidecar(group: &Group, probe: &RoleProbe) -> Container {
         ports: Some(vec![tcp_port(SIDECAR, http), tcp_port(CHECK_PORT_NAME, check)]),
         env: Some(environment(group, probe)),
         readiness_probe: Some(readiness),
-        ..agent_container(group, SIDECAR, args)
+        ..agent_container(agent, SIDECAR, args)
     }
 }
 
@@ -172,10 +173,10 @@ fn action_container(group: &Group, index: usize, action: &Action, port: i32) -> 
     }
 }
 
-fn agent_container(group: &Group, name: &str, args: Vec<String>) -> Container {
+fn agent_container(image: &str, name: &str, args: Vec<String>) -> Container {
     Container {
         name: name.to_owned(),
-        image: Some(group.settings.agent_image.clone()),
+        image: Some(image.to_owned()),
         image_pull_policy: Some(IF_NOT_PRESENT.to_owned()),
         command: Some(words([AGENT])),
         args: Some(args),

@@ -9,8 +9,11 @@ use k8s_openapi::{
     },
     apimachinery::pkg::apis::meta::v1::LabelSelector,
 };
-use kube::api::ObjectMeta;
-use quorate_common::child::{Desired, contains};
+use kube::{ResourceExt, api::ObjectMeta};
+use quorate_common::{
+    agent_image::{Choice, NOTE},
+    child::{Desired, contains},
+};
 use serde_json::json;
 
 use super::{Scope, labels, metadata, probe, services::required_labels};
@@ -22,6 +25,8 @@ use crate::{
 /// The StatefulSet's spec, reconciled with what Kubernetes does not allow to change in a live one.
 pub(crate) struct Workload {
     spec: StatefulSetSpec,
+    /// Says which image of the agent the template has.
+    note: Option<String>,
     /// The fields of the RSM's spec that asked for such a change, and were passed over.
     pub refused: Vec<&'static str>,
     /// The first StatefulSet that was asked for, with its size. A plan mostly asks for the same again.
@@ -29,25 +34,38 @@ pub(crate) struct Workload {
 }
 
 impl Workload {
-    pub(crate) fn new(group: &Group, live: Option<&StatefulSetSpec>) -> Self {
+    /// Until a group `is_founded` it takes each new image of the agent, since the old one may be what holds it up.
+    pub(crate) fn new(group: &Group, live: Option<&StatefulSet>, is_founded: bool) -> Self {
+        let (offered, build) = (&*group.settings.agent_image, |agent: &str| template(group, agent));
+        let (live_note, live) = (live.and_then(|it| it.annotations().get(NOTE)), live.and_then(|it| it.spec.as_ref()));
+        let Choice { template, note, .. } = match (live.filter(|_| is_founded), live_note) {
+            (None, _) => Choice::new(offered, build),
+            (Some(_), Some(note)) => Choice::after(note, offered, build),
+            (Some(live), None) => {
+                let has_actions = group.spec.role_probe.as_ref().is_some_and(|it| !it.custom_handler.is_empty());
+                let container = if has_actions { probe::INSTALLER } else { probe::SIDECAR };
+                Choice::after_unnoted(&live.template, container, offered, build)
+            }
+        };
         let claims = &group.spec.volume_claim_templates;
         let spec = StatefulSetSpec {
             service_name: Some(group.headless_name()),
             selector: group.spec.selector.clone(),
-            template: template(group),
+            template,
             volume_claim_templates: (!claims.is_empty()).then(|| claims.iter().map(claim).collect()),
             pod_management_policy: Some(policy(group.spec.pod_management_policy.as_deref())),
             update_strategy: Some(update_strategy(group)),
             ..StatefulSetSpec::default()
         };
-        let mut workload = Self { spec, refused: Vec::new(), built: OnceCell::new() };
+        let note = group.spec.role_probe.is_some().then_some(note);
+        let mut workload = Self { spec, note, refused: Vec::new(), built: OnceCell::new() };
         if let Some(live) = live {
-            workload.keep_immutable_fields(live);
+            workload.keep_immutable_fields(live, live_note);
         }
         workload
     }
 
-    fn keep_immutable_fields(&mut self, live: &StatefulSetSpec) {
+    fn keep_immutable_fields(&mut self, live: &StatefulSetSpec, live_note: Option<&String>) {
         let spec = &mut self.spec;
         if !same(&selector(&spec.selector), &selector(&live.selector)) {
             self.refused.push("spec.selector");
@@ -66,10 +84,14 @@ impl Workload {
             self.refused.push("spec.volumeClaimTemplates");
             // The new containers would mount volumes that never come, or stop mounting those that hold the data.
             if !wanted.iter().map(|it| &it.metadata.name).eq(existing.iter().map(|it| &it.metadata.name)) {
-                spec.template.spec = live.template.spec.clone();
+                (spec.template.spec, self.note) = (live.template.spec.clone(), live_note.cloned());
             }
             spec.volume_claim_templates = Some(existing).filter(|claims| !claims.is_empty());
         }
+    }
+
+    pub(crate) fn selector(&self) -> &LabelSelector {
+        &self.spec.selector
     }
 
     /// The labels by which Services select the pods.
@@ -86,8 +108,9 @@ impl Workload {
 
     fn build(&self, group: &Group, size: i32) -> Desired {
         let labels = labels([(keys::GENERATION, &group.generation.to_string())]);
+        let annotations = self.note.iter().map(|note| (NOTE.to_owned(), note.clone())).collect();
         let stateful_set = StatefulSet {
-            metadata: metadata(group, group.name.to_owned(), labels, Labels::new(), Some(Scope::StatefulSet)),
+            metadata: metadata(group, group.name.to_owned(), labels, annotations, Some(Scope::StatefulSet)),
             spec: Some(StatefulSetSpec { replicas: Some(size), ..self.spec.clone() }),
             status: None,
         };
@@ -100,7 +123,7 @@ fn pod_labels(spec: &StatefulSetSpec) -> Labels {
     spec.template.metadata.as_ref().and_then(|metadata| metadata.labels.clone()).unwrap_or_default()
 }
 
-fn template(group: &Group) -> PodTemplateSpec {
+fn template(group: &Group, agent: &str) -> PodTemplateSpec {
     let mut template = group.spec.template.clone();
     let pod = template.spec.get_or_insert_default();
     for container in &mut pod.containers {
@@ -110,7 +133,7 @@ fn template(group: &Group) -> PodTemplateSpec {
         });
     }
     if let Some(role_probe) = &group.spec.role_probe {
-        probe::inject(group, role_probe, pod);
+        probe::inject(group, role_probe, agent, pod);
     }
     template
 }

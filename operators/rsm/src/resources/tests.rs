@@ -43,11 +43,11 @@ fn env(container: &Value, name: &str) -> Value {
 }
 
 #[test]
-fn children_are_owned_and_labelled_with_no_finalizer_and_the_stateful_set_comes_last() {
+fn children_are_owned_and_labelled_with_no_finalizer_and_the_stateful_set_comes_after_what_it_needs() {
     let patch = "spec: {alternativeServices: [{metadata: {name: ro, finalizers: [a/b]}}]}";
     let children = with_group(patch, &Settings::default(), first_children);
     let names: Vec<_> = children.iter().map(|child| child.name()).collect();
-    assert_eq!(names, ["db-headless", "db", "ro", "db-rsm-env", "db"]);
+    assert_eq!(names, ["db-headless", "db", "ro", "db-rsm-env", "db", "db"]);
     for metadata in children.iter().map(|child| &child.body()["metadata"]) {
         assert_eq!(metadata["labels"]["workloads.kubeblocks.io/managed-by"], "ReplicatedStateMachine");
         assert_eq!(metadata["labels"]["workloads.kubeblocks.io/instance"], "db");
@@ -166,7 +166,7 @@ fn immutable_fields_are_never_sent_changed(#[case] change: &str, #[case] refused
     json_patch::merge(&mut patch, &yaml(&format!("spec: {{{change}}}")));
 
     with_group(&patch.to_string(), &Settings::default(), |group| {
-        let workload = Workload::new(group, Some(&serde_json::from_value(before.clone()).unwrap()));
+        let workload = Workload::new(group, Some(&serde_json::from_value(json!({"spec": before})).unwrap()), true);
         assert_eq!(workload.refused, refused);
         assert_eq!(json!(workload.pod_selector()), json!({"app": "db"}));
         assert!(quorate_common::child::contains(&workload.stateful_set(group, 3).body()["spec"], &before));
@@ -337,4 +337,34 @@ fn job_names(#[case] attempt: i32, #[case] taken: &[&str], #[case] expected: &st
     let operation: Operation = yaml(&format!("{{purpose: Leave, ordinal: 2, generation: 4, attempt: {attempt}}}"));
     let name = |group: &Group| job::name(group, &operation, JobType::Switchover, |name| taken.contains(&name));
     assert_eq!(with_group("{}", &Settings::default(), name), expected);
+}
+
+#[rstest]
+#[case::one("replicas: 1", Value::Null)]
+#[case::two("replicas: 2", Value::Null)]
+#[case::three("replicas: 3", json!(1))]
+#[case::four("replicas: 4", json!(1))]
+#[case::five("replicas: 5", json!(2))]
+#[case::turned_off("podDisruptionBudget: {enabled: false}", Value::Null)]
+#[case::no_roles("roles: null, roleProbe: null", Value::Null)]
+fn the_budget_keeps_a_majority(#[case] spec: &str, #[case] expected: Value) {
+    assert_eq!(children(&format!("spec: {{{spec}}}"))["PodDisruptionBudget/db"]["spec"]["maxUnavailable"], expected);
+}
+
+#[rstest]
+#[case::noted("{}", true, true, "agent:1")]
+#[case::made_before_there_were_notes("{}", false, true, "agent:1")]
+#[case::scaled("spec: {replicas: 5}", true, true, "agent:1")]
+#[case::edited("spec: {template: {metadata: {annotations: {a: b}}}}", true, true, "agent:2")]
+#[case::not_yet_founded("{}", true, false, "agent:2")]
+fn an_upgrade_keeps_the_agent(#[case] patch: &str, #[case] noted: bool, #[case] founded: bool, #[case] image: &str) {
+    let settings = |image: &str| Settings { agent_image: image.to_owned(), ..Settings::default() };
+    let mut live = children_with("{}", &settings("agent:1"))["StatefulSet/db"].take();
+    if !noted {
+        live["metadata"]["annotations"] = Value::Null;
+    }
+    let live = serde_json::from_value(live).unwrap();
+    let next =
+        with_group(patch, &settings("agent:2"), |it| Workload::new(it, Some(&live), founded).stateful_set(it, 3));
+    assert_eq!(next.body()["spec"]["template"]["spec"]["containers"][1]["image"], image);
 }

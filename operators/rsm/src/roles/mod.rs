@@ -1,20 +1,25 @@
 //! From agents' reports to pods' role labels.
 //!
-//! Reports arrive as Events, which are quick but can be lost, late or replayed, and by polling, which is slow but
-//! always current. Either way they become [`Testimony`], and [`follow`] works out the labels.
+//! Reports arrive as Events, which need no network path but can be lost, late or replayed; over open [`Lines`], which
+//! are the quickest; and by polling, which gives the word of all at one time. Each becomes [`Testimony`], and [`follow`]
+//! works out the labels.
 
+mod agents;
 mod events;
 mod follow;
+mod lines;
 mod marks;
 mod polls;
 
 use jiff::Timestamp;
 
+pub(crate) use agents::HttpAgents;
+pub use agents::{Agents, Question};
 pub(crate) use events::RoleEvents;
 pub(crate) use follow::follow;
+pub(crate) use lines::Lines;
 pub(crate) use marks::RoleMarks;
-pub use polls::Agents;
-pub(crate) use polls::{HttpAgents, Poll, Polls};
+pub(crate) use polls::{Poll, Polls};
 
 use crate::report::Finding;
 

@@ -1,38 +1,21 @@
 //! Asks agents for their latest reports, in the background, so that a dead pod never holds up a reconcile.
 
-use std::{collections::BTreeMap, net::SocketAddr, sync::Arc, time::Duration};
+use std::{collections::BTreeMap, sync::Arc, time::Duration};
 
-use async_trait::async_trait;
 use futures::future::join_all;
-use http::{Request, StatusCode};
 use parking_lot::Mutex;
 use quorate_common::{Key, Waker};
 use tokio::time::Instant;
 
-use super::Testimony;
-use crate::{Report, agent::REPORT_PATH, observe::Member};
+use super::{
+    Testimony,
+    agents::{Agents, Question, report_of},
+};
+use crate::{Report, observe::Member};
 
 const DEADLINE: Duration = Duration::from_secs(1);
 /// For how long a round's answers are good enough to act on, after the reconcile that it woke.
 const FRESH_FOR: Duration = Duration::from_secs(1);
-
-/// The port through which the operator reaches the agents in pods.
-#[async_trait]
-pub trait Agents: Send + Sync {
-    /// The wire form of the latest [`Report`] of the agent at `address`, if it answers and has one.
-    async fn latest_report(&self, address: SocketAddr) -> Option<String>;
-}
-
-pub(crate) struct HttpAgents;
-
-#[async_trait]
-impl Agents for HttpAgents {
-    async fn latest_report(&self, address: SocketAddr) -> Option<String> {
-        let reply = quorate_common::http::send(address, Request::get(REPORT_PATH), "").await;
-        let (status, body) = reply.inspect_err(|error| tracing::debug!(%error, "an agent did not answer")).ok()?;
-        String::from_utf8(body.into()).ok().filter(|_| status == StatusCode::OK)
-    }
-}
 
 /// Each RSM's polling. It is safe to lose: a new process starts with a round.
 pub(crate) struct Polls {
@@ -125,7 +108,6 @@ impl Polls {
 }
 
 async fn ask(agents: &dyn Agents, pod: &Member) -> Option<Report> {
-    let report = Report::find_in(&tokio::time::timeout(DEADLINE, agents.latest_report(pod.agent?)).await.ok()??)?;
-    // The address may have gone to another pod.
-    Some(report).filter(|report| report.pod_uid.as_ref() == Some(&pod.uid))
+    let answer = tokio::time::timeout(DEADLINE, agents.ask(pod.agent?, &pod.uid, &Question::Latest)).await.ok()??;
+    report_of(&pod.uid, &answer)
 }

@@ -68,8 +68,12 @@ impl Pod {
     }
 
     fn get(&self, path: &str) -> String {
+        self.get_as("a stranger", path)
+    }
+
+    fn get_as(&self, token: &str, path: &str) -> String {
         let mut stream = TcpStream::connect((Ipv4Addr::LOCALHOST, self.http_port)).unwrap();
-        write!(stream, "GET {path} HTTP/1.0\r\n\r\n").unwrap();
+        write!(stream, "GET {path} HTTP/1.0\r\nAuthorization: Bearer {token}\r\n\r\n").unwrap();
         let mut reply = String::new();
         stream.read_to_string(&mut reply).unwrap();
         reply
@@ -109,6 +113,26 @@ fn actions_are_chained_and_each_change_fails_one_check() {
     std::fs::write(pod.directory.path().join("role"), "follower\n").unwrap();
     eventually("the change is reported", || {
         pod.check().is_some_and(|report| report["role"] == "9follower" && report["originalRole"] == "7leader")
+    });
+}
+
+#[test]
+fn only_the_operator_can_have_a_probe_made_or_wait_for_news() {
+    let pod = Pod::start(&["cat role"], "30");
+    let set_role = |role| std::fs::write(pod.directory.path().join("role"), role).unwrap();
+    set_role("follower");
+    let news = format!("/v1.0/news?{}-false", pod.check().unwrap()["version"]);
+    set_role("leader");
+
+    assert!(["/v1.0/report?fresh", &news].iter().all(|path| pod.get(path).starts_with("HTTP/1.0 401")));
+    let open = pod.get("/v1.0/report");
+    assert!(open.contains(r#""role":"follower""#) && !open.contains("podUID"), "{open}");
+
+    std::thread::scope(|scope| {
+        let waiting = scope.spawn(|| pod.get_as("uid", &news));
+        for reply in [pod.get_as("uid", "/v1.0/report?fresh"), waiting.join().unwrap()] {
+            assert!(reply.contains(r#""role":"leader","podUID":"uid""#), "{reply}");
+        }
     });
 }
 

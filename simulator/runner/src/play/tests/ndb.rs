@@ -119,24 +119,7 @@ fn a_group_that_cannot_be_is_refused(#[case] members: &[u8], #[case] code: &str)
     assert!(refusal.contains(code), "{refusal}");
 }
 
-/// Drops what counts the edits so far, and what is made from a generated password.
-fn forget_counters(value: &mut Value) {
-    let is_counter =
-        |key: &str| ["generation", "version", "accounts-id", "spec.json"].iter().any(|it| key.ends_with(it));
-    match value {
-        Value::String(text) => *text = text.replace("ConfigGenerationNumber=2", "ConfigGenerationNumber=1"),
-        Value::Array(items) => {
-            items.retain(|item| item["name"] != "NDB_CONFIG_VERSION");
-            items.iter_mut().for_each(forget_counters);
-        }
-        Value::Object(fields) => {
-            fields.retain(|key, _| !is_counter(key));
-            fields.values_mut().for_each(forget_counters);
-        }
-        _ => {}
-    }
-}
-
+/// The counters of generations and versions tell of the past by design, so both runs make as many edits.
 #[test]
 fn a_spec_reached_by_editing_gives_the_same_objects_as_one_created_afresh() {
     let pod_spec =
@@ -146,9 +129,9 @@ fn a_spec_reached_by_editing_gives_the_same_objects_as_one_created_afresh() {
             managementNode: {{enableLoadBalancer: true, config: {{ArbitrationDelay: 1}}, ndbPodSpec: {pod_spec}}},
             mysqlNode: {{nodeCount: 2, maxNodeCount: 3, myCnf: a=1, rootHost: b, enableLoadBalancer: true, ndbPodSpec: {pod_spec}}}}}"
     );
-    let [edited, direct] = [&detour, "{}"].map(|first| {
+    let [edited, direct] = [&detour, "{freeAPISlots: 3, mysqlNode: {rootHost: c}}"].map(|first| {
         let mut children = children(&scenario(first, &format!("apply: ndb.yaml, {UP_TO_DATE}")));
-        forget_counters(&mut children);
+        children[3][1]["metadata"]["annotations"].as_object_mut().unwrap().remove("quorate.dev/accounts-id").unwrap();
         children
     });
     assert_eq!([0, 2, 3, 4].map(|kind| edited[kind].as_array().unwrap().len()), [4, 1, 3, 1]);

@@ -1,0 +1,39 @@
+//! Sizes the disruption budget to the members that vote.
+
+use kube::core::SelectorExt;
+use quorate_common::child::Desired;
+
+use super::Planner;
+use crate::{
+    crd::{JobType, Ordinal, Purpose},
+    keys,
+    resources::budget::budget,
+};
+
+impl Planner<'_> {
+    pub(super) fn budget(&self) -> Option<Desired> {
+        let membership = &self.plan.record.membership;
+        let leaver = membership.operation.as_ref().filter(|it| it.purpose == Purpose::Leave).map(|it| it.ordinal);
+        let members: Vec<_> = membership.joined().filter(|ordinal| Some(*ordinal) != leaver).collect();
+        // Counting one too many would allow an eviction too many, so a member with no role counts only if all must vote.
+        let all_vote =
+            self.group.action(JobType::Promote).is_some() || self.group.spec.roles.iter().all(|role| role.can_vote);
+        let votes = |ordinal: &&Ordinal| {
+            self.roster.member(**ordinal).and_then(|it| self.roster.role(it)).map_or(all_vote, |role| role.can_vote)
+        };
+        let voters = members.iter().filter(votes).count();
+        budget(self.group, self.workload.selector(), members.len(), voters).filter(|_| !self.has_foreign_budget())
+    }
+
+    /// Kubernetes refuses to evict a pod that two budgets cover.
+    fn has_foreign_budget(&self) -> bool {
+        let labels_of = |role: Option<&crate::crd::Role>| {
+            let marks = role.map(|it| [(keys::ROLE, &*it.name), (keys::ACCESS_MODE, it.access_mode.as_str())]);
+            let mut labels = self.group.spec.template_labels();
+            labels.extend(marks.into_iter().flatten().map(|(key, value)| (key.to_owned(), value.to_owned())));
+            labels
+        };
+        let roles = || self.group.spec.roles.iter().map(Some).chain([None]);
+        self.observed.foreign_budgets.iter().any(|selector| roles().any(|role| selector.matches(&labels_of(role))))
+    }
+}

@@ -1,0 +1,192 @@
+//! Switchovers that are no part of another change: one that a person asks for, and one away from a cordoned node.
+//!
+//! A request is copied into the record, its annotation is removed, and only then does it begin. So it is carried out
+//! once, whenever the operator dies.
+
+use jiff::{SignedDuration, Timestamp};
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
+use quorate_common::{Notice, names::clip};
+
+use super::{Activity, Planner, Step};
+use crate::{
+    crd::{Cause, JobType, Phase, Purpose, Switchover},
+    keys,
+    observe::Member,
+    roster::Priority,
+};
+
+/// In place of a pod's name, which always ends in a number.
+const ANY: &str = "any";
+/// How long a leader stays on a cordoned node after its switchover has failed.
+const REST: SignedDuration = SignedDuration::from_mins(5);
+const LONGEST_NAME: usize = 253;
+
+impl<'a> Planner<'a> {
+    /// Says whether it has opened an operation.
+    pub(super) fn switch_over(&mut self) -> bool {
+        let operation = self.plan.record.membership.operation.as_ref();
+        if operation.is_some_and(|operation| operation.purpose == Purpose::Switchover) {
+            return false;
+        }
+        let asked = self.group.metadata.annotations.as_ref().and_then(|annotations| annotations.get(keys::SWITCHOVER));
+        match (self.plan.record.switchover.as_ref().map(|it| it.phase), asked) {
+            (Some(Phase::Running), _) => self.conclude(Phase::Failed, "the spec no longer allows it".to_owned()),
+            (_, Some(asked)) => self.take_request(asked.trim()),
+            (Some(Phase::Pending), None) => return self.answer_request(),
+            _ => return self.leave_cordoned_node(),
+        }
+        false
+    }
+
+    fn take_request(&mut self, asked: &str) {
+        let target = Some(clip(asked, LONGEST_NAME)).filter(|name| !name.is_empty() && name != ANY);
+        let is_noted = |it: &Switchover| it.phase == Phase::Pending && it.target == target;
+        if !self.plan.record.switchover.as_ref().is_some_and(is_noted) {
+            self.plan.record.switchover = Some(self.note(Cause::Request, target));
+        }
+        self.plan.steps.push(Step::RemoveAnnotation(keys::SWITCHOVER));
+        self.plan.activity = Some(Activity::AboutToSwitch);
+    }
+
+    fn answer_request(&mut self) -> bool {
+        let obstacle = if self.group.action(JobType::Switchover).is_none() {
+            Some("the spec has no membershipReconfiguration.switchoverAction, or no roles and roleProbe".to_owned())
+        } else if !self.is_free() {
+            Some(
+                "the group is stopped, or is being founded, scaled or handed over; ask again when it is Ready"
+                    .to_owned(),
+            )
+        } else {
+            self.rivals().map(|rivals| rivals.to_string())
+        };
+        if let Some(obstacle) = obstacle {
+            self.conclude(Phase::Refused, obstacle);
+            return false;
+        }
+        if !self.may_start_job() || (self.leader().is_none() && self.roster.is_in_flux()) {
+            self.plan.activity = Some(Activity::AboutToSwitch);
+            return false;
+        }
+        match (self.leader(), self.chosen_targets()) {
+            (None, _) => self.conclude(Phase::Refused, "the group has no leader to hand over".to_owned()),
+            (Some(leader), _) if self.named_target() == Some(&leader.name) => {
+                self.conclude(Phase::Succeeded, format!("{} already leads", leader.name));
+            }
+            (_, Err(unfit)) => self.conclude(Phase::Refused, unfit),
+            (Some(leader), Ok(_)) => return self.begin(leader),
+        }
+        false
+    }
+
+    fn leave_cordoned_node(&mut self) -> bool {
+        let Some(leader) = self.leader().filter(|leader| self.is_cordoned(leader)) else { return false };
+        let has_just_failed = |last: &Switchover| {
+            (last.cause, last.phase, last.from.as_ref()) == (Cause::Cordon, Phase::Failed, Some(&leader.name))
+                && self.observed.now.duration_since(last.last_transition_time.0) < REST
+        };
+        if self.group.action(JobType::Switchover).is_none()
+            || !self.is_free()
+            || self.plan.record.switchover.as_ref().is_some_and(has_just_failed)
+            || self.switchover_targets().iter().all(|target| self.is_cordoned(target))
+        {
+            return false;
+        }
+        if !self.may_start_job() {
+            self.plan.activity = Some(Activity::AboutToSwitch);
+            return false;
+        }
+        self.plan.record.switchover = Some(self.note(Cause::Cordon, None));
+        self.begin(leader)
+    }
+
+    fn is_free(&self) -> bool {
+        let record = &self.plan.record;
+        record.is_initialized() && record.membership.operation.is_none() && self.is_at_size()
+    }
+
+    fn begin(&mut self, leader: &Member) -> bool {
+        let now = self.whole_seconds();
+        if let Some(record) = &mut self.plan.record.switchover {
+            let (to, why) = (record.target.as_deref().unwrap_or("the best candidate"), record.cause.as_reason());
+            record.message = format!("{} hands over to {to}, {why}", leader.name);
+            (record.phase, record.from, record.last_transition_time) = (Phase::Running, Some(leader.name.clone()), now);
+            self.plan.notices.push(Notice::normal("SwitchoverStarted", &record.message));
+        }
+        self.drive(self.operation(Purpose::Switchover, leader.ordinal));
+        true
+    }
+
+    /// The pods that this switchover may go to, best first, or why there is none.
+    pub(super) fn chosen_targets(&self) -> Result<Vec<&'a Member>, String> {
+        let mut targets = self.switchover_targets();
+        targets.retain(|it| !self.is_cordoned(it) && self.named_target().is_none_or(|name| *name == it.name));
+        match self.named_target() {
+            _ if !targets.is_empty() => Ok(targets),
+            Some(name) => Err(format!("{name} {}", self.unfitness(name))),
+            None => Err("no other member is a healthy voter on a node that is not cordoned".to_owned()),
+        }
+    }
+
+    fn unfitness(&self, name: &str) -> String {
+        let ordinal = self.plan.record.membership.joined().find(|ordinal| self.group.pod_name(*ordinal) == name);
+        let Some(ordinal) = ordinal else {
+            return format!("is not a member; name a pod of this group, or give `{ANY}`");
+        };
+        let Some(pod) = self.roster.member(ordinal).filter(|pod| pod.is_ready()) else {
+            return "is not Ready".to_owned();
+        };
+        match self.roster.priority(pod) {
+            _ if ordinal >= self.group.spec.replicas => "is about to leave",
+            Priority::NonVoter => "has a role that cannot vote",
+            Priority::NoRole | Priority::UnknownRole => "has no role",
+            _ if pod.doubted => "has an engine that does not answer",
+            _ => "is on a cordoned node, and would have to hand over again",
+        }
+        .to_owned()
+    }
+
+    fn named_target(&self) -> Option<&String> {
+        self.plan.record.switchover.as_ref()?.target.as_ref()
+    }
+
+    pub(super) fn is_cordoned(&self, pod: &Member) -> bool {
+        pod.node.as_ref().is_some_and(|node| self.observed.cordoned_nodes.contains(node))
+    }
+
+    /// Another pod leads now.
+    pub(super) fn conclude_handover(&mut self) {
+        let leader = self.leader().map_or("no pod", |leader| &leader.name);
+        match self.named_target().filter(|name| *name != leader) {
+            Some(name) => self.conclude(Phase::Failed, format!("{leader} took the lead, and not {name}")),
+            None => self.conclude(Phase::Succeeded, format!("{leader} leads")),
+        }
+    }
+
+    pub(super) fn conclude(&mut self, phase: Phase, message: String) {
+        let (now, leader) = (self.whole_seconds(), self.leader().filter(|_| phase == Phase::Succeeded));
+        let Some(record) = &mut self.plan.record.switchover else { return };
+        let notice = if phase == Phase::Succeeded { Notice::normal } else { Notice::warning };
+        self.plan.notices.push(notice(format!("Switchover{phase:?}"), message.clone()));
+        (record.phase, record.message, record.last_transition_time) = (phase, message, now);
+        record.to = leader.map(|leader| leader.name.clone());
+    }
+
+    fn note(&self, cause: Cause, target: Option<String>) -> Switchover {
+        let (message, last_transition_time) = ("waiting for the agents' word".to_owned(), self.whole_seconds());
+        Switchover { cause, target, phase: Phase::Pending, from: None, to: None, message, last_transition_time }
+    }
+
+    /// As the API server stores it.
+    fn whole_seconds(&self) -> Time {
+        Time(Timestamp::from_second(self.observed.now.as_second()).unwrap_or_default())
+    }
+}
+
+impl Cause {
+    fn as_reason(self) -> &'static str {
+        match self {
+            Self::Request => "as asked",
+            Self::Cordon => "because its node is cordoned",
+        }
+    }
+}

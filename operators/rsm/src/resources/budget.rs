@@ -1,0 +1,30 @@
+//! The PodDisruptionBudget that keeps evictions from costing the quorum.
+
+use k8s_openapi::{
+    api::policy::v1::{PodDisruptionBudget, PodDisruptionBudgetSpec},
+    apimachinery::pkg::{apis::meta::v1::LabelSelector, util::intstr::IntOrString},
+};
+use quorate_common::child::Desired;
+
+use super::metadata;
+use crate::group::{Group, Labels};
+
+/// None for a group of one or two. It has no member to spare, so a budget could only block a drain for ever.
+pub(crate) fn budget(group: &Group, pods: &LabelSelector, members: usize, voters: usize) -> Option<Desired> {
+    let is_enabled = group.spec.pod_disruption_budget.as_ref().is_none_or(|budget| budget.enabled);
+    if !is_enabled || !group.spec.tracks_roles() || group.spec.replicas == 0 || members <= 2 {
+        return None;
+    }
+    let spare = (voters.saturating_sub(1) / 2).max(1);
+    Some(Desired::new(&PodDisruptionBudget {
+        metadata: metadata(group, group.name.to_owned(), Labels::new(), Labels::new(), None),
+        spec: Some(PodDisruptionBudgetSpec {
+            selector: Some(pods.clone()),
+            max_unavailable: Some(IntOrString::Int(spare.try_into().unwrap_or(1))),
+            // A pod that is not Ready holds up no quorum, and must not hold up a drain.
+            unhealthy_pod_eviction_policy: Some("AlwaysAllow".to_owned()),
+            min_available: None,
+        }),
+        status: None,
+    }))
+}
