@@ -480,6 +480,36 @@ spec:
                   While true, nothing is created, updated or started. Role labels still follow
                   the engine.
                 type: boolean
+              persistentVolumeClaimRetentionPolicy:
+                description: When the members' claims are deleted. By default, never.
+                nullable: true
+                properties:
+                  whenDeleted:
+                    default: Retain
+                    description: For all claims when this resource is deleted.
+                    enum:
+                    - Retain
+                    - Delete
+                    type: string
+                  whenScaled:
+                    default: Retain
+                    description: "For a member's claims once it has left the group. With replicas: 0 nobody leaves."
+                    enum:
+                    - Retain
+                    - Delete
+                    type: string
+                type: object
+              podDisruptionBudget:
+                description: >-
+                  The budget that keeps evictions from costing the quorum. A group of three or
+                  more has one by default.
+                nullable: true
+                properties:
+                  enabled:
+                    default: true
+                    description: Whether the operator makes one.
+                    type: boolean
+                type: object
               podManagementPolicy:
                 description: "As in a StatefulSet: OrderedReady (the default) or Parallel. It cannot be changed."
                 nullable: true
@@ -3901,6 +3931,12 @@ spec:
                 description: Which pods belong to the group, and the change in progress.
                 nullable: true
                 properties:
+                  claimsToDelete:
+                    description: Members that have left, and whose claims are still to be deleted.
+                    items:
+                      format: int32
+                      type: integer
+                    type: array
                   left:
                     description: Ordinals below members that left out of turn, because they were down.
                     items:
@@ -3945,6 +3981,7 @@ spec:
                         - Join
                         - Leave
                         - Update
+                        - Switchover
                         type: string
                       stalePodUid:
                         description: The pod that had left the group, and must be replaced before the join.
@@ -4000,6 +4037,50 @@ spec:
                 description: How many pods exist.
                 format: int32
                 type: integer
+              switchover:
+                description: The last switchover that was asked for, or that a cordon caused.
+                nullable: true
+                properties:
+                  cause:
+                    description: Why it is made.
+                    enum:
+                    - Request
+                    - Cordon
+                    type: string
+                  from:
+                    description: The pod that led when it began.
+                    nullable: true
+                    type: string
+                  lastTransitionTime:
+                    description: When the phase began.
+                    format: date-time
+                    type: string
+                  message:
+                    description: What is happening, or why it was refused or failed.
+                    type: string
+                  phase:
+                    description: How far it has come.
+                    enum:
+                    - Pending
+                    - Running
+                    - Succeeded
+                    - Failed
+                    - Refused
+                    type: string
+                  target:
+                    description: The pod that was asked for. Absent for the best candidate.
+                    nullable: true
+                    type: string
+                  to:
+                    description: The pod that led when it succeeded.
+                    nullable: true
+                    type: string
+                required:
+                - cause
+                - lastTransitionTime
+                - message
+                - phase
+                type: object
               updateRevision:
                 description: The revision that new pods get.
                 nullable: true
