@@ -24,8 +24,13 @@ test: ## Run the unit tests and the simulator scenarios, with crashes in the mai
 explore: ## Play every scenario under every crash, failed write and faulty watch [ONLY=rsm|svc-merger|pxc|ndb]
 	$(CARGO) run --locked --release -p quorate-sim -- explore simulator/scenarios/$(ONLY)
 
-bench: ## Measure the figures in the docs [ONLY=simulator]
-	$(CARGO) bench --locked -p quorate-sim --bench $(or $(ONLY),simulator)
+bench: ## Measure the figures in the docs [ONLY=simulator|rsm]
+	@case "$(ONLY)" in ""|simulator|rsm) ;; *) echo "ONLY=$(ONLY) is not a bench. Choose from: simulator rsm"; exit 2;; esac
+	@# A missed target in one does not keep the other from running.
+	@status=0; \
+	[ "$(ONLY)" = rsm ] || $(CARGO) bench --locked -p quorate-sim --bench simulator || status=1; \
+	[ "$(ONLY)" = simulator ] || ONLY=rsm BENCH=1 e2e/run || status=1; \
+	exit $$status
 
 check: build ## Check formatting, lints, and that generated files are current
 	$(CARGO) fmt --all --check

@@ -1,8 +1,13 @@
 //! The connection to the test cluster, and the operators that the chart runs there.
 
-use std::{env, path::PathBuf};
+use std::{
+    env,
+    panic::{AssertUnwindSafe, resume_unwind},
+    path::PathBuf,
+};
 
 use anyhow::{Context, Result, ensure};
+use futures::FutureExt;
 use kube::{
     Client, Config,
     config::{KubeConfigOptions, Kubeconfig},
@@ -78,10 +83,41 @@ impl Cluster {
 
     /// Deletes the pod of the named operator, and returns when its successor holds the Lease.
     pub async fn replace_operator_pod(&self, operator: &str) -> Result<()> {
+        self.hand_over(operator, self.delete_operator_pod(operator)).await
+    }
+
+    /// Runs `test` under a new pod of the named operator that has another value for one of its variables, and then puts
+    /// the old value back. Only for a test that runs alone.
+    pub async fn with_operator_variable(
+        &self,
+        operator: &str,
+        (name, value): (&str, &str),
+        test: impl Future<Output = Result<()>>,
+    ) -> Result<()> {
+        let deployment = format!("deployment/quorate-{operator}");
+        let query = format!(r#"-o=jsonpath={{.spec.template.spec.containers[0].env[?(@.name=="{name}")].value}}"#);
+        let old = self.kubectl(OPERATORS, &["get", &deployment, &query], "").await?;
+        ensure!(old != value, "{deployment} already has {name}={value}");
+        let set = async |value: &str| {
+            let setting = format!("{name}={value}");
+            let change = async { self.kubectl(OPERATORS, &["set", "env", &deployment, &setting], "").await.map(drop) };
+            self.hand_over(operator, change).await
+        };
+        let changed = async {
+            set(value).await?;
+            test.await
+        };
+        let outcome = AssertUnwindSafe(changed).catch_unwind().await;
+        let restored = set(&old).await;
+        outcome.unwrap_or_else(|panic| resume_unwind(panic)).and(restored)
+    }
+
+    /// Makes a `change` that ends the operator's pod, and returns when another holds the Lease.
+    async fn hand_over(&self, operator: &str, change: impl Future<Output = Result<()>>) -> Result<()> {
         let lease = format!("lease/quorate-{operator}");
         let holder = async || self.kubectl(OPERATORS, &["get", &lease, "-o=jsonpath={.spec.holderIdentity}"], "").await;
         let old = holder().await?;
-        self.delete_operator_pod(operator).await?;
+        change.await?;
         eventually("a new operator to take over", async || {
             let new = holder().await?;
             ensure!(!new.is_empty() && new != old, "the Lease is held by '{new}'");

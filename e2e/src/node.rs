@@ -3,7 +3,7 @@
 use std::slice;
 
 use anyhow::{Context, Result};
-use k8s_openapi::api::core::v1::Pod;
+use k8s_openapi::{api::core::v1::Pod, jiff::Timestamp};
 use tokio::process::Command;
 
 use crate::command;
@@ -18,12 +18,23 @@ pub async fn kill_containers(pods: &[Pod], container: &str) -> Result<()> {
     const SCRIPT: &str = r#"printf '%s\n' "$@" | xargs -n 1 -P 0 ctr -n k8s.io tasks kill --signal SIGKILL"#;
     let mut command = vec!["sh", "-c", SCRIPT, "sh"];
     for pod in pods {
-        let mut statuses = pod.status.iter().flat_map(|status| status.container_statuses.iter().flatten());
-        let id = statuses.find(|status| status.name == container).and_then(|status| status.container_id.as_deref());
-        let id = id.with_context(|| format!("container {container} is not running"))?;
-        command.push(id.trim_start_matches("containerd://"));
+        command.push(container_id(pod, container)?);
     }
-    on_node(pods.first().context("there is no pod to kill")?, &command).await
+    on_node(pods.first().context("there is no pod to kill")?, &command).await.map(drop)
+}
+
+/// [`kill_container`], and the moment of the signal. The node reads its clock, so the time to get there does not count.
+pub async fn kill_container_timed(pod: &Pod, container: &str) -> Result<Timestamp> {
+    const SCRIPT: &str = r#"pid=$(ctr -n k8s.io tasks list | awk -v id="$1" '$1 == id && $2 > 1 {print $2}')
+        date +%s%N && kill -KILL "$pid""#;
+    let nanoseconds = on_node(pod, &["sh", "-c", SCRIPT, "sh", container_id(pod, container)?]).await?;
+    Ok(Timestamp::from_nanosecond(nanoseconds.trim().parse()?)?)
+}
+
+fn container_id<'a>(pod: &'a Pod, container: &str) -> Result<&'a str> {
+    let mut statuses = pod.status.iter().flat_map(|status| status.container_statuses.iter().flatten());
+    let id = statuses.find(|status| status.name == container).and_then(|status| status.container_id.as_deref());
+    Ok(id.with_context(|| format!("container {container} is not running"))?.trim_start_matches("containerd://"))
 }
 
 /// Makes a TCP port of `pod` refuse other pods. The kubelet, and the pod itself, still reach it.
@@ -40,10 +51,10 @@ pub async fn block_port(pod: &Pod, port: u16) -> Result<()> {
         echo "no pod has the address $1" >&2
         exit 1"#;
     let address = pod.status.as_ref().and_then(|status| status.pod_ip.as_deref()).context("the pod has no address")?;
-    on_node(pod, &["sh", "-c", SCRIPT, "sh", address, &port.to_string()]).await
+    on_node(pod, &["sh", "-c", SCRIPT, "sh", address, &port.to_string()]).await.map(drop)
 }
 
-async fn on_node(pod: &Pod, args: &[&str]) -> Result<()> {
+async fn on_node(pod: &Pod, args: &[&str]) -> Result<String> {
     let node = pod.spec.as_ref().and_then(|spec| spec.node_name.as_deref()).context("the pod has no node")?;
-    command::output(Command::new("docker").args(["exec", node]).args(args), "").await.map(drop)
+    command::output(Command::new("docker").args(["exec", node]).args(args), "").await
 }

@@ -8,6 +8,7 @@ use k8s_openapi::api::{
     discovery::v1::EndpointSlice,
 };
 use kube::{Api, ResourceExt, api::ListParams};
+use serde_json::json;
 
 use crate::Namespace;
 
@@ -35,6 +36,13 @@ pub async fn sparing(namespace: &Namespace, prefixes: &[&str], change: impl Futu
     let after = lives().await?;
     ensure!(after == before, "pods restarted. Their UIDs and restarts went from {before:?} to {after:?}");
     Ok(())
+}
+
+/// Asks the Eviction API to remove a pod, as a drain does.
+pub async fn evict(namespace: &Namespace, pod: &str) -> Result<()> {
+    let path = format!("/api/v1/namespaces/{}/pods/{pod}/eviction", namespace.name());
+    let eviction = json!({"apiVersion": "policy/v1", "kind": "Eviction", "metadata": {"name": pod}}).to_string();
+    namespace.cluster().kubectl(namespace.name(), &["create", "--raw", &path, "-f", "-"], &eviction).await.map(drop)
 }
 
 /// The names of the pods that are ready endpoints of a Service, sorted.

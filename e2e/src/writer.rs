@@ -35,7 +35,14 @@ impl<'a> Writer<'a> {
     /// Starts a pod that runs the shell command `write` again and again, with `$n` counting up. A write is
     /// acknowledged if the command succeeds. Returns after the first one is.
     pub async fn start(namespace: &'a Namespace, image: &str, write: &str) -> Result<Self> {
-        let container = json!({"name": POD, "image": image, "command": ["sh", "-c", LOOP, "sh", write]});
+        let restricted = json!({
+            "runAsNonRoot": true,
+            "allowPrivilegeEscalation": false,
+            "capabilities": {"drop": ["ALL"]},
+            "seccompProfile": {"type": "RuntimeDefault"},
+        });
+        let command = ["sh", "-c", LOOP, "sh", write];
+        let container = json!({"name": POD, "image": image, "command": command, "securityContext": restricted});
         let spec = json!({"restartPolicy": "Never", "enableServiceLinks": false, "containers": [container]});
         namespace.apply(&json!({"apiVersion": "v1", "kind": "Pod", "metadata": {"name": POD}, "spec": spec})).await?;
         let writer = Self { namespace };

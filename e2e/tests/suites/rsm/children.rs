@@ -17,7 +17,8 @@ const RESTARTED_AT: &str = "kubectl.kubernetes.io/restartedAt";
 async fn a_settled_rsm_is_left_alone_even_by_a_new_operator() -> Result<()> {
     in_namespace("rsm-settled", async |namespace| {
         let etcd = Etcd::start(namespace, |_| {}).await?;
-        let versions = async || namespace.versions("rsm,statefulsets,services,configmaps,jobs,pods").await;
+        let versions =
+            async || namespace.versions("rsm,statefulsets,services,configmaps,poddisruptionbudgets,jobs,pods").await;
         // The env ConfigMap follows status by one pass.
         sleep(Duration::from_secs(3)).await;
         let before = versions().await?;
@@ -28,8 +29,7 @@ async fn a_settled_rsm_is_left_alone_even_by_a_new_operator() -> Result<()> {
         assert_eq!(versions().await?, before);
 
         // The silence was not that of a dead operator.
-        let other = if etcd.leader().await? == "etcd-0" { "etcd-1" } else { "etcd-0" };
-        etcd.move_leader(other).await
+        etcd.move_leader(&etcd.a_follower().await?).await
     })
     .await
 }

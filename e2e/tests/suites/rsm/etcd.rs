@@ -3,7 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::{Context, Result, ensure};
-use kube::ResourceExt;
+use k8s_openapi::api::core::v1::Pod;
+use kube::{ResourceExt, api::DeleteParams};
 use quorate_e2e::{Namespace, Writer, eventually};
 use serde_json::{Value, json};
 
@@ -14,6 +15,15 @@ pub(super) const IMAGE: &str = "quorate/etcd:3.5";
 /// The very file that users copy.
 pub(super) fn example() -> Result<Value> {
     Ok(serde_saphyr::from_str(include_str!("../../../../operators/rsm/examples/etcd.yaml"))?)
+}
+
+/// Edits a spec so that a killed member stays down until its pod is replaced. The kubelet would restart it within
+/// moments, and it could win the election that its death has caused.
+pub(super) fn keep_killed_members_down(spec: &mut Value) {
+    // /dev/shm lasts as long as the pod.
+    const HOLD: &str = "trap 'exit 0' TERM; if [ -e /dev/shm/ran ]; then sleep infinity & wait; fi; touch /dev/shm/ran";
+    let script = &mut spec["template"]["spec"]["containers"][0]["command"][2];
+    *script = json!(format!("{HOLD}\n{}", script.as_str().unwrap_or_default()));
 }
 
 pub(super) struct Etcd<'a> {
@@ -81,6 +91,18 @@ impl<'a> Etcd<'a> {
             Ok(host.with_context(|| format!("none in {statuses}"))?.0.to_owned())
         })
         .await
+    }
+
+    pub(super) async fn a_follower(&self) -> Result<String> {
+        let leader = self.leader().await?;
+        self.members().await?.into_keys().find(|name| *name != leader).context("there is no follower")
+    }
+
+    /// Deletes a member's pod, and waits until the group is whole with its successor.
+    pub(super) async fn replace(&self, pod: &Pod) -> Result<()> {
+        self.rsm.namespace.api::<Pod>().delete(&pod.name_any(), &DeleteParams::default()).await?;
+        self.rsm.has_replaced(pod).await?;
+        self.settled().await
     }
 
     /// Moves leadership behind the operator's back, and waits for the operator to notice.

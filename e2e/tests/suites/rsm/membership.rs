@@ -21,7 +21,7 @@ use super::etcd::{Etcd, IMAGE};
 /// The client gives a write a second, and kube-proxy may take another. The rest is room for a host that is also
 /// compiling, where starting the client alone can take seconds.
 const PLANNED_GAP: Duration = Duration::from_secs(8);
-/// A crash adds an election (up to 2 s), a role probe (every 2 s) and the way from its report to the Service.
+/// A crash adds an election (up to 2 s, or more after a split vote) and the way from its outcome to the Service.
 const CRASH_GAP: Duration = Duration::from_secs(15);
 
 #[tokio::test]
@@ -117,7 +117,7 @@ async fn a_founder_that_starts_late_joins_the_others() -> Result<()> {
 async fn grow_without_the_operator(etcd: &Etcd<'_>) -> Result<()> {
     let namespace = etcd.rsm.namespace;
     let steps = steps_of(namespace, async {
-        etcd.rsm.patch_spec(json!({"replicas": 5})).await?;
+        namespace.kubectl(&["scale", "rsm/etcd", "--replicas", "5"]).await?;
         eventually("the first Job", async || namespace.list::<Job>().await?.pop().context("there is none")).await?;
         namespace.cluster().delete_operator_pod("rsm").await?;
         let membership = &etcd.rsm.status().await?["membership"];
@@ -129,7 +129,10 @@ async fn grow_without_the_operator(etcd: &Etcd<'_>) -> Result<()> {
     let jobs = [3, 4].map(|ordinal| ["member-join", "log-sync", "promote"].map(|step| format!("{ordinal}-{step}")));
     let expected = jobs.iter().flatten().flat_map(|job| [format!("start {job}"), format!("finish {job}")]);
     assert_eq!(steps, expected.collect::<Vec<_>>());
-    Ok(())
+
+    let fields = "-o=jsonpath={.spec.replicas} {.status.replicas}";
+    assert_eq!(namespace.kubectl(&["get", "rsm/etcd", "--subresource=scale", fields]).await?, "5 5");
+    etcd.rsm.allows_evictions(2).await
 }
 
 async fn shrink_past_the_leader(etcd: &Etcd<'_>) -> Result<()> {
@@ -153,13 +156,7 @@ async fn lose_the_leader(etcd: &Etcd<'_>) -> Result<()> {
     let leader = pods.get(&etcd.leader().await?).await?;
     kill_container(&leader, "etcd").await?;
     pods.delete(&leader.name_any(), &DeleteParams::default().grace_period(0)).await?;
-
-    eventually("the pod's replacement", async || {
-        let pod = pods.get(&leader.name_any()).await?;
-        ensure!(pod.uid() != leader.uid() && is_ready(&pod), "it is not Ready");
-        Ok(())
-    })
-    .await?;
+    etcd.rsm.has_replaced(&leader).await?;
     etcd.settled().await?;
     assert_eq!(etcd.members().await?, members, "a restart is no change of membership");
     Ok(())

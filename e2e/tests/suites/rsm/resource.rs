@@ -2,13 +2,17 @@
 
 use std::ops::Deref;
 
-use anyhow::{Result, ensure};
-use k8s_openapi::api::core::v1::Pod;
+use anyhow::{Context, Result, ensure};
+use k8s_openapi::api::{
+    core::v1::{Event, Pod},
+    policy::v1::PodDisruptionBudget,
+};
 use kube::{ResourceExt, api::ListParams};
-use quorate_e2e::{Custom, Namespace, eventually, served_by};
+use quorate_e2e::{Custom, Namespace, eventually, is_ready, served_by};
 use serde_json::Value;
 
 const ROLE_LABEL: &str = "kubeblocks.io/role";
+const SWITCHOVER: &str = "quorate.dev/switchover";
 
 pub(super) struct Rsm<'a>(Custom<'a>);
 
@@ -32,6 +36,68 @@ impl<'a> Rsm<'a> {
     /// The members' pods, by name. The tests' manifests all label them `app=<name>`.
     pub(super) async fn pods(&self) -> Result<Vec<Pod>> {
         Ok(self.namespace.api().list(&ListParams::default().labels(&format!("app={}", self.name))).await?.items)
+    }
+
+    /// Waits until another pod of this one's name is Ready.
+    pub(super) async fn has_replaced(&self, old: &Pod) -> Result<()> {
+        eventually(&format!("the replacement of {}", old.name_any()), async || {
+            let pod = self.namespace.api::<Pod>().get(&old.name_any()).await?;
+            ensure!(pod.uid() != old.uid() && is_ready(&pod), "it is not Ready");
+            Ok(())
+        })
+        .await
+    }
+
+    /// Waits until the Service leads to one pod that is not `old`, and names it.
+    pub(super) async fn successor_of(&self, old: &str) -> Result<String> {
+        eventually(&format!("the Service to leave {old}"), async || {
+            match &served_by(self.namespace, &self.name).await?[..] {
+                [new] if new != old => Ok(new.clone()),
+                served => anyhow::bail!("it leads to {served:?}"),
+            }
+        })
+        .await
+    }
+
+    /// Asks for a switchover, and returns `status.switchover` once it has ended, which must be in `phase`.
+    pub(super) async fn switch_over(&self, target: &str, phase: &str) -> Result<Value> {
+        let (object, request) = (format!("rsm/{}", self.name), format!("{SWITCHOVER}={target}"));
+        self.namespace.kubectl(&["annotate", &object, &request]).await?;
+        let outcome = eventually("the switchover to end", async || {
+            // The request is in the status before its annotation goes, so this is no earlier one's outcome.
+            let mut rsm = self.get().await?;
+            ensure!(!rsm.annotations().contains_key(SWITCHOVER), "the annotation is still there");
+            let outcome = rsm.data["status"]["switchover"].take();
+            ensure!(matches!(outcome["phase"].as_str(), Some("Succeeded" | "Refused" | "Failed")), "it is {outcome}");
+            Ok(outcome)
+        })
+        .await?;
+        ensure!(outcome["phase"] == phase, "the switchover to {target} ended as {outcome}");
+        Ok(outcome)
+    }
+
+    /// Waits for an Event about the RSM with this type and reason, and `words` in its message.
+    pub(super) async fn has_event(&self, type_: &str, reason: &str, words: &str) -> Result<()> {
+        let fields = format!("involvedObject.name={},type={type_},reason={reason}", self.name);
+        eventually(&format!("a {type_} Event {reason} that says '{words}'"), async || {
+            let events = self.namespace.api::<Event>().list(&ListParams::default().fields(&fields)).await?;
+            let messages: Vec<_> = events.into_iter().filter_map(|event| event.message).collect();
+            ensure!(messages.iter().any(|message| message.contains(words)), "there are {messages:?}");
+            Ok(())
+        })
+        .await
+    }
+
+    /// Waits until Kubernetes has worked out that the budget allows this many evictions.
+    pub(super) async fn allows_evictions(&self, count: i32) -> Result<()> {
+        eventually(&format!("the budget to allow {count} evictions"), async || {
+            let budget = self.namespace.api::<PodDisruptionBudget>().get(&self.name).await?;
+            let status = budget.status.context("it has no status")?;
+            let is_current = status.observed_generation == budget.metadata.generation;
+            ensure!(is_current && status.disruptions_allowed == count, "its status is {status:?}");
+            Ok(())
+        })
+        .await
     }
 
     /// Waits until `leader` alone has the role `leading`, the rest have `following`, and status and Service agree.

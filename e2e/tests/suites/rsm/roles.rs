@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use k8s_openapi::api::core::v1::Event;
 use kube::ResourceExt;
 use quorate_e2e::{block_port, eventually, in_namespace};
@@ -51,7 +51,7 @@ async fn polling_alone_carries_a_new_role() -> Result<()> {
     in_namespace("rsm-polling", async |namespace| {
         let direct = json!("DirectAPIServerEventUpdate");
         let etcd = Etcd::start(namespace, |spec| spec["roleProbe"]["roleUpdateMechanism"] = direct).await?;
-        etcd.move_leader(&a_follower(&etcd).await?).await?;
+        etcd.move_leader(&etcd.a_follower().await?).await?;
         let events = namespace.list::<Event>().await?;
         assert_eq!(events.iter().filter(|event| is_report(event)).count(), 0);
         Ok(())
@@ -72,7 +72,7 @@ async fn a_custom_handler_chains_its_actions() -> Result<()> {
             ],
         });
         let etcd = Etcd::start(namespace, |spec| spec["roleProbe"] = probe).await?;
-        etcd.move_leader(&a_follower(&etcd).await?).await
+        etcd.move_leader(&etcd.a_follower().await?).await
     })
     .await
 }
@@ -108,8 +108,9 @@ async fn follows_by_events_alone(etcd: &Etcd<'_>, reason: &str) -> Result<()> {
         ensure!(outcome.is_err(), "the agent of {} can still be polled", pod.name_any());
     }
 
-    // There and back, so that a pod reports a role it has had before.
-    let (first, second) = (etcd.leader().await?, a_follower(etcd).await?);
+    // There and back, so that a pod reports a role it has had before. A request that was open when the port closed
+    // may still bring the first move, but not the second.
+    let (first, second) = (etcd.leader().await?, etcd.a_follower().await?);
     etcd.move_leader(&second).await?;
     etcd.move_leader(&first).await?;
 
@@ -122,9 +123,4 @@ async fn follows_by_events_alone(etcd: &Etcd<'_>, reason: &str) -> Result<()> {
 
 fn is_report(event: &Event) -> bool {
     event.message.as_deref().is_some_and(|message| message.contains(r#""operation":"checkRole""#))
-}
-
-async fn a_follower(etcd: &Etcd<'_>) -> Result<String> {
-    let leader = etcd.leader().await?;
-    etcd.members().await?.into_keys().find(|name| *name != leader).context("there is no follower")
 }
