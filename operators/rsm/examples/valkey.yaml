@@ -151,6 +151,8 @@ spec:
                 [ "$(echo "$view" | field num-other-sentinels)" -ge $((known - 1)) ] &&
                 [ "$(echo "$view" | field num-slaves)" -ge "$(info "$leader" connected_slaves)" ]; do sleep 1; done
             done
+            # A reset is not saved until the Sentinel learns something new, which the last one left never does.
+            sentinel "$host" flushconfig
           done
         - sh
         - *functions
