@@ -2789,6 +2789,11 @@ spec:
                   members: 0
                 description: What recovery from a full crash depends on.
                 properties:
+                  agentImages:
+                    additionalProperties:
+                      type: string
+                    description: By component, the init image that its pods keep, and their template's digest.
+                    type: object
                   members:
                     default: 0
                     description: >-

@@ -117,6 +117,11 @@ impl<'a> Cluster<'a> {
         self.part(component).map_or("", |part| &part.configuration)
     }
 
+    /// Whether the init image is the resource's own choice, and not the operator's.
+    pub(crate) fn names_init_image(&self) -> bool {
+        !or(&self.spec.init_container.image, &self.spec.init_image).is_empty()
+    }
+
     /// Whether `crVersion` is this release of the original or a later one.
     pub(crate) fn since(&self, major: u32, minor: u32) -> bool {
         self.version >= Version { major, minor }

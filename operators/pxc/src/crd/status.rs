@@ -1,6 +1,6 @@
 //! The status: the original's fields, and the record that recovery depends on.
 
-use std::fmt;
+use std::{collections::BTreeMap, fmt};
 
 use jiff::Timestamp;
 use quorate_common::conditions::Condition;
@@ -100,6 +100,9 @@ pub(crate) struct Record {
     /// The order to bootstrap that is outstanding.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub order: Option<Bootstrap>,
+    /// By component, the init image that its pods keep, and their template's digest.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub agent_images: BTreeMap<String, String>,
 }
 
 /// An order to bootstrap.

@@ -8,7 +8,7 @@ use quorate_common::child::{Desired, Live};
 use serde::Serialize;
 
 use super::{
-    Activity, Plan, Problem, Step, recovery, rollout,
+    Activity, Plan, Problem, Step, agent_image, recovery, rollout,
     rotation::Rotator,
     scaling,
     storage::{self, Resize},
@@ -195,17 +195,22 @@ impl Keeper<'_> {
         if set.is_some_and(|set| set.live.is_terminating()) {
             return;
         }
+        let Some(spec) = &mut wanted.spec else { return };
+        let note = agent_image::choose(self.cluster, &self.plan.record, component, set, spec);
         let Some(set) = set else {
             self.keep(desire(&wanted));
             return;
         };
-        let Some(spec) = &mut wanted.spec else { return };
         storage::keep_templates(self.plan, component, spec, set);
         let has_size = spec.replicas.and_then(|it| u32::try_from(it).ok()) == Some(set.replicas);
         let desired = desire(&wanted);
         // Not "equal to what we want": an admission webhook may see to it that it never is.
-        if desired.was_applied_to(&set.live) && has_size && set.update_revision.is_some() {
-            self.in_step.push(component);
+        if desired.was_applied_to(&set.live) {
+            // No sooner, or undoing an edit that the API server refused would bring a new image.
+            self.plan.record.agent_images.extend(note.map(|note| (component.name().to_owned(), note)));
+            if has_size && set.update_revision.is_some() {
+                self.in_step.push(component);
+            }
         }
         self.keep(desired);
         if let Some(budget) = resources::budget(self.cluster, component, set.live.uid()) {

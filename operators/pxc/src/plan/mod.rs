@@ -1,5 +1,6 @@
 //! Decides what to do next, from one observation. Nothing here waits or has effects.
 
+mod agent_image;
 mod children;
 mod findings;
 mod recovery;

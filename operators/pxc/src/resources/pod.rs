@@ -117,6 +117,8 @@ pub(super) fn env_from(cluster: &Cluster, component: Component) -> Vec<EnvFromSo
     vec![EnvFromSource { secret_ref: Some(secret), ..EnvFromSource::default() }]
 }
 
+pub(crate) const INIT_CONTAINER: &str = "pxc-init";
+
 /// In HAProxy's pods too, it follows the database's section.
 pub(super) fn init_container(cluster: &Cluster) -> Container {
     let database = cluster.database.section;
@@ -129,7 +131,7 @@ pub(super) fn init_container(cluster: &Cluster) -> Container {
         None => database.resources.clone(),
     };
     Container {
-        name: "pxc-init".to_owned(),
+        name: INIT_CONTAINER.to_owned(),
         image: Some(cluster.init_image.to_owned()),
         image_pull_policy: pull_policy(&database.image_pull_policy),
         command: words(&["/pxc-init-entrypoint.sh"]),

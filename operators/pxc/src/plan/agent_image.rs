@@ -1,0 +1,46 @@
+//! Keeps the init image that pods have until their template changes anyway, so that an upgrade restarts none.
+//!
+//! The note of it is in the record and not on the StatefulSet, which a resize deletes and makes again.
+
+use k8s_openapi::api::apps::v1::{StatefulSet, StatefulSetSpec};
+use quorate_common::agent_image::Choice;
+
+use crate::{
+    cluster::{Cluster, Component},
+    crd::status::Record,
+    observe::Set,
+    resources::INIT_CONTAINER,
+};
+
+/// Puts the image that it is to have into `wanted`, and returns the note to record once that is applied.
+pub(super) fn choose(
+    cluster: &Cluster,
+    record: &Record,
+    component: Component,
+    set: Option<&Set>,
+    wanted: &mut StatefulSetSpec,
+) -> Option<String> {
+    // Until the first bootstrap each new image is taken, since the old one may be what holds it up.
+    if record.members == 0 {
+        return None;
+    }
+    let build = |image: &str| {
+        let mut template = wanted.template.clone();
+        let inits = template.spec.iter_mut().flat_map(|pod| pod.init_containers.iter_mut().flatten());
+        inits.filter(|it| it.name == INIT_CONTAINER).for_each(|init| init.image = Some(image.to_owned()));
+        template
+    };
+    let offered = cluster.init_image;
+    let choice = if cluster.names_init_image() {
+        // Noted under no image, so that it is not kept once the spec stops naming it.
+        Choice::new("", |_| wanted.template.clone())
+    } else if let Some(note) = record.agent_images.get(component.name()) {
+        Choice::after(note, offered, build)
+    } else if let Some(live) = set.and_then(|set| set.live.decode::<StatefulSet>().ok()?.spec) {
+        Choice::after_unnoted(&live.template, INIT_CONTAINER, offered, build)
+    } else {
+        Choice::new(offered, build)
+    };
+    wanted.template = choice.template;
+    Some(choice.note)
+}
