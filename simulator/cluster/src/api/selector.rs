@@ -96,6 +96,7 @@ impl FieldTerm {
             self.path.split('.').fold(object, |value, field| &value[field])
         };
         let equal = match value {
+            Value::Null if self.path == "spec.unschedulable" && object["kind"] == "Node" => self.value == "false",
             Value::Null => self.value.is_empty(),
             Value::String(text) => *text == self.value,
             other => self.value.parse::<Value>().is_ok_and(|value| value == *other),

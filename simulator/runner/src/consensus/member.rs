@@ -3,18 +3,18 @@
 use std::{collections::BTreeMap, net::IpAddr, sync::Arc, time::Duration};
 
 use async_trait::async_trait;
-use k8s_openapi::api::core::v1::{Event, Pod};
+use k8s_openapi::api::core::v1::{Container, Event, Pod};
 use kube::{
     Api, Resource, ResourceExt,
     api::{ObjectMeta, PostParams},
 };
-use parking_lot::Mutex;
 use quorate_rsm::{Report, Reporter};
 use quorate_simulator::{Cluster, PodContext, Process};
 use tokio::time::Instant;
 
 use super::{
     Consensus, GroupKey,
+    agent::Agent,
     group::{Engine, Group, Ordinal, Seat},
     locate,
     profile::Profile,
@@ -27,33 +27,36 @@ const MECHANISM: &str = "KB_RSM_ROLE_UPDATE_MECHANISM";
 pub(super) struct Member {
     consensus: Consensus,
     context: PodContext,
-    key: GroupKey,
+    pub key: GroupKey,
     ordinal: Ordinal,
     id: u64,
     address: IpAddr,
     profile: Profile,
-    reporter: Arc<Mutex<Reporter>>,
+    /// Whether the agent creates its Events itself.
+    is_direct: bool,
+    pub agent: Agent,
 }
 
 impl Member {
     /// Starts the engine, if `context` is a pod of an RSM that has a role probe.
-    pub(super) fn start(consensus: &Consensus, context: &PodContext) -> Option<Self> {
+    pub(super) fn start(consensus: &Consensus, context: &PodContext) -> Option<Arc<Self>> {
         let (pod, cluster) = (context.pod(), context.cluster());
         let containers = &pod.spec.as_ref()?.containers;
         let environments = || containers.iter().filter_map(|container| context.env(&container.name));
-        environments().find(|env| env.contains_key(MECHANISM))?;
+        let is_direct = environments().find_map(|env| env.get(MECHANISM))? == "DirectAPIServerEventUpdate";
         let env = environments().find(|env| env.contains_key("KB_RSM_INIT_REPLICAS"))?;
         let (key, ordinal) = locate(&pod.namespace()?, &pod.name_any())?;
         let profile = Profile::read(&cluster, &key.0, &key.1)?;
         let address = pod.status.as_ref()?.pod_ip.as_ref()?.parse().ok()?;
-        let reporter = Arc::new(Mutex::new(Reporter::new(pod.uid()?, profile.failure_threshold())));
+        let reporter = Reporter::new(pod.uid()?, profile.failure_threshold());
+        let installers = pod.spec.as_ref()?.init_containers.iter().flatten();
 
         let mut state = consensus.0.lock();
         state.engines_started += 1;
-        state.agents.insert(address, reporter.clone());
         let (id, up_at, timeline) = (state.engines_started, Instant::now() + state.start_time, state.timeline.clone());
-        let is_broken =
-            containers.iter().any(|it| state.has_fault(Fault::BrokenImage, it.image.as_deref().unwrap_or_default()));
+        let has_fault = |fault, it: &Container| state.has_fault(fault, it.image.as_deref().unwrap_or_default());
+        let is_broken = containers.iter().any(|it| has_fault(Fault::BrokenImage, it));
+        let is_old = installers.chain(containers).any(|it| has_fault(Fault::OldAgent, it));
         let group = state.groups.entry(key.clone()).or_insert_with(|| Group::new(&key.1, timeline));
         group.needs_majority = profile.needs_majority();
         let faults = is_broken.then_some(Fault::BrokenImage).into_iter().collect();
@@ -62,7 +65,7 @@ impl Member {
         drop(state);
 
         disaster.into_iter().for_each(|disaster| cluster.fail(disaster));
-        Some(Self {
+        let member = Arc::new(Self {
             consensus: consensus.clone(),
             context: context.clone(),
             key,
@@ -70,8 +73,46 @@ impl Member {
             id,
             address,
             profile,
-            reporter,
-        })
+            is_direct,
+            agent: Agent::new(reporter, is_old),
+        });
+        consensus.0.lock().agents.insert(address, Arc::downgrade(&member));
+        Some(member)
+    }
+
+    pub(super) fn uid(&self) -> &str {
+        self.context.pod().metadata.uid.as_deref().unwrap_or_default()
+    }
+
+    pub(super) fn node(&self) -> &str {
+        self.context.pod().spec.as_ref().and_then(|spec| spec.node_name.as_deref()).unwrap_or_default()
+    }
+
+    /// A probe between the scheduled ones, if the agent takes one.
+    pub(super) fn probe_extra(self: &Arc<Self>) {
+        if !self.agent.reporter.lock().takes_extra_probes() {
+            return;
+        }
+        let (output, now) = (self.role(), self.context.cluster().now());
+        if let Some(report) = self.agent.observe(|it| it.observe_extra(output, now)).filter(|_| self.is_direct) {
+            // The answer does not wait for the Event.
+            let member = self.clone();
+            tokio::spawn(async move { member.announce(&report).await });
+        }
+    }
+
+    /// Sends `report` on its way as an Event. An error is the output of a readiness check that carries it.
+    async fn announce(&self, report: &Report) -> Result<(), String> {
+        let event = report_event(self.context.pod(), report);
+        if self.consensus.0.lock().has_fault(Fault::LateReports, "") {
+            self.consensus.0.lock().withheld.push(event);
+        } else if self.is_direct {
+            // As with the real agent, a report that cannot be stored does not fail the check.
+            let _ = publish(&self.context.cluster(), &event).await;
+        } else {
+            return Err(report.to_string());
+        }
+        Ok(())
     }
 
     /// What a role probe of this engine prints, or why it fails.
@@ -137,27 +178,16 @@ impl Process for Member {
     }
 
     async fn probe(&self, container: &str) -> Result<(), String> {
-        let Some(mechanism) = self.context.env(container).and_then(|env| env.get(MECHANISM)) else {
+        if !self.context.env(container).is_some_and(|env| env.contains_key(MECHANISM)) {
             return self.role().map(drop);
-        };
-        let cluster = self.context.cluster();
-        let output = self.role();
-        let is_direct = mechanism == "DirectAPIServerEventUpdate";
-        let news = self.reporter.lock().observe(output, cluster.now());
-        let Some(report) = (if is_direct { news } else { self.reporter.lock().for_readiness_check() }) else {
-            return Ok(());
-        };
-
-        let event = report_event(self.context.pod(), &report);
-        if self.consensus.0.lock().has_fault(Fault::LateReports, "") {
-            self.consensus.0.lock().withheld.push(event);
-        } else if is_direct {
-            // As with the real agent, a report that cannot be stored does not fail the check.
-            let _ = publish(&cluster, &event).await;
-        } else {
-            return Err(report.to_string());
         }
-        Ok(())
+        let (output, now) = (self.role(), self.context.cluster().now());
+        let news = self.agent.observe(|reporter| reporter.observe(output, now));
+        let report = if self.is_direct { news } else { self.agent.reporter.lock().for_readiness_check() };
+        match report {
+            Some(report) => self.announce(&report).await,
+            None => Ok(()),
+        }
     }
 }
 
@@ -166,9 +196,10 @@ struct Stop<'a>(&'a Member);
 
 impl Drop for Stop<'_> {
     fn drop(&mut self) {
-        let Member { consensus, key, ordinal, id, address, reporter, .. } = self.0;
+        let Member { consensus, key, ordinal, id, address, agent, .. } = self.0;
+        agent.die();
         let mut state = consensus.0.lock();
-        state.agents.retain(|at, agent| at != address || !Arc::ptr_eq(agent, reporter));
+        state.agents.retain(|at, member| at != address || !std::ptr::eq(member.as_ptr(), self.0));
         if let Some(group) = state.groups.get_mut(key) {
             group.engines.retain(|at, engine| at != ordinal || engine.id != *id);
             group.leader();

@@ -2,6 +2,7 @@
 //! agent's logic, and answers membership Jobs. It fails the run when the operator harms it.
 
 mod action;
+mod agent;
 mod group;
 mod guard;
 mod member;
@@ -9,15 +10,13 @@ mod profile;
 
 use std::{
     collections::{BTreeMap, BTreeSet},
-    net::{IpAddr, SocketAddr},
-    sync::Arc,
+    net::IpAddr,
+    sync::{Arc, Weak},
     time::Duration,
 };
 
-use async_trait::async_trait;
 use k8s_openapi::api::core::v1::Event;
 use parking_lot::Mutex;
-use quorate_rsm::{Agents, Reporter};
 use quorate_simulator::{Cluster, Model, PodContext, Process};
 use serde_json::{Value, json};
 
@@ -34,8 +33,8 @@ struct State {
     /// By namespace and name. A group outlives its pods, as its volumes do.
     groups: BTreeMap<GroupKey, Group>,
     /// The running agents, by their pods' addresses.
-    agents: BTreeMap<IpAddr, Arc<Mutex<Reporter>>>,
-    /// The faults that are not one engine's, each with its image or action, if it has one.
+    agents: BTreeMap<IpAddr, Weak<member::Member>>,
+    /// The faults that are not one engine's, each with its image, action or node, if it has one.
     faults: BTreeSet<(Fault, String)>,
     /// The reports that `late-reports` holds back.
     withheld: Vec<Event>,
@@ -77,10 +76,19 @@ impl Consensus {
 
     /// The group as its engines see it, for `expect: group/NAME`.
     pub(crate) fn describe(&self, namespace: &str, name: &str) -> Option<Value> {
-        self.with_group(&(namespace.to_owned(), name.to_owned()), |group| {
+        let key = (namespace.to_owned(), name.to_owned());
+        let members: Vec<_> = self.0.lock().agents.values().filter_map(Weak::upgrade).collect();
+        let is_left_alone = members.iter().filter(|it| it.key == key).all(|it| it.agent.is_left_alone());
+        self.with_group(&key, |group| {
             let leader = group.leader().map(|leader| group.pod(leader));
             let pods = |seat| group.seated(seat).map(|ordinal| group.pod(ordinal)).collect::<Vec<_>>();
-            json!({"metadata": {"name": name}, "leader": leader, "voters": pods(Seat::Voter), "learners": pods(Seat::Learner)})
+            json!({
+                "metadata": {"name": name},
+                "leader": leader,
+                "voters": pods(Seat::Voter),
+                "learners": pods(Seat::Learner),
+                "isLeftAlone": is_left_alone,
+            })
         })
     }
 
@@ -142,22 +150,8 @@ impl Model for Consensus {
     fn start(&self, pod: &PodContext) -> Option<Arc<dyn Process>> {
         self.0.lock().cluster.get_or_insert_with(|| pod.cluster());
         match member::Member::start(self, pod) {
-            Some(member) => Some(Arc::new(member)),
+            Some(member) => Some(member),
             None => Some(Arc::new(action::Action::start(self, pod)?)),
         }
-    }
-}
-
-#[async_trait]
-impl Agents for Consensus {
-    async fn latest_report(&self, address: SocketAddr) -> Option<String> {
-        let agent = {
-            let state = self.0.lock();
-            state.agents.get(&address.ip()).filter(|_| !state.has_fault(Fault::UnreachableAgents, "")).cloned()
-        };
-        // Like a dead host, an agent that is not there never answers.
-        let Some(agent) = agent else { return std::future::pending().await };
-        tokio::time::sleep(Duration::from_millis(1)).await;
-        agent.lock().latest().map(ToString::to_string)
     }
 }

@@ -68,7 +68,7 @@ impl Stage {
             "{fault} can single out only the pods of a PerconaXtraDBCluster or an NdbCluster; leave out `into`"
         );
         let names = pods.iter().map(|pod| match (fault, pod["spec"]["nodeName"].as_str()) {
-            (Fault::NodeFailure, node) => {
+            (Fault::NodeFailure | Fault::Cordon, node) => {
                 node.map(str::to_owned).with_context(|| format!("{} is on no node", name(pod)))
             }
             _ => Ok(name(pod).to_owned()),
@@ -80,8 +80,12 @@ impl Stage {
         let (cluster, Models { consensus, galera, ndb }) = (&self.cluster, &self.models);
         match fault {
             Fault::Crash => cluster.crash_pod(namespace, name)?,
-            Fault::NodeFailure if on => cluster.stop_node(name)?,
-            Fault::NodeFailure => cluster.start_node(name)?,
+            Fault::NodeFailure => {
+                consensus.set_fault(fault, name, on);
+                if on { cluster.stop_node(name)? } else { cluster.start_node(name)? }
+            }
+            Fault::Cordon => self.cordon(name, on).await?,
+            Fault::OldAgent => consensus.set_fault(fault, name, on),
             Fault::Unschedulable => cluster.set_unschedulable(namespace, name, on),
             Fault::ExhaustedQuota => cluster.exhaust_quota(name, on)?,
             Fault::LostEvents => cluster.drop_events(on),

@@ -125,11 +125,15 @@ impl Stage {
                 let outcome = self.apply(objects, namespace.as_deref()).await;
                 self.check_refusal(outcome, refused.as_deref())?;
             }
-            Action::Patch { subject, patch, refused } => {
-                let outcome = self.patch(subject, patch).await;
+            Action::Patch { subject, patch, subresource, refused } => {
+                let outcome = self.patch(subject, patch, *subresource).await;
                 self.check_refusal(outcome, refused.as_deref())?;
             }
             Action::Delete { subject, cascade } => self.delete(subject, *cascade).await?,
+            Action::Evict { subject, refused } => {
+                let outcome = self.evict(subject).await;
+                self.check_refusal(outcome, refused.as_deref())?;
+            }
             Action::Inject { fault, target } => self.inject(*fault, target).await?,
             Action::Heal(fault) => self.heal(*fault).await?,
             Action::Upgrade(settings) => {

@@ -3,10 +3,10 @@
 use std::sync::Arc;
 
 use anyhow::{Context, anyhow, bail, ensure};
-use k8s_openapi::api::core::v1::Namespace;
+use k8s_openapi::api::core::v1::{Namespace, Node, Pod};
 use kube::{
     Api,
-    api::{ApiResource, DeleteParams, DynamicObject, Patch, PatchParams, PostParams},
+    api::{ApiResource, DeleteParams, DynamicObject, EvictParams, Patch, PatchParams, PostParams},
     discovery::Scope,
 };
 use serde_json::{Value, json};
@@ -14,7 +14,7 @@ use serde_json::{Value, json};
 use super::Stage;
 use crate::{
     pattern,
-    scenario::{Cascade, Subject},
+    scenario::{Cascade, Subject, Subresource},
     timeline::{USER, name},
 };
 
@@ -48,7 +48,12 @@ impl Stage {
         Ok(())
     }
 
-    pub(super) async fn patch(&self, subject: &Subject, patch: &Value) -> anyhow::Result<()> {
+    pub(super) async fn patch(
+        &self,
+        subject: &Subject,
+        patch: &Value,
+        part: Option<Subresource>,
+    ) -> anyhow::Result<()> {
         let request =
             if patch.is_object() { Patch::Merge(patch) } else { Patch::Json(serde_json::from_value(patch.clone())?) };
         let params = PatchParams { field_manager: Some("kubectl-patch".to_owned()), ..PatchParams::default() };
@@ -56,8 +61,28 @@ impl Stage {
         for object in self.select_some(subject)? {
             let name = name(&object);
             self.timeline.note(USER, format_args!("patch {}/{name} with {patch}", subject.kind));
-            self.api(&subject.kind, &subject.namespace)?.patch(name, &params, &request).await.map_err(explain)?;
+            let api = self.api(&subject.kind, &subject.namespace)?;
+            let outcome = match part {
+                None => api.patch(name, &params, &request).await,
+                Some(Subresource::Scale) => api.patch_subresource("scale", name, &params, &request).await,
+            };
+            outcome.map_err(explain)?;
         }
+        Ok(())
+    }
+
+    pub(super) async fn evict(&self, subject: &Subject) -> anyhow::Result<()> {
+        let pods = Api::<Pod>::namespaced(self.cluster.client(), &subject.namespace);
+        for pod in self.select_some(subject)? {
+            self.timeline.note(USER, format_args!("evict Pod {}", name(&pod)));
+            pods.evict(name(&pod), &EvictParams::default()).await.map_err(explain)?;
+        }
+        Ok(())
+    }
+
+    pub(super) async fn cordon(&self, node: &str, on: bool) -> anyhow::Result<()> {
+        let patch = Patch::Merge(json!({"spec": {"unschedulable": on.then_some(true)}}));
+        Api::<Node>::all(self.cluster.client()).patch(node, &PatchParams::default(), &patch).await.map_err(explain)?;
         Ok(())
     }
 

@@ -39,8 +39,9 @@ pub(crate) struct Step {
 pub(crate) enum Action {
     Say(String),
     Apply { objects: Vec<Value>, namespace: Option<String>, refused: Option<String> },
-    Patch { subject: Subject, patch: Value, refused: Option<String> },
+    Patch { subject: Subject, patch: Value, subresource: Option<Subresource>, refused: Option<String> },
     Delete { subject: Subject, cascade: Cascade },
+    Evict { subject: Subject, refused: Option<String> },
     Inject { fault: Fault, target: Target },
     Heal(Fault),
     Upgrade(Arc<Settings>),
@@ -83,6 +84,12 @@ pub(crate) enum Cascade {
     Orphan,
 }
 
+#[derive(Clone, Copy, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum Subresource {
+    Scale,
+}
+
 pub(crate) enum Expectation {
     Objects {
         subject: Subject,
@@ -117,9 +124,11 @@ pub(crate) enum Fault {
     Election,
     FalseLeader,
     NodeFailure,
+    Cordon,
     Unschedulable,
     SlowStart,
     BrokenImage,
+    OldAgent,
     FailingAction,
     IdleAction,
     SlowAction,

@@ -9,12 +9,14 @@ use serde::Deserialize;
 use serde_json::Value;
 use serde_saphyr::Spanned;
 
-use super::{Action, Cascade, Claims, Expectation, Fault, Scenario, Settings, Step, Subject, Target, Timing};
+use super::{
+    Action, Cascade, Claims, Expectation, Fault, Scenario, Settings, Step, Subject, Subresource, Target, Timing,
+};
 use crate::{consensus::ACTIONS, galera, ndb};
 
 const DEFAULT_PATIENCE: Duration = Duration::from_secs(5 * 60);
 const LONGEST_DURATION: Duration = Duration::from_secs(24 * 3600);
-const VERBS: &str = "say, apply, patch, delete, inject, heal, upgrade, wait or expect";
+const VERBS: &str = "say, apply, patch, delete, evict, inject, heal, upgrade, wait or expect";
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -49,6 +51,7 @@ struct Written {
     apply: Option<Value>,
     patch: Option<String>,
     delete: Option<String>,
+    evict: Option<String>,
     inject: Option<Fault>,
     heal: Option<Fault>,
     upgrade: Option<Flags>,
@@ -59,6 +62,7 @@ struct Written {
     labels: Option<BTreeMap<String, String>>,
     r#where: Option<Value>,
     with: Option<Value>,
+    subresource: Option<Subresource>,
     refused: Option<String>,
     cascade: Option<Cascade>,
     into: Option<String>,
@@ -124,9 +128,14 @@ impl Written {
             if !patch.is_object() {
                 json_patch(&patch)?;
             }
-            Action::Patch { subject: self.subject(&subject)?, patch, refused: self.refused.take() }
+            let (subresource, refused) = (self.subresource.take(), self.refused.take());
+            Action::Patch { subject: self.subject(&subject)?, patch, subresource, refused }
         } else if let Some(subject) = self.delete.take() {
             Action::Delete { subject: self.subject(&subject)?, cascade: self.cascade.take().unwrap_or_default() }
+        } else if let Some(subject) = self.evict.take() {
+            let subject = self.subject(&subject)?;
+            ensure!(matches!(&*subject.kind, "pod" | "pods"), "only pods are evicted: write `evict: pod/etcd-0`");
+            Action::Evict { subject, refused: self.refused.take() }
         } else if let Some(fault) = self.inject.take() {
             Action::Inject { fault, target: self.target(fault)? }
         } else if let Some(fault) = self.heal.take() {
@@ -164,6 +173,7 @@ impl Written {
             ("apply", self.apply.is_some()),
             ("patch", self.patch.is_some()),
             ("delete", self.delete.is_some()),
+            ("evict", self.evict.is_some()),
             ("inject", self.inject.is_some()),
             ("heal", self.heal.is_some()),
             ("upgrade", self.upgrade.is_some()),
@@ -173,6 +183,7 @@ impl Written {
             ("labels", self.labels.is_some()),
             ("where", self.r#where.is_some()),
             ("with", self.with.is_some()),
+            ("subresource", self.subresource.is_some()),
             ("refused", self.refused.is_some()),
             ("cascade", self.cascade.is_some()),
             ("into", self.into.is_some()),
@@ -215,6 +226,7 @@ impl Written {
             | Fault::Election
             | Fault::FalseLeader
             | Fault::NodeFailure
+            | Fault::Cordon
             | Fault::UnreachableAgents
             | Fault::Unschedulable
             | Fault::SlowStart => {
@@ -226,6 +238,7 @@ impl Written {
             }
             Fault::ExhaustedQuota => Target::Named(into("services")?),
             Fault::BrokenImage => Target::Named(into("etcd:broken")?),
+            Fault::OldAgent => Target::Named(into("rsm-agent:1")?),
             Fault::FailingAction | Fault::IdleAction | Fault::SlowAction => {
                 let action = into("member-leave")?;
                 let steps = [galera::STEPS, ndb::STEPS].concat();
@@ -344,6 +357,8 @@ mod tests {
     #[case::no_patch("patch: rsm/a", "needs `with`")]
     #[case::bad_patch("{patch: rsm/a, with: [a]}", "neither a merge patch")]
     #[case::bad_subject("delete: pod etcd-0", "names no object")]
+    #[case::evicts_no_pod("evict: rsm/a", "only pods are evicted")]
+    #[case::unknown_subresource("{patch: rsm/a, with: {}, subresource: size}", "scale")]
     #[case::unknown_fault("inject: meteor", "node-failure")]
     #[case::no_target("inject: crash", "`into: pod/etcd-0`")]
     #[case::needless_target("{inject: operator-down, into: pod/a}", "`into` does not go")]

@@ -49,6 +49,7 @@ pub(super) fn all() -> Vec<Kind> {
             short_names: strings(["no"]),
             has_status: true,
             shape: Shape::object([("status", Shape::status())]),
+            selectable: strings(["spec.unschedulable"]),
             ..Kind::typed::<Node>(Plain)
         },
         Kind {
