@@ -3,10 +3,11 @@ flags: {pxc: [--init-image, "operator:1"]}
 steps:
   - {inject: unschedulable, into: pod/db-pxc-0}
   - apply: ../../manifests/pxc.yaml
-    with: {spec: {updateStrategy: OnDelete, pxc: {size: 1}}}
+    with: {spec: {pxc: {size: 1}}}
   - expect: pod/db-pxc-0
   - upgrade: {pxc: [--init-image, "operator:2"]}
   - {expect: statefulset/db-pxc, has: {spec: {template: {spec: {initContainers: [image: "operator:2"]}}}}}
+  - {expect: pod/db-pxc-0, has: {spec: {initContainers: [image: "operator:2"]}}}
   - heal: unschedulable
   - {expect: pxc/db, is: ready}
   - {patch: pxc/db, with: {spec: {initContainer: {image: "mine:1"}}}}
