@@ -29,6 +29,7 @@ pub async fn run(runtime: Runtime, settings: Settings, engines: Arc<dyn Engines>
         observer: Observer::new(&mut controller),
         polls: Polls::new(engines.clone(), controller.waker()),
         refusals: Refusals::default(),
+        old_crd: Refusals::default(),
         platform: OnceCell::new(),
         engines,
         runtime,
@@ -38,6 +39,7 @@ pub async fn run(runtime: Runtime, settings: Settings, engines: Arc<dyn Engines>
     controller.when_gone(move |resource| {
         keeper.polls.forget(resource);
         keeper.refusals.forget(resource);
+        keeper.old_crd.forget(resource);
     });
     controller.run(move |pxc| operator.clone().reconcile(pxc)).await;
 }
@@ -49,6 +51,8 @@ struct Operator {
     observer: Observer,
     polls: Polls,
     refusals: Refusals<Problem>,
+    /// The resources whose CRD lately had no place for the notes of agent images, as it is older than the operator.
+    old_crd: Refusals<()>,
     platform: OnceCell<Platform>,
 }
 
@@ -107,6 +111,9 @@ impl Operator {
         }
         let mut plan = plan::plan(pxc, &validate::cluster(pxc, &self.settings, platform), record, observed);
         let key = Key::of(pxc);
+        if self.old_crd.recall(&key, || Some(String::new())).is_some() {
+            plan.record.agent_images.clear();
+        }
         plan.steps.retain(|step| {
             let refusal = self.refusals.recall(&key, || step.request());
             plan.problems.extend(refusal.clone());
@@ -120,7 +127,15 @@ impl Operator {
         let mut status = pxc.stored_status()?.clone();
         if status.galera != plan.record {
             status.galera = plan.record.clone();
-            *pxc = writer.set_status(pxc, &status).await?;
+            match writer.set_status(pxc, &status).await {
+                // The notes can be done without, and a recovery cannot.
+                Err(Error::StatusPruned) if !plan.record.agent_images.is_empty() => {
+                    self.old_crd.note(&Key::of(pxc), String::new(), ());
+                    plan.look_again = Some(Duration::ZERO);
+                    return Ok(());
+                }
+                stored => *pxc = stored?,
+            }
         }
         for notice in plan.notices.drain(..) {
             writer.publish(pxc, notice).await;

@@ -2,7 +2,7 @@
 
 use std::{sync::Arc, time::Duration};
 
-use quorate_common::{Controller, Error, Key, Runtime, Writer};
+use quorate_common::{Controller, Error, Key, Refusals, Runtime, Writer};
 use serde_json::json;
 
 use crate::{
@@ -29,6 +29,7 @@ pub async fn run(runtime: Runtime, settings: Settings, agents: Arc<dyn Agents>) 
         events: RoleEvents::new(&mut controller),
         lines: Lines::new(agents.clone(), controller.waker()),
         polls: Polls::new(agents, controller.waker()),
+        old_crd: Refusals::default(),
         runtime,
         settings,
     });
@@ -44,6 +45,8 @@ struct Operator {
     events: RoleEvents,
     lines: Lines,
     polls: Polls,
+    /// The RSMs whose CRD lately had no place for a switchover, as it is older than the operator.
+    old_crd: Refusals<()>,
 }
 
 enum Decision {
@@ -88,7 +91,12 @@ impl Operator {
                 (false, true)
             }
             Decision::Proceed(mut plan) => {
-                rsm = carry_out(&writer, rsm, &mut plan).await?;
+                let is_new_switchover = plan.record.switchover != rsm.stored_status()?.switchover;
+                rsm = carry_out(&writer, rsm, &mut plan).await.inspect_err(|error| {
+                    if is_new_switchover && (matches!(error, Error::StatusPruned) || error.refusal().is_some()) {
+                        self.old_crd.note(&key, String::new(), ());
+                    }
+                })?;
                 report(&writer, &rsm, &observed, &plan).await?;
                 (plan.activity.is_some(), !plan.problems.is_empty())
             }
@@ -118,15 +126,17 @@ impl Operator {
     fn forget(&self, rsm: &Key) {
         self.lines.forget(rsm);
         self.polls.forget(rsm);
+        self.old_crd.forget(rsm);
     }
 
     fn decide(&self, rsm: &Rsm, observed: &Observed) -> Result<Decision, Error> {
         if rsm.spec.as_ref().is_ok_and(|spec| spec.paused) {
             return Ok(Decision::Paused);
         }
+        let can_switch = self.old_crd.recall(&Key::of(rsm), || Some(String::new())).is_none();
         Ok(match validate::group(rsm, &self.settings) {
             Err(mistakes) => Decision::KeepOff(mistakes.into_iter().map(Problem::InvalidSpec).collect()),
-            Ok(group) => match plan::plan(&group, rsm.stored_status()?, observed) {
+            Ok(group) => match plan::plan(&group, rsm.stored_status()?, observed, can_switch) {
                 Ok(plan) => Decision::Proceed(Box::new(plan)),
                 Err(problem) => Decision::KeepOff(vec![problem]),
             },

@@ -8,7 +8,6 @@ use quorate_common::{Mistakes, names, quantity};
 use super::remedy;
 use crate::crd::Pairs;
 
-const MAX_SUBDOMAIN_LENGTH: usize = 253;
 const KEY: &str = "up to 63 letters, digits and inner dashes, dots or underscores";
 
 pub(super) trait Formats {
@@ -40,7 +39,7 @@ impl Formats for Mistakes {
 
     fn object_name(&mut self, name: &str, field: &str) {
         let remedy = "give a name of lower-case letters, digits and inner dashes or dots";
-        self.require(name.is_empty() || is_subdomain(name), field, remedy);
+        self.require(name.is_empty() || names::is_dns_subdomain(name), field, remedy);
     }
 
     fn labels(&mut self, labels: &Pairs, field: &str) {
@@ -73,17 +72,9 @@ impl Formats for Mistakes {
     }
 }
 
-pub(super) fn is_subdomain(name: &str) -> bool {
-    let is_edge = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit();
-    let is_part = |part: &str| {
-        part.starts_with(is_edge) && part.ends_with(is_edge) && part.chars().all(|c| is_edge(c) || c == '-')
-    };
-    name.len() <= MAX_SUBDOMAIN_LENGTH && name.split('.').all(is_part)
-}
-
 fn is_key(key: &str) -> bool {
     match key.split_once('/') {
-        Some((domain, name)) => is_subdomain(domain) && names::is_label_value(name),
+        Some((domain, name)) => names::is_dns_subdomain(domain) && names::is_label_value(name),
         None => names::is_label_value(key),
     }
 }

@@ -192,7 +192,7 @@ fn check_sans(sans: &[String], mistakes: &mut Mistakes) {
     mistakes.at_most(sans.len(), MAX_ENTRIES, "spec.tls.SANs");
     for (i, san) in sans.iter().enumerate() {
         let host = san.strip_prefix("*.").unwrap_or(san).to_ascii_lowercase();
-        let holds = formats::is_subdomain(&host) || san.parse::<std::net::IpAddr>().is_ok();
+        let holds = quorate_common::names::is_dns_subdomain(&host) || san.parse::<std::net::IpAddr>().is_ok();
         mistakes.require(holds, format!("spec.tls.SANs[{i}]"), "give a DNS name or an IP address");
     }
 }

@@ -42,10 +42,9 @@ impl Reporter {
         self.latest.clone()
     }
 
-    /// Whether the operator may have a probe made between the scheduled ones. Not before the first of those, and not
-    /// while they fail: an engine that hangs would keep them from running, and so from being counted.
+    /// Whether the operator may have a probe made between the scheduled ones: only while those succeed.
     pub fn takes_extra_probes(&self) -> bool {
-        self.latest.as_ref().is_some_and(|latest| !latest.failing)
+        self.latest.is_some() && self.failures == 0
     }
 
     /// As [`Self::observe`], for such a probe. Its failure does not count toward the threshold, which stands for a time.
@@ -132,7 +131,9 @@ mod tests {
         assert_eq!(reporter.observe_extra(Err("down".to_owned()), Timestamp::UNIX_EPOCH), None);
         let latest = reporter.latest().unwrap();
         assert_eq!(latest.finding, Finding::Role("b".to_owned()));
-        assert!(latest.stamp() != news.stamp() && !reporter.takes_extra_probes());
+        assert!(latest.stamp() != news.stamp() && reporter.takes_extra_probes());
+        reporter.observe(Err("down".to_owned()), Timestamp::UNIX_EPOCH);
+        assert!(!reporter.takes_extra_probes());
     }
 
     #[test]

@@ -29,6 +29,7 @@ pub(crate) const NEWS_PATH: &str = "/v1.0/news";
 /// The kubelet's HTTP check carries no secret, so its path must not let others set the pace of probes or of failures.
 /// No readiness period is shorter than a second.
 const LEAST_GAP: Duration = Duration::from_millis(500);
+const REST_AFTER_HANG: Duration = Duration::from_secs(10);
 const LEAST_EXTRA_GAP: Duration = Duration::from_millis(50);
 
 #[derive(clap::Args)]
@@ -179,7 +180,12 @@ impl Sidecar {
         // A probe that is under way is as fresh as any.
         let Ok(mut prober) = self.prober.try_lock() else { return drop(self.prober.lock().await) };
         if prober.reporter.takes_extra_probes() && take_turn(&mut prober.last_extra, LEAST_EXTRA_GAP) {
+            let began = Instant::now();
             self.ask_engine(&mut prober, Reporter::observe_extra).await;
+            // An engine that hangs must not keep the scheduled probes from running, and so from being counted.
+            if began.elapsed() >= prober.time_limit {
+                prober.last_extra = Some(Instant::now() + REST_AFTER_HANG);
+            }
         }
     }
 

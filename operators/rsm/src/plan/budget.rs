@@ -5,9 +5,10 @@ use quorate_common::child::Desired;
 
 use super::Planner;
 use crate::{
-    crd::{JobType, Ordinal, Purpose},
+    crd::{JobType, Ordinal, Purpose, Role},
     keys,
-    resources::budget::budget,
+    observe::Member,
+    resources::budget::{Count, budget},
 };
 
 impl Planner<'_> {
@@ -21,13 +22,16 @@ impl Planner<'_> {
         let votes = |ordinal: &&Ordinal| {
             self.roster.member(**ordinal).and_then(|it| self.roster.role(it)).map_or(all_vote, |role| role.can_vote)
         };
-        let voters = members.iter().filter(votes).count();
-        budget(self.group, self.workload.selector(), members.len(), voters).filter(|_| !self.has_foreign_budget())
+        let voters: Vec<_> = members.iter().filter(votes).collect();
+        let is_lame = |pod: &&Member| self.plan.record.is_initialized() && pod.is_ready() && !self.roster.is_up(pod);
+        let lame = voters.iter().filter_map(|ordinal| self.roster.member(**ordinal)).filter(is_lame).count();
+        let count = Count { pods: self.size(), members: members.len(), voters: voters.len(), lame };
+        budget(self.group, self.workload.selector(), count).filter(|_| !self.has_foreign_budget())
     }
 
     /// Kubernetes refuses to evict a pod that two budgets cover.
     fn has_foreign_budget(&self) -> bool {
-        let labels_of = |role: Option<&crate::crd::Role>| {
+        let labels_of = |role: Option<&Role>| {
             let marks = role.map(|it| [(keys::ROLE, &*it.name), (keys::ACCESS_MODE, it.access_mode.as_str())]);
             let mut labels = self.group.spec.template_labels();
             labels.extend(marks.into_iter().flatten().map(|(key, value)| (key.to_owned(), value.to_owned())));

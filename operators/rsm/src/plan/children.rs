@@ -9,7 +9,10 @@ use crate::{
     group::Group,
     observe::{Observed, Rsm},
     resources::{
-        BUDGET, CONFIG_MAP, JOB, SERVICE, STATEFUL_SET, budget::budget, env, services, stateful_set::Workload,
+        BUDGET, CONFIG_MAP, JOB, SERVICE, STATEFUL_SET,
+        budget::{Count, budget},
+        env, services,
+        stateful_set::Workload,
     },
 };
 
@@ -39,7 +42,7 @@ pub(crate) fn first_children(group: &Group) -> Vec<Desired> {
     wanted
         .into_iter()
         .map(|wanted| wanted.desired)
-        .chain(budget(group, workload.selector(), members, members))
+        .chain(budget(group, workload.selector(), Count { pods: replicas, members, voters: members, lame: 0 }))
         .collect()
 }
 

@@ -20,11 +20,17 @@ impl Planner<'_> {
         }
     }
 
+    /// With no leave action nothing has checked that, and a leaver's claim may be what brings the quorum back.
+    pub(super) fn can_do_without_leavers(&self) -> bool {
+        let is_led = !self.group.spec.tracks_roles() || self.leader().is_some();
+        is_led && self.plan.record.membership.joined().all(|ordinal| self.roster.is_up_at(ordinal))
+    }
+
     pub(super) fn delete_claims(&mut self) {
         if !self.group.spec.deletes_claims_of_leavers() {
             return self.plan.record.membership.claims_to_delete.clear();
         }
-        if !self.in_step || self.plan.record != Record::of(self.status) {
+        if !self.in_step || !self.can_do_without_leavers() || self.plan.record != Record::of(self.status) {
             return;
         }
         // Until its pod is scaled away, the StatefulSet would make a claim again.

@@ -68,8 +68,8 @@ pub(crate) enum Step {
     },
 }
 
-/// The next steps, or the reason to keep off this RSM altogether.
-pub(crate) fn plan(group: &Group, status: &Status, observed: &Observed) -> Result<Plan, Problem> {
+/// The next steps, or the reason to keep off this RSM altogether. `can_switch` says whether the status can hold a switchover.
+pub(crate) fn plan(group: &Group, status: &Status, observed: &Observed, can_switch: bool) -> Result<Plan, Problem> {
     if let Some(child) = observed.children.iter().find(|it| it.is_controlled_by(group.uid) && !it.is_ours()) {
         return Err(Problem::MadeByAnotherOperator { kind: child.kind(), name: child.name().to_owned() });
     }
@@ -84,7 +84,7 @@ pub(crate) fn plan(group: &Group, status: &Status, observed: &Observed) -> Resul
     };
     planner.initialize();
     planner.in_step = planner.stateful_set_is_in_step();
-    if !planner.switch_over() {
+    if !(can_switch && planner.switch_over()) {
         planner.scale();
     }
     planner.roll_out();

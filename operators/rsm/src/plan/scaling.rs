@@ -32,9 +32,19 @@ impl Planner<'_> {
 
     fn grow(&mut self) {
         let members = self.plan.record.membership.members;
+        if !self.can_do_without_leavers() && !self.roster.is_in_flux() {
+            let replicas = self.group.spec.replicas;
+            self.plan.record.membership.claims_to_delete.retain(|ordinal| !(members..replicas).contains(ordinal));
+        }
         // A pod that has left must not slip back in: the new member needs a fresh one.
         let leaver_lingers = self.roster.members.iter().any(|it| it.ordinal >= members && !it.is_terminating());
-        let claims_linger = self.plan.record.membership.claims_to_delete.iter().any(|ordinal| *ordinal >= members);
+        let claims_linger = self
+            .plan
+            .record
+            .membership
+            .claims_to_delete
+            .iter()
+            .any(|ordinal| (members..self.group.spec.replicas).contains(ordinal));
         if claims_linger || (leaver_lingers && self.group.has_any(&JobType::ALL)) {
             return;
         }

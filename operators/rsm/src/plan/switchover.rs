@@ -17,7 +17,7 @@ use crate::{
 
 /// In place of a pod's name, which always ends in a number.
 const ANY: &str = "any";
-/// How long a leader stays on a cordoned node after its switchover has failed.
+/// How long a leader stays on a cordoned node after a switchover that came to nothing, and a request may wait.
 const REST: SignedDuration = SignedDuration::from_mins(5);
 const LONGEST_NAME: usize = 253;
 
@@ -56,6 +56,8 @@ impl<'a> Planner<'a> {
                 "the group is stopped, or is being founded, scaled or handed over; ask again when it is Ready"
                     .to_owned(),
             )
+        } else if self.plan.record.switchover.as_ref().is_some_and(|it| self.age(it) >= REST) {
+            Some("the group did not come to rest in five minutes; ask again when it is Ready".to_owned())
         } else {
             self.rivals().map(|rivals| rivals.to_string())
         };
@@ -80,13 +82,15 @@ impl<'a> Planner<'a> {
 
     fn leave_cordoned_node(&mut self) -> bool {
         let Some(leader) = self.leader().filter(|leader| self.is_cordoned(leader)) else { return false };
-        let has_just_failed = |last: &Switchover| {
-            (last.cause, last.phase, last.from.as_ref()) == (Cause::Cordon, Phase::Failed, Some(&leader.name))
-                && self.observed.now.duration_since(last.last_transition_time.0) < REST
+        // An engine may also hand the lead straight back.
+        let was_in_vain = |last: &Switchover| {
+            last.cause == Cause::Cordon
+                && (last.phase == Phase::Failed || last.from.as_ref() == Some(&leader.name))
+                && self.age(last) < REST
         };
         if self.group.action(JobType::Switchover).is_none()
             || !self.is_free()
-            || self.plan.record.switchover.as_ref().is_some_and(has_just_failed)
+            || self.plan.record.switchover.as_ref().is_some_and(was_in_vain)
             || self.switchover_targets().iter().all(|target| self.is_cordoned(target))
         {
             return false;
@@ -97,6 +101,10 @@ impl<'a> Planner<'a> {
         }
         self.plan.record.switchover = Some(self.note(Cause::Cordon, None));
         self.begin(leader)
+    }
+
+    fn age(&self, record: &Switchover) -> SignedDuration {
+        self.observed.now.duration_since(record.last_transition_time.0)
     }
 
     fn is_free(&self) -> bool {
@@ -155,9 +163,11 @@ impl<'a> Planner<'a> {
 
     /// Another pod leads now.
     pub(super) fn conclude_handover(&mut self) {
+        let is_cordoned = self.leader().is_some_and(|leader| self.is_cordoned(leader));
         let leader = self.leader().map_or("no pod", |leader| &leader.name);
         match self.named_target().filter(|name| *name != leader) {
             Some(name) => self.conclude(Phase::Failed, format!("{leader} took the lead, and not {name}")),
+            None if is_cordoned => self.conclude(Phase::Failed, format!("{leader} took the lead, on a cordoned node")),
             None => self.conclude(Phase::Succeeded, format!("{leader} leads")),
         }
     }
