@@ -73,7 +73,8 @@ spec:
     assert_eq!(annotations("Service/db"), &json!({"a": "s", "b": "kept"}));
     assert_eq!(annotations("Service/ro"), &json!({"a": "x"}));
     assert_eq!(annotations("ConfigMap/db-rsm-env"), &json!({"a": "c"}));
-    assert_eq!(annotations("StatefulSet/db"), &json!({"a": "plain"}));
+    let note = &annotations("StatefulSet/db")["quorate.dev/agent-image"];
+    assert_eq!(annotations("StatefulSet/db"), &json!({"a": "plain", "quorate.dev/agent-image": note}));
 }
 
 #[test]

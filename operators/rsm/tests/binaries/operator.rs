@@ -32,7 +32,7 @@ fn render_prints_the_children_and_passes_over_other_kinds() {
     let printed = operator(&["render", "-f", "-", "--agent-image", "mine/agent:2"], &input).unwrap();
     let objects = manifest::objects(&printed).unwrap();
     let kinds: Vec<_> = objects.iter().map(|object| object["kind"].as_str().unwrap()).collect();
-    assert_eq!(kinds, ["Service", "Service", "ConfigMap", "StatefulSet"]);
+    assert_eq!(kinds, ["Service", "Service", "ConfigMap", "StatefulSet", "PodDisruptionBudget"]);
 
     let containers = &objects[3]["spec"]["template"]["spec"]["containers"];
     let written = &manifest::objects(EXAMPLE).unwrap()[0]["spec"]["template"]["spec"]["containers"];
