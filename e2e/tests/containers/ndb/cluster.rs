@@ -15,6 +15,7 @@ pub(super) struct Cluster {
     pub client: Client,
 }
 
+#[allow(clippy::unwrap_used, reason = "the tests name no node 0")]
 pub(super) fn id(id: u8) -> NodeId {
     NodeId::new(id).unwrap()
 }
