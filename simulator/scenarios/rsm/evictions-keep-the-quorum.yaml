@@ -11,6 +11,7 @@ steps:
   - heal: unschedulable
   - {expect: pdb/etcd, has: {status: {disruptionsAllowed: 1}}}
   - {inject: hang, into: pod/etcd-1}
+  - {expect: pod/etcd-1, is: not Ready}
   - {expect: pdb/etcd, has: {status: {disruptionsAllowed: 0}}}
   - evict: pod/etcd-1
   - {expect: pdb/etcd, has: {status: {disruptionsAllowed: 1}}}
