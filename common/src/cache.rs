@@ -5,7 +5,7 @@ use std::{collections::BTreeMap, sync::Arc};
 use kube::{Resource, ResourceExt, runtime::watcher::Event};
 use parking_lot::RwLock;
 
-/// As a name, every resource of a namespace; as the namespace too, every resource. No object is called this.
+/// As a name, every resource. No object is called this.
 pub(crate) const EVERYONE: &str = "*";
 
 /// The namespace and name of an object.
@@ -16,6 +16,10 @@ pub struct Key {
 }
 
 impl Key {
+    pub(crate) fn everyone() -> Self {
+        Self { namespace: String::new(), name: EVERYONE.to_owned() }
+    }
+
     /// The key of `object`.
     pub fn of(object: &impl Resource) -> Self {
         Self { namespace: object.namespace().unwrap_or_default(), name: object.name_any() }
@@ -31,14 +35,9 @@ impl<T: Clone> Cache<T> {
         self.0.read().by_owner.get(owner).map(|items| items.values().cloned().collect()).unwrap_or_default()
     }
 
-    /// The surroundings of `resource`: all that this cache holds of its namespace.
-    pub fn around(&self, resource: &Key) -> Vec<T> {
-        self.of(&Key { namespace: resource.namespace.clone(), name: EVERYONE.to_owned() })
-    }
-
     /// All that this cache holds, if its kind has no namespace.
     pub fn all(&self) -> Vec<T> {
-        self.of(&Key { namespace: String::new(), name: EVERYONE.to_owned() })
+        self.of(&Key::everyone())
     }
 }
 
@@ -114,7 +113,7 @@ impl<T: PartialEq> Feed<T> {
             Event::InitDone => {
                 *self.shown.write() = std::mem::take(&mut self.listing);
                 // Comparing the listings would not do: a child that came and went between them is in neither.
-                vec![Key { namespace: EVERYONE.to_owned(), name: EVERYONE.to_owned() }]
+                vec![Key::everyone()]
             }
         }
     }
@@ -165,7 +164,7 @@ mod tests {
         feed.take(Event::Init, project);
         feed.take(Event::InitApply(object("new", "b")), project);
         assert_eq!(cache.of(&key("a")), ["gone"]);
-        assert_eq!(feed.take(Event::InitDone, project), [Key { namespace: EVERYONE.into(), name: EVERYONE.into() }]);
+        assert_eq!(feed.take(Event::InitDone, project), [Key::everyone()]);
         assert!(cache.of(&key("a")).is_empty());
     }
 }

@@ -84,6 +84,11 @@ pub fn tells_of(conditions: &[Condition], type_: &str, problem: &impl Display) -
     find(conditions, type_).is_some_and(|condition| delimited(&condition.message).contains(&delimited(problem)))
 }
 
+/// Whether the condition `type_` is true.
+pub fn holds(conditions: &[Condition], type_: &str) -> bool {
+    find(conditions, type_).is_some_and(Condition::is_true)
+}
+
 fn find<'a>(conditions: &'a [Condition], type_: &str) -> Option<&'a Condition> {
     conditions.iter().find(|condition| condition.type_ == type_)
 }

@@ -1,6 +1,6 @@
 //! The reconcile loop: watches, waiting for caches, deadlines and per-object back-off.
 
-use std::{collections::BTreeMap, fmt::Debug, marker::PhantomData, sync::Arc, time::Duration};
+use std::{collections::BTreeMap, fmt::Debug, sync::Arc, time::Duration};
 
 use futures::{
     StreamExt,
@@ -24,7 +24,7 @@ use tokio::{sync::watch, time::Instant};
 use tracing::Instrument;
 
 use crate::{
-    Cache, CustomResource, Error, Key, References, Runtime, Stored,
+    Cache, CustomResource, Error, Key, Readiness, References, Runtime, Stored, Surroundings,
     cache::{EVERYONE, Feed},
     child::{Kind, Live},
 };
@@ -34,6 +34,8 @@ const RECONCILE_DEADLINE: Duration = Duration::from_secs(60);
 const FIRST_RETRY: Duration = Duration::from_millis(100);
 const LONGEST_RETRY: Duration = Duration::from_secs(60);
 const CONCURRENCY: u16 = 32;
+/// A page is parsed whole, into ten times its size, and the allocator keeps that memory.
+const PAGE_SIZE: u32 = 50;
 
 /// A typed, namespaced kind of object.
 pub trait Watchable:
@@ -47,14 +49,14 @@ impl<W> Watchable for W where
 }
 
 /// Reconciles every resource of kind `K` whenever it, or something filed under it in a [`Cache`], changes.
-pub struct Controller<K> {
+pub struct Controller<K: CustomResource> {
     runtime: Runtime,
     manager: &'static str,
     triggers: Vec<BoxStream<'static, Key>>,
     /// How many caches still lack their first listing.
     unsynced: watch::Sender<usize>,
     farewells: Vec<Farewell>,
-    kind: PhantomData<fn() -> K>,
+    readiness: fn(&Stored<K>) -> Readiness,
 }
 
 type Farewell = Box<dyn Fn(&Key) + Send + Sync>;
@@ -71,17 +73,10 @@ impl Waker {
 }
 
 impl<K: CustomResource> Controller<K> {
-    /// A controller whose writes carry the field manager `manager`.
-    pub fn new(runtime: &Runtime, manager: &'static str) -> Self {
+    /// A controller whose writes carry the field manager `manager`. `readiness` is for the metrics.
+    pub fn new(runtime: &Runtime, manager: &'static str, readiness: fn(&Stored<K>) -> Readiness) -> Self {
         let unsynced = watch::Sender::new(0);
-        Self {
-            runtime: runtime.clone(),
-            manager,
-            triggers: Vec::new(),
-            unsynced,
-            farewells: Vec::new(),
-            kind: PhantomData,
-        }
+        Self { runtime: runtime.clone(), manager, triggers: Vec::new(), unsynced, farewells: Vec::new(), readiness }
     }
 
     /// Watches the objects that `selection` picks. `project` gives the name of the resource that one concerns and the
@@ -127,29 +122,28 @@ impl<K: CustomResource> Controller<K> {
         references
     }
 
-    /// Calls `forget` when a reconcile falls due for a resource that no longer exists. An operator that keeps anything
-    /// in memory for each resource must therefore always ask to look again.
+    /// Calls `forget` when a resource no longer exists. A watch that has to list again misses deletions, so an operator
+    /// that keeps anything in memory for each resource must always ask to look again.
     pub fn when_gone(&mut self, forget: impl Fn(&Key) + Send + Sync + 'static) {
         self.farewells.push(Box::new(forget));
     }
 
-    /// As [`Self::cache`], for objects that concern every resource in their namespace. See [`Cache::around`].
-    pub fn surroundings<W: Watchable, T: PartialEq + Send + Sync + 'static>(
+    /// Watches objects that may concern any resource in their namespace. `project` gives the little that is worth keeping.
+    pub fn surroundings<W: Watchable, T: Clone + PartialEq + Send + 'static>(
         &mut self,
         selection: watcher::Config,
         project: impl Fn(W) -> Option<T> + Send + 'static,
-    ) -> Cache<T> {
-        self.cache(selection, move |object| Some((EVERYONE.to_owned(), project(object)?)))
+    ) -> Surroundings<T> {
+        self.surround(self.api(), selection, project)
     }
 
     /// As [`Self::surroundings`], for every object of `kind`, untyped so that no field is lost.
-    pub fn surroundings_of_kind<T: PartialEq + Send + Sync + 'static>(
+    pub fn surroundings_of_kind<T: Clone + PartialEq + Send + 'static>(
         &mut self,
         kind: Kind,
         project: impl Fn(DynamicObject) -> T + Send + 'static,
-    ) -> Cache<T> {
-        let file = move |object| Some((EVERYONE.to_owned(), project(object)));
-        self.feed(self.dynamic_api(kind), watcher::Config::default(), file)
+    ) -> Surroundings<T> {
+        self.surround(self.dynamic_api(kind), watcher::Config::default(), move |object| Some(project(object)))
     }
 
     /// Watches the names of the objects that `selection` picks, of a kind that has no namespace. They concern every
@@ -172,12 +166,23 @@ impl<K: CustomResource> Controller<K> {
     }
 
     /// Runs until dropped. `reconcile` returns how soon to look again if no watch fires first.
-    pub async fn run<F>(self, reconcile: impl Fn(Arc<Stored<K>>) -> F + Send + Sync + 'static)
+    pub async fn run<F>(mut self, reconcile: impl Fn(Arc<Stored<K>>) -> F + Send + Sync + 'static)
     where
         F: Future<Output = Result<Option<Duration>, Error>> + Send + 'static,
     {
-        let (store, writer) = reflector::store();
-        let resources = watcher(self.api::<Stored<K>>(), watcher::Config::default()).default_backoff().reflect(writer);
+        let ((store, writer), waker) = (reflector::store(), self.waker());
+        let resources = watcher(self.api::<Stored<K>>(), watcher::Config::default().page_size(PAGE_SIZE));
+        // A listing shows in the store only when it is whole, so its resources cannot be reconciled as they arrive.
+        let resources = resources.default_backoff().reflect(writer).filter(move |event| {
+            if matches!(event, Ok(watcher::Event::InitDone)) {
+                waker.wake(Key::everyone());
+            }
+            std::future::ready(!matches!(event, Ok(watcher::Event::InitApply(_))))
+        });
+        let (counted, readiness) = (store.clone(), self.readiness);
+        self.runtime.health.metrics.lead(&K::kind(&()), move || {
+            counted.state().iter().map(|resource| (Key::of(resource.as_ref()), readiness(resource))).collect()
+        });
         let triggers = stream::select_all(self.triggers).flat_map({
             let store = store.clone();
             move |key| stream::iter(concerned(&store, key))
@@ -190,7 +195,7 @@ impl<K: CustomResource> Controller<K> {
                 shared.runtime.health.set_ready(true);
             }
         };
-        let mut reconciles = runtime::Controller::for_stream(resources.applied_objects(), store.clone())
+        let mut reconciles = runtime::Controller::for_stream(resources.touched_objects(), store.clone())
             .reconcile_on(triggers)
             .with_config(controller::Config::default().concurrency(CONCURRENCY))
             .run(
@@ -248,6 +253,23 @@ impl<K: CustomResource> Controller<K> {
         cache
     }
 
+    fn surround<W, T>(
+        &mut self,
+        api: Api<W>,
+        selection: watcher::Config,
+        project: impl Fn(W) -> Option<T> + Send + 'static,
+    ) -> Surroundings<T>
+    where
+        W: Resource + Clone + Debug + DeserializeOwned + Send + 'static,
+        T: Clone + PartialEq + Send + 'static,
+    {
+        let surroundings = Surroundings::new();
+        let (watched, kept) = (surroundings.clone(), surroundings.clone());
+        self.watch(api, selection, move |event| watched.take(event, &project));
+        self.when_gone(move |resource| kept.forget(resource));
+        surroundings
+    }
+
     /// `take` says which resources an event concerns.
     fn watch<W: Resource + Clone + Debug + DeserializeOwned + Send + 'static>(
         &mut self,
@@ -268,7 +290,7 @@ impl<K: CustomResource> Controller<K> {
         mut take: impl FnMut(watcher::Event<W>) -> Vec<Key> + Send + 'static,
     ) {
         let url = api.resource_url().to_owned();
-        let owners = watcher(api, selection).default_backoff().flat_map(move |event| {
+        let owners = watcher(api, selection.page_size(PAGE_SIZE)).default_backoff().flat_map(move |event| {
             let event = event.inspect_err(|error| tracing::warn!(%url, %error, "watch failed")).ok();
             let listed = matches!(event, Some(watcher::Event::InitDone));
             let owners = event.map(&mut take).unwrap_or_default();
@@ -286,7 +308,6 @@ fn concerned<K: CustomResource>(store: &Store<Stored<K>>, key: Key) -> Vec<Objec
     let mut keys = vec![key.clone()];
     if key.name == EVERYONE {
         keys = store.state().iter().map(|resource| Key::of(resource.as_ref())).collect();
-        keys.retain(|other| ["", EVERYONE, &other.namespace].contains(&&*key.namespace));
         // A store's order is random, and a simulated run must repeat.
         keys.sort();
     }
@@ -317,7 +338,10 @@ impl Shared {
         let outcome = tokio::time::timeout(RECONCILE_DEADLINE, reconcile.instrument(span.clone()))
             .await
             .unwrap_or(Err(Error::TimedOut(RECONCILE_DEADLINE)));
-        self.runtime.health.record(started.elapsed(), outcome.as_ref().is_err_and(|error| !error.is_stale()));
+        self.runtime
+            .health
+            .metrics
+            .count_reconcile(started.elapsed(), outcome.as_ref().is_err_and(|error| !error.is_stale()));
         match &outcome {
             Ok(_) => drop(self.failures.lock().remove(&key)),
             Err(error) if error.is_stale() => tracing::debug!(parent: &span, %error, "the view was stale"),

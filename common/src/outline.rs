@@ -2,7 +2,10 @@
 
 use std::{borrow::Cow, collections::BTreeMap, marker::PhantomData};
 
-use k8s_openapi::apimachinery::pkg::apis::meta::v1::{ManagedFieldsEntry, OwnerReference, Time};
+use k8s_openapi::{
+    api::apps::v1::{StatefulSet, StatefulSetStatus},
+    apimachinery::pkg::apis::meta::v1::{ManagedFieldsEntry, OwnerReference, Time},
+};
 use kube::{Resource, api::ObjectMeta};
 use serde::{Deserialize, de::IgnoredAny};
 
@@ -19,6 +22,13 @@ pub struct Outline<K, Status, Spec = IgnoredAny> {
     pub status: Option<Status>,
     #[serde(skip)]
     kind: PhantomData<fn() -> K>,
+}
+
+impl<Spec> Outline<StatefulSet, StatefulSetStatus, Spec> {
+    /// The revision that its pods should have. None until its status describes its latest spec.
+    pub fn update_revision(&self) -> Option<String> {
+        self.status.as_ref().filter(|it| it.observed_generation == self.metadata.generation)?.update_revision.clone()
+    }
 }
 
 #[derive(Deserialize)]

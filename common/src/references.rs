@@ -6,10 +6,21 @@ use std::{
     sync::Arc,
 };
 
+use futures::future::try_join_all;
 use kube::{Resource, runtime::watcher::Event};
 use parking_lot::Mutex;
 
-use crate::{Error, Key, Tried, Watchable, Writer};
+use crate::{Error, Key, Tried, Watchable, Writer, names::is_dns_subdomain};
+
+/// Where to look for an object.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Source {
+    /// It is read only if it has changed. Like any cache, this can lag behind the API server.
+    Cache,
+    /// It is read now.
+    ApiServer,
+}
 
 /// The objects of one kind that resources have asked for. A change to one wakes those that asked.
 pub struct References<W>(Arc<Mutex<Index<W>>>);
@@ -43,16 +54,29 @@ impl<W: Watchable> References<W> {
         Self(Arc::new(Mutex::new(Index(BTreeMap::new()))))
     }
 
-    /// The object `name` in the namespace of `asker`. Like a cache, this can lag behind the API server.
-    pub async fn get(&self, writer: &Writer, asker: &Key, name: &str) -> Result<Option<Arc<W>>, Error> {
+    /// Those of the objects with these `names` that exist in the namespace of `asker`.
+    pub async fn by_name(
+        &self,
+        writer: &Writer,
+        asker: &Key,
+        names: impl IntoIterator<Item = String>,
+        source: Source,
+    ) -> Result<BTreeMap<String, Arc<W>>, Error> {
+        // An invalid spec may give a name that cannot be part of a URL.
+        let names: BTreeSet<_> = names.into_iter().filter(|name| is_dns_subdomain(name)).collect();
+        let objects = try_join_all(names.iter().map(|name| self.get(writer, asker, name, source))).await?;
+        Ok(names.into_iter().zip(objects).filter_map(|(name, object)| Some((name, object?))).collect())
+    }
+
+    async fn get(&self, writer: &Writer, asker: &Key, name: &str, source: Source) -> Result<Option<Arc<W>>, Error> {
         match self.entry(asker, name, |entry| entry.known.clone()) {
-            Some(known) => Ok(known),
-            None => self.read(writer, asker, name).await,
+            Some(known) if source == Source::Cache => Ok(known),
+            // Boxed, as nearly every call ends above and the futures of all names are alive at once.
+            _ => Box::pin(self.read(writer, asker, name)).await,
         }
     }
 
-    /// As [`Self::get`], from the API server.
-    pub async fn read(&self, writer: &Writer, asker: &Key, name: &str) -> Result<Option<Arc<W>>, Error> {
+    async fn read(&self, writer: &Writer, asker: &Key, name: &str) -> Result<Option<Arc<W>>, Error> {
         let changes = self.entry(asker, name, |entry| entry.changes);
         let object = writer.api::<W>().get_opt(name).await.tried(|| format!("read {} {name}", W::kind(&())))?;
         let object = object.map(|mut object| {

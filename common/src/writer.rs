@@ -1,5 +1,8 @@
 //! Live reads and writes on behalf of one resource: its finalizer, status and events, and its children.
 
+use std::sync::Arc;
+
+use futures::future::try_join_all;
 use k8s_openapi::{
     NamespaceResourceScope,
     api::core::v1::{Event, EventSource},
@@ -12,7 +15,7 @@ use kube::{
 use serde_json::{Value, json};
 
 use crate::{
-    CustomResource, Error, Runtime, Stored, Tried,
+    CustomResource, Error, Runtime, Stored, Tried, Watchable,
     child::{Desired, Kind, Live},
     names,
 };
@@ -137,6 +140,24 @@ impl Writer {
         Ok(self.get(kind, name).await?.map(|object| Live::new(kind, object, self.manager)))
     }
 
+    /// As [`Self::read`], for each of `names` at once. Those that nothing holds are left out.
+    pub async fn read_all(&self, names: impl IntoIterator<Item = (Kind, String)>) -> Result<Vec<Arc<Live>>, Error> {
+        let names: Vec<_> = names.into_iter().collect();
+        let found = try_join_all(names.iter().map(|(kind, name)| self.read(*kind, name))).await?;
+        Ok(found.into_iter().flatten().map(Arc::new).collect())
+    }
+
+    /// Reads the objects that have these `labels`.
+    pub async fn labelled<W: Watchable>(&self, labels: &[(&str, &str)]) -> Result<Vec<W>, Error> {
+        // The name of an invalid resource may be too long for a label, and then nothing has it.
+        if !labels.iter().all(|(_, value)| names::is_label_value(value)) {
+            return Ok(Vec::new());
+        }
+        let pairs: Vec<_> = labels.iter().map(|(key, value)| format!("{key}={value}")).collect();
+        let listed = self.api::<W>().list(&ListParams::default().labels(&pairs.join(","))).await;
+        Ok(listed.tried(|| format!("list each {}", W::kind(&())))?.items)
+    }
+
     /// Reads every object of `kind`.
     pub async fn list(&self, kind: Kind) -> Result<Vec<DynamicObject>, Error> {
         Ok(self.dynamic(kind).list(&ListParams::default()).await.tried(|| format!("list each {kind}"))?.items)
@@ -151,11 +172,19 @@ impl Writer {
 
     /// Makes the child equal to `desired` by server-side apply. `live` is what a live read just found.
     pub async fn apply(&self, desired: &Desired, live: Option<&Live>) -> Result<(), Error> {
+        // With the UID, the write fails rather than land on a successor of the same name.
+        self.apply_if(desired, Preconditions { uid: live.map(|live| live.uid().to_owned()), resource_version: None })
+            .await
+    }
+
+    /// As [`Self::apply`], with any preconditions.
+    pub async fn apply_if(&self, desired: &Desired, preconditions: Preconditions) -> Result<(), Error> {
         let (kind, name) = (desired.kind(), desired.name());
         let mut body = desired.stamped();
-        if let Some(live) = live {
-            // With the UID, the write fails rather than land on a successor of the same name.
-            body["metadata"]["uid"] = live.uid().into();
+        for (field, value) in [("uid", preconditions.uid), ("resourceVersion", preconditions.resource_version)] {
+            if let Some(value) = value {
+                body["metadata"][field] = value.into();
+            }
         }
         let params = PatchParams::apply(self.manager).force();
         let applied = self.dynamic(kind).patch(name, &params, &Patch::Apply(body)).await;

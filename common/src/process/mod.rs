@@ -1,6 +1,7 @@
 //! The life of an operator process: its command line, logging, leadership and shutdown.
 
 mod admin;
+mod client;
 mod leader;
 mod render;
 
@@ -9,6 +10,7 @@ use std::{
     net::SocketAddr,
     path::PathBuf,
     process::ExitCode,
+    sync::Arc,
 };
 
 use anyhow::Context;
@@ -18,6 +20,7 @@ use tokio::signal::unix::{SignalKind, signal};
 use tracing_subscriber::EnvFilter;
 
 pub(crate) use admin::Health;
+use leader::Candidate;
 
 use crate::{Clock, CustomResource, Invalid, Runtime, Stored, child::Desired, manifest};
 
@@ -141,11 +144,17 @@ fn run<O: Operator>(flags: RunFlags, settings: O::Settings) -> anyhow::Result<()
     // Reconciles only wait on the network, and every further thread costs resident memory.
     tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(async {
         let stop = terminated()?;
+        let health = Arc::<Health>::default();
         let client = kube::Client::try_default().await.context("found no cluster; set KUBECONFIG")?;
-        let mut runtime = Runtime::new(client.clone(), Clock::system());
-        runtime.namespace = flags.namespace.filter(|namespace| !namespace.is_empty());
-        let health = runtime.health.clone();
+        let client = client::counted(client, health.clone());
         admin::serve(flags.admin_address, health.clone()).await?;
+
+        let election = flags.lease_namespace.filter(|namespace| !namespace.is_empty());
+        let candidate = election.map(|namespace| Candidate::new(client.clone(), &namespace, O::MANAGER, identity()));
+        let mut runtime =
+            Runtime::new(client::for_work(client, candidate.as_ref().map(Candidate::term)), Clock::system());
+        runtime.namespace = flags.namespace.filter(|namespace| !namespace.is_empty());
+        runtime.health = health.clone();
 
         // The work may end at any write, so stopping it needs no ceremony.
         let work = async {
@@ -153,19 +162,19 @@ fn run<O: Operator>(flags: RunFlags, settings: O::Settings) -> anyhow::Result<()
             health.set_ready(false);
             O::run(runtime, settings).await;
         };
-        match flags.lease_namespace.filter(|namespace| !namespace.is_empty()) {
-            Some(namespace) => {
-                // A standby must count as ready, or a rolling update of the operator would wait for ever.
-                health.set_ready(true);
-                leader::while_leading(client, &namespace, O::MANAGER, work, stop).await
-            }
-            None => {
-                tokio::select! {
-                    () = work => {}
-                    () = stop => {}
-                }
-                Ok(())
-            }
+        if let Some(candidate) = candidate {
+            return candidate.lead(&health, work, stop).await;
         }
+        tokio::select! {
+            () = work => {}
+            () = stop => {}
+        }
+        Ok(())
     })
+}
+
+/// The pod's name, and what tells apart two processes of that name.
+fn identity() -> String {
+    let host = std::env::var("HOSTNAME").unwrap_or_default();
+    format!("{host}_{}-{}", std::process::id(), jiff::Timestamp::now().as_microsecond())
 }

@@ -13,7 +13,7 @@ use crate::{
     names::Names,
     observe::{Observed, Observer},
     plan::{self, Plan, Problem, Wait},
-    polls::Polls,
+    polls::{self, Polls},
     status,
     tasks::Tasks,
 };
@@ -23,7 +23,7 @@ const INTERVAL: Duration = Duration::from_secs(30);
 
 /// Runs the operator until the future is dropped.
 pub async fn run(runtime: Runtime, settings: Settings, engines: Arc<dyn Engines>) {
-    let mut controller = Controller::new(&runtime, keys::MANAGER);
+    let mut controller = Controller::new(&runtime, keys::MANAGER, status::readiness);
     let operator = Arc::new(Operator {
         observer: Observer::new(&mut controller),
         polls: Polls::new(engines.clone(), controller.waker()),
@@ -62,7 +62,7 @@ impl Operator {
         let writer = Writer::new(&self.runtime, keys::MANAGER, &ndb);
         let mut observed = self.observer.cached(&writer, &ndb, self.runtime.now()).await?;
         let login = plan::operator_password(&names, &observed);
-        if !self.polls.hear(&key, &mut observed, login.as_ref()) {
+        if !polls::hear(&self.polls, &key, &mut observed, login.as_ref()) {
             return Ok(());
         }
         let mut plan = self.decide(&ndb, &mut observed);
@@ -79,7 +79,7 @@ impl Operator {
                 return Ok(());
             }
             let login = plan::operator_password(&names, &observed);
-            self.polls.confirm(&key, &mut observed, login.as_ref(), &earlier).await;
+            polls::confirm(&self.polls, &key, &mut observed, login.as_ref(), &earlier).await;
             plan = self.decide(&ndb, &mut observed);
             if let Err(error) = self.carry_out(&writer, &mut ndb, &observed, &mut plan).await {
                 if !error.is_stale() {

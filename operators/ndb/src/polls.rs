@@ -1,14 +1,10 @@
-//! Asks NDB in the background, so that a dead pod never holds up a reconcile. It is safe to lose.
+//! What NDB is asked in the background.
 
-use std::{collections::BTreeMap, net::IpAddr, sync::Arc, time::Duration};
+use std::{net::IpAddr, time::Duration};
 
 use futures::future::{join, join_all};
-use parking_lot::Mutex;
-use quorate_common::{Key, Password, Waker};
-use tokio::{
-    task::AbortHandle,
-    time::{Instant, timeout},
-};
+use quorate_common::{Key, Password};
+use tokio::time::timeout;
 
 use crate::{
     engine::{Engines, NodeType},
@@ -24,7 +20,7 @@ const STALL: Duration = Duration::from_secs(60);
 const IDLE_INTERVAL: Duration = Duration::from_secs(30);
 
 #[derive(Clone, PartialEq)]
-struct Questions {
+pub(crate) struct Questions {
     /// The UID and address of each management pod that runs.
     management: Vec<(String, IpAddr)>,
     /// The ready servers and their password, while rows may be moving.
@@ -34,88 +30,29 @@ struct Questions {
     sets: Vec<(String, Option<i64>)>,
 }
 
-struct Poller {
-    questions: Questions,
-    since: Instant,
-    answers: Arc<Mutex<Option<Heard>>>,
-    task: AbortHandle,
+pub(crate) type Polls = quorate_common::Polls<Questions>;
+
+/// Adds the latest answers of these very pods to `observed`, and says whether there are any. If there are none yet, they
+/// will wake the resource.
+pub(crate) fn hear(polls: &Polls, resource: &Key, observed: &mut Observed, login: Option<&Password>) -> bool {
+    let questions = Questions::about(observed, login);
+    let Some(heard) = polls.hear(resource, &questions) else { return false };
+    (observed.heard, observed.unchanged_for) = (heard, polls.unchanged_for(resource, &questions));
+    true
 }
 
-impl Drop for Poller {
-    fn drop(&mut self) {
-        self.task.abort();
-    }
-}
-
-pub(crate) struct Polls {
-    engines: Arc<dyn Engines>,
-    waker: Waker,
-    pollers: Mutex<BTreeMap<Key, Poller>>,
-}
-
-impl Polls {
-    pub(crate) fn new(engines: Arc<dyn Engines>, waker: Waker) -> Self {
-        Self { engines, waker, pollers: Mutex::default() }
-    }
-
-    pub(crate) fn forget(&self, resource: &Key) {
-        self.pollers.lock().remove(resource);
-    }
-
-    /// Adds the latest answers of these very pods to `observed`, and says whether there are any. If there are none yet,
-    /// they will wake the resource.
-    pub(crate) fn hear(&self, resource: &Key, observed: &mut Observed, login: Option<&Password>) -> bool {
-        let questions = Questions::about(observed, login);
-        let mut pollers = self.pollers.lock();
-        if pollers.get(resource).is_none_or(|poller| poller.questions != questions) {
-            pollers.insert(resource.clone(), self.start(resource.clone(), questions));
-        }
-        let latest = pollers.get(resource).and_then(|poller| Some((poller.answers.lock().clone()?, poller.since)));
-        latest.map(|(heard, since)| (observed.heard, observed.unchanged_for) = (heard, since.elapsed())).is_some()
-    }
-
-    /// Asks again, now. A management node that did not answer `earlier` is left out, since it would only cost time.
-    pub(crate) async fn confirm(
-        &self,
-        resource: &Key,
-        observed: &mut Observed,
-        login: Option<&Password>,
-        earlier: &Heard,
-    ) {
-        let mut questions = Questions::about(observed, login);
-        let since = self.pollers.lock().get(resource).filter(|it| it.questions == questions).map(|it| it.since);
-        observed.unchanged_for = since.map(|since| since.elapsed()).unwrap_or_default();
-        questions.management.retain(|(uid, _)| earlier.views.contains_key(uid));
-        observed.heard = questions.ask(self.engines.as_ref()).await;
-        if observed.heard != *earlier {
-            self.forget(resource);
-            self.waker.wake(resource.clone());
-        }
-    }
-
-    fn start(&self, resource: Key, questions: Questions) -> Poller {
-        let is_idle = questions.management.is_empty() && questions.servers.is_empty();
-        let (answers, since) = (Arc::new(Mutex::new(is_idle.then(Heard::default))), Instant::now());
-        let (engines, waker, asked, kept) =
-            (self.engines.clone(), self.waker.clone(), questions.clone(), answers.clone());
-        let task = tokio::spawn(async move {
-            if is_idle {
-                return;
-            }
-            loop {
-                let heard = asked.ask(engines.as_ref()).await;
-                let is_calm = heard.views.len() == asked.management.len()
-                    && heard.views.values().flatten().all(is_settled)
-                    && !heard.is_reorganising;
-                if kept.lock().replace(heard.clone()) != Some(heard) {
-                    waker.wake(resource.clone());
-                }
-                let busy = if since.elapsed() < STALL { BUSY_INTERVAL } else { STALLED_INTERVAL };
-                tokio::time::sleep(if is_calm { IDLE_INTERVAL } else { busy }).await;
-            }
-        });
-        Poller { questions, since, answers, task: task.abort_handle() }
-    }
+/// Asks again, now. A management node that did not answer `earlier` is left out, since it would only cost time.
+pub(crate) async fn confirm(
+    polls: &Polls,
+    resource: &Key,
+    observed: &mut Observed,
+    login: Option<&Password>,
+    earlier: &Heard,
+) {
+    let mut questions = Questions::about(observed, login);
+    observed.unchanged_for = polls.unchanged_for(resource, &questions);
+    questions.management.retain(|(uid, _)| earlier.views.contains_key(uid));
+    observed.heard = polls.confirm(resource, &questions, earlier).await;
 }
 
 fn is_settled(node: &Node) -> bool {
@@ -134,8 +71,25 @@ impl Questions {
             sets: sets.map(|set| (set.live.uid().to_owned(), set.generation)).collect(),
         }
     }
+}
 
-    async fn ask(&self, engines: &dyn Engines) -> Heard {
+impl quorate_common::Questions for Questions {
+    type Engines = dyn Engines;
+    type Answers = Heard;
+
+    fn is_empty(&self) -> bool {
+        self.management.is_empty() && self.servers.is_empty()
+    }
+
+    fn pause(&self, heard: &Heard, unchanged_for: Duration) -> Duration {
+        let is_calm = heard.views.len() == self.management.len()
+            && heard.views.values().flatten().all(is_settled)
+            && !heard.is_reorganising;
+        let busy = if unchanged_for < STALL { BUSY_INTERVAL } else { STALLED_INTERVAL };
+        if is_calm { IDLE_INTERVAL } else { busy }
+    }
+
+    async fn ask(&self, engines: &Self::Engines) -> Heard {
         let views = self.management.iter().map(|(uid, address)| async move {
             let mut nodes = timeout(DEADLINE, engines.status(*address)).await.ok()?.ok()?;
             // The operator has no use for these, and each client that came or went would look like news.

@@ -1,8 +1,8 @@
 //! What the resource says of itself.
 
 use quorate_common::{
-    Notice,
-    conditions::{Condition, Conditions},
+    Notice, Readiness,
+    conditions::{self, Condition, Conditions},
 };
 
 use crate::{
@@ -18,6 +18,11 @@ const UP_TO_DATE: &str = "UpToDate";
 const AVAILABLE: &str = "Available";
 const SYNC_ERROR: &str = "SyncError";
 const SYNC_SUCCESS: &str = "SyncSuccess";
+
+pub(crate) fn readiness(ndb: &Ndb) -> Readiness {
+    let holds = |type_| ndb.status.as_ref().is_ok_and(|status| conditions::holds(&status.conditions, type_));
+    Readiness::ready_if(holds(UP_TO_DATE) && holds(AVAILABLE))
+}
 
 fn error(status: &Status) -> Option<&Condition> {
     status.conditions.iter().find(|it| it.type_ == UP_TO_DATE && it.reason == SYNC_ERROR)

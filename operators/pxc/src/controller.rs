@@ -13,7 +13,7 @@ use crate::{
     keys,
     observe::{Observed, Observer, Pxc},
     plan::{self, Plan, Problem, Step},
-    polls::Polls,
+    polls::{self, Polls},
     status, validate,
 };
 
@@ -24,7 +24,7 @@ const ENGINE_RETRY: Duration = Duration::from_secs(2);
 
 /// Runs the operator until the future is dropped.
 pub async fn run(runtime: Runtime, settings: Settings, engines: Arc<dyn Engines>) {
-    let mut controller = Controller::new(&runtime, keys::MANAGER);
+    let mut controller = Controller::new(&runtime, keys::MANAGER, status::readiness);
     let operator = Arc::new(Operator {
         observer: Observer::new(&mut controller),
         polls: Polls::new(engines.clone(), controller.waker()),
@@ -65,7 +65,9 @@ impl Operator {
         let mut pxc = Pxc::clone(&cached);
         let mut observed = self.observer.cached(&writer, &pxc, self.runtime.now()).await?;
         let awaited = passwords(&pxc, &observed);
-        let Some(answers) = self.polls.hear(&key, &mut observed, &awaited) else { return Ok(Some(TROUBLED_INTERVAL)) };
+        let Some(answers) = polls::hear(&self.polls, &key, &mut observed, &awaited) else {
+            return Ok(Some(TROUBLED_INTERVAL));
+        };
         let mut plan = self.decide(&pxc, platform, &observed)?;
 
         // Caches only tell whether there is anything to do. What is done is decided again from live reads.
@@ -78,7 +80,7 @@ impl Operator {
                 return Ok(Some(TROUBLED_INTERVAL));
             }
             let awaited = passwords(&pxc, &observed);
-            self.polls.confirm(&key, &mut observed, &awaited, &answers).await;
+            polls::confirm(&self.polls, &key, &mut observed, &awaited, &answers).await;
             let looked_up = std::mem::take(&mut plan.wanted);
             plan = self.decide(&pxc, platform, &observed)?;
             // A miss in a cache proves nothing, so no name is written to that was not looked up.

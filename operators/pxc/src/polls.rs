@@ -1,11 +1,10 @@
-//! Asks the agents in the background, so that a dead pod never holds up a reconcile. It is safe to lose.
+//! What the agents are asked in the background.
 
-use std::{collections::BTreeMap, net::IpAddr, sync::Arc, time::Duration};
+use std::{collections::BTreeMap, net::IpAddr, time::Duration};
 
 use futures::future::join_all;
-use parking_lot::Mutex;
-use quorate_common::{Key, Waker};
-use tokio::{task::AbortHandle, time::timeout};
+use quorate_common::Key;
+use tokio::time::timeout;
 
 use crate::{
     cluster::Component,
@@ -38,85 +37,35 @@ struct Answer {
 #[derive(Clone, Default, PartialEq)]
 pub(crate) struct Answers(BTreeMap<String, Answer>);
 
-struct Poller {
-    questions: Vec<Question>,
-    answers: Arc<Mutex<Option<Answers>>>,
-    task: AbortHandle,
+#[derive(Clone, PartialEq)]
+pub(crate) struct Questions(Vec<Question>);
+
+pub(crate) type Polls = quorate_common::Polls<Questions>;
+
+/// Adds the latest answers of these very pods to `observed`. If there are none yet, they will wake the resource.
+pub(crate) fn hear(
+    polls: &Polls,
+    resource: &Key,
+    observed: &mut Observed,
+    new: &[(Account, Password)],
+) -> Option<Answers> {
+    let answers = polls.hear(resource, &Questions::about(observed, new))?;
+    answers.tell(observed, &answers);
+    Some(answers)
 }
 
-impl Drop for Poller {
-    fn drop(&mut self) {
-        self.task.abort();
-    }
-}
-
-pub(crate) struct Polls {
-    engines: Arc<dyn Engines>,
-    waker: Waker,
-    pollers: Mutex<BTreeMap<Key, Poller>>,
-}
-
-impl Polls {
-    pub(crate) fn new(engines: Arc<dyn Engines>, waker: Waker) -> Self {
-        Self { engines, waker, pollers: Mutex::default() }
-    }
-
-    pub(crate) fn forget(&self, resource: &Key) {
-        self.pollers.lock().remove(resource);
-    }
-
-    /// Adds the latest answers of these very pods to `observed`. If there are none yet, they will wake the resource.
-    pub(crate) fn hear(&self, resource: &Key, observed: &mut Observed, new: &[(Account, Password)]) -> Option<Answers> {
-        let questions = questions(observed, new);
-        if questions.is_empty() {
-            self.forget(resource);
-            return Some(Answers::default());
-        }
-        let mut pollers = self.pollers.lock();
-        let Some(poller) = pollers.get(resource).filter(|poller| poller.questions == questions) else {
-            pollers.insert(resource.clone(), self.start(resource.clone(), questions));
-            return None;
-        };
-        let answers = poller.answers.lock().clone()?;
-        answers.tell(observed, &answers);
-        Some(answers)
-    }
-
-    /// Asks again, now, the pods that answered `earlier`. A node that waits in both rounds, as the same incarnation,
-    /// waited at the moment between them; so if all do, there was a moment when no server ran.
-    pub(crate) async fn confirm(
-        &self,
-        resource: &Key,
-        observed: &mut Observed,
-        new: &[(Account, Password)],
-        earlier: &Answers,
-    ) {
-        let mut questions = questions(observed, new);
-        questions.retain(|it| earlier.0.contains_key(&it.uid));
-        let answers = round(self.engines.as_ref(), &questions).await;
-        answers.tell(observed, earlier);
-        if answers != *earlier {
-            self.forget(resource);
-            self.waker.wake(resource.clone());
-        }
-    }
-
-    fn start(&self, resource: Key, questions: Vec<Question>) -> Poller {
-        let answers = Arc::<Mutex<Option<Answers>>>::default();
-        let (engines, waker, asked, kept) =
-            (self.engines.clone(), self.waker.clone(), questions.clone(), answers.clone());
-        let task = tokio::spawn(async move {
-            loop {
-                let answers = round(engines.as_ref(), &asked).await;
-                let is_calm = asked.iter().all(|question| answers.0.get(&question.uid).is_some_and(Answer::is_calm));
-                if kept.lock().replace(answers.clone()) != Some(answers) {
-                    waker.wake(resource.clone());
-                }
-                tokio::time::sleep(if is_calm { IDLE_INTERVAL } else { BUSY_INTERVAL }).await;
-            }
-        });
-        Poller { questions, answers, task: task.abort_handle() }
-    }
+/// Asks again, now, the pods that answered `earlier`. A node that waits in both rounds, as the same incarnation, waited
+/// at the moment between them; so if all do, there was a moment when no server ran.
+pub(crate) async fn confirm(
+    polls: &Polls,
+    resource: &Key,
+    observed: &mut Observed,
+    new: &[(Account, Password)],
+    earlier: &Answers,
+) {
+    let mut questions = Questions::about(observed, new);
+    questions.0.retain(|it| earlier.0.contains_key(&it.uid));
+    polls.confirm(resource, &questions, earlier).await.tell(observed, earlier);
 }
 
 impl Answer {
@@ -136,20 +85,37 @@ impl Answers {
     }
 }
 
-fn questions(observed: &Observed, new_passwords: &[(Account, Password)]) -> Vec<Question> {
-    let question = |pod: &Pod| {
-        let is_database = pod.component == Component::Database;
-        let passwords: Vec<_> = new_passwords.iter().filter(|(it, _)| it.is_used_by(pod.component)).cloned().collect();
-        let address = pod.address.filter(|_| is_database || !passwords.is_empty())?;
-        let is_ready = pod.passes_probes && !pod.is_terminating();
-        Some(Question { uid: pod.uid.clone(), address, is_database, is_ready, passwords })
-    };
-    observed.database.pods.iter().chain(&observed.proxy.pods).filter_map(question).collect()
+impl Questions {
+    fn about(observed: &Observed, new_passwords: &[(Account, Password)]) -> Self {
+        let question = |pod: &Pod| {
+            let is_database = pod.component == Component::Database;
+            let passwords: Vec<_> =
+                new_passwords.iter().filter(|(it, _)| it.is_used_by(pod.component)).cloned().collect();
+            let address = pod.address.filter(|_| is_database || !passwords.is_empty())?;
+            let is_ready = pod.passes_probes && !pod.is_terminating();
+            Some(Question { uid: pod.uid.clone(), address, is_database, is_ready, passwords })
+        };
+        Self(observed.database.pods.iter().chain(&observed.proxy.pods).filter_map(question).collect())
+    }
 }
 
-async fn round(engines: &dyn Engines, questions: &[Question]) -> Answers {
-    let answers = join_all(questions.iter().map(|question| timeout(DEADLINE, ask(engines, question)))).await;
-    Answers(questions.iter().zip(answers).filter_map(|(it, answer)| Some((it.uid.clone(), answer.ok()??))).collect())
+impl quorate_common::Questions for Questions {
+    type Engines = dyn Engines;
+    type Answers = Answers;
+
+    fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    async fn ask(&self, engines: &Self::Engines) -> Answers {
+        let answers = join_all(self.0.iter().map(|question| timeout(DEADLINE, ask(engines, question)))).await;
+        Answers(self.0.iter().zip(answers).filter_map(|(it, answer)| Some((it.uid.clone(), answer.ok()??))).collect())
+    }
+
+    fn pause(&self, answers: &Answers, _: Duration) -> Duration {
+        let is_calm = self.0.iter().all(|question| answers.0.get(&question.uid).is_some_and(Answer::is_calm));
+        if is_calm { IDLE_INTERVAL } else { BUSY_INTERVAL }
+    }
 }
 
 async fn ask(engines: &dyn Engines, question: &Question) -> Option<Answer> {

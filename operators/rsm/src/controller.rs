@@ -23,7 +23,7 @@ const IDLE_INTERVAL: Duration = Duration::from_secs(30);
 
 /// Runs the operator until the future is dropped.
 pub async fn run(runtime: Runtime, settings: Settings, agents: Arc<dyn Agents>) {
-    let mut controller = Controller::new(&runtime, keys::MANAGER);
+    let mut controller = Controller::new(&runtime, keys::MANAGER, status::readiness);
     let operator = Arc::new(Operator {
         observer: Observer::new(&mut controller, &runtime, &settings),
         events: RoleEvents::new(&mut controller),

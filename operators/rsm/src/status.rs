@@ -2,7 +2,7 @@
 
 use kube::ResourceExt;
 use quorate_common::{
-    Notice,
+    Notice, Readiness,
     conditions::{self, Conditions},
 };
 
@@ -18,6 +18,13 @@ use crate::{
 const READY: &str = "Ready";
 const PROGRESSING: &str = "Progressing";
 pub(crate) const DEGRADED: &str = "Degraded";
+
+pub(crate) fn readiness(rsm: &Rsm) -> Readiness {
+    if rsm.spec.as_ref().is_ok_and(|spec| spec.paused) {
+        return Readiness::Paused;
+    }
+    Readiness::ready_if(rsm.status.as_ref().is_ok_and(|status| conditions::holds(&status.conditions, READY)))
+}
 
 /// `previous`, which holds the current record, brought up to date.
 pub(crate) fn next(

@@ -9,7 +9,7 @@ use serde_json::json;
 use crate::{
     crd::{Reason, Spec, State, Status},
     keys,
-    observe::{Merge, Observed, Observer, SERVICE, SLICE, live_pods},
+    observe::{Merge, Observed, Observer, SERVICE, SLICE, live_merges, live_pods},
     plan::{self, Plan, Problem, Served, Step},
     restore::{Outcome, restore},
     status, validate,
@@ -20,7 +20,7 @@ const RETRY_REFUSED: Duration = Duration::from_secs(30);
 
 /// Runs the operator until the future is dropped.
 pub async fn run(runtime: Runtime) {
-    let mut controller = Controller::new(&runtime, keys::MANAGER);
+    let mut controller = Controller::new(&runtime, keys::MANAGER, status::readiness);
     let operator = Arc::new(Operator { observer: Observer::new(&mut controller), runtime });
     controller.run(move |merge| operator.clone().reconcile(merge)).await;
 }
@@ -40,20 +40,31 @@ impl Operator {
         let Some(spec) = pass.checked_spec(&cached).await? else { return Ok(None) };
         let stored = cached.stored_status()?;
         let plan = plan::plan(&cached, &spec, stored, &self.observer.cached(&cached, &spec));
-        let is_idle = plan.steps.is_empty()
-            && plan.follow_ups.is_empty()
+        let is_steady = plan.follow_ups.is_empty()
             && plan.restores.is_empty()
-            && !status::moves_a_source(stored, &plan);
-        if is_idle && cached.has_finalizer(keys::FINALIZER) && !cached.is_terminating() {
+            && !status::moves_a_source(stored, &plan)
+            && cached.has_finalizer(keys::FINALIZER)
+            && !cached.is_terminating();
+        if is_steady && plan.steps.is_empty() {
             return pass.report(&spec, &plan).await.map(|()| None);
+        }
+        if pass.pass_on_readiness(&plan).await? && is_steady {
+            // The slices' events bring the reconcile that reports.
+            return Ok(None);
         }
 
         // Caches only tell whether there is anything to do. What is done is decided again from live reads.
-        let Some((live, merges)) = self.observer.reread(&pass.writer, &cached).await? else { return Ok(None) };
+        let Some(live) = pass.writer.reread(&cached).await? else { return Ok(None) };
         pass.merge = live.clone();
         let Some(spec) = pass.checked_spec(&live).await? else { return Ok(None) };
-        let observed = self.observer.live(&pass.writer, &live, &spec, merges).await?;
-        pass.carry_out(&spec, plan::plan(&live, &spec, live.stored_status()?, &observed), &observed).await
+        let mut observed = self.observer.live(&pass.writer, &live, &spec).await?;
+        let mut plan = plan::plan(&live, &spec, live.stored_status()?, &observed);
+        // This takes a list of the whole namespace, so it waits until a source is to go or to come back.
+        if !plan.restores.is_empty() || plan.steps.iter().any(|step| matches!(step, Step::DeleteSource { .. })) {
+            observed.merges = live_merges(&pass.writer).await?;
+            plan = plan::plan(&live, &spec, live.stored_status()?, &observed);
+        }
+        pass.carry_out(&spec, plan, &observed).await
     }
 }
 
@@ -88,6 +99,23 @@ impl Pass<'_> {
             ..Plan::default()
         };
         self.report(&spec, &plan).await.map(|()| None)
+    }
+
+    /// Writes, with no live read, the slices in which only pods' readiness has changed, since traffic waits on it. However
+    /// stale the rest of the view, that moves no pod. Says whether these were all the plan's steps.
+    async fn pass_on_readiness(&self, plan: &Plan) -> Result<bool, Error> {
+        let mut written = 0;
+        for step in &plan.steps {
+            if let Step::WriteSlice { desired, same_pods_as: Some(cached), .. } = step {
+                match self.writer.apply_if(desired, cached.clone()).await {
+                    Ok(()) => written += 1,
+                    // The pass that follows tries again, and reports.
+                    Err(error) if error.status().is_some() => {}
+                    Err(error) => return Err(error),
+                }
+            }
+        }
+        Ok(written == plan.steps.len())
     }
 
     async fn carry_out(mut self, spec: &Spec, mut plan: Plan, observed: &Observed) -> Result<Option<Duration>, Error> {

@@ -2,7 +2,7 @@
 
 use jiff::Timestamp;
 use quorate_common::{
-    Notice,
+    Notice, Readiness,
     conditions::{self, Conditions},
 };
 
@@ -14,6 +14,10 @@ use crate::{
 
 const READY: &str = "Ready";
 const MERGED: &str = "Merged";
+
+pub(crate) fn readiness(merge: &Merge) -> Readiness {
+    Readiness::ready_if(merge.status.as_ref().is_ok_and(|status| conditions::holds(&status.conditions, READY)))
+}
 
 /// The part of an entry that acts depend on.
 fn intent(source: &SourceStatus) -> impl PartialEq {

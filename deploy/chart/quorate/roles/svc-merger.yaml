@@ -1,7 +1,7 @@
 # Everything svc-merger-operator may do. The simulator grants exactly these rules, so a missing one fails a scenario.
 - apiGroups: [newproj.controller.proj]
   resources: [svcmergerobjs]
-  verbs: [list, watch, patch]
+  verbs: [get, list, watch, patch]
 - apiGroups: [newproj.controller.proj]
   resources: [svcmergerobjs/status]
   verbs: [patch]

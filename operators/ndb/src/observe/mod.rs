@@ -4,24 +4,18 @@ mod heard;
 mod pod;
 mod workload;
 
-use std::{
-    collections::{BTreeMap, BTreeSet},
-    sync::Arc,
-    time::Duration,
-};
+use std::{collections::BTreeMap, sync::Arc, time::Duration};
 
-use futures::future::try_join_all;
 use jiff::Timestamp;
 use k8s_openapi::api::{
     apps::v1::StatefulSet,
     core::v1::{self, ConfigMap, Secret, Service, ServiceAccount},
     policy::v1::PodDisruptionBudget,
 };
-use kube::{ResourceExt, api::ListParams, runtime::watcher};
+use kube::{ResourceExt, runtime::watcher};
 use quorate_common::{
-    Cache, Controller, Error, Key, References, Tried, Watchable, Writer,
+    Cache, Controller, Error, Key, References, Source, Writer,
     child::{Kind, Live},
-    names::{is_dns_subdomain, is_label_value},
 };
 
 pub(crate) use heard::Heard;
@@ -138,21 +132,15 @@ pub(crate) struct Observer {
     config_maps: References<ConfigMap>,
 }
 
-#[derive(Clone, Copy)]
-enum Source {
-    Cache,
-    ApiServer,
-}
-
 impl Observer {
-    pub(crate) fn new(watches: &mut Controller<NdbCluster>) -> Self {
+    pub(crate) fn new(controller: &mut Controller<NdbCluster>) -> Self {
         let labelled = watcher::Config::default().labels(keys::CLUSTER);
         let kinds = [ACCOUNT, BUDGET, CONFIG_MAP, SERVICE, STATEFUL_SET];
         Self {
-            children: kinds.map(|kind| watches.children(kind, labelled.clone())),
-            pods: watches.cache(labelled, |pod: pod::Listed| Pod::of(&pod)),
-            secrets: watches.references(),
-            config_maps: watches.references(),
+            children: kinds.map(|kind| controller.children(kind, labelled.clone())),
+            pods: controller.cache(labelled, |pod: pod::Listed| Pod::of(&pod)),
+            secrets: controller.references(),
+            config_maps: controller.references(),
         }
     }
 
@@ -167,11 +155,10 @@ impl Observer {
     /// Reads everything from the API server. The pods come last, so that they are as recent as their StatefulSets.
     pub(crate) async fn live(&self, writer: &Writer, ndb: &Ndb, now: Timestamp) -> Result<Observed, Error> {
         let names = Names::of(ndb);
-        let children = child_names(&names);
-        let children = try_join_all(children.iter().map(|(kind, name)| writer.read(*kind, name))).await?;
-        let mut observed = Observed::new(ndb, children.into_iter().flatten().map(Arc::new).collect(), now)?;
+        let mut observed = Observed::new(ndb, writer.read_all(child_names(&names)).await?, now)?;
         self.add_references(writer, ndb, &mut observed, Source::ApiServer).await?;
-        observed.with_pods(ndb, list_pods(writer, &names).await?)
+        let pods = writer.labelled::<pod::Listed>(&[(keys::CLUSTER, &names.resource)]).await?;
+        observed.with_pods(ndb, pods.iter().filter_map(Pod::of).map(|(_, pod)| pod).collect())
     }
 
     async fn add_references(&self, writer: &Writer, ndb: &Ndb, to: &mut Observed, source: Source) -> Result<(), Error> {
@@ -179,11 +166,11 @@ impl Observer {
         let specs: Vec<&Spec> = ndb.spec.iter().chain(to.snapshot().map(|snapshot| &snapshot.spec)).collect();
         let named =
             specs.iter().flat_map(|it| [&it.tde_secret_name, &it.servers().root_password_secret_name]).flatten();
-        let secrets = named.cloned().chain([names.operator_secret(), names.generated_root_secret()]).collect();
-        let config_maps = specs.iter().flat_map(|spec| spec.servers().init_scripts.keys()).cloned().collect();
+        let secrets: Vec<_> = named.cloned().chain([names.operator_secret(), names.generated_root_secret()]).collect();
+        let config_maps: Vec<_> = specs.iter().flat_map(|spec| spec.servers().init_scripts.keys()).cloned().collect();
         (to.secrets, to.config_maps) = futures::try_join!(
-            by_name(&self.secrets, writer, &key, secrets, source),
-            by_name(&self.config_maps, writer, &key, config_maps, source),
+            self.secrets.by_name(writer, &key, secrets, source),
+            self.config_maps.by_name(writer, &key, config_maps, source),
         )?;
         Ok(())
     }
@@ -199,33 +186,4 @@ fn child_names(names: &Names) -> Vec<(Kind, String)> {
         (BUDGET, names.budget()),
     ];
     sets.chain(others).collect()
-}
-
-async fn by_name<W: Watchable + Sync>(
-    references: &References<W>,
-    writer: &Writer,
-    asker: &Key,
-    mut names: BTreeSet<String>,
-    source: Source,
-) -> Result<BTreeMap<String, Arc<W>>, Error> {
-    // An invalid spec may give a name that cannot be part of a URL.
-    names.retain(|name| is_dns_subdomain(name));
-    let objects = try_join_all(names.iter().map(|name| async move {
-        match source {
-            Source::Cache => references.get(writer, asker, name).await,
-            Source::ApiServer => references.read(writer, asker, name).await,
-        }
-    }));
-    let objects = objects.await?;
-    Ok(names.into_iter().zip(objects).filter_map(|(name, object)| Some((name, object?))).collect())
-}
-
-async fn list_pods(writer: &Writer, names: &Names) -> Result<Vec<Pod>, Error> {
-    // The name of an invalid resource may be too long for a label, and then nothing has it.
-    if !is_label_value(&names.resource) {
-        return Ok(Vec::new());
-    }
-    let selection = ListParams::default().labels(&format!("{}={}", keys::CLUSTER, names.resource));
-    let listed = writer.api::<pod::Listed>().list(&selection).await.tried(|| "list each Pod".to_owned())?;
-    Ok(listed.iter().filter_map(Pod::of).map(|(_, pod)| pod).collect())
 }

@@ -2,8 +2,8 @@
 
 use std::{collections::BTreeMap, sync::Arc};
 
-use k8s_openapi::api::apps::v1::StatefulSetStatus;
-use quorate_common::child::Live;
+use k8s_openapi::api::apps::v1::{StatefulSet, StatefulSetStatus};
+use quorate_common::{Outline, child::Live};
 use serde::Deserialize;
 
 use super::Pod;
@@ -24,35 +24,20 @@ pub(crate) struct Set {
 /// Every reconcile decodes this, so the pod template is skipped.
 #[derive(Default, Deserialize)]
 #[serde(default)]
-struct Object {
-    metadata: Metadata,
-    spec: Spec,
-    status: StatefulSetStatus,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct Metadata {
-    generation: Option<i64>,
-    annotations: BTreeMap<String, String>,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default)]
 struct Spec {
     replicas: i32,
 }
 
 impl Set {
     pub(crate) fn of(live: &Arc<Live>) -> serde_json::Result<Self> {
-        let Object { metadata, spec, status } = live.decode()?;
+        let set: Outline<StatefulSet, StatefulSetStatus, Spec> = live.decode()?;
         Ok(Self {
             live: live.clone(),
-            generation: metadata.generation,
-            annotations: metadata.annotations,
-            replicas: crate::crd::small(spec.replicas),
-            current_revision: status.current_revision,
-            update_revision: status.update_revision.filter(|_| status.observed_generation == metadata.generation),
+            update_revision: set.update_revision(),
+            generation: set.metadata.generation,
+            annotations: set.metadata.annotations.unwrap_or_default(),
+            replicas: crate::crd::small(set.spec.unwrap_or_default().replicas),
+            current_revision: set.status.and_then(|status| status.current_revision),
         })
     }
 }

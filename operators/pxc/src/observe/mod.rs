@@ -9,17 +9,16 @@ use std::{
     sync::Arc,
 };
 
-use futures::future::try_join_all;
 use jiff::Timestamp;
 use k8s_openapi::api::{
     apps::v1::StatefulSet,
     core::v1::{ConfigMap, PersistentVolumeClaim, Secret, Service},
     policy::v1::PodDisruptionBudget,
 };
-use kube::{ResourceExt, api::ListParams, runtime::watcher};
+use kube::{ResourceExt, runtime::watcher};
 use quorate_common::{
-    Cache, Controller, Error, Key, References, Stored, Tried, Watchable, Writer,
-    child::{Kind, Live, controller},
+    Cache, Controller, Error, Key, References, Source, Stored, Watchable, Writer,
+    child::{self, Kind, Live},
 };
 
 pub(crate) use claim::{Claim, DATA_VOLUME, request_of};
@@ -104,26 +103,26 @@ pub(crate) struct Observer {
 }
 
 impl Observer {
-    pub(crate) fn new(watches: &mut Controller<PerconaXtraDBCluster>) -> Self {
+    pub(crate) fn new(controller: &mut Controller<PerconaXtraDBCluster>) -> Self {
         let all = watcher::Config::default();
         let labelled = all.clone().labels(&format!("{}={}", keys::MANAGED_BY, keys::MANAGED_BY_VALUE));
         Self {
             children: [
-                watches.children(SERVICE, labelled.clone()),
-                watches.children(CONFIG_MAP, labelled.clone()),
+                controller.children(SERVICE, labelled.clone()),
+                controller.children(CONFIG_MAP, labelled.clone()),
                 // As in the original, these two have no labels.
-                watches.children(STATEFUL_SET, all.clone()),
-                watches.descendants(BUDGET, all, |metadata| {
-                    let set = &controller(metadata).filter(|owner| owner.kind == "StatefulSet")?.name;
+                controller.children(STATEFUL_SET, all.clone()),
+                controller.descendants(BUDGET, all, |metadata| {
+                    let set = &child::controller(metadata).filter(|owner| owner.kind == "StatefulSet")?.name;
                     Component::ALL
                         .iter()
                         .find_map(|it| Some(set.strip_suffix(it.name())?.strip_suffix('-')?.to_owned()))
                 }),
             ],
-            pods: watches.cache(labelled.clone(), |pod: pod::Listed| Pod::of(&pod)),
-            claims: watches.cache(labelled, |claim: PersistentVolumeClaim| Claim::of(&claim)),
-            secrets: watches.references(),
-            config_maps: watches.references(),
+            pods: controller.cache(labelled.clone(), |pod: pod::Listed| Pod::of(&pod)),
+            claims: controller.cache(labelled, |claim: PersistentVolumeClaim| Claim::of(&claim)),
+            secrets: controller.references(),
+            config_maps: controller.references(),
         }
     }
 
@@ -131,8 +130,8 @@ impl Observer {
     pub(crate) async fn cached(&self, writer: &Writer, pxc: &Pxc, now: Timestamp) -> Result<Observed, Error> {
         let (key, names) = (&Key::of(pxc), Names::of(pxc));
         let (secrets, config_maps) = futures::try_join!(
-            by_name(secret_names(&names), |name| async move { self.secrets.get(writer, key, &name).await }),
-            by_name(config_names(&names), |name| async move { self.config_maps.get(writer, key, &name).await }),
+            self.secrets.by_name(writer, key, secret_names(&names), Source::Cache),
+            self.config_maps.by_name(writer, key, config_names(&names), Source::Cache),
         )?;
         let children = self.children.iter().flat_map(|cache| cache.of(key)).collect();
         let observed =
@@ -154,12 +153,11 @@ impl Observer {
         let sets = Component::ALL.map(|component| (STATEFUL_SET, names.stateful_set(component)));
         let children: BTreeSet<_> = cached.chain(sets).chain(wanted.iter().cloned()).collect();
         let (children, secrets, config_maps, claims) = futures::try_join!(
-            try_join_all(children.iter().map(|(kind, name)| writer.read(*kind, name))),
-            by_name(secret_names(&names), |name| async move { self.secrets.read(writer, key, &name).await }),
-            by_name(config_names(&names), |name| async move { self.config_maps.read(writer, key, &name).await }),
+            writer.read_all(children),
+            self.secrets.by_name(writer, key, secret_names(&names), Source::ApiServer),
+            self.config_maps.by_name(writer, key, config_names(&names), Source::ApiServer),
             list(writer, &names, Claim::of),
         )?;
-        let children = children.into_iter().flatten().map(Arc::new).collect();
         let observed = Observed { now, children, claims, secrets, config_maps, ..Observed::default() };
         observed.with_pods(pxc, &names, list(writer, &names, Pod::of).await?)
     }
@@ -172,18 +170,7 @@ fn config_names(names: &Names) -> Vec<String> {
 fn secret_names(names: &Names) -> Vec<String> {
     let Names { users_secret, internal_secret, ssl_secret, ssl_internal_secret, ca_secret, agent_secret, .. } = names;
     let fixed = [users_secret, internal_secret, ssl_secret, ssl_internal_secret, ca_secret, agent_secret];
-    let all =
-        fixed.into_iter().cloned().chain(Component::ALL.map(|it| names.env_secret(it))).chain(config_names(names));
-    // An invalid spec may give a name that cannot be part of a URL.
-    all.filter(|name| quorate_common::names::is_dns_subdomain(name)).collect()
-}
-
-async fn by_name<T, F: Future<Output = Result<Option<T>, Error>>>(
-    names: Vec<String>,
-    read: impl Fn(String) -> F,
-) -> Result<BTreeMap<String, T>, Error> {
-    let objects = try_join_all(names.iter().cloned().map(read)).await?;
-    Ok(names.into_iter().zip(objects).filter_map(|(name, object)| Some((name, object?))).collect())
+    fixed.into_iter().cloned().chain(Component::ALL.map(|it| names.env_secret(it))).chain(config_names(names)).collect()
 }
 
 async fn list<W: Watchable, T>(
@@ -191,12 +178,7 @@ async fn list<W: Watchable, T>(
     names: &Names,
     read: fn(&W) -> Option<(String, T)>,
 ) -> Result<Vec<T>, Error> {
-    // The name of an invalid resource may be too long for a label, and then nothing has it.
-    if !quorate_common::names::is_label_value(&names.resource) {
-        return Ok(Vec::new());
-    }
-    let labels = format!("{}={},{}={}", keys::MANAGED_BY, keys::MANAGED_BY_VALUE, keys::INSTANCE, names.resource);
-    let listed = writer.api::<W>().list(&ListParams::default().labels(&labels)).await;
-    let listed = listed.tried(|| format!("list each {}", W::kind(&())))?;
+    let listed =
+        writer.labelled(&[(keys::MANAGED_BY, keys::MANAGED_BY_VALUE), (keys::INSTANCE, &names.resource)]).await?;
     Ok(listed.iter().filter_map(read).map(|(_, item)| item).collect())
 }

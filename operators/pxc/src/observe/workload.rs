@@ -3,10 +3,10 @@
 use std::{collections::BTreeMap, sync::Arc};
 
 use k8s_openapi::api::{
-    apps::v1::StatefulSetStatus,
+    apps::v1::{StatefulSet, StatefulSetStatus},
     core::v1::{HostPathVolumeSource, PersistentVolumeClaim},
 };
-use quorate_common::child::Live;
+use quorate_common::{Outline, child::Live};
 use serde::Deserialize;
 
 use super::{DATA_VOLUME, Pod};
@@ -26,16 +26,14 @@ pub(crate) struct Set {
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
-struct Object<Spec> {
+struct Template {
     metadata: Metadata,
-    spec: Spec,
-    status: StatefulSetStatus,
+    spec: PodSpec,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
 struct Metadata {
-    generation: Option<i64>,
     annotations: BTreeMap<String, String>,
 }
 
@@ -43,7 +41,7 @@ struct Metadata {
 #[serde(default, rename_all = "camelCase")]
 struct SetSpec {
     replicas: u32,
-    template: Object<PodSpec>,
+    template: Template,
     volume_claim_templates: Vec<PersistentVolumeClaim>,
 }
 
@@ -69,12 +67,13 @@ struct Volume {
 
 impl Set {
     pub(super) fn of(live: &Arc<Live>) -> serde_json::Result<Self> {
-        let Object::<SetSpec> { metadata, spec, status } = live.decode()?;
+        let mut set: Outline<StatefulSet, StatefulSetStatus, SetSpec> = live.decode()?;
+        let spec = set.spec.take().unwrap_or_default();
         let PodSpec { containers, volumes } = spec.template.spec;
         Ok(Self {
             live: live.clone(),
             replicas: spec.replicas,
-            update_revision: status.update_revision.filter(|_| status.observed_generation == metadata.generation),
+            update_revision: set.update_revision(),
             pod_annotations: spec.template.metadata.annotations,
             claim_templates: spec.volume_claim_templates,
             data_host_path: volumes

@@ -3,7 +3,7 @@
 use jiff::{SignedDuration, Timestamp};
 use k8s_openapi::api::core::v1::Service;
 use quorate_common::{
-    Notice,
+    Notice, Readiness,
     conditions::{self, Conditions},
     names::clip,
 };
@@ -19,6 +19,13 @@ const HISTORY: usize = 20;
 const MESSAGE_BYTES: usize = 2048;
 /// A scheduler often needs a few tries, as when a claim is being provisioned.
 const UNSCHEDULABLE_FOR: SignedDuration = SignedDuration::from_mins(1);
+
+pub(crate) fn readiness(pxc: &Pxc) -> Readiness {
+    match pxc.status.as_ref().ok().and_then(|status| status.state) {
+        Some(State::Paused) => Readiness::Paused,
+        state => Readiness::ready_if(state == Some(State::Ready)),
+    }
+}
 
 /// `cluster` is None if the spec is invalid or the resource is being deleted.
 pub(crate) fn next(

@@ -6,12 +6,11 @@ mod member;
 
 use std::{collections::BTreeSet, sync::Arc};
 
-use futures::future::try_join_all;
 use jiff::Timestamp;
 use k8s_openapi::api::{apps::v1::StatefulSet, core::v1::Node, policy::v1::PodDisruptionBudget};
 use kube::{Resource, ResourceExt, api::ListParams, core::Selector, runtime::watcher};
 use quorate_common::{
-    Cache, Controller, Error, Key, Runtime, Stored, Tried, Writer,
+    Cache, Controller, Error, Key, Runtime, Stored, Surroundings, Tried, Writer,
     child::{self, Kind, Live},
 };
 
@@ -109,7 +108,7 @@ pub(crate) struct Observer {
     children: [Cache<Arc<Live>>; 4],
     pods: Cache<Member>,
     jobs: Cache<ActionJob>,
-    foreign_budgets: Cache<Selector>,
+    foreign_budgets: Surroundings<Selector>,
     cordoned_nodes: Option<Cache<String>>,
     compatibility_mode: bool,
 }
@@ -156,7 +155,7 @@ impl Observer {
     /// Nothing that cannot be undone rests on these, so they are never read live.
     fn surround(&self, rsm: &Key, observed: Observed) -> Observed {
         let cordoned_nodes = self.cordoned_nodes.iter().flat_map(Cache::all).collect();
-        Observed { foreign_budgets: self.foreign_budgets.around(rsm), cordoned_nodes, ..observed }
+        Observed { foreign_budgets: self.foreign_budgets.matching(rsm, |_| true), cordoned_nodes, ..observed }
     }
 
     /// Reads from the API server the children that are `wanted` or cached, all Jobs, and last the pods, so that these
@@ -171,9 +170,8 @@ impl Observer {
         let key = Key::of(rsm);
         let cached = self.children.iter().flat_map(|cache| cache.of(&key)).map(|it| (it.kind(), it.name().to_owned()));
         let names: BTreeSet<_> = cached.chain(wanted).collect();
-        let children = try_join_all(names.iter().map(|(kind, name)| writer.read(*kind, name)));
-        let (children, jobs) = futures::try_join!(children, self.live_jobs(writer, rsm))?;
-        let mut observed = Observed::new(rsm, now, children.into_iter().flatten().map(Arc::new).collect(), jobs)?;
+        let (children, jobs) = futures::try_join!(writer.read_all(names), self.live_jobs(writer, rsm))?;
+        let mut observed = Observed::new(rsm, now, children, jobs)?;
         observed.reread_pods(writer).await?;
         let membership = rsm.status.as_ref().ok().and_then(|status| status.membership.as_ref());
         if let (Ok(spec), Some(membership)) = (&rsm.spec, membership)

@@ -1,10 +1,13 @@
-//! Gathers what a merge's namespace holds into one plain value, from the caches or from the API server.
+//! Gathers what concerns a merge into one plain value, from the caches or from the API server.
 
 mod pod;
 mod service;
 mod workload;
 
-use std::{collections::BTreeMap, sync::Arc};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    sync::Arc,
+};
 
 use futures::future::try_join_all;
 use k8s_openapi::api::{core::v1, discovery::v1::EndpointSlice};
@@ -14,7 +17,7 @@ use kube::{
     core::Selector,
     runtime::watcher,
 };
-use quorate_common::{Cache, Controller, Error, Key, Stored, Tried, Writer, child::Kind};
+use quorate_common::{Controller, Error, Key, Stored, Surroundings, Tried, Writer, child::Kind};
 use serde_json::Value;
 
 use pod::PodOutline;
@@ -36,15 +39,15 @@ pub(crate) const SLICE: Kind = Kind::of::<EndpointSlice>();
 /// Everything that concerns one merge, at one time.
 #[derive(Default)]
 pub(crate) struct Observed {
-    /// At least the sources and the merged Service, by name.
+    /// The sources and the merged Service, by name.
     pub services: BTreeMap<String, Arc<Service>>,
     /// The slices of the merged Service, whoever manages them.
     pub slices: Vec<Arc<EndpointSlice>>,
-    /// The pods that could be endpoints, by name.
+    /// The pods that those Services or their snapshots select, by name.
     pub pods: Vec<Arc<Pod>>,
     /// Only under `PodLabels`.
     pub workloads: Vec<Arc<Workload>>,
-    /// Every merge in the namespace, this one too.
+    /// At least the merges that list one of its sources, this one too.
     pub merges: Vec<Arc<Listing>>,
 }
 
@@ -81,11 +84,11 @@ fn by_name(services: impl IntoIterator<Item = Arc<Service>>) -> BTreeMap<String,
 
 /// The two ways to an [`Observed`].
 pub(crate) struct Observer {
-    services: Cache<Arc<Service>>,
-    slices: Cache<Arc<EndpointSlice>>,
-    pods: Cache<Arc<Pod>>,
-    workloads: [Cache<Arc<Workload>>; 3],
-    merges: Cache<Arc<Listing>>,
+    services: Surroundings<Arc<Service>>,
+    slices: Surroundings<Arc<EndpointSlice>>,
+    pods: Surroundings<Arc<Pod>>,
+    workloads: [Surroundings<Arc<Workload>>; 3],
+    merges: Surroundings<Arc<Listing>>,
 }
 
 impl Observer {
@@ -108,58 +111,74 @@ impl Observer {
 
     /// Costs nothing, and may be out of date.
     pub(crate) fn cached(&self, merge: &Merge, spec: &Spec) -> Observed {
-        let key = Key::of(merge);
-        let mut slices = self.slices.around(&key);
-        slices.retain(|slice| slice.labels().get(keys::SLICE_SERVICE) == Some(&spec.service_name));
+        let (key, names) = (Key::of(merge), service_names(merge, spec));
+        let services = by_name(self.services.matching(&key, move |service| names.contains(&service.name)));
+        let (merged, selectors) = (spec.service_name.clone(), selectors(merge, &services));
+        let is_concerned = {
+            let (label, selectors) = (keys::pod_label(&merged), selectors.clone());
+            move |it: &Arc<Workload>| {
+                it.template_labels.contains_key(&label) || selects(&selectors, &it.template_labels)
+            }
+        };
         let workloads = self.workloads.iter().filter(|_| spec.strategy == Strategy::PodLabels);
         Observed {
-            services: by_name(self.services.around(&key)),
-            slices,
-            pods: self.pods.around(&key),
-            workloads: workloads.flat_map(|cache| cache.around(&key)).collect(),
-            merges: self.merges.around(&key),
+            services,
+            slices: self.slices.matching(&key, move |slice| slice.labels().get(keys::SLICE_SERVICE) == Some(&merged)),
+            pods: self.pods(merge, selectors),
+            workloads: workloads.flat_map(|cache| cache.matching(&key, is_concerned.clone())).collect(),
+            merges: self.merges(merge, spec),
         }
     }
 
-    /// Reads `merge` afresh, with the other merges of its namespace.
-    pub(crate) async fn reread(
-        &self,
-        writer: &Writer,
-        merge: &Merge,
-    ) -> Result<Option<(Merge, Vec<Arc<Listing>>)>, Error> {
-        let merges = writer.api::<Merge>().list(&ListParams::default()).await.tried(|| "list the merges".to_owned())?;
-        let listings = merges.iter().map(Listing::of).collect();
-        Ok(merges.into_iter().find(|live| live.metadata.uid == merge.metadata.uid).map(|live| (live, listings)))
-    }
-
-    /// Reads all but the pods from the API server. Endpoints always follow the pod cache, which never goes back in
-    /// time; mixing it with live reads would make them flicker.
-    pub(crate) async fn live(
-        &self,
-        writer: &Writer,
-        merge: &Merge,
-        spec: &Spec,
-        merges: Vec<Arc<Listing>>,
-    ) -> Result<Observed, Error> {
-        let recorded = merge.stored_status()?.sources.iter().map(|source| &source.name);
-        let names: std::collections::BTreeSet<_> =
-            spec.services.iter().chain(recorded).chain([&spec.service_name]).collect();
-        let services = try_join_all(names.into_iter().map(|name| writer.get(SERVICE, name)));
-        let slices = async {
-            let of_service = ListParams::default().labels(&format!("{}={}", keys::SLICE_SERVICE, spec.service_name));
-            writer.api::<EndpointSlice>().list(&of_service).await.tried(|| "list the EndpointSlices".to_owned())
-        };
+    /// Reads all but the pods and the other merges from the API server. Endpoints always follow the pod cache, which
+    /// never goes back in time; mixing it with live reads would make them flicker.
+    pub(crate) async fn live(&self, writer: &Writer, merge: &Merge, spec: &Spec) -> Result<Observed, Error> {
+        let (names, of_merged) = (service_names(merge, spec), [(keys::SLICE_SERVICE, &*spec.service_name)]);
+        let services = try_join_all(names.iter().map(|name| writer.get(SERVICE, name)));
         let kinds = Workload::KINDS.into_iter().filter(|_| spec.strategy == Strategy::PodLabels);
         let workloads = try_join_all(kinds.map(|kind| list_workloads(writer, kind)));
-        let (services, slices, workloads) = futures::try_join!(services, slices, workloads)?;
+        let (services, slices, workloads) = futures::try_join!(services, writer.labelled(&of_merged), workloads)?;
+        let services = by_name(services.into_iter().flatten().map(|object| Arc::new(Service::of(object))));
         Ok(Observed {
-            services: by_name(services.into_iter().flatten().map(|object| Arc::new(Service::of(object)))),
+            pods: self.pods(merge, selectors(merge, &services)),
+            services,
             slices: slices.into_iter().map(Arc::new).collect(),
-            pods: self.pods.around(&Key::of(merge)),
             workloads: workloads.concat(),
-            merges,
+            merges: self.merges(merge, spec),
         })
     }
+
+    fn pods(&self, merge: &Merge, selectors: Vec<Labels>) -> Vec<Arc<Pod>> {
+        self.pods.matching(&Key::of(merge), move |pod| selects(&selectors, &pod.labels))
+    }
+
+    fn merges(&self, merge: &Merge, spec: &Spec) -> Vec<Arc<Listing>> {
+        let sources = spec.services.clone();
+        self.merges.matching(&Key::of(merge), move |other| other.services.iter().any(|name| sources.contains(name)))
+    }
+}
+
+/// The merged Service, and every source that the spec or the status has.
+fn service_names(merge: &Merge, spec: &Spec) -> BTreeSet<String> {
+    let recorded = merge.status.iter().flat_map(|status| &status.sources).map(|source| &source.name);
+    spec.services.iter().chain(recorded).chain([&spec.service_name]).cloned().collect()
+}
+
+/// Those of `services`, and of the merge's snapshots.
+fn selectors(merge: &Merge, services: &BTreeMap<String, Arc<Service>>) -> Vec<Labels> {
+    let snapshots = merge.status.iter().flat_map(|status| &status.sources).filter_map(|it| it.snapshot.clone());
+    let definitions = services.values().filter_map(|service| service.definition()).chain(snapshots.map(Definition::of));
+    definitions.filter_map(|definition| definition.selector().cloned()).collect()
+}
+
+fn selects(selectors: &[Labels], labels: &Labels) -> bool {
+    selectors.iter().any(|selector| service::matches(selector, labels))
+}
+
+/// Every merge in the namespace, from the API server.
+pub(crate) async fn live_merges(writer: &Writer) -> Result<Vec<Arc<Listing>>, Error> {
+    let merges = writer.api::<Merge>().list(&ListParams::default()).await.tried(|| "list the merges".to_owned())?;
+    Ok(merges.iter().map(Listing::of).collect())
 }
 
 async fn list_workloads(writer: &Writer, kind: Kind) -> Result<Vec<Arc<Workload>>, Error> {

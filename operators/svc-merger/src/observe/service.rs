@@ -69,7 +69,7 @@ impl Definition {
 
     /// An empty selector matches nothing.
     pub(crate) fn selects(&self, labels: &Labels) -> bool {
-        self.selector().is_some_and(|selector| selector.iter().all(|(key, value)| labels.get(key) == Some(value)))
+        self.selector().is_some_and(|selector| matches(selector, labels))
     }
 
     /// The API server always names them; a manifest for `render` may not.
@@ -79,4 +79,8 @@ impl Definition {
             .as_ref()
             .map_or(vec![Family::V4], |names| names.iter().filter_map(|it| Family::named(it)).collect())
     }
+}
+
+pub(super) fn matches(selector: &Labels, labels: &Labels) -> bool {
+    selector.iter().all(|(key, value)| labels.get(key) == Some(value))
 }

@@ -10,7 +10,7 @@ mod tests;
 
 use std::sync::Arc;
 
-use kube::ResourceExt;
+use kube::{ResourceExt, api::Preconditions};
 use quorate_common::{Invalid, child::Desired};
 use serde_json::Value;
 
@@ -49,6 +49,8 @@ pub(crate) enum Step {
     WriteSlice {
         desired: Desired,
         exists: bool,
+        /// The version of the slice that differs from this only in its endpoints' conditions.
+        same_pods_as: Option<Preconditions>,
         service_uid: String,
     },
     DeleteSlice {

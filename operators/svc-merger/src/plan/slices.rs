@@ -9,7 +9,10 @@ use k8s_openapi::{
     api::discovery::v1::{Endpoint, EndpointSlice},
     apimachinery::pkg::apis::meta::v1::OwnerReference,
 };
-use kube::{ResourceExt, api::ObjectMeta};
+use kube::{
+    ResourceExt,
+    api::{ObjectMeta, Preconditions},
+};
 use quorate_common::child::Desired;
 
 use super::{
@@ -82,6 +85,8 @@ pub(super) fn converge(
     let write = |slice: &EndpointSlice| Step::WriteSlice {
         desired: Desired::new(slice),
         exists: existing.contains_key(&slice.name_any()),
+        same_pods_as: (existing.get(&slice.name_any()).filter(|old| has_same_pods(old, slice)))
+            .map(|old| Preconditions { uid: old.uid(), resource_version: old.resource_version() }),
         service_uid: service.uid.clone(),
     };
     // Nothing is taken from an old slice but pods' names, since anybody may have written there.
@@ -147,7 +152,15 @@ fn metadata(merge: &Merge, service: &Service, name: String) -> ObjectMeta {
 }
 
 fn is_same(old: &EndpointSlice, new: &EndpointSlice) -> bool {
-    (&old.endpoints, &old.ports) == (&new.endpoints, &new.ports)
+    old.endpoints == new.endpoints && has_same_pods(old, new)
+}
+
+/// Whether they differ at most in their endpoints' conditions.
+fn has_same_pods(old: &EndpointSlice, new: &EndpointSlice) -> bool {
+    let is_same_pod =
+        |(old, new): (&Endpoint, &Endpoint)| (&old.addresses, &old.target_ref) == (&new.addresses, &new.target_ref);
+    (old.endpoints.len(), &old.ports) == (new.endpoints.len(), &new.ports)
+        && old.endpoints.iter().zip(&new.endpoints).all(is_same_pod)
         && new.labels().iter().all(|(key, value)| old.labels().get(key) == Some(value))
         && new.owner_references().iter().all(|owner| old.owner_references().iter().any(|it| it.uid == owner.uid))
 }

@@ -244,6 +244,20 @@ fn slices_hold_a_hundred_and_newcomers_fill_the_gaps() {
     );
 }
 
+#[rstest]
+#[case::not_ready(vec![pod("a", 1, "{status: {conditions: []}}")], true)]
+#[case::terminating(vec![pod("a", 1, "{metadata: {deletionTimestamp: '2026-01-01T00:00:00Z'}}")], true)]
+#[case::replaced(vec![pod("a", 1, "{metadata: {uid: another}}")], false)]
+#[case::moved(vec![pod("a", 1, "{status: {podIPs: [ip: 10.0.0.9]}}")], false)]
+#[case::joined(vec![pod("a", 1, "{status: {conditions: []}}"), pod("a", 2, "{}")], false)]
+fn only_a_change_of_readiness_may_skip_the_live_reads(#[case] pods: Vec<Option<Arc<Pod>>>, #[case] may_skip: bool) {
+    let mut world = World::new("{}", &[("a", "{}")]).with_pods([pod("a", 1, "{}")]);
+    world.write_slices();
+    let steps = world.with_pods(pods).plan().steps;
+    let [Step::WriteSlice { same_pods_as, .. }] = &steps[..] else { panic!("one write was expected") };
+    assert_eq!(same_pods_as.is_some(), may_skip);
+}
+
 proptest! {
     #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, cases: 64, ..Default::default() })]
 

@@ -1,0 +1,126 @@
+use std::{
+    future::pending,
+    sync::atomic::{AtomicBool, Ordering},
+};
+
+use k8s_openapi::api::core::v1::ConfigMap;
+use kube::api::DeleteParams;
+use quorate_simulator::Cluster;
+use rstest::rstest;
+use tokio::{sync::oneshot, task::JoinHandle};
+
+use super::*;
+use crate::process::client;
+
+/// When each process acted.
+type Acts = Arc<Mutex<Vec<(&'static str, Instant)>>>;
+
+struct Process {
+    is_cut_off: Arc<AtomicBool>,
+    stop: oneshot::Sender<()>,
+    task: JoinHandle<anyhow::Result<()>>,
+}
+
+/// Its work asks nothing of the API server, so only the election can stop it.
+fn start(cluster: &Cluster, identity: &'static str, acts: &Acts) -> Process {
+    let is_cut_off = Arc::<AtomicBool>::default();
+    let (server, cut) = (cluster.client(), is_cut_off.clone());
+    let link = tower::service_fn(move |request| {
+        let (server, is_cut_off) = (server.clone(), cut.load(Ordering::Relaxed));
+        async move { if is_cut_off { pending().await } else { server.send(request).await } }
+    });
+    let candidate = Candidate::new(Client::new(link, "default"), "default", "lock", identity.to_owned());
+    let ((stop, stopped), acts) = (oneshot::channel(), acts.clone());
+    let work = async move {
+        loop {
+            acts.lock().push((identity, Instant::now()));
+            sleep(Duration::from_millis(100)).await;
+        }
+    };
+    let stopped = async move { stopped.await.unwrap_or_default() };
+    let task = tokio::spawn(async move { candidate.lead(&Health::default(), work, stopped).await });
+    Process { is_cut_off, stop, task }
+}
+
+/// A leader `a`, and then standbys.
+async fn elect(cluster: &Cluster, acts: &Acts) -> [Process; 3] {
+    let leader = start(cluster, "a", acts);
+    sleep(Duration::from_secs(1)).await;
+    let all = [leader, start(cluster, "b", acts), start(cluster, "c", acts)];
+    sleep(LEASE * 3).await;
+    assert_eq!(turns(acts), ["a"]);
+    all
+}
+
+fn turns(acts: &Acts) -> Vec<&'static str> {
+    let mut turns: Vec<_> = acts.lock().iter().map(|(identity, _)| *identity).collect();
+    turns.dedup();
+    turns
+}
+
+fn longest_pause(acts: &Acts) -> Duration {
+    acts.lock().windows(2).map(|pair| pair[1].1 - pair[0].1).max().unwrap()
+}
+
+#[rstest]
+#[tokio::test(start_paused = true)]
+async fn a_leader_that_is_cut_off_stops_before_one_standby_starts(#[values(0, 500, 1000, 1500)] delay: u64) {
+    let (cluster, acts) = (Cluster::api_only(), Acts::default());
+    let [leader, _b, _c] = elect(&cluster, &acts).await;
+    sleep(Duration::from_millis(delay)).await;
+    leader.is_cut_off.store(true, Ordering::Relaxed);
+    sleep(LEASE * 4).await;
+    assert!(matches!(turns(&acts)[..], ["a", "b" | "c"]), "{:?}", turns(&acts));
+    assert!((LEASE - TERM..LEASE).contains(&longest_pause(&acts)), "{:?}", longest_pause(&acts));
+    assert!(leader.task.await.unwrap().unwrap_err().to_string().contains("could not renew"));
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_leader_that_stops_hands_over_at_once() {
+    let (cluster, acts) = (Cluster::api_only(), Acts::default());
+    let [leader, _b, _c] = elect(&cluster, &acts).await;
+    leader.stop.send(()).unwrap();
+    leader.task.await.unwrap().unwrap();
+    sleep(LEASE * 2).await;
+    assert!(matches!(turns(&acts)[..], ["a", "b" | "c"]), "{:?}", turns(&acts));
+    assert!(longest_pause(&acts) < INTERVAL + Duration::from_millis(200));
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_leader_outlasts_a_short_outage_an_edit_a_deletion_and_a_standbys_exit() {
+    let (cluster, acts) = (Cluster::api_only(), Acts::default());
+    let [leader, standby, _c] = elect(&cluster, &acts).await;
+    leader.is_cut_off.store(true, Ordering::Relaxed);
+    sleep(INTERVAL).await;
+    leader.is_cut_off.store(false, Ordering::Relaxed);
+    sleep(LEASE).await;
+
+    let leases = Api::<Lease>::default_namespaced(cluster.client());
+    let label = Patch::Merge(json!({"metadata": {"labels": {"edited": "yes"}}}));
+    leases.patch("lock", &PatchParams::default(), &label).await.unwrap();
+    sleep(LEASE).await;
+    leases.delete("lock", &DeleteParams::default()).await.unwrap();
+    sleep(LEASE).await;
+    standby.stop.send(()).unwrap();
+    sleep(LEASE * 2).await;
+    assert_eq!(turns(&acts), ["a"]);
+    assert!(!leader.task.is_finished());
+}
+
+/// As after a freeze, when a reconcile may run before the election notices.
+#[tokio::test(start_paused = true)]
+async fn no_request_is_sent_outside_a_term() {
+    let cluster = Cluster::api_only();
+    let mut candidate = Candidate::new(cluster.client(), "default", "lock", "a".to_owned());
+    let maps = Api::<ConfigMap>::default_namespaced(client::for_work(cluster.client(), Some(candidate.term())));
+    let create = async |name: &str| {
+        let map = serde_json::from_value(json!({"metadata": {"name": name}})).unwrap();
+        maps.create(&PostParams::default(), &map).await.is_ok()
+    };
+    assert!(!create("early").await);
+    assert_eq!(candidate.attempt().await, Some(true));
+    assert!(create("in-time").await);
+    sleep(TERM).await;
+    assert!(!create("late").await);
+    assert_eq!(cluster.list::<ConfigMap>("default").len(), 1);
+}
