@@ -10,10 +10,10 @@ DEMOS := simulator/scenarios/rsm/etcd-grows-shrinks-fails-over-and-updates.yaml 
 BUILD := $(CARGO) build --locked --workspace --all-targets
 BIN = $(shell $(CARGO) metadata --format-version 1 --no-deps | sed 's/.*"target_directory":"\([^"]*\)".*/\1/')/debug
 
-.PHONY: help demo test explore bench check crds compat e2e images build
+.PHONY: help demo test explore bench check lint crds manifests compat e2e images build
 
 help: ## List these commands
-	@awk -F ':.*## ' '/^[a-z0-9]+:.*## / { printf "  make %-8s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
+	@awk -F ':.*## ' '/^[a-z0-9]+:.*## / { printf "  make %-9s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
 
 demo: build ## Show the operators' main flows on the simulator, as a timeline
 	@"$(BIN)/quorate-sim" run $(DEMOS)
@@ -24,31 +24,39 @@ test: ## Run the unit tests and the simulator scenarios, with crashes in the mai
 explore: ## Play every scenario under every crash, failed write and faulty watch [ONLY=rsm|svc-merger|pxc|ndb]
 	$(CARGO) run --locked --release -p quorate-sim -- explore simulator/scenarios/$(ONLY)
 
-bench: ## Measure the figures in the docs [ONLY=simulator|rsm]
-	@case "$(ONLY)" in ""|simulator|rsm) ;; *) echo "ONLY=$(ONLY) is not a bench. Choose from: simulator rsm"; exit 2;; esac
-	@# A missed target in one does not keep the other from running.
-	@status=0; \
-	[ "$(ONLY)" = rsm ] || $(CARGO) bench --locked -p quorate-sim --bench simulator || status=1; \
-	[ "$(ONLY)" = simulator ] || ONLY=rsm BENCH=1 e2e/run || status=1; \
-	exit $$status
+bench: ## Measure the figures in docs/performance.md [ONLY=rsm|svc-merger|pxc|ndb|simulator|flow|memory|rest|scale]
+	ONLY="$(ONLY)" e2e/bench
 
 check: build ## Check formatting, lints, and that generated files are current
 	$(CARGO) fmt --all --check
 	$(CARGO) clippy --locked --workspace --all-targets -- -D warnings
 	$(CARGO) clippy --locked --workspace --test '*' -- -D warnings
 	@for operator in $(OPERATORS); do \
-	  "$(BIN)/$$operator-operator" crd | cmp -s - $(CRDS)/$$operator.yaml || \
-	    { echo "$(CRDS)/$$operator.yaml is out of date: run make crds"; exit 1; }; \
+	  "$(BIN)/$$operator-operator" crd | cmp -s - $(CRDS)/$$operator.yaml && \
+	  "$(BIN)/examples/field_reference" < $(CRDS)/$$operator.yaml | cmp -s - docs/fields/$$operator.md || \
+	    { echo "$(CRDS)/$$operator.yaml or docs/fields/$$operator.md is out of date: run make crds"; exit 1; }; \
+	done
+	deploy/plain-manifests check
+
+lint: ## Check the chart, the alerts and the workflow, with helm, promtool and actionlint
+	helm lint --strict deploy/chart/quorate --set metrics.serviceMonitor.enabled=true,metrics.prometheusRule.enabled=true
+	promtool test rules deploy/alerts-test.yaml
+	actionlint
+
+crds: build ## Write the chart's CRDs and the field reference from the Rust types
+	for operator in $(OPERATORS); do \
+	  "$(BIN)/$$operator-operator" crd > $(CRDS)/$$operator.yaml && \
+	  "$(BIN)/examples/field_reference" < $(CRDS)/$$operator.yaml > docs/fields/$$operator.md || exit 1; \
 	done
 
-crds: build ## Write the chart's CRDs from the Rust types
-	for operator in $(OPERATORS); do "$(BIN)/$$operator-operator" crd > $(CRDS)/$$operator.yaml || exit 1; done
+manifests: ## Write deploy/manifests from the chart, with helm
+	deploy/plain-manifests write
 
 compat: ## Compare with the originals' CRDs and manifests in UPSTREAM=DIR
-	@test -d "$(UPSTREAM)" || { echo "usage: make compat UPSTREAM=DIR (see docs/architecture.md)"; exit 2; }
+	@test -d "$(UPSTREAM)" || { echo "usage: make compat UPSTREAM=DIR (see CONTRIBUTING.md)"; exit 2; }
 	QUORATE_UPSTREAM="$$(cd "$(UPSTREAM)" && pwd)" $(CARGO) test --locked --workspace --test compat -- --show-output
 
-e2e: ## Test on a kind cluster with real engines [ONLY=rsm|svc-merger|pxc|ndb|conformance]
+e2e: ## Test on a kind cluster with real engines [ONLY=rsm|svc-merger|pxc|ndb|install|conformance]
 	ONLY="$(ONLY)" e2e/run
 
 images: ## Build the images [REGISTRY=... TAG=...]

@@ -17,17 +17,35 @@ log:
   # A level, or directives such as "info,quorate_rsm=debug".
   filter: info
 
-# Where the operators' pods may run.
+metrics:
+  # Both of these need the Prometheus Operator. Their labels are what your Prometheus selects by.
+  serviceMonitor:
+    enabled: false
+    interval: 30s
+    labels: {}
+  # The rules in alerts.yaml. They cover every operator that is scraped, so enable them in one release only.
+  prometheusRule:
+    enabled: false
+    labels: {}
+
+# For the operators' pods.
 nodeSelector: {}
 tolerations: []
+# Empty means that an operator's replicas prefer different nodes.
+affinity: {}
+priorityClassName: ""
+podAnnotations: {}
+
+# Each operator has a block below. docs/operating.md says how its resources were chosen, and when to raise them.
 
 # ReplicatedStateMachine
 rsm:
   enabled: true
   # One acts at a time; any others stand by.
-  replicas: 1
+  replicas: 2
   resources:
     requests: { cpu: 10m, memory: 32Mi }
+    limits: { memory: 256Mi }
   # Label and select children as KubeBlocks does.
   compatibilityMode: false
   # Move a leader off a cordoned node. That takes the cluster-wide right to watch nodes, so null means "unless
@@ -40,17 +58,19 @@ rsm:
 pxc:
   enabled: true
   # One acts at a time; any others stand by.
-  replicas: 1
+  replicas: 2
   resources:
     requests: { cpu: 10m, memory: 32Mi }
+    limits: { memory: 256Mi }
 
 # NdbCluster
 ndb:
   enabled: true
   # One acts at a time; any others stand by.
-  replicas: 1
+  replicas: 2
   resources:
     requests: { cpu: 10m, memory: 32Mi }
+    limits: { memory: 256Mi }
   # The DNS domain of the Kubernetes cluster.
   clusterDomain: cluster.local
   # Make the nodes and servers log much more.
@@ -69,9 +89,10 @@ ndb:
 svcMerger:
   enabled: true
   # One acts at a time; any others stand by.
-  replicas: 1
+  replicas: 2
   resources:
     requests: { cpu: 10m, memory: 32Mi }
+    limits: { memory: 256Mi }
   # Refuse a merge whose author could not do by hand what it asks for. Needs Kubernetes 1.30, and is a cluster-wide
   # object even with watchNamespace. Without it, whoever may write a merge can have any Service in that namespace
   # deleted, so the built-in `edit` role then does not include merges.

@@ -15,6 +15,9 @@ spec:
   template:
     metadata:
       labels: {{- include "quorate.labels" . | nindent 8 }}
+      {{- with $all.podAnnotations }}
+      annotations: {{- toYaml . | nindent 8 }}
+      {{- end }}
     spec:
       serviceAccountName: quorate-{{ .name }}
       # A Service in this namespace could otherwise add variables that look like settings.
@@ -34,6 +37,21 @@ spec:
       {{- with $all.tolerations }}
       tolerations: {{- toYaml . | nindent 8 }}
       {{- end }}
+      {{- with $all.priorityClassName }}
+      priorityClassName: {{ quote . }}
+      {{- end }}
+      affinity:
+        {{- if $all.affinity }}
+        {{- toYaml $all.affinity | nindent 8 }}
+        {{- else }}
+        podAntiAffinity:
+          preferredDuringSchedulingIgnoredDuringExecution:
+            - weight: 100
+              podAffinityTerm:
+                topologyKey: kubernetes.io/hostname
+                labelSelector:
+                  matchLabels: {{- include "quorate.selector" . | nindent 20 }}
+        {{- end }}
       containers:
         - name: operator
           image: {{ include "quorate.image" (dict "root" .root "name" (printf "%s-operator" .name)) | quote }}
@@ -51,6 +69,7 @@ spec:
             {{- end }}
           ports:
             - { name: admin, containerPort: 8080 }
+          terminationMessagePolicy: FallbackToLogsOnError
           livenessProbe:
             httpGet: { path: /healthz, port: admin }
             timeoutSeconds: 5

@@ -13,7 +13,5 @@
   "NDB_DEBUG_NODES" .Values.ndb.debugNodes
 }}
 {{- $operator := dict "root" . "name" "ndb" "values" .Values.ndb "env" $env }}
-{{ include "quorate.rbac" $operator }}
----
-{{ include "quorate.deployment" $operator }}
+{{ include "quorate.operator" $operator }}
 {{- end }}

@@ -2,7 +2,5 @@
 {{- if .Values.pxc.enabled }}
 {{- $env := dict "PXC_INIT_IMAGE" (include "quorate.image" (dict "root" . "name" "pxc-operator")) }}
 {{- $operator := dict "root" . "name" "pxc" "values" .Values.pxc "env" $env }}
-{{ include "quorate.rbac" $operator }}
----
-{{ include "quorate.deployment" $operator }}
+{{ include "quorate.operator" $operator }}
 {{- end }}

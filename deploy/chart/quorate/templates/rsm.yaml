@@ -8,9 +8,7 @@
   "RSM_ACTION_DEADLINE_SECONDS" (int64 .Values.rsm.actionDeadlineSeconds)
 }}
 {{- $operator := dict "root" . "name" "rsm" "values" .Values.rsm "env" $env }}
-{{ include "quorate.rbac" $operator }}
----
-{{ include "quorate.deployment" $operator }}
+{{ include "quorate.operator" $operator }}
 {{- if and $watchNodes .Values.watchNamespace }}
 {{- $name := printf "quorate-rsm-nodes-%s" .Release.Namespace }}
 ---

@@ -1,7 +1,5 @@
 {{- /* The SvcMergerObj operator. */}}
 {{- if .Values.svcMerger.enabled }}
 {{- $operator := dict "root" . "name" "svc-merger" "values" .Values.svcMerger "env" dict }}
-{{ include "quorate.rbac" $operator }}
----
-{{ include "quorate.deployment" $operator }}
+{{ include "quorate.operator" $operator }}
 {{- end }}

@@ -1,0 +1,49 @@
+# For `promtool test rules`, which `make lint` runs. Each alert fires for one of its series and not for the others.
+rule_files: [chart/quorate/alerts.yaml]
+tests:
+  - interval: 1m
+    input_series:
+      # The leader changes after ten minutes, with a minute between the two.
+      - { series: 'quorate_resource_ready{kind="K", namespace="a", name="down", pod="old"}', values: 0x9 stale }
+      - { series: 'quorate_resource_ready{kind="K", namespace="a", name="down", pod="new"}', values: _x11 0x9 }
+      - { series: 'quorate_resource_ready{kind="K", namespace="a", name="updating"}', values: 1x9 0x10 }
+      - { series: 'quorate_resource_ready{kind="K", namespace="a", name="paused"}', values: 0x20 }
+      - { series: 'quorate_resource_paused{kind="K", namespace="a", name="paused"}', values: 1x20 }
+
+      - { series: 'up{job="quorate-rsm", namespace="q", pod="a"}', values: 0x20 }
+      - { series: 'up{job="quorate-rsm", namespace="q", pod="b"}', values: 1x20 }
+      - { series: 'quorate_leader{job="quorate-rsm", namespace="q", pod="b"}', values: 0x20 }
+      - { series: 'up{job="quorate-pxc", namespace="q", pod="a"}', values: 1x20 }
+      - { series: 'quorate_leader{job="quorate-pxc", namespace="q", pod="a"}', values: 1x20 }
+      - { series: 'up{job="quorate-ndb", namespace="q", pod="a"}', values: 1x5 stale }
+
+      - { series: 'quorate_reconcile_errors_total{job="quorate-rsm", namespace="q"}', values: 0+1x20 }
+      - { series: 'quorate_reconcile_errors_total{job="quorate-pxc", namespace="q"}', values: 0+1x3 3x17 }
+      - { series: 'quorate_api_requests_total{job="quorate-rsm", namespace="q", verb="list", resource="pods", code="403"}', values: 0+1x20 }
+      - { series: 'quorate_api_requests_total{job="quorate-rsm", namespace="q", verb="get", resource="jobs", code="404"}', values: 0+1x20 }
+    alert_rule_test:
+      - alertname: QuorateResourceNotReady
+        eval_time: 20m
+        exp_alerts:
+          - exp_labels: { severity: warning, kind: K, namespace: a, name: down }
+            exp_annotations: { summary: K a/down has not been ready for 15 minutes. Its status says why. }
+      - alertname: QuorateNoLeader
+        eval_time: 20m
+        exp_alerts:
+          - exp_labels: { severity: critical, job: quorate-rsm, namespace: q }
+            exp_annotations: { summary: "No pod of quorate-rsm acts, so nothing fails over or recovers. Read its pods' logs." }
+      - alertname: QuorateOperatorMissing
+        eval_time: 20m
+        exp_alerts:
+          - exp_labels: { severity: critical, job: quorate-ndb, namespace: q }
+            exp_annotations: { summary: quorate-ndb no longer has a pod. Look at its Deployment. }
+      - alertname: QuorateReconcilesFailing
+        eval_time: 20m
+        exp_alerts:
+          - exp_labels: { severity: warning, job: quorate-rsm, namespace: q }
+            exp_annotations: { summary: "quorate-rsm has kept failing to reconcile for 15 minutes. Its leader's log names the resource." }
+      - alertname: QuorateCannotWatch
+        eval_time: 20m
+        exp_alerts:
+          - exp_labels: { severity: warning, job: quorate-rsm, namespace: q, resource: pods }
+            exp_annotations: { summary: "quorate-rsm cannot list or watch pods, so its view is stale. Check its role and its CRD." }

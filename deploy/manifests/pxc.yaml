@@ -1,0 +1,189 @@
+# Generated from the chart by `make manifests`. docs/operating.md says how to install it.
+---
+apiVersion: policy/v1
+kind: PodDisruptionBudget
+metadata:
+  name: quorate-pxc
+  namespace: "quorate-system"
+  labels:
+    app.kubernetes.io/name: pxc-operator
+    app.kubernetes.io/instance: "quorate"
+    app.kubernetes.io/part-of: quorate
+    app.kubernetes.io/version: "0.1.0"
+spec:
+  maxUnavailable: 1
+  unhealthyPodEvictionPolicy: AlwaysAllow
+  selector:
+    matchLabels:
+      app.kubernetes.io/name: pxc-operator
+      app.kubernetes.io/instance: "quorate"
+---
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: quorate-pxc
+  namespace: "quorate-system"
+  labels:
+    app.kubernetes.io/name: pxc-operator
+    app.kubernetes.io/instance: "quorate"
+    app.kubernetes.io/part-of: quorate
+    app.kubernetes.io/version: "0.1.0"
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: quorate-pxc
+  labels:
+    app.kubernetes.io/name: pxc-operator
+    app.kubernetes.io/instance: "quorate"
+    app.kubernetes.io/part-of: quorate
+    app.kubernetes.io/version: "0.1.0"
+rules:
+  # Everything pxc-operator may do. The simulator grants exactly these rules, so a missing one fails a scenario.
+  - apiGroups: [pxc.percona.com]
+    resources: [perconaxtradbclusters]
+    verbs: [get, list, watch, patch]
+  - apiGroups: [pxc.percona.com]
+    resources: [perconaxtradbclusters/status]
+    verbs: [patch]
+  # Owner references that block deletion need this where OwnerReferencesPermissionEnforcement is on.
+  - apiGroups: [pxc.percona.com]
+    resources: [perconaxtradbclusters/finalizers]
+    verbs: [update]
+  - apiGroups: [apps]
+    resources: [statefulsets]
+    verbs: [get, list, watch, create, patch, delete]
+  - apiGroups: [policy]
+    resources: [poddisruptionbudgets]
+    verbs: [get, list, watch, create, patch, delete]
+  - apiGroups: [""]
+    resources: [services, configmaps, secrets]
+    verbs: [get, list, watch, create, patch, delete]
+  - apiGroups: [""]
+    resources: [persistentvolumeclaims]
+    verbs: [list, watch, patch, delete]
+  - apiGroups: [""]
+    resources: [pods]
+    verbs: [list, watch, delete]
+  - apiGroups: [""]
+    resources: [events]
+    verbs: [create]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: quorate-pxc
+  labels:
+    app.kubernetes.io/name: pxc-operator
+    app.kubernetes.io/instance: "quorate"
+    app.kubernetes.io/part-of: quorate
+    app.kubernetes.io/version: "0.1.0"
+roleRef: { apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: quorate-pxc }
+subjects:
+  - { kind: ServiceAccount, name: quorate-pxc, namespace: "quorate-system" }
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: quorate-pxc-lease
+  namespace: "quorate-system"
+  labels:
+    app.kubernetes.io/name: pxc-operator
+    app.kubernetes.io/instance: "quorate"
+    app.kubernetes.io/part-of: quorate
+    app.kubernetes.io/version: "0.1.0"
+rules:
+  # RBAC cannot limit `create` to a name.
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    verbs: [create]
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    resourceNames: [quorate-pxc]
+    verbs: [get, patch]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: quorate-pxc-lease
+  namespace: "quorate-system"
+  labels:
+    app.kubernetes.io/name: pxc-operator
+    app.kubernetes.io/instance: "quorate"
+    app.kubernetes.io/part-of: quorate
+    app.kubernetes.io/version: "0.1.0"
+roleRef: { apiGroup: rbac.authorization.k8s.io, kind: Role, name: quorate-pxc-lease }
+subjects:
+  - { kind: ServiceAccount, name: quorate-pxc, namespace: "quorate-system" }
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: quorate-pxc
+  namespace: "quorate-system"
+  labels:
+    app.kubernetes.io/name: pxc-operator
+    app.kubernetes.io/instance: "quorate"
+    app.kubernetes.io/part-of: quorate
+    app.kubernetes.io/version: "0.1.0"
+spec:
+  replicas: 2
+  selector:
+    matchLabels:
+      app.kubernetes.io/name: pxc-operator
+      app.kubernetes.io/instance: "quorate"
+  template:
+    metadata:
+      labels:
+        app.kubernetes.io/name: pxc-operator
+        app.kubernetes.io/instance: "quorate"
+        app.kubernetes.io/part-of: quorate
+        app.kubernetes.io/version: "0.1.0"
+    spec:
+      serviceAccountName: quorate-pxc
+      # A Service in this namespace could otherwise add variables that look like settings.
+      enableServiceLinks: false
+      securityContext:
+        runAsNonRoot: true
+        seccompProfile: { type: RuntimeDefault }
+      affinity:
+        podAntiAffinity:
+          preferredDuringSchedulingIgnoredDuringExecution:
+            - weight: 100
+              podAffinityTerm:
+                topologyKey: kubernetes.io/hostname
+                labelSelector:
+                  matchLabels:
+                    app.kubernetes.io/name: pxc-operator
+                    app.kubernetes.io/instance: "quorate"
+      containers:
+        - name: operator
+          image: "quorate/pxc-operator:0.1.0"
+          imagePullPolicy: IfNotPresent
+          args: [run]
+          env:
+            - { name: QUORATE_LEASE_NAMESPACE, value: "quorate-system" }
+            - { name: QUORATE_LOG_FORMAT, value: "text" }
+            - { name: QUORATE_LOG, value: "info" }
+            - { name: PXC_INIT_IMAGE, value: "quorate/pxc-operator:0.1.0" }
+          ports:
+            - { name: admin, containerPort: 8080 }
+          terminationMessagePolicy: FallbackToLogsOnError
+          livenessProbe:
+            httpGet: { path: /healthz, port: admin }
+            timeoutSeconds: 5
+          readinessProbe:
+            httpGet: { path: /readyz, port: admin }
+            periodSeconds: 5
+            timeoutSeconds: 5
+          resources:
+            limits:
+              memory: 256Mi
+            requests:
+              cpu: 10m
+              memory: 32Mi
+          securityContext:
+            allowPrivilegeEscalation: false
+            readOnlyRootFilesystem: true
+            capabilities: { drop: [ALL] }
+# Checksum of this file and the chart: 3276628649
