@@ -52,9 +52,9 @@ impl<'a> Custom<'a> {
         Ok(())
     }
 
-    /// Fails if anything of these kinds is written while the named operator's pod is replaced and the new one runs for
+    /// Fails if anything of these kinds is written while the named operator's pods are replaced and the new leader runs for
     /// 35 s, which covers its periodic look at a settled resource.
-    pub async fn rests(&self, operator: &str, kinds: &[&str]) -> Result<()> {
+    pub async fn rests(&self, operator: &'static str, kinds: &[&str]) -> Result<()> {
         let cluster = self.namespace.cluster();
         // Kubernetes' own controllers may still be writing the statuses that the last change touched.
         let before = eventually("the writes to die down", async || {
@@ -64,7 +64,7 @@ impl<'a> Custom<'a> {
             Ok(count)
         })
         .await?;
-        cluster.replace_operator_pod(operator).await?;
+        cluster.operator(operator).replace_pods().await?;
         let version = self.get().await?.resource_version();
         consistently("the resource to stay as it is", Duration::from_secs(35), async || {
             let now = self.get().await?;

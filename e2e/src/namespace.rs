@@ -4,14 +4,14 @@ use std::{
     env,
     fmt::Debug,
     panic::AssertUnwindSafe,
-    time::{Instant, SystemTime, UNIX_EPOCH},
+    time::{Duration, Instant, SystemTime, UNIX_EPOCH},
 };
 
 use anyhow::{Context, Result, anyhow, ensure};
 use futures::FutureExt;
 use k8s_openapi::{
     NamespaceResourceScope,
-    api::core::v1::{Pod, Secret},
+    api::core::v1::{self, Pod, Secret},
 };
 use kube::{
     Api, Resource, ResourceExt,
@@ -23,7 +23,7 @@ use tokio::sync::RwLock;
 
 use crate::{
     cluster::{Cluster, OPERATORS},
-    eventually,
+    eventually, within,
 };
 
 /// The kinds whose whole status is printed after a failure, separated by commas.
@@ -142,6 +142,17 @@ impl Namespace {
     /// Runs a command in a pod's first container.
     pub async fn exec(&self, pod: &str, command: &[&str]) -> Result<String> {
         self.kubectl(&[&["exec", "--quiet", pod, "--"], command].concat()).await
+    }
+
+    /// Deletes it and waits until it has gone, so that nothing of it is left to an operator or weighs on what follows.
+    pub async fn vanish(&self) -> Result<()> {
+        self.kubectl(&["delete", "namespace", &self.name, "--wait=false"]).await?;
+        let namespaces = Api::<v1::Namespace>::all(self.cluster.client.clone());
+        within(Duration::from_mins(15), "the namespace to go", async || {
+            let left = namespaces.get_opt(&self.name).await?;
+            left.map_or(Ok(()), |it| Err(anyhow!("its status is {:?}", it.status)))
+        })
+        .await
     }
 
     async fn print_state(&self) {

@@ -1,4 +1,4 @@
-//! Faults that the Kubernetes API cannot cause, made inside the container that is the pod's node.
+//! What the Kubernetes API cannot do or tell, done inside the container that is a pod's node.
 
 use std::slice;
 
@@ -25,10 +25,41 @@ pub async fn kill_containers(pods: &[Pod], container: &str) -> Result<()> {
 
 /// [`kill_container`], and the moment of the signal. The node reads its clock, so the time to get there does not count.
 pub async fn kill_container_timed(pod: &Pod, container: &str) -> Result<Timestamp> {
-    const SCRIPT: &str = r#"pid=$(ctr -n k8s.io tasks list | awk -v id="$1" '$1 == id && $2 > 1 {print $2}')
-        date +%s%N && kill -KILL "$pid""#;
-    let nanoseconds = on_node(pod, &["sh", "-c", SCRIPT, "sh", container_id(pod, container)?]).await?;
+    let nanoseconds = with_pid(pod, container, r#"date +%s%N && kill -KILL "$pid""#).await?;
     Ok(Timestamp::from_nanosecond(nanoseconds.trim().parse()?)?)
+}
+
+/// Sends a signal, such as `STOP`, to a container's first process.
+pub async fn signal(pod: &Pod, container: &str, signal: &str) -> Result<()> {
+    with_pid(pod, container, &format!(r#"kill -{signal} "$pid""#)).await.map(drop)
+}
+
+/// A process's resident memory, in MiB.
+#[derive(Clone, Copy, Debug)]
+pub struct Memory {
+    /// What it has now.
+    pub now: f64,
+    /// The most that it has had.
+    pub peak: f64,
+}
+
+/// That of a container's first process.
+pub async fn memory(pod: &Pod, container: &str) -> Result<Memory> {
+    read_memory(&with_pid(pod, container, r#"cat "/proc/$pid/status""#).await?)
+}
+
+pub(crate) fn read_memory(status: &str) -> Result<Memory> {
+    let mebibytes = |field: &str| {
+        let value = status.lines().find_map(|line| line.strip_prefix(field)?.strip_suffix("kB"));
+        anyhow::Ok(value.with_context(|| format!("no {field} in {status}"))?.trim().parse::<f64>()? / 1024.0)
+    };
+    Ok(Memory { now: mebibytes("VmRSS:")?, peak: mebibytes("VmHWM:")? })
+}
+
+/// Runs `script` with the container's first process as `$pid`.
+async fn with_pid(pod: &Pod, container: &str, script: &str) -> Result<String> {
+    const FIND: &str = r#"pid=$(ctr -n k8s.io tasks list | awk -v id="$1" '$1 == id && $2 > 1 {print $2}')"#;
+    on_node(pod, &["sh", "-c", &format!("{FIND}\n{script}"), "sh", container_id(pod, container)?]).await
 }
 
 fn container_id<'a>(pod: &'a Pod, container: &str) -> Result<&'a str> {
@@ -41,20 +72,34 @@ fn container_id<'a>(pod: &'a Pod, container: &str) -> Result<&'a str> {
 ///
 /// The rule lives in the pod's network namespace, so it goes when the pod does.
 pub async fn block_port(pod: &Pod, port: u16) -> Result<()> {
+    let rule = format!(r#"INPUT -i eth0 -p tcp --dport {port} ! -s "$node" -j REJECT --reject-with tcp-reset"#);
+    add_rule(pod, &rule).await
+}
+
+/// Drops all that `pod` sends to the API server, for as long as it lives. Its probes still pass.
+pub async fn cut_off(pod: &Pod) -> Result<()> {
+    add_rule(pod, "OUTPUT -p tcp --dport 443 -j DROP").await
+}
+
+async fn add_rule(pod: &Pod, rule: &str) -> Result<()> {
     const SCRIPT: &str = r#"
         for netns in /run/netns/*; do
             inside="nsenter --net=$netns"
             $inside ip -o address 2>/dev/null | grep -qF " $1/" || continue
             node=$($inside ip route show default | cut -d' ' -f3)
-            exec $inside iptables -A INPUT -i eth0 -p tcp --dport "$2" ! -s "$node" -j REJECT --reject-with tcp-reset
+            eval "exec $inside iptables -w -A $2"
         done
         echo "no pod has the address $1" >&2
         exit 1"#;
     let address = pod.status.as_ref().and_then(|status| status.pod_ip.as_deref()).context("the pod has no address")?;
-    on_node(pod, &["sh", "-c", SCRIPT, "sh", address, &port.to_string()]).await.map(drop)
+    on_node(pod, &["sh", "-c", SCRIPT, "sh", address, rule]).await.map(drop)
 }
 
 async fn on_node(pod: &Pod, args: &[&str]) -> Result<String> {
     let node = pod.spec.as_ref().and_then(|spec| spec.node_name.as_deref()).context("the pod has no node")?;
+    on_node_named(node, args).await
+}
+
+pub(crate) async fn on_node_named(node: &str, args: &[&str]) -> Result<String> {
     command::output(Command::new("docker").args(["exec", node]).args(args), "").await
 }

@@ -1,6 +1,9 @@
-//! The tests on kind, one module for each value of `ONLY`, and `mysql` for what two of them share.
-//! Run them with `make e2e`.
+//! The tests on kind, one module for each value of `ONLY`, which `make e2e` runs. `bench` is for `make bench`, and `fleet`
+//! and `mysql` are what several share.
 
+mod bench;
+mod fleet;
+mod install;
 mod mysql;
 mod ndb;
 mod pxc;

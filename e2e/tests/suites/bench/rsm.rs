@@ -1,4 +1,4 @@
-//! How long the Service trails etcd's own election. `make bench` runs this, and docs/performance.md has the method.
+//! How long the Service trails etcd's own election.
 
 use std::time::{Duration, Instant};
 
@@ -12,7 +12,8 @@ use quorate_e2e::{History, alone_in_namespace, eventually, kill_container_timed}
 use serde_json::Value;
 use tokio::time::sleep;
 
-use super::etcd::{Etcd, keep_killed_members_down};
+use super::Spread;
+use crate::rsm::etcd::{Etcd, keep_killed_members_down};
 
 const KILLS: u32 = 10;
 const TARGET_SECONDS: f64 = 0.5;
@@ -22,7 +23,7 @@ const PROBE_PERIOD: Duration = Duration::from_secs(2);
 const REST: Duration = Duration::from_secs(6);
 
 #[tokio::test]
-#[ignore = "a measurement: run make bench ONLY=rsm"]
+#[ignore = "run by make bench"]
 async fn the_service_trails_an_election_by_under_half_a_second() -> Result<()> {
     alone_in_namespace("rsm-bench", async |namespace| {
         let etcd = Etcd::start(namespace, keep_killed_members_down).await?;
@@ -40,12 +41,10 @@ async fn the_service_trails_an_election_by_under_half_a_second() -> Result<()> {
             etcd.replace(&killed).await?;
         }
 
-        differences.sort_by(f64::total_cmp);
-        let last = differences.len() - 1;
-        let median = f64::midpoint(differences[last / 2], differences[last.div_ceil(2)]);
-        println!("difference: median {median:.3} s, least {:.3} s, most {:.3} s", differences[0], differences[last]);
-        ensure!(median < TARGET_SECONDS, "the median of {median:.3} s is not under {TARGET_SECONDS} s");
-        Ok(())
+        let difference = Spread::of(differences)?;
+        println!("difference: {difference:.3} s");
+        ensure!(difference.median < TARGET_SECONDS, "the median is not under {TARGET_SECONDS} s");
+        namespace.vanish().await
     })
     .await
 }

@@ -41,7 +41,7 @@ pub(super) async fn change_data_memory_and_lose_the_operator(db: &Database<'_>) 
         })
         .await?;
         ensure!(is_untouched(&second).await?, "{SECOND} was deleted before the operator's pod could be");
-        db.namespace.cluster().replace_operator_pod("ndb").await
+        db.namespace.cluster().operator("ndb").replace_pods().await.map(drop)
     };
     rolling(db, change).await?;
     db.settled().await?;

@@ -10,22 +10,22 @@ use serde_json::{Value, json};
 
 use crate::mysql::Login;
 
-pub(super) const MANAGEMENT: &str = "db-mgmd";
-pub(super) const DATA: &str = "db-ndbmtd";
-pub(super) const SERVERS: &str = "db-mysqld";
+pub(crate) const MANAGEMENT: &str = "db-mgmd";
+pub(crate) const DATA: &str = "db-ndbmtd";
+pub(crate) const SERVERS: &str = "db-mysqld";
 const READY: &str = "db-mysqld-ready";
 /// The test's own copy of [`READY`], with a node port.
 const ENTRANCE: &str = "entrance";
 
 /// The example's `redundancyLevel`.
-pub(super) const GROUP_SIZE: usize = 2;
+pub(crate) const GROUP_SIZE: usize = 2;
 /// It follows the two management nodes' ids.
 const FIRST_DATA_ID: usize = 3;
 /// For a change that restarts every pod, adds more and then moves rows, on a busy two-core host.
 const PATIENCE: Duration = Duration::from_secs(480);
 
 /// The very file that users copy, with the image that `e2e/ndb-image` gave.
-pub(super) fn example() -> Result<Value> {
+pub(crate) fn example() -> Result<Value> {
     let mut manifest: Value = serde_saphyr::from_str(include_str!("../../../../operators/ndb/examples/cluster.yaml"))?;
     let image = env::var("QUORATE_E2E_NDB_IMAGE").context("set QUORATE_E2E_NDB_IMAGE to what e2e/ndb-image prints")?;
     manifest["spec"]["image"] = json!(image);
@@ -33,7 +33,7 @@ pub(super) fn example() -> Result<Value> {
 }
 
 /// Fails unless the condition is true.
-pub(super) fn holds(object: &DynamicObject, type_: &str) -> Result<()> {
+pub(crate) fn holds(object: &DynamicObject, type_: &str) -> Result<()> {
     let mut conditions = object.data["status"]["conditions"].as_array().into_iter().flatten();
     let condition = conditions.find(|it| it["type"] == type_).with_context(|| format!("{type_} is not reported"))?;
     ensure!(condition["status"] == "True", "the status has {condition}");
@@ -41,14 +41,18 @@ pub(super) fn holds(object: &DynamicObject, type_: &str) -> Result<()> {
 }
 
 /// Fails unless the status says that the newest spec has been applied whole.
-pub(super) fn is_up_to_date(object: &DynamicObject) -> Result<()> {
+pub(crate) fn is_up_to_date(object: &DynamicObject) -> Result<()> {
     holds(object, "UpToDate")?;
     let (processed, generation) = (&object.data["status"]["processedGeneration"], json!(object.metadata.generation));
     ensure!(*processed == generation, "generation {processed} is the last one processed, not {generation}");
     Ok(())
 }
 
-pub(super) struct Database<'a>(Custom<'a>);
+pub(crate) async fn up_to_date(resource: &Custom<'_>) -> Result<()> {
+    within(PATIENCE, "the spec to be applied", async || is_up_to_date(&resource.get().await?)).await
+}
+
+pub(crate) struct Database<'a>(Custom<'a>);
 
 impl<'a> Deref for Database<'a> {
     type Target = Custom<'a>;
@@ -60,12 +64,12 @@ impl<'a> Deref for Database<'a> {
 
 impl<'a> Database<'a> {
     /// Does not wait for the operator.
-    pub(super) async fn apply(namespace: &'a Namespace, manifest: &Value) -> Result<Self> {
+    pub(crate) async fn apply(namespace: &'a Namespace, manifest: &Value) -> Result<Self> {
         Custom::apply(namespace, manifest).await.map(Self)
     }
 
     /// Applies `manifest`, and waits until the cluster is whole and the test can reach it.
-    pub(super) async fn start(namespace: &'a Namespace, manifest: &Value) -> Result<Self> {
+    pub(crate) async fn start(namespace: &'a Namespace, manifest: &Value) -> Result<Self> {
         let database = Self::apply(namespace, manifest).await?;
         database.up_to_date().await?;
         database.expose().await?;
@@ -75,7 +79,7 @@ impl<'a> Database<'a> {
 
     /// Adds Services with node ports, since the operator would undo an edit of its own. One chooses its pods just as
     /// the operator's Service of ready servers does, and the others lead to one server each.
-    pub(super) async fn expose(&self) -> Result<()> {
+    pub(crate) async fn expose(&self) -> Result<()> {
         let expose = async |name: &str, mut spec: Value| {
             json_patch::merge(&mut spec, &json!({"type": "NodePort", "ports": [{"port": 3306}]}));
             let service = json!({"apiVersion": "v1", "kind": "Service", "metadata": {"name": name}, "spec": spec});
@@ -91,7 +95,7 @@ impl<'a> Database<'a> {
     }
 
     /// The pods that the spec asks of one StatefulSet.
-    pub(super) async fn names(&self, set: &str) -> Result<Vec<String>> {
+    pub(crate) async fn names(&self, set: &str) -> Result<Vec<String>> {
         let spec = self.get().await?.data["spec"].take();
         let count = match set {
             DATA => serde_json::from_value(spec["dataNode"]["nodeCount"].clone())?,
@@ -102,21 +106,21 @@ impl<'a> Database<'a> {
     }
 
     /// The ids of the data nodes that the spec asks for.
-    pub(super) async fn data_ids(&self) -> Result<Vec<usize>> {
+    pub(crate) async fn data_ids(&self) -> Result<Vec<usize>> {
         Ok((FIRST_DATA_ID..).take(self.names(DATA).await?.len()).collect())
     }
 
-    pub(super) async fn pod(&self, name: &str) -> Result<Pod> {
+    pub(crate) async fn pod(&self, name: &str) -> Result<Pod> {
         Ok(self.namespace.api().get(name).await?)
     }
 
     /// As root, on any ready server.
-    pub(super) async fn root(&self) -> Result<Login> {
+    pub(crate) async fn root(&self) -> Result<Login> {
         self.root_on(ENTRANCE).await
     }
 
     /// As root, on the server in this pod.
-    pub(super) async fn root_on(&self, server: &str) -> Result<Login> {
+    pub(crate) async fn root_on(&self, server: &str) -> Result<Login> {
         let object = self.get().await?.data;
         let named = object["spec"]["mysqlNode"]["rootPasswordSecretName"].as_str();
         let secret = named.or(object["status"]["generatedRootPasswordSecretName"].as_str());
@@ -129,12 +133,12 @@ impl<'a> Database<'a> {
         })
     }
 
-    pub(super) async fn up_to_date(&self) -> Result<()> {
-        within(PATIENCE, "the spec to be applied", async || is_up_to_date(&self.get().await?)).await
+    pub(crate) async fn up_to_date(&self) -> Result<()> {
+        up_to_date(self).await
     }
 
     /// Waits until operator, pods and NDB all agree that the cluster is whole.
-    pub(super) async fn settled(&self) -> Result<()> {
+    pub(crate) async fn settled(&self) -> Result<()> {
         self.up_to_date().await?;
         eventually("the cluster to settle", async || {
             let object = self.get().await?;
@@ -171,7 +175,7 @@ impl<'a> Database<'a> {
     }
 
     /// Fails unless every data node runs with this value of a parameter of `config.ini`.
-    pub(super) async fn data_nodes_have(&self, parameter: &str, value: usize) -> Result<()> {
+    pub(crate) async fn data_nodes_have(&self, parameter: &str, value: usize) -> Result<()> {
         let query = format!(
             "SELECT node_id, config_value FROM ndbinfo.config_values JOIN ndbinfo.config_params \
              ON config_param = param_number WHERE param_name = '{parameter}' ORDER BY node_id"
@@ -183,7 +187,7 @@ impl<'a> Database<'a> {
     }
 
     /// Deletes the resource, and waits until all that was made for it has gone.
-    pub(super) async fn delete(self) -> Result<()> {
+    pub(crate) async fn delete(self) -> Result<()> {
         let kubectl = async |arguments: &[&str]| self.namespace.kubectl(arguments).await;
         let claims = kubectl(&["get", "persistentvolumeclaims", "-o", "name"]).await?;
         for pod in self.names(DATA).await? {

@@ -1,7 +1,7 @@
 //! The NdbCluster operator, as the chart installs it, running real management nodes, data nodes and servers.
 
 mod changes;
-mod database;
+pub(crate) mod database;
 mod hardened;
 mod life;
 mod passwords;

@@ -113,7 +113,7 @@ async fn shows_nowhere(db: &Database<'_>, passwords: &[&str]) -> Result<()> {
     let namespace = db.namespace;
     let mut places = vec![
         (KINDS.to_owned(), namespace.kubectl(&["get", KINDS, "-o", "json"]).await?),
-        ("the operator's log".to_owned(), namespace.cluster().operator_log("ndb").await?),
+        ("the operator's log".to_owned(), namespace.cluster().operator("ndb").log().await?),
     ];
     for pod in namespace.list::<Pod>().await?.iter().map(ResourceExt::name_any) {
         places.push((format!("the log of {pod}"), namespace.kubectl(&["logs", &pod, "--all-containers"]).await?));

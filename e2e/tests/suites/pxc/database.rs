@@ -14,17 +14,30 @@ use serde_json::{Value, json};
 use super::node::Node;
 use crate::mysql::{Client, Login};
 
-pub(super) const WRITER: &str = "db-haproxy";
-pub(super) const READERS: &str = "db-haproxy-replicas";
+pub(crate) const WRITER: &str = "db-haproxy";
+pub(crate) const READERS: &str = "db-haproxy-replicas";
 /// Enough connections to pass through both proxies, and to every one of five nodes.
 const SAMPLE: usize = 20;
 
 /// The very file that users copy.
-pub(super) fn example() -> Result<Value> {
+pub(crate) fn example() -> Result<Value> {
     Ok(serde_saphyr::from_str(include_str!("../../../../operators/pxc/examples/cluster.yaml"))?)
 }
 
-pub(super) struct Database<'a>(Custom<'a>);
+/// Waits until the status has this state for the current spec.
+pub(crate) async fn reaches(resource: &Custom<'_>, state: &str) -> Result<()> {
+    eventually(&format!("state {state}"), async || has_state(resource, state).await).await
+}
+
+async fn has_state(resource: &Custom<'_>, state: &str) -> Result<()> {
+    let object = resource.get().await?;
+    let (status, generation) = (&object.data["status"], json!(object.metadata.generation));
+    ensure!(status["observedGeneration"] == generation, "generation {generation} has not been seen");
+    ensure!(status["state"] == state, "the state is {}: {}", status["state"], status["message"]);
+    Ok(())
+}
+
+pub(crate) struct Database<'a>(Custom<'a>);
 
 impl<'a> Deref for Database<'a> {
     type Target = Custom<'a>;
@@ -36,7 +49,7 @@ impl<'a> Deref for Database<'a> {
 
 impl<'a> Database<'a> {
     /// Applies the example, with node ports through which the test reaches it, and waits until it is up.
-    pub(super) async fn start(namespace: &'a Namespace) -> Result<Self> {
+    pub(crate) async fn start(namespace: &'a Namespace) -> Result<Self> {
         let exposed = json!({"enabled": true, "type": "NodePort"});
         // By default a failing liveness probe takes two minutes to restart a proxy. This one takes 15 s.
         let liveness = json!({"initialDelaySeconds": 10, "periodSeconds": 5, "failureThreshold": 3});
@@ -48,22 +61,22 @@ impl<'a> Database<'a> {
         Ok(database)
     }
 
-    pub(super) fn node(&self, ordinal: usize) -> Node<'a> {
+    pub(crate) fn node(&self, ordinal: usize) -> Node<'a> {
         Node::new(self.namespace, ordinal)
     }
 
     /// As many as the spec asks for.
-    pub(super) async fn nodes(&self) -> Result<Vec<Node<'a>>> {
+    pub(crate) async fn nodes(&self) -> Result<Vec<Node<'a>>> {
         let size = serde_json::from_value(self.get().await?.data["spec"]["pxc"]["size"].take())?;
         Ok((0..size).map(|ordinal| self.node(ordinal)).collect())
     }
 
-    pub(super) async fn secret(&self, name: &str, key: &str) -> Result<String> {
+    pub(crate) async fn secret(&self, name: &str, key: &str) -> Result<String> {
         self.namespace.secret(name, key).await
     }
 
     /// As root, through one of HAProxy's Services.
-    pub(super) async fn through(&self, service: &str) -> Result<Login> {
+    pub(crate) async fn through(&self, service: &str) -> Result<Login> {
         Ok(Login {
             address: node_port(self.namespace, service).await?,
             host: service.to_owned(),
@@ -74,12 +87,12 @@ impl<'a> Database<'a> {
     }
 
     /// As root, past HAProxy.
-    pub(super) async fn directly(&self, node: &Node<'_>) -> Result<Login> {
+    pub(crate) async fn directly(&self, node: &Node<'_>) -> Result<Login> {
         Ok(Login { host: "db-pxc".to_owned(), ..self.through(&node.name).await? })
     }
 
     /// Makes a table and an account of its own, which no rotation touches, and starts to write.
-    pub(super) async fn client(&self) -> Result<Client> {
+    pub(crate) async fn client(&self) -> Result<Client> {
         let root = self.through(WRITER).await?;
         for statement in [
             "CREATE DATABASE app",
@@ -92,21 +105,12 @@ impl<'a> Database<'a> {
         Ok(Client::start(root.with_account("app", "app"), "app.written"))
     }
 
-    /// Waits until the status has this state for the current spec.
-    pub(super) async fn reaches(&self, state: &str) -> Result<()> {
-        eventually(&format!("state {state}"), async || self.has_state(state).await).await
-    }
-
-    async fn has_state(&self, state: &str) -> Result<()> {
-        let object = self.get().await?;
-        let (status, generation) = (&object.data["status"], json!(object.metadata.generation));
-        ensure!(status["observedGeneration"] == generation, "generation {generation} has not been seen");
-        ensure!(status["state"] == state, "the state is {}: {}", status["state"], status["message"]);
-        Ok(())
+    pub(crate) async fn reaches(&self, state: &str) -> Result<()> {
+        reaches(self, state).await
     }
 
     /// Waits until the status has a message that says `words`.
-    pub(super) async fn reports(&self, words: &str) -> Result<()> {
+    pub(crate) async fn reports(&self, words: &str) -> Result<()> {
         eventually(&format!("a message with '{words}'"), async || {
             let messages = self.status().await?["message"].to_string();
             ensure!(messages.contains(words), "the messages are {messages}");
@@ -116,11 +120,11 @@ impl<'a> Database<'a> {
     }
 
     /// Waits until operator, pods, Galera and HAProxy all agree that the cluster is whole.
-    pub(super) async fn settled(&self) -> Result<()> {
+    pub(crate) async fn settled(&self) -> Result<()> {
         let nodes = self.nodes().await?;
         let names: Vec<_> = nodes.iter().map(|node| node.name.as_str()).collect();
         eventually("the cluster to settle", async || {
-            self.has_state("ready").await?;
+            has_state(self, "ready").await?;
             let pods = self.pods("pxc").await?;
             ensure!(pods.iter().map(ResourceExt::name_any).eq(names.iter().copied()), "there are {} pods", pods.len());
             ensure!(pods.iter().all(is_ready), "a database pod is not Ready");
@@ -151,12 +155,12 @@ impl<'a> Database<'a> {
     }
 
     /// The history's UUID, as the operator has recorded it.
-    pub(super) async fn uuid(&self) -> Result<String> {
+    pub(crate) async fn uuid(&self) -> Result<String> {
         Ok(self.status().await?["galera"]["uuid"].as_str().context("the status records no UUID")?.to_owned())
     }
 
     /// Fails unless new connections to the Service reach all of these pods, and no other.
-    pub(super) async fn leads(&self, service: &str, pods: &[&str]) -> Result<()> {
+    pub(crate) async fn leads(&self, service: &str, pods: &[&str]) -> Result<()> {
         let login = self.through(service).await?;
         let mut reached = BTreeSet::new();
         for _ in 0..SAMPLE {
@@ -166,7 +170,7 @@ impl<'a> Database<'a> {
         Ok(())
     }
 
-    pub(super) async fn holds_all_writes(&self, client: &Client) -> Result<()> {
+    pub(crate) async fn holds_all_writes(&self, client: &Client) -> Result<()> {
         // A node may not have applied the newest rows yet.
         let query = "SET STATEMENT wsrep_sync_wait = 1 FOR SELECT n FROM app.written ORDER BY n";
         for node in self.nodes().await? {
@@ -180,25 +184,25 @@ impl<'a> Database<'a> {
     }
 
     /// The pods of `pxc` or of `haproxy`, by name.
-    pub(super) async fn pods(&self, component: &str) -> Result<Vec<Pod>> {
+    pub(crate) async fn pods(&self, component: &str) -> Result<Vec<Pod>> {
         let selector = ListParams::default().labels(&format!("app.kubernetes.io/component={component}"));
         Ok(self.namespace.api().list(&selector).await?.items)
     }
 
     /// The UID of each claim.
-    pub(super) async fn claims(&self) -> Result<BTreeMap<String, Option<String>>> {
+    pub(crate) async fn claims(&self) -> Result<BTreeMap<String, Option<String>>> {
         let claims = self.namespace.list::<PersistentVolumeClaim>().await?;
         Ok(claims.iter().map(|claim| (claim.name_any(), claim.uid())).collect())
     }
 
     /// Runs `change`, and fails if a pod whose name starts with one of `prefixes` is replaced or has a restart.
-    pub(super) async fn sparing(&self, prefixes: &[&str], change: impl Future<Output = Result<()>>) -> Result<()> {
+    pub(crate) async fn sparing(&self, prefixes: &[&str], change: impl Future<Output = Result<()>>) -> Result<()> {
         sparing(self.namespace, prefixes, change).await
     }
 
     /// Runs `change`, and fails unless just these database pods are deleted, in this order. Returns every version of
     /// the database pods meanwhile.
-    pub(super) async fn deleting(&self, pods: &[&str], change: impl Future<Output = Result<()>>) -> Result<Vec<Pod>> {
+    pub(crate) async fn deleting(&self, pods: &[&str], change: impl Future<Output = Result<()>>) -> Result<Vec<Pod>> {
         let history = History::record(self.namespace.api::<Pod>()).await?;
         change.await?;
         let mut versions = history.finish().await?;
@@ -211,7 +215,7 @@ impl<'a> Database<'a> {
     }
 
     /// Runs `change`, and returns each order to bootstrap that the status showed meanwhile.
-    pub(super) async fn orders_during(&self, change: impl Future<Output = Result<()>>) -> Result<Vec<Value>> {
+    pub(crate) async fn orders_during(&self, change: impl Future<Output = Result<()>>) -> Result<Vec<Value>> {
         let history = self.history().await?;
         change.await?;
         let versions = history.finish().await?.into_iter();

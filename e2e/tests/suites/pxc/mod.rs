@@ -2,9 +2,9 @@
 
 mod access;
 mod changes;
-mod database;
+pub(crate) mod database;
 mod failover;
 mod life;
-mod node;
+pub(crate) mod node;
 mod recovery;
 mod validation;

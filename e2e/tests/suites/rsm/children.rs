@@ -24,7 +24,7 @@ async fn a_settled_rsm_is_left_alone_even_by_a_new_operator() -> Result<()> {
         let before = versions().await?;
 
         // A new process has no memory of what it wrote, and looks at everything again.
-        namespace.cluster().delete_operator_pod("rsm").await?;
+        namespace.cluster().operator("rsm").delete_pods().await?;
         sleep(Duration::from_secs(45)).await;
         assert_eq!(versions().await?, before);
 

@@ -10,29 +10,29 @@ use serde_json::{Value, json};
 
 use super::resource::Rsm;
 
-pub(super) const IMAGE: &str = "quorate/etcd:3.5";
+pub(crate) const IMAGE: &str = "quorate/etcd:3.5";
 
 /// The very file that users copy.
-pub(super) fn example() -> Result<Value> {
+pub(crate) fn example() -> Result<Value> {
     Ok(serde_saphyr::from_str(include_str!("../../../../operators/rsm/examples/etcd.yaml"))?)
 }
 
 /// Edits a spec so that a killed member stays down until its pod is replaced. The kubelet would restart it within
 /// moments, and it could win the election that its death has caused.
-pub(super) fn keep_killed_members_down(spec: &mut Value) {
+pub(crate) fn keep_killed_members_down(spec: &mut Value) {
     // /dev/shm lasts as long as the pod.
     const HOLD: &str = "trap 'exit 0' TERM; if [ -e /dev/shm/ran ]; then sleep infinity & wait; fi; touch /dev/shm/ran";
     let script = &mut spec["template"]["spec"]["containers"][0]["command"][2];
     *script = json!(format!("{HOLD}\n{}", script.as_str().unwrap_or_default()));
 }
 
-pub(super) struct Etcd<'a> {
-    pub(super) rsm: Rsm<'a>,
+pub(crate) struct Etcd<'a> {
+    pub(crate) rsm: Rsm<'a>,
 }
 
 impl<'a> Etcd<'a> {
     /// Applies the example with `edit` made to its spec, and waits until it is up.
-    pub(super) async fn start(namespace: &'a Namespace, edit: impl FnOnce(&mut Value)) -> Result<Self> {
+    pub(crate) async fn start(namespace: &'a Namespace, edit: impl FnOnce(&mut Value)) -> Result<Self> {
         let mut manifest = example()?;
         edit(&mut manifest["spec"]);
         let etcd = Self { rsm: Rsm::apply(namespace, &manifest).await? };
@@ -41,18 +41,18 @@ impl<'a> Etcd<'a> {
     }
 
     /// A client that writes through the Service. It connects anew each time, so every write tests the routing.
-    pub(super) async fn writer(&self) -> Result<Writer<'a>> {
+    pub(crate) async fn writer(&self) -> Result<Writer<'a>> {
         let write = r#"etcdctl --endpoints etcd:2379 --command-timeout 1s put "written/$n" "value-$n""#;
         Writer::start(self.rsm.namespace, IMAGE, write).await
     }
 
-    pub(super) async fn scale(&self, replicas: usize) -> Result<()> {
+    pub(crate) async fn scale(&self, replicas: usize) -> Result<()> {
         self.rsm.patch_spec(json!({"replicas": replicas})).await?;
         self.settled().await
     }
 
     /// Waits for `Ready`, then holds the operator to it: the pods, and they alone, are etcd's voting members.
-    pub(super) async fn settled(&self) -> Result<()> {
+    pub(crate) async fn settled(&self) -> Result<()> {
         self.rsm.ready().await?;
         let rsm = self.rsm.get().await?.data;
         let replicas = rsm["spec"]["replicas"].as_u64().context("no replicas")?;
@@ -73,7 +73,7 @@ impl<'a> Etcd<'a> {
     }
 
     /// Member ids by name. Fails if any member is a learner or has never started.
-    pub(super) async fn members(&self) -> Result<BTreeMap<String, String>> {
+    pub(crate) async fn members(&self) -> Result<BTreeMap<String, String>> {
         let list = eventually("the member list", async || self.etcdctl("etcd-0", &["member", "list"]).await).await?;
         let member = |line: &str| match line.split(", ").collect::<Vec<_>>()[..] {
             [id, "started", name, _, _, "false"] => Ok((name.to_owned(), id.to_owned())),
@@ -83,7 +83,7 @@ impl<'a> Etcd<'a> {
     }
 
     /// The pod that leads, by etcd's own account.
-    pub(super) async fn leader(&self) -> Result<String> {
+    pub(crate) async fn leader(&self) -> Result<String> {
         eventually("etcd to have a leader", async || {
             let statuses = self.etcdctl("etcd-0", &["endpoint", "status", "--cluster"]).await?;
             let line = statuses.lines().find(|line| line.split(", ").nth(4) == Some("true"));
@@ -93,27 +93,27 @@ impl<'a> Etcd<'a> {
         .await
     }
 
-    pub(super) async fn a_follower(&self) -> Result<String> {
+    pub(crate) async fn a_follower(&self) -> Result<String> {
         let leader = self.leader().await?;
         self.members().await?.into_keys().find(|name| *name != leader).context("there is no follower")
     }
 
     /// Deletes a member's pod, and waits until the group is whole with its successor.
-    pub(super) async fn replace(&self, pod: &Pod) -> Result<()> {
+    pub(crate) async fn replace(&self, pod: &Pod) -> Result<()> {
         self.rsm.namespace.api::<Pod>().delete(&pod.name_any(), &DeleteParams::default()).await?;
         self.rsm.has_replaced(pod).await?;
         self.settled().await
     }
 
     /// Moves leadership behind the operator's back, and waits for the operator to notice.
-    pub(super) async fn move_leader(&self, to: &str) -> Result<()> {
+    pub(crate) async fn move_leader(&self, to: &str) -> Result<()> {
         let id = self.members().await?.remove(to).with_context(|| format!("{to} is not a member"))?;
         self.etcdctl(&self.leader().await?, &["move-leader", &id]).await?;
         self.rsm.follows(to, ["leader", "follower"]).await
     }
 
     /// Reads every acknowledged write from every member.
-    pub(super) async fn holds_all_writes(&self, writer: &Writer<'_>) -> Result<()> {
+    pub(crate) async fn holds_all_writes(&self, writer: &Writer<'_>) -> Result<()> {
         let acknowledged = writer.acknowledged().await?;
         let pods = self.rsm.pods().await?;
         for pod in pods.iter().map(ResourceExt::name_any) {

@@ -99,7 +99,7 @@ async fn an_upgrade_restarts_no_pod_until_the_template_changes() -> Result<()> {
             assert_eq!(agent().await?, NEXT_AGENT);
             Ok(())
         };
-        namespace.cluster().with_operator_variable("rsm", ("RSM_AGENT_IMAGE", NEXT_AGENT), upgraded).await
+        namespace.cluster().operator("rsm").with_variable("RSM_AGENT_IMAGE", NEXT_AGENT, upgraded).await
     })
     .await
 }

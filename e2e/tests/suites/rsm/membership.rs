@@ -119,7 +119,7 @@ async fn grow_without_the_operator(etcd: &Etcd<'_>) -> Result<()> {
     let steps = steps_of(namespace, async {
         namespace.kubectl(&["scale", "rsm/etcd", "--replicas", "5"]).await?;
         eventually("the first Job", async || namespace.list::<Job>().await?.pop().context("there is none")).await?;
-        namespace.cluster().delete_operator_pod("rsm").await?;
+        namespace.cluster().operator("rsm").delete_pods().await?;
         let membership = &etcd.rsm.status().await?["membership"];
         ensure!(membership["members"] != 5, "scaling was over before the operator went: {membership}");
         etcd.settled().await

@@ -1,12 +1,11 @@
 //! The ReplicatedStateMachine operator, as the chart installs it, running real engines.
 
-mod bench;
 mod children;
-mod etcd;
+pub(crate) mod etcd;
 mod leadership;
 mod maintenance;
 mod membership;
-mod resource;
+pub(crate) mod resource;
 mod roles;
 mod validation;
 mod valkey;

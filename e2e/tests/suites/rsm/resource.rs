@@ -14,7 +14,7 @@ use serde_json::Value;
 const ROLE_LABEL: &str = "kubeblocks.io/role";
 const SWITCHOVER: &str = "quorate.dev/switchover";
 
-pub(super) struct Rsm<'a>(Custom<'a>);
+pub(crate) struct Rsm<'a>(Custom<'a>);
 
 impl<'a> Deref for Rsm<'a> {
     type Target = Custom<'a>;
@@ -25,21 +25,21 @@ impl<'a> Deref for Rsm<'a> {
 }
 
 impl<'a> Rsm<'a> {
-    pub(super) async fn apply(namespace: &'a Namespace, manifest: &Value) -> Result<Self> {
+    pub(crate) async fn apply(namespace: &'a Namespace, manifest: &Value) -> Result<Self> {
         Custom::apply(namespace, manifest).await.map(Self)
     }
 
-    pub(super) async fn ready(&self) -> Result<()> {
+    pub(crate) async fn ready(&self) -> Result<()> {
         self.condition("Ready").await.map(drop)
     }
 
     /// The members' pods, by name. The tests' manifests all label them `app=<name>`.
-    pub(super) async fn pods(&self) -> Result<Vec<Pod>> {
+    pub(crate) async fn pods(&self) -> Result<Vec<Pod>> {
         Ok(self.namespace.api().list(&ListParams::default().labels(&format!("app={}", self.name))).await?.items)
     }
 
     /// Waits until another pod of this one's name is Ready.
-    pub(super) async fn has_replaced(&self, old: &Pod) -> Result<()> {
+    pub(crate) async fn has_replaced(&self, old: &Pod) -> Result<()> {
         eventually(&format!("the replacement of {}", old.name_any()), async || {
             let pod = self.namespace.api::<Pod>().get(&old.name_any()).await?;
             ensure!(pod.uid() != old.uid() && is_ready(&pod), "it is not Ready");
@@ -49,7 +49,7 @@ impl<'a> Rsm<'a> {
     }
 
     /// Waits until the Service leads to one pod that is not `old`, and names it.
-    pub(super) async fn successor_of(&self, old: &str) -> Result<String> {
+    pub(crate) async fn successor_of(&self, old: &str) -> Result<String> {
         eventually(&format!("the Service to leave {old}"), async || {
             match &served_by(self.namespace, &self.name).await?[..] {
                 [new] if new != old => Ok(new.clone()),
@@ -60,7 +60,7 @@ impl<'a> Rsm<'a> {
     }
 
     /// Asks for a switchover, and returns `status.switchover` once it has ended, which must be in `phase`.
-    pub(super) async fn switch_over(&self, target: &str, phase: &str) -> Result<Value> {
+    pub(crate) async fn switch_over(&self, target: &str, phase: &str) -> Result<Value> {
         let (object, request) = (format!("rsm/{}", self.name), format!("{SWITCHOVER}={target}"));
         self.namespace.kubectl(&["annotate", &object, &request]).await?;
         let outcome = eventually("the switchover to end", async || {
@@ -77,7 +77,7 @@ impl<'a> Rsm<'a> {
     }
 
     /// Waits for an Event about the RSM with this type and reason, and `words` in its message.
-    pub(super) async fn has_event(&self, type_: &str, reason: &str, words: &str) -> Result<()> {
+    pub(crate) async fn has_event(&self, type_: &str, reason: &str, words: &str) -> Result<()> {
         let fields = format!("involvedObject.name={},type={type_},reason={reason}", self.name);
         eventually(&format!("a {type_} Event {reason} that says '{words}'"), async || {
             let events = self.namespace.api::<Event>().list(&ListParams::default().fields(&fields)).await?;
@@ -89,7 +89,7 @@ impl<'a> Rsm<'a> {
     }
 
     /// Waits until Kubernetes has worked out that the budget allows this many evictions.
-    pub(super) async fn allows_evictions(&self, count: i32) -> Result<()> {
+    pub(crate) async fn allows_evictions(&self, count: i32) -> Result<()> {
         eventually(&format!("the budget to allow {count} evictions"), async || {
             let budget = self.namespace.api::<PodDisruptionBudget>().get(&self.name).await?;
             let status = budget.status.context("it has no status")?;
@@ -101,7 +101,7 @@ impl<'a> Rsm<'a> {
     }
 
     /// Waits until `leader` alone has the role `leading`, the rest have `following`, and status and Service agree.
-    pub(super) async fn follows(&self, leader: &str, [leading, following]: [&str; 2]) -> Result<()> {
+    pub(crate) async fn follows(&self, leader: &str, [leading, following]: [&str; 2]) -> Result<()> {
         eventually(&format!("labels, status and Service to follow {leader}"), async || {
             for pod in self.pods().await? {
                 let expected = if pod.name_any() == leader { leading } else { following };

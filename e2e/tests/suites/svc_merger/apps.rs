@@ -9,15 +9,15 @@ use kube::{ResourceExt, api::ListParams};
 use quorate_e2e::{Namespace, eventually, is_ready};
 use serde_json::{Value, json};
 
-pub(super) const IMAGE: &str = "quorate/web:1";
+pub(crate) const IMAGE: &str = "quorate/web:1";
 
 /// Applies the very file that users copy, and waits for its pods.
-pub(super) async fn start(namespace: &Namespace) -> Result<()> {
+pub(crate) async fn start(namespace: &Namespace) -> Result<()> {
     start_edited(namespace, |_| {}).await
 }
 
 /// [`start`] with one pod each and no pause before it stops, for tests that send no traffic.
-pub(super) async fn start_small(namespace: &Namespace) -> Result<()> {
+pub(crate) async fn start_small(namespace: &Namespace) -> Result<()> {
     start_edited(namespace, |spec| {
         spec["replicas"] = json!(1);
         spec["template"]["spec"]["containers"][0]["lifecycle"] = Value::Null;
@@ -36,7 +36,7 @@ async fn start_edited(namespace: &Namespace, edit_deployment_spec: impl Fn(&mut 
 }
 
 /// Waits until these applications run their current templates and their old pods are gone. Returns the pods' names.
-pub(super) async fn rolled_out(namespace: &Namespace, apps: &[&str]) -> Result<Vec<String>> {
+pub(crate) async fn rolled_out(namespace: &Namespace, apps: &[&str]) -> Result<Vec<String>> {
     let mut names = Vec::new();
     for app in apps {
         let pods = eventually(&format!("the rollout of {app}"), async || {
@@ -56,27 +56,27 @@ pub(super) async fn rolled_out(namespace: &Namespace, apps: &[&str]) -> Result<V
 }
 
 /// How many times an application's template has changed since it was created.
-pub(super) async fn rollouts(namespace: &Namespace, app: &str) -> Result<u32> {
+pub(crate) async fn rollouts(namespace: &Namespace, app: &str) -> Result<u32> {
     let deployment = namespace.api::<Deployment>().get(app).await?;
     let revision = deployment.annotations().get("deployment.kubernetes.io/revision").context("it has no revision")?;
     Ok(revision.parse::<u32>()? - 1)
 }
 
-pub(super) async fn pods(namespace: &Namespace, app: &str) -> Result<Vec<Pod>> {
+pub(crate) async fn pods(namespace: &Namespace, app: &str) -> Result<Vec<Pod>> {
     Ok(namespace.api().list(&ListParams::default().labels(&format!("app={app}"))).await?.items)
 }
 
-pub(super) async fn service(namespace: &Namespace, name: &str) -> Result<Value> {
+pub(crate) async fn service(namespace: &Namespace, name: &str) -> Result<Value> {
     Ok(serde_json::to_value(namespace.api::<Service>().get(name).await?)?)
 }
 
 /// All of a Service that a restore must bring back.
-pub(super) async fn definition(namespace: &Namespace, name: &str) -> Result<Value> {
+pub(crate) async fn definition(namespace: &Namespace, name: &str) -> Result<Value> {
     let service = service(namespace, name).await?;
     let metadata = &service["metadata"];
     Ok(json!({"labels": metadata["labels"], "annotations": metadata["annotations"], "spec": service["spec"]}))
 }
 
-pub(super) async fn service_names(namespace: &Namespace) -> Result<Vec<String>> {
+pub(crate) async fn service_names(namespace: &Namespace) -> Result<Vec<String>> {
     Ok(namespace.list::<Service>().await?.iter().map(ResourceExt::name_any).collect())
 }

@@ -1,10 +1,10 @@
 //! The SvcMergerObj operator, as the chart installs it, in front of real HTTP servers.
 
 mod access;
-mod apps;
+pub(crate) mod apps;
 mod client;
 mod drift;
-mod resource;
+pub(crate) mod resource;
 mod rollback;
 mod traffic;
 mod validation;

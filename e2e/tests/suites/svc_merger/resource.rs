@@ -5,13 +5,13 @@ use quorate_e2e::{Custom, Namespace, eventually};
 use serde_json::{Value, json};
 
 /// The name of the example merge, and of its merged Service.
-pub(super) const WEB: &str = "web";
+pub(crate) const WEB: &str = "web";
 
 /// What the operator reads or writes, for `Namespace::versions`.
-pub(super) const KINDS: &str = "svcmergerobjs,services,endpointslices,deployments";
+pub(crate) const KINDS: &str = "svcmergerobjs,services,endpointslices,deployments";
 
 /// The very file that users copy, with the keys of `spec` replaced.
-pub(super) fn example(spec: Value) -> Result<Value> {
+pub(crate) fn example(spec: Value) -> Result<Value> {
     let mut manifest: Value =
         serde_saphyr::from_str(include_str!("../../../../operators/svc-merger/examples/merge.yaml"))?;
     for (key, value) in spec.as_object().into_iter().flatten() {
@@ -21,19 +21,19 @@ pub(super) fn example(spec: Value) -> Result<Value> {
 }
 
 /// Applies the example and waits until it has taken effect.
-pub(super) async fn start(namespace: &Namespace, spec: Value) -> Result<Custom<'_>> {
+pub(crate) async fn start(namespace: &Namespace, spec: Value) -> Result<Custom<'_>> {
     let merge = Custom::apply(namespace, &example(spec)?).await?;
     settled(&merge).await?;
     Ok(merge)
 }
 
-pub(super) async fn settled(merge: &Custom<'_>) -> Result<()> {
+pub(crate) async fn settled(merge: &Custom<'_>) -> Result<()> {
     merge.condition("Merged").await?;
     merge.condition("Ready").await.map(drop)
 }
 
 /// Waits until status lists exactly these sources, each as its name, state and number of ready endpoints.
-pub(super) async fn reports(merge: &Custom<'_>, expected: &[(&str, &str, u32)]) -> Result<()> {
+pub(crate) async fn reports(merge: &Custom<'_>, expected: &[(&str, &str, u32)]) -> Result<()> {
     eventually(&format!("the sources to be {expected:?}"), async || {
         let status = merge.status().await?;
         let sources = status["sources"].as_array().into_iter().flatten();
@@ -45,6 +45,6 @@ pub(super) async fn reports(merge: &Custom<'_>, expected: &[(&str, &str, u32)]) 
 }
 
 /// Deletes the merge, and returns when the operator has let it go.
-pub(super) async fn delete(merge: Custom<'_>) -> Result<()> {
+pub(crate) async fn delete(merge: Custom<'_>) -> Result<()> {
     merge.namespace.kubectl(&["delete", "svcmergerobj", &merge.name]).await.map(drop)
 }

@@ -63,7 +63,7 @@ async fn blue_to_green(namespace: &Namespace, spec: Value, cost: u32) -> Result<
     // A new process has no memory of what it wrote, and looks at everything again.
     let versions = namespace.versions(KINDS).await?;
     let replace = async {
-        namespace.cluster().replace_operator_pod("svc-merger").await?;
+        namespace.cluster().operator("svc-merger").replace_pods().await?;
         sleep(Duration::from_secs(3)).await;
         rolled_out(namespace, &BOTH).await
     };
