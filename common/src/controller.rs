@@ -19,7 +19,7 @@ use kube::{
     },
 };
 use parking_lot::Mutex;
-use serde::de::DeserializeOwned;
+use serde::{Serialize, de::DeserializeOwned};
 use tokio::{sync::watch, time::Instant};
 use tracing::Instrument;
 
@@ -27,6 +27,7 @@ use crate::{
     Cache, CustomResource, Error, Key, Readiness, References, Runtime, Stored, Surroundings,
     cache::{EVERYONE, Feed},
     child::{Kind, Live},
+    writer::PAGE_SIZE,
 };
 
 /// kube's client has no read timeout, so the deadline of every API call is that of its reconcile.
@@ -34,8 +35,6 @@ const RECONCILE_DEADLINE: Duration = Duration::from_secs(60);
 const FIRST_RETRY: Duration = Duration::from_millis(100);
 const LONGEST_RETRY: Duration = Duration::from_secs(60);
 const CONCURRENCY: u16 = 32;
-/// A page is parsed whole, into ten times its size, and the allocator keeps that memory.
-const PAGE_SIZE: u32 = 50;
 
 /// A typed, namespaced kind of object.
 pub trait Watchable:
@@ -114,7 +113,7 @@ impl<K: CustomResource> Controller<K> {
     }
 
     /// Watches the objects of a kind that resources refer to by name.
-    pub fn references<W: Watchable + Sync>(&mut self) -> References<W> {
+    pub fn references<W: Watchable + Serialize + Sync>(&mut self) -> References<W> {
         let references = References::new();
         let (watched, kept) = (references.clone(), references.clone());
         self.watch(self.api::<PartialObjectMeta<W>>(), watcher::Config::default(), move |event| watched.take(event));

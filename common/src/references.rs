@@ -3,19 +3,21 @@
 
 use std::{
     collections::{BTreeMap, BTreeSet},
+    marker::PhantomData,
     sync::Arc,
 };
 
 use futures::future::try_join_all;
 use kube::{Resource, runtime::watcher::Event};
 use parking_lot::Mutex;
+use serde::Serialize;
 
 use crate::{Error, Key, Tried, Watchable, Writer, names::is_dns_subdomain};
 
 /// Where to look for an object.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
-pub enum Source {
+pub enum ReadFrom {
     /// It is read only if it has changed. Like any cache, this can lag behind the API server.
     Cache,
     /// It is read now.
@@ -23,35 +25,38 @@ pub enum Source {
 }
 
 /// The objects of one kind that resources have asked for. A change to one wakes those that asked.
-pub struct References<W>(Arc<Mutex<Index<W>>>);
+pub struct References<W>(Arc<Mutex<Index>>, PhantomData<fn() -> W>);
 
 impl<W> Clone for References<W> {
     fn clone(&self) -> Self {
-        Self(self.0.clone())
+        Self(self.0.clone(), PhantomData)
     }
 }
 
-struct Index<W>(BTreeMap<Key, Entry<W>>);
+struct Index(BTreeMap<Key, Entry>);
 
-struct Entry<W> {
-    askers: BTreeSet<Key>,
+/// A resource may have a dozen of these, mostly for names that nothing holds.
+#[derive(Default)]
+struct Entry {
+    /// The names of the resources that asked, all of the object's namespace. There is nearly always one.
+    askers: Vec<Box<str>>,
     /// How often it has changed, so that a read which a change overtook is not kept.
     changes: u64,
-    /// The outer `None` means that it must be read; the inner, that there is no such object.
-    known: Option<Option<Arc<W>>>,
+    /// The outer `None` means that it must be read; the inner, that there is no such object. JSON takes half the memory.
+    known: Option<Option<Arc<str>>>,
 }
 
-impl<W> Entry<W> {
-    fn outdate(&mut self) -> Vec<Key> {
+impl Entry {
+    fn outdate(&mut self, key: &Key) -> Vec<Key> {
         self.changes += 1;
         self.known = None;
-        self.askers.iter().cloned().collect()
+        self.askers.iter().map(|name| Key { namespace: key.namespace.clone(), name: name.to_string() }).collect()
     }
 }
 
-impl<W: Watchable> References<W> {
+impl<W: Watchable + Serialize> References<W> {
     pub(crate) fn new() -> Self {
-        Self(Arc::new(Mutex::new(Index(BTreeMap::new()))))
+        Self(Arc::new(Mutex::new(Index(BTreeMap::new()))), PhantomData)
     }
 
     /// Those of the objects with these `names` that exist in the namespace of `asker`.
@@ -60,7 +65,7 @@ impl<W: Watchable> References<W> {
         writer: &Writer,
         asker: &Key,
         names: impl IntoIterator<Item = String>,
-        source: Source,
+        source: ReadFrom,
     ) -> Result<BTreeMap<String, Arc<W>>, Error> {
         // An invalid spec may give a name that cannot be part of a URL.
         let names: BTreeSet<_> = names.into_iter().filter(|name| is_dns_subdomain(name)).collect();
@@ -68,9 +73,11 @@ impl<W: Watchable> References<W> {
         Ok(names.into_iter().zip(objects).filter_map(|(name, object)| Some((name, object?))).collect())
     }
 
-    async fn get(&self, writer: &Writer, asker: &Key, name: &str, source: Source) -> Result<Option<Arc<W>>, Error> {
+    async fn get(&self, writer: &Writer, asker: &Key, name: &str, source: ReadFrom) -> Result<Option<Arc<W>>, Error> {
         match self.entry(asker, name, |entry| entry.known.clone()) {
-            Some(known) if source == Source::Cache => Ok(known),
+            Some(known) if source == ReadFrom::Cache => {
+                Ok(known.map(|json| serde_json::from_str(&json).map(Arc::new)).transpose()?)
+            }
             // Boxed, as nearly every call ends above and the futures of all names are alive at once.
             _ => Box::pin(self.read(writer, asker, name)).await,
         }
@@ -83,21 +90,27 @@ impl<W: Watchable> References<W> {
             object.meta_mut().managed_fields = None;
             Arc::new(object)
         });
-        self.entry(asker, name, |entry| entry.known = Some(object.clone()).filter(|_| entry.changes == changes));
+        let json = object.as_deref().map(serde_json::to_string).transpose()?.map(Arc::from);
+        self.entry(asker, name, |entry| entry.known = Some(json).filter(|_| entry.changes == changes));
         Ok(object)
     }
 
-    fn entry<T>(&self, asker: &Key, name: &str, with: impl FnOnce(&mut Entry<W>) -> T) -> T {
+    fn entry<T>(&self, asker: &Key, name: &str, with: impl FnOnce(&mut Entry) -> T) -> T {
         let key = Key { namespace: asker.namespace.clone(), name: name.to_owned() };
         let mut index = self.0.lock();
-        let entry = index.0.entry(key).or_insert_with(|| Entry { askers: BTreeSet::new(), changes: 0, known: None });
-        entry.askers.insert(asker.clone());
+        let entry = index.0.entry(key).or_default();
+        if let Err(position) = entry.askers.binary_search_by(|other| (**other).cmp(&asker.name)) {
+            entry.askers.reserve_exact(1);
+            entry.askers.insert(position, asker.name.as_str().into());
+        }
         with(entry)
     }
 
     pub(crate) fn forget(&self, asker: &Key) {
-        self.0.lock().0.retain(|_, entry| {
-            entry.askers.remove(asker);
+        self.0.lock().0.retain(|key, entry| {
+            if key.namespace == asker.namespace {
+                entry.askers.retain(|other| **other != *asker.name);
+            }
             !entry.askers.is_empty()
         });
     }
@@ -107,9 +120,10 @@ impl<W: Watchable> References<W> {
         let mut index = self.0.lock();
         match event {
             Event::Apply(object) | Event::Delete(object) => {
-                index.0.get_mut(&Key::of(&object)).map(Entry::outdate).unwrap_or_default()
+                let key = Key::of(&object);
+                index.0.get_mut(&key).map(|entry| entry.outdate(&key)).unwrap_or_default()
             }
-            Event::InitDone => index.0.values_mut().flat_map(Entry::outdate).collect(),
+            Event::InitDone => index.0.iter_mut().flat_map(|(key, entry)| entry.outdate(key)).collect(),
             Event::Init | Event::InitApply(_) => Vec::new(),
         }
     }
@@ -136,6 +150,8 @@ mod tests {
         assert_eq!(references.take(changed("users")), std::slice::from_ref(&asker));
         assert_eq!(references.entry(&asker, "users", |entry| entry.known.clone()), None);
 
+        references.forget(&Key { namespace: "other".into(), ..asker.clone() });
+        assert_eq!(references.0.lock().0.len(), 1);
         references.forget(&asker);
         assert!(references.0.lock().0.is_empty());
     }

@@ -1,6 +1,6 @@
 //! Live reads and writes on behalf of one resource: its finalizer, status and events, and its children.
 
-use std::sync::Arc;
+use std::{fmt::Debug, sync::Arc};
 
 use futures::future::try_join_all;
 use k8s_openapi::{
@@ -10,8 +10,11 @@ use k8s_openapi::{
 };
 use kube::{
     Api, Resource, ResourceExt,
-    api::{DeleteParams, DynamicObject, ListParams, ObjectMeta, Patch, PatchParams, PostParams, Preconditions},
+    api::{
+        ApiResource, DeleteParams, DynamicObject, ListParams, ObjectMeta, Patch, PatchParams, PostParams, Preconditions,
+    },
 };
+use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
 use crate::{
@@ -22,6 +25,8 @@ use crate::{
 
 /// The longest note that the newer Events API accepts, which tools may read ours through.
 const EVENT_MESSAGE_BYTES: usize = 1024;
+/// A page is parsed whole, into ten times its size, and the allocator keeps that memory.
+pub(crate) const PAGE_SIZE: u32 = 50;
 
 /// Something to tell the user through an Event.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -158,9 +163,27 @@ impl Writer {
         Ok(listed.tried(|| format!("list each {}", W::kind(&())))?.items)
     }
 
-    /// Reads every object of `kind`.
-    pub async fn list(&self, kind: Kind) -> Result<Vec<DynamicObject>, Error> {
-        Ok(self.dynamic(kind).list(&ListParams::default()).await.tried(|| format!("list each {kind}"))?.items)
+    /// Reads every `W`, and keeps what `project` makes of each.
+    pub async fn list<W: Watchable, T>(&self, project: impl Fn(&W) -> T) -> Result<Vec<T>, Error> {
+        by_pages(self.api(), project).await.tried(|| format!("list each {}", W::kind(&())))
+    }
+
+    /// As [`Self::list`], untyped.
+    pub async fn list_of_kind<T>(&self, kind: Kind, project: impl Fn(&DynamicObject) -> T) -> Result<Vec<T>, Error> {
+        by_pages(self.dynamic(kind), project).await.tried(|| format!("list each {kind}"))
+    }
+
+    /// Creates the object `name` from `body` if `version` is none, and otherwise merges `body` into that version of it.
+    /// Either fails if the object has been made or changed since it was seen.
+    pub async fn put(&self, kind: Kind, name: &str, version: Option<&str>, mut body: Value) -> Result<(), Error> {
+        if let Some(version) = version {
+            body["metadata"]["resourceVersion"] = version.into();
+            return self.merge(kind, name, &body).await;
+        }
+        let ApiResource { api_version, kind: kind_name, .. } = kind.into();
+        (body["apiVersion"], body["kind"], body["metadata"]["name"]) =
+            (api_version.into(), kind_name.into(), name.into());
+        self.create(kind, &body).await
     }
 
     /// Creates an object, and fails if its name is taken.
@@ -248,5 +271,20 @@ impl Writer {
 
     fn post_params(&self) -> PostParams {
         PostParams { field_manager: Some(self.manager.to_owned()), ..PostParams::default() }
+    }
+}
+
+async fn by_pages<W: Clone + Debug + DeserializeOwned, T>(
+    api: Api<W>,
+    project: impl Fn(&W) -> T,
+) -> kube::Result<Vec<T>> {
+    let (mut params, mut all) = (ListParams::default().limit(PAGE_SIZE), Vec::new());
+    loop {
+        let page = api.list(&params).await?;
+        all.extend(page.iter().map(&project));
+        params.continue_token = page.metadata.continue_.filter(|token| !token.is_empty());
+        if params.continue_token.is_none() {
+            return Ok(all);
+        }
     }
 }

@@ -135,10 +135,10 @@ spec:
   template:
     metadata:
       labels:
+        app.kubernetes.io/instance: quorate
         app.kubernetes.io/name: ndb-operator
-        app.kubernetes.io/instance: "quorate"
         app.kubernetes.io/part-of: quorate
-        app.kubernetes.io/version: "0.1.0"
+        app.kubernetes.io/version: 0.1.0
     spec:
       serviceAccountName: quorate-ndb
       # A Service in this namespace could otherwise add variables that look like settings.
@@ -194,4 +194,4 @@ spec:
             allowPrivilegeEscalation: false
             readOnlyRootFilesystem: true
             capabilities: { drop: [ALL] }
-# Checksum of this file and the chart: 273364283
+# Checksum of this file and the chart: 3059058432

@@ -135,10 +135,10 @@ spec:
   template:
     metadata:
       labels:
+        app.kubernetes.io/instance: quorate
         app.kubernetes.io/name: pxc-operator
-        app.kubernetes.io/instance: "quorate"
         app.kubernetes.io/part-of: quorate
-        app.kubernetes.io/version: "0.1.0"
+        app.kubernetes.io/version: 0.1.0
     spec:
       serviceAccountName: quorate-pxc
       # A Service in this namespace could otherwise add variables that look like settings.
@@ -186,4 +186,4 @@ spec:
             allowPrivilegeEscalation: false
             readOnlyRootFilesystem: true
             capabilities: { drop: [ALL] }
-# Checksum of this file and the chart: 3276628649
+# Checksum of this file and the chart: 4174797811

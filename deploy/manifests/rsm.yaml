@@ -142,10 +142,10 @@ spec:
   template:
     metadata:
       labels:
+        app.kubernetes.io/instance: quorate
         app.kubernetes.io/name: rsm-operator
-        app.kubernetes.io/instance: "quorate"
         app.kubernetes.io/part-of: quorate
-        app.kubernetes.io/version: "0.1.0"
+        app.kubernetes.io/version: 0.1.0
     spec:
       serviceAccountName: quorate-rsm
       # A Service in this namespace could otherwise add variables that look like settings.
@@ -196,4 +196,4 @@ spec:
             allowPrivilegeEscalation: false
             readOnlyRootFilesystem: true
             capabilities: { drop: [ALL] }
-# Checksum of this file and the chart: 3328126833
+# Checksum of this file and the chart: 3357190286

@@ -158,10 +158,10 @@ spec:
   template:
     metadata:
       labels:
+        app.kubernetes.io/instance: quorate
         app.kubernetes.io/name: svc-merger-operator
-        app.kubernetes.io/instance: "quorate"
         app.kubernetes.io/part-of: quorate
-        app.kubernetes.io/version: "0.1.0"
+        app.kubernetes.io/version: 0.1.0
     spec:
       serviceAccountName: quorate-svc-merger
       # A Service in this namespace could otherwise add variables that look like settings.
@@ -271,4 +271,4 @@ metadata:
 spec:
   policyName: quorate-svc-merger
   validationActions: [Deny]
-# Checksum of this file and the chart: 2048835090
+# Checksum of this file and the chart: 600765938

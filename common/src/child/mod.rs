@@ -218,7 +218,8 @@ impl Live {
             ours: !ours.is_empty() || hashes.iter().any(|(key, _)| key == HASH),
             hashes,
             set_by_others: others.filter_map(|entry| Some(entry.fields_v1?.0)).collect(),
-            json: body.to_string().into(),
+            // A copy, as shrinking the text in place would leave a hole behind each.
+            json: body.to_string().as_str().into(),
             is_intact: Memo::default(),
         }
     }

@@ -145,14 +145,19 @@ fn run<O: Operator>(flags: RunFlags, settings: O::Settings) -> anyhow::Result<()
     tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(async {
         let stop = terminated()?;
         let health = Arc::<Health>::default();
-        let client = kube::Client::try_default().await.context("found no cluster; set KUBECONFIG")?;
-        let client = client::counted(client, health.clone());
+        let connect = async || {
+            let client = kube::Client::try_default().await.context("found no cluster; set KUBECONFIG")?;
+            anyhow::Ok(client::counted(client, health.clone()))
+        };
+        let candidate = match flags.lease_namespace.filter(|namespace| !namespace.is_empty()) {
+            // On its own connection, or each retry might draw another dead one from those that the reconciles left idle.
+            Some(namespace) => Some(Candidate::new(connect().await?, &namespace, O::MANAGER, identity())),
+            None => None,
+        };
+        let client = client::for_work(connect().await?, candidate.as_ref().map(Candidate::term));
         admin::serve(flags.admin_address, health.clone()).await?;
 
-        let election = flags.lease_namespace.filter(|namespace| !namespace.is_empty());
-        let candidate = election.map(|namespace| Candidate::new(client.clone(), &namespace, O::MANAGER, identity()));
-        let mut runtime =
-            Runtime::new(client::for_work(client, candidate.as_ref().map(Candidate::term)), Clock::system());
+        let mut runtime = Runtime::new(client, Clock::system());
         runtime.namespace = flags.namespace.filter(|namespace| !namespace.is_empty());
         runtime.health = health.clone();
 

@@ -1,5 +1,6 @@
 image:
-  # Images are named <registry>/<program>:<tag>, as `make images` builds them.
+  # Images are named <registry>/<program>:<tag>, as `make images` builds them. None is published, so set this to your
+  # own registry: a node that lacks an image would look for the default on Docker Hub, under a name that is not ours.
   registry: quorate
   # Empty means the chart's appVersion.
   tag: ""
@@ -35,6 +36,7 @@ tolerations: []
 affinity: {}
 priorityClassName: ""
 podAnnotations: {}
+podLabels: {}
 
 # Each operator has a block below. docs/operating.md says how its resources were chosen, and when to raise them.
 

@@ -65,10 +65,11 @@ impl Hands<'_> {
 
     /// It fails if the Secret has been made or changed since it was seen.
     async fn put(&self, secret: &Secret, data: BTreeMap<String, ByteString>) -> Result<(), Error> {
-        let Some(version) = secret.resource_version() else {
-            return self.writer.create(SECRET, &json!(Secret { data: Some(data), ..secret.clone() })).await;
+        let version = secret.resource_version();
+        let body = match version {
+            Some(_) => json!({"metadata": {"labels": secret.labels()}, "data": data}),
+            None => json!(Secret { data: Some(data), ..secret.clone() }),
         };
-        let patch = json!({"metadata": {"resourceVersion": version, "labels": secret.labels()}, "data": data});
-        self.writer.merge(SECRET, &secret.name_any(), &patch).await
+        self.writer.put(SECRET, &secret.name_any(), version.as_deref(), body).await
     }
 }

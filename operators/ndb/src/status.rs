@@ -97,7 +97,7 @@ pub(crate) fn notices(previous: &Status, next: &Status, problems: &[Problem]) ->
     let warnings = news.filter_map(|problem| match problem {
         // Kubernetes has events of its own for this.
         Problem::Pod { .. } => None,
-        Problem::Taken { .. } => Some(Notice::warning("ResourceExists", line(problem))),
+        Problem::NameTaken { .. } => Some(Notice::warning("ResourceExists", line(problem))),
         _ => Some(Notice::warning(SYNC_ERROR, line(problem))),
     });
     let finished = next.processed_generation.filter(|_| next.processed_generation != previous.processed_generation);

@@ -117,14 +117,8 @@ impl Hands<'_> {
         Ok(())
     }
 
-    async fn put(&self, secret: &SecretRef, mut body: Value) -> Result<(), Error> {
-        let Some(version) = &secret.version else {
-            (body["apiVersion"], body["kind"]) = ("v1".into(), "Secret".into());
-            body["metadata"]["name"] = secret.name.as_str().into();
-            return self.writer.create(SECRET, &body).await;
-        };
-        body["metadata"]["resourceVersion"] = version.as_str().into();
-        self.writer.merge(SECRET, &secret.name, &body).await
+    async fn put(&self, secret: &SecretRef, body: Value) -> Result<(), Error> {
+        self.writer.put(SECRET, &secret.name, secret.version.as_deref(), body).await
     }
 }
 

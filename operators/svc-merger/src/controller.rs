@@ -9,7 +9,7 @@ use serde_json::json;
 use crate::{
     crd::{Reason, Spec, State, Status},
     keys,
-    observe::{Merge, Observed, Observer, SERVICE, SLICE, live_merges, live_pods},
+    observe::{Lister, Merge, Observed, Observer, SERVICE, SLICE, live_pods},
     plan::{self, Plan, Problem, Served, Step},
     restore::{Outcome, restore},
     status, validate,
@@ -21,13 +21,14 @@ const RETRY_REFUSED: Duration = Duration::from_secs(30);
 /// Runs the operator until the future is dropped.
 pub async fn run(runtime: Runtime) {
     let mut controller = Controller::new(&runtime, keys::MANAGER, status::readiness);
-    let operator = Arc::new(Operator { observer: Observer::new(&mut controller), runtime });
+    let operator = Arc::new(Operator { observer: Observer::new(&mut controller), lister: Lister::default(), runtime });
     controller.run(move |merge| operator.clone().reconcile(merge)).await;
 }
 
 struct Operator {
     runtime: Runtime,
     observer: Observer,
+    lister: Lister,
 }
 
 impl Operator {
@@ -45,12 +46,8 @@ impl Operator {
             && !status::moves_a_source(stored, &plan)
             && cached.has_finalizer(keys::FINALIZER)
             && !cached.is_terminating();
-        if is_steady && plan.steps.is_empty() {
-            return pass.report(&spec, &plan).await.map(|()| None);
-        }
         if pass.pass_on_readiness(&plan).await? && is_steady {
-            // The slices' events bring the reconcile that reports.
-            return Ok(None);
+            return pass.report(&spec, &plan).await.map(|()| None);
         }
 
         // Caches only tell whether there is anything to do. What is done is decided again from live reads.
@@ -61,7 +58,7 @@ impl Operator {
         let mut plan = plan::plan(&live, &spec, live.stored_status()?, &observed);
         // This takes a list of the whole namespace, so it waits until a source is to go or to come back.
         if !plan.restores.is_empty() || plan.steps.iter().any(|step| matches!(step, Step::DeleteSource { .. })) {
-            observed.merges = live_merges(&pass.writer).await?;
+            observed.merges = self.lister.live(&pass.writer, &live).await?;
             plan = plan::plan(&live, &spec, live.stored_status()?, &observed);
         }
         pass.carry_out(&spec, plan, &observed).await

@@ -6,7 +6,7 @@
 
 use std::{sync::Arc, time::Duration};
 
-use anyhow::{anyhow, bail};
+use anyhow::bail;
 use k8s_openapi::{api::coordination::v1::Lease, apimachinery::pkg::apis::meta::v1::MicroTime};
 use kube::{
     Api, Client,
@@ -22,7 +22,8 @@ const LEASE: Duration = Duration::from_secs(15);
 /// What this leaves of the [`LEASE`] is for requests that are on their way.
 const TERM: Duration = Duration::from_secs(10);
 const INTERVAL: Duration = Duration::from_secs(2);
-/// Short enough for a second try within a term.
+const RETRY: Duration = Duration::from_millis(500);
+/// For each request. It is short enough for a second try within a term.
 const DEADLINE: Duration = Duration::from_secs(4);
 
 /// Until when this process may act.
@@ -117,21 +118,22 @@ impl Candidate {
 
     /// Returns when another process holds the Lease.
     async fn keep(&mut self) {
-        sleep(INTERVAL).await;
-        while self.attempt().await != Some(false) {
-            sleep(INTERVAL).await;
+        let mut outcome = Some(true);
+        while outcome != Some(false) {
+            sleep(if outcome.is_some() { INTERVAL } else { RETRY }).await;
+            outcome = self.attempt().await;
         }
     }
 
     /// Whether this process holds the Lease, if the API server says.
     async fn attempt(&mut self) -> Option<bool> {
-        let outcome = timeout(DEADLINE, self.claim()).await.unwrap_or_else(|_| Err(anyhow!("no answer")));
+        let outcome = self.claim().await;
         outcome.inspect_err(|error| tracing::warn!(lease = self.name, %error, "could not claim the Lease")).ok()
     }
 
     async fn claim(&mut self) -> anyhow::Result<bool> {
         if !std::mem::take(&mut self.is_renewed) {
-            self.look().await?;
+            timeout(DEADLINE, self.look()).await??;
         }
         let (lease, since) = self.seen.clone().unwrap_or((Lease::default(), Instant::now()));
         let old = lease.spec.unwrap_or_default();
@@ -148,7 +150,7 @@ impl Candidate {
             spec["acquireTime"] = json!(now);
             spec["leaseTransitions"] = json!(old.lease_transitions.map_or(0, |count| count.saturating_add(1)));
         }
-        let written = match self.write(lease.metadata.resource_version, spec).await {
+        let written = match timeout(DEADLINE, self.write(lease.metadata.resource_version, spec)).await? {
             // Standbys race for a free Lease, and all but one lose.
             Err(kube::Error::Api(status)) if status.code == 409 && !is_mine => return Ok(false),
             written => written?,

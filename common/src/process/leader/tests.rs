@@ -107,6 +107,21 @@ async fn a_leader_outlasts_a_short_outage_an_edit_a_deletion_and_a_standbys_exit
     assert!(!leader.task.is_finished());
 }
 
+#[tokio::test(start_paused = true)]
+async fn a_slow_api_server_still_has_a_leader() {
+    let server = Cluster::api_only().client();
+    let link = tower::service_fn(move |request| {
+        let server = server.clone();
+        async move {
+            sleep(Duration::from_secs(3)).await;
+            server.send(request).await
+        }
+    });
+    let candidate = Candidate::new(Client::new(link, "default"), "default", "lock", "a".to_owned());
+    let health = Health::default();
+    timeout(LEASE * 5, candidate.lead(&health, sleep(LEASE * 3), pending())).await.unwrap().unwrap();
+}
+
 /// As after a freeze, when a reconcile may run before the election notices.
 #[tokio::test(start_paused = true)]
 async fn no_request_is_sent_outside_a_term() {

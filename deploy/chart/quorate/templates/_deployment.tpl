@@ -14,7 +14,7 @@ spec:
     matchLabels: {{- include "quorate.selector" . | nindent 6 }}
   template:
     metadata:
-      labels: {{- include "quorate.labels" . | nindent 8 }}
+      labels: {{- merge (include "quorate.labels" . | fromYaml) ($all.podLabels | default dict) | toYaml | nindent 8 }}
       {{- with $all.podAnnotations }}
       annotations: {{- toYaml . | nindent 8 }}
       {{- end }}

@@ -1,5 +1,8 @@
 {{- /* Keeps a merge from lending the operator's rights to its author. */}}
 {{- if and .Values.svcMerger.enabled .Values.svcMerger.admissionPolicy }}
+{{- if semverCompare "<1.30-0" .Capabilities.KubeVersion.Version }}
+{{- fail "svcMerger.admissionPolicy needs Kubernetes 1.30; read what values.yaml says of it, and set it to false" }}
+{{- end }}
 {{- $labels := include "quorate.labels" (dict "root" . "name" "svc-merger") }}
 {{- /* Releases that each watch one namespace must not share a cluster-wide name. */}}
 {{- $name := list "quorate-svc-merger" .Values.watchNamespace | compact | join "-" }}

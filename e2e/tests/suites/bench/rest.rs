@@ -10,8 +10,8 @@ use tokio::time::sleep;
 use super::met;
 use crate::fleet::{Fleet, writes};
 
-/// Several of the operators' periodic looks, but for pxc's.
-const PERIOD: Duration = Duration::from_secs(100);
+/// Longer than the slowest periodic look at a settled resource, which is pxc's.
+const PERIOD: Duration = Duration::from_secs(310);
 
 #[tokio::test]
 #[ignore = "run by make bench"]

@@ -72,11 +72,12 @@ async fn ten_times_the_resources_take_ten_times_as_long(#[case] name: &'static s
         each.iter().sum::<usize>()
     );
     let [made, found, peak] = [0, 1, 2].map(|index| Spread::of(many.iter().map(|round| round.memory[index])));
-    let (made, found, manager) = (made?, found?, Spread::of(many.iter().map(|round| round.controller_manager))?);
-    println!("MiB at {MANY}: {made}, after a restart {found}, peak {}; kube-controller-manager {manager}", peak?);
+    let (made, found, peak, manager) =
+        (made?, found?, peak?, Spread::of(many.iter().map(|round| round.controller_manager))?);
+    println!("MiB at {MANY}: {made}, after a restart {found}, peak {peak}; kube-controller-manager {manager}");
     met([
         (ratio <= TARGET_RATIO, format!("at most {TARGET_RATIO} times as long")),
-        (made.median.max(found.median) <= TARGET_MEBIBYTES, format!("at most {TARGET_MEBIBYTES} MiB")),
+        (peak.median <= TARGET_MEBIBYTES, format!("at most {TARGET_MEBIBYTES} MiB")),
     ])
 }
 
@@ -86,9 +87,13 @@ async fn first_objects(name: &'static str) -> Result<Counts> {
     alone_in_namespace("bench-scale", async |namespace| {
         let (manifests, before) = prepare(namespace, name, 1).await?;
         create(namespace, &manifests).await?;
-        sleep(Duration::from_secs(5)).await;
-        each = counts(namespace).await?.iter().zip(before).map(|(now, before)| now - before).collect();
-        ensure!(each.iter().sum::<usize>() > 0, "{name} made nothing");
+        each = eventually("the objects to stop coming", async || {
+            let earlier = counts(namespace).await?;
+            sleep(Duration::from_secs(4)).await;
+            ensure!(earlier != before && counts(namespace).await? == earlier, "there were {earlier:?}");
+            Ok(earlier.iter().zip(&before).map(|(now, before)| now - before).collect())
+        })
+        .await?;
         namespace.vanish().await
     })
     .await?;
@@ -101,6 +106,7 @@ async fn round(namespace: &Namespace, operator: Operator<'_>, count: usize, each
 
     let began = Instant::now();
     create(namespace, &manifests).await?;
+    let created = began.elapsed();
     let all_exist = async {
         for ((kind, before), each) in kinds().iter().zip(before).zip(each) {
             while count_of(namespace, kind).await? < before + each * count {
@@ -111,7 +117,7 @@ async fn round(namespace: &Namespace, operator: Operator<'_>, count: usize, each
     };
     timeout(Duration::from_mins(20), all_exist).await.context("some objects were never made")??;
     let seconds = began.elapsed().as_secs_f64();
-    println!("{count} of {} took {seconds:.1} s", operator.name);
+    println!("{count} of {} took {seconds:.1} s, and were all created after {created:.1?}", operator.name);
     if count < MANY {
         return Ok(Round { seconds, memory: [0.0; 3], controller_manager: 0.0 });
     }
@@ -127,7 +133,6 @@ async fn round(namespace: &Namespace, operator: Operator<'_>, count: usize, each
     })
     .await?;
     let found = memory(&leader, "operator").await?;
-    println!("  {made:.1?}, then {found:.1?}");
     Ok(Round { seconds, memory: [made.now, found.now, made.peak.max(found.peak)], controller_manager: manager.now })
 }
 

@@ -17,6 +17,7 @@ async fn one_namespace_is_served_with_no_rights_beyond_it() -> Result<()> {
         assert_eq!(namespace.kubectl(&["get", "clusterroles,clusterrolebindings", ours, "-o=name"]).await?, "");
         for operator in cluster.operators() {
             let account = format!("--as=system:serviceaccount:{OPERATORS}:{}", operator.object_name());
+            namespace.kubectl(&["get", "pods", &account]).await?;
             for scope in ["--all-namespaces", "--namespace=kube-system", &format!("--namespace={OPERATORS}")] {
                 refused(namespace.kubectl(&["get", "secrets", scope, &account]).await, "forbidden")?;
             }

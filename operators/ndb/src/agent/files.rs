@@ -1,7 +1,7 @@
 //! The agent's own small files.
 
 use std::{
-    fs::{self, File, OpenOptions},
+    fs::{self, OpenOptions},
     io::{self, Write},
     path::Path,
 };
@@ -16,19 +16,9 @@ pub(super) fn read(path: &Path) -> anyhow::Result<Option<Vec<u8>>> {
     }
 }
 
-/// Whoever reads `path`, even after a power cut, finds the old text or the new.
+/// For a file that must survive a power cut.
 pub(super) fn replace(path: &Path, text: &[u8]) -> anyhow::Result<()> {
-    let write = || {
-        let partial = path.with_extension("partial");
-        // One that is left over may belong to another user.
-        let _ = fs::remove_file(&partial);
-        let mut file = File::create_new(&partial)?;
-        file.write_all(text)?;
-        file.sync_all()?;
-        fs::rename(&partial, path)?;
-        path.parent().map_or(Ok(()), |directory| File::open(directory)?.sync_all())
-    };
-    write().with_context(|| format!("could not write {}", path.display()))
+    quorate_common::files::replace(path, text).with_context(|| format!("could not write {}", path.display()))
 }
 
 /// For a file that means nothing after a power cut.

@@ -14,7 +14,7 @@ use k8s_openapi::api::{
 };
 use kube::{ResourceExt, runtime::watcher};
 use quorate_common::{
-    Cache, Controller, Error, Key, References, Source, Writer,
+    Cache, Controller, Error, Key, ReadFrom, References, Writer,
     child::{Kind, Live},
 };
 
@@ -148,7 +148,7 @@ impl Observer {
     pub(crate) async fn cached(&self, writer: &Writer, ndb: &Ndb, now: Timestamp) -> Result<Observed, Error> {
         let key = &Key::of(ndb);
         let mut observed = Observed::new(ndb, self.children.iter().flat_map(|cache| cache.of(key)).collect(), now)?;
-        self.add_references(writer, ndb, &mut observed, Source::Cache).await?;
+        self.add_references(writer, ndb, &mut observed, ReadFrom::Cache).await?;
         observed.with_pods(ndb, self.pods.of(key))
     }
 
@@ -156,12 +156,18 @@ impl Observer {
     pub(crate) async fn live(&self, writer: &Writer, ndb: &Ndb, now: Timestamp) -> Result<Observed, Error> {
         let names = Names::of(ndb);
         let mut observed = Observed::new(ndb, writer.read_all(child_names(&names)).await?, now)?;
-        self.add_references(writer, ndb, &mut observed, Source::ApiServer).await?;
+        self.add_references(writer, ndb, &mut observed, ReadFrom::ApiServer).await?;
         let pods = writer.labelled::<pod::Listed>(&[(keys::CLUSTER, &names.resource)]).await?;
         observed.with_pods(ndb, pods.iter().filter_map(Pod::of).map(|(_, pod)| pod).collect())
     }
 
-    async fn add_references(&self, writer: &Writer, ndb: &Ndb, to: &mut Observed, source: Source) -> Result<(), Error> {
+    async fn add_references(
+        &self,
+        writer: &Writer,
+        ndb: &Ndb,
+        to: &mut Observed,
+        source: ReadFrom,
+    ) -> Result<(), Error> {
         let (key, names) = (Key::of(ndb), Names::of(ndb));
         let specs: Vec<&Spec> = ndb.spec.iter().chain(to.snapshot().map(|snapshot| &snapshot.spec)).collect();
         let named =

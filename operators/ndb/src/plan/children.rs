@@ -45,7 +45,7 @@ pub(super) fn obstacles(ndb: &Ndb, observed: &Observed) -> Option<(Vec<Problem>,
     let must_wait = !leftovers.is_empty() || (observed.has_leftovers && observed.snapshot.is_none());
     let mut problems: Vec<_> = taken
         .into_iter()
-        .map(|(kind, metadata)| Problem::Taken { kind, name: metadata.name.unwrap_or_default() })
+        .map(|(kind, metadata)| Problem::NameTaken { kind, name: metadata.name.unwrap_or_default() })
         .collect();
     problems.sort_by_key(Problem::to_string);
     (must_wait || !problems.is_empty()).then(|| (problems, must_wait.then_some(Wait::Leftovers)))

@@ -10,7 +10,7 @@ pub(crate) enum Problem {
     #[error(
         "{kind} {name} exists, and this operator did not make it for this NdbCluster; use another name, or delete it (a StatefulSet with --cascade=orphan, or its claims may go too)"
     )]
-    Taken { kind: Kind, name: String },
+    NameTaken { kind: Kind, name: String },
     #[error("this version cannot read status.snapshot ({0}); run the version of the operator that wrote it")]
     UnreadableSnapshot(String),
     #[error("pod {name}: {why}")]

@@ -4,11 +4,12 @@
 
 use k8s_openapi::{
     api::core::v1::{
-        Container, ContainerPort, EnvVar, EnvVarSource, ExecAction, Lifecycle, LifecycleHandler, ObjectFieldSelector,
-        Probe, ResourceRequirements, SecretKeySelector, TCPSocketAction, VolumeMount,
+        Container, ContainerPort, EnvVar, ExecAction, Lifecycle, LifecycleHandler, Probe, ResourceRequirements,
+        TCPSocketAction, VolumeMount,
     },
     apimachinery::pkg::util::intstr::IntOrString,
 };
+use quorate_common::env::{field_variable, secret_variable, variable};
 
 use super::{
     Cluster,
@@ -185,19 +186,4 @@ fn agent(verb: &str) -> ExecAction {
 
 fn probe(timeout_seconds: i32) -> Probe {
     Probe { exec: Some(agent("probe")), timeout_seconds: Some(timeout_seconds), ..Probe::default() }
-}
-
-fn variable(name: &str, value: impl ToString) -> EnvVar {
-    EnvVar { name: name.to_owned(), value: Some(value.to_string()), value_from: None }
-}
-
-fn field_variable(name: &str, path: &str) -> EnvVar {
-    let field_ref = Some(ObjectFieldSelector { api_version: Some("v1".to_owned()), field_path: path.to_owned() });
-    EnvVar { name: name.to_owned(), value: None, value_from: Some(EnvVarSource { field_ref, ..Default::default() }) }
-}
-
-fn secret_variable(name: &str, secret: String, key: &str) -> EnvVar {
-    let secret_key_ref = Some(SecretKeySelector { name: secret, key: key.to_owned(), optional: None });
-    let value_from = Some(EnvVarSource { secret_key_ref, ..Default::default() });
-    EnvVar { name: name.to_owned(), value: None, value_from }
 }

@@ -17,7 +17,7 @@ use k8s_openapi::api::{
 };
 use kube::{ResourceExt, runtime::watcher};
 use quorate_common::{
-    Cache, Controller, Error, Key, References, Source, Stored, Watchable, Writer,
+    Cache, Controller, Error, Key, ReadFrom, References, Stored, Watchable, Writer,
     child::{self, Kind, Live},
 };
 
@@ -130,8 +130,8 @@ impl Observer {
     pub(crate) async fn cached(&self, writer: &Writer, pxc: &Pxc, now: Timestamp) -> Result<Observed, Error> {
         let (key, names) = (&Key::of(pxc), Names::of(pxc));
         let (secrets, config_maps) = futures::try_join!(
-            self.secrets.by_name(writer, key, secret_names(&names), Source::Cache),
-            self.config_maps.by_name(writer, key, config_names(&names), Source::Cache),
+            self.secrets.by_name(writer, key, secret_names(&names), ReadFrom::Cache),
+            self.config_maps.by_name(writer, key, config_names(&names), ReadFrom::Cache),
         )?;
         let children = self.children.iter().flat_map(|cache| cache.of(key)).collect();
         let observed =
@@ -154,8 +154,8 @@ impl Observer {
         let children: BTreeSet<_> = cached.chain(sets).chain(wanted.iter().cloned()).collect();
         let (children, secrets, config_maps, claims) = futures::try_join!(
             writer.read_all(children),
-            self.secrets.by_name(writer, key, secret_names(&names), Source::ApiServer),
-            self.config_maps.by_name(writer, key, config_names(&names), Source::ApiServer),
+            self.secrets.by_name(writer, key, secret_names(&names), ReadFrom::ApiServer),
+            self.config_maps.by_name(writer, key, config_names(&names), ReadFrom::ApiServer),
             list(writer, &names, Claim::of),
         )?;
         let observed = Observed { now, children, claims, secrets, config_maps, ..Observed::default() };

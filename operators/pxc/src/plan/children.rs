@@ -27,7 +27,7 @@ pub(super) fn made_by_another_operator(pxc: &Pxc, observed: &Observed) -> Option
     let foreign = observed.children.iter().filter(|it| it.is_controlled_by(&uid) && !it.is_ours());
     // The same one, whether caches or live reads found them.
     let foreign = foreign.max_by_key(|it| (it.kind(), it.name()))?;
-    Some(Problem::Foreign { kind: foreign.kind(), name: foreign.name().to_owned() })
+    Some(Problem::MadeByAnotherOperator { kind: foreign.kind(), name: foreign.name().to_owned() })
 }
 
 /// The children of a new resource, given the Secrets in `observed`. Generated Secrets are left out.

@@ -13,7 +13,7 @@ pub(crate) enum Problem {
     #[error(
         "{kind} {name} was made by another operator, and taking over a running cluster is not offered; nothing is changed"
     )]
-    Foreign { kind: Kind, name: String },
+    MadeByAnotherOperator { kind: Kind, name: String },
     #[error("{kind} {name} exists and belongs to something else; delete it or rename this resource")]
     NameTaken { kind: Kind, name: String },
     #[error("the API server refused {kind} {name}: {why}")]
@@ -89,7 +89,7 @@ impl Problem {
             Self::InvalidSpec(_) | Self::FixedClaims(_) | Self::NoPmmLogin(_) => "InvalidSpec",
             Self::PasswordsLost(_) => "PasswordsLost",
             Self::PassFailed(_) => "ErrorReconcile",
-            Self::Foreign { .. } => "Foreign",
+            Self::MadeByAnotherOperator { .. } => "MadeByAnotherOperator",
             Self::NameTaken { .. } => "NameTaken",
             Self::Refused { .. } | Self::NotGenerated { .. } => "Refused",
             Self::CannotGrow { .. } | Self::CannotShrink(_) => "ResizeRefused",
@@ -113,7 +113,7 @@ impl Problem {
         matches!(
             self,
             Self::InvalidSpec(_)
-                | Self::Foreign { .. }
+                | Self::MadeByAnotherOperator { .. }
                 | Self::NameTaken { .. }
                 | Self::Refused { .. }
                 | Self::NotGenerated { .. }

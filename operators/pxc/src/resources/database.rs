@@ -1,13 +1,12 @@
 //! The database's pod.
 
 use k8s_openapi::api::core::v1::{Container, EnvVar, Volume, VolumeMount};
-use quorate_common::names;
+use quorate_common::{env::field_variable, names};
 
 use super::{
     Inputs, Storage,
     pieces::{
-        Port, container_ports, empty_dir, field_variable, mount, optional_config_map, optional_secret, required_secret,
-        variable, words,
+        Port, container_ports, empty_dir, mount, optional_config_map, optional_secret, required_secret, variable, words,
     },
     pod::{self, BIN, HOOK_SCRIPT, Pod, USERS},
     probes::Probes,

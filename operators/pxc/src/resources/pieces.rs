@@ -1,8 +1,8 @@
 //! Short ways to write the small parts of a pod.
 
 use k8s_openapi::api::core::v1::{
-    ConfigMapVolumeSource, ContainerPort, EmptyDirVolumeSource, EnvVar, EnvVarSource, ExecAction, ObjectFieldSelector,
-    SecretKeySelector, SecretVolumeSource, Volume, VolumeMount,
+    ConfigMapVolumeSource, ContainerPort, EmptyDirVolumeSource, EnvVar, ExecAction, SecretVolumeSource, Volume,
+    VolumeMount,
 };
 
 use crate::{cluster::Cluster, layout};
@@ -39,19 +39,9 @@ pub(super) fn container_ports(cluster: &Cluster, ports: &[Port]) -> Vec<Containe
     ports.iter().filter(|port| port.is_in(cluster)).map(declare).collect()
 }
 
+/// As in the original's objects, an empty value is left out.
 pub(super) fn variable(name: &str, value: impl ToString) -> EnvVar {
     EnvVar { name: name.to_owned(), value: super::given(&value.to_string()), value_from: None }
-}
-
-pub(super) fn field_variable(name: &str, path: &str) -> EnvVar {
-    let field_ref = Some(ObjectFieldSelector { api_version: Some("v1".to_owned()), field_path: path.to_owned() });
-    EnvVar { name: name.to_owned(), value: None, value_from: Some(EnvVarSource { field_ref, ..Default::default() }) }
-}
-
-pub(super) fn secret_variable(name: &str, secret: &str, key: &str) -> EnvVar {
-    let secret_key_ref = Some(SecretKeySelector { name: secret.to_owned(), key: key.to_owned(), optional: None });
-    let value_from = Some(EnvVarSource { secret_key_ref, ..Default::default() });
-    EnvVar { name: name.to_owned(), value: None, value_from }
 }
 
 pub(super) fn words(words: &[&str]) -> Option<Vec<String>> {

@@ -6,10 +6,11 @@ use k8s_openapi::{
     api::core::v1::{Container, ContainerPort, EnvVar, HTTPGetAction, Lifecycle, LifecycleHandler, Probe},
     apimachinery::pkg::util::intstr::IntOrString,
 };
+use quorate_common::env::{field_variable, secret_variable};
 
 use super::{
     Inputs, SecretData, given,
-    pieces::{exec, field_variable, mount, secret_variable, variable},
+    pieces::{exec, mount, variable},
     pod::{self, BIN},
 };
 use crate::{

@@ -1,13 +1,11 @@
 //! HAProxy's pod.
 
 use k8s_openapi::api::core::v1::{Container, EnvVar, VolumeMount};
-use quorate_common::names;
+use quorate_common::{env::secret_variable, names};
 
 use super::{
     Inputs, Storage, given, hook_script,
-    pieces::{
-        Port, container_ports, empty_dir, mount, optional_secret, required_secret, secret_variable, variable, words,
-    },
+    pieces::{Port, container_ports, empty_dir, mount, optional_secret, required_secret, variable, words},
     pod::{self, BIN, HOOK_SCRIPT, Pod, USERS},
     probes::Probes,
 };

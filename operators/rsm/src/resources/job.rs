@@ -5,9 +5,9 @@ use k8s_openapi::api::{
     core::v1::{Container, PodSpec, PodTemplateSpec},
 };
 use kube::api::ObjectMeta;
-use quorate_common::{child::Desired, names};
+use quorate_common::{child::Desired, env::variable, names};
 
-use super::{CREDENTIAL, IF_NOT_PRESENT, credential_variables, labels, metadata, restrictions, variable};
+use super::{CREDENTIAL, IF_NOT_PRESENT, credential_variables, labels, metadata, restrictions};
 use crate::{
     crd::{Action, JobType, Operation, Ordinal, Purpose},
     group::{Group, Labels},

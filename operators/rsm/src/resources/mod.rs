@@ -95,10 +95,6 @@ fn labels<const N: usize>(pairs: [(&str, &str); N]) -> Labels {
     pairs.into_iter().map(|(key, value)| (key.to_owned(), value.to_owned())).collect()
 }
 
-fn variable(name: &str, value: impl ToString) -> EnvVar {
-    EnvVar { name: name.to_owned(), value: Some(value.to_string()), value_from: None }
-}
-
 /// The credential under these two names, if there is one.
 fn credential_variables(group: &Group, [username, password]: [&str; 2]) -> Vec<EnvVar> {
     let parts = group.spec.credential.iter().flat_map(|it| [(username, &it.username), (password, &it.password)]);

@@ -9,8 +9,9 @@ use k8s_openapi::{
     },
     apimachinery::pkg::util::intstr::IntOrString,
 };
+use quorate_common::env::variable;
 
-use super::{CREDENTIAL, IF_NOT_PRESENT, credential_variables, restrictions, variable};
+use super::{CREDENTIAL, IF_NOT_PRESENT, credential_variables, restrictions};
 use crate::{
     Settings,
     agent::CHECK_PATH,

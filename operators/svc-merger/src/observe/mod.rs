@@ -1,5 +1,6 @@
 //! Gathers what concerns a merge into one plain value, from the caches or from the API server.
 
+mod listing;
 mod pod;
 mod service;
 mod workload;
@@ -11,15 +12,11 @@ use std::{
 
 use futures::future::try_join_all;
 use k8s_openapi::api::{core::v1, discovery::v1::EndpointSlice};
-use kube::{
-    ResourceExt,
-    api::{DynamicObject, ListParams},
-    core::Selector,
-    runtime::watcher,
-};
+use kube::{ResourceExt, api::ListParams, core::Selector, runtime::watcher};
 use quorate_common::{Controller, Error, Key, Stored, Surroundings, Tried, Writer, child::Kind};
 use serde_json::Value;
 
+pub(crate) use listing::{Lister, Listing};
 use pod::PodOutline;
 pub(crate) use pod::{Family, Pod};
 pub(crate) use service::{Definition, Service};
@@ -49,24 +46,6 @@ pub(crate) struct Observed {
     pub workloads: Vec<Arc<Workload>>,
     /// At least the merges that list one of its sources, this one too.
     pub merges: Vec<Arc<Listing>>,
-}
-
-/// The sources that a merge lays claim to.
-#[derive(Debug, PartialEq)]
-pub(crate) struct Listing {
-    pub uid: String,
-    /// None once it is being deleted.
-    pub services: Vec<String>,
-}
-
-impl Listing {
-    fn of(merge: &Merge) -> Arc<Self> {
-        let spec = merge.spec.as_ref().ok().filter(|_| !merge.is_terminating());
-        Arc::new(Self {
-            uid: merge.uid().unwrap_or_default(),
-            services: spec.map(|it| it.services.clone()).unwrap_or_default(),
-        })
-    }
 }
 
 impl Observed {
@@ -136,7 +115,7 @@ impl Observer {
         let (names, of_merged) = (service_names(merge, spec), [(keys::SLICE_SERVICE, &*spec.service_name)]);
         let services = try_join_all(names.iter().map(|name| writer.get(SERVICE, name)));
         let kinds = Workload::KINDS.into_iter().filter(|_| spec.strategy == Strategy::PodLabels);
-        let workloads = try_join_all(kinds.map(|kind| list_workloads(writer, kind)));
+        let workloads = try_join_all(kinds.map(|kind| writer.list_of_kind(kind, move |it| Workload::of(kind, it))));
         let (services, slices, workloads) = futures::try_join!(services, writer.labelled(&of_merged), workloads)?;
         let services = by_name(services.into_iter().flatten().map(|object| Arc::new(Service::of(object))));
         Ok(Observed {
@@ -173,16 +152,6 @@ fn selectors(merge: &Merge, services: &BTreeMap<String, Arc<Service>>) -> Vec<La
 
 fn selects(selectors: &[Labels], labels: &Labels) -> bool {
     selectors.iter().any(|selector| service::matches(selector, labels))
-}
-
-/// Every merge in the namespace, from the API server.
-pub(crate) async fn live_merges(writer: &Writer) -> Result<Vec<Arc<Listing>>, Error> {
-    let merges = writer.api::<Merge>().list(&ListParams::default()).await.tried(|| "list the merges".to_owned())?;
-    Ok(merges.iter().map(Listing::of).collect())
-}
-
-async fn list_workloads(writer: &Writer, kind: Kind) -> Result<Vec<Arc<Workload>>, Error> {
-    Ok(writer.list(kind).await?.iter().map(|object: &DynamicObject| Workload::of(kind, object)).collect())
 }
 
 /// The pods that `selector` picks, from the API server.

@@ -1,13 +1,14 @@
 //! The agent's own files, in a directory that only the server's user can read.
 
 use std::{
-    fs::{self, DirBuilder, File},
-    io::{self, Write},
+    fs::{self, DirBuilder},
+    io,
     os::unix::fs::DirBuilderExt,
     path::Path,
 };
 
 use anyhow::Context;
+use quorate_common::files::replace;
 
 use super::options::transfer_login;
 use crate::{
@@ -60,20 +61,6 @@ pub(super) fn follow_transfer_password() -> anyhow::Result<Password> {
         replace(Path::new(TRANSFER_LOGIN), &text).with_context(|| format!("could not write {TRANSFER_LOGIN}"))?;
     }
     Ok(password)
-}
-
-/// Whoever reads `path`, even after a power cut, finds the old text or the new.
-pub(super) fn replace(path: &Path, text: &str) -> io::Result<()> {
-    let partial = path.with_extension("partial");
-    let mut file = File::create(&partial)?;
-    file.write_all(text.as_bytes())?;
-    file.sync_all()?;
-    fs::rename(&partial, path)?;
-    path.parent().map_or(Ok(()), sync_directory)
-}
-
-pub(super) fn sync_directory(path: &Path) -> io::Result<()> {
-    File::open(path)?.sync_all()
 }
 
 /// Removes a file or a tree, if there is one.

@@ -6,11 +6,9 @@ use std::{
 };
 
 use anyhow::ensure;
+use quorate_common::files::{replace, sync_directory};
 
-use super::{
-    files::{remove, replace, sync_directory},
-    grastate::Grastate,
-};
+use super::{files::remove, grastate::Grastate};
 use crate::engine::Position;
 
 const GRASTATE: &str = "grastate.dat";
@@ -116,11 +114,11 @@ impl Volume {
         self.remove(&LEFTOVERS)?;
         let saved = Grastate::new(position, start != Start::Join);
         if start == (Start::Bootstrap { new_history: true }) {
-            replace(&self.0.join(FORMER_GRASTATE), &saved.text())?;
+            replace(&self.0.join(FORMER_GRASTATE), saved.text())?;
             self.remove(&[CACHE])?;
-            replace(&self.0.join(GRASTATE), &Grastate::new(&Position::Unknown, true).text())?;
+            replace(&self.0.join(GRASTATE), Grastate::new(&Position::Unknown, true).text())?;
         } else {
-            replace(&self.0.join(GRASTATE), &saved.text())?;
+            replace(&self.0.join(GRASTATE), saved.text())?;
             self.remove(&[FORMER_GRASTATE])?;
         }
         Ok(())
