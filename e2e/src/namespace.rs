@@ -12,13 +12,14 @@ use futures::FutureExt;
 use k8s_openapi::{
     NamespaceResourceScope,
     api::core::v1::{self, Pod, Secret},
+    jiff::Timestamp,
 };
 use kube::{
     Api, Resource, ResourceExt,
-    api::{ApiResource, DynamicObject, ListParams},
+    api::{ApiResource, DynamicObject, ListParams, Patch, PatchParams},
 };
 use serde::de::DeserializeOwned;
-use serde_json::Value;
+use serde_json::{Value, json};
 use tokio::sync::RwLock;
 
 use crate::{
@@ -149,8 +150,12 @@ impl Namespace {
         self.kubectl(&["delete", "namespace", &self.name, "--wait=false"]).await?;
         let namespaces = Api::<v1::Namespace>::all(self.cluster.client.clone());
         within(Duration::from_mins(15), "the namespace to go", async || {
-            let left = namespaces.get_opt(&self.name).await?;
-            left.map_or(Ok(()), |it| Err(anyhow!("its status is {:?}", it.status)))
+            // Left alone, its controller would wait for half of the longest grace period before it looked again.
+            let nudge = Patch::Merge(json!({"metadata": {"annotations": {"nudged": Timestamp::now()}}}));
+            match namespaces.patch(&self.name, &PatchParams::default(), &nudge).await {
+                Err(kube::Error::Api(status)) if status.is_not_found() => Ok(()),
+                left => Err(anyhow!("its status is {:?}", left?.status)),
+            }
         })
         .await
     }

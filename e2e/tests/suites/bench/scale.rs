@@ -54,8 +54,9 @@ struct Round {
 async fn ten_times_the_resources_take_ten_times_as_long(#[case] name: &'static str) -> Result<()> {
     let each = first_objects(name).await?;
     let (mut few, mut many) = (Vec::new(), Vec::new());
-    for (count, results) in [(FEW, &mut few), (MANY, &mut many)] {
-        for _ in 0..rounds()? {
+    // The baseline is cheap, and varies the most.
+    for (count, rounds, results) in [(FEW, rounds()?.max(3), &mut few), (MANY, rounds()?, &mut many)] {
+        for _ in 0..rounds {
             alone_in_namespace("bench-scale", async |namespace| {
                 results.push(round(namespace, namespace.cluster().operator(name), count, &each).await?);
                 namespace.vanish().await
