@@ -14,7 +14,8 @@ pub(super) const TEXT: &str = "a text to look for on the volume";
 
 /// Makes its table and an account of its own, which no change of password touches, and starts to write.
 pub(super) async fn client(db: &Database<'_>) -> Result<Client> {
-    let root = db.root().await?;
+    // Until the last of these, only the server that made the account knows it.
+    let root = db.root_on(&format!("{SERVERS}-0")).await?;
     for statement in [
         &format!("CREATE TABLE {WRITTEN} (n INT PRIMARY KEY) ENGINE = NDBCLUSTER"),
         "CREATE USER app IDENTIFIED BY 'app'",
@@ -24,7 +25,7 @@ pub(super) async fn client(db: &Database<'_>) -> Result<Client> {
     ] {
         root.execute(statement).await?;
     }
-    Ok(Client::start(root.with_account("app", "app"), WRITTEN))
+    Ok(Client::start(db.root().await?.with_account("app", "app"), WRITTEN))
 }
 
 pub(super) async fn hold_all_writes(db: &Database<'_>, client: &Client) -> Result<()> {
