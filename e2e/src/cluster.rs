@@ -47,10 +47,14 @@ impl Cluster {
 
     /// How many requests to create or change these resources the API server has had, from anyone and in any namespace.
     ///
-    /// A resourceVersion does not show a write that changes nothing. This does.
+    /// A resourceVersion does not show a write that changes nothing. This does. The statuses of budgets are left out:
+    /// only Kubernetes writes them, and it does so for an operator's own budget whenever its pods are replaced.
     pub async fn writes_to(&self, resources: &[&str]) -> Result<u64> {
         let metrics = Metrics::from(self.kubectl("default", &["get", "--raw", "/metrics"], "").await?);
-        metrics.sum("apiserver_request_total", &[("resource", resources), ("verb", &["POST", "PUT", "PATCH", "APPLY"])])
+        let (verbs, wanted) = (("verb", &["POST", "PUT", "PATCH", "APPLY"][..]), ("resource", resources));
+        let left_out = [verbs, wanted, ("resource", &["poddisruptionbudgets"]), ("subresource", &["status"])];
+        let count = |labels: &[(&str, &[&str])]| metrics.sum("apiserver_request_total", labels);
+        Ok(count(&[verbs, wanted])? - count(&left_out)?)
     }
 
     /// Runs helm on the operators' namespace, and returns what it prints.
