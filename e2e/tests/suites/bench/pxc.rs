@@ -50,7 +50,8 @@ async fn measure(db: &Database<'_>, login: &Login, checks: &str, period: Duratio
         let pod = writer.pod().await?;
         let killed = kill_container_timed(&pod, "pxc").await?;
         let written = timeout(Duration::from_secs(90), first_write(login)).await.context("no write succeeded")?;
-        let viewed = view_change(db, killed).await?;
+        // A write that waited can be acknowledged before the line has reached the log.
+        let viewed = eventually("the view change to be logged", async || view_change(db, killed).await).await?;
         times.push([viewed, written].map(|moment| moment.duration_since(killed).as_secs_f64()));
 
         // A new pod, which has no restart back-off.
@@ -81,7 +82,7 @@ async fn first_write(login: &Login) -> Timestamp {
 async fn view_change(db: &Database<'_>, killed: Timestamp) -> Result<Timestamp> {
     let stamped = LogParams { container: Some("pxc".to_owned()), timestamps: true, ..LogParams::default() };
     let log = db.namespace.api::<Pod>().logs(&db.node(2).name, &stamped).await?;
-    let views = log.lines().filter(|line| line.contains("New COMPONENT: primary = yes"));
+    let views = log.lines().filter(|line| line.contains("view(view_id(PRIM,"));
     let mut times = views.filter_map(|line| line.split_once(' ')?.0.parse::<Timestamp>().ok());
     times.find(|time| *time > killed).context("the survivor logged no view change")
 }
