@@ -15,5 +15,8 @@ kubeadmConfigPatches:
   - |
     kind: ClusterConfiguration
     etcd: {local: {imageTag: 3.5.16-0}}
-    controllerManager: {extraArgs: {enable-hostpath-provisioner: "true", leader-elect: "false"}}
+    # With no lease to lose, the manager outlives a restart of the API server, and its watches can take a minute to
+    # return. With the default grace of 50 s it would then take the node for lost, and empty every Service.
+    controllerManager:
+      extraArgs: {enable-hostpath-provisioner: "true", leader-elect: "false", node-monitor-grace-period: 5m}
     scheduler: {extraArgs: {leader-elect: "false"}}
