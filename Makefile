@@ -27,10 +27,11 @@ explore: ## Play every scenario under every crash, failed write and faulty watch
 bench: ## Measure the figures in docs/performance.md [ONLY=rsm|svc-merger|pxc|ndb|simulator|flow|memory|rest|scale]
 	ONLY="$(ONLY)" e2e/bench
 
-check: build ## Check formatting, lints, and that generated files are current
+check: build ## Check formatting, lints, the simulator's rustdoc, and that generated files are current
 	$(CARGO) fmt --all --check
 	$(CARGO) clippy --locked --workspace --all-targets -- -D warnings
 	$(CARGO) clippy --locked --workspace --test '*' -- -D warnings
+	RUSTDOCFLAGS=-Dwarnings $(CARGO) doc --locked -p quorate-simulator --features k8s-openapi/v1_34 --no-deps
 	@for operator in $(OPERATORS); do \
 	  "$(BIN)/$$operator-operator" crd | cmp -s - $(CRDS)/$$operator.yaml && \
 	  "$(BIN)/examples/field_reference" < $(CRDS)/$$operator.yaml | cmp -s - docs/fields/$$operator.md || \
