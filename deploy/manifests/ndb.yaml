@@ -9,7 +9,7 @@ metadata:
     app.kubernetes.io/name: ndb-operator
     app.kubernetes.io/instance: "quorate"
     app.kubernetes.io/part-of: quorate
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 spec:
   maxUnavailable: 1
   unhealthyPodEvictionPolicy: AlwaysAllow
@@ -27,7 +27,7 @@ metadata:
     app.kubernetes.io/name: ndb-operator
     app.kubernetes.io/instance: "quorate"
     app.kubernetes.io/part-of: quorate
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
@@ -37,7 +37,7 @@ metadata:
     app.kubernetes.io/name: ndb-operator
     app.kubernetes.io/instance: "quorate"
     app.kubernetes.io/part-of: quorate
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 rules:
   # Everything ndb-operator may do. The simulator grants exactly these rules, so a missing one fails a scenario.
   - apiGroups: [mysql.oracle.com]
@@ -77,7 +77,7 @@ metadata:
     app.kubernetes.io/name: ndb-operator
     app.kubernetes.io/instance: "quorate"
     app.kubernetes.io/part-of: quorate
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 roleRef: { apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: quorate-ndb }
 subjects:
   - { kind: ServiceAccount, name: quorate-ndb, namespace: "quorate-system" }
@@ -91,7 +91,7 @@ metadata:
     app.kubernetes.io/name: ndb-operator
     app.kubernetes.io/instance: "quorate"
     app.kubernetes.io/part-of: quorate
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 rules:
   # RBAC cannot limit `create` to a name.
   - apiGroups: [coordination.k8s.io]
@@ -111,7 +111,7 @@ metadata:
     app.kubernetes.io/name: ndb-operator
     app.kubernetes.io/instance: "quorate"
     app.kubernetes.io/part-of: quorate
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 roleRef: { apiGroup: rbac.authorization.k8s.io, kind: Role, name: quorate-ndb-lease }
 subjects:
   - { kind: ServiceAccount, name: quorate-ndb, namespace: "quorate-system" }
@@ -125,7 +125,7 @@ metadata:
     app.kubernetes.io/name: ndb-operator
     app.kubernetes.io/instance: "quorate"
     app.kubernetes.io/part-of: quorate
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 spec:
   replicas: 2
   selector:
@@ -138,7 +138,7 @@ spec:
         app.kubernetes.io/instance: quorate
         app.kubernetes.io/name: ndb-operator
         app.kubernetes.io/part-of: quorate
-        app.kubernetes.io/version: 0.1.0
+        app.kubernetes.io/version: 0.2.0
     spec:
       serviceAccountName: quorate-ndb
       # A Service in this namespace could otherwise add variables that look like settings.
@@ -158,14 +158,14 @@ spec:
                     app.kubernetes.io/instance: "quorate"
       containers:
         - name: operator
-          image: "quorate/ndb-operator:0.1.0"
+          image: "quorate.invalid/ndb-operator:0.2.0"
           imagePullPolicy: IfNotPresent
           args: [run]
           env:
             - { name: QUORATE_LEASE_NAMESPACE, value: "quorate-system" }
             - { name: QUORATE_LOG_FORMAT, value: "text" }
             - { name: QUORATE_LOG, value: "info" }
-            - { name: NDB_AGENT_IMAGE, value: "quorate/ndb-operator:0.1.0" }
+            - { name: NDB_AGENT_IMAGE, value: "quorate.invalid/ndb-operator:0.2.0" }
             - { name: NDB_CLUSTER_DOMAIN, value: "cluster.local" }
             - { name: NDB_DEBUG_NODES, value: "false" }
             - { name: NDB_FS_GROUP, value: "27" }
@@ -194,4 +194,4 @@ spec:
             allowPrivilegeEscalation: false
             readOnlyRootFilesystem: true
             capabilities: { drop: [ALL] }
-# Checksum of this file and the chart: 3059058432
+# Checksum of this file and the chart: 119515234

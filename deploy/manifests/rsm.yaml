@@ -9,7 +9,7 @@ metadata:
     app.kubernetes.io/name: rsm-operator
     app.kubernetes.io/instance: "quorate"
     app.kubernetes.io/part-of: quorate
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 spec:
   maxUnavailable: 1
   unhealthyPodEvictionPolicy: AlwaysAllow
@@ -27,7 +27,7 @@ metadata:
     app.kubernetes.io/name: rsm-operator
     app.kubernetes.io/instance: "quorate"
     app.kubernetes.io/part-of: quorate
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
@@ -37,7 +37,7 @@ metadata:
     app.kubernetes.io/name: rsm-operator
     app.kubernetes.io/instance: "quorate"
     app.kubernetes.io/part-of: quorate
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 rules:
   # Everything rsm-operator may do. The simulator grants exactly these rules, so a missing one fails a scenario.
   - apiGroups: [workloads.kubeblocks.io]
@@ -84,7 +84,7 @@ metadata:
     app.kubernetes.io/name: rsm-operator
     app.kubernetes.io/instance: "quorate"
     app.kubernetes.io/part-of: quorate
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 roleRef: { apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: quorate-rsm }
 subjects:
   - { kind: ServiceAccount, name: quorate-rsm, namespace: "quorate-system" }
@@ -98,7 +98,7 @@ metadata:
     app.kubernetes.io/name: rsm-operator
     app.kubernetes.io/instance: "quorate"
     app.kubernetes.io/part-of: quorate
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 rules:
   # RBAC cannot limit `create` to a name.
   - apiGroups: [coordination.k8s.io]
@@ -118,7 +118,7 @@ metadata:
     app.kubernetes.io/name: rsm-operator
     app.kubernetes.io/instance: "quorate"
     app.kubernetes.io/part-of: quorate
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 roleRef: { apiGroup: rbac.authorization.k8s.io, kind: Role, name: quorate-rsm-lease }
 subjects:
   - { kind: ServiceAccount, name: quorate-rsm, namespace: "quorate-system" }
@@ -132,7 +132,7 @@ metadata:
     app.kubernetes.io/name: rsm-operator
     app.kubernetes.io/instance: "quorate"
     app.kubernetes.io/part-of: quorate
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 spec:
   replicas: 2
   selector:
@@ -145,7 +145,7 @@ spec:
         app.kubernetes.io/instance: quorate
         app.kubernetes.io/name: rsm-operator
         app.kubernetes.io/part-of: quorate
-        app.kubernetes.io/version: 0.1.0
+        app.kubernetes.io/version: 0.2.0
     spec:
       serviceAccountName: quorate-rsm
       # A Service in this namespace could otherwise add variables that look like settings.
@@ -165,7 +165,7 @@ spec:
                     app.kubernetes.io/instance: "quorate"
       containers:
         - name: operator
-          image: "quorate/rsm-operator:0.1.0"
+          image: "quorate.invalid/rsm-operator:0.2.0"
           imagePullPolicy: IfNotPresent
           args: [run]
           env:
@@ -173,7 +173,7 @@ spec:
             - { name: QUORATE_LOG_FORMAT, value: "text" }
             - { name: QUORATE_LOG, value: "info" }
             - { name: RSM_ACTION_DEADLINE_SECONDS, value: "600" }
-            - { name: RSM_AGENT_IMAGE, value: "quorate/rsm-agent:0.1.0" }
+            - { name: RSM_AGENT_IMAGE, value: "quorate.invalid/rsm-agent:0.2.0" }
             - { name: RSM_COMPATIBILITY_MODE, value: "false" }
             - { name: RSM_WATCH_NODES, value: "true" }
           ports:
@@ -196,4 +196,4 @@ spec:
             allowPrivilegeEscalation: false
             readOnlyRootFilesystem: true
             capabilities: { drop: [ALL] }
-# Checksum of this file and the chart: 3357190286
+# Checksum of this file and the chart: 987040001

@@ -9,7 +9,7 @@ metadata:
     app.kubernetes.io/name: svc-merger-operator
     app.kubernetes.io/instance: "quorate"
     app.kubernetes.io/part-of: quorate
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 spec:
   maxUnavailable: 1
   unhealthyPodEvictionPolicy: AlwaysAllow
@@ -27,7 +27,7 @@ metadata:
     app.kubernetes.io/name: svc-merger-operator
     app.kubernetes.io/instance: "quorate"
     app.kubernetes.io/part-of: quorate
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
@@ -37,7 +37,7 @@ metadata:
     app.kubernetes.io/name: svc-merger-operator
     app.kubernetes.io/instance: "quorate"
     app.kubernetes.io/part-of: quorate
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
     rbac.authorization.k8s.io/aggregate-to-edit: "true"
 rules:
   - apiGroups: [newproj.controller.proj]
@@ -52,7 +52,7 @@ metadata:
     app.kubernetes.io/name: svc-merger-operator
     app.kubernetes.io/instance: "quorate"
     app.kubernetes.io/part-of: quorate
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
     rbac.authorization.k8s.io/aggregate-to-view: "true"
 rules:
   - apiGroups: [newproj.controller.proj]
@@ -67,7 +67,7 @@ metadata:
     app.kubernetes.io/name: svc-merger-operator
     app.kubernetes.io/instance: "quorate"
     app.kubernetes.io/part-of: quorate
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 rules:
   # Everything svc-merger-operator may do. The simulator grants exactly these rules, so a missing one fails a scenario.
   - apiGroups: [newproj.controller.proj]
@@ -100,7 +100,7 @@ metadata:
     app.kubernetes.io/name: svc-merger-operator
     app.kubernetes.io/instance: "quorate"
     app.kubernetes.io/part-of: quorate
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 roleRef: { apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: quorate-svc-merger }
 subjects:
   - { kind: ServiceAccount, name: quorate-svc-merger, namespace: "quorate-system" }
@@ -114,7 +114,7 @@ metadata:
     app.kubernetes.io/name: svc-merger-operator
     app.kubernetes.io/instance: "quorate"
     app.kubernetes.io/part-of: quorate
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 rules:
   # RBAC cannot limit `create` to a name.
   - apiGroups: [coordination.k8s.io]
@@ -134,7 +134,7 @@ metadata:
     app.kubernetes.io/name: svc-merger-operator
     app.kubernetes.io/instance: "quorate"
     app.kubernetes.io/part-of: quorate
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 roleRef: { apiGroup: rbac.authorization.k8s.io, kind: Role, name: quorate-svc-merger-lease }
 subjects:
   - { kind: ServiceAccount, name: quorate-svc-merger, namespace: "quorate-system" }
@@ -148,7 +148,7 @@ metadata:
     app.kubernetes.io/name: svc-merger-operator
     app.kubernetes.io/instance: "quorate"
     app.kubernetes.io/part-of: quorate
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 spec:
   replicas: 2
   selector:
@@ -161,7 +161,7 @@ spec:
         app.kubernetes.io/instance: quorate
         app.kubernetes.io/name: svc-merger-operator
         app.kubernetes.io/part-of: quorate
-        app.kubernetes.io/version: 0.1.0
+        app.kubernetes.io/version: 0.2.0
     spec:
       serviceAccountName: quorate-svc-merger
       # A Service in this namespace could otherwise add variables that look like settings.
@@ -181,7 +181,7 @@ spec:
                     app.kubernetes.io/instance: "quorate"
       containers:
         - name: operator
-          image: "quorate/svc-merger-operator:0.1.0"
+          image: "quorate.invalid/svc-merger-operator:0.2.0"
           imagePullPolicy: IfNotPresent
           args: [run]
           env:
@@ -217,7 +217,7 @@ metadata:
     app.kubernetes.io/name: svc-merger-operator
     app.kubernetes.io/instance: "quorate"
     app.kubernetes.io/part-of: quorate
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 spec:
   failurePolicy: Fail
   matchConstraints:
@@ -267,8 +267,8 @@ metadata:
     app.kubernetes.io/name: svc-merger-operator
     app.kubernetes.io/instance: "quorate"
     app.kubernetes.io/part-of: quorate
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 spec:
   policyName: quorate-svc-merger
   validationActions: [Deny]
-# Checksum of this file and the chart: 600765938
+# Checksum of this file and the chart: 1652304741

@@ -8,7 +8,7 @@ spec:
   allowUnsafeConfigurations: true
   pxc:
     size: 3
-    image: quorate/mariadb-galera:11.8
+    image: quorate.invalid/mariadb-galera:11.8
     readinessProbes: {initialDelaySeconds: 3, periodSeconds: 3}
     volumeSpec:
       persistentVolumeClaim:

@@ -1,7 +1,7 @@
 image:
   # Images are named <registry>/<program>:<tag>, as `make images` builds them. None is published, so set this to your
-  # own registry: a node that lacks an image would look for the default on Docker Hub, under a name that is not ours.
-  registry: quorate
+  # own registry. The default never resolves (RFC 2606), so it suits only images that were loaded into the nodes.
+  registry: quorate.invalid
   # Empty means the chart's appVersion.
   tag: ""
   pullPolicy: IfNotPresent

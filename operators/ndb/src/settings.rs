@@ -5,7 +5,7 @@ use quorate_common::names::is_dns_subdomain;
 
 use crate::snapshot::{Hardening, Identity, Platform};
 
-const AGENT_IMAGE: &str = concat!("quorate/ndb-operator:", env!("CARGO_PKG_VERSION"));
+const AGENT_IMAGE: &str = concat!("quorate.invalid/ndb-operator:", env!("CARGO_PKG_VERSION"));
 const DOMAIN: &str = "cluster.local";
 /// The user and the group `mysql` of Oracle's image.
 const MYSQL: u32 = 27;

@@ -14,7 +14,7 @@ spec:
 
   pxc:
     size: 3
-    image: quorate/mariadb-galera:11.8
+    image: quorate.invalid/mariadb-galera:11.8
     # The default is Always, which fails for an image that was loaded into the node and is in no registry.
     imagePullPolicy: IfNotPresent
     # Lets the pods share a machine, as they must on kind. In production remove this, here and under `haproxy`.
@@ -33,7 +33,7 @@ spec:
   haproxy:
     enabled: true
     size: 2
-    image: quorate/pxc-haproxy:0.1.0
+    image: quorate.invalid/pxc-haproxy:0.2.0
     imagePullPolicy: IfNotPresent
     affinity:
       antiAffinityTopologyKey: none

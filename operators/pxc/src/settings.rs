@@ -1,6 +1,6 @@
 //! The operator's own flags.
 
-const INIT_IMAGE: &str = concat!("quorate/pxc-operator:", env!("CARGO_PKG_VERSION"));
+const INIT_IMAGE: &str = concat!("quorate.invalid/pxc-operator:", env!("CARGO_PKG_VERSION"));
 
 /// Settings that apply to every PerconaXtraDBCluster.
 #[derive(Clone, Debug, clap::Args)]

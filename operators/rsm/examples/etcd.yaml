@@ -39,7 +39,7 @@ spec:
   membershipReconfiguration:
     # A learner has no vote, so a new member that never comes up costs no quorum.
     memberJoinAction:
-      image: quorate/etcd:3.5
+      image: quorate.invalid/etcd:3.5
       command:
         - sh
         - -c
@@ -52,7 +52,7 @@ spec:
           done
     # Waits until the new member has applied all that the leader had applied when this began.
     logSyncAction:
-      image: quorate/etcd:3.5
+      image: quorate.invalid/etcd:3.5
       command:
         - sh
         - -c
@@ -62,7 +62,7 @@ spec:
           until goal=$(applied "$KB_RSM_LEADER_HOST"); do sleep 1; done
           until index=$(applied "$KB_RSM_TARGET_HOST") && [ "$index" -ge "$goal" ]; do sleep 1; done
     promoteAction:
-      image: quorate/etcd:3.5
+      image: quorate.invalid/etcd:3.5
       command:
         - sh
         - -c
@@ -78,7 +78,7 @@ spec:
           done
     # Done as soon as the old leader no longer leads, whoever took over.
     switchoverAction:
-      image: quorate/etcd:3.5
+      image: quorate.invalid/etcd:3.5
       command:
         - sh
         - -c
@@ -91,7 +91,7 @@ spec:
             sleep 1
           done
     memberLeaveAction:
-      image: quorate/etcd:3.5
+      image: quorate.invalid/etcd:3.5
       command:
         - sh
         - -c
@@ -130,7 +130,7 @@ spec:
                     app: etcd
       containers:
         - name: etcd
-          image: quorate/etcd:3.5
+          image: quorate.invalid/etcd:3.5
           ports:
             - { name: client, containerPort: 2379 }
             - { name: peer, containerPort: 2380 }

@@ -53,7 +53,7 @@ spec:
   membershipReconfiguration:
     # A new pod finds the primary by itself. This waits for its first copy, and undoes a leave that was called off.
     memberJoinAction:
-      image: quorate/valkey:8
+      image: quorate.invalid/valkey:8
       command:
         - sh
         - -c
@@ -99,7 +99,7 @@ spec:
     # FAILOVER holds writes back until the target has them all, and then swaps the roles. Sentinel's own failover does
     # not wait, and takes no target. So the Sentinels are told afterwards, by the message in which they tell each other.
     switchoverAction:
-      image: quorate/valkey:8
+      image: quorate.invalid/valkey:8
       command:
         - sh
         - -c
@@ -126,7 +126,7 @@ spec:
     # Sentinels forget nobody by themselves, and would count the leaver in every majority. So it is cut off, and then
     # each of the others is reset, one at a time so that the rest can still fail over.
     memberLeaveAction:
-      image: quorate/valkey:8
+      image: quorate.invalid/valkey:8
       command:
         - sh
         - -c
@@ -181,7 +181,7 @@ spec:
       # Members know each other by name, since a pod's address changes.
       containers:
         - name: valkey
-          image: quorate/valkey:8
+          image: quorate.invalid/valkey:8
           workingDir: /data
           ports:
             - { name: valkey, containerPort: 6379 }
@@ -253,7 +253,7 @@ spec:
             - *functions
 
         - name: sentinel
-          image: quorate/valkey:8
+          image: quorate.invalid/valkey:8
           workingDir: /data
           ports:
             - { name: sentinel, containerPort: 26379 }

@@ -1,6 +1,6 @@
 //! The operator's own flags.
 
-const AGENT_IMAGE: &str = concat!("quorate/rsm-agent:", env!("CARGO_PKG_VERSION"));
+const AGENT_IMAGE: &str = concat!("quorate.invalid/rsm-agent:", env!("CARGO_PKG_VERSION"));
 const PROBE_PORT: u16 = 7373;
 const CHECK_PORT: u16 = 50101;
 const ACTION_DEADLINE_SECONDS: u32 = 600;

@@ -13,7 +13,7 @@ spec:
     spec:
       containers:
         - name: web
-          image: quorate/web:1
+          image: quorate.invalid/web:1
           env:
             - { name: PORT, value: "8080" }
           ports:
@@ -49,7 +49,7 @@ spec:
     spec:
       containers:
         - name: web
-          image: quorate/web:1
+          image: quorate.invalid/web:1
           env:
             - { name: PORT, value: "9090" }
           ports:

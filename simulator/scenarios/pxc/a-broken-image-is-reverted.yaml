@@ -11,7 +11,7 @@ steps:
   - expect: pod/db-pxc-2
     has: {status: {containerStatuses: [{restartCount: 1}]}}
   - patch: pxc/db
-    with: {spec: {pxc: {image: "quorate/mariadb-galera:11.8"}}}
+    with: {spec: {pxc: {image: "quorate.invalid/mariadb-galera:11.8"}}}
   - expect: pxc/db
     is: ready
   - expect: history

@@ -9,7 +9,7 @@ steps:
         size: 5
         ready: 5
         message: null
-        pxc: {size: 3, ready: 3, status: ready, version: "11.8*", image: "quorate/mariadb-galera:11.8"}
+        pxc: {size: 3, ready: 3, status: ready, version: "11.8*", image: "quorate.invalid/mariadb-galera:11.8"}
         haproxy: {size: 2, ready: 2, status: ready}
         galera: {uuid: "*", members: 3, order: null}
         conditions: [{type: initializing, status: "True"}, {type: ready, status: "True"}]

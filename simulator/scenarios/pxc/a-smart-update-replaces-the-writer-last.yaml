@@ -5,10 +5,10 @@ steps:
   - expect: pxc/db
     is: ready
   - patch: pxc/db
-    with: {spec: {pxc: {image: "quorate/mariadb-galera:next"}}}
+    with: {spec: {pxc: {image: "quorate.invalid/mariadb-galera:next"}}}
   - expect: pxc/db
     is: ready
-    has: {status: {pxc: {image: "quorate/mariadb-galera:next"}}}
+    has: {status: {pxc: {image: "quorate.invalid/mariadb-galera:next"}}}
   - expect: history
     of: [delete pod/*]
     equals: [delete pod/db-pxc-2, delete pod/db-pxc-1, delete pod/db-pxc-0]

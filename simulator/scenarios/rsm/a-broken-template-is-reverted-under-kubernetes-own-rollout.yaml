@@ -15,7 +15,7 @@ steps:
     with: [{op: replace, path: /spec/template/spec/containers/0/image, value: "etcd:broken"}]
   - wait: 2m
   - patch: rsm/etcd
-    with: [{op: replace, path: /spec/template/spec/containers/0/image, value: "quorate/etcd:3.5"}]
+    with: [{op: replace, path: /spec/template/spec/containers/0/image, value: "quorate.invalid/etcd:3.5"}]
   - expect: rsm/etcd
     is: Ready
   - expect: history

@@ -13,7 +13,7 @@ steps:
     equals:
       - delete pod/etcd-1
   - patch: rsm/etcd
-    with: [{op: replace, path: /spec/template/spec/containers/0/image, value: "quorate/etcd:3.5"}]
+    with: [{op: replace, path: /spec/template/spec/containers/0/image, value: "quorate.invalid/etcd:3.5"}]
   - expect: rsm/etcd
     is: Ready
   - expect: history

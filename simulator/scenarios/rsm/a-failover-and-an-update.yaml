@@ -11,10 +11,10 @@ steps:
   - expect: rsm/etcd
     is: Ready
   - patch: rsm/etcd
-    with: [{op: replace, path: /spec/template/spec/containers/0/image, value: "quorate/etcd:3.5-patched"}]
+    with: [{op: replace, path: /spec/template/spec/containers/0/image, value: "quorate.invalid/etcd:3.5-patched"}]
   - expect: rsm/etcd
     is: Ready
   - expect: pods
     labels: {app: etcd}
     count: 3
-    has: {spec: {containers: [{image: "quorate/etcd:3.5-patched"}]}}
+    has: {spec: {containers: [{image: "quorate.invalid/etcd:3.5-patched"}]}}

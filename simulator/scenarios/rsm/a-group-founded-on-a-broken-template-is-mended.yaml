@@ -1,7 +1,7 @@
 description: No founder can run. Mending the template replaces them all.
 steps:
   - inject: broken-image
-    into: quorate/etcd:3.5
+    into: quorate.invalid/etcd:3.5
   - apply: ../../../operators/rsm/examples/etcd.yaml
   - wait: 1m
   - patch: rsm/etcd

@@ -56,7 +56,7 @@ steps:
 
   - say: Update the image. Followers go first, one at a time, and the leader hands over.
   - patch: rsm/etcd
-    with: [{op: replace, path: /spec/template/spec/containers/0/image, value: "quorate/etcd:3.5-patched"}]
+    with: [{op: replace, path: /spec/template/spec/containers/0/image, value: "quorate.invalid/etcd:3.5-patched"}]
   - expect: rsm/etcd
     is: Ready
   - expect: history
@@ -69,7 +69,7 @@ steps:
   - expect: pods
     labels: {app: etcd}
     count: 3
-    has: {spec: {containers: [{image: "quorate/etcd:3.5-patched"}]}}
+    has: {spec: {containers: [{image: "quorate.invalid/etcd:3.5-patched"}]}}
 
   - say: A settled group costs the API server no writes.
   - expect: quiet

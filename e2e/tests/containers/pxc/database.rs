@@ -20,7 +20,7 @@ pub(crate) struct Database {
 impl Database {
     pub(crate) async fn start(lab: &Lab, ordinal: usize) -> Result<Self> {
         let name = format!("db-pxc-{ordinal}");
-        let container = GenericImage::new("quorate/mariadb-galera", "11.8")
+        let container = GenericImage::new("quorate.invalid/mariadb-galera", "11.8")
             .with_cmd(["bash", "-c", include_str!("database.sh")])
             .with_env_var("MONITOR_PASSWORD", MONITOR_PASSWORD)
             .with_hostname(&name)

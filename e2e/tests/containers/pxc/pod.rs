@@ -156,7 +156,7 @@ impl Drop for Pod {
 }
 
 fn image() -> GenericImage {
-    GenericImage::new("quorate/pxc-haproxy", env!("CARGO_PKG_VERSION"))
+    GenericImage::new("quorate.invalid/pxc-haproxy", env!("CARGO_PKG_VERSION"))
 }
 
 /// Sends `signal`, or else the image's stop signal, and returns the exit code.

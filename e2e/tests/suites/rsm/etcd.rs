@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 
 use super::resource::Rsm;
 
-pub(crate) const IMAGE: &str = "quorate/etcd:3.5";
+pub(crate) const IMAGE: &str = "quorate.invalid/etcd:3.5";
 
 /// The very file that users copy.
 pub(crate) fn example() -> Result<Value> {

@@ -9,7 +9,7 @@ use serde_json::json;
 use super::etcd::Etcd;
 
 /// `e2e/run` gives the agent's image this second name.
-const NEXT_AGENT: &str = "quorate/rsm-agent:e2e-next";
+const NEXT_AGENT: &str = "quorate.invalid/rsm-agent:e2e-next";
 
 #[tokio::test]
 async fn the_budget_guards_the_quorum_and_claims_go_on_request() -> Result<()> {

@@ -28,7 +28,7 @@ spec:
     spec:
       containers:
         - name: redis
-          image: quorate/redis:e2e
+          image: quorate.invalid/redis:e2e
           workingDir: /tmp
           ports:
             - { name: redis, containerPort: 6379 }

@@ -9,7 +9,7 @@ use quorate_e2e::{Writer, eventually, in_namespace, kill_container, refused, ser
 use super::resource::Rsm;
 
 const EXAMPLE: &str = include_str!("../../../../operators/rsm/examples/valkey.yaml");
-const IMAGE: &str = "quorate/valkey:8";
+const IMAGE: &str = "quorate.invalid/valkey:8";
 const PODS: [&str; 3] = ["valkey-0", "valkey-1", "valkey-2"];
 /// Loose, since other tests run meanwhile.
 const SWITCHOVER_GAP: Duration = Duration::from_secs(15);

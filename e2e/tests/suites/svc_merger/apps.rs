@@ -9,7 +9,7 @@ use kube::{ResourceExt, api::ListParams};
 use quorate_e2e::{Namespace, eventually, is_ready};
 use serde_json::{Value, json};
 
-pub(crate) const IMAGE: &str = "quorate/web:1";
+pub(crate) const IMAGE: &str = "quorate.invalid/web:1";
 
 /// Applies the very file that users copy, and waits for its pods.
 pub(crate) async fn start(namespace: &Namespace) -> Result<()> {

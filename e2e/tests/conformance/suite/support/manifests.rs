@@ -3,7 +3,7 @@
 use super::*;
 
 /// Built from `e2e/images/shell.Dockerfile`.
-pub(crate) const IMAGE: &str = "quorate/shell:e2e";
+pub(crate) const IMAGE: &str = "quorate.invalid/shell:e2e";
 pub(crate) const FINALIZER: &str = "quorate.dev/hold";
 
 /// What a container does. None listens on a port, so one with a readiness probe never becomes ready.
