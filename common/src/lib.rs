@@ -6,6 +6,7 @@
 
 pub mod agent_image;
 mod cache;
+pub mod certificates;
 pub mod child;
 mod clock;
 pub mod conditions;
@@ -18,6 +19,7 @@ mod invalid;
 pub mod manifest;
 mod metrics;
 pub mod names;
+pub mod option_file;
 mod outline;
 mod password;
 mod polls;

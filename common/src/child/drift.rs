@@ -19,6 +19,72 @@ const DEFAULTED_ZERO: [&str; 7] = [
     "failureThreshold",
 ];
 
+/// Lists whose order has a meaning: it decides what starts first, and which variables another can refer to.
+const ORDERED: [&str; 4] = ["containers", "initContainers", "env", "envFrom"];
+/// Maps in which a key with an empty value differs from no key.
+const MAPS: [&str; 6] = ["labels", "annotations", "matchLabels", "selector", "nodeSelector", "data"];
+/// The fields in which Kubernetes stores `false`, `0`, `""` or `{}`, because its Go types hold them by pointer. It drops
+/// these values from every other field.
+const POINTERS: &[&str] = &[
+    // Security contexts
+    "allowPrivilegeEscalation",
+    "capabilities",
+    "fsGroup",
+    "hostProcess",
+    "privileged",
+    "readOnlyRootFilesystem",
+    "runAsGroup",
+    "runAsNonRoot",
+    "runAsUser",
+    "seLinuxOptions",
+    "securityContext",
+    "windowsOptions",
+    // Pods
+    "affinity",
+    "automountServiceAccountToken",
+    "dnsConfig",
+    "enableServiceLinks",
+    "hostUsers",
+    "labelSelector",
+    "lifecycle",
+    "namespaceSelector",
+    "nodeAffinity",
+    "podAffinity",
+    "podAntiAffinity",
+    "priority",
+    "setHostnameAsFQDN",
+    "shareProcessNamespace",
+    "terminationGracePeriodSeconds",
+    "tolerationSeconds",
+    // Volumes
+    "defaultMode",
+    "downwardAPI",
+    "emptyDir",
+    "mode",
+    "optional",
+    "projected",
+    "storageClassName",
+    // Workloads, budgets and network policies
+    "backoffLimit",
+    "completions",
+    "maxUnavailable",
+    "minAvailable",
+    "parallelism",
+    "podSelector",
+    "replicas",
+    "revisionHistoryLimit",
+    "suspend",
+    "ttlSecondsAfterFinished",
+    // Services and their endpoints
+    "allocateLoadBalancerNodePorts",
+    "ready",
+    "serving",
+    "terminating",
+];
+/// As [`POINTERS`], for names that are pointers only in these parents.
+const NESTED_POINTERS: [(&str, &str); 3] =
+    [("rollingUpdate", "partition"), ("csi", "readOnly"), ("azureDisk", "readOnly")];
+
 /// Whether `live` holds everything in `desired`. The server may have added defaults, dropped empty values and
 /// respelled quantities, and others may have added map keys and list entries.
 pub fn contains(live: &Value, desired: &Value) -> bool {
@@ -29,7 +95,12 @@ fn holds(live: &Value, desired: &Value, parent: &str, field: &str) -> bool {
     let is_in = |fields: &[&str]| fields.contains(&field) || fields.contains(&parent);
     match (live, desired) {
         (_, Value::Null) => true,
+        (Value::Null, _) if is_stored_when_zero(parent, field) => false,
         (_, Value::Object(wanted)) => wanted.iter().all(|(key, value)| holds(&live[key], value, field, key)),
+        (Value::Array(items), Value::Array(wanted)) if ORDERED.contains(&field) => {
+            let mut remaining = items.iter();
+            wanted.iter().all(|value| remaining.any(|item| holds(item, value, parent, field)))
+        }
         (Value::Array(items), Value::Array(wanted)) if wanted.iter().all(Value::is_object) => {
             wanted.iter().all(|value| items.iter().any(|item| holds(item, value, parent, field)))
         }
@@ -38,6 +109,12 @@ fn holds(live: &Value, desired: &Value, parent: &str, field: &str) -> bool {
         (Value::Null, _) => is_zero(desired),
         _ => live == desired || (is_zero(desired) && DEFAULTED_ZERO.contains(&field)),
     }
+}
+
+fn is_stored_when_zero(parent: &str, field: &str) -> bool {
+    // A `selector` is a map in a Service, and elsewhere it holds these two fields.
+    let is_map_entry = MAPS.contains(&parent) && !["matchLabels", "matchExpressions"].contains(&field);
+    is_map_entry || POINTERS.contains(&field) || NESTED_POINTERS.contains(&(parent, field))
 }
 
 fn is_zero(value: &Value) -> bool {
@@ -67,6 +144,23 @@ mod tests {
     #[case::empty_label_changed(json!({"labels": {"a": "x"}}), json!({"labels": {"a": ""}}), false)]
     #[case::zero_port_defaulted(json!({"targetPort": 80}), json!({"targetPort": 0}), true)]
     #[case::zero_replicas_changed(json!({"replicas": 3}), json!({"replicas": 0}), false)]
+    #[case::stored_false_removed(json!({}), json!({"allowPrivilegeEscalation": false}), false)]
+    #[case::stored_false_kept(json!({"privileged": false}), json!({"privileged": false}), true)]
+    #[case::stored_zero_removed(json!({"securityContext": {}}), json!({"securityContext": {"runAsGroup": 0}}), false)]
+    #[case::stored_object_removed(json!({"hostPath": {"path": "/"}}), json!({"emptyDir": {}}), false)]
+    #[case::stored_text_removed(json!({}), json!({"storageClassName": ""}), false)]
+    #[case::empty_label_removed(json!({"labels": {}}), json!({"labels": {"a": ""}}), false)]
+    #[case::empty_variable_dropped(json!({"env": [{"name": "A"}]}), json!({"env": [{"name": "A", "value": ""}]}), true)]
+    #[case::empty_selector_parts_dropped(json!({"selector": {}}), json!({"selector": {"matchExpressions": []}}), true)]
+    #[case::false_dropped_from_a_mount(json!({"volumeMounts": [{}]}), json!({"volumeMounts": [{"readOnly": false}]}), true)]
+    #[case::false_removed_from_a_driver(json!({"csi": {}}), json!({"csi": {"readOnly": false}}), false)]
+    #[case::variables_swapped(json!({"env": [{"name": "B"}, {"name": "A"}]}), json!({"env": [{"name": "A"}, {"name": "B"}]}), false)]
+    #[case::container_put_between(
+        json!({"containers": [{"name": "a"}, {"name": "x"}, {"name": "b"}]}),
+        json!({"containers": [{"name": "a"}, {"name": "b"}]}),
+        true
+    )]
+    #[case::ports_swapped(json!({"ports": [{"port": 2}, {"port": 1}]}), json!({"ports": [{"port": 1}, {"port": 2}]}), true)]
     #[case::entry_added_to_a_list(json!([{"port": 1}, {"port": 2}]), json!([{"port": 2}]), true)]
     #[case::entry_removed_from_a_list(json!([{"port": 1}]), json!([{"port": 2}]), false)]
     #[case::argument_added(json!(["a", "b"]), json!(["a"]), false)]

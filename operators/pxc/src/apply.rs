@@ -8,10 +8,12 @@ use quorate_common::{Error, Writer};
 use serde_json::{Value, json};
 use tokio::time::timeout;
 
+use quorate_common::certificates;
+
 use crate::{
-    certificates,
     engine::{Engines, wire::random_text},
     keys,
+    keys::SIGNER,
     observe::{CLAIM, Pxc, SECRET, STATEFUL_SET},
     plan::{AUTHORITY, CERTIFICATE, Certificate, KEY, Problem, SecretRef, Step},
 };
@@ -133,10 +135,8 @@ pub(crate) fn issue(
     now: Timestamp,
 ) -> Result<BTreeMap<&'static str, ByteString>, certificates::Error> {
     let (pair, authority) = match certificate {
-        Certificate::Authority { key } => (certificates::authority(subject, key.as_deref(), now)?, None),
-        Certificate::Leaf { names, authority } => {
-            (certificates::leaf(subject, names, authority, now)?, Some(authority))
-        }
+        Certificate::Authority { key } => (SIGNER.authority(subject, key.as_deref(), now)?, None),
+        Certificate::Leaf { names, authority } => (SIGNER.leaf(subject, names, authority, now)?, Some(authority)),
     };
     let authority = authority.unwrap_or(&pair).certificate.clone();
     let data = [(AUTHORITY, authority), (CERTIFICATE, pair.certificate), (KEY, pair.key)];

@@ -1,5 +1,10 @@
 //! The names that the operator leaves on objects. They are stored in users' clusters, so none may change.
 
+use quorate_common::certificates::{Signer, YEAR};
+
+/// Makes the certificates, and marks them as ones that the operator may renew.
+pub(crate) const SIGNER: Signer = Signer { organisation: "Quorate pxc-operator", leaf_life: YEAR };
+
 pub(crate) const MANAGER: &str = "quorate-pxc";
 
 // The five labels.

@@ -11,7 +11,6 @@
 
 mod agent;
 mod apply;
-mod certificates;
 mod cluster;
 mod controller;
 mod crd;

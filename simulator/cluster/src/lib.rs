@@ -51,8 +51,8 @@
 //!    subresources, finalizers, defaults, validation, CRDs with CEL rules, and RBAC for a [`Connection`]. It also has
 //!    discovery, OpenAPI v3 and tables. Besides custom resources it serves Namespace, Node, Pod, Service, ConfigMap,
 //!    Secret, ServiceAccount, Event (both APIs), PersistentVolumeClaim, PersistentVolume, StorageClass, Deployment,
-//!    ReplicaSet, DaemonSet, StatefulSet, ControllerRevision, Job, EndpointSlice, Lease, PodDisruptionBudget, roles and
-//!    their bindings.
+//!    ReplicaSet, DaemonSet, StatefulSet, ControllerRevision, Job, EndpointSlice, Lease, PodDisruptionBudget,
+//!    NetworkPolicy, roles and their bindings.
 //! 2. **Cluster behaviour** ([`Cluster::start`]): the Deployment, ReplicaSet, DaemonSet, StatefulSet, Job,
 //!    EndpointSlice, disruption, namespace, claim and node controllers, garbage collection, a scheduler and a kubelet.
 //! 3. **Models** of what runs in the pods, which you supply through [`Model`] and [`Process`].
@@ -85,8 +85,10 @@
 //! - RBAC has no built-in roles or aggregation, so a binding to an absent ClusterRole is not taken for an escalation.
 //! - A watch from a future resource version gets a 410 instead of waiting.
 //! - Every version of every object stays in memory, for [`Cluster::changes`].
-//! - The scheduler heeds `nodeSelector`, required node affinity, cordons, node readiness and claims; not affinity
-//!   between pods, taints or resources. Pods are not evicted from a stopped node, and Events never expire.
+//! - The scheduler heeds `nodeSelector`, required node affinity, cordons, node readiness, claims and preferred
+//!   anti-affinity between the pods of a namespace; not other affinity between pods, spread constraints, taints or
+//!   resources. Pods are not evicted from a stopped node, and Events never expire.
+//! - A NetworkPolicy is only stored: it gets no defaults, and stops no traffic.
 //! - A DaemonSet's pods are created with their `nodeName`, and bypass the scheduler.
 //! - A Deployment's Progressing condition skips the passing reasons `NewReplicaSetCreated`, `FoundNewReplicaSet` and
 //!   `DeploymentResumed`.

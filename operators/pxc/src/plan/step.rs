@@ -13,8 +13,9 @@ use k8s_openapi::{
 };
 use quorate_common::child::{Desired, Kind, Live};
 
+use quorate_common::certificates::Pair;
+
 use crate::{
-    certificates::Pair,
     engine::{Login, Order, Password, PasswordChange},
     observe::{POD, Pod},
 };

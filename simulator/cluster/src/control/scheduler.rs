@@ -1,4 +1,5 @@
-//! The scheduler: each pod goes to the suitable node with the fewest pods.
+//! The scheduler: each pod goes to the suitable node that its anti-affinity minds least, and among equals to the one with
+//! the fewest pods.
 
 use std::{collections::BTreeMap, sync::Arc};
 
@@ -14,9 +15,12 @@ use super::{
     events::Warning,
     nodes, pods,
 };
-use crate::api::{Key, Record, Result};
+use crate::api::{Key, Record, Result, selects};
 
 const NAME: &str = "default-scheduler";
+
+/// The pods on each node, by the node's name.
+type Residents<'a> = BTreeMap<&'a str, Vec<&'a Pod>>;
 
 #[derive(Default)]
 pub(super) struct Scheduler;
@@ -31,15 +35,17 @@ impl Controller for Scheduler {
 
     fn pass(&mut self, api: &Access, _: &mut Alarm) {
         let (nodes, pods) = (api.list::<Node>(""), api.list::<Pod>(""));
-        let mut load = BTreeMap::<&str, usize>::new();
-        for node in pods.iter().filter(|pod| !pods::has_finished(pod)).filter_map(|pod| pods::node_name(pod)) {
-            *load.entry(node).or_default() += 1;
+        let mut residents = Residents::new();
+        for (node, pod) in
+            pods.iter().filter(|pod| !pods::has_finished(pod)).filter_map(|pod| Some((pods::node_name(pod)?, pod)))
+        {
+            residents.entry(node).or_default().push(pod);
         }
         // Claims bind in a moment, and their change brings another pass.
         for pod in pods.iter().filter(|pod| wants_a_node(pod) && !awaits_binding(api, pod)) {
-            log_refusal(match choose(api, pod, &nodes, &load) {
+            log_refusal(match choose(api, pod, &nodes, &residents) {
                 Ok(node) => {
-                    *load.entry(node).or_default() += 1;
+                    residents.entry(node).or_default().push(pod);
                     bind(api, pod, node)
                 }
                 Err(why) => report_unschedulable(api, pod, format!("0/{} nodes are available: {why}.", nodes.len())),
@@ -60,12 +66,7 @@ fn awaits_binding(api: &Access, pod: &Pod) -> bool {
 }
 
 /// `Err` says why no node will do.
-fn choose<'a>(
-    api: &Access,
-    pod: &Pod,
-    nodes: &'a [Arc<Node>],
-    load: &BTreeMap<&str, usize>,
-) -> Result<&'a str, String> {
+fn choose<'a>(api: &Access, pod: &Pod, nodes: &'a [Arc<Node>], residents: &Residents<'_>) -> Result<&'a str, String> {
     if api.cluster.faults().is_unschedulable(&Key::new(namespace(pod), name(pod))) {
         return Err("the test has made this pod unschedulable".to_owned());
     }
@@ -78,14 +79,34 @@ fn choose<'a>(
             Some(_) => {}
         }
     }
-    let suitable = nodes.iter().filter(|node| objection(pod, node).is_none()).map(|node| name(&**node));
-    suitable.min_by_key(|node| load.get(node)).ok_or_else(|| {
+    let suitable = nodes.iter().filter(|node| objection(pod, node).is_none());
+    let cost = |node: &&Arc<Node>| (aversion(pod, node, nodes, residents), residents.get(name(&***node)).map(Vec::len));
+    suitable.min_by_key(cost).map(|node| name(&**node)).ok_or_else(|| {
         let mut counts = BTreeMap::<_, usize>::new();
         for objection in nodes.iter().filter_map(|node| objection(pod, node)) {
             *counts.entry(objection).or_default() += 1;
         }
         counts.iter().map(|(objection, count)| format!("{count} node(s) {objection}")).collect::<Vec<_>>().join(", ")
     })
+}
+
+/// The summed weights of the preferences that `pod` on `node` would go against: its own, and those of the placed pods.
+fn aversion(pod: &Pod, node: &Node, nodes: &[Arc<Node>], residents: &Residents<'_>) -> i64 {
+    let weight = |holder: &Pod, other: &Pod, elsewhere: &Node| -> i64 {
+        let wishes = holder.spec.as_ref().and_then(|spec| spec.affinity.as_ref()?.pod_anti_affinity.as_ref());
+        let preferred = wishes.and_then(|it| it.preferred_during_scheduling_ignored_during_execution.as_ref());
+        let broken = preferred.into_iter().flatten().filter(|preference| {
+            let term = &preference.pod_affinity_term;
+            let domain = node.labels().get(&term.topology_key);
+            domain.is_some_and(|domain| elsewhere.labels().get(&term.topology_key) == Some(domain))
+                && term.label_selector.as_ref().is_some_and(|it| selects(it, other.metadata.labels.as_ref()))
+        });
+        broken.map(|preference| i64::from(preference.weight)).sum()
+    };
+    let placed =
+        nodes.iter().flat_map(|it| residents.get(name(&**it)).into_iter().flatten().map(move |other| (it, *other)));
+    let neighbours = placed.filter(|(_, other)| namespace(*other) == namespace(pod));
+    neighbours.map(|(elsewhere, other)| weight(pod, other, elsewhere) + weight(other, pod, elsewhere)).sum()
 }
 
 fn objection(pod: &Pod, node: &Node) -> Option<&'static str> {

@@ -6,8 +6,9 @@ use k8s_openapi::api::core::v1::Secret;
 use quorate_common::names::digest;
 
 use super::{Certificate, Plan, Problem, SecretRef, Step, users::value};
+use quorate_common::certificates::{Issued, Pair};
+
 use crate::{
-    certificates::{Issued, Pair},
     cluster::{Cluster, Component, TlsPolicy},
     keys,
     observe::{Observed, Set},
@@ -71,7 +72,7 @@ impl<'a> Slot<'a> {
 }
 
 fn issued_in(cluster: &Cluster, secret: &Secret) -> Option<Issued> {
-    Issued::read(&cluster.names.stateful_set(Component::Database), &value(secret, CERTIFICATE)?.0)
+    crate::keys::SIGNER.read(&cluster.names.stateful_set(Component::Database), &value(secret, CERTIFICATE)?.0)
 }
 
 fn provide(plan: &mut Plan, cluster: &Cluster, observed: &Observed) -> Option<Option<TlsHashes>> {

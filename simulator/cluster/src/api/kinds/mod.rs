@@ -23,6 +23,7 @@ pub(crate) use deployment::REVISION_ANNOTATION;
 use k8s_openapi::api::{
     apps::v1::ControllerRevision,
     core::v1::{Node, PersistentVolume, ServiceAccount},
+    networking::v1::NetworkPolicy,
     storage::v1::StorageClass,
 };
 
@@ -73,6 +74,7 @@ pub(super) fn all() -> Vec<Kind> {
             shape: Shape::object([("status", Shape::status())]),
             ..Kind::typed::<PersistentVolume>(Plain)
         },
+        Kind { short_names: strings(["netpol"]), has_generation: true, ..Kind::typed::<NetworkPolicy>(Plain) },
         lease::kind(),
         budget::kind(),
         role::role(),
