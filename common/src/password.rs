@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use ring::rand::{SystemRandom, generate};
+
 /// A secret text, which logs and errors cannot show by accident.
 #[derive(Clone, PartialEq, Eq)]
 pub struct Password(String);
@@ -10,6 +12,12 @@ impl Password {
     /// Wraps `text`, exactly as it is.
     pub fn new(text: impl Into<String>) -> Self {
         Self(text.into())
+    }
+
+    /// 128 random bits as hexadecimal digits, which need no quoting anywhere. None if the system has no random numbers.
+    pub fn random() -> Option<Self> {
+        let bytes: [u8; 16] = generate(&SystemRandom::new()).ok()?.expose();
+        Some(Self(format!("{:032x}", u128::from_be_bytes(bytes))))
     }
 
     /// The text.

@@ -13,10 +13,9 @@ pub(crate) fn example(operator: &str, name: &str) -> Result<Value> {
         "rsm" => {
             let (headless, labels) = (format!("{name}-headless"), json!({"app": name}));
             let template = json!({"metadata": {"labels": labels}});
-            (
-                rsm::etcd::example()?,
-                json!({"serviceName": headless, "selector": {"matchLabels": labels}, "template": template}),
-            )
+            let with_own_secret = rsm::etcd::EXAMPLE.replace("etcd-password", &format!("{name}-password"));
+            let [example, _] = rsm::resource::read_example(&with_own_secret)?;
+            (example, json!({"serviceName": headless, "selector": {"matchLabels": labels}, "template": template}))
         }
         "svc-merger" => (svc_merger::resource::example(json!({}))?, json!({"serviceName": name})),
         "pxc" => (pxc::database::example()?, json!({})),

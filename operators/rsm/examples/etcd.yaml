@@ -1,7 +1,10 @@
 # A three-member etcd behind the Service `etcd`, which follows the leader. Change `replicas` to grow or shrink it.
 #
+# Clients log in as `root`, with a password that is generated:
+#   kubectl get secret etcd-password -o jsonpath='{.data.password}' | base64 -d
+#
 # The image needs etcd 3.5, etcdctl and the usual shell tools. The scripts take every name from the environment, so a copy
-# only needs a new name and labels. Traffic is plain HTTP: add TLS before you store anything secret.
+# only needs new names and labels. Traffic is plain HTTP, with no TLS.
 #
 # Kubernetes edits a command before the shell sees it: `$$` becomes `$`, and `$(NAME)` the value of that variable.
 apiVersion: workloads.kubeblocks.io/v1alpha1
@@ -17,6 +20,14 @@ spec:
   # No member is Ready before a majority runs, so they must start together.
   podManagementPolicy: Parallel
   memberUpdateStrategy: Serial
+
+  # The operator creates this Secret for a new group, and never changes or deletes it. To choose the password, create it first.
+  credential:
+    generatePassword: true
+    username: { value: root }
+    password:
+      valueFrom: &password
+        secretKeyRef: { name: etcd-password, key: password }
 
   service:
     spec:
@@ -45,12 +56,13 @@ spec:
         - -c
         - |
           trap 'exit 1' TERM
-          export ETCDCTL_ENDPOINTS="$KB_RSM_LEADER_HOST:2379"
+          export ETCDCTL_ENDPOINTS="$KB_RSM_LEADER_HOST:2379" ETCDCTL_USER="$KB_RSM_USERNAME" ETCDCTL_PASSWORD="$KB_RSM_PASSWORD"
           peer="http://$KB_RSM_TARGET_HOST:2380"
           until etcdctl member list | grep -F "$peer"; do
             etcdctl member add "${KB_RSM_TARGET_HOST%%.*}" --learner --peer-urls "$peer" || sleep 1
           done
-    # Waits until the new member has applied all that the leader had applied when this began.
+    # Waits until the new member has applied all that the leader had applied when this began. It does not log in,
+    # because a learner takes no login and the status needs none.
     logSyncAction:
       image: quorate.invalid/etcd:3.5
       command:
@@ -68,7 +80,7 @@ spec:
         - -c
         - |
           trap 'exit 1' TERM
-          export ETCDCTL_ENDPOINTS="$KB_RSM_LEADER_HOST:2379"
+          export ETCDCTL_ENDPOINTS="$KB_RSM_LEADER_HOST:2379" ETCDCTL_USER="$KB_RSM_USERNAME" ETCDCTL_PASSWORD="$KB_RSM_PASSWORD"
           while :; do
             if member=$(etcdctl member list | grep -F "http://$KB_RSM_TARGET_HOST:2380"); then
               [ "${member##* }" = false ] && exit 0
@@ -84,7 +96,7 @@ spec:
         - -c
         - |
           trap 'exit 1' TERM
-          export ETCDCTL_ENDPOINTS="$KB_RSM_LEADER_HOST:2379"
+          export ETCDCTL_ENDPOINTS="$KB_RSM_LEADER_HOST:2379" ETCDCTL_USER="$KB_RSM_USERNAME" ETCDCTL_PASSWORD="$KB_RSM_PASSWORD"
           until [ "$(etcdctl endpoint status | awk -F', ' '{print $5}')" = false ]; do
             member=$(etcdctl member list | grep -F "http://$KB_RSM_TARGET_HOST:2380") &&
               etcdctl move-leader "${member%%,*}" && exit 0
@@ -97,7 +109,7 @@ spec:
         - -c
         - |
           trap 'exit 1' TERM
-          export ETCDCTL_ENDPOINTS="$KB_RSM_LEADER_HOST:2379"
+          export ETCDCTL_ENDPOINTS="$KB_RSM_LEADER_HOST:2379" ETCDCTL_USER="$KB_RSM_USERNAME" ETCDCTL_PASSWORD="$KB_RSM_PASSWORD"
           while :; do
             if members=$(etcdctl member list); then
               member=$(echo "$members" | grep -F "http://$KB_RSM_TARGET_HOST:2380") || exit 0
@@ -113,21 +125,22 @@ spec:
     spec:
       # The Service `etcd` would otherwise add variables named ETCD_*, which etcd takes for settings.
       enableServiceLinks: false
+      automountServiceAccountToken: false
       securityContext:
         runAsNonRoot: true
         runAsUser: 65532
         runAsGroup: 65532
         fsGroup: 65532
         seccompProfile: { type: RuntimeDefault }
-      affinity:
-        podAntiAffinity:
-          preferredDuringSchedulingIgnoredDuringExecution:
-            - weight: 100
-              podAffinityTerm:
-                topologyKey: kubernetes.io/hostname
-                labelSelector:
-                  matchLabels:
-                    app: etcd
+      # No node gets a second member while another node that could take one has none.
+      topologySpreadConstraints:
+        - maxSkew: 1
+          topologyKey: kubernetes.io/hostname
+          whenUnsatisfiable: DoNotSchedule
+          nodeTaintsPolicy: Honor
+          labelSelector:
+            matchLabels:
+              app: etcd
       containers:
         - name: etcd
           image: quorate.invalid/etcd:3.5
@@ -138,8 +151,35 @@ spec:
             - name: POD_NAME
               valueFrom:
                 fieldRef: { fieldPath: metadata.name }
+            - { name: ETCDCTL_USER, value: root }
+            - { name: ETCDCTL_PASSWORD, valueFrom: *password }
           volumeMounts:
             - { name: data, mountPath: /var/lib/etcd }
+          # etcd has no flag for a password, so this sets it. A member is not Ready, and so gets no clients from the Service,
+          # until the group demands the password and accepts the Secret's.
+          startupProbe:
+            exec:
+              command:
+                - sh
+                - -c
+                - |
+                  case $ETCDCTL_PASSWORD in
+                    '' | *[[:space:]]*) echo "the password must not be empty or hold white space"; exit 1 ;;
+                  esac
+                  export ETCDCTL_DIAL_TIMEOUT=10s
+                  status=$(etcdctl auth status) || exit 1
+                  if ! echo "$status" | grep -q 'Status: true'; then
+                    printenv ETCDCTL_PASSWORD | etcdctl user add root --interactive=false
+                    etcdctl auth enable
+                    etcdctl auth status | grep -q 'Status: true' || exit 1
+                  fi
+                  # The data cannot be opened without the password, so a copy stays with it in case the Secret is lost.
+                  umask 077
+                  printenv ETCDCTL_PASSWORD >/var/lib/etcd/password
+            periodSeconds: 1
+            timeoutSeconds: 60
+            # A member may wait long for its group, and a restart would not help.
+            failureThreshold: 1000000
           # Passes once the member has caught up, so an update never takes down the next one too early.
           readinessProbe:
             httpGet: { path: /readyz, port: client }
@@ -215,3 +255,25 @@ spec:
         resources:
           requests:
             storage: 1Gi
+---
+# The peer port takes no password, so only the members may reach it.
+apiVersion: networking.k8s.io/v1
+kind: NetworkPolicy
+metadata:
+  name: etcd
+spec:
+  podSelector:
+    matchLabels:
+      app: etcd
+  policyTypes: [Ingress]
+  ingress:
+    # Clients, and the operator, which asks each pod's agent for its role on port 7373.
+    - ports:
+        - { port: 2379 }
+        - { port: 7373 }
+    - ports:
+        - { port: 2380 }
+      from:
+        - podSelector:
+            matchLabels:
+              app: etcd

@@ -1,17 +1,21 @@
 # A Valkey primary and two replicas, with a Sentinel beside each. The Service `valkey` follows the primary, and
 # `valkey-read` leads to the replicas. Change `replicas` to grow or shrink it. It takes three to survive the loss of a pod.
 #
-# Replication is asynchronous, so acknowledged writes can be lost:
-#   - in a failover, those that had not reached the replica that takes over;
-#   - in a network partition, all that the old primary takes after it is cut off;
-#   - when every machine loses power, those of the last second or two.
-# A switchover loses none. `WAIT` and `min-replicas-to-write` narrow the first two cases. Replicas may serve stale reads.
+# Clients need a password, which is generated:
+#   kubectl get secret valkey-password -o jsonpath='{.data.password}' | base64 -d
+#
+# A primary that is cut off from its replicas refuses writes within four seconds, before the Sentinels can promote another.
+# So does the primary of a group of two while its replica is down. A switchover loses no write.
+#
+# Valkey acknowledges a write before it replicates it, so a failover loses the writes that the new primary had not got.
+# To lose none, a client sends `WAIT 1 1000` after each write, on the same connection, and counts the write as done only if
+# the reply is 1 or more. In a larger group, wait for half of `replicas`, rounded down. Replicas may serve stale reads.
 #
 # If every member stops, the group waits for its last primary. If that one's data is gone for good, choose a replica:
 #   kubectl exec valkey-1 -- touch /data/stand-for-election
 #
 # The image needs Valkey 8, its Sentinel, valkey-cli and the usual shell tools. The scripts take every name from the
-# environment, so a copy only needs new names and labels. There is no password or TLS: keep strangers off both ports.
+# environment, so a copy only needs new names and labels. Traffic has no TLS.
 #
 # Kubernetes edits a command before the shell sees it: `$$` becomes `$`, and `$(NAME)` the value of that variable.
 apiVersion: workloads.kubeblocks.io/v1alpha1
@@ -27,6 +31,14 @@ spec:
   # No primary starts before a majority of the Sentinels run, so the pods must start together.
   podManagementPolicy: Parallel
   memberUpdateStrategy: Serial
+
+  # The operator creates this Secret for a new group, and never changes or deletes it. To choose the password, create it first.
+  credential:
+    generatePassword: true
+    username: { value: default }
+    password:
+      valueFrom: &password
+        secretKeyRef: { name: valkey-password, key: password }
 
   service:
     spec:
@@ -65,10 +77,14 @@ spec:
             if watched=$(sentinel "$target" masters) && [ -z "$watched" ]; then server "$target" -p 26379 shutdown; fi
             sleep 1
           done
+          until replicas=$(sentinel "$KB_RSM_LEADER_HOST" replicas main) && echo "$replicas" | grep -qxF "$target"; do sleep 1; done
+          require_replicas "$KB_RSM_LEADER_HOST" $(echo "$replicas" | field ip)
         - sh
         # Every script gets these functions as its first argument.
         - &functions |
           trap 'exit 1' TERM
+          # valkey-cli reads the password from this variable, which keeps it off every command line.
+          export REDISCLI_AUTH="$KB_RSM_PASSWORD"
           # Each takes a host, and then a command.
           server() { timeout 2 valkey-cli -e -h "$@" 2>/dev/null; }
           sentinel() (host=$1; shift; server "$host" -p 26379 sentinel "$@")
@@ -78,8 +94,15 @@ spec:
           field() { paste - - | awk -v name="$1" '$1 == name {print $2}'; }
           # Whether the server on $1 is the primary, or a replica that Sentinel may promote.
           is_candidate() { server "$1" info replication | grep -qE '^(role:master|slave_priority:[1-9])'; }
+          # Takes the hosts of all members. Whichever is the primary then takes writes only while it is part of a majority.
+          require_replicas() {
+            for member; do server "$member" config set min-replicas-to-write $(($# / 2)); done
+            return 0
+          }
 
           # The rest is for the members' own containers.
+          # The password as a configuration file takes it, with every byte escaped.
+          quoted_password() { printf '"%s"' "$(printf %s "$KB_RSM_PASSWORD" | od -An -v -tx1 | tr -d '\n' | sed 's/ /\\x/g')"; }
           me="$HOSTNAME.${KB_RSM_0_HOSTNAME#*.}"
           members() { seq -f "${HOSTNAME%-*}-%g.${me#*.}" 0 "$(expr "$KB_RSM_N" - 1)"; }
           # Asks every Sentinel. Sets the `primary` and `epoch` of the newest view, how many `answers` there
@@ -135,14 +158,16 @@ spec:
           leader=$KB_RSM_LEADER_HOST target=$KB_RSM_TARGET_HOST
           peers() { { sentinel "$1" sentinels main; sentinel "$1" replicas main; } | grep -x -A1 ip | grep -F .; }
           cut_off() {
+            require_replicas $staying
             sentinel "$target" remove main
             server "$target" config set replica-priority 0
             server "$target" replicaof 127.0.0.1 1
           }
           until others=$(sentinel "$leader" sentinels main); do sleep 1; done
-          cut_off
           # The leader's goes last, so that a second run finds the same list.
-          for host in $(echo "$others" | field ip | grep -vxF "$target") "$leader"; do
+          staying="$(echo "$others" | field ip | grep -vxF "$target") $leader"
+          cut_off
+          for host in $staying; do
             while peers "$host" | grep -qxF "$target"; do
               known=$(sentinel "$host" sentinels main | field flags | grep -cx sentinel)
               cut_off
@@ -154,6 +179,7 @@ spec:
             # A reset is not saved until the Sentinel learns something new, which the last one left never does.
             sentinel "$host" flushconfig
           done
+          require_replicas $staying
         - sh
         - *functions
 
@@ -163,21 +189,22 @@ spec:
         app: valkey
     spec:
       enableServiceLinks: false
+      automountServiceAccountToken: false
       securityContext:
         runAsNonRoot: true
         runAsUser: 65532
         runAsGroup: 65532
         fsGroup: 65532
         seccompProfile: { type: RuntimeDefault }
-      affinity:
-        podAntiAffinity:
-          preferredDuringSchedulingIgnoredDuringExecution:
-            - weight: 100
-              podAffinityTerm:
-                topologyKey: kubernetes.io/hostname
-                labelSelector:
-                  matchLabels:
-                    app: valkey
+      # No node gets a second member while another node that could take one has none.
+      topologySpreadConstraints:
+        - maxSkew: 1
+          topologyKey: kubernetes.io/hostname
+          whenUnsatisfiable: DoNotSchedule
+          nodeTaintsPolicy: Honor
+          labelSelector:
+            matchLabels:
+              app: valkey
       # Members know each other by name, since a pod's address changes.
       containers:
         - name: valkey
@@ -185,6 +212,12 @@ spec:
           workingDir: /data
           ports:
             - { name: valkey, containerPort: 6379 }
+          env:
+            - { name: KB_RSM_PASSWORD, valueFrom: *password }
+            - { name: REDISCLI_AUTH, valueFrom: *password }
+            - name: MEMORY_LIMIT
+              valueFrom:
+                resourceFieldRef: { resource: limits.memory, divisor: "1" }
           volumeMounts:
             - { name: data, mountPath: /data }
           # Passes once a replica could take over, so an update never takes down the next one too early.
@@ -193,8 +226,10 @@ spec:
               command: [sh, -c, "valkey-cli info replication | grep -qE '^(role:master|slave_priority:[1-9])'"]
             periodSeconds: 2
             timeoutSeconds: 2
+          # The data may take half of the limit. The rest is for buffers, and for the copy that a rewrite of the log makes.
           resources:
-            requests: { cpu: 20m, memory: 64Mi }
+            requests: { cpu: 20m, memory: 256Mi }
+            limits: { memory: 256Mi }
           securityContext: &restricted
             allowPrivilegeEscalation: false
             readOnlyRootFilesystem: true
@@ -205,8 +240,17 @@ spec:
             - |
               eval "$1"
               start() {
-                exec valkey-server --protected-mode no --appendonly yes --save '' \
-                  --replica-announce-ip "$me" --repl-diskless-sync-delay 0 "$@"
+                # KB_RSM_N also counts a pod that is about to join or has just left, and the primary's Sentinel does not.
+                size=$KB_RSM_N
+                known=$(sentinel "$primary" master main | field num-slaves)
+                if [ "$KB_RSM_INITIALIZED" = true ] && [ "${known:-$size}" -lt "$size" ]; then size=$((known + 1)); fi
+                exec valkey-server --appendonly yes --appendfsync always --save '' \
+                  --maxmemory $((MEMORY_LIMIT / 2)) --maxmemory-policy noeviction \
+                  --min-replicas-to-write $((size / 2)) --min-replicas-max-lag 2 \
+                  --replica-announce-ip "$me" --repl-diskless-sync-delay 0 "$@" - <<END
+              requirepass $(quoted_password)
+              primaryauth $(quoted_password)
+              END
               }
               has_rival() {
                 for member in $(members); do is_candidate "$member" && return; done
@@ -257,6 +301,8 @@ spec:
           workingDir: /data
           ports:
             - { name: sentinel, containerPort: 26379 }
+          env:
+            - { name: KB_RSM_PASSWORD, valueFrom: *password }
           volumeMounts:
             - { name: data, mountPath: /data }
           readinessProbe:
@@ -287,12 +333,22 @@ spec:
               sentinel announce-ip $me
               sentinel monitor main $primary 6379 2
               sentinel config-epoch main ${epoch:-0}
-              sentinel down-after-milliseconds main 5000
               sentinel failover-timeout main 10000
               END
                 sync sentinel.new
                 mv sentinel.new sentinel.conf
               done
+              # These are written at each start, so that the file follows the Secret and this manifest. A primary counts as
+              # down only well after it has stopped taking writes for lack of replicas.
+              umask 077
+              grep -vE '^(requirepass|user default|sentinel (auth-pass|down-after-milliseconds)) ' sentinel.conf >sentinel.new || exit
+              cat >>sentinel.new <<END || exit
+              requirepass $(quoted_password)
+              sentinel auth-pass main $(quoted_password)
+              sentinel down-after-milliseconds main 6000
+              END
+              sync sentinel.new
+              mv sentinel.new sentinel.conf
               exec valkey-sentinel sentinel.conf
             - sh
             - *functions
@@ -305,3 +361,28 @@ spec:
         resources:
           requests:
             storage: 1Gi
+---
+# Only the members and the operator's Jobs may reach the Sentinels.
+apiVersion: networking.k8s.io/v1
+kind: NetworkPolicy
+metadata:
+  name: valkey
+spec:
+  podSelector:
+    matchLabels:
+      app: valkey
+  policyTypes: [Ingress]
+  ingress:
+    # Clients, and the operator, which asks each pod's agent for its role on port 7373.
+    - ports:
+        - { port: 6379 }
+        - { port: 7373 }
+    - ports:
+        - { port: 26379 }
+      from:
+        - podSelector:
+            matchLabels:
+              app: valkey
+        - podSelector:
+            matchExpressions:
+              - { key: rsm.workloads.kubeblocks.io/job-type, operator: Exists }

@@ -2,7 +2,7 @@
 
 use std::{sync::Arc, time::Duration};
 
-use quorate_common::{Controller, Error, Key, Refusals, Runtime, Writer};
+use quorate_common::{Controller, Error, Key, Password, Refusals, Runtime, Writer};
 use serde_json::json;
 
 use crate::{
@@ -11,8 +11,8 @@ use crate::{
     keys,
     observe::{Member, Observed, Observer, Rsm},
     plan::{self, Plan, Problem, Record, Step},
-    resources::{JOB, POD},
-    roles::{self, Lines, Poll, Polls, RoleEvents, RoleMarks},
+    resources::{CLAIM, JOB, POD, SECRET},
+    roles::{self, Lines, Poll, Polls, RoleEvents, RoleMarks, Testimony},
     roster::Roster,
     status, validate,
 };
@@ -66,10 +66,13 @@ impl Operator {
         let poll = self.polls.take(&key);
         let mut observed = self.observer.cached(&cached, self.runtime.now())?;
         observed.hear(&poll);
+        let events = self.events.of(&key, &observed.members);
         // If a label is not written, the answers that called for it are gone, and must be asked for again.
-        self.label_roles(&writer, &cached, &poll, &mut observed).await.inspect_err(|_| self.polls.forget(&key))?;
+        let labelled = self.label_roles(&writer, &cached, events.testimonies, &poll, &mut observed).await;
+        labelled.inspect_err(|_| self.polls.forget(&key))?;
         // Before the rest, which may take a while or fail.
         self.lines.keep_up(&key, &observed.members, self.seeks_leader(&cached, &observed));
+        self.observer.look_for_secret(&writer, &cached, &mut observed).await?;
 
         let mut rsm = Rsm::clone(&cached);
         let mut decision = self.decide(&rsm, &observed)?;
@@ -104,11 +107,13 @@ impl Operator {
 
         let roster =
             validate::with_sound_roles(&rsm).map(|spec| Roster { spec, members: &observed.members, now: observed.now });
+        let busy = busy || observed.silent_rounds > 0;
         let busy = !observed.members.is_empty() && (busy || roster.is_some_and(|roster| roster.is_unsettled()));
         let interval = if busy { BUSY_INTERVAL } else { IDLE_INTERVAL };
-        let next_poll = self.polls.keep_up(&key, &observed.members, interval);
-        // No watch tells that a pod has been down for long enough, or that a stranger's object is gone.
-        Ok(next_poll.or((busy || troubled).then_some(interval)))
+        let next_poll = self.polls.keep_up(&key, &observed.members, interval, events.prompts);
+        // No watch tells that a pod has been down for long enough, or that a stranger's object or a Secret is gone.
+        let has_secret = rsm.spec.as_ref().is_ok_and(|spec| spec.generated_password().is_some());
+        Ok(next_poll.or((busy || troubled || has_secret).then_some(interval)))
     }
 
     /// Whether a new leader is to be expected at any moment.
@@ -127,6 +132,7 @@ impl Operator {
         self.lines.forget(rsm);
         self.polls.forget(rsm);
         self.old_crd.forget(rsm);
+        self.observer.forget(rsm);
     }
 
     fn decide(&self, rsm: &Rsm, observed: &Observed) -> Result<Decision, Error> {
@@ -144,11 +150,18 @@ impl Operator {
     }
 
     /// Goes by the cache, as failover waits on it; each patch fails if its pod has changed.
-    async fn label_roles(&self, writer: &Writer, rsm: &Rsm, poll: &Poll, observed: &mut Observed) -> Result<(), Error> {
+    async fn label_roles(
+        &self,
+        writer: &Writer,
+        rsm: &Rsm,
+        mut events: Vec<Testimony>,
+        poll: &Poll,
+        observed: &mut Observed,
+    ) -> Result<(), Error> {
         let Some(spec) = validate::with_sound_roles(rsm).filter(|spec| spec.tracks_roles()) else { return Ok(()) };
         let leads = |marks: &RoleMarks| marks.role.as_ref().and_then(|role| spec.role(role)).map(|role| role.is_leader);
         let (key, now) = (Key::of(rsm), observed.now);
-        let events = [self.events.of(&key), self.lines.news(&key)].concat();
+        events.extend(self.lines.news(&key));
         let follow = |members: &[Member]| roles::follow(Roster { spec, members, now }, &events, &poll.answers);
 
         let mut marks = follow(&observed.members);
@@ -190,7 +203,7 @@ impl Operator {
 
 fn changes_something(rsm: &Rsm, plan: &Plan) -> bool {
     let recorded = rsm.status.as_ref().is_ok_and(|status| Record::of(status) == plan.record);
-    !rsm.has_finalizer(keys::FINALIZER) || !recorded || !plan.steps.is_empty() || plan.needs_claims
+    !rsm.has_finalizer(keys::FINALIZER) || !recorded || !plan.steps.is_empty()
 }
 
 /// Stores the intent, then acts on it. What the API server refuses joins the plan's problems.
@@ -208,15 +221,15 @@ async fn carry_out(writer: &Writer, mut rsm: Rsm, plan: &mut Plan) -> Result<Rsm
     }
     for step in &plan.steps {
         let Err(error) = take(writer, &mut rsm, step).await else { continue };
-        let (Some(why), Step::Apply { desired, .. } | Step::StartJob(desired)) = (error.refusal(), step) else {
-            return Err(error);
+        let Some(why) = error.refusal().map(str::to_owned) else { return Err(error) };
+        let (kind, name) = match step {
+            Step::Apply { desired, .. } | Step::StartJob(desired) => (desired.kind(), desired.name()),
+            Step::CreateSecret(secret) => (SECRET, &*secret.name),
+            Step::SetOwners(claim) => (CLAIM, &*claim.name),
+            _ => return Err(error),
         };
-        plan.problems.push(Problem::Refused {
-            kind: desired.kind(),
-            name: desired.name().to_owned(),
-            why: why.to_owned(),
-        });
-        if matches!(step, Step::Apply { essential: true, .. }) {
+        plan.problems.push(Problem::Refused { kind, name: name.to_owned(), why });
+        if matches!(step, Step::Apply { essential: true, .. } | Step::CreateSecret(_)) {
             break;
         }
     }
@@ -237,6 +250,18 @@ async fn take(writer: &Writer, rsm: &mut Rsm, step: &Step) -> Result<(), Error> 
         Step::StartJob(job) => {
             tracing::info!(job = job.name(), "starting a Job");
             writer.create(JOB, job.body()).await
+        }
+        Step::CreateSecret(secret) => {
+            tracing::info!(secret = secret.name, "generating a password");
+            let password = Password::random().ok_or_else(|| Error::Api {
+                action: format!("create Secret {}", secret.name),
+                source: Box::new(kube::Error::Service("the system gives no random numbers".into())),
+            })?;
+            writer.create(SECRET, &json!(secret.with(&password))).await
+        }
+        Step::SetOwners(claim) => {
+            let metadata = json!({"resourceVersion": claim.resource_version, "ownerReferences": claim.owners});
+            writer.merge(CLAIM, &claim.name, &json!({"metadata": metadata})).await
         }
         Step::MarkHandled { job, uid } => {
             writer.merge(JOB, job, &json!({"metadata": {"uid": uid, "labels": {keys::JOB_HANDLED: "true"}}})).await

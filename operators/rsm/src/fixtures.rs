@@ -8,6 +8,7 @@ use serde_json::Value;
 use crate::{
     crd::Spec,
     observe::{Member, Rsm, Start},
+    resources::probe::Prober,
     roles::RoleMarks,
 };
 
@@ -66,7 +67,8 @@ pub(crate) fn members(pods: &str) -> Vec<Member> {
             running: true,
             unready_since: is("unready").then_some(since),
             gone_by: is("terminating").then_some(NOW),
-            probed: !is("unprobed"),
+            prober: (!is("unprobed")).then_some(Prober::Agent),
+            restarts: Vec::new(),
             doubted: is("doubted"),
             agent: None,
             marks: RoleMarks {

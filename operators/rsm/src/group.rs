@@ -3,14 +3,14 @@
 use std::collections::BTreeMap;
 
 use k8s_openapi::{
-    api::core::v1::{Container, ContainerPort},
+    api::core::v1::{Container, ContainerPort, SecretKeySelector},
     apimachinery::pkg::util::intstr::IntOrString,
 };
 use kube::api::ObjectMeta;
 
 use crate::{
     Settings,
-    crd::{Action, JobType, Ordinal, Retention, Spec},
+    crd::{Action, JobType, MemberUpdateStrategy, Ordinal, Retention, Spec},
 };
 
 pub(crate) type Labels = BTreeMap<String, String>;
@@ -76,6 +76,27 @@ impl Spec {
     /// Whether pods report roles, which membership management rests on.
     pub(crate) fn tracks_roles(&self) -> bool {
         !self.roles.is_empty() && self.role_probe.is_some()
+    }
+
+    /// The order in which the operator replaces outdated pods. With none, that is left to `updateStrategy`.
+    pub(crate) fn member_strategy(&self) -> Option<MemberUpdateStrategy> {
+        // Manifests that Go programs wrote hold an empty `updateStrategy` for none.
+        let names_another = self.update_strategy.as_ref().is_some_and(|strategy| {
+            strategy.type_.as_ref().is_some_and(|name| !name.is_empty()) || strategy.rolling_update.is_some()
+        });
+        let default = (!self.roles.is_empty() && !names_another).then_some(MemberUpdateStrategy::Serial);
+        self.member_update_strategy.or(default)
+    }
+
+    /// Where the password is, if the operator is asked to generate it.
+    pub(crate) fn generated_password(&self) -> Option<&SecretKeySelector> {
+        let credential = self.credential.as_ref().filter(|credential| credential.generate_password)?;
+        credential.password.value_from.as_ref()?.secret_key_ref.as_ref()
+    }
+
+    /// The image of the first container, in which a command runs that names no image.
+    pub(crate) fn engine_image(&self) -> &str {
+        self.containers().first().and_then(|container| container.image.as_deref()).unwrap_or_default()
     }
 
     pub(crate) fn deletes_claims_of_leavers(&self) -> bool {

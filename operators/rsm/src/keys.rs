@@ -19,6 +19,9 @@ pub(crate) const SWITCHOVER: &str = "quorate.dev/switchover";
 pub(crate) const ROLE: &str = "kubeblocks.io/role";
 pub(crate) const ACCESS_MODE: &str = "rsm.workloads.kubeblocks.io/access-mode";
 
+/// The annotation of a pod template that says what the operator expects of the agent in it.
+pub(crate) const AGENT_PROTOCOL: &str = "quorate.dev/agent-protocol";
+
 // Annotations of pods: see `RoleMarks`.
 pub(crate) const ROLE_VERSION: &str = "apps.kubeblocks.io/last-role-snapshot-version";
 pub(crate) const ROLE_TIME: &str = "rsm.workloads.kubeblocks.io/last-report-time";

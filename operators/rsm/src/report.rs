@@ -13,6 +13,8 @@ pub(crate) const CHECK_ROLE: &str = "checkRole";
 pub struct Report {
     pub(crate) previous: Finding,
     pub(crate) finding: Finding,
+    /// The role that the pod last had, if no probe has failed since. It tells a promotion from a restart.
+    pub(crate) changed_from: Option<String>,
     /// The original's prober sends neither this nor `version`.
     pub(crate) pod_uid: Option<String>,
     /// Microseconds since the epoch, higher in each report of a pod.
@@ -40,6 +42,8 @@ struct Wire {
     original_role: String,
     #[serde(default)]
     role: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    changed_from: Option<String>,
     #[serde(rename = "podUID", skip_serializing_if = "Option::is_none")]
     pod_uid: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -69,6 +73,7 @@ impl Report {
         Some(Self {
             previous: Finding::from_wire(&wire.original_role).unwrap_or_default(),
             finding: Finding::from_wire(&wire.role)?,
+            changed_from: wire.changed_from,
             pod_uid: wire.pod_uid,
             version: wire.version,
             failing: wire.failing,
@@ -83,6 +88,7 @@ impl fmt::Display for Report {
             operation: CHECK_ROLE.to_owned(),
             original_role: self.previous.to_wire(),
             role: self.finding.to_wire(),
+            changed_from: self.changed_from.clone(),
             pod_uid: self.pod_uid.clone(),
             version: self.version,
             failing: self.failing,
@@ -117,6 +123,14 @@ impl Finding {
         // An engine may list its members in any order, and that is no change.
         roles.sort();
         Ok(Self::Snapshot { term, roles })
+    }
+
+    /// The pod's role, unless it has none or this is a snapshot.
+    pub(crate) fn role(&self) -> Option<&str> {
+        match self {
+            Self::Role(role) if !role.is_empty() => Some(role),
+            _ => None,
+        }
     }
 
     fn from_wire(role: &str) -> Option<Self> {
@@ -182,7 +196,14 @@ mod tests {
     #[test]
     fn the_wire_form_is_the_originals_plus_uid_and_version() {
         let (previous, finding) = (Finding::Role("a".into()), snapshot(9, &[("db-0", "b")]));
-        let report = Report { previous, finding, pod_uid: Some("u".into()), version: Some(7), failing: false };
+        let report = Report {
+            previous,
+            finding,
+            changed_from: None,
+            pod_uid: Some("u".into()),
+            version: Some(7),
+            failing: false,
+        };
         let mut wire: Value = serde_json::from_str(&report.to_string()).unwrap();
         let role: Value = serde_json::from_str(wire["role"].take().as_str().unwrap()).unwrap();
         assert_eq!(role, json!({"term": "9", "PodRoleNamePairs": [{"podName": "db-0", "roleName": "b"}]}));
@@ -198,7 +219,8 @@ mod tests {
         #[test]
         fn whatever_a_probe_prints_arrives_intact(output in "\\PC{0,12}|[{\"a]{0,4}|([0-9]{1,3},\\PC{0,5},\\PC{0,5}\n){1,3}") {
             if let Ok(finding) = Finding::from_output(&output) {
-                let report = Report { previous: finding.clone(), finding, pod_uid: None, version: Some(1), failing: true };
+                let (previous, changed_from) = (finding.clone(), finding.role().map(str::to_owned));
+                let report = Report { previous, finding, changed_from, pod_uid: None, version: Some(1), failing: true };
                 prop_assert!(!report.to_string().contains('\n'));
                 prop_assert_eq!(Report::find_in(&format!("Readiness probe failed: {report}\n")), Some(report));
             }

@@ -29,6 +29,12 @@ impl Spec {
         self.roles.iter().find(|role| role.name.eq_ignore_ascii_case(name))
     }
 
+    /// How soon a probe has seen an engine that starts. The last second is the fraction that the kubelet's times lack.
+    pub(crate) fn probing_time(&self) -> SignedDuration {
+        let seconds = self.role_probe.as_ref().map(|it| i64::from(it.period_seconds) + i64::from(it.timeout_seconds));
+        SignedDuration::from_secs(seconds.unwrap_or(0) + 1)
+    }
+
     /// How long labels may trail the engine: the probes that it takes to clear a role, and two more to report the next.
     pub(crate) fn settling_time(&self) -> SignedDuration {
         self.role_probe.as_ref().map_or(DEFAULT_SETTLING_TIME, |probe| {
@@ -102,7 +108,7 @@ impl<'a> Roster<'a> {
 
     /// A pod from before the probe was added to the spec cannot have one.
     fn lacks_role(&self, member: &Member) -> bool {
-        self.spec.tracks_roles() && member.probed && self.role(member).is_none()
+        self.spec.tracks_roles() && member.prober.is_some() && self.role(member).is_none()
     }
 
     /// Whether something changed so lately that the labels may not tell the whole story yet.
@@ -125,7 +131,7 @@ impl<'a> Roster<'a> {
 
     /// The leader and those that keep claiming to lead as well, or nobody.
     pub(crate) fn rivals(&self) -> Vec<&'a Member> {
-        let contenders = self.members.iter().filter(|member| member.is_ready() && member.marks.contested);
+        let contenders = self.members.iter().filter(|member| member.is_ready() && member.marks.rival.is_some());
         let rivals: Vec<_> = self.leaders().chain(contenders).collect();
         if rivals.len() > 1 { rivals } else { Vec::new() }
     }

@@ -98,7 +98,16 @@ fn mirror(status: &mut Status, observed: &Observed) {
 /// Whether part of the spec is not in effect, so that the RSM is not Ready however well its pods do.
 fn stops_the_spec(problem: &Problem) -> bool {
     use Problem::*;
-    matches!(problem, InvalidSpec(_) | Immutable(_) | NameTaken { .. } | MadeByAnotherOperator { .. } | Refused { .. })
+    matches!(
+        problem,
+        InvalidSpec(_)
+            | Immutable(_)
+            | NameTaken { .. }
+            | MadeByAnotherOperator { .. }
+            | Refused { .. }
+            | PasswordMissing { .. }
+            | AgentsUnreachable { .. }
+    )
 }
 
 /// Why a group with no work in hand is not Ready.

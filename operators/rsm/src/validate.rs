@@ -28,6 +28,8 @@ pub(crate) mod remedy {
     pub(crate) const HANDLER: &str = "set builtinHandlerName or customHandler";
     pub(crate) const BUILTIN: &str = "the built-in handlers are etcd and redis; use customHandler for other engines";
     pub(crate) const ONE_SOURCE: &str = "set value or valueFrom, not both";
+    pub(crate) const SECRET: &str =
+        "generatePassword needs the Secret's name and key in password.valueFrom.secretKeyRef";
 }
 
 /// The checked form of `resource`, or all that is wrong with it.
@@ -143,7 +145,23 @@ fn check_actions(spec: &Spec, mistakes: &mut Mistakes) {
             let one_source = part.value_from.is_none() || part.value.as_ref().is_none_or(String::is_empty);
             mistakes.require(one_source, format!("spec.credential.{name}"), remedy::ONE_SOURCE);
         }
+        if credential.generate_password {
+            let source = spec.generated_password().filter(|source| !source.key.is_empty());
+            mistakes.require(source.is_some(), "spec.credential", remedy::SECRET);
+            mistakes.require(
+                source.is_none_or(|source| is_object_name(&source.name)),
+                "spec.credential.password.valueFrom.secretKeyRef.name",
+                "must be up to 253 lower-case letters, digits and inner '-' or '.'",
+            );
+        }
     }
+}
+
+/// Whether Kubernetes takes `name` for a Secret or a ConfigMap.
+pub(crate) fn is_object_name(name: &str) -> bool {
+    let is_allowed = |it: char| it.is_ascii_lowercase() || it.is_ascii_digit() || it == '-';
+    let is_part = |it: &str| !it.is_empty() && it.chars().all(is_allowed) && !it.starts_with('-') && !it.ends_with('-');
+    name.len() <= 253 && name.split('.').all(is_part)
 }
 
 fn check_command(action: &Action, field: &str, mistakes: &mut Mistakes) {
@@ -232,6 +250,14 @@ mod tests {
     #[case::generated("spec: {alternativeServices: [{metadata: {name: db-headless}}]}", "another Service")]
     #[case::elsewhere("spec: {alternativeServices: [{metadata: {name: a, namespace: b}}]}", "metadata.namespace")]
     #[case::both("spec: {credential: {username: {}, password: {value: a, valueFrom: {}}}}", "credential.password")]
+    #[case::nowhere_to_generate(
+        "spec: {credential: {username: {}, password: {}, generatePassword: true}}",
+        "secretKeyRef"
+    )]
+    #[case::secret_name(
+        "spec: {credential: {username: {}, password: {valueFrom: {secretKeyRef: {name: a/b, key: k}}}, generatePassword: true}}",
+        "secretKeyRef.name: must be"
+    )]
     #[case::port_taken("spec: {template: {spec: {containers: [{name: a, ports: [{containerPort: 7373}]}]}}}", "7373")]
     #[case::name_taken(
         "spec: {roleProbe: {customHandler: [{command: [a]}]}, template: {spec: {containers: [{name: action-0}]}}}",

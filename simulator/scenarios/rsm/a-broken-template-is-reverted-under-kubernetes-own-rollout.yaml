@@ -1,8 +1,8 @@
 description: >
-  With every default, Kubernetes would wait for ever for the pod of a bad template. Reverting is still enough.
+  Under a RollingUpdate, Kubernetes would wait for ever for the pod of a bad template. Reverting is still enough.
 steps:
   - apply: ../../../operators/rsm/examples/etcd.yaml
-    with: {spec: {replicas: 1, podManagementPolicy: null, memberUpdateStrategy: null}}
+    with: {spec: {replicas: 1, podManagementPolicy: null, memberUpdateStrategy: null, updateStrategy: {type: RollingUpdate}}}
   - expect: rsm/etcd
     is: Ready
   - patch: rsm/etcd

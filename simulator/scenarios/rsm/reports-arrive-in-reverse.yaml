@@ -1,11 +1,10 @@
 description: >
-  While the operator is down a pod reports follower, nothing, follower and then leader. The reports arrive newest
-  first, and the label is leader.
+  While the operator is down a pod reports follower, nothing, follower and then leader. The Events arrive newest
+  first, and the label stays leader.
 steps:
   - apply: ../../../operators/rsm/examples/etcd.yaml
   - expect: rsm/etcd
     is: Ready
-  - inject: unreachable-agents
   - inject: operator-down
   - inject: late-reports
   - inject: hang

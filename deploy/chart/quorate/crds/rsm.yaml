@@ -202,6 +202,11 @@ spec:
                 description: The account that probes and actions use, as KB_RSM_USERNAME and KB_RSM_PASSWORD.
                 nullable: true
                 properties:
+                  generatePassword:
+                    description: |-
+                      Creates the Secret that password.valueFrom.secretKeyRef names, with a random password, if it is missing and the
+                      group has no data yet. The operator never changes or deletes that Secret.
+                    type: boolean
                   password:
                     description: The account's password.
                     properties:
@@ -352,10 +357,15 @@ spec:
                 - password
                 - username
                 type: object
+                x-kubernetes-validations:
+                - message: >-
+                    generatePassword needs the Secret's name and key in
+                    password.valueFrom.secretKeyRef
+                  rule: "!has(self.generatePassword) || !self.generatePassword || (has(self.password.valueFrom) && has(self.password.valueFrom.secretKeyRef))"
               memberUpdateStrategy:
-                description: >-
-                  Replaces outdated pods in role order, the leader last, in place of
-                  updateStrategy.
+                description: |-
+                  Replaces outdated pods in role order, the leader last, in place of updateStrategy. If neither is set and there are
+                  roles, it is Serial.
                 enum:
                 - Serial
                 - BestEffortParallel
@@ -382,9 +392,9 @@ spec:
                         minItems: 1
                         type: array
                       image:
-                        description: >-
-                          The image. Without one, a membership action borrows another's; the last resort
-                          is busybox:latest.
+                        description: |-
+                          The image. Without one, a membership action borrows another's; the last resort is the image of the
+                          template's first container.
                         nullable: true
                         type: string
                     required:
@@ -403,9 +413,9 @@ spec:
                         minItems: 1
                         type: array
                       image:
-                        description: >-
-                          The image. Without one, a membership action borrows another's; the last resort
-                          is busybox:latest.
+                        description: |-
+                          The image. Without one, a membership action borrows another's; the last resort is the image of the
+                          template's first container.
                         nullable: true
                         type: string
                     required:
@@ -424,9 +434,9 @@ spec:
                         minItems: 1
                         type: array
                       image:
-                        description: >-
-                          The image. Without one, a membership action borrows another's; the last resort
-                          is busybox:latest.
+                        description: |-
+                          The image. Without one, a membership action borrows another's; the last resort is the image of the
+                          template's first container.
                         nullable: true
                         type: string
                     required:
@@ -445,9 +455,9 @@ spec:
                         minItems: 1
                         type: array
                       image:
-                        description: >-
-                          The image. Without one, a membership action borrows another's; the last resort
-                          is busybox:latest.
+                        description: |-
+                          The image. Without one, a membership action borrows another's; the last resort is the image of the
+                          template's first container.
                         nullable: true
                         type: string
                     required:
@@ -466,9 +476,9 @@ spec:
                         minItems: 1
                         type: array
                       image:
-                        description: >-
-                          The image. Without one, a membership action borrows another's; the last resort
-                          is busybox:latest.
+                        description: |-
+                          The image. Without one, a membership action borrows another's; the last resort is the image of the
+                          template's first container.
                         nullable: true
                         type: string
                     required:
@@ -551,9 +561,9 @@ spec:
                           minItems: 1
                           type: array
                         image:
-                          description: >-
-                            The image. Without one, a membership action borrows another's; the last resort
-                            is busybox:latest.
+                          description: |-
+                            The image. Without one, a membership action borrows another's; the last resort is the image of the
+                            template's first container.
                           nullable: true
                           type: string
                       required:
@@ -581,7 +591,9 @@ spec:
                     type: integer
                   roleUpdateMechanism:
                     default: ReadinessProbeEventUpdate
-                    description: "Who records a change of role as an Event: the kubelet, or the agent, whose account must be allowed to."
+                    description: |-
+                      Who records a change of role as an Event: the kubelet, or the agent, whose account must be allowed to. The Event
+                      makes the operator ask the agent.
                     enum:
                     - ReadinessProbeEventUpdate
                     - DirectAPIServerEventUpdate

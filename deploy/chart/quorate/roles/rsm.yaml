@@ -18,9 +18,10 @@
 - apiGroups: [policy]
   resources: [poddisruptionbudgets]
   verbs: [get, list, watch, create, patch, delete]
+# Under whenDeleted: Delete, a patch makes the RSM an owner of its claims.
 - apiGroups: [""]
   resources: [persistentvolumeclaims]
-  verbs: [list, delete]
+  verbs: [list, watch, patch, delete]
 # To see cordons. In a namespaced install this rule has no effect.
 - apiGroups: [""]
   resources: [nodes]
@@ -34,3 +35,7 @@
 - apiGroups: [""]
   resources: [events]
   verbs: [list, watch, create]
+# For credential.generatePassword. The operator asks only for the metadata of the Secret that an RSM names.
+- apiGroups: [""]
+  resources: [secrets]
+  verbs: [get, create]

@@ -41,6 +41,7 @@ async fn the_update_strategy_can_change_both_ways() -> Result<()> {
         let etcd = Etcd::start(namespace, |spec| {
             spec["replicas"] = json!(1);
             spec["memberUpdateStrategy"] = Value::Null;
+            spec["updateStrategy"] = json!({"type": "RollingUpdate"});
         })
         .await?;
         assert_eq!(stateful_set(namespace).await?["spec"]["updateStrategy"]["type"], "RollingUpdate");
@@ -84,13 +85,13 @@ async fn edits_by_hand_are_undone_but_a_rollout_restart_is_not() -> Result<()> {
 }
 
 #[tokio::test]
-async fn deleting_an_rsm_removes_its_children_and_keeps_its_claims() -> Result<()> {
+async fn deleting_an_rsm_removes_its_children_and_keeps_its_claims_and_password() -> Result<()> {
     in_namespace("rsm-delete", async |namespace| {
         // Growing leaves Jobs behind, which must go too.
         let etcd = Etcd::start(namespace, |spec| spec["replicas"] = json!(1)).await?;
         etcd.scale(2).await?;
         namespace.kubectl(&["create", "configmap", "bystander"]).await?;
-        let objects = async || namespace.kubectl(&["get", "all,configmaps,pvc", "-o", "name"]).await;
+        let objects = async || namespace.kubectl(&["get", "all,configmaps,pvc,secrets", "-o", "name"]).await;
         let before = objects().await?;
         for child in ["statefulset.apps/etcd", "service/etcd-headless", "configmap/etcd-rsm-env", "job.batch/etcd-"] {
             ensure!(before.contains(child), "{child} is not among {before}");
@@ -102,6 +103,7 @@ async fn deleting_an_rsm_removes_its_children_and_keeps_its_claims() -> Result<(
             "configmap/kube-root-ca.crt",
             "persistentvolumeclaim/data-etcd-0",
             "persistentvolumeclaim/data-etcd-1",
+            "secret/etcd-password",
         ];
         eventually("the children to go", async || {
             let left = objects().await?;

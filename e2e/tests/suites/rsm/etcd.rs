@@ -8,13 +8,16 @@ use kube::{ResourceExt, api::DeleteParams};
 use quorate_e2e::{Namespace, Writer, eventually};
 use serde_json::{Value, json};
 
-use super::resource::Rsm;
+use super::resource::{Rsm, read_example};
 
 pub(crate) const IMAGE: &str = "quorate.invalid/etcd:3.5";
 
 /// The very file that users copy.
+pub(crate) const EXAMPLE: &str = include_str!("../../../../operators/rsm/examples/etcd.yaml");
+
+/// The example's RSM.
 pub(crate) fn example() -> Result<Value> {
-    Ok(serde_saphyr::from_str(include_str!("../../../../operators/rsm/examples/etcd.yaml"))?)
+    read_example(EXAMPLE).map(|[rsm, _]| rsm)
 }
 
 /// Edits a spec so that a killed member stays down until its pod is replaced. The kubelet would restart it within
@@ -33,7 +36,8 @@ pub(crate) struct Etcd<'a> {
 impl<'a> Etcd<'a> {
     /// Applies the example with `edit` made to its spec, and waits until it is up.
     pub(crate) async fn start(namespace: &'a Namespace, edit: impl FnOnce(&mut Value)) -> Result<Self> {
-        let mut manifest = example()?;
+        let [mut manifest, policy] = read_example(EXAMPLE)?;
+        namespace.apply(&policy).await?;
         edit(&mut manifest["spec"]);
         let etcd = Self { rsm: Rsm::apply(namespace, &manifest).await? };
         etcd.settled().await?;
@@ -43,7 +47,8 @@ impl<'a> Etcd<'a> {
     /// A client that writes through the Service. It connects anew each time, so every write tests the routing.
     pub(crate) async fn writer(&self) -> Result<Writer<'a>> {
         let write = r#"etcdctl --endpoints etcd:2379 --command-timeout 1s put "written/$n" "value-$n""#;
-        Writer::start(self.rsm.namespace, IMAGE, write).await
+        let login = self.rsm.password().await?.map(|password| format!("ETCDCTL_USER=root:{password}"));
+        Writer::start(self.rsm.namespace, IMAGE, &format!("{} {write}", login.unwrap_or_default())).await
     }
 
     pub(crate) async fn scale(&self, replicas: usize) -> Result<()> {

@@ -12,7 +12,7 @@ use k8s_openapi::api::{
 };
 use kube::{ResourceExt, api::DeleteParams};
 use quorate_e2e::{
-    History, Namespace, alone_in_namespace, eventually, in_namespace, is_ready, kill_container, revision,
+    History, Namespace, alone_in_namespace, eventually, in_namespace, is_ready, kill_container, refused, revision,
 };
 use serde_json::json;
 
@@ -79,11 +79,14 @@ async fn members_leave_one_by_one_and_return_on_their_old_volumes() -> Result<()
 }
 
 #[tokio::test]
-async fn a_stopped_group_starts_again_on_its_data() -> Result<()> {
+async fn a_group_demands_its_password_and_starts_again_on_its_data() -> Result<()> {
     in_namespace("rsm-stop", async |namespace| {
         let etcd = Etcd::start(namespace, |_| {}).await?;
         let members = etcd.members().await?;
         namespace.exec("etcd-0", &["etcdctl", "put", "key", "kept"]).await?;
+        let anonymous = ["env", "-u", "ETCDCTL_USER", "-u", "ETCDCTL_PASSWORD", "etcdctl", "get", "key"];
+        refused(namespace.exec("etcd-1", &anonymous).await, "user name is empty")?;
+        etcd.rsm.hides_its_password().await?;
 
         etcd.rsm.patch_spec(json!({"replicas": 0})).await?;
         eventually("the pods to go", async || {

@@ -39,4 +39,7 @@ spec:
             - -c
             - |
               [ "$HOSTNAME" = redis-0 ] || set -- --replicaof "$KB_RSM_0_HOSTNAME" 6379
-              exec redis-server --requirepass "$REDISCLI_AUTH" --masterauth "$REDISCLI_AUTH" --repl-diskless-sync-delay 0 "$@"
+              exec redis-server --repl-diskless-sync-delay 0 "$@" - <<END
+              requirepass "$REDISCLI_AUTH"
+              masterauth "$REDISCLI_AUTH"
+              END

@@ -14,6 +14,12 @@ use serde_json::Value;
 const ROLE_LABEL: &str = "kubeblocks.io/role";
 const SWITCHOVER: &str = "quorate.dev/switchover";
 
+/// The RSM of an example file, and the NetworkPolicy that follows it.
+pub(crate) fn read_example(text: &str) -> Result<[Value; 2]> {
+    let objects: Vec<Value> = serde_saphyr::from_multiple(text)?;
+    objects.try_into().ok().context("an example holds an RSM and a NetworkPolicy")
+}
+
 pub(crate) struct Rsm<'a>(Custom<'a>);
 
 impl<'a> Deref for Rsm<'a> {
@@ -31,6 +37,26 @@ impl<'a> Rsm<'a> {
 
     pub(crate) async fn ready(&self) -> Result<()> {
         self.condition("Ready").await.map(drop)
+    }
+
+    /// The password that its credential refers to, if it has a credential.
+    pub(crate) async fn password(&self) -> Result<Option<String>> {
+        let source = self.get().await?.data.pointer("/spec/credential/password/valueFrom/secretKeyRef").cloned();
+        let Some(source) = source else { return Ok(None) };
+        let (name, key) = source["name"].as_str().zip(source["key"].as_str()).context("it names no Secret and key")?;
+        self.namespace.secret(name, key).await.map(Some)
+    }
+
+    /// Fails if the password shows in the first container's command lines, or in any container's log.
+    pub(crate) async fn hides_its_password(&self) -> Result<()> {
+        let password = self.password().await?.context("it has no password")?;
+        for pod in self.pods().await?.iter().map(ResourceExt::name_any) {
+            let commands = self.namespace.exec(&pod, &["sh", "-c", "cat /proc/[0-9]*/cmdline || true"]).await?;
+            let logs = self.namespace.kubectl(&["logs", &pod, "--all-containers"]).await?;
+            ensure!(!commands.is_empty() && !commands.contains(&password), "a command line in {pod} shows it");
+            ensure!(!logs.contains(&password), "a log of {pod} shows it");
+        }
+        Ok(())
     }
 
     /// The members' pods, by name. The tests' manifests all label them `app=<name>`.

@@ -26,6 +26,7 @@ async fn apply_refuses_a_bad_manifest_and_names_the_field() -> Result<()> {
         ("memberUpdateStrategy", json!("Random"), "spec.memberUpdateStrategy"),
         ("service", json!({"spec": {"ports": []}}), "spec.service"),
         ("credential", json!({"username": {"value": "a"}, "password": both}), "spec.credential.password"),
+        ("credential", json!({"username": {}, "password": {}, "generatePassword": true}), "spec.credential"),
         ("replica", json!(3), "spec.replica"),
     ];
     in_namespace("rsm-refused", async |namespace| refuses_each(namespace, &example()?, &cases).await).await

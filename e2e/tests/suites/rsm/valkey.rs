@@ -3,10 +3,11 @@
 use std::{collections::BTreeSet, time::Duration};
 
 use anyhow::{Context, Result, ensure};
-use k8s_openapi::api::core::v1::Pod;
-use quorate_e2e::{Writer, eventually, in_namespace, kill_container, refused, served_by};
+use k8s_openapi::{api::core::v1::Pod, jiff::Timestamp};
+use quorate_e2e::{Namespace, Writer, block_port, eventually, in_namespace, kill_container, refused, served_by};
+use serde_json::json;
 
-use super::resource::Rsm;
+use super::resource::{Rsm, read_example};
 
 const EXAMPLE: &str = include_str!("../../../../operators/rsm/examples/valkey.yaml");
 const IMAGE: &str = "quorate.invalid/valkey:8";
@@ -19,11 +20,18 @@ async fn valkey_keeps_its_data_through_a_switchover_a_crash_and_a_full_restart()
     in_namespace("rsm-valkey", async |namespace| {
         let profile = "pod-security.kubernetes.io/enforce=restricted";
         namespace.kubectl(&["label", "namespace", namespace.name(), profile]).await?;
-        let valkey = Valkey(Rsm::apply(namespace, &serde_saphyr::from_str(EXAMPLE)?).await?);
+        let valkey = Valkey::start(namespace).await?;
         let rsm = &valkey.0;
-        valkey.is_led_by("valkey-0").await?;
+        for port in ["6379", "26379"] {
+            let anonymous = ["env", "-u", "REDISCLI_AUTH", "valkey-cli", "-e", "-p", port, "info"];
+            refused(namespace.exec("valkey-0", &anonymous).await, "NOAUTH")?;
+        }
+        rsm.hides_its_password().await?;
+        assert_eq!(valkey.setting("valkey-0", "maxmemory").await?, (128 * 1024 * 1024).to_string());
 
-        let writer = Writer::start(namespace, IMAGE, r#"timeout 1 valkey-cli -e -h valkey sadd written "$n""#).await?;
+        let password = rsm.password().await?.context("the example has no password")?;
+        let write = format!(r#"REDISCLI_AUTH={password} timeout 1 valkey-cli -e -h valkey sadd written "$n""#);
+        let writer = Writer::start(namespace, IMAGE, &write).await?;
         let switchover = async {
             rsm.switch_over("valkey-2", "Succeeded").await?;
             valkey.is_led_by("valkey-2").await
@@ -51,9 +59,85 @@ async fn valkey_keeps_its_data_through_a_switchover_a_crash_and_a_full_restart()
     .await
 }
 
+#[tokio::test]
+async fn a_primary_that_is_cut_off_stops_taking_writes_before_another_is_promoted() -> Result<()> {
+    in_namespace("rsm-partition", async |namespace| {
+        let valkey = Valkey::start(namespace).await?;
+        let old = namespace.api::<Pod>().get("valkey-0").await?;
+        let partition = async {
+            eventually("the client to begin", async || {
+                let count: u32 = valkey.cli("valkey-0", &["scard", "waited"]).await?.trim().parse()?;
+                ensure!(count >= 5, "it has made {count} writes");
+                Ok(())
+            })
+            .await?;
+            block_port(&old, 6379).await?;
+            block_port(&old, 26379).await
+        };
+        let client = ["sh", "-c", include_str!("valkey-client.sh"), "sh", "40"];
+        let (log, ()) = tokio::try_join!(namespace.exec("valkey-0", &client), partition)?;
+
+        let new = valkey.0.successor_of("valkey-0").await?;
+        let server_log = namespace.kubectl(&["logs", &new, "--container=valkey", "--timestamps"]).await?;
+        let promotion =
+            server_log.lines().find(|line| line.contains("MODE enabled")).and_then(|it| it.split(' ').next());
+        let promoted: Timestamp = promotion.context("the new primary logged no promotion")?.parse()?;
+
+        for set in ["plain", "waited"] {
+            let acknowledged: Vec<_> =
+                log.lines().filter_map(|it| it.strip_prefix(set)?.trim().split_once(' ')).collect();
+            let last = Timestamp::from_millisecond(acknowledged.last().context("none was acknowledged")?.1.parse()?)?;
+            let stored = valkey.cli(&new, &["smembers", set]).await?;
+            let lost = acknowledged.iter().filter(|(n, _)| stored.lines().all(|it| it != *n)).count();
+            ensure!(acknowledged.len() >= 3, "only {} {set} writes were acknowledged", acknowledged.len());
+            let margin = promoted.duration_since(last);
+            println!(
+                "{set}: {} writes acknowledged, {lost} lost, the last {margin:#} before the promotion",
+                acknowledged.len()
+            );
+            ensure!(margin.is_positive(), "the old primary took a write {:#} after the promotion", margin.abs());
+            ensure!(set == "plain" || lost == 0, "{lost} writes that WAIT had confirmed were lost");
+        }
+        Ok(())
+    })
+    .await
+}
+
+#[tokio::test]
+async fn a_primary_demands_a_replica_only_while_the_group_has_any() -> Result<()> {
+    in_namespace("rsm-valkey-size", async |namespace| {
+        let [mut manifest, _] = read_example(EXAMPLE)?;
+        manifest["spec"]["replicas"] = json!(1);
+        let valkey = Valkey(Rsm::apply(namespace, &manifest).await?);
+        for (replicas, demanded) in [(1, "0"), (2, "1"), (1, "0")] {
+            valkey.0.patch_spec(json!({"replicas": replicas})).await?;
+            valkey.0.ready().await?;
+            for pod in &PODS[..replicas] {
+                assert_eq!(valkey.setting(pod, "min-replicas-to-write").await?, demanded, "{pod} of {replicas}");
+            }
+            valkey.cli("valkey-0", &["set", "key", "value"]).await?;
+        }
+        Ok(())
+    })
+    .await
+}
+
 struct Valkey<'a>(Rsm<'a>);
 
-impl Valkey<'_> {
+impl<'a> Valkey<'a> {
+    async fn start(namespace: &'a Namespace) -> Result<Self> {
+        let [manifest, policy] = read_example(EXAMPLE)?;
+        namespace.apply(&policy).await?;
+        let valkey = Self(Rsm::apply(namespace, &manifest).await?);
+        valkey.is_led_by("valkey-0").await?;
+        Ok(valkey)
+    }
+
+    async fn setting(&self, pod: &str, name: &str) -> Result<String> {
+        let reply = self.cli(pod, &["config", "get", name]).await?;
+        Ok(reply.lines().nth(1).with_context(|| format!("{pod} has no setting {name}"))?.to_owned())
+    }
+
     /// Waits until the operator, both Services, each server and each Sentinel agree.
     async fn is_led_by(&self, primary: &str) -> Result<()> {
         self.0.follows(primary, ["primary", "secondary"]).await?;

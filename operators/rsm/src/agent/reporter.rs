@@ -12,6 +12,8 @@ pub struct Reporter {
     failures: u32,
     complaint: Option<String>,
     latest: Option<Report>,
+    /// The last role that a probe found. A failed probe clears it, because the engine may have restarted.
+    last_role: Option<String>,
     /// The version that a readiness check last carried, and whether that was the last check.
     carried: (Option<u64>, bool),
 }
@@ -20,7 +22,7 @@ impl Reporter {
     /// After `failure_threshold` failed probes in a row, the pod is reported to have no role.
     pub fn new(pod_uid: impl Into<String>, failure_threshold: u32) -> Self {
         let (pod_uid, carried) = (pod_uid.into(), (None, false));
-        Self { pod_uid, failure_threshold, failures: 0, complaint: None, latest: None, carried }
+        Self { pod_uid, failure_threshold, failures: 0, complaint: None, latest: None, last_role: None, carried }
     }
 
     /// Takes what a probe printed, or why it failed, and returns the new report, if that makes one.
@@ -30,6 +32,9 @@ impl Reporter {
         self.failures = if finding.is_ok() { 0 } else { self.failures.saturating_add(1) };
         let failing = self.failures > 0;
         self.latest.iter_mut().for_each(|latest| latest.failing = failing);
+        let changed_from = self.last_role.take().filter(|_| !failing);
+        // An engine may have no role for the length of an election, and that is no restart.
+        self.last_role = finding.as_ref().ok().and_then(Finding::role).map(str::to_owned).or(changed_from.clone());
         let finding = finding.ok().or((self.failures >= self.failure_threshold).then(Finding::default))?;
         if self.latest.as_ref().is_some_and(|latest| latest.finding == finding) {
             return None;
@@ -38,7 +43,7 @@ impl Reporter {
         // The node's clock may be set back, and the operator drops what is not newer.
         let version = u64::try_from(now.as_microsecond()).unwrap_or(0).max(last_version.map_or(0, |last| last + 1));
         let (pod_uid, version) = (Some(self.pod_uid.clone()), Some(version));
-        self.latest = Some(Report { previous, finding, pod_uid, version, failing });
+        self.latest = Some(Report { previous, finding, changed_from, pod_uid, version, failing });
         self.latest.clone()
     }
 
@@ -53,6 +58,7 @@ impl Reporter {
             Ok(_) => return self.observe(output, now),
             Err(complaint) => self.complaint = Some(complaint),
         }
+        self.last_role = None;
         self.latest.iter_mut().for_each(|latest| latest.failing = true);
         None
     }
@@ -97,6 +103,25 @@ mod tests {
             let reported = reporter.observe(output, Timestamp::UNIX_EPOCH).map(|report| report.finding);
             assert_eq!(reported, (*expected != "-").then(|| Finding::Role(expected.to_string())));
         }
+    }
+
+    #[rstest]
+    #[case::promoted(&["standby", "primary"], Some("standby"))]
+    #[case::elected(&["follower", "", "", "leader"], Some("follower"))]
+    #[case::just_started(&["primary"], None)]
+    #[case::restarted_between_two_probes(&["standby", "!", "primary"], None)]
+    #[case::restarted_after_it_lost_its_role(&["standby", "!", "!", "!", "primary"], None)]
+    #[case::promoted_after_a_restart(&["standby", "!", "standby", "primary"], Some("standby"))]
+    fn a_report_names_the_earlier_role_only_if_no_probe_failed_since(
+        #[case] results: &[&str],
+        #[case] expected: Option<&str>,
+    ) {
+        let mut reporter = Reporter::new("uid", 3);
+        for result in results {
+            let output = if *result == "!" { Err("down".to_owned()) } else { Ok(result.to_string()) };
+            reporter.observe(output, Timestamp::UNIX_EPOCH);
+        }
+        assert_eq!(reporter.latest().unwrap().changed_from.as_deref(), expected);
     }
 
     #[test]

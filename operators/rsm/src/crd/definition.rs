@@ -15,7 +15,9 @@ pub fn definition() -> CustomResourceDefinition {
     );
     let name_remedy = format!("metadata.name {}", remedy::NAME);
     let one_source = "!has(self.valueFrom) || !has(self.value) || self.value == ''";
-    let rules: [(&[&str], &str, &str); 8] = [
+    let names_secret = "!has(self.generatePassword) || !self.generatePassword \
+                        || (has(self.password.valueFrom) && has(self.password.valueFrom.secretKeyRef))";
+    let rules: [(&[&str], &str, &str); 9] = [
         (&[], &name, &name_remedy),
         (&["spec", "roles"], "size(self) == 0 || self.exists(role, role.isLeader)", remedy::LEADER),
         (
@@ -31,6 +33,7 @@ pub fn definition() -> CustomResourceDefinition {
             remedy::HANDLER,
         ),
         (&["spec", "roleProbe", "builtinHandlerName"], "self in ['', 'etcd', 'redis']", remedy::BUILTIN),
+        (&["spec", "credential"], names_secret, remedy::SECRET),
         (&["spec", "credential", "username"], one_source, remedy::ONE_SOURCE),
         (&["spec", "credential", "password"], one_source, remedy::ONE_SOURCE),
     ];

@@ -94,7 +94,8 @@ pub(crate) struct Spec {
     /// The commands that add and remove members. Each runs as a Job, perhaps more than once.
     pub membership_reconfiguration: Option<Reconfiguration>,
 
-    /// Replaces outdated pods in role order, the leader last, in place of updateStrategy.
+    /// Replaces outdated pods in role order, the leader last, in place of updateStrategy. If neither is set and there are
+    /// roles, it is Serial.
     pub member_update_strategy: Option<MemberUpdateStrategy>,
 
     /// While true, nothing is created, updated or started. Role labels still follow the engine.
@@ -204,7 +205,8 @@ pub(crate) struct RoleProbe {
     #[serde(default = "number::<3>")]
     #[schemars(range(min = 1))]
     pub failure_threshold: i32,
-    /// Who records a change of role as an Event: the kubelet, or the agent, whose account must be allowed to.
+    /// Who records a change of role as an Event: the kubelet, or the agent, whose account must be allowed to. The Event
+    /// makes the operator ask the agent.
     #[serde(default)]
     pub role_update_mechanism: Mechanism,
 }
@@ -272,7 +274,8 @@ impl Reconfiguration {
 /// A command, and the image that it runs in.
 #[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
 pub(crate) struct Action {
-    /// The image. Without one, a membership action borrows another's; the last resort is busybox:latest.
+    /// The image. Without one, a membership action borrows another's; the last resort is the image of the
+    /// template's first container.
     pub image: Option<String>,
     /// For a membership action, the program and its arguments. For a probe, words of a shell command.
     #[schemars(length(min = 1))]
@@ -280,8 +283,6 @@ pub(crate) struct Action {
 }
 
 impl Action {
-    pub(crate) const DEFAULT_IMAGE: &str = "busybox:latest";
-
     pub(crate) fn image(&self) -> Option<&str> {
         self.image.as_deref().filter(|image| !image.is_empty())
     }
@@ -296,11 +297,16 @@ pub(crate) enum MemberUpdateStrategy {
 
 /// An account of the engine.
 #[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
 pub(crate) struct Credential {
     /// The account's name.
     pub username: CredentialValue,
     /// The account's password.
     pub password: CredentialValue,
+    /// Creates the Secret that password.valueFrom.secretKeyRef names, with a random password, if it is missing and the
+    /// group has no data yet. The operator never changes or deletes that Secret.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub generate_password: bool,
 }
 
 /// A value, or where to find it.

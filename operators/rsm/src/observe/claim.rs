@@ -1,31 +1,79 @@
-//! The members' claims. They are read only when some are to be deleted.
+//! The members' claims.
 
-use k8s_openapi::api::core::v1::PersistentVolumeClaim;
-use kube::{ResourceExt, api::ListParams};
-use quorate_common::{Error, Tried, Writer};
+use k8s_openapi::{api::core::v1::PersistentVolumeClaim, apimachinery::pkg::apis::meta::v1::OwnerReference};
+use kube::{
+    ResourceExt,
+    api::{ListParams, ObjectMeta},
+};
+use quorate_common::{Error, Outline, Tried, Writer};
+use serde::de::IgnoredAny;
 
-use crate::crd::{Ordinal, Spec};
+use super::Rsm;
+use crate::{
+    crd::{Ordinal, Spec},
+    group::Labels,
+};
 
+pub(super) type ClaimOutline = Outline<PersistentVolumeClaim, IgnoredAny>;
+
+/// A claim that is not being deleted.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Claim {
     pub name: String,
     pub uid: String,
-    pub ordinal: Ordinal,
+    pub resource_version: String,
+    pub owners: Vec<OwnerReference>,
+    labels: Labels,
 }
 
-/// Those that are not yet being deleted. A StatefulSet names each claim after its pod and labels it by its selector, so
-/// one that a person made for a pod is not among them.
-pub(super) async fn list(writer: &Writer, rsm_name: &str, spec: &Spec) -> Result<Vec<Claim>, Error> {
+impl Claim {
+    pub(super) fn of(metadata: ObjectMeta) -> Option<Self> {
+        let claim = Self {
+            name: metadata.name?,
+            uid: metadata.uid?,
+            resource_version: metadata.resource_version?,
+            owners: metadata.owner_references.unwrap_or_default(),
+            labels: metadata.labels.unwrap_or_default(),
+        };
+        metadata.deletion_timestamp.is_none().then_some(claim)
+    }
+
+    pub(crate) fn is_owned_by(&self, uid: &str) -> bool {
+        self.owners.iter().any(|owner| owner.uid == uid)
+    }
+
+    /// The ordinal of the pod that mounts it, whoever made it.
+    pub(crate) fn mounted_by(&self, rsm_name: &str, spec: &Spec) -> Option<Ordinal> {
+        ordinal(&self.name, rsm_name, spec)
+    }
+
+    /// As [`Self::mounted_by`], if the StatefulSet made it. That labels each claim by its selector, so one that a person
+    /// made for a pod does not count.
+    pub(crate) fn made_for(&self, rsm_name: &str, spec: &Spec) -> Option<Ordinal> {
+        let mut required = spec.selector.match_labels.iter().flatten();
+        self.mounted_by(rsm_name, spec).filter(|_| required.all(|(key, value)| self.labels.get(key) == Some(value)))
+    }
+}
+
+/// Picks the claims that `rsm` owns, or that are named as its pods' may be.
+pub(super) fn concerning(rsm: &Rsm) -> impl Fn(&Claim) -> bool + Send + 'static {
+    let (infix, uid) = (format!("-{}", rsm.name_any()), rsm.uid().unwrap_or_default());
+    move |claim| claim.is_owned_by(&uid) || claim.name.rsplit_once('-').is_some_and(|(head, _)| head.ends_with(&infix))
+}
+
+/// Reads the claims that have the labels of the selector.
+pub(super) async fn list(writer: &Writer, spec: &Spec) -> Result<Vec<Claim>, Error> {
     let labels: Vec<_> =
         spec.selector.match_labels.iter().flatten().map(|(key, value)| format!("{key}={value}")).collect();
-    let listed =
-        writer.api::<PersistentVolumeClaim>().list_metadata(&ListParams::default().labels(&labels.join(","))).await;
-    let listed = listed.tried(|| "list the claims".to_owned())?;
-    let claims = listed.iter().filter(|claim| claim.metadata.deletion_timestamp.is_none()).filter_map(|claim| {
-        let name = claim.name_any();
-        Some(Claim { ordinal: ordinal(&name, rsm_name, spec)?, uid: claim.uid()?, name })
-    });
-    Ok(claims.collect())
+    let params = ListParams::default().labels(&labels.join(","));
+    match writer.api::<PersistentVolumeClaim>().list_metadata(&params).await {
+        // The selector of an invalid RSM may be malformed, and then no claim was ever labelled by it.
+        Err(kube::Error::Api(status)) if status.code == 400 => Ok(Vec::new()),
+        listed => {
+            let listed = listed.tried(|| "list the claims".to_owned())?;
+            Ok(listed.into_iter().filter_map(|claim| Claim::of(claim.metadata)).collect())
+        }
+    }
 }
 
 fn ordinal(claim: &str, rsm_name: &str, spec: &Spec) -> Option<Ordinal> {

@@ -7,7 +7,11 @@ use k8s_openapi::api::core::v1::{self, PodSpec, PodStatus};
 use kube::ResourceExt;
 use quorate_common::{Outline, child::controller};
 
-use crate::{crd::Ordinal, resources::probe, roles::RoleMarks};
+use crate::{
+    crd::Ordinal,
+    resources::probe::{self, Prober},
+    roles::RoleMarks,
+};
 
 pub(super) type Pod = Outline<v1::Pod, PodStatus, PodSpec>;
 
@@ -29,13 +33,23 @@ pub(crate) struct Member {
     pub unready_since: Option<Timestamp>,
     /// When its grace period ends, once it is terminating.
     pub gone_by: Option<Timestamp>,
-    /// Whether it has a container that reports its role.
-    pub probed: bool,
+    /// The last restart of each of the user's containers that has had one.
+    pub restarts: Vec<Restart>,
+    /// What reports its role, if anything does.
+    pub prober: Option<Prober>,
     /// Whether the last poll suggests that it is dead, though Kubernetes and its labels do not say so yet.
     pub doubted: bool,
     /// Where our agent in it can be polled.
     pub agent: Option<SocketAddr>,
     pub marks: RoleMarks,
+}
+
+/// The time between two runs of a container, by the clock of its node.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Restart {
+    pub stopped: Timestamp,
+    /// None until the kubelet says that it runs again.
+    pub started: Option<Timestamp>,
 }
 
 /// Whether a pod's engine may have read its environment.
@@ -74,7 +88,8 @@ impl Member {
             running,
             unready_since,
             gone_by: pod.metadata.deletion_timestamp.as_ref().map(|time| time.0),
-            probed: pod.spec.iter().flat_map(|spec| &spec.containers).any(probe::is_prober),
+            restarts: restarts(&status),
+            prober: pod.spec.as_ref().and_then(Prober::of),
             doubted: false,
             agent: address.zip(pod.spec.as_ref().and_then(probe::agent_port)).map(Into::into),
             marks: RoleMarks::of(&pod.metadata),
@@ -94,6 +109,17 @@ impl Member {
     pub(crate) fn is_ready(&self) -> bool {
         self.unready_since.is_none() && !self.is_terminating()
     }
+}
+
+fn restarts(status: &PodStatus) -> Vec<Restart> {
+    let users = status.container_statuses.iter().flatten().filter(|container| !probe::is_injected(&container.name));
+    let restarts = users.filter_map(|container| {
+        let mut states = [&container.state, &container.last_state].into_iter().flatten();
+        let stopped = states.find_map(|state| state.terminated.as_ref()?.finished_at.as_ref())?;
+        let started = container.state.as_ref().and_then(|state| state.running.as_ref()?.started_at.as_ref());
+        Some(Restart { stopped: stopped.0, started: started.map(|time| time.0) })
+    });
+    restarts.collect()
 }
 
 fn start(pod: &Pod, status: &PodStatus) -> Start {

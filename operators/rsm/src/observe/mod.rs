@@ -3,6 +3,7 @@
 mod claim;
 mod job;
 mod member;
+mod secret;
 
 use std::{collections::BTreeSet, sync::Arc};
 
@@ -15,10 +16,14 @@ use quorate_common::{
 };
 
 pub(crate) use claim::Claim;
+use claim::ClaimOutline;
 use job::Job;
 pub(crate) use job::{ActionJob, JobState};
 use member::Pod;
+#[cfg(test)]
+pub(crate) use member::Restart;
 pub(crate) use member::{Member, Start};
+use secret::Sightings;
 
 use crate::{
     Settings,
@@ -47,10 +52,14 @@ pub(crate) struct Observed {
     /// The selectors of other people's budgets in its namespace.
     pub foreign_budgets: Vec<Selector>,
     pub cordoned_nodes: Vec<String>,
-    /// Its members' claims. None unless they were read.
-    pub claims: Option<Vec<Claim>>,
-    /// Whether the agents were asked just now, so that no role label can be stale for want of an Event.
+    /// The claims that it owns or that may be its members'.
+    pub claims: Vec<Claim>,
+    /// Whether it asks for a generated password, and that Secret does not exist.
+    pub lacks_secret: bool,
+    /// Whether the agents answered just now, so that no role label can be stale.
     pub roles_are_fresh: bool,
+    /// See [`Poll::silent_rounds`].
+    pub silent_rounds: u32,
 }
 
 impl Observed {
@@ -84,7 +93,9 @@ impl Observed {
 
     /// Adds what the agents said when last polled.
     pub(crate) fn hear(&mut self, poll: &Poll) {
-        self.roles_are_fresh = poll.fresh || self.members.iter().all(|member| member.agent.is_none());
+        let has_agents = self.members.iter().any(|member| member.agent.is_some());
+        self.silent_rounds = if has_agents { poll.silent_rounds } else { 0 };
+        self.roles_are_fresh = !has_agents || (poll.fresh && poll.silent_rounds == 0);
         self.members.iter_mut().for_each(|member| member.doubted = poll.doubted.contains(&member.uid));
     }
 
@@ -108,6 +119,8 @@ pub(crate) struct Observer {
     children: [Cache<Arc<Live>>; 4],
     pods: Cache<Member>,
     jobs: Cache<ActionJob>,
+    claims: Surroundings<Claim>,
+    secrets: Sightings,
     foreign_budgets: Surroundings<Selector>,
     cordoned_nodes: Option<Cache<String>>,
     compatibility_mode: bool,
@@ -132,6 +145,9 @@ impl Observer {
             jobs: controller.cache(labelled(keys::JOB_TYPE), |job: Job| {
                 Some((child::controller(&job.metadata)?.name.clone(), ActionJob::of(&job)))
             }),
+            claims: controller
+                .surroundings(watcher::Config::default(), |claim: ClaimOutline| Claim::of(claim.metadata)),
+            secrets: Sightings::default(),
             foreign_budgets: controller.surroundings(watcher::Config::default(), |budget: PodDisruptionBudget| {
                 let is_ours = child::controller(&budget.metadata).is_some_and(|it| it.kind == Rsm::kind(&()));
                 budget.spec.filter(|_| !is_ours)?.selector?.try_into().ok()
@@ -149,7 +165,23 @@ impl Observer {
         let children = self.children.iter().flat_map(|cache| cache.of(&key)).collect();
         let mut observed = Observed::new(rsm, now, children, self.jobs.of(&key))?;
         observed.set_pods(self.pods.of(&key));
+        observed.claims = self.claims.matching(&key, claim::concerning(rsm));
         Ok(self.surround(&key, observed))
+    }
+
+    /// Adds what no cache holds, and asks the API server for it only now and then.
+    pub(crate) async fn look_for_secret(
+        &self,
+        writer: &Writer,
+        rsm: &Rsm,
+        observed: &mut Observed,
+    ) -> Result<(), Error> {
+        observed.lacks_secret = self.secrets.is_overdue(rsm) && self.secrets.is_missing(writer, rsm).await?;
+        Ok(())
+    }
+
+    pub(crate) fn forget(&self, rsm: &Key) {
+        self.secrets.forget(rsm);
     }
 
     /// Nothing that cannot be undone rests on these, so they are never read live.
@@ -173,13 +205,23 @@ impl Observer {
         let (children, jobs) = futures::try_join!(writer.read_all(names), self.live_jobs(writer, rsm))?;
         let mut observed = Observed::new(rsm, now, children, jobs)?;
         observed.reread_pods(writer).await?;
-        let membership = rsm.status.as_ref().ok().and_then(|status| status.membership.as_ref());
-        if let (Ok(spec), Some(membership)) = (&rsm.spec, membership)
-            && (!membership.claims_to_delete.is_empty() || (rsm.is_terminating() && spec.deletes_claims_with_itself()))
-        {
-            observed.claims = Some(claim::list(writer, &rsm.name_any(), spec).await?);
-        }
+        observed.lacks_secret = self.secrets.is_missing(writer, rsm).await?;
+        observed.claims = self.live_claims(writer, rsm, observed.lacks_secret).await?;
         Ok(self.surround(&key, observed))
+    }
+
+    /// The cached claims will do unless a deletion or a new password depends on them, as a patch fails if its claim has
+    /// changed.
+    async fn live_claims(&self, writer: &Writer, rsm: &Rsm, lacks_secret: bool) -> Result<Vec<Claim>, Error> {
+        let mut claims = self.claims.matching(&Key::of(rsm), claim::concerning(rsm));
+        let membership = rsm.status.as_ref().ok().and_then(|status| status.membership.as_ref());
+        let deletes_some = rsm.is_terminating() || membership.is_some_and(|it| !it.claims_to_delete.is_empty());
+        if let Some(spec) = rsm.spec.as_ref().ok().filter(|_| deletes_some || lacks_secret) {
+            let (name, listed) = (rsm.name_any(), claim::list(writer, spec).await?);
+            claims.retain(|old| old.made_for(&name, spec).is_none() && listed.iter().all(|new| new.name != old.name));
+            claims.extend(listed);
+        }
+        Ok(claims)
     }
 
     async fn live_jobs(&self, writer: &Writer, rsm: &Rsm) -> Result<Vec<ActionJob>, Error> {

@@ -56,7 +56,7 @@ pub(crate) fn names(rsm: &Rsm) -> Vec<(Kind, String)> {
     services.chain([(CONFIG_MAP, format!("{name}-rsm-env")), (BUDGET, name.clone()), (STATEFUL_SET, name)]).collect()
 }
 
-/// What to delete along with `rsm`. Its claims come last, when nothing is left to make them again.
+/// What to do before `rsm` goes.
 pub(crate) fn teardown(rsm: &Rsm, observed: &Observed) -> Vec<Step> {
     if rsm.orphans_its_children() {
         return Vec::new();
@@ -67,12 +67,11 @@ pub(crate) fn teardown(rsm: &Rsm, observed: &Observed) -> Vec<Step> {
         observed.children.iter().filter(|it| is_deletable(it, &uid) && (it.kind() != CONFIG_MAP || it.name() == env));
     let jobs = observed.jobs.iter().filter(|job| !job.terminating);
     let jobs = jobs.map(|job| Step::Delete { kind: JOB, name: job.name.clone(), uid: job.uid.clone(), because });
-    // Under a stranger's StatefulSet, claims of these names are the stranger's.
-    let is_foreign = observed.child(STATEFUL_SET, &rsm.name_any()).is_some() && observed.stateful_set.is_none();
-    let is_asked = rsm.spec.as_ref().is_ok_and(|spec| spec.deletes_claims_with_itself());
-    let claims = observed.claims.iter().flatten().filter(|_| is_asked && !is_foreign);
-    let claims = claims.map(|claim| claims::delete(claim, because));
-    children.map(|child| delete(child, because)).chain(jobs).chain(claims).collect()
+    // The policy may have been changed just before the deletion, or while the RSM was paused or invalid.
+    let keeps_claims = !rsm.spec.as_ref().is_ok_and(|spec| spec.deletes_claims_with_itself());
+    let kept = observed.claims.iter().filter(|claim| keeps_claims && claim.is_owned_by(&uid));
+    let releases = kept.map(|claim| claims::release(claim, &uid));
+    releases.chain(children.map(|child| delete(child, because))).chain(jobs).collect()
 }
 
 fn is_deletable(child: &Live, owner_uid: &str) -> bool {
@@ -112,16 +111,16 @@ impl Planner<'_> {
         // Pruning goes first, since a renamed Service may need its predecessor's node port.
         self.plan.steps.extend(unwanted.map(|child| delete(child, "the spec no longer asks for it")));
 
-        let mut foundations_are_ours = true;
+        let mut has_foundations = self.provide_password();
         for Wanted { desired, essential } in wanted {
             match observed.child(desired.kind(), desired.name()) {
                 Some(live) if !live.is_controlled_by(group.uid) => {
                     self.plan.problems.push(Problem::NameTaken { kind: live.kind(), name: live.name().to_owned() });
-                    foundations_are_ours &= !essential;
+                    has_foundations &= !essential;
                 }
                 // One that is terminating is made again once it is gone.
                 Some(live) if live.is_terminating() || desired.is_met_by(live) => {}
-                _ if desired.kind() == STATEFUL_SET && !foundations_are_ours => {}
+                _ if desired.kind() == STATEFUL_SET && !has_foundations => {}
                 live => self.plan.steps.push(Step::Apply { live: live.cloned(), desired, essential }),
             }
         }

@@ -53,6 +53,16 @@ pub(crate) enum Problem {
     MadeByAnotherOperator { kind: Kind, name: String },
     #[error("the API server refused {kind} {name}: {why}")]
     Refused { kind: Kind, name: String, why: String },
+    #[error(
+        "Secret {secret} is missing, and the group may have data, so no password is generated and no pod is replaced; \
+         create it with the group's password under the key {key}"
+    )]
+    PasswordMissing { secret: String, key: String },
+    #[error(
+        "no pod's agent answers, so roles are not followed and nothing is started; let the operator reach port {port} \
+         of the pods in every NetworkPolicy that selects them"
+    )]
+    AgentsUnreachable { port: i32 },
     #[error("{} all claim to lead; nothing is started until one is left, so delete the pod that is wrong", .0.join(", "))]
     RivalLeaders(Vec<String>),
     #[error("waiting for {} to be Ready, with a role and an engine that answers, before changing the group", .0.join(", "))]
@@ -77,6 +87,8 @@ impl Problem {
             Self::NameTaken { .. } => "NameTaken",
             Self::MadeByAnotherOperator { .. } => "MadeByAnotherOperator",
             Self::Refused { .. } => "Refused",
+            Self::PasswordMissing { .. } => "PasswordMissing",
+            Self::AgentsUnreachable { .. } => "AgentsUnreachable",
             Self::RivalLeaders(_) => "RivalLeaders",
             Self::MembersMissing(_) => "MembersMissing",
             Self::NoLeader => "NoLeader",

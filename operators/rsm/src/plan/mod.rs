@@ -7,6 +7,7 @@ mod findings;
 mod health;
 mod jobs;
 mod operation;
+mod password;
 mod record;
 mod repair;
 mod rollout;
@@ -27,10 +28,13 @@ pub(crate) use record::Record;
 use crate::{
     crd::Status,
     group::Group,
-    observe::{Member, Observed},
-    resources::{POD, stateful_set::Workload},
+    observe::{Claim, Member, Observed},
+    resources::{POD, secret::NewSecret, stateful_set::Workload},
     roster::Roster,
 };
+
+/// One round of polls can go unanswered on a busy node, and that is not worth a Warning.
+const SILENT_ROUNDS_TO_REPORT: u32 = 3;
 
 /// What one pass should do. The record is stored first, then the steps are taken in order.
 #[derive(Debug, Default)]
@@ -41,8 +45,6 @@ pub(crate) struct Plan {
     pub notices: Vec<Notice>,
     pub activity: Option<Activity>,
     pub problems: Vec<Problem>,
-    /// Whether it cannot go on without a live read, as no cache has the claims.
-    pub needs_claims: bool,
 }
 
 #[derive(Debug)]
@@ -54,6 +56,10 @@ pub(crate) enum Step {
         essential: bool,
     },
     StartJob(Desired),
+    /// Create it with a random password. If the server refuses, the later steps wait.
+    CreateSecret(NewSecret),
+    /// Store this claim's owners, unless it has changed since it was read.
+    SetOwners(Claim),
     /// From the RSM itself.
     RemoveAnnotation(&'static str),
     MarkHandled {
@@ -93,11 +99,15 @@ pub(crate) fn plan(group: &Group, status: &Status, observed: &Observed, can_swit
 
     // Children come first: a Job or a new pod relies on them.
     let acts = std::mem::take(&mut planner.plan.steps);
+    planner.own_claims();
     planner.converge_children();
     planner.tidy_jobs();
     planner.plan.steps.extend(acts);
     let rivals = planner.rivals();
     planner.plan.problems.extend(rivals);
+    if observed.silent_rounds >= SILENT_ROUNDS_TO_REPORT {
+        planner.plan.problems.push(Problem::AgentsUnreachable { port: group.settings.probe_port() });
+    }
     Ok(planner.plan)
 }
 
@@ -116,7 +126,7 @@ struct Planner<'a> {
 impl Planner<'_> {
     /// Whether the view is calm and complete enough to start a Job or delete a pod on.
     fn may_act(&self) -> bool {
-        self.in_step && self.observed.roles_are_fresh && self.rivals().is_none()
+        self.in_step && self.observed.roles_are_fresh && !self.observed.lacks_secret && self.rivals().is_none()
     }
 
     fn rivals(&self) -> Option<Problem> {

@@ -108,7 +108,7 @@ impl<'a> Planner<'a> {
                 Purpose::Update => {
                     // Until the StatefulSet has caught up, its revision says nothing.
                     let is_outdated = |pod: &Member| !self.in_step || Some(&*pod.revision) != self.update_revision();
-                    spec.member_update_strategy.is_some()
+                    spec.member_strategy().is_some()
                         && self.group.action(JobType::Switchover).is_some()
                         && self.is_at_size()
                         && self.roster.member(operation.ordinal).is_some_and(is_outdated)
@@ -274,7 +274,7 @@ impl<'a> Planner<'a> {
     }
 
     fn is_best_effort(&self, operation: &Operation) -> bool {
-        let parallel = self.group.spec.member_update_strategy == Some(MemberUpdateStrategy::Parallel);
+        let parallel = self.group.spec.member_strategy() == Some(MemberUpdateStrategy::Parallel);
         parallel && operation.purpose == Purpose::Update
     }
 

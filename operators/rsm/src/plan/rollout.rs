@@ -17,7 +17,7 @@ impl<'a> Planner<'a> {
         let members = &self.roster.members[..self.roster.members.partition_point(|it| it.ordinal < self.size())];
         let roster = Roster { members, ..self.roster };
         let outdated = members.iter().filter(|member| member.revision != revision).count();
-        let strategy = self.group.spec.member_update_strategy;
+        let strategy = self.group.spec.member_strategy();
         let own_strategy = self.group.spec.update_strategy.as_ref().and_then(|it| it.type_.as_deref());
         // With `OnDelete` and no member strategy, updating is the user's business.
         if outdated == 0 || self.group.spec.replicas == 0 || (strategy.is_none() && own_strategy == Some("OnDelete")) {

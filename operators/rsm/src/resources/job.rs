@@ -62,6 +62,10 @@ pub(crate) fn job(group: &Group, order: Order) -> Desired {
         ..Container::default()
     };
     let members = group.spec.template.spec.clone().unwrap_or_default();
+    // A command has a use for a token only if the user has set up an account for it.
+    let account =
+        [members.service_account_name, members.service_account].into_iter().flatten().find(|it| !it.is_empty());
+    let mounts_token = if account.is_some() { members.automount_service_account_token } else { Some(false) };
     let template = PodTemplateSpec {
         // Not the common labels: the RSM's selector may be made of those.
         metadata: Some(ObjectMeta { labels: Some(labels([(keys::JOB_TYPE, &container.name)])), ..Default::default() }),
@@ -69,6 +73,8 @@ pub(crate) fn job(group: &Group, order: Order) -> Desired {
             security_context: members.security_context.filter(|_| container.security_context.is_some()),
             containers: vec![container],
             restart_policy: Some("OnFailure".to_owned()),
+            service_account_name: account,
+            automount_service_account_token: mounts_token,
             image_pull_secrets: members.image_pull_secrets,
             tolerations: members.tolerations,
             ..PodSpec::default()
@@ -103,5 +109,5 @@ pub(crate) fn job(group: &Group, order: Order) -> Desired {
 
 fn image<'a>(group: &Group<'a>, job: JobType) -> &'a str {
     let mut lenders = JobType::ALL.into_iter().skip_while(|other| *other != job);
-    lenders.find_map(|lender| group.action(lender)?.image()).unwrap_or(Action::DEFAULT_IMAGE)
+    lenders.find_map(|lender| group.action(lender)?.image()).unwrap_or(group.spec.engine_image())
 }

@@ -4,6 +4,7 @@ pub(crate) mod budget;
 pub(crate) mod env;
 pub(crate) mod job;
 pub(crate) mod probe;
+pub(crate) mod secret;
 pub(crate) mod services;
 pub(crate) mod stateful_set;
 #[cfg(test)]
@@ -28,6 +29,7 @@ pub(crate) const STATEFUL_SET: Kind = Kind::of::<k8s_openapi::api::apps::v1::Sta
 pub(crate) const BUDGET: Kind = Kind::of::<k8s_openapi::api::policy::v1::PodDisruptionBudget>();
 pub(crate) const CLAIM: Kind = Kind::of::<k8s_openapi::api::core::v1::PersistentVolumeClaim>();
 pub(crate) const JOB: Kind = Kind::of::<k8s_openapi::api::batch::v1::Job>();
+pub(crate) const SECRET: Kind = Kind::of::<k8s_openapi::api::core::v1::Secret>();
 pub(crate) const POD: Kind = Kind::of::<k8s_openapi::api::core::v1::Pod>();
 
 /// The labels by which a KubeBlocks Cluster finds a component's pods.
@@ -60,14 +62,7 @@ fn metadata(
         };
         Some((key?.to_owned(), value.clone()))
     }));
-    let owner = OwnerReference {
-        api_version: ReplicatedStateMachine::api_version(&()).into_owned(),
-        kind: ReplicatedStateMachine::kind(&()).into_owned(),
-        name: group.name.to_owned(),
-        uid: group.uid.to_owned(),
-        controller: Some(true),
-        block_owner_deletion: Some(true),
-    };
+    let owner = OwnerReference { controller: Some(true), block_owner_deletion: Some(true), ..owner_reference(group) };
     ObjectMeta {
         name: Some(name),
         namespace: group.metadata.namespace.clone(),
@@ -75,6 +70,17 @@ fn metadata(
         annotations: Some(annotations).filter(|annotations| !annotations.is_empty()),
         owner_references: Some(vec![owner]),
         ..ObjectMeta::default()
+    }
+}
+
+/// A reference that makes the RSM an owner, and not the controller.
+pub(crate) fn owner_reference(group: &Group) -> OwnerReference {
+    OwnerReference {
+        api_version: ReplicatedStateMachine::api_version(&()).into_owned(),
+        kind: ReplicatedStateMachine::kind(&()).into_owned(),
+        name: group.name.to_owned(),
+        uid: group.uid.to_owned(),
+        ..OwnerReference::default()
     }
 }
 

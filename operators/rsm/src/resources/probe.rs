@@ -32,6 +32,29 @@ const INSTALLED_AGENT: &str = "/role-probe/agent";
 const CHECK_PORT_NAME: &str = "probe-grpc-port";
 const FIRST_ACTION_PORT: i32 = 36501;
 
+/// What reports a pod's role.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Prober {
+    /// Our agent, which the operator asks.
+    Agent,
+    /// A container that came with the template, and that reports only through Events.
+    KubeBlocks,
+}
+
+impl Prober {
+    pub(crate) fn of(pod: &PodSpec) -> Option<Self> {
+        match agent_port(pod) {
+            Some(_) => Some(Self::Agent),
+            None => pod.containers.iter().any(is_prober).then_some(Self::KubeBlocks),
+        }
+    }
+}
+
+/// Whether any container of this pod has the agent's image.
+pub(super) fn has_agent(pod: &PodSpec) -> bool {
+    agent_port(pod).is_some() || pod.init_containers.iter().flatten().any(|container| container.name == INSTALLER)
+}
+
 pub(crate) fn is_prober(container: &Container) -> bool {
     PROBERS.contains(&container.name.as_str())
 }
@@ -160,7 +183,7 @@ fn action_container(group: &Group, index: usize, action: &Action, port: i32) -> 
     let mut args = words(["action", &format!("--port={port}"), "--"]);
     // The kubelet would expand `$(…)` and halve `$$`, both of which are the shell's here.
     args.extend(action.command.iter().map(|word| word.replace('$', "$$")));
-    let image = action.image().unwrap_or(Action::DEFAULT_IMAGE);
+    let image = action.image().unwrap_or(group.spec.engine_image());
     Container {
         name: action_name(index),
         image: Some(image.to_owned()),

@@ -22,6 +22,10 @@ use crate::{
     keys,
 };
 
+/// Raise this when the operator needs something of the agent that older ones lack. It is part of the pods' template, so
+/// a change replaces each pod once, and the new pods get the operator's own image of the agent.
+const AGENT_PROTOCOL: &str = "2";
+
 /// The StatefulSet's spec, reconciled with what Kubernetes does not allow to change in a live one.
 pub(crate) struct Workload {
     spec: StatefulSetSpec,
@@ -85,6 +89,12 @@ impl Workload {
             // The new containers would mount volumes that never come, or stop mounting those that hold the data.
             if !wanted.iter().map(|it| &it.metadata.name).eq(existing.iter().map(|it| &it.metadata.name)) {
                 (spec.template.spec, self.note) = (live.template.spec.clone(), live_note.cloned());
+                // The pods keep their agent with the rest of their spec, so replacing them would gain nothing.
+                let live_annotations = live.template.metadata.as_ref().and_then(|it| it.annotations.as_ref());
+                let annotations = spec.template.metadata.get_or_insert_default().annotations.get_or_insert_default();
+                annotations.remove(keys::AGENT_PROTOCOL);
+                let protocol = live_annotations.and_then(|it| it.get_key_value(keys::AGENT_PROTOCOL));
+                annotations.extend(protocol.map(|(key, value)| (key.clone(), value.clone())));
             }
             spec.volume_claim_templates = Some(existing).filter(|claims| !claims.is_empty());
         }
@@ -135,12 +145,16 @@ fn template(group: &Group, agent: &str) -> PodTemplateSpec {
     if let Some(role_probe) = &group.spec.role_probe {
         probe::inject(group, role_probe, agent, pod);
     }
+    if probe::has_agent(pod) {
+        let annotations = template.metadata.get_or_insert_default().annotations.get_or_insert_default();
+        annotations.insert(keys::AGENT_PROTOCOL.to_owned(), AGENT_PROTOCOL.to_owned());
+    }
     template
 }
 
 fn update_strategy(group: &Group) -> StatefulSetUpdateStrategy {
     let mut strategy = group.spec.update_strategy.clone().unwrap_or_default();
-    if group.spec.member_update_strategy.is_some() || strategy.type_.as_deref() == Some("OnDelete") {
+    if group.spec.member_strategy().is_some() || strategy.type_.as_deref() == Some("OnDelete") {
         return StatefulSetUpdateStrategy { type_: Some("OnDelete".to_owned()), rolling_update: None };
     }
     // Left to default, these would belong to nobody, and stay behind to make a later `OnDelete` invalid.

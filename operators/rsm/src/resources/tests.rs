@@ -154,6 +154,16 @@ fn a_member_update_strategy_forces_on_delete() {
 }
 
 #[rstest]
+#[case::none_named("{}", "OnDelete")]
+#[case::empty_as_go_writes_it("spec: {updateStrategy: {}}", "OnDelete")]
+#[case::named("spec: {updateStrategy: {type: RollingUpdate}}", "RollingUpdate")]
+#[case::a_partition("spec: {updateStrategy: {rollingUpdate: {partition: 1}}}", "RollingUpdate")]
+#[case::no_roles("spec: {roles: null}", "RollingUpdate")]
+fn the_operator_updates_a_group_with_roles_unless_told_otherwise(#[case] patch: &str, #[case] expected: &str) {
+    assert_eq!(children(patch)["StatefulSet/db"]["spec"]["updateStrategy"]["type"], expected);
+}
+
+#[rstest]
 #[case::respelled("volumeClaimTemplates: [{metadata: {name: a}, spec: {resources: {requests: {storage: 1024Mi}}, storageClassName: s}}]", &[])]
 #[case::default_spelled_out("podManagementPolicy: OrderedReady", &[])]
 #[case::policy("podManagementPolicy: Parallel", &["spec.podManagementPolicy"])]
@@ -272,11 +282,11 @@ fn custom_actions_get_containers_free_ports_and_their_commands_verbatim() {
     let pod = pod("
 spec:
   roleProbe: {builtinHandlerName: null, customHandler: [{command: [echo, $(id) $$]}, {image: own, command: [b]}]}
-  template: {spec: {containers: [{name: a, ports: [{containerPort: 36501, hostPort: 36503}]}]}}");
+  template: {spec: {containers: [{name: a, image: engine, ports: [{containerPort: 36501, hostPort: 36503}]}]}}");
     assert_eq!(column(&pod["containers"], "name"), json!(["a", "kb-role-probe", "action-0", "action-1"]));
     assert_eq!(env(&pod["containers"][1], "KB_RSM_ACTION_SVC_LIST"), "[36502,36504]");
     assert_eq!(env(&pod["containers"][1], "KB_SERVICE_CHARACTER_TYPE"), "custom");
-    assert_eq!([&pod["containers"][2]["image"], &pod["containers"][3]["image"]], ["busybox:latest", "own"]);
+    assert_eq!([&pod["containers"][2]["image"], &pod["containers"][3]["image"]], ["engine", "own"]);
     assert_eq!(pod["containers"][2]["args"], json!(["action", "--port=36502", "--", "echo", "$$(id) $$$$"]));
     assert_eq!(pod["initContainers"][0]["args"], json!(["install", "/role-probe/agent"]));
     assert_eq!(pod["volumes"], json!([{"name": "role-agent", "emptyDir": {}}]));
@@ -285,7 +295,7 @@ spec:
 #[rstest]
 #[case::borrows_the_next(JobType::Promote, "leave-image")]
 #[case::its_own(JobType::MemberLeave, "leave-image")]
-#[case::never_an_earlier_one(JobType::MemberJoin, "busybox:latest")]
+#[case::never_an_earlier_one(JobType::MemberJoin, "db:1")]
 fn a_job(#[case] job: JobType, #[case] image: &str) {
     let patch = "
 spec:
@@ -331,6 +341,22 @@ spec:
 }
 
 #[rstest]
+#[case::no_account("{}", Value::Null, json!(false))]
+#[case::the_default_account_mounted_for_the_members("{automountServiceAccountToken: true}", Value::Null, json!(false))]
+#[case::an_account("{serviceAccountName: ops}", json!("ops"), Value::Null)]
+#[case::an_account_not_mounted("{serviceAccountName: ops, automountServiceAccountToken: false}", json!("ops"), json!(false))]
+fn a_job_has_a_token_only_of_a_named_account(#[case] pod: &str, #[case] account: Value, #[case] mounted: Value) {
+    let patch =
+        format!("spec: {{membershipReconfiguration: {{promoteAction: {{command: [a]}}}}, template: {{spec: {pod}}}}}");
+    let built = with_group(&patch, &Settings::default(), |group| {
+        let (job, action) = (JobType::Promote, group.action(JobType::Promote).unwrap());
+        job::job(group, Order { name: "j".into(), job, action, purpose: Purpose::Join, leader: 1, target: 3 })
+    });
+    let pod = &built.body()["spec"]["template"]["spec"];
+    assert_eq!([&pod["serviceAccountName"], &pod["automountServiceAccountToken"]], [&account, &mounted]);
+}
+
+#[rstest]
 #[case::first(1, &[], "db-4-2-switchover")]
 #[case::retry(2, &[], "db-4-2-switchover-r2")]
 #[case::used_by_an_earlier_operation(1, &["db-4-2-switchover", "db-4-2-switchover-r2"], "db-4-2-switchover-r3")]
@@ -368,4 +394,21 @@ fn an_upgrade_keeps_the_agent(#[case] patch: &str, #[case] noted: bool, #[case] 
     let next =
         with_group(patch, &settings("agent:2"), |it| Workload::new(it, Some(&live), founded).stateful_set(it, 3));
     assert_eq!(next.body()["spec"]["template"]["spec"]["containers"][1]["image"], image);
+}
+
+#[rstest]
+#[case::noted(true)]
+#[case::made_before_there_were_notes(false)]
+fn an_agent_of_an_earlier_protocol_is_replaced(#[case] noted: bool) {
+    let settings = |image: &str| Settings { agent_image: image.to_owned(), ..Settings::default() };
+    let mut live = children_with("{}", &settings("agent:1"))["StatefulSet/db"].take();
+    let template = &mut live["spec"]["template"];
+    template["metadata"].as_object_mut().unwrap().remove("annotations");
+    let note =
+        quorate_common::agent_image::Choice::new("agent:1", |_| serde_json::from_value(template.clone()).unwrap()).note;
+    live["metadata"]["annotations"] = json!(noted.then(|| json!({NOTE: note})));
+
+    let live = serde_json::from_value(live).unwrap();
+    let next = with_group("{}", &settings("agent:2"), |it| Workload::new(it, Some(&live), true).stateful_set(it, 3));
+    assert_eq!(next.body()["spec"]["template"]["spec"]["containers"][1]["image"], "agent:2");
 }

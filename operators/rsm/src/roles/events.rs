@@ -1,11 +1,18 @@
 //! Reports that travel as Events.
 
+use jiff::Timestamp;
 use k8s_openapi::api::core::v1::Event;
 use kube::runtime::watcher;
 use quorate_common::{Cache, Controller, Key};
 
 use super::{Testimony, microseconds};
-use crate::{Report, crd::ReplicatedStateMachine, report::CHECK_ROLE, resources::probe::PROBERS};
+use crate::{
+    Report,
+    crd::ReplicatedStateMachine,
+    observe::Member,
+    report::CHECK_ROLE,
+    resources::probe::{PROBERS, Prober},
+};
 
 const UNHEALTHY: &str = "Unhealthy";
 
@@ -23,9 +30,28 @@ impl RoleEvents {
         }))
     }
 
-    pub(crate) fn of(&self, rsm: &Key) -> Vec<Testimony> {
-        self.0.iter().flat_map(|cache| cache.of(rsm)).collect()
+    /// The Events about these pods, sorted by what they are good for.
+    pub(crate) fn of(&self, rsm: &Key, members: &[Member]) -> Announcements {
+        let mut sorted = Announcements::default();
+        for event in self.0.iter().flat_map(|cache| cache.of(rsm)) {
+            let Some(member) = members.iter().find(|member| member.uid == event.pod_uid) else { continue };
+            match member.prober {
+                Some(Prober::KubeBlocks) => sorted.testimonies.push(event),
+                Some(Prober::Agent) if member.marks.time != Some(event.time) => sorted.prompts.push(event.time),
+                _ => {}
+            }
+        }
+        sorted
     }
+}
+
+/// What the Events about one group's pods amount to.
+#[derive(Default)]
+pub(crate) struct Announcements {
+    /// The reports of KubeBlocks' own prober.
+    pub testimonies: Vec<Testimony>,
+    /// The times of the reports that are said to come from our agent. Each is a reason to poll once.
+    pub prompts: Vec<u64>,
 }
 
 fn testimony(event: &Event) -> Option<Testimony> {
@@ -46,12 +72,22 @@ fn testimony(event: &Event) -> Option<Testimony> {
         event.series.as_ref().and_then(|series| series.last_observed_time.as_ref()).or(event.event_time.as_ref());
     let coarse = event.last_timestamp.as_ref().or(event.metadata.creation_timestamp.as_ref());
     let recorded = precise.map(|time| time.0).max(coarse.map(|time| time.0));
+    let claimed = report.version.or(recorded.map(microseconds))?;
+    // A report cannot have been made after its Event was stored. The API server drops the fraction of a second.
+    let stored = last_stored(event).map(microseconds).filter(|stored| claimed >= stored.saturating_add(1_000_000));
     Some(Testimony {
         pod: pod.name.clone()?,
         pod_uid: report.pod_uid.or_else(|| pod.uid.clone())?,
-        time: report.version.or(recorded.map(microseconds))?,
+        time: stored.unwrap_or(claimed),
+        changed_from: report.previous.role().map(str::to_owned),
         finding: report.finding,
     })
+}
+
+/// When the Event was last written, by the API server's clock. Its other times are whatever its author chose.
+fn last_stored(event: &Event) -> Option<Timestamp> {
+    let writes = event.metadata.managed_fields.iter().flatten().filter_map(|entry| entry.time.as_ref());
+    writes.chain(&event.metadata.creation_timestamp).map(|time| time.0).max()
 }
 
 #[cfg(test)]
@@ -88,5 +124,24 @@ mod tests {
         });
         let testimony = testimony(&serde_json::from_value(event).unwrap());
         assert_eq!(testimony.as_ref().map(|it| (it.pod_uid.as_str(), it.time)), expected);
+    }
+
+    #[rstest]
+    #[case::in_the_future("2999-01-01T00:00:00Z", json!([]), 2_000_000)]
+    #[case::in_the_past("1970-01-01T00:00:01Z", json!([]), 1_000_000)]
+    #[case::repeated_later("1970-01-01T00:00:09Z", json!([{"time": "1970-01-01T00:00:09Z"}]), 9_000_000)]
+    fn a_report_is_no_later_than_its_event(
+        #[case] date: &str,
+        #[case] writes: serde_json::Value,
+        #[case] expected: u64,
+    ) {
+        let event = json!({
+            "metadata": {"creationTimestamp": "1970-01-01T00:00:02Z", "managedFields": writes},
+            "involvedObject": {"name": "db-0", "uid": "event"},
+            "reason": "checkRole",
+            "message": ORIGINAL,
+            "lastTimestamp": date,
+        });
+        assert_eq!(testimony(&serde_json::from_value(event).unwrap()).unwrap().time, expected);
     }
 }

@@ -67,7 +67,7 @@ impl Lines {
         self.groups.lock().remove(rsm);
     }
 
-    /// The last news of each pod. Like an Event it may be old, and hearing it twice does no harm.
+    /// The last news of each pod. It may be old, and hearing it twice does no harm.
     pub(crate) fn news(&self, rsm: &Key) -> Vec<Testimony> {
         let groups = self.groups.lock();
         let lines = groups.get(rsm).into_iter().flat_map(|group| group.lines.values());
@@ -164,9 +164,8 @@ impl Listener {
     }
 
     fn take(&self, report: Report, is_news: bool) {
-        let Report { finding, version, failing, .. } = report;
-        let testimony =
-            version.map(|time| Testimony { pod: self.pod.clone(), pod_uid: self.uid.clone(), time, finding });
+        let failing = report.failing;
+        let testimony = Testimony::of_agent(&self.pod, &self.uid, report);
         let before = std::mem::replace(&mut *self.heard.lock(), Heard { testimony, is_troubled: failing });
         if is_news || before.is_troubled != failing {
             self.waker.wake(self.rsm.clone());

@@ -21,8 +21,8 @@ pub(crate) struct RoleMarks {
     pub lost_at: Option<Timestamp>,
     /// The leader role that the pod claims, but that went to a pod with a better claim.
     pub overruled: Option<String>,
-    /// Whether it kept up that claim for longer than a handover takes.
-    pub contested: bool,
+    /// The pod that had the label while this one kept up that claim for longer than a handover takes.
+    pub rival: Option<String>,
 }
 
 impl RoleMarks {
@@ -38,7 +38,7 @@ impl RoleMarks {
             term: number(keys::ROLE_TERM),
             lost_at: annotation(keys::ROLE_LOST_AT).and_then(|time| time.parse().ok()),
             overruled: annotation(keys::OVERRULED_CLAIM),
-            contested: annotation(keys::CONTESTED).is_some(),
+            rival: annotation(keys::CONTESTED),
         }
     }
 
@@ -54,7 +54,7 @@ impl RoleMarks {
                 keys::ROLE_TERM: text(self.term),
                 keys::ROLE_LOST_AT: self.lost_at,
                 keys::OVERRULED_CLAIM: self.overruled,
-                keys::CONTESTED: self.contested.then_some("true"),
+                keys::CONTESTED: self.rival,
             },
         }})
     }
@@ -75,7 +75,7 @@ mod tests {
             term: Some(3),
             lost_at: Some(NOW),
             overruled: Some("b".into()),
-            contested: true,
+            rival: Some("db-1".into()),
         };
         assert_eq!(RoleMarks::of(&serde_json::from_value(marks.patch("1")["metadata"].clone()).unwrap()), marks);
     }

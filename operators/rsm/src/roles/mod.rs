@@ -1,8 +1,10 @@
 //! From agents' reports to pods' role labels.
 //!
-//! Reports arrive as Events, which need no network path but can be lost, late or replayed; over open [`Lines`], which
-//! are the quickest; and by polling, which gives the word of all at one time. Each becomes [`Testimony`], and [`follow`]
-//! works out the labels.
+//! The operator hears an agent in two ways: over open [`Lines`], which are the quickest, and by polling, which gives the
+//! word of all agents at one time. Each answer becomes [`Testimony`], and [`follow`] works out the labels.
+//!
+//! Anyone who may create Events can write a report into one, so an Event about our agent only prompts a poll. KubeBlocks'
+//! own prober cannot be polled, so its Events are testimony.
 
 mod agents;
 mod events;
@@ -21,7 +23,7 @@ pub(crate) use lines::Lines;
 pub(crate) use marks::RoleMarks;
 pub(crate) use polls::{Poll, Polls};
 
-use crate::report::Finding;
+use crate::{Report, report::Finding};
 
 /// What one pod said.
 #[derive(Clone, Debug, PartialEq)]
@@ -31,6 +33,16 @@ pub(crate) struct Testimony {
     /// Microseconds since the epoch, by the clock of the pod's node.
     pub time: u64,
     pub finding: Finding,
+    /// The role that the pod's agent saw it change from, with no sign of a restart in between.
+    pub changed_from: Option<String>,
+}
+
+impl Testimony {
+    /// What our agent in this pod answered. Every report of ours has a version.
+    fn of_agent(pod: &str, pod_uid: &str, report: Report) -> Option<Self> {
+        let Report { finding, changed_from, version, .. } = report;
+        Some(Self { pod: pod.to_owned(), pod_uid: pod_uid.to_owned(), time: version?, finding, changed_from })
+    }
 }
 
 fn microseconds(time: Timestamp) -> u64 {

@@ -11,11 +11,13 @@ use super::{
     Testimony,
     agents::{Agents, Question, report_of},
 };
-use crate::{Report, observe::Member};
+use crate::observe::Member;
 
 const DEADLINE: Duration = Duration::from_secs(1);
 /// For how long a round's answers are good enough to act on, after the reconcile that it woke.
 const FRESH_FOR: Duration = Duration::from_secs(1);
+/// Between two rounds that Events prompt, so that a flood of Events is no flood of polls.
+const LEAST_GAP: Duration = Duration::from_millis(250);
 
 /// Each RSM's polling. It is safe to lose: a new process starts with a round.
 pub(crate) struct Polls {
@@ -28,6 +30,8 @@ pub(crate) struct Polls {
 struct Round {
     running: bool,
     finished: Option<Instant>,
+    /// The prompts that were known when the last round began.
+    prompts: Vec<u64>,
     poll: Poll,
 }
 
@@ -39,20 +43,24 @@ pub(crate) struct Poll {
     pub fresh: bool,
     /// The UIDs of the pods whose last probe failed, or that were silent while others answered.
     pub doubted: Vec<String>,
+    /// For how many rounds in a row no agent has answered, although some were in pods that are Ready.
+    pub silent_rounds: u32,
 }
 
 impl Poll {
-    fn of(replies: Vec<(Member, Option<Report>)>) -> Self {
-        // Where no agent answers, a NetworkPolicy is the likelier cause, and Events have to do.
-        let some_answered = replies.iter().any(|(_, report)| report.is_some());
-        let mut poll = Self { fresh: true, ..Self::default() };
-        for (member, report) in replies {
-            if report.as_ref().map_or(some_answered, |report| report.failing) {
+    /// `replies` has the answer of each pod's agent, which may hold no report yet.
+    fn after(&self, replies: Vec<(Member, Option<String>)>) -> Self {
+        let is_silent =
+            replies.iter().all(|(_, answer)| answer.is_none()) && replies.iter().any(|(member, _)| member.is_ready());
+        let silent_rounds = if is_silent { self.silent_rounds.saturating_add(1) } else { 0 };
+        let mut poll = Self { fresh: true, silent_rounds, ..Self::default() };
+        for (member, answer) in replies {
+            let report = answer.and_then(|answer| report_of(&member.uid, &answer));
+            // Where no agent answers, a NetworkPolicy is the likelier cause, and that says nothing about any one pod.
+            if report.as_ref().map_or(!is_silent, |report| report.failing) {
                 poll.doubted.push(member.uid.clone());
             }
-            if let Some(Report { finding, version: Some(time), .. }) = report {
-                poll.answers.push(Testimony { pod: member.name, pod_uid: member.uid, time, finding });
-            }
+            poll.answers.extend(report.and_then(|report| Testimony::of_agent(&member.name, &member.uid, report)));
         }
         poll
     }
@@ -70,6 +78,7 @@ impl Polls {
             answers: std::mem::take(&mut poll.answers),
             fresh: std::mem::take(&mut poll.fresh) || finished.is_some_and(|at| at.elapsed() < FRESH_FOR),
             doubted: poll.doubted.clone(),
+            silent_rounds: poll.silent_rounds,
         }
     }
 
@@ -78,8 +87,15 @@ impl Polls {
         self.rounds.lock().remove(rsm);
     }
 
-    /// Starts a round if the last ended `interval` ago, and says when to ask again. The round's end wakes the RSM.
-    pub(crate) fn keep_up(&self, rsm: &Key, members: &[Member], interval: Duration) -> Option<Duration> {
+    /// Starts a round if the last ended `interval` ago or one of the `prompts` is new, and says when to ask again. The
+    /// round's end wakes the RSM.
+    pub(crate) fn keep_up(
+        &self,
+        rsm: &Key,
+        members: &[Member],
+        interval: Duration,
+        prompts: Vec<u64>,
+    ) -> Option<Duration> {
         let pods: Vec<_> = members.iter().filter(|member| member.agent.is_some()).cloned().collect();
         if pods.is_empty() {
             self.forget(rsm);
@@ -87,19 +103,21 @@ impl Polls {
         }
         let mut rounds = self.rounds.lock();
         let round = rounds.entry(rsm.clone()).or_default();
+        let is_prompted = prompts.iter().any(|prompt| !round.prompts.contains(prompt));
+        let interval = if is_prompted { LEAST_GAP } else { interval };
         let due_in = round.finished.map_or(Duration::ZERO, |at| interval.saturating_sub(at.elapsed()));
         if round.running || !due_in.is_zero() {
             return Some(due_in).filter(|_| !round.running);
         }
-        round.running = true;
+        (round.running, round.prompts) = (true, prompts);
 
         let (agents, waker, rounds, rsm) = (self.agents.clone(), self.waker.clone(), self.rounds.clone(), rsm.clone());
         tokio::spawn(async move {
             // The answers are handed over together, so that a pod's word on itself can outrank its peers' snapshots.
-            let reports = join_all(pods.iter().map(|pod| ask(agents.as_ref(), pod))).await;
+            let answers = join_all(pods.iter().map(|pod| ask(agents.as_ref(), pod))).await;
             if let Some(round) = rounds.lock().get_mut(&rsm) {
-                let poll = Poll::of(pods.into_iter().zip(reports).collect());
-                *round = Round { running: false, finished: Some(Instant::now()), poll };
+                round.poll = round.poll.after(pods.into_iter().zip(answers).collect());
+                (round.running, round.finished) = (false, Some(Instant::now()));
             }
             waker.wake(rsm);
         });
@@ -107,7 +125,6 @@ impl Polls {
     }
 }
 
-async fn ask(agents: &dyn Agents, pod: &Member) -> Option<Report> {
-    let answer = tokio::time::timeout(DEADLINE, agents.ask(pod.agent?, &pod.uid, &Question::Latest)).await.ok()??;
-    report_of(&pod.uid, &answer)
+async fn ask(agents: &dyn Agents, pod: &Member) -> Option<String> {
+    tokio::time::timeout(DEADLINE, agents.ask(pod.agent?, &pod.uid, &Question::Latest)).await.ok()?
 }

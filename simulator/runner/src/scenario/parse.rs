@@ -306,8 +306,11 @@ fn objects(source: Value, patch: Option<Value>, directory: &Path) -> anyhow::Res
         object => vec![object],
     };
     ensure!(!objects.is_empty(), "there is nothing to apply");
+    // An example may bring a NetworkPolicy along, and no patch of the resource itself would fit that.
+    let is_policy = |object: &Value| object["kind"] == "NetworkPolicy";
+    let patches_policies = objects.iter().all(is_policy);
     for object in &mut objects {
-        match &patch {
+        match patch.as_ref().filter(|_| patches_policies || !is_policy(object)) {
             Some(patch @ Value::Object(_)) => json_patch::merge(object, patch),
             Some(patch) => {
                 json_patch::patch(object, &json_patch(patch)?).context("`with` does not fit the manifest")?

@@ -1,8 +1,8 @@
 description: >
-  Without memberUpdateStrategy the StatefulSet rolls its own pods, highest first. Setting it switches to OnDelete.
+  Asked for a RollingUpdate, the StatefulSet rolls its own pods, highest first. A memberUpdateStrategy switches to OnDelete.
 steps:
   - apply: ../../../operators/rsm/examples/etcd.yaml
-    with: {spec: {memberUpdateStrategy: null}}
+    with: {spec: {memberUpdateStrategy: null, updateStrategy: {type: RollingUpdate}}}
   - expect: rsm/etcd
     is: Ready
   - patch: rsm/etcd

@@ -1,0 +1,46 @@
+//! Whether the Secret of a generated password exists. The operator may not list or watch Secrets, so it asks for this
+//! one by name, and only for its metadata.
+
+use std::{collections::BTreeMap, time::Duration};
+
+use k8s_openapi::api::core::v1::Secret;
+use parking_lot::Mutex;
+use quorate_common::{Error, Key, Tried, Writer};
+use tokio::time::Instant;
+
+use super::Rsm;
+
+/// For how long a Secret that was seen is taken to be there, while there is nothing to do.
+const TRUSTED_FOR: Duration = Duration::from_secs(25);
+
+/// When each RSM's Secret was last seen. It is safe to lose.
+#[derive(Default)]
+pub(super) struct Sightings(Mutex<BTreeMap<Key, Instant>>);
+
+impl Sightings {
+    /// Whether `rsm` has a Secret to look for, and it has not been seen lately.
+    pub(super) fn is_overdue(&self, rsm: &Rsm) -> bool {
+        name(rsm).is_some() && self.0.lock().get(&Key::of(rsm)).is_none_or(|seen| seen.elapsed() >= TRUSTED_FOR)
+    }
+
+    /// Asks the API server.
+    pub(super) async fn is_missing(&self, writer: &Writer, rsm: &Rsm) -> Result<bool, Error> {
+        let Some(name) = name(rsm) else { return Ok(false) };
+        let found = writer.api::<Secret>().get_metadata_opt(name).await.tried(|| format!("read Secret {name}"))?;
+        match found {
+            Some(_) => self.0.lock().insert(Key::of(rsm), Instant::now()),
+            None => self.0.lock().remove(&Key::of(rsm)),
+        };
+        Ok(found.is_none())
+    }
+
+    pub(super) fn forget(&self, rsm: &Key) {
+        self.0.lock().remove(rsm);
+    }
+}
+
+/// None for a name that could not be put into a request. Validation reports that.
+fn name(rsm: &Rsm) -> Option<&str> {
+    let source = rsm.spec.as_ref().ok().filter(|_| !rsm.is_terminating())?.generated_password()?;
+    Some(&*source.name).filter(|name| crate::validate::is_object_name(name))
+}
