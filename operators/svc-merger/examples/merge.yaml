@@ -1,6 +1,4 @@
 # Serves the pods of the Service `blue` as the Service `web`. Add `green` to the list, then take `blue` off it.
-#
-# A listed Service is DELETED once `web` serves its pods, and restored when it leaves the list. `sources: Keep` prevents that.
 apiVersion: newproj.controller.proj/v1
 kind: SvcMergerObj
 metadata:
@@ -8,5 +6,8 @@ metadata:
 spec:
   serviceName: web
   services: [blue]
+  # Each listed Service is deleted once `web` serves its pods, and restored when it leaves the list. Without this line
+  # the listed Services stay.
+  sources: Delete
   ports:
     - { name: http, port: 80 }

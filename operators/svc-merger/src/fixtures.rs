@@ -18,7 +18,10 @@ fn patched<T: DeserializeOwned>(mut base: Value, patch: &str) -> T {
 
 /// A merge of the source `a` into `merged-service`, after a merge patch in YAML.
 pub(crate) fn merge(patch: &str) -> Merge {
-    patched(json!({"metadata": {"name": "m", "namespace": "ns", "uid": "merge"}, "spec": {"services": ["a"]}}), patch)
+    patched(
+        json!({"metadata": {"name": "m", "namespace": "ns", "uid": "merge"}, "spec": {"services": ["a"], "sources": "Delete"}}),
+        patch,
+    )
 }
 
 /// A Service that selects `app: <name>` and leads from port 80 to 8080.

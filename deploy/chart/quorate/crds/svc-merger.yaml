@@ -30,7 +30,7 @@ spec:
     schema:
       openAPIV3Schema:
         description: >-
-          Puts the pods of several Services behind one. By default it deletes those
+          Puts the pods of several Services behind one. On request it deletes those
           Services, and later restores them.
         properties:
           spec:
@@ -117,10 +117,10 @@ spec:
                 type: array
                 x-kubernetes-list-type: set
               sources:
-                default: Delete
+                default: Keep
                 description: >-
-                  Delete removes each source once the merged Service serves its pods. Keep is
-                  right under Helm, Argo CD or Flux.
+                  Keep leaves the sources in place. Delete removes each once the merged Service
+                  serves its pods, and restores it later.
                 enum:
                 - Delete
                 - Keep

@@ -34,7 +34,7 @@ spec:
         object.spec.sources == 'Keep' ||
         authorizer.group('').resource('services').namespace(request.namespace).check('delete').allowed()
       reason: Forbidden
-      message: "spec.sources: Delete, the default, needs the right to delete services in this namespace; set it to Keep"
+      message: "spec.sources: Delete needs the right to delete services in this namespace; set it to Keep"
     {{- range list "deployments" "statefulsets" "daemonsets" }}
     - expression: >-
         object.spec.strategy == 'EndpointSlices' ||

@@ -27,7 +27,7 @@ async fn who_may_not_delete_a_service_cannot_have_one_deleted() -> Result<()> {
         let merge = resource::start(namespace, json!({"sources": "Keep"})).await?;
         refused(tenant.patch(json!({"spec": {"sources": "Delete"}})).await, NEEDS_DELETE)?;
         // The default comes back when the field is removed.
-        refused(tenant.patch(json!({"spec": {"sources": null}})).await, NEEDS_DELETE)?;
+        tenant.patch(json!({"spec": {"sources": null}})).await?;
         reports(&merge, &[("blue", "Kept", 1)]).await?;
         assert_eq!(service_names(namespace).await?, ["blue", "green", WEB]);
 

@@ -25,7 +25,7 @@ const PORT_NAME: &str = "^[a-z0-9]([-a-z0-9]*[a-z0-9])?$";
 #[kube(group = "newproj.controller.proj", version = "v1", kind = "SvcMergerObj", plural = "svcmergerobjs")]
 #[kube(namespaced, status = "Status")]
 #[kube(
-    doc = "Puts the pods of several Services behind one. By default it deletes those Services, and later restores them."
+    doc = "Puts the pods of several Services behind one. On request it deletes those Services, and later restores them."
 )]
 #[kube(printcolumn(name = "Service", type_ = "string", json_path = ".status.serviceName"))]
 #[kube(printcolumn(name = "Ready", type_ = "string", json_path = ".status.conditions[?(@.type==\"Ready\")].status"))]
@@ -57,7 +57,7 @@ pub(crate) struct Spec {
     #[serde(default)]
     pub strategy: Strategy,
 
-    /// Delete removes each source once the merged Service serves its pods. Keep is right under Helm, Argo CD or Flux.
+    /// Keep leaves the sources in place. Delete removes each once the merged Service serves its pods, and restores it later.
     #[serde(default)]
     pub sources: SourcePolicy,
 }
@@ -155,8 +155,8 @@ pub(crate) enum Strategy {
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
 pub(crate) enum SourcePolicy {
-    #[default]
     Delete,
+    #[default]
     Keep,
 }
 
