@@ -57,7 +57,7 @@ compat: ## Compare with the originals' CRDs and manifests in UPSTREAM=DIR
 	@test -d "$(UPSTREAM)" || { echo "usage: make compat UPSTREAM=DIR (see CONTRIBUTING.md)"; exit 2; }
 	QUORATE_UPSTREAM="$$(cd "$(UPSTREAM)" && pwd)" $(CARGO) test --locked --workspace --test compat -- --show-output
 
-e2e: ## Test on a kind cluster with real engines [ONLY=rsm|svc-merger|pxc|ndb|install|conformance]
+e2e: ## Test on a kind cluster with real engines [ONLY=rsm|svc-merger|pxc|ndb|install|upgrade|machines|conformance]
 	ONLY="$(ONLY)" e2e/run
 
 images: ## Build the images [REGISTRY=... TAG=...]

@@ -48,9 +48,12 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        suite: [conformance, rsm, svc-merger, pxc, ndb, install]
+        suite: [conformance, rsm, svc-merger, pxc, ndb, install, upgrade]
     steps:
       - uses: actions/checkout@v4
+        with:
+          # The upgrade suite builds the last release from git.
+          fetch-depth: 0
       # Two builds and the engines' images do not fit beside these.
       - run: sudo rm -rf /usr/local/lib/android /usr/share/dotnet
       - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal

@@ -42,7 +42,7 @@ rules:
   # Everything ndb-operator may do. The simulator grants exactly these rules, so a missing one fails a scenario.
   - apiGroups: [mysql.oracle.com]
     resources: [ndbclusters]
-    verbs: [get, list, watch]
+    verbs: [get, list, watch, patch]
   - apiGroups: [mysql.oracle.com]
     resources: [ndbclusters/status]
     verbs: [patch]
@@ -52,6 +52,9 @@ rules:
     verbs: [update]
   - apiGroups: [apps]
     resources: [statefulsets]
+    verbs: [get, list, watch, create, patch, delete]
+  - apiGroups: [networking.k8s.io]
+    resources: [networkpolicies]
     verbs: [get, list, watch, create, patch]
   - apiGroups: [policy]
     resources: [poddisruptionbudgets]
@@ -62,6 +65,9 @@ rules:
   - apiGroups: [""]
     resources: [secrets]
     verbs: [get, list, watch, create, patch, delete]
+  - apiGroups: [""]
+    resources: [persistentvolumeclaims]
+    verbs: [list, watch, patch, delete]
   - apiGroups: [""]
     resources: [pods]
     verbs: [list, watch, delete]
@@ -170,6 +176,7 @@ spec:
             - { name: NDB_DEBUG_NODES, value: "false" }
             - { name: NDB_FS_GROUP, value: "27" }
             - { name: NDB_HARDEN_PODS, value: "false" }
+            - { name: NDB_OPERATOR_NAMESPACE, value: "quorate-system" }
             - { name: NDB_PLATFORM_ASSIGNS_IDS, value: "false" }
             - { name: NDB_PULL_SECRETS, value: "" }
             - { name: NDB_RUN_AS_GROUP, value: "27" }
@@ -194,4 +201,4 @@ spec:
             allowPrivilegeEscalation: false
             readOnlyRootFilesystem: true
             capabilities: { drop: [ALL] }
-# Checksum of this file and the chart: 119515234
+# Checksum of this file and the chart: 1885099087

@@ -186,4 +186,4 @@ spec:
             allowPrivilegeEscalation: false
             readOnlyRootFilesystem: true
             capabilities: { drop: [ALL] }
-# Checksum of this file and the chart: 2945229890
+# Checksum of this file and the chart: 182296355

@@ -59,9 +59,10 @@ rules:
   - apiGroups: [policy]
     resources: [poddisruptionbudgets]
     verbs: [get, list, watch, create, patch, delete]
+  # Under whenDeleted: Delete, a patch makes the RSM an owner of its claims.
   - apiGroups: [""]
     resources: [persistentvolumeclaims]
-    verbs: [list, delete]
+    verbs: [list, watch, patch, delete]
   # To see cordons. In a namespaced install this rule has no effect.
   - apiGroups: [""]
     resources: [nodes]
@@ -75,6 +76,10 @@ rules:
   - apiGroups: [""]
     resources: [events]
     verbs: [list, watch, create]
+  # For credential.generatePassword. The operator asks only for the metadata of the Secret that an RSM names.
+  - apiGroups: [""]
+    resources: [secrets]
+    verbs: [get, create]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
@@ -196,4 +201,4 @@ spec:
             allowPrivilegeEscalation: false
             readOnlyRootFilesystem: true
             capabilities: { drop: [ALL] }
-# Checksum of this file and the chart: 987040001
+# Checksum of this file and the chart: 1665329216

@@ -242,7 +242,7 @@ spec:
         object.spec.sources == 'Keep' ||
         authorizer.group('').resource('services').namespace(request.namespace).check('delete').allowed()
       reason: Forbidden
-      message: "spec.sources: Delete, the default, needs the right to delete services in this namespace; set it to Keep"
+      message: "spec.sources: Delete needs the right to delete services in this namespace; set it to Keep"
     - expression: >-
         object.spec.strategy == 'EndpointSlices' ||
         authorizer.group('apps').resource('deployments').namespace(request.namespace).check('patch').allowed()
@@ -271,4 +271,4 @@ metadata:
 spec:
   policyName: quorate-svc-merger
   validationActions: [Deny]
-# Checksum of this file and the chart: 1652304741
+# Checksum of this file and the chart: 1649372123

@@ -4,6 +4,7 @@
 mod bench;
 mod fleet;
 mod install;
+mod machines;
 mod mysql;
 mod ndb;
 mod pxc;

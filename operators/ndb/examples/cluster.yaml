@@ -1,7 +1,7 @@
 # Two management nodes, two data nodes and two SQL servers, sized for a laptop. Clients connect to the Service
-# `db-mysqld-ready`, and only tables with ENGINE=NDB are shared between the servers.
+# `db-mysqld-ready`.
 #
-# The operator generates root's password (Secret `db-mysqld-root-password`). Deleting the cluster deletes its volumes.
+# The operator generates root's password (Secret `db-mysqld-root-password`). That and the volumes outlive the cluster.
 apiVersion: mysql.oracle.com/v1
 kind: NdbCluster
 metadata:
@@ -27,6 +27,7 @@ spec:
       TotalSendBufferMemory: 4M
       BackupLogBufferSize: 2M
       TimeBetweenGlobalCheckpoints: 200
+    # Without this, and for the servers, the operator sizes a claim of the default StorageClass.
     pvcSpec:
       accessModes: [ReadWriteOnce]
       resources:

@@ -2,7 +2,8 @@
 
 use std::{sync::Arc, time::Duration};
 
-use quorate_common::{Controller, Error, Key, Refusals, Runtime, Writer};
+use kube::ResourceExt;
+use quorate_common::{Controller, Error, Key, Notice, Refusals, Runtime, Writer};
 
 use crate::{
     Settings,
@@ -12,7 +13,7 @@ use crate::{
     keys,
     names::Names,
     observe::{Observed, Observer},
-    plan::{self, Plan, Problem, Wait},
+    plan::{self, Plan, Problem, Teardown, Wait},
     polls::{self, Polls},
     status,
     tasks::Tasks,
@@ -54,12 +55,13 @@ struct Operator {
 impl Operator {
     async fn reconcile(&self, mut ndb: Ndb) -> Result<(), Error> {
         let (key, names) = (Key::of(&ndb), Names::of(&ndb));
-        if ndb.is_terminating() {
-            // The garbage collector does the rest.
-            self.forget(&key);
-            return Ok(());
-        }
         let writer = Writer::new(&self.runtime, keys::MANAGER, &ndb);
+        if ndb.is_terminating() {
+            // The garbage collector removes the pods and the other children.
+            self.forget(&key);
+            let deletes_claims = ndb.finalizers().iter().any(|finalizer| finalizer == keys::DELETE_CLAIMS);
+            return if deletes_claims { self.finalize(&writer, &ndb).await } else { Ok(()) };
+        }
         let mut observed = self.observer.cached(&writer, &ndb, self.runtime.now()).await?;
         let login = plan::operator_password(&names, &observed);
         if !polls::hear(&self.polls, &key, &mut observed, login.as_ref()) {
@@ -96,6 +98,36 @@ impl Operator {
         }
         self.tasks.want_only(&key, plan.goal.as_ref());
         report(&writer, &mut ndb, &observed, &plan).await
+    }
+
+    /// Deletes the claims and the generated Secrets once the pods are gone, and then lets the resource go.
+    async fn finalize(&self, writer: &Writer, ndb: &Ndb) -> Result<(), Error> {
+        let observed = self.observer.live(writer, ndb, self.runtime.now()).await?;
+        let named = |other: &Ndb| {
+            let spec = other.spec.as_ref().ok().filter(|_| other.uid() != ndb.uid())?;
+            Some([spec.tde_secret_name.clone(), spec.servers().root_password_secret_name.clone()])
+        };
+        let named_by_others = writer.list(named).await?.into_iter().flatten().flatten().flatten().collect();
+        let (steps, is_done) = match plan::teardown(ndb, &observed, &named_by_others) {
+            Teardown::Stop(steps) => (steps, false),
+            Teardown::Delete(steps) => (steps, true),
+            Teardown::StillInUse => {
+                let message = "the claims and Secrets are kept, because the pods were left running";
+                writer.publish(ndb, Notice::warning("StillInUse", message)).await;
+                (Vec::new(), true)
+            }
+        };
+        let hands = Hands { writer, tasks: &self.tasks, resource: &Key::of(ndb) };
+        for step in &steps {
+            if let Err(problem) = hands.take(step).await? {
+                writer.publish(ndb, Notice::warning("SyncError", problem.to_string())).await;
+                return Ok(());
+            }
+        }
+        if is_done {
+            writer.set_finalizer(ndb, keys::DELETE_CLAIMS, false).await?;
+        }
+        Ok(())
     }
 
     fn decide(&self, ndb: &Ndb, observed: &mut Observed) -> Plan {

@@ -42,6 +42,7 @@ pub(crate) fn snapshot(spec: &str) -> Snapshot {
         generation: 7,
         platform: Settings::default().platform(),
         agent_images: NodeType::ALL.map(|node_type| (node_type, "agent:1".to_owned())).into(),
+        template_ids: Default::default(),
         key_id: if spec.tde_secret_name.is_some() { "0123-abcd" } else { NO_KEY }.to_owned(),
         config_version: 1,
         my_cnf_version: spec.servers().my_cnf.is_some().into(),

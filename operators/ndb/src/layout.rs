@@ -19,6 +19,12 @@ pub(crate) const MY_CNF: &str = "/var/lib/ndb/cnf";
 pub(crate) const INIT_SCRIPTS: &str = "/docker-entrypoint-initdb.d/";
 /// Holds `password`, the key of the encryption at rest.
 pub(crate) const ENCRYPTION: &str = "/var/lib/ndb/tde";
+/// Holds the authority's certificate and, in a server's pod, the server's certificate and key.
+pub(crate) const TLS: &str = "/var/lib/ndb/tls";
+/// The volume that is mounted there.
+pub(crate) const TLS_VOLUME: &str = "ndb-tls-vol";
+/// A name in every server's certificate. A pod is dialled by its address, which the certificate cannot name.
+pub(crate) const SERVER_NAME: &str = "localhost";
 
 /// The names of environment variables.
 pub(crate) mod env {

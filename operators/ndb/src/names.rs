@@ -1,10 +1,12 @@
 //! The names of what is made for one resource.
 
+use std::collections::BTreeSet;
+
 use kube::{Resource, ResourceExt};
 
 use crate::{
     engine::{NodeType, management_nodes},
-    layout::MANAGEMENT_PORT,
+    layout::{MANAGEMENT_PORT, SERVER_NAME},
 };
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -39,8 +41,39 @@ impl Names {
         format!("{}-sa", self.resource)
     }
 
-    pub(crate) fn budget(&self) -> String {
-        format!("{}-pdb-ndbmtd", self.resource)
+    pub(crate) fn budget(&self, node_type: NodeType) -> String {
+        format!("{}-pdb-{node_type}", self.resource)
+    }
+
+    pub(crate) fn network_policy(&self) -> String {
+        format!("{}-nodes", self.resource)
+    }
+
+    pub(crate) fn tls_secret(&self) -> String {
+        format!("{}-mysqld-tls", self.resource)
+    }
+
+    /// Each Secret that the operator may make.
+    pub(crate) fn generated_secrets(&self) -> [String; 3] {
+        [self.operator_secret(), self.generated_root_secret(), self.tls_secret()]
+    }
+
+    /// The names under which clients reach a server.
+    pub(crate) fn server_names(&self, domain: &str) -> BTreeSet<String> {
+        let (all, namespace) = (self.stateful_set(NodeType::Server), &self.namespace);
+        let forms = |name: String| {
+            [
+                format!("{name}.{namespace}"),
+                format!("{name}.{namespace}.svc"),
+                format!("{name}.{namespace}.svc.{domain}"),
+                name,
+            ]
+        };
+        [format!("*.{all}"), all, self.ready_servers()]
+            .into_iter()
+            .flat_map(forms)
+            .chain([SERVER_NAME.to_owned()])
+            .collect()
     }
 
     pub(crate) fn generated_root_secret(&self) -> String {
@@ -65,4 +98,9 @@ impl Names {
     fn host_in_any_domain(&self, node_type: NodeType, ordinal: u8) -> String {
         format!("{}.{}.{}.svc", self.pod(node_type, ordinal), self.stateful_set(node_type), self.namespace)
     }
+}
+
+/// The volume with a node's files. It is also the name of the claim template.
+pub(crate) fn data_volume(node_type: NodeType) -> String {
+    format!("{node_type}-data-vol")
 }

@@ -2,17 +2,19 @@
 
 use std::{net::IpAddr, time::Duration};
 
-use futures::future::{join, join_all};
+use futures::future::join_all;
 use quorate_common::{Key, Password};
 use tokio::time::timeout;
 
 use crate::{
-    engine::{Engines, NodeType},
+    engine::{Engines, NodeType, Server},
     management::{Group, Node, NodeKind, NodeState},
-    observe::{Heard, Observed, Program},
+    observe::{Heard, Observed, Pod, Program},
 };
 
 const DEADLINE: Duration = Duration::from_secs(2);
+/// A server may have thousands of tables to look through.
+const INVENTORY_DEADLINE: Duration = Duration::from_secs(10);
 const BUSY_INTERVAL: Duration = Duration::from_millis(500);
 /// Once nothing has happened to the pods for [`STALL`], what is awaited is not about to.
 const STALLED_INTERVAL: Duration = Duration::from_secs(5);
@@ -23,8 +25,13 @@ const IDLE_INTERVAL: Duration = Duration::from_secs(30);
 pub(crate) struct Questions {
     /// The UID and address of each management pod that runs.
     management: Vec<(String, IpAddr)>,
-    /// The ready servers and their password, while rows may be moving.
-    servers: Vec<(IpAddr, Password)>,
+    login: Option<Password>,
+    /// The ready servers, while rows may be moving.
+    servers: Vec<Server>,
+    /// The servers on an `emptyDir` that are due to be replaced or removed, each with its pod's UID.
+    inventories: Vec<(String, Server)>,
+    /// A server to ask for the arbitrator, while it matters which management node that is.
+    witness: Option<Server>,
     // These are not asked about, but a change in them is a reason to ask again at once.
     pods: Vec<(String, bool, bool, Program)>,
     sets: Vec<(String, Option<i64>)>,
@@ -62,11 +69,19 @@ fn is_settled(node: &Node) -> bool {
 impl Questions {
     fn about(observed: &Observed, login: Option<&Password>) -> Self {
         let running = observed.management.pods.iter().filter(|pod| pod.program == Program::Runs && !pod.is_terminating);
-        let login = login.filter(|_| observed.snapshot().is_some_and(|snapshot| snapshot.addition.is_some()));
+        let is_adding = observed.snapshot().is_some_and(|snapshot| snapshot.addition.is_some());
+        let ready = || observed.servers.ready().filter_map(|pod| observed.server(pod));
+        let replicas = observed.snapshot().map_or(u8::MAX, |snapshot| snapshot.replicas(NodeType::Server));
+        let is_due = |pod: &&Pod| observed.servers.is_outdated(pod) || pod.ordinal >= replicas;
+        let due =
+            observed.servers.pods.iter().filter(|pod| pod.is_ephemeral && pod.program == Program::Runs).filter(is_due);
         let sets = NodeType::ALL.iter().filter_map(|node_type| observed.workload(*node_type).set.as_ref());
         Self {
             management: running.filter_map(|pod| Some((pod.uid.clone(), pod.address?))).collect(),
-            servers: observed.servers.ready().filter_map(|pod| Some((pod.address?, login?.clone()))).collect(),
+            login: login.cloned(),
+            servers: ready().filter(|_| is_adding).collect(),
+            inventories: due.filter_map(|pod| Some((pod.uid.clone(), observed.server(pod)?))).collect(),
+            witness: observed.exposed_management_pod().and_then(|_| ready().next()),
             pods: observed.pods().map(|pod| (pod.uid.clone(), pod.is_ready, pod.is_terminating, pod.program)).collect(),
             sets: sets.map(|set| (set.live.uid().to_owned(), set.generation)).collect(),
         }
@@ -78,13 +93,15 @@ impl quorate_common::Questions for Questions {
     type Answers = Heard;
 
     fn is_empty(&self) -> bool {
-        self.management.is_empty() && self.servers.is_empty()
+        self.management.is_empty() && self.servers.is_empty() && self.inventories.is_empty()
     }
 
     fn pause(&self, heard: &Heard, unchanged_for: Duration) -> Duration {
         let is_calm = heard.views.len() == self.management.len()
             && heard.views.values().flatten().all(is_settled)
-            && !heard.is_reorganising;
+            && !heard.is_reorganising
+            && self.inventories.is_empty()
+            && self.witness.is_some() == heard.arbitrator.flatten().is_some();
         let busy = if unchanged_for < STALL { BUSY_INTERVAL } else { STALLED_INTERVAL };
         if is_calm { IDLE_INTERVAL } else { busy }
     }
@@ -96,11 +113,24 @@ impl quorate_common::Questions for Questions {
             nodes.retain(|node| node.kind != NodeKind::Api);
             Some((uid.clone(), nodes))
         });
+        let login = self.login.as_ref();
         // A server that is slow to answer may well be busy. One that refuses the operator runs nothing for it.
-        let busy = self.servers.iter().map(|(address, login)| async move {
-            timeout(DEADLINE, engines.is_reorganising(*address, login)).await.map_or(true, |answer| answer == Ok(true))
+        let busy = self.servers.iter().map(|server| async move {
+            Some(timeout(DEADLINE, engines.is_reorganising(server, login?)).await.map_or(true, |it| it == Ok(true)))
         });
-        let (views, busy) = join(join_all(views), join_all(busy)).await;
-        Heard { views: views.into_iter().flatten().collect(), is_reorganising: busy.contains(&true) }
+        let inventories = self.inventories.iter().map(|(uid, server)| async move {
+            let objects = timeout(INVENTORY_DEADLINE, engines.local_objects(server, login?)).await.ok()?.ok()?;
+            Some((uid.clone(), objects))
+        });
+        let arbitrator =
+            async { timeout(DEADLINE, engines.arbitrator(self.witness.as_ref()?, login?)).await.ok()?.ok() };
+        let (views, busy, inventories, arbitrator) =
+            futures::join!(join_all(views), join_all(busy), join_all(inventories), arbitrator);
+        Heard {
+            views: views.into_iter().flatten().collect(),
+            is_reorganising: busy.contains(&Some(true)),
+            local_objects: inventories.into_iter().flatten().collect(),
+            arbitrator,
+        }
     }
 }

@@ -9,6 +9,7 @@ use crate::{
     crd::Ndb,
     engine::{NO_KEY, NodeType},
     names::Names,
+    observe::Observed,
     plan,
     resources::{self, Cluster},
     snapshot::Snapshot,
@@ -33,7 +34,8 @@ pub(crate) fn children(ndb: &Ndb, neighbours: &[Value], settings: &Settings) -> 
     let key_id = if spec.tde_secret_name.is_some() { KEY_ID } else { NO_KEY };
     let snapshot = Snapshot::first(1, spec, key_id.to_owned(), settings);
     let owner = ndb.controller_owner_ref(&()).unwrap_or_default();
-    let cluster = Cluster { names: &Names::of(ndb), owner, snapshot: &snapshot };
+    let (names, volumes) = (Names::of(ndb), plan::data_volumes(ndb, &Observed::default()));
+    let cluster = Cluster { owner, volumes, ..Cluster::new(&names, &snapshot) };
     let sets = NodeType::ALL.map(|node_type| resources::stateful_set(&cluster, node_type));
-    Ok(plan::companions(&cluster).into_iter().chain(sets).collect())
+    Ok(plan::companions(&cluster, settings).into_iter().chain(sets).collect())
 }

@@ -10,9 +10,13 @@ use ring::{
 };
 
 /// None if the key is missing or empty, or its value is not text.
+pub(crate) fn text<'a>(secret: &'a Secret, key: &str) -> Option<&'a str> {
+    str::from_utf8(&secret.data.as_ref()?.get(key)?.0).ok().filter(|text| !text.is_empty())
+}
+
+/// As [`text`], for a password.
 pub(crate) fn read(secret: &Secret, key: &str) -> Option<Password> {
-    let text = str::from_utf8(&secret.data.as_ref()?.get(key)?.0).ok()?;
-    (!text.is_empty()).then(|| Password::new(text))
+    text(secret, key).map(Password::new)
 }
 
 pub(crate) fn generate() -> Result<Password, Unspecified> {

@@ -6,6 +6,7 @@ use quorate_common::names::is_dns_subdomain;
 use crate::snapshot::{Hardening, Identity, Platform};
 
 const AGENT_IMAGE: &str = concat!("quorate.invalid/ndb-operator:", env!("CARGO_PKG_VERSION"));
+const NAMESPACE: &str = "quorate-system";
 const DOMAIN: &str = "cluster.local";
 /// The user and the group `mysql` of Oracle's image.
 const MYSQL: u32 = 27;
@@ -20,6 +21,9 @@ pub struct Settings {
     /// Secrets with which pods pull that image, separated by commas
     #[arg(long, env = "NDB_PULL_SECRETS", value_delimiter = ',')]
     pull_secrets: Vec<String>,
+    /// The namespace of this operator's pods, which each cluster's NetworkPolicy lets in
+    #[arg(long, env = "NDB_OPERATOR_NAMESPACE", default_value = NAMESPACE, value_parser = NonEmptyStringValueParser::new())]
+    pub(crate) operator_namespace: String,
     /// The DNS domain of the Kubernetes cluster
     #[arg(long, env = "NDB_CLUSTER_DOMAIN", default_value = DOMAIN, value_parser = domain)]
     cluster_domain: String,
@@ -61,6 +65,7 @@ impl Default for Settings {
         Self {
             agent_image: AGENT_IMAGE.to_owned(),
             pull_secrets: Vec::new(),
+            operator_namespace: NAMESPACE.to_owned(),
             cluster_domain: DOMAIN.to_owned(),
             harden_pods: false,
             platform_assigns_ids: false,

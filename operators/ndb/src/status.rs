@@ -10,12 +10,16 @@ use crate::{
     engine::NodeType,
     names::Names,
     observe::Observed,
-    plan::{Plan, Problem},
+    plan::{self, Plan, Problem},
+    resources,
     snapshot::Snapshot,
 };
 
 const UP_TO_DATE: &str = "UpToDate";
 const AVAILABLE: &str = "Available";
+const DURABLE: &str = "Durable";
+/// The reason for an `emptyDir` that the user asked for, which needs no Warning.
+const EPHEMERAL: &str = "EphemeralStorage";
 const SYNC_ERROR: &str = "SyncError";
 const SYNC_SUCCESS: &str = "SyncSuccess";
 
@@ -59,6 +63,10 @@ pub(crate) fn next(ndb: &Ndb, previous: &Status, observed: &Observed, plan: &Pla
         Some((reason, message)) => conditions.state(AVAILABLE, false, reason, &message),
     };
 
+    let durable = match storage_risk(ndb, snapshot, observed) {
+        None => conditions.state(DURABLE, true, "Claims", "the data nodes and the servers keep their files on claims"),
+        Some((reason, message)) => conditions.state(DURABLE, false, reason, &message),
+    };
     let spec = ndb.spec.as_ref().ok().or(snapshot.map(|snapshot| &snapshot.spec));
     let ready = |it| Some(format!("Ready:{}/{}", observed.workload(it).ready().count(), spec?.count(it)));
     let is_generated = snapshot.is_some_and(|it| it.spec.servers().root_password_secret_name.is_none());
@@ -69,7 +77,7 @@ pub(crate) fn next(ndb: &Ndb, previous: &Status, observed: &Observed, plan: &Pla
         ready_mysql_servers: ready(NodeType::Server),
         generated_root_password_secret_name: (is_generated && observed.servers.set.is_some())
             .then(|| names.generated_root_secret()),
-        conditions: vec![conditions.state(UP_TO_DATE, finished.is_some(), reason, &message), available],
+        conditions: vec![conditions.state(UP_TO_DATE, finished.is_some(), reason, &message), available, durable],
         // One that cannot be read is left as it is.
         snapshot: snapshot.map(Snapshot::to_json).or_else(|| previous.snapshot.clone()),
     }
@@ -89,6 +97,41 @@ fn outage(snapshot: Option<&Snapshot>, observed: &Observed) -> Option<(&'static 
     observed.servers.ready().next().is_none().then(|| ("NoServerReady", "no server is ready".to_owned()))
 }
 
+/// Why the files may not last.
+fn storage_risk(ndb: &Ndb, snapshot: Option<&Snapshot>, observed: &Observed) -> Option<(&'static str, String)> {
+    let (spec, volumes) = (&snapshot?.spec, plan::data_volumes(ndb, observed));
+    let is_ephemeral = |it| spec.claim(it).is_none() && volumes.get(&it) == Some(&resources::DataVolume::EmptyDir);
+    let servers = Names::of(ndb).stateful_set(NodeType::Server);
+    let mut risks = Vec::new();
+    if is_ephemeral(NodeType::Data) {
+        risks.push(
+            "the data nodes' files are on emptyDir, so the rows are lost if the pods of a node group go together; to get \
+             claims, copy the data into a new cluster with mysqldump"
+                .to_owned(),
+        );
+    }
+    if is_ephemeral(NodeType::Server) {
+        risks.push(format!(
+            "the servers' files are on emptyDir, so their views, routines and whatever else NDB does not hold go with their \
+             pods; to get claims, save those and delete StatefulSet {servers}"
+        ));
+    }
+    if !risks.is_empty() {
+        let is_wanted = plan::asks_for_empty_dirs(ndb);
+        risks.extend(is_wanted.then(|| format!("first remove the annotation {}", crate::keys::EPHEMERAL)));
+        return Some((if is_wanted { EPHEMERAL } else { "EmptyDir" }, risks.join("\n")));
+    }
+    let needed = resources::least_data_volume(spec);
+    let small = observed.claims_of(NodeType::Data).find(|claim| claim.capacity.is_some_and(|bytes| bytes < needed))?;
+    let message = format!(
+        "claim {} is smaller than the {} MiB that the redo log and the checkpoints of a full DataMemory take; raise \
+         spec.resources.requests.storage of each data node's claim",
+        small.name,
+        needed >> 20
+    );
+    Some(("SmallClaims", message))
+}
+
 /// The events of a change of status. Each problem is told once, with no memory but the status.
 pub(crate) fn notices(previous: &Status, next: &Status, problems: &[Problem]) -> Vec<Notice> {
     let tells_of =
@@ -101,7 +144,14 @@ pub(crate) fn notices(previous: &Status, next: &Status, problems: &[Problem]) ->
         _ => Some(Notice::warning(SYNC_ERROR, line(problem))),
     });
     let finished = next.processed_generation.filter(|_| next.processed_generation != previous.processed_generation);
-    warnings.chain(finished.map(|generation| Notice::normal(SYNC_SUCCESS, success(generation)))).collect()
+    let risk = |status: &Status| {
+        let durable = status.conditions.iter().find(|it| it.type_ == DURABLE && it.status == "False")?;
+        (durable.reason != EPHEMERAL).then(|| Notice::warning(&durable.reason, &durable.message))
+    };
+    warnings
+        .chain(risk(next).filter(|it| Some(it) != risk(previous).as_ref()))
+        .chain(finished.map(|generation| Notice::normal(SYNC_SUCCESS, success(generation))))
+        .collect()
 }
 
 fn line(problem: &Problem) -> String {

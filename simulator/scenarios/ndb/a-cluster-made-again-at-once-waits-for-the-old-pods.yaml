@@ -1,4 +1,4 @@
-description: The old nodes never meet the new management nodes, and the new claims survive a lagging view.
+description: The old nodes never meet the new management nodes, and the new nodes start on the old claims.
 steps:
   - apply: ../../manifests/ndb.yaml
   - expect: ndb/db
@@ -10,8 +10,8 @@ steps:
     is: UpToDate
   - heal: slow-watches
   - expect: persistentvolumeclaims
-    count: 2
+    count: 3
     has: {metadata: {deletionTimestamp: null}}
     for: 20s
   - expect: ndb-engine/db
-    has: {started: [db-ndbmtd-0, db-ndbmtd-1], connected: [db-mysqld-0], hasLostRows: true}
+    has: {started: [db-ndbmtd-0, db-ndbmtd-1], connected: [db-mysqld-0], hasLostRows: false}

@@ -30,8 +30,12 @@ steps:
     labels: {mysql.oracle.com/v1: db}
     count: 4
   - expect: secrets
-    count: 2
-    has: {type: kubernetes.io/basic-auth, metadata: {ownerReferences: [{name: db, controller: true}]}}
+    count: 3
+    has: {metadata: {ownerReferences: null}}
+  - expect: poddisruptionbudgets
+    count: 3
+    has: {spec: {maxUnavailable: 1}}
+  - expect: networkpolicy/db-nodes
   - expect: serviceaccount/db-sa
   - expect: events
     where: {reason: SyncSuccess, type: Normal}

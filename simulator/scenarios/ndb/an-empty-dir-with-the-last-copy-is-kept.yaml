@@ -1,7 +1,7 @@
 description: Both nodes are down when their pods become outdated. They come back on their own files before they are replaced.
 steps:
   - apply: ../../manifests/ndb.yaml
-    with: {spec: {dataNode: {pvcSpec: null}}}
+    with: {metadata: {annotations: {quorate.dev/ephemeral-storage: "true"}}, spec: {dataNode: {pvcSpec: null}}}
   - expect: ndb/db
     is: UpToDate
   - inject: operator-down

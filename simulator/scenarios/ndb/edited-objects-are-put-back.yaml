@@ -16,7 +16,7 @@ steps:
   - patch: statefulset/db-ndbmtd
     with: {spec: {updateStrategy: {type: RollingUpdate}}}
   - patch: statefulset/db-mgmd
-    with: {spec: {updateStrategy: {rollingUpdate: {partition: 2}}}}
+    with: {spec: {persistentVolumeClaimRetentionPolicy: {whenDeleted: Delete}}}
   - expect: service/db-mysqld
     has: {spec: {publishNotReadyAddresses: true}}
   - expect: poddisruptionbudget/db-pdb-ndbmtd
@@ -30,7 +30,7 @@ steps:
   - expect: statefulset/db-ndbmtd
     has: {spec: {updateStrategy: {type: OnDelete}}}
   - expect: statefulset/db-mgmd
-    has: {spec: {updateStrategy: {rollingUpdate: {partition: 0}}}}
+    has: {spec: {persistentVolumeClaimRetentionPolicy: {whenDeleted: Retain}}}
   - expect: ndb/db
     is: UpToDate
   - expect: history

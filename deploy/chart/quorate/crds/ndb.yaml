@@ -514,9 +514,9 @@ spec:
                     minimum: 1.0
                     type: integer
                   pvcSpec:
-                    description: >-
-                      The claim of each node. Without it a node's files last as long as its pod. It
-                      cannot be changed.
+                    description: |-
+                      The claim of each node. Without it the claim is of the default StorageClass, and is sized from the redo log and
+                      `DataMemory`. It cannot be changed.
                     properties:
                       accessModes:
                         items:
@@ -660,7 +660,9 @@ spec:
                       rule: self.all(key, self.exists_one(other, other.lowerAscii() == key.lowerAscii()))
                   enableLoadBalancer:
                     default: false
-                    description: Makes the Service a LoadBalancer. Anyone who reaches it can stop the cluster.
+                    description: >-
+                      Makes the Service a LoadBalancer, and opens the NetworkPolicy to all. Anyone
+                      who reaches it can stop the cluster.
                     type: boolean
                   ndbPodSpec:
                     description: Resources and placement of the pods.
@@ -1150,11 +1152,11 @@ spec:
                     type: string
                     x-kubernetes-validations:
                     - message: >-
-                        myCnf takes one section, [mysqld], with its header first or left out; remove
-                        any other header
-                      rule: "!self.matches('(?m)^[[:space:]]*\\\\[') || (self.matches('(?m)^[[:space:]]*\\\\[[Mm][Yy][Ss][Qq][Ll][Dd]\\\\][[:space:]]*(#.*)?$') && !self.matches('(?m)^[[:space:]]*[^[:space:]#;](?s:.*)^[[:space:]]*\\\\['))"
+                        myCnf takes one section, [mysqld], whose header comes first and on a line of
+                        its own (use `|` and not `>` in YAML) or is left out; remove any other header
+                      rule: "!self.matches('(?m)^[[:space:]\\\\x{FEFF}\\\\x{A0}]*\\\\[') || (self.matches('(?m)^[[:space:]\\\\x{FEFF}\\\\x{A0}]*\\\\[ *[Mm][Yy][Ss][Qq][Ll][Dd] *\\\\][[:space:]\\\\x{FEFF}\\\\x{A0}]*([#;].*)?$') && !self.matches('(?m)^[[:space:]\\\\x{FEFF}\\\\x{A0}]*[^[:space:]\\\\x{FEFF}\\\\x{A0}#;](?s:.*)^[[:space:]\\\\x{FEFF}\\\\x{A0}]*\\\\['))"
                     - message: myCnf cannot use !include or !includedir; give the options themselves
-                      rule: "!self.matches('(?m)^[[:space:]]*!')"
+                      rule: "!self.matches('(?m)^[[:space:]\\\\x{FEFF}\\\\x{A0}]*!')"
                   ndbPodSpec:
                     description: Resources and placement of the pods.
                     nullable: true
@@ -1604,8 +1606,8 @@ spec:
                     type: integer
                   pvcSpec:
                     description: >-
-                      The claim of each server. Without it a server's own files last as long as its
-                      pod. It cannot be changed.
+                      The claim of each server. Without it the claim is of the default StorageClass.
+                      It cannot be changed.
                     properties:
                       accessModes:
                         items:
@@ -1770,7 +1772,7 @@ spec:
             nullable: true
             properties:
               conditions:
-                description: "`UpToDate` and `Available`."
+                description: "`UpToDate`, `Available` and `Durable`."
                 items:
                   description: One aspect of a resource's state.
                   properties:

@@ -4,6 +4,7 @@
 {{- $env := dict
   "NDB_AGENT_IMAGE" (include "quorate.image" (dict "root" . "name" "ndb-operator"))
   "NDB_PULL_SECRETS" (join "," .Values.image.pullSecrets)
+  "NDB_OPERATOR_NAMESPACE" .Release.Namespace
   "NDB_CLUSTER_DOMAIN" .Values.ndb.clusterDomain
   "NDB_HARDEN_PODS" $hardening.enabled
   "NDB_PLATFORM_ASSIGNS_IDS" $hardening.platformAssignsIds

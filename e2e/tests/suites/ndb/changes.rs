@@ -99,7 +99,15 @@ pub(super) async fn grow(db: &Database<'_>) -> Result<()> {
 
 pub(super) async fn rest(db: &Database<'_>) -> Result<()> {
     // Not service accounts: the API server counts each pod's request for a token as a write to them.
-    const KINDS: &[&str] =
-        &["ndbclusters", "statefulsets", "services", "secrets", "configmaps", "poddisruptionbudgets"];
+    const KINDS: &[&str] = &[
+        "ndbclusters",
+        "statefulsets",
+        "services",
+        "secrets",
+        "configmaps",
+        "poddisruptionbudgets",
+        "networkpolicies",
+        "persistentvolumeclaims",
+    ];
     sparing(db.namespace, &[MANAGEMENT, DATA, SERVERS], db.rests("ndb", KINDS)).await
 }

@@ -137,6 +137,16 @@ impl<'a> Database<'a> {
         up_to_date(self).await
     }
 
+    /// Waits until the status says each of these `texts`.
+    pub(crate) async fn reports(&self, texts: &[&str]) -> Result<()> {
+        within(PATIENCE, &format!("the status to say {texts:?}"), async || {
+            let conditions = self.status().await?["conditions"].to_string();
+            ensure!(texts.iter().all(|text| conditions.contains(text)), "the conditions are {conditions}");
+            Ok(())
+        })
+        .await
+    }
+
     /// Waits until operator, pods and NDB all agree that the cluster is whole.
     pub(crate) async fn settled(&self) -> Result<()> {
         self.up_to_date().await?;
@@ -186,17 +196,19 @@ impl<'a> Database<'a> {
         Ok(())
     }
 
-    /// Deletes the resource, and waits until all that was made for it has gone.
+    /// Deletes the resource under the finalizer that takes its claims along, and waits until all that was made for it has gone.
     pub(crate) async fn delete(self) -> Result<()> {
         let kubectl = async |arguments: &[&str]| self.namespace.kubectl(arguments).await;
         let claims = kubectl(&["get", "persistentvolumeclaims", "-o", "name"]).await?;
         for pod in self.names(DATA).await? {
             ensure!(claims.contains(&pod), "{pod} has no claim among: {claims}");
         }
-        kubectl(&["delete", "ndb", "db", "--timeout=60s"]).await?;
+        let finalizer = json!({"metadata": {"finalizers": ["quorate.dev/delete-pvc"]}}).to_string();
+        kubectl(&["patch", "ndb", "db", "--type=merge", "-p", &finalizer]).await?;
+        kubectl(&["delete", "ndb", "db", "--timeout=120s"]).await?;
         self.namespace.loses_all("pods,statefulsets,poddisruptionbudgets,persistentvolumeclaims").await?;
         eventually("the cluster's other objects to go", async || {
-            let kinds = "services,configmaps,secrets,serviceaccounts";
+            let kinds = "services,configmaps,secrets,serviceaccounts,networkpolicies";
             let left = kubectl(&["get", kinds, "-l", "mysql.oracle.com/v1=db", "-o", "name"]).await?;
             ensure!(left.is_empty(), "these remain: {left}");
             Ok(())

@@ -11,7 +11,7 @@ use quorate_e2e::{alone_in_namespace, chosen_phases};
 use super::{
     changes,
     database::{Database, example, holds},
-    passwords,
+    defaults, deletion, passwords,
     tables::{self, Witness},
 };
 use crate::mysql::Client;
@@ -25,6 +25,9 @@ type Steps = for<'a> fn(&'a Database<'a>) -> LocalBoxFuture<'a, Result<()>>;
 
 /// `encryption` follows `growth` so that one roll has two groups.
 const PHASES: &[(&str, Duration, Steps)] = &[
+    ("plain-table", PLANNED, |db| defaults::a_plain_table_is_on_every_server(db).boxed_local()),
+    ("tls", PLANNED, |db| defaults::servers_are_verified(db).boxed_local()),
+    ("memory", PLANNED, |db| defaults::requests_cover_the_memory_in_use(db).boxed_local()),
     ("data-memory", PLANNED, |db| changes::change_data_memory_and_lose_the_operator(db).boxed_local()),
     ("node-killed", CRASH, |db| changes::kill_a_data_node(db).boxed_local()),
     ("pod-killed", CRASH, |db| changes::kill_a_data_pod(db).boxed_local()),
@@ -45,6 +48,7 @@ async fn a_client_writes_through_restarts_crashes_and_growth() -> Result<()> {
             play(phase, &db, &client, &witness).await.with_context(|| format!("in phase {}", phase.0))?;
         }
 
+        deletion::the_rows_outlive_the_stateful_set_and_the_resource(&db, &client).await?;
         let _held = client.hold().await;
         tables::hold_all_writes(&db, &client).await.context("after the last phase")?;
         println!("read {} acknowledged writes back from each server", client.acknowledged().await.len());

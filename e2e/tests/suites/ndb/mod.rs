@@ -2,10 +2,12 @@
 
 mod changes;
 pub(crate) mod database;
+mod defaults;
+mod deletion;
 mod hardened;
 mod life;
 mod passwords;
 mod roll;
-mod tables;
+pub(crate) mod tables;
 mod timing;
 mod validation;

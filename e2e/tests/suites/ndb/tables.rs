@@ -10,10 +10,10 @@ const WRITTEN: &str = "app.`order-items`";
 /// Enough for every fragment to get some.
 const ROWS: usize = 200;
 /// In each row of a table that [`create_filled`] makes.
-pub(super) const TEXT: &str = "a text to look for on the volume";
+pub(crate) const TEXT: &str = "a text to look for on the volume";
 
 /// Makes its table and an account of its own, which no change of password touches, and starts to write.
-pub(super) async fn client(db: &Database<'_>) -> Result<Client> {
+pub(crate) async fn client(db: &Database<'_>) -> Result<Client> {
     // Until the last of these, only the server that made the account knows it.
     let root = db.root_on(&format!("{SERVERS}-0")).await?;
     for statement in [
@@ -28,7 +28,7 @@ pub(super) async fn client(db: &Database<'_>) -> Result<Client> {
     Ok(Client::start(db.root().await?.with_account("app", "app"), WRITTEN))
 }
 
-pub(super) async fn hold_all_writes(db: &Database<'_>, client: &Client) -> Result<()> {
+pub(crate) async fn hold_all_writes(db: &Database<'_>, client: &Client) -> Result<()> {
     let query = format!("SELECT n FROM {WRITTEN} ORDER BY n");
     for server in db.names(SERVERS).await? {
         let login = db.root_on(&server).await?;
@@ -39,22 +39,22 @@ pub(super) async fn hold_all_writes(db: &Database<'_>, client: &Client) -> Resul
 
 /// Rows that are never written to disk. They outlive a restart of any node, by being copied from its partner, but not
 /// the loss of a whole group, however short. So they show what sampling the nodes' states could miss.
-pub(super) struct Witness(());
+pub(crate) struct Witness(());
 
 impl Witness {
     /// Also makes the database of the other tables.
-    pub(super) async fn create(db: &Database<'_>) -> Result<Self> {
+    pub(crate) async fn create(db: &Database<'_>) -> Result<Self> {
         let root = db.root().await?;
         root.execute("CREATE DATABASE app").await?;
         create_filled(&root, "unlogged", "COMMENT = 'NDB_TABLE=NOLOGGING=1'").await.map(Self)
     }
 
-    pub(super) async fn saw_no_outage(&self, db: &Database<'_>) -> Result<()> {
+    pub(crate) async fn saw_no_outage(&self, db: &Database<'_>) -> Result<()> {
         is_filled(&db.root().await?, "unlogged").await.context("looking for the rows that only memory holds")
     }
 }
 
-pub(super) async fn create_filled(root: &Login, table: &str, options: &str) -> Result<()> {
+pub(crate) async fn create_filled(root: &Login, table: &str, options: &str) -> Result<()> {
     let columns = "n INT PRIMARY KEY, text VARCHAR(64)";
     root.execute(&format!("CREATE TABLE app.{table} ({columns}) ENGINE = NDBCLUSTER {options}")).await?;
     let numbers =
@@ -62,14 +62,14 @@ pub(super) async fn create_filled(root: &Login, table: &str, options: &str) -> R
     root.execute(&format!("INSERT INTO app.{table} {numbers} SELECT n, '{TEXT}' FROM numbers")).await
 }
 
-pub(super) async fn is_filled(root: &Login, table: &str) -> Result<()> {
+pub(crate) async fn is_filled(root: &Login, table: &str) -> Result<()> {
     let rows: Vec<usize> = root.rows(&format!("SELECT n FROM app.{table} WHERE text = '{TEXT}' ORDER BY n")).await?;
     ensure!(rows.iter().copied().eq(1..=ROWS), "{table} has {} rows of {ROWS}", rows.len());
     Ok(())
 }
 
 /// Fails unless just these data nodes are primaries of the table's fragments, and just these hold its rows.
-pub(super) async fn is_on(root: &Login, table: &str, ids: &[usize]) -> Result<()> {
+pub(crate) async fn is_on(root: &Login, table: &str, ids: &[usize]) -> Result<()> {
     let primaries = format!(
         "SELECT DISTINCT current_primary FROM ndbinfo.table_fragments JOIN ndbinfo.dictionary_tables USING (table_id) \
          WHERE database_name = 'app' AND table_name = '{table}' ORDER BY 1"

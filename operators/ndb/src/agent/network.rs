@@ -2,6 +2,7 @@
 
 use std::{
     net::{IpAddr, SocketAddr},
+    path::Path,
     time::Duration,
 };
 
@@ -15,8 +16,9 @@ use tokio::time::timeout;
 
 use super::pod::Pod;
 use crate::{
-    engine::{Member, NodeType, Password, management_nodes},
-    layout::{MANAGEMENT_PORT, env},
+    engine::{Member, NodeType, Password, Server, management_nodes},
+    keys,
+    layout::{MANAGEMENT_PORT, TLS, env},
     management::{Client, Error, Node, NodeId, NodeKind},
     sql,
 };
@@ -39,6 +41,7 @@ pub(super) trait Network {
 
     async fn stop(&self, management: u8, id: NodeId) -> Result<(), Error>;
 
+    async fn stop_data_nodes(&self, management: u8) -> Result<(), Error>;
     /// A data node's row in `ndbinfo.restart_info`, if a server answers and has one.
     async fn restart_status(&self, id: NodeId) -> Option<String>;
 }
@@ -118,13 +121,19 @@ impl Network for PodNetwork<'_> {
         self.client(management).await?.stop(id).await
     }
 
+    async fn stop_data_nodes(&self, management: u8) -> Result<(), Error> {
+        self.client(management).await?.stop_data_nodes().await
+    }
+
     async fn restart_status(&self, id: NodeId) -> Option<String> {
         let reader = Password::new(std::env::var(env::READER_PASSWORD).ok()?);
         let names = &self.member.names;
         let service = format!("{}.{}.svc.{}", names.ready_servers(), names.namespace, self.member.domain);
         let ask = async {
-            let address = self.addresses(&service).await.ok()?.first()?.to_string();
-            sql::restart_status(&address, &reader, id).await.inspect_err(|why| log!("{service}: {why}")).ok()?
+            let address = self.addresses(&service).await.ok()?.first().copied()?;
+            let authority = tokio::fs::read_to_string(Path::new(TLS).join(keys::AUTHORITY)).await.ok()?;
+            let server = Server::new(address, Some(authority));
+            sql::restart_status(&server, &reader, id).await.inspect_err(|why| log!("{service}: {why}")).ok()?
         };
         timeout(SQL_TIMEOUT, ask).await.ok()?
     }

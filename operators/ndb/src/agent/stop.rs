@@ -1,6 +1,8 @@
 //! The hook that stops a data node cleanly, so that no transaction fails with it.
 //!
-//! However it ends, the kubelet then sends SIGTERM, which ends the node within a second.
+//! However it ends, the kubelet then sends SIGTERM, which ends the node within a second. The last node of a group
+//! would take the cluster down with it, and with the cluster every write since the last checkpoint. So that node has the
+//! whole cluster stopped cleanly first.
 
 use std::time::Duration;
 
@@ -10,12 +12,12 @@ use tokio::time::{Instant, sleep, timeout};
 
 use super::{
     launch,
-    network::{Network, STATUS_TIMEOUT},
+    network::{Network, STATUS_TIMEOUT, views},
     pod::Pod,
 };
 use crate::{
     engine::{Member, management_nodes},
-    management::{Error, NodeState},
+    management::{Error, Group, Node, NodeState},
 };
 
 const PAUSE: Duration = Duration::from_millis(100);
@@ -50,6 +52,10 @@ pub(super) async fn stop(network: &impl Network, pod: &Pod) -> anyhow::Result<()
                 match outcome {
                     Ok(()) => return Ok(()),
                     Err(error) if began.elapsed() >= RETRY_TIME => {
+                        if is_last_of_group(member, &views(network, member).await) {
+                            log!("stopping every data node, since the cluster cannot go on without this one");
+                            return Ok(network.stop_data_nodes(management).await?);
+                        }
                         bail!("node {} could not be stopped cleanly: {error}", member.id())
                     }
                     Err(_) => sleep(RETRY_PAUSE).await,
@@ -57,6 +63,13 @@ pub(super) async fn stop(network: &impl Network, pod: &Pod) -> anyhow::Result<()
             }
         }
     }
+}
+
+/// Whether the node is in a group, and no management node sees another started node in it.
+fn is_last_of_group(member: &Member, views: &[Vec<Node>]) -> bool {
+    let started = || views.iter().flatten().filter(|node| node.state == NodeState::Started);
+    started().any(|node| node.id == member.id() && matches!(node.group, Group::Member(_)))
+        && !started().any(|node| member.partners().contains(&node.id))
 }
 
 async fn await_end(network: &impl Network, member: &Member) {

@@ -110,10 +110,13 @@ fn config(section: &'static str) -> Vec<Rule> {
 
 fn my_cnf() -> Vec<Rule> {
     let path = ["spec", "mysqlNode", "myCnf"];
-    let has_line = |pattern: &str| format!("self.matches('(?m)^[[:space:]]*{pattern}')");
-    let (header, ours) = (has_line(r"\\["), has_line(r"\\[[Mm][Yy][Ss][Qq][Ll][Dd]\\][[:space:]]*(#.*)?$"));
+    // The operator drops byte-order marks and no-break spaces, so they count as space.
+    let space = r"[:space:]\\x{FEFF}\\x{A0}";
+    let has_line = |pattern: &str| format!("self.matches('(?m)^[{space}]*{pattern}')");
+    let header = has_line(r"\\[");
+    let ours = has_line(&format!(r"\\[ *[Mm][Yy][Ss][Qq][Ll][Dd] *\\][{space}]*([#;].*)?$"));
     // A header that comes after anything but comments.
-    let late = has_line(r"[^[:space:]#;](?s:.*)^[[:space:]]*\\[");
+    let late = has_line(&format!(r"[^{space}#;](?s:.*)^[{space}]*\\["));
     vec![
         rule(&path, format!("!{header} || ({ours} && !{late})"), remedy::ONE_SECTION),
         rule(&path, format!("!{}", has_line("!")), remedy::INCLUDE),

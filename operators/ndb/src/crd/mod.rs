@@ -96,7 +96,7 @@ pub(crate) struct ManagementNode {
     /// Resources and placement of the pods.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub ndb_pod_spec: Option<NdbPodSpec>,
-    /// Makes the Service a LoadBalancer. Anyone who reaches it can stop the cluster.
+    /// Makes the Service a LoadBalancer, and opens the NetworkPolicy to all. Anyone who reaches it can stop the cluster.
     #[serde(default)]
     pub enable_load_balancer: bool,
 }
@@ -114,7 +114,8 @@ pub(crate) struct DataNode {
     /// Resources and placement of the pods.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub ndb_pod_spec: Option<NdbPodSpec>,
-    /// The claim of each node. Without it a node's files last as long as its pod. It cannot be changed.
+    /// The claim of each node. Without it the claim is of the default StorageClass, and is sized from the redo log and
+    /// `DataMemory`. It cannot be changed.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     #[schemars(schema_with = "embedded::<PersistentVolumeClaimSpec>")]
     pub pvc_spec: Option<PersistentVolumeClaimSpec>,
@@ -156,7 +157,7 @@ pub(crate) struct MysqlNode {
     /// Resources and placement of the pods.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub ndb_pod_spec: Option<NdbPodSpec>,
-    /// The claim of each server. Without it a server's own files last as long as its pod. It cannot be changed.
+    /// The claim of each server. Without it the claim is of the default StorageClass. It cannot be changed.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     #[schemars(schema_with = "embedded::<PersistentVolumeClaimSpec>")]
     pub pvc_spec: Option<PersistentVolumeClaimSpec>,
@@ -225,6 +226,7 @@ impl Spec {
         }
     }
 
+    /// The `pvcSpec` that the user gave.
     pub(crate) fn claim(&self, node_type: NodeType) -> Option<&PersistentVolumeClaimSpec> {
         match node_type {
             NodeType::Management => None,

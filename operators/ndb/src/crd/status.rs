@@ -23,7 +23,7 @@ pub(crate) struct Status {
     /// The Secret that holds root's password, if the operator made it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub generated_root_password_secret_name: Option<String>,
-    /// `UpToDate` and `Available`.
+    /// `UpToDate`, `Available` and `Durable`.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub conditions: Vec<Condition>,
     /// The spec that is being applied, as JSON. The ConfigMap has a copy, and each is restored from the other.

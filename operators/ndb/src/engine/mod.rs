@@ -19,7 +19,7 @@ pub(crate) use member::{
 pub use member::{Member, NodeType};
 pub(crate) use network::Network;
 pub use quorate_common::Password;
-pub use sql::{Accounts, Reorganised, SqlError, Table};
+pub use sql::{Accounts, LocalObject, Reorganised, Server, SqlError, Table};
 pub(crate) use start::NO_KEY;
 pub use start::{KeyRecord, Start, is_management_started, start};
 
@@ -36,18 +36,24 @@ pub trait Engines: Send + Sync {
     async fn create_group(&self, management: IpAddr, members: &[NodeId]) -> Result<(), management::Error>;
 
     /// Every NDB table.
-    async fn tables(&self, server: IpAddr, login: &Password) -> Result<Vec<Table>, SqlError>;
+    async fn tables(&self, server: &Server, login: &Password) -> Result<Vec<Table>, SqlError>;
 
     /// Spreads a table over all data nodes. The statement runs on even if the call is cancelled.
-    async fn reorganise(&self, server: IpAddr, login: &Password, table: &Table) -> Result<Reorganised, SqlError>;
+    async fn reorganise(&self, server: &Server, login: &Password, table: &Table) -> Result<Reorganised, SqlError>;
 
     /// Frees the memory of the rows that a reorganisation has moved away. It too runs on.
-    async fn optimise(&self, server: IpAddr, login: &Password, table: &Table) -> Result<(), SqlError>;
+    async fn optimise(&self, server: &Server, login: &Password, table: &Table) -> Result<(), SqlError>;
 
     /// Whether this server runs one of those two statements for an operator, this one or an earlier one.
-    async fn is_reorganising(&self, server: IpAddr, login: &Password) -> Result<bool, SqlError>;
+    async fn is_reorganising(&self, server: &Server, login: &Password) -> Result<bool, SqlError>;
+
+    /// What users have made on this server alone, and would lose with its data directory.
+    async fn local_objects(&self, server: &Server, login: &Password) -> Result<Vec<LocalObject>, SqlError>;
+
+    /// The node that decides which half of the data nodes goes on when the other half is lost. None if there is none.
+    async fn arbitrator(&self, server: &Server, login: &Password) -> Result<Option<NodeId>, SqlError>;
 
     /// Makes the accounts as `wanted`, and changes nothing that already is. `root@localhost` is each server's own, and
     /// NDB copies the others. If the operator's account is refused, root's mends it.
-    async fn set_accounts(&self, server: IpAddr, wanted: &Accounts) -> Result<(), SqlError>;
+    async fn set_accounts(&self, server: &Server, wanted: &Accounts) -> Result<(), SqlError>;
 }

@@ -4,7 +4,7 @@ use std::net::{IpAddr, SocketAddr};
 
 use async_trait::async_trait;
 
-use super::{Accounts, Engines, Password, Reorganised, SqlError, Table};
+use super::{Accounts, Engines, LocalObject, Password, Reorganised, Server, SqlError, Table};
 use crate::{
     layout::MANAGEMENT_PORT,
     management::{self, Client, Node, NodeId},
@@ -14,8 +14,8 @@ use crate::{
 /// Opens a connection for each call, since a pod's address may be another pod's by the next.
 pub(crate) struct Network;
 
-async fn log_in(server: IpAddr, user: &str, password: &Password) -> Result<Session, SqlError> {
-    Session::administer(Endpoint::Host(&server.to_string()), user, password).await
+async fn log_in(server: &Server, user: &str, password: &Password) -> Result<Session, SqlError> {
+    Session::administer(Endpoint::Tcp(server), user, password).await
 }
 
 async fn closing<T>(outcome: T, session: Session) -> T {
@@ -33,28 +33,38 @@ impl Engines for Network {
         client(management).create_group(members).await.map(drop)
     }
 
-    async fn tables(&self, server: IpAddr, login: &Password) -> Result<Vec<Table>, SqlError> {
+    async fn tables(&self, server: &Server, login: &Password) -> Result<Vec<Table>, SqlError> {
         let mut session = log_in(server, OPERATOR, login).await?;
         closing(session.tables().await, session).await
     }
 
-    async fn reorganise(&self, server: IpAddr, login: &Password, table: &Table) -> Result<Reorganised, SqlError> {
+    async fn reorganise(&self, server: &Server, login: &Password, table: &Table) -> Result<Reorganised, SqlError> {
         let mut session = log_in(server, OPERATOR, login).await?;
         closing(session.reorganise(table).await, session).await
     }
 
-    async fn optimise(&self, server: IpAddr, login: &Password, table: &Table) -> Result<(), SqlError> {
+    async fn optimise(&self, server: &Server, login: &Password, table: &Table) -> Result<(), SqlError> {
         let mut session = log_in(server, OPERATOR, login).await?;
         closing(session.optimise(table).await, session).await
     }
 
-    async fn is_reorganising(&self, server: IpAddr, login: &Password) -> Result<bool, SqlError> {
+    async fn is_reorganising(&self, server: &Server, login: &Password) -> Result<bool, SqlError> {
         let mut session = log_in(server, OPERATOR, login).await?;
         closing(session.is_reorganising().await, session).await
     }
 
+    async fn local_objects(&self, server: &Server, login: &Password) -> Result<Vec<LocalObject>, SqlError> {
+        let mut session = log_in(server, OPERATOR, login).await?;
+        closing(session.local_objects().await, session).await
+    }
+
+    async fn arbitrator(&self, server: &Server, login: &Password) -> Result<Option<NodeId>, SqlError> {
+        let mut session = log_in(server, OPERATOR, login).await?;
+        closing(session.arbitrator().await, session).await
+    }
+
     // Call it on one server at a time: two that change stored accounts at once hold each other up for 30 s.
-    async fn set_accounts(&self, server: IpAddr, wanted: &Accounts) -> Result<(), SqlError> {
+    async fn set_accounts(&self, server: &Server, wanted: &Accounts) -> Result<(), SqlError> {
         let mut session = match log_in(server, OPERATOR, &wanted.operator).await {
             Err(SqlError::Denied) => {
                 let mut root = log_in(server, ROOT, &wanted.root).await?;

@@ -1,8 +1,49 @@
 //! What the operator asks of a server, and hears from it.
 
-use std::fmt;
+use std::{fmt, net::IpAddr};
 
 use quorate_common::Password;
+
+/// A server, and how to tell that it is the right one.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Server {
+    /// The address of its pod.
+    pub address: IpAddr,
+    /// The authority that signed its certificate, as PEM. None if its pod mounts no certificate, so that the server
+    /// has signed one itself.
+    pub authority: Option<String>,
+}
+
+impl Server {
+    /// A server with these fields.
+    pub fn new(address: IpAddr, authority: Option<String>) -> Self {
+        Self { address, authority }
+    }
+}
+
+/// Something of a user's that one server holds and NDB does not.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct LocalObject {
+    /// What it is, in the server's word: `table`, `view`, `procedure`, `function`, `trigger`, `event` or `account`.
+    pub kind: String,
+    /// `database.name`, or `user@host`.
+    pub name: String,
+}
+
+impl LocalObject {
+    /// An object with these fields.
+    pub fn new(kind: impl Into<String>, name: impl Into<String>) -> Self {
+        Self { kind: kind.into(), name: name.into() }
+    }
+}
+
+impl fmt::Display for LocalObject {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "{} {}", self.kind, self.name)
+    }
+}
 
 /// A table whose rows are on the data nodes.
 #[derive(Clone, Debug, PartialEq, Eq)]

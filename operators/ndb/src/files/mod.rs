@@ -6,4 +6,4 @@ mod my_cnf;
 mod tests;
 
 pub(crate) use config_ini::config_ini;
-pub(crate) use my_cnf::{is_header, my_cnf, options, statements};
+pub(crate) use my_cnf::{my_cnf, options};

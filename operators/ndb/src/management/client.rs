@@ -50,6 +50,12 @@ impl Client {
         self.ask(&request, "stop reply", SLOW).await?.confirmed().map(drop)
     }
 
+    /// Stops every data node together, after a last checkpoint, so that the next start has every committed write.
+    pub async fn stop_data_nodes(&mut self) -> Result<(), Error> {
+        let request = request("stop all", &[("abort", &0), ("stop", &"db")]);
+        self.ask(&request, "stop reply", SLOW).await?.confirmed().map(drop)
+    }
+
     /// Holds an id for `seconds`, and up to one more, even if the connection closes. NDB refuses one that is in use.
     pub async fn reserve(&mut self, id: NodeId, kind: NodeKind, seconds: u16) -> Result<(), Error> {
         let kind = match kind {

@@ -2,7 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use crate::management::{Group, Node, NodeId, NodeState};
+use crate::{
+    engine::LocalObject,
+    management::{Group, Node, NodeId, NodeState},
+};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Heard {
@@ -10,6 +13,10 @@ pub(crate) struct Heard {
     pub views: BTreeMap<String, Vec<Node>>,
     /// Whether a server is moving rows for this operator or an earlier one.
     pub is_reorganising: bool,
+    /// What each server that was asked and answered holds alone, by its pod's UID.
+    pub local_objects: BTreeMap<String, Vec<LocalObject>>,
+    /// None unless a server was asked and answered. The inner none means that NDB has no arbitrator.
+    pub arbitrator: Option<Option<NodeId>>,
 }
 
 impl Heard {

@@ -1,5 +1,6 @@
 //! Gathers what exists into one plain value, from the caches or from the API server.
 
+mod claim;
 mod heard;
 mod pod;
 mod workload;
@@ -9,7 +10,8 @@ use std::{collections::BTreeMap, sync::Arc, time::Duration};
 use jiff::Timestamp;
 use k8s_openapi::api::{
     apps::v1::StatefulSet,
-    core::v1::{self, ConfigMap, Secret, Service, ServiceAccount},
+    core::v1::{self, ConfigMap, PersistentVolumeClaim, Secret, Service, ServiceAccount},
+    networking::v1::NetworkPolicy,
     policy::v1::PodDisruptionBudget,
 };
 use kube::{ResourceExt, runtime::watcher};
@@ -18,22 +20,26 @@ use quorate_common::{
     child::{Kind, Live},
 };
 
+pub(crate) use claim::{Claim, NodeGroups};
 pub(crate) use heard::Heard;
 pub(crate) use pod::{Pod, Program};
 pub(crate) use workload::{Set, Workload};
 
 use crate::{
     crd::{Ndb, NdbCluster, Spec},
-    engine::{NodeType, data_id},
+    engine::{NodeType, Server, data_id},
     keys,
     management::NodeState,
     names::Names,
+    secrets,
     snapshot::Snapshot,
     tasks::Task,
 };
 
 const ACCOUNT: Kind = Kind::of::<ServiceAccount>();
 const BUDGET: Kind = Kind::of::<PodDisruptionBudget>();
+pub(crate) const CLAIM: Kind = Kind::of::<PersistentVolumeClaim>();
+const NETWORK_POLICY: Kind = Kind::of::<NetworkPolicy>();
 pub(crate) const CONFIG_MAP: Kind = Kind::of::<ConfigMap>();
 pub(crate) const POD: Kind = Kind::of::<v1::Pod>();
 pub(crate) const SECRET: Kind = Kind::of::<Secret>();
@@ -51,6 +57,10 @@ pub(crate) struct Observed {
     pub management: Workload,
     pub data: Workload,
     pub servers: Workload,
+    /// By name. They outlive the resource, so some may be from an earlier one of the same name.
+    pub claims: Vec<Claim>,
+    /// The certificate of the authority that signs the servers', as PEM. It is empty while there is none.
+    pub authority: String,
     /// Whether a StatefulSet that is gone still has pods.
     pub has_leftovers: bool,
     /// Of the Secrets that the spec and the snapshot use, those that exist.
@@ -82,6 +92,24 @@ impl Observed {
 
     pub(crate) fn snapshot(&self) -> Option<&Snapshot> {
         self.snapshot.as_ref()?.as_ref().ok()
+    }
+
+    /// The claims of one type that are not being deleted.
+    pub(crate) fn claims_of(&self, node_type: NodeType) -> impl Iterator<Item = &Claim> {
+        self.claims.iter().filter(move |claim| claim.node_type == node_type && !claim.is_terminating)
+    }
+
+    /// How to reach a server. Each pod is judged by its own volumes, since a roll may give it the certificate only later.
+    pub(crate) fn server(&self, pod: &Pod) -> Option<Server> {
+        Some(Server::new(pod.address?, pod.mounts_certificate.then(|| self.authority.clone())))
+    }
+
+    /// The management pod that shares a machine with a data pod, if the other does not.
+    pub(crate) fn exposed_management_pod(&self) -> Option<&Pod> {
+        let is_exposed =
+            |pod: &&Pod| pod.machine.is_some() && self.data.pods.iter().any(|it| it.machine == pod.machine);
+        let (exposed, apart): (Vec<_>, Vec<_>) = self.management.ready().partition(is_exposed);
+        exposed.first().copied().filter(|_| !apart.is_empty())
     }
 
     /// Data nodes serve on while the management nodes are away or have yet to find them. Then only the kubelet can tell.
@@ -126,7 +154,8 @@ impl Observed {
 
 /// The two ways to an [`Observed`].
 pub(crate) struct Observer {
-    children: [Cache<Arc<Live>>; 5],
+    children: [Cache<Arc<Live>>; 6],
+    claims: Cache<Claim>,
     pods: Cache<Pod>,
     secrets: References<Secret>,
     config_maps: References<ConfigMap>,
@@ -135,9 +164,10 @@ pub(crate) struct Observer {
 impl Observer {
     pub(crate) fn new(controller: &mut Controller<NdbCluster>) -> Self {
         let labelled = watcher::Config::default().labels(keys::CLUSTER);
-        let kinds = [ACCOUNT, BUDGET, CONFIG_MAP, SERVICE, STATEFUL_SET];
+        let kinds = [ACCOUNT, BUDGET, CONFIG_MAP, NETWORK_POLICY, SERVICE, STATEFUL_SET];
         Self {
             children: kinds.map(|kind| controller.children(kind, labelled.clone())),
+            claims: controller.cache(labelled.clone(), |claim| Claim::of(&claim)),
             pods: controller.cache(labelled, |pod: pod::Listed| Pod::of(&pod)),
             secrets: controller.references(),
             config_maps: controller.references(),
@@ -149,6 +179,7 @@ impl Observer {
         let key = &Key::of(ndb);
         let mut observed = Observed::new(ndb, self.children.iter().flat_map(|cache| cache.of(key)).collect(), now)?;
         self.add_references(writer, ndb, &mut observed, ReadFrom::Cache).await?;
+        observed.claims = self.claims.of(key);
         observed.with_pods(ndb, self.pods.of(key))
     }
 
@@ -157,7 +188,10 @@ impl Observer {
         let names = Names::of(ndb);
         let mut observed = Observed::new(ndb, writer.read_all(child_names(&names)).await?, now)?;
         self.add_references(writer, ndb, &mut observed, ReadFrom::ApiServer).await?;
-        let pods = writer.labelled::<pod::Listed>(&[(keys::CLUSTER, &names.resource)]).await?;
+        let labels = [(keys::CLUSTER, names.resource.as_str())];
+        let claims = writer.labelled::<PersistentVolumeClaim>(&labels).await?;
+        observed.claims = claims.iter().filter_map(Claim::of).map(|(_, claim)| claim).collect();
+        let pods = writer.labelled::<pod::Listed>(&labels).await?;
         observed.with_pods(ndb, pods.iter().filter_map(Pod::of).map(|(_, pod)| pod).collect())
     }
 
@@ -172,12 +206,14 @@ impl Observer {
         let specs: Vec<&Spec> = ndb.spec.iter().chain(to.snapshot().map(|snapshot| &snapshot.spec)).collect();
         let named =
             specs.iter().flat_map(|it| [&it.tde_secret_name, &it.servers().root_password_secret_name]).flatten();
-        let secrets: Vec<_> = named.cloned().chain([names.operator_secret(), names.generated_root_secret()]).collect();
+        let secrets: Vec<_> = named.cloned().chain(names.generated_secrets()).collect();
         let config_maps: Vec<_> = specs.iter().flat_map(|spec| spec.servers().init_scripts.keys()).cloned().collect();
         (to.secrets, to.config_maps) = futures::try_join!(
             self.secrets.by_name(writer, &key, secrets, source),
             self.config_maps.by_name(writer, &key, config_maps, source),
         )?;
+        let authority = to.secrets.get(&names.tls_secret()).and_then(|secret| secrets::text(secret, keys::AUTHORITY));
+        to.authority = authority.unwrap_or_default().to_owned();
         Ok(())
     }
 }
@@ -189,7 +225,7 @@ fn child_names(names: &Names) -> Vec<(Kind, String)> {
         (SERVICE, names.ready_servers()),
         (CONFIG_MAP, names.config_map()),
         (ACCOUNT, names.service_account()),
-        (BUDGET, names.budget()),
+        (NETWORK_POLICY, names.network_policy()),
     ];
-    sets.chain(others).collect()
+    sets.chain(NodeType::ALL.map(|it| (BUDGET, names.budget(it)))).chain(others).collect()
 }

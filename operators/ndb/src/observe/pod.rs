@@ -6,10 +6,31 @@ use jiff::Timestamp;
 use k8s_openapi::api::core::v1::{self, ContainerStatus, PodStatus};
 use kube::ResourceExt;
 use quorate_common::{Outline, child::controller, names::clip};
+use serde::{Deserialize, de::IgnoredAny};
 
-use crate::{engine::NodeType, keys, layout::INSTALLER};
+use crate::{
+    engine::NodeType,
+    keys,
+    layout::{INSTALLER, TLS_VOLUME},
+    names::data_volume,
+};
 
-pub(super) type Listed = Outline<v1::Pod, PodStatus>;
+pub(super) type Listed = Outline<v1::Pod, PodStatus, Spec>;
+
+/// The little that is read of a pod's spec.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub(crate) struct Spec {
+    node_name: Option<String>,
+    volumes: Vec<Volume>,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Volume {
+    name: String,
+    empty_dir: Option<IgnoredAny>,
+}
 
 /// The exit code of SIGKILL, which says nothing against the spec.
 const KILLED: i32 = 137;
@@ -26,6 +47,11 @@ pub(crate) struct Pod {
     pub revision: String,
     pub key_id: Option<String>,
     pub address: Option<IpAddr>,
+    /// The Kubernetes node that it runs on.
+    pub machine: Option<String>,
+    /// Whether its files are on an `emptyDir`, and so go with it.
+    pub is_ephemeral: bool,
+    pub mounts_certificate: bool,
     /// Never while it is terminating.
     pub is_ready: bool,
     /// When the kubelet last changed its mind about that.
@@ -65,6 +91,7 @@ impl Pod {
         let main = status.container_statuses.iter().flatten().find(|it| it.name == format!("{node_type}-container"));
         let installer = status.init_container_statuses.iter().flatten().find(|it| it.name == INSTALLER);
         let scheduled = status.conditions.iter().flatten().find(|condition| condition.type_ == "PodScheduled");
+        let volume = |name: &str| pod.spec.iter().flat_map(|spec| &spec.volumes).find(|volume| volume.name == name);
         let read = Self {
             node_type,
             ordinal,
@@ -73,6 +100,9 @@ impl Pod {
             revision: pod.labels().get("controller-revision-hash").cloned().unwrap_or_default(),
             key_id: pod.annotations().get(keys::KEY_ID).cloned(),
             address: status.pod_ip.as_ref().and_then(|ip| ip.parse().ok()),
+            machine: pod.spec.as_ref().and_then(|spec| spec.node_name.clone()),
+            is_ephemeral: volume(&data_volume(node_type)).is_some_and(|volume| volume.empty_dir.is_some()),
+            mounts_certificate: volume(TLS_VOLUME).is_some(),
             is_ready,
             since: since.map(|time| time.0).unwrap_or_default(),
             is_terminating,

@@ -2,7 +2,13 @@
 
 use std::{collections::BTreeMap, sync::Arc};
 
-use k8s_openapi::api::apps::v1::{StatefulSet, StatefulSetStatus};
+use k8s_openapi::{
+    api::{
+        apps::v1::{StatefulSet, StatefulSetPersistentVolumeClaimRetentionPolicy, StatefulSetStatus},
+        core::v1::PersistentVolumeClaim,
+    },
+    apimachinery::pkg::api::resource::Quantity,
+};
 use quorate_common::{Outline, child::Live};
 use serde::Deserialize;
 
@@ -17,27 +23,38 @@ pub(crate) struct Set {
     pub replicas: u8,
     /// None until its status describes its latest spec.
     pub update_revision: Option<String>,
-    /// The last one that every pod was ready on, unless the operator replaces the pods.
-    pub current_revision: Option<String>,
+    /// The size in its claim template, if it has one.
+    pub claim_size: Option<Quantity>,
+    /// Whether Kubernetes would delete its claims with it.
+    pub deletes_claims: bool,
+    /// Whether Kubernetes makes a pod only once those before it are ready.
+    pub is_ordered: bool,
 }
 
 /// Every reconcile decodes this, so the pod template is skipped.
 #[derive(Default, Deserialize)]
-#[serde(default)]
+#[serde(default, rename_all = "camelCase")]
 struct Spec {
     replicas: i32,
+    pod_management_policy: Option<String>,
+    persistent_volume_claim_retention_policy: StatefulSetPersistentVolumeClaimRetentionPolicy,
+    volume_claim_templates: Vec<PersistentVolumeClaim>,
 }
 
 impl Set {
     pub(crate) fn of(live: &Arc<Live>) -> serde_json::Result<Self> {
         let set: Outline<StatefulSet, StatefulSetStatus, Spec> = live.decode()?;
+        let (update_revision, spec) = (set.update_revision(), set.spec.unwrap_or_default());
+        let size = |claim: PersistentVolumeClaim| claim.spec?.resources?.requests?.remove("storage");
         Ok(Self {
             live: live.clone(),
-            update_revision: set.update_revision(),
+            update_revision,
             generation: set.metadata.generation,
             annotations: set.metadata.annotations.unwrap_or_default(),
-            replicas: crate::crd::small(set.spec.unwrap_or_default().replicas),
-            current_revision: set.status.and_then(|status| status.current_revision),
+            replicas: crate::crd::small(spec.replicas),
+            claim_size: spec.volume_claim_templates.into_iter().find_map(size),
+            deletes_claims: spec.persistent_volume_claim_retention_policy.when_deleted.as_deref() == Some("Delete"),
+            is_ordered: spec.pod_management_policy.as_deref() == Some("OrderedReady"),
         })
     }
 }

@@ -1,5 +1,9 @@
 //! Keeps the database's accounts as the Secrets and `rootHost` say.
 
+use std::collections::BTreeMap;
+
+use serde_json::json;
+
 use super::{Plan, Step, Wait, sync::Sync};
 use crate::{engine::Accounts, keys, resources::Cluster, secrets, tasks::Job};
 
@@ -31,7 +35,8 @@ pub(super) fn change(plan: &mut Plan, sync: &Sync<'_>) -> Result<(), Wait> {
     if !tell(plan, sync, accounts) {
         return Err(Wait::Accounts);
     }
-    plan.steps.push(Step::Annotate { set: set.live.clone(), annotations: annotations.into() });
+    // They are patched in, so that they outlast every apply.
+    plan.steps.push(Step::patch_set(set, json!({"metadata": {"annotations": BTreeMap::from(annotations)}})));
     Ok(())
 }
 
@@ -52,6 +57,6 @@ pub(super) fn confirm(plan: &mut Plan, sync: &Sync<'_>) {
 
 fn tell(plan: &mut Plan, sync: &Sync<'_>, accounts: Accounts) -> bool {
     let servers: Vec<_> =
-        sync.observed.servers.ready().filter_map(|pod| Some((pod.uid.clone(), pod.address?))).collect();
+        sync.observed.servers.ready().filter_map(|pod| Some((pod.uid.clone(), sync.observed.server(pod)?))).collect();
     !servers.is_empty() && plan.pursue(Job::SetAccounts { servers, accounts }, sync.observed).is_some()
 }

@@ -38,7 +38,7 @@ pub(super) fn add(plan: &mut Plan, sync: &Sync<'_>) -> Result<(), Wait> {
         return Err(Wait::Adding);
     }
 
-    let servers = observed.servers.ready().filter_map(|pod| pod.address).collect();
+    let servers = observed.servers.ready().filter_map(|pod| observed.server(pod)).collect();
     let job = Job::Spread { servers, login: accounts::wanted(sync)?.operator, data_nodes };
     let skipped = plan.pursue(job, observed).ok_or(Wait::Spreading)?;
     if !skipped.is_empty() {

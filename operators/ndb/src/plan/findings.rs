@@ -22,6 +22,23 @@ pub(crate) enum Problem {
          delete the pod to give them up"
     )]
     LastCopy(String),
+    #[error(
+        "pod {pod} is not restarted or removed, because its emptyDir holds the only copy of: {}. Move a table with \
+         ALTER TABLE ... ENGINE=NDBCLUSTER, and an account with GRANT NDB_STORED_USER ON *.* TO ...; save anything else \
+         with mysqldump and drop it. Or delete the pod to give them up",
+        objects.join(", ")
+    )]
+    LocalObjects { pod: String, objects: Vec<String> },
+    #[error(
+        "pod {0} is not restarted or removed, because its server does not say whether its emptyDir holds tables, \
+         routines or accounts; let the operator reach its port 3306, or delete the pod to give them up"
+    )]
+    NoInventory(String),
+    #[error(
+        "claim {0} has no StorageClass and no volume; mark a StorageClass as the default, or make the cluster again \
+         with a pvcSpec that names one"
+    )]
+    NoStorageClass(String),
     #[error("the management nodes do not answer, or do not agree; the operator must be able to reach their port 1186")]
     NoAgreement,
     #[error("the API server refused {kind} {name}: {why}")]
@@ -47,6 +64,8 @@ pub(crate) enum Wait {
     Agreement,
     #[error("restarting {}", .0.join(", "))]
     Wave(Vec<String>),
+    #[error("waiting for a server to name the arbitrator")]
+    Arbitrator,
     #[error("waiting for a table's reorganisation to end")]
     Reorganisation,
     #[error("adding data nodes")]

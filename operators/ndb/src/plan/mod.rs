@@ -4,19 +4,26 @@ mod accounts;
 mod addition;
 mod children;
 mod findings;
+mod generated;
 mod inputs;
 mod restart;
+mod servers;
 mod step;
+mod storage;
 mod sync;
+mod teardown;
 #[cfg(test)]
 mod tests;
 
 use kube::Resource;
 use quorate_common::{Invalid, Notice, Password};
 
-pub(crate) use children::{companions, operator_password};
+pub(crate) use children::companions;
 pub(crate) use findings::{Problem, Wait};
-pub(crate) use step::Step;
+pub(crate) use generated::operator_password;
+pub(crate) use step::{Content, Entry, Step};
+pub(crate) use storage::{asks_for_empty_dirs, data_volumes};
+pub(crate) use teardown::{Teardown, teardown};
 
 use crate::{
     Settings,
@@ -109,19 +116,23 @@ impl Planner<'_> {
     /// The live spec, if it can be applied.
     fn wanted(&self) -> Result<Inputs, Vec<Invalid>> {
         let spec = validate::spec(self.ndb)?;
-        let forbidden = self.observed.snapshot().map(|stored| validate::change(&stored.spec, spec)).unwrap_or_default();
+        let forbidden = match self.observed.snapshot() {
+            Some(stored) => validate::change(&stored.spec, spec),
+            None => storage::check_claims(spec, self.observed).err().unwrap_or_default(),
+        };
         if forbidden.is_empty() { inputs::resolve(spec, self.observed) } else { Err(forbidden) }
     }
 
     fn begin(&self, wanted: Inputs, operator: Option<Password>) -> Plan {
         let key_id = operator.as_ref().map(|operator| wanted.key_id(operator));
         let first = Snapshot::first(self.generation(), wanted.spec, key_id.unwrap_or_default(), self.settings);
+        let first = first.renew_agents(&self.names, self.settings);
         // The key id is made with the operator's password, so nothing is stored until there is one.
         if operator.is_none() { self.generate_secrets(&first, Plan::default()) } else { self.sync(first, Vec::new()) }
     }
 
     fn generate_secrets(&self, snapshot: &Snapshot, mut plan: Plan) -> Plan {
-        plan.wait = children::generate_secrets(&mut plan, &self.cluster(snapshot), self.observed).err();
+        plan.wait = generated::keep(&mut plan, &self.cluster(snapshot), self.observed).err();
         plan
     }
 
@@ -132,7 +143,7 @@ impl Planner<'_> {
         let mut plan = match current {
             Ok(key_id) => {
                 let snapshot = Snapshot { key_id, ..stored.clone() };
-                self.sync(snapshot.renew_agents(&self.names, stored, self.settings), Vec::new())
+                self.sync(snapshot.renew_agents(&self.names, self.settings), Vec::new())
             }
             Err(mistakes) => self.sync(stored.clone(), mistakes),
         };
@@ -154,7 +165,10 @@ impl Planner<'_> {
                 next.agent_images.insert(node_type, self.settings.agent_image.clone());
             }
         }
-        if next == *stored || !(plan.wait.is_none() || is_stuck) {
+        // An edit queues only behind a generation that is unfinished. It may be the cure for a pod that is down.
+        let is_finished = plan.wait.is_none()
+            || self.ndb.status.as_ref().is_ok_and(|status| status.processed_generation == Some(stored.generation));
+        if next == *stored || !(is_finished || is_stuck) {
             return plan;
         }
         if addition::is_moving_rows(self.observed) {
@@ -168,17 +182,29 @@ impl Planner<'_> {
     /// `missing` is what the snapshot refers to in vain.
     fn sync(&self, snapshot: Snapshot, missing: Vec<Invalid>) -> Plan {
         let is_first_start = self.ndb.status.as_ref().is_ok_and(status::is_first_start);
-        let sync = sync::Sync { cluster: &self.cluster(&snapshot), observed: self.observed, is_first_start };
+        let sync = sync::Sync {
+            cluster: &self.cluster(&snapshot),
+            settings: self.settings,
+            observed: self.observed,
+            is_first_start,
+        };
         let has_references = missing.is_empty();
         let mut plan = Plan { snapshot: Some(snapshot.clone()), ..Plan::default() }.with_mistakes(missing);
         let failures = self.observed.pods().filter_map(|pod| Some((pod.name.clone(), pod.failure.clone()?)));
         plan.problems.extend(failures.map(|(name, why)| Problem::Pod { name, why }));
+        plan.problems.extend(storage::missing_classes(self.observed));
         plan.wait = sync.run(&mut plan, has_references).err();
         plan
     }
 
     fn cluster<'a>(&'a self, snapshot: &'a Snapshot) -> Cluster<'a> {
-        Cluster { names: &self.names, owner: self.ndb.controller_owner_ref(&()).unwrap_or_default(), snapshot }
+        Cluster {
+            names: &self.names,
+            owner: self.ndb.controller_owner_ref(&()).unwrap_or_default(),
+            snapshot,
+            volumes: storage::data_volumes(self.ndb, self.observed),
+            certificate_id: generated::certificate_id(&self.names, self.observed),
+        }
     }
 
     fn generation(&self) -> i64 {

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use jiff::SignedDuration;
 
-use super::{Plan, Problem, Step, Wait, addition, sync::Sync};
+use super::{Plan, Problem, Step, Wait, addition, servers, sync::Sync};
 use crate::{
     engine::{NodeType, data_id, management_id},
     management::{Group, NodeState},
@@ -14,6 +14,8 @@ use crate::{
 
 /// How long a node that still has its old key gets to bring its group back.
 const KEY_PATIENCE: SignedDuration = SignedDuration::from_secs(90);
+/// How long a management node or server that has worked gets to become ready again.
+const OVERLOAD_PATIENCE: SignedDuration = SignedDuration::from_secs(90);
 
 /// A pod that is down and outdated may be down because it is outdated, and then no rollout would get past it.
 pub(super) fn replace_stopped(plan: &mut Plan, sync: &Sync<'_>) {
@@ -21,12 +23,11 @@ pub(super) fn replace_stopped(plan: &mut Plan, sync: &Sync<'_>) {
         let workload = sync.observed.workload(node_type);
         for pod in workload.pods.iter().filter(|pod| workload.is_outdated(pod) && !pod.is_ready && !pod.is_terminating)
         {
-            let is_proven =
-                workload.set.as_ref().is_some_and(|set| set.current_revision.as_ref() == Some(&pod.revision));
+            // One that is only overloaded may be the last that works.
+            let may_recover = pod.has_started && sync.observed.now.duration_since(pod.since) < OVERLOAD_PATIENCE;
             let is_due = match node_type {
                 NodeType::Data => is_stopped(pod, sync) && can_be_spared(plan, pod, sync),
-                // One that is only overloaded may be the last that works.
-                _ => !(is_proven && pod.has_started),
+                _ => !may_recover && servers::may_go(plan, pod, sync.observed),
             };
             if is_due {
                 plan.steps.push(Step::delete_pod(pod, "it is outdated, and down anyway"));
@@ -58,11 +59,35 @@ fn can_be_spared(plan: &mut Plan, pod: &Pod, sync: &Sync<'_>) -> bool {
         return true;
     }
     let has_had_time = observed.now.duration_since(pod.since) >= KEY_PATIENCE;
-    if snapshot.spec.claim(NodeType::Data).is_some() {
+    if !pod.is_ephemeral {
         return has_had_time || pod.key_id.as_ref().is_none_or(|key_id| *key_id == snapshot.key_id);
     }
     plan.problems.extend(has_had_time.then(|| Problem::LastCopy(pod.name.clone())));
     false
+}
+
+/// Every management pod, or every server, is ready. They are replaced one at a time, from the highest ordinal down.
+pub(super) fn next_pod(plan: &mut Plan, sync: &Sync<'_>, node_type: NodeType) -> Result<(), Wait> {
+    let workload = sync.observed.workload(node_type);
+    let outdated: Vec<_> = workload.pods.iter().rev().filter(|pod| workload.is_outdated(pod)).collect();
+    // Each is looked at, so that the status names all that hold the restart up.
+    let free: Vec<_> = outdated.iter().filter(|pod| servers::may_go(plan, pod, sync.observed)).collect();
+    plan.steps.extend(free.first().map(|pod| Step::delete_pod(pod, "its turn in the rolling restart has come")));
+    free.first().copied().or(outdated.first()).map_or(Ok(()), |pod| Err(Wait::Replaced(pod.name.clone())))
+}
+
+/// Restarts an arbitrator that shares a machine with a data node, so that the other management node takes over.
+///
+/// If that machine were lost, the remaining data nodes could not know that they are the only ones, and would shut down.
+pub(super) fn move_arbitrator(plan: &mut Plan, sync: &Sync<'_>) -> Result<(), Wait> {
+    let arbitrator = sync.observed.heard.arbitrator.flatten();
+    let exposed = sync.observed.exposed_management_pod();
+    let Some(pod) = exposed.filter(|pod| arbitrator.is_some() && arbitrator == management_id(pod.ordinal)) else {
+        return Ok(());
+    };
+    agreed_groups(sync)?;
+    plan.steps.push(Step::delete_pod(pod, "it is the arbitrator, and shares a machine with a data node"));
+    Err(Wait::Replaced(pod.name.clone()))
 }
 
 /// Every data pod is ready. Wave k is the k-th member of every group.

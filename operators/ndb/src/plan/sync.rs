@@ -3,21 +3,25 @@
 use std::time::Duration;
 
 use quorate_common::child::Desired;
+use serde_json::json;
 
-use super::{Plan, Problem, Step, Wait, accounts, addition, children, restart};
+use super::{Plan, Problem, Step, Wait, accounts, addition, children, generated, restart, servers, storage};
 use crate::{
+    Settings,
     engine::NodeType,
-    observe::{CONFIG_MAP, Observed, Program, STATEFUL_SET},
+    observe::{CONFIG_MAP, Observed, STATEFUL_SET},
     resources::{self, Cluster},
 };
 
 // A quota, a misspelt scheduler or a volume that cannot be mounted shows in no pod's status. Unless such a wait became
 // an error, the edit that corrects it would stay queued.
 const PATIENCE: Duration = Duration::from_secs(60);
-const LONG_PATIENCE: Duration = Duration::from_secs(600);
+const LONG_SECONDS: i64 = 600;
+const LONG_PATIENCE: Duration = Duration::from_secs(LONG_SECONDS.unsigned_abs());
 
 pub(super) struct Sync<'a> {
     pub cluster: &'a Cluster<'a>,
+    pub settings: &'a Settings,
     pub observed: &'a Observed,
     /// Whether no generation has been finished yet.
     pub is_first_start: bool,
@@ -27,8 +31,9 @@ impl Sync<'_> {
     /// A step that must wait ends the sync. Without its references, no pod is made or replaced: it could not start.
     pub(super) fn run(&self, plan: &mut Plan, has_references: bool) -> Result<(), Wait> {
         let Self { cluster, observed, .. } = *self;
-        let mut companions = children::generate_secrets(plan, cluster, observed);
-        for desired in children::companions(cluster) {
+        storage::protect_claims(plan, self);
+        let mut companions = generated::keep(plan, cluster, observed);
+        for desired in children::companions(cluster, self.settings) {
             let is_going = observed.child(desired.kind(), desired.name()).is_some_and(|live| live.is_terminating());
             let is_config = desired.kind() == CONFIG_MAP;
             // A write comes before the steps that follow, so only a ConfigMap that cannot be written holds them up.
@@ -44,17 +49,40 @@ impl Sync<'_> {
 
         if let Err(wait) = self.update_pods(plan, sets) {
             accounts::change_early(plan, self);
-            if wait == Wait::Agreement && observed.unchanged_for >= LONG_PATIENCE {
-                plan.problems.push(Problem::NoAgreement);
-            }
+            self.report_long_wait(plan, &wait);
             return Err(wait);
         }
         // Before the tables, which may take hours, and need the operator's own account.
         accounts::change(plan, self)?;
         addition::add(plan, self)?;
         accounts::confirm(plan, self);
-        children::drop_unused_secret(plan, cluster, observed);
-        Ok(())
+        generated::drop_unused(plan, cluster, observed);
+        // A new cluster is not finished until it is known to survive the loss of a machine.
+        let is_unsure = observed.exposed_management_pod().is_some() && observed.heard.arbitrator.is_none();
+        if self.is_first_start && is_unsure { Err(Wait::Arbitrator) } else { Ok(()) }
+    }
+
+    /// A wait of ten minutes becomes an error, whatever it is for. A pod on a lost machine shows no failure of its own.
+    fn report_long_wait(&self, plan: &mut Plan, wait: &Wait) {
+        let has_lasted = self.observed.unchanged_for >= LONG_PATIENCE;
+        let (name, why) = match wait {
+            Wait::Agreement if has_lasted => return plan.problems.push(Problem::NoAgreement),
+            Wait::Ready(name) => (name, "it has not been ready for ten minutes; look at its machine, events and logs"),
+            Wait::Gone(name) => (name, "it has not gone in ten minutes; look at its machine and its events"),
+            _ => return,
+        };
+        // The pod's own time counts too, because the operator's starts anew with each restart and each change of a pod.
+        let down = self.observed.pods().find(|pod| pod.name == *name && !pod.is_ready && !pod.is_terminating);
+        let is_long_down =
+            down.is_some_and(|pod| self.observed.now.duration_since(pod.since).as_secs() >= LONG_SECONDS);
+        let is_reported = plan.problems.iter().any(|problem| match problem {
+            Problem::Pod { name: pod, .. } | Problem::NoPod(pod) | Problem::NoInventory(pod) => pod == name,
+            Problem::LocalObjects { pod, .. } => pod == name,
+            _ => false,
+        });
+        if (has_lasted || is_long_down) && !is_reported {
+            plan.problems.push(Problem::Pod { name: name.clone(), why: why.to_owned() });
+        }
     }
 
     fn update_pods(
@@ -63,12 +91,14 @@ impl Sync<'_> {
         [management, data, servers]: [Result<Desired, Wait>; 3],
     ) -> Result<(), Wait> {
         self.remove_servers(plan)?;
+        self.drop_ordering(plan)?;
         children::keep(plan, management?, self.observed)?;
         self.await_complete(plan, NodeType::Management)?;
 
         children::keep(plan, data?, self.observed)?;
         self.await_ready(plan, NodeType::Data)?;
         restart::next_wave(plan, self)?;
+        restart::move_arbitrator(plan, self)?;
 
         children::keep(plan, servers?, self.observed)?;
         self.await_complete(plan, NodeType::Server)
@@ -88,12 +118,24 @@ impl Sync<'_> {
         Ok(desired)
     }
 
+    /// `podManagementPolicy` cannot be edited, so a StatefulSet with another is made again under its running pods.
+    fn drop_ordering(&self, plan: &mut Plan) -> Result<(), Wait> {
+        let Some(set) = self.observed.management.set.as_ref().filter(|set| set.is_ordered) else { return Ok(()) };
+        plan.steps.extend((!set.live.is_terminating()).then(|| Step::Orphan(set.live.clone())));
+        Err(Wait::Writing(STATEFUL_SET, set.live.name().to_owned()))
+    }
+
     /// They go before the management nodes restart, which may forget their ids.
     fn remove_servers(&self, plan: &mut Plan) -> Result<(), Wait> {
         let (servers, replicas) = (&self.observed.servers, self.cluster.snapshot.replicas(NodeType::Server));
         let Some(set) = servers.set.as_ref().filter(|set| !set.live.is_terminating()) else { return Ok(()) };
         if set.replicas > replicas {
-            plan.steps.push(Step::Scale { set: set.live.clone(), replicas });
+            let surplus = servers.pods.iter().filter(|pod| pod.ordinal >= replicas);
+            let held: Vec<_> = surplus.filter(|pod| !servers::may_go(plan, pod, self.observed)).collect();
+            if let Some(pod) = held.last() {
+                return Err(Wait::Gone(pod.name.clone()));
+            }
+            plan.steps.push(Step::patch_set(set, json!({"spec": {"replicas": replicas}})));
             return Err(Wait::Writing(STATEFUL_SET, set.live.name().to_owned()));
         }
         servers.pods.iter().rfind(|pod| pod.ordinal >= replicas).map_or(Ok(()), |pod| Err(Wait::Gone(pod.name.clone())))
@@ -111,28 +153,27 @@ impl Sync<'_> {
         };
         let Some(ordinal) = (0..snapshot.replicas(node_type)).find(|ordinal| !is_up(ordinal)) else { return Ok(()) };
         let name = names.pod(node_type, ordinal);
-        let (waited, stalled) =
-            (self.observed.unchanged_for, |why: &str| Problem::Pod { name: name.clone(), why: why.to_owned() });
+        let has_waited = self.observed.unchanged_for >= PATIENCE;
         plan.problems.extend(match workload.pod(ordinal) {
-            None => (waited >= PATIENCE).then(|| Problem::NoPod(name.clone())),
-            Some(pod) if pod.failure.is_some() || pod.is_terminating || pod.program != Program::NeverRan => None,
-            Some(pod) if !pod.is_scheduled => {
-                (waited >= PATIENCE).then(|| stalled("no scheduler has placed it; check schedulerName"))
+            None if has_waited => Some(Problem::NoPod(name.clone())),
+            Some(pod) if has_waited && !pod.is_scheduled && pod.failure.is_none() && !pod.is_terminating => {
+                Some(Problem::Pod {
+                    name: name.clone(),
+                    why: "no scheduler has placed it; check schedulerName".to_owned(),
+                })
             }
-            Some(_) => (waited >= LONG_PATIENCE)
-                .then(|| stalled("its node has not started in ten minutes; look at its events and logs")),
+            _ => None,
         });
         Err(Wait::Ready(name))
     }
 
-    /// Kubernetes replaces the pods of these types.
+    /// For the management nodes and the servers.
     fn await_complete(&self, plan: &mut Plan, node_type: NodeType) -> Result<(), Wait> {
         self.await_ready(plan, node_type)?;
         let (workload, replicas) = (self.observed.workload(node_type), self.cluster.snapshot.replicas(node_type));
-        match workload.pods.iter().rfind(|pod| pod.ordinal >= replicas || workload.is_outdated(pod)) {
-            Some(pod) if pod.ordinal >= replicas => Err(Wait::Gone(pod.name.clone())),
-            Some(pod) => Err(Wait::Replaced(pod.name.clone())),
-            None => Ok(()),
+        match workload.pods.iter().rfind(|pod| pod.ordinal >= replicas) {
+            Some(pod) => Err(Wait::Gone(pod.name.clone())),
+            None => restart::next_pod(plan, self, node_type),
         }
     }
 

@@ -10,6 +10,7 @@ use serde_json::json;
 
 use super::{Plan, Problem, Step, Wait, restart, sync::Sync};
 use crate::{
+    Settings,
     engine::{NodeType, data_id, management_id, management_nodes},
     fixtures::{names, seeded, snapshot},
     management::{Group, Node, NodeKind, NodeState},
@@ -18,7 +19,9 @@ use crate::{
     snapshot::Addition,
 };
 
-const CLAIMS: &str = "pvcSpec: {}";
+/// Whether the data pods are ephemeral.
+const CLAIMS: bool = false;
+const EMPTY_DIRS: bool = true;
 
 fn pod(node_type: NodeType, ordinal: u8) -> Pod {
     let name = names().pod(node_type, ordinal);
@@ -31,6 +34,9 @@ fn pod(node_type: NodeType, ordinal: u8) -> Pod {
         revision: "new".to_owned(),
         key_id: None,
         address: None,
+        machine: None,
+        is_ephemeral: false,
+        mounts_certificate: true,
         is_ready: true,
         since: Timestamp::UNIX_EPOCH,
         is_terminating: false,
@@ -82,18 +88,19 @@ fn observed(copies: u8, data: &str) -> Observed {
 /// The ordinals of the data pods that `decide` deletes, and the rest of its plan.
 fn deleted(
     copies: u8,
-    data_node: &str,
-    observed: &Observed,
+    is_ephemeral: bool,
+    observed: &mut Observed,
     decide: impl FnOnce(&mut Plan, &Sync<'_>),
 ) -> (Vec<u8>, Plan) {
+    observed.data.pods.iter_mut().for_each(|pod| pod.is_ephemeral = is_ephemeral);
     let count = observed.data.pods.len();
-    let mut snapshot = snapshot(&format!("redundancyLevel: {copies}, dataNode: {{nodeCount: {count}, {data_node}}}"));
+    let mut snapshot = snapshot(&format!("redundancyLevel: {copies}, dataNode: {{nodeCount: {count}}}"));
     if count == 6 && copies == 2 {
         (snapshot.ungrouped_from, snapshot.addition) = (Some(4), Some(Addition { replicas: 6 }));
     }
-    let (cluster, mut plan) =
-        (Cluster { names: &names(), owner: Default::default(), snapshot: &snapshot }, Plan::default());
-    decide(&mut plan, &Sync { cluster: &cluster, observed, is_first_start: false });
+    let (names, mut plan) = (names(), Plan::default());
+    let cluster = Cluster::new(&names, &snapshot);
+    decide(&mut plan, &Sync { cluster: &cluster, settings: &Settings::default(), observed, is_first_start: false });
     let ordinal = |step: &Step| match step {
         Step::Delete { name, .. } => NodeType::of_pod(name).unwrap().2,
         other => panic!("{other:?}"),
@@ -101,8 +108,9 @@ fn deleted(
     (plan.steps.iter().map(ordinal).collect(), plan)
 }
 
-fn wave(copies: u8, observed: &Observed) -> (Vec<u8>, Option<Wait>) {
-    let (ordinals, plan) = deleted(copies, "", observed, |plan, sync| plan.wait = restart::next_wave(plan, sync).err());
+fn wave(copies: u8, observed: &mut Observed) -> (Vec<u8>, Option<Wait>) {
+    let (ordinals, plan) =
+        deleted(copies, CLAIMS, observed, |plan, sync| plan.wait = restart::next_wave(plan, sync).err());
     (ordinals, plan.wait)
 }
 
@@ -117,7 +125,7 @@ fn wave(copies: u8, observed: &Observed) -> (Vec<u8>, Option<Wait>) {
 #[case::not_while_a_pod_terminates(2, "SSsT", &[])]
 #[case::never_the_only_copy(1, "SS", &[])]
 fn waves(#[case] copies: u8, #[case] data: &str, #[case] expected: &[u8]) {
-    assert_eq!(wave(copies, &observed(copies, data)).0, expected);
+    assert_eq!(wave(copies, &mut observed(copies, data)).0, expected);
 }
 
 #[rstest]
@@ -128,51 +136,54 @@ fn waves(#[case] copies: u8, #[case] data: &str, #[case] expected: &[u8]) {
 fn a_wave_needs_both_management_nodes_and_still_rows(#[case] spoil: fn(&mut Observed), #[case] expected: Wait) {
     let mut observed = observed(2, "SS");
     spoil(&mut observed);
-    assert_eq!(wave(2, &observed), (Vec::new(), Some(expected)));
+    assert_eq!(wave(2, &mut observed), (Vec::new(), Some(expected)));
 }
 
 #[rstest]
-#[case::pending("PS", "", &[0])]
-#[case::pending_with_no_copy_left("PC", "", &[0])]
-#[case::crashed_beside_a_copy("CS", "", &[0])]
-#[case::stuck_before_its_start("DS", "", &[0])]
+#[case::pending("PS", EMPTY_DIRS, &[0])]
+#[case::pending_with_no_copy_left("PC", EMPTY_DIRS, &[0])]
+#[case::crashed_beside_a_copy("CS", EMPTY_DIRS, &[0])]
+#[case::stuck_before_its_start("DS", EMPTY_DIRS, &[0])]
 #[case::recovering("BS", CLAIMS, &[])]
 #[case::up_to_date("cS", CLAIMS, &[])]
 #[case::claims_outlive_their_pods("CC", CLAIMS, &[0, 1])]
-#[case::empty_dirs_do_not("CC", "", &[])]
-#[case::another_group_is_no_copy("CCSS", "", &[])]
-#[case::new_nodes_hold_nothing_yet("SSSSCC", "", &[4, 5])]
-fn stopped_and_outdated_pods(#[case] data: &str, #[case] data_node: &str, #[case] expected: &[u8]) {
-    assert_eq!(deleted(2, data_node, &observed(2, data), restart::replace_stopped).0, expected);
+#[case::empty_dirs_do_not("CC", EMPTY_DIRS, &[])]
+#[case::another_group_is_no_copy("CCSS", EMPTY_DIRS, &[])]
+#[case::new_nodes_hold_nothing_yet("SSSSCC", EMPTY_DIRS, &[4, 5])]
+fn stopped_and_outdated_pods(#[case] data: &str, #[case] is_ephemeral: bool, #[case] expected: &[u8]) {
+    assert_eq!(deleted(2, is_ephemeral, &mut observed(2, data), restart::replace_stopped).0, expected);
 }
 
 #[rstest]
-#[case::overloaded_on_the_proven_revision("old", true, &[])]
-#[case::stuck_on_an_abandoned_one("bad", true, &[0])]
-#[case::never_started("old", false, &[0])]
-fn an_unready_and_outdated_server(#[case] revision: &str, #[case] has_started: bool, #[case] expected: &[u8]) {
-    let server = Pod { revision: revision.to_owned(), is_ready: false, has_started, ..pod(NodeType::Server, 0) };
-    let mut observed = Observed { servers: workload(vec![server]), ..observed(2, "ss") };
-    observed.servers.set.as_mut().unwrap().current_revision = Some("old".to_owned());
-    assert_eq!(deleted(2, "", &observed, restart::replace_stopped).0, expected);
+#[case::perhaps_only_overloaded(true, 89, &[])]
+#[case::down_for_long(true, 90, &[0])]
+#[case::never_started(false, 0, &[0])]
+fn an_unready_and_outdated_server(#[case] has_started: bool, #[case] seconds: i64, #[case] expected: &[u8]) {
+    let server = Pod { revision: "old".to_owned(), is_ready: false, has_started, ..pod(NodeType::Server, 0) };
+    let now = Timestamp::from_second(seconds).unwrap();
+    let mut observed = Observed { servers: workload(vec![server]), now, ..observed(2, "ss") };
+    assert_eq!(deleted(2, CLAIMS, &mut observed, restart::replace_stopped).0, expected);
+    // On an emptyDir it may hold anything, and it cannot be asked.
+    observed.servers.pods[0].is_ephemeral = true;
+    assert_eq!(deleted(2, CLAIMS, &mut observed, restart::replace_stopped).0, [0u8; 0]);
 }
 
 #[test]
 fn a_node_that_no_management_node_vouches_for_may_be_running() {
     let mut observed = observed(2, "DS");
     observed.heard.views.clear();
-    assert_eq!(deleted(2, CLAIMS, &observed, restart::replace_stopped).0, [0u8; 0]);
+    assert_eq!(deleted(2, CLAIMS, &mut observed, restart::replace_stopped).0, [0u8; 0]);
 }
 
 #[test]
 fn a_pod_with_the_old_key_gets_time_to_bring_its_group_back() {
     let mut observed = observed(2, "bC");
     observed.data.pods[1].key_id = Some("old".to_owned());
-    assert_eq!(deleted(2, CLAIMS, &observed, restart::replace_stopped).0, [0u8; 0]);
+    assert_eq!(deleted(2, CLAIMS, &mut observed, restart::replace_stopped).0, [0u8; 0]);
 
     observed.now = Timestamp::from_second(90).unwrap();
-    assert_eq!(deleted(2, CLAIMS, &observed, restart::replace_stopped).0, [1]);
-    let (ordinals, plan) = deleted(2, "", &observed, restart::replace_stopped);
+    assert_eq!(deleted(2, CLAIMS, &mut observed, restart::replace_stopped).0, [1]);
+    let (ordinals, plan) = deleted(2, EMPTY_DIRS, &mut observed, restart::replace_stopped);
     assert_eq!((ordinals, plan.problems), (Vec::new(), vec![Problem::LastCopy("db-ndbmtd-1".to_owned())]));
 }
 
@@ -181,8 +192,8 @@ proptest! {
 
     #[test]
     fn no_plan_takes_the_last_started_node_of_a_group(copies in 1..=4u8, data in "[sS]{12}|[sSsSsSsSbBdDcCpPtT]{12}") {
-        let observed = observed(copies, &data);
-        let (ordinals, _) = deleted(copies, CLAIMS, &observed, |plan, sync| {
+        let mut observed = observed(copies, &data);
+        let (ordinals, _) = deleted(copies, CLAIMS, &mut observed, |plan, sync| {
             restart::replace_stopped(plan, sync);
             plan.wait = restart::next_wave(plan, sync).err();
         });

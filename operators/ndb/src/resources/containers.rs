@@ -9,12 +9,15 @@ use k8s_openapi::{
     },
     apimachinery::pkg::util::intstr::IntOrString,
 };
-use quorate_common::env::{field_variable, secret_variable, variable};
+use quorate_common::{
+    env::{field_variable, secret_variable, variable},
+    option_file::OptionFile,
+};
 
 use super::{
     Cluster,
     config_map::{CONFIG_INI, MY_CNF},
-    given, memory, port, security,
+    given, port, security, sizes,
 };
 use crate::{
     engine::{NodeType, OPERATOR_ID},
@@ -39,6 +42,7 @@ impl Containers<'_> {
         let Cluster { names, snapshot, .. } = self.cluster;
         let mut main = self.with_program("run", format!("{}-container", self.node_type));
         main.ports = Some(vec![ContainerPort { container_port: port(self.node_type), ..ContainerPort::default() }]);
+        main.resources = Some(sizes::with_request(self.resources(), &snapshot.spec, self.node_type));
         match self.node_type {
             NodeType::Management => {
                 let socket = TCPSocketAction { host: None, port: IntOrString::Int(port(self.node_type)) };
@@ -52,7 +56,6 @@ impl Containers<'_> {
                 main.startup_probe = Some(Probe { period_seconds: Some(2), failure_threshold: Some(450), ..probe(2) });
                 let stop = LifecycleHandler { exec: Some(agent("stop")), ..LifecycleHandler::default() };
                 main.lifecycle = Some(Lifecycle { pre_stop: Some(stop), ..Lifecycle::default() });
-                main.resources = Some(memory::with_request(self.resources(), &snapshot.spec.data_node.config));
                 main.env.get_or_insert_default().extend([
                     variable(env::KEY_ID, &snapshot.key_id),
                     secret_variable(env::READER_PASSWORD, names.operator_secret(), keys::READER_PASSWORD),
@@ -143,7 +146,18 @@ impl Containers<'_> {
             "--user=mysql".to_owned(),
             format!("--datadir={}", layout::DATA),
             format!("--ndb-cluster-connection-pool={}", servers.connection_pool_size),
+            format!("--ssl-cert={}/{}", layout::TLS, keys::CERTIFICATE),
+            format!("--ssl-key={}/{}", layout::TLS, keys::CERTIFICATE_KEY),
         ]);
+        // The command line wins over `myCnf`, so these are given only where that is silent.
+        let my_cnf = OptionFile::read(servers.my_cnf.as_deref().unwrap_or_default());
+        if !my_cnf.sets("ssl_ca") {
+            program.push(format!("--ssl-ca={}/{}", layout::TLS, keys::AUTHORITY));
+        }
+        // With the server's own default, a plain `CREATE TABLE` would make a table that only this pod has.
+        if !my_cnf.sets("default_storage_engine") {
+            program.push("--default-storage-engine=NDBCLUSTER".to_owned());
+        }
         program
     }
 

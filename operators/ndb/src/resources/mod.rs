@@ -2,11 +2,12 @@
 
 mod config_map;
 mod containers;
-mod memory;
+mod network_policy;
 mod pod;
 mod scheduling;
 mod security;
 mod services;
+mod sizes;
 mod stateful_set;
 #[cfg(test)]
 mod tests;
@@ -28,10 +29,12 @@ use kube::api::ObjectMeta;
 use quorate_common::child::Desired;
 
 pub(crate) use config_map::config_map;
+pub(crate) use network_policy::network_policy;
 pub(crate) use pod::pod_template;
 pub(crate) use services::services;
+pub(crate) use sizes::least_data_volume;
 pub(crate) use stateful_set::stateful_set;
-pub(crate) use volumes::script_file;
+pub(crate) use volumes::{DataVolume, script_file};
 
 use crate::{engine::NodeType, keys, layout, names::Names, snapshot::Snapshot};
 
@@ -42,22 +45,29 @@ pub(crate) struct Cluster<'a> {
     pub names: &'a Names,
     pub owner: OwnerReference,
     pub snapshot: &'a Snapshot,
+    /// For the types that have no `pvcSpec`. One that is not listed gets a claim of the usual size.
+    pub volumes: BTreeMap<NodeType, DataVolume>,
+    /// Changes with the servers' certificate, which they read only when they start.
+    pub certificate_id: String,
 }
 
-/// A Secret whose passwords the operator makes up.
+/// A Secret whose contents the operator makes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Generated {
     Root,
     Operator,
+    Tls,
 }
 
-/// Lets one data pod be evicted at a time, however many there come to be.
-pub(crate) fn budget(cluster: &Cluster) -> Desired {
+/// Lets one pod of a type be evicted at a time, however many there come to be.
+pub(crate) fn budget(cluster: &Cluster, node_type: NodeType) -> Desired {
     Desired::new(&PodDisruptionBudget {
-        metadata: cluster.owned(cluster.names.budget(), "pdb-ndbmtd"),
+        metadata: cluster.owned(cluster.names.budget(node_type), &format!("pdb-{node_type}")),
         spec: Some(PodDisruptionBudgetSpec {
             max_unavailable: Some(IntOrString::Int(1)),
-            selector: Some(cluster.selector(NodeType::Data)),
+            selector: Some(cluster.selector(node_type)),
+            // A data node that is not ready may be bringing its group back. Any other such pod need not block a drain.
+            unhealthy_pod_eviction_policy: (node_type != NodeType::Data).then(|| "AlwaysAllow".to_owned()),
             ..Default::default()
         }),
         status: None,
@@ -73,16 +83,31 @@ pub(crate) fn service_account(cluster: &Cluster) -> Desired {
     })
 }
 
-/// The Secret, as yet without its data.
+/// The Secret, as yet without its data. It has no owner, because it must outlive the resource as the claims do.
 pub(crate) fn secret(cluster: &Cluster, which: Generated) -> Secret {
-    let metadata = match which {
-        Generated::Root => cluster.owned(cluster.names.generated_root_secret(), "mysqld-root-password-secret"),
-        Generated::Operator => cluster.owned(cluster.names.operator_secret(), "ndb-operator-password-secret"),
+    let names = cluster.names;
+    let (name, resource_type, type_) = match which {
+        Generated::Root => (names.generated_root_secret(), "mysqld-root-password-secret", "kubernetes.io/basic-auth"),
+        Generated::Operator => (names.operator_secret(), "ndb-operator-password-secret", "kubernetes.io/basic-auth"),
+        Generated::Tls => (names.tls_secret(), "mysqld-tls-secret", "kubernetes.io/tls"),
     };
-    Secret { metadata, type_: Some("kubernetes.io/basic-auth".to_owned()), ..Secret::default() }
+    let annotations = Some(pairs([(keys::GENERATED_FOR, &names.resource)]));
+    let metadata = ObjectMeta { annotations, owner_references: None, ..cluster.owned(name, resource_type) };
+    Secret { metadata, type_: Some(type_.to_owned()), ..Secret::default() }
 }
 
-impl Cluster<'_> {
+impl<'a> Cluster<'a> {
+    /// A cluster of which nothing exists yet.
+    pub(crate) fn new(names: &'a Names, snapshot: &'a Snapshot) -> Self {
+        Self {
+            names,
+            owner: OwnerReference::default(),
+            snapshot,
+            volumes: BTreeMap::new(),
+            certificate_id: String::new(),
+        }
+    }
+
     fn owned(&self, name: String, resource_type: &str) -> ObjectMeta {
         ObjectMeta {
             name: Some(name),

@@ -20,7 +20,7 @@ pub(crate) fn pod_template(cluster: &Cluster, node_type: NodeType) -> PodTemplat
         init_containers: Some(containers.init()),
         containers: vec![containers.main()],
         volumes: Some(storage.volumes),
-        affinity: Some(scheduling::affinity(node_type, wishes.affinity)),
+        affinity: Some(scheduling::affinity(cluster, node_type, wishes.affinity)),
         node_selector: given(wishes.node_selector),
         scheduler_name: wishes.scheduler_name.and_then(given),
         tolerations: given(wishes.tolerations),
@@ -38,19 +38,23 @@ pub(crate) fn pod_template(cluster: &Cluster, node_type: NodeType) -> PodTemplat
     };
     let metadata = ObjectMeta {
         labels: Some(cluster.pod_labels(node_type)),
-        annotations: Some(annotations(snapshot, node_type)),
+        annotations: Some(annotations(cluster, node_type)),
         ..ObjectMeta::default()
     };
     PodTemplateSpec { metadata: Some(metadata), spec: Some(spec) }
 }
 
 /// These stand for what a program reads only when it starts.
-fn annotations(snapshot: &Snapshot, node_type: NodeType) -> Pairs {
+fn annotations(cluster: &Cluster, node_type: NodeType) -> Pairs {
+    let snapshot = cluster.snapshot;
     let mut annotations = pairs([(keys::CONFIG_VERSION, &snapshot.config_version.to_string())]);
     annotations.extend(match node_type {
         NodeType::Management => Pairs::new(),
         NodeType::Data => pairs([(keys::KEY_ID, &snapshot.key_id)]),
-        NodeType::Server => pairs([(keys::MY_CNF_VERSION, &snapshot.my_cnf_version.to_string())]),
+        NodeType::Server => pairs([
+            (keys::MY_CNF_VERSION, &snapshot.my_cnf_version.to_string()),
+            (keys::CERTIFICATE_ID, &cluster.certificate_id),
+        ]),
     });
     annotations
 }

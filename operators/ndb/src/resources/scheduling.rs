@@ -1,41 +1,46 @@
 //! Which machines a pod prefers.
+//!
+//! NDB stops when a machine takes a whole node group with it, or half of the data nodes and the arbitrator. So a data pod
+//! avoids the cluster's other data pods most, and its management pods next.
 
-use k8s_openapi::{
-    api::core::v1::{Affinity, PodAffinityTerm, PodAntiAffinity, WeightedPodAffinityTerm},
-    apimachinery::pkg::apis::meta::v1::LabelSelector,
-};
+use k8s_openapi::api::core::v1::{Affinity, PodAffinityTerm, PodAntiAffinity, WeightedPodAffinityTerm};
 
-use super::pairs;
-use crate::{
-    engine::NodeType::{self, Data, Management, Server},
-    keys,
-};
+use super::Cluster;
+use crate::engine::NodeType::{self, Data, Management, Server};
 
-const WEIGHTS: [i32; 3] = [5, 25, 50];
+const POD_NAME: &str = "statefulset.kubernetes.io/pod-name";
 
 /// Each part that the user gives is taken whole. Only anti-affinity has a default.
-pub(super) fn affinity(node_type: NodeType, wished: Option<Affinity>) -> Affinity {
+pub(super) fn affinity(cluster: &Cluster, node_type: NodeType, wished: Option<Affinity>) -> Affinity {
     let mut affinity = wished.unwrap_or_default();
-    affinity.pod_anti_affinity.get_or_insert_with(|| apart(node_type));
+    affinity.pod_anti_affinity.get_or_insert_with(|| apart(cluster, node_type));
     affinity
 }
 
-/// A pod minds its own type most. These are preferences, so that a cluster still fits on one machine.
-fn apart(node_type: NodeType) -> PodAntiAffinity {
+/// These are preferences, so that a cluster still fits on one machine.
+///
+/// The scheduler adds the weights of both pods of a pair. A pair of data pods then weighs more than a data pod with both
+/// management pods, and that more than anything else.
+fn apart(cluster: &Cluster, node_type: NodeType) -> PodAntiAffinity {
+    let of_type = |other| cluster.selector(other);
     let avoided = match node_type {
-        Management => [Server, Data, Management],
-        Data => [Management, Server, Data],
-        Server => [Management, Data, Server],
+        Management => vec![(of_type(Data), 35), (of_type(Management), 10)],
+        Data => {
+            // NDB makes the first management node the arbitrator when it starts.
+            let mut first = of_type(Management);
+            first.match_labels.get_or_insert_default().insert(POD_NAME.to_owned(), cluster.names.pod(Management, 0));
+            vec![(of_type(Data), 100), (of_type(Management), 40), (first, 30)]
+        }
+        Server => vec![(of_type(Server), 10), (of_type(Data), 2)],
     };
-    let term = |(other, weight): (NodeType, i32)| {
-        let match_labels = Some(pairs([(keys::NODE_TYPE, other.name())]));
+    let term = |(selector, weight)| {
         let pod_affinity_term = PodAffinityTerm {
-            label_selector: Some(LabelSelector { match_labels, match_expressions: None }),
+            label_selector: Some(selector),
             topology_key: "kubernetes.io/hostname".to_owned(),
             ..PodAffinityTerm::default()
         };
         WeightedPodAffinityTerm { weight, pod_affinity_term }
     };
-    let terms = avoided.into_iter().zip(WEIGHTS).map(term).collect();
+    let terms = avoided.into_iter().map(term).collect();
     PodAntiAffinity { preferred_during_scheduling_ignored_during_execution: Some(terms), ..Default::default() }
 }

@@ -6,16 +6,18 @@ use std::collections::BTreeSet;
 
 use k8s_openapi::api::core::v1::{
     ConfigMapProjection, ConfigMapVolumeSource, EmptyDirVolumeSource, KeyToPath, PersistentVolumeClaim,
-    ProjectedVolumeSource, SecretVolumeSource, Volume, VolumeMount, VolumeProjection,
+    PersistentVolumeClaimSpec, ProjectedVolumeSource, SecretVolumeSource, Volume, VolumeMount, VolumeProjection,
+    VolumeResourceRequirements,
 };
+use k8s_openapi::apimachinery::pkg::api::resource::Quantity;
 use kube::api::ObjectMeta;
 
 use super::{
     Cluster,
     config_map::{CONFIG_INI, MY_CNF},
-    given,
+    given, sizes,
 };
-use crate::{crd::MysqlNode, engine::NodeType, keys, layout, snapshot::Hardening};
+use crate::{crd::MysqlNode, engine::NodeType, keys, layout, names::data_volume, snapshot::Hardening};
 
 /// The server writes here too. In the image only the user `mysql` may, and a hardened pod may run as another.
 const SERVER_DIRECTORIES: [(&str, &str); 3] = [
@@ -23,6 +25,14 @@ const SERVER_DIRECTORIES: [(&str, &str); 3] = [
     ("mysqld-files-vol", "/var/lib/mysql-files"),
     ("mysqld-run-vol", "/var/run/mysqld"),
 ];
+
+/// Where the nodes of a type that has no `pvcSpec` keep their files.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum DataVolume {
+    /// A claim of the default StorageClass, of this size.
+    Claim(Quantity),
+    EmptyDir,
+}
 
 #[derive(Default)]
 pub(super) struct Storage {
@@ -41,18 +51,22 @@ pub(super) fn storage(cluster: &Cluster, node_type: NodeType) -> Storage {
     let mut storage = Storage::default();
     storage.add("ndb-agent-vol", layout::AGENT_DIRECTORY, empty_dir());
     storage.add("ndb-work-dir-vol", layout::WORK, empty_dir());
-    match snapshot.spec.claim(node_type) {
+    match claim(cluster, node_type) {
         Some(_) => storage.mount(&data_volume(node_type), layout::DATA),
         None => storage.add(&data_volume(node_type), layout::DATA, empty_dir()),
     }
     match node_type {
         NodeType::Management => storage.add("mgmd-config-volume", layout::CONFIG, from_config_map(CONFIG_INI)),
         NodeType::Data => {
+            // The agent logs in to a server to learn how far a restart has come.
+            storage.add(layout::TLS_VOLUME, layout::TLS, from_secret(&names.tls_secret(), &[keys::AUTHORITY]));
             if let Some(secret) = &snapshot.spec.tde_secret_name {
-                storage.add("ndbmtd-tde-vol", layout::ENCRYPTION, password_of(secret));
+                storage.add("ndbmtd-tde-vol", layout::ENCRYPTION, from_secret(secret, &[keys::PASSWORD]));
             }
         }
         NodeType::Server => {
+            let files = [keys::AUTHORITY, keys::CERTIFICATE, keys::CERTIFICATE_KEY];
+            storage.add(layout::TLS_VOLUME, layout::TLS, from_secret(&names.tls_secret(), &files));
             if snapshot.spec.servers().my_cnf.is_some() {
                 storage.add("mysqld-cnf-vol", layout::MY_CNF, from_config_map(MY_CNF));
             }
@@ -67,9 +81,24 @@ pub(super) fn storage(cluster: &Cluster, node_type: NodeType) -> Storage {
     storage
 }
 
-/// The user's claim, ReadWriteOnce unless it says otherwise.
+/// None if the type's files are on an `emptyDir`. A management node keeps nothing.
+fn claim(cluster: &Cluster, node_type: NodeType) -> Option<PersistentVolumeClaimSpec> {
+    let spec = &cluster.snapshot.spec;
+    if node_type == NodeType::Management || spec.claim(node_type).is_some() {
+        return spec.claim(node_type).cloned();
+    }
+    let size = match cluster.volumes.get(&node_type) {
+        Some(DataVolume::EmptyDir) => return None,
+        Some(DataVolume::Claim(size)) => size.clone(),
+        None => sizes::volume(spec, node_type),
+    };
+    let resources = VolumeResourceRequirements { requests: Some([("storage".to_owned(), size)].into()), limits: None };
+    Some(PersistentVolumeClaimSpec { resources: Some(resources), ..PersistentVolumeClaimSpec::default() })
+}
+
+/// The claim is ReadWriteOnce unless it says otherwise.
 pub(super) fn claim_template(cluster: &Cluster, node_type: NodeType) -> Option<PersistentVolumeClaim> {
-    let mut spec = cluster.snapshot.spec.claim(node_type)?.clone();
+    let mut spec = claim(cluster, node_type)?;
     spec.access_modes = spec.access_modes.and_then(given).or_else(|| Some(vec!["ReadWriteOnce".to_owned()]));
     let name = data_volume(node_type);
     let labels = cluster.labels(&format!("{name}-pvc"));
@@ -93,16 +122,12 @@ impl Storage {
     }
 }
 
-fn data_volume(node_type: NodeType) -> String {
-    format!("{node_type}-data-vol")
-}
-
 fn empty_dir() -> Volume {
     Volume { empty_dir: Some(EmptyDirVolumeSource::default()), ..Volume::default() }
 }
 
-fn password_of(secret: &str) -> Volume {
-    let items = Some(vec![item(keys::PASSWORD, keys::PASSWORD)]);
+fn from_secret(secret: &str, keys: &[&str]) -> Volume {
+    let items = Some(keys.iter().map(|key| item(key, key)).collect());
     let source = SecretVolumeSource { secret_name: Some(secret.to_owned()), items, ..Default::default() };
     Volume { secret: Some(source), ..Volume::default() }
 }

@@ -22,6 +22,9 @@ pub(crate) struct Snapshot {
     pub platform: Platform,
     /// Each type keeps its image until its pods restart for another reason.
     pub agent_images: BTreeMap<NodeType, String>,
+    /// A digest of each type's pod template without that image, which tells when they do.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub template_ids: BTreeMap<NodeType, String>,
     /// Changes with the encryption password, and does not give it away.
     pub key_id: String,
     pub config_version: u32,

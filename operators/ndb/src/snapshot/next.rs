@@ -1,6 +1,9 @@
 //! From a spec, and the snapshot before it, to the next snapshot.
 
-use k8s_openapi::apimachinery::pkg::apis::meta::v1::OwnerReference;
+use std::collections::BTreeMap;
+
+use quorate_common::names::digest;
+use serde_json::json;
 
 use super::{Addition, Snapshot};
 use crate::{
@@ -39,6 +42,7 @@ impl Snapshot {
             generation,
             platform: settings.platform(),
             agent_images: NodeType::ALL.map(|node_type| (node_type, settings.agent_image.clone())).into(),
+            template_ids: BTreeMap::new(),
             key_id,
             config_version: 1,
             my_cnf_version: spec.servers().my_cnf.is_some().into(),
@@ -78,16 +82,17 @@ impl Snapshot {
             (_, None) => 0,
             (before, after) => self.my_cnf_version.saturating_add((before != after).into()),
         };
-        next.renew_agents(names, self, settings)
+        next.renew_agents(names, settings)
     }
 
-    /// Gives the operator's present agent to the pods that are to restart anyway.
-    pub(crate) fn renew_agents(mut self, names: &Names, before: &Self, settings: &Settings) -> Self {
+    /// Gives the operator's present agent to the pods that are to restart anyway, be it for an edit of the spec or
+    /// because this version of the operator builds their template differently.
+    pub(crate) fn renew_agents(mut self, names: &Names, settings: &Settings) -> Self {
+        let without_agents = Self { agent_images: BTreeMap::new(), ..self.clone() };
         for node_type in NodeType::ALL {
-            let template = |snapshot| {
-                resources::pod_template(&Cluster { names, owner: OwnerReference::default(), snapshot }, node_type)
-            };
-            if self.agent_image(node_type) != settings.agent_image && template(&self) != template(before) {
+            let template = resources::pod_template(&Cluster::new(names, &without_agents), node_type);
+            let id = digest(json!(template).to_string().as_bytes(), 16);
+            if self.template_ids.insert(node_type, id.clone()) != Some(id) {
                 self.agent_images.insert(node_type, settings.agent_image.clone());
             }
         }
@@ -122,7 +127,8 @@ mod tests {
     /// The snapshot after each spec in turn, every one a patch to the same base.
     fn after(patches: &[&str]) -> Snapshot {
         let settings = Settings::default();
-        let first = Snapshot::first(1, spec(patches[0]), "none".to_owned(), &settings);
+        let first =
+            Snapshot::first(1, spec(patches[0]), "none".to_owned(), &settings).renew_agents(&names(), &settings);
         patches[1..].iter().fold(first, |snapshot, patch| edit(&snapshot, patch, &settings))
     }
 
@@ -172,6 +178,14 @@ mod tests {
         assert_eq!(state(&edit(&added, "image: other, dataNode: {nodeCount: 4}", &settings)), (2, Some(2), 4));
         assert_eq!(state(&edit(&added, "freeAPISlots: 3, dataNode: {nodeCount: 4}", &settings)), (3, None, 4));
         assert_eq!(state(&edit(&added, "dataNode: {nodeCount: 6}", &settings)), (3, Some(4), 4));
+    }
+
+    #[test]
+    fn every_pod_gets_the_new_agent_when_the_stored_templates_are_of_another_version() {
+        let stored: Snapshot = serde_json::from_str(include_str!("stored.json")).unwrap();
+        let settings = Settings::default();
+        let renewed = stored.renew_agents(&names(), &settings);
+        assert_eq!(NodeType::ALL.map(|node_type| renewed.agent_image(node_type)), [settings.agent_image.as_str(); 3]);
     }
 
     #[test]

@@ -2,6 +2,7 @@
 
 mod accounts;
 mod hash;
+mod local_objects;
 mod quote;
 mod setup;
 mod state;
@@ -10,15 +11,15 @@ mod tables;
 
 use std::{path::Path, time::Duration};
 
-use mysql_async::{Conn, DriverError, IoError, OptsBuilder, Row, SslOpts, prelude::Queryable};
+use mysql_async::{Conn, IoError, OptsBuilder, Row, SslOpts, prelude::Queryable};
 
 pub(crate) use setup::{local_accounts, stored_accounts};
 pub(crate) use state::restart_status;
 pub(crate) use statements::{HEALTH_CHECKER, INSTALLER, OPERATOR, ROOT};
 
 use crate::{
-    engine::{Password, SqlError},
-    layout::SQL_PORT,
+    engine::{Password, Server, SqlError},
+    layout::{SERVER_NAME, SQL_PORT},
 };
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
@@ -39,7 +40,7 @@ const SYNTAX: u16 = 1064;
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Endpoint<'a> {
-    Host(&'a str),
+    Tcp(&'a Server),
     Socket(&'a Path),
 }
 
@@ -82,20 +83,25 @@ async fn connect(endpoint: Endpoint<'_>, user: &str, password: &Password) -> mys
         .max_allowed_packet(Some(1 << 24))
         .wait_timeout(Some(28_800));
     let options = match endpoint {
-        Endpoint::Socket(path) => return Conn::new(options.socket(Some(path.to_string_lossy()))).await,
-        // A reorganisation is silent for hours, and its server may vanish meanwhile.
-        Endpoint::Host(host) => {
-            options.ip_or_hostname(host).tcp_port(SQL_PORT).tcp_keepalive(Some(Duration::from_secs(30)))
-        }
+        Endpoint::Socket(path) => options.socket(Some(path.to_string_lossy())),
+        Endpoint::Tcp(server) => options
+            .ip_or_hostname(server.address.to_string())
+            .tcp_port(SQL_PORT)
+            // A reorganisation is silent for hours, and its server may vanish meanwhile.
+            .tcp_keepalive(Some(Duration::from_secs(30)))
+            .ssl_opts(tls(server)),
     };
-    // A server signs its own certificate, so there is nothing to check it against.
-    let tls = SslOpts::default().with_danger_accept_invalid_certs(true).with_danger_skip_domain_validation(true);
-    match Conn::new(options.clone().ssl_opts(tls)).await {
-        Err(
-            mysql_async::Error::Driver(DriverError::NoClientSslFlagFromServer)
-            | mysql_async::Error::Io(IoError::Tls(_)),
-        ) => Conn::new(options).await,
-        connection => connection,
+    Conn::new(options).await
+}
+
+/// A server that does not offer TLS, or fails the check, gets no password.
+fn tls(server: &Server) -> SslOpts {
+    let tls = SslOpts::default().with_disable_built_in_roots(true);
+    match &server.authority {
+        Some(pem) => tls
+            .with_root_certs(vec![pem.clone().into_bytes().into()])
+            .with_danger_tls_hostname_override(Some(SERVER_NAME)),
+        None => tls.with_danger_accept_invalid_certs(true).with_danger_skip_domain_validation(true),
     }
 }
 

@@ -1,4 +1,4 @@
-//! What a server is doing, and what it knows of a data node's restart.
+//! What a server is doing, and what it knows of the other nodes.
 
 use super::{
     Endpoint, OPERATOR, Session,
@@ -7,7 +7,7 @@ use super::{
     text,
 };
 use crate::{
-    engine::{Password, SqlError},
+    engine::{Password, Server, SqlError},
     management::NodeId,
 };
 
@@ -28,6 +28,13 @@ impl Session {
     /// A statement stays in the process list until it ends, even if its client has gone.
     pub(crate) async fn is_reorganising(&mut self) -> Result<bool, SqlError> {
         Ok(self.threads().await?.iter().any(Thread::reorganises))
+    }
+
+    /// The arbitrator that most data nodes name.
+    pub(crate) async fn arbitrator(&mut self) -> Result<Option<NodeId>, SqlError> {
+        let query = "SELECT arbitrator FROM ndbinfo.arbitrator_validity_summary ORDER BY consensus_count DESC LIMIT 1";
+        let rows = self.rows("name the arbitrator", query).await?;
+        Ok(rows.first().and_then(|row| text(row, 0)?.parse().ok()))
     }
 
     async fn threads(&mut self) -> Result<Vec<Thread>, SqlError> {
@@ -52,8 +59,8 @@ fn is_connected(threads: &[Thread]) -> bool {
 }
 
 /// How far the restart of the data node `id` has come. None if the others have seen none.
-pub(crate) async fn restart_status(host: &str, reader: &Password, id: NodeId) -> Result<Option<String>, SqlError> {
-    let mut session = Session::open(Endpoint::Host(host), READER, reader).await?;
+pub(crate) async fn restart_status(server: &Server, reader: &Password, id: NodeId) -> Result<Option<String>, SqlError> {
+    let mut session = Session::open(Endpoint::Tcp(server), READER, reader).await?;
     let query = format!("SELECT node_restart_status FROM ndbinfo.restart_info WHERE node_id = {id} LIMIT 1");
     let rows = session.rows("read ndbinfo.restart_info", &query).await;
     session.close().await;

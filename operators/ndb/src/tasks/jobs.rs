@@ -11,7 +11,7 @@ use tokio::time::{sleep, timeout};
 
 use super::TaskState;
 use crate::{
-    engine::{Accounts, Engines, Password, Reorganised},
+    engine::{Accounts, Engines, Password, Reorganised, Server},
     management::NodeId,
 };
 
@@ -38,13 +38,13 @@ pub(crate) enum Job {
     },
     /// Gives each table a share on every data node.
     Spread {
-        servers: Vec<IpAddr>,
+        servers: Vec<Server>,
         login: Password,
         data_nodes: u8,
     },
-    /// Each server is given by its pod's UID and its address.
+    /// Each server is given with its pod's UID.
     SetAccounts {
-        servers: Vec<(String, IpAddr)>,
+        servers: Vec<(String, Server)>,
         accounts: Accounts,
     },
 }
@@ -77,7 +77,7 @@ impl Job {
                 // In turn, as the first passes the stored accounts on to the others. One's failure spares the rest.
                 let mut outcome = Ok(());
                 for (_, server) in servers {
-                    let set = within(QUERY_DEADLINE, "set the accounts", engines.set_accounts(*server, accounts)).await;
+                    let set = within(QUERY_DEADLINE, "set the accounts", engines.set_accounts(server, accounts)).await;
                     outcome = outcome.and(set);
                 }
                 outcome.map(|()| TaskState::Done { skipped: Vec::new() })
@@ -88,7 +88,7 @@ impl Job {
 
 async fn spread(
     engines: &dyn Engines,
-    servers: &[IpAddr],
+    servers: &[Server],
     login: &Password,
     data_nodes: u8,
     is_unwanted: &AtomicBool,
@@ -96,14 +96,14 @@ async fn spread(
     let is_unwanted = || is_unwanted.load(Ordering::Relaxed);
     // A table that an earlier operator's statement is still moving would pass for finished.
     for server in servers {
-        while within(QUERY_DEADLINE, "ask what a server runs", engines.is_reorganising(*server, login)).await? {
+        while within(QUERY_DEADLINE, "ask what a server runs", engines.is_reorganising(server, login)).await? {
             if is_unwanted() {
                 return Ok(TaskState::Unfinished);
             }
             sleep(BUSY_INTERVAL).await;
         }
     }
-    let server = *servers.first().ok_or("no server is ready")?;
+    let server = servers.first().ok_or("no server is ready")?;
     let tables = within(QUERY_DEADLINE, "list the tables", engines.tables(server, login)).await?;
     let mut skipped = Vec::new();
     for table in tables.iter().filter(|table| table.primaries < data_nodes.into()) {

@@ -24,8 +24,10 @@ pub(crate) const RESERVED_KEY: &str = "the operator sets NoOfReplicas, NodeId, H
 pub(crate) const REPEATED_KEY: &str = "NDB ignores letter case, so a parameter is given twice; remove one";
 pub(crate) const VALUE: &str = "a value cannot hold a line break, a NUL or a #; remove it";
 
-pub(crate) const ONE_SECTION: &str =
-    "myCnf takes one section, [mysqld], with its header first or left out; remove any other header";
+pub(crate) const ONE_SECTION: &str = "myCnf takes one section, [mysqld], whose header comes first and on a line of its own (use `|` and not `>` in YAML) \
+     or is left out; remove any other header";
+pub(crate) const OWN_TLS: &str = "the operator gives the servers their certificate and logs in only over TLS; remove \
+                                  ssl_cert, ssl_key and an empty tls_version";
 pub(crate) const INCLUDE: &str = "myCnf cannot use !include or !includedir; give the options themselves";
 
 pub(crate) const FIXED_REDUNDANCY: &str =

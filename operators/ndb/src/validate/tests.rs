@@ -141,19 +141,32 @@ fn with_my_cnf(text: &str) -> Value {
 #[case::later_section("[mysqld]\na=1\n\t[client]", Some(ONE_SECTION))]
 #[case::second_header("[mysqld]\n[mysqld]", Some(ONE_SECTION))]
 #[case::late_header("a=1\n[mysqld]", Some(ONE_SECTION))]
-#[case::option_beside_the_header("[mysqld] a=1", Some(ONE_SECTION))]
+#[case::byte_order_mark("\u{FEFF}# ours\n[mysqld]\na=1", None)]
 #[case::include("a=1\n !include /etc/other.cnf", Some(INCLUDE))]
 fn my_cnf_is_one_section_in_which_comments_and_bare_options_are_fine(#[case] text: &str, #[case] remedy: Option<&str>) {
     assert_both(&with_my_cnf(text), remedy);
+}
+
+#[rstest]
+#[case::option_beside_the_header("[mysqld] a=1", "with `|` and not `>`")]
+#[case::written_as_yaml("a: 1", "line 1 is not")]
+#[case::own_certificate("ssl-cert=/mine.pem", OWN_TLS)]
+#[case::no_tls("tls_version=''", OWN_TLS)]
+fn the_operator_refuses_what_the_server_would_misread_or_be_unreachable_with(#[case] text: &str, #[case] remedy: &str) {
+    let mistakes = format!("{:?}", by_operator(&with_my_cnf(text)));
+    assert!(mistakes.contains(remedy), "{mistakes}");
 }
 
 proptest! {
     #![proptest_config(ProptestConfig { cases: 64, ..seeded() })]
 
     #[test]
-    fn the_rules_and_the_operator_read_my_cnf_alike(text in r"(\[mysqld\]|\[x\]|[\n\n\r\x0B #;!'a]|\n){0,7}") {
+    fn the_rules_and_the_operator_read_my_cnf_alike(text in r"(\[mysqld\]|\[x\]|[\n\n\x0B\u{FEFF} #;!'a]|\r\n){0,7}") {
+        // The rules know only headers and directives, and leave the other lines to the operator.
+        let flaw = quorate_common::option_file::OptionFile::read(&text).flaw();
         let object = with_my_cnf(&text);
-        prop_assert_eq!(by_rules(&object, None).len(), by_operator(&object).len());
+        let (by_rules, by_operator) = (by_rules(&object, None).len(), by_operator(&object).len());
+        prop_assert_eq!(by_operator, flaw.map_or(by_rules, |_| 1));
     }
 }
 

@@ -3,12 +3,15 @@
 use std::collections::BTreeSet;
 
 use k8s_openapi::apimachinery::pkg::util::intstr::IntOrString;
-use quorate_common::{Mistakes, names};
+use quorate_common::{
+    Mistakes, names,
+    option_file::{Flaw, OptionFile, Statement},
+};
 
 use super::remedy;
 use crate::{
     crd::{MysqlNode, Parameters, Spec, limits},
-    files, resources,
+    resources,
 };
 
 const FILE_NAME_BYTES: usize = 255;
@@ -42,9 +45,17 @@ fn check_my_cnf(text: &str, mistakes: &mut Mistakes) {
     let field = "spec.mysqlNode.myCnf";
     let remedy = format!("may have at most {} characters", limits::MY_CNF);
     mistakes.require(text.chars().count() <= limits::MY_CNF, field, remedy);
-    let is_stray = |(i, line): (usize, &str)| line.starts_with('[') && (i > 0 || !files::is_header(line));
-    mistakes.require(!files::statements(text).enumerate().any(is_stray), field, remedy::ONE_SECTION);
-    mistakes.require(!files::statements(text).any(|line| line.starts_with('!')), field, remedy::INCLUDE);
+    let file = OptionFile::read(text);
+    match file.flaw() {
+        Some(Flaw::UnknownSection(_)) => return mistakes.require(false, field, remedy::ONE_SECTION),
+        Some(flaw) => return mistakes.require(false, field, flaw.to_string()),
+        None => {}
+    }
+    let is_stray = |(i, statement): (usize, &Statement)| matches!(statement, Statement::Section(name) if i > 0 || name != "mysqld");
+    mistakes.require(!file.statements().iter().enumerate().any(is_stray), field, remedy::ONE_SECTION);
+    mistakes.require(!file.statements().contains(&Statement::Directive), field, remedy::INCLUDE);
+    let has_own_tls = file.sets("ssl_cert") || file.sets("ssl_key") || file.get("tls_version") == Some("");
+    mistakes.require(!has_own_tls, field, remedy::OWN_TLS);
 }
 
 pub(crate) fn check_scripts(servers: &MysqlNode, mistakes: &mut Mistakes) {

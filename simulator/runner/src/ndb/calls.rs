@@ -4,7 +4,7 @@ use std::{net::IpAddr, time::Duration};
 
 use async_trait::async_trait;
 use quorate_ndb::{
-    engine::{Accounts, Engines, NodeType, Password, Reorganised, SqlError, Table},
+    engine::{Accounts, Engines, LocalObject, NodeType, Password, Reorganised, Server, SqlError, Table},
     management::{Error, Node, NodeId},
 };
 use tokio::time::Instant;
@@ -36,13 +36,18 @@ impl Ndb {
         self.dial(address, NodeType::Management).await.ok_or_else(|| Error::Unreachable(REFUSED.to_owned()))
     }
 
-    async fn server(&self, address: IpAddr) -> Result<(Shared, Host), SqlError> {
-        self.dial(address, NodeType::Server).await.ok_or_else(|| SqlError::Unreachable(REFUSED.to_owned()))
+    async fn server(&self, server: &Server) -> Result<(Shared, Host), SqlError> {
+        let found = self.dial(server.address, NodeType::Server).await;
+        let (shared, host) = found.ok_or_else(|| SqlError::Unreachable(REFUSED.to_owned()))?;
+        if !shared.read(|database| database.accepts_certificate(&host, server.authority.as_deref())) {
+            return Err(SqlError::Unreachable("invalid peer certificate: UnknownIssuer".to_owned()));
+        }
+        Ok((shared, host))
     }
 
     /// For statements about NDB tables.
-    async fn session(&self, address: IpAddr, login: &Password) -> Result<(Shared, Host), SqlError> {
-        let (shared, host) = self.server(address).await?;
+    async fn session(&self, server: &Server, login: &Password) -> Result<(Shared, Host), SqlError> {
+        let (shared, host) = self.server(server).await?;
         shared.read(|database| database.log_in(login).and_then(|()| database.require_data_nodes(&host)))?;
         Ok((shared, host))
     }
@@ -65,12 +70,12 @@ impl Engines for Ndb {
         })
     }
 
-    async fn tables(&self, server: IpAddr, login: &Password) -> Result<Vec<Table>, SqlError> {
+    async fn tables(&self, server: &Server, login: &Password) -> Result<Vec<Table>, SqlError> {
         let (shared, _) = self.session(server, login).await?;
         Ok(shared.read(|database| database.schema.tables.iter().map(|stored| stored.table.clone()).collect()))
     }
 
-    async fn reorganise(&self, server: IpAddr, login: &Password, table: &Table) -> Result<Reorganised, SqlError> {
+    async fn reorganise(&self, server: &Server, login: &Password, table: &Table) -> Result<Reorganised, SqlError> {
         let (shared, host) = self.session(server, login).await?;
         let is_fixed = shared.read(|database| {
             let mut tables = database.schema.tables.iter();
@@ -83,17 +88,31 @@ impl Engines for Ndb {
         }
     }
 
-    async fn optimise(&self, server: IpAddr, login: &Password, table: &Table) -> Result<(), SqlError> {
+    async fn optimise(&self, server: &Server, login: &Password, table: &Table) -> Result<(), SqlError> {
         let (shared, host) = self.session(server, login).await?;
         shared.execute(&host, Verb::Optimise, table).await
     }
 
-    async fn is_reorganising(&self, server: IpAddr, login: &Password) -> Result<bool, SqlError> {
+    async fn is_reorganising(&self, server: &Server, login: &Password) -> Result<bool, SqlError> {
         let (shared, host) = self.server(server).await?;
         shared.read(|it| it.log_in(login).map(|()| it.statement.as_ref().is_some_and(|it| it.server == host.uid)))
     }
 
-    async fn set_accounts(&self, server: IpAddr, wanted: &Accounts) -> Result<(), SqlError> {
+    async fn local_objects(&self, server: &Server, login: &Password) -> Result<Vec<LocalObject>, SqlError> {
+        let (shared, host) = self.server(server).await?;
+        shared.read(|database| {
+            database.log_in(login)?;
+            let tables = database.server_directories.get(&host.volume).into_iter().flat_map(|it| &it.local_tables);
+            Ok(tables.map(|name| LocalObject::new("table", name)).collect())
+        })
+    }
+
+    async fn arbitrator(&self, server: &Server, login: &Password) -> Result<Option<NodeId>, SqlError> {
+        let (shared, _) = self.session(server, login).await?;
+        Ok(shared.read(|database| database.arbitrator))
+    }
+
+    async fn set_accounts(&self, server: &Server, wanted: &Accounts) -> Result<(), SqlError> {
         let (shared, host) = self.server(server).await?;
         shared.change(|database| database.set_accounts(&host, wanted))
     }

@@ -42,6 +42,8 @@ pub(super) struct Node {
     pub config: Option<Arc<Config>>,
     /// The options that a server has read from its `my.cnf`.
     pub options: Vec<String>,
+    /// The authority of the certificate that a server has read.
+    pub authority: Option<String>,
     /// Whether its pod is being deleted.
     pub is_doomed: bool,
 }
@@ -85,11 +87,15 @@ pub(super) struct Database {
     pub groups: Vec<Vec<NodeId>>,
     /// Whether the data nodes form a cluster.
     pub is_running: bool,
+    /// The management node that the data nodes have chosen. They keep it for as long as it runs.
+    pub arbitrator: Option<NodeId>,
     pub schema: Schema,
     pub statement: Option<Statement>,
     /// The ids of servers that have gone, which NDB has not freed yet.
     pub held_ids: BTreeSet<NodeId>,
     pub history: History,
+    /// Whether its resource is being deleted with the finalizer that asks for the claims to go too.
+    pub may_be_wiped: bool,
     pub disaster: Option<String>,
     faults: Faults,
     timeline: Timeline,
@@ -104,10 +110,12 @@ impl Database {
             server_directories: BTreeMap::new(),
             groups: Vec::new(),
             is_running: false,
+            arbitrator: None,
             schema: Schema::default(),
             statement: None,
             held_ids: BTreeSet::new(),
             history: History::default(),
+            may_be_wiped: false,
             disaster: None,
             faults,
             timeline,
@@ -150,11 +158,13 @@ impl Database {
         self.nodes.entry(host.place()).and_modify(|node| node.phase = phase);
         if phase == Phase::Started {
             *self.history.starts.entry(host.name.clone()).or_default() += 1;
+            self.choose_arbitrator();
         }
     }
 
     pub(super) fn arrive(&mut self, host: Host) {
-        let node = Node { host, phase: Phase::Waiting, config: None, options: Vec::new(), is_doomed: false };
+        let node =
+            Node { host, phase: Phase::Waiting, config: None, options: Vec::new(), authority: None, is_doomed: false };
         self.nodes.insert(node.host.place(), node);
     }
 
@@ -169,8 +179,14 @@ impl Database {
         match host.member.node_type() {
             NodeType::Data => self.lose_data_node(&node, false),
             NodeType::Server => self.lose_server(&node),
-            _ => {}
+            _ => self.choose_arbitrator(),
         }
+    }
+
+    fn choose_arbitrator(&mut self) {
+        let candidates: Vec<_> =
+            self.managers().filter(|node| self.is_running && node.serves()).map(Node::id).collect();
+        self.arbitrator = self.arbitrator.filter(|id| candidates.contains(id)).or(candidates.first().copied());
     }
 
     /// Notes that the pod or claim with this UID is being deleted.

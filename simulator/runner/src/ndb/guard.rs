@@ -15,10 +15,18 @@ impl Database {
 
     /// Judges the operator's deletion of the pod or claim with this UID.
     pub(super) fn guard_deletion(&mut self, uid: &str) {
+        if self.may_be_wiped {
+            return;
+        }
         let node = self.of_type(NodeType::Data).find(|node| node.host.uid == uid && node.phase == Phase::Started);
         let harm = node.and_then(|node| Some(format!("the operator deleted {}{}", node.host.name, self.harm(node)?)));
         self.fail(harm);
         self.guard_wiping(uid, "the operator's deletion");
+        let table = self.server_directories.get(uid).and_then(|directory| directory.local_tables.first());
+        let is_pod = self.of_type(NodeType::Server).any(|node| node.host.uid == uid);
+        let loss =
+            table.filter(|_| is_pod).map(|table| format!("the operator deleted a pod with the only copy of {table}"));
+        self.fail(loss);
     }
 
     /// Why a started data node must not stop now.
@@ -36,6 +44,9 @@ impl Database {
 
     /// Judges the operator's change of the size of a StatefulSet.
     pub(super) fn guard_scaling(&mut self, set: &str, replicas: u64) {
+        if self.may_be_wiped {
+            return;
+        }
         let is_removed = |node: &&Node| {
             let ordinal = node.host.member.ordinal();
             node.host.name == format!("{set}-{ordinal}") && u64::from(ordinal) >= replicas

@@ -37,6 +37,7 @@ use crate::{
 pub(crate) const KIND: &str = "NdbCluster";
 /// On everything that is made for a resource, with its name as the value.
 pub(crate) const CLUSTER_LABEL: &str = "mysql.oracle.com/v1";
+const DELETE_CLAIMS: &str = "quorate.dev/delete-pvc";
 /// What a `slow-action` can keep from ending here.
 pub(crate) const STEPS: [&str; 2] = [ID_RELEASE, REORGANISE];
 const ID_RELEASE: &str = "id-release";
@@ -97,6 +98,13 @@ impl Ndb {
                         shared.change(|database| database.guard_scaling(name, replicas.as_u64().unwrap_or_default()));
                     }
                 }
+                KIND => shared.change(|database| {
+                    let finalizers = field(&change.after, "/metadata/finalizers").as_array();
+                    if database.name == *name {
+                        database.may_be_wiped = !field(&change.after, "/metadata/deletionTimestamp").is_null()
+                            && finalizers.is_some_and(|all| all.iter().any(|it| it == DELETE_CLAIMS));
+                    }
+                }),
                 // An agent that waits for the right password reads it again.
                 "Secret" => shared.change(|_| {}),
                 _ => {}

@@ -14,6 +14,7 @@ use crate::scenario::Fault;
 
 const INITIALISER: &str = "mysqld-init-container";
 const INIT_SCRIPTS: &str = "/docker-entrypoint-initdb.d";
+const TLS: &str = "/var/lib/ndb/tls";
 const MY_CNF: &str = "/var/lib/ndb/cnf";
 const INITIALISATION_TIME: Duration = Duration::from_secs(4);
 const START_TIME: Duration = Duration::from_secs(2);
@@ -24,6 +25,8 @@ pub(super) struct ServerDirectory {
     pub root: Password,
     /// The init scripts that were run on it, in order.
     pub scripts: Vec<String>,
+    /// The tables that those scripts made with InnoDB, which only this directory holds.
+    pub local_tables: Vec<String>,
 }
 
 impl Life<'_> {
@@ -35,8 +38,11 @@ impl Life<'_> {
         shared.until(|database| database.grants_ids(host)).await;
         let my_cnf = files(context, main_container(context), MY_CNF).remove("my.cnf").unwrap_or_default();
         let options = my_cnf.lines().map(str::trim).filter(|line| !line.is_empty() && !line.starts_with(['#', '[']));
+        let authority = files(context, main_container(context), TLS).remove("ca.crt");
         shared.change(|database| {
-            database.nodes.entry(host.place()).and_modify(|node| node.options = options.map(str::to_owned).collect());
+            if let Some(node) = database.nodes.get_mut(&host.place()) {
+                (node.options, node.authority) = (options.map(str::to_owned).collect(), authority);
+            }
             database.set_phase(host, Phase::Starting);
         });
         shared.spend(START_TIME).await;
@@ -54,8 +60,9 @@ impl Life<'_> {
         let root = password("MYSQL_ROOT_PASSWORD")?;
         let (operator, reader) = (password("NDB_OPERATOR_PASSWORD")?, password("NDB_READER_PASSWORD")?);
         let mut containers = context.pod().spec.iter().flat_map(|spec| spec.init_containers.iter().flatten());
-        let scripts = files(context, containers.find(|it| it.name == INITIALISER), INIT_SCRIPTS).into_keys();
-        let scripts = scripts.filter(|name| name.ends_with(".sql")).collect();
+        let scripts = files(context, containers.find(|it| it.name == INITIALISER), INIT_SCRIPTS);
+        let local_tables = scripts.values().flat_map(|script| script.lines()).filter_map(local_table).collect();
+        let scripts = scripts.into_keys().filter(|name| name.ends_with(".sql")).collect();
 
         shared.change(|database| {
             database.tell(&host.name, "initialises an empty data directory");
@@ -67,13 +74,30 @@ impl Life<'_> {
             if host.member.ordinal() == 0 {
                 database.set_up_schema(operator, reader);
             }
-            database.server_directories.insert(host.volume.clone(), ServerDirectory { root, scripts });
+            database.server_directories.insert(host.volume.clone(), ServerDirectory { root, scripts, local_tables });
         });
         Ok(())
     }
 }
 
+fn local_table(line: &str) -> Option<String> {
+    let name = line.strip_prefix("CREATE TABLE ")?.split_whitespace().next()?;
+    line.contains("ENGINE=InnoDB").then(|| name.to_owned())
+}
+
+/// An authority that is renewed keeps its key, and so still vouches for what it signed before.
+fn public_key(pem: &str) -> Option<Vec<u8>> {
+    let (_, pem) = x509_parser::pem::parse_x509_pem(pem.as_bytes()).ok()?;
+    Some(pem.parse_x509().ok()?.public_key().raw.to_vec())
+}
+
 impl Database {
+    /// Whether a client that trusts only `authority` accepts this server. One that names no authority accepts any.
+    pub(super) fn accepts_certificate(&self, host: &Host, authority: Option<&str>) -> bool {
+        let own = self.nodes.get(&host.place()).and_then(|node| node.authority.as_deref());
+        authority.is_none_or(|trusted| own.is_some_and(|own| own == trusted || public_key(own) == public_key(trusted)))
+    }
+
     fn grants_ids(&self, host: &Host) -> bool {
         let others = self.of_type(NodeType::Server).filter(|node| node.phase != Phase::Waiting);
         let mut taken = others.flat_map(|node| node.host.member.ids()).chain(&self.held_ids);

@@ -26,6 +26,7 @@ impl Database {
             "starting": data_nodes(Phase::Starting),
             "connected": names(self.of_type(NodeType::Server).filter(|node| self.is_connected(&node.host))),
             "groups": Vec::from_iter(groups),
+            "arbitrator": self.arbitrator.and_then(|id| Some(&self.node(id)?.host.name)),
             "nodes": Map::from_iter(nodes),
             "restarts": Map::from_iter(restarts),
             "initialStarts": history.initial_starts,

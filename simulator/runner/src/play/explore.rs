@@ -76,17 +76,18 @@ fn drop_derived(object: &mut Value) {
     }
 }
 
-/// The id of an NdbCluster's encryption key is made with a generated password, and the data pods' revision from that.
+/// The id of an NdbCluster's encryption key is made with a generated password, and that of its certificate with a
+/// generated key. The revisions of the data pods and the servers are made from those.
 fn drop_key_id(object: &mut Value) {
     for pointer in ["/status/snapshot", "/data/spec.json"] {
         if let Some(text) = object.pointer_mut(pointer)
             && let Some(Ok(Value::Object(mut snapshot))) = text.as_str().map(serde_json::from_str)
         {
-            snapshot.remove("keyId");
+            snapshot.retain(|field, _| !["keyId", "templateIds"].contains(&field.as_str()));
             *text = Value::Object(snapshot).to_string().into();
         }
     }
-    match object["kind"].as_str().filter(|_| name(object).contains("-ndbmtd")) {
+    match object["kind"].as_str().filter(|_| ["-ndbmtd", "-mysqld"].iter().any(|part| name(object).contains(part))) {
         Some("ControllerRevision") => *object = Value::Null,
         Some("StatefulSet" | "Pod") => drop_revision(object),
         _ => {}
@@ -94,7 +95,7 @@ fn drop_key_id(object: &mut Value) {
 }
 
 fn drop_revision(value: &mut Value) {
-    const FIELDS: [&str; 4] = ["quorate.dev/key-id", "controller-revision-hash", "currentRevision", "updateRevision"];
+    const FIELDS: [&str; 5] = ["quorate.dev/key-id", "quorate.dev/certificate-id", "controller-revision-hash", "currentRevision", "updateRevision"];
     match value {
         Value::Array(items) => {
             items.retain(|item| item["name"] != "NDB_KEY_ID");

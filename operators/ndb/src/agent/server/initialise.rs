@@ -70,6 +70,8 @@ async fn create(options: &Options, pod: &Pod, root: &Password) -> anyhow::Result
 
     let mut server = options.command();
     server.args(WHILE_FILLING).arg(options::path("--init-file", &statements)).arg("--initialize-insecure");
+    // NDB does not run during `--initialize`, and the server would refuse it as its default engine.
+    server.arg("--default-storage-engine=InnoDB");
     let status = server.status().await?;
     files::remove(&statements)?;
     ensure!(status.success(), "mysqld could not initialise its directory ({status}); the container's log says why");

@@ -48,7 +48,7 @@ pub(super) async fn prepare(
         options.socket(&pod.data).or_else(|| usable(USUAL_SOCKET)).unwrap_or_else(|| pod.work.join("mysql.sock"));
     files::replace(&pod.work.join(SOCKET_NOTE), socket.as_os_str().as_encoded_bytes())?;
     let mut more = vec![options::path("--socket", &socket)];
-    if options.get("pid-file").is_none() && usable(USUAL_PID_FILE).is_none() {
+    if options.get("pid_file").is_none() && usable(USUAL_PID_FILE).is_none() {
         more.push(options::path("--pid-file", &pod.work.join("mysqld.pid")));
     }
     if !take_free_ids(pod)? {

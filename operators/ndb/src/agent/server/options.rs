@@ -9,6 +9,7 @@ use std::{
 };
 
 use anyhow::Context;
+use quorate_common::option_file::OptionFile;
 use tokio::process::Command;
 
 use crate::{engine::Member, layout::env};
@@ -19,7 +20,7 @@ const USUAL_SETUP: Duration = Duration::from_secs(120);
 pub(super) struct Options {
     program: OsString,
     arguments: Vec<OsString>,
-    my_cnf: String,
+    my_cnf: OptionFile,
 }
 
 impl Options {
@@ -34,7 +35,7 @@ impl Options {
             Some(file) => fs::read_to_string(file).with_context(|| format!("could not read {file}"))?,
             None => String::new(),
         };
-        Ok(Self { program, arguments, my_cnf })
+        Ok(Self { program, arguments, my_cnf: OptionFile::read(&my_cnf) })
     }
 
     /// The whole command. Of two values for an option, the server takes the later.
@@ -49,13 +50,9 @@ impl Options {
         command
     }
 
-    /// The last value that the `myCnf` gives an option.
+    /// The last value that the `myCnf` gives an option, which is named here with underscores.
     pub(super) fn get(&self, option: &str) -> Option<&str> {
-        let settings = self.my_cnf.lines().filter_map(|line| line.split_once('='));
-        let is_named = |name: &str| name.trim().replace('_', "-").trim_start_matches("loose-") == option;
-        let value = settings.rev().find(|(name, _)| is_named(name))?.1.trim();
-        let quoted = ['"', '\''].into_iter().find_map(|quote| value.strip_prefix(quote)?.split(quote).next());
-        quoted.or_else(|| value.split('#').next().map(str::trim)).filter(|value| !value.is_empty())
+        self.my_cnf.get(option).filter(|value| !value.is_empty())
     }
 
     /// The socket that the `myCnf` names. The server works in its data directory.
@@ -65,7 +62,7 @@ impl Options {
 
     /// How long a new server may take to connect to NDB.
     pub(super) fn setup_limit(&self) -> Duration {
-        let seconds = self.get("ndb-wait-setup").and_then(|value| value.parse::<u32>().ok());
+        let seconds = self.get("ndb_wait_setup").and_then(|value| value.parse::<u32>().ok());
         seconds.map_or(USUAL_SETUP, |seconds| Duration::from_secs(seconds.into()))
     }
 }

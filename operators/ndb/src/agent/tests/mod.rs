@@ -38,6 +38,8 @@ struct Cluster {
     names: RefCell<Vec<String>>,
     /// The time and the id of each reservation or stop that was granted.
     granted: RefCell<Vec<(f64, u8)>>,
+    /// Whether all the data nodes were stopped together.
+    is_shut_down: std::cell::Cell<bool>,
 }
 
 impl Cluster {
@@ -51,6 +53,7 @@ impl Cluster {
             refusal: vec![(0.0, None)],
             names: RefCell::default(),
             granted: RefCell::default(),
+            is_shut_down: false.into(),
         }
     }
 
@@ -94,7 +97,8 @@ impl Network for Cluster {
                 'x' => (NodeKind::Data, NodeState::ShuttingDown),
                 _ => (NodeKind::Data, NodeState::NoContact),
             };
-            Node::new(NodeId::new(id).unwrap(), kind, state, Group::Unknown)
+            let group = if state == NodeState::Started { Group::Member(0) } else { Group::Unknown };
+            Node::new(NodeId::new(id).unwrap(), kind, state, group)
         };
         match self.current(&self.views[usize::from(management)]) {
             "" => Err(Error::Unreachable("connection refused".to_owned())),
@@ -111,6 +115,11 @@ impl Network for Cluster {
     async fn stop(&self, management: u8, id: NodeId) -> Result<(), Error> {
         self.grant(management, id).await?;
         sleep(Duration::from_secs(10)).await;
+        Ok(())
+    }
+
+    async fn stop_data_nodes(&self, _: u8) -> Result<(), Error> {
+        self.is_shut_down.set(true);
         Ok(())
     }
 

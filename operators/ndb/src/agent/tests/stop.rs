@@ -39,11 +39,19 @@ async fn a_stop_that_is_refused_while_another_node_starts_is_asked_for_again() {
     assert_eq!(*cluster.granted.borrow(), [(7.0, 3)]);
 }
 
+#[rstest]
+#[case::the_last_of_its_group("CCsn", true)]
+#[case::its_partner_is_still_starting("CCsb", true)]
+#[case::its_partner_runs("CCsssb", false)]
 #[tokio::test(start_paused = true)]
-async fn the_last_node_of_a_group_gives_up_and_says_why() {
-    let refusal = vec![(0.0, Some("Node shutdown would cause system crash"))];
-    let (cluster, (pod, _root)) = (Cluster { refusal, ..Cluster::new(&[(0.0, "CCsn")]) }, launched());
-    assert!(stop(&cluster, &pod).await.unwrap_err().to_string().ends_with("would cause system crash"));
+async fn a_node_that_may_not_stop_has_the_cluster_stopped_only_if_that_would_crash(
+    #[case] view: &'static str,
+    #[case] is_shut_down: bool,
+) {
+    let refusal = vec![(0.0, Some("not now"))];
+    let (cluster, (pod, _root)) = (Cluster { refusal, ..Cluster::new(&[(0.0, view)]) }, launched());
+    let outcome = stop(&cluster, &pod).await;
+    assert_eq!((outcome.is_ok(), cluster.is_shut_down.get()), (is_shut_down, is_shut_down));
     cluster.assert_time(20.0);
 }
 

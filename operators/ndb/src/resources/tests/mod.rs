@@ -13,7 +13,7 @@ use crate::{
 
 fn build<T>(snapshot: &Snapshot, make: impl FnOnce(&Cluster) -> T) -> T {
     let owner = fixtures::resource("{}").controller_owner_ref(&()).unwrap();
-    make(&Cluster { names: &fixtures::names(), owner, snapshot })
+    make(&Cluster { owner, ..Cluster::new(&fixtures::names(), snapshot) })
 }
 
 fn set(snapshot: &Snapshot, node_type: NodeType) -> Value {
@@ -26,10 +26,13 @@ fn service_specs(spec: &str, node_type: NodeType) -> Vec<Value> {
 }
 
 #[test]
-fn every_object_is_named_labelled_and_owned() {
+fn every_object_is_named_and_labelled_and_all_but_the_secrets_are_owned() {
     let objects = build(&snapshot(""), |cluster| {
-        let mut desired = vec![budget(cluster), config_map(cluster), service_account(cluster)];
-        desired.extend([Generated::Root, Generated::Operator].map(|which| Desired::new(&secret(cluster, which))));
+        let mut desired = vec![network_policy(cluster, "ours"), config_map(cluster), service_account(cluster)];
+        desired.extend(NodeType::ALL.map(|node_type| budget(cluster, node_type)));
+        desired.extend(
+            [Generated::Root, Generated::Operator, Generated::Tls].map(|which| Desired::new(&secret(cluster, which))),
+        );
         desired.extend(NodeType::ALL.map(|node_type| stateful_set(cluster, node_type)));
         desired.extend(NodeType::ALL.into_iter().flat_map(|node_type| services(cluster, node_type)));
         desired
@@ -37,15 +40,19 @@ fn every_object_is_named_labelled_and_owned() {
     let describe = |object: &Desired| {
         let metadata = &object.body()["metadata"];
         assert_eq!([&metadata["namespace"], &metadata["labels"][keys::CLUSTER]], ["ns", "db"]);
-        assert_eq!(metadata["ownerReferences"][0]["controller"], true);
+        assert_eq!(metadata["ownerReferences"][0]["controller"] == true, object.body()["kind"] != "Secret");
         format!("{} {} {}", object.kind(), object.name(), metadata["labels"][keys::RESOURCE_TYPE].as_str().unwrap())
     };
     let expected = [
-        "PodDisruptionBudget db-pdb-ndbmtd pdb-ndbmtd",
+        "NetworkPolicy db-nodes ndb-networkpolicy",
         "ConfigMap db-config ndb-configmap",
         "ServiceAccount db-sa ndb-serviceaccount",
+        "PodDisruptionBudget db-pdb-mgmd pdb-mgmd",
+        "PodDisruptionBudget db-pdb-ndbmtd pdb-ndbmtd",
+        "PodDisruptionBudget db-pdb-mysqld pdb-mysqld",
         "Secret db-mysqld-root-password mysqld-root-password-secret",
         "Secret db-ndb-operator-password ndb-operator-password-secret",
+        "Secret db-mysqld-tls mysqld-tls-secret",
         "StatefulSet db-mgmd mgmd-statefulset",
         "StatefulSet db-ndbmtd ndbmtd-statefulset",
         "StatefulSet db-mysqld mysqld-statefulset",
@@ -59,7 +66,7 @@ fn every_object_is_named_labelled_and_owned() {
 
 #[rstest]
 fn the_budget_lets_one_data_pod_go_however_the_cluster_grows(#[values(2, 6)] nodes: u8) {
-    let budget = build(&snapshot(&format!("dataNode: {{nodeCount: {nodes}}}")), budget);
+    let budget = build(&snapshot(&format!("dataNode: {{nodeCount: {nodes}}}")), |cluster| budget(cluster, Data));
     let expected =
         "{maxUnavailable: 1, selector: {matchLabels: {mysql.oracle.com/v1: db, mysql.oracle.com/node-type: ndbmtd}}}";
     assert_eq!(budget.body()["spec"], yaml::<Value>(expected));
@@ -110,19 +117,14 @@ fn clients_have_a_service_that_leaves_out_a_starting_server() {
 }
 
 #[rstest]
-#[case(Management, 2, "OrderedReady", "RollingUpdate")]
-#[case(Data, 4, "Parallel", "OnDelete")]
-#[case(Server, 3, "Parallel", "RollingUpdate")]
-fn how_pods_are_made_and_replaced(
-    #[case] node_type: NodeType,
-    #[case] replicas: u8,
-    #[case] policy: &str,
-    #[case] strategy: &str,
-) {
+#[case(Management, 2)]
+#[case(Data, 4)]
+#[case(Server, 3)]
+fn how_pods_are_made_and_replaced(#[case] node_type: NodeType, #[case] replicas: u8) {
     let set = set(&snapshot("dataNode: {nodeCount: 4}, mysqlNode: {nodeCount: 3}"), node_type);
     let spec = &set["spec"];
     assert_eq!(spec["replicas"], replicas);
-    assert_eq!([&spec["podManagementPolicy"], &spec["updateStrategy"]["type"]], [policy, strategy]);
+    assert_eq!([&spec["podManagementPolicy"], &spec["updateStrategy"]["type"]], ["Parallel", "OnDelete"]);
     assert_eq!(spec["serviceName"], set["metadata"]["name"]);
     assert_eq!(set["metadata"]["annotations"][keys::GENERATION], "7");
 }
@@ -146,11 +148,11 @@ fn the_servers_name_roots_secret(#[case] spec: &str, #[case] secret: &str) {
 }
 
 #[test]
-fn claims_outlive_a_scale_down_and_not_the_cluster() {
+fn claims_outlive_a_scale_down_and_the_stateful_set() {
     let claim = "{storageClassName: '', resources: {requests: {storage: 1Gi}}}";
     let snapshot = snapshot(&format!("mysqlNode: {{pvcSpec: {claim}}}"));
     let spec = &set(&snapshot, Server)["spec"];
-    assert_eq!(spec["persistentVolumeClaimRetentionPolicy"], json!({"whenDeleted": "Delete", "whenScaled": "Retain"}));
+    assert_eq!(spec["persistentVolumeClaimRetentionPolicy"], json!({"whenDeleted": "Retain", "whenScaled": "Retain"}));
 
     let mut expected: Value = yaml(claim);
     expected["accessModes"] = json!(["ReadWriteOnce"]);
@@ -159,5 +161,39 @@ fn claims_outlive_a_scale_down_and_not_the_cluster() {
     let labels = json!({keys::CLUSTER: "db", keys::RESOURCE_TYPE: "mysqld-data-vol-pvc"});
     assert_eq!(template["metadata"], json!({"name": "mysqld-data-vol", "labels": labels}));
     assert!(!spec["template"]["spec"]["volumes"].to_string().contains("mysqld-data-vol"));
-    assert_eq!(set(&snapshot, Data)["spec"]["volumeClaimTemplates"], Value::Null);
+    assert_eq!(set(&snapshot, Management)["spec"]["volumeClaimTemplates"], Value::Null);
+}
+
+#[rstest]
+#[case::ndbs_defaults(Data, "", "3Gi")]
+#[case::more_rows(Data, "DataMemory: 10G", "42Gi")]
+#[case::a_longer_redo_log(Data, "NoOfFragmentLogFiles: 8, FragmentLogFileSize: 1G", "34Gi")]
+#[case::overflow(Data, "DataMemory: 9999999999G", "8589934591Gi")]
+#[case::a_server(Server, "DataMemory: 10G", "2Gi")]
+fn a_default_claim_fits_the_redo_log_and_the_rows(
+    #[case] node_type: NodeType,
+    #[case] config: &str,
+    #[case] size: &str,
+) {
+    let set = set(&snapshot(&format!("dataNode: {{config: {{{config}}}}}")), node_type);
+    let expected = json!({"accessModes": ["ReadWriteOnce"], "resources": {"requests": {"storage": size}}});
+    assert_eq!(set["spec"]["volumeClaimTemplates"][0]["spec"], expected);
+}
+
+#[test]
+fn only_the_cluster_its_clients_and_the_operator_reach_the_nodes_unless_they_are_published() {
+    let policy = |spec| build(&snapshot(spec), |cluster| network_policy(cluster, "ours")).body()["spec"].clone();
+    let expected = "
+        podSelector:
+          matchLabels: {mysql.oracle.com/v1: db}
+          matchExpressions: [{key: mysql.oracle.com/node-type, operator: In, values: [mgmd, ndbmtd]}]
+        policyTypes: [Ingress]
+        ingress:
+          - from:
+              - podSelector: {matchLabels: {mysql.oracle.com/v1: db}}
+              - podSelector: {matchLabels: {quorate.dev/ndb-client: db}}
+              - podSelector: {matchLabels: {app.kubernetes.io/name: ndb-operator}}
+                namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: ours}}";
+    assert_eq!(policy("mysqlNode: {enableLoadBalancer: true}"), yaml::<Value>(expected));
+    assert_eq!(policy("managementNode: {enableLoadBalancer: true}")["ingress"], json!([{}]));
 }

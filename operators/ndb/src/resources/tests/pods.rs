@@ -38,7 +38,8 @@ fn command(container: &Value) -> String {
 #[case(
     Server,
     "mysqld --ndbcluster --ndb-connectstring=HOSTS --user=mysql --datadir=/var/lib/ndb/data \
-     --ndb-cluster-connection-pool=1",
+     --ndb-cluster-connection-pool=1 --ssl-cert=/var/lib/ndb/tls/tls.crt --ssl-key=/var/lib/ndb/tls/tls.key \
+     --ssl-ca=/var/lib/ndb/tls/ca.crt --default-storage-engine=NDBCLUSTER",
     "--ndb-extra-logging=99 --log-error-verbosity=3"
 )]
 fn the_agent_runs_the_program(#[case] node_type: NodeType, #[case] program: &str, #[case] verbose: &str) {
@@ -47,6 +48,25 @@ fn the_agent_runs_the_program(#[case] node_type: NodeType, #[case] program: &str
     assert_eq!(command(&template(&snapshot, node_type)["spec"]["containers"][0]), expected);
     snapshot.platform.debug = true;
     assert_eq!(command(&template(&snapshot, node_type)["spec"]["containers"][0]), format!("{expected} {verbose}"));
+}
+
+#[rstest]
+#[case("default-storage-engine=InnoDB", "--default-storage-engine")]
+#[case("ssl_ca=/clients.pem", "--ssl-ca")]
+fn the_command_line_does_not_override_what_my_cnf_chooses(#[case] option: &str, #[case] flag: &str) {
+    let pod = pod(&format!("mysqlNode: {{myCnf: '{option}'}}"), Server);
+    assert!(!command(&pod["containers"][0]).contains(flag));
+}
+
+#[test]
+fn no_pod_gets_the_authoritys_key_and_only_a_server_gets_its_own() {
+    let keys = |node_type| {
+        let pod = pod("", node_type);
+        items(&named(&pod["volumes"], layout::TLS_VOLUME)["secret"]["items"])
+            .map(|it| it["key"].clone())
+            .collect::<Vec<_>>()
+    };
+    assert_eq!(json!(NodeType::ALL.map(keys)), json!([[], ["ca.crt"], ["ca.crt", "tls.crt", "tls.key"]]));
 }
 
 #[test]
@@ -147,26 +167,35 @@ fn a_change_restarts_only_the_pods_that_need_it(#[case] edit: fn(&mut Snapshot),
 }
 
 #[rstest]
-#[case::defaults("", 529_518_864)]
-#[case::any_letter_case("datamemory: 108M", 529_518_864 + (11 << 20))]
-#[case::transactions_given("TransactionMemory: 1G", 529_518_864 - 10_276_044 + (1 << 30))]
-#[case::redo_for_each_part("RedoBuffer: 1024k, NoOfFragmentLogParts: 8", 529_518_864 - (120 << 20) + 4)]
-#[case::hexadecimal("IndexMemory: '0x10K'", 529_518_864 + (16 << 10))]
-#[case::octal("IndexMemory: ' 010'", 529_518_864 + 8)]
-#[case::no_number("DataMemory: 10 MB, RedoBuffer: -1, IndexMemory: G", 529_518_864)]
-#[case::too_large_for_ndb("DataMemory: 99999999999G", 529_518_864)]
-#[case::overflow("RedoBuffer: 9999999999G, DataMemory: 9999999999G", i64::MAX)]
-fn a_data_node_requests_its_estimate(#[case] config: &str, #[case] bytes: i64) {
+#[case::defaults("", 793)]
+#[case::any_letter_case("datamemory: 108M", 793 + 11)]
+#[case::transactions_given("TransactionMemory: 1G", 793 - 9 + 1024)]
+#[case::redo_for_each_part("RedoBuffer: 1024k, NoOfFragmentLogParts: 8", 793 - 120)]
+#[case::hexadecimal("IndexMemory: '0x10M'", 793 + 16)]
+#[case::octal("IndexMemory: ' 010M'", 793 + 8)]
+#[case::no_number("DataMemory: 10 MB, RedoBuffer: -1, IndexMemory: G", 793)]
+#[case::too_large_for_ndb("DataMemory: 99999999999G", 793)]
+#[case::overflow("RedoBuffer: 9999999999G, DataMemory: 9999999999G", i64::MAX >> 20)]
+fn a_data_node_requests_its_estimate(#[case] config: &str, #[case] mebibytes: i64) {
     let pod = pod(&format!("dataNode: {{config: {{{config}}}}}"), Data);
-    assert_eq!(pod["containers"][0]["resources"], json!({"requests": {"memory": bytes.to_string()}}));
+    assert_eq!(pod["containers"][0]["resources"], json!({"requests": {"memory": format!("{mebibytes}Mi")}}));
     assert_eq!(pod["initContainers"][0]["resources"], Value::Null);
 }
 
 #[rstest]
-#[case::low_limit("limits: {memory: 400Mi}", "{memory: 400Mi}")]
-#[case::high_limit("limits: {memory: 1Gi}", "{memory: '529518864'}")]
+#[case::management(Management, "", "64Mi")]
+#[case::defaults(Server, "", "678Mi")]
+#[case::small(Server, r#"myCnf: "performance-schema=0\ninnodb-buffer-pool-size=16m""#, "316Mi")]
+#[case::large(Server, "myCnf: innodb_buffer_pool_size=1G, connectionPoolSize: 3", "1638Mi")]
+fn the_other_nodes_request_memory_too(#[case] node_type: NodeType, #[case] servers: &str, #[case] expected: &str) {
+    let pod = pod(&format!("mysqlNode: {{{servers}}}"), node_type);
+    assert_eq!(pod["containers"][0]["resources"], json!({"requests": {"memory": expected}}));
+}
+
+#[rstest]
+#[case::a_limit_is_the_request_too("limits: {memory: 400Mi}", "null")]
 #[case::own_request("requests: {memory: 100Mi}", "{memory: 100Mi}")]
-#[case::another_resource("requests: {cpu: 1}, limits: {cpu: 2}", "{cpu: '1', memory: '529518864'}")]
+#[case::another_resource("requests: {cpu: 1}, limits: {cpu: 2}", "{cpu: '1', memory: 793Mi}")]
 fn the_estimate_never_exceeds_the_limit_or_replaces_a_request(#[case] resources: &str, #[case] requests: &str) {
     let pod = pod(&format!("dataNode: {{ndbPodSpec: {{resources: {{{resources}}}}}}}"), Data);
     assert_eq!(pod["containers"][0]["resources"]["requests"], yaml::<Value>(requests));
@@ -174,23 +203,33 @@ fn the_estimate_never_exceeds_the_limit_or_replaces_a_request(#[case] resources:
 
 #[test]
 fn resources_go_to_every_container() {
-    let pod = pod("mysqlNode: {ndbPodSpec: {resources: {limits: {cpu: 500m}, claims: [{name: gpu}]}}}", Server);
+    let pod = pod("mysqlNode: {ndbPodSpec: {resources: {limits: {memory: 1Gi}, claims: [{name: gpu}]}}}", Server);
     let resources: Vec<_> = containers(&pod).map(|container| &container["resources"]).collect();
-    assert_eq!(resources, [&json!({"limits": {"cpu": "500m"}}); 3]);
+    assert_eq!(resources, [&json!({"limits": {"memory": "1Gi"}}); 3]);
 }
 
-#[rstest]
-#[case(Management, ["mysqld", "ndbmtd", "mgmd"])]
-#[case(Data, ["mgmd", "mysqld", "ndbmtd"])]
-#[case(Server, ["mgmd", "ndbmtd", "mysqld"])]
-fn pods_prefer_to_be_apart(#[case] node_type: NodeType, #[case] avoided: [&str; 3]) {
-    let term = |(other, weight)| {
-        let selector = json!({"matchLabels": {keys::NODE_TYPE: other}});
-        json!({"weight": weight, "podAffinityTerm": {"labelSelector": selector, "topologyKey": "kubernetes.io/hostname"}})
+/// What the scheduler holds against a pod named `other`, of `cluster`, on the machine of a pod of `node_type`.
+fn aversion(node_type: NodeType, cluster: &str, other: &str) -> u64 {
+    let other_type = NodeType::of_pod(other).unwrap().1.name();
+    let labels =
+        json!({keys::CLUSTER: cluster, keys::NODE_TYPE: other_type, "statefulset.kubernetes.io/pod-name": other});
+    let pod = pod("", node_type);
+    let terms = items(&pod["affinity"]["podAntiAffinity"]["preferredDuringSchedulingIgnoredDuringExecution"]);
+    let selects = |term: &&Value| {
+        quorate_common::child::contains(&labels, &term["podAffinityTerm"]["labelSelector"]["matchLabels"])
     };
-    let terms: Vec<_> = avoided.into_iter().zip([5, 25, 50]).map(term).collect();
-    let expected = json!({"podAntiAffinity": {"preferredDuringSchedulingIgnoredDuringExecution": terms}});
-    assert_eq!(pod("", node_type)["affinity"], expected);
+    terms.filter(selects).map(|term| term["weight"].as_u64().unwrap()).sum()
+}
+
+#[test]
+fn a_data_pod_avoids_its_clusters_data_pods_most_and_the_first_arbitrator_next() {
+    // The scheduler also counts what the pod that is there already holds against the newcomer.
+    let beside = |other, its_type| aversion(Data, "db", other) + aversion(its_type, "db", "db-ndbmtd-0");
+    let (first, second) = (beside("db-mgmd-0", Management), beside("db-mgmd-1", Management));
+    let order = [beside("db-mysqld-0", Server), second, first, first + second, beside("db-ndbmtd-1", Data)];
+    assert!(order.is_sorted_by(|a, b| a < b), "{order:?}");
+    assert_eq!(aversion(Data, "other", "other-ndbmtd-0"), 0);
+    assert!(aversion(Management, "db", "db-mgmd-1") < aversion(Management, "db", "db-ndbmtd-0"));
 }
 
 #[test]
@@ -228,8 +267,8 @@ fn scripts_are_sorted_and_each_has_one_file() {
 
 #[rstest]
 #[case(Management, "bin run data config")]
-#[case(Data, "bin run data tde")]
-#[case(Server, "bin run data cnf /docker-entrypoint-initdb.d/")]
+#[case(Data, "bin run tls tde")]
+#[case(Server, "bin run tls cnf /docker-entrypoint-initdb.d/")]
 fn the_main_container_mounts_each_volume(#[case] node_type: NodeType, #[case] expected: &str) {
     let pod = pod(EVERYTHING, node_type);
     let mounts = &pod["containers"][0]["volumeMounts"];

@@ -1,0 +1,148 @@
+//! The Secrets whose contents the operator makes: its own passwords, root's, and the servers' certificate.
+
+use std::collections::BTreeMap;
+
+use k8s_openapi::api::core::v1::Secret;
+use kube::ResourceExt;
+use quorate_common::{
+    Notice, Password,
+    child::{contains, controller},
+    names::digest,
+};
+use serde_json::json;
+
+use super::{Content, Plan, Step, Wait, step::Entry};
+use crate::{
+    keys,
+    names::Names,
+    observe::{Observed, SECRET},
+    resources::{self, Cluster, Generated},
+    secrets,
+};
+
+/// Whether the operator made this Secret for the resource, or for an earlier one of its name.
+pub(super) fn is_ours(secret: &Secret, names: &Names, resource_uid: &str) -> bool {
+    let marks = [secret.labels().get(keys::CLUSTER), secret.annotations().get(keys::GENERATED_FOR)];
+    controller(&secret.metadata).map_or(marks.contains(&Some(&names.resource)), |owner| owner.uid == resource_uid)
+}
+
+pub(crate) fn operator_password(names: &Names, observed: &Observed) -> Option<Password> {
+    secrets::read(observed.secrets.get(&names.operator_secret())?, keys::PASSWORD)
+}
+
+pub(super) fn certificate_id(names: &Names, observed: &Observed) -> String {
+    let certificate = observed.secrets.get(&names.tls_secret()).and_then(|it| secrets::text(it, keys::CERTIFICATE));
+    certificate.map(|pem| digest(pem.as_bytes(), 16)).unwrap_or_default()
+}
+
+/// Makes what is missing. The error says that pods could not start yet.
+pub(super) fn keep(plan: &mut Plan, cluster: &Cluster<'_>, observed: &Observed) -> Result<(), Wait> {
+    let operator = keep_operator(plan, cluster, observed);
+    let has_named_root = cluster.snapshot.spec.servers().root_password_secret_name.is_some();
+    let root = if has_named_root { Ok(()) } else { keep_root(plan, cluster, observed) };
+    operator.and(root).and(keep_certificate(plan, cluster, observed))
+}
+
+/// A password that exists is never replaced.
+fn keep_operator(plan: &mut Plan, cluster: &Cluster<'_>, observed: &Observed) -> Result<(), Wait> {
+    let name = cluster.names.operator_secret();
+    let read = |name: &str, key| secrets::read(observed.secrets.get(name)?, key);
+    let missing = [keys::PASSWORD, keys::READER_PASSWORD].into_iter().filter(|key| read(&name, *key).is_none());
+    let mut entries: BTreeMap<_, _> = missing.map(|key| (key, Entry::Random)).collect();
+    let outcome = if entries.is_empty() { Ok(()) } else { Err(Wait::Writing(SECRET, name.clone())) };
+    if !observed.secrets.contains_key(&name) && has_accounts(observed) {
+        let message = format!(
+            "Secret {name} was missing, so the operator's own accounts get new passwords, which it sets by logging in as root"
+        );
+        plan.notices.push(Notice::warning("SecretMissing", message));
+    }
+    let (root, copy) = (read(&cluster.names.generated_root_secret(), keys::PASSWORD), read(&name, keys::ROOT_PASSWORD));
+    if cluster.snapshot.spec.servers().root_password_secret_name.is_some() {
+        entries.extend(copy.map(|_| (keys::ROOT_PASSWORD, Entry::Absent)));
+    } else if root != copy {
+        entries.extend(root.map(|root| (keys::ROOT_PASSWORD, Entry::Text(root))));
+    }
+    put(plan, cluster, observed, Generated::Operator, Content::Entries(entries));
+    outcome
+}
+
+/// A Secret that is gone asks for nothing, so it comes back with the password that root has. One that is there without
+/// a password asks for a new one.
+fn keep_root(plan: &mut Plan, cluster: &Cluster<'_>, observed: &Observed) -> Result<(), Wait> {
+    let name = cluster.names.generated_root_secret();
+    let copy =
+        observed.secrets.get(&cluster.names.operator_secret()).and_then(|it| secrets::read(it, keys::ROOT_PASSWORD));
+    let entry = match (observed.secrets.get(&name), copy) {
+        (Some(secret), _) if secrets::read(secret, keys::PASSWORD).is_some() => None,
+        (None, Some(copy)) => {
+            let message = format!("Secret {name} was missing, and is made again with the password that root has");
+            plan.notices.push(Notice::warning("SecretMissing", message));
+            Some(Entry::Text(copy))
+        }
+        _ => Some(Entry::Random),
+    };
+    let outcome = if entry.is_none() { Ok(()) } else { Err(Wait::Writing(SECRET, name)) };
+    let entries = entry.map(|entry| (keys::PASSWORD, entry)).into_iter().collect();
+    put(plan, cluster, observed, Generated::Root, Content::Entries(entries));
+    outcome
+}
+
+/// A renewal keeps the authority's key, so clients that trust the authority go on doing so.
+fn keep_certificate(plan: &mut Plan, cluster: &Cluster<'_>, observed: &Observed) -> Result<(), Wait> {
+    let (name, subject) = (cluster.names.tls_secret(), cluster.names.resource.clone());
+    let text = |key| secrets::text(observed.secrets.get(&name)?, key);
+    let names = cluster.names.server_names(&cluster.snapshot.platform.domain);
+    let issued = text(keys::CERTIFICATE).and_then(|pem| keys::SIGNER.read(&subject, pem.as_bytes()));
+    let is_whole = [keys::AUTHORITY, keys::CERTIFICATE_KEY].into_iter().all(|key| text(key).is_some());
+    if is_whole && issued.is_some_and(|issued| issued.names == names && observed.now < issued.renew_at) {
+        put(plan, cluster, observed, Generated::Tls, Content::Entries(BTreeMap::new()));
+        return Ok(());
+    }
+    let authority_key = text(keys::AUTHORITY_KEY).map(Password::new);
+    if authority_key.is_none() && observed.servers.pods.iter().any(|pod| pod.mounts_certificate) {
+        let message = format!(
+            "Secret {name} was missing or had no {}, so the servers restart under a new authority; give clients that \
+             verify them the new {}",
+            keys::AUTHORITY_KEY,
+            keys::AUTHORITY,
+        );
+        plan.notices.push(Notice::warning("SecretMissing", message));
+    }
+    let content = Content::Certificate { subject, names, authority_key, now: observed.now };
+    put(plan, cluster, observed, Generated::Tls, content);
+    Err(Wait::Writing(SECRET, name))
+}
+
+/// Whether a database exists whose accounts have passwords already.
+fn has_accounts(observed: &Observed) -> bool {
+    observed.servers.set.is_some()
+        || observed.claims.iter().any(|claim| claim.groups.is_some() && !claim.is_terminating)
+}
+
+/// Writes the Secret if there is content to add, if it lacks its marks, or if it would be deleted with the resource.
+fn put(plan: &mut Plan, cluster: &Cluster<'_>, observed: &Observed, which: Generated, content: Content) {
+    let mut secret = Box::new(resources::secret(cluster, which));
+    if let Some(live) = observed.secrets.get(&secret.name_any()) {
+        let mut owners = live.owner_references().to_vec();
+        owners.retain(|owner| owner.uid != cluster.owner.uid);
+        let is_settled = matches!(&content, Content::Entries(entries) if entries.is_empty())
+            && owners.len() == live.owner_references().len()
+            && contains(&json!(live.metadata), &json!(secret.metadata));
+        if is_settled {
+            return;
+        }
+        (secret.metadata.resource_version, secret.metadata.owner_references) = (live.resource_version(), Some(owners));
+    }
+    plan.steps.push(Step::PutSecret { secret, content });
+}
+
+/// The generated password of root goes once a named one has replaced it.
+pub(super) fn drop_unused(plan: &mut Plan, cluster: &Cluster<'_>, observed: &Observed) {
+    let (name, spec) = (cluster.names.generated_root_secret(), &cluster.snapshot.spec);
+    let is_used = cluster.snapshot.root_secret(cluster.names) == name || spec.tde_secret_name.as_ref() == Some(&name);
+    let unused = observed.secrets.get(&name).filter(|it| !is_used && is_ours(it, cluster.names, &cluster.owner.uid));
+    if let Some(secret) = unused {
+        let uid = secret.uid().unwrap_or_default();
+        plan.steps.push(Step::Delete { kind: SECRET, name, uid, because: "root has the password of another Secret" });
+    }
+}

@@ -1,0 +1,103 @@
+//! Where the nodes' files are, and that they outlive their StatefulSet and their resource.
+
+use std::collections::BTreeMap;
+
+use kube::ResourceExt;
+use quorate_common::{Invalid, Mistakes};
+use serde_json::json;
+
+use super::{Plan, Problem, Step, sync::Sync};
+use crate::{
+    crd::{Ndb, Spec},
+    engine::NodeType,
+    keys,
+    observe::{CLAIM, NodeGroups, Observed, STATEFUL_SET},
+    resources::DataVolume,
+};
+
+pub(crate) fn asks_for_empty_dirs(ndb: &Ndb) -> bool {
+    ndb.annotations().get(keys::EPHEMERAL).is_some_and(|value| value == "true")
+}
+
+/// A StatefulSet's claim template cannot change, so what exists decides. The annotation counts only where nothing does.
+pub(crate) fn data_volumes(ndb: &Ndb, observed: &Observed) -> BTreeMap<NodeType, DataVolume> {
+    let volume = |node_type| {
+        let workload = observed.workload(node_type);
+        if let Some(set) = &workload.set {
+            return Some(set.claim_size.clone().map_or(DataVolume::EmptyDir, DataVolume::Claim));
+        }
+        // A StatefulSet that was deleted without its pods must come back as one that fits them.
+        let is_ephemeral = match workload.pods.iter().find(|pod| !pod.is_terminating) {
+            Some(pod) => pod.is_ephemeral,
+            None => asks_for_empty_dirs(ndb) && observed.claims_of(node_type).next().is_none(),
+        };
+        is_ephemeral.then_some(DataVolume::EmptyDir)
+    };
+    [NodeType::Data, NodeType::Server].into_iter().filter_map(|it| Some((it, volume(it)?))).collect()
+}
+
+/// A new resource starts on the claims of a deleted one, which NDB can do only with the same node groups.
+pub(super) fn check_claims(spec: &Spec, observed: &Observed) -> Result<(), Vec<Invalid>> {
+    let mut mistakes = Mistakes::default();
+    let recorded = observed.claims_of(NodeType::Data).filter_map(|claim| Some((claim, claim.groups?)));
+    if let Some((claim, groups)) = recorded.max_by_key(|(_, groups)| groups.data_nodes) {
+        let fields = [
+            ("spec.dataNode.nodeCount", spec.count(NodeType::Data), groups.data_nodes),
+            ("spec.redundancyLevel", spec.redundancy(), groups.redundancy),
+        ];
+        for (field, wanted, found) in fields {
+            let remedy = format!(
+                "claim {} holds the rows of an earlier cluster of this name, which had {found} here; set it to {found} \
+                 to start on them, or delete that cluster's claims to start empty",
+                claim.name
+            );
+            mistakes.require(wanted == found, field, remedy);
+        }
+    }
+    mistakes.or(())
+}
+
+/// Keeps Kubernetes from deleting the claims, and notes on each the node groups that its files belong to.
+///
+/// None of this waits for a StatefulSet's turn in a restart, because a deletion can come at any time.
+pub(super) fn protect_claims(plan: &mut Plan, sync: &Sync<'_>) {
+    let (snapshot, observed) = (sync.cluster.snapshot, sync.observed);
+    let sets = NodeType::ALL.into_iter().filter_map(|node_type| observed.workload(node_type).set.as_ref());
+    for set in sets.filter(|set| set.deletes_claims) {
+        let patch = json!({"spec": {"persistentVolumeClaimRetentionPolicy": {"whenDeleted": "Retain"}}});
+        plan.steps.push(Step::patch_set(set, patch));
+    }
+    let has_started = !sync.is_first_start || observed.servers.set.is_some();
+    let groups = NodeGroups { data_nodes: snapshot.replicas(NodeType::Data), redundancy: snapshot.spec.redundancy() };
+    for claim in observed.claims.iter().filter(|claim| !claim.is_terminating) {
+        let mut metadata = serde_json::Map::new();
+        let others: Vec<_> = claim.owners.iter().filter(|owner| owner.kind != STATEFUL_SET.to_string()).collect();
+        if others.len() < claim.owners.len() {
+            metadata.insert("ownerReferences".to_owned(), json!(others));
+        }
+        if claim.node_type == NodeType::Data && has_started && claim.groups != Some(groups) {
+            let (data_nodes, redundancy) = (groups.data_nodes.to_string(), groups.redundancy.to_string());
+            metadata
+                .insert("annotations".to_owned(), json!({keys::DATA_NODES: data_nodes, keys::REDUNDANCY: redundancy}));
+        }
+        if !metadata.is_empty() {
+            metadata.insert("resourceVersion".to_owned(), json!(claim.version));
+            plan.steps.push(Step::Patch {
+                kind: CLAIM,
+                name: claim.name.clone(),
+                patch: json!({"metadata": metadata}),
+            });
+        }
+    }
+}
+
+/// Kubernetes leaves a claim without a class if it has no default one, and the scheduler's message does not say so.
+pub(super) fn missing_classes(observed: &Observed) -> impl Iterator<Item = Problem> {
+    let is_stuck = |node_type, ordinal| {
+        observed.workload(node_type).pod(ordinal).is_some_and(|pod| !pod.is_scheduled && pod.failure.is_some())
+    };
+    let unbound = observed.claims.iter().filter(|claim| !claim.has_class && claim.capacity.is_none());
+    unbound
+        .filter(move |claim| is_stuck(claim.node_type, claim.ordinal))
+        .map(|claim| Problem::NoStorageClass(claim.name.clone()))
+}

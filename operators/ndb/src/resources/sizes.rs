@@ -1,0 +1,134 @@
+//! The memory that a node requests, and the size of its claim, where the user has given none.
+//!
+//! The kubelet evicts first the pods that use more than they request, so each request is above what was measured.
+
+use k8s_openapi::{
+    api::core::v1::ResourceRequirements,
+    apimachinery::pkg::{api::resource::Quantity, util::intstr::IntOrString},
+};
+use quorate_common::{option_file::OptionFile, quantity};
+
+use crate::{
+    crd::{Parameters, Spec, small},
+    engine::NodeType,
+};
+
+const MEMORY: &str = "memory";
+const M: u64 = 1 << 20;
+const G: u64 = 1 << 30;
+/// The largest quantity that Kubernetes stores as it is given.
+const LARGEST: u64 = i64::MAX.unsigned_abs();
+const MANAGEMENT_NODE: u64 = 64 * M;
+/// What a data node needs whatever its parameters are: its program, its threads' job buffers and its send buffers.
+const DATA_NODE: u64 = 300 * M;
+/// What a server needs beside its buffer pool and the Performance Schema.
+const SERVER: u64 = 300 * M;
+const PERFORMANCE_SCHEMA: u64 = 250 * M;
+/// For each connection of a server to the data nodes, after the first.
+const CONNECTION: u64 = 32 * M;
+/// Room for a server's system tables, its redo log and its binary log.
+const SERVER_VOLUME: u64 = 2 * G;
+/// The parameters that count as they stand, with NDB's defaults.
+const SUMMED: [(&str, u64); 10] = [
+    ("IndexMemory", 0),
+    ("TransactionBufferMemory", M),
+    ("LongMessageBuffer", 64 * M),
+    ("DiskPageBufferMemory", 64 * M),
+    ("SharedGlobalMemory", 128 * M),
+    ("MaxNoOfTables", 128),
+    ("MaxNoOfAttributes", 1000),
+    ("MaxNoOfOrderedIndexes", 128),
+    ("MaxNoOfUniqueHashIndexes", 64),
+    ("MaxNoOfConcurrentOperations", 32768),
+];
+
+/// Adds the estimate, unless the user has given a request or a limit. Kubernetes makes a limit the request too.
+pub(super) fn with_request(
+    mut resources: ResourceRequirements,
+    spec: &Spec,
+    node_type: NodeType,
+) -> ResourceRequirements {
+    if resources.limits.as_ref().is_some_and(|limits| limits.contains_key(MEMORY)) {
+        return resources;
+    }
+    let bytes = match node_type {
+        NodeType::Management => MANAGEMENT_NODE,
+        NodeType::Data => data_node_memory(&spec.data_node.config),
+        NodeType::Server => server_memory(spec),
+    };
+    resources.requests.get_or_insert_default().entry(MEMORY.to_owned()).or_insert_with(|| rounded_up(bytes, M, "Mi"));
+    resources
+}
+
+/// A claim cannot easily grow, so a data node's has room for `DataMemory` to be doubled, and for logs and traces.
+pub(super) fn volume(spec: &Spec, node_type: NodeType) -> Quantity {
+    let bytes = match node_type {
+        NodeType::Data => {
+            let spare = data_memory(&spec.data_node.config).saturating_mul(2).saturating_add(G);
+            least_data_volume(spec).saturating_add(spare)
+        }
+        NodeType::Management | NodeType::Server => SERVER_VOLUME,
+    };
+    rounded_up(bytes, G, "Gi")
+}
+
+/// The bytes that a data node fills with its redo log and the checkpoints of a full `DataMemory`.
+pub(crate) fn least_data_volume(spec: &Spec) -> u64 {
+    let parameters = &spec.data_node.config;
+    let redo_log = [("NoOfFragmentLogParts", 4), ("NoOfFragmentLogFiles", 16), ("FragmentLogFileSize", 16 * M)];
+    let redo_log =
+        redo_log.into_iter().map(|(name, default)| value(parameters, name, default)).fold(1, u64::saturating_mul);
+    redo_log.saturating_add(data_memory(parameters).saturating_mul(2))
+}
+
+fn rounded_up(bytes: u64, unit: u64, suffix: &str) -> Quantity {
+    Quantity(format!("{}{suffix}", bytes.div_ceil(unit).min(LARGEST / unit)))
+}
+
+fn data_memory(parameters: &Parameters) -> u64 {
+    value(parameters, "DataMemory", 98 * M)
+}
+
+fn data_node_memory(parameters: &Parameters) -> u64 {
+    let value = |name: &str, default| value(parameters, name, default);
+    let data = data_memory(parameters);
+    let transactions = Some(value("TransactionMemory", 0)).filter(|bytes| *bytes > 0).unwrap_or(data / 10);
+    let redo = value("RedoBuffer", 32 * M).saturating_mul(value("NoOfFragmentLogParts", 4));
+    let summed = SUMMED.into_iter().map(|(name, default)| value(name, default));
+    summed.chain([data, transactions, redo]).fold(DATA_NODE, u64::saturating_add)
+}
+
+fn server_memory(spec: &Spec) -> u64 {
+    let file = OptionFile::read(spec.servers().my_cnf.as_deref().unwrap_or_default());
+    // The server takes each unit in either case, and means powers of 1024.
+    let size =
+        |text: &str| quantity::whole(&text.to_uppercase().replace('K', "Ki").replace('M', "Mi").replace('G', "Gi"));
+    let pool = file.get("innodb_buffer_pool_size").and_then(size).unwrap_or(128 * M);
+    let is_off = |text: &str| ["0", "off", "false"].iter().any(|word| text.eq_ignore_ascii_case(word));
+    let has_schema = !file.sets("skip_performance_schema") && !file.get("performance_schema").is_some_and(is_off);
+    let connections = u64::from(small(spec.servers().connection_pool_size).saturating_sub(1)) * CONNECTION;
+    pool.saturating_add(SERVER + connections + if has_schema { PERFORMANCE_SCHEMA } else { 0 })
+}
+
+/// A value that is no number counts as the default here. The management node will refuse it, and say why.
+fn value(parameters: &Parameters, name: &str, default: u64) -> u64 {
+    let found = parameters.iter().find(|(key, _)| key.eq_ignore_ascii_case(name));
+    found.and_then(|(_, value)| number(value)).unwrap_or(default)
+}
+
+/// Reads a number as NDB does: in C's decimal, octal or hexadecimal, and then a power of 1024.
+fn number(value: &IntOrString) -> Option<u64> {
+    let text = match value {
+        IntOrString::Int(number) => return u64::try_from(*number).ok(),
+        IntOrString::String(text) => text.trim_ascii(),
+    };
+    let unit = |(suffix, unit)| Some((text.strip_suffix(suffix)?, unit));
+    let (text, unit) =
+        [('k', 1 << 10), ('K', 1 << 10), ('M', M), ('G', G)].into_iter().find_map(unit).unwrap_or((text, 1));
+    let text = text.strip_prefix('+').unwrap_or(text);
+    let (digits, radix) = match text.strip_prefix("0x").or(text.strip_prefix("0X")) {
+        Some(digits) => (digits, 16),
+        None => (text, if text.starts_with('0') { 8 } else { 10 }),
+    };
+    u64::from_str_radix(digits, radix).ok()?.checked_mul(unit)
+}
