@@ -6,7 +6,10 @@ use bytes::Bytes;
 use http::{Request, StatusCode, header};
 use http_body_util::{BodyExt, Full, Limited};
 use hyper_util::rt::TokioIo;
-use tokio::net::TcpStream;
+use tokio::{
+    io::{AsyncRead, AsyncWrite},
+    net::TcpStream,
+};
 
 /// Far above any reply that an agent gives.
 const REPLY_BYTES: usize = 1024 * 1024;
@@ -33,19 +36,21 @@ pub async fn send(
     send_on(stream, address, request, body).await
 }
 
-/// As [`send`], on a connection that is already made.
+/// As [`send`], on a connection that is already made, with or without TLS. A request that names no host gets `address`.
 pub async fn send_on(
-    stream: TcpStream,
+    stream: impl AsyncRead + AsyncWrite + Unpin,
     address: SocketAddr,
     request: http::request::Builder,
     body: impl Into<Bytes>,
 ) -> Result<(StatusCode, Bytes), Error> {
-    let request = request.header(header::HOST, address.to_string()).body(Full::new(body.into()));
+    let names_host = request.headers_ref().is_some_and(|headers| headers.contains_key(header::HOST));
+    let request = if names_host { request } else { request.header(header::HOST, address.to_string()) };
+    let request = request.body(Full::new(body.into()));
     exchange(stream, request).await.map_err(|error| Error::Exchange(address, error))
 }
 
 async fn exchange(
-    stream: TcpStream,
+    stream: impl AsyncRead + AsyncWrite + Unpin,
     request: http::Result<Request<Full<Bytes>>>,
 ) -> Result<(StatusCode, Bytes), Box<dyn std::error::Error + Send + Sync>> {
     let (mut sender, connection) = hyper::client::conn::http1::handshake(TokioIo::new(stream)).await?;

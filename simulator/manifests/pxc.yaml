@@ -1,4 +1,4 @@
-# The example without its proxies and TLS, for scenarios that need neither and are cheaper to explore so.
+# The example without its proxies and at any size, for scenarios that need no proxy and are cheaper to explore so.
 apiVersion: pxc.percona.com/v1
 kind: PerconaXtraDBCluster
 metadata:

@@ -9,15 +9,23 @@ metadata:
   name: db
 spec:
   crVersion: 1.14.0
-  # Replaces one pod at a time, the writer last.
-  updateStrategy: SmartUpdate
 
   pxc:
     size: 3
     image: quorate.invalid/mariadb-galera:11.8
     # The default is Always, which fails for an image that was loaded into the node and is in no registry.
     imagePullPolicy: IfNotPresent
-    # Lets the pods share a machine, as they must on kind. In production remove this, here and under `haproxy`.
+    # A pod that uses more memory than it requests is the first to be evicted.
+    resources:
+      requests:
+        memory: 512Mi
+    # The pods are spread evenly over the machines that can take them, so they share one only when there are too few.
+    # This takes the place of the default anti-affinity, under which the cluster would not start on a single machine.
+    topologySpreadConstraints:
+      - topologyKey: kubernetes.io/hostname
+        maxSkew: 1
+        whenUnsatisfiable: DoNotSchedule
+        nodeTaintsPolicy: Honor
     affinity:
       antiAffinityTopologyKey: none
     # The defaults, 15 s and 30 s, add up to half a minute to each step of an update.
@@ -33,8 +41,17 @@ spec:
   haproxy:
     enabled: true
     size: 2
+    # This image holds its own copy of the agent, so change its tag whenever you upgrade the operator.
     image: quorate.invalid/pxc-haproxy:0.2.0
     imagePullPolicy: IfNotPresent
+    resources:
+      requests:
+        memory: 128Mi
+    topologySpreadConstraints:
+      - topologyKey: kubernetes.io/hostname
+        maxSkew: 1
+        whenUnsatisfiable: DoNotSchedule
+        nodeTaintsPolicy: Honor
     affinity:
       antiAffinityTopologyKey: none
     readinessProbes:

@@ -4,18 +4,16 @@ use std::{collections::BTreeMap, time::Duration};
 
 use jiff::Timestamp;
 use k8s_openapi::ByteString;
-use quorate_common::{Error, Writer};
+use quorate_common::{Error, Writer, certificates};
 use serde_json::{Value, json};
 use tokio::time::timeout;
 
-use quorate_common::certificates;
-
 use crate::{
     engine::{Engines, wire::random_text},
-    keys,
-    keys::SIGNER,
+    keys::{self, SIGNER},
+    layout::{AUTHORITY, CERTIFICATE, KEY},
     observe::{CLAIM, Pxc, SECRET, STATEFUL_SET},
-    plan::{AUTHORITY, CERTIFICATE, Certificate, KEY, Problem, SecretRef, Step},
+    plan::{Certificate, Contents, Problem, SecretRef, Step},
 };
 
 const ORDER_DEADLINE: Duration = Duration::from_secs(3);
@@ -82,21 +80,20 @@ impl Hands<'_> {
                 let patch = json!({"metadata": {"uid": uid}, "spec": {"resources": {"requests": {"storage": to}}}});
                 writer.merge(CLAIM, name, &patch).await?;
             }
-            Step::Generate { secret, keys, owner } => {
-                let generate = |key| random_text(PASSWORD_LENGTH).map(|text| (key, ByteString(text.into())));
-                let data: Result<BTreeMap<_, _>, _> = keys.iter().map(generate).collect();
-                let mut body = json!({"data": data.map_err(|error| not_generated(secret, &error))?});
+            Step::Fill { secret, contents: Contents { random, data, annotations, owner } } => {
+                let mut body = json!({"data": data, "metadata": {"annotations": annotations}});
+                for key in random {
+                    let text = random_text(PASSWORD_LENGTH).map_err(|error| not_generated(secret, &error))?;
+                    body["data"][key] = json!(ByteString(text.into()));
+                }
                 if let Some(owner) = owner.as_ref().filter(|_| secret.version.is_none()) {
                     body["metadata"]["ownerReferences"] = json!([owner]);
                 }
                 self.put(secret, body).await?;
             }
             Step::StorePasswords { secret, data, rotation } => {
-                let mut body = json!({"data": data});
-                if secret.version.is_some() {
-                    body["metadata"]["annotations"][keys::ROTATION] = json!(rotation);
-                }
-                self.put(secret, body).await?;
+                self.put(secret, json!({"data": data, "metadata": {"annotations": {keys::ROTATION: rotation}}}))
+                    .await?;
             }
             Step::Issue { secret, subject, certificate } => {
                 tracing::info!(secret = secret.name, "issuing a certificate");
@@ -151,7 +148,7 @@ fn refusal(step: &Step, why: String) -> Option<Problem> {
     Some(match step {
         Step::Apply { desired, .. } => Problem::Refused { kind: desired.kind(), name: desired.name().to_owned(), why },
         Step::GrowClaim { name, .. } => Problem::CannotGrow { name: name.clone(), why },
-        Step::Generate { secret, .. } | Step::StorePasswords { secret, .. } | Step::Issue { secret, .. } => {
+        Step::Fill { secret, .. } | Step::StorePasswords { secret, .. } | Step::Issue { secret, .. } => {
             Problem::Refused { kind: SECRET, name: secret.name.clone(), why }
         }
         _ => return None,

@@ -26,6 +26,10 @@ pub(crate) const PASSWORDS_HASH: &str = "last-applied-secret";
 pub(crate) const SSL_HASH: &str = "percona.com/ssl-hash";
 pub(crate) const SSL_INTERNAL_HASH: &str = "percona.com/ssl-internal-hash";
 
+/// An annotation of the database's pod template, which holds [`crate::engine::wire::PROTOCOL`]. Pods keep their agent
+/// until their template changes, so this replaces the agents that the operator could no longer work with.
+pub(crate) const AGENT_PROTOCOL: &str = "pxc.quorate.dev/agent-protocol";
+
 /// An annotation by which the user asks for a Service with no cluster IP.
 pub(crate) const HEADLESS: &str = "percona.com/headless-service";
 
@@ -33,7 +37,10 @@ pub(crate) const HEADLESS: &str = "percona.com/headless-service";
 pub(crate) const LAST_CONFIG_HASH: &str = "percona.com/last-config-hash";
 /// An annotation of `internal-<name>`, while passwords are being changed.
 pub(crate) const ROTATION: &str = "pxc.quorate.dev/rotation";
+/// An annotation of `internal-<name>`: the UID of the users Secret that was last seen with all its keys.
+pub(crate) const USERS_SECRET_UID: &str = "pxc.quorate.dev/users-secret-uid";
 
 // Annotations of the resource.
+pub(crate) const DISCARD_DATA: &str = "pxc.quorate.dev/discard-data";
 pub(crate) const FORCE_BOOTSTRAP: &str = "percona.com/force-bootstrap";
 pub(crate) const RESIZING: &str = "percona.com/pvc-resize-in-progress";

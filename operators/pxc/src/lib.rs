@@ -21,6 +21,7 @@ mod keys;
 mod layout;
 mod observe;
 mod plan;
+mod pmm_flags;
 mod polls;
 mod render;
 mod resources;

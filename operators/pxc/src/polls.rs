@@ -8,8 +8,9 @@ use tokio::time::timeout;
 
 use crate::{
     cluster::Component,
-    engine::{Account, Engines, NodeState, Password, Report},
+    engine::{Engines, NodeState, Report},
     observe::{Observed, Pod},
+    plan::Awaited,
 };
 
 const DEADLINE: Duration = Duration::from_secs(1);
@@ -24,7 +25,7 @@ struct Question {
     is_database: bool,
     /// Not asked about, but a change in it is a reason to ask again at once.
     is_ready: bool,
-    passwords: Vec<(Account, Password)>,
+    passwords: Vec<Awaited>,
 }
 
 #[derive(Clone, Default, PartialEq)]
@@ -43,12 +44,7 @@ pub(crate) struct Questions(Vec<Question>);
 pub(crate) type Polls = quorate_common::Polls<Questions>;
 
 /// Adds the latest answers of these very pods to `observed`. If there are none yet, they will wake the resource.
-pub(crate) fn hear(
-    polls: &Polls,
-    resource: &Key,
-    observed: &mut Observed,
-    new: &[(Account, Password)],
-) -> Option<Answers> {
+pub(crate) fn hear(polls: &Polls, resource: &Key, observed: &mut Observed, new: &[Awaited]) -> Option<Answers> {
     let answers = polls.hear(resource, &Questions::about(observed, new))?;
     answers.tell(observed, &answers);
     Some(answers)
@@ -60,7 +56,7 @@ pub(crate) async fn confirm(
     polls: &Polls,
     resource: &Key,
     observed: &mut Observed,
-    new: &[(Account, Password)],
+    new: &[Awaited],
     earlier: &Answers,
 ) {
     let mut questions = Questions::about(observed, new);
@@ -86,11 +82,11 @@ impl Answers {
 }
 
 impl Questions {
-    fn about(observed: &Observed, new_passwords: &[(Account, Password)]) -> Self {
+    fn about(observed: &Observed, new_passwords: &[Awaited]) -> Self {
         let question = |pod: &Pod| {
             let is_database = pod.component == Component::Database;
             let passwords: Vec<_> =
-                new_passwords.iter().filter(|(it, _)| it.is_used_by(pod.component)).cloned().collect();
+                new_passwords.iter().filter(|it| it.account.is_used_by(pod.component)).cloned().collect();
             let address = pod.address.filter(|_| is_database || !passwords.is_empty())?;
             let is_ready = pod.passes_probes && !pod.is_terminating();
             Some(Question { uid: pod.uid.clone(), address, is_database, is_ready, passwords })
@@ -129,8 +125,8 @@ async fn ask(engines: &dyn Engines, question: &Question) -> Option<Answer> {
         }
         answer.report = Some(report);
     }
-    for (account, password) in &question.passwords {
-        let uses_it = engines.uses_password(question.address, *account, password).await?;
+    for Awaited { account, password, key } in &question.passwords {
+        let uses_it = engines.uses_password(question.address, *account, password, key).await?;
         answer.has_passwords = Some(uses_it && answer.has_passwords != Some(false));
     }
     Some(answer)

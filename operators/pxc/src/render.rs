@@ -17,7 +17,7 @@ use crate::{
 pub(crate) fn children(pxc: &Pxc, neighbours: &[Value], settings: &Settings) -> Result<Vec<Desired>, Vec<Invalid>> {
     let cluster = validate::cluster(pxc, settings, Platform::Kubernetes)?;
     let (secrets, config_maps) = (of_kind(neighbours, as_stored)?, of_kind(neighbours, |map| map)?);
-    Ok(plan::first_children(&cluster, &Observed { secrets, config_maps, ..Observed::default() }))
+    plan::first_children(&cluster, &Observed { secrets, config_maps, ..Observed::default() }).map_err(|it| vec![it])
 }
 
 fn of_kind<K: k8s_openapi::Resource + DeserializeOwned>(

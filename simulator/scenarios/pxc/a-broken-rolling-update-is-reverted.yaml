@@ -1,6 +1,7 @@
 description: Under RollingUpdate, too, a spec that cannot run is undone by reverting it.
 steps:
   - apply: ../../manifests/pxc.yaml
+    with: {spec: {updateStrategy: RollingUpdate}}
   - expect: pxc/db
     is: ready
   - patch: pxc/db

@@ -1,4 +1,4 @@
-description: With no finalizer the children go, and the claims and passwords stay.
+description: With no finalizer the children go, and the claims, passwords and certificates stay.
 steps:
   - apply: ../../manifests/pxc.yaml
     with: {spec: {pxc: {size: 1}}}
@@ -11,4 +11,4 @@ steps:
     is: gone
   - expect: pvc/datadir-db-pxc-0
   - expect: secrets
-    count: 2
+    count: 5

@@ -12,7 +12,7 @@ steps:
         pxc: {size: 3, ready: 3, status: ready, version: "11.8*", image: "quorate.invalid/mariadb-galera:11.8"}
         haproxy: {size: 2, ready: 2, status: ready}
         galera: {uuid: "*", members: 3, order: null}
-        conditions: [{type: initializing, status: "True"}, {type: ready, status: "True"}]
+        conditions: [{type: initializing, status: "False"}, {type: Ready, status: "True"}]
   - expect: galera/db
     has: {primary: [db-pxc-0, db-pxc-1, db-pxc-2], bootstraps: [db-pxc-0], writer: db-pxc-0, tls: true}
   - expect: service/db-haproxy

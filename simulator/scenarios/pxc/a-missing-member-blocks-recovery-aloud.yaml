@@ -15,7 +15,7 @@ steps:
   - patch: pxc/db
     with: {spec: {pxc: {size: 2}}}
   - expect: pxc/db
-    is: initializing
+    is: error
     because: db-pxc-2
     has: {status: {pxc: {ready: 0}}}
   - expect: events

@@ -10,7 +10,7 @@ steps:
     has: {waiting: [db-pxc-0, db-pxc-1, db-pxc-2]}
     for: 20s
   - expect: pxc/db
-    is: initializing
+    is: error
     because: force-bootstrap
   - patch: pxc/db
     with: {metadata: {annotations: {percona.com/force-bootstrap: db-pxc-1}}}

@@ -41,10 +41,10 @@ spec:
             description: The desired state of a cluster.
             properties:
               allowUnsafeConfigurations:
-                description: Allows any sizes, and runs without TLS unless its Secrets exist.
+                description: Allows any sizes.
                 type: boolean
               backup:
-                description: "Checked, but not acted on: no backup is taken."
+                description: "Not supported: no backup is taken. With a schedule or point-in-time recovery, the state is error."
                 nullable: true
                 properties:
                   image:
@@ -886,7 +886,7 @@ spec:
                     description: Takes the place of exposePrimary.loadBalancerIP below crVersion 1.14.
                     type: string
                   loadBalancerSourceRanges:
-                    description: Takes the place of exposePrimary.loadBalancerSourceRanges below crVersion 1.14.
+                    description: The older form of exposePrimary.loadBalancerSourceRanges, and its default.
                     items:
                       type: string
                     type: array
@@ -1041,14 +1041,14 @@ spec:
                     description: Takes the place of exposeReplicas.loadBalancerIP below crVersion 1.14.
                     type: string
                   replicasLoadBalancerSourceRanges:
-                    description: Takes the place of exposeReplicas.loadBalancerSourceRanges below crVersion 1.14.
+                    description: The older form of exposeReplicas.loadBalancerSourceRanges, and its default.
                     items:
                       type: string
                     type: array
                   replicasServiceAnnotations:
                     additionalProperties:
                       type: string
-                    description: Takes the place of exposeReplicas.annotations in crVersion 1.12 and 1.13.
+                    description: The older form of exposeReplicas.annotations. Both apply, and the newer wins.
                     type: object
                   replicasServiceEnabled:
                     description: Takes the place of exposeReplicas.enabled below crVersion 1.14. True by default.
@@ -1099,12 +1099,14 @@ spec:
                     description: As in a pod.
                     type: string
                   serviceAccountName:
-                    description: The pods' service account, `default` by default.
+                    description: >-
+                      The pods' service account, `default` by default. The pods get its token only if
+                      this or a sidecar is given.
                     type: string
                   serviceAnnotations:
                     additionalProperties:
                       type: string
-                    description: Takes the place of exposePrimary.annotations below crVersion 1.14.
+                    description: The older form of exposePrimary.annotations. Both apply, and the newer wins.
                     type: object
                   serviceLabels:
                     additionalProperties:
@@ -1246,7 +1248,9 @@ spec:
                     nullable: true
                     properties:
                       emptyDir:
-                        description: A directory that is lost with its pod.
+                        description: |-
+                          A directory that is lost with its pod. The operator stops the last pod that holds the data only if the resource
+                          has the annotation `pxc.quorate.dev/discard-data: "true"`.
                         properties:
                           medium:
                             type: string
@@ -1501,7 +1505,9 @@ spec:
                     - Never
                     type: string
                   pxcParams:
-                    description: Further arguments of `pmm-admin add mysql`.
+                    description: >-
+                      Settings of the database's service in PMM, written as flags of `pmm-admin add
+                      mysql`.
                     type: string
                   resources:
                     description: The sidecar's requests and limits.
@@ -1527,7 +1533,9 @@ spec:
                         type: object
                     type: object
                   serverHost:
-                    description: The PMM server's address.
+                    description: |-
+                      The PMM server's address. Its certificate must be signed by one of the system's authorities, or by the one in
+                      the key pmmserverca of the users Secret.
                     type: string
                   serverUser:
                     description: The user whose password is the key pmmserver.
@@ -2415,7 +2423,7 @@ spec:
                     type: object
                     x-kubernetes-preserve-unknown-fields: true
                   replicationChannels:
-                    description: "Not acted on: there is no replication between clusters."
+                    description: "Not supported: nothing replicates between clusters. With a channel, the state is error."
                     items:
                       type: object
                       x-kubernetes-preserve-unknown-fields: true
@@ -2452,7 +2460,9 @@ spec:
                     description: As in a pod.
                     type: string
                   serviceAccountName:
-                    description: The pods' service account, `default` by default.
+                    description: >-
+                      The pods' service account, `default` by default. The pods get its token only if
+                      this or a sidecar is given.
                     type: string
                   sidecarPVCs:
                     description: Further claim templates. One whose name is taken is skipped.
@@ -2558,7 +2568,9 @@ spec:
                     nullable: true
                     properties:
                       emptyDir:
-                        description: A directory that is lost with its pod.
+                        description: |-
+                          A directory that is lost with its pod. The operator stops the last pod that holds the data only if the resource
+                          has the annotation `pxc.quorate.dev/discard-data: "true"`.
                         properties:
                           medium:
                             type: string
@@ -2670,9 +2682,9 @@ spec:
                     has(self.volumeSpec) && (has(self.volumeSpec.persistentVolumeClaim) ||
                     has(self.volumeSpec.hostPath) || has(self.volumeSpec.emptyDir))
               secretsName:
-                description: >-
-                  The Secret with the accounts' passwords, `<name>-secrets` by default. What it
-                  lacks is generated.
+                description: |-
+                  The Secret with the accounts' passwords, `<name>-secrets` by default. A new cluster generates those that it
+                  lacks. If it goes missing, it is made again with the passwords that the database has.
                 nullable: true
                 type: string
               sslInternalSecretName:
@@ -2720,8 +2732,8 @@ spec:
                 x-kubernetes-preserve-unknown-fields: true
               updateStrategy:
                 description: |-
-                  How database pods are replaced: RollingUpdate (the default), OnDelete, or SmartUpdate, which takes the writer
-                  last and needs HAProxy.
+                  How database pods are replaced: SmartUpdate (the default), which waits for a whole cluster and takes the writer
+                  last, RollingUpdate or OnDelete.
                 enum:
                 - ""
                 - RollingUpdate
@@ -2737,21 +2749,21 @@ spec:
                 type: object
                 x-kubernetes-preserve-unknown-fields: true
               vaultSecretName:
-                description: "Not acted on: data at rest is not encrypted."
+                description: |-
+                  Encryption at rest is not supported. If this Secret exists (`<name>-vault` by default), a new cluster is not
+                  made, and a running one has the state error.
                 type: string
             type: object
             x-kubernetes-preserve-unknown-fields: true
             x-kubernetes-validations:
             - message: add the section pxc, with an image and a volumeSpec
               rule: has(self.pxc)
-            - message: SmartUpdate needs a proxy; enable haproxy, or use RollingUpdate
-              rule: "!has(self.updateStrategy) || self.updateStrategy != 'SmartUpdate' || (has(self.haproxy) && has(self.haproxy.enabled) && self.haproxy.enabled) || (has(self.proxysql) && has(self.proxysql.enabled) && self.proxysql.enabled)"
           status:
             description: What the operator last saw, and what it must remember.
             nullable: true
             properties:
               conditions:
-                description: The last 20 changes of state, oldest first.
+                description: "One condition for each state: initializing, Ready, stopping, paused and error. Only the current one is true."
                 items:
                   description: One aspect of a resource's state.
                   properties:
@@ -2833,7 +2845,7 @@ spec:
                     type: object
                   resuming:
                     description: >-
-                      Whether the cluster was paused and has not run since, so that it starts
+                      Whether the cluster has not run since it was made or paused, so that it starts
                       whatever `autoRecovery` says.
                     type: boolean
                   uuid:

@@ -4,11 +4,14 @@ use std::{net::SocketAddr, time::Duration};
 
 use anyhow::{Context, Result};
 use mysql_async::{Conn, OptsBuilder, prelude::Queryable};
+use serde_json::Value;
 use tokio::{
     io::{AsyncReadExt, AsyncWriteExt},
     net::TcpStream,
     time::timeout,
 };
+
+use crate::lab::{Container, shell};
 
 pub(crate) struct Session(Conn);
 
@@ -46,6 +49,20 @@ pub(crate) async fn value(address: SocketAddr, expression: &str) -> Result<Strin
         Ok(value)
     };
     timeout(Duration::from_secs(5), query).await.context("the query hangs")?
+}
+
+/// Posts `body` to an agent, and returns the status code.
+pub(crate) async fn post(address: SocketAddr, path: &str, body: &Value) -> Result<u16> {
+    let body = body.to_string();
+    let headers = format!("content-type: application/json\r\ncontent-length: {}", body.len());
+    let reply = exchange(address, &format!("POST {path} HTTP/1.0\r\n{headers}\r\n\r\n{body}")).await?;
+    Ok(reply.split(' ').nth(1).with_context(|| format!("the agent answered {reply}"))?.parse()?)
+}
+
+/// The HMAC with which the operator would sign `text`, made by the OpenSSL in `container`.
+pub(crate) async fn sign(container: &Container, key: &str, text: &str) -> Result<Vec<u8>> {
+    let command = format!("printf %s '{text}' | openssl dgst -sha256 -hmac '{key}' -binary | od -An -v -tu1");
+    Ok(shell(container, &command).await?.split_whitespace().map(str::parse).collect::<Result<_, _>>()?)
 }
 
 /// Sends `request`, and reads until the other end closes.

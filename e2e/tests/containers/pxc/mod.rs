@@ -1,4 +1,5 @@
-//! Our HAProxy image against real database containers, run as its pod would run it.
+//! Our HAProxy image against real database containers, and the node's agent with a real server, each run as its pod
+//! would run it.
 //!
 //! The images come from `deploy/build-images pxc`.
 
@@ -6,6 +7,9 @@ mod client;
 mod database;
 mod failover;
 mod lifecycle;
+mod node;
 mod pod;
 mod routing;
 mod settings;
+mod verification;
+mod volumes;

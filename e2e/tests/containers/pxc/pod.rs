@@ -2,18 +2,17 @@
 
 use std::{
     collections::BTreeSet,
-    fs::{self, Permissions},
+    fs,
     net::{IpAddr, SocketAddr},
-    os::unix::fs::PermissionsExt,
 };
 
 use anyhow::{Context, Result, ensure};
-use tempfile::TempDir;
-use testcontainers::{GenericImage, ImageExt, core::Mount, runners::AsyncRunner};
+use testcontainers::{GenericImage, ImageExt, runners::AsyncRunner};
 
 use super::{
     client,
     database::{Database, MONITOR_PASSWORD},
+    volumes::Volumes,
 };
 use crate::lab::{Container, Lab, PATIENCE, docker, within};
 
@@ -54,7 +53,8 @@ pub(crate) struct Pod {
 
 impl Pod {
     pub(crate) async fn start(lab: &Lab, template: Template<'_>) -> Result<Self> {
-        let volumes = Volumes::new(template.files)?;
+        let volumes =
+            Volumes::new(&VOLUMES, &[template.files, &[("/etc/resolv.conf", RESOLV_CONF), (ZONE, "")]].concat())?;
         let sandbox = image().with_entrypoint("perl").with_cmd(["-e", include_str!("dns.pl")]).with_user("0");
         let sandbox = sandbox.with_mount(volumes.mount("/zone")).with_network(&lab.network).start().await?;
         let start = async |arguments: &[&str]| {
@@ -166,36 +166,4 @@ pub(crate) async fn stop(container: &Container, signal: Option<&str>) -> Result<
         None => container.stop_with_timeout(Some(30)).await?,
     }
     within(PATIENCE, async || container.exit_code().await?.context("it still runs")).await
-}
-
-struct Volumes(TempDir);
-
-impl Volumes {
-    fn new(files: &[(&str, &str)]) -> Result<Self> {
-        let volumes = Self(TempDir::new()?);
-        for volume in VOLUMES {
-            fs::create_dir_all(volumes.on_host(volume))?;
-            fs::set_permissions(volumes.on_host(volume), Permissions::from_mode(0o777))?;
-        }
-        for (path, text) in files.iter().chain(&[("/etc/resolv.conf", RESOLV_CONF), (ZONE, "")]) {
-            volumes.write(path, text)?;
-        }
-        Ok(volumes)
-    }
-
-    fn on_host(&self, path: &str) -> String {
-        format!("{}{path}", self.0.path().display())
-    }
-
-    fn mount(&self, path: &str) -> Mount {
-        Mount::bind_mount(self.on_host(path), path)
-    }
-
-    /// All at once, as the kubelet does.
-    fn write(&self, path: &str, text: &str) -> Result<()> {
-        let draft = self.on_host("/draft");
-        fs::write(&draft, text)?;
-        fs::set_permissions(&draft, Permissions::from_mode(0o644))?;
-        Ok(fs::rename(draft, self.on_host(path))?)
-    }
 }

@@ -10,6 +10,9 @@ use super::{
 };
 use crate::lab::{Lab, PATIENCE, shell, within};
 
+const KEY_FILE: &str = "/etc/mysql/mysql-users-secret/challenge-key";
+const KEY: &str = "the key";
+
 /// As users write it for the original: with a resolver, and here with a backend of their own and no admin socket.
 const GLOBAL: &str = r#"
 global
@@ -93,6 +96,7 @@ async fn a_rotated_password_is_used_and_reported_without_a_restart() -> Result<(
     let lab = Lab::new().await?;
     let [zero] = Database::several(&lab).await?;
     let pod = Pod::serving(&lab, Template::default(), &[&zero]).await?;
+    pod.write(KEY_FILE, KEY)?;
     assert!(uses(&pod, &zero, MONITOR_PASSWORD).await? && !uses(&pod, &zero, "second").await?);
 
     zero.execute("ALTER USER monitor IDENTIFIED BY 'second'").await?;
@@ -103,20 +107,37 @@ async fn a_rotated_password_is_used_and_reported_without_a_restart() -> Result<(
     Ok(())
 }
 
-async fn shows(pod: &Pod, metric: &str) -> Result<()> {
+#[tokio::test]
+async fn a_question_about_a_password_needs_the_key() -> Result<()> {
+    let lab = Lab::new().await?;
+    let [zero] = Database::several(&lab).await?;
+    let pod = Pod::start(&lab, Template::default()).await?;
+    pod.write(KEY_FILE, KEY)?;
+    for password in [MONITOR_PASSWORD, "second"] {
+        let proof = client::sign(&zero.container, password, "nonce").await?;
+        let unsigned = json!({"account": "monitor", "nonce": "nonce", "proof": proof});
+        assert_eq!(client::post(pod.port(33065), "/v1/password", &unsigned).await?, 403);
+        assert_eq!(ask(&pod, &zero, password, "another key").await?, 403);
+    }
+    Ok(())
+}
+
+pub(super) async fn shows(pod: &Pod, metric: &str) -> Result<()> {
     ensure!(pod.metrics().await?.lines().any(|line| line.ends_with(metric)), "the metrics lack {metric}");
     Ok(())
 }
 
-/// Asks the pod's agent as the operator does. The proof comes from the OpenSSL in `node`.
 async fn uses(pod: &Pod, node: &Database, password: &str) -> Result<bool> {
-    let sign = format!("printf nonce | openssl dgst -sha256 -hmac '{password}' -binary | od -An -v -tu1");
-    let proof: Result<Vec<u8>, _> = shell(&node.container, &sign).await?.split_whitespace().map(str::parse).collect();
-    let body = json!({ "account": "monitor", "nonce": "nonce", "proof": proof? }).to_string();
-    let headers = format!("content-type: application/json\r\ncontent-length: {}", body.len());
-    let reply =
-        client::exchange(pod.port(33065), &format!("POST /v1/password HTTP/1.0\r\n{headers}\r\n\r\n{body}")).await?;
-    let status = reply.split(' ').nth(1);
-    ensure!(matches!(status, Some("200" | "409")), "the agent answered {reply}");
-    Ok(status == Some("200"))
+    let status = ask(pod, node, password, KEY).await?;
+    ensure!(matches!(status, 200 | 409), "the agent answered {status}");
+    Ok(status == 200)
+}
+
+/// Asks the pod's agent as the operator does. The signatures come from the OpenSSL in `node`.
+async fn ask(pod: &Pod, node: &Database, password: &str, key: &str) -> Result<u16> {
+    let proof = client::sign(&node.container, key, &json!(["password", "nonce", password]).to_string()).await?;
+    let signed = json!(["challenge", "monitor", "nonce", proof]).to_string();
+    let signature = client::sign(&node.container, key, &signed).await?;
+    let body = json!({"account": "monitor", "nonce": "nonce", "passwordProof": proof, "signature": signature});
+    client::post(pod.port(33065), "/v1/password", &body).await
 }

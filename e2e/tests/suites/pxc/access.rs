@@ -25,6 +25,14 @@ pub(super) async fn traffic_is_encrypted(db: &Database<'_>) -> Result<()> {
         let said = said.with_context(|| format!("{} does not replicate over TLS", node.name))?;
         ensure!(said.trim() == "Verification: OK", "the replication port of {} gives {said}", node.name);
     }
+    // The proxies verify the nodes with the same authority, and have no password but the one that they use.
+    let in_proxy = async |command: &str| {
+        db.namespace.kubectl(&["exec", "db-haproxy-0", "-c", "haproxy", "--", "sh", "-c", command]).await
+    };
+    let authority = in_proxy("cat /etc/mysql/mysql-users-secret/ca.crt").await?;
+    ensure!(authority.trim() == db.secret("db-ssl-internal", "ca.crt").await?.trim(), "a proxy has another authority");
+    let files = in_proxy("ls /etc/mysql/mysql-users-secret; test ! -e /var/run/secrets/kubernetes.io").await?;
+    ensure!(files.split_whitespace().eq(["ca.crt", "challenge-key", "monitor"]), "a proxy mounts {files}");
     Ok(())
 }
 
@@ -61,6 +69,15 @@ pub(super) async fn only_the_documented_accounts_exist(db: &Database<'_>) -> Res
     let limit = root.value("SELECT CONCAT(max_user_connections) FROM mysql.user WHERE user = 'monitor'").await?;
     ensure!(limit == "100", "monitor may have {limit} connections");
     Ok(())
+}
+
+/// As a prune does. The Secret comes back with the passwords that the database has.
+pub(super) async fn delete_the_users_secret(db: &Database<'_>) -> Result<()> {
+    let root = db.through(WRITER).await?;
+    db.namespace.kubectl(&["delete", "secret", "db-secrets"]).await?;
+    let restored = eventually("the Secret to be made again", async || db.secret("db-secrets", "root").await).await?;
+    ensure!(restored == root.password, "the Secret has another password for root");
+    root.execute("SELECT 1").await
 }
 
 pub(super) async fn rotate_passwords(db: &Database<'_>) -> Result<()> {

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use kube::ResourceExt;
 use quorate_e2e::{eventually, is_ready};
 use serde_json::json;
@@ -53,6 +53,23 @@ pub(super) async fn set_and_revert_an_impossible_affinity(db: &Database<'_>) -> 
         .await?;
         db.reaches("initializing").await?;
         db.patch_spec(json!({"pxc": {"affinity": {"advanced": null}}})).await?;
+        db.settled().await
+    };
+    db.sparing(&["db-pxc-0", "db-pxc-1", "db-haproxy"], mistake).await
+}
+
+/// The first node to get the option keeps its data and asks no donor, and the update goes no further.
+pub(super) async fn set_and_revert_a_misspelt_option(db: &Database<'_>) -> Result<()> {
+    let sound = db.get().await?.data["spec"]["pxc"]["configuration"].take();
+    let (uuid, node) = (db.uuid().await?, db.node(2));
+    let mistake = async {
+        db.patch_spec(json!({"pxc": {"configuration": "[mysqld]\nmax_conections = 77\n"}})).await?;
+        db.reports("unknown variable 'max_conections").await?;
+        db.reaches("error").await?;
+        node.is_down().await?;
+        node.exec(&["grep", &uuid, "/var/lib/mysql/grastate.dat"]).await.context("the node has lost its position")?;
+        ensure!(!node.log().await?.contains("Joining"), "{} tried to join", node.name);
+        db.patch_spec(json!({"pxc": {"configuration": sound}})).await?;
         db.settled().await
     };
     db.sparing(&["db-pxc-0", "db-pxc-1", "db-haproxy"], mistake).await

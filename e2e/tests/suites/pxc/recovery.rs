@@ -73,6 +73,8 @@ pub(super) async fn force_a_bootstrap(db: &Database<'_>, client: &Client) -> Res
         drop(held);
         all_stay_down(db).await?;
         db.reports(FORCE).await?;
+        db.reaches("error").await?;
+        db.namespace.kubectl(&["wait", "pxc/db", "--for=condition=ready=false", "--timeout=10s"]).await?;
 
         missing.keep_down().await?;
         missing.delete().await?;

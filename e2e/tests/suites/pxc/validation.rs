@@ -26,7 +26,6 @@ async fn apply_refuses_a_bad_manifest_and_names_the_field() -> Result<()> {
         edited("pxc", json!({"volumeSpec": null}), "volumeSpec"),
         edited("pxc", no_request, "resources.requests.storage"),
         edited("haproxy", json!({"image": null}), "spec.haproxy:"),
-        edited("haproxy", json!({"enabled": false}), "SmartUpdate"),
         ("pmm", json!({"enabled": true}), "spec.pmm:"),
     ];
     in_namespace("pxc-refused", async |namespace| {

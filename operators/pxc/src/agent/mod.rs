@@ -51,3 +51,8 @@ fn mounted_password(account: Account) -> anyhow::Result<Password> {
     let path = Path::new(layout::USERS).join(account.name());
     std::fs::read_to_string(&path).map(Password::new).with_context(|| format!("could not read {}", path.display()))
 }
+
+/// The key that signs the operator's questions about passwords.
+fn mounted_challenge_key() -> Option<Password> {
+    std::fs::read_to_string(Path::new(layout::USERS).join(layout::CHALLENGE_KEY)).map(Password::new).ok()
+}

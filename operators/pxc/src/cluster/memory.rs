@@ -1,6 +1,6 @@
 //! What follows from a container's memory limit: the `{{ … }}` in a configuration, and the database's sizes.
 
-use super::options::Options;
+use quorate_common::option_file::OptionFile;
 
 const VARIABLE: &str = "containerMemoryLimit";
 const MAX_NESTING: u8 = 16;
@@ -97,7 +97,7 @@ impl Expression<'_> {
 pub(crate) struct TooLittleMemory;
 
 /// The option file that fits the server to `limit`, in whatever the user has left open.
-pub(crate) fn auto_config(limit: u64, user: &Options) -> Result<String, TooLittleMemory> {
+pub(crate) fn auto_config(limit: u64, user: &OptionFile) -> Result<String, TooLittleMemory> {
     let mut file = "[mysqld]\n".to_owned();
     if !user.sets("innodb_buffer_pool_size") {
         let (pool, chunk) = buffer_pool(limit.into());
@@ -179,14 +179,14 @@ mod tests {
     #[case::pool_set("innodb-buffer-pool-size=1G", &["max_connections = 341"])]
     #[case::others_set("innodb_buffer_pool_chunk_size=1M\nmax_connections=9", &["innodb_buffer_pool_size = 3229614080"])]
     fn supplies_what_the_user_has_not_set(#[case] user: &str, #[case] expected: &[&str]) {
-        let file = auto_config(4 << 30, &Options::parse(&format!("[mysqld]\n{user}")).unwrap()).unwrap();
+        let file = auto_config(4 << 30, &OptionFile::read(user)).unwrap();
         assert_eq!(file, format!("[mysqld]\n{}\n", expected.join("\n")));
     }
 
     #[test]
     fn a_limit_must_allow_one_connection() {
-        assert_eq!(auto_config(BYTES_PER_CONNECTION - 1, &Options::default()), Err(TooLittleMemory));
-        assert!(auto_config(BYTES_PER_CONNECTION, &Options::default()).unwrap().ends_with("max_connections = 1\n"));
+        assert_eq!(auto_config(BYTES_PER_CONNECTION - 1, &OptionFile::default()), Err(TooLittleMemory));
+        assert!(auto_config(BYTES_PER_CONNECTION, &OptionFile::default()).unwrap().ends_with("max_connections = 1\n"));
     }
 
     proptest! {

@@ -2,7 +2,6 @@
 
 pub(crate) mod memory;
 mod names;
-pub(crate) mod options;
 mod version;
 
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::OwnerReference;
@@ -50,8 +49,6 @@ pub(crate) enum UpdateStrategy {
 pub(crate) enum TlsPolicy {
     /// None are used, even if they exist.
     Off,
-    /// None are made.
-    IfSupplied,
     /// The operator signs those that are missing.
     SelfSigned,
     /// The user names an issuer, so the operator's own signature will not do.
@@ -65,7 +62,8 @@ pub(crate) struct Part<'a> {
     pub section: &'a Section,
     /// The safe size, whether or not the cluster is paused.
     pub size: u32,
-    /// With the memory limit filled in.
+    pub update_strategy: UpdateStrategy,
+    /// With the memory limit filled in and, for the database, in the form that the server can read.
     pub configuration: String,
 }
 
@@ -78,7 +76,6 @@ pub(crate) struct Cluster<'a> {
     pub version: Version,
     pub platform: Platform,
     pub paused: bool,
-    pub update_strategy: UpdateStrategy,
     pub init_image: &'a str,
     pub database: Part<'a>,
     pub proxy: Option<Part<'a>>,
@@ -90,6 +87,8 @@ pub(crate) struct Cluster<'a> {
     pub sans: &'a [String],
     /// Whether a database pod's data goes with the pod.
     pub has_ephemeral_data: bool,
+    /// Whether an annotation lets the operator stop the last pod that holds such data.
+    pub may_discard_data: bool,
     /// Sentences for the status, on what is adjusted or not acted on.
     pub notes: Vec<String>,
 }

@@ -19,6 +19,8 @@ pub(crate) struct Names {
     pub ssl_internal_secret: String,
     pub ca_secret: String,
     pub agent_secret: String,
+    /// If this Secret exists, the user asks for encryption at rest.
+    pub vault_secret: String,
     database_env_secret: String,
     proxy_env_secret: String,
 }
@@ -39,10 +41,32 @@ impl Names {
             ssl_internal_secret: given_or(spec.and_then(|spec| spec.ssl_internal_secret_name.as_ref()), "ssl-internal"),
             ca_secret: format!("{name}-ca-cert"),
             agent_secret: format!("{name}-agent"),
+            vault_secret: given_or(spec.map(|spec| &spec.vault_secret_name), "vault"),
             database_env_secret: env_secret(spec.and_then(|spec| spec.pxc.as_ref()), "env-vars-pxc"),
             proxy_env_secret: env_secret(spec.and_then(|spec| spec.haproxy.as_ref()), "env-vars-haproxy"),
             resource: name,
         }
+    }
+
+    /// Every Secret that the cluster reads, whether or not it exists.
+    pub(crate) fn secrets(&self) -> Vec<String> {
+        let named = [
+            &self.users_secret,
+            &self.internal_secret,
+            &self.ssl_secret,
+            &self.ssl_internal_secret,
+            &self.ca_secret,
+            &self.agent_secret,
+            &self.vault_secret,
+            &self.database_env_secret,
+            &self.proxy_env_secret,
+        ];
+        named.into_iter().cloned().chain(self.configurations()).collect()
+    }
+
+    /// The names under which the user may supply each component's configuration, in a Secret or a ConfigMap.
+    pub(crate) fn configurations(&self) -> [String; 2] {
+        Component::ALL.map(|component| self.stateful_set(component))
     }
 
     /// Also the name of the component's main Service, its budget, and the Secret or ConfigMap with its configuration.

@@ -15,9 +15,6 @@ const HAS_VOLUME: &str = "has(self.volumeSpec) && (has(self.volumeSpec.persisten
 const REQUESTS_STORAGE: &str =
     "has(self.resources) && has(self.resources.requests) && 'storage' in self.resources.requests";
 const ONE_BOUND: &str = "!has(self.minAvailable) || !has(self.maxUnavailable)";
-const SMART_UPDATE_HAS_PROXY: &str = "!has(self.updateStrategy) || self.updateStrategy != 'SmartUpdate' \
-     || (has(self.haproxy) && has(self.haproxy.enabled) && self.haproxy.enabled) \
-     || (has(self.proxysql) && has(self.proxysql.enabled) && self.proxysql.enabled)";
 const IS_VERSION: &str = "self.matches('^(v?[0-9]{1,9}([.][0-9]{1,9}){0,2}([-+].+)?)?$')";
 
 /// The CustomResourceDefinition of `PerconaXtraDBCluster`.
@@ -26,10 +23,9 @@ pub fn definition() -> CustomResourceDefinition {
         "size(self.metadata.name) <= {MAX_NAME_LENGTH} && self.metadata.name.matches('^[a-z]([-a-z0-9]*[a-z0-9])?$')"
     );
     let name_remedy = format!("metadata.name {}", remedy::NAME);
-    let rules: [(&[&str], &str, &str); 12] = [
+    let rules: [(&[&str], &str, &str); 11] = [
         (&[], &name, &name_remedy),
         (&["spec"], "has(self.pxc)", remedy::DATABASE),
-        (&["spec"], SMART_UPDATE_HAS_PROXY, remedy::SMART_UPDATE),
         (&["spec", "crVersion"], IS_VERSION, remedy::VERSION),
         (&["spec", "pxc"], HAS_IMAGE, remedy::IMAGE),
         (&["spec", "pxc"], HAS_VOLUME, remedy::VOLUME),

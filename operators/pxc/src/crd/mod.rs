@@ -66,18 +66,19 @@ pub(crate) struct Spec {
     /// Stops every pod, and keeps the data, Secrets and Services.
     pub pause: bool,
 
-    /// Allows any sizes, and runs without TLS unless its Secrets exist.
+    /// Allows any sizes.
     pub allow_unsafe_configurations: bool,
 
     /// Lifts single limits on size.
     pub unsafe_flags: UnsafeFlags,
 
-    /// How database pods are replaced: RollingUpdate (the default), OnDelete, or SmartUpdate, which takes the writer
-    /// last and needs HAProxy.
+    /// How database pods are replaced: SmartUpdate (the default), which waits for a whole cluster and takes the writer
+    /// last, RollingUpdate or OnDelete.
     #[schemars(extend("enum" = UPDATE_STRATEGIES))]
     pub update_strategy: String,
 
-    /// The Secret with the accounts' passwords, `<name>-secrets` by default. What it lacks is generated.
+    /// The Secret with the accounts' passwords, `<name>-secrets` by default. A new cluster generates those that it
+    /// lacks. If it goes missing, it is made again with the passwords that the database has.
     pub secrets_name: Option<String>,
 
     /// The Secret with the certificate for clients, `<name>-ssl` by default.
@@ -116,7 +117,7 @@ pub(crate) struct Spec {
     /// A sidecar for Percona Monitoring and Management.
     pub pmm: Pmm,
 
-    /// Checked, but not acted on: no backup is taken.
+    /// Not supported: no backup is taken. With a schedule or point-in-time recovery, the state is error.
     pub backup: Option<Backup>,
 
     /// Not supported. Enabling it is an error.
@@ -125,7 +126,8 @@ pub(crate) struct Spec {
     /// Not acted on: the servers log to their containers' output.
     pub logcollector: Switch,
 
-    /// Not acted on: data at rest is not encrypted.
+    /// Encryption at rest is not supported. If this Secret exists (`<name>-vault` by default), a new cluster is not
+    /// made, and a running one has the state error.
     pub vault_secret_name: String,
 
     /// Not acted on: images change only when you change them.
@@ -201,13 +203,14 @@ pub(crate) struct Pmm {
     #[schemars(extend("enum" = PULL_POLICIES))]
     pub image_pull_policy: String,
 
-    /// The PMM server's address.
+    /// The PMM server's address. Its certificate must be signed by one of the system's authorities, or by the one in
+    /// the key pmmserverca of the users Secret.
     pub server_host: String,
 
     /// The user whose password is the key pmmserver.
     pub server_user: String,
 
-    /// Further arguments of `pmm-admin add mysql`.
+    /// Settings of the database's service in PMM, written as flags of `pmm-admin add mysql`.
     pub pxc_params: String,
 
     /// The sidecar's requests and limits.

@@ -63,7 +63,7 @@ pub(crate) struct Section {
     /// default.
     pub env_vars_secret: String,
 
-    /// The pods' service account, `default` by default.
+    /// The pods' service account, `default` by default. The pods get its token only if this or a sidecar is given.
     pub service_account_name: String,
 
     /// How many seconds a pod has to stop: by default 600 for the database and 30 for HAProxy.
@@ -147,7 +147,7 @@ pub(crate) struct Section {
     /// If enabled, a Service for each pod. The labels and annotations also go on the two headless Services.
     pub expose: Expose,
 
-    /// Not acted on: there is no replication between clusters.
+    /// Not supported: nothing replicates between clusters. With a channel, the state is error.
     pub replication_channels: Vec<Unread>,
 
     /// The requests and limits of the container pxc-monit.
@@ -171,14 +171,14 @@ pub(crate) struct Section {
     /// Takes the place of exposePrimary.labels below crVersion 1.14.
     pub service_labels: Pairs,
 
-    /// Takes the place of exposePrimary.annotations below crVersion 1.14.
+    /// The older form of exposePrimary.annotations. Both apply, and the newer wins.
     pub service_annotations: Pairs,
 
     /// Takes the place of exposePrimary.loadBalancerIP below crVersion 1.14.
     #[serde(rename = "loadBalancerIP")]
     pub load_balancer_ip: String,
 
-    /// Takes the place of exposePrimary.loadBalancerSourceRanges below crVersion 1.14.
+    /// The older form of exposePrimary.loadBalancerSourceRanges, and its default.
     pub load_balancer_source_ranges: Vec<String>,
 
     /// Takes the place of exposeReplicas.enabled below crVersion 1.14. True by default.
@@ -195,14 +195,14 @@ pub(crate) struct Section {
     /// Takes the place of exposeReplicas.labels in crVersion 1.12 and 1.13.
     pub replicas_service_labels: Pairs,
 
-    /// Takes the place of exposeReplicas.annotations in crVersion 1.12 and 1.13.
+    /// The older form of exposeReplicas.annotations. Both apply, and the newer wins.
     pub replicas_service_annotations: Pairs,
 
     /// Takes the place of exposeReplicas.loadBalancerIP below crVersion 1.14.
     #[serde(rename = "replicasLoadBalancerIP")]
     pub replicas_load_balancer_ip: String,
 
-    /// Takes the place of exposeReplicas.loadBalancerSourceRanges below crVersion 1.14.
+    /// The older form of exposeReplicas.loadBalancerSourceRanges, and its default.
     pub replicas_load_balancer_source_ranges: Vec<String>,
 
     #[serde(flatten)]
@@ -277,7 +277,8 @@ pub(crate) struct VolumeSpec {
     #[schemars(schema_with = "embedded::<HostPathVolumeSource>")]
     pub host_path: Option<HostPathVolumeSource>,
 
-    /// A directory that is lost with its pod.
+    /// A directory that is lost with its pod. The operator stops the last pod that holds the data only if the resource
+    /// has the annotation `pxc.quorate.dev/discard-data: "true"`.
     #[schemars(schema_with = "embedded::<EmptyDirVolumeSource>")]
     pub empty_dir: Option<EmptyDirVolumeSource>,
 }

@@ -27,7 +27,7 @@ pub(crate) struct Status {
     /// The generation of the spec that this describes.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub observed_generation: Option<i64>,
-    /// The last 20 changes of state, oldest first.
+    /// One condition for each state: initializing, Ready, stopping, paused and error. Only the current one is true.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub conditions: Vec<Condition>,
     /// The database.
@@ -90,7 +90,7 @@ pub(crate) struct Record {
     pub uuid: Option<String>,
     /// How many ordinals, from 0, may hold the newest write. Recovery waits for all of them.
     pub members: u32,
-    /// Whether the cluster was paused and has not run since, so that it starts whatever `autoRecovery` says.
+    /// Whether the cluster has not run since it was made or paused, so that it starts whatever `autoRecovery` says.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub resuming: bool,
     /// Since when a primary component has been awaited, or the outstanding order.

@@ -27,8 +27,9 @@ pub trait Engines: Send + Sync {
     /// Hands an order to the agent of a database pod, signed with `token`. Sending one twice does no harm.
     async fn order(&self, pod: IpAddr, order: &Order, token: &Password) -> Result<(), String>;
 
-    /// Whether a database or HAProxy pod now uses `password` for `account`. `None` if no agent answers.
-    async fn uses_password(&self, pod: IpAddr, account: Account, password: &Password) -> Option<bool>;
+    /// Whether a database or HAProxy pod now uses `password` for `account`. The question is signed with `key`, and
+    /// a pod that lacks that key counts as not using the password. `None` if no agent understands the question.
+    async fn uses_password(&self, pod: IpAddr, account: Account, password: &Password, key: &Password) -> Option<bool>;
 
     /// Sets the passwords that the whole cluster accepts, through one node. Doing so twice does no harm.
     async fn accept_passwords(&self, pod: IpAddr, login: &Login, changes: &[PasswordChange]) -> Result<(), String>;

@@ -33,9 +33,12 @@ impl Engines for Network {
         }
     }
 
-    async fn uses_password(&self, pod: IpAddr, account: Account, password: &Password) -> Option<bool> {
-        let status = post(pod, PASSWORD_PATH, &Challenge::new(account, password).ok()?).await.ok()?;
-        Some(status == StatusCode::OK)
+    async fn uses_password(&self, pod: IpAddr, account: Account, password: &Password, key: &Password) -> Option<bool> {
+        match post(pod, PASSWORD_PATH, &Challenge::new(account, password, key).ok()?).await.ok()? {
+            StatusCode::OK => Some(true),
+            StatusCode::CONFLICT | StatusCode::FORBIDDEN => Some(false),
+            _ => None,
+        }
     }
 
     async fn accept_passwords(&self, pod: IpAddr, login: &Login, changes: &[PasswordChange]) -> Result<(), String> {

@@ -114,12 +114,22 @@ pub struct Report {
     /// How far its data seems to have come, if its position is [`Position::Unknown`] only because Galera has marked
     /// that data unsafe, as it does during a schema change.
     pub doubtful: Option<Position>,
+    /// Why its server would not start with its options. It stays [`NodeState::Starting`] until they are corrected.
+    pub option_error: Option<String>,
 }
 
 impl Report {
     /// The report of a node that is starting.
     pub fn new(cluster: String, pod_uid: String, incarnation: String) -> Self {
-        Self { cluster, pod_uid, incarnation, state: NodeState::Starting, version: None, doubtful: None }
+        Self {
+            cluster,
+            pod_uid,
+            incarnation,
+            state: NodeState::Starting,
+            version: None,
+            doubtful: None,
+            option_error: None,
+        }
     }
 
     /// Whether this node should start its server to join `peer`.

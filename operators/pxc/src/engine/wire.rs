@@ -1,18 +1,23 @@
 //! The agents' HTTP interface. It has no TLS, so no secret crosses it: requests carry proofs instead.
 
+use http::StatusCode;
 use ring::{
     hmac,
     rand::{SecureRandom, SystemRandom},
 };
 use serde::{Deserialize, Serialize};
+use serde_json::json;
 
 use super::{Account, Order, Password};
+
+/// Changes whenever this operator can no longer do all its work with the agents of an earlier release.
+pub(crate) const PROTOCOL: &str = "2";
 
 /// GET: a database node's [`super::Report`].
 pub(crate) const REPORT_PATH: &str = "/v1/report";
 /// POST a [`SignedOrder`]: 200 if it is or was obeyed, 403 for a bad signature, 409 if it does not apply.
 pub(crate) const ORDER_PATH: &str = "/v1/order";
-/// POST a [`Challenge`]: 200 if the pod uses that password, 409 if not.
+/// POST a [`Challenge`]: 200 if the pod uses that password, 409 if not, 403 unless the pod's key signed it.
 pub(crate) const PASSWORD_PATH: &str = "/v1/password";
 
 /// An order is good once, so one that is overheard is of no use.
@@ -37,22 +42,47 @@ fn text_of(Order { incarnation, position, new_history }: &Order) -> String {
     format!("bootstrap\n{incarnation}\n{position}\n{new_history}")
 }
 
-/// Asks whether a pod has a password, and tells an asker no more than a login would.
+/// Asks whether a pod has a password. Only a holder of the cluster's challenge key can ask, or test guesses against a
+/// challenge that it has overheard.
 #[derive(Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
 pub(crate) struct Challenge {
-    pub account: Account,
+    account: Account,
     nonce: String,
-    proof: Vec<u8>,
+    password_proof: Vec<u8>,
+    signature: Vec<u8>,
 }
 
 impl Challenge {
-    pub(crate) fn new(account: Account, password: &Password) -> Result<Self, NoEntropy> {
-        let nonce = random_text(24)?;
-        Ok(Self { account, proof: sign(password, &nonce), nonce })
+    pub(crate) fn new(account: Account, password: &Password, key: &Password) -> Result<Self, NoEntropy> {
+        let mut challenge =
+            Self { account, nonce: random_text(24)?, password_proof: Vec::new(), signature: Vec::new() };
+        challenge.password_proof = sign(key, &challenge.text_with(password));
+        challenge.signature = sign(key, &challenge.signed_text());
+        Ok(challenge)
     }
 
-    pub(crate) fn is_about(&self, password: &Password) -> bool {
-        is_signed(password, &self.nonce, &self.proof)
+    /// An agent's answer to the `body` of a request. `key` is the one that its pod has mounted, and `in_use` gives the
+    /// password with which the pod logs in to an account.
+    pub(crate) fn answer(
+        body: &[u8],
+        key: Option<Password>,
+        in_use: impl FnOnce(Account) -> Option<Password>,
+    ) -> StatusCode {
+        let is_genuine = |(it, key): &(Self, Password)| is_signed(key, &it.signed_text(), &it.signature);
+        let Some((challenge, key)) = serde_json::from_slice(body).ok().zip(key).filter(is_genuine) else {
+            return StatusCode::FORBIDDEN;
+        };
+        let fits = |password| is_signed(&key, &challenge.text_with(&password), &challenge.password_proof);
+        if in_use(challenge.account).is_some_and(fits) { StatusCode::OK } else { StatusCode::CONFLICT }
+    }
+
+    fn text_with(&self, password: &Password) -> String {
+        json!(["password", self.nonce, password.expose()]).to_string()
+    }
+
+    fn signed_text(&self) -> String {
+        json!(["challenge", self.account, self.nonce, self.password_proof]).to_string()
     }
 }
 
@@ -86,6 +116,8 @@ pub(crate) fn random_text(length: usize) -> Result<String, NoEntropy> {
 
 #[cfg(test)]
 mod tests {
+    use rstest::rstest;
+
     use super::*;
 
     #[test]
@@ -100,10 +132,31 @@ mod tests {
         assert_eq!(altered.open(&token), None);
     }
 
+    fn answer(body: &serde_json::Value, mounted_key: Option<&str>) -> u16 {
+        let in_use = |_| Some(Password::new("right"));
+        Challenge::answer(body.to_string().as_bytes(), mounted_key.map(Password::new), in_use).as_u16()
+    }
+
+    #[rstest]
+    #[case::the_password_in_use("right", "key", Some("key"), 200)]
+    #[case::another_password("wrong", "key", Some("key"), 409)]
+    #[case::the_password_in_use_under_another_key("right", "other", Some("key"), 403)]
+    #[case::another_password_under_another_key("wrong", "other", Some("key"), 403)]
+    #[case::a_pod_with_an_empty_key("right", "", Some(""), 403)]
+    #[case::a_pod_with_no_key("right", "key", None, 403)]
+    fn only_a_holder_of_the_key_learns_anything(
+        #[case] password: &str,
+        #[case] key: &str,
+        #[case] mounted_key: Option<&str>,
+        #[case] expected: u16,
+    ) {
+        let challenge = Challenge::new(Account::Monitor, &Password::new(password), &Password::new(key)).unwrap();
+        assert_eq!(answer(&json!(challenge), mounted_key), expected);
+    }
+
     #[test]
-    fn a_challenge_fits_one_password() {
-        let challenge = Challenge::new(Account::Monitor, &Password::new("new")).unwrap();
-        assert!(challenge.is_about(&Password::new("new")));
-        assert!(!challenge.is_about(&Password::new("old")));
+    fn a_proof_made_from_the_password_alone_is_forbidden() {
+        let body = json!({"account": "monitor", "nonce": "n", "proof": sign(&Password::new("right"), "n")});
+        assert_eq!(answer(&body, Some("key")), 403);
     }
 }

@@ -56,6 +56,8 @@ pub(crate) struct Observed {
     pub secrets: BTreeMap<String, Arc<Secret>>,
     /// Likewise the ConfigMaps, its own included.
     pub config_maps: BTreeMap<String, Arc<ConfigMap>>,
+    /// The Secrets that other clusters in the namespace name. They are read only live, and only during a deletion.
+    pub secrets_of_others: BTreeSet<String>,
 }
 
 impl Observed {
@@ -130,8 +132,8 @@ impl Observer {
     pub(crate) async fn cached(&self, writer: &Writer, pxc: &Pxc, now: Timestamp) -> Result<Observed, Error> {
         let (key, names) = (&Key::of(pxc), Names::of(pxc));
         let (secrets, config_maps) = futures::try_join!(
-            self.secrets.by_name(writer, key, secret_names(&names), ReadFrom::Cache),
-            self.config_maps.by_name(writer, key, config_names(&names), ReadFrom::Cache),
+            self.secrets.by_name(writer, key, names.secrets(), ReadFrom::Cache),
+            self.config_maps.by_name(writer, key, names.configurations(), ReadFrom::Cache),
         )?;
         let children = self.children.iter().flat_map(|cache| cache.of(key)).collect();
         let observed =
@@ -154,23 +156,17 @@ impl Observer {
         let children: BTreeSet<_> = cached.chain(sets).chain(wanted.iter().cloned()).collect();
         let (children, secrets, config_maps, claims) = futures::try_join!(
             writer.read_all(children),
-            self.secrets.by_name(writer, key, secret_names(&names), ReadFrom::ApiServer),
-            self.config_maps.by_name(writer, key, config_names(&names), ReadFrom::ApiServer),
+            self.secrets.by_name(writer, key, names.secrets(), ReadFrom::ApiServer),
+            self.config_maps.by_name(writer, key, names.configurations(), ReadFrom::ApiServer),
             list(writer, &names, Claim::of),
         )?;
-        let observed = Observed { now, children, claims, secrets, config_maps, ..Observed::default() };
+        let mut observed = Observed { now, children, claims, secrets, config_maps, ..Observed::default() };
+        if pxc.is_terminating() {
+            let named = |other: &Pxc| if other.is_terminating() { Vec::new() } else { Names::of(other).secrets() };
+            observed.secrets_of_others = writer.list(named).await?.into_iter().flatten().collect();
+        }
         observed.with_pods(pxc, &names, list(writer, &names, Pod::of).await?)
     }
-}
-
-fn config_names(names: &Names) -> Vec<String> {
-    Component::ALL.map(|component| names.stateful_set(component)).into()
-}
-
-fn secret_names(names: &Names) -> Vec<String> {
-    let Names { users_secret, internal_secret, ssl_secret, ssl_internal_secret, ca_secret, agent_secret, .. } = names;
-    let fixed = [users_secret, internal_secret, ssl_secret, ssl_internal_secret, ca_secret, agent_secret];
-    fixed.into_iter().cloned().chain(Component::ALL.map(|it| names.env_secret(it))).chain(config_names(names)).collect()
 }
 
 async fn list<W: Watchable, T>(

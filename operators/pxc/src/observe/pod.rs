@@ -11,6 +11,7 @@ use crate::{
     cluster::Component,
     engine::{NodeState, Report},
     keys,
+    resources::TlsHashes,
 };
 
 pub(super) type Listed = Outline<v1::Pod, PodStatus>;
@@ -25,6 +26,8 @@ pub(crate) struct Pod {
     /// None while its StatefulSet is being replaced.
     pub owner_uid: Option<String>,
     pub revision: String,
+    /// What its template said of TLS. None if it runs without.
+    pub tls: Option<TlsHashes>,
     pub address: Option<IpAddr>,
     /// What the kubelet says, even of a pod that is terminating.
     pub passes_probes: bool,
@@ -66,6 +69,7 @@ impl Pod {
             uid: pod.uid().unwrap_or_default(),
             owner_uid: controller(&pod.metadata).map(|owner| owner.uid.clone()),
             revision: labels.get("controller-revision-hash").cloned().unwrap_or_default(),
+            tls: TlsHashes::read(pod.annotations()),
             address: status.pod_ip.as_ref().and_then(|ip| ip.parse().ok()),
             passes_probes: condition("Ready").is_some_and(|ready| ready.status == "True"),
             since: condition("Ready").map_or(created, since),
@@ -90,6 +94,11 @@ impl Pod {
 
     pub(crate) fn state(&self) -> Option<&NodeState> {
         self.report.as_ref().map(|report| &report.state)
+    }
+
+    /// Why its server would not start with its options, if its agent says so.
+    pub(crate) fn option_error(&self) -> Option<&str> {
+        self.report.as_ref()?.option_error.as_deref()
     }
 
     /// Whether it is in the primary component and is to stay there.

@@ -4,18 +4,22 @@ use std::sync::Arc;
 
 use k8s_openapi::api::{apps::v1::StatefulSet, core::v1::Secret};
 use kube::ResourceExt;
-use quorate_common::child::{Desired, Live};
+use quorate_common::{
+    Invalid,
+    child::{Desired, Live},
+};
 use serde::Serialize;
 
 use super::{
-    Activity, Plan, Problem, Step, agent_image, recovery, rollout,
+    Activity, Plan, Problem, Step, agent_image, mounted, option_files, protections, recovery, rollout,
     rotation::Rotator,
     scaling,
     storage::{self, Resize},
     tls, users,
 };
 use crate::{
-    cluster::{Cluster, Component, TlsPolicy, UpdateStrategy},
+    cluster::{Cluster, Component, Part, TlsPolicy, UpdateStrategy},
+    crd::status::Record,
     keys,
     observe::{BUDGET, Observed, Pod, Pxc, STATEFUL_SET},
     resources::{self, Inputs, TlsHashes},
@@ -31,14 +35,13 @@ pub(super) fn made_by_another_operator(pxc: &Pxc, observed: &Observed) -> Option
 }
 
 /// The children of a new resource, given the Secrets in `observed`. Generated Secrets are left out.
-pub(crate) fn first_children(cluster: &Cluster, observed: &Observed) -> Vec<Desired> {
+pub(crate) fn first_children(cluster: &Cluster, observed: &Observed) -> Result<Vec<Desired>, Invalid> {
     let names = &cluster.names;
-    let has_tls = match cluster.tls {
-        TlsPolicy::Off => false,
-        TlsPolicy::IfSupplied => observed.secret(&names.ssl_secret).is_some(),
-        TlsPolicy::SelfSigned | TlsPolicy::CertManager => true,
-    };
-    let tls = has_tls.then(|| TlsHashes { ssl: "unknown".to_owned(), ssl_internal: None });
+    if let Some(problem) = protections::forbids_creation(names, &Record::default(), observed) {
+        return Err(Invalid::new("spec.vaultSecretName", problem.to_string()));
+    }
+    check_option_files(cluster, observed)?;
+    let tls = (cluster.tls != TlsPolicy::Off).then(|| TlsHashes { ssl: "unknown".to_owned(), ssl_internal: None });
     let size = |component| cluster.size(component).filter(|_| !cluster.paused).unwrap_or(0);
     let mut children = foundations(cluster, size(Component::Database));
     for component in Component::ALL {
@@ -46,7 +49,12 @@ pub(crate) fn first_children(cluster: &Cluster, observed: &Observed) -> Vec<Desi
         children.extend(resources::stateful_set(cluster, component, &inputs, size(component)).as_ref().map(desire));
         children.extend(resources::budget(cluster, component, cluster.uid).as_ref().map(desire));
     }
-    children
+    Ok(children)
+}
+
+fn check_option_files(cluster: &Cluster, observed: &Observed) -> Result<(), Invalid> {
+    let name = cluster.names.stateful_set(Component::Database);
+    option_files::check(&name, &inputs(cluster, Component::Database, observed, None, None))
 }
 
 fn desire<K: k8s_openapi::Resource + Serialize>(object: &K) -> Desired {
@@ -74,33 +82,37 @@ fn inputs(
         config_secret: observed.secret(&config).map(data),
         foreign_config_map: observed.config_maps.get(&config).filter(is_foreign).and_then(|it| it.data.clone()),
         env_secret: observed.secret(&cluster.names.env_secret(component)).map(data),
-        users: users.map(data).unwrap_or_default(),
+        users: users.map(mounted::users_keys).unwrap_or_default(),
         tls: tls.filter(|_| component == Component::Database),
     }
 }
 
 pub(super) fn converge(plan: &mut Plan, pxc: &Pxc, cluster: &Cluster, observed: &Observed) {
     let mut keeper = Keeper { plan, cluster, observed, in_step: Vec::new() };
-    if let Err(problem) = keeper.check_volumes() {
+    let checked = check_option_files(cluster, observed).map_err(Problem::InvalidSpec);
+    if let Err(problem) = checked.and_then(|()| keeper.check_volumes()) {
         return keeper.plan.problems.push(problem);
     }
     let users = users::provide(keeper.plan, cluster, observed);
     let internal = observed.secret(&cluster.names.internal_secret);
     let tls = tls::settle(keeper.plan, cluster, observed);
+    let has_secrets = tls.as_ref().is_some_and(|tls| mounted::keep(keeper.plan, cluster, observed, users, tls));
+    let tls = tls.unwrap_or_default();
     let replicas = keeper.database_replicas();
 
     // A paused cluster keeps its Services, and a node that is leaving keeps its own until it has gone.
-    let mut may_create = tls.is_some() && internal.is_some() && observed.secret(&cluster.names.agent_secret).is_some();
+    let mut may_create = has_secrets;
     for desired in foundations(cluster, keeper.size(Component::Database).max(keeper.plan.record.members)) {
         may_create &= keeper.keep(desired);
     }
     let proxies = if cluster.paused { 0 } else { keeper.size(Component::Proxy) };
     let mut resize = Resize::None;
     for (component, replicas) in [(Component::Database, replicas), (Component::Proxy, proxies)] {
-        let inputs = inputs(cluster, component, observed, internal, tls.clone().flatten());
+        let inputs = inputs(cluster, component, observed, internal, tls.hashes.clone());
         let Some(wanted) = resources::stateful_set(cluster, component, &inputs, replicas) else { continue };
-        // An existing one goes on being scaled and updated even if a stranger holds the name of some Service.
-        if !may_create && (internal.is_none() || observed.workload(component).set.is_none()) {
+        // No pod may start before the Secrets that it mounts are as its template expects.
+        // An existing StatefulSet goes on being scaled and updated even if a stranger holds the name of some Service.
+        if !has_secrets || (!may_create && observed.workload(component).set.is_none()) {
             keeper.reserve(component);
             continue;
         }
@@ -116,12 +128,12 @@ pub(super) fn converge(plan: &mut Plan, pxc: &Pxc, cluster: &Cluster, observed: 
     keeper.mark(pxc, resize);
     keeper.roll_out(replicas, proxies);
 
-    if let Some((users, internal)) = users.zip(internal) {
+    if let Some((users, internal)) = users.zip(internal).filter(|_| has_secrets) {
         let is_ready = !cluster.paused
             && !keeper.plan.is_changing
             && keeper.is_up_to_date(Component::Database)
             && keeper.is_ready(Component::Proxy);
-        let authority = tls::authority(cluster, observed);
+        let authority = tls.authority.map(|pem| pem.0);
         Rotator { observed, users, internal, authority, is_ready, in_step: &keeper.in_step }.rotate(keeper.plan);
     }
 }
@@ -220,10 +232,8 @@ impl Keeper<'_> {
 
     /// Only once the API server has accepted all else of its successor, or the pods could be left without one.
     fn replace_stateful_set(&mut self) {
-        // The live one alone remembers what TLS is being held at.
-        let holds_tls = self.plan.problems.iter().any(|problem| matches!(problem, Problem::TlsSwitch(_)));
         let set = self.observed.database.set.as_ref().filter(|_| self.in_step.contains(&Component::Database));
-        if let Some(set) = set.filter(|_| !holds_tls) {
+        if let Some(set) = set {
             self.plan.steps.push(Step::Orphan(set.live.clone()));
             self.in_step.retain(|component| *component != Component::Database);
         }
@@ -258,17 +268,20 @@ impl Keeper<'_> {
     }
 
     fn roll_out(&mut self, replicas: u32, proxies: u32) {
-        let (Observed { database, proxy, now, .. }, strategy) = (self.observed, self.cluster.update_strategy);
+        let (Observed { database, proxy, now, .. }, cluster) = (self.observed, self.cluster);
         let is_stalled = recovery::patience_left(&self.plan.record, *now).is_zero();
-        let may_update = !self.cluster.paused && strategy != UpdateStrategy::OnDelete;
-        if self.in_step.contains(&Component::Proxy) {
-            self.plan.steps.extend(rollout::unblock_proxies(proxy, proxies, may_update));
+        let may_update = |part: &Part| !cluster.paused && part.update_strategy != UpdateStrategy::OnDelete;
+        if let Some(part) = cluster.proxy.as_ref().filter(|_| self.in_step.contains(&Component::Proxy)) {
+            self.plan.steps.extend(rollout::unblock_proxies(proxy, proxies, may_update(part)));
         }
+        let (may_update, strategy) = (may_update(&cluster.database), cluster.database.update_strategy);
+        let are_proxies_done =
+            cluster.proxy.is_none() || self.is_up_to_date(Component::Proxy) || rollout::has_stuck_proxy(proxy, *now);
         if !self.in_step.contains(&Component::Database) {
             self.plan.is_changing = true;
         } else if let Some(step) = rollout::repair(database, replicas, *now, is_stalled).filter(|_| may_update) {
             self.plan.steps.push(step);
-        } else if may_update && strategy == UpdateStrategy::SmartUpdate && self.is_up_to_date(Component::Proxy) {
+        } else if may_update && strategy == UpdateStrategy::SmartUpdate && are_proxies_done {
             rollout::smart_update(self.plan, database, replicas, *now);
         }
     }

@@ -3,7 +3,7 @@
 use quorate_common::{Invalid, child::Kind};
 
 use super::users::PASSWORD_BYTES;
-use crate::keys::FORCE_BOOTSTRAP;
+use crate::keys::{DISCARD_DATA, FORCE_BOOTSTRAP};
 
 /// Something that a person has to see to. Each is also a Warning, once.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
@@ -26,6 +26,10 @@ pub(crate) enum Problem {
         "spec.{0}: the claims' class, modes and metadata are fixed once the pods exist, so that change is not applied; undo it"
     )]
     FixedClaims(&'static str),
+    #[error(
+        "spec.{field}.volumeSpec: the claims' dataSource, dataSourceRef and selector are fixed in StatefulSet {set}, and differ from the spec's; to have new claims follow the spec, delete the StatefulSet with --cascade=orphan; to start from another source, make a new cluster"
+    )]
+    FixedSource { field: &'static str, set: String },
     #[error(
         "key {key} of Secret {secret} must be at most {PASSWORD_BYTES} bytes of UTF-8 text without a NUL; give another password"
     )]
@@ -52,8 +56,48 @@ pub(crate) enum Problem {
     AuthorityLost(String),
     #[error("could not write Secret {secret}: {why}")]
     NotGenerated { secret: String, why: String },
-    #[error("TLS stays {} until the cluster is paused, since nodes with and without it cannot replicate; pause and resume", if *.0 { "on" } else { "off" })]
-    TlsSwitch(bool),
+    #[error(
+        "TLS stays on until the cluster is paused, since nodes with and without it cannot replicate; pause and resume"
+    )]
+    TlsStaysOn,
+    #[error(
+        "TLS stays off until the cluster is paused, since nodes with and without it cannot replicate; pause and resume to turn it on, or set spec.tls.enabled to false"
+    )]
+    TlsStaysOff,
+    #[error(
+        "Secret {0} has another authority than the running nodes, which would refuse a node that used it; they keep their certificate until you pause and resume the cluster"
+    )]
+    NewAuthority(String),
+    #[error(
+        "Secret {secret} is missing, so the nodes keep the certificate that they have; restore it or, to do without it, pause the cluster, delete Secret {copy} and resume"
+    )]
+    CertificateMissing { secret: String, copy: String },
+    #[error(
+        "Secret {0} asks for encryption at rest, which is not supported, so the cluster is not made; delete the Secret to run without encryption"
+    )]
+    NotMadeUnencrypted(String),
+    #[error(
+        "Secret {0} asks for encryption at rest, which is not supported: the data is not encrypted; delete the Secret to accept that"
+    )]
+    NotEncrypted(String),
+    #[error(
+        "spec.backup asks for regular backups, which are not supported: none is taken; take them another way, and remove the schedule and pitr"
+    )]
+    NoBackups,
+    #[error("spec.pxc.replicationChannels is not supported: nothing replicates between clusters; remove it")]
+    NoReplication,
+    #[error(
+        "the data is in an emptyDir and would be lost with the last node, so the nodes are not stopped; undo the pause or the size of 0, or add the annotation {DISCARD_DATA}=true"
+    )]
+    StopWouldLoseData,
+    #[error(
+        "{0} holds the only copy of the data in an emptyDir, so it is not updated; raise spec.pxc.size until the update is done, or add the annotation {DISCARD_DATA}=true"
+    )]
+    UpdateWouldLoseData(String),
+    #[error("{pod} does not start its server, and has left its data as it is; correct spec.pxc.configuration: {why}")]
+    BadOptions { pod: String, why: String },
+    #[error("the cluster has lost its primary component, and takes no queries until it has recovered")]
+    PrimaryLost,
     #[error("no primary component, and recovery waits for {}, which may hold the newest writes; bring it back, or choose a pod with the annotation {FORCE_BOOTSTRAP}", .0.join(", "))]
     MissingMembers(Vec<String>),
     #[error(
@@ -86,7 +130,16 @@ impl Problem {
     /// The reason of its Event.
     pub(crate) fn reason(&self) -> &'static str {
         match self {
-            Self::InvalidSpec(_) | Self::FixedClaims(_) | Self::NoPmmLogin(_) => "InvalidSpec",
+            Self::InvalidSpec(_)
+            | Self::FixedClaims(_)
+            | Self::FixedSource { .. }
+            | Self::NoPmmLogin(_)
+            | Self::BadOptions { .. } => "InvalidSpec",
+            Self::NotMadeUnencrypted(_) | Self::NotEncrypted(_) | Self::NoBackups | Self::NoReplication => {
+                "Unsupported"
+            }
+            Self::StopWouldLoseData | Self::UpdateWouldLoseData(_) => "WouldLoseData",
+            Self::PrimaryLost => "PrimaryLost",
             Self::PasswordsLost(_) => "PasswordsLost",
             Self::PassFailed(_) => "ErrorReconcile",
             Self::MadeByAnotherOperator { .. } => "MadeByAnotherOperator",
@@ -94,9 +147,13 @@ impl Problem {
             Self::Refused { .. } | Self::NotGenerated { .. } => "Refused",
             Self::CannotGrow { .. } | Self::CannotShrink(_) => "ResizeRefused",
             Self::UnusablePassword { .. } | Self::RotationFailed(_) => "RotationFailed",
-            Self::CertManager(_) | Self::IncompleteCertificate(_) | Self::AuthorityLost(_) | Self::TlsSwitch(_) => {
-                "Tls"
-            }
+            Self::CertManager(_)
+            | Self::IncompleteCertificate(_)
+            | Self::AuthorityLost(_)
+            | Self::TlsStaysOn
+            | Self::TlsStaysOff
+            | Self::NewAuthority(_)
+            | Self::CertificateMissing { .. } => "Tls",
             Self::MissingMembers(_)
             | Self::ConflictingHistories(_)
             | Self::HistoryLost(_)
@@ -108,7 +165,7 @@ impl Problem {
         }
     }
 
-    /// Whether the spec could not be carried out, which makes the state `error`.
+    /// Whether the spec could not be carried out or the database is down, which makes the state `error`.
     pub(crate) fn is_failure(&self) -> bool {
         matches!(
             self,
@@ -122,7 +179,17 @@ impl Problem {
                 | Self::CertManager(_)
                 | Self::IncompleteCertificate(_)
                 | Self::SplitBrain(_)
+                | Self::NotMadeUnencrypted(_)
+                | Self::StopWouldLoseData
+                | Self::UpdateWouldLoseData(_)
+                | Self::BadOptions { .. }
+                | Self::PrimaryLost
         )
+    }
+
+    /// Whether the user counts on a protection that the cluster lacks. That makes the state `error` while it runs.
+    pub(crate) fn is_missing_protection(&self) -> bool {
+        matches!(self, Self::NotEncrypted(_) | Self::NoBackups | Self::NoReplication)
     }
 }
 

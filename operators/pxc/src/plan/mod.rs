@@ -2,7 +2,11 @@
 
 mod agent_image;
 mod children;
+mod ephemeral;
 mod findings;
+mod mounted;
+mod option_files;
+mod protections;
 mod recovery;
 mod rollout;
 mod rotation;
@@ -22,15 +26,14 @@ use quorate_common::{Invalid, Notice, child::Kind};
 
 pub(crate) use children::first_children;
 pub(crate) use findings::{Activity, Problem};
-pub(crate) use rotation::awaited_passwords;
-pub(crate) use step::{Certificate, SecretRef, Step};
+pub(crate) use rotation::{Awaited, awaited_passwords};
+pub(crate) use step::{Certificate, Contents, SecretRef, Step};
 pub(crate) use teardown::teardown;
-pub(crate) use tls::{AUTHORITY, CERTIFICATE, KEY};
 
 use crate::{
     cluster::{Cluster, Component, Names},
     crd::status::Record,
-    observe::{Observed, Pxc},
+    observe::{Observed, Pod, Pxc},
 };
 
 #[derive(Default)]
@@ -67,18 +70,29 @@ pub(crate) fn plan(pxc: &Pxc, checked: &Result<Cluster, Vec<Invalid>>, record: &
         plan.problems.push(foreign);
         return plan;
     }
+    let names = &Names::of(pxc);
+    if let Some(problem) = protections::forbids_creation(names, record, observed) {
+        plan.problems.push(problem);
+        return plan;
+    }
+    let checked = checked.as_ref().map(|cluster| ephemeral::protect(&mut plan, cluster, observed));
     // A typing mistake in the spec must not leave a crashed cluster down, so this much needs no valid one.
     let spec = pxc.spec.as_ref().ok();
     let size = checked.as_ref().ok().and_then(|cluster| cluster.size(Component::Database));
+    let paused = checked.as_ref().map_or(spec.is_some_and(|spec| spec.pause), |cluster| cluster.paused);
     let wishes = recovery::Wishes {
-        names: &Names::of(pxc),
+        names,
         size,
-        paused: spec.is_some_and(|spec| spec.pause) || size == Some(0),
+        paused: paused || size == Some(0),
         has_ephemeral_data: checked.as_ref().is_ok_and(|cluster| cluster.has_ephemeral_data),
         automatic: spec.is_some_and(|spec| spec.pxc.as_ref().is_none_or(|it| it.auto_recovery != Some(false))),
         forced: pxc.annotations().get(crate::keys::FORCE_BOOTSTRAP).map(String::as_str),
     };
     recovery::recover(&mut plan, &wishes, observed);
+
+    let option_error =
+        |pod: &Pod| Some(Problem::BadOptions { pod: pod.name.clone(), why: pod.option_error()?.to_owned() });
+    plan.problems.extend(observed.database.pods.iter().filter_map(option_error));
 
     match checked {
         Err(mistakes) => plan.problems.extend(mistakes.iter().cloned().map(Problem::InvalidSpec)),
@@ -86,7 +100,8 @@ pub(crate) fn plan(pxc: &Pxc, checked: &Result<Cluster, Vec<Invalid>>, record: &
             if spec.is_some_and(|spec| spec.cr_version.is_empty()) {
                 plan.steps.push(Step::PinVersion);
             }
-            children::converge(&mut plan, pxc, cluster, observed);
+            plan.problems.extend(protections::missing(&cluster, observed));
+            children::converge(&mut plan, pxc, &cluster, observed);
         }
     }
     plan

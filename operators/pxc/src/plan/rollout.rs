@@ -12,6 +12,8 @@ use crate::{
 
 /// How long the proxies get to notice a node that has come back, before the next one goes.
 const NOTICE: Duration = Duration::from_secs(5);
+/// How long a proxy that is not ready holds up an update of the nodes.
+const PROXY_PATIENCE: Duration = Duration::from_secs(120);
 
 /// An outdated node that is down anyway goes at once, so that correcting a bad spec repairs the cluster. Kubernetes'
 /// own rollout needs this too: it waits for each new pod to be ready, which none can be while the rest are broken.
@@ -20,7 +22,7 @@ pub(super) fn repair(database: &Workload, replicas: u32, now: Timestamp, is_stal
     let is_in_flux = |ordinal| database.pod(ordinal).is_none_or(|pod| pod.gone_by.is_some_and(|end| now < end));
     let updated = || database.pods.iter().filter(|pod| !database.is_outdated(pod) && !pod.is_terminating());
     // The new template may be the broken one, and must not spread to members that recovery will need.
-    if (0..replicas).any(is_in_flux) || updated().any(|pod| pod.report.is_none()) {
+    if (0..replicas).any(is_in_flux) || updated().any(|pod| pod.report.is_none() || pod.option_error().is_some()) {
         return None;
     }
     let can_go = |pod: &Pod| match pod.state() {
@@ -56,6 +58,11 @@ pub(super) fn smart_update(plan: &mut Plan, database: &Workload, replicas: u32, 
         Duration::ZERO => plan.steps.push(Step::delete_pod(next, "it is outdated")),
         left => plan.look_again_in(left),
     }
+}
+
+/// Whether the nodes should stop waiting for the proxies. Their own update may be what a proxy needs to become ready.
+pub(super) fn has_stuck_proxy(proxy: &Workload, now: Timestamp) -> bool {
+    proxy.pods.iter().any(|pod| !pod.passes_probes && now.duration_since(pod.since).unsigned_abs() > PROXY_PATIENCE)
 }
 
 /// An `OrderedReady` StatefulSet neither updates nor shrinks past a pod that is not ready.
@@ -104,6 +111,16 @@ mod tests {
     #[case::not_one_under_repair("P Z* P", None)]
     fn repair_order(#[case] nodes: &str, #[case] expected: Option<u32>) {
         assert_eq!(repair(&database(3, nodes), 3, NOW, false).map(deleted), expected);
+    }
+
+    #[test]
+    fn options_that_one_node_refuses_do_not_spread_and_are_undone_at_once() {
+        let mut nodes = database(3, "-* P* empty");
+        let report = nodes.pods[2].report.as_mut().unwrap();
+        (report.state, report.option_error) = (NodeState::Starting, Some("unknown variable".into()));
+        assert_eq!(repair(&nodes, 3, NOW, false).map(deleted), None);
+        nodes.pods[2].revision = "old".into();
+        assert_eq!(repair(&nodes, 3, NOW, false).map(deleted), Some(2));
     }
 
     #[test]

@@ -11,9 +11,10 @@ use k8s_openapi::{
     api::core::v1::Secret,
     apimachinery::pkg::{api::resource::Quantity, apis::meta::v1::OwnerReference},
 };
-use quorate_common::child::{Desired, Kind, Live};
-
-use quorate_common::certificates::Pair;
+use quorate_common::{
+    certificates::Pair,
+    child::{Desired, Kind, Live},
+};
 
 use crate::{
     engine::{Login, Order, Password, PasswordChange},
@@ -53,11 +54,10 @@ pub(crate) enum Step {
         uid: String,
         to: Quantity,
     },
-    /// Give these keys random values.
-    Generate {
+    /// Make a Secret, or change some of its keys.
+    Fill {
         secret: SecretRef,
-        keys: Vec<&'static str>,
-        owner: Option<OwnerReference>,
+        contents: Contents,
     },
     /// Set or remove keys of `internal-<name>`, and in the same write the record of a rotation.
     StorePasswords {
@@ -100,6 +100,24 @@ impl Step {
 
     pub(super) fn delete_pod(pod: &Pod, because: &'static str) -> Self {
         Self::Delete { kind: POD, name: pod.name.clone(), uid: pod.uid.clone(), because }
+    }
+}
+
+/// What a [`Step::Fill`] writes.
+#[derive(Default)]
+pub(crate) struct Contents {
+    /// The keys that get random values.
+    pub random: Vec<&'static str>,
+    /// The keys that get these values. `None` removes a key.
+    pub data: BTreeMap<String, Option<ByteString>>,
+    pub annotations: BTreeMap<&'static str, String>,
+    /// The Secret's owner, if the step makes the Secret.
+    pub owner: Option<OwnerReference>,
+}
+
+impl Contents {
+    pub(super) fn is_empty(&self) -> bool {
+        self.random.is_empty() && self.data.is_empty() && self.annotations.is_empty()
     }
 }
 

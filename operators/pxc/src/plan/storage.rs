@@ -1,7 +1,10 @@
 //! Growing volumes, and keeping a StatefulSet's claim templates, which Kubernetes lets nobody edit.
 
 use k8s_openapi::{
-    api::{apps::v1::StatefulSetSpec, core::v1::PersistentVolumeClaim},
+    api::{
+        apps::v1::StatefulSetSpec,
+        core::v1::{PersistentVolumeClaim, PersistentVolumeClaimSpec},
+    },
     apimachinery::pkg::api::resource::Quantity,
 };
 use quorate_common::{Invalid, child::contains, quantity};
@@ -39,13 +42,20 @@ pub(super) fn check_volumes(component: Component, wanted: &StatefulSetSpec, set:
 /// Puts the live claim templates in the place of the wanted ones, and reports how they differ, the data's size aside.
 pub(super) fn keep_templates(plan: &mut Plan, component: Component, wanted: &mut StatefulSetSpec, set: &Set) {
     let Some(templates) = &mut wanted.volume_claim_templates else { return };
-    let mut is_refused = false;
+    let (mut is_refused, mut has_other_source) = (false, false);
     for (wanted, live) in templates.iter_mut().zip(&set.claim_templates) {
         if data_request(std::slice::from_ref(wanted)).map(|it| it.1)
             != data_request(std::slice::from_ref(live)).map(|it| it.1)
         {
             let resources = live.spec.as_ref().and_then(|spec| spec.resources.clone());
             wanted.spec.get_or_insert_default().resources = resources;
+        }
+        let live_spec = live.spec.clone().unwrap_or_default();
+        let spec = wanted.spec.get_or_insert_default();
+        if source_of(spec) != source_of(&live_spec) {
+            has_other_source = true;
+            (spec.data_source, spec.data_source_ref) = (live_spec.data_source, live_spec.data_source_ref);
+            spec.selector = live_spec.selector;
         }
         if !is_same(wanted, live) {
             is_refused = true;
@@ -55,6 +65,14 @@ pub(super) fn keep_templates(plan: &mut Plan, component: Component, wanted: &mut
     if is_refused {
         plan.problems.push(Problem::FixedClaims(component.name()));
     }
+    if has_other_source {
+        plan.problems.push(Problem::FixedSource { field: component.name(), set: set.live.name().to_owned() });
+    }
+}
+
+/// The fields that decide what a new claim's volume holds at first.
+fn source_of(spec: &PersistentVolumeClaimSpec) -> impl PartialEq + '_ {
+    (&spec.data_source, &spec.data_source_ref, &spec.selector)
 }
 
 fn is_same(wanted: &PersistentVolumeClaim, live: &PersistentVolumeClaim) -> bool {

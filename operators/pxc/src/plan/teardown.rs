@@ -1,11 +1,13 @@
-//! The finalizers that a user may opt into. They need no valid spec.
+//! The finalizers that a user may opt into. They need no valid spec, and delete nothing that is still in use.
 
 use kube::ResourceExt;
+use quorate_common::Notice;
 
 use super::{Plan, Step, children};
 use crate::{
     cluster::{Component, Names},
     crd::status::Record,
+    keys,
     observe::{CLAIM, Observed, Pxc, SECRET, STATEFUL_SET},
 };
 
@@ -28,19 +30,35 @@ pub(crate) fn teardown(pxc: &Pxc, record: &Record, observed: &Observed) -> Plan 
         plan.problems.push(foreign);
         return plan;
     }
+    let stays_running = nodes_stay_running(pxc, &names, observed);
     for (name, finalize) in FINALIZERS {
         let spellings = pxc.finalizers().iter().filter(|it| it.strip_prefix(PREFIX).unwrap_or(it) == name);
         let releases: Vec<_> = spellings.map(|finalizer| Step::Release { finalizer: finalizer.clone() }).collect();
         if releases.is_empty() {
             continue;
         }
-        if let Some(steps) = finalize(&names, observed) {
+        if stays_running {
+            let message = format!("the finalizer {name} does nothing, since the database's pods are left running");
+            plan.notices.push(Notice::warning("StillInUse", message));
+        } else if let Some(steps) = finalize(&names, observed) {
             plan.steps.extend(steps);
             break;
         }
         plan.steps.extend(releases);
     }
     plan
+}
+
+/// Whether the database's pods outlive the resource, as they do with `--cascade=orphan`.
+fn nodes_stay_running(pxc: &Pxc, names: &Names, observed: &Observed) -> bool {
+    // The garbage collector may have done its part already, and have removed its own finalizer.
+    let set = observed.child(STATEFUL_SET, &names.stateful_set(Component::Database));
+    let is_set_orphaned = set.is_some() && observed.database.set.is_none();
+    // A resize leaves pods without a StatefulSet for a moment, and those are still this resource's.
+    let are_pods_orphaned = set.is_none()
+        && !pxc.annotations().contains_key(keys::RESIZING)
+        && observed.database.pods.iter().any(|pod| !pod.is_terminating());
+    pxc.orphans_its_children() || is_set_orphaned || are_pods_orphaned
 }
 
 fn stop_in_order(_: &Names, observed: &Observed) -> Option<Vec<Step>> {
@@ -56,12 +74,8 @@ fn stop_in_order(_: &Names, observed: &Observed) -> Option<Vec<Step>> {
 /// Not done until the claims are gone, or a new resource of the same name could start on them.
 fn delete_data(names: &Names, observed: &Observed) -> Option<Vec<Step>> {
     let because = "a finalizer asks for it";
-    match (&observed.database.set, observed.child(STATEFUL_SET, &names.stateful_set(Component::Database))) {
-        (Some(set), _) if set.live.is_terminating() => return Some(Vec::new()),
-        (Some(set), _) => return Some(vec![Step::delete(&set.live, because)]),
-        // The claims are in use by a StatefulSet that is not, or no longer, this resource's.
-        (None, Some(_)) => return None,
-        (None, None) => {}
+    if let Some(set) = &observed.database.set {
+        return Some(Vec::from_iter((!set.live.is_terminating()).then(|| Step::delete(&set.live, because))));
     }
     // Pods that a resize has left without an owner would hold on to their claims for ever.
     if let Some(orphan) = observed.database.pods.iter().rev().find(|pod| !pod.is_terminating()) {
@@ -79,8 +93,9 @@ fn delete_certificates(names: &Names, observed: &Observed) -> Option<Vec<Step>> 
 }
 
 fn delete_secrets(observed: &Observed, names: &[&String]) -> Option<Vec<Step>> {
+    let unshared = names.iter().filter(|name| !observed.secrets_of_others.contains(name.as_str()));
     let secrets =
-        names.iter().filter_map(|name| observed.secret(name)).filter(|it| it.metadata.deletion_timestamp.is_none());
+        unshared.filter_map(|name| observed.secret(name)).filter(|it| it.metadata.deletion_timestamp.is_none());
     let delete = |it: &_| {
         let (name, uid) = (ResourceExt::name_any(it), ResourceExt::uid(it).unwrap_or_default());
         Step::Delete { kind: SECRET, name, uid, because: "a finalizer asks for it" }

@@ -60,6 +60,7 @@ fn pod(ordinal: u8, word: &str) -> Pod {
         ordinal: ordinal.into(),
         owner_uid: Some("set".into()),
         revision: if word.ends_with('*') { "old" } else { "new" }.into(),
+        tls: None,
         address: Some(Ipv4Addr::new(10, 0, 0, ordinal).into()),
         passes_probes: state.as_ref().is_some_and(NodeState::is_primary),
         since: Timestamp::UNIX_EPOCH,

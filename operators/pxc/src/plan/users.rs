@@ -1,14 +1,19 @@
-//! The Secrets that pods mount: the passwords, and the token that signs orders.
+//! The users Secret, which holds the passwords that the user wants.
+//!
+//! A missing Secret is not a request for new passwords: a prune or a misspelt name may be all that is behind it. So it
+//! gets the passwords that the database has.
 
 use k8s_openapi::{ByteString, api::core::v1::Secret};
+use kube::ResourceExt;
+use quorate_common::Notice;
 
-use super::{Plan, Problem, SecretRef, Step};
+use super::{Contents, Plan, Problem, SecretRef, Step, mounted};
 use crate::{
     cluster::Cluster,
     engine::{Account, Password},
-    layout,
+    keys,
     observe::Observed,
-    resources,
+    resources::{self, Storage},
 };
 
 /// Not an account, but manifests and tools written for the original expect the key.
@@ -26,44 +31,70 @@ pub(super) fn password(secret: &Secret, key: &str) -> Option<Password> {
     (text.len() <= PASSWORD_BYTES && !text.contains('\0')).then(|| Password::new(text))
 }
 
-/// Makes what is missing. Returns the users Secret once it is complete.
+/// Makes what is missing. Returns the users Secret once it has every key.
 pub(super) fn provide<'a>(plan: &mut Plan, cluster: &Cluster, observed: &'a Observed) -> Option<&'a Secret> {
-    let names = &cluster.names;
+    let name = &cluster.names.users_secret;
+    let (users, internal) = (observed.secret(name), observed.secret(&cluster.names.internal_secret));
     let has_data = plan.record.uuid.is_some() || observed.retained > 0;
-    if has_data && observed.secret(&names.users_secret).or(observed.secret(&names.internal_secret)).is_none() {
-        plan.problems.push(Problem::PasswordsLost(names.users_secret.clone()));
+    if has_data && users.or(internal).is_none() {
+        plan.problems.push(Problem::PasswordsLost(name.clone()));
         return None;
     }
-    let mut fill = |name: &str, mut keys: Vec<&'static str>, owner| {
-        let secret = observed.secret(name);
-        keys.retain(|key| secret.and_then(|secret| value(secret, key)).is_none());
-        if keys.is_empty() {
-            return secret;
-        }
-        plan.steps.push(Step::Generate { secret: SecretRef::new(name, secret), keys, owner });
-        None
-    };
-    fill(&names.agent_secret, vec![layout::TOKEN], Some(cluster.owner()));
-    // Neither this nor its copy has an owner: they must last as long as the data, which outlives the resource.
-    let keys = Account::ALL.iter().map(|account| account.name()).chain([PROXY_ADMIN]).collect();
-    let users = fill(&names.users_secret, keys, None)?;
-
-    let unusable = Account::ALL.iter().map(|account| account.name()).filter(|key| password(users, key).is_none());
-    let unusable: Vec<_> =
-        unusable.map(|key| Problem::UnusablePassword { secret: names.users_secret.clone(), key }).collect();
-    if unusable.is_empty() && observed.secret(&names.internal_secret).is_none() {
-        let data = users.data.iter().flatten().map(|(key, value)| (key.clone(), Some(value.clone()))).collect();
-        plan.steps.push(Step::StorePasswords {
-            secret: SecretRef::new(&names.internal_secret, None),
-            data,
-            rotation: None,
-        });
+    let contents = missing_contents(users, internal);
+    if !contents.is_empty() {
+        plan.notices.extend(warning(cluster, &contents));
+        // It has no owner: it must last as long as the data, which outlives the resource.
+        plan.steps.push(Step::Fill { secret: SecretRef::new(name, users), contents });
+        return None;
     }
-    plan.problems.extend(unusable);
+    let users = users?;
+    plan.problems.extend(unusable_keys(users).map(|key| Problem::UnusablePassword { secret: name.clone(), key }));
     if resources::wants_pmm(cluster) && users.data.as_ref().is_none_or(resources::lacks_pmm_login) {
-        plan.problems.push(Problem::NoPmmLogin(names.users_secret.clone()));
+        plan.problems.push(Problem::NoPmmLogin(name.clone()));
     }
     Some(users)
+}
+
+/// The accounts whose value in `users` cannot be a password.
+pub(super) fn unusable_keys(users: &Secret) -> impl Iterator<Item = &'static str> {
+    Account::ALL.iter().map(|account| account.name()).filter(|key| password(users, key).is_none())
+}
+
+fn missing_contents(users: Option<&Secret>, internal: Option<&Secret>) -> Contents {
+    let mut contents = Contents::default();
+    if let (None, Some(internal)) = (users, internal) {
+        contents.data.extend(mounted::users_keys(internal).into_iter().map(|(key, value)| (key, Some(value))));
+    }
+    // Removing a key asks for a new password only in the very Secret that had it, and not in one that takes its place.
+    let known_uid = internal.and_then(|it| it.annotations().get(keys::USERS_SECRET_UID));
+    let is_known = known_uid.is_some() && known_uid == users.and_then(|it| it.metadata.uid.as_ref());
+    let required = Account::ALL.iter().map(|account| account.name()).chain([PROXY_ADMIN]);
+    for key in required.filter(|key| users.and_then(|users| value(users, key)).is_none()) {
+        match internal.and_then(|internal| value(internal, key)).filter(|_| !is_known) {
+            Some(in_use) => drop(contents.data.insert(key.to_owned(), Some(in_use.clone()))),
+            None => contents.random.push(key),
+        }
+    }
+    contents
+}
+
+fn warning(cluster: &Cluster, contents: &Contents) -> Option<Notice> {
+    let name = &cluster.names.users_secret;
+    if !contents.data.is_empty() {
+        let keys = Vec::from_iter(contents.data.keys().map(String::as_str)).join(", ");
+        let message = format!(
+            "Secret {name} was missing or incomplete, and gets the passwords that the database has ({keys}); if that \
+             is unexpected, check spec.secretsName and whatever deleted the Secret"
+        );
+        return Some(Notice::warning("SecretRestored", message));
+    }
+    let starts_from_copy = matches!(
+        Storage::of(cluster.database.section),
+        Some(Storage::Claim(claim)) if claim.data_source.is_some() || claim.data_source_ref.is_some()
+    );
+    let message = format!("Secret {name} gets new passwords, which will not open the data of the claims' dataSource");
+    (starts_from_copy && contents.random.contains(&Account::Monitor.name()))
+        .then(|| Notice::warning("PasswordsGenerated", message))
 }
 
 #[cfg(test)]
@@ -101,7 +132,7 @@ mod tests {
     #[test]
     fn an_empty_key_is_generated() {
         let steps = planned("", Some(("monitor", b""))).steps;
-        assert!(matches!(&steps[..], [Step::Generate { keys, owner: None, .. }] if keys == &["monitor"]));
+        assert!(matches!(&steps[..], [Step::Fill { contents, .. }] if contents.random == ["monitor"]));
     }
 
     #[test]

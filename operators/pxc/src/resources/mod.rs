@@ -1,6 +1,7 @@
 //! The objects that a cluster consists of, as pure functions of its checked spec.
 //!
-//! HAProxy's equal the original's field for field, at each `crVersion`. That is why lists are in the order they are.
+//! HAProxy's equal the original's field for field, at each `crVersion`, except where the original's would leak a secret.
+//! That is why lists are in the order they are.
 
 mod budget;
 mod config_maps;
@@ -32,7 +33,7 @@ pub(crate) use services::services;
 pub(crate) use stateful_set::stateful_set;
 pub(crate) use storage::Storage;
 
-use crate::cluster::Cluster;
+use crate::{cluster::Cluster, crd::Pairs, keys};
 
 pub(crate) type SecretData = BTreeMap<String, ByteString>;
 
@@ -55,6 +56,14 @@ pub(crate) struct Inputs {
 pub(crate) struct TlsHashes {
     pub(crate) ssl: String,
     pub(crate) ssl_internal: Option<String>,
+}
+
+impl TlsHashes {
+    /// Reads them back from the annotations of a pod or a template. `None` if it runs without TLS.
+    pub(crate) fn read(annotations: &Pairs) -> Option<Self> {
+        let hash = |key| annotations.get(key).cloned();
+        Some(Self { ssl: hash(keys::SSL_HASH)?, ssl_internal: hash(keys::SSL_INTERNAL_HASH) })
+    }
 }
 
 fn owned(cluster: &Cluster, name: String) -> ObjectMeta {

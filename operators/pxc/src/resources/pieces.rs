@@ -1,8 +1,8 @@
 //! Short ways to write the small parts of a pod.
 
 use k8s_openapi::api::core::v1::{
-    ConfigMapVolumeSource, ContainerPort, EmptyDirVolumeSource, EnvVar, ExecAction, SecretVolumeSource, Volume,
-    VolumeMount,
+    ConfigMapVolumeSource, ContainerPort, EmptyDirVolumeSource, EnvVar, ExecAction, KeyToPath, SecretVolumeSource,
+    Volume, VolumeMount,
 };
 
 use crate::{cluster::Cluster, layout};
@@ -62,6 +62,14 @@ pub(super) fn empty_dir(name: &str) -> Volume {
 
 pub(super) fn required_secret(name: &str, secret: &str) -> Volume {
     secret_volume(name, secret, false)
+}
+
+/// A volume with only these keys of a Secret. The pod does not start until the Secret has them all.
+pub(super) fn secret_keys(name: &str, secret: &str, keys: &[&str]) -> Volume {
+    let item = |key: &&str| KeyToPath { key: key.to_string(), path: key.to_string(), mode: None };
+    let mut volume = required_secret(name, secret);
+    volume.secret.get_or_insert_default().items = Some(keys.iter().map(item).collect());
+    volume
 }
 
 pub(super) fn optional_secret(name: &str, secret: &str) -> Volume {

@@ -3,14 +3,14 @@
 use std::ops::RangeInclusive;
 
 use k8s_openapi::{
-    api::core::v1::{Container, ContainerPort, EnvVar, HTTPGetAction, Lifecycle, LifecycleHandler, Probe},
+    api::core::v1::{Container, ContainerPort, EnvVar, HTTPGetAction, Lifecycle, LifecycleHandler, Probe, Volume},
     apimachinery::pkg::util::intstr::IntOrString,
 };
 use quorate_common::env::{field_variable, secret_variable};
 
 use super::{
     Inputs, SecretData, given,
-    pieces::{exec, mount, variable},
+    pieces::{exec, mount, secret_keys, variable},
     pod::{self, BIN},
 };
 use crate::{
@@ -27,10 +27,21 @@ const EXPORTER_PORTS: RangeInclusive<i32> = 30100..=30105;
 // Keys of the users Secret.
 const API_KEY: &str = "pmmserverkey";
 const PASSWORD: &str = "pmmserver";
+/// The authority that signed the PMM server's certificate, if the system does not know it.
+const AUTHORITY: &str = "pmmserverca";
+
+const AUTHORITY_VOLUME: &str = "pmm-server-ca";
+const AUTHORITY_DIRECTORY: &str = "/etc/pmm-server-ca";
 
 const UNREGISTER: &str = "pmm-admin unregister --force";
 const REMOVE_NODE: &str =
     r#"pmm-admin inventory remove node --force "$(pmm-admin status | awk '/^Node ID/ { print $NF }')""#;
+
+/// The pre-run step of a proxy that has no init container to deliver the agent. HAProxy's metrics need no password.
+const PROXY_PRE_RUN: &str = r#"pmm-admin status --wait=10s &&
+pmm-admin add "$DB_TYPE" $PMM_ADMIN_CUSTOM_PARAMS --metrics-mode=push --skip-connection-check \
+  --cluster="$CLUSTER_NAME" "$PMM_AGENT_SETUP_NODE_NAME" &&
+pmm-admin annotate --service-name="$PMM_AGENT_SETUP_NODE_NAME" 'Service restarted'"#;
 
 /// How the client logs in to the PMM server.
 struct Login<'a> {
@@ -53,17 +64,23 @@ pub(super) fn container(cluster: &Cluster, part: &Part, inputs: &Inputs) -> Opti
     let logins = [Login { user: "api_key", key: API_KEY }, Login { user: &pmm.server_user, key: PASSWORD }];
     let login = logins.into_iter().find(|login| is_wanted(cluster) && inputs.users.contains_key(login.key))?;
 
-    let env = [
+    let mut env = [
         client_variables(cluster, &login),
         agent_variables(cluster, &login, inputs),
         service_variables(cluster, part.component),
         start_variables(cluster, part.component),
-    ];
+    ]
+    .concat();
+    let mut mounts = Vec::from_iter(has_agent(cluster, part.component).then(|| mount(BIN, layout::DATA)));
+    if authority_volume(cluster, inputs).is_some() {
+        // Both PMM's own programs and our agent read this variable.
+        env.push(variable("SSL_CERT_FILE", format!("{AUTHORITY_DIRECTORY}/{AUTHORITY}")));
+        mounts.push(mount(AUTHORITY_VOLUME, AUTHORITY_DIRECTORY));
+    }
     let port = |container_port| ContainerPort { container_port, ..ContainerPort::default() };
     let inherited = given(&cluster.database.section.resources).filter(|_| !cluster.since(1, 10));
     let farewell = if cluster.since(1, 13) { UNREGISTER } else { REMOVE_NODE };
     let pre_stop = LifecycleHandler { exec: exec(&["bash", "-c", farewell]), ..Default::default() };
-    let has_bin = cluster.since(1, 13) || part.component == Component::Database;
     Some(Container {
         name: CONTAINER.to_owned(),
         image: Some(pmm.image.clone()),
@@ -71,13 +88,24 @@ pub(super) fn container(cluster: &Cluster, part: &Part, inputs: &Inputs) -> Opti
         resources: given(&pmm.resources).or(inherited),
         security_context: pmm.container_security_context.clone(),
         ports: Some([PORT].into_iter().chain(EXPORTER_PORTS).map(port).collect()),
-        env: Some(env.concat()),
+        env: Some(env),
         env_from: cluster.since(1, 14).then(|| pod::env_from(cluster, part.component)),
         liveness_probe: Some(liveness()),
         lifecycle: Some(Lifecycle { pre_stop: Some(pre_stop), ..Lifecycle::default() }),
-        volume_mounts: has_bin.then(|| vec![mount(BIN, layout::DATA)]),
+        volume_mounts: given(&mounts),
         ..Container::default()
     })
+}
+
+/// `None` unless the users Secret gives an authority for the PMM server.
+pub(super) fn authority_volume(cluster: &Cluster, inputs: &Inputs) -> Option<Volume> {
+    let is_given = inputs.users.get(AUTHORITY).is_some_and(|pem| !pem.0.is_empty());
+    is_given.then(|| secret_keys(AUTHORITY_VOLUME, &cluster.names.internal_secret, &[AUTHORITY]))
+}
+
+/// Whether the pod has the init container that delivers our agent.
+fn has_agent(cluster: &Cluster, component: Component) -> bool {
+    cluster.since(1, 13) || component == Component::Database
 }
 
 fn liveness() -> Probe {
@@ -120,7 +148,7 @@ fn agent_variables(cluster: &Cluster, login: &Login, inputs: &Inputs) -> Vec<Env
         variable("PMM_AGENT_PORTS_MIN", EXPORTER_PORTS.start()),
         variable("PMM_AGENT_PORTS_MAX", EXPORTER_PORTS.end()),
         variable("PMM_AGENT_CONFIG_FILE", "/usr/local/percona/pmm2/config/pmm-agent.yaml"),
-        variable("PMM_AGENT_SERVER_INSECURE_TLS", 1),
+        variable("PMM_AGENT_SERVER_INSECURE_TLS", 0),
         variable("PMM_AGENT_LISTEN_ADDRESS", "0.0.0.0"),
         variable("PMM_AGENT_SETUP_METRICS_MODE", "push"),
         variable("PMM_AGENT_SETUP", 1),
@@ -159,26 +187,13 @@ fn service_variables(cluster: &Cluster, component: Component) -> Vec<EnvVar> {
 }
 
 fn start_variables(cluster: &Cluster, component: Component) -> Vec<EnvVar> {
-    let pre_run = if cluster.since(1, 13) { format!("{}/pmm-prerun.sh", layout::DATA) } else { pre_run(component) };
-    let mut env = vec![variable("PMM_AGENT_PRERUN_SCRIPT", pre_run)];
-    if cluster.since(1, 10) {
-        env.extend([variable("PMM_AGENT_SIDECAR", true), variable("PMM_AGENT_SIDECAR_SLEEP", 5)]);
-    }
+    let delivered = format!("{}/pmm-prerun.sh", layout::DATA);
+    let mut env = vec![
+        variable("PMM_AGENT_PRERUN_SCRIPT", if has_agent(cluster, component) { &delivered } else { PROXY_PRE_RUN }),
+        // With this, the client tries again when it cannot register. Otherwise it would exit and make the pod unready.
+        variable("PMM_AGENT_SIDECAR", true),
+        variable("PMM_AGENT_SIDECAR_SLEEP", 5),
+    ];
     env.extend(cluster.since(1, 14).then(|| variable("PMM_AGENT_PATHS_TEMPDIR", "/tmp")));
     env
-}
-
-/// The pre-run step as shell text, for the releases whose pods have no init container to deliver it.
-fn pre_run(component: Component) -> String {
-    let service = r#""$PMM_AGENT_SETUP_NODE_NAME""#;
-    let address = match component {
-        Component::Database => r#" --host="$POD_NAME" --port="$DB_PORT" $DB_ARGS"#,
-        Component::Proxy => "",
-    };
-    // For HAProxy, `add` takes the service's name only as an argument.
-    let add = format!(
-        "pmm-admin add \"$DB_TYPE\" $PMM_ADMIN_CUSTOM_PARAMS --metrics-mode=push --skip-connection-check \
-         --username=\"$DB_USER\" --password=\"$DB_PASSWORD\" --cluster=\"$CLUSTER_NAME\"{address} {service}"
-    );
-    format!("pmm-admin status --wait=10s &&\n{add} &&\npmm-admin annotate --service-name={service} 'Service restarted'")
 }

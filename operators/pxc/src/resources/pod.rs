@@ -44,6 +44,7 @@ impl Pod {
         };
         if let Some(pmm) = pmm::container(cluster, part, inputs) {
             pod.containers.insert(0, pmm);
+            pod.volumes.extend(pmm::authority_volume(cluster, inputs));
         }
         pod.add_sidecars(cluster, part.section);
         pod.add_sidecar_volumes(part.section);

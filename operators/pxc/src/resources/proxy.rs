@@ -5,7 +5,7 @@ use quorate_common::{env::secret_variable, names};
 
 use super::{
     Inputs, Storage, given, hook_script,
-    pieces::{Port, container_ports, empty_dir, mount, optional_secret, required_secret, variable, words},
+    pieces::{Port, container_ports, empty_dir, mount, optional_secret, secret_keys, variable, words},
     pod::{self, BIN, HOOK_SCRIPT, Pod, USERS},
     probes::Probes,
 };
@@ -23,10 +23,12 @@ const PORTS: &[Port] = &[Port::MYSQL, Port::REPLICAS, Port::PROXY_PROTOCOL, Port
 
 pub(super) fn pod(cluster: &Cluster, part: &Part, inputs: &Inputs) -> Pod {
     let names = &cluster.names;
+    let keys_in_use = [Account::Monitor.name(), layout::CHALLENGE_KEY, layout::AUTHORITY];
     let volumes = [
         Some(pod::config_volume(CUSTOM, cluster, Component::Proxy, inputs)),
         Some(empty_dir(AUTO)),
-        cluster.since(1, 7).then(|| required_secret(USERS, &names.internal_secret)),
+        // At every `crVersion`, since the agent cannot verify the nodes without it.
+        Some(secret_keys(USERS, &names.internal_secret, &keys_in_use)),
         cluster.since(1, 9).then(|| optional_secret(&env_volume(cluster), &names.env_secret(Component::Proxy))),
         pod::hook_script_volume(cluster, part),
         cluster.since(1, 13).then(|| empty_dir(BIN)),
@@ -83,7 +85,7 @@ fn proxy_protocol(cluster: &Cluster) -> Option<EnvVar> {
     cluster.proxy_protocol.then(|| variable("IS_PROXY_PROTOCOL", "yes"))
 }
 
-/// For the releases that do not mount the users Secret.
+/// Percona's images of these releases read the password from a variable.
 fn monitor_password(cluster: &Cluster) -> Option<EnvVar> {
     let secret = if cluster.since(1, 6) { &cluster.names.internal_secret } else { &cluster.names.users_secret };
     (!cluster.since(1, 7)).then(|| secret_variable("MONITOR_PASSWORD", secret, Account::Monitor.name()))
@@ -93,7 +95,7 @@ fn mounts(cluster: &Cluster) -> Vec<VolumeMount> {
     let mounts = [
         Some(mount(CUSTOM, "/etc/haproxy-custom/")),
         Some(mount(AUTO, "/etc/haproxy/pxc")),
-        cluster.since(1, 7).then(|| mount(USERS, layout::USERS)),
+        Some(mount(USERS, layout::USERS)),
         cluster.since(1, 9).then(|| mount(&env_volume(cluster), "/etc/mysql/haproxy-env-secret")),
     ];
     mounts.into_iter().flatten().collect()

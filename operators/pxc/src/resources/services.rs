@@ -73,6 +73,7 @@ fn proxy_services(cluster: &Cluster, section: &Section) -> Vec<Service> {
 
 fn primary(cluster: &Cluster, section: &Section) -> Expose {
     let older = Expose {
+        enabled: true,
         type_: section.service_type.clone(),
         external_traffic_policy: section.external_traffic_policy.clone(),
         labels: section.service_labels.clone(),
@@ -100,22 +101,33 @@ fn replicas(cluster: &Cluster, section: &Section, primary: &Expose) -> Expose {
         replicas.load_balancer_source_ranges = primary.load_balancer_source_ranges.clone();
     }
     if !cluster.since(1, 12) {
-        (replicas.labels, replicas.annotations) = (primary.labels.clone(), primary.annotations.clone());
+        replicas.labels = primary.labels.clone();
+        replicas.annotations = primary.annotations.clone().into_iter().chain(replicas.annotations).collect();
     }
     replicas
 }
 
-/// The settings that count at the cluster's `crVersion`.
+/// The settings that count at the cluster's `crVersion`. Source ranges and annotations decide who can reach a load
+/// balancer, so they apply from either set of fields, and the newer set wins.
 fn effective(cluster: &Cluster, newer: Option<&Expose>, older: Expose) -> Expose {
-    if !cluster.since(1, 14) {
-        return older;
-    }
+    // A Service that the older fields switch off exists from 1.14 on, but must not be exposed on their account.
+    let older_type = if older.enabled || newer.is_some() { older.type_.clone() } else { String::new() };
     let newer = newer.cloned().unwrap_or(Expose { enabled: true, ..Expose::default() });
-    Expose {
-        type_: given(&newer.type_).unwrap_or(older.type_),
-        external_traffic_policy: given(&newer.external_traffic_policy).unwrap_or(older.external_traffic_policy),
-        ..newer
-    }
+    let ranges = given(&newer.load_balancer_source_ranges).unwrap_or(older.load_balancer_source_ranges.clone());
+    let annotations = older.annotations.clone().into_iter().chain(newer.annotations.clone());
+    let mut expose = match cluster.since(1, 14) {
+        false => older,
+        true => Expose {
+            type_: given(&newer.type_).unwrap_or(older_type),
+            external_traffic_policy: given(&newer.external_traffic_policy).unwrap_or(older.external_traffic_policy),
+            ..newer
+        },
+    };
+    // A Service cannot become headless once it exists, so that one annotation is not taken from the other set.
+    let headless = expose.annotations.remove_entry(keys::HEADLESS);
+    expose.annotations = annotations.filter(|(key, _)| key != keys::HEADLESS).chain(headless).collect();
+    expose.load_balancer_source_ranges = ranges;
+    expose
 }
 
 /// Leaves out each setting that the Service's type does not take.

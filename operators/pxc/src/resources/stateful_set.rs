@@ -7,7 +7,11 @@ use k8s_openapi::api::{
 use kube::api::ObjectMeta;
 
 use super::{Inputs, given, hashes, owned, pod::Pod, scheduling};
-use crate::cluster::{Cluster, Component, Part, Platform, UpdateStrategy, or};
+use crate::{
+    cluster::{Cluster, Component, Part, Platform, UpdateStrategy, or},
+    engine::wire,
+    keys,
+};
 
 /// The group of the database images' user.
 const GROUP: i64 = 1001;
@@ -32,7 +36,7 @@ pub(crate) fn stateful_set(
         selector: scheduling::selector(cluster, component),
         service_name: Some(name.clone()),
         pod_management_policy: Some(pod_management.to_owned()),
-        update_strategy: Some(update_strategy(cluster.update_strategy, component)),
+        update_strategy: Some(update_strategy(part.update_strategy, component)),
         volume_claim_templates: given(&pod.claims),
         template: PodTemplateSpec {
             metadata: Some(pod_metadata(cluster, part, inputs, &pod)),
@@ -60,6 +64,9 @@ fn pod_metadata(cluster: &Cluster, part: &Part, inputs: &Inputs, pod: &Pod) -> O
     let (mut labels, mut annotations) = (part.section.labels.clone(), part.section.annotations.clone());
     labels.extend(cluster.names.labels(part.component));
     annotations.extend(hashes::annotations(cluster, part, inputs, &pod.containers));
+    if part.component == Component::Database {
+        annotations.insert(keys::AGENT_PROTOCOL.to_owned(), wire::PROTOCOL.to_owned());
+    }
     ObjectMeta { labels: Some(labels), annotations: Some(annotations), ..ObjectMeta::default() }
 }
 
@@ -67,7 +74,10 @@ fn pod_spec(cluster: &Cluster, part: &Part, pod: Pod) -> PodSpec {
     let (section, is_database) = (part.section, part.component == Component::Database);
     let account = if cluster.since(1, 6) { "default" } else { "percona-xtradb-cluster-operator-workload" };
     let default_security = is_database.then(|| database_security(cluster.platform));
+    // Our own containers never call the API server. An account or a sidecar that the user names may need to.
+    let may_need_token = !section.service_account_name.is_empty() || !section.sidecars.is_empty();
     PodSpec {
+        automount_service_account_token: (!may_need_token).then_some(false),
         init_containers: pod.init.map(|init| vec![init]),
         containers: pod.containers,
         volumes: Some(pod.volumes),

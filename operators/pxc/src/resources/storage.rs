@@ -23,13 +23,10 @@ impl<'a> Storage<'a> {
         claim.or(host_path.as_ref().map(Self::HostPath)).or(empty_dir.as_ref().map(Self::EmptyDir))
     }
 
-    /// The fields of a claim that its template leaves out, as the original's does.
+    /// The fields of a claim that its template leaves out.
     pub(crate) fn passed_over(self) -> Vec<String> {
         let Self::Claim(claim) = self else { return Vec::new() };
         let fields = [
-            ("dataSource", claim.data_source.is_some()),
-            ("dataSourceRef", claim.data_source_ref.is_some()),
-            ("selector", claim.selector.is_some()),
             ("volumeAttributesClassName", claim.volume_attributes_class_name.is_some()),
             ("volumeMode", claim.volume_mode.as_ref().is_some_and(|mode| mode != "Filesystem")),
             ("volumeName", claim.volume_name.is_some()),
@@ -48,6 +45,9 @@ impl<'a> Storage<'a> {
                     storage_class_name: claim.storage_class_name.clone(),
                     access_modes: claim.access_modes.clone(),
                     resources: claim.resources.clone(),
+                    data_source: claim.data_source.clone(),
+                    data_source_ref: claim.data_source_ref.clone(),
+                    selector: claim.selector.clone(),
                     ..Default::default()
                 };
                 pod.claims.insert(0, template(&ObjectMeta { name: Some(volume.name), ..Default::default() }, spec));

@@ -29,7 +29,8 @@ pub(crate) enum Error {
 
 #[derive(Clone, Debug)]
 pub(crate) enum Endpoint {
-    /// With TLS if there is an `authority`, given as PEM, or if the server insists.
+    /// With an `authority`, given as PEM, always over TLS and only to a server that it has signed. There is none only
+    /// where the cluster's TLS is off.
     Tcp {
         address: SocketAddr,
         authority: Option<Vec<u8>>,
@@ -62,9 +63,11 @@ impl Session {
                 options.ip_or_hostname(address.ip().to_string()).tcp_port(address.port()).ssl_opts(tls)
             }
         };
+        let is_tls_off = matches!(endpoint, Endpoint::Tcp { authority: None, .. });
         match Conn::new(options.clone()).await {
-            // An HAProxy pod mounts no authority. Unverified TLS is no weaker than the plain connection just tried.
-            Err(mysql_async::Error::Server(refusal)) if refusal.code == SECURE_TRANSPORT_REQUIRED => {
+            // With the cluster's TLS off, a server can still insist on a certificate that it has made for itself.
+            // Nothing can verify that one, and it is no weaker than the plain connection that the user has chosen.
+            Err(mysql_async::Error::Server(refusal)) if is_tls_off && refusal.code == SECURE_TRANSPORT_REQUIRED => {
                 let tls = SslOpts::default().with_danger_accept_invalid_certs(true);
                 Ok(Self(Conn::new(options.ssl_opts(tls)).await?))
             }

@@ -4,7 +4,7 @@ use jiff::{SignedDuration, Timestamp};
 use k8s_openapi::api::core::v1::Service;
 use quorate_common::{
     Notice, Readiness,
-    conditions::{self, Conditions},
+    conditions::{self, Condition, Conditions},
     names::clip,
 };
 
@@ -15,7 +15,14 @@ use crate::{
     plan::{Plan, Problem},
 };
 
-const HISTORY: usize = 20;
+/// Each state, with the type of its condition and the reason that every condition gives while the state lasts.
+const CONDITIONS: [(State, &str, &str); 5] = [
+    (State::Initializing, "initializing", "Initializing"),
+    (State::Ready, "Ready", "Ready"),
+    (State::Stopping, "stopping", "Stopping"),
+    (State::Paused, "paused", "Paused"),
+    (State::Error, "error", "ErrorReconcile"),
+];
 const MESSAGE_BYTES: usize = 2048;
 /// A scheduler often needs a few tries, as when a claim is being provisioned.
 const UNSCHEDULABLE_FOR: SignedDuration = SignedDuration::from_mins(1);
@@ -36,12 +43,15 @@ pub(crate) fn next(
     plan: &Plan,
 ) -> Status {
     let names = Names::of(pxc);
-    let describe = |component, previous| describe(component, &names, cluster, previous, observed);
+    let paused = cluster.is_some_and(|it| it.paused) && !plan.problems.contains(&Problem::StopWouldLoseData);
+    let describe = |component, previous| describe(component, &names, cluster, paused, previous, observed);
     let (database, proxy) =
         (describe(Component::Database, &previous.pxc), describe(Component::Proxy, &previous.haproxy));
     let host = cluster.map_or_else(|| previous.host.clone(), |cluster| host(cluster, observed));
 
-    let failures: Vec<_> = plan.problems.iter().filter(|problem| problem.is_failure()).collect();
+    let is_failure = |problem: &&Problem| problem.is_failure() || (problem.is_missing_protection() && !paused);
+    let mut failures: Vec<_> = plan.problems.iter().filter(is_failure).map(text).collect();
+    failures.sort();
     let state = match database.status {
         _ if !failures.is_empty() => State::Error,
         _ if pxc.is_terminating() || [database.status, proxy.status].contains(&Some(State::Stopping)) => {
@@ -51,13 +61,6 @@ pub(crate) fn next(
         Some(State::Ready) if !host.is_empty() && !plan.is_changing => proxy.status.unwrap_or(State::Ready),
         _ => State::Initializing,
     };
-    let mut history = previous.conditions.clone();
-    if previous.state != Some(state) {
-        let reason = if state == State::Error { "ErrorReconcile" } else { "" };
-        let now = Conditions::after(&[], pxc.metadata.generation, observed.now);
-        history.push(now.state(&state.to_string(), true, reason, &conditions::join(failures)));
-        history.drain(..history.len().saturating_sub(HISTORY));
-    }
 
     let mut problems: Vec<_> = plan.problems.iter().map(text).collect();
     // The same order, whether a refusal was met just now or remembered.
@@ -76,11 +79,23 @@ pub(crate) fn next(
             .chain(notes)
             .collect(),
         observed_generation: pxc.metadata.generation,
-        conditions: history,
+        conditions: conditions_for(state, &conditions::join(failures), pxc, previous, observed.now),
         pxc: database,
         haproxy: proxy,
         galera: plan.record.clone(),
     }
+}
+
+fn conditions_for(state: State, failures: &str, pxc: &Pxc, previous: &Status, now: Timestamp) -> Vec<Condition> {
+    // A stored status may hold a log of states, in which every entry is true. The times in such a log are of no use.
+    let is_log = previous.conditions.iter().filter(|condition| condition.status == "True").count() > 1;
+    let conditions = Conditions::after(if is_log { &[] } else { &previous.conditions }, pxc.metadata.generation, now);
+    let reason = CONDITIONS.iter().find(|(of, ..)| *of == state).map_or("", |(.., reason)| reason);
+    let condition = |(of, type_, _)| {
+        let message = if matches!(of, State::Ready | State::Error) { failures } else { "" };
+        conditions.state(type_, of == state, reason, message)
+    };
+    CONDITIONS.map(condition).into()
 }
 
 fn text(problem: &Problem) -> String {
@@ -99,10 +114,11 @@ fn describe(
     component: Component,
     names: &Names,
     cluster: Option<&Cluster>,
+    paused: bool,
     previous: &ComponentStatus,
     observed: &Observed,
 ) -> ComponentStatus {
-    let (size, paused) = match cluster.map(|cluster| (cluster.size(component), cluster.paused)) {
+    let (size, paused) = match cluster.map(|cluster| (cluster.size(component), paused)) {
         Some((Some(_), true)) => (0, true),
         Some((Some(size), false)) => (i32::try_from(size).unwrap_or(i32::MAX), false),
         None if previous.status.is_some() => (previous.size, previous.size == 0),

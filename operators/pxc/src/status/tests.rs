@@ -38,14 +38,27 @@ fn a_node_that_waits_for_recovery_does_not_count_whatever_the_kubelet_says() {
     assert_eq!(status("", &observed, &Status::default()).pxc.ready, 0);
 }
 
+fn true_conditions(status: &Status) -> Vec<&str> {
+    status.conditions.iter().filter(|it| it.status == "True").map(|it| it.type_.as_str()).collect()
+}
+
 #[test]
-fn the_last_twenty_changes_of_state_are_kept() {
+fn only_the_condition_of_the_current_state_is_true() {
     let mut last = Status::default();
-    for nodes in ["P P J", "P P J", "P P P"].repeat(15) {
+    for (nodes, expected) in [("P P J", "initializing"), ("P P P", "Ready")].repeat(3) {
         last = status("", &with_proxies(nodes, "P P"), &last);
+        assert_eq!((true_conditions(&last), last.conditions.len()), (vec![expected], 5));
     }
-    let types: Vec<_> = last.conditions.iter().map(|it| it.type_.as_str()).collect();
-    assert_eq!(types, ["initializing", "ready"].repeat(10));
+}
+
+#[test]
+fn a_stored_log_of_states_gives_way_to_conditions() {
+    let entry = |type_| json!({"type": type_, "status": "True", "lastTransitionTime": "2020-01-01T00:00:00Z"});
+    let log = ["initializing", "ready", "initializing", "ready"].map(entry);
+    let stored = serde_json::from_value(json!({"state": "ready", "conditions": log})).unwrap();
+    let status = status("", &with_proxies("P P J", "P P"), &stored);
+    assert_eq!(true_conditions(&status), ["initializing"]);
+    assert!(status.conditions.iter().all(|it| it.last_transition_time.as_ref().unwrap().0 == NOW));
 }
 
 #[rstest]

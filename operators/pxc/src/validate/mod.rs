@@ -7,16 +7,16 @@ mod services;
 #[cfg(test)]
 mod tests;
 
-use quorate_common::{Invalid, Mistakes, Stored, names, quantity};
+use kube::ResourceExt;
+use quorate_common::{Invalid, Mistakes, Stored, names, option_file::OptionFile, quantity};
 
 use crate::{
-    cluster::{
-        Cluster, Component, Names, Part, Platform, TlsPolicy, UpdateStrategy, Version, memory, options::Options, or,
-    },
+    cluster::{Cluster, Component, Names, Part, Platform, TlsPolicy, UpdateStrategy, Version, memory, or},
     crd::{
         Backup, MAX_ENTRIES, MAX_NAME_LENGTH, MAX_SIZE, PLATFORMS, PULL_POLICIES, PerconaXtraDBCluster, Section, Spec,
         UPDATE_STRATEGIES,
     },
+    keys,
     resources::Storage,
     settings::Settings,
 };
@@ -27,7 +27,6 @@ pub(crate) mod remedy {
     pub(crate) const NAME: &str = "must be at most 22 lower-case letters, digits or inner dashes, and start with a \
                                    letter, because Services and pods are named after it";
     pub(crate) const DATABASE: &str = "add the section pxc, with an image and a volumeSpec";
-    pub(crate) const SMART_UPDATE: &str = "SmartUpdate needs a proxy; enable haproxy, or use RollingUpdate";
     pub(crate) const VERSION: &str = "give a release such as 1.14.0, or leave it out";
     pub(crate) const IMAGE: &str = "an image is required";
     pub(crate) const VOLUME: &str = "give volumeSpec a persistentVolumeClaim, a hostPath or an emptyDir";
@@ -47,10 +46,12 @@ pub(crate) fn cluster<'a>(
     let version = version.ok_or_else(|| vec![Invalid::new("spec.crVersion", remedy::VERSION)])?;
 
     let mut mistakes = Mistakes::default();
-    let database = part(spec, Component::Database, database, &mut mistakes);
+    let mut database = part(spec, Component::Database, database, &mut mistakes);
     let proxy = spec.haproxy.as_ref().filter(|section| section.enabled);
     let proxy = proxy.map(|section| part(spec, Component::Proxy, section, &mut mistakes));
-    let options = mistakes.unless_failed(Options::parse(&database.configuration), "spec.pxc.configuration");
+    let options = OptionFile::read(&database.configuration);
+    mistakes.unless_failed(options.flaw().map_or(Ok(()), Err), "spec.pxc.configuration");
+    database.configuration = options.text().to_owned();
     let auto_config = memory_limit(database.section).map(|limit| memory::auto_config(limit, &options));
     let mut cluster = Cluster {
         names: Names::of(resource),
@@ -60,20 +61,20 @@ pub(crate) fn cluster<'a>(
         version,
         platform: platform(spec, detected),
         paused: spec.pause,
-        update_strategy: update_strategy(spec),
         init_image: or(&spec.init_container.image, or(&spec.init_image, &settings.init_image)),
         auto_config: mistakes.unless_failed(auto_config.transpose(), "spec.pxc.resources.limits.memory"),
         proxy_protocol: options.sets("proxy_protocol_networks"),
         tls: tls_policy(spec),
         sans: &spec.tls.sans,
         has_ephemeral_data: matches!(Storage::of(database.section), Some(Storage::EmptyDir(_))),
+        may_discard_data: resource.annotations().get(keys::DISCARD_DATA).is_some_and(|value| value == "true"),
         database,
         proxy,
         notes: Vec::new(),
     };
 
     check(&cluster, &mut mistakes);
-    cluster.notes = notes::all(&cluster, &options);
+    cluster.notes = notes::all(&cluster);
     mistakes.or(cluster)
 }
 
@@ -86,6 +87,7 @@ fn part<'a>(spec: &Spec, component: Component, section: &'a Section, mistakes: &
         component,
         section,
         size: safe_size(spec, component, size.unsigned_abs()),
+        update_strategy: update_strategy(spec),
         configuration: mistakes.unless_failed(configuration, &format!("{at}.configuration")),
     }
 }
@@ -117,8 +119,8 @@ fn platform(spec: &Spec, detected: Platform) -> Platform {
 fn update_strategy(spec: &Spec) -> UpdateStrategy {
     match spec.update_strategy.as_str() {
         "OnDelete" => UpdateStrategy::OnDelete,
-        "SmartUpdate" => UpdateStrategy::SmartUpdate,
-        _ => UpdateStrategy::RollingUpdate,
+        "RollingUpdate" => UpdateStrategy::RollingUpdate,
+        _ => UpdateStrategy::SmartUpdate,
     }
 }
 
@@ -127,8 +129,6 @@ fn tls_policy(spec: &Spec) -> TlsPolicy {
         TlsPolicy::Off
     } else if spec.tls.issuer_conf.is_some() {
         TlsPolicy::CertManager
-    } else if spec.allow_unsafe_configurations {
-        TlsPolicy::IfSupplied
     } else {
         TlsPolicy::SelfSigned
     }
@@ -141,8 +141,6 @@ fn check(cluster: &Cluster, mistakes: &mut Mistakes) {
     mistakes.one_of(&spec.update_strategy, UPDATE_STRATEGIES, "spec.updateStrategy");
     let unsupported = "ProxySQL is not supported; set this to false and enable haproxy";
     mistakes.require(!spec.proxysql.enabled, "spec.proxysql.enabled", unsupported);
-    let lacks_proxy = cluster.update_strategy == UpdateStrategy::SmartUpdate && cluster.proxy.is_none();
-    mistakes.require(!lacks_proxy || spec.proxysql.enabled, "spec.updateStrategy", remedy::SMART_UPDATE);
 
     check_secrets(&cluster.names, mistakes);
     check_sans(cluster.sans, mistakes);
@@ -172,7 +170,7 @@ fn check_secrets(names: &Names, mistakes: &mut Mistakes) {
         ("spec.sslInternalSecretName", &names.ssl_internal_secret),
     ];
     // A Secret that is named like a StatefulSet is taken for its configuration.
-    let configurations = Component::ALL.map(|component| names.stateful_set(component));
+    let configurations = names.configurations();
     for (field, name) in [("spec.pxc.envVarsSecret", database_env), ("spec.haproxy.envVarsSecret", proxy_env)] {
         mistakes.require(
             !configurations.contains(&name),

@@ -3,22 +3,25 @@
 use serde_json::Value;
 
 use crate::{
-    cluster::{Cluster, Component, Part, TlsPolicy, options::Options},
+    cluster::{Cluster, Component, Part, TlsPolicy, Version},
     crd::{Others, Section},
+    pmm_flags,
     resources::{self, Storage},
 };
 
 /// How many names one sentence lists.
 const LISTED: usize = 10;
 
-pub(super) fn all(cluster: &Cluster, options: &Options) -> Vec<String> {
+pub(super) fn all(cluster: &Cluster) -> Vec<String> {
     let mut notes = lacking(cluster);
-    if options.has_strays {
-        notes.push("spec.pxc.configuration has options before its first section; put [mysqld] above them".to_owned());
-    }
     if cluster.spec.pmm.enabled && !resources::wants_pmm(cluster) {
         notes.push("spec.pmm is ignored below crVersion 1.9.0".to_owned());
     }
+    if resources::wants_pmm(cluster) {
+        let skipped = pmm_flags::read(&cluster.spec.pmm.pxc_params).skipped;
+        notes.extend(sentence("in spec.pmm.pxcParams, these are not acted on", skipped));
+    }
+    notes.extend(older_agents(cluster));
     for part in cluster.parts() {
         notes.extend(adjusted_size(part));
         notes.extend(adjusted_pods(cluster, part));
@@ -38,7 +41,6 @@ fn lacking(cluster: &Cluster) -> Vec<String> {
         (!spec.vault_secret_name.is_empty(), "vaultSecretName", "data at rest is not encrypted"),
         (upgrades, "upgradeOptions", "images change only when you change them"),
         (spec.enable_cr_validation_webhook, "enableCRValidationWebhook", "the CRD's own rules refuse bad manifests"),
-        (!database.replication_channels.is_empty(), "pxc.replicationChannels", "nothing replicates between clusters"),
         (
             database.expose.enabled && !database.expose.load_balancer_ip.is_empty(),
             "pxc.expose.loadBalancerIP",
@@ -52,6 +54,25 @@ fn lacking(cluster: &Cluster) -> Vec<String> {
     ];
     let asked = requests.into_iter().filter(|(asked, ..)| *asked);
     asked.map(|(_, field, outcome)| format!("spec.{field} is not supported: {outcome}")).collect()
+}
+
+/// Two of our images hold an agent. One that the spec names does not follow an upgrade of the operator.
+fn older_agents(cluster: &Cluster) -> Vec<String> {
+    const RELEASE: &str = env!("CARGO_PKG_VERSION");
+    let is_older = |image: &str, name: &str| {
+        let tag = image.rsplit('/').next().and_then(|last| last.strip_prefix(name)?.strip_prefix(':'));
+        let release = tag.and_then(|tag| Version::parse(tag.split('@').next()?));
+        release.is_some() && release < Version::parse(RELEASE)
+    };
+    let images = [
+        ("haproxy.image", "pxc-haproxy", cluster.proxy.as_ref().map(|proxy| proxy.section.image.as_str())),
+        ("initContainer.image", "pxc-operator", cluster.names_init_image().then_some(cluster.init_image)),
+    ];
+    let older = images.into_iter().filter(|(_, name, image)| image.is_some_and(|image| is_older(image, name)));
+    let note = |(field, name, _)| {
+        format!("spec.{field} holds an older agent, which lacks this release's protections; use {name}:{RELEASE}")
+    };
+    older.map(note).collect()
 }
 
 fn adjusted_size(part: &Part) -> Option<String> {
@@ -82,24 +103,23 @@ fn adjusted_pods(cluster: &Cluster, part: &Part) -> Vec<String> {
     notes
 }
 
-/// Each `crVersion` reads one of two sets of fields. A source range in the other would leave a load balancer open.
+/// Each `crVersion` reads one of two sets of fields. Of the other set, only source ranges and annotations apply.
 fn passed_over_service_fields(cluster: &Cluster, proxy: &Section) -> Option<String> {
     let given = |fields: &[(&str, bool)]| fields.iter().filter(|it| it.1).map(|it| it.0.to_owned()).collect();
     if !cluster.since(1, 14) {
         let newer =
             [("exposePrimary", proxy.expose_primary.is_some()), ("exposeReplicas", proxy.expose_replicas.is_some())];
-        return sentence("in spec.haproxy, these are ignored below crVersion 1.14.0", given(&newer));
+        return sentence(
+            "in spec.haproxy, only the source ranges and annotations of these apply below crVersion 1.14.0",
+            given(&newer),
+        );
     }
     let older = [
         ("serviceLabels", !proxy.service_labels.is_empty()),
-        ("serviceAnnotations", !proxy.service_annotations.is_empty()),
         ("loadBalancerIP", !proxy.load_balancer_ip.is_empty()),
-        ("loadBalancerSourceRanges", !proxy.load_balancer_source_ranges.is_empty()),
         ("replicasServiceEnabled", proxy.replicas_service_enabled == Some(false)),
         ("replicasServiceLabels", !proxy.replicas_service_labels.is_empty()),
-        ("replicasServiceAnnotations", !proxy.replicas_service_annotations.is_empty()),
         ("replicasLoadBalancerIP", !proxy.replicas_load_balancer_ip.is_empty()),
-        ("replicasLoadBalancerSourceRanges", !proxy.replicas_load_balancer_source_ranges.is_empty()),
     ];
     sentence("in spec.haproxy, exposePrimary and exposeReplicas replace these from crVersion 1.14.0", given(&older))
 }

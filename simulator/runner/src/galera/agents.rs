@@ -67,9 +67,12 @@ impl Engines for Galera {
             .ok_or(REFUSED)?
     }
 
-    async fn uses_password(&self, pod: IpAddr, account: Account, password: &Password) -> Option<bool> {
-        let used = self.call(pod, |database| Some(database.hosts().find(|it| it.address == pod)?.password(account)));
-        Some(used.await?.as_ref() == Some(password))
+    async fn uses_password(&self, pod: IpAddr, account: Account, password: &Password, key: &Password) -> Option<bool> {
+        let answer = |database: &mut Database| {
+            let host = database.hosts().find(|host| host.address == pod)?;
+            Some(host.challenge_key().as_ref() == Some(key) && host.password(account).as_ref() == Some(password))
+        };
+        self.call(pod, answer).await
     }
 
     async fn accept_passwords(&self, pod: IpAddr, login: &Login, changes: &[PasswordChange]) -> Result<(), String> {

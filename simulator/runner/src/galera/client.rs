@@ -67,13 +67,19 @@ impl Database {
     }
 
     pub(super) fn has_writer_for(&self, proxy: &Host) -> bool {
-        self.lets_in(proxy, Account::Monitor) && self.best_node().is_some()
+        self.can_check_nodes(proxy) && self.best_node().is_some()
+    }
+
+    /// A real proxy with no authority could log in to nodes that use TLS. Here it cannot, so that the lapse is noticed.
+    fn can_check_nodes(&self, proxy: &Host) -> bool {
+        let trusted = proxy.trusted_authority();
+        self.lets_in(proxy, Account::Monitor) && self.members().all(|(_, node)| node.authority == trusted)
     }
 
     pub(super) fn route(&mut self) {
         let mut proxies = self.proxies.values().filter(|proxy| proxy.is_ready).peekable();
-        let gets_through = !self.client.is_proxied
-            || (proxies.peek().is_some() && proxies.all(|proxy| self.lets_in(proxy, Account::Monitor)));
+        let gets_through =
+            !self.client.is_proxied || (proxies.peek().is_some() && proxies.all(|proxy| self.can_check_nodes(proxy)));
         let writer = self.best_node().filter(|_| gets_through && self.silence.is_none());
         if std::mem::replace(&mut self.client.writer, writer) != writer {
             self.client.outages += u32::from(writer.is_none());

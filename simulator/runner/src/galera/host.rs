@@ -16,7 +16,7 @@ use tokio::time::Instant;
 pub(super) const USERS: &str = "/etc/mysql/mysql-users-secret";
 const AGENT_SECRET: &str = "/etc/mysql/agent-secret";
 /// The preferred one first.
-const CERTIFICATES: [&str; 2] = ["/etc/mysql/ssl-internal", "/etc/mysql/ssl"];
+const CERTIFICATES: [&str; 3] = [AGENT_SECRET, "/etc/mysql/ssl-internal", "/etc/mysql/ssl"];
 
 pub(super) type Files = BTreeMap<String, String>;
 
@@ -38,6 +38,8 @@ impl Authority {
 pub(super) struct Mount {
     pub secret: String,
     pub files: Files,
+    /// The only keys that its volume shows, if it names any.
+    pub items: Option<Vec<String>>,
 }
 
 pub(super) struct Host {
@@ -53,7 +55,7 @@ pub(super) struct Host {
     /// How long its kubelet takes to bring a changed Secret.
     pub lag: Duration,
     /// The Secrets that are on their way, oldest first.
-    pub deliveries: VecDeque<(Instant, Mount)>,
+    pub deliveries: VecDeque<(Instant, String, Files)>,
 }
 
 impl Host {
@@ -62,8 +64,10 @@ impl Host {
         let (namespace, spec) = (pod.namespace()?, pod.spec.as_ref()?);
         let mounts = main.volume_mounts.iter().flatten().filter_map(|mount| {
             let volume = spec.volumes.iter().flatten().find(|volume| volume.name == mount.name)?;
-            let secret = volume.secret.as_ref()?.secret_name.clone()?;
-            Some((mount.mount_path.clone(), Mount { files: files(&cluster, &namespace, &secret), secret }))
+            let source = volume.secret.as_ref()?;
+            let secret = source.secret_name.clone()?;
+            let items = source.items.as_ref().map(|items| items.iter().map(|item| item.key.clone()).collect());
+            Some((mount.mount_path.clone(), Mount { files: files(&cluster, &namespace, &secret), secret, items }))
         });
         let variables = spec.containers.iter().flat_map(|container| {
             container.env.iter().flatten().filter_map(|variable| {
@@ -85,10 +89,11 @@ impl Host {
     }
 
     fn file(&self, directory: &str, name: &str) -> Option<&String> {
-        self.mounts.get(directory)?.files.get(name)
+        let mount = self.mounts.get(directory)?;
+        mount.files.get(name).filter(|_| mount.items.as_ref().is_none_or(|items| items.iter().any(|item| item == name)))
     }
 
-    /// What its agent logs in with. Only the oldest layout of a proxy has no file.
+    /// What its agent logs in with.
     pub(super) fn password(&self, account: Account) -> Option<Password> {
         let variable = || self.variables.iter().find(|(of, _)| *of == account).map(|(_, password)| password.clone());
         self.file(USERS, account.name()).map(Password::new).or_else(variable)
@@ -96,6 +101,15 @@ impl Host {
 
     pub(super) fn token(&self) -> Option<Password> {
         self.file(AGENT_SECRET, "token").map(Password::new)
+    }
+
+    pub(super) fn challenge_key(&self) -> Option<Password> {
+        self.file(USERS, "challenge-key").map(Password::new)
+    }
+
+    /// The authority with which a proxy verifies the nodes. With none, it logs in without TLS.
+    pub(super) fn trusted_authority(&self) -> Option<Authority> {
+        self.file(USERS, "ca.crt").filter(|pem| !pem.is_empty()).map(|pem| Authority::of(pem.as_bytes()))
     }
 
     /// The authority behind its certificate.
@@ -107,13 +121,13 @@ impl Host {
     /// Notes that `secret` has changed, if it is mounted.
     pub(super) fn await_secret(&mut self, secret: &str, files: impl FnOnce() -> Files) {
         if self.mounts.values().any(|mount| mount.secret == secret) {
-            self.deliveries.push_back((Instant::now() + self.lag, Mount { secret: secret.to_owned(), files: files() }));
+            self.deliveries.push_back((Instant::now() + self.lag, secret.to_owned(), files()));
         }
     }
 
     pub(super) fn take_deliveries(&mut self, now: Instant) {
-        let arrived = self.deliveries.iter().take_while(|(at, _)| *at <= now).count();
-        for (_, Mount { secret, files }) in self.deliveries.drain(..arrived) {
+        let arrived = self.deliveries.iter().take_while(|(at, ..)| *at <= now).count();
+        for (_, secret, files) in self.deliveries.drain(..arrived) {
             let mounts = self.mounts.values_mut().filter(|mount| mount.secret == secret);
             mounts.for_each(|mount| mount.files.clone_from(&files));
         }

@@ -25,7 +25,9 @@ fn host(name: String) -> Host {
         name,
         address: [127, 0, 0, 1].into(),
         is_ready: true,
-        mounts: mounts.map(|(path, secret, files)| (path.to_owned(), Mount { secret: secret.into(), files })).into(),
+        mounts: mounts
+            .map(|(path, secret, files)| (path.to_owned(), Mount { secret: secret.into(), files, items: None }))
+            .into(),
         variables: Vec::new(),
         lag: Duration::from_secs(10),
         deliveries: Default::default(),

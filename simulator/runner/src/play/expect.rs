@@ -216,8 +216,9 @@ impl Stage {
     }
 }
 
-/// For a resource whose conditions are only a log of its `status.state`.
+/// For a resource that is always in one `status.state`. As for `kubectl wait`, the case of a state does not matter.
 fn check_state(object: &Value, state: &str, wanted: bool, because: Option<&str>) -> Verdict {
+    let state = &*state.to_lowercase();
     let status = &object["status"];
     let (found, messages) = (text(&status["state"]), Vec::from_iter(items(&status["message"]).iter().map(text)));
     if !STATES.contains(&state) {

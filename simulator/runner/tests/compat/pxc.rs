@@ -34,6 +34,17 @@ const HASHES: &[&str] = &[
     "percona.com/env-secret-config-hash",
     "last-applied-secret",
 ];
+/// Where a proxy's objects differ from the original's on purpose, since those would leak a secret. Each is the end of a
+/// field's path, in which an entry of a list goes by its name, with the value that ours must have.
+const DELIBERATE: &[(&str, &str)] = &[
+    (".spec.automountServiceAccountToken", "false"),
+    (
+        ".volumes[mysql-users-secret-file].secret.items",
+        r#"[{"key": "monitor", "path": "monitor"}, {"key": "challenge-key", "path": "challenge-key"},
+            {"key": "ca.crt", "path": "ca.crt"}]"#,
+    ),
+    (".env[PMM_AGENT_SERVER_INSECURE_TLS].value", r#""0""#),
+];
 
 #[test]
 fn the_crd_takes_every_field_of_the_original() {
@@ -60,14 +71,20 @@ fn the_crd_takes_every_field_of_the_original() {
 }
 
 #[rstest]
+#[case::asks_for_backups("cr.yaml", "error")]
+#[case::asks_for_nothing_that_we_lack("cr-minimal.yaml", "initializing")]
 #[tokio::test(start_paused = true)]
-async fn a_sample_is_stored_as_written_and_found_valid(#[values("cr.yaml", "cr-minimal.yaml")] file: &str) {
+async fn a_sample_is_stored_as_written_and_runs_with_tls(#[case] file: &str, #[case] state: &str) {
     let cluster = with_operator().await;
     let sample = &read(&format!("pxc/{file}"))[0];
     create(&cluster, sample).await;
     let stored = read_back(&cluster, sample).await;
     assert_eq!(stored["spec"], sample["spec"]);
-    assert_eq!(stored["status"]["state"], "initializing", "{}", stored["status"]);
+    assert_eq!(stored["status"]["state"], state, "{}", stored["status"]);
+    let name = format!("{}-pxc", sample["metadata"]["name"].as_str().unwrap());
+    let set = read_back(&cluster, &json!({"kind": "StatefulSet", "metadata": {"name": name}})).await;
+    let variables = set["spec"]["template"]["spec"]["containers"][0]["env"].as_array().unwrap();
+    assert!(variables.contains(&json!({"name": "PXC_TLS", "value": "true"})), "{variables:?}");
 }
 
 #[tokio::test(start_paused = true)]
@@ -85,7 +102,7 @@ async fn the_proxys_objects_equal_the_originals() {
             let original = read(&file).remove(0);
             let ours = read_back(&cluster, &original).await;
             assert_eq!(differences(&comparable(original), &comparable(ours), ""), [""; 0], "{file}");
-            println!("equal: {file}");
+            println!("equal but for what is deliberate: {file}");
             compared += 1;
         }
     }
@@ -105,7 +122,7 @@ impl Engines for Silent {
         Err("no agent answers".to_owned())
     }
 
-    async fn uses_password(&self, _: IpAddr, _: Account, _: &Password) -> Option<bool> {
+    async fn uses_password(&self, _: IpAddr, _: Account, _: &Password, _: &Password) -> Option<bool> {
         None
     }
 
@@ -169,9 +186,20 @@ fn differences(original: &Value, ours: &Value, path: &str) -> Vec<String> {
             keys.flat_map(|key| differences(&original[key], &ours[key], &format!("{path}.{key}"))).collect()
         }
         (Value::Array(left), Value::Array(right)) => (0..left.len().max(right.len()))
-            .flat_map(|i| differences(&original[i], &ours[i], &format!("{path}[{i}]")))
+            .flat_map(|i| {
+                let entry = original[i]["name"].as_str().map_or_else(|| i.to_string(), str::to_owned);
+                differences(&original[i], &ours[i], &format!("{path}[{entry}]"))
+            })
             .collect(),
         _ if original == ours => Vec::new(),
+        _ if is_deliberate(path, ours) => {
+            println!("deliberate: {path} is {ours}, not {original}");
+            Vec::new()
+        }
         _ => vec![format!("{path} is {ours}, not {original}")],
     }
+}
+
+fn is_deliberate(path: &str, ours: &Value) -> bool {
+    DELIBERATE.iter().any(|(end, value)| path.ends_with(end) && serde_json::from_str::<Value>(value).unwrap() == *ours)
 }

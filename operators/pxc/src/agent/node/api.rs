@@ -9,6 +9,7 @@ use std::{
 use anyhow::Context;
 use axum::{
     Json, Router,
+    body::Bytes,
     extract::{DefaultBodyLimit, State},
     routing::{get, post},
 };
@@ -21,7 +22,8 @@ use tokio::{
 
 use super::files;
 use crate::{
-    agent::mounted_password,
+    agent::{mounted_challenge_key, mounted_password},
+    cluster::Component,
     engine::{
         Account, NodeState, Order, Password, Position, Report,
         wire::{Challenge, NoEntropy, ORDER_PATH, PASSWORD_PATH, REPORT_PATH, SignedOrder, random_text},
@@ -80,6 +82,14 @@ impl Board {
         self.0.lock().report.doubtful = position;
     }
 
+    pub(super) fn show_option_error(&self, error: Option<String>) {
+        let report = &mut self.0.lock().report;
+        if let Some(text) = error.as_ref().filter(|_| error != report.option_error) {
+            log!("no server starts until its options are corrected: {text}");
+        }
+        report.option_error = error;
+    }
+
     /// Orders arrive here until it is dropped.
     pub(super) fn open_inbox(&self) -> mpsc::Receiver<Delivery> {
         let (inbox, orders) = mpsc::channel(QUEUED_ORDERS);
@@ -129,12 +139,11 @@ async fn order(State(board): State<Board>, Json(signed): Json<SignedOrder>) -> S
     }
 }
 
-async fn password(Json(challenge): Json<Challenge>) -> StatusCode {
-    let used = match challenge.account {
-        Account::Xtrabackup => files::follow_transfer_password(),
-        account => mounted_password(account),
-    };
-    yes_or_no(used.is_ok_and(|password| challenge.is_about(&password)))
+async fn password(body: Bytes) -> StatusCode {
+    Challenge::answer(&body, mounted_challenge_key(), |account| match account {
+        Account::Xtrabackup => files::follow_transfer_password().ok(),
+        account => mounted_password(account).ok().filter(|_| account.is_used_by(Component::Database)),
+    })
 }
 
 fn yes_or_no(yes: bool) -> StatusCode {

@@ -17,8 +17,11 @@ use crate::{
     layout,
 };
 
-const DIRECTORY: &str = "/tmp/pxc-agent";
+pub(super) const DIRECTORY: &str = "/tmp/pxc-agent";
 pub(super) const OPTIONS: &str = "/tmp/pxc-agent/my.cnf";
+/// Corrected copies of the option files that the user supplies.
+pub(super) const USER_OPTIONS: &str = "/tmp/pxc-agent/conf.d";
+pub(super) const CHECK_LOG: &str = "/tmp/pxc-agent/check.log";
 pub(super) const PRINTED_OPTIONS: &str = "/tmp/pxc-agent/printed-options";
 pub(super) const TRANSFER_LOGIN: &str = "/tmp/pxc-agent/transfer.cnf";
 pub(super) const ACCOUNTS: &str = "/tmp/pxc-agent/accounts.sql";
@@ -37,7 +40,9 @@ pub(super) fn start_afresh() -> anyhow::Result<()> {
 /// Copies the certificate, if it is mounted yet. A state transfer reads its files one by one, long after the server
 /// did, and must not find half of a renewal.
 pub(super) fn copy_certificate() -> anyhow::Result<bool> {
-    let Some(contents) = [layout::SSL_INTERNAL, layout::SSL].iter().find_map(|mount| read_certificate(mount)) else {
+    // The operator's copy comes first: it stays under the running nodes' authority, whatever happens to the originals.
+    let mounts = [layout::AGENT_SECRET, layout::SSL_INTERNAL, layout::SSL];
+    let Some(contents) = mounts.iter().find_map(|mount| read_certificate(mount)) else {
         return Ok(false);
     };
     for (path, content) in [AUTHORITY, CERTIFICATE, KEY].iter().zip(contents) {
@@ -48,9 +53,9 @@ pub(super) fn copy_certificate() -> anyhow::Result<bool> {
 
 fn read_certificate(mount: &str) -> Option<[Vec<u8>; 3]> {
     // The kubelet links each key into a directory that holds one version of the Secret.
-    let key = Path::new(mount).join("tls.key").canonicalize().ok()?;
+    let key = Path::new(mount).join(layout::KEY).canonicalize().ok()?;
     let read = |name| fs::read(key.with_file_name(name)).ok().filter(|content| !content.is_empty());
-    Some([read("ca.crt")?, read("tls.crt")?, read("tls.key")?])
+    Some([read(layout::AUTHORITY)?, read(layout::CERTIFICATE)?, read(layout::KEY)?])
 }
 
 /// Hands the mounted password to the next state transfer, and returns it.

@@ -15,6 +15,7 @@ mod files;
 mod grastate;
 mod install;
 mod monitor;
+mod option_check;
 mod options;
 mod peers;
 mod pmm;
@@ -60,7 +61,7 @@ pub(super) async fn run(command: Command) -> anyhow::Result<ExitCode> {
         Command::NodeReady => probe::ready().await?,
         Command::NodeAlive => probe::alive().await?,
         Command::Install => install::install(&std::env::current_exe()?, Path::new(layout::DATA))?,
-        Command::PmmPrerun(service) => service.register(Path::new("pmm-admin"))?,
+        Command::PmmPrerun(service) => service.register_or_log().await,
     }
     Ok(ExitCode::SUCCESS)
 }

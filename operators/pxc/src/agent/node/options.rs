@@ -2,9 +2,9 @@
 
 use std::net::{IpAddr, SocketAddr};
 
-use anyhow::{Context, bail};
+use anyhow::Context;
 
-use super::{files, pod::Pod};
+use super::{files, option_check::BadOptions, pod::Pod};
 use crate::{
     engine::Password,
     layout::{ADMIN_PORT, DATA, MYSQL_PORT},
@@ -56,7 +56,8 @@ impl Options<'_> {
             "binlog_format=ROW",
             "default_storage_engine=InnoDB",
             "innodb_autoinc_lock_mode=2",
-            "innodb_flush_log_at_trx_commit=2",
+            // With less, a power cut of all the machines loses writes that were acknowledged.
+            "innodb_flush_log_at_trx_commit=1",
             // A proxy's checks must neither wait for DNS nor count towards blocking its address.
             "skip_name_resolve=ON",
             "host_cache_size=0",
@@ -77,6 +78,8 @@ impl Options<'_> {
                 "wsrep_provider=/usr/lib/galera/libgalera_smm.so",
                 "wsrep_sst_method=mariabackup",
                 "wsrep_slave_threads=2",
+                // Galera replicates only InnoDB's rows, so tables of other engines are refused. MariaDB 10.5 lacks this.
+                "loose_wsrep_mode=STRICT_REPLICATION",
                 "extra_max_connections=100",
                 "ignore_db_dirs=lost+found",
             ],
@@ -95,7 +98,9 @@ impl Options<'_> {
     /// The part that follows. `printed` is [`Self::adjustable`] as `my_print_defaults` resolves it.
     pub(super) fn fixed(&self, printed: &str, peers: &[IpAddr]) -> anyhow::Result<String> {
         if settings(printed).any(|(name, _)| name == "wsrep_new_cluster") {
-            bail!("pxc.configuration sets wsrep_new_cluster; remove it, since only the operator starts a cluster");
+            let remedy =
+                "pxc.configuration sets wsrep_new_cluster; remove it, since only the operator starts a cluster";
+            return Err(BadOptions(remedy.to_owned()).into());
         }
         let theirs = settings(printed).filter(|(name, _)| name == "wsrep_provider_options").last();
         let peers: Vec<_> = peers.iter().map(|ip| SocketAddr::new(*ip, GALERA_PORT).to_string()).collect();
@@ -189,7 +194,8 @@ mod tests {
             "wsrep_cluster_name=db-pxc",
             "wsrep_node_address=10.0.0.7",
             "wsrep_sst_donor=db-pxc-1,db-pxc-3,db-pxc-4,",
-            "innodb_flush_log_at_trx_commit=2",
+            "innodb_flush_log_at_trx_commit=1",
+            "loose_wsrep_mode=STRICT_REPLICATION",
             "!includedir /auto",
             "!includedir /user",
             "wsrep_cluster_address=gcomm://10.0.0.7:4567",

@@ -45,9 +45,19 @@ impl Children {
         Ok(children)
     }
 
+    /// Starts `command`, and copies its log to ours.
     pub(super) fn spawn(&self, command: &mut Command) -> anyhow::Result<Child> {
+        self.start(command.stderr(Stdio::piped()))
+    }
+
+    /// Runs `command` to its end, and leaves its log where the caller has sent it.
+    pub(super) async fn run_quietly(&self, command: &mut Command) -> anyhow::Result<ExitStatus> {
+        Ok(self.start(command)?.ended().await)
+    }
+
+    fn start(&self, command: &mut Command) -> anyhow::Result<Child> {
         let mut waiting = self.0.lock();
-        let spawned = command.env(MARK, "1").stdin(Stdio::null()).stderr(Stdio::piped()).spawn();
+        let spawned = command.env(MARK, "1").stdin(Stdio::null()).spawn();
         let mut process = spawned.with_context(|| format!("could not run {}", command.get_program().display()))?;
         let (pid, (ended, status)) = (Pid::from_child(&process), watch::channel(None));
         waiting.insert(pid, ended);

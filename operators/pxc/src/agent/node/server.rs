@@ -13,6 +13,7 @@ use anyhow::{Context, bail, ensure};
 use super::{
     files,
     grastate::recovered_position,
+    option_check,
     options::Options,
     pod::Pod,
     process::{Child, Children, relay},
@@ -40,9 +41,11 @@ impl Server {
         Ok(Self { flavour, children })
     }
 
-    /// Writes the option file that every other step reads.
+    /// Writes the option file that every other step reads, and fails with [`option_check::BadOptions`] if the server
+    /// would not start with it.
     pub(super) async fn configure(&self, pod: &Pod, peers: &[IpAddr]) -> anyhow::Result<()> {
-        let includes = [layout::AUTO_CONFIG, layout::USER_CONFIG].into_iter().filter(|at| Path::new(at).is_dir());
+        option_check::copy_corrected(Path::new(layout::USER_CONFIG), Path::new(files::USER_OPTIONS))?;
+        let includes = [layout::AUTO_CONFIG, files::USER_OPTIONS].into_iter().filter(|at| Path::new(at).is_dir());
         let options = Options { pod, flavour: self.flavour, includes: includes.collect() };
         let adjustable = options.adjustable()?;
         fs::write(files::OPTIONS, &adjustable)?;
@@ -52,7 +55,8 @@ impl Server {
         self.children.run("reading pxc.configuration", &mut print).await?;
         let printed = fs::read(files::PRINTED_OPTIONS)?;
         fs::write(files::OPTIONS, adjustable + &options.fixed(&String::from_utf8_lossy(&printed), peers)?)?;
-        files::follow_transfer_password().map(drop)
+        files::follow_transfer_password()?;
+        option_check::check(&self.children, self.flavour, || with_options(Command::new(program(self.flavour)))).await
     }
 
     /// Builds a database with its accounts in `directory`. Nothing listens meanwhile.

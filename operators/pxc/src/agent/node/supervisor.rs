@@ -9,6 +9,7 @@ use super::{
     api::{self, Board},
     files,
     monitor::Monitor,
+    option_check::BadOptions,
     peers::{Peer, Peers, Step, lost_a_primary, next_step},
     pod::Pod,
     ports,
@@ -25,6 +26,8 @@ use crate::{
 const TICK: Duration = Duration::from_secs(1);
 /// While the state is about to change, and others are waiting for that.
 const SHORT_TICK: Duration = Duration::from_millis(250);
+/// How often options that the server refused are checked again. The kubelet may bring corrected ones.
+const RECHECK: Duration = Duration::from_secs(10);
 /// A server heeds no signal while it waits for a transfer, and it has nothing to save.
 const JOINER_PATIENCE: Duration = Duration::from_secs(3);
 /// For a server that no kubelet will kill. InnoDB loses nothing by it.
@@ -103,13 +106,17 @@ impl Node {
     async fn launch(&mut self) -> anyhow::Result<Running> {
         let Launch { position, start, primaries } = loop {
             self.sleep_while_asked().await?;
+            if !self.configure(&[]).await? {
+                sleep(RECHECK).await;
+                continue;
+            }
             let (position, left_last) = self.find_position().await?;
-            if let Some(launch) = self.wait(position, left_last).await {
+            let Some(launch) = self.wait(position, left_last).await else { continue };
+            // The node may have waited for longer than its certificate lasts, and its options may have changed.
+            if self.configure(&launch.primaries).await? {
                 break launch;
             }
         };
-        // The node may have waited for longer than its certificate lasts.
-        self.configure(&primaries).await?;
         let prepared = position.clone();
         self.on_volume(move |volume| volume.prepare(&prepared, start)).await?;
         if position == Position::Empty && start != Start::Join {
@@ -132,18 +139,25 @@ impl Node {
         Ok(())
     }
 
-    async fn configure(&self, primaries: &[Peer]) -> anyhow::Result<()> {
+    /// Whether the server accepts its options. If it does not, the report says why.
+    async fn configure(&self, primaries: &[Peer]) -> anyhow::Result<bool> {
         if self.pod.tls && !files::copy_certificate()? {
             log!("waiting for ca.crt, tls.crt and tls.key in {} or {}", layout::SSL_INTERNAL, layout::SSL);
             while !files::copy_certificate()? {
                 sleep(TICK).await;
             }
         }
-        self.server.configure(&self.pod, &primaries.iter().map(|peer| peer.address).collect::<Vec<_>>()).await
+        let addresses: Vec<_> = primaries.iter().map(|peer| peer.address).collect();
+        let option_error = match self.server.configure(&self.pod, &addresses).await {
+            Ok(()) => None,
+            Err(error) => Some(error.downcast::<BadOptions>()?.0),
+        };
+        let is_accepted = option_error.is_none();
+        self.board.show_option_error(option_error);
+        Ok(is_accepted)
     }
 
     async fn find_position(&self) -> anyhow::Result<(Position, bool)> {
-        self.configure(&[]).await?;
         match self.on_volume(|volume| Ok(volume.inspect()?)).await? {
             Finding::Settled { position, left_last } => Ok((position, left_last)),
             Finding::Unsafe => {

@@ -23,9 +23,9 @@ pub(super) enum Failure {
     Hung(Duration),
 }
 
-/// Logs in as `monitor` on the admin port.
+/// Logs in as `monitor` on the admin port, over verified TLS unless the cluster has none.
 pub(super) async fn log_in(address: IpAddr) -> anyhow::Result<Session> {
-    let endpoint = Endpoint::Tcp { address: (address, ADMIN_PORT).into(), authority: None };
+    let endpoint = Endpoint::Tcp { address: (address, ADMIN_PORT).into(), authority: settings::authority()? };
     Ok(Session::open(&endpoint, Account::Monitor, &settings::monitor_password()?).await?)
 }
 

@@ -1,10 +1,13 @@
 //! What a check needs to know. These are files, read at each use, since an external check gets no variables.
 
-use std::{env, fs, num::NonZeroU16, path::Path, str::FromStr, time::Duration};
+use std::{env, fs, io::ErrorKind, num::NonZeroU16, path::Path, str::FromStr, time::Duration};
+
+use anyhow::Context;
 
 use crate::{
     agent::mounted_password,
     engine::{Account, Password},
+    layout,
 };
 
 const ENV_SECRET: &str = "/etc/mysql/haproxy-env-secret";
@@ -28,9 +31,19 @@ pub(super) fn probe_timeout(variable: &str) -> Duration {
     seconds(env::var(variable).ok().and_then(|text| text.trim().parse().ok()))
 }
 
-/// Pods of a `crVersion` below 1.7 have a variable in place of the Secret's volume.
+/// Pods of a `crVersion` below 1.7 also have it in a variable.
 pub(super) fn monitor_password() -> anyhow::Result<Password> {
     mounted_password(Account::Monitor).or_else(|error| env::var("MONITOR_PASSWORD").map(Password::new).or(Err(error)))
+}
+
+/// The authority that signs the nodes' certificates. The operator leaves the file empty while the cluster has no TLS.
+pub(super) fn authority() -> anyhow::Result<Option<Vec<u8>>> {
+    let path = Path::new(layout::USERS).join(layout::AUTHORITY);
+    match fs::read(&path) {
+        Ok(pem) => Ok(Some(pem).filter(|pem| !pem.is_empty())),
+        Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
+        Err(error) => Err(error).with_context(|| format!("could not read {}", path.display())),
+    }
 }
 
 /// Names the settings whose values are ignored.

@@ -7,7 +7,7 @@ use std::{
 };
 
 use anyhow::Context;
-use axum::{Json, Router, routing::post};
+use axum::{Router, body::Bytes, routing::post};
 use futures::{Stream, StreamExt, stream};
 use http::StatusCode;
 use rustix::process::{Pid, Signal, WaitOptions, kill_process, wait};
@@ -18,6 +18,7 @@ use tokio::{
 
 use super::{dns::Dns, files, options::ServerOptions, settings, steering};
 use crate::{
+    agent::mounted_challenge_key,
     engine::{
         Account,
         wire::{Challenge, PASSWORD_PATH},
@@ -73,7 +74,7 @@ async fn attend(haproxy: Pid, mut signals: impl Stream<Item = Signal> + Unpin) -
     ExitCode::FAILURE
 }
 
-async fn uses_password(Json(challenge): Json<Challenge>) -> StatusCode {
-    let is_mounted = settings::monitor_password().is_ok_and(|password| challenge.is_about(&password));
-    if challenge.account == Account::Monitor && is_mounted { StatusCode::OK } else { StatusCode::CONFLICT }
+async fn uses_password(body: Bytes) -> StatusCode {
+    let in_use = |account| settings::monitor_password().ok().filter(|_| account == Account::Monitor);
+    Challenge::answer(&body, mounted_challenge_key(), in_use)
 }

@@ -76,6 +76,10 @@ pub(super) fn recover(plan: &mut Plan, wishes: &Wishes, observed: &Observed) {
     recovery.let_the_order_lapse();
     // A pod that is ready and silent may well be primary, behind a NetworkPolicy.
     let seems_well = database.pods.iter().any(Pod::is_ready) && database.pods.iter().all(|pod| pod.report.is_none());
+    let has_run = recovery.plan.record.members > 0 && !recovery.plan.record.resuming;
+    if has_run && !database.pods.iter().any(Pod::is_ready) {
+        recovery.plan.problems.push(Problem::PrimaryLost);
+    }
     if wishes.paused || (database.set.is_none() && database.pods.is_empty()) || seems_well {
         return;
     }
@@ -223,6 +227,8 @@ impl<'a> Recovery<'a> {
     fn give_order(&mut self, chosen: Candidate, forced: bool, new_history: bool) {
         let Candidate { pod, incarnation, position, .. } = chosen;
         let record = &mut self.plan.record;
+        // A cluster that is starting for the first time has no primary component to lose.
+        record.resuming |= record.members == 0;
         record.members = self.members;
         record.waiting_since = Some(self.observed.now);
         // A new history has no UUID yet. Were the old one kept, a crash just after would be recovered from it.

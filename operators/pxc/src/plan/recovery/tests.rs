@@ -35,7 +35,14 @@ fn outcome(plan: &Plan) -> String {
     if let Some(pod) = &sent {
         assert_eq!(Some(pod), plan.record.order.as_ref().map(|order| &order.pod), "an order must be on record");
     }
-    let problem = || Some(format!("{:?}", plan.problems.first()?).split(['(', ' ']).next()?.to_owned());
+    let problem = || {
+        Some(
+            format!("{:?}", plan.problems.iter().find(|it| **it != Problem::PrimaryLost)?)
+                .split(['(', ' '])
+                .next()?
+                .to_owned(),
+        )
+    };
     sent.or_else(problem).unwrap_or_default()
 }
 
@@ -82,9 +89,9 @@ fn a_node_killed_in_a_schema_change_is_neither_chosen_nor_overwritten(
 }
 
 #[test]
-fn nobody_is_warned_of_a_member_that_is_just_restarting() {
+fn a_member_that_is_just_restarting_is_not_called_missing() {
     let plan = planned(&Record { waiting_since: None, ..record(Some("a")) }, &observed("a:5 - a:6"), true, None);
-    assert_eq!((plan.problems, plan.look_again), (vec![], Some(PATIENCE)));
+    assert_eq!((plan.problems, plan.look_again), (vec![Problem::PrimaryLost], Some(PATIENCE)));
 }
 
 #[test]

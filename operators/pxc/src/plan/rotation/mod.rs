@@ -7,10 +7,7 @@
 //! The record is written together with the passwords, so it is true after a crash at any point. A Secret that is
 //! edited again meanwhile waits its turn.
 
-use std::{
-    collections::{BTreeMap, BTreeSet},
-    time::Duration,
-};
+use std::{collections::BTreeMap, time::Duration};
 
 use jiff::Timestamp;
 use k8s_openapi::{ByteString, api::core::v1::Secret};
@@ -19,16 +16,18 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     Activity, Plan, SecretRef, Step,
+    mounted::users_keys,
     users::{password, value},
 };
 use crate::{
     cluster::{Component, Names},
     engine::{Account, Login, Password, PasswordChange},
-    keys,
+    keys, layout,
     observe::{Observed, Pod},
 };
 
-/// Percona's HAProxy image has no agent to ask. A kubelet updates a mounted Secret well within this.
+/// Percona's HAProxy image has no agent to ask, and an older one of ours cannot be asked.
+/// A kubelet updates a mounted Secret well within this.
 const UNASKED_PROXY: Duration = Duration::from_secs(180);
 
 /// Stored as JSON in an annotation.
@@ -48,11 +47,24 @@ impl Rotation {
     }
 }
 
+/// A password that pods are asked about.
+#[derive(Clone, PartialEq)]
+pub(crate) struct Awaited {
+    pub account: Account,
+    pub password: Password,
+    /// The key that signs the question.
+    pub key: Password,
+}
+
 /// The passwords that pods must be seen to use before the old ones can go.
-pub(crate) fn awaited_passwords(names: &Names, observed: &Observed) -> Vec<(Account, Password)> {
+pub(crate) fn awaited_passwords(names: &Names, observed: &Observed) -> Vec<Awaited> {
     let Some(internal) = observed.secret(&names.internal_secret) else { return Vec::new() };
     let accounts = Rotation::of(internal).filter(|it| it.copied_at.is_some()).into_iter().flat_map(|it| it.accounts);
-    accounts.filter_map(|account| Some((account, password(internal, account.name())?))).collect()
+    let awaited = |account: Account| {
+        let key = password(internal, layout::CHALLENGE_KEY)?;
+        Some(Awaited { account, password: password(internal, account.name())?, key })
+    };
+    accounts.filter_map(awaited).collect()
 }
 
 pub(super) struct Rotator<'a> {
@@ -82,14 +94,10 @@ impl Rotator<'_> {
     }
 
     fn other_keys(&self) -> BTreeMap<String, Option<ByteString>> {
-        let keys: BTreeSet<_> = [self.users, self.internal]
-            .into_iter()
-            .flat_map(|it| it.data.iter().flatten())
-            .map(|(key, _)| key)
-            .collect();
-        let others = keys.into_iter().filter(|key| Account::ALL.iter().all(|account| account.name() != *key));
+        let keys = [self.users, self.internal].into_iter().flat_map(|secret| users_keys(secret).into_keys());
+        let others = keys.filter(|key| Account::ALL.iter().all(|account| account.name() != key));
         let differing = others.filter(|key| value(self.users, key) != value(self.internal, key));
-        differing.map(|key| (key.clone(), value(self.users, key).cloned())).collect()
+        differing.map(|key| (key.clone(), value(self.users, &key).cloned())).collect()
     }
 
     fn next_password(&self, account: Account) -> Option<Password> {

@@ -2,12 +2,17 @@ use std::time::Duration;
 
 use rstest::rstest;
 
-use super::*;
+use super::{secrets::issued_in, *};
 use crate::{
     apply::issue,
     crd::status::Record,
     fixtures::cluster,
-    plan::testing::{NOW, database, observed, put_secret},
+    keys::{self, SIGNER},
+    layout::{AUTHORITY, CERTIFICATE, KEY},
+    plan::{
+        Step,
+        testing::{NOW, database, observed, put_secret},
+    },
 };
 
 const DAY: Duration = Duration::from_secs(86_400);
@@ -21,7 +26,7 @@ fn converge(spec: &str, observed: &mut Observed) -> (Vec<String>, Option<Option<
     let mut written = Vec::new();
     loop {
         let mut plan = Plan::new(&Record { members: 3, ..Record::default() });
-        let hashes = settle(&mut plan, &cluster(spec), observed);
+        let hashes = settle(&mut plan, &cluster(spec), observed).map(|tls| tls.hashes);
         if plan.steps.is_empty() {
             return (written, hashes, plan.problems);
         }
@@ -82,7 +87,6 @@ fn a_supplied_secret_is_used_as_it_is(#[case] spec: &str) {
 }
 
 #[rstest]
-#[case::unsafe_mode("allowUnsafeConfigurations: true", Some(None), vec![])]
 #[case::turned_off("tls: {enabled: false}", Some(None), vec![])]
 #[case::cert_manager("tls: {issuerConf: {name: ca}}", None, vec![Problem::CertManager("db-ssl".into())])]
 fn nothing_is_signed(#[case] spec: &str, #[case] hashes: Option<Option<TlsHashes>>, #[case] problems: Vec<Problem>) {
@@ -101,6 +105,34 @@ fn a_lost_authority_is_not_replaced_under_certificates_in_use() {
 #[test]
 fn tls_is_not_turned_on_under_running_nodes() {
     let (_, hashes, problems) = converge("", &mut observed("P P P"));
-    assert_eq!((hashes, problems), (Some(None), vec![Problem::TlsSwitch(false)]));
+    assert_eq!((hashes, problems), (Some(None), vec![Problem::TlsStaysOff]));
     assert!(converge("", &mut Observed { database: database(0, ""), ..nothing() }).1.unwrap().is_some());
+}
+
+#[test]
+fn an_authority_is_known_by_its_name_and_key() {
+    let first = SIGNER.authority("db", None, NOW).unwrap();
+    let renewed = SIGNER.authority("db", Some(&first.key), NOW + DAY).unwrap();
+    let other = SIGNER.authority("db", None, NOW).unwrap();
+    let file = |pems: &[&String]| ByteString(pems.iter().flat_map(|pem| pem.bytes()).collect());
+    let [first, renewed, other] = [first, renewed, other].map(|pair| pair.certificate);
+    let candidates = [file(&[&renewed]), file(&[&other]), file(&[&first, &other]), ByteString(b"text".into())];
+    assert_eq!(candidates.map(|it| is_same_authority(&file(&[&first]), &it)), [true, false, false, false]);
+}
+
+#[test]
+fn nodes_that_have_no_copy_yet_get_one_with_no_change_to_their_template() {
+    let mut running = observed("P P P");
+    let (_, hashes, _) = converge("", &mut running);
+    assert_eq!(hashes, Some(None));
+    let offer = secrets::provide(&mut Plan::default(), &cluster(""), &running, false).unwrap();
+    let annotations =
+        [(keys::SSL_HASH, Some(&offer.hashes.ssl)), (keys::SSL_INTERNAL_HASH, offer.hashes.ssl_internal.as_ref())];
+    running.database.set.as_mut().unwrap().pod_annotations =
+        annotations.map(|(key, hash)| (key.to_owned(), hash.unwrap().clone())).into();
+
+    let mut plan = Plan::new(&Record { members: 3, ..Record::default() });
+    let tls = settle(&mut plan, &cluster(""), &running).unwrap();
+    assert!(tls.certificate == Some(offer.certificate) && plan.steps.is_empty());
+    assert_eq!((tls.hashes, plan.problems), (Some(offer.hashes), vec![]));
 }

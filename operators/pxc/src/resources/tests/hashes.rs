@@ -21,7 +21,7 @@ fn changed(before: (&str, &Inputs), after: (&str, &Inputs)) -> [String; 2] {
 }
 
 #[rstest]
-#[case::database_options("pxc: {configuration: '[a]'}", [keys::CONFIGURATION_HASH, ""])]
+#[case::database_options("pxc: {configuration: a}", [keys::CONFIGURATION_HASH, ""])]
 #[case::database_hook("pxc: {hookScript: a}", [keys::CONFIGURATION_HASH, ""])]
 #[case::database_memory("pxc: {resources: {limits: {memory: 1G}}}", [keys::CONFIGURATION_HASH, ""])]
 #[case::proxy_configuration("haproxy: {configuration: a}", ["", keys::CONFIGURATION_HASH])]
@@ -38,7 +38,7 @@ fn the_hash_follows_whichever_configuration_is_mounted() {
     let secret = |text, rest| Inputs { config_secret: Some(secret_data(&[("a", text)])), ..rest };
     assert_eq!(changed(("", &map("1")), ("", &map("2"))), both);
     assert_eq!(changed(("", &secret("1", inputs())), ("", &secret("2", inputs()))), both);
-    let edited = "pxc: {configuration: '[a]'}, haproxy: {configuration: a}";
+    let edited = "pxc: {configuration: a}, haproxy: {configuration: a}";
     assert_eq!(changed(("", &secret("1", map("1"))), (edited, &secret("1", map("2")))), NOTHING);
 }
 
@@ -80,7 +80,8 @@ fn a_password_restarts_those_who_hold_it_in_a_variable(
 fn a_plain_pod_has_only_the_configuration_hash() {
     for component in Component::ALL {
         let annotations = annotations("", component, &inputs());
-        assert_eq!(annotations.as_object().unwrap().keys().collect::<Vec<_>>(), [keys::CONFIGURATION_HASH]);
+        let hashes = annotations.as_object().unwrap().keys().filter(|key| *key != keys::AGENT_PROTOCOL);
+        assert_eq!(hashes.collect::<Vec<_>>(), [keys::CONFIGURATION_HASH]);
     }
 }
 

@@ -76,13 +76,13 @@ fn a_disabled_proxy_has_no_objects() {
 #[test]
 fn texts_become_config_maps_that_can_be_watched_by_label() {
     let cluster = cluster(
-        "pxc: {configuration: '[a]', hookScript: b, resources: {limits: {memory: 1G}}},
+        "pxc: {configuration: '[sst]', hookScript: b, resources: {limits: {memory: 1G}}},
          haproxy: {configuration: c, hookScript: d}",
     );
     let maps = config_maps(&cluster);
     let found: Vec<_> = maps.iter().map(|map| json!([map.metadata.name, map.data])).collect();
     let expected = r#"
-      - [db-pxc, {init.cnf: '[a]'}]
+      - [db-pxc, {init.cnf: '[sst]'}]
       - [db-pxc-hookscript, {hook.sh: b}]
       - [db-haproxy, {haproxy-global.cfg: c}]
       - [db-haproxy-hookscript, {hook.sh: d}]

@@ -106,7 +106,8 @@ fn a_spread_constraint_is_completed() {
 }
 
 #[rstest]
-#[case("''", ["RollingUpdate", "RollingUpdate"])]
+#[case("''", ["OnDelete", "RollingUpdate"])]
+#[case("RollingUpdate", ["RollingUpdate", "RollingUpdate"])]
 #[case("OnDelete", ["OnDelete", "OnDelete"])]
 #[case("SmartUpdate", ["OnDelete", "RollingUpdate"])]
 fn update_strategies(#[case] strategy: &str, #[case] expected: [&str; 2]) {
@@ -199,6 +200,49 @@ fn a_claim_keeps_its_class_modes_and_size() {
     assert_eq!(template["metadata"], json!({"name": "haproxydata"}));
     let expected = "{storageClassName: '', accessModes: [ReadWriteOnce], resources: {requests: {storage: 1G}}}";
     assert_eq!(template["spec"], yaml::<Value>(expected));
+}
+
+#[test]
+fn a_claim_keeps_the_source_of_its_data() {
+    let source = "{dataSource: {kind: A, name: a}, dataSourceRef: {kind: A, name: a}, selector: {matchLabels: {b: c}}}";
+    let set = set(&format!("pxc: {{volumeSpec: {{persistentVolumeClaim: {source}}}}}"), Database);
+    let claim = &set["spec"]["volumeClaimTemplates"][0]["spec"];
+    assert!(quorate_common::child::contains(claim, &yaml(source)), "{claim}");
+}
+
+#[rstest]
+#[case::by_default("", json!(false))]
+#[case::an_account("serviceAccountName: mine", Value::Null)]
+#[case::a_sidecar("sidecars: [{name: a, image: a}]", Value::Null)]
+fn a_token_is_mounted_only_for_the_users_own_purposes(
+    #[values(Database, Proxy)] component: Component,
+    #[case] fields: &str,
+    #[case] expected: Value,
+) {
+    assert_eq!(pod(&section(component, fields), component)["automountServiceAccountToken"], expected);
+}
+
+#[rstest]
+fn a_proxy_mounts_only_the_keys_that_it_reads(#[values("1.5.0", "1.14.0")] version: &str) {
+    let pod = pod(&format!("crVersion: {version}"), Proxy);
+    let items = named(&pod["volumes"], "mysql-users-secret-file")["secret"]["items"].as_array().unwrap();
+    assert_eq!(items.iter().map(|item| &item["key"]).collect::<Vec<_>>(), ["monitor", "challenge-key", "ca.crt"]);
+    assert!(named(&pod["containers"][0]["volumeMounts"], "mysql-users-secret-file").is_object());
+}
+
+#[rstest]
+fn pmm_verifies_its_server_and_gets_no_password_as_an_argument(
+    #[values(Database, Proxy)] component: Component,
+    #[values("1.9.0", "1.14.0")] version: &str,
+) {
+    let inputs = Inputs { users: secret_data(&[("pmmserverkey", "a"), ("pmmserverca", "pem")]), ..inputs() };
+    let pod = pod_with(&format!("crVersion: {version}, {PMM}"), component, &inputs);
+    let client = named(&pod["containers"], "pmm-client");
+    let found = ["PMM_AGENT_SERVER_INSECURE_TLS", "PMM_AGENT_SIDECAR", "SSL_CERT_FILE"].map(|it| variable(client, it));
+    assert_eq!(found, ["0", "true", "/etc/pmm-server-ca/pmmserverca"]);
+    assert_eq!(named(&client["volumeMounts"], "pmm-server-ca")["mountPath"], "/etc/pmm-server-ca");
+    assert_eq!(named(&pod["volumes"], "pmm-server-ca")["secret"]["items"][0]["path"], "pmmserverca");
+    assert!(!variable(client, "PMM_AGENT_PRERUN_SCRIPT").contains("PASSWORD"));
 }
 
 #[test]

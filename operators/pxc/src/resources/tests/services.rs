@@ -29,11 +29,38 @@ fn each_type_takes_only_its_own_settings(#[case] type_: &str, #[case] expected: 
 }
 
 #[test]
-fn only_the_type_and_traffic_policy_fall_back_to_the_older_fields() {
+fn the_type_and_traffic_policy_fall_back_to_the_older_fields() {
     let spec = "haproxy: {serviceType: LoadBalancer, externalTrafficPolicy: Local, loadBalancerIP: 192.0.2.1,
                           replicasServiceType: LoadBalancer, exposeReplicas: {enabled: true, type: NodePort}}";
     assert_eq!(settings(spec, "db-haproxy"), json!({"type": "LoadBalancer", "externalTrafficPolicy": "Local"}));
     assert_eq!(settings(spec, "db-haproxy-replicas"), json!({"type": "NodePort", "externalTrafficPolicy": "Cluster"}));
+}
+
+#[rstest]
+#[case::only_the_older("", "10.0.0.0/8", "old")]
+#[case::the_newer_wins("loadBalancerSourceRanges: [10.1.0.0/16], annotations: {a: new}", "10.1.0.0/16", "new")]
+fn ranges_and_annotations_apply_from_either_set_of_fields(
+    #[values("1.13.0", "1.14.0")] version: &str,
+    #[values("db-haproxy", "db-haproxy-replicas")] name: &str,
+    #[case] newer: &str,
+    #[case] range: &str,
+    #[case] annotation: &str,
+) {
+    let spec = format!(
+        "crVersion: {version}, haproxy: {{
+           serviceType: LoadBalancer, loadBalancerSourceRanges: [10.0.0.0/8], serviceAnnotations: {{a: old, b: old}},
+           replicasServiceType: LoadBalancer, replicasServiceAnnotations: {{a: old, b: old}},
+           exposePrimary: {{{newer}}}, exposeReplicas: {{enabled: true, {newer}}}}}"
+    );
+    let service = service(&spec, name);
+    assert_eq!(service["spec"]["loadBalancerSourceRanges"], json!([range]));
+    assert_eq!(service["metadata"]["annotations"], json!({"a": annotation, "b": "old"}));
+}
+
+#[test]
+fn a_service_that_the_older_fields_switch_off_is_not_exposed_by_them() {
+    let spec = "haproxy: {replicasServiceEnabled: false, replicasServiceType: LoadBalancer}";
+    assert_eq!(settings(spec, "db-haproxy-replicas"), json!({"type": "ClusterIP"}));
 }
 
 #[rstest]

@@ -213,7 +213,7 @@ fn a_galera_cluster_reached_by_editing_gives_the_same_objects_as_one_created_afr
 }
 
 #[rstest]
-#[case::unknown_state("{expect: pxc/db, is: not Ready, within: 0s}", "Ready is no state")]
+#[case::unknown_state("{expect: pxc/db, is: not running, within: 0s}", "running is no state")]
 #[case::unsaid("{expect: pxc/db, is: ready, because: a, within: 0s}", "does not say `a`")]
 #[case::stale(
     "inject: operator-down, {patch: pxc/db, with: {spec: {pause: true}}}, {expect: pxc/db, is: ready, within: 1s}",

@@ -1,0 +1,43 @@
+//! A pod's volumes, as directories of the host.
+
+use std::{
+    fs::{self, Permissions},
+    os::unix::fs::PermissionsExt,
+};
+
+use anyhow::Result;
+use tempfile::TempDir;
+use testcontainers::core::Mount;
+
+pub(crate) struct Volumes(TempDir);
+
+impl Volumes {
+    /// `directories` are the mount paths. `files` are paths in them, with their contents.
+    pub(crate) fn new(directories: &[&str], files: &[(&str, &str)]) -> Result<Self> {
+        let volumes = Self(TempDir::new()?);
+        for directory in directories {
+            fs::create_dir_all(volumes.on_host(directory))?;
+            fs::set_permissions(volumes.on_host(directory), Permissions::from_mode(0o777))?;
+        }
+        for (path, text) in files {
+            volumes.write(path, text)?;
+        }
+        Ok(volumes)
+    }
+
+    pub(crate) fn on_host(&self, path: &str) -> String {
+        format!("{}{path}", self.0.path().display())
+    }
+
+    pub(crate) fn mount(&self, path: &str) -> Mount {
+        Mount::bind_mount(self.on_host(path), path)
+    }
+
+    /// All at once, as the kubelet does.
+    pub(crate) fn write(&self, path: &str, text: &str) -> Result<()> {
+        let draft = self.on_host("/draft");
+        fs::write(&draft, text)?;
+        fs::set_permissions(&draft, Permissions::from_mode(0o644))?;
+        Ok(fs::rename(draft, self.on_host(path))?)
+    }
+}

@@ -1,0 +1,28 @@
+//! Checks the option files that a user supplies in a Secret or a ConfigMap, before any pod restarts onto them.
+
+use std::borrow::Cow;
+
+use quorate_common::{Invalid, option_file::OptionFile};
+
+use crate::resources::Inputs;
+
+/// The server reads only the files of a directory whose names end in this.
+const EXTENSION: &str = ".cnf";
+
+/// Refuses what the server would ignore. `name` is that of the Secret or ConfigMap. The agent corrects harmless slips.
+pub(super) fn check(name: &str, inputs: &Inputs) -> Result<(), Invalid> {
+    let (kind, mut files): (_, Vec<(&String, Cow<str>)>) = match (&inputs.config_secret, &inputs.foreign_config_map) {
+        (Some(data), _) => ("Secret", data.iter().map(|(key, it)| (key, String::from_utf8_lossy(&it.0))).collect()),
+        (None, Some(data)) => ("ConfigMap", data.iter().map(|(key, text)| (key, text.into())).collect()),
+        (None, None) => return Ok(()),
+    };
+    if !files.is_empty() && files.iter().all(|(key, _)| !key.ends_with(EXTENSION)) {
+        let remedy = format!("the server reads only keys that end in {EXTENSION}; rename the option file's key");
+        return Err(Invalid::new(format!("{kind} {name}"), remedy));
+    }
+    files.retain(|(key, _)| key.ends_with(EXTENSION));
+    files.iter().try_for_each(|(key, text)| match OptionFile::read(text).flaw() {
+        Some(flaw) => Err(Invalid::new(format!("the configuration in key {key} of {kind} {name}"), flaw.to_string())),
+        None => Ok(()),
+    })
+}

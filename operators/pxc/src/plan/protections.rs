@@ -1,0 +1,31 @@
+//! Protections that a user can ask for and that this operator lacks. A cluster must not seem to have them.
+
+use super::Problem;
+use crate::{
+    cluster::{Cluster, Names},
+    crd::status::Record,
+    observe::Observed,
+};
+
+/// The reason not to make a new cluster at all. Data that is once written unencrypted cannot be taken back.
+pub(super) fn forbids_creation(names: &Names, record: &Record, observed: &Observed) -> Option<Problem> {
+    let has_run = record.members > 0 || observed.database.pods.iter().any(|pod| pod.is_primary() || pod.is_ready());
+    (asks_for_encryption(names, observed) && !has_run).then(|| Problem::NotMadeUnencrypted(names.vault_secret.clone()))
+}
+
+/// What a cluster asks for and runs without.
+pub(super) fn missing(cluster: &Cluster, observed: &Observed) -> Vec<Problem> {
+    let expects_backups = cluster.spec.backup.as_ref().is_some_and(|it| !it.schedule.is_empty() || it.pitr.enabled);
+    let problems = [
+        asks_for_encryption(&cluster.names, observed)
+            .then(|| Problem::NotEncrypted(cluster.names.vault_secret.clone())),
+        expects_backups.then_some(Problem::NoBackups),
+        (!cluster.database.section.replication_channels.is_empty()).then_some(Problem::NoReplication),
+    ];
+    problems.into_iter().flatten().collect()
+}
+
+/// Under Percona's operator, the existence of this Secret turns encryption on. Naming one does not.
+fn asks_for_encryption(names: &Names, observed: &Observed) -> bool {
+    observed.secret(&names.vault_secret).is_some()
+}

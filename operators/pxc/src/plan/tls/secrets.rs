@@ -1,0 +1,152 @@
+//! The two TLS Secrets: reads them, and keeps those that the operator has signed fresh.
+
+use std::{collections::BTreeSet, net::IpAddr};
+
+use k8s_openapi::api::core::v1::Secret;
+use quorate_common::{
+    Notice,
+    certificates::{Issued, Pair},
+    names::digest,
+};
+
+use super::NodeCertificate;
+use crate::{
+    cluster::{Cluster, Component, TlsPolicy},
+    keys::SIGNER,
+    layout::{AUTHORITY, CERTIFICATE, KEY},
+    observe::Observed,
+    plan::{Certificate, Plan, Problem, SecretRef, Step, users::value},
+    resources::TlsHashes,
+};
+
+/// What the TLS Secrets hold for the nodes.
+pub(super) struct Offer {
+    pub hashes: TlsHashes,
+    pub certificate: NodeCertificate,
+    /// The Secret that the certificate comes from.
+    pub secret: String,
+}
+
+/// One of the two TLS Secrets.
+struct Slot<'a> {
+    name: &'a str,
+    secret: Option<&'a Secret>,
+    /// Set if the operator made what it holds.
+    issued: Option<Issued>,
+    names: BTreeSet<String>,
+}
+
+impl<'a> Slot<'a> {
+    fn new(name: &'a str, names: BTreeSet<String>, cluster: &Cluster, observed: &'a Observed) -> Self {
+        let secret = observed.secret(name);
+        Self { name, secret, issued: secret.and_then(|it| issued_in(cluster, it)), names }
+    }
+
+    fn hash(&self) -> Option<String> {
+        let text = match &self.issued {
+            // All that matters of our own is what they are good for, and until when.
+            Some(Issued { names, expires, .. }) => serde_json::json!([names, expires.as_second() / 86_400]),
+            None => serde_json::json!(self.secret?.data),
+        };
+        Some(digest(text.to_string().as_bytes(), 32))
+    }
+}
+
+pub(super) fn issued_in(cluster: &Cluster, secret: &Secret) -> Option<Issued> {
+    SIGNER.read(&cluster.names.stateful_set(Component::Database), &value(secret, CERTIFICATE)?.0)
+}
+
+/// `None` while the Secrets are being written, or if a person has to see to them.
+///
+/// `is_authority_fixed` says that running nodes depend on their authority, so that a new one must not be made.
+pub(super) fn provide(
+    plan: &mut Plan,
+    cluster: &Cluster,
+    observed: &Observed,
+    is_authority_fixed: bool,
+) -> Option<Offer> {
+    let (names, shared) = (&cluster.names, cluster.names.ssl_secret == cluster.names.ssl_internal_secret);
+    let ssl = Slot::new(&names.ssl_secret, subject_names(cluster, shared), cluster, observed);
+    let internal = Slot::new(&names.ssl_internal_secret, subject_names(cluster, true), cluster, observed);
+
+    let signs = ssl.issued.is_some() || (ssl.secret.is_none() && cluster.tls == TlsPolicy::SelfSigned);
+    let ours = [&ssl, &internal].into_iter().take(if shared { 1 } else { 2 });
+    let ours: Vec<_> = ours.filter(|it| it.issued.is_some() || (it.secret.is_none() && signs)).collect();
+    if !ours.is_empty() && !keep_fresh(plan, cluster, observed, &ours, is_authority_fixed) {
+        return None;
+    }
+    let is_incomplete = |secret| NodeCertificate::read(secret).is_none();
+    if let Some(slot) = [&ssl, &internal].into_iter().find(|slot| slot.secret.is_some_and(is_incomplete)) {
+        plan.problems.push(Problem::IncompleteCertificate(slot.name.to_owned()));
+        return None;
+    }
+    let Some(preferred) = [&internal, &ssl].into_iter().find(|slot| slot.secret.is_some()) else {
+        plan.problems.push(Problem::CertManager(ssl.name.to_owned()));
+        return None;
+    };
+    Some(Offer {
+        hashes: TlsHashes { ssl: ssl.hash().or_else(|| internal.hash())?, ssl_internal: internal.hash() },
+        certificate: NodeCertificate::read(preferred.secret?)?,
+        secret: preferred.name.to_owned(),
+    })
+}
+
+/// Whether `slots` hold what they should.
+fn keep_fresh(
+    plan: &mut Plan,
+    cluster: &Cluster,
+    observed: &Observed,
+    slots: &[&Slot],
+    is_authority_fixed: bool,
+) -> bool {
+    let (name, now) = (&cluster.names.ca_secret, observed.now);
+    let secret = observed.secret(name);
+    let text = |key| String::from_utf8(value(secret?, key)?.0.clone()).ok();
+    let pair = text(CERTIFICATE).zip(text(KEY)).map(|(certificate, key)| Pair { certificate, key });
+    let mut issue = |secret, subject, certificate| plan.steps.push(Step::Issue { secret, subject, certificate });
+    let subject = cluster.names.stateful_set(Component::Database);
+
+    let authority = match secret.and_then(|it| issued_in(cluster, it)).zip(pair) {
+        Some((issued, pair)) if now < issued.renew_at => pair,
+        // With certificates of the old key in use, a node that got one of a new key could not join.
+        None if is_authority_fixed || secret.is_some() || slots.iter().any(|slot| slot.issued.is_some()) => {
+            plan.problems.push(Problem::AuthorityLost(name.clone()));
+            return slots.iter().all(|slot| slot.secret.is_some());
+        }
+        old => {
+            issue(SecretRef::new(name, secret), subject, Certificate::Authority { key: old.map(|(_, it)| it.key) });
+            return false;
+        }
+    };
+    let is_fresh = |slot: &Slot| {
+        slot.issued.as_ref().is_some_and(|it| now < it.renew_at && it.names == slot.names)
+            && slot
+                .secret
+                .and_then(|it| value(it, AUTHORITY))
+                .is_some_and(|it| it.0 == authority.certificate.as_bytes())
+    };
+    let stale: Vec<_> = slots.iter().filter(|slot| !is_fresh(slot)).collect();
+    for slot in &stale {
+        let certificate = Certificate::Leaf { names: slot.names.clone(), authority: authority.clone() };
+        issue(SecretRef::new(slot.name, slot.secret), subject.clone(), certificate);
+    }
+    for slot in stale.iter().filter(|slot| is_authority_fixed && slot.secret.is_none()) {
+        let message = format!("Secret {} was missing, and is made again under the same authority", slot.name);
+        plan.notices.push(Notice::warning("SecretRestored", message));
+    }
+    stale.is_empty()
+}
+
+fn subject_names(cluster: &Cluster, with_proxies: bool) -> BTreeSet<String> {
+    let (database, proxy) =
+        (cluster.names.stateful_set(Component::Database), cluster.names.stateful_set(Component::Proxy));
+    // An address has several spellings, and must compare equal to the one read back.
+    let given =
+        cluster.sans.iter().map(|name| name.parse::<IpAddr>().map_or_else(|_| name.clone(), |it| it.to_string()));
+    let mut names: BTreeSet<_> = given.chain([format!("*.{database}"), database]).collect();
+    for service in [format!("{proxy}-replicas"), proxy].into_iter().filter(|_| with_proxies) {
+        let within = format!("{service}.{}", cluster.namespace);
+        names.extend([format!("{within}.svc.cluster.local"), within, service]);
+    }
+    names
+}
