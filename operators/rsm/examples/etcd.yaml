@@ -166,7 +166,6 @@ spec:
                   case $ETCDCTL_PASSWORD in
                     '' | *[[:space:]]*) echo "the password must not be empty or hold white space"; exit 1 ;;
                   esac
-                  export ETCDCTL_DIAL_TIMEOUT=10s
                   status=$(etcdctl auth status) || exit 1
                   if ! echo "$status" | grep -q 'Status: true'; then
                     printenv ETCDCTL_PASSWORD | etcdctl user add root --interactive=false
@@ -177,7 +176,7 @@ spec:
                   umask 077
                   printenv ETCDCTL_PASSWORD >/var/lib/etcd/password
             periodSeconds: 1
-            timeoutSeconds: 60
+            timeoutSeconds: 30
             # A member may wait long for its group, and a restart would not help.
             failureThreshold: 1000000
           # Passes once the member has caught up, so an update never takes down the next one too early.
@@ -203,8 +202,10 @@ spec:
 
               # The pods with an ordinal below $1, one to a line.
               pods() { seq -f "${POD_NAME%-*}-%g" 0 "$(expr "$1" - 1)"; }
+              # Every new connection logs in, and a random password gains nothing from a slow hash. If you add users with
+              # passwords that people choose, raise --bcrypt-cost to 10.
               start() {
-                exec etcd --name "$POD_NAME" --data-dir data \
+                exec etcd --name "$POD_NAME" --data-dir data --bcrypt-cost 4 \
                   --listen-peer-urls http://0.0.0.0:2380 --initial-advertise-peer-urls "$peer" \
                   --listen-client-urls http://0.0.0.0:2379 --advertise-client-urls "http://$POD_NAME.$domain:2379" "$@"
               }
