@@ -131,7 +131,7 @@ fn only_the_operator_can_have_a_probe_made_or_wait_for_news() {
     std::thread::scope(|scope| {
         let waiting = scope.spawn(|| pod.get_as("uid", &news));
         for reply in [pod.get_as("uid", "/v1.0/report?fresh"), waiting.join().unwrap()] {
-            assert!(reply.contains(r#""role":"leader","podUID":"uid""#), "{reply}");
+            assert!(reply.contains(r#""role":"leader","changedFrom":"follower","podUID":"uid""#), "{reply}");
         }
     });
 }
