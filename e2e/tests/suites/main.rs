@@ -10,3 +10,4 @@ mod ndb;
 mod pxc;
 mod rsm;
 mod svc_merger;
+mod upgrade;

@@ -50,11 +50,15 @@ impl<'a> Deref for Database<'a> {
 impl<'a> Database<'a> {
     /// Applies the example, with node ports through which the test reaches it, and waits until it is up.
     pub(crate) async fn start(namespace: &'a Namespace) -> Result<Self> {
+        Self::start_from(namespace, example()?).await
+    }
+
+    /// [`Self::start`] with another version of the example.
+    pub(crate) async fn start_from(namespace: &'a Namespace, mut manifest: Value) -> Result<Self> {
         let exposed = json!({"enabled": true, "type": "NodePort"});
         // By default a failing liveness probe takes two minutes to restart a proxy. This one takes 15 s.
         let liveness = json!({"initialDelaySeconds": 10, "periodSeconds": 5, "failureThreshold": 3});
         let haproxy = json!({"exposePrimary": exposed, "exposeReplicas": exposed, "livenessProbes": liveness});
-        let mut manifest = example()?;
         json_patch::merge(&mut manifest["spec"], &json!({"pxc": {"expose": exposed}, "haproxy": haproxy}));
         let database = Self(Custom::apply(namespace, &manifest).await?);
         database.settled().await?;

@@ -95,7 +95,13 @@ fn drop_key_id(object: &mut Value) {
 }
 
 fn drop_revision(value: &mut Value) {
-    const FIELDS: [&str; 5] = ["quorate.dev/key-id", "quorate.dev/certificate-id", "controller-revision-hash", "currentRevision", "updateRevision"];
+    const FIELDS: [&str; 5] = [
+        "quorate.dev/key-id",
+        "quorate.dev/certificate-id",
+        "controller-revision-hash",
+        "currentRevision",
+        "updateRevision",
+    ];
     match value {
         Value::Array(items) => {
             items.retain(|item| item["name"] != "NDB_KEY_ID");
