@@ -71,6 +71,8 @@ impl OptionFile {
                     }
                     file.statements.push(statement);
                 }
+                // The server does not read a tool's section, and Percona's own example has a stray remark in one.
+                Err(Flaw::NotAnOption(_)) if file.is_in_tool_section() && !clean.trim_start().starts_with('[') => {}
                 Err(flaw) => drop(file.flaw.get_or_insert(flaw)),
             }
             file.text.extend([clean.as_str(), if line.ends_with('\n') { "\n" } else { "" }]);
@@ -108,6 +110,14 @@ impl OptionFile {
     pub fn get(&self, name: &str) -> Option<&str> {
         let value = self.values(name).last()??;
         Some(['"', '\''].into_iter().find_map(|quote| value.strip_prefix(quote)?.strip_suffix(quote)).unwrap_or(value))
+    }
+
+    fn is_in_tool_section(&self) -> bool {
+        let last_section = self.statements.iter().rev().find_map(|statement| match statement {
+            Statement::Section(name) => Some(name),
+            _ => None,
+        });
+        last_section.is_some_and(|name| !is_server_section(name))
     }
 
     fn values(&self, wanted: &str) -> impl Iterator<Item = Option<&str>> {
@@ -232,6 +242,7 @@ mod tests {
     #[case::spacing_and_case("  [MySQLd] # ours\n  max-connections = 9")]
     #[case::other_tools("[mysqld]\na\n[sst]\nb=1\n[xtrabackup]\n[client]\n[mysqld-8.0]\n!include /x")]
     #[case::spaces_in_values("[mysqld]\ninit_connect=SET autocommit=0\nwsrep_provider_options=a=1; b=2\nc={{ 3 * 4 }}")]
+    #[case::a_remark_in_a_tools_section("[mysqld]\n[xtrabackup]\nfor version 5.7\na=1")]
     #[case::a_remark_on_a_header("# [mysqld] takes name=value\n[mysqld]\na=1")]
     fn a_sound_file_is_left_as_it_is(#[case] text: &str) {
         let file = OptionFile::read(text);

@@ -149,19 +149,12 @@ fn check_actions(spec: &Spec, mistakes: &mut Mistakes) {
             let source = spec.generated_password().filter(|source| !source.key.is_empty());
             mistakes.require(source.is_some(), "spec.credential", remedy::SECRET);
             mistakes.require(
-                source.is_none_or(|source| is_object_name(&source.name)),
+                source.is_none_or(|source| names::is_dns_subdomain(&source.name)),
                 "spec.credential.password.valueFrom.secretKeyRef.name",
                 "must be up to 253 lower-case letters, digits and inner '-' or '.'",
             );
         }
     }
-}
-
-/// Whether Kubernetes takes `name` for a Secret or a ConfigMap.
-pub(crate) fn is_object_name(name: &str) -> bool {
-    let is_allowed = |it: char| it.is_ascii_lowercase() || it.is_ascii_digit() || it == '-';
-    let is_part = |it: &str| !it.is_empty() && it.chars().all(is_allowed) && !it.starts_with('-') && !it.ends_with('-');
-    name.len() <= 253 && name.split('.').all(is_part)
 }
 
 fn check_command(action: &Action, field: &str, mistakes: &mut Mistakes) {

@@ -232,7 +232,8 @@ fn acts(change: &Change) -> Vec<String> {
         acts.extend(altered(change, "/status/state").map(|state| format!("reports {name} {}", text(state))));
         let reached = ["Ready", "Merged", "UpToDate", "Available"]
             .into_iter()
-            .filter(|condition| became(change, condition).is_some());
+            // The conditions of a resource that has a state only repeat it.
+            .filter(|condition| field(after, "/status/state").is_null() && became(change, condition).is_some());
         acts.extend(reached.map(|condition| format!("reports {name} {condition}")));
         acts.extend(became(change, "Degraded").map(|it| format!("reports {name} Degraded ({})", text(&it["reason"]))));
     }

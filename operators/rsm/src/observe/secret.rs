@@ -5,7 +5,7 @@ use std::{collections::BTreeMap, time::Duration};
 
 use k8s_openapi::api::core::v1::Secret;
 use parking_lot::Mutex;
-use quorate_common::{Error, Key, Tried, Writer};
+use quorate_common::{Error, Key, Tried, Writer, names::is_dns_subdomain};
 use tokio::time::Instant;
 
 use super::Rsm;
@@ -42,5 +42,5 @@ impl Sightings {
 /// None for a name that could not be put into a request. Validation reports that.
 fn name(rsm: &Rsm) -> Option<&str> {
     let source = rsm.spec.as_ref().ok().filter(|_| !rsm.is_terminating())?.generated_password()?;
-    Some(&*source.name).filter(|name| crate::validate::is_object_name(name))
+    Some(&*source.name).filter(|name| is_dns_subdomain(name))
 }

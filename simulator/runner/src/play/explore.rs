@@ -6,7 +6,7 @@ use quorate_simulator::{Cluster, Exploration, Explorer, Plan, SettleError};
 use serde_json::Value;
 
 use super::Stage;
-use crate::{galera, ndb, scenario::Scenario, timeline::name};
+use crate::{ndb, scenario::Scenario, timeline::name};
 
 /// Longer than a watch mishap and the back-off after it.
 const QUIET: Duration = Duration::from_secs(15);
@@ -53,12 +53,6 @@ fn drop_derived(object: &mut Value) {
     // Which node a `node-failure` strikes follows from where its pod was placed.
     if object["kind"] == "Node" {
         *object = Value::Null;
-    }
-    // Its conditions are a log of its states, of which a mishap adds some and skips others.
-    if object["kind"] == galera::KIND
-        && let Some(Value::Array(log)) = object.pointer_mut("/status/conditions")
-    {
-        *log = Vec::from_iter(log.pop());
     }
     // A budget's hash covers the UID of the StatefulSet that owns it.
     if object["kind"] == "PodDisruptionBudget"
