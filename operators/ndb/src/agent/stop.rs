@@ -25,13 +25,18 @@ const RETRY_PAUSE: Duration = Duration::from_millis(500);
 const RETRY_TIME: Duration = Duration::from_secs(20);
 /// A management node that gives no answer may be busy, or gone with its address still in DNS.
 const SILENCE: Duration = Duration::from_secs(3);
+/// How long a node that nothing can stop cleanly runs on. When a cluster is deleted its servers stop within this time,
+/// and a checkpoint then puts their last writes on disk.
+const LINGER: Duration = Duration::from_secs(15);
 
 enum Seen {
     /// By the management node with this ordinal.
     Running(u8),
     Stopping,
-    /// It is down, or still starting, or no management node is left to stop it.
+    /// It is down, or still starting.
     NothingToStop,
+    /// No management node is left to stop it, as when the whole cluster is being deleted.
+    Unmanaged,
 }
 
 pub(super) async fn stop(network: &impl Network, pod: &Pod) -> anyhow::Result<()> {
@@ -42,12 +47,16 @@ pub(super) async fn stop(network: &impl Network, pod: &Pod) -> anyhow::Result<()
     loop {
         match look(network, member).await {
             Seen::NothingToStop => return Ok(()),
+            Seen::Unmanaged => {
+                sleep(LINGER).await;
+                return Ok(());
+            }
             Seen::Stopping => sleep(PAUSE).await,
             Seen::Running(management) => {
                 // The reply can come long after the node is down, when another node's stop is queued behind it.
                 let outcome = tokio::select! {
                     outcome = network.stop(management, member.id()) => outcome,
-                    () = await_end(network, member) => Ok(()),
+                    () = await_end(network, member) => continue,
                 };
                 match outcome {
                     Ok(()) => return Ok(()),
@@ -73,7 +82,7 @@ fn is_last_of_group(member: &Member, views: &[Vec<Node>]) -> bool {
 }
 
 async fn await_end(network: &impl Network, member: &Member) {
-    while !matches!(look(network, member).await, Seen::NothingToStop) {
+    while !matches!(look(network, member).await, Seen::NothingToStop | Seen::Unmanaged) {
         sleep(PAUSE).await;
     }
 }
@@ -84,6 +93,7 @@ async fn look(network: &impl Network, member: &Member) -> Seen {
         let ask = |management| timeout(STATUS_TIMEOUT, network.status(management));
         let answers = join_all((0..management_nodes(member.redundancy)).map(ask)).await;
         let (mut running, mut is_silent) = (None, false);
+        let is_managed = answers.iter().any(|answer| matches!(answer, Ok(Ok(_))));
         for (answer, management) in answers.into_iter().zip(0..) {
             match answer {
                 Ok(Ok(nodes)) => match nodes.iter().find(|node| node.id == member.id()).map(|node| node.state) {
@@ -98,7 +108,8 @@ async fn look(network: &impl Network, member: &Member) -> Seen {
         match running {
             Some(management) => return Seen::Running(management),
             None if is_silent && began.elapsed() < SILENCE => sleep(PAUSE).await,
-            None => return Seen::NothingToStop,
+            None if is_managed => return Seen::NothingToStop,
+            None => return Seen::Unmanaged,
         }
     }
 }

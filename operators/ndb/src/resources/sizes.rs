@@ -19,7 +19,7 @@ const G: u64 = 1 << 30;
 /// The largest quantity that Kubernetes stores as it is given.
 const LARGEST: u64 = i64::MAX.unsigned_abs();
 const MANAGEMENT_NODE: u64 = 64 * M;
-/// What a data node needs whatever its parameters are: its program, its threads' job buffers and its send buffers.
+/// What a data node needs whatever its parameters are: its program and its threads' job buffers.
 const DATA_NODE: u64 = 300 * M;
 /// What a server needs beside its buffer pool and the Performance Schema.
 const SERVER: u64 = 300 * M;
@@ -94,8 +94,11 @@ fn data_node_memory(parameters: &Parameters) -> u64 {
     let data = data_memory(parameters);
     let transactions = Some(value("TransactionMemory", 0)).filter(|bytes| *bytes > 0).unwrap_or(data / 10);
     let redo = value("RedoBuffer", 32 * M).saturating_mul(value("NoOfFragmentLogParts", 4));
+    let backup_log = value("BackupLogBufferSize", 16 * M).saturating_mul(value("NoOfFragmentLogParts", 4));
+    // With 0, NDB sizes the send buffers itself.
+    let send = Some(value("TotalSendBufferMemory", 0)).filter(|bytes| *bytes > 0).unwrap_or(64 * M);
     let summed = SUMMED.into_iter().map(|(name, default)| value(name, default));
-    summed.chain([data, transactions, redo]).fold(DATA_NODE, u64::saturating_add)
+    summed.chain([data, transactions, redo, backup_log, send]).fold(DATA_NODE, u64::saturating_add)
 }
 
 fn server_memory(spec: &Spec) -> u64 {

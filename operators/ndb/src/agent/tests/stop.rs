@@ -15,9 +15,9 @@ fn launched() -> (Pod, TempDir) {
 #[case::someone_else_stops_it(&[(0.0, "CCxs"), (4.0, "CCns")], 4.0, 0)]
 #[case::already_down(&[(0.0, "CCns")], 0.0, 0)]
 #[case::still_starting(&[(0.0, "CCbs")], 0.0, 0)]
-#[case::cluster_was_deleted(&[(0.0, "")], 0.0, 0)]
-#[case::cluster_is_deleted_meanwhile(&[(0.0, "CCss"), (1.0, "")], 1.0, 1)]
-#[case::addresses_lead_nowhere(&[(0.0, "?")], 3.2, 0)]
+#[case::cluster_was_deleted(&[(0.0, "")], 15.0, 0)]
+#[case::cluster_is_deleted_meanwhile(&[(0.0, "CCss"), (1.0, "")], 16.0, 1)]
+#[case::addresses_lead_nowhere(&[(0.0, "?")], 18.2, 0)]
 #[case::a_short_silence_does_not_cut_the_stop(&[(0.0, "CCss"), (1.0, "?"), (2.5, "CCxs")], 10.0, 1)]
 #[tokio::test(start_paused = true)]
 async fn it_lasts_only_while_there_is_a_node_to_stop(

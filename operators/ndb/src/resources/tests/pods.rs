@@ -167,14 +167,14 @@ fn a_change_restarts_only_the_pods_that_need_it(#[case] edit: fn(&mut Snapshot),
 }
 
 #[rstest]
-#[case::defaults("", 793)]
-#[case::any_letter_case("datamemory: 108M", 793 + 11)]
-#[case::transactions_given("TransactionMemory: 1G", 793 - 9 + 1024)]
-#[case::redo_for_each_part("RedoBuffer: 1024k, NoOfFragmentLogParts: 8", 793 - 120)]
-#[case::hexadecimal("IndexMemory: '0x10M'", 793 + 16)]
-#[case::octal("IndexMemory: ' 010M'", 793 + 8)]
-#[case::no_number("DataMemory: 10 MB, RedoBuffer: -1, IndexMemory: G", 793)]
-#[case::too_large_for_ndb("DataMemory: 99999999999G", 793)]
+#[case::defaults("", 921)]
+#[case::any_letter_case("datamemory: 108M", 921 + 11)]
+#[case::transactions_given("TransactionMemory: 1G", 921 - 9 + 1024)]
+#[case::redo_for_each_part("RedoBuffer: 1024k, NoOfFragmentLogParts: 8", 921 - 120 + 64)]
+#[case::hexadecimal("IndexMemory: '0x10M'", 921 + 16)]
+#[case::octal("IndexMemory: ' 010M'", 921 + 8)]
+#[case::no_number("DataMemory: 10 MB, RedoBuffer: -1, IndexMemory: G", 921)]
+#[case::too_large_for_ndb("DataMemory: 99999999999G", 921)]
 #[case::overflow("RedoBuffer: 9999999999G, DataMemory: 9999999999G", i64::MAX >> 20)]
 fn a_data_node_requests_its_estimate(#[case] config: &str, #[case] mebibytes: i64) {
     let pod = pod(&format!("dataNode: {{config: {{{config}}}}}"), Data);
@@ -195,7 +195,7 @@ fn the_other_nodes_request_memory_too(#[case] node_type: NodeType, #[case] serve
 #[rstest]
 #[case::a_limit_is_the_request_too("limits: {memory: 400Mi}", "null")]
 #[case::own_request("requests: {memory: 100Mi}", "{memory: 100Mi}")]
-#[case::another_resource("requests: {cpu: 1}, limits: {cpu: 2}", "{cpu: '1', memory: 793Mi}")]
+#[case::another_resource("requests: {cpu: 1}, limits: {cpu: 2}", "{cpu: '1', memory: 921Mi}")]
 fn the_estimate_never_exceeds_the_limit_or_replaces_a_request(#[case] resources: &str, #[case] requests: &str) {
     let pod = pod(&format!("dataNode: {{ndbPodSpec: {{resources: {{{resources}}}}}}}"), Data);
     assert_eq!(pod["containers"][0]["resources"]["requests"], yaml::<Value>(requests));

@@ -194,13 +194,13 @@ fn a_withdrawn_claim_returns_the_label(#[case] pods: &str, #[case] expected: &st
 fn claims_are_contested_only_when_both_outlast_a_handover() {
     let both = [says(0, 100, "leader"), is_promoted(1, 200)];
     let mut pods = Pods::new("none, none");
-    assert!(!pods.pass(&both, &both).members[0].marks.rival.is_some());
+    assert!(pods.pass(&both, &both).members[0].marks.rival.is_none());
     pods.now += SignedDuration::from_secs(10);
-    assert!(!pods.pass(&both, &both[1..]).members[0].marks.rival.is_some());
+    assert!(pods.pass(&both, &both[1..]).members[0].marks.rival.is_none());
     assert!(pods.pass(&both, &both).members[0].marks.rival.is_some());
     assert_eq!(pods.marks(), pods.pass(&both, &both).marks(), "the labels must not flap");
     assert_eq!(pods.labels(), "none, leader");
-    assert!(!pods.event(says(0, 300, "follower")).members[0].marks.rival.is_some());
+    assert!(pods.event(says(0, 300, "follower")).members[0].marks.rival.is_none());
 }
 
 proptest! {
