@@ -34,7 +34,8 @@ async fn what_the_last_release_made_is_upgraded_under_writing_clients() -> Resul
     alone_in_namespace("upgrade", async |namespace| {
         let cluster = namespace.cluster();
         install_release(cluster).await?;
-        let made = Made::start(namespace).await.context("while the release made the resources")?;
+        // The two large futures are boxed, because a test thread's stack cannot hold them in a debug build.
+        let made = Box::pin(Made::start(namespace)).await.context("while the release made the resources")?;
         let witness = Witness::create(&made.ndb).await?;
         made.add_local_objects().await?;
         let etcd_writer = made.etcd.writer().await?;
@@ -45,7 +46,7 @@ async fn what_the_last_release_made_is_upgraded_under_writing_clients() -> Resul
         let history = History::record(namespace.api::<Pod>()).await?;
         let (mut galera_saw, mut ndb_saw) = (None, None);
         let under_ndb = async {
-            ndb_saw = Some(ndb_client.throughout(made.upgrade()).await?);
+            ndb_saw = Some(ndb_client.throughout(Box::pin(made.upgrade())).await?);
             Ok(())
         };
         let under_galera = async {

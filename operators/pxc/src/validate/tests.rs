@@ -95,7 +95,7 @@ fn refuses_the_section(#[case] section: &str, #[case] field: &str) {
 
 #[test]
 fn one_look_shows_every_mistake_and_no_line_of_the_configuration() {
-    let mistakes = mistakes("spec: {pxc: {image: '', configuration: \"[client]\\n=hunter2\"}, haproxy: {size: -1}}");
+    let mistakes = mistakes("spec: {pxc: {image: '', configuration: \"[mysqld]\\n=hunter2\"}, haproxy: {size: -1}}");
     assert_eq!(mistakes.len(), 3, "{mistakes:?}");
     assert!(!mistakes.concat().contains("hunter2"));
 }
