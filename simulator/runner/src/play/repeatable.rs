@@ -8,13 +8,13 @@ use serde_json::Value;
 use super::play;
 use crate::scenario::Scenario;
 
-/// Every version of every object, with who wrote it.
+/// Every version of every object, with who wrote it. Secrets are left out, because generated passwords are random.
 fn writes(scenario: &Scenario, plan: &str) -> BTreeMap<String, Vec<(String, Option<Value>)>> {
     let outcome = play(scenario, Some(plan.parse().unwrap())).unwrap();
     assert_eq!(outcome.failure, None);
     assert!(outcome.timeline.iter().any(|entry| entry.text.starts_with(plan)), "{plan} never struck");
     let mut writes = BTreeMap::<_, Vec<_>>::new();
-    for change in outcome.journal.into_iter().filter(|change| change.kind != "Event") {
+    for change in outcome.journal.into_iter().filter(|change| change.kind != "Event" && change.kind != "Secret") {
         let write = (format!("{:?} at {:?}", change.actor, change.at), change.after.as_deref().cloned());
         writes.entry(format!("{} {:?} {}", change.kind, change.namespace, change.name)).or_default().push(write);
     }

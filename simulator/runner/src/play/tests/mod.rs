@@ -170,7 +170,7 @@ fn forget_the_past(value: &mut Value) {
 #[test]
 fn a_spec_reached_by_editing_gives_the_same_objects_as_one_created_afresh() {
     let detour = "{metadata: {annotations: {a: b, c.svc.rsm: d, e.cm.rsm: f, g.headless.rsm: h}, labels: {app.kubernetes.io/component: x}},
-        spec: {replicas: 4, memberUpdateStrategy: null, credential: {username: {value: u}, password: {value: p}},
+        spec: {replicas: 4, memberUpdateStrategy: null, credential: {username: {value: u}},
             roleProbe: {customHandler: [{command: [a]}], roleUpdateMechanism: DirectAPIServerEventUpdate},
             template: {metadata: {labels: {i: j}, annotations: {k: l}}, spec: {priorityClassName: m}},
             service: {metadata: {labels: {o: p}}, spec: {type: NodePort, sessionAffinity: ClientIP, ports: [{name: q, port: 1}]}},

@@ -10,7 +10,7 @@ use quorate_ndb::{
 use super::*;
 
 const UP_TO_DATE: &str = "{expect: ndb/db, is: UpToDate}";
-const NO_CLAIMS: &str = "{dataNode: {pvcSpec: null}}";
+const NO_CLAIMS: &str = "{dataNode: {pvcSpec: null}}, metadata: {annotations: {quorate.dev/ephemeral-storage: 'true'}}";
 const CRASH_1: &str = "{inject: crash, into: pod/db-ndbmtd-1}";
 const REORGANISING: &str =
     "{inject: slow-action, into: reorganise}, {patch: ndb/db, with: {spec: {dataNode: {nodeCount: 4}}}},
@@ -132,8 +132,10 @@ fn a_spec_reached_by_editing_gives_the_same_objects_as_one_created_afresh() {
     let [edited, direct] = [&detour, "{freeAPISlots: 3, mysqlNode: {rootHost: c}}"].map(|first| {
         let mut children = children(&scenario(first, &format!("apply: ndb.yaml, {UP_TO_DATE}")));
         children[3][1]["metadata"]["annotations"].as_object_mut().unwrap().remove("quorate.dev/accounts-id").unwrap();
+        let of_pods = children[3][1]["spec"]["template"]["metadata"]["annotations"].as_object_mut().unwrap();
+        of_pods.remove("quorate.dev/certificate-id").unwrap();
         children
     });
-    assert_eq!([0, 2, 3, 4].map(|kind| edited[kind].as_array().unwrap().len()), [4, 1, 3, 1]);
+    assert_eq!([0, 2, 3, 4].map(|kind| edited[kind].as_array().unwrap().len()), [4, 1, 3, 3]);
     assert_eq!(edited, direct);
 }
