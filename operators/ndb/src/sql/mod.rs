@@ -96,11 +96,13 @@ async fn connect(endpoint: Endpoint<'_>, user: &str, password: &Password) -> mys
 
 /// A server that does not offer TLS, or fails the check, gets no password.
 fn tls(server: &Server) -> SslOpts {
-    let tls = SslOpts::default().with_disable_built_in_roots(true);
+    let tls = SslOpts::default();
     match &server.authority {
         Some(pem) => tls
+            .with_disable_built_in_roots(true)
             .with_root_certs(vec![pem.clone().into_bytes().into()])
             .with_danger_tls_hostname_override(Some(SERVER_NAME)),
+        // The built-in roots stay although nothing is checked, because the driver refuses to start TLS without a root.
         None => tls.with_danger_accept_invalid_certs(true).with_danger_skip_domain_validation(true),
     }
 }
@@ -145,5 +147,15 @@ mod tests {
     #[case::quotes_a_hash(1064, "near '$A$00A$salt'", "the server refused to act: error 1064")]
     fn errors_are_sorted_and_quote_no_statement(#[case] code: u16, #[case] message: &str, #[case] expected: &str) {
         assert_eq!(failure("act", refusal(code, message)).to_string(), expected);
+    }
+
+    #[rstest]
+    #[case::with_an_authority(Some("a certificate"))]
+    #[case::with_a_certificate_of_its_own_making(None)]
+    fn the_driver_gets_either_the_authority_or_its_own_roots(#[case] authority: Option<&str>) {
+        let tls = tls(&Server::new([127, 0, 0, 1].into(), authority.map(str::to_owned)));
+        assert_eq!(tls.root_certs().len(), usize::from(authority.is_some()));
+        assert_eq!(tls.disable_built_in_roots(), authority.is_some());
+        assert_eq!(tls.accept_invalid_certs(), authority.is_none());
     }
 }
