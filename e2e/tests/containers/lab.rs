@@ -1,4 +1,4 @@
-//! A Docker network with no way out, and what every container on it needs.
+//! An internal Docker network, and helpers for the containers on it.
 
 use std::{
     process::{self, Command},
@@ -12,12 +12,12 @@ use tokio::{
     time::{Instant, sleep, timeout},
 };
 
-/// Enough for a container to start on a busy host.
+/// This is long enough for a container to start on a busy host.
 pub(crate) const PATIENCE: Duration = Duration::from_secs(60);
 
 pub(crate) type Container = ContainerAsync<GenericImage>;
 
-/// The tests measure times, so they take turns.
+/// The tests measure times, so only one runs at once.
 static TURN: Mutex<()> = Mutex::const_new(());
 
 pub(crate) struct Lab {
@@ -39,7 +39,7 @@ impl Drop for Lab {
     }
 }
 
-/// For what testcontainers cannot do. Returns standard output.
+/// Runs the `docker` command for what testcontainers cannot do, and returns its standard output.
 pub(crate) fn docker(arguments: &[&str]) -> Result<String> {
     let output = Command::new("docker").args(arguments).output().context("cannot start docker")?;
     ensure!(output.status.success(), "docker {arguments:?} failed: {}", String::from_utf8_lossy(&output.stderr));

@@ -1,49 +1,50 @@
-//! Where things are inside a pod. The builders of pods and the agent must agree on these.
+//! The ports, paths and environment variables inside a pod, which the pod templates and the agent must agree on.
 
 pub(crate) const MANAGEMENT_PORT: u16 = 1186;
 pub(crate) const SQL_PORT: u16 = 3306;
 
 /// The container that copies the agent.
 pub(crate) const INSTALLER: &str = "ndb-pod-init-container";
-/// The agent in the operator's image.
+/// The path of the agent in the operator's image.
 pub(crate) const AGENT_SOURCE: &str = "/ndb-agent";
 pub(crate) const AGENT_DIRECTORY: &str = "/var/lib/ndb/bin";
 pub(crate) const AGENT: &str = "/var/lib/ndb/bin/ndb-agent";
 
 pub(crate) const WORK: &str = "/var/lib/ndb/run";
 pub(crate) const DATA: &str = "/var/lib/ndb/data";
-/// Holds `config.ini`.
+/// The directory of `config.ini`.
 pub(crate) const CONFIG: &str = "/var/lib/ndb/config";
-/// Holds `my.cnf`.
+/// The directory of `my.cnf`.
 pub(crate) const MY_CNF: &str = "/var/lib/ndb/cnf";
 pub(crate) const INIT_SCRIPTS: &str = "/docker-entrypoint-initdb.d/";
-/// Holds `password`, the key of the encryption at rest.
+/// The directory of the file `password`, which is the key for encryption at rest.
 pub(crate) const ENCRYPTION: &str = "/var/lib/ndb/tde";
-/// Holds the authority's certificate and, in a server's pod, the server's certificate and key.
+/// The directory of the CA certificate and, in a server's pod, of the server's certificate and key.
 pub(crate) const TLS: &str = "/var/lib/ndb/tls";
-/// The volume that is mounted there.
+/// The volume that is mounted at [`TLS`].
 pub(crate) const TLS_VOLUME: &str = "ndb-tls-vol";
-/// A name in every server's certificate. A pod is dialled by its address, which the certificate cannot name.
+/// A name in every server's certificate. Connections to a pod use its IP address, which the certificate cannot list, so
+/// they verify this name instead.
 pub(crate) const SERVER_NAME: &str = "localhost";
 
 /// The names of environment variables.
 pub(crate) mod env {
-    // In every container.
+    // These are set in every container.
     pub(crate) const POD_IP: &str = "NDB_POD_IP";
     pub(crate) const POD_NAME: &str = "NDB_POD_NAME";
     pub(crate) const POD_NAMESPACE: &str = "NDB_POD_NAMESPACE";
     pub(crate) const CONNECT_STRING: &str = "NDB_CONNECTSTRING";
     pub(crate) const DOMAIN: &str = "NDB_CLUSTER_DOMAIN";
     pub(crate) const REDUNDANCY: &str = "NDB_REDUNDANCY_LEVEL";
-    /// In every container of a server pod.
+    /// This is set in every container of a server pod.
     pub(crate) const POOL_SIZE: &str = "NDB_CONNECTION_POOL_SIZE";
-    /// In the management container: the oldest `config.ini` that it may start from.
+    /// The oldest version of `config.ini` that a management container may start from.
     pub(crate) const CONFIG_VERSION: &str = "NDB_CONFIG_VERSION";
-    /// In the data container.
+    /// This is set in a data node's container.
     pub(crate) const KEY_ID: &str = "NDB_KEY_ID";
-    /// In the data container, and the one that initialises a server.
+    /// This is set in a data node's container, and in the container that initialises a server.
     pub(crate) const READER_PASSWORD: &str = "NDB_READER_PASSWORD";
-    // In the container that initialises a server.
+    // These are set in the container that initialises a server.
     pub(crate) const ROOT_PASSWORD: &str = "MYSQL_ROOT_PASSWORD";
     pub(crate) const OPERATOR_PASSWORD: &str = "NDB_OPERATOR_PASSWORD";
 }

@@ -1,4 +1,4 @@
-//! The names of what is made for one resource.
+//! The names of the objects that are created for one resource.
 
 use std::collections::BTreeSet;
 
@@ -20,7 +20,7 @@ impl Names {
         Self { resource: resource.name_any(), namespace: resource.namespace().unwrap_or_default() }
     }
 
-    /// Also the name of its Service.
+    /// Returns the name of a node type's StatefulSet, which is also the name of its Service.
     pub(crate) fn stateful_set(&self, node_type: NodeType) -> String {
         format!("{}-{node_type}", self.resource)
     }
@@ -53,12 +53,12 @@ impl Names {
         format!("{}-mysqld-tls", self.resource)
     }
 
-    /// Each Secret that the operator may make.
+    /// Returns the names of all Secrets that the operator may generate.
     pub(crate) fn generated_secrets(&self) -> [String; 3] {
         [self.operator_secret(), self.generated_root_secret(), self.tls_secret()]
     }
 
-    /// The names under which clients reach a server.
+    /// Returns the DNS names under which clients reach a server.
     pub(crate) fn server_names(&self, domain: &str) -> BTreeSet<String> {
         let (all, namespace) = (self.stateful_set(NodeType::Server), &self.namespace);
         let forms = |name: String| {
@@ -84,12 +84,12 @@ impl Names {
         format!("{}-ndb-operator-password", self.resource)
     }
 
-    /// The name that `config.ini` gives a pod.
+    /// Returns a pod's host name as it appears in `config.ini`.
     pub(crate) fn host(&self, node_type: NodeType, ordinal: u8, domain: &str) -> String {
         format!("{}.{domain}", self.host_in_any_domain(node_type, ordinal))
     }
 
-    /// Each management node, as `name:port`.
+    /// Returns the address of each management node, as `name:port`.
     pub(crate) fn management_hosts(&self, redundancy: u8) -> Vec<String> {
         let host = |ordinal| format!("{}:{MANAGEMENT_PORT}", self.host_in_any_domain(NodeType::Management, ordinal));
         (0..management_nodes(redundancy)).map(host).collect()
@@ -100,7 +100,7 @@ impl Names {
     }
 }
 
-/// The volume with a node's files. It is also the name of the claim template.
+/// Returns the name of the volume with a node's files, which is also the name of the volume claim template.
 pub(crate) fn data_volume(node_type: NodeType) -> String {
     format!("{node_type}-data-vol")
 }

@@ -3,13 +3,14 @@
 use std::{net::IpAddr, time::Duration};
 
 use futures::future::join_all;
-use quorate_common::{Key, Password};
+use quorate_common::Key;
+use quorate_core::Password;
 use tokio::time::timeout;
 
 use crate::{
     engine::{Engines, NodeType, Server},
     management::{Group, Node, NodeKind, NodeState},
-    observe::{Heard, Observed, Pod, Program},
+    observe::{PollResult, Observed, Pod, Program},
 };
 
 const DEADLINE: Duration = Duration::from_secs(2);
@@ -41,10 +42,10 @@ pub(crate) type Polls = quorate_common::Polls<Questions>;
 
 /// Adds the latest answers of these very pods to `observed`, and says whether there are any. If there are none yet, they
 /// will wake the resource.
-pub(crate) fn hear(polls: &Polls, resource: &Key, observed: &mut Observed, login: Option<&Password>) -> bool {
+pub(crate) fn add_latest(polls: &Polls, resource: &Key, observed: &mut Observed, login: Option<&Password>) -> bool {
     let questions = Questions::about(observed, login);
-    let Some(heard) = polls.hear(resource, &questions) else { return false };
-    (observed.heard, observed.unchanged_for) = (heard, polls.unchanged_for(resource, &questions));
+    let Some(polled) = polls.latest(resource, &questions) else { return false };
+    (observed.polled, observed.unchanged_for) = (polled, polls.unchanged_for(resource, &questions));
     true
 }
 
@@ -54,12 +55,12 @@ pub(crate) async fn confirm(
     resource: &Key,
     observed: &mut Observed,
     login: Option<&Password>,
-    earlier: &Heard,
+    earlier: &PollResult,
 ) {
     let mut questions = Questions::about(observed, login);
     observed.unchanged_for = polls.unchanged_for(resource, &questions);
     questions.management.retain(|(uid, _)| earlier.views.contains_key(uid));
-    observed.heard = polls.confirm(resource, &questions, earlier).await;
+    observed.polled = polls.confirm(resource, &questions, earlier).await;
 }
 
 fn is_settled(node: &Node) -> bool {
@@ -68,7 +69,7 @@ fn is_settled(node: &Node) -> bool {
 
 impl Questions {
     fn about(observed: &Observed, login: Option<&Password>) -> Self {
-        let running = observed.management.pods.iter().filter(|pod| pod.program == Program::Runs && !pod.is_terminating);
+        let running = observed.management.pods.iter().filter(|pod| pod.program == Program::Runs && !pod.is_terminating());
         let is_adding = observed.snapshot().is_some_and(|snapshot| snapshot.addition.is_some());
         let ready = || observed.servers.ready().filter_map(|pod| observed.server(pod));
         let replicas = observed.snapshot().map_or(u8::MAX, |snapshot| snapshot.replicas(NodeType::Server));
@@ -82,7 +83,7 @@ impl Questions {
             servers: ready().filter(|_| is_adding).collect(),
             inventories: due.filter_map(|pod| Some((pod.uid.clone(), observed.server(pod)?))).collect(),
             witness: observed.exposed_management_pod().and_then(|_| ready().next()),
-            pods: observed.pods().map(|pod| (pod.uid.clone(), pod.is_ready, pod.is_terminating, pod.program)).collect(),
+            pods: observed.pods().map(|pod| (pod.uid.clone(), pod.is_ready(), pod.is_terminating(), pod.program)).collect(),
             sets: sets.map(|set| (set.live.uid().to_owned(), set.generation)).collect(),
         }
     }
@@ -90,23 +91,23 @@ impl Questions {
 
 impl quorate_common::Questions for Questions {
     type Engines = dyn Engines;
-    type Answers = Heard;
+    type Answers = PollResult;
 
     fn is_empty(&self) -> bool {
         self.management.is_empty() && self.servers.is_empty() && self.inventories.is_empty()
     }
 
-    fn pause(&self, heard: &Heard, unchanged_for: Duration) -> Duration {
-        let is_calm = heard.views.len() == self.management.len()
-            && heard.views.values().flatten().all(is_settled)
-            && !heard.is_reorganising
+    fn pause(&self, polled: &PollResult, unchanged_for: Duration) -> Duration {
+        let is_calm = polled.views.len() == self.management.len()
+            && polled.views.values().flatten().all(is_settled)
+            && !polled.is_reorganising
             && self.inventories.is_empty()
-            && self.witness.is_some() == heard.arbitrator.flatten().is_some();
+            && self.witness.is_some() == polled.arbitrator.flatten().is_some();
         let busy = if unchanged_for < STALL { BUSY_INTERVAL } else { STALLED_INTERVAL };
         if is_calm { IDLE_INTERVAL } else { busy }
     }
 
-    async fn ask(&self, engines: &Self::Engines) -> Heard {
+    async fn ask(&self, engines: &Self::Engines) -> PollResult {
         let views = self.management.iter().map(|(uid, address)| async move {
             let mut nodes = timeout(DEADLINE, engines.status(*address)).await.ok()?.ok()?;
             // The operator has no use for these, and each client that came or went would look like news.
@@ -126,7 +127,7 @@ impl quorate_common::Questions for Questions {
             async { timeout(DEADLINE, engines.arbitrator(self.witness.as_ref()?, login?)).await.ok()?.ok() };
         let (views, busy, inventories, arbitrator) =
             futures::join!(join_all(views), join_all(busy), join_all(inventories), arbitrator);
-        Heard {
+        PollResult {
             views: views.into_iter().flatten().collect(),
             is_reorganising: busy.contains(&Some(true)),
             local_objects: inventories.into_iter().flatten().collect(),

@@ -1,7 +1,7 @@
 //! The `render` command. It leaves out the Secrets, whose passwords are random.
 
 use kube::Resource;
-use quorate_common::{Invalid, child::Desired};
+use quorate_common::{FieldError, child::Desired};
 use serde_json::Value;
 
 use crate::{
@@ -20,13 +20,13 @@ use crate::{
 const KEY_ID: &str = "unknown";
 
 /// The ConfigMaps of the same file stand for those of the cluster, where a script's keys are not listed.
-pub(crate) fn children(ndb: &Ndb, neighbours: &[Value], settings: &Settings) -> Result<Vec<Desired>, Vec<Invalid>> {
+pub(crate) fn children(ndb: &Ndb, neighbours: &[Value], settings: &Settings) -> Result<Vec<Desired>, Vec<FieldError>> {
     let mut spec = validate::spec(ndb)?.tidied();
     let scripts = spec.mysql_node.iter_mut().flat_map(|servers| &mut servers.init_scripts);
     for (name, keys) in scripts.filter(|(_, keys)| keys.is_empty()) {
         let found = neighbours.iter().find(|it| it["kind"] == "ConfigMap" && it["metadata"]["name"] == **name);
         let remedy = "list the keys, or put the ConfigMap in the same file";
-        let found = found.ok_or_else(|| vec![Invalid::new(format!("spec.mysqlNode.initScripts.{name}"), remedy)])?;
+        let found = found.ok_or_else(|| vec![FieldError::new(format!("spec.mysqlNode.initScripts.{name}"), remedy)])?;
         keys.extend(
             ["data", "binaryData"].iter().filter_map(|part| found[part].as_object()).flat_map(|it| it.keys().cloned()),
         );

@@ -1,13 +1,8 @@
-//! Passwords: reading them from Secrets, making them, and naming one without giving it away.
+//! Passwords: reading them from Secrets, and naming one without giving it away.
 
-use base64::{Engine, prelude::BASE64_URL_SAFE_NO_PAD};
 use k8s_openapi::api::core::v1::Secret;
-use quorate_common::{Password, names::digest};
-use ring::{
-    error::Unspecified,
-    hmac,
-    rand::{SecureRandom, SystemRandom},
-};
+use quorate_core::{Password, text::digest};
+use ring::hmac;
 
 /// None if the key is missing or empty, or its value is not text.
 pub(crate) fn text<'a>(secret: &'a Secret, key: &str) -> Option<&'a str> {
@@ -17,12 +12,6 @@ pub(crate) fn text<'a>(secret: &'a Secret, key: &str) -> Option<&'a str> {
 /// As [`text`], for a password.
 pub(crate) fn read(secret: &Secret, key: &str) -> Option<Password> {
     text(secret, key).map(Password::new)
-}
-
-pub(crate) fn generate() -> Result<Password, Unspecified> {
-    let mut bytes = [0; 24];
-    SystemRandom::new().fill(&mut bytes)?;
-    Ok(Password::new(BASE64_URL_SAFE_NO_PAD.encode(bytes)))
 }
 
 /// Changes with any of `parts`. Without the operator's password nobody can test a guess against it.
@@ -42,13 +31,6 @@ pub(crate) fn are_comparable(a: &str, b: &str) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn generated_passwords_are_long_and_safe_in_a_url() {
-        let [a, b] = [generate().unwrap(), generate().unwrap()];
-        assert_ne!(a, b);
-        assert_eq!(BASE64_URL_SAFE_NO_PAD.decode(a.expose()).unwrap().len(), 24);
-    }
 
     #[test]
     fn an_id_is_the_same_in_every_release() {

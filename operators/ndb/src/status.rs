@@ -1,7 +1,7 @@
 //! What the resource says of itself.
 
 use quorate_common::{
-    Notice, Readiness,
+    NewEvent, Readiness,
     conditions::{self, Condition, Conditions},
 };
 
@@ -10,7 +10,7 @@ use crate::{
     engine::NodeType,
     names::Names,
     observe::Observed,
-    plan::{self, Plan, Problem},
+    plan::{self, Plan, Problem, Wait},
     resources,
     snapshot::Snapshot,
 };
@@ -36,19 +36,28 @@ pub(crate) fn shows_error(status: &Status) -> bool {
     error(status).is_some()
 }
 
-pub(crate) fn tells_of(status: &Status, text: &str) -> bool {
-    status.conditions.iter().any(|it| it.type_ == UP_TO_DATE && it.message.contains(text))
-}
-
 pub(crate) fn is_first_start(status: &Status) -> bool {
     status.processed_generation.is_none()
 }
 
-pub(crate) fn next(ndb: &Ndb, previous: &Status, observed: &Observed, plan: &Plan) -> Status {
-    let (snapshot, names) = (plan.snapshot.as_ref(), Names::of(ndb));
+/// Returns the generation that the cluster is level with, if nothing is left to do for it.
+pub(crate) fn finished(plan: &Plan) -> Option<i64> {
+    let is_done = plan.problems.is_empty() && plan.progress.wait.is_none() && plan.failure.is_none();
+    plan.intent.as_ref().filter(|_| is_done).map(|snapshot| snapshot.generation)
+}
+
+/// Returns the status that describes an observation and its plan, and the Events for what is new in it.
+pub(crate) fn report(ndb: &Ndb, previous: &Status, observed: &Observed, plan: &Plan) -> (Status, Vec<NewEvent>) {
+    let status = next(ndb, previous, observed, plan);
+    let events = events(previous, &status, &plan.problems);
+    (status, events)
+}
+
+fn next(ndb: &Ndb, previous: &Status, observed: &Observed, plan: &Plan) -> Status {
+    let (snapshot, names) = (plan.intent.as_ref().or(observed.snapshot()), Names::of(ndb));
     let conditions = Conditions::after(&previous.conditions, ndb.metadata.generation, observed.now);
-    let finished = snapshot.filter(|_| plan.problems.is_empty() && plan.wait.is_none()).map(|it| it.generation);
-    let (reason, message) = match (&plan.wait, finished) {
+    let (finished, retry) = (finished(plan), plan.failure.clone().map(Wait::Retry));
+    let (reason, message) = match (retry.as_ref().or(plan.progress.wait.as_ref()), finished) {
         (_, Some(generation)) => (SYNC_SUCCESS, success(generation)),
         (Some(wait), _) if plan.problems.is_empty() && is_first_start(previous) => {
             ("InitialSystemRestart", wait.to_string())
@@ -79,7 +88,7 @@ pub(crate) fn next(ndb: &Ndb, previous: &Status, observed: &Observed, plan: &Pla
             .then(|| names.generated_root_secret()),
         conditions: vec![conditions.state(UP_TO_DATE, finished.is_some(), reason, &message), available, durable],
         // One that cannot be read is left as it is.
-        snapshot: snapshot.map(Snapshot::to_json).or_else(|| previous.snapshot.clone()),
+        snapshot: plan.intent.as_ref().map(Snapshot::to_json).or_else(|| previous.snapshot.clone()),
     }
 }
 
@@ -133,24 +142,24 @@ fn storage_risk(ndb: &Ndb, snapshot: Option<&Snapshot>, observed: &Observed) -> 
 }
 
 /// The events of a change of status. Each problem is told once, with no memory but the status.
-pub(crate) fn notices(previous: &Status, next: &Status, problems: &[Problem]) -> Vec<Notice> {
-    let tells_of =
+fn events(previous: &Status, next: &Status, problems: &[Problem]) -> Vec<NewEvent> {
+    let mentions =
         |status, problem: &Problem| error(status).is_some_and(|it| it.message.lines().any(|it| it == line(problem)));
-    let news = problems.iter().filter(|problem| tells_of(next, problem) && !tells_of(previous, problem));
+    let news = problems.iter().filter(|problem| mentions(next, problem) && !mentions(previous, problem));
     let warnings = news.filter_map(|problem| match problem {
         // Kubernetes has events of its own for this.
         Problem::Pod { .. } => None,
-        Problem::NameTaken { .. } => Some(Notice::warning("ResourceExists", line(problem))),
-        _ => Some(Notice::warning(SYNC_ERROR, line(problem))),
+        Problem::NameTaken { .. } => Some(NewEvent::warning("ResourceExists", line(problem))),
+        _ => Some(NewEvent::warning(SYNC_ERROR, line(problem))),
     });
     let finished = next.processed_generation.filter(|_| next.processed_generation != previous.processed_generation);
     let risk = |status: &Status| {
         let durable = status.conditions.iter().find(|it| it.type_ == DURABLE && it.status == "False")?;
-        (durable.reason != EPHEMERAL).then(|| Notice::warning(&durable.reason, &durable.message))
+        (durable.reason != EPHEMERAL).then(|| NewEvent::warning(&durable.reason, &durable.message))
     };
     warnings
         .chain(risk(next).filter(|it| Some(it) != risk(previous).as_ref()))
-        .chain(finished.map(|generation| Notice::normal(SYNC_SUCCESS, success(generation))))
+        .chain(finished.map(|generation| NewEvent::normal(SYNC_SUCCESS, success(generation))))
         .collect()
 }
 

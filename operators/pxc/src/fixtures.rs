@@ -3,7 +3,7 @@
 use std::sync::LazyLock;
 
 use proptest::test_runner::{Config, RngSeed};
-use quorate_common::{Invalid, Stored};
+use quorate_common::{FieldError, Stored};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
@@ -40,7 +40,7 @@ pub(crate) fn resource(patch: &str) -> Stored<PerconaXtraDBCluster> {
 }
 
 /// Validates on plain Kubernetes with the default settings.
-pub(crate) fn checked(resource: &Stored<PerconaXtraDBCluster>) -> Result<Cluster<'_>, Vec<Invalid>> {
+pub(crate) fn checked(resource: &Stored<PerconaXtraDBCluster>) -> Result<Cluster<'_>, Vec<FieldError>> {
     validate::cluster(resource, &SETTINGS, Platform::Kubernetes)
 }
 

@@ -1,13 +1,14 @@
-//! The names that the operator leaves on objects. They are stored in users' clusters, so none may change.
+//! The labels, annotations and other names that the operator puts on objects. They are stored in users' clusters, so
+//! none may change.
 
 use quorate_common::certificates::{Signer, YEAR};
 
-/// Makes the certificates, and marks them as ones that the operator may renew.
+/// Signs the certificates, and marks them as ones that the operator may renew.
 pub(crate) const SIGNER: Signer = Signer { organisation: "Quorate pxc-operator", leaf_life: YEAR };
 
 pub(crate) const MANAGER: &str = "quorate-pxc";
 
-// The five labels.
+// The labels that select a component's pods, and their values.
 pub(crate) const NAME: &str = "app.kubernetes.io/name";
 pub(crate) const PART_OF: &str = "app.kubernetes.io/part-of";
 /// The value of both [`NAME`] and [`PART_OF`].
@@ -27,7 +28,7 @@ pub(crate) const SSL_HASH: &str = "percona.com/ssl-hash";
 pub(crate) const SSL_INTERNAL_HASH: &str = "percona.com/ssl-internal-hash";
 
 /// An annotation of the database's pod template, which holds [`crate::engine::wire::PROTOCOL`]. Pods keep their agent
-/// until their template changes, so this replaces the agents that the operator could no longer work with.
+/// until their template changes, so a new value replaces agents that the operator can no longer work with.
 pub(crate) const AGENT_PROTOCOL: &str = "pxc.quorate.dev/agent-protocol";
 
 /// An annotation by which the user asks for a Service with no cluster IP.

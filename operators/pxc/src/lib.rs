@@ -9,10 +9,10 @@
 //!
 //! What is public here is what a simulator needs: [`run`] with its [`engine::Engines`] port.
 
+mod actions;
 mod agent;
-mod apply;
 mod cluster;
-mod controller;
+mod reconciler;
 mod crd;
 pub mod engine;
 #[cfg(test)]
@@ -32,11 +32,10 @@ mod validate;
 
 use std::{process::ExitCode, sync::Arc};
 
-use k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::CustomResourceDefinition;
-use quorate_common::{Invalid, Operator, Runtime, Stored, child::Desired};
+use quorate_common::{Operator, Runtime, ServedKind};
 
 pub use agent::main as agent_main;
-pub use controller::run;
+pub use reconciler::run;
 pub use crd::definition as crd;
 pub use settings::Settings;
 
@@ -50,19 +49,10 @@ struct Pxc;
 impl Operator for Pxc {
     const BINARY: &'static str = "pxc-operator";
     const MANAGER: &'static str = keys::MANAGER;
-    type Resource = crd::PerconaXtraDBCluster;
     type Settings = Settings;
 
-    fn crd() -> CustomResourceDefinition {
-        crd::definition()
-    }
-
-    fn render(
-        resource: &Stored<Self::Resource>,
-        neighbours: &[serde_json::Value],
-        settings: &Settings,
-    ) -> Result<Vec<Desired>, Vec<Invalid>> {
-        render::children(resource, neighbours, settings)
+    fn kinds() -> Vec<ServedKind<Self::Settings>> {
+        vec![ServedKind::new(crd, render::children)]
     }
 
     async fn run(runtime: Runtime, settings: Settings) {

@@ -1,8 +1,8 @@
-//! Reads flags of `pmm-admin add` as the fields of the request that adds a service through the PMM server's API.
+//! Converts flags of `pmm-admin add` to the fields of the PMM API request that adds a service.
 
 use serde_json::{Map, Value, json};
 
-/// What a line of flags asks for.
+/// The result of parsing a line of flags.
 #[derive(Default)]
 pub(crate) struct Flags {
     pub fields: Map<String, Value>,
@@ -10,7 +10,7 @@ pub(crate) struct Flags {
     pub skipped: Vec<String>,
 }
 
-/// Reads `--name=value`, `--name value` and `--name`. Of a repeated flag, the last one counts.
+/// Parses flags of the forms `--name=value`, `--name value` and `--name`. If a flag is repeated, the last one wins.
 pub(crate) fn read(line: &str) -> Flags {
     let (mut flags, mut words) = (Flags::default(), line.split_whitespace().peekable());
     while let Some(word) = words.next() {

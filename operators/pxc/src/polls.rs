@@ -43,11 +43,11 @@ pub(crate) struct Questions(Vec<Question>);
 
 pub(crate) type Polls = quorate_common::Polls<Questions>;
 
-/// Adds the latest answers of these very pods to `observed`. If there are none yet, they will wake the resource.
-pub(crate) fn hear(polls: &Polls, resource: &Key, observed: &mut Observed, new: &[Awaited]) -> Option<Answers> {
-    let answers = polls.hear(resource, &Questions::about(observed, new))?;
-    answers.tell(observed, &answers);
-    Some(answers)
+/// Adds the latest answers of these very pods to `observed`, and returns whether there are any. If there are none yet,
+/// their arrival wakes the resource.
+pub(crate) fn add_latest(polls: &Polls, resource: &Key, observed: &mut Observed, new: &[Awaited]) -> bool {
+    let answers = polls.latest(resource, &Questions::about(observed, new));
+    answers.map(|answers| answers.clone().add_to(observed, &answers)).is_some()
 }
 
 /// Asks again, now, the pods that answered `earlier`. A node that waits in both rounds, as the same incarnation, waited
@@ -61,7 +61,7 @@ pub(crate) async fn confirm(
 ) {
     let mut questions = Questions::about(observed, new);
     questions.0.retain(|it| earlier.0.contains_key(&it.uid));
-    polls.confirm(resource, &questions, earlier).await.tell(observed, earlier);
+    polls.confirm(resource, &questions, earlier).await.add_to(observed, earlier);
 }
 
 impl Answer {
@@ -72,12 +72,13 @@ impl Answer {
 }
 
 impl Answers {
-    fn tell(&self, observed: &mut Observed, earlier: &Self) {
+    fn add_to(self, observed: &mut Observed, earlier: &Self) {
         for pod in observed.database.pods.iter_mut().chain(&mut observed.proxy.pods) {
             let Answer { report, has_passwords } = self.0.get(&pod.uid).cloned().unwrap_or_default();
             pod.has_just_changed = earlier.0.get(&pod.uid).and_then(|it| it.report.as_ref()) != report.as_ref();
             (pod.report, pod.has_new_passwords) = (report, has_passwords);
         }
+        observed.answers = self;
     }
 }
 
@@ -88,7 +89,7 @@ impl Questions {
             let passwords: Vec<_> =
                 new_passwords.iter().filter(|it| it.account.is_used_by(pod.component)).cloned().collect();
             let address = pod.address.filter(|_| is_database || !passwords.is_empty())?;
-            let is_ready = pod.passes_probes && !pod.is_terminating();
+            let is_ready = pod.info.is_ready();
             Some(Question { uid: pod.uid.clone(), address, is_database, is_ready, passwords })
         };
         Self(observed.database.pods.iter().chain(&observed.proxy.pods).filter_map(question).collect())

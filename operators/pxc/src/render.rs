@@ -3,7 +3,7 @@
 use std::{collections::BTreeMap, sync::Arc};
 
 use k8s_openapi::{ByteString, api::core::v1::Secret};
-use quorate_common::{Invalid, child::Desired};
+use quorate_common::{FieldError, child::Desired};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
@@ -14,7 +14,7 @@ use crate::{
     plan, validate,
 };
 
-pub(crate) fn children(pxc: &Pxc, neighbours: &[Value], settings: &Settings) -> Result<Vec<Desired>, Vec<Invalid>> {
+pub(crate) fn children(pxc: &Pxc, neighbours: &[Value], settings: &Settings) -> Result<Vec<Desired>, Vec<FieldError>> {
     let cluster = validate::cluster(pxc, settings, Platform::Kubernetes)?;
     let (secrets, config_maps) = (of_kind(neighbours, as_stored)?, of_kind(neighbours, |map| map)?);
     plan::first_children(&cluster, &Observed { secrets, config_maps, ..Observed::default() }).map_err(|it| vec![it])
@@ -23,12 +23,12 @@ pub(crate) fn children(pxc: &Pxc, neighbours: &[Value], settings: &Settings) -> 
 fn of_kind<K: k8s_openapi::Resource + DeserializeOwned>(
     objects: &[Value],
     store: fn(K) -> K,
-) -> Result<BTreeMap<String, Arc<K>>, Vec<Invalid>> {
+) -> Result<BTreeMap<String, Arc<K>>, Vec<FieldError>> {
     let decode = |object: &Value| {
         let name = object["metadata"]["name"].as_str().unwrap_or_default();
         // serde's own message would quote the value, which may be a password.
         let remedy = "cannot be read; quote each value, and encode those under a Secret's data in base64";
-        let decoded = K::deserialize(object).map_err(|_| vec![Invalid::new(format!("{} {name}", K::KIND), remedy)])?;
+        let decoded = K::deserialize(object).map_err(|_| vec![FieldError::new(format!("{} {name}", K::KIND), remedy)])?;
         Ok((name.to_owned(), Arc::new(store(decoded))))
     };
     objects.iter().filter(|object| object["kind"] == K::KIND).map(decode).collect()

@@ -2,6 +2,7 @@
 
 use jiff::{SignedDuration, Timestamp};
 use proptest::test_runner::{Config, RngSeed};
+use quorate_common::workload::PodInfo;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
@@ -55,18 +56,22 @@ pub(crate) fn members(pods: &str) -> Vec<Member> {
         let age = [("lately", 1), ("awhile", 60)].into_iter().find(|(word, _)| is(word)).map_or(3600, |(_, age)| age);
         let since = NOW - SignedDuration::from_secs(age);
         Member {
-            name: format!("db-{ordinal}"),
-            ordinal,
-            uid: format!("uid-{ordinal}"),
+            info: PodInfo {
+                name: format!("db-{ordinal}"),
+                ordinal,
+                uid: format!("uid-{ordinal}"),
+                owner_uid: Some("set".into()),
+                revision: if is("old") { "old" } else { "new" }.into(),
+                address: None,
+                passes_probes: !is("unready"),
+                since,
+                deletion_deadline: is("terminating").then_some(NOW),
+            },
             resource_version: "1".into(),
-            owner_uid: "set".into(),
-            revision: if is("old") { "old" } else { "new" }.into(),
             created: if is("never") { since } else { Timestamp::UNIX_EPOCH },
             node: None,
             start: Start::Started,
             running: true,
-            unready_since: is("unready").then_some(since),
-            gone_by: is("terminating").then_some(NOW),
             prober: (!is("unprobed")).then_some(Prober::Agent),
             restarts: Vec::new(),
             doubted: is("doubted"),

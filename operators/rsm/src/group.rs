@@ -15,7 +15,7 @@ use crate::{
 
 pub(crate) type Labels = BTreeMap<String, String>;
 
-/// Only `validate::group` makes one.
+/// A validated ReplicatedStateMachine. Only `validate::group` creates one.
 pub(crate) struct Group<'a> {
     pub metadata: &'a ObjectMeta,
     pub name: &'a str,
@@ -40,17 +40,18 @@ impl<'a> Group<'a> {
         format!("{}-rsm-env", self.name)
     }
 
-    /// The pod's DNS name within the namespace.
+    /// Returns the pod's DNS name within the namespace.
     pub(crate) fn host(&self, ordinal: Ordinal) -> String {
         format!("{}.{}", self.pod_name(ordinal), self.headless_name())
     }
 
-    /// The RSM's own label `key`.
+    /// Returns the value of the RSM's own label `key`.
     pub(crate) fn label(&self, key: &str) -> Option<&'a String> {
         self.metadata.labels.as_ref()?.get(key)
     }
 
-    /// The action for `job`. Without roles and a probe there is no leader to run it against, so none counts.
+    /// Returns the action for `job`. Without roles and a role probe there is no leader to run it against, so all
+    /// actions are ignored.
     pub(crate) fn action(&self, job: JobType) -> Option<&'a Action> {
         self.spec.membership_reconfiguration.as_ref().filter(|_| self.spec.tracks_roles())?.action(job)
     }
@@ -59,7 +60,7 @@ impl<'a> Group<'a> {
         jobs.iter().any(|job| self.action(*job).is_some())
     }
 
-    /// The container port that the first port of the main Service targets.
+    /// Returns the container port that the first port of the main Service targets.
     pub(crate) fn service_port(&self) -> Option<i32> {
         let port = self.spec.service.as_ref()?.spec.as_ref()?.ports.as_ref()?.first()?;
         match &port.target_port {
@@ -73,14 +74,15 @@ impl<'a> Group<'a> {
 }
 
 impl Spec {
-    /// Whether pods report roles, which membership management rests on.
+    /// Whether pods report their roles, which membership management depends on.
     pub(crate) fn tracks_roles(&self) -> bool {
         !self.roles.is_empty() && self.role_probe.is_some()
     }
 
-    /// The order in which the operator replaces outdated pods. With none, that is left to `updateStrategy`.
+    /// Returns the strategy by which the operator replaces outdated pods, or `None` if `updateStrategy` applies
+    /// instead.
     pub(crate) fn member_strategy(&self) -> Option<MemberUpdateStrategy> {
-        // Manifests that Go programs wrote hold an empty `updateStrategy` for none.
+        // Manifests written by Go programs have an empty `updateStrategy` when it is unset.
         let names_another = self.update_strategy.as_ref().is_some_and(|strategy| {
             strategy.type_.as_ref().is_some_and(|name| !name.is_empty()) || strategy.rolling_update.is_some()
         });
@@ -88,13 +90,13 @@ impl Spec {
         self.member_update_strategy.or(default)
     }
 
-    /// Where the password is, if the operator is asked to generate it.
+    /// Returns the Secret key that holds the password, if the operator is asked to generate it.
     pub(crate) fn generated_password(&self) -> Option<&SecretKeySelector> {
         let credential = self.credential.as_ref().filter(|credential| credential.generate_password)?;
         credential.password.value_from.as_ref()?.secret_key_ref.as_ref()
     }
 
-    /// The image of the first container, in which a command runs that names no image.
+    /// Returns the image of the first container, which is the default image of actions.
     pub(crate) fn engine_image(&self) -> &str {
         self.containers().first().and_then(|container| container.image.as_deref()).unwrap_or_default()
     }
@@ -107,17 +109,17 @@ impl Spec {
         self.persistent_volume_claim_retention_policy.as_ref().is_some_and(|it| it.when_deleted == Retention::Delete)
     }
 
-    /// The user's containers.
+    /// Returns the containers of the user's template.
     pub(crate) fn containers(&self) -> &[Container] {
         self.template.spec.as_ref().map_or(&[], |pod| &pod.containers)
     }
 
-    /// The user's init containers.
+    /// Returns the init containers of the user's template.
     pub(crate) fn init_containers(&self) -> &[Container] {
         self.template.spec.as_ref().and_then(|pod| pod.init_containers.as_deref()).unwrap_or_default()
     }
 
-    /// The ports of the user's containers, in order.
+    /// Returns the ports of the user's containers, in order.
     pub(crate) fn ports(&self) -> impl Iterator<Item = &ContainerPort> {
         self.containers().iter().flat_map(|container| container.ports.iter().flatten())
     }

@@ -1,4 +1,5 @@
-//! The names that the operator leaves on objects. They are stored in users' clusters, so none may change.
+//! The labels, annotations and other names that the operator puts on objects. They are stored in users' clusters, so
+//! none may change.
 
 pub(crate) const MANAGER: &str = "quorate-rsm";
 pub(crate) const FINALIZER: &str = "rsm.workloads.kubeblocks.io/finalizer";
@@ -19,7 +20,7 @@ pub(crate) const SWITCHOVER: &str = "quorate.dev/switchover";
 pub(crate) const ROLE: &str = "kubeblocks.io/role";
 pub(crate) const ACCESS_MODE: &str = "rsm.workloads.kubeblocks.io/access-mode";
 
-/// The annotation of a pod template that says what the operator expects of the agent in it.
+/// The annotation of a pod template that holds the protocol version which the operator expects of the agent.
 pub(crate) const AGENT_PROTOCOL: &str = "quorate.dev/agent-protocol";
 
 // Annotations of pods: see `RoleMarks`.

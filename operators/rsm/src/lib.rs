@@ -10,7 +10,7 @@
 //! What is public here is what a simulator needs: [`run`] with its [`Agents`] port, and the agent's own [`Reporter`].
 
 mod agent;
-mod controller;
+mod reconciler;
 mod crd;
 #[cfg(test)]
 mod fixtures;
@@ -28,11 +28,10 @@ mod validate;
 
 use std::{process::ExitCode, sync::Arc};
 
-use k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::CustomResourceDefinition;
-use quorate_common::{Invalid, Operator, Runtime, Stored, child::Desired};
+use quorate_common::{Operator, Runtime, ServedKind};
 
 pub use agent::{Reporter, main as agent_main};
-pub use controller::run;
+pub use reconciler::run;
 pub use crd::definition as crd;
 pub use report::Report;
 pub use roles::{Agents, Question};
@@ -48,19 +47,10 @@ struct Rsm;
 impl Operator for Rsm {
     const BINARY: &'static str = "rsm-operator";
     const MANAGER: &'static str = keys::MANAGER;
-    type Resource = crd::ReplicatedStateMachine;
     type Settings = Settings;
 
-    fn crd() -> CustomResourceDefinition {
-        crd::definition()
-    }
-
-    fn render(
-        resource: &Stored<Self::Resource>,
-        _: &[serde_json::Value],
-        settings: &Settings,
-    ) -> Result<Vec<Desired>, Vec<Invalid>> {
-        Ok(plan::first_children(&validate::group(resource, settings)?))
+    fn kinds() -> Vec<ServedKind<Self::Settings>> {
+        vec![ServedKind::new(crd, |rsm, _, settings| Ok(plan::first_children(&validate::group(rsm, settings)?)))]
     }
 
     async fn run(runtime: Runtime, settings: Settings) {

@@ -1,4 +1,4 @@
-//! The one-line JSON in which an agent tells the operator about roles.
+//! The role report: one line of JSON in which an agent tells the operator about roles.
 
 use std::fmt;
 
@@ -8,18 +8,18 @@ use serde_json::{Value, json};
 /// The report's operation, and the reason of the Events that an agent creates.
 pub(crate) const CHECK_ROLE: &str = "checkRole";
 
-/// What an agent last found. `Display` gives its wire form.
+/// An agent's latest probe result. `Display` gives its wire format.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Report {
     pub(crate) previous: Finding,
     pub(crate) finding: Finding,
-    /// The role that the pod last had, if no probe has failed since. It tells a promotion from a restart.
+    /// The pod's previous role, if no probe has failed since. It distinguishes a promotion from a restart.
     pub(crate) changed_from: Option<String>,
-    /// The original's prober sends neither this nor `version`.
+    /// The reporting pod's UID. KubeBlocks' prober sends neither this nor `version`.
     pub(crate) pod_uid: Option<String>,
-    /// Microseconds since the epoch, higher in each report of a pod.
+    /// The report's time in microseconds since the epoch. It increases with each report from a pod.
     pub(crate) version: Option<u64>,
-    /// Whether the probe has been failing since, though not often enough to clear the role.
+    /// Whether the probe has been failing since this result, though not often enough to clear the role.
     pub(crate) failing: bool,
 }
 
@@ -58,12 +58,12 @@ pub(crate) fn stamp(version: Option<u64>, failing: bool) -> String {
 }
 
 impl Report {
-    /// A word that changes whenever there is something new to tell.
+    /// Returns a token that changes whenever the report does.
     pub fn stamp(&self) -> String {
         stamp(self.version, self.failing)
     }
 
-    /// The report in `text`, which may have a prober's or the kubelet's own words around it.
+    /// Finds and parses the report in `text`, which may have other output of a prober or the kubelet around it.
     pub(crate) fn find_in(text: &str) -> Option<Self> {
         let json = &text[text.find('{')?..];
         let wire: Wire = serde_json::Deserializer::from_str(json).into_iter().next()?.ok()?;
@@ -108,7 +108,7 @@ impl Finding {
     pub(crate) fn from_output(output: &str) -> Result<Self, String> {
         let output = output.trim();
         if !output.contains(',') {
-            // On the wire a brace announces a snapshot. No role has one, so this is an unknown role like any other.
+            // In the wire format a leading brace means a snapshot. No role name has one, so treat this as no role.
             return Ok(Self::Role(if output.starts_with('{') { "" } else { output }.to_owned()));
         }
         let (mut last_term, mut roles) = ("", Vec::new());
@@ -120,12 +120,12 @@ impl Finding {
             roles.push((pod.to_owned(), role.to_owned()));
         }
         let term = last_term.parse().map_err(|_| "the term in the probe's output is not a whole number".to_owned())?;
-        // An engine may list its members in any order, and that is no change.
+        // An engine may list its members in any order, and a different order must not look like a change.
         roles.sort();
         Ok(Self::Snapshot { term, roles })
     }
 
-    /// The pod's role, unless it has none or this is a snapshot.
+    /// Returns the pod's role, or `None` if it has none or this is a snapshot.
     pub(crate) fn role(&self) -> Option<&str> {
         match self {
             Self::Role(role) if !role.is_empty() => Some(role),

@@ -1,4 +1,4 @@
-//! The pods seen through the spec's roles: who leads, who votes, who is up.
+//! Combines the pods with the spec's roles to tell which member leads, which vote and which are up.
 
 use std::cmp::Reverse;
 
@@ -9,10 +9,11 @@ use crate::{
     observe::Member,
 };
 
-/// The settling time of a group that has no probe to derive one from.
+/// The settling time of a group that has no role probe.
 const DEFAULT_SETTLING_TIME: SignedDuration = SignedDuration::from_secs(10);
 
-/// How much a pod matters, least first. Updates go up this scale, and status lists down it.
+/// The importance of a pod, lowest first. Pods are updated in ascending order, and listed in the status in descending
+/// order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Priority {
     UnknownRole,
@@ -29,13 +30,15 @@ impl Spec {
         self.roles.iter().find(|role| role.name.eq_ignore_ascii_case(name))
     }
 
-    /// How soon a probe has seen an engine that starts. The last second is the fraction that the kubelet's times lack.
+    /// Returns the longest time from an engine's start until a probe has seen it. One second is added, because the
+    /// kubelet's timestamps have only whole seconds.
     pub(crate) fn probing_time(&self) -> SignedDuration {
         let seconds = self.role_probe.as_ref().map(|it| i64::from(it.period_seconds) + i64::from(it.timeout_seconds));
         SignedDuration::from_secs(seconds.unwrap_or(0) + 1)
     }
 
-    /// How long labels may trail the engine: the probes that it takes to clear a role, and two more to report the next.
+    /// Returns how long role labels may lag behind the engine: the failed probes that it takes to clear a role, and two
+    /// more to report the next role.
     pub(crate) fn settling_time(&self) -> SignedDuration {
         self.role_probe.as_ref().map_or(DEFAULT_SETTLING_TIME, |probe| {
             let period = probe.period_seconds.max(probe.timeout_seconds);
@@ -74,12 +77,13 @@ impl<'a> Roster<'a> {
         }
     }
 
-    /// A pod that shows no role may well be a voter that is down, so only a known non-voter is ruled out.
+    /// Whether the member may be a voter. A pod with no role may be a voter that is down, so only a known non-voter is
+    /// ruled out.
     pub(crate) fn may_vote(&self, member: &Member) -> bool {
         self.priority(member) != Priority::NonVoter
     }
 
-    /// Ready, not terminating and, if it reports a role, holding one.
+    /// Whether the member is Ready, is not terminating and, if it has a role probe, has a role.
     pub(crate) fn is_up(&self, member: &Member) -> bool {
         member.is_ready() && !self.lacks_role(member)
     }
@@ -88,30 +92,30 @@ impl<'a> Roster<'a> {
         self.member(ordinal).is_some_and(|member| self.is_up(member))
     }
 
-    /// Up, and not in doubt, so that a quorum may rest on it.
+    /// Whether the member is up and its health is not in doubt, so that it can be counted towards a quorum.
     pub(crate) fn is_sound(&self, member: &Member) -> bool {
         self.is_up(member) && !member.doubted
     }
 
-    /// Not up, and for too long to be explained by an election or a report on its way.
+    /// Whether the member has not been up for longer than an election or a delayed report could explain.
     pub(crate) fn is_down(&self, member: &Member) -> bool {
         self.is_down_for(member, self.spec.settling_time())
     }
 
     pub(crate) fn is_down_for(&self, member: &Member, time: SignedDuration) -> bool {
-        // A pod whose claim to lead was overruled has no label, but is alive by its own account.
+        // A pod whose claim to be leader was overruled has no role label, but its reports show that it is alive.
         let roleless = self.lacks_role(member) && member.marks.overruled.is_none();
         let roleless_since = roleless.then(|| member.marks.lost_at.unwrap_or(member.created));
-        let troubles = [member.unready_since, member.gone_by, roleless_since];
+        let troubles = [(!member.passes_probes).then_some(member.since), member.deletion_deadline, roleless_since];
         troubles.into_iter().flatten().any(|since| self.now.duration_since(since) >= time)
     }
 
-    /// A pod from before the probe was added to the spec cannot have one.
+    /// Whether the member should have a role but has none. A pod from before the spec had a role probe cannot have one.
     fn lacks_role(&self, member: &Member) -> bool {
         self.spec.tracks_roles() && member.prober.is_some() && self.role(member).is_none()
     }
 
-    /// Whether something changed so lately that the labels may not tell the whole story yet.
+    /// Whether something changed so recently that the role labels may still be out of date.
     pub(crate) fn is_in_flux(&self) -> bool {
         self.members.iter().any(|member| {
             let reported = member.marks.time.and_then(|time| Timestamp::from_microsecond(time.try_into().ok()?).ok());
@@ -119,7 +123,8 @@ impl<'a> Roster<'a> {
         })
     }
 
-    /// Whether a role is missing, so that the agents are worth asking often.
+    /// Whether the group lacks a single leader or has a member that is not sound. The agents are then polled more
+    /// often.
     pub(crate) fn is_unsettled(&self) -> bool {
         let leaderless = self.spec.tracks_roles() && !self.members.is_empty() && self.leaders().count() != 1;
         leaderless || self.members.iter().any(|member| !self.is_sound(member))
@@ -129,14 +134,14 @@ impl<'a> Roster<'a> {
         self.members.iter().filter(|member| member.is_ready() && self.priority(member) == Priority::Leader)
     }
 
-    /// The leader and those that keep claiming to lead as well, or nobody.
+    /// Returns the leader and the pods that keep claiming to be leader too. The list is empty if there is no conflict.
     pub(crate) fn rivals(&self) -> Vec<&'a Member> {
         let contenders = self.members.iter().filter(|member| member.is_ready() && member.marks.rival.is_some());
         let rivals: Vec<_> = self.leaders().chain(contenders).collect();
         if rivals.len() > 1 { rivals } else { Vec::new() }
     }
 
-    /// `status.membersStatus`.
+    /// Builds `status.membersStatus`.
     pub(crate) fn members_status(&self) -> Vec<MemberStatus> {
         let mut ready: Vec<_> = self.members.iter().filter(|member| member.is_ready()).collect();
         ready.sort_by_key(|member| Reverse((self.priority(member), member.ordinal)));

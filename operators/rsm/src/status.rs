@@ -2,8 +2,9 @@
 
 use kube::ResourceExt;
 use quorate_common::{
-    Notice, Readiness,
+    NewEvent, Readiness,
     conditions::{self, Conditions},
+    reconcile::CommonProblem,
 };
 
 use crate::{
@@ -38,7 +39,7 @@ pub(crate) fn next(
     let spec = validate::with_sound_roles(rsm);
     let roster = spec.map(|spec| Roster { spec, members: &observed.members, now: observed.now });
     // What another operator wrote about its own StatefulSet is not ours to erase.
-    if !matches!(problems, [Problem::MadeByAnotherOperator { .. }]) {
+    if !matches!(problems, [Problem::Common(CommonProblem::MadeByAnotherOperator(..))]) {
         mirror(&mut status, observed);
         status.members_status = roster.map_or(status.members_status, |roster| roster.members_status());
     }
@@ -71,13 +72,13 @@ pub(crate) fn next(
 }
 
 /// One Warning for the problems that `previous` did not tell of.
-pub(crate) fn warning(previous: &Status, problems: &[Problem]) -> Option<Notice> {
+pub(crate) fn warning(previous: &Status, problems: &[Problem]) -> Option<NewEvent> {
     // A Job's failure has had its own Event.
     let is_news = |problem: &&Problem| {
-        !matches!(problem, Problem::JobFailed { .. }) && !conditions::tells_of(&previous.conditions, DEGRADED, problem)
+        !matches!(problem, Problem::JobFailed { .. }) && !conditions::mentions(&previous.conditions, DEGRADED, problem)
     };
     let news: Vec<_> = problems.iter().filter(is_news).collect();
-    Some(Notice::warning(news.first()?.reason(), conditions::join(&news)))
+    Some(NewEvent::warning(news.first()?.reason(), conditions::join(&news)))
 }
 
 fn mirror(status: &mut Status, observed: &Observed) {
@@ -100,11 +101,7 @@ fn stops_the_spec(problem: &Problem) -> bool {
     use Problem::*;
     matches!(
         problem,
-        InvalidSpec(_)
-            | Immutable(_)
-            | NameTaken { .. }
-            | MadeByAnotherOperator { .. }
-            | Refused { .. }
+        Common(_) | Immutable(_)
             | PasswordMissing { .. }
             | AgentsUnreachable { .. }
     )

@@ -1,10 +1,10 @@
-//! Checks a spec once, at the edge. Each mistake names its field and the remedy.
+//! Validates a spec before anything else uses it. Each error names the field and says how to fix it.
 
 use std::collections::BTreeSet;
 
 use clap::ValueEnum;
 use kube::core::{Selector, SelectorExt};
-use quorate_common::{Invalid, Mistakes, Stored, names};
+use quorate_common::{FieldError, FieldErrors, Stored, names};
 
 use crate::{
     Settings,
@@ -18,7 +18,7 @@ use crate::{
     resources::{probe, services},
 };
 
-/// The remedies that the CRD's rules give as well.
+/// The error messages that are shared with the CRD's validation rules.
 pub(crate) mod remedy {
     pub(crate) const NAME: &str = "must be at most 52 lower-case letters, digits or inner dashes, and start with a \
                                    letter, because Services and pods are named after it";
@@ -32,11 +32,11 @@ pub(crate) mod remedy {
         "generatePassword needs the Secret's name and key in password.valueFrom.secretKeyRef";
 }
 
-/// The checked form of `resource`, or all that is wrong with it.
+/// Returns the validated form of `resource`, or else all of its errors.
 pub(crate) fn group<'a>(
     resource: &'a Stored<ReplicatedStateMachine>,
     settings: &'a Settings,
-) -> Result<Group<'a>, Vec<Invalid>> {
+) -> Result<Group<'a>, Vec<FieldError>> {
     let spec = resource.spec.as_ref().map_err(|undecodable| vec![undecodable.clone()])?;
     let metadata = &resource.metadata;
     let group = Group {
@@ -49,106 +49,106 @@ pub(crate) fn group<'a>(
         action_ports: probe::action_ports(spec, settings),
     };
 
-    let mut mistakes = Mistakes::default();
+    let mut errors = FieldErrors::default();
     let nameable = group.name.len() <= MAX_NAME_LENGTH && names::is_service_name(group.name);
-    mistakes.require(nameable, "metadata.name", remedy::NAME);
+    errors.require(nameable, "metadata.name", remedy::NAME);
     let in_range = (0..=MAX_REPLICAS).contains(&spec.replicas);
-    mistakes.require(in_range, "spec.replicas", format!("must be from 0 to {MAX_REPLICAS}"));
-    check_pods(spec, &mut mistakes);
-    check_roles(&spec.roles, &mut mistakes);
-    check_services(&group, &mut mistakes);
-    check_actions(spec, &mut mistakes);
+    errors.require(in_range, "spec.replicas", format!("must be from 0 to {MAX_REPLICAS}"));
+    check_pods(spec, &mut errors);
+    check_roles(&spec.roles, &mut errors);
+    check_services(&group, &mut errors);
+    check_actions(spec, &mut errors);
     if let Some(role_probe) = &spec.role_probe {
-        check_probe(role_probe, &mut mistakes);
-        check_room_for_probe(&group, role_probe, &mut mistakes);
+        check_probe(role_probe, &mut errors);
+        check_room_for_probe(&group, role_probe, &mut errors);
     }
-    mistakes.or(group)
+    errors.or(group)
 }
 
-/// The spec, if its roles can be trusted, whatever else is wrong. A typo elsewhere must not stop the Service from
-/// following the leader.
+/// Returns the spec if its roles are valid, even if other fields are not. A typo elsewhere must not stop the Service
+/// from following the leader.
 pub(crate) fn with_sound_roles(resource: &Stored<ReplicatedStateMachine>) -> Option<&Spec> {
     let spec = resource.spec.as_ref().ok()?;
-    let mut mistakes = Mistakes::default();
-    check_roles(&spec.roles, &mut mistakes);
-    mistakes.or(spec).ok()
+    let mut errors = FieldErrors::default();
+    check_roles(&spec.roles, &mut errors);
+    errors.or(spec).ok()
 }
 
-fn check_pods(spec: &Spec, mistakes: &mut Mistakes) {
+fn check_pods(spec: &Spec, errors: &mut FieldErrors) {
     let labels = spec.template_labels();
     match Selector::try_from(spec.selector.clone()) {
-        Err(error) => mistakes.require(false, "spec.selector", error.to_string()),
+        Err(error) => errors.require(false, "spec.selector", error.to_string()),
         Ok(selector) if !selector.matches(&labels) => {
-            mistakes.require(false, "spec.selector", "must match spec.template.metadata.labels");
+            errors.require(false, "spec.selector", "must match spec.template.metadata.labels");
         }
-        Ok(_) => mistakes.require(
+        Ok(_) => errors.require(
             !services::required_labels(&spec.selector, &labels).is_empty(),
             "spec.selector",
             "add matchLabels, or the Services would select other people's pods",
         ),
     }
-    mistakes.require(
+    errors.require(
         !spec.tracks_roles() || !labels.contains_key(keys::ROLE),
         "spec.template.metadata.labels",
         format!("remove {}, which the operator sets from the role probe", keys::ROLE),
     );
-    mistakes.require(!spec.containers().is_empty(), "spec.template.spec.containers", "add a container");
+    errors.require(!spec.containers().is_empty(), "spec.template.spec.containers", "add a container");
 
     let policy = spec.pod_management_policy.as_deref().unwrap_or_default();
     let known = ["", "OrderedReady", "Parallel"].contains(&policy);
-    mistakes.require(known, "spec.podManagementPolicy", "must be OrderedReady or Parallel");
+    errors.require(known, "spec.podManagementPolicy", "must be OrderedReady or Parallel");
     let strategy = spec.update_strategy.as_ref().and_then(|strategy| strategy.type_.as_deref()).unwrap_or_default();
     let known = ["", "RollingUpdate", "OnDelete"].contains(&strategy);
-    mistakes.require(known, "spec.updateStrategy.type", "must be RollingUpdate or OnDelete");
+    errors.require(known, "spec.updateStrategy.type", "must be RollingUpdate or OnDelete");
 }
 
-fn check_roles(roles: &[Role], mistakes: &mut Mistakes) {
-    mistakes.at_most(roles.len(), MAX_ROLES, "spec.roles");
-    mistakes.require(roles.is_empty() || roles.iter().any(|role| role.is_leader), "spec.roles", remedy::LEADER);
+fn check_roles(roles: &[Role], errors: &mut FieldErrors) {
+    errors.at_most(roles.len(), MAX_ROLES, "spec.roles");
+    errors.require(roles.is_empty() || roles.iter().any(|role| role.is_leader), "spec.roles", remedy::LEADER);
     let mut seen = BTreeSet::new();
     for (index, role) in roles.iter().enumerate() {
         let field = format!("spec.roles[{index}].name");
         let remedy = "becomes a label's value, so use up to 63 letters, digits and inner '-', '_' or '.'";
-        mistakes.require(names::is_label_value(&role.name), &field, remedy);
-        mistakes.require(seen.insert(role.name.to_ascii_lowercase()), field, remedy::DISTINCT_ROLES);
+        errors.require(names::is_label_value(&role.name), &field, remedy);
+        errors.require(seen.insert(role.name.to_ascii_lowercase()), field, remedy::DISTINCT_ROLES);
     }
 }
 
-fn check_services(group: &Group, mistakes: &mut Mistakes) {
+fn check_services(group: &Group, errors: &mut FieldErrors) {
     if let Some(service) = &group.spec.service {
         let ports = service.spec.as_ref().and_then(|spec| spec.ports.as_ref());
-        mistakes.require(ports.is_some_and(|ports| !ports.is_empty()), "spec.service", remedy::PORT);
+        errors.require(ports.is_some_and(|ports| !ports.is_empty()), "spec.service", remedy::PORT);
     }
     let alternatives = &group.spec.alternative_services;
-    mistakes.at_most(alternatives.len(), MAX_ALTERNATIVE_SERVICES, "spec.alternativeServices");
+    errors.at_most(alternatives.len(), MAX_ALTERNATIVE_SERVICES, "spec.alternativeServices");
     let mut taken = BTreeSet::from([group.name.to_owned(), group.headless_name()]);
     for (index, service) in alternatives.iter().enumerate() {
         let field = |name| format!("spec.alternativeServices[{index}].metadata.{name}");
         let name = service.metadata.name.clone().unwrap_or_default();
-        mistakes.service_name(&name, field("name"));
+        errors.service_name(&name, field("name"));
         let remedy = format!("{name} is the name of another Service of this resource; choose a different one");
-        mistakes.require(taken.insert(name), field("name"), remedy);
+        errors.require(taken.insert(name), field("name"), remedy);
         let namespace = service.metadata.namespace.as_ref().filter(|namespace| !namespace.is_empty());
         let local = namespace.is_none() || namespace == group.metadata.namespace.as_ref();
-        mistakes.require(local, field("namespace"), "remove it: a Service must be in the namespace of its pods");
+        errors.require(local, field("namespace"), "remove it: a Service must be in the namespace of its pods");
     }
 }
 
-fn check_actions(spec: &Spec, mistakes: &mut Mistakes) {
+fn check_actions(spec: &Spec, errors: &mut FieldErrors) {
     for job in JobType::ALL {
         if let Some(action) = spec.membership_reconfiguration.as_ref().and_then(|actions| actions.action(job)) {
-            check_command(action, &format!("spec.membershipReconfiguration.{}", job.field()), mistakes);
+            check_command(action, &format!("spec.membershipReconfiguration.{}", job.field()), errors);
         }
     }
     if let Some(credential) = &spec.credential {
         for (name, part) in [("username", &credential.username), ("password", &credential.password)] {
             let one_source = part.value_from.is_none() || part.value.as_ref().is_none_or(String::is_empty);
-            mistakes.require(one_source, format!("spec.credential.{name}"), remedy::ONE_SOURCE);
+            errors.require(one_source, format!("spec.credential.{name}"), remedy::ONE_SOURCE);
         }
         if credential.generate_password {
             let source = spec.generated_password().filter(|source| !source.key.is_empty());
-            mistakes.require(source.is_some(), "spec.credential", remedy::SECRET);
-            mistakes.require(
+            errors.require(source.is_some(), "spec.credential", remedy::SECRET);
+            errors.require(
                 source.is_none_or(|source| names::is_dns_subdomain(&source.name)),
                 "spec.credential.password.valueFrom.secretKeyRef.name",
                 "must be up to 253 lower-case letters, digits and inner '-' or '.'",
@@ -157,22 +157,22 @@ fn check_actions(spec: &Spec, mistakes: &mut Mistakes) {
     }
 }
 
-fn check_command(action: &Action, field: &str, mistakes: &mut Mistakes) {
+fn check_command(action: &Action, field: &str, errors: &mut FieldErrors) {
     let runs_something = action.command.iter().any(|word| !word.trim().is_empty());
-    mistakes.require(runs_something, format!("{field}.command"), "must not be empty");
+    errors.require(runs_something, format!("{field}.command"), "must not be empty");
 }
 
-fn check_probe(probe: &RoleProbe, mistakes: &mut Mistakes) {
+fn check_probe(probe: &RoleProbe, errors: &mut FieldErrors) {
     match probe.builtin() {
         Some(name) => {
             let shipped = Builtin::from_str(name, false).is_ok();
-            mistakes.require(shipped, "spec.roleProbe.builtinHandlerName", remedy::BUILTIN);
+            errors.require(shipped, "spec.roleProbe.builtinHandlerName", remedy::BUILTIN);
         }
-        None => mistakes.require(!probe.custom_handler.is_empty(), "spec.roleProbe", remedy::HANDLER),
+        None => errors.require(!probe.custom_handler.is_empty(), "spec.roleProbe", remedy::HANDLER),
     }
-    mistakes.at_most(probe.custom_handler.len(), MAX_CUSTOM_ACTIONS, "spec.roleProbe.customHandler");
+    errors.at_most(probe.custom_handler.len(), MAX_CUSTOM_ACTIONS, "spec.roleProbe.customHandler");
     for (index, action) in probe.custom_handler.iter().enumerate() {
-        check_command(action, &format!("spec.roleProbe.customHandler[{index}]"), mistakes);
+        check_command(action, &format!("spec.roleProbe.customHandler[{index}]"), errors);
     }
     for (name, value, least) in [
         ("initialDelaySeconds", probe.initial_delay_seconds, 0),
@@ -181,31 +181,31 @@ fn check_probe(probe: &RoleProbe, mistakes: &mut Mistakes) {
         ("successThreshold", probe.success_threshold, 1),
         ("failureThreshold", probe.failure_threshold, 1),
     ] {
-        mistakes.require(value >= least, format!("spec.roleProbe.{name}"), format!("must be at least {least}"));
+        errors.require(value >= least, format!("spec.roleProbe.{name}"), format!("must be at least {least}"));
     }
 }
 
-/// What is injected must not collide with what the template holds.
-fn check_room_for_probe(group: &Group, role_probe: &RoleProbe, mistakes: &mut Mistakes) {
+/// Checks that the containers, ports and volume added for the role probe do not collide with the template's.
+fn check_room_for_probe(group: &Group, role_probe: &RoleProbe, errors: &mut FieldErrors) {
     let (spec, actions) = (group.spec, role_probe.custom_handler.len());
     let remedy = "the template's ports leave too few free from 36501 up for these actions";
-    mistakes.require(group.action_ports.len() == actions, "spec.roleProbe.customHandler", remedy);
+    errors.require(group.action_ports.len() == actions, "spec.roleProbe.customHandler", remedy);
 
     if !spec.containers().iter().any(probe::is_prober) {
         for port in [group.settings.probe_port(), group.settings.check_port()] {
             let remedy = format!("port {port} is the role probe's; use another, or change the operator's probe ports");
-            mistakes.require(spec.ports().all(|it| it.container_port != port), "spec.template.spec.containers", remedy);
+            errors.require(spec.ports().all(|it| it.container_port != port), "spec.template.spec.containers", remedy);
         }
     }
     if actions > 0 {
         let injected: Vec<_> = (0..actions).map(probe::action_name).chain([probe::INSTALLER.to_owned()]).collect();
         for name in spec.containers().iter().chain(spec.init_containers()).map(|container| &container.name) {
             let remedy = format!("rename container {name}: customHandler adds one of that name");
-            mistakes.require(!injected.contains(name), "spec.template.spec", remedy);
+            errors.require(!injected.contains(name), "spec.template.spec", remedy);
         }
         let mut volumes = spec.template.spec.iter().flat_map(|pod| pod.volumes.iter().flatten());
         let remedy = format!("rename volume {}: customHandler adds one of that name", probe::VOLUME);
-        mistakes.require(volumes.all(|volume| volume.name != probe::VOLUME), "spec.template.spec.volumes", remedy);
+        errors.require(volumes.all(|volume| volume.name != probe::VOLUME), "spec.template.spec.volumes", remedy);
     }
 }
 
@@ -257,8 +257,8 @@ mod tests {
         "rename container action-0"
     )]
     fn a_mistake_names_its_field(#[case] patch: &str, #[case] expected: &str) {
-        let mistakes = group(&rsm(patch), &Settings::default()).err().unwrap();
-        assert!(matches!(&mistakes[..], [only] if only.to_string().contains(expected)), "{mistakes:?}");
+        let errors = group(&rsm(patch), &Settings::default()).err().unwrap();
+        assert!(matches!(&errors[..], [only] if only.to_string().contains(expected)), "{errors:?}");
     }
 
     #[test]
@@ -270,7 +270,7 @@ mod tests {
             ..Default::default()
         });
         resource.spec.as_mut().unwrap().template.spec.as_mut().unwrap().containers[0].ports = Some(ports.collect());
-        let mistakes = group(&resource, &Settings::default()).err().unwrap();
-        assert!(mistakes[0].to_string().starts_with("spec.roleProbe.customHandler: "), "{mistakes:?}");
+        let errors = group(&resource, &Settings::default()).err().unwrap();
+        assert!(errors[0].to_string().starts_with("spec.roleProbe.customHandler: "), "{errors:?}");
     }
 }

@@ -1,20 +1,23 @@
-//! The names that the operator leaves on objects. They are stored in users' clusters, so none may change.
+//! The labels, annotations and other names that the operator puts on objects. They are stored in users' clusters, so
+//! none may change.
 
 pub(crate) const MANAGER: &str = "quorate-svc-merger";
 pub(crate) const FINALIZER: &str = "newproj.controller.proj/restore";
 
-/// On a merged Service and on our slices. Kubernetes copies it to its own slices of that Service, so one watch sees all.
+/// A label of a merged Service and of the operator's EndpointSlices. Kubernetes copies it to its own EndpointSlices for
+/// that Service, so one watch sees them all.
 pub(crate) const MERGED: &str = "newproj.controller.proj/merged";
-/// A stray selector leaves an Endpoints object behind, which Kubernetes would otherwise mirror into a slice for ever.
+/// If someone adds a selector to a merged Service, an Endpoints object remains after the selector is removed. This
+/// label stops Kubernetes from mirroring that object into an EndpointSlice for ever.
 pub(crate) const SKIP_MIRROR: &str = "endpointslice.kubernetes.io/skip-mirror";
 pub(crate) const SLICE_SERVICE: &str = "kubernetes.io/service-name";
 pub(crate) const SLICE_MANAGER: &str = "endpointslice.kubernetes.io/managed-by";
 pub(crate) const SLICE_MANAGER_VALUE: &str = "svc-merger.newproj.controller.proj";
 
-/// The value of each label that only marks.
+/// The value of labels whose presence is all that matters.
 pub(crate) const YES: &str = "true";
 
-/// The label that the merged Service `service` selects under `PodLabels`.
+/// Returns the pod label that the merged Service `service` selects under `PodLabels`.
 pub(crate) fn pod_label(service: &str) -> String {
     format!("merge.newproj.controller.proj/{service}")
 }

@@ -7,7 +7,8 @@
 //!                   └──somebody makes it again──▶ Recreated
 //! ```
 
-mod controller;
+mod reconciler;
+mod actions;
 mod crd;
 #[cfg(test)]
 mod fixtures;
@@ -20,11 +21,9 @@ mod validate;
 
 use std::process::ExitCode;
 
-use k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::CustomResourceDefinition;
-use quorate_common::{Invalid, Operator, Runtime, child::Desired};
-use serde_json::Value;
+use quorate_common::{Operator, Runtime, ServedKind};
 
-pub use controller::run;
+pub use reconciler::run;
 pub use crd::definition as crd;
 
 /// The whole of `svc-merger-operator`.
@@ -40,16 +39,13 @@ struct NoSettings {}
 impl Operator for SvcMerger {
     const BINARY: &'static str = "svc-merger-operator";
     const MANAGER: &'static str = keys::MANAGER;
-    type Resource = crd::SvcMergerObj;
     type Settings = NoSettings;
 
-    fn crd() -> CustomResourceDefinition {
-        crd::definition()
-    }
-
-    fn render(merge: &observe::Merge, neighbours: &[Value], _: &NoSettings) -> Result<Vec<Desired>, Vec<Invalid>> {
-        let spec = validate::spec(merge)?;
-        Ok(vec![plan::first_service(merge, spec, &observe::Observed::from_manifests(neighbours))])
+    fn kinds() -> Vec<ServedKind<Self::Settings>> {
+        vec![ServedKind::new(crd, |merge, neighbours, _| {
+ let observed = observe::Observed::from_manifests(neighbours);
+ Ok(vec![plan::first_service(merge, validate::spec(merge)?, &observed)])
+})]
     }
 
     async fn run(runtime: Runtime, _: NoSettings) {

@@ -2,8 +2,9 @@
 
 use jiff::Timestamp;
 use quorate_common::{
-    Notice, Readiness,
+    NewEvent, Readiness,
     conditions::{self, Conditions},
+    reconcile::CommonProblem,
 };
 
 use crate::{
@@ -27,7 +28,7 @@ fn intent(source: &SourceStatus) -> impl PartialEq {
 /// `previous` with the snapshots and marks that must be stored before acting. None is dropped yet.
 pub(crate) fn before_acting(previous: &Status, plan: &Plan) -> Status {
     let mut status = previous.clone();
-    for source in plan.sources.iter().filter(|source| source.snapshot.is_some()) {
+    for source in plan.intent.iter().filter(|source| source.snapshot.is_some()) {
         if previous.source(&source.name).is_none_or(|old| intent(old) != intent(source)) {
             status.sources.retain(|old| old.name != source.name);
             status.sources.push(source.clone());
@@ -42,7 +43,7 @@ pub(crate) fn moves_a_source(previous: &Status, plan: &Plan) -> bool {
     let same = |(old, new): (&SourceStatus, &SourceStatus)| {
         old.name == new.name && old.state == new.state && intent(old) == intent(new)
     };
-    previous.sources.len() != plan.sources.len() || !previous.sources.iter().zip(&plan.sources).all(same)
+    previous.sources.len() != plan.intent.len() || !previous.sources.iter().zip(&plan.intent).all(same)
 }
 
 /// The status once `plan` has been carried out, and the Warnings for its new problems.
@@ -52,9 +53,15 @@ pub(crate) fn after_acting(
     previous: &Status,
     plan: &Plan,
     now: Timestamp,
-) -> (Status, Vec<Notice>) {
+) -> (Status, Vec<NewEvent>) {
     let mut problems = plan.problems.clone();
-    problems.extend(plan.sources.iter().filter_map(|source| {
+    let mut sources = plan.intent.clone();
+    for source in &mut sources {
+        if problems.iter().any(|it| matches!(it, Problem::RestoreFailed { name, .. } if *name == source.name)) {
+            source.reason = Some(Reason::RestoreFailed);
+        }
+    }
+    problems.extend(sources.iter().filter_map(|source| {
         let waiting = |why: &str| Problem::SourceWaiting(source.name.clone(), why.to_owned());
         match (source.state, source.reason) {
             (State::Rejected, Some(reason)) => Some(Problem::SourceRejected(source.name.clone(), reason)),
@@ -69,11 +76,11 @@ pub(crate) fn after_acting(
     let conditions = Conditions::after(&previous.conditions, merge.metadata.generation, now);
     let serves = |source: &SourceStatus| source.state != State::Rejected;
     let ready = match problems.first() {
-        Some(problem @ (Problem::InvalidSpec(_) | Problem::NameTaken(_))) => {
+        Some(problem @ (Problem::Common(CommonProblem::InvalidSpec(_)) | Problem::NameTaken(_))) => {
             conditions.state(READY, false, problem.rank_and_reason().1, &problem.to_string())
         }
-        _ if plan.ready_endpoints > 0 => conditions.state(READY, true, READY, ""),
-        _ if plan.sources.iter().any(serves) => {
+        _ if plan.progress.ready_endpoints > 0 => conditions.state(READY, true, READY, ""),
+        _ if plan.intent.iter().any(serves) => {
             conditions.state(READY, false, "NoReadyEndpoints", "no pod of any source is a ready endpoint")
         }
         _ => conditions.state(READY, false, "NoSources", "list a Service that can be merged in spec.services"),
@@ -82,34 +89,34 @@ pub(crate) fn after_acting(
     let merged = conditions.state(MERGED, problems.is_empty(), reason, &conditions::join(&problems));
 
     let is_news = |problem: &&Problem| {
-        !matches!(problem, Problem::SourceWaiting(..)) && !conditions::tells_of(&previous.conditions, MERGED, problem)
+        !matches!(problem, Problem::SourceWaiting(..)) && !conditions::mentions(&previous.conditions, MERGED, problem)
     };
-    let warnings = problems.iter().filter(is_news).map(|it| Notice::warning(it.rank_and_reason().1, it.to_string()));
+    let warnings = problems.iter().filter(is_news).map(|it| NewEvent::warning(it.rank_and_reason().1, it.to_string()));
     let status = Status {
         observed_generation: merge.metadata.generation,
         service_name: Some(spec.service_name.clone()),
-        ready_endpoints: Some(plan.ready_endpoints),
-        sources: plan.sources.clone(),
+        ready_endpoints: Some(plan.progress.ready_endpoints),
+        sources,
         conditions: vec![ready, merged],
     };
     (status, warnings.collect())
 }
 
 /// The Warnings for sources that have just been protected, or made again by somebody else.
-pub(crate) fn transitions(old: &Status, new: &Status) -> Vec<Notice> {
+pub(crate) fn transitions(old: &Status, new: &Status) -> Vec<NewEvent> {
     let protection =
         |source: &SourceStatus| -> Option<Reason> { source.reason.filter(|_| source.state == State::Kept) };
-    let mut notices = Vec::new();
+    let mut events = Vec::new();
     for source in &new.sources {
         let (name, before) = (&source.name, old.source(&source.name));
         if let Some(reason) = protection(source).filter(|reason| before.and_then(protection) != Some(*reason)) {
-            notices.push(Notice::warning("SourceProtected", format!("{name} is merged but not deleted: it {reason}")));
+            events.push(NewEvent::warning("SourceProtected", format!("{name} is merged but not deleted: it {reason}")));
         }
         if source.state == State::Recreated && !before.is_some_and(|before| before.recreated) {
             let message =
                 format!("somebody made {name} again, so it is left in place; under Helm or GitOps set sources: Keep");
-            notices.push(Notice::warning("SourceRecreated", message));
+            events.push(NewEvent::warning("SourceRecreated", message));
         }
     }
-    notices
+    events
 }

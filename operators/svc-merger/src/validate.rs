@@ -1,16 +1,17 @@
-//! Checks a spec once, at the edge. The CRD refuses nearly all of this first, but `render` has no API server.
+//! Validates a spec before anything else uses it. The CRD rejects nearly all of these errors first, but `render` has no
+//! API server.
 
 use std::collections::BTreeSet;
 
 use k8s_openapi::apimachinery::pkg::util::intstr::IntOrString;
-use quorate_common::{Invalid, Mistakes, names};
+use quorate_common::{FieldError, FieldErrors, names};
 
 use crate::{
     crd::{MAX_ENTRIES, ServiceType, Spec},
     observe::Merge,
 };
 
-/// The remedies that the CRD's rules give as well.
+/// The error messages that are shared with the CRD's validation rules.
 pub(crate) mod remedy {
     pub(crate) const OWN_SOURCE: &str = "serviceName must not be one of services; choose a new name";
     pub(crate) const NODE_PORT: &str = "a nodePort in ports needs type NodePort or LoadBalancer";
@@ -21,33 +22,33 @@ pub(crate) mod remedy {
 
 const PORT_RANGE: &str = "must be from 1 to 65535";
 
-/// The spec of `merge`, or all that is wrong with it.
-pub(crate) fn spec(merge: &Merge) -> Result<&Spec, Vec<Invalid>> {
+/// Returns the spec of `merge` if it is valid, or else all of its errors.
+pub(crate) fn spec(merge: &Merge) -> Result<&Spec, Vec<FieldError>> {
     let spec = merge.spec.as_ref().map_err(|undecodable| vec![undecodable.clone()])?;
-    let mut mistakes = Mistakes::default();
-    mistakes.service_name(&spec.service_name, "spec.serviceName");
-    mistakes.require(!spec.services.contains(&spec.service_name), "spec.serviceName", remedy::OWN_SOURCE);
-    mistakes.at_most(spec.services.len(), MAX_ENTRIES, "spec.services");
+    let mut errors = FieldErrors::default();
+    errors.service_name(&spec.service_name, "spec.serviceName");
+    errors.require(!spec.services.contains(&spec.service_name), "spec.serviceName", remedy::OWN_SOURCE);
+    errors.at_most(spec.services.len(), MAX_ENTRIES, "spec.services");
     let mut seen = BTreeSet::new();
     for (index, name) in spec.services.iter().enumerate() {
-        mistakes.service_name(name, format!("spec.services[{index}]"));
-        mistakes.require(seen.insert(name), format!("spec.services[{index}]"), format!("list {name} only once"));
+        errors.service_name(name, format!("spec.services[{index}]"));
+        errors.require(seen.insert(name), format!("spec.services[{index}]"), format!("list {name} only once"));
     }
 
-    mistakes.require(!spec.ports.is_empty(), "spec.ports", "give at least one port, or leave the field out");
-    mistakes.at_most(spec.ports.len(), MAX_ENTRIES, "spec.ports");
+    errors.require(!spec.ports.is_empty(), "spec.ports", "give at least one port, or leave the field out");
+    errors.at_most(spec.ports.len(), MAX_ENTRIES, "spec.ports");
     let (mut port_names, mut numbers) = (BTreeSet::new(), BTreeSet::new());
     let in_range = |number: i32| (1..=65535).contains(&number);
     for (index, port) in spec.ports.iter().enumerate() {
         let field = |name| format!("spec.ports[{index}].{name}");
         let remedy = "use up to 63 lower-case letters, digits or inner dashes";
-        mistakes.require(names::is_dns_label(&port.name), field("name"), remedy);
-        mistakes.require(port_names.insert(&port.name), field("name"), remedy::DISTINCT_NAMES);
-        mistakes.require(in_range(port.port), field("port"), PORT_RANGE);
-        mistakes.require(numbers.insert((port.port, port.protocol)), field("port"), remedy::DISTINCT_NUMBERS);
+        errors.require(names::is_dns_label(&port.name), field("name"), remedy);
+        errors.require(port_names.insert(&port.name), field("name"), remedy::DISTINCT_NAMES);
+        errors.require(in_range(port.port), field("port"), PORT_RANGE);
+        errors.require(numbers.insert((port.port, port.protocol)), field("port"), remedy::DISTINCT_NUMBERS);
         if let Some(node_port) = port.node_port {
-            mistakes.require(in_range(node_port), field("nodePort"), PORT_RANGE);
-            mistakes.require(spec.type_ != ServiceType::ClusterIp, field("nodePort"), remedy::NODE_PORT);
+            errors.require(in_range(node_port), field("nodePort"), PORT_RANGE);
+            errors.require(spec.type_ != ServiceType::ClusterIp, field("nodePort"), remedy::NODE_PORT);
         }
         let is_target = port.target_port.as_ref().is_none_or(|target| match target {
             IntOrString::Int(number) => in_range(*number),
@@ -59,9 +60,9 @@ pub(crate) fn spec(merge: &Merge) -> Result<&Spec, Vec<Invalid>> {
             }
         });
         let remedy = "give a number from 1 to 65535, without quotes, or the name of a container port";
-        mistakes.require(is_target, field("targetPort"), remedy);
+        errors.require(is_target, field("targetPort"), remedy);
     }
-    mistakes.or(spec)
+    errors.or(spec)
 }
 
 #[cfg(test)]
@@ -84,7 +85,7 @@ mod tests {
     #[case("ports: [{name: a, port: 1, targetPort: '80'}]", "spec.ports[0].targetPort: give a number")]
     #[case("sources: Orphan", "spec.sources: unknown variant")]
     fn a_mistake_names_its_field(#[case] spec: &str, #[case] expected: &str) {
-        let mistakes = super::spec(&merge(&format!("spec: {{{spec}}}"))).unwrap_err();
-        assert!(matches!(&mistakes[..], [only] if only.to_string().contains(expected)), "{mistakes:?}");
+        let errors = super::spec(&merge(&format!("spec: {{{spec}}}"))).unwrap_err();
+        assert!(matches!(&errors[..], [only] if only.to_string().contains(expected)), "{errors:?}");
     }
 }

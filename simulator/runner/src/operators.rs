@@ -53,9 +53,8 @@ pub(crate) struct Operators {
 #[derive(Clone, Copy)]
 struct Operator {
     name: &'static str,
-    kind: &'static str,
-    /// Making one takes as long as a short scenario, and an exploration plays thousands.
-    crd: &'static LazyLock<CustomResourceDefinition>,
+    /// Its kinds, each with its CRD. Making a CRD takes as long as a short scenario, and an exploration plays thousands.
+    kinds: &'static [(&'static str, &'static LazyLock<CustomResourceDefinition>)],
     rules: &'static str,
     run: fn(Runtime, &Settings, &Models) -> BoxFuture<'static, ()>,
 }
@@ -68,8 +67,7 @@ static SVC_MERGER_CRD: LazyLock<CustomResourceDefinition> = LazyLock::new(quorat
 static ALL: &[Operator] = &[
     Operator {
         name: "rsm",
-        kind: "ReplicatedStateMachine",
-        crd: &RSM_CRD,
+        kinds: &[("ReplicatedStateMachine", &RSM_CRD)],
         rules: include_str!("../../../deploy/chart/quorate/roles/rsm.yaml"),
         run: |runtime, settings, models| {
             Box::pin(quorate_rsm::run(runtime, settings.rsm.clone(), Arc::new(models.consensus.clone())))
@@ -77,15 +75,13 @@ static ALL: &[Operator] = &[
     },
     Operator {
         name: "svc-merger",
-        kind: "SvcMergerObj",
-        crd: &SVC_MERGER_CRD,
+        kinds: &[("SvcMergerObj", &SVC_MERGER_CRD)],
         rules: include_str!("../../../deploy/chart/quorate/roles/svc-merger.yaml"),
         run: |runtime, _, _| Box::pin(quorate_svc_merger::run(runtime)),
     },
     Operator {
         name: "pxc",
-        kind: galera::KIND,
-        crd: &PXC_CRD,
+        kinds: &[(galera::KIND, &PXC_CRD)],
         rules: include_str!("../../../deploy/chart/quorate/roles/pxc.yaml"),
         run: |runtime, settings, models| {
             Box::pin(quorate_pxc::run(runtime, settings.pxc.clone(), Arc::new(models.galera.clone())))
@@ -93,8 +89,7 @@ static ALL: &[Operator] = &[
     },
     Operator {
         name: "ndb",
-        kind: ndb::KIND,
-        crd: &NDB_CRD,
+        kinds: &[(ndb::KIND, &NDB_CRD)],
         rules: include_str!("../../../deploy/chart/quorate/roles/ndb.yaml"),
         run: |runtime, settings, models| {
             Box::pin(quorate_ndb::run(runtime, settings.ndb.clone(), Arc::new(models.ndb.clone())))
@@ -142,9 +137,9 @@ pub(crate) fn operator_name(actor: &Actor) -> Option<&str> {
 impl Operators {
     pub(crate) async fn install(cluster: &Cluster, scenario: &Scenario, models: &Models) -> anyhow::Result<Self> {
         // An operator with nothing to do would only slow the run down.
-        let wanted: Vec<_> = ALL.iter().filter(|operator| scenario.applies(operator.kind)).collect();
-        for operator in &wanted {
-            define(cluster, operator.crd).await?;
+        let wanted: Vec<_> = ALL.iter().filter(|operator| operator.kinds.iter().any(|(kind, _)| scenario.applies(kind))).collect();
+        for (_, crd) in wanted.iter().flat_map(|operator| operator.kinds) {
+            define(cluster, crd).await?;
         }
         Self::start(cluster, wanted, scenario.settings.clone(), models).await
     }
@@ -155,8 +150,8 @@ impl Operators {
         selection: &Selection,
         models: &Models,
     ) -> anyhow::Result<Self> {
-        for operator in ALL {
-            let mut crd = CustomResourceDefinition::clone(operator.crd);
+        for (_, crd) in ALL.iter().flat_map(|operator| operator.kinds) {
+            let mut crd = CustomResourceDefinition::clone(crd);
             // Without this, `kubectl apply` of the same CRD would warn that something else had made it.
             let applied = serde_json::to_string(&crd)?;
             crd.annotations_mut().insert(LAST_APPLIED.to_owned(), applied);

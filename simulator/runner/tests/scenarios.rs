@@ -12,12 +12,12 @@ use libtest_mimic::{Arguments, Failed, Trial};
 const EXPLORED: [(&str, &str); 8] = [
     ("crash", "rsm/three-to-five-to-three"),
     ("crash", "rsm/a-failover-and-an-update"),
-    ("crash", "rsm/deletion-removes-the-children-and-keeps-the-claims"),
+    ("crash", "rsm/deletion-removes-the-children-and-keeps-the-pvcs"),
     ("crash", "svc-merger/blue-green-and-back"),
     ("crash", "svc-merger/pod-labels-cost-one-rollout-each-way"),
     ("crash", "pxc/failover-and-full-recovery"),
     ("watch-lag", "rsm/a-leader-crashes-as-soon-as-it-is-labelled"),
-    ("watch-cut", "svc-merger/a-slice-deleted-at-once-is-made-again"),
+    ("watch-cut", "svc-merger/a-slice-deleted-at-once-is-recreated"),
 ];
 
 fn main() -> io::Result<ExitCode> {

@@ -29,7 +29,7 @@ async fn a_management_node_alone() -> Result<()> {
     assert_refused(client.reserve(id(200), NodeKind::Api, 1).await, "No node defined");
     assert_refused(client.reserve(id(148), NodeKind::Data, 1).await, "configured as");
     assert_refused(client.reserve(id(3), NodeKind::Data, 1).await, "not matching expected");
-    // The agent waits these words out, and reports any others.
+    // The agent keeps waiting when a refusal has this text, and reports any other.
     assert_refused(client.reserve(id(148), NodeKind::Api, 0).await, "not ready");
 
     container.stop_with_timeout(Some(0)).await?;
@@ -45,7 +45,7 @@ async fn ids_are_reserved_a_group_is_added_and_a_node_is_stopped() -> Result<()>
     cluster.start_data_nodes(&[3, 4]).await?;
     assert_eq!(cluster.node(4).await?.group, Group::Member(0));
 
-    // The agent counts on a reservation of no length ending at the next heartbeat.
+    // The agent relies on a reservation of 0 s expiring at the next heartbeat.
     within(PATIENCE, async || Ok(cluster.client.reserve(id(148), NodeKind::Api, 0).await?)).await?;
     sleep(Duration::from_millis(1700)).await;
     cluster.client.reserve(id(148), NodeKind::Api, 60).await?;

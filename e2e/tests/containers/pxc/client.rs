@@ -1,4 +1,4 @@
-//! What an application would do.
+//! The requests that an application or the operator would send.
 
 use std::{net::SocketAddr, time::Duration};
 
@@ -40,7 +40,7 @@ impl Session {
     }
 }
 
-/// One query on a connection of its own.
+/// Runs one query on a new connection.
 pub(crate) async fn value(address: SocketAddr, expression: &str) -> Result<String> {
     let query = async {
         let mut session = Session::open(address).await?;

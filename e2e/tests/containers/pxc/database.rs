@@ -32,7 +32,7 @@ impl Database {
         Ok(Self { name, address, container })
     }
 
-    /// Ordinals 0 to `N - 1`.
+    /// Starts the nodes with ordinals 0 to `N - 1`.
     pub(crate) async fn several<const N: usize>(lab: &Lab) -> Result<[Self; N]> {
         let started = try_join_all((0..N).map(|ordinal| Self::start(lab, ordinal))).await?;
         started.try_into().map_err(|_| anyhow::anyhow!("some nodes are missing"))
@@ -42,12 +42,12 @@ impl Database {
         Session::open((self.address, 33062).into()).await?.execute(statement).await
     }
 
-    /// As its agent does on SIGTERM.
+    /// Marks the node as leaving, as its agent does on SIGTERM.
     pub(crate) async fn announce_leaving(&self) -> Result<()> {
         self.execute("SET GLOBAL init_slave = '/* leaving */'").await
     }
 
-    /// Puts it in the state of a donor, or takes it out.
+    /// Puts the node in the donor state, or takes it out.
     pub(crate) async fn set_donor(&self, is_donor: bool) -> Result<()> {
         self.execute(&format!("SET GLOBAL wsrep_desync = {is_donor}")).await
     }

@@ -1,4 +1,4 @@
-//! Changes of writer.
+//! Tests that traffic moves when the writer changes.
 
 use std::time::Duration;
 
@@ -12,7 +12,7 @@ use super::{
 };
 use crate::lab::{Lab, PATIENCE, docker, shell, within};
 
-/// About two seconds, and some to spare for a busy host.
+/// A failover takes about two seconds, and this allows more for a busy host.
 const FAILOVER: Duration = Duration::from_secs(4);
 
 #[tokio::test]
@@ -47,7 +47,7 @@ async fn a_planned_change_moves_new_connections_first_and_fails_none() -> Result
     zero.announce_leaving().await?;
     hands_over(&pod, session, &one).await?;
 
-    // The same name at a new address, without ever having left DNS.
+    // The pod comes back under the same name with a new address, and DNS lists it throughout.
     let session = Session::open(pod.port(3306)).await?;
     zero.container.stop_with_timeout(Some(0)).await?;
     pod.list(&[&successor, &one])?;

@@ -21,14 +21,19 @@ async fn by_default_each_commit_is_flushed_and_only_replicated_tables_can_be_mad
     node.bootstrap().await?;
     assert_eq!(node.sql("SELECT @@innodb_flush_log_at_trx_commit").await?, "1");
     node.sql("CREATE DATABASE app; CREATE TABLE app.kept (n INT PRIMARY KEY)").await?;
-    for statement in [
-        "CREATE TABLE app.lost (n INT PRIMARY KEY) ENGINE = MyISAM",
-        "CREATE TABLE app.lost (n INT PRIMARY KEY) ENGINE = Aria",
-        "ALTER TABLE app.kept ENGINE = MyISAM",
+    for (statement, error) in [
+        ("CREATE TABLE app.lost (n INT PRIMARY KEY) ENGINE = MyISAM", "ERROR 1290"),
+        ("CREATE TABLE app.lost (n INT PRIMARY KEY) ENGINE = Aria", "ERROR 1290"),
+        ("CREATE TABLE app.lost ENGINE = MyISAM SELECT 1 AS n", "ERROR 1290"),
+        ("ALTER TABLE app.kept ENGINE = MyISAM", "ERROR 4165"),
     ] {
         let refusal = node.sql(statement).await.err().with_context(|| format!("the server allowed {statement}"))?;
-        assert!(refusal.to_string().contains("ERROR 4165"), "{refusal}");
+        assert!(refusal.to_string().contains(error), "{refusal}");
     }
+    // Without NO_ENGINE_SUBSTITUTION in the SQL mode, the server uses InnoDB instead of refusing.
+    node.sql("SET sql_mode = ''; CREATE TABLE app.copy ENGINE = MyISAM SELECT 1 AS n").await?;
+    let engines = "SELECT DISTINCT ENGINE FROM information_schema.TABLES WHERE TABLE_SCHEMA = 'app'";
+    assert_eq!(node.sql(engines).await?, "InnoDB");
     Ok(())
 }
 
@@ -58,10 +63,14 @@ async fn bad_options_are_reported_before_the_volume_is_touched() -> Result<()> {
     let before = shell(&node.container, FINGERPRINT).await?;
     node.volumes.write(OPTIONS, "[mysqld]\ninnodb_flush_method=sideways\n")?;
     node.refuses("'sideways' to 'innodb-flush-method'").await?;
+    node.volumes.write(OPTIONS, "[mysqld]\ndefault_storage_engine=InoDB\n")?;
+    node.refuses("storage engine: InoDB").await?;
+    node.volumes.write(OPTIONS, "[mysqld]\nwsrep_provider_options=gcache.dir=/var/lib/mysql;pc.weight=999\n")?;
+    node.refuses("'pc.weight' value 999 is out of range").await?;
     assert_eq!(shell(&node.container, FINGERPRINT).await?, before);
 
-    // Only the data knows of the plugin that this option belongs to.
-    node.volumes.write(OPTIONS, "[mysqld]\nserver_audit_events=CONNECT\n")?;
+    // This option belongs to a plugin that is recorded only in the data directory.
+    node.volumes.write(OPTIONS, "[mysqld]\nserver_audit_events=CONNECT\nwsrep_provider_options=pc.weight=2\n")?;
     node.bootstrap().await?;
     assert_eq!(node.sql("SELECT n, @@server_audit_events FROM app.kept").await?, "7\tCONNECT");
     assert_eq!(node.report().await?["optionError"], Value::Null);
@@ -79,7 +88,7 @@ impl Node {
         for account in ["root", "operator", "monitor", "xtrabackup", "replication"] {
             volumes.write(&format!("{USERS}/{account}"), "password")?;
         }
-        // What the pod's init container does.
+        // This does what the pod's init container does.
         let image = concat!("quorate.invalid/pxc-operator:", env!("CARGO_PKG_VERSION"));
         let mount = format!("--volume={}:/var/lib/mysql", volumes.on_host(PROGRAMS));
         docker(&["run", "--rm", "--network=none", "--entrypoint=/pxc-init-entrypoint.sh", &mount, image])?;

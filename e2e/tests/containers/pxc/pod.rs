@@ -145,7 +145,7 @@ impl Pod {
 }
 
 impl Drop for Pod {
-    /// The test runner shows this only for a test that failed.
+    /// Prints the pod's logs, which the test runner shows only if the test failed.
     fn drop(&mut self) {
         for container in [&self.haproxy, &self.sidecar] {
             let logs = std::process::Command::new("docker").args(["logs", container.id()]).output();

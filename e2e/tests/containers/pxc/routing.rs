@@ -17,7 +17,7 @@ use super::{
 use crate::lab::{Lab, PATIENCE, shell, within};
 
 const CALLER: &str = "SUBSTRING_INDEX(USER(), '@', -1)";
-/// Only ever a text in a PROXY header.
+/// This address appears only as text in a PROXY header, and nothing connects to it.
 const FAR_CLIENT: &str = "203.0.113.7";
 
 #[tokio::test]

@@ -33,7 +33,7 @@ impl Volumes {
         Mount::bind_mount(self.on_host(path), path)
     }
 
-    /// All at once, as the kubelet does.
+    /// Replaces a file atomically, as the kubelet does.
     pub(crate) fn write(&self, path: &str, text: &str) -> Result<()> {
         let draft = self.on_host("/draft");
         fs::write(&draft, text)?;

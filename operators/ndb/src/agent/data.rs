@@ -1,4 +1,4 @@
-//! Starting a data node, and telling when it has started.
+//! Starts a data node, and implements its startup probe.
 
 use std::{ffi::OsString, process::Stdio, time::Duration};
 
@@ -12,9 +12,9 @@ use tokio::{
 use super::{
     ids, key, launch, name,
     network::{NO_MANAGEMENT, Network, view, views},
-    patience::Patience,
     pod::Pod,
     record::{Found, Hash, Record},
+    waiter::Waiter,
 };
 use crate::{
     engine::{KeyRecord, Member, NO_KEY, Password, Start, management_nodes, start},
@@ -22,10 +22,11 @@ use crate::{
 };
 
 const PAUSE: Duration = Duration::from_millis(100);
-/// The kubelet allows a probe 2 s and runs one every 2 s. By looking for most of that time, it sees a start at once.
+/// The kubelet runs a probe every 2 s with a timeout of 2 s. The probe polls for most of that time, so that it notices
+/// a start at once.
 const PROBE_TIME: Duration = Duration::from_millis(1300);
 
-/// What `ndbmtd` is started with.
+/// The command line and the password for `ndbmtd`.
 #[derive(Debug)]
 pub(super) struct Program {
     pub command: Vec<OsString>,
@@ -63,28 +64,29 @@ impl Key {
     }
 }
 
-/// Waits until the node may start. The caller must start it at once, as the choice rests on the status of this moment.
+/// Waits until the node may start. The caller must start it at once, because the decision to keep or discard its files
+/// depends on the cluster's current status.
 pub(super) async fn prepare(network: &impl Network, pod: &Pod, mut command: Vec<OsString>) -> anyhow::Result<Program> {
     let member = &pod.member;
     launch::forget(&pod.work)?;
     let found = match Record::read(&pod.data)? {
-        // A start that never ended has left files, under a key that nobody wrote down.
+        // An unfinished start has left files, and their key was never recorded.
         Found::Nothing if pod.data.join(format!("ndb_{}_fs", member.id())).exists() => Found::Damaged,
         found => found,
     };
-    let (mut key, mut patience) = (Key::default(), Patience::default());
+    let (mut key, mut waiter) = (Key::default(), Waiter::default());
     try_join!(name::await_address(network, pod), ids::await_ids(network, member), key.refresh(pod, &found))?;
 
     let is_initial = loop {
         key.refresh(pod, &found).await?;
         let views: Vec<_> = views(network, member).await;
         if views.is_empty() {
-            patience.endure(NO_MANAGEMENT.to_owned())?;
+            waiter.blocked(NO_MANAGEMENT.to_owned())?;
         } else if views.iter().any(|nodes| is_started(member, nodes)) {
-            patience.expect("NDB has not yet noticed the end of this node's last process".to_owned());
+            waiter.pending("NDB has not yet noticed the end of this node's last process".to_owned());
         } else {
             match decide(member, &found, key.hash.as_ref(), &views) {
-                Start::Wait(reason) => patience.endure(reason)?,
+                Start::Wait(reason) => waiter.blocked(reason)?,
                 start => break start == Start::Initial,
             }
         }
@@ -102,11 +104,12 @@ pub(super) async fn prepare(network: &impl Network, pod: &Pod, mut command: Vec<
     Ok(Program { command, password: key.password })
 }
 
-/// One management node may not have noticed a partner's end yet, so files are discarded only if all views allow it.
+/// Decides how to start. One management node may not have noticed yet that a partner has stopped, so the files are
+/// discarded only if every management node's status allows it.
 fn decide(member: &Member, found: &Found, mounted: Option<&Hash>, views: &[Vec<Node>]) -> Start {
     let record = match found {
         Found::Nothing => KeyRecord::Absent,
-        // Either way the key is unknown. A plain start with a wrong one fails, and leaves the files as they are.
+        // In both cases the key is unknown. A normal start with the wrong key fails and leaves the files unchanged.
         Found::Damaged | Found::Sound(Record::Discarded) => KeyRecord::Discarded,
         Found::Sound(Record::Started { key_id, password }) => {
             KeyRecord::Started { key_id, has_same_password: password.as_ref() == mounted }
@@ -120,7 +123,7 @@ fn is_started(member: &Member, nodes: &[Node]) -> bool {
     nodes.iter().any(|node| node.id == member.id() && node.state == NodeState::Started)
 }
 
-/// Passes once this container's node has started and its key is on record.
+/// Succeeds once this container's node has started, and records its key.
 pub(super) async fn probe(network: &impl Network, pod: &Pod) -> anyhow::Result<()> {
     let member = &pod.member;
     let record = launch::current(&pod.work)?.context("the data node waits to start; its log says what for")?;

@@ -1,4 +1,4 @@
-//! The wait for the pod's node ids, which NDB holds until it has dealt with the end of their last user.
+//! Waits for the pod's node ids. NDB holds an id until it has handled the failure of the process that last used it.
 
 use std::time::Duration;
 
@@ -7,7 +7,7 @@ use tokio::time::{Instant, sleep};
 
 use super::{
     network::{NO_MANAGEMENT, Network, views},
-    patience::Patience,
+    waiter::Waiter,
 };
 use crate::{
     engine::{Member, NodeType, management_nodes},
@@ -17,12 +17,14 @@ use crate::{
 const RESERVATION_PAUSE: Duration = Duration::from_millis(100);
 const ROW_PAUSE: Duration = Duration::from_millis(500);
 const ROW_LIMIT: Duration = Duration::from_secs(60);
-/// The second is where a reservation leaves the row, even one that has lapsed.
+/// The values of `ndbinfo.restart_info` that mean an id is free. A reservation sets the second one, which stays after
+/// the reservation has expired.
 const FREE_ROWS: [&str; 2] = ["Node failure handling complete", "Allocated node id"];
-/// The refusals that pass by themselves.
+/// These texts mark the refusals that end without anyone's help.
 const HELD: [&str; 2] = ["already allocated", "not ready"];
 
-/// The shortest hold that NDB allows on an id. A program that meets it tries again only after several seconds.
+/// The shortest reservation of an id that NDB allows. The agent waits for it to expire, because a program that finds
+/// its id reserved retries only after several seconds.
 #[derive(Clone, Copy)]
 struct Reservation {
     kind: NodeKind,
@@ -30,14 +32,14 @@ struct Reservation {
     lapses_within: Duration,
 }
 
-/// A management node would keep one of 0 s for good. The data nodes sweep those that have run out once a second.
+/// A management node would keep a reservation of 0 s forever. The data nodes remove expired ones once a second.
 const OF_DATA_NODE: Reservation =
     Reservation { kind: NodeKind::Data, seconds: 1, lapses_within: Duration::from_millis(2200) };
-/// Only the data nodes keep this one, and they sweep at each heartbeat, which is every 1.5 s by default.
+/// Only the data nodes keep this reservation. They remove it at the next heartbeat, which is every 1.5 s by default.
 const OF_SERVER: Reservation =
     Reservation { kind: NodeKind::Api, seconds: 0, lapses_within: Duration::from_millis(1700) };
 
-/// Returns once the program can take its ids: NDB has let go of them, and so has this agent.
+/// Returns once the program can take its ids: NDB has released them, and the agent's own reservation has expired.
 pub(super) async fn await_ids(network: &impl Network, member: &Member) -> anyhow::Result<()> {
     let reservation = match member.node_type() {
         NodeType::Management => return Ok(()),
@@ -50,13 +52,14 @@ pub(super) async fn await_ids(network: &impl Network, member: &Member) -> anyhow
     Ok(())
 }
 
-/// A data node's id is granted somewhat before the others are ready for it, so a reservation is the last resort.
+/// Checks without a reservation whether a data node's id is free. A reservation is the last resort, because NDB grants
+/// the id shortly before the other nodes are ready for it.
 async fn is_known_to_be_free(network: &impl Network, member: &Member) -> anyhow::Result<bool> {
-    let (began, mut patience) = (Instant::now(), Patience::default());
+    let (began, mut waiter) = (Instant::now(), Waiter::default());
     loop {
         let views = views(network, member).await;
         if views.is_empty() {
-            patience.endure(NO_MANAGEMENT.to_owned())?;
+            waiter.blocked(NO_MANAGEMENT.to_owned())?;
             sleep(RESERVATION_PAUSE).await;
             continue;
         }
@@ -66,7 +69,7 @@ async fn is_known_to_be_free(network: &impl Network, member: &Member) -> anyhow:
         match network.restart_status(member.id()).await {
             Some(row) if FREE_ROWS.contains(&row.as_str()) => return Ok(true),
             Some(row) if began.elapsed() < ROW_LIMIT => {
-                patience.expect(format!("NDB is not done with this node's last process: {row}"))
+                waiter.pending(format!("NDB is not done with this node's last process: {row}"))
             }
             _ => return Ok(false),
         }
@@ -80,7 +83,7 @@ async fn await_grant(
     id: NodeId,
     reservation: Reservation,
 ) -> anyhow::Result<()> {
-    let mut patience = Patience::default();
+    let mut waiter = Waiter::default();
     loop {
         let mut errors = Vec::new();
         for management in 0..management_nodes(member.redundancy) {
@@ -91,10 +94,10 @@ async fn await_grant(
         }
         let is_held = |error: &&Error| matches!(error, Error::Refused(why) if HELD.iter().any(|it| why.contains(it)));
         if let Some(held) = errors.iter().find(is_held) {
-            patience.expect(format!("node id {id} is not free yet: {held}"));
+            waiter.pending(format!("node id {id} is not free yet: {held}"));
         } else {
             let errors: Vec<_> = errors.iter().map(ToString::to_string).collect();
-            patience.endure(format!("node id {id} is not granted: {}", errors.join("; ")))?;
+            waiter.blocked(format!("node id {id} is not granted: {}", errors.join("; ")))?;
         }
         sleep(RESERVATION_PAUSE).await;
     }

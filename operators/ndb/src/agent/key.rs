@@ -1,4 +1,4 @@
-//! The password of the encryption at rest.
+//! Reads the password for encryption at rest.
 
 use std::{
     io::{self, Write},
@@ -13,8 +13,8 @@ use crate::engine::Password;
 
 const MOST_BYTES: usize = 256;
 
-/// The password that `ndbmtd` gets for a Secret's value, or what is wrong with the value. `ndbmtd` reads one line, so
-/// the line break that ends a file made by an editor or by `echo` is no part of it.
+/// Returns the password that `ndbmtd` gets for a Secret's value, or what is wrong with the value. `ndbmtd` reads one
+/// line, so a final line break, as an editor or `echo` writes it, is not part of the password.
 pub(crate) fn check_encryption_password(value: &[u8]) -> Result<&str, &'static str> {
     let line = value.strip_suffix(b"\n").unwrap_or(value);
     match str::from_utf8(line) {
@@ -25,7 +25,7 @@ pub(crate) fn check_encryption_password(value: &[u8]) -> Result<&str, &'static s
     }
 }
 
-/// Read afresh for each use, since the kubelet replaces the file when the Secret is edited.
+/// Reads the mounted password. It is not cached, because the kubelet replaces the file when the Secret is edited.
 pub(super) fn mounted(directory: &Path) -> anyhow::Result<Password> {
     let value = files::read(&directory.join("password"))?;
     let value = value.context("the Secret in tdeSecretName has no key `password`; add it")?;
@@ -33,7 +33,8 @@ pub(super) fn mounted(directory: &Path) -> anyhow::Result<Password> {
     Ok(Password::new(text))
 }
 
-/// A pipe that holds the password and then ends. Unlike arguments and the environment, it is gone once read.
+/// Returns a pipe that holds only the password. Unlike an argument or an environment variable, it can be read only
+/// once.
 pub(super) fn as_input(password: &Password) -> io::Result<Stdio> {
     let (reader, mut writer) = io::pipe()?;
     // A pipe holds a page at least, so this cannot block.

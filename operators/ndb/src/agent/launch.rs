@@ -1,7 +1,8 @@
-//! The note that `run` leaves, just before it becomes a data node, for the probe and the hook.
+//! The launch file tells the probe and the preStop hook that this container has started its data node.
 //!
-//! The status names nodes, not processes: for some seconds after a crash it still calls the node started. `run` leaves
-//! the note only once the status has stopped doing so, and the note counts only while the process that left it lives.
+//! NDB's status lists nodes and not processes, so for some seconds after a crash it still shows the node as started.
+//! `run` writes the file only after that has ended, and the file is valid only while the process that wrote it is
+//! alive.
 
 use std::{fs, path::Path};
 
@@ -9,38 +10,38 @@ use serde::{Deserialize, Serialize};
 
 use super::{files, record::Record};
 
-/// In the work directory, which outlives a container.
+/// The file is in the work directory, which survives a container restart.
 const FILE: &str = "launch.json";
 
 #[derive(Serialize, Deserialize)]
 struct Launch {
     process: u32,
-    /// The process of each container has the same id.
+    /// The process's start time. The id alone is not enough, because every container's first process has the same one.
     born: Option<String>,
     record: Record,
 }
 
-/// `record` is what the data directory is to say once the node has started.
+/// Writes the launch file. The probe copies `record` to the data directory once the node has started.
 pub(super) fn note(work: &Path, record: Record) -> anyhow::Result<()> {
     let process = std::process::id();
-    files::write(&work.join(FILE), &serde_json::to_string(&Launch { process, born: birth(process), record })?)
+    files::write(&work.join(FILE), &serde_json::to_string(&Launch { process, born: start_time(process), record })?)
 }
 
 pub(super) fn forget(work: &Path) -> anyhow::Result<()> {
     files::remove(&work.join(FILE))
 }
 
-/// The record in the note, if this container has launched its node.
+/// Returns the record in the launch file, if this container has started its node.
 pub(super) fn current(work: &Path) -> anyhow::Result<Option<Record>> {
-    // One that does not parse is still being written.
+    // A file that does not parse is still being written.
     let launch = files::read(&work.join(FILE))?.and_then(|text| serde_json::from_slice::<Launch>(&text).ok());
-    Ok(launch.filter(|launch| birth(launch.process) == launch.born).map(|launch| launch.record))
+    Ok(launch.filter(|launch| start_time(launch.process) == launch.born).map(|launch| launch.record))
 }
 
-/// When the process began, in the kernel's ticks. An exec keeps it.
-fn birth(process: u32) -> Option<String> {
+/// Returns when the process started, in clock ticks since boot. An exec does not change it.
+fn start_time(process: u32) -> Option<String> {
     let stat = fs::read_to_string(format!("/proc/{process}/stat")).ok()?;
-    // It is field 22, and field 2 is a name in brackets that may hold anything.
+    // The start time is field 22. Field 2 is a name in parentheses, which may contain spaces.
     stat.rsplit_once(')')?.1.split_whitespace().nth(19).map(str::to_owned)
 }
 

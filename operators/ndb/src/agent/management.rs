@@ -1,15 +1,15 @@
-//! Starting a management node, and telling when it has started.
+//! Starts a management node, and implements its startup probe.
 
 use std::{ffi::OsString, time::Duration};
 
 use anyhow::{Context, ensure};
 use tokio::time::{Instant, sleep};
 
-use super::{files, name, network::Network, patience::Patience, pod::Pod};
+use super::{files, name, network::Network, pod::Pod, waiter::Waiter};
 use crate::engine::{Member, is_management_started, management_nodes};
 
 const PAUSE: Duration = Duration::from_millis(100);
-/// The kubelet allows a probe 20 s. One that keeps looking sees a start sooner than the next probe would.
+/// The probe's timeout is 20 s. By polling, one probe notices a start sooner than the next probe would.
 const PROBE_TIME: Duration = Duration::from_secs(10);
 
 /// Waits until the node may start, and returns its command.
@@ -23,17 +23,18 @@ pub(super) async fn prepare(
     Ok(command)
 }
 
-/// The kubelet mounts a ConfigMap from its cache, so a new pod can get the file of the pod that it replaces.
+/// Waits for the pod's version of `config.ini`. The kubelet mounts a ConfigMap from its cache, so a new pod can get the
+/// file of the pod that it replaces.
 async fn await_config(pod: &Pod) -> anyhow::Result<()> {
     let Some(wanted) = pod.config_version else { return Ok(()) };
-    let mut patience = Patience::default();
+    let mut waiter = Waiter::default();
     loop {
         let text = files::read(&pod.config.join("config.ini"))?.unwrap_or_default();
         let version = |line: &str| line.strip_prefix("ConfigGenerationNumber=")?.parse::<u64>().ok();
         match String::from_utf8_lossy(&text).lines().find_map(version) {
             Some(mounted) if mounted >= wanted => return Ok(()),
-            Some(mounted) => patience.expect(format!("config.ini is still at version {mounted}, not {wanted}")),
-            None => patience.endure("the cluster's ConfigMap has no config.ini with a version".to_owned())?,
+            Some(mounted) => waiter.pending(format!("config.ini is still at version {mounted}, not {wanted}")),
+            None => waiter.blocked("the cluster's ConfigMap has no config.ini with a version".to_owned())?,
         }
         sleep(PAUSE).await;
     }
@@ -42,7 +43,7 @@ async fn await_config(pod: &Pod) -> anyhow::Result<()> {
 pub(super) async fn probe(network: &impl Network, member: &Member) -> anyhow::Result<()> {
     let began = Instant::now();
     loop {
-        let outcome = look(network, member).await;
+        let outcome = check_started(network, member).await;
         if outcome.is_ok() || began.elapsed() >= PROBE_TIME {
             return outcome;
         }
@@ -50,7 +51,7 @@ pub(super) async fn probe(network: &impl Network, member: &Member) -> anyhow::Re
     }
 }
 
-async fn look(network: &impl Network, member: &Member) -> anyhow::Result<()> {
+async fn check_started(network: &impl Network, member: &Member) -> anyhow::Result<()> {
     let own = network.status(member.ordinal()).await.context("the management node has not started")?;
     let peer = match (0..management_nodes(member.redundancy)).find(|ordinal| *ordinal != member.ordinal()) {
         Some(peer) => network.status(peer).await.ok(),

@@ -1,4 +1,4 @@
-//! `ndb-agent`: each container's command, probe and hook, so that the image needs no shell.
+//! `ndb-agent` provides each container's command, probe and hook, so that the image needs no shell.
 //!
 //! `run` waits until its node may start, and then replaces itself with the node's program.
 
@@ -17,13 +17,13 @@ mod launch;
 mod management;
 mod name;
 mod network;
-mod patience;
 mod pod;
 mod record;
 mod server;
 mod stop;
 #[cfg(test)]
 mod tests;
+mod waiter;
 
 use std::{
     ffi::OsString,
@@ -33,8 +33,9 @@ use std::{
     time::Duration,
 };
 
-use anyhow::{anyhow, bail};
+use anyhow::{anyhow, bail, ensure};
 use clap::Parser;
+use quorate_agent::{Main, until_terminated};
 
 pub(crate) use key::check_encryption_password;
 use network::PodNetwork;
@@ -44,9 +45,6 @@ use crate::{
     engine::{Member, NodeType},
     layout::{self, env},
 };
-
-/// The kubelet puts this file's text in the status of a container that has ended.
-const TERMINATION_LOG: &str = "/dev/termination-log";
 
 #[derive(Parser)]
 #[command(name = "ndb-agent", version, about = "What runs in the pods of an NdbCluster")]
@@ -71,37 +69,22 @@ enum Command {
     Stop,
 }
 
-/// The whole of `ndb-agent`.
+/// Runs `ndb-agent` with the arguments of this process.
 pub fn main() -> ExitCode {
     let command = Command::parse();
-    let is_container = !matches!(command, Command::Probe | Command::Stop);
-    let Err(error) = perform_until_terminated(command) else { return ExitCode::SUCCESS };
-    eprintln!("ndb-agent: {error:#}");
-    if is_container {
-        // Outside a pod there is no such file, and the reason is on stderr already.
-        let _ = files::overwrite(Path::new(TERMINATION_LOG), &format!("{error:#}"));
-    }
-    ExitCode::FAILURE
-}
-
-fn perform_until_terminated(command: Command) -> anyhow::Result<()> {
-    // For any other command, success would claim that its work is done.
+    let writes_termination_message = !matches!(command, Command::Probe | Command::Stop);
+    // Only `run` may succeed after a signal. The success of any other command would claim that its work is done.
     let may_end_early = matches!(command, Command::Run { .. });
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
-    let outcome = runtime.block_on(async {
-        // The first process of a container gets only the signals that it handles.
-        let terminated = quorate_common::terminated()?;
-        tokio::select! {
-            biased;
-            () = terminated => if may_end_early { Ok(()) } else { bail!("a signal ended it before it was done") },
-            outcome = perform(command) => outcome,
+    Main { name: "ndb-agent", writes_termination_message, awaits_blocking_tasks: false }.run(async {
+        match until_terminated(execute(command)).await? {
+            Some(outcome) => outcome?,
+            None => ensure!(may_end_early, "a signal ended it before it was done"),
         }
-    });
-    runtime.shutdown_background();
-    outcome
+        Ok(ExitCode::SUCCESS)
+    })
 }
 
-async fn perform(command: Command) -> anyhow::Result<()> {
+async fn execute(command: Command) -> anyhow::Result<()> {
     let text = |(name, value): (OsString, OsString)| name.into_string().ok().zip(value.into_string().ok());
     let member = Member::from_env(&std::env::vars_os().filter_map(text).collect()).map_err(anyhow::Error::msg)?;
     let pod = Pod::new(&member)?;
@@ -112,19 +95,19 @@ async fn perform(command: Command) -> anyhow::Result<()> {
         }
         (Command::Run { command }, NodeType::Management) => {
             let command = management::prepare(&network()?, &pod, command).await?;
-            heed_signals().await;
+            yield_to_signals().await;
             Err(exec(command))
         }
         (Command::Run { command }, NodeType::Data) => {
             let program = data::prepare(&network()?, &pod, command).await?;
             let input = program.input()?;
-            heed_signals().await;
+            yield_to_signals().await;
             Err(exec_with_input(program.command, input))
         }
         (Command::Initialise { command }, NodeType::Server) => server::initialise(&network()?, &pod, command).await,
         (Command::Run { command }, NodeType::Server) => {
             let command = server::prepare(&network()?, &pod, command).await?;
-            heed_signals().await;
+            yield_to_signals().await;
             Err(exec(command))
         }
         (Command::Probe, NodeType::Server) => server::probe(&pod).await,
@@ -135,8 +118,8 @@ async fn perform(command: Command) -> anyhow::Result<()> {
     }
 }
 
-/// An exec would lose a signal that was caught while a file was being written.
-async fn heed_signals() {
+/// Lets the runtime handle a signal that arrived during a blocking write. The exec would otherwise lose it.
+async fn yield_to_signals() {
     tokio::time::sleep(Duration::from_millis(1)).await;
 }
 

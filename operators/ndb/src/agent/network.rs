@@ -1,4 +1,4 @@
-//! What the agent asks of the other pods, and of DNS.
+//! The agent's requests to the other pods and to DNS.
 
 use std::{
     net::{IpAddr, SocketAddr},
@@ -6,12 +6,8 @@ use std::{
     time::Duration,
 };
 
-use anyhow::Context;
 use futures::future::join_all;
-use hickory_resolver::{
-    TokioResolver,
-    config::{LookupIpStrategy, ResolveHosts},
-};
+use quorate_agent::dns::{Dns, LookupIpStrategy, ResolveHosts};
 use tokio::time::timeout;
 
 use super::pod::Pod;
@@ -23,16 +19,17 @@ use crate::{
     sql,
 };
 
-/// An old answer from DNS may lead nowhere, and each look then takes this long.
+/// A stale DNS answer may name an address that does not respond, and each request then takes this long.
 pub(super) const STATUS_TIMEOUT: Duration = Duration::from_secs(1);
-/// A Service with no ready server may drop packets, and a reservation must still fit in the wait for the name.
+/// A Service with no ready server may drop packets. The timeout is short, so that a reservation still fits within the
+/// wait for the pod's name.
 const SQL_TIMEOUT: Duration = Duration::from_secs(2);
 
 pub(super) const NO_MANAGEMENT: &str = "no management node answers; see why their pods are not ready";
 
-/// Management nodes are named by their ordinal.
+/// The requests that the agent makes. The parameter `management` is the ordinal of a management node.
 pub(super) trait Network {
-    /// The addresses of a full name, in the pod's own family. It is empty if the name does not exist.
+    /// Returns the addresses of a fully qualified name in the pod's address family, or none if the name does not exist.
     async fn addresses(&self, host: &str) -> Result<Vec<IpAddr>, String>;
 
     async fn status(&self, management: u8) -> Result<Vec<Node>, Error>;
@@ -42,46 +39,36 @@ pub(super) trait Network {
     async fn stop(&self, management: u8, id: NodeId) -> Result<(), Error>;
 
     async fn stop_data_nodes(&self, management: u8) -> Result<(), Error>;
-    /// A data node's row in `ndbinfo.restart_info`, if a server answers and has one.
+    /// Returns a data node's status in `ndbinfo.restart_info`, if a server answers and has a row for it.
     async fn restart_status(&self, id: NodeId) -> Option<String>;
 }
 
-/// What one management node says, if it answers soon.
+/// Returns one management node's status, if it answers in time.
 pub(super) async fn view(network: &impl Network, management: u8) -> Option<Vec<Node>> {
     timeout(STATUS_TIMEOUT, network.status(management)).await.ok()?.ok()
 }
 
-/// What each management node that answers says. One that has just started sees running nodes as
-/// down, so no single view will do.
+/// Returns the status from every management node that answers. One is not enough, because a management node that has
+/// just started shows running nodes as down.
 pub(super) async fn views(network: &impl Network, member: &Member) -> Vec<Vec<Node>> {
     let ask = |ordinal| view(network, ordinal);
     join_all((0..management_nodes(member.redundancy)).map(ask)).await.into_iter().flatten().collect()
 }
 
 /// The network of a real pod.
-///
-/// It does not resolve through the C library. That would find the pod's own name in `/etc/hosts`, whatever DNS says,
-/// and a static program cannot safely load the modules that the image's `nsswitch.conf` may name.
 pub(super) struct PodNetwork<'a> {
     member: &'a Member,
     own_address: IpAddr,
-    resolver: TokioResolver,
+    dns: Dns,
 }
 
 impl<'a> PodNetwork<'a> {
     pub(super) fn new(pod: &'a Pod) -> anyhow::Result<Self> {
         let (member, own_address) = (&pod.member, pod.address);
-        let mut builder = TokioResolver::builder_tokio().context("could not use /etc/resolv.conf")?;
-        let options = builder.options_mut();
-        options.use_hosts_file = ResolveHosts::Never;
-        // A pod comes back under its old name with a new address.
-        options.cache_size = 0;
-        options.positive_max_ttl = Some(Duration::ZERO);
-        options.negative_max_ttl = Some(Duration::ZERO);
-        options.timeout = Duration::from_millis(500);
-        options.ip_strategy =
-            if own_address.is_ipv4() { LookupIpStrategy::Ipv4Only } else { LookupIpStrategy::Ipv6Only };
-        Ok(Self { member, own_address, resolver: builder.build()? })
+        let family = if own_address.is_ipv4() { LookupIpStrategy::Ipv4Only } else { LookupIpStrategy::Ipv6Only };
+        // `/etc/hosts` has the pod's own name, and would hide what DNS tells the other pods.
+        let dns = Dns::new(Duration::from_millis(500), family, ResolveHosts::Never)?;
+        Ok(Self { member, own_address, dns })
     }
 
     async fn client(&self, ordinal: u8) -> Result<Client, Error> {
@@ -101,12 +88,8 @@ impl<'a> PodNetwork<'a> {
 
 impl Network for PodNetwork<'_> {
     async fn addresses(&self, host: &str) -> Result<Vec<IpAddr>, String> {
-        // The final dot spares the search list.
-        match self.resolver.lookup_ip(format!("{host}.")).await {
-            Ok(found) => Ok(found.iter().collect()),
-            Err(error) if error.is_no_records_found() => Ok(Vec::new()),
-            Err(error) => Err(error.to_string()),
-        }
+        // The final dot makes the resolver skip the search list.
+        self.dns.addresses(&format!("{host}.")).await.map_err(|error| error.to_string())
     }
 
     async fn status(&self, management: u8) -> Result<Vec<Node>, Error> {

@@ -1,4 +1,4 @@
-//! What a data directory remembers of the key of its files.
+//! The key record says which encryption key the files in a data directory have.
 //!
 //! The record outlives pods and releases. A later release may add fields, which this one ignores.
 
@@ -15,11 +15,11 @@ use serde::{Deserialize, Serialize};
 use super::files;
 use crate::engine::Password;
 
-/// It lies beside `ndb_<id>_fs`, as `--initial` deletes only within that.
+/// The file is next to `ndb_<id>_fs`, because `--initial` deletes only what is inside that directory.
 const FILE: &str = "key-record.json";
-/// As many as NDB takes for the file that holds its own key, which is on the same volume.
+/// NDB uses the same count for its own key file, which is on the same volume.
 const ITERATIONS: NonZeroU32 = NonZeroU32::MIN.saturating_add(99_999);
-/// More than this is damage, and would take minutes.
+/// A larger count means that the record is damaged, and hashing would take minutes.
 const MOST_ITERATIONS: u32 = 10_000_000;
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -28,13 +28,13 @@ pub(super) enum Record {
     Discarded,
     Started {
         key_id: String,
-        /// Null for files that are not encrypted. If it is missing, the record is damaged.
+        /// This is null if the files are not encrypted. If the field is missing, the record is damaged.
         #[serde(deserialize_with = "Option::deserialize")]
         password: Option<Hash>,
     },
 }
 
-/// What is found in a data directory.
+/// The result of reading the record in a data directory.
 #[derive(Debug, PartialEq, Eq)]
 pub(super) enum Found {
     Nothing,
@@ -61,14 +61,14 @@ impl Record {
     }
 }
 
-/// Tells whether a password is the same as before, and is slow so that it does not help to guess one.
+/// A hash that tells whether a password has changed. It is slow to compute, so that it does not help to guess one.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(super) struct Hash {
     algorithm: Algorithm,
     iterations: NonZeroU32,
-    /// Used as text.
+    /// The salt is used as text, without decoding.
     salt: String,
-    /// In base64.
+    /// The hash is in base64.
     hash: String,
 }
 
@@ -79,7 +79,8 @@ enum Algorithm {
 }
 
 impl Hash {
-    /// With the salt of `earlier`, if there is one, so that the two are equal exactly if the passwords are.
+    /// Hashes `password`. It reuses the salt of `earlier`, so that the two hashes are equal exactly if the passwords
+    /// are.
     pub(super) fn of(password: &Password, earlier: Option<&Self>) -> anyhow::Result<Self> {
         let (iterations, salt) = match earlier {
             Some(earlier) => (earlier.iterations, earlier.salt.clone()),

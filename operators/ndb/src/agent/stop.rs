@@ -1,8 +1,8 @@
-//! The hook that stops a data node cleanly, so that no transaction fails with it.
+//! The preStop hook stops a data node cleanly, so that no transaction fails because of it.
 //!
-//! However it ends, the kubelet then sends SIGTERM, which ends the node within a second. The last node of a group
-//! would take the cluster down with it, and with the cluster every write since the last checkpoint. So that node has the
-//! whole cluster stopped cleanly first.
+//! After the hook, the kubelet sends SIGTERM, which ends the node within a second. If that were the last node of a
+//! group, the cluster would crash and lose every write since the last checkpoint. So the last node first stops the
+//! whole cluster cleanly.
 
 use std::time::Duration;
 
@@ -23,17 +23,17 @@ use crate::{
 const PAUSE: Duration = Duration::from_millis(100);
 const RETRY_PAUSE: Duration = Duration::from_millis(500);
 const RETRY_TIME: Duration = Duration::from_secs(20);
-/// A management node that gives no answer may be busy, or gone with its address still in DNS.
-const SILENCE: Duration = Duration::from_secs(3);
-/// How long a node that nothing can stop cleanly runs on. When a cluster is deleted its servers stop within this time,
-/// and a checkpoint then puts their last writes on disk.
+/// How long to wait for a management node that does not answer. It may be busy, or gone with its address still in DNS.
+const NO_ANSWER_LIMIT: Duration = Duration::from_secs(3);
+/// How long a node keeps running if no management node can stop it. When a cluster is deleted, its servers stop within
+/// this time, and a checkpoint then puts their last writes on disk.
 const LINGER: Duration = Duration::from_secs(15);
 
-enum Seen {
-    /// By the management node with this ordinal.
+enum Observed {
+    /// The management node with this ordinal shows the node as running.
     Running(u8),
     Stopping,
-    /// It is down, or still starting.
+    /// The node is down, or still starting.
     NothingToStop,
     /// No management node is left to stop it, as when the whole cluster is being deleted.
     Unmanaged,
@@ -45,14 +45,14 @@ pub(super) async fn stop(network: &impl Network, pod: &Pod) -> anyhow::Result<()
     }
     let (member, began) = (&pod.member, Instant::now());
     loop {
-        match look(network, member).await {
-            Seen::NothingToStop => return Ok(()),
-            Seen::Unmanaged => {
+        match observe(network, member).await {
+            Observed::NothingToStop => return Ok(()),
+            Observed::Unmanaged => {
                 sleep(LINGER).await;
                 return Ok(());
             }
-            Seen::Stopping => sleep(PAUSE).await,
-            Seen::Running(management) => {
+            Observed::Stopping => sleep(PAUSE).await,
+            Observed::Running(management) => {
                 // The reply can come long after the node is down, when another node's stop is queued behind it.
                 let outcome = tokio::select! {
                     outcome = network.stop(management, member.id()) => outcome,
@@ -82,12 +82,12 @@ fn is_last_of_group(member: &Member, views: &[Vec<Node>]) -> bool {
 }
 
 async fn await_end(network: &impl Network, member: &Member) {
-    while !matches!(look(network, member).await, Seen::NothingToStop | Seen::Unmanaged) {
+    while !matches!(observe(network, member).await, Observed::NothingToStop | Observed::Unmanaged) {
         sleep(PAUSE).await;
     }
 }
 
-async fn look(network: &impl Network, member: &Member) -> Seen {
+async fn observe(network: &impl Network, member: &Member) -> Observed {
     let began = Instant::now();
     loop {
         let ask = |management| timeout(STATUS_TIMEOUT, network.status(management));
@@ -97,7 +97,7 @@ async fn look(network: &impl Network, member: &Member) -> Seen {
         for (answer, management) in answers.into_iter().zip(0..) {
             match answer {
                 Ok(Ok(nodes)) => match nodes.iter().find(|node| node.id == member.id()).map(|node| node.state) {
-                    Some(NodeState::ShuttingDown) => return Seen::Stopping,
+                    Some(NodeState::ShuttingDown) => return Observed::Stopping,
                     Some(NodeState::Started | NodeState::SingleUserMode) => running = running.or(Some(management)),
                     _ => {}
                 },
@@ -106,10 +106,10 @@ async fn look(network: &impl Network, member: &Member) -> Seen {
             }
         }
         match running {
-            Some(management) => return Seen::Running(management),
-            None if is_silent && began.elapsed() < SILENCE => sleep(PAUSE).await,
-            None if is_managed => return Seen::NothingToStop,
-            None => return Seen::Unmanaged,
+            Some(management) => return Observed::Running(management),
+            None if is_silent && began.elapsed() < NO_ANSWER_LIMIT => sleep(PAUSE).await,
+            None if is_managed => return Observed::NothingToStop,
+            None => return Observed::Unmanaged,
         }
     }
 }

@@ -1,6 +1,7 @@
-//! The CRD, with the rules that refuse a bad manifest at `kubectl apply`.
+//! The CRD, with the validation rules that reject a bad manifest at `kubectl apply`.
 //!
-//! `validate` repeats them, because the operator may meet the original's CRD, or run as `render`.
+//! `validate` repeats the rules, because the installed CRD may be the original operator's, and `render` has no API
+//! server.
 
 use k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::CustomResourceDefinition;
 use quorate_common::schema;
@@ -22,10 +23,11 @@ pub fn definition() -> CustomResourceDefinition {
     schema::with_rules::<NdbCluster>(&rules)
 }
 
-/// The schema of a `config`.
+/// Returns the schema of a `config` field.
 pub(super) fn parameters(_: &mut SchemaGenerator) -> Schema {
-    // Before 1.34 the API server prices an int-or-string at 3 MiB whatever its maxLength, and refuses a rule that reads
-    // one. A pattern is free but has no message, so this one carries it, in a group that is matched no times.
+    // Before 1.34 the API server estimates the CEL cost of an int-or-string as 3 MiB regardless of its maxLength, and
+    // refuses a rule that reads one. A pattern costs nothing but has no custom message, so the message is embedded in
+    // the pattern, in a group that is repeated zero times.
     let pattern = format!(r"^(?:{}){{0}}[^\n\r\x00#]*$", remedy::VALUE);
     json_schema!({
         "type": "object",
@@ -40,13 +42,13 @@ pub(super) fn parameters(_: &mut SchemaGenerator) -> Schema {
     })
 }
 
-/// The schema of `initScripts`.
+/// Returns the schema of `initScripts`.
 pub(super) fn scripts(_: &mut SchemaGenerator) -> Schema {
     let key = json_schema!({"type": "string", "maxLength": limits::OBJECT_NAME, "pattern": "^[-._a-zA-Z0-9]+$"});
     json_schema!({
         "type": "object",
         "maxProperties": limits::SCRIPT_MAPS,
-        // Without the default, a ConfigMap that is named with nothing after its colon would be dropped.
+        // Without the default, the API server would drop a ConfigMap's name that has a null value.
         "additionalProperties": {"type": "array", "maxItems": limits::SCRIPTS, "items": key, "default": []},
     })
 }
@@ -110,12 +112,12 @@ fn config(section: &'static str) -> Vec<Rule> {
 
 fn my_cnf() -> Vec<Rule> {
     let path = ["spec", "mysqlNode", "myCnf"];
-    // The operator drops byte-order marks and no-break spaces, so they count as space.
+    // The operator ignores byte-order marks and no-break spaces, so they count as whitespace here.
     let space = r"[:space:]\\x{FEFF}\\x{A0}";
     let has_line = |pattern: &str| format!("self.matches('(?m)^[{space}]*{pattern}')");
     let header = has_line(r"\\[");
     let ours = has_line(&format!(r"\\[ *[Mm][Yy][Ss][Qq][Ll][Dd] *\\][{space}]*([#;].*)?$"));
-    // A header that comes after anything but comments.
+    // This matches a section header that follows anything other than comments.
     let late = has_line(&format!(r"[^{space}#;](?s:.*)^[{space}]*\\["));
     vec![
         rule(&path, format!("!{header} || ({ours} && !{late})"), remedy::ONE_SECTION),
@@ -123,13 +125,15 @@ fn my_cnf() -> Vec<Rule> {
     ]
 }
 
-/// A claim cannot be corrected later, so the likeliest mistake is refused at once.
+/// Returns the rules that require a size in each `pvcSpec`. That is the likeliest mistake, and a `pvcSpec` cannot be
+/// corrected later.
 fn claims() -> Vec<Rule> {
     let sized = "has(self.resources) && has(self.resources.requests) && 'storage' in self.resources.requests";
     ["dataNode", "mysqlNode"].map(|section| rule(&["spec", section, "pvcSpec"], sized, remedy::STORAGE)).into()
 }
 
-/// These are on `spec`, as a rule on a field is not asked when the field or its parent comes or goes.
+/// Returns the transition rules. They are on `spec`, because the API server skips a field's transition rule when the
+/// field or its parent is added or removed.
 fn changes() -> Vec<Rule> {
     let pool = |spec| format!("(has({spec}.mysqlNode) ? {spec}.mysqlNode.connectionPoolSize : 1)");
     let fixed_claim = |section| {

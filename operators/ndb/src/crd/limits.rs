@@ -1,6 +1,6 @@
-//! The bounds of a spec, which the CRD and the operator's own checks share.
+//! The limits on a spec, which the CRD and the operator's own checks share.
 
-/// Leaves room in a pod's revision label for the type and a hash.
+/// The longest resource name. It leaves room in a pod's revision label for the node type and a hash.
 pub(crate) const NAME: usize = 45;
 pub(crate) const OBJECT_NAME: usize = 253;
 pub(crate) const IMAGE: usize = 512;
@@ -12,9 +12,9 @@ pub(crate) const POOL_SIZE: i32 = 63;
 /// How many servers beyond `nodeCount` get ids while `maxNodeCount` is unset.
 pub(crate) const SPARE_SERVERS: i32 = 2;
 
-/// In one `config`.
+/// The most parameters that one `config` may have.
 pub(crate) const PARAMETERS: usize = 128;
-// NDB reads 1023 bytes of a line, and takes the rest for the next line.
+// A key and its value must fit on one line. NDB reads 1023 bytes of a line, and treats the rest as the next line.
 pub(crate) const KEY: usize = 64;
 pub(crate) const VALUE: usize = 950;
 pub(crate) const RESERVED_KEYS: [&str; 9] = [
@@ -29,8 +29,8 @@ pub(crate) const RESERVED_KEYS: [&str; 9] = [
     "EncryptedFileSystem",
 ];
 
-/// The ConfigMap, which may hold 1 MiB, has the text twice.
+/// The longest `myCnf`. The ConfigMap stores the text twice, and is limited to 1 MiB.
 pub(crate) const MY_CNF: usize = 65536;
 pub(crate) const SCRIPT_MAPS: usize = 64;
-/// From one ConfigMap.
+/// The most init scripts that may come from one ConfigMap.
 pub(crate) const SCRIPTS: usize = 256;

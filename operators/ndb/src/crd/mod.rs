@@ -1,6 +1,6 @@
 //! The `NdbCluster` resource. Doc comments here are what `kubectl explain` shows.
 //!
-//! An empty text means the same as none, as it does to the original.
+//! An empty string is treated as unset, as in the original operator.
 
 mod definition;
 pub(crate) mod limits;
@@ -226,7 +226,7 @@ impl Spec {
         }
     }
 
-    /// The `pvcSpec` that the user gave.
+    /// Returns the `pvcSpec` that the user gave for a node type.
     pub(crate) fn claim(&self, node_type: NodeType) -> Option<&PersistentVolumeClaimSpec> {
         match node_type {
             NodeType::Management => None,
@@ -235,7 +235,7 @@ impl Spec {
         }
     }
 
-    /// How many pods of a type it asks for.
+    /// Returns how many pods of a node type the spec asks for.
     pub(crate) fn count(&self, node_type: NodeType) -> u8 {
         match node_type {
             NodeType::Management => crate::engine::management_nodes(self.redundancy()),
@@ -249,7 +249,7 @@ impl Spec {
     }
 }
 
-/// Every count of a valid spec fits, as NDB has 255 node ids.
+/// Converts a count to `u8`, saturating. Every count in a valid spec fits, because NDB has only 255 node ids.
 pub(crate) fn small(count: i32) -> u8 {
     count.max(0).try_into().unwrap_or(u8::MAX)
 }

@@ -1,4 +1,4 @@
-//! The status of an `NdbCluster`. Whatever a release has stored here must open in every later one.
+//! The status of an `NdbCluster`. Every later release must be able to read a stored status.
 
 use quorate_common::conditions::Condition;
 use schemars::JsonSchema;

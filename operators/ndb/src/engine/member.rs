@@ -28,10 +28,10 @@ pub enum NodeType {
 }
 
 impl NodeType {
-    /// In the order in which they start, and are upgraded.
+    /// Every type, in the order in which they start and are upgraded.
     pub(crate) const ALL: [Self; 3] = [Self::Management, Self::Data, Self::Server];
 
-    /// As in the names and labels of objects.
+    /// Returns the name that is used in the names and labels of objects.
     pub fn name(self) -> &'static str {
         match self {
             Self::Management => "mgmd",
@@ -40,7 +40,7 @@ impl NodeType {
         }
     }
 
-    /// The resource, the type and the ordinal in the name of a pod.
+    /// Splits a pod's name into the resource's name, the node type and the ordinal.
     pub(crate) fn of_pod(name: &str) -> Option<(&str, Self, u8)> {
         let (set, ordinal) = name.rsplit_once('-')?;
         let (resource, node_type) = set.rsplit_once('-')?;
@@ -54,7 +54,7 @@ impl fmt::Display for NodeType {
     }
 }
 
-/// With one copy of the data there is nothing to arbitrate.
+/// Returns the number of management nodes. One is enough with one copy of the data, which needs no arbitration.
 pub(crate) fn management_nodes(redundancy: u8) -> u8 {
     if redundancy == 1 { 1 } else { 2 }
 }
@@ -80,7 +80,7 @@ pub struct Member {
     pub(crate) redundancy: u8,
     node_type: NodeType,
     ordinal: u8,
-    /// Never empty.
+    /// This list is never empty.
     ids: Vec<NodeId>,
     key_id: Option<String>,
 }
@@ -123,12 +123,12 @@ impl Member {
         self.ordinal
     }
 
-    /// Its node id, or a server's first.
+    /// The pod's node id, or the first of a server's ids.
     pub fn id(&self) -> NodeId {
         self.ids[0]
     }
 
-    /// A server has one for each connection of its pool.
+    /// The pod's node ids. A server has one for each connection in its pool.
     pub fn ids(&self) -> &[NodeId] {
         &self.ids
     }
@@ -138,12 +138,13 @@ impl Member {
         self.names.host(self.node_type, self.ordinal, &self.domain)
     }
 
-    /// Which key a data node's files are to have.
+    /// The id of the key that a data node's files should have.
     pub(crate) fn key_id(&self) -> &str {
         self.key_id.as_deref().unwrap_or(super::NO_KEY)
     }
 
-    /// The other data nodes of its group. NDB gives no group for a stopped node, but groups are made in order of id.
+    /// Returns the other data nodes of this node's group. NDB reports no group for a stopped node, so this relies on
+    /// groups being made in order of id.
     pub(crate) fn partners(&self) -> Vec<NodeId> {
         let first = self.ordinal - self.ordinal % self.redundancy;
         let ordinals = (first..first.saturating_add(self.redundancy)).filter(|ordinal| *ordinal != self.ordinal);

@@ -1,6 +1,6 @@
-//! How the operator reaches NDB, and what the agents in its pods decide.
+//! The operator's interface to NDB, and the decisions that the agents in its pods make.
 //!
-//! This is public so that a model of NDB can stand in for the pods and still decide as they do.
+//! This module is public so that the simulator's model of NDB can replace the pods and make the same decisions.
 
 mod member;
 mod network;
@@ -18,42 +18,43 @@ pub(crate) use member::{
 };
 pub use member::{Member, NodeType};
 pub(crate) use network::Network;
-pub use quorate_common::Password;
+pub use quorate_core::Password;
 pub use sql::{Accounts, LocalObject, Reorganised, Server, SqlError, Table};
 pub(crate) use start::NO_KEY;
 pub use start::{KeyRecord, Start, is_management_started, start};
 
 use crate::management::{self, Node, NodeId};
 
-/// The port through which the operator reaches a pod. The caller sets each deadline, and may cancel any call.
-/// `login` is the password of the operator's account.
+/// The requests that the operator sends to a pod. The caller sets each deadline, and may cancel any call. `login` is
+/// the password of the operator's account.
 #[async_trait]
 pub trait Engines: Send + Sync {
-    /// Every node, as one management node sees it.
+    /// Returns every node as one management node sees it.
     async fn status(&self, management: IpAddr) -> Result<Vec<Node>, management::Error>;
 
     /// Makes a node group. After an error, only the status tells whether it was made.
     async fn create_group(&self, management: IpAddr, members: &[NodeId]) -> Result<(), management::Error>;
 
-    /// Every NDB table.
+    /// Lists every NDB table.
     async fn tables(&self, server: &Server, login: &Password) -> Result<Vec<Table>, SqlError>;
 
     /// Spreads a table over all data nodes. The statement runs on even if the call is cancelled.
     async fn reorganise(&self, server: &Server, login: &Password, table: &Table) -> Result<Reorganised, SqlError>;
 
-    /// Frees the memory of the rows that a reorganisation has moved away. It too runs on.
+    /// Frees the memory of the rows that a reorganisation has moved. This statement also continues if the call is
+    /// cancelled.
     async fn optimise(&self, server: &Server, login: &Password, table: &Table) -> Result<(), SqlError>;
 
-    /// Whether this server runs one of those two statements for an operator, this one or an earlier one.
+    /// Returns whether the server is running one of those two statements, even for an earlier operator process.
     async fn is_reorganising(&self, server: &Server, login: &Password) -> Result<bool, SqlError>;
 
-    /// What users have made on this server alone, and would lose with its data directory.
+    /// Lists the user objects that exist only on this server, and would be lost with its data directory.
     async fn local_objects(&self, server: &Server, login: &Password) -> Result<Vec<LocalObject>, SqlError>;
 
-    /// The node that decides which half of the data nodes goes on when the other half is lost. None if there is none.
+    /// Returns the arbitrator, if there is one. It decides which half of the data nodes continues after a split.
     async fn arbitrator(&self, server: &Server, login: &Password) -> Result<Option<NodeId>, SqlError>;
 
-    /// Makes the accounts as `wanted`, and changes nothing that already is. `root@localhost` is each server's own, and
-    /// NDB copies the others. If the operator's account is refused, root's mends it.
+    /// Brings the accounts to the `wanted` state, and leaves alone those that are in it. Each server has its own
+    /// `root@localhost`, and NDB copies the others. If the operator cannot log in, root repairs its account.
     async fn set_accounts(&self, server: &Server, wanted: &Accounts) -> Result<(), SqlError>;
 }

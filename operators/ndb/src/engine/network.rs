@@ -1,4 +1,4 @@
-//! The engines of a real cluster: the management protocol and SQL, over the pod network.
+//! Implements [`Engines`] for a real cluster, with the management protocol and SQL.
 
 use std::net::{IpAddr, SocketAddr};
 
@@ -11,7 +11,7 @@ use crate::{
     sql::{Endpoint, OPERATOR, ROOT, Session},
 };
 
-/// Opens a connection for each call, since a pod's address may be another pod's by the next.
+/// Opens a new connection for each call, because an address may belong to another pod by the next call.
 pub(crate) struct Network;
 
 async fn log_in(server: &Server, user: &str, password: &Password) -> Result<Session, SqlError> {
@@ -63,12 +63,12 @@ impl Engines for Network {
         closing(session.arbitrator().await, session).await
     }
 
-    // Call it on one server at a time: two that change stored accounts at once hold each other up for 30 s.
+    // The caller must use one server at a time. Two that change stored accounts at once block each other for 30 s.
     async fn set_accounts(&self, server: &Server, wanted: &Accounts) -> Result<(), SqlError> {
         let mut session = match log_in(server, OPERATOR, &wanted.operator).await {
             Err(SqlError::Denied) => {
                 let mut root = log_in(server, ROOT, &wanted.root).await?;
-                closing(root.mend_operator(wanted).await, root).await?;
+                closing(root.repair_operator(wanted).await, root).await?;
                 log_in(server, OPERATOR, &wanted.operator).await?
             }
             session => session?,

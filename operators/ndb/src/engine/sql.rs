@@ -1,10 +1,10 @@
-//! What the operator asks of a server, and hears from it.
+//! The types in the operator's SQL requests and their results.
 
 use std::{fmt, net::IpAddr};
 
-use quorate_common::Password;
+use quorate_core::Password;
 
-/// A server, and how to tell that it is the right one.
+/// A server's address, and the authority that verifies it.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Server {
@@ -22,11 +22,11 @@ impl Server {
     }
 }
 
-/// Something of a user's that one server holds and NDB does not.
+/// A user's object that is stored on one server and not in NDB.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct LocalObject {
-    /// What it is, in the server's word: `table`, `view`, `procedure`, `function`, `trigger`, `event` or `account`.
+    /// The kind of object: `table`, `view`, `procedure`, `function`, `trigger`, `event` or `account`.
     pub kind: String,
     /// `database.name`, or `user@host`.
     pub name: String,
@@ -70,15 +70,15 @@ impl fmt::Display for Table {
     }
 }
 
-/// What came of asking to spread a table.
+/// The result of reorganising a table.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Reorganised {
-    /// It is on the new nodes too.
+    /// The table is now on the new nodes too.
     Spread,
-    /// It was made with a fixed number of partitions, and stays where it is.
+    /// The table has a fixed number of partitions, and stays where it is.
     FixedPartitions,
-    /// It was dropped or renamed meanwhile.
+    /// The table was dropped or renamed in the meantime.
     Gone,
 }
 
@@ -94,21 +94,22 @@ pub struct Accounts {
     pub operator: Password,
     /// The password of the account with which data nodes read `ndbinfo`.
     pub reader: Password,
-    /// Changes whenever one of the above does, and gives none away. Each account is marked with the id that it has.
+    /// An id that changes whenever a field above does, and reveals none of them. Each account is marked with the id
+    /// that was last applied to it.
     pub id: String,
 }
 
-/// Why a server did not do as asked. No text here holds a password.
+/// Why a request to a server failed. No message holds a password.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum SqlError {
-    /// It could not be reached, or the connection broke. That may pass by itself.
+    /// The server could not be reached, or the connection broke. A retry may succeed.
     #[error("the server does not answer: {0}")]
     Unreachable(String),
-    /// It refused the login.
+    /// The server refused the login.
     #[error("the server refuses the operator's password")]
     Denied,
-    /// It refused a statement.
+    /// The server refused a statement.
     #[error("{0}")]
     Refused(String),
 }

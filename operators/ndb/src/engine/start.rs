@@ -1,4 +1,4 @@
-//! How a data node may start, and when a management node has.
+//! Decides how a data node starts, and whether a management node has started.
 
 use super::Member;
 use crate::management::{Node, NodeId, NodeKind, NodeState};
@@ -6,15 +6,15 @@ use crate::management::{Node, NodeId, NodeKind, NodeState};
 /// The key id of files that are not encrypted.
 pub(crate) const NO_KEY: &str = "none";
 
-/// What a data directory says of the key of its files.
+/// What a data directory has recorded about the encryption key of its files.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum KeyRecord<'a> {
-    /// No node has started on it.
+    /// No node has started on this directory.
     Absent,
-    /// The files were discarded, and no start has ended since. Nothing can be said of their key.
+    /// The files were discarded, and no start has finished since, so their key is unknown.
     Discarded,
-    /// A node has started on it.
+    /// A node has started on this directory.
     Started {
         /// The key id of that node's pod.
         key_id: &'a str,
@@ -27,21 +27,21 @@ pub enum KeyRecord<'a> {
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Start {
-    /// On its own files.
+    /// The node starts on its own files.
     Plain,
-    /// It discards its files, and copies the rows from a partner. [`KeyRecord::Discarded`] is recorded first.
+    /// The node discards its files and copies the rows from a partner. [`KeyRecord::Discarded`] is recorded first.
     Initial,
-    /// Not now, for this reason.
+    /// The node must not start yet, for this reason.
     Wait(String),
 }
 
-/// `status` is what a management node says at this moment, and empty if none answers.
+/// Decides how a data node starts. `status` is a management node's current status, or empty if none answers.
 pub fn start(member: &Member, record: KeyRecord<'_>, status: &[Node]) -> Start {
     let has_copy = status.iter().any(|node| member.partners().contains(&node.id) && node.state == NodeState::Started);
     let wait = |reason: &str| Start::Wait(reason.to_owned());
     match record {
         KeyRecord::Absent | KeyRecord::Started { has_same_password: true, .. } => Start::Plain,
-        // The Secret was edited under this pod. Only the operator knows whether a copy can be spared.
+        // The Secret was edited after this pod was created. Only the operator knows if it is safe to discard a copy.
         KeyRecord::Started { key_id, .. } if key_id == member.key_id() => wait(
             "the password in tdeSecretName is not the one that this node's files were written with; restore it, \
              unless the operator is about to replace this pod",
@@ -56,8 +56,9 @@ pub fn start(member: &Member, record: KeyRecord<'_>, status: &[Node]) -> Start {
     }
 }
 
-/// `own` is the status that the management node `id` gives, and `peer` the other's, if there is one and it answers.
-/// One that has just started calls itself connected before it has found the data nodes, and cannot yet arbitrate.
+/// Returns whether management node `id` has started. `own` is its status, and `peer` is the other management node's, if
+/// that answers. The two must agree, because a node that has just started shows itself as connected before it has found
+/// the data nodes, and cannot arbitrate yet.
 pub fn is_management_started(id: NodeId, own: &[Node], peer: Option<&[Node]>) -> bool {
     let disagrees = |node: &Node| peer.into_iter().flatten().any(|it| it.id == node.id && it.state != node.state);
     own.iter().any(|node| node.id == id && node.state == NodeState::Connected)

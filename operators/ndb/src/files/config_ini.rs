@@ -1,4 +1,4 @@
-//! `config.ini`, from which the management nodes tell every other node what the cluster is.
+//! Writes `config.ini`, which the management nodes read and distribute to every other node.
 
 use std::fmt::Display;
 

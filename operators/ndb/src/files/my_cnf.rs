@@ -1,6 +1,6 @@
-//! `my.cnf`, which holds the user's `myCnf`.
+//! Writes `my.cnf` from the user's `myCnf`.
 
-use quorate_common::option_file::{OptionFile, Statement};
+use quorate_mysql::option_file::{OptionFile, Statement};
 
 use crate::snapshot::Snapshot;
 
@@ -10,7 +10,8 @@ pub(crate) fn my_cnf(snapshot: &Snapshot) -> Option<String> {
     Some(format!("# ConfigVersion={}\n{}{end}", snapshot.my_cnf_version, file.text()))
 }
 
-/// What the text tells the server, without what cannot matter to it. The order can: the last of two options wins.
+/// Returns the options in the text, without comments, spacing or headers, which cannot affect the server. Their order
+/// is kept, because the last value of an option wins.
 pub(crate) fn options(my_cnf: &str) -> Vec<Statement> {
     let file = OptionFile::read(my_cnf);
     file.statements().iter().filter(|statement| !matches!(statement, Statement::Section(_))).cloned().collect()

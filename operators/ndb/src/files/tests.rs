@@ -1,4 +1,4 @@
-use quorate_common::option_file::Statement;
+use quorate_mysql::option_file::Statement;
 use rstest::rstest;
 
 use super::*;

@@ -1,4 +1,4 @@
-//! A connection to one management node or another.
+//! A client for NDB's management nodes, which fails over from one to the next.
 
 use std::time::Duration;
 
@@ -14,37 +14,39 @@ use super::{
 };
 
 const QUICK: Duration = Duration::from_secs(5);
-/// For the commands that wait on data nodes.
+/// The timeout of commands that wait for data nodes.
 const SLOW: Duration = Duration::from_secs(300);
 
-/// Talks to the first of a cluster's management nodes that answers. A request is never sent twice, and any may be
-/// cancelled.
+/// Talks to the first of a cluster's management nodes that answers. It never sends a request twice, and every request
+/// is safe to cancel.
 #[derive(Debug)]
 pub struct Client {
-    /// The one in use, or to be tried next, comes first.
+    /// The first host is the one in use, or the next to be tried.
     hosts: Vec<String>,
-    /// None while a request is under way, so that a late reply can never be read as the next one's.
+    /// This is `None` while a request is in flight, so a cancelled request drops the connection and its late reply
+    /// cannot be mistaken for the reply to the next request.
     connection: Option<BufReader<TcpStream>>,
 }
 
 impl Client {
-    /// Each host is given as `name:port`. Nothing is dialled until the first request.
+    /// Creates a client for `hosts`, each given as `name:port`. It does not connect until the first request.
     pub fn new(hosts: impl IntoIterator<Item = String>) -> Self {
         Self { hosts: hosts.into_iter().collect(), connection: None }
     }
 
-    /// The id of the management node that answers.
+    /// Returns the id of the management node that answers.
     pub async fn own_id(&mut self) -> Result<NodeId, Error> {
         self.ask(&request("get mgmd nodeid", &[]), "get mgmd nodeid reply", QUICK).await?.get("nodeid")
     }
 
-    /// Every node of the configuration, by rising id.
+    /// Returns every node in the cluster's configuration, sorted by id.
     pub async fn status(&mut self) -> Result<Vec<Node>, Error> {
         node::nodes(&self.ask(&request("get status", &[]), "node status", QUICK).await?)
     }
 
-    /// Stops a data node cleanly, which takes 10 s or more. It is never forced, so NDB refuses a stop that would take
-    /// the cluster down. It also refuses for a node that has stopped already, and may while another is starting.
+    /// Stops a data node cleanly, which takes 10 s or more. The stop is never forced, so NDB refuses it if it would
+    /// take the cluster down. NDB also refuses if the node has already stopped, and may refuse while another node is
+    /// starting.
     pub async fn stop(&mut self, id: NodeId) -> Result<(), Error> {
         let request = request("stop v2", &[("node", &id), ("abort", &0), ("force", &0)]);
         self.ask(&request, "stop reply", SLOW).await?.confirmed().map(drop)
@@ -56,14 +58,15 @@ impl Client {
         self.ask(&request, "stop reply", SLOW).await?.confirmed().map(drop)
     }
 
-    /// Holds an id for `seconds`, and up to one more, even if the connection closes. NDB refuses one that is in use.
+    /// Reserves a node id for `seconds` (and up to one second more), even if the connection closes. NDB refuses an id
+    /// that is in use.
     pub async fn reserve(&mut self, id: NodeId, kind: NodeKind, seconds: u16) -> Result<(), Error> {
         let kind = match kind {
             NodeKind::Data => 0,
             NodeKind::Api => 1,
             NodeKind::Management => 2,
         };
-        // The last three are required, and unused.
+        // NDB requires the last three arguments but does not use them.
         let request = request(
             "get nodeid",
             &[
@@ -79,8 +82,9 @@ impl Client {
         self.ask(&request, "get nodeid reply", QUICK).await?.confirmed().map(drop)
     }
 
-    /// Makes a node group of started nodes that have none, and returns its number. NDB refuses a repeat in the same
-    /// words as it refuses nodes that have not joined, so after any error only [`Self::status`] tells what happened.
+    /// Creates a node group from started nodes that have none, and returns its number. NDB gives the same error for a
+    /// repeated request as for nodes that have not joined, so after any error only [`Self::status`] shows what
+    /// happened.
     pub async fn create_group(&mut self, members: &[NodeId]) -> Result<u16, Error> {
         let members = members.iter().map(ToString::to_string).collect::<Vec<_>>().join(" ");
         let request = request("create nodegroup", &[("nodes", &members)]);
@@ -95,7 +99,8 @@ impl Client {
         let reply = exchange(&mut connection, request, deadline).await.and_then(|text| Reply::parse(header, &text));
         match reply {
             Ok(_) | Err(Error::Refused(_)) => self.connection = Some(connection),
-            // More complaints may follow on this connection, and a node that hangs still accepts new ones.
+            // Drop the connection, because more error lines may follow on it. Try another host next, because a node
+            // that hangs still accepts connections.
             Err(_) => self.hosts.rotate_left(1),
         }
         reply
@@ -143,7 +148,8 @@ mod tests {
         NodeId::new(id).unwrap()
     }
 
-    /// A server that gives these replies on one connection, and then the requests that it got.
+    /// Starts a server that sends these replies on one connection. Returns its address, and a task that yields the
+    /// requests that it received.
     async fn serve(replies: &[&'static str]) -> (String, JoinHandle<String>) {
         let (listener, replies) = (TcpListener::bind("127.0.0.1:0").await.unwrap(), replies.to_vec());
         let address = listener.local_addr().unwrap().to_string();

@@ -4,7 +4,7 @@ use std::{fmt, num::NonZeroU8, str::FromStr};
 
 use super::{Error, wire::Reply};
 
-/// What `node_group` says of a started node that has no group yet.
+/// The value of `node_group` for a started node that has no group yet.
 const NO_GROUP: i32 = -256;
 
 /// A node's id, from 1 to 255.
@@ -12,12 +12,12 @@ const NO_GROUP: i32 = -256;
 pub struct NodeId(NonZeroU8);
 
 impl NodeId {
-    /// None for 0.
+    /// Returns `None` if `id` is 0.
     pub fn new(id: u8) -> Option<Self> {
         NonZeroU8::new(id).map(Self)
     }
 
-    /// The number.
+    /// Returns the id as a number.
     pub fn get(self) -> u8 {
         self.0.get()
     }
@@ -37,53 +37,53 @@ impl FromStr for NodeId {
     }
 }
 
-/// What a node is for.
+/// The role of a node in the cluster.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum NodeKind {
-    /// It holds rows.
+    /// A data node, which stores rows.
     Data,
     /// An SQL server or another client.
     Api,
-    /// It hands out the configuration, and arbitrates.
+    /// A management node, which serves the configuration and acts as arbitrator.
     Management,
 }
 
-/// How far up a node is.
+/// The state of a node.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum NodeState {
-    /// The management node cannot tell, or gives a state that this client does not know.
+    /// The management node does not know the state, or reports one that this client does not recognise.
     Unknown,
-    /// It is down. A management node that has just started says this of running nodes too.
+    /// The node is down. A management node that has just started also reports this for running nodes.
     NoContact,
-    /// Its process runs, and waits to be told to start.
+    /// The node's process is running, and waits for the command to start.
     NotStarted,
-    /// It is going through its start phases.
+    /// The node is going through its start phases.
     Starting,
     /// A data node that is up.
     Started,
-    /// It is stopping cleanly.
+    /// The node is stopping cleanly.
     ShuttingDown,
-    /// It is restarting.
+    /// The node is restarting.
     Restarting,
-    /// It serves one client only.
+    /// The node serves only one client.
     SingleUserMode,
-    /// It is leaving single user mode.
+    /// The node is leaving single user mode.
     Resuming,
     /// A management or API node that is up.
     Connected,
 }
 
-/// The data nodes that hold the same rows as one does.
+/// A node's membership of a node group, which is a set of data nodes that hold the same rows.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Group {
-    /// It is in the group with this number.
+    /// The node is in the group with this number.
     Member(u16),
-    /// It has started, and waits to be put in a group.
+    /// The node has started, and waits to be put in a group.
     Unassigned,
-    /// It is not a started data node. NDB then gives a number that means nothing.
+    /// The node is not a started data node, so the group number that NDB reports is meaningless.
     Unknown,
 }
 
@@ -98,31 +98,31 @@ impl fmt::Display for Version {
     }
 }
 
-/// One node of the configuration.
+/// One node in the cluster's configuration.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Node {
-    /// Its id.
+    /// The node's id.
     pub id: NodeId,
-    /// What it is for.
+    /// The node's role.
     pub kind: NodeKind,
-    /// How far up it is.
+    /// The node's state.
     pub state: NodeState,
-    /// Its node group.
+    /// The node's group.
     pub group: Group,
-    /// None while it is not connected.
+    /// The node's NDB version, or `None` while it is not connected.
     pub version: Option<Version>,
 }
 
 impl Node {
-    /// A node of no known version.
+    /// Creates a node whose version is unknown.
     pub fn new(id: NodeId, kind: NodeKind, state: NodeState, group: Group) -> Self {
         Self { id, kind, state, group, version: None }
     }
 }
 
-/// By rising id. A list that is short of a node is refused, since a restart that was planned on it could take down the
-/// rest of that node's group.
+/// Parses the nodes in a status reply, sorted by id. Fails if a node is missing from the list, because a restart
+/// planned from an incomplete list could take down the rest of that node's group.
 pub(super) fn nodes(reply: &Reply) -> Result<Vec<Node>, Error> {
     let ids = reply.names().filter_map(|name| name.strip_prefix("node.")?.strip_suffix(".type")?.parse().ok());
     let mut nodes = ids.map(|id| node(reply, id)).collect::<Result<Vec<_>, _>>()?;

@@ -1,4 +1,4 @@
-//! Requests and replies: a first line, then `name: value` lines, then an empty line.
+//! The wire format of requests and replies: a first line, then `name: value` lines, then an empty line.
 
 use std::{collections::BTreeMap, fmt::Display, io, str::FromStr};
 
@@ -6,18 +6,18 @@ use tokio::io::{AsyncBufRead, AsyncBufReadExt, AsyncReadExt};
 
 use super::Error;
 
-/// The status of 255 nodes takes about 60 KiB.
+/// The size limit of a reply. The status of 255 nodes takes about 60 KiB.
 pub(super) const REPLY_BYTES: usize = 1 << 20;
 /// How much of a reply an error quotes.
 const QUOTED_CHARACTERS: usize = 200;
 
-/// Callers pass only numbers as values, so none can break a line.
+/// Formats a request. Values are not escaped, because callers pass only numbers and fixed words.
 pub(super) fn request(command: &str, arguments: &[(&str, &dyn Display)]) -> String {
     let arguments: String = arguments.iter().map(|(name, value)| format!("{name}: {value}\n")).collect();
     format!("{command}\n{arguments}\n")
 }
 
-/// Reads up to and including the empty line, and not a byte more.
+/// Reads one reply, up to and including the empty line that ends it. Later bytes stay in the stream.
 pub(super) async fn read_reply(stream: impl AsyncBufRead + Unpin) -> Result<String, Error> {
     let (mut stream, mut bytes) = (stream.take(REPLY_BYTES as u64), Vec::new());
     loop {
@@ -37,18 +37,18 @@ pub(super) async fn read_reply(stream: impl AsyncBufRead + Unpin) -> Result<Stri
 pub(super) struct Reply(BTreeMap<String, String>);
 
 impl Reply {
-    /// Fails unless `text` starts with `header`, and its `result`, if it has one, is `Ok`.
+    /// Parses a reply. Fails unless `text` starts with `header` and its `result`, if it has one, is `Ok`.
     pub(super) fn parse(header: &str, text: &str) -> Result<Self, Error> {
         let mut lines = text.lines().map(str::trim).filter(|line| !line.is_empty());
         match lines.next().unwrap_or_default() {
             first if first == header => {}
-            // The complaint can have a line break of its own.
+            // The error message can span several lines.
             first if first.starts_with("result:") => {
                 return Err(Error::NotUnderstood(quote(&text.trim()["result:".len()..])));
             }
             first => return Err(Error::Malformed(format!("it starts with '{}', not '{header}'", quote(first)))),
         }
-        // A line with no colon can only continue a text that NDB broke, and the first part says enough.
+        // A line with no colon continues a message that NDB wrapped. It is skipped, as the first line is enough.
         let pairs = lines.filter_map(|line| line.split_once(':'));
         let reply = Self(pairs.map(|(name, value)| (name.trim().to_owned(), value.trim().to_owned())).collect());
         match reply.0.get("result") {
@@ -66,13 +66,13 @@ impl Reply {
         value.parse().map_err(|_| Error::Malformed(format!("its '{}' is '{}'", quote(name), quote(value))))
     }
 
-    /// For a command that changes something, silence about the result is no success.
+    /// Fails if the reply has no `result`. A command that changes something must not count as successful without one.
     pub(super) fn confirmed(self) -> Result<Self, Error> {
         self.get::<String>("result").map(|_| self)
     }
 }
 
-/// One short line.
+/// Shortens `text` to one line for an error message.
 fn quote(text: &str) -> String {
     text.split_whitespace().collect::<Vec<_>>().join(" ").chars().take(QUOTED_CHARACTERS).collect()
 }

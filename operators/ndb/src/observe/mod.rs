@@ -1,29 +1,28 @@
 //! Gathers what exists into one plain value, from the caches or from the API server.
 
 mod claim;
-mod heard;
+mod poll_result;
 mod pod;
-mod workload;
 
 use std::{collections::BTreeMap, sync::Arc, time::Duration};
 
 use jiff::Timestamp;
 use k8s_openapi::api::{
     apps::v1::StatefulSet,
-    core::v1::{self, ConfigMap, PersistentVolumeClaim, Secret, Service, ServiceAccount},
+    core::v1::{ConfigMap, PersistentVolumeClaim, Secret, Service, ServiceAccount},
     networking::v1::NetworkPolicy,
     policy::v1::PodDisruptionBudget,
 };
 use kube::{ResourceExt, runtime::watcher};
 use quorate_common::{
     Cache, Controller, Error, Key, ReadFrom, References, Writer,
-    child::{Kind, Live},
+    child::{ChildCaches, Children, Kind},
+    workload,
 };
 
 pub(crate) use claim::{Claim, NodeGroups};
-pub(crate) use heard::Heard;
+pub(crate) use poll_result::PollResult;
 pub(crate) use pod::{Pod, Program};
-pub(crate) use workload::{Set, Workload};
 
 use crate::{
     crd::{Ndb, NdbCluster, Spec},
@@ -41,17 +40,18 @@ const BUDGET: Kind = Kind::of::<PodDisruptionBudget>();
 pub(crate) const CLAIM: Kind = Kind::of::<PersistentVolumeClaim>();
 const NETWORK_POLICY: Kind = Kind::of::<NetworkPolicy>();
 pub(crate) const CONFIG_MAP: Kind = Kind::of::<ConfigMap>();
-pub(crate) const POD: Kind = Kind::of::<v1::Pod>();
 pub(crate) const SECRET: Kind = Kind::of::<Secret>();
 const SERVICE: Kind = Kind::of::<Service>();
 pub(crate) const STATEFUL_SET: Kind = Kind::of::<StatefulSet>();
+
+pub(crate) type Workload = workload::Workload<Pod>;
 
 /// Everything that concerns one resource, at one time.
 #[derive(Default)]
 pub(crate) struct Observed {
     pub now: Timestamp,
     /// What holds the names of its children, Secrets aside. Only a live read finds a stranger's.
-    pub children: Vec<Arc<Live>>,
+    pub children: Children,
     /// The stored one, or why this version cannot read it.
     pub snapshot: Option<Result<Snapshot, String>>,
     pub management: Workload,
@@ -67,7 +67,9 @@ pub(crate) struct Observed {
     pub secrets: BTreeMap<String, Arc<Secret>>,
     /// Likewise the ConfigMaps of scripts.
     pub config_maps: BTreeMap<String, Arc<ConfigMap>>,
-    pub heard: Heard,
+    /// The Secrets that other clusters in the namespace name. They are read only live, and only during a deletion.
+    pub secrets_of_others: Vec<String>,
+    pub polled: PollResult,
     /// How long the StatefulSets and their pods have been as they are.
     pub unchanged_for: Duration,
     pub task: Option<Task>,
@@ -84,10 +86,6 @@ impl Observed {
 
     pub(crate) fn pods(&self) -> impl Iterator<Item = &Pod> {
         NodeType::ALL.into_iter().flat_map(|node_type| &self.workload(node_type).pods)
-    }
-
-    pub(crate) fn child(&self, kind: Kind, name: &str) -> Option<&Arc<Live>> {
-        self.children.iter().find(|child| child.kind() == kind && child.name() == name)
     }
 
     pub(crate) fn snapshot(&self) -> Option<&Snapshot> {
@@ -114,18 +112,18 @@ impl Observed {
 
     /// Data nodes serve on while the management nodes are away or have yet to find them. Then only the kubelet can tell.
     pub(crate) fn is_data_node_started(&self, redundancy: u8, ordinal: u8) -> bool {
-        let mut known = self.management.ready().filter_map(|pod| self.heard.views.get(&pod.uid)).flatten();
+        let mut known = self.management.ready().filter_map(|pod| self.polled.views.get(&pod.uid)).flatten();
         if known.any(|node| node.state == NodeState::Started) {
-            return data_id(redundancy, ordinal).is_some_and(|id| self.heard.is_started(id));
+            return data_id(redundancy, ordinal).is_some_and(|id| self.polled.is_started(id));
         }
-        self.data.pod(ordinal).is_some_and(|pod| pod.is_ready)
+        self.data.pod(ordinal).is_some_and(|pod| pod.is_ready())
     }
 
     /// The children and the snapshot, which says what else to read.
-    fn new(ndb: &Ndb, children: Vec<Arc<Live>>, now: Timestamp) -> Result<Self, Error> {
+    fn new(ndb: &Ndb, children: Children, now: Timestamp) -> Result<Self, Error> {
         let mut observed = Self { now, children, ..Self::default() };
         let copy = || {
-            let config_map = observed.own(ndb, CONFIG_MAP, &Names::of(ndb).config_map())?;
+            let config_map = observed.children.own(CONFIG_MAP, &Names::of(ndb).config_map(), &ndb.uid()?)?;
             config_map.decode::<ConfigMap>().ok()?.data?.remove(keys::SNAPSHOT)
         };
         let text = ndb.stored_status()?.snapshot.clone().or_else(copy);
@@ -133,17 +131,11 @@ impl Observed {
         Ok(observed)
     }
 
-    fn own(&self, ndb: &Ndb, kind: Kind, name: &str) -> Option<&Arc<Live>> {
-        self.child(kind, name).filter(|live| live.is_ours() && live.is_controlled_by(&ndb.uid().unwrap_or_default()))
-    }
-
-    fn with_pods(mut self, ndb: &Ndb, mut pods: Vec<Pod>) -> Result<Self, Error> {
-        pods.sort_by_key(|pod| pod.ordinal);
+    fn with_pods(mut self, ndb: &Ndb, pods: Vec<Pod>) -> Result<Self, Error> {
+        let (names, uid) = (Names::of(ndb), ndb.uid().unwrap_or_default());
         let workload = |node_type| {
-            let live = self.own(ndb, STATEFUL_SET, &Names::of(ndb).stateful_set(node_type));
-            let belongs = |pod: &Pod| pod.owner_uid.as_ref().is_none_or(|it| live.is_some_and(|set| set.uid() == it));
-            let pods = pods.iter().filter(|pod| pod.node_type == node_type && belongs(pod)).cloned().collect();
-            Ok::<_, Error>(Workload { set: live.map(Set::of).transpose()?, pods })
+            let set = self.children.own(STATEFUL_SET, &names.stateful_set(node_type), &uid);
+            Workload::new(set, pods.iter().filter(|pod| pod.node_type == node_type).cloned())
         };
         let [management, data, servers] = NodeType::ALL.map(workload);
         (self.management, self.data, self.servers) = (management?, data?, servers?);
@@ -154,7 +146,7 @@ impl Observed {
 
 /// The two ways to an [`Observed`].
 pub(crate) struct Observer {
-    children: [Cache<Arc<Live>>; 6],
+    children: ChildCaches,
     claims: Cache<Claim>,
     pods: Cache<Pod>,
     secrets: References<Secret>,
@@ -166,7 +158,7 @@ impl Observer {
         let labelled = watcher::Config::default().labels(keys::CLUSTER);
         let kinds = [ACCOUNT, BUDGET, CONFIG_MAP, NETWORK_POLICY, SERVICE, STATEFUL_SET];
         Self {
-            children: kinds.map(|kind| controller.children(kind, labelled.clone())),
+            children: ChildCaches(kinds.map(|kind| controller.children(kind, labelled.clone())).into()),
             claims: controller.cache(labelled.clone(), |claim| Claim::of(&claim)),
             pods: controller.cache(labelled, |pod: pod::Listed| Pod::of(&pod)),
             secrets: controller.references(),
@@ -177,7 +169,7 @@ impl Observer {
     /// Costs a request only for a Secret or ConfigMap that has changed, and may be out of date.
     pub(crate) async fn cached(&self, writer: &Writer, ndb: &Ndb, now: Timestamp) -> Result<Observed, Error> {
         let key = &Key::of(ndb);
-        let mut observed = Observed::new(ndb, self.children.iter().flat_map(|cache| cache.of(key)).collect(), now)?;
+        let mut observed = Observed::new(ndb, self.children.cached(key), now)?;
         self.add_references(writer, ndb, &mut observed, ReadFrom::Cache).await?;
         observed.claims = self.claims.of(key);
         observed.with_pods(ndb, self.pods.of(key))
@@ -186,7 +178,15 @@ impl Observer {
     /// Reads everything from the API server. The pods come last, so that they are as recent as their StatefulSets.
     pub(crate) async fn live(&self, writer: &Writer, ndb: &Ndb, now: Timestamp) -> Result<Observed, Error> {
         let names = Names::of(ndb);
-        let mut observed = Observed::new(ndb, writer.read_all(child_names(&names)).await?, now)?;
+        let children = self.children.live(writer, &Key::of(ndb), child_names(&names)).await?;
+        let mut observed = Observed::new(ndb, children, now)?;
+        if ndb.is_terminating() {
+            let named = |other: &Ndb| {
+                let spec = other.spec.as_ref().ok().filter(|_| other.uid() != ndb.uid())?;
+                Some([spec.tde_secret_name.clone(), spec.servers().root_password_secret_name.clone()])
+            };
+            observed.secrets_of_others = writer.list(named).await?.into_iter().flatten().flatten().flatten().collect();
+        }
         self.add_references(writer, ndb, &mut observed, ReadFrom::ApiServer).await?;
         let labels = [(keys::CLUSTER, names.resource.as_str())];
         let claims = writer.labelled::<PersistentVolumeClaim>(&labels).await?;

@@ -1,11 +1,11 @@
 //! What the operator reads of a pod.
 
-use std::net::IpAddr;
+use std::ops::Deref;
 
-use jiff::Timestamp;
 use k8s_openapi::api::core::v1::{self, ContainerStatus, PodStatus};
 use kube::ResourceExt;
-use quorate_common::{Outline, child::controller, names::clip};
+use quorate_common::{Partial, workload::PodInfo};
+use quorate_core::text::clip;
 use serde::{Deserialize, de::IgnoredAny};
 
 use crate::{
@@ -15,7 +15,7 @@ use crate::{
     names::data_volume,
 };
 
-pub(super) type Listed = Outline<v1::Pod, PodStatus, Spec>;
+pub(super) type Listed = Partial<v1::Pod, PodStatus, Spec>;
 
 /// The little that is read of a pod's spec.
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -38,25 +38,14 @@ const LAST_WORDS_BYTES: usize = 400;
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Pod {
-    pub name: String,
+    pub info: PodInfo<u8>,
     pub node_type: NodeType,
-    pub ordinal: u8,
-    pub uid: String,
-    /// None if its StatefulSet was deleted from under it.
-    pub owner_uid: Option<String>,
-    pub revision: String,
     pub key_id: Option<String>,
-    pub address: Option<IpAddr>,
     /// The Kubernetes node that it runs on.
     pub machine: Option<String>,
     /// Whether its files are on an `emptyDir`, and so go with it.
     pub is_ephemeral: bool,
     pub mounts_certificate: bool,
-    /// Never while it is terminating.
-    pub is_ready: bool,
-    /// When the kubelet last changed its mind about that.
-    pub since: Timestamp,
-    pub is_terminating: bool,
     pub is_scheduled: bool,
     pub program: Program,
     /// Whether the program has passed its startup probe.
@@ -75,6 +64,14 @@ pub(crate) enum Program {
     Stopped,
 }
 
+impl Deref for Pod {
+    type Target = PodInfo<u8>;
+
+    fn deref(&self) -> &Self::Target {
+        &self.info
+    }
+}
+
 impl Pod {
     /// The name of the pod's resource, and the pod.
     pub(crate) fn of(pod: &Listed) -> Option<(String, Self)> {
@@ -84,34 +81,23 @@ impl Pod {
 
         let nothing = PodStatus::default();
         let status = pod.status.as_ref().unwrap_or(&nothing);
-        let ready = status.conditions.iter().flatten().find(|condition| condition.type_ == "Ready");
-        let since = ready.and_then(|ready| ready.last_transition_time.clone()).or(pod.creation_timestamp());
-        let is_terminating = pod.metadata.deletion_timestamp.is_some();
-        let is_ready = ready.is_some_and(|ready| ready.status == "True") && !is_terminating;
+        let info = PodInfo::of(pod, ordinal);
         let main = status.container_statuses.iter().flatten().find(|it| it.name == format!("{node_type}-container"));
         let installer = status.init_container_statuses.iter().flatten().find(|it| it.name == INSTALLER);
         let scheduled = status.conditions.iter().flatten().find(|condition| condition.type_ == "PodScheduled");
         let volume = |name: &str| pod.spec.iter().flat_map(|spec| &spec.volumes).find(|volume| volume.name == name);
         let read = Self {
             node_type,
-            ordinal,
-            uid: pod.uid().unwrap_or_default(),
-            owner_uid: controller(&pod.metadata).map(|owner| owner.uid.clone()),
-            revision: pod.labels().get("controller-revision-hash").cloned().unwrap_or_default(),
             key_id: pod.annotations().get(keys::KEY_ID).cloned(),
-            address: status.pod_ip.as_ref().and_then(|ip| ip.parse().ok()),
             machine: pod.spec.as_ref().and_then(|spec| spec.node_name.clone()),
             is_ephemeral: volume(&data_volume(node_type)).is_some_and(|volume| volume.empty_dir.is_some()),
             mounts_certificate: volume(TLS_VOLUME).is_some(),
-            is_ready,
-            since: since.map(|time| time.0).unwrap_or_default(),
-            is_terminating,
             is_scheduled: scheduled.is_some_and(|condition| condition.status == "True"),
             program: main.map_or(Program::NeverRan, program),
             has_started: main.is_some_and(|main| main.started == Some(true)),
             lacks_agent: installer.and_then(container_failure).is_some(),
-            failure: if is_ready || is_terminating { None } else { failure(status) },
-            name,
+            failure: if info.passes_probes || info.is_terminating() { None } else { failure(status) },
+            info,
         };
         Some((resource, read))
     }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde_json::json;
 
-use super::{Plan, Step, Wait, sync::Sync};
+use super::{Plan, Wait, pursue, sync::Sync};
 use crate::{engine::Accounts, keys, resources::Cluster, secrets, tasks::Job};
 
 pub(super) fn wanted(sync: &Sync<'_>) -> Result<Accounts, Wait> {
@@ -32,11 +32,11 @@ pub(super) fn change(plan: &mut Plan, sync: &Sync<'_>) -> Result<(), Wait> {
     if annotations.iter().all(is_recorded) {
         return Ok(());
     }
-    if !tell(plan, sync, accounts) {
+    if !set_on_servers(plan, sync, accounts) {
         return Err(Wait::Accounts);
     }
     // They are patched in, so that they outlast every apply.
-    plan.steps.push(Step::patch_set(set, json!({"metadata": {"annotations": BTreeMap::from(annotations)}})));
+    plan.steps.add(set.patch(json!({"metadata": {"annotations": BTreeMap::from(annotations)}})));
     Ok(())
 }
 
@@ -44,19 +44,19 @@ pub(super) fn change(plan: &mut Plan, sync: &Sync<'_>) -> Result<(), Wait> {
 pub(super) fn change_early(plan: &mut Plan, sync: &Sync<'_>) {
     let recorded = sync.observed.servers.set.as_ref().and_then(|set| set.annotations.get(keys::ACCOUNTS));
     if let Some(accounts) = wanted(sync).ok().filter(|wanted| recorded.is_some_and(|id| *id != wanted.id)) {
-        tell(plan, sync, accounts);
+        set_on_servers(plan, sync, accounts);
     }
 }
 
 /// Tells each new server pod too, since its volume may have missed a change. Nothing waits for that.
 pub(super) fn confirm(plan: &mut Plan, sync: &Sync<'_>) {
     if let Ok(accounts) = wanted(sync) {
-        tell(plan, sync, accounts);
+        set_on_servers(plan, sync, accounts);
     }
 }
 
-fn tell(plan: &mut Plan, sync: &Sync<'_>, accounts: Accounts) -> bool {
+fn set_on_servers(plan: &mut Plan, sync: &Sync<'_>, accounts: Accounts) -> bool {
     let servers: Vec<_> =
         sync.observed.servers.ready().filter_map(|pod| Some((pod.uid.clone(), sync.observed.server(pod)?))).collect();
-    !servers.is_empty() && plan.pursue(Job::SetAccounts { servers, accounts }, sync.observed).is_some()
+    !servers.is_empty() && pursue(plan, Job::SetAccounts { servers, accounts }, sync.observed).is_some()
 }

@@ -22,7 +22,7 @@ pub(super) fn obstacles(ndb: &Ndb, observed: &Observed) -> Option<(Vec<Problem>,
     }
 
     let (names, uid) = (Names::of(ndb), ndb.uid().unwrap_or_default());
-    let children = observed.children.iter().filter(|child| !child.is_ours() || !child.is_controlled_by(&uid));
+    let children = observed.children.iter().filter(|child| !child.belongs_to(&uid));
     let children = children.filter_map(|child| Some((child.kind(), child.decode::<Object>().ok()?.metadata)));
 
     let generates_root = |spec: &Spec| spec.servers().root_password_secret_name.as_deref().is_none_or(str::is_empty);
@@ -62,11 +62,11 @@ pub(crate) fn companions(cluster: &Cluster<'_>, settings: &Settings) -> Vec<Desi
 /// Makes a child as `desired`. The error says that it is not so yet.
 pub(super) fn keep(plan: &mut Plan, desired: Desired, observed: &Observed) -> Result<(), Wait> {
     let (live, wait) =
-        (observed.child(desired.kind(), desired.name()), Wait::Writing(desired.kind(), desired.name().to_owned()));
+        (observed.children.get(desired.kind(), desired.name()), Wait::Writing(desired.kind(), desired.name().to_owned()));
     match live {
         Some(live) if live.is_terminating() => {}
         Some(live) if desired.is_met_by(live) => return Ok(()),
-        _ => plan.steps.push(Step::Apply { desired, live: live.cloned() }),
+        _ => plan.steps.add(Step::Apply(desired, live.cloned())),
     }
     Err(wait)
 }

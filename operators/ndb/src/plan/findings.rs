@@ -1,12 +1,12 @@
 //! What a plan has to tell the user.
 
-use quorate_common::{Invalid, child::Kind};
+use quorate_common::{child::Kind, reconcile::CommonProblem};
 
 /// Something that takes a person to mend.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 pub(crate) enum Problem {
     #[error(transparent)]
-    InvalidSpec(Invalid),
+    Common(#[from] CommonProblem),
     #[error(
         "{kind} {name} exists, and this operator did not make it for this NdbCluster; use another name, or delete it (a StatefulSet with --cascade=orphan, or its claims may go too)"
     )]
@@ -41,10 +41,6 @@ pub(crate) enum Problem {
     NoStorageClass(String),
     #[error("the management nodes do not answer, or do not agree; the operator must be able to reach their port 1186")]
     NoAgreement,
-    #[error("the API server refused {kind} {name}: {why}")]
-    Refused { kind: Kind, name: String, why: String },
-    #[error("{0}")]
-    Failed(String),
 }
 
 /// What the sync is at, when it cannot go on yet.

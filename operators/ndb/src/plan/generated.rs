@@ -4,14 +4,11 @@ use std::collections::BTreeMap;
 
 use k8s_openapi::api::core::v1::Secret;
 use kube::ResourceExt;
-use quorate_common::{
-    Notice, Password,
-    child::{contains, controller},
-    names::digest,
-};
+use quorate_common::{NewEvent, child::{contains, controller}};
+use quorate_core::{Password, text::digest};
 use serde_json::json;
 
-use super::{Content, Plan, Step, Wait, step::Entry};
+use super::{Action, Content, Entry, Plan, Step, Wait};
 use crate::{
     keys,
     names::Names,
@@ -54,7 +51,7 @@ fn keep_operator(plan: &mut Plan, cluster: &Cluster<'_>, observed: &Observed) ->
         let message = format!(
             "Secret {name} was missing, so the operator's own accounts get new passwords, which it sets by logging in as root"
         );
-        plan.notices.push(Notice::warning("SecretMissing", message));
+        plan.events.push(NewEvent::warning("SecretMissing", message));
     }
     let (root, copy) = (read(&cluster.names.generated_root_secret(), keys::PASSWORD), read(&name, keys::ROOT_PASSWORD));
     if cluster.snapshot.spec.servers().root_password_secret_name.is_some() {
@@ -76,7 +73,7 @@ fn keep_root(plan: &mut Plan, cluster: &Cluster<'_>, observed: &Observed) -> Res
         (Some(secret), _) if secrets::read(secret, keys::PASSWORD).is_some() => None,
         (None, Some(copy)) => {
             let message = format!("Secret {name} was missing, and is made again with the password that root has");
-            plan.notices.push(Notice::warning("SecretMissing", message));
+            plan.events.push(NewEvent::warning("SecretMissing", message));
             Some(Entry::Text(copy))
         }
         _ => Some(Entry::Random),
@@ -106,7 +103,7 @@ fn keep_certificate(plan: &mut Plan, cluster: &Cluster<'_>, observed: &Observed)
             keys::AUTHORITY_KEY,
             keys::AUTHORITY,
         );
-        plan.notices.push(Notice::warning("SecretMissing", message));
+        plan.events.push(NewEvent::warning("SecretMissing", message));
     }
     let content = Content::Certificate { subject, names, authority_key, now: observed.now };
     put(plan, cluster, observed, Generated::Tls, content);
@@ -133,7 +130,7 @@ fn put(plan: &mut Plan, cluster: &Cluster<'_>, observed: &Observed, which: Gener
         }
         (secret.metadata.resource_version, secret.metadata.owner_references) = (live.resource_version(), Some(owners));
     }
-    plan.steps.push(Step::PutSecret { secret, content });
+    plan.steps.add(Step::Custom(Action::PutSecret { secret, content }));
 }
 
 /// The generated password of root goes once a named one has replaced it.
@@ -143,6 +140,6 @@ pub(super) fn drop_unused(plan: &mut Plan, cluster: &Cluster<'_>, observed: &Obs
     let unused = observed.secrets.get(&name).filter(|it| !is_used && is_ours(it, cluster.names, &cluster.owner.uid));
     if let Some(secret) = unused {
         let uid = secret.uid().unwrap_or_default();
-        plan.steps.push(Step::Delete { kind: SECRET, name, uid, because: "root has the password of another Secret" });
+        plan.steps.add(Step::Delete { kind: SECRET, name, uid, because: "root has the password of another Secret" });
     }
 }

@@ -1,6 +1,7 @@
 //! The Secrets and ConfigMaps that a spec refers to.
 
-use quorate_common::{Invalid, Mistakes, Password};
+use quorate_common::{FieldError, FieldErrors};
+use quorate_core::Password;
 
 use crate::{agent, crd::Spec, engine::NO_KEY, keys, observe::Observed, secrets, validate};
 
@@ -20,30 +21,30 @@ impl Inputs {
     }
 }
 
-pub(super) fn resolve(spec: &Spec, observed: &Observed) -> Result<Inputs, Vec<Invalid>> {
-    let (mut spec, mut mistakes) = (spec.tidied(), Mistakes::default());
+pub(super) fn resolve(spec: &Spec, observed: &Observed) -> Result<Inputs, Vec<FieldError>> {
+    let (mut spec, mut errors) = (spec.tidied(), FieldErrors::default());
 
     let field = "spec.tdeSecretName";
-    let stored = spec.tde_secret_name.as_ref().and_then(|name| password(&mut mistakes, observed, field, name));
+    let stored = spec.tde_secret_name.as_ref().and_then(|name| password(&mut errors, observed, field, name));
     let encryption = stored.and_then(|stored| {
         let checked = agent::check_encryption_password(stored.expose().as_bytes());
-        checked.map(Password::new).map_err(|why| mistakes.require(false, field, format!("its password {why}"))).ok()
+        checked.map(Password::new).map_err(|why| errors.require(false, field, format!("its password {why}"))).ok()
     });
 
     let (field, name) = ("spec.mysqlNode.rootPasswordSecretName", &spec.servers().root_password_secret_name);
-    if let Some(root) = name.as_ref().and_then(|name| password(&mut mistakes, observed, field, name)) {
+    if let Some(root) = name.as_ref().and_then(|name| password(&mut errors, observed, field, name)) {
         let remedy = format!("give a password of up to {ROOT_BYTES} bytes, with no NUL");
-        mistakes.require(root.expose().len() <= ROOT_BYTES && !root.expose().contains('\0'), field, remedy);
+        errors.require(root.expose().len() <= ROOT_BYTES && !root.expose().contains('\0'), field, remedy);
     }
 
     for (name, chosen) in spec.mysql_node.iter_mut().flat_map(|servers| &mut servers.init_scripts) {
         let (field, found) = (format!("spec.mysqlNode.initScripts.{name}"), observed.config_maps.get(name));
-        mistakes.require(found.is_some(), &field, format!("there is no ConfigMap {name}; create it"));
+        errors.require(found.is_some(), &field, format!("there is no ConfigMap {name}; create it"));
         let Some(found) = found else { continue };
         let texts = found.data.iter().flat_map(|data| data.keys());
         let keys: Vec<_> = texts.chain(found.binary_data.iter().flat_map(|data| data.keys())).cloned().collect();
         for key in chosen.iter() {
-            mistakes.require(keys.contains(key), &field, format!("ConfigMap {name} has no key {key}; add it"));
+            errors.require(keys.contains(key), &field, format!("ConfigMap {name} has no key {key}; add it"));
         }
         if chosen.is_empty() {
             *chosen = keys;
@@ -54,17 +55,17 @@ pub(super) fn resolve(spec: &Spec, observed: &Observed) -> Result<Inputs, Vec<In
         servers.init_scripts.retain(|_, keys| !keys.is_empty());
     }
     // The keys that were filled in have not been checked yet.
-    validate::check_scripts(spec.servers(), &mut mistakes);
-    mistakes.or(Inputs { spec, encryption })
+    validate::check_scripts(spec.servers(), &mut errors);
+    errors.or(Inputs { spec, encryption })
 }
 
-fn password(mistakes: &mut Mistakes, observed: &Observed, field: &str, name: &str) -> Option<Password> {
+fn password(errors: &mut FieldErrors, observed: &Observed, field: &str, name: &str) -> Option<Password> {
     let secret = observed.secrets.get(name);
     let password = secret.and_then(|secret| secrets::read(secret, keys::PASSWORD));
     let remedy = match secret {
         None => format!("there is no Secret {name}; create it, with the key {}", keys::PASSWORD),
         Some(_) => format!("Secret {name} has no text under the key {}; add it", keys::PASSWORD),
     };
-    mistakes.require(password.is_some(), field, remedy);
+    errors.require(password.is_some(), field, remedy);
     password
 }

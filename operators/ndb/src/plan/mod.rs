@@ -1,6 +1,7 @@
 //! Decides what to do next, from one observation. Nothing here waits or has effects.
 
 mod accounts;
+mod action;
 mod addition;
 mod children;
 mod findings;
@@ -8,7 +9,6 @@ mod generated;
 mod inputs;
 mod restart;
 mod servers;
-mod step;
 mod storage;
 mod sync;
 mod teardown;
@@ -16,14 +16,18 @@ mod teardown;
 mod tests;
 
 use kube::Resource;
-use quorate_common::{Invalid, Notice, Password};
+use quorate_common::{
+    FieldError,
+    reconcile::{self, CommonProblem},
+};
+use quorate_core::Password;
 
 pub(crate) use children::companions;
 pub(crate) use findings::{Problem, Wait};
 pub(crate) use generated::operator_password;
-pub(crate) use step::{Content, Entry, Step};
+pub(crate) use action::{Action, Content, Entry};
 pub(crate) use storage::{asks_for_empty_dirs, data_volumes};
-pub(crate) use teardown::{Teardown, teardown};
+pub(crate) use teardown::teardown;
 
 use crate::{
     Settings,
@@ -31,6 +35,7 @@ use crate::{
     engine::NodeType,
     names::Names,
     observe::Observed,
+    reconciler::Clusters,
     resources::Cluster,
     secrets,
     snapshot::Snapshot,
@@ -43,60 +48,59 @@ use inputs::Inputs;
 /// Fewer failures than this are taken for a pod that is coming or going.
 const TRIES_BEFORE_TELLING: u32 = 3;
 
-#[derive(Debug, Default)]
-pub(crate) struct Plan {
-    /// To be stored before any step is taken.
-    pub snapshot: Option<Snapshot>,
-    pub steps: Vec<Step>,
-    /// Events, published once the snapshot is stored.
-    pub notices: Vec<Notice>,
-    pub problems: Vec<Problem>,
-    /// None if the cluster is level with the snapshot, or a problem stops the sync before it begins.
+/// Every step needs all those before it, so a refused write ends the work of that pass.
+pub(crate) type Plan = reconcile::Plan<Clusters>;
+type Step = reconcile::Step<Action>;
+
+#[derive(Default)]
+pub(crate) struct Progress {
+    /// What the sync waits for. It is `None` if the cluster is level with the snapshot, or if a problem stops the sync
+    /// before it begins.
     pub wait: Option<Wait>,
-    /// What a task should be doing.
+    /// What a background task should be doing.
     pub goal: Option<Goal>,
 }
 
-impl Plan {
-    /// Sees to it that `job` runs, and gives the tables that it skipped once it has reached its goal.
-    fn pursue<'a>(&mut self, job: Job, observed: &'a Observed) -> Option<&'a [String]> {
-        let goal = &*self.goal.insert(job.goal());
-        let same = observed.task.as_ref().filter(|task| task.goal == *goal);
-        let failure = same.and_then(|task| task.failures.as_ref()).filter(|(count, _)| *count >= TRIES_BEFORE_TELLING);
-        self.problems.extend(failure.map(|(_, why)| Problem::Failed(why.clone())));
-        match same.map(|task| &task.state) {
-            Some(TaskState::Done { skipped }) => return Some(skipped),
-            Some(TaskState::Resting) => {}
-            _ if observed.task.as_ref().is_some_and(Task::is_running) => {}
-            _ => self.steps.push(Step::Start(job)),
-        }
-        None
+/// Sees to it that `job` runs. Once it has reached its goal, returns the tables that it skipped.
+fn pursue<'a>(plan: &mut Plan, job: Job, observed: &'a Observed) -> Option<&'a [String]> {
+    let goal = &*plan.progress.goal.insert(job.goal());
+    let same = observed.task.as_ref().filter(|task| task.goal == *goal);
+    let failure = same.and_then(|task| task.failures.as_ref()).filter(|(count, _)| *count >= TRIES_BEFORE_TELLING);
+    plan.problems.extend(failure.map(|(_, why)| CommonProblem::Failed(why.clone()).into()));
+    match same.map(|task| &task.state) {
+        Some(TaskState::Done { skipped }) => return Some(skipped),
+        Some(TaskState::Resting) => {}
+        _ if observed.task.as_ref().is_some_and(Task::is_running) => {}
+        _ => plan.steps.add(Step::Custom(Action::Start(job))),
     }
+    None
+}
 
-    fn with_mistakes(mut self, mistakes: Vec<Invalid>) -> Self {
-        for problem in mistakes.into_iter().map(Problem::InvalidSpec) {
-            if !self.problems.contains(&problem) {
-                self.problems.push(problem);
-            }
+/// Adds the errors that the plan does not have yet. The spec and the snapshot may have the same ones.
+fn with_errors(mut plan: Plan, errors: Vec<FieldError>) -> Plan {
+    for problem in errors.into_iter().map(|error| CommonProblem::InvalidSpec(error).into()) {
+        if !plan.problems.contains(&problem) {
+            plan.problems.push(problem);
         }
-        self
     }
+    plan
 }
 
 pub(crate) fn plan(ndb: &Ndb, settings: &Settings, observed: &Observed) -> Plan {
-    let idle = Plan { snapshot: observed.snapshot().cloned(), ..Plan::default() };
+    let mut idle = Plan::new(observed.snapshot().cloned());
     if let Some(Err(why)) = &observed.snapshot {
-        return Plan { problems: vec![Problem::UnreadableSnapshot(why.clone())], ..idle };
+        return idle.with_problems([Problem::UnreadableSnapshot(why.clone())]);
     }
     if let Some((problems, wait)) = children::obstacles(ndb, observed) {
-        return Plan { problems, wait, ..idle };
+        idle.progress.wait = wait;
+        return idle.with_problems(problems);
     }
     let planner = Planner { ndb, names: Names::of(ndb), settings, observed };
     let operator = operator_password(&planner.names, observed);
     let Some(stored) = observed.snapshot() else {
         return match planner.wanted() {
             Ok(wanted) => planner.begin(wanted, operator),
-            Err(mistakes) => idle.with_mistakes(mistakes),
+            Err(errors) => with_errors(idle, errors),
         };
     };
     match operator {
@@ -114,7 +118,7 @@ struct Planner<'a> {
 
 impl Planner<'_> {
     /// The live spec, if it can be applied.
-    fn wanted(&self) -> Result<Inputs, Vec<Invalid>> {
+    fn wanted(&self) -> Result<Inputs, Vec<FieldError>> {
         let spec = validate::spec(self.ndb)?;
         let forbidden = match self.observed.snapshot() {
             Some(stored) => validate::change(&stored.spec, spec),
@@ -132,7 +136,7 @@ impl Planner<'_> {
     }
 
     fn generate_secrets(&self, snapshot: &Snapshot, mut plan: Plan) -> Plan {
-        plan.wait = generated::keep(&mut plan, &self.cluster(snapshot), self.observed).err();
+        plan.progress.wait = generated::keep(&mut plan, &self.cluster(snapshot), self.observed).err();
         plan
     }
 
@@ -145,7 +149,7 @@ impl Planner<'_> {
                 let snapshot = Snapshot { key_id, ..stored.clone() };
                 self.sync(snapshot.renew_agents(&self.names, self.settings), Vec::new())
             }
-            Err(mistakes) => self.sync(stored.clone(), mistakes),
+            Err(errors) => self.sync(stored.clone(), errors),
         };
 
         let next = self.wanted().and_then(|wanted| {
@@ -154,7 +158,7 @@ impl Planner<'_> {
         });
         let mut next = match next {
             Ok(next) => next,
-            Err(mistakes) => return plan.with_mistakes(mistakes),
+            Err(errors) => return with_errors(plan, errors),
         };
         let is_stuck = !plan.problems.is_empty() || self.ndb.status.as_ref().is_ok_and(status::shows_error);
         let is_first_start =
@@ -166,21 +170,21 @@ impl Planner<'_> {
             }
         }
         // An edit queues only behind a generation that is unfinished. It may be the cure for a pod that is down.
-        let is_finished = plan.wait.is_none()
+        let is_finished = plan.progress.wait.is_none()
             || self.ndb.status.as_ref().is_ok_and(|status| status.processed_generation == Some(stored.generation));
         if next == *stored || !(is_finished || is_stuck) {
             return plan;
         }
         if addition::is_moving_rows(self.observed) {
-            (plan.goal, plan.wait) = (None, Some(Wait::Reorganisation));
-            plan.steps.retain(|step| !matches!(step, Step::Start(_)));
+            (plan.progress.goal, plan.progress.wait) = (None, Some(Wait::Reorganisation));
+            plan.steps.remove_if(|step| matches!(step, Step::Custom(Action::Start(_))));
             return plan;
         }
         self.sync(next, Vec::new())
     }
 
     /// `missing` is what the snapshot refers to in vain.
-    fn sync(&self, snapshot: Snapshot, missing: Vec<Invalid>) -> Plan {
+    fn sync(&self, snapshot: Snapshot, missing: Vec<FieldError>) -> Plan {
         let is_first_start = self.ndb.status.as_ref().is_ok_and(status::is_first_start);
         let sync = sync::Sync {
             cluster: &self.cluster(&snapshot),
@@ -189,11 +193,11 @@ impl Planner<'_> {
             is_first_start,
         };
         let has_references = missing.is_empty();
-        let mut plan = Plan { snapshot: Some(snapshot.clone()), ..Plan::default() }.with_mistakes(missing);
+        let mut plan = with_errors(Plan::new(Some(snapshot.clone())), missing);
         let failures = self.observed.pods().filter_map(|pod| Some((pod.name.clone(), pod.failure.clone()?)));
         plan.problems.extend(failures.map(|(name, why)| Problem::Pod { name, why }));
         plan.problems.extend(storage::missing_classes(self.observed));
-        plan.wait = sync.run(&mut plan, has_references).err();
+        plan.progress.wait = sync.run(&mut plan, has_references).err();
         plan
     }
 
@@ -213,7 +217,7 @@ impl Planner<'_> {
 }
 
 /// A new key is taken on by discarding a node's files, which the only copy cannot afford.
-fn key_id(stored: &Snapshot, inputs: &Inputs, operator: &Password) -> Result<String, Vec<Invalid>> {
+fn key_id(stored: &Snapshot, inputs: &Inputs, operator: &Password) -> Result<String, Vec<FieldError>> {
     let id = inputs.key_id(operator);
     if stored.spec.redundancy() > 1 || id == stored.key_id {
         return Ok(id);
@@ -222,5 +226,5 @@ fn key_id(stored: &Snapshot, inputs: &Inputs, operator: &Password) -> Result<Str
         return Ok(stored.key_id.clone());
     }
     let remedy = "with redundancyLevel 1 the password cannot change; restore it, or no data node can start again";
-    Err(vec![Invalid::new("spec.tdeSecretName", remedy)])
+    Err(vec![FieldError::new("spec.tdeSecretName", remedy)])
 }

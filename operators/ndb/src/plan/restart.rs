@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use jiff::SignedDuration;
 
-use super::{Plan, Problem, Step, Wait, addition, servers, sync::Sync};
+use super::{Plan, Problem, Wait, addition, servers, sync::Sync};
 use crate::{
     engine::{NodeType, data_id, management_id},
     management::{Group, NodeState},
@@ -21,7 +21,7 @@ const OVERLOAD_PATIENCE: SignedDuration = SignedDuration::from_secs(90);
 pub(super) fn replace_stopped(plan: &mut Plan, sync: &Sync<'_>) {
     for node_type in NodeType::ALL {
         let workload = sync.observed.workload(node_type);
-        for pod in workload.pods.iter().filter(|pod| workload.is_outdated(pod) && !pod.is_ready && !pod.is_terminating)
+        for pod in workload.pods.iter().filter(|pod| workload.is_outdated(pod) && !pod.is_ready() && !pod.is_terminating())
         {
             // One that is only overloaded may be the last that works.
             let may_recover = pod.has_started && sync.observed.now.duration_since(pod.since) < OVERLOAD_PATIENCE;
@@ -30,7 +30,7 @@ pub(super) fn replace_stopped(plan: &mut Plan, sync: &Sync<'_>) {
                 _ => !may_recover && servers::may_go(plan, pod, sync.observed),
             };
             if is_due {
-                plan.steps.push(Step::delete_pod(pod, "it is outdated, and down anyway"));
+                plan.steps.add(pod.delete("it is outdated, and down anyway"));
             }
         }
     }
@@ -41,15 +41,15 @@ fn is_stopped(pod: &Pod, sync: &Sync<'_>) -> bool {
     let Some(id) = data_id(sync.redundancy(), pod.ordinal).filter(|_| pod.program == Program::Runs) else {
         return true;
     };
-    let (heard, is_down) = (&sync.observed.heard, |state| matches!(state, NodeState::NoContact | NodeState::Unknown));
-    sync.observed.management.ready().any(|it| heard.views.contains_key(&it.uid)) && heard.states(id).all(is_down)
+    let (polled, is_down) = (&sync.observed.polled, |state| matches!(state, NodeState::NoContact | NodeState::Unknown));
+    sync.observed.management.ready().any(|it| polled.views.contains_key(&it.uid)) && polled.states(id).all(is_down)
 }
 
 /// Whether the cluster can do without the files that would go with this pod, or that its successor could not read.
 fn can_be_spared(plan: &mut Plan, pod: &Pod, sync: &Sync<'_>) -> bool {
     let (snapshot, observed, copies) = (sync.cluster.snapshot, sync.observed, sync.redundancy());
     let is_started =
-        |ordinal| ordinal != pod.ordinal && data_id(copies, ordinal).is_some_and(|id| observed.heard.is_started(id));
+        |ordinal| ordinal != pod.ordinal && data_id(copies, ordinal).is_some_and(|id| observed.polled.is_started(id));
     let first = pod.ordinal - pod.ordinal % copies;
     // A new node may have no partner that runs. But if it had a group, the cluster would be down.
     let is_new = snapshot.addition.and(snapshot.ungrouped_from).is_some_and(|from| pod.ordinal >= from);
@@ -72,7 +72,7 @@ pub(super) fn next_pod(plan: &mut Plan, sync: &Sync<'_>, node_type: NodeType) ->
     let outdated: Vec<_> = workload.pods.iter().rev().filter(|pod| workload.is_outdated(pod)).collect();
     // Each is looked at, so that the status names all that hold the restart up.
     let free: Vec<_> = outdated.iter().filter(|pod| servers::may_go(plan, pod, sync.observed)).collect();
-    plan.steps.extend(free.first().map(|pod| Step::delete_pod(pod, "its turn in the rolling restart has come")));
+    plan.steps.extend(free.first().map(|pod| pod.delete("its turn in the rolling restart has come")));
     free.first().copied().or(outdated.first()).map_or(Ok(()), |pod| Err(Wait::Replaced(pod.name.clone())))
 }
 
@@ -80,13 +80,13 @@ pub(super) fn next_pod(plan: &mut Plan, sync: &Sync<'_>, node_type: NodeType) ->
 ///
 /// If that machine were lost, the remaining data nodes could not know that they are the only ones, and would shut down.
 pub(super) fn move_arbitrator(plan: &mut Plan, sync: &Sync<'_>) -> Result<(), Wait> {
-    let arbitrator = sync.observed.heard.arbitrator.flatten();
+    let arbitrator = sync.observed.polled.arbitrator.flatten();
     let exposed = sync.observed.exposed_management_pod();
     let Some(pod) = exposed.filter(|pod| arbitrator.is_some() && arbitrator == management_id(pod.ordinal)) else {
         return Ok(());
     };
     agreed_groups(sync)?;
-    plan.steps.push(Step::delete_pod(pod, "it is the arbitrator, and shares a machine with a data node"));
+    plan.steps.add(pod.delete("it is the arbitrator, and shares a machine with a data node"));
     Err(Wait::Replaced(pod.name.clone()))
 }
 
@@ -110,7 +110,7 @@ pub(super) fn next_wave(plan: &mut Plan, sync: &Sync<'_>) -> Result<(), Wait> {
     if addition::is_moving_rows(sync.observed) {
         return Err(Wait::Reorganisation);
     }
-    plan.steps.extend(wave.iter().map(|pod| Step::delete_pod(pod, "its turn in the rolling restart has come")));
+    plan.steps.extend(wave.iter().map(|pod| pod.delete("its turn in the rolling restart has come")));
     Err(Wait::Wave(wave.iter().map(|pod| pod.name.clone()).collect()))
 }
 
@@ -125,18 +125,18 @@ pub(super) struct Groups<'a> {
 pub(super) fn agreed_groups<'a>(sync: &Sync<'a>) -> Result<Groups<'a>, Wait> {
     let (snapshot, observed) = (sync.cluster.snapshot, sync.observed);
     let is_connected = |ordinal| {
-        observed.management.pod(ordinal).is_some_and(|pod| observed.heard.views.contains_key(&pod.uid))
-            && management_id(ordinal).is_some_and(|id| observed.heard.states(id).all(|it| it == NodeState::Connected))
+        observed.management.pod(ordinal).is_some_and(|pod| observed.polled.views.contains_key(&pod.uid))
+            && management_id(ordinal).is_some_and(|id| observed.polled.states(id).all(|it| it == NodeState::Connected))
     };
     if !(0..snapshot.replicas(NodeType::Management)).all(is_connected) {
         return Err(Wait::Agreement);
     }
     let mut groups = Groups::default();
     for pod in &observed.data.pods {
-        if pod.is_terminating {
+        if pod.is_terminating() {
             return Err(Wait::Gone(pod.name.clone()));
         }
-        match data_id(sync.redundancy(), pod.ordinal).map(|id| observed.heard.agreed_group(id)) {
+        match data_id(sync.redundancy(), pod.ordinal).map(|id| observed.polled.agreed_group(id)) {
             Some(Group::Member(number)) => groups.members.entry(number).or_default().push(pod),
             Some(Group::Unassigned) => groups.unassigned.push(pod),
             _ => return Err(Wait::Agreement),

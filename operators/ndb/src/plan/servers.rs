@@ -15,11 +15,11 @@ const PATIENCE: Duration = Duration::from_secs(60);
 
 /// Whether deleting the pod loses nothing. If it would, the plan gets a problem that says what.
 pub(super) fn may_go(plan: &mut Plan, pod: &Pod, observed: &Observed) -> bool {
-    if pod.node_type != NodeType::Server || !pod.is_ephemeral || pod.is_terminating || pod.program == Program::NeverRan
+    if pod.node_type != NodeType::Server || !pod.is_ephemeral || pod.is_terminating() || pod.program == Program::NeverRan
     {
         return true;
     }
-    let problem = match observed.heard.local_objects.get(&pod.uid) {
+    let problem = match observed.polled.local_objects.get(&pod.uid) {
         Some(objects) if objects.is_empty() => return true,
         Some(objects) => {
             let named = objects.iter().take(NAMED).map(ToString::to_string);

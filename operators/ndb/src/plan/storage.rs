@@ -2,8 +2,9 @@
 
 use std::collections::BTreeMap;
 
+use k8s_openapi::api::core::v1::PersistentVolumeClaim;
 use kube::ResourceExt;
-use quorate_common::{Invalid, Mistakes};
+use quorate_common::{FieldError, FieldErrors};
 use serde_json::json;
 
 use super::{Plan, Problem, Step, sync::Sync};
@@ -24,10 +25,11 @@ pub(crate) fn data_volumes(ndb: &Ndb, observed: &Observed) -> BTreeMap<NodeType,
     let volume = |node_type| {
         let workload = observed.workload(node_type);
         if let Some(set) = &workload.set {
-            return Some(set.claim_size.clone().map_or(DataVolume::EmptyDir, DataVolume::Claim));
+            let size = |claim: &PersistentVolumeClaim| claim.spec.clone()?.resources?.requests?.remove("storage");
+            return Some(set.claim_templates.iter().find_map(size).map_or(DataVolume::EmptyDir, DataVolume::Claim));
         }
         // A StatefulSet that was deleted without its pods must come back as one that fits them.
-        let is_ephemeral = match workload.pods.iter().find(|pod| !pod.is_terminating) {
+        let is_ephemeral = match workload.pods.iter().find(|pod| !pod.is_terminating()) {
             Some(pod) => pod.is_ephemeral,
             None => asks_for_empty_dirs(ndb) && observed.claims_of(node_type).next().is_none(),
         };
@@ -37,8 +39,8 @@ pub(crate) fn data_volumes(ndb: &Ndb, observed: &Observed) -> BTreeMap<NodeType,
 }
 
 /// A new resource starts on the claims of a deleted one, which NDB can do only with the same node groups.
-pub(super) fn check_claims(spec: &Spec, observed: &Observed) -> Result<(), Vec<Invalid>> {
-    let mut mistakes = Mistakes::default();
+pub(super) fn check_claims(spec: &Spec, observed: &Observed) -> Result<(), Vec<FieldError>> {
+    let mut errors = FieldErrors::default();
     let recorded = observed.claims_of(NodeType::Data).filter_map(|claim| Some((claim, claim.groups?)));
     if let Some((claim, groups)) = recorded.max_by_key(|(_, groups)| groups.data_nodes) {
         let fields = [
@@ -51,10 +53,10 @@ pub(super) fn check_claims(spec: &Spec, observed: &Observed) -> Result<(), Vec<I
                  to start on them, or delete that cluster's claims to start empty",
                 claim.name
             );
-            mistakes.require(wanted == found, field, remedy);
+            errors.require(wanted == found, field, remedy);
         }
     }
-    mistakes.or(())
+    errors.or(())
 }
 
 /// Keeps Kubernetes from deleting the claims, and notes on each the node groups that its files belong to.
@@ -65,7 +67,7 @@ pub(super) fn protect_claims(plan: &mut Plan, sync: &Sync<'_>) {
     let sets = NodeType::ALL.into_iter().filter_map(|node_type| observed.workload(node_type).set.as_ref());
     for set in sets.filter(|set| set.deletes_claims) {
         let patch = json!({"spec": {"persistentVolumeClaimRetentionPolicy": {"whenDeleted": "Retain"}}});
-        plan.steps.push(Step::patch_set(set, patch));
+        plan.steps.add(set.patch(patch));
     }
     let has_started = !sync.is_first_start || observed.servers.set.is_some();
     let groups = NodeGroups { data_nodes: snapshot.replicas(NodeType::Data), redundancy: snapshot.spec.redundancy() };
@@ -82,11 +84,7 @@ pub(super) fn protect_claims(plan: &mut Plan, sync: &Sync<'_>) {
         }
         if !metadata.is_empty() {
             metadata.insert("resourceVersion".to_owned(), json!(claim.version));
-            plan.steps.push(Step::Patch {
-                kind: CLAIM,
-                name: claim.name.clone(),
-                patch: json!({"metadata": metadata}),
-            });
+            plan.steps.add(Step::Patch(CLAIM, claim.name.clone(), json!({"metadata": metadata})));
         }
     }
 }

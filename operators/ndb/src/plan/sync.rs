@@ -3,7 +3,6 @@
 use std::time::Duration;
 
 use quorate_common::child::Desired;
-use serde_json::json;
 
 use super::{Plan, Problem, Step, Wait, accounts, addition, children, generated, restart, servers, storage};
 use crate::{
@@ -34,7 +33,7 @@ impl Sync<'_> {
         storage::protect_claims(plan, self);
         let mut companions = generated::keep(plan, cluster, observed);
         for desired in children::companions(cluster, self.settings) {
-            let is_going = observed.child(desired.kind(), desired.name()).is_some_and(|live| live.is_terminating());
+            let is_going = observed.children.get(desired.kind(), desired.name()).is_some_and(|live| live.is_terminating());
             let is_config = desired.kind() == CONFIG_MAP;
             // A write comes before the steps that follow, so only a ConfigMap that cannot be written holds them up.
             let kept = children::keep(plan, desired, observed);
@@ -58,7 +57,7 @@ impl Sync<'_> {
         accounts::confirm(plan, self);
         generated::drop_unused(plan, cluster, observed);
         // A new cluster is not finished until it is known to survive the loss of a machine.
-        let is_unsure = observed.exposed_management_pod().is_some() && observed.heard.arbitrator.is_none();
+        let is_unsure = observed.exposed_management_pod().is_some() && observed.polled.arbitrator.is_none();
         if self.is_first_start && is_unsure { Err(Wait::Arbitrator) } else { Ok(()) }
     }
 
@@ -72,7 +71,7 @@ impl Sync<'_> {
             _ => return,
         };
         // The pod's own time counts too, because the operator's starts anew with each restart and each change of a pod.
-        let down = self.observed.pods().find(|pod| pod.name == *name && !pod.is_ready && !pod.is_terminating);
+        let down = self.observed.pods().find(|pod| pod.name == *name && !pod.is_ready() && !pod.is_terminating());
         let is_long_down =
             down.is_some_and(|pod| self.observed.now.duration_since(pod.since).as_secs() >= LONG_SECONDS);
         let is_reported = plan.problems.iter().any(|problem| match problem {
@@ -129,13 +128,13 @@ impl Sync<'_> {
     fn remove_servers(&self, plan: &mut Plan) -> Result<(), Wait> {
         let (servers, replicas) = (&self.observed.servers, self.cluster.snapshot.replicas(NodeType::Server));
         let Some(set) = servers.set.as_ref().filter(|set| !set.live.is_terminating()) else { return Ok(()) };
-        if set.replicas > replicas {
+        if set.replicas > replicas.into() {
             let surplus = servers.pods.iter().filter(|pod| pod.ordinal >= replicas);
             let held: Vec<_> = surplus.filter(|pod| !servers::may_go(plan, pod, self.observed)).collect();
             if let Some(pod) = held.last() {
                 return Err(Wait::Gone(pod.name.clone()));
             }
-            plan.steps.push(Step::patch_set(set, json!({"spec": {"replicas": replicas}})));
+            plan.steps.add(set.scale(replicas.into()));
             return Err(Wait::Writing(STATEFUL_SET, set.live.name().to_owned()));
         }
         servers.pods.iter().rfind(|pod| pod.ordinal >= replicas).map_or(Ok(()), |pod| Err(Wait::Gone(pod.name.clone())))
@@ -147,7 +146,7 @@ impl Sync<'_> {
             return Err(Wait::Writing(STATEFUL_SET, names.stateful_set(node_type)));
         }
         let is_up = |ordinal: &u8| {
-            workload.pod(*ordinal).is_some_and(|pod| pod.is_ready)
+            workload.pod(*ordinal).is_some_and(|pod| pod.is_ready())
                 && (node_type != NodeType::Data
                     || self.observed.is_data_node_started(snapshot.spec.redundancy(), *ordinal))
         };
@@ -156,7 +155,7 @@ impl Sync<'_> {
         let has_waited = self.observed.unchanged_for >= PATIENCE;
         plan.problems.extend(match workload.pod(ordinal) {
             None if has_waited => Some(Problem::NoPod(name.clone())),
-            Some(pod) if has_waited && !pod.is_scheduled && pod.failure.is_none() && !pod.is_terminating => {
+            Some(pod) if has_waited && !pod.is_scheduled && pod.failure.is_none() && !pod.is_terminating() => {
                 Some(Problem::Pod {
                     name: name.clone(),
                     why: "no scheduler has placed it; check schedulerName".to_owned(),

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use jiff::Timestamp;
 use proptest::prelude::*;
-use quorate_common::child::Live;
+use quorate_common::{child::Live, workload::{PodInfo, StatefulSetInfo}};
 use rstest::rstest;
 use serde_json::json;
 
@@ -14,7 +14,7 @@ use crate::{
     engine::{NodeType, data_id, management_id, management_nodes},
     fixtures::{names, seeded, snapshot},
     management::{Group, Node, NodeKind, NodeState},
-    observe::{Observed, Pod, Program, STATEFUL_SET, Set, Workload},
+    observe::{Observed, Pod, Program, STATEFUL_SET, Workload},
     resources::Cluster,
     snapshot::Addition,
 };
@@ -26,20 +26,12 @@ const EMPTY_DIRS: bool = true;
 fn pod(node_type: NodeType, ordinal: u8) -> Pod {
     let name = names().pod(node_type, ordinal);
     Pod {
-        uid: name.clone(),
-        name,
+        info: PodInfo { uid: name.clone(), name, ordinal, revision: "new".to_owned(), passes_probes: true, ..PodInfo::default() },
         node_type,
-        ordinal,
-        owner_uid: None,
-        revision: "new".to_owned(),
         key_id: None,
-        address: None,
         machine: None,
         is_ephemeral: false,
         mounts_certificate: true,
-        is_ready: true,
-        since: Timestamp::UNIX_EPOCH,
-        is_terminating: false,
         is_scheduled: true,
         program: Program::Runs,
         has_started: true,
@@ -50,7 +42,7 @@ fn pod(node_type: NodeType, ordinal: u8) -> Pod {
 
 fn workload(pods: Vec<Pod>) -> Workload {
     let live = Arc::new(Live::new(STATEFUL_SET, serde_json::from_value(json!({"metadata": {}})).unwrap(), "us"));
-    Workload { set: Some(Set { update_revision: Some("new".to_owned()), ..Set::of(&live).unwrap() }), pods }
+    Workload { set: Some(StatefulSetInfo { update_revision: Some("new".to_owned()), ..StatefulSetInfo::of(&live).unwrap() }), pods }
 }
 
 /// A letter for each data pod, in upper case if it is outdated: started, `u`ngrouped, `b`ooting, `d`own with its
@@ -71,17 +63,15 @@ fn observed(copies: u8, data: &str) -> Observed {
             _ => (NodeState::NoContact, Group::Unknown, Program::NeverRan),
         };
         view.push(Node::new(data_id(copies, ordinal).unwrap(), NodeKind::Data, state, group));
-        pods.push(Pod {
-            revision: if letter.is_uppercase() { "old" } else { "new" }.to_owned(),
-            is_ready: "sSuU".contains(letter),
-            is_terminating: "tT".contains(letter),
-            program,
-            ..pod(NodeType::Data, ordinal)
-        });
+        let mut pod = Pod { program, ..pod(NodeType::Data, ordinal) };
+        pod.info.revision = if letter.is_uppercase() { "old" } else { "new" }.to_owned();
+        pod.info.passes_probes = "sSuU".contains(letter);
+        pod.info.deletion_deadline = "tT".contains(letter).then_some(Timestamp::MAX);
+        pods.push(pod);
     }
     let management = workload((0..management_nodes(copies)).map(|it| pod(NodeType::Management, it)).collect());
     let mut observed = Observed { data: workload(pods), servers: workload(Vec::new()), ..Observed::default() };
-    observed.heard.views = management.pods.iter().map(|pod| (pod.uid.clone(), view.clone())).collect();
+    observed.polled.views = management.pods.iter().map(|pod| (pod.uid.clone(), view.clone())).collect();
     Observed { management, ..observed }
 }
 
@@ -110,8 +100,8 @@ fn deleted(
 
 fn wave(copies: u8, observed: &mut Observed) -> (Vec<u8>, Option<Wait>) {
     let (ordinals, plan) =
-        deleted(copies, CLAIMS, observed, |plan, sync| plan.wait = restart::next_wave(plan, sync).err());
-    (ordinals, plan.wait)
+        deleted(copies, CLAIMS, observed, |plan, sync| plan.progress.wait = restart::next_wave(plan, sync).err());
+    (ordinals, plan.progress.wait)
 }
 
 #[rstest]
@@ -129,10 +119,10 @@ fn waves(#[case] copies: u8, #[case] data: &str, #[case] expected: &[u8]) {
 }
 
 #[rstest]
-#[case::one_does_not_answer(|it: &mut Observed| drop(it.heard.views.pop_first()), Wait::Agreement)]
-#[case::one_has_lost_the_other(|it: &mut Observed| it.heard.views.values_mut().next().unwrap()[1].state = NodeState::NoContact, Wait::Agreement)]
-#[case::one_has_lost_a_data_node(|it: &mut Observed| it.heard.views.values_mut().next().unwrap()[3].state = NodeState::NoContact, Wait::Agreement)]
-#[case::rows_are_moving(|it: &mut Observed| it.heard.is_reorganising = true, Wait::Reorganisation)]
+#[case::one_does_not_answer(|it: &mut Observed| drop(it.polled.views.pop_first()), Wait::Agreement)]
+#[case::one_has_lost_the_other(|it: &mut Observed| it.polled.views.values_mut().next().unwrap()[1].state = NodeState::NoContact, Wait::Agreement)]
+#[case::one_has_lost_a_data_node(|it: &mut Observed| it.polled.views.values_mut().next().unwrap()[3].state = NodeState::NoContact, Wait::Agreement)]
+#[case::rows_are_moving(|it: &mut Observed| it.polled.is_reorganising = true, Wait::Reorganisation)]
 fn a_wave_needs_both_management_nodes_and_still_rows(#[case] spoil: fn(&mut Observed), #[case] expected: Wait) {
     let mut observed = observed(2, "SS");
     spoil(&mut observed);
@@ -159,7 +149,8 @@ fn stopped_and_outdated_pods(#[case] data: &str, #[case] is_ephemeral: bool, #[c
 #[case::down_for_long(true, 90, &[0])]
 #[case::never_started(false, 0, &[0])]
 fn an_unready_and_outdated_server(#[case] has_started: bool, #[case] seconds: i64, #[case] expected: &[u8]) {
-    let server = Pod { revision: "old".to_owned(), is_ready: false, has_started, ..pod(NodeType::Server, 0) };
+    let mut server = Pod { has_started, ..pod(NodeType::Server, 0) };
+    (server.info.revision, server.info.passes_probes) = ("old".to_owned(), false);
     let now = Timestamp::from_second(seconds).unwrap();
     let mut observed = Observed { servers: workload(vec![server]), now, ..observed(2, "ss") };
     assert_eq!(deleted(2, CLAIMS, &mut observed, restart::replace_stopped).0, expected);
@@ -171,7 +162,7 @@ fn an_unready_and_outdated_server(#[case] has_started: bool, #[case] seconds: i6
 #[test]
 fn a_node_that_no_management_node_vouches_for_may_be_running() {
     let mut observed = observed(2, "DS");
-    observed.heard.views.clear();
+    observed.polled.views.clear();
     assert_eq!(deleted(2, CLAIMS, &mut observed, restart::replace_stopped).0, [0u8; 0]);
 }
 
@@ -195,11 +186,11 @@ proptest! {
         let mut observed = observed(copies, &data);
         let (ordinals, _) = deleted(copies, CLAIMS, &mut observed, |plan, sync| {
             restart::replace_stopped(plan, sync);
-            plan.wait = restart::next_wave(plan, sync).err();
+            plan.progress.wait = restart::next_wave(plan, sync).err();
         });
         for group in observed.data.pods.chunks(copies.into()) {
-            let lost = group.iter().filter(|pod| pod.is_ready && ordinals.contains(&pod.ordinal)).count();
-            prop_assert!(lost == 0 || (lost == 1 && copies > 1 && group.iter().all(|pod| pod.is_ready)));
+            let lost = group.iter().filter(|pod| pod.is_ready() && ordinals.contains(&pod.ordinal)).count();
+            prop_assert!(lost == 0 || (lost == 1 && copies > 1 && group.iter().all(|pod| pod.is_ready())));
         }
     }
 }

@@ -6,7 +6,7 @@ use quorate_common::child::Desired;
 use super::{Cluster, pairs};
 use crate::{files, keys};
 
-/// Each is a key, and the name of the file in a pod.
+/// This and `MY_CNF` are both keys of the ConfigMap and file names in a pod.
 pub(super) const CONFIG_INI: &str = "config.ini";
 pub(super) const MY_CNF: &str = "my.cnf";
 
@@ -16,7 +16,7 @@ pub(crate) fn config_map(cluster: &Cluster) -> Desired {
     let mut data = pairs([
         (CONFIG_INI, &files::config_ini(names, snapshot)),
         (keys::SNAPSHOT, &snapshot.to_json()),
-        // Nothing of ours reads these. Tools that were written for the original do.
+        // Quorate does not read these keys. Tools written for the original operator do.
         ("ndb.generation", &snapshot.generation.to_string()),
         ("numOfMySQLServers", &servers.node_count.to_string()),
         ("managementLoadBalancer", &spec.management().enable_load_balancer.to_string()),

@@ -1,6 +1,6 @@
-//! A pod's containers. The agent is the command of each, and every exec probe.
+//! A pod's containers. Every container's command and every exec probe runs the agent.
 //!
-//! No text from a spec is in a command or a variable's value, where the kubelet would expand `$(NAME)`.
+//! No free text from a spec goes into a command or an environment variable, where the kubelet would expand `$(NAME)`.
 
 use k8s_openapi::{
     api::core::v1::{
@@ -9,10 +9,8 @@ use k8s_openapi::{
     },
     apimachinery::pkg::util::intstr::IntOrString,
 };
-use quorate_common::{
-    env::{field_variable, secret_variable, variable},
-    option_file::OptionFile,
-};
+use quorate_common::env::{field_variable, secret_variable, variable};
+use quorate_mysql::option_file::OptionFile;
 
 use super::{
     Cluster,
@@ -28,7 +26,7 @@ use crate::{
 pub(super) struct Containers<'a> {
     pub cluster: &'a Cluster<'a>,
     pub node_type: NodeType,
-    /// Those of the main container.
+    /// The volume mounts of the main container.
     pub mounts: &'a [VolumeMount],
 }
 
@@ -48,10 +46,11 @@ impl Containers<'_> {
                 let socket = TCPSocketAction { host: None, port: IntOrString::Int(port(self.node_type)) };
                 main.startup_probe = Some(Probe { period_seconds: Some(1), failure_threshold: Some(60), ..probe(20) });
                 main.readiness_probe = Some(Probe { tcp_socket: Some(socket), ..Probe::default() });
-                // The kubelet may mount an older file from its cache, which the agent then waits out.
+                // The kubelet may mount an outdated `config.ini` from its cache, so the agent waits for this version.
                 main.env.get_or_insert_default().push(variable(env::CONFIG_VERSION, snapshot.config_version));
             }
-            // The probe fails while the management nodes are away, though queries work. So it is asked only at start.
+            // The probe fails while the management nodes are down, although queries still work. It is therefore used
+            // only as a startup probe.
             NodeType::Data => {
                 main.startup_probe = Some(Probe { period_seconds: Some(2), failure_threshold: Some(450), ..probe(2) });
                 let stop = LifecycleHandler { exec: Some(agent("stop")), ..LifecycleHandler::default() };
@@ -69,7 +68,7 @@ impl Containers<'_> {
         main
     }
 
-    /// Brings the agent from the operator's image into the pod.
+    /// Builds the init container that copies the agent from the operator's image into the pod.
     fn installer(&self) -> Container {
         let is_written = |mount: &&VolumeMount| [layout::AGENT_DIRECTORY, layout::WORK].contains(&&*mount.mount_path);
         let snapshot = self.cluster.snapshot;
@@ -86,7 +85,8 @@ impl Containers<'_> {
         }
     }
 
-    /// Makes a server's data directory. It is the only container that has root's password, or the operator's.
+    /// Builds the init container that initialises a server's data directory. No other container gets root's password or
+    /// the operator's.
     fn initialiser(&self) -> Container {
         let Cluster { names, snapshot, .. } = self.cluster;
         let mut initialiser = self.with_program("initialise", "mysqld-init-container".to_owned());
@@ -98,7 +98,7 @@ impl Containers<'_> {
         initialiser
     }
 
-    /// A container of NDB's image, in which the agent is given the program's command line.
+    /// Builds a container that runs the agent in NDB's image, and passes it the node's command line.
     fn with_program(&self, verb: &str, name: String) -> Container {
         let snapshot = self.cluster.snapshot;
         let root = if self.node_type == NodeType::Server { security::Root::Writable } else { security::Root::ReadOnly };
@@ -115,7 +115,7 @@ impl Containers<'_> {
         }
     }
 
-    /// The part of the command line that is the same for every ordinal. The agent adds the rest.
+    /// Returns the part of the node's command line that is the same for every ordinal. The agent adds the rest.
     fn program(&self) -> Vec<String> {
         let snapshot = self.cluster.snapshot;
         let (mut program, verbose) = match self.node_type {
@@ -138,7 +138,7 @@ impl Containers<'_> {
     fn server(&self) -> Vec<String> {
         let servers = self.cluster.snapshot.spec.servers();
         let mut program = words(["mysqld"]);
-        // The server takes this only as its first option.
+        // The server accepts `--defaults-file` only as its first option.
         program.extend(servers.my_cnf.as_ref().map(|_| format!("--defaults-file={}/{MY_CNF}", layout::MY_CNF)));
         program.extend([
             "--ndbcluster".to_owned(),
@@ -149,12 +149,12 @@ impl Containers<'_> {
             format!("--ssl-cert={}/{}", layout::TLS, keys::CERTIFICATE),
             format!("--ssl-key={}/{}", layout::TLS, keys::CERTIFICATE_KEY),
         ]);
-        // The command line wins over `myCnf`, so these are given only where that is silent.
+        // The command line overrides `myCnf`, so these options are passed only if `myCnf` does not set them.
         let my_cnf = OptionFile::read(servers.my_cnf.as_deref().unwrap_or_default());
         if !my_cnf.sets("ssl_ca") {
             program.push(format!("--ssl-ca={}/{}", layout::TLS, keys::AUTHORITY));
         }
-        // With the server's own default, a plain `CREATE TABLE` would make a table that only this pod has.
+        // With the server's own default, a plain `CREATE TABLE` would create a table that exists only in this pod.
         if !my_cnf.sets("default_storage_engine") {
             program.push("--default-storage-engine=NDBCLUSTER".to_owned());
         }
@@ -181,7 +181,7 @@ impl Containers<'_> {
         self.cluster.names.management_hosts(self.cluster.snapshot.spec.redundancy()).join(",")
     }
 
-    /// The user's requests and limits. `claims` is left out: it would name resource claims, and the pod has none.
+    /// Returns the user's requests and limits. `claims` is dropped, because the pod has no ResourceClaims to refer to.
     fn resources(&self) -> ResourceRequirements {
         let wishes = self.cluster.snapshot.spec.pod_spec(self.node_type);
         let ResourceRequirements { requests, limits, .. } =

@@ -40,18 +40,18 @@ use crate::{engine::NodeType, keys, layout, names::Names, snapshot::Snapshot};
 
 type Pairs = BTreeMap<String, String>;
 
-/// All that the objects depend on.
+/// Everything that the objects are built from.
 pub(crate) struct Cluster<'a> {
     pub names: &'a Names,
     pub owner: OwnerReference,
     pub snapshot: &'a Snapshot,
-    /// For the types that have no `pvcSpec`. One that is not listed gets a claim of the usual size.
+    /// The storage of the node types that have no `pvcSpec`. A type that is not listed gets a PVC of the default size.
     pub volumes: BTreeMap<NodeType, DataVolume>,
-    /// Changes with the servers' certificate, which they read only when they start.
+    /// An id that changes with the servers' certificate, which they read only at startup.
     pub certificate_id: String,
 }
 
-/// A Secret whose contents the operator makes.
+/// A Secret whose contents the operator generates.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Generated {
     Root,
@@ -59,14 +59,15 @@ pub(crate) enum Generated {
     Tls,
 }
 
-/// Lets one pod of a type be evicted at a time, however many there come to be.
+/// Builds a PodDisruptionBudget that allows one pod of a node type to be evicted at a time, whatever their number.
 pub(crate) fn budget(cluster: &Cluster, node_type: NodeType) -> Desired {
     Desired::new(&PodDisruptionBudget {
         metadata: cluster.owned(cluster.names.budget(node_type), &format!("pdb-{node_type}")),
         spec: Some(PodDisruptionBudgetSpec {
             max_unavailable: Some(IntOrString::Int(1)),
             selector: Some(cluster.selector(node_type)),
-            // A data node that is not ready may be bringing its group back. Any other such pod need not block a drain.
+            // A data node that is not ready may be recovering its node group. Unready pods of the other types need not
+            // block a drain.
             unhealthy_pod_eviction_policy: (node_type != NodeType::Data).then(|| "AlwaysAllow".to_owned()),
             ..Default::default()
         }),
@@ -74,7 +75,8 @@ pub(crate) fn budget(cluster: &Cluster, node_type: NodeType) -> Desired {
     })
 }
 
-/// Nothing in a pod talks to Kubernetes, so the account has no roles and its token is not mounted.
+/// Builds the pods' ServiceAccount. Nothing in a pod calls the API server, so the account has no roles and its token is
+/// not mounted.
 pub(crate) fn service_account(cluster: &Cluster) -> Desired {
     Desired::new(&ServiceAccount {
         metadata: cluster.owned(cluster.names.service_account(), "ndb-serviceaccount"),
@@ -83,7 +85,8 @@ pub(crate) fn service_account(cluster: &Cluster) -> Desired {
     })
 }
 
-/// The Secret, as yet without its data. It has no owner, because it must outlive the resource as the claims do.
+/// Builds a generated Secret without its data. It has no owner reference, because like the PVCs it must outlive the
+/// resource.
 pub(crate) fn secret(cluster: &Cluster, which: Generated) -> Secret {
     let names = cluster.names;
     let (name, resource_type, type_) = match which {
@@ -97,7 +100,7 @@ pub(crate) fn secret(cluster: &Cluster, which: Generated) -> Secret {
 }
 
 impl<'a> Cluster<'a> {
-    /// A cluster of which nothing exists yet.
+    /// Describes a cluster that has no objects yet.
     pub(crate) fn new(names: &'a Names, snapshot: &'a Snapshot) -> Self {
         Self {
             names,
@@ -142,7 +145,7 @@ fn pairs<const N: usize>(entries: [(&str, &str); N]) -> Pairs {
     entries.into_iter().map(|(key, value)| (key.to_owned(), value.to_owned())).collect()
 }
 
-/// `None` for what is empty, which the API server would drop.
+/// Returns `None` for an empty value, which the API server would drop.
 fn given<T: Default + PartialEq>(value: T) -> Option<T> {
     (value != T::default()).then_some(value)
 }

@@ -1,7 +1,7 @@
 //! The NetworkPolicy of the management and data nodes.
 //!
-//! NDB's own protocols have no authentication. Whoever reaches these nodes can stop the cluster, or read every table
-//! through a free API slot.
+//! NDB's own protocols have no authentication. Anyone who can reach these nodes can stop the cluster, or read every
+//! table through a free API slot.
 
 use k8s_openapi::{
     api::networking::v1::{NetworkPolicy, NetworkPolicyIngressRule, NetworkPolicyPeer, NetworkPolicySpec},

@@ -1,4 +1,4 @@
-//! The pod template of each type of node. Whatever changes one restarts its pods.
+//! The pod template of each type of node. Any change to a template restarts its pods.
 
 use k8s_openapi::api::core::v1::{LocalObjectReference, PodSpec, PodTemplateSpec};
 use kube::api::ObjectMeta;
@@ -6,9 +6,9 @@ use kube::api::ObjectMeta;
 use super::{Cluster, Pairs, containers::Containers, given, pairs, scheduling, security, volumes};
 use crate::{engine::NodeType, keys, snapshot::Snapshot};
 
-/// A clean stop takes 10 to 25 s, and may first be refused for 20 s.
+/// A data node takes 10 to 25 s to stop cleanly, and NDB may refuse the stop for 20 s before that.
 const DATA_GRACE_SECONDS: i64 = 60;
-/// A management node keeps nothing, and would spend most of four seconds closing down.
+/// A management node has no state to save, and would otherwise take almost four seconds to shut down.
 const MANAGEMENT_GRACE_SECONDS: i64 = 1;
 
 pub(crate) fn pod_template(cluster: &Cluster, node_type: NodeType) -> PodTemplateSpec {
@@ -32,7 +32,7 @@ pub(crate) fn pod_template(cluster: &Cluster, node_type: NodeType) -> PodTemplat
             NodeType::Data => Some(DATA_GRACE_SECONDS),
             NodeType::Server => None,
         },
-        // A Service named `mysql` or `ndb` would add variables that look like MySQL's or ours.
+        // A Service named `mysql` or `ndb` would add environment variables that look like MySQL's or the agent's.
         enable_service_links: Some(false),
         ..PodSpec::default()
     };
@@ -44,7 +44,7 @@ pub(crate) fn pod_template(cluster: &Cluster, node_type: NodeType) -> PodTemplat
     PodTemplateSpec { metadata: Some(metadata), spec: Some(spec) }
 }
 
-/// These stand for what a program reads only when it starts.
+/// Returns the annotations that track inputs which a node reads only at startup, so that a change restarts its pod.
 fn annotations(cluster: &Cluster, node_type: NodeType) -> Pairs {
     let snapshot = cluster.snapshot;
     let mut annotations = pairs([(keys::CONFIG_VERSION, &snapshot.config_version.to_string())]);
@@ -62,7 +62,7 @@ fn annotations(cluster: &Cluster, node_type: NodeType) -> Pairs {
 fn pull_secrets(snapshot: &Snapshot) -> Vec<LocalObjectReference> {
     let mut secrets = Vec::new();
     for name in snapshot.spec.image_pull_secret_name.iter().chain(&snapshot.platform.pull_secrets) {
-        // An apply is refused if it has one name twice.
+        // Server-side apply refuses a list that has the same name twice.
         let secret = LocalObjectReference { name: name.clone() };
         if !secrets.contains(&secret) {
             secrets.push(secret);

@@ -1,7 +1,7 @@
-//! Which machines a pod prefers.
+//! The affinity of each type of pod.
 //!
-//! NDB stops when a machine takes a whole node group with it, or half of the data nodes and the arbitrator. So a data pod
-//! avoids the cluster's other data pods most, and its management pods next.
+//! NDB shuts down if the loss of one machine removes a whole node group, or half of the data nodes and the arbitrator.
+//! A data pod therefore avoids the cluster's other data pods first, and its management pods second.
 
 use k8s_openapi::api::core::v1::{Affinity, PodAffinityTerm, PodAntiAffinity, WeightedPodAffinityTerm};
 
@@ -10,17 +10,17 @@ use crate::engine::NodeType::{self, Data, Management, Server};
 
 const POD_NAME: &str = "statefulset.kubernetes.io/pod-name";
 
-/// Each part that the user gives is taken whole. Only anti-affinity has a default.
+/// Returns the user's affinity, with the default pod anti-affinity added if the user gave none.
 pub(super) fn affinity(cluster: &Cluster, node_type: NodeType, wished: Option<Affinity>) -> Affinity {
     let mut affinity = wished.unwrap_or_default();
     affinity.pod_anti_affinity.get_or_insert_with(|| apart(cluster, node_type));
     affinity
 }
 
-/// These are preferences, so that a cluster still fits on one machine.
+/// Builds the default anti-affinity. Its terms are only preferences, so that a cluster still fits on one machine.
 ///
-/// The scheduler adds the weights of both pods of a pair. A pair of data pods then weighs more than a data pod with both
-/// management pods, and that more than anything else.
+/// The scheduler adds up the weights of both pods in a pair. Two data pods on one machine then score worst, followed by
+/// a data pod with both management pods.
 fn apart(cluster: &Cluster, node_type: NodeType) -> PodAntiAffinity {
     let of_type = |other| cluster.selector(other);
     let avoided = match node_type {

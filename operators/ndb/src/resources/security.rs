@@ -4,7 +4,7 @@ use k8s_openapi::api::core::v1::{Capabilities, PodSecurityContext, SeccompProfil
 
 use crate::snapshot::Hardening;
 
-/// A container's root file system.
+/// Whether a container may write to its root file system.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Root {
     ReadOnly,

@@ -6,7 +6,8 @@ use quorate_common::child::Desired;
 use super::{Cluster, port};
 use crate::engine::NodeType;
 
-/// The first gives the pods their names in DNS. Servers have a second, for clients.
+/// Returns the Services of a node type. The first gives the pods their DNS names. SQL servers have a second one for
+/// clients, which lists only ready pods.
 pub(crate) fn services(cluster: &Cluster, node_type: NodeType) -> Vec<Desired> {
     let Cluster { names, snapshot, .. } = cluster;
     let is_balanced = match node_type {

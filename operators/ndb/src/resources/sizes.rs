@@ -1,12 +1,13 @@
-//! The memory that a node requests, and the size of its claim, where the user has given none.
+//! Estimates a node's memory request and the size of its PVC, for specs that give none.
 //!
-//! The kubelet evicts first the pods that use more than they request, so each request is above what was measured.
+//! The kubelet first evicts the pods that use more than they request, so each estimate is above the measured use.
 
 use k8s_openapi::{
     api::core::v1::ResourceRequirements,
     apimachinery::pkg::{api::resource::Quantity, util::intstr::IntOrString},
 };
-use quorate_common::{option_file::OptionFile, quantity};
+use quorate_mysql::option_file::OptionFile;
+use quorate_common::quantity;
 
 use crate::{
     crd::{Parameters, Spec, small},
@@ -16,19 +17,19 @@ use crate::{
 const MEMORY: &str = "memory";
 const M: u64 = 1 << 20;
 const G: u64 = 1 << 30;
-/// The largest quantity that Kubernetes stores as it is given.
+/// The largest quantity that Kubernetes stores unchanged.
 const LARGEST: u64 = i64::MAX.unsigned_abs();
 const MANAGEMENT_NODE: u64 = 64 * M;
-/// What a data node needs whatever its parameters are: its program and its threads' job buffers.
+/// The memory that a data node needs regardless of its parameters: its program and its threads' job buffers.
 const DATA_NODE: u64 = 300 * M;
-/// What a server needs beside its buffer pool and the Performance Schema.
+/// The memory that a server needs besides its buffer pool and the Performance Schema.
 const SERVER: u64 = 300 * M;
 const PERFORMANCE_SCHEMA: u64 = 250 * M;
-/// For each connection of a server to the data nodes, after the first.
+/// The memory for each of a server's connections to the data nodes, after the first.
 const CONNECTION: u64 = 32 * M;
 /// Room for a server's system tables, its redo log and its binary log.
 const SERVER_VOLUME: u64 = 2 * G;
-/// The parameters that count as they stand, with NDB's defaults.
+/// The parameters whose values are added to the estimate unchanged, each with NDB's default.
 const SUMMED: [(&str, u64); 10] = [
     ("IndexMemory", 0),
     ("TransactionBufferMemory", M),
@@ -42,7 +43,8 @@ const SUMMED: [(&str, u64); 10] = [
     ("MaxNoOfConcurrentOperations", 32768),
 ];
 
-/// Adds the estimate, unless the user has given a request or a limit. Kubernetes makes a limit the request too.
+/// Adds the estimated memory request, unless the user has set a memory request or limit. If only a limit is set,
+/// Kubernetes uses it as the request too.
 pub(super) fn with_request(
     mut resources: ResourceRequirements,
     spec: &Spec,
@@ -60,7 +62,8 @@ pub(super) fn with_request(
     resources
 }
 
-/// A claim cannot easily grow, so a data node's has room for `DataMemory` to be doubled, and for logs and traces.
+/// Returns the default size of a node's PVC. A PVC is hard to expand, so a data node's has room for `DataMemory` to be
+/// doubled, and for logs and traces.
 pub(super) fn volume(spec: &Spec, node_type: NodeType) -> Quantity {
     let bytes = match node_type {
         NodeType::Data => {
@@ -72,7 +75,7 @@ pub(super) fn volume(spec: &Spec, node_type: NodeType) -> Quantity {
     rounded_up(bytes, G, "Gi")
 }
 
-/// The bytes that a data node fills with its redo log and the checkpoints of a full `DataMemory`.
+/// Returns how many bytes a data node needs for its redo log and the checkpoints of a full `DataMemory`.
 pub(crate) fn least_data_volume(spec: &Spec) -> u64 {
     let parameters = &spec.data_node.config;
     let redo_log = [("NoOfFragmentLogParts", 4), ("NoOfFragmentLogFiles", 16), ("FragmentLogFileSize", 16 * M)];
@@ -103,7 +106,7 @@ fn data_node_memory(parameters: &Parameters) -> u64 {
 
 fn server_memory(spec: &Spec) -> u64 {
     let file = OptionFile::read(spec.servers().my_cnf.as_deref().unwrap_or_default());
-    // The server takes each unit in either case, and means powers of 1024.
+    // The server accepts the units in upper or lower case, and reads them as powers of 1024.
     let size =
         |text: &str| quantity::whole(&text.to_uppercase().replace('K', "Ki").replace('M', "Mi").replace('G', "Gi"));
     let pool = file.get("innodb_buffer_pool_size").and_then(size).unwrap_or(128 * M);
@@ -113,13 +116,14 @@ fn server_memory(spec: &Spec) -> u64 {
     pool.saturating_add(SERVER + connections + if has_schema { PERFORMANCE_SCHEMA } else { 0 })
 }
 
-/// A value that is no number counts as the default here. The management node will refuse it, and say why.
+/// Returns the value of a numeric parameter, or `default` if it is unset or not a number. The management node refuses
+/// an invalid value later, and says why.
 fn value(parameters: &Parameters, name: &str, default: u64) -> u64 {
     let found = parameters.iter().find(|(key, _)| key.eq_ignore_ascii_case(name));
     found.and_then(|(_, value)| number(value)).unwrap_or(default)
 }
 
-/// Reads a number as NDB does: in C's decimal, octal or hexadecimal, and then a power of 1024.
+/// Parses a number as NDB does: decimal, octal or hexadecimal as in C, with an optional suffix for a power of 1024.
 fn number(value: &IntOrString) -> Option<u64> {
     let text = match value {
         IntOrString::Int(number) => return u64::try_from(*number).ok(),

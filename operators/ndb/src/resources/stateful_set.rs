@@ -15,11 +15,11 @@ pub(crate) fn stateful_set(cluster: &Cluster, node_type: NodeType) -> Desired {
         replicas: Some(cluster.snapshot.replicas(node_type).into()),
         selector: cluster.selector(node_type),
         service_name: Some(name.clone()),
-        // A pod that is down must not keep the next from being made, and at a first start no data node is ready until
-        // all have joined.
+        // A pod that is down must not block the creation of the next. Also, at the first start no data node is ready
+        // until all have joined.
         pod_management_policy: Some("Parallel".to_owned()),
-        // The operator replaces the pods. Kubernetes would stop one while another is down, and knows nothing of node
-        // groups or of what a server's `emptyDir` holds.
+        // The operator replaces the pods itself. Kubernetes would stop one while another is down, and knows nothing
+        // about node groups or the data in a server's `emptyDir`.
         update_strategy: Some(StatefulSetUpdateStrategy { type_: Some("OnDelete".to_owned()), rolling_update: None }),
         template: pod_template(cluster, node_type),
         volume_claim_templates: volumes::claim_template(cluster, node_type).map(|claim| vec![claim]),

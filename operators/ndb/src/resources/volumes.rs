@@ -1,4 +1,4 @@
-//! A pod's volumes, and where its main container has them.
+//! A pod's volumes, and where its main container mounts them.
 //!
 //! Files keep Kubernetes' default mode, 0644, which every user can read and which the server accepts for `my.cnf`.
 
@@ -19,7 +19,8 @@ use super::{
 };
 use crate::{crd::MysqlNode, engine::NodeType, keys, layout, names::data_volume, snapshot::Hardening};
 
-/// The server writes here too. In the image only the user `mysql` may, and a hardened pod may run as another.
+/// Other directories that the server writes to. In the image only the user `mysql` can write there, and a hardened pod
+/// may run as another user, so such a pod mounts an `emptyDir` on each.
 const SERVER_DIRECTORIES: [(&str, &str); 3] = [
     ("mysqld-home-vol", "/var/lib/mysql"),
     ("mysqld-files-vol", "/var/lib/mysql-files"),
@@ -29,7 +30,7 @@ const SERVER_DIRECTORIES: [(&str, &str); 3] = [
 /// Where the nodes of a type that has no `pvcSpec` keep their files.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum DataVolume {
-    /// A claim of the default StorageClass, of this size.
+    /// A PVC of this size, in the default StorageClass.
     Claim(Quantity),
     EmptyDir,
 }
@@ -81,7 +82,8 @@ pub(super) fn storage(cluster: &Cluster, node_type: NodeType) -> Storage {
     storage
 }
 
-/// None if the type's files are on an `emptyDir`. A management node keeps nothing.
+/// Returns the spec of a node type's PVCs, or `None` if its files are on an `emptyDir`. A management node has no state
+/// to keep, so it never has a PVC.
 fn claim(cluster: &Cluster, node_type: NodeType) -> Option<PersistentVolumeClaimSpec> {
     let spec = &cluster.snapshot.spec;
     if node_type == NodeType::Management || spec.claim(node_type).is_some() {
@@ -96,7 +98,7 @@ fn claim(cluster: &Cluster, node_type: NodeType) -> Option<PersistentVolumeClaim
     Some(PersistentVolumeClaimSpec { resources: Some(resources), ..PersistentVolumeClaimSpec::default() })
 }
 
-/// The claim is ReadWriteOnce unless it says otherwise.
+/// Returns a node type's volume claim template. The access mode defaults to ReadWriteOnce.
 pub(super) fn claim_template(cluster: &Cluster, node_type: NodeType) -> Option<PersistentVolumeClaim> {
     let mut spec = claim(cluster, node_type)?;
     spec.access_modes = spec.access_modes.and_then(given).or_else(|| Some(vec!["ReadWriteOnce".to_owned()]));
@@ -106,7 +108,7 @@ pub(super) fn claim_template(cluster: &Cluster, node_type: NodeType) -> Option<P
     Some(PersistentVolumeClaim { metadata, spec: Some(spec), status: None })
 }
 
-/// No two scripts share a name, as a ConfigMap's has no underscore.
+/// Returns the file name of an init script. The names are unique, because a ConfigMap's name has no underscore.
 pub(crate) fn script_file(config_map: &str, key: &str) -> String {
     format!("{config_map}_{key}.sql")
 }
@@ -135,7 +137,7 @@ fn from_secret(secret: &str, keys: &[&str]) -> Volume {
 fn scripts(servers: &MysqlNode) -> Option<Volume> {
     let project = |(name, keys): (&String, &Vec<String>)| {
         let items = BTreeSet::from_iter(keys).into_iter().map(|key| item(key, &script_file(name, key)));
-        // A source with no items would show whatever keys its ConfigMap gains later.
+        // Skip a ConfigMap with no keys: a source with no items would mount any key that is added later.
         let source = ConfigMapProjection { name: name.clone(), items: Some(given(items.collect())?), optional: None };
         Some(VolumeProjection { config_map: Some(source), ..VolumeProjection::default() })
     };

@@ -1,5 +1,7 @@
-//! What a cluster is being brought level with. Every object is made from this, and never from the live spec, so an edit
-//! cannot change a restart that is under way. Whatever a release has stored must open in every later one.
+//! The snapshot: the desired state that the operator is currently applying to a cluster.
+//!
+//! Every object is built from the snapshot and never from the live spec, so an edit cannot affect a restart that is in
+//! progress. Every later release must be able to read a stored snapshot.
 
 mod next;
 
@@ -17,23 +19,24 @@ use crate::{
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub(crate) struct Snapshot {
     pub generation: i64,
-    /// A valid one, with no empty text. It has a `maxNodeCount` if it has servers, and names each key of its scripts.
+    /// A valid spec with no empty strings. It has a `maxNodeCount` if it has servers, and lists every key of its init
+    /// scripts.
     pub spec: Spec,
     pub platform: Platform,
-    /// Each type keeps its image until its pods restart for another reason.
+    /// The agent image of each node type. A type keeps its image until its pods restart for another reason.
     pub agent_images: BTreeMap<NodeType, String>,
-    /// A digest of each type's pod template without that image, which tells when they do.
+    /// A digest of each type's pod template without the agent image. A new digest means that the pods restart anyway.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub template_ids: BTreeMap<NodeType, String>,
-    /// Changes with the encryption password, and does not give it away.
+    /// An id that changes with the encryption password but does not reveal it.
     pub key_id: String,
     pub config_version: u32,
-    /// 0 while there is no `myCnf`.
+    /// This is 0 while there is no `myCnf`.
     pub my_cnf_version: u32,
     /// The ordinal of the first data node that `config.ini` lists as having no group.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub ungrouped_from: Option<u8>,
-    /// Until the new data nodes have groups and their share of each table.
+    /// This is set while data nodes are being added, until they have node groups and their share of each table.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub addition: Option<Addition>,
 }
@@ -41,11 +44,11 @@ pub(crate) struct Snapshot {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub(crate) struct Addition {
-    /// How many data pods run. It rises to the spec's count once all others know of the new nodes.
+    /// How many data pods run. This rises to the spec's count once all existing nodes know about the new ones.
     pub replicas: u8,
 }
 
-/// What the operator's settings say of pods.
+/// The operator's settings that affect pods.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub(crate) struct Platform {
@@ -77,13 +80,13 @@ impl Snapshot {
         serde_json::json!(self).to_string()
     }
 
-    /// The size that a StatefulSet is to have now.
+    /// Returns the number of replicas that a node type's StatefulSet should have now.
     pub(crate) fn replicas(&self, node_type: NodeType) -> u8 {
         let addition = self.addition.filter(|_| node_type == NodeType::Data);
         addition.map_or(self.spec.count(node_type), |addition| addition.replicas)
     }
 
-    /// How many servers `config.ini` has ids for.
+    /// Returns how many servers have node ids in `config.ini`.
     pub(crate) fn server_slots(&self) -> u8 {
         small(self.spec.servers().max_node_count.unwrap_or_default())
     }
@@ -92,7 +95,7 @@ impl Snapshot {
         self.agent_images.get(&node_type).map_or("", String::as_str)
     }
 
-    /// The Secret with root's password, be it the user's or ours.
+    /// Returns the name of the Secret with root's password, which is either the user's or a generated one.
     pub(crate) fn root_secret(&self, names: &Names) -> String {
         self.spec.servers().root_password_secret_name.clone().unwrap_or_else(|| names.generated_root_secret())
     }

@@ -1,8 +1,8 @@
-//! From a spec, and the snapshot before it, to the next snapshot.
+//! Computes the next snapshot from a spec and the previous snapshot.
 
 use std::collections::BTreeMap;
 
-use quorate_common::names::digest;
+use quorate_core::text::digest;
 use serde_json::json;
 
 use super::{Addition, Snapshot};
@@ -16,7 +16,7 @@ use crate::{
 };
 
 impl Spec {
-    /// With none in place of each empty text.
+    /// Returns a copy in which empty strings are treated as unset.
     pub(crate) fn tidied(&self) -> Self {
         let mut spec = self.clone();
         let mut texts = vec![&mut spec.image_pull_secret_name, &mut spec.tde_secret_name];
@@ -35,7 +35,7 @@ impl Spec {
 }
 
 impl Snapshot {
-    /// `spec` is valid and tidied, and names each key of its scripts.
+    /// Creates a cluster's first snapshot. `spec` must be valid and tidied, and list every key of its init scripts.
     pub(crate) fn first(generation: i64, mut spec: Spec, key_id: String, settings: &Settings) -> Self {
         choose_slots(&mut spec, 0);
         Self {
@@ -52,7 +52,8 @@ impl Snapshot {
         }
     }
 
-    /// As [`Self::first`], but it changes no more than it must of what this one made.
+    /// Creates the snapshot that follows this one, changing as few objects as possible. `spec` must be as for
+    /// [`Self::first`].
     pub(crate) fn next(
         &self,
         names: &Names,
@@ -85,8 +86,8 @@ impl Snapshot {
         next.renew_agents(names, settings)
     }
 
-    /// Gives the operator's present agent to the pods that are to restart anyway, be it for an edit of the spec or
-    /// because this version of the operator builds their template differently.
+    /// Switches to the operator's current agent image for the node types whose pods restart anyway, because the spec
+    /// was edited or because this version of the operator builds their template differently.
     pub(crate) fn renew_agents(mut self, names: &Names, settings: &Settings) -> Self {
         let without_agents = Self { agent_images: BTreeMap::new(), ..self.clone() };
         for node_type in NodeType::ALL {
@@ -100,7 +101,8 @@ impl Snapshot {
     }
 }
 
-/// Fills in `maxNodeCount`. The `remembered` one stays while it serves, since a change restarts every node.
+/// Fills in `maxNodeCount` if it is unset. The `remembered` value is kept for as long as it fits the spec, because a
+/// change restarts every node.
 fn choose_slots(spec: &mut Spec, remembered: i32) {
     let free = spec.free_api_slots;
     let Some(servers) = spec.mysql_node.as_mut().filter(|it| it.max_node_count.unwrap_or(0) == 0) else { return };
@@ -124,7 +126,7 @@ mod tests {
         snapshot.next(&names(), snapshot.generation + 1, spec(patch), snapshot.key_id.clone(), settings)
     }
 
-    /// The snapshot after each spec in turn, every one a patch to the same base.
+    /// Returns the snapshot that results from applying each spec in turn. Each is a patch to the same base spec.
     fn after(patches: &[&str]) -> Snapshot {
         let settings = Settings::default();
         let first =

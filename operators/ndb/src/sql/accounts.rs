@@ -1,30 +1,29 @@
-//! Reading a server's accounts, and changing them.
+//! Reads and changes a server's accounts.
 
 use std::time::Duration;
 
 use super::{
-    OPERATOR, ROOT, Session,
-    quote::literal,
+    OPERATOR, ROOT, Session, literal,
     statements::{self, Found, MARK, READER, Statement},
     text,
 };
 use crate::engine::{Accounts, SqlError};
 
-/// NDB may bring another server's change between the reading and the writing.
+/// A change is retried, because NDB may apply another server's change between our read and our write.
 const RETRIES: u8 = 2;
 const RETRY_PAUSE: Duration = Duration::from_millis(300);
 const NOT_DISTRIBUTED: &str = "Could not distribute ACL change";
 
 impl Session {
     pub(crate) async fn set_accounts(&mut self, wanted: &Accounts) -> Result<(), SqlError> {
-        self.follow(|found| statements::level(found, wanted)).await
+        self.apply_plan(|found| statements::synchronise(found, wanted)).await
     }
 
-    pub(crate) async fn mend_operator(&mut self, wanted: &Accounts) -> Result<(), SqlError> {
-        self.follow(|found| statements::mend(found, wanted)).await
+    pub(crate) async fn repair_operator(&mut self, wanted: &Accounts) -> Result<(), SqlError> {
+        self.apply_plan(|found| statements::repair(found, wanted)).await
     }
 
-    async fn follow(&mut self, plan: impl Fn(&[Found]) -> Vec<Statement>) -> Result<(), SqlError> {
+    async fn apply_plan(&mut self, plan: impl Fn(&[Found]) -> Vec<Statement>) -> Result<(), SqlError> {
         let mut retries = 0..RETRIES;
         loop {
             let statements = plan(&self.accounts().await?);
@@ -59,17 +58,18 @@ impl Session {
             let account = statement.account.quoted();
             let action = format!("change the account {account}");
             if !self.change_account(&action, &statement.sql()?).await? {
-                let _ = self.rows(&action, &statement.doubt().sql()?).await;
+                let _ = self.rows(&action, &statement.mark_unfinished().sql()?).await;
                 return Err(SqlError::Unreachable(format!("NDB did not pass on a change of the account {account}")));
             }
         }
         Ok(())
     }
 
-    /// False if this server has made the change but NDB has not taken it, which is only a warning.
+    /// Runs a statement that changes an account. Returns `false` if NDB did not distribute the change, which the server
+    /// reports only as a warning.
     pub(super) async fn change_account(&mut self, action: &str, statement: &str) -> Result<bool, SqlError> {
         self.rows(action, statement).await?;
-        if self.0.get_warnings() == 0 {
+        if !self.0.has_warnings() {
             return Ok(true);
         }
         let rows = self.rows("show its warnings", "SHOW WARNINGS").await?;

@@ -1,7 +1,7 @@
-//! A password as `caching_sha2_password` stores it: SHA-256 crypt with a salt of 20 bytes.
+//! Hashes a password as `caching_sha2_password` stores it: SHA-256 crypt with a salt of 20 bytes.
 //!
-//! Accounts are given this and never the password. So no password is in a statement, a server's log or an error, and
-//! `validate_password` cannot refuse a generated one.
+//! Statements carry only this hash. So no password appears in a server's log or an error, and `validate_password`
+//! cannot refuse a generated one.
 
 use ring::{
     digest::{Context, Digest, SHA256},
@@ -11,7 +11,7 @@ use ring::{
 use crate::engine::{Password, SqlError};
 
 const THOUSANDS_OF_ROUNDS: usize = 10;
-/// The server turns away a login with more.
+/// The server refuses a login whose password has more bytes than this.
 const LONGEST: usize = 256;
 const DIGITS: &[u8; 64] = b"./0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz";
 /// The digest is written as one little-endian number, with its bytes in this order.

@@ -1,6 +1,7 @@
-//! Finding what users have made on one server alone. NDB holds only its own tables, and the accounts that ask for it.
+//! Finds the user objects that exist on only one server. NDB stores only NDB tables and the accounts that have
+//! `NDB_STORED_USER`.
 
-use super::{HEALTH_CHECKER, INSTALLER, ROOT, Session, quote::literal, text};
+use super::{HEALTH_CHECKER, INSTALLER, ROOT, Session, literal, text};
 use crate::engine::{LocalObject, SqlError};
 
 const SYSTEM_SCHEMAS: &str = "('mysql', 'sys', 'information_schema', 'performance_schema', 'ndbinfo')";

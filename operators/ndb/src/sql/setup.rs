@@ -6,12 +6,12 @@ use super::{
 };
 use crate::engine::{Password, SqlError};
 
-/// For `--initialize`, which runs without NDB and so cannot change another server's accounts.
+/// Returns the script for `--initialize`, which runs without NDB and so cannot change another server's accounts.
 pub(crate) fn local_accounts(root: &Password, checker: &Password, has_installer: bool) -> Result<String, SqlError> {
     script(&statements::local(root, checker, has_installer))
 }
 
-/// For the installer, once the server is connected to NDB. It may be cut off and run again.
+/// Returns the script that the installer runs once the server is connected to NDB. It is safe to interrupt and repeat.
 pub(crate) fn stored_accounts(operator: &Password, reader: &Password) -> Result<String, SqlError> {
     script(&statements::stored(operator, reader))
 }
@@ -21,7 +21,7 @@ fn script(statements: &[Statement]) -> Result<String, SqlError> {
 }
 
 impl Session {
-    /// Runs what [`stored_accounts`] gave.
+    /// Runs a script from [`stored_accounts`].
     pub(crate) async fn install(&mut self, script: &str) -> Result<(), SqlError> {
         for statement in script.lines() {
             if !self.change_account("set up an account", statement).await? {

@@ -1,4 +1,4 @@
-//! What a server is doing, and what it knows of the other nodes.
+//! Reads what a server is doing, and what it knows about the other nodes.
 
 use super::{
     Endpoint, OPERATOR, Session,
@@ -20,12 +20,13 @@ struct Thread {
 }
 
 impl Session {
-    /// Whether the server can use NDB's tables. It takes connections without, too.
+    /// Returns whether the server can use NDB's tables. It accepts connections even when it cannot.
     pub(crate) async fn is_connected_to_ndb(&mut self) -> Result<bool, SqlError> {
         Ok(is_connected(&self.threads().await?))
     }
 
-    /// A statement stays in the process list until it ends, even if its client has gone.
+    /// Looks for a reorganisation in the process list. A statement stays there until it ends, even if its client has
+    /// gone.
     pub(crate) async fn is_reorganising(&mut self) -> Result<bool, SqlError> {
         Ok(self.threads().await?.iter().any(Thread::reorganises))
     }
@@ -58,7 +59,7 @@ fn is_connected(threads: &[Thread]) -> bool {
     threads.iter().filter(listens).count() == 1
 }
 
-/// How far the restart of the data node `id` has come. None if the others have seen none.
+/// Returns how far the restart of data node `id` has come, or `None` if the other nodes have seen no restart.
 pub(crate) async fn restart_status(server: &Server, reader: &Password, id: NodeId) -> Result<Option<String>, SqlError> {
     let mut session = Session::open(Endpoint::Tcp(server), READER, reader).await?;
     let query = format!("SELECT node_restart_status FROM ndbinfo.restart_info WHERE node_id = {id} LIMIT 1");

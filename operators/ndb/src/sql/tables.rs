@@ -1,10 +1,13 @@
-//! Spreading tables over new data nodes.
+//! Reorganises tables so that they use new data nodes.
 
 use std::collections::BTreeMap;
 
-use mysql_async::prelude::Queryable;
+use quorate_mysql::{
+    connection::{self, error_code, error_text},
+    quote::identifier,
+};
 
-use super::{Session, failure, quote::identifier, text};
+use super::{Session, failure, text};
 use crate::engine::{Reorganised, SqlError, Table};
 
 pub(super) const REORGANISE: &str = "ALTER TABLE";
@@ -31,7 +34,7 @@ impl Session {
     }
 
     pub(crate) async fn reorganise(&mut self, table: &Table) -> Result<Reorganised, SqlError> {
-        outcome(table, self.0.query_drop(reorganisation(table)).await)
+        outcome(table, self.0.execute(&reorganisation(table)).await)
     }
 
     pub(crate) async fn optimise(&mut self, table: &Table) -> Result<(), SqlError> {
@@ -52,7 +55,7 @@ impl Session {
     }
 }
 
-/// A table whose fragments are not found has no primaries, and so is not taken for one that is spread.
+/// Combines the three lists. A table whose fragments are not found gets no primaries, so it counts as not reorganised.
 fn join(tables: Pairs, names: Pairs, primaries: Pairs) -> Vec<Table> {
     let ids: BTreeMap<_, _> = names.into_iter().map(|(id, name)| (name, id)).collect();
     let primaries: BTreeMap<_, _> = primaries.into_iter().collect();
@@ -71,18 +74,15 @@ fn reorganisation(table: &Table) -> String {
     format!("{REORGANISE} {} ALGORITHM=INPLACE, REORGANIZE PARTITION", name(table))
 }
 
-fn outcome(table: &Table, result: mysql_async::Result<()>) -> Result<Reorganised, SqlError> {
+fn outcome(table: &Table, result: Result<(), connection::Error>) -> Result<Reorganised, SqlError> {
     let Err(error) = result else { return Ok(Reorganised::Spread) };
-    if let mysql_async::Error::Server(refusal) = &error {
-        match refusal.code {
-            NO_DATABASE | NO_TABLE => return Ok(Reorganised::Gone),
-            NOT_AUTO_PARTITIONED => return Ok(Reorganised::FixedPartitions),
-            // `MAX_ROWS` is the older way to choose the number of partitions.
-            NOT_IN_PLACE if refusal.message.contains("MAX_ROWS") => return Ok(Reorganised::FixedPartitions),
-            _ => {}
-        }
+    match error_code(&error) {
+        Some(NO_DATABASE | NO_TABLE) => Ok(Reorganised::Gone),
+        Some(NOT_AUTO_PARTITIONED) => Ok(Reorganised::FixedPartitions),
+        // `MAX_ROWS` is the older way to choose the number of partitions.
+        Some(NOT_IN_PLACE) if error_text(&error).contains("MAX_ROWS") => Ok(Reorganised::FixedPartitions),
+        _ => Err(failure(&format!("reorganise {table}"), error)),
     }
-    Err(failure(&format!("reorganise {table}"), error))
 }
 
 /// `OPTIMIZE TABLE` reports its failure in a row.

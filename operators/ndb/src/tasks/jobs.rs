@@ -1,4 +1,4 @@
-//! What a task does.
+//! The jobs that background tasks run: creating a node group, redistributing tables and setting accounts.
 
 use std::{
     fmt::Display,
@@ -16,13 +16,13 @@ use crate::{
 };
 
 const GROUP_DEADLINE: Duration = Duration::from_secs(310);
-/// A change of a stored account waits for every server, each of which NDB gives two minutes.
+/// A change to a stored account waits for every server, and NDB allows each of them two minutes.
 const QUERY_DEADLINE: Duration = Duration::from_secs(180);
-/// Giving up costs nothing: the statement runs on, and the next try waits for it.
+/// Timing out is harmless: the statement keeps running, and the next attempt waits for it.
 const STATEMENT_DEADLINE: Duration = Duration::from_secs(3600);
 const BUSY_INTERVAL: Duration = Duration::from_secs(2);
 
-/// What a job is for, whichever pods it goes through.
+/// What a job is meant to achieve, regardless of which pods it connects to.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) enum Goal {
     Group(Vec<NodeId>),
@@ -36,13 +36,13 @@ pub(crate) enum Job {
         management: IpAddr,
         members: Vec<NodeId>,
     },
-    /// Gives each table a share on every data node.
+    /// Redistributes each table over all data nodes.
     Spread {
         servers: Vec<Server>,
         login: Password,
         data_nodes: u8,
     },
-    /// Each server is given with its pod's UID.
+    /// Sets the accounts on each server. A server is given with its pod's UID.
     SetAccounts {
         servers: Vec<(String, Server)>,
         accounts: Accounts,
@@ -67,14 +67,15 @@ impl Job {
                 tracing::info!(members = list, "creating a node group");
                 let action = format!("make a group of the nodes {list}");
                 within(GROUP_DEADLINE, action, engines.create_group(*management, members)).await?;
-                // Only the status can say that this goal is reached.
+                // Only the management node's status can confirm that the group exists.
                 Ok(TaskState::Unfinished)
             }
             Self::Spread { servers, login, data_nodes } => {
                 spread(engines, servers, login, *data_nodes, is_unwanted).await
             }
             Self::SetAccounts { servers, accounts } => {
-                // In turn, as the first passes the stored accounts on to the others. One's failure spares the rest.
+                // The servers are updated one at a time, because the first passes the stored accounts on to the others.
+                // A failure on one server does not stop the rest.
                 let mut outcome = Ok(());
                 for (_, server) in servers {
                     let set = within(QUERY_DEADLINE, "set the accounts", engines.set_accounts(server, accounts)).await;
@@ -94,7 +95,8 @@ async fn spread(
     is_unwanted: &AtomicBool,
 ) -> Result<TaskState, String> {
     let is_unwanted = || is_unwanted.load(Ordering::Relaxed);
-    // A table that an earlier operator's statement is still moving would pass for finished.
+    // Wait for statements that a previous operator process started. A table that is still being reorganised would look
+    // finished.
     for server in servers {
         while within(QUERY_DEADLINE, "ask what a server runs", engines.is_reorganising(server, login)).await? {
             if is_unwanted() {
@@ -123,7 +125,7 @@ async fn spread(
     Ok(TaskState::Done { skipped })
 }
 
-/// `action` completes "could not …".
+/// Runs `call` with a timeout. `action` completes the error message "could not …".
 async fn within<T, E: Display>(
     deadline: Duration,
     action: impl Display,

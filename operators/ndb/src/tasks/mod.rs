@@ -13,15 +13,15 @@ use std::{
 
 use parking_lot::Mutex;
 use quorate_common::{Key, Waker};
-use tokio::task::AbortHandle;
+use quorate_core::Backoff;
+use tokio_util::task::AbortOnDropHandle;
 use tracing::Instrument;
 
 pub(crate) use jobs::{Goal, Job};
 
 use crate::engine::Engines;
 
-const FIRST_RETRY: Duration = Duration::from_secs(1);
-const LONGEST_RETRY: Duration = Duration::from_secs(30);
+const RETRIES: Backoff = Backoff { first: Duration::from_secs(1), longest: Duration::from_secs(30) };
 
 /// The latest task of a resource.
 #[derive(Clone, Debug, PartialEq)]
@@ -54,13 +54,7 @@ pub(crate) enum TaskState {
 struct Slot {
     task: Arc<Mutex<Task>>,
     is_unwanted: Arc<AtomicBool>,
-    handle: AbortHandle,
-}
-
-impl Drop for Slot {
-    fn drop(&mut self) {
-        self.handle.abort();
-    }
+    _handle: AbortOnDropHandle<()>,
 }
 
 pub(crate) struct Tasks {
@@ -107,15 +101,15 @@ impl Tasks {
                 Ok(state) => end(state, None),
                 Err(why) => {
                     tracing::warn!(why, "a call to NDB failed");
-                    let count = failures.map_or(0, |(count, _)| count);
-                    let failures = Some((count.saturating_add(1), why));
+                    let count = failures.map_or(0, |(count, _)| count).saturating_add(1);
+                    let failures = Some((count, why));
                     end(TaskState::Resting, failures.clone());
-                    tokio::time::sleep(FIRST_RETRY.saturating_mul(2u32.saturating_pow(count)).min(LONGEST_RETRY)).await;
+                    tokio::time::sleep(RETRIES.after(count)).await;
                     end(TaskState::Unfinished, failures);
                 }
             }
         };
-        let handle = tokio::spawn(work.in_current_span()).abort_handle();
-        self.slots.lock().insert(resource.clone(), Slot { task, is_unwanted, handle });
+        let handle = AbortOnDropHandle::new(tokio::spawn(work.in_current_span()));
+        self.slots.lock().insert(resource.clone(), Slot { task, is_unwanted, _handle: handle });
     }
 }

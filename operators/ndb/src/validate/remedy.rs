@@ -1,4 +1,4 @@
-//! The messages that the CRD's rules and the operator's own checks both give.
+//! The error messages that the CRD's validation rules and the operator's own checks share.
 
 pub(crate) const NAME: &str = "must be at most 45 lower-case letters, digits or inner dashes, and start with a letter, \
                                because Services and pods are named after it";

@@ -29,7 +29,7 @@ fn decoded(object: &Value) -> Ndb {
 }
 
 fn by_operator(object: &Value) -> Vec<String> {
-    spec(&decoded(object)).err().unwrap_or_default().iter().map(Invalid::to_string).collect()
+    spec(&decoded(object)).err().unwrap_or_default().iter().map(FieldError::to_string).collect()
 }
 
 fn by_rules(new: &Value, old: Option<&Value>) -> Vec<String> {
@@ -153,8 +153,8 @@ fn my_cnf_is_one_section_in_which_comments_and_bare_options_are_fine(#[case] tex
 #[case::own_certificate("ssl-cert=/mine.pem", OWN_TLS)]
 #[case::no_tls("tls_version=''", OWN_TLS)]
 fn the_operator_refuses_what_the_server_would_misread_or_be_unreachable_with(#[case] text: &str, #[case] remedy: &str) {
-    let mistakes = format!("{:?}", by_operator(&with_my_cnf(text)));
-    assert!(mistakes.contains(remedy), "{mistakes}");
+    let errors = format!("{:?}", by_operator(&with_my_cnf(text)));
+    assert!(errors.contains(remedy), "{errors}");
 }
 
 proptest! {
@@ -163,7 +163,7 @@ proptest! {
     #[test]
     fn the_rules_and_the_operator_read_my_cnf_alike(text in r"(\[mysqld\]|\[x\]|[\n\n\x0B\u{FEFF} #;!'a]|\r\n){0,7}") {
         // The rules know only headers and directives, and leave the other lines to the operator.
-        let flaw = quorate_common::option_file::OptionFile::read(&text).flaw();
+        let flaw = quorate_mysql::option_file::OptionFile::read(&text).flaw();
         let object = with_my_cnf(&text);
         let (by_rules, by_operator) = (by_rules(&object, None).len(), by_operator(&object).len());
         prop_assert_eq!(by_operator, flaw.map_or(by_rules, |_| 1));
@@ -214,7 +214,7 @@ fn an_edit(#[case] before: &str, #[case] after: &str, #[case] remedy: Option<&st
     let [before, after] = [before, after].map(object);
     assert_only(&by_rules(&after, Some(&before)), remedy);
     let [before, after] = [before, after].map(|object| decoded(&object).spec.unwrap());
-    assert_only(&change(&before, &after).iter().map(Invalid::to_string).collect::<Vec<_>>(), remedy);
+    assert_only(&change(&before, &after).iter().map(FieldError::to_string).collect::<Vec<_>>(), remedy);
 }
 
 #[test]

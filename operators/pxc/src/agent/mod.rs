@@ -1,7 +1,7 @@
-//! `pxc-agent`: one program in place of the original's shell scripts.
+//! `pxc-agent` replaces the shell scripts of the original operator.
 //!
-//! The pods' templates call those scripts by path, so the images link each path to this program, which goes by the
-//! name that it was called with.
+//! Pod templates call those scripts by path. The images link each path to this program, which picks its command from
+//! the name that it was called by.
 
 mod node;
 mod proxy;
@@ -10,6 +10,7 @@ use std::{ffi::OsString, path::Path, process::ExitCode};
 
 use anyhow::Context;
 use clap::Parser;
+use quorate_agent::Main;
 
 use crate::{
     engine::{Account, Password},
@@ -25,7 +26,7 @@ enum Command {
     Proxy(proxy::Command),
 }
 
-/// The whole of `pxc-agent`.
+/// Runs `pxc-agent` with the arguments of this process.
 pub fn main() -> ExitCode {
     let mut arguments: Vec<OsString> = std::env::args_os().collect();
     let called = arguments.first().and_then(|path| Path::new(path).file_name()?.to_str()).unwrap_or_default();
@@ -33,26 +34,23 @@ pub fn main() -> ExitCode {
     if let Some((_, command)) = alias {
         arguments.insert(1, command.into());
     }
-    let run = async {
-        match Command::parse_from(arguments) {
+    let command = Command::parse_from(arguments);
+    let writes_termination_message = matches!(command, Command::Node(node::Command::Node(_)));
+    Main { name: "pxc-agent", writes_termination_message, awaits_blocking_tasks: true }.run(async {
+        match command {
             Command::Node(command) => node::run(command).await,
             Command::Proxy(command) => proxy::run(command).await,
         }
-    };
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
-    runtime.map_err(Into::into).and_then(|runtime| runtime.block_on(run)).unwrap_or_else(|error| {
-        eprintln!("pxc-agent: {error:#}");
-        ExitCode::FAILURE
     })
 }
 
-/// Read afresh for each use, since the kubelet replaces the file when the password is rotated.
+/// Reads an account's password. It is not cached, because the kubelet replaces the file when the password is rotated.
 fn mounted_password(account: Account) -> anyhow::Result<Password> {
     let path = Path::new(layout::USERS).join(account.name());
     std::fs::read_to_string(&path).map(Password::new).with_context(|| format!("could not read {}", path.display()))
 }
 
-/// The key that signs the operator's questions about passwords.
+/// Reads the key with which the operator signs its password challenges.
 fn mounted_challenge_key() -> Option<Password> {
     std::fs::read_to_string(Path::new(layout::USERS).join(layout::CHALLENGE_KEY)).map(Password::new).ok()
 }

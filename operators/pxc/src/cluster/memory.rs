@@ -1,13 +1,14 @@
-//! What follows from a container's memory limit: the `{{ … }}` in a configuration, and the database's sizes.
+//! Values derived from a container's memory limit: the `{{ … }}` expressions in a configuration, and the database's
+//! buffer pool size and connection limit.
 
-use quorate_common::option_file::OptionFile;
+use quorate_mysql::option_file::OptionFile;
 
 const VARIABLE: &str = "containerMemoryLimit";
 const MAX_NESTING: u8 = 16;
 
 const MIB: u128 = 1 << 20;
 const BYTES_PER_CONNECTION: u64 = 12_582_880;
-/// What the buffer pool leaves for the rest of the server, if it can.
+/// The memory that the buffer pool leaves for the rest of the server, where the limit allows.
 const HEADROOM: u128 = 1_000_000_000;
 
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
@@ -51,7 +52,7 @@ impl Expression<'_> {
 
     fn sum(&mut self, depth: u8) -> Result<i128, BadTemplate> {
         let mut value = self.product(depth)?;
-        while let Some(sign) = self.take(&["+", "-"]) {
+        while let Some(sign) = self.consume(&["+", "-"]) {
             let operation = if sign == "+" { i128::checked_add } else { i128::checked_sub };
             value = operation(value, self.product(depth)?).ok_or(BadTemplate::Range)?;
         }
@@ -60,7 +61,7 @@ impl Expression<'_> {
 
     fn product(&mut self, depth: u8) -> Result<i128, BadTemplate> {
         let mut value = self.operand(depth)?;
-        while let Some(sign) = self.take(&["*", "/"]) {
+        while let Some(sign) = self.consume(&["*", "/"]) {
             let operation = if sign == "*" { i128::checked_mul } else { i128::checked_div };
             value = operation(value, self.operand(depth)?).ok_or(BadTemplate::Range)?;
         }
@@ -68,12 +69,12 @@ impl Expression<'_> {
     }
 
     fn operand(&mut self, depth: u8) -> Result<i128, BadTemplate> {
-        if self.take(&[VARIABLE]).is_some() {
+        if self.consume(&[VARIABLE]).is_some() {
             return Ok(self.limit.into());
         }
-        if depth < MAX_NESTING && self.take(&["("]).is_some() {
+        if depth < MAX_NESTING && self.consume(&["("]).is_some() {
             let value = self.sum(depth + 1)?;
-            return self.take(&[")"]).map(|_| value).ok_or(BadTemplate::Syntax);
+            return self.consume(&[")"]).map(|_| value).ok_or(BadTemplate::Syntax);
         }
         let text = self.rest.trim_start();
         self.rest = text.trim_start_matches(|c: char| c.is_ascii_digit());
@@ -83,8 +84,8 @@ impl Expression<'_> {
         }
     }
 
-    /// Passes over whichever of `words` comes next.
-    fn take(&mut self, words: &[&'static str]) -> Option<&'static str> {
+    /// Consumes and returns the next token, if it is one of `words`.
+    fn consume(&mut self, words: &[&'static str]) -> Option<&'static str> {
         let text = self.rest.trim_start();
         let (word, rest) = words.iter().find_map(|word| Some((*word, text.strip_prefix(word)?)))?;
         self.rest = rest;
@@ -96,7 +97,7 @@ impl Expression<'_> {
 #[error("is too little for a single connection, which takes {BYTES_PER_CONNECTION} bytes; check its unit")]
 pub(crate) struct TooLittleMemory;
 
-/// The option file that fits the server to `limit`, in whatever the user has left open.
+/// Returns an option file that sizes the server to the memory `limit`. It sets only options that the user has not set.
 pub(crate) fn auto_config(limit: u64, user: &OptionFile) -> Result<String, TooLittleMemory> {
     let mut file = "[mysqld]\n".to_owned();
     if !user.sets("innodb_buffer_pool_size") {
@@ -115,7 +116,7 @@ pub(crate) fn auto_config(limit: u64, user: &OptionFile) -> Result<String, TooLi
     Ok(file)
 }
 
-/// The pool's size, and its chunks' if the default will not do.
+/// Returns the size of the buffer pool, and its chunk size if the default is unsuitable.
 fn buffer_pool(limit: u128) -> (u128, Option<u128>) {
     let generous = limit * 3 / 4;
     let pool = if limit - generous < HEADROOM { limit / 2 } else { generous }.next_multiple_of(128 * MIB);

@@ -1,4 +1,4 @@
-//! A resource that has been checked, with its defaults applied. Only `validate` makes one.
+//! A validated resource with its defaults applied. Only `validate` creates one.
 
 pub(crate) mod memory;
 mod names;
@@ -22,7 +22,7 @@ pub(crate) enum Component {
 impl Component {
     pub(crate) const ALL: [Self; 2] = [Self::Database, Self::Proxy];
 
-    /// The name of its section, its main container and its `component` label.
+    /// Returns the name of the component's spec section and main container, and the value of its `component` label.
     pub(crate) fn name(self) -> &'static str {
         match self {
             Self::Database => "pxc",
@@ -31,8 +31,9 @@ impl Component {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Default)]
 pub(crate) enum Platform {
+    #[default]
     Kubernetes,
     OpenShift,
 }
@@ -47,23 +48,24 @@ pub(crate) enum UpdateStrategy {
 /// Where certificates come from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum TlsPolicy {
-    /// None are used, even if they exist.
+    /// No certificates are used, even if they exist.
     Off,
-    /// The operator signs those that are missing.
+    /// The operator signs any certificate that is missing.
     SelfSigned,
-    /// The user names an issuer, so the operator's own signature will not do.
+    /// The user names a cert-manager issuer, so the operator does not sign certificates itself.
     CertManager,
 }
 
-/// A component that is to exist.
+/// An enabled component and its settings.
 #[derive(Clone, Debug)]
 pub(crate) struct Part<'a> {
     pub component: Component,
     pub section: &'a Section,
-    /// The safe size, whether or not the cluster is paused.
+    /// The number of pods after adjustment to a safe size. Pausing the cluster does not change it.
     pub size: u32,
     pub update_strategy: UpdateStrategy,
-    /// With the memory limit filled in and, for the database, in the form that the server can read.
+    /// The section's `configuration` with the memory limit filled in. The database's is also normalised so that the
+    /// server can read it.
     pub configuration: String,
 }
 
@@ -79,22 +81,22 @@ pub(crate) struct Cluster<'a> {
     pub init_image: &'a str,
     pub database: Part<'a>,
     pub proxy: Option<Part<'a>>,
-    /// The option file that fits the database to its memory limit, if it has one.
+    /// The option file that sizes the database to its memory limit, if it has one.
     pub auto_config: Option<String>,
     /// Whether the database expects a PROXY header.
     pub proxy_protocol: bool,
     pub tls: TlsPolicy,
     pub sans: &'a [String],
-    /// Whether a database pod's data goes with the pod.
+    /// Whether a database pod's data is lost when the pod is deleted.
     pub has_ephemeral_data: bool,
-    /// Whether an annotation lets the operator stop the last pod that holds such data.
+    /// Whether an annotation allows the operator to stop the last pod that holds ephemeral data.
     pub may_discard_data: bool,
-    /// Sentences for the status, on what is adjusted or not acted on.
+    /// Messages for the status that say which parts of the spec are adjusted or ignored.
     pub notes: Vec<String>,
 }
 
 impl<'a> Cluster<'a> {
-    /// `None` for a disabled proxy.
+    /// Returns a component's settings, or `None` for a disabled proxy.
     pub(crate) fn part(&self, component: Component) -> Option<&Part<'a>> {
         match component {
             Component::Database => Some(&self.database),
@@ -106,22 +108,22 @@ impl<'a> Cluster<'a> {
         Component::ALL.into_iter().filter_map(|component| self.part(component))
     }
 
-    /// The safe size, whether or not the cluster is paused. `None` for a disabled proxy.
+    /// Returns a component's [`Part::size`], or `None` for a disabled proxy.
     pub(crate) fn size(&self, component: Component) -> Option<u32> {
         self.part(component).map(|part| part.size)
     }
 
-    /// The section's `configuration` with the memory limit filled in.
+    /// Returns the section's `configuration` with the memory limit filled in.
     pub(crate) fn configuration(&self, component: Component) -> &str {
         self.part(component).map_or("", |part| &part.configuration)
     }
 
-    /// Whether the init image is the resource's own choice, and not the operator's.
+    /// Whether the spec names an init image, instead of using the operator's default.
     pub(crate) fn names_init_image(&self) -> bool {
         !or(&self.spec.init_container.image, &self.spec.init_image).is_empty()
     }
 
-    /// Whether `crVersion` is this release of the original or a later one.
+    /// Whether `crVersion` is at least `major.minor`.
     pub(crate) fn since(&self, major: u32, minor: u32) -> bool {
         self.version >= Version { major, minor }
     }
@@ -138,7 +140,7 @@ impl<'a> Cluster<'a> {
     }
 }
 
-/// `text`, or `default` if it is empty.
+/// Returns `text`, or `default` if `text` is empty.
 pub(crate) fn or<'a>(text: &'a str, default: &'a str) -> &'a str {
     if text.is_empty() { default } else { text }
 }

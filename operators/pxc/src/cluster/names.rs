@@ -11,22 +11,23 @@ use crate::{
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Names {
     pub resource: String,
-    /// The passwords that the user wants.
+    /// The Secret with the passwords that the user wants.
     pub users_secret: String,
-    /// The passwords that the database has.
+    /// The Secret with the passwords that the database currently has.
     pub internal_secret: String,
     pub ssl_secret: String,
     pub ssl_internal_secret: String,
     pub ca_secret: String,
     pub agent_secret: String,
-    /// If this Secret exists, the user asks for encryption at rest.
+    /// The user asks for encryption at rest by creating this Secret.
     pub vault_secret: String,
     database_env_secret: String,
     proxy_env_secret: String,
 }
 
 impl Names {
-    /// Needs no valid spec, as deletion must work without one. If it cannot be decoded, every name is the default.
+    /// Returns the names for a resource. The spec need not be valid, because deletion must work without a valid one. If
+    /// the spec cannot be decoded, every name is the default.
     pub(crate) fn of(resource: &Stored<PerconaXtraDBCluster>) -> Self {
         let name = resource.metadata.name.clone().unwrap_or_default();
         let spec = resource.spec.as_ref().ok();
@@ -48,7 +49,7 @@ impl Names {
         }
     }
 
-    /// Every Secret that the cluster reads, whether or not it exists.
+    /// Returns the name of every Secret that the cluster reads, whether or not it exists.
     pub(crate) fn secrets(&self) -> Vec<String> {
         let named = [
             &self.users_secret,
@@ -64,12 +65,13 @@ impl Names {
         named.into_iter().cloned().chain(self.configurations()).collect()
     }
 
-    /// The names under which the user may supply each component's configuration, in a Secret or a ConfigMap.
+    /// Returns the names of the Secrets or ConfigMaps in which the user may supply each component's configuration.
     pub(crate) fn configurations(&self) -> [String; 2] {
         Component::ALL.map(|component| self.stateful_set(component))
     }
 
-    /// Also the name of the component's main Service, its budget, and the Secret or ConfigMap with its configuration.
+    /// Returns the name of a component's StatefulSet. Its main Service, its PodDisruptionBudget and the Secret or
+    /// ConfigMap with its configuration have the same name.
     pub(crate) fn stateful_set(&self, component: Component) -> String {
         format!("{}-{}", self.resource, component.name())
     }
@@ -89,7 +91,7 @@ impl Names {
         format!("auto-{}", self.stateful_set(Component::Database))
     }
 
-    /// The Service that lists every database pod, ready or not.
+    /// Returns the name of the Service that lists every database pod, ready or not.
     pub(crate) fn unready_service(&self) -> String {
         format!("{}-unready", self.stateful_set(Component::Database))
     }
@@ -98,7 +100,7 @@ impl Names {
         format!("{}-replicas", self.stateful_set(Component::Proxy))
     }
 
-    /// The five labels that select a component's pods.
+    /// Returns the labels that select a component's pods.
     pub(crate) fn labels(&self, component: Component) -> Pairs {
         let labels = [
             (keys::NAME, keys::APPLICATION),
@@ -110,7 +112,7 @@ impl Names {
         labels.into_iter().map(|(key, value)| (key.to_owned(), value.to_owned())).collect()
     }
 
-    /// The five labels, as a request or `kubectl -l` takes them.
+    /// Returns [`Self::labels`] as a selector string, for a list request or `kubectl -l`.
     pub(crate) fn selector(&self, component: Component) -> String {
         self.labels(component).iter().map(|(key, value)| format!("{key}={value}")).collect::<Vec<_>>().join(",")
     }

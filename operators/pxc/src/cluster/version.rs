@@ -1,6 +1,6 @@
-//! `crVersion`: the release of the original whose objects a resource expects.
+//! `crVersion`: the release of the original operator whose objects a resource expects.
 
-/// A release. No patch release changed an object.
+/// A release of the original operator. The patch number is dropped, because no patch release changed an object.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Version {
     pub major: u32,
@@ -8,7 +8,7 @@ pub(crate) struct Version {
 }
 
 impl Version {
-    /// What an empty `crVersion` means.
+    /// The version that is used when `crVersion` is empty.
     pub(crate) const DEFAULT: &str = "1.14.0";
 
     /// Reads up to three numbers, with an optional `v` before them and a suffix such as `-rc1` after.

@@ -1,6 +1,7 @@
-//! The CRD, with the rules that refuse a bad manifest at `kubectl apply`.
+//! The CRD, with the validation rules that reject a bad manifest at `kubectl apply`.
 //!
-//! `validate` repeats every rule, because the operator may meet the original's CRD, or run as `render`.
+//! `validate` repeats every rule, because the installed CRD may be the original operator's, and `render` has no API
+//! server.
 
 use k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::CustomResourceDefinition;
 use quorate_common::schema;
@@ -39,7 +40,7 @@ pub fn definition() -> CustomResourceDefinition {
 
     let mut crd = schema::with_rules::<PerconaXtraDBCluster>(&rules);
     for root in crd.spec.versions.iter_mut().filter_map(|it| it.schema.as_mut()?.open_api_v3_schema.as_mut()) {
-        // The original takes anything beside the spec.
+        // The original operator's CRD accepts unknown top-level fields.
         root.x_kubernetes_preserve_unknown_fields = Some(true);
     }
     crd

@@ -1,4 +1,5 @@
-//! The sections that ask for what this operator lacks. Only enough is read to check them and to say so.
+//! The spec sections for features that this operator does not support. It reads only enough of them to validate them
+//! and to report that they are unsupported.
 
 use std::collections::BTreeMap;
 

@@ -1,6 +1,7 @@
 //! The `PerconaXtraDBCluster` resource. Doc comments here are what `kubectl explain` shows.
 //!
-//! An empty text means the same as none, as it does to the original. No default is ever written to a spec.
+//! An empty string is treated as unset, as in the original operator. The schema has no defaults, so the API server
+//! writes none into a spec.
 
 mod definition;
 mod lacking;
@@ -27,10 +28,10 @@ pub(crate) type Pairs = BTreeMap<String, String>;
 pub(crate) type Others = BTreeMap<String, serde_json::Value>;
 
 pub(crate) const MAX_NAME_LENGTH: usize = 22;
-/// A server's id is seven digits and its ordinal, and must fit 32 bits.
+/// The most pods in a component. A server's id is seven digits followed by its ordinal, and must fit in 32 bits.
 pub(crate) const MAX_SIZE: i32 = 100;
 pub(crate) const MAX_ENTRIES: usize = 100;
-/// For a configuration or a script. A ConfigMap holds four times as much.
+/// The longest configuration or hook script. A ConfigMap can hold four times as much.
 pub(crate) const MAX_TEXT_LENGTH: usize = 256 * 1024;
 
 pub(crate) const UPDATE_STRATEGIES: &[&str] = &["", "RollingUpdate", "OnDelete", "SmartUpdate"];

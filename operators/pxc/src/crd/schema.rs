@@ -30,7 +30,8 @@ const PROXY_ONLY: &[&str] = &[
     "replicasLoadBalancerSourceRanges",
 ];
 
-/// Keeps the fields of later releases, and leaves out the defaults, which the API server would write into specs.
+/// Makes a schema preserve unknown fields, such as those of the original operator's later releases. Also removes its
+/// defaults, which the API server would write into specs.
 pub(super) fn open(schema: &mut Schema) {
     schema.insert(KEEP_UNKNOWN.to_owned(), true.into());
     for field in properties(schema).into_iter().flat_map(Map::values_mut).filter_map(Value::as_object_mut) {
@@ -54,19 +55,21 @@ fn section_without(fields: &[&str], generator: &mut SchemaGenerator) -> Schema {
     schema
 }
 
-/// A list of objects whose own schema would not leave the CRD small enough for `kubectl apply`.
+/// Returns the schema of a list of arbitrary objects. Their full schema would make the CRD too large for `kubectl
+/// apply`.
 pub(super) fn objects(_: &mut SchemaGenerator) -> Schema {
     json_schema!({"type": "array", "maxItems": MAX_ENTRIES, "items": {"type": "object", KEEP_UNKNOWN: true}})
 }
 
-/// Here every field of a constraint has a default.
+/// Returns the schema of `topologySpreadConstraints`. No field is required, because the operator has defaults for them.
 pub(super) fn spread_constraints(generator: &mut SchemaGenerator) -> Schema {
     let mut constraint = embedded::<TopologySpreadConstraint>(generator);
     constraint.remove("required");
     json_schema!({"type": "array", "maxItems": MAX_ENTRIES, "items": constraint})
 }
 
-/// The original's CRD is from a time when a claim's resources had one more field.
+/// Returns the schema of a PVC spec. `resources` preserves unknown fields, because the original operator's CRD dates
+/// from when it had one more field.
 pub(super) fn claim(generator: &mut SchemaGenerator) -> Schema {
     let mut claim = embedded::<PersistentVolumeClaimSpec>(generator);
     if let Some(Value::Object(resources)) = claim.pointer_mut("/properties/resources") {

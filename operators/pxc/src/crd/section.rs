@@ -18,8 +18,8 @@ use super::{
     schema::{self, open},
 };
 
-// One type serves both, and each one's schema leaves out the other's fields. Were the shared fields a flattened struct,
-// serde could not say which of them it had failed to decode.
+// One type serves both sections, and each section's schema leaves out the other's fields. If the shared fields were a
+// flattened struct, serde could not say which of them failed to decode.
 #[derive(Clone, Debug, Default, Deserialize, Serialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
 #[schemars(transform = open)]

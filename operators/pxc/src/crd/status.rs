@@ -1,4 +1,4 @@
-//! The status: the original's fields, and the record that recovery depends on.
+//! The status: the original operator's fields, and the record that crash recovery depends on.
 
 use std::{collections::BTreeMap, fmt};
 
@@ -46,7 +46,7 @@ pub(crate) enum State {
     Stopping,
     Paused,
     Error,
-    // Only the original writes this, and its resources must still be readable.
+    // Only the original operator writes this state. It is here so that its resources can still be read.
     Unknown,
 }
 

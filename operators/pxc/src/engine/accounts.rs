@@ -1,6 +1,6 @@
 //! The database's own accounts and their passwords.
 
-use quorate_common::Password;
+use quorate_core::Password;
 use serde::{Deserialize, Serialize};
 
 use crate::cluster::Component;
@@ -10,15 +10,15 @@ use crate::cluster::Component;
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum Account {
-    /// For people.
+    /// The administrator's account.
     Root,
-    /// For the operator and the agent.
+    /// The account of the operator and the agent.
     Operator,
-    /// For probes, HAProxy's checks and PMM.
+    /// The account of probes, HAProxy's checks and PMM.
     Monitor,
-    /// For state transfers.
+    /// The account of state transfers.
     Xtrabackup,
-    /// For replicas outside the cluster.
+    /// The account of replicas outside the cluster.
     Replication,
 }
 
@@ -63,8 +63,8 @@ pub struct Login {
 pub struct PasswordChange {
     /// The account.
     pub account: Account,
-    /// The one that pods are given, which stays valid throughout.
+    /// The password that pods have mounted, which stays valid throughout the change.
     pub current: Password,
-    /// The one that is to replace it, while a rotation is under way.
+    /// The password that will replace it, while a rotation is under way.
     pub next: Option<Password>,
 }

@@ -1,27 +1,28 @@
-//! Which nodes get traffic. Every HAProxy pod works this out alone, and all reach the same answer.
+//! Decides which nodes get traffic. Each HAProxy pod decides independently, and all reach the same answer.
 
 /// What a check of one node found.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Health {
-    /// Primary and synced.
+    /// The node is in the primary component and synced.
     Synced,
-    /// Primary, and sending a state transfer.
+    /// The node is in the primary component and is sending a state transfer.
     Donor,
-    /// About to stop: its open sessions may finish, but it takes no new one.
+    /// The node is about to stop. Its open sessions may finish, but it takes no new ones.
     Leaving,
-    /// Anything else, silence included.
+    /// The node is in any other state, or does not answer.
     Down,
 }
 
-/// The ordinals of the nodes that take new connections. A donor does when no node is synced, or if `ok_if_donor`.
+/// Returns the ordinals of the nodes that take new connections. A donor counts if no node is synced, or if
+/// `ok_if_donor`.
 pub fn usable(nodes: &[(u32, Health)], ok_if_donor: bool) -> Vec<u32> {
     let donors_count = ok_if_donor || nodes.iter().all(|(_, health)| *health != Health::Synced);
     let is_usable = |health| health == Health::Synced || (health == Health::Donor && donors_count);
     nodes.iter().filter(|(_, health)| is_usable(*health)).map(|(ordinal, _)| *ordinal).collect()
 }
 
-/// Which of the `usable` ordinals takes the writes: 0, or else the highest.
+/// Returns the ordinal that takes the writes: 0 if it is `usable`, and otherwise the highest that is.
 pub fn writer(usable: &[u32]) -> Option<u32> {
     usable.iter().copied().max_by_key(|ordinal| (*ordinal == 0, *ordinal))
 }

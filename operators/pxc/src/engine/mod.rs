@@ -1,6 +1,6 @@
-//! What the operator and the agents in its pods say to each other, and the agents' decisions.
+//! The messages between the operator and the agents in its pods, and the decisions that the agents make.
 //!
-//! This is public so that a model of Galera can stand in for the pods and still decide as they do.
+//! This module is public so that the simulator's model of Galera can replace the pods and make the same decisions.
 
 mod accounts;
 mod health;
@@ -15,20 +15,20 @@ use async_trait::async_trait;
 pub use accounts::{Account, Login, PasswordChange};
 pub use health::{Health, usable, writer};
 pub(crate) use network::Network;
-pub use quorate_common::Password;
+pub use quorate_core::Password;
 pub use report::{NodeState, Order, Position, Report};
 
-/// The port through which the operator reaches its pods. The caller sets each deadline.
+/// The requests that the operator sends to its pods. The caller sets each deadline.
 #[async_trait]
 pub trait Engines: Send + Sync {
-    /// What the agent of a database pod says of itself, if it answers.
+    /// Returns the report of a database pod's agent, if it answers.
     async fn report(&self, pod: IpAddr) -> Option<Report>;
 
-    /// Hands an order to the agent of a database pod, signed with `token`. Sending one twice does no harm.
+    /// Sends an order, signed with `token`, to the agent of a database pod. It is safe to send one twice.
     async fn order(&self, pod: IpAddr, order: &Order, token: &Password) -> Result<(), String>;
 
-    /// Whether a database or HAProxy pod now uses `password` for `account`. The question is signed with `key`, and
-    /// a pod that lacks that key counts as not using the password. `None` if no agent understands the question.
+    /// Returns whether a database or HAProxy pod now uses `password` for `account`. The request is signed with `key`,
+    /// and a pod that lacks that key counts as not using the password. Returns `None` if the pod gives no valid answer.
     async fn uses_password(&self, pod: IpAddr, account: Account, password: &Password, key: &Password) -> Option<bool>;
 
     /// Sets the passwords that the whole cluster accepts, through one node. Doing so twice does no harm.

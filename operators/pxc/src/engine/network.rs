@@ -20,7 +20,7 @@ pub(crate) struct Network;
 #[async_trait]
 impl Engines for Network {
     async fn report(&self, pod: IpAddr) -> Option<Report> {
-        let reply = quorate_common::http::send((pod, AGENT_PORT).into(), Request::get(REPORT_PATH), "").await;
+        let reply = quorate_core::http::send((pod, AGENT_PORT).into(), Request::get(REPORT_PATH), "").await;
         let (_, body) = reply.inspect_err(|error| tracing::debug!(%error, "an agent did not answer")).ok()?;
         serde_json::from_slice(&body).ok()
     }
@@ -56,6 +56,6 @@ impl Engines for Network {
 async fn post(pod: IpAddr, path: &str, body: &impl Serialize) -> Result<StatusCode, String> {
     let request = Request::post(path).header(header::CONTENT_TYPE, "application/json");
     let body = serde_json::to_vec(body).map_err(|error| error.to_string())?;
-    let reply = quorate_common::http::send((pod, AGENT_PORT).into(), request, body).await;
+    let reply = quorate_core::http::send((pod, AGENT_PORT).into(), request, body).await;
     reply.map(|(status, _)| status).map_err(|error| error.to_string())
 }

@@ -1,4 +1,4 @@
-//! A database node's account of itself, and the one order that it takes.
+//! The report that a database node gives about itself, and the bootstrap order that it accepts.
 
 use std::fmt;
 
@@ -6,12 +6,12 @@ use serde::{Deserialize, Serialize};
 
 use super::Health;
 
-/// How far a volume's data has come.
+/// The position of a volume's data in Galera's replication history.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase", tag = "is")]
 #[non_exhaustive]
 pub enum Position {
-    /// There is no database, or only the beginnings of one that never served.
+    /// There is no database, or only a partly initialised one that never served.
     Empty,
     /// There are files, but they belong to no history: the all-zero UUID, as after a broken state transfer.
     Unknown,
@@ -25,7 +25,7 @@ pub enum Position {
 }
 
 impl Position {
-    /// The position that Galera means by this pair.
+    /// Converts Galera's UUID and sequence number. The all-zero UUID or a negative number gives [`Self::Unknown`].
     pub fn new(uuid: &str, seqno: i64) -> Self {
         if seqno < 0 || uuid.chars().all(|c| matches!(c, '0' | '-')) {
             return Self::Unknown;
@@ -49,7 +49,7 @@ impl fmt::Display for Position {
 #[serde(rename_all = "camelCase", rename_all_fields = "camelCase", tag = "is")]
 #[non_exhaustive]
 pub enum NodeState {
-    /// It is finding its position.
+    /// The agent is checking the options and finding the volume's position.
     Starting,
     /// No server runs, and none will until a peer is primary or an order comes.
     Waiting {
@@ -58,7 +58,7 @@ pub enum NodeState {
         /// Whether it stopped cleanly as the last node of its cluster.
         left_last: bool,
     },
-    /// It is carrying out an order.
+    /// The node is executing a bootstrap order.
     Bootstrapping,
     /// Its server is finding the primary component, receiving a state transfer or catching up.
     Joining,
@@ -75,7 +75,7 @@ pub enum NodeState {
     NonPrimary,
     /// Its server is leaving.
     Stopping,
-    /// The file `sleep-forever` holds it back.
+    /// The file `sleep-forever` on the volume keeps the server from starting.
     Asleep,
 }
 
@@ -96,12 +96,13 @@ impl NodeState {
     }
 }
 
-/// A database node's account of itself.
+/// What a database node reports about itself.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
 pub struct Report {
-    /// The namespace and the Galera cluster's name, as in `default/db-pxc`. An address may pass to another cluster.
+    /// The namespace and the Galera cluster's name, as in `default/db-pxc`. Readers check it, because a pod of another
+    /// cluster may reuse an address.
     pub cluster: String,
     /// The pod's UID.
     pub pod_uid: String,
@@ -111,8 +112,8 @@ pub struct Report {
     pub state: NodeState,
     /// The server's version, once it has run.
     pub version: Option<String>,
-    /// How far its data seems to have come, if its position is [`Position::Unknown`] only because Galera has marked
-    /// that data unsafe, as it does during a schema change.
+    /// The position that recovery found, if the reported one is [`Position::Unknown`] only because Galera has marked
+    /// the data unsafe, as it does during a schema change.
     pub doubtful: Option<Position>,
     /// Why its server would not start with its options. It stays [`NodeState::Starting`] until they are corrected.
     pub option_error: Option<String>,
@@ -156,7 +157,8 @@ pub struct Order {
     pub incarnation: String,
     /// The position that it reported, as text.
     pub position: String,
-    /// Take a new UUID, because other volumes may be ahead. They then get a full copy instead of diverging unseen.
+    /// Whether to take a new UUID, because other volumes may be ahead. They then get a full copy and cannot silently
+    /// diverge.
     pub new_history: bool,
 }
 
@@ -208,7 +210,7 @@ mod tests {
         assert_eq!(order.applies_to(&report), expected);
     }
 
-    /// An operator that is upgraded has to hear the agents of pods that have not been replaced yet.
+    /// An upgraded operator must understand the agents of pods that have not been replaced yet.
     #[test]
     fn a_released_agents_report_can_be_read() {
         let state = r#"{"is": "waiting", "position": {"is": "at", "uuid": "a", "seqno": 5}, "leftLast": false}"#;

@@ -1,10 +1,8 @@
-//! The agents' HTTP interface. It has no TLS, so no secret crosses it: requests carry proofs instead.
+//! The agents' HTTP API. It has no TLS, so requests carry HMACs and never a secret.
 
 use http::StatusCode;
-use ring::{
-    hmac,
-    rand::{SecureRandom, SystemRandom},
-};
+use quorate_core::text::{NoEntropy, random_text};
+use ring::hmac;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
@@ -20,7 +18,7 @@ pub(crate) const ORDER_PATH: &str = "/v1/order";
 /// POST a [`Challenge`]: 200 if the pod uses that password, 409 if not, 403 unless the pod's key signed it.
 pub(crate) const PASSWORD_PATH: &str = "/v1/password";
 
-/// An order is good once, so one that is overheard is of no use.
+/// An order with its signature. An order applies to only one incarnation, so replaying it has no effect.
 #[derive(Serialize, Deserialize)]
 pub(crate) struct SignedOrder {
     order: Order,
@@ -32,7 +30,7 @@ impl SignedOrder {
         Self { order: order.clone(), signature: sign(token, &text_of(order)) }
     }
 
-    /// The order, if `token` signed it.
+    /// Returns the order if `token` signed it.
     pub(crate) fn open(self, token: &Password) -> Option<Order> {
         is_signed(token, &text_of(&self.order), &self.signature).then_some(self.order)
     }
@@ -43,7 +41,7 @@ fn text_of(Order { incarnation, position, new_history }: &Order) -> String {
 }
 
 /// Asks whether a pod has a password. Only a holder of the cluster's challenge key can ask, or test guesses against a
-/// challenge that it has overheard.
+/// captured challenge.
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub(crate) struct Challenge {
@@ -62,8 +60,8 @@ impl Challenge {
         Ok(challenge)
     }
 
-    /// An agent's answer to the `body` of a request. `key` is the one that its pod has mounted, and `in_use` gives the
-    /// password with which the pod logs in to an account.
+    /// Returns an agent's answer to the `body` of a request. `key` is the one that its pod has mounted, and `in_use`
+    /// gives the password with which the pod logs in to an account.
     pub(crate) fn answer(
         body: &[u8],
         key: Option<Password>,
@@ -96,22 +94,6 @@ fn sign(secret: &Password, text: &str) -> Vec<u8> {
 
 fn is_signed(secret: &Password, text: &str, signature: &[u8]) -> bool {
     !secret.expose().is_empty() && hmac::verify(&key(secret), text.as_bytes(), signature).is_ok()
-}
-
-#[derive(Debug, thiserror::Error)]
-#[error("the system gave no random numbers")]
-pub(crate) struct NoEntropy;
-
-/// Letters and digits that cannot be guessed.
-pub(crate) fn random_text(length: usize) -> Result<String, NoEntropy> {
-    let mut text = String::new();
-    while text.len() < length {
-        let mut bytes = [0; 64];
-        SystemRandom::new().fill(&mut bytes).map_err(|_| NoEntropy)?;
-        text.extend(bytes.iter().map(|byte| char::from(byte & 0x7f)).filter(char::is_ascii_alphanumeric));
-    }
-    text.truncate(length);
-    Ok(text)
 }
 
 #[cfg(test)]

@@ -2,7 +2,6 @@
 
 mod claim;
 mod pod;
-mod workload;
 
 use std::{
     collections::{BTreeMap, BTreeSet},
@@ -17,26 +16,30 @@ use k8s_openapi::api::{
 };
 use kube::{ResourceExt, runtime::watcher};
 use quorate_common::{
-    Cache, Controller, Error, Key, ReadFrom, References, Stored, Watchable, Writer,
-    child::{self, Kind, Live},
+    Cache, Controller, Error, ReadFrom, References, ResultExt as _, Stored, Watchable, Writer,
+    child::{self, ChildCaches, Children, Kind},
+    reconcile::Context,
+    workload,
 };
+use tokio::sync::OnceCell;
 
 pub(crate) use claim::{Claim, DATA_VOLUME, request_of};
 pub(crate) use pod::Pod;
-pub(crate) use workload::{Set, Workload};
 
 use crate::{
-    cluster::{Component, Names},
+    cluster::{Component, Names, Platform},
     crd::PerconaXtraDBCluster,
     keys,
+    polls::Answers,
+    reconciler::Clusters,
 };
 
 pub(crate) type Pxc = Stored<PerconaXtraDBCluster>;
+pub(crate) type Workload = workload::Workload<Pod>;
 
 pub(crate) const BUDGET: Kind = Kind::of::<PodDisruptionBudget>();
 pub(crate) const CLAIM: Kind = Kind::of::<PersistentVolumeClaim>();
 pub(crate) const CONFIG_MAP: Kind = Kind::of::<ConfigMap>();
-pub(crate) const POD: Kind = Kind::of::<k8s_openapi::api::core::v1::Pod>();
 pub(crate) const SECRET: Kind = Kind::of::<Secret>();
 pub(crate) const SERVICE: Kind = Kind::of::<Service>();
 pub(crate) const STATEFUL_SET: Kind = Kind::of::<StatefulSet>();
@@ -46,7 +49,12 @@ pub(crate) const STATEFUL_SET: Kind = Kind::of::<StatefulSet>();
 pub(crate) struct Observed {
     pub now: Timestamp,
     /// Its Services, ConfigMaps, StatefulSets and budgets, and whatever else holds a name that it wants.
-    pub children: Vec<Arc<Live>>,
+    pub children: Children,
+    /// The names that a live read looked up. It is `None` if this comes from the caches.
+    pub looked_up: Option<Vec<(Kind, String)>>,
+    pub platform: Platform,
+    /// The round of polls that the pods' reports come from.
+    pub answers: Answers,
     pub database: Workload,
     pub proxy: Workload,
     pub claims: Vec<Claim>,
@@ -68,36 +76,37 @@ impl Observed {
         }
     }
 
-    pub(crate) fn child(&self, kind: Kind, name: &str) -> Option<&Arc<Live>> {
-        self.children.iter().find(|child| child.kind() == kind && child.name() == name)
-    }
-
     pub(crate) fn secret(&self, name: &str) -> Option<&Secret> {
         self.secrets.get(name).map(Arc::as_ref)
     }
 
-    fn with_pods(mut self, pxc: &Pxc, names: &Names, mut pods: Vec<Pod>) -> Result<Self, Error> {
+    fn with_pods(mut self, pxc: &Pxc, names: &Names, pods: Vec<Pod>) -> Result<Self, Error> {
         let uid = pxc.uid().unwrap_or_default();
         let born = pxc.creation_timestamp().map(|time| time.0).unwrap_or_default();
         let retained = self.claims.iter().filter(|it| it.created < born && it.capacity.is_some() && !it.is_terminating);
         self.retained = retained.map(|claim| claim.ordinal.saturating_add(1)).max().unwrap_or(0);
-        pods.sort_by_key(|pod| pod.ordinal);
         let workload = |component| {
-            let live = self.child(STATEFUL_SET, &names.stateful_set(component));
-            let live = live.filter(|live| live.is_controlled_by(&uid) && live.is_ours());
-            // A deleted resource of the same name may still have pods, and their history is not this one's.
-            let belongs = |pod: &Pod| pod.owner_uid.as_ref().is_none_or(|it| live.is_some_and(|set| set.uid() == it));
-            let pods = pods.iter().filter(|pod| pod.component == component && belongs(pod)).cloned().collect();
-            Ok::<_, Error>(Workload { set: live.map(Set::of).transpose()?, pods })
+            let set = self.children.own(STATEFUL_SET, &names.stateful_set(component), &uid);
+            Workload::new(set, pods.iter().filter(|pod| pod.component == component).cloned())
         };
         (self.database, self.proxy) = (workload(Component::Database)?, workload(Component::Proxy)?);
         Ok(self)
     }
 }
 
+/// Returns one more than the highest ordinal that has a pod.
+pub(crate) fn extent(workload: &Workload) -> u32 {
+    workload.pods.last().map_or(0, |pod| pod.ordinal.saturating_add(1))
+}
+
+pub(crate) fn has_primary(database: &Workload) -> bool {
+    database.pods.iter().any(Pod::is_primary)
+}
+
 /// The two ways to an [`Observed`].
 pub(crate) struct Observer {
-    children: [Cache<Arc<Live>>; 4],
+    children: ChildCaches,
+    platform: OnceCell<Platform>,
     pods: Cache<Pod>,
     claims: Cache<Claim>,
     secrets: References<Secret>,
@@ -109,7 +118,8 @@ impl Observer {
         let all = watcher::Config::default();
         let labelled = all.clone().labels(&format!("{}={}", keys::MANAGED_BY, keys::MANAGED_BY_VALUE));
         Self {
-            children: [
+            platform: OnceCell::new(),
+            children: ChildCaches(vec![
                 controller.children(SERVICE, labelled.clone()),
                 controller.children(CONFIG_MAP, labelled.clone()),
                 // As in the original, these two have no labels.
@@ -120,7 +130,7 @@ impl Observer {
                         .iter()
                         .find_map(|it| Some(set.strip_suffix(it.name())?.strip_suffix('-')?.to_owned()))
                 }),
-            ],
+            ]),
             pods: controller.cache(labelled.clone(), |pod: pod::Listed| Pod::of(&pod)),
             claims: controller.cache(labelled, |claim: PersistentVolumeClaim| Claim::of(&claim)),
             secrets: controller.references(),
@@ -129,43 +139,45 @@ impl Observer {
     }
 
     /// Costs a request only for a Secret or ConfigMap that has changed, and may be out of date.
-    pub(crate) async fn cached(&self, writer: &Writer, pxc: &Pxc, now: Timestamp) -> Result<Observed, Error> {
-        let (key, names) = (&Key::of(pxc), Names::of(pxc));
+    pub(crate) async fn cached(&self, cx: &Context<Clusters>) -> Result<Observed, Error> {
+        let (Context { key, writer, resource: pxc, .. }, names) = (cx, Names::of(&cx.resource));
         let (secrets, config_maps) = futures::try_join!(
             self.secrets.by_name(writer, key, names.secrets(), ReadFrom::Cache),
             self.config_maps.by_name(writer, key, names.configurations(), ReadFrom::Cache),
         )?;
-        let children = self.children.iter().flat_map(|cache| cache.of(key)).collect();
-        let observed =
-            Observed { now, children, claims: self.claims.of(key), secrets, config_maps, ..Observed::default() };
+        let (children, claims) = (self.children.cached(key), self.claims.of(key));
+        let observed = Observed { children, claims, secrets, config_maps, ..self.empty(cx).await? };
         observed.with_pods(pxc, &names, self.pods.of(key))
     }
 
     /// Reads everything from the API server: the children that are `wanted` or cached, and after them the pods, so
     /// that these are at least as recent as their StatefulSet's status.
-    pub(crate) async fn live(
-        &self,
-        writer: &Writer,
-        pxc: &Pxc,
-        wanted: &[(Kind, String)],
-        now: Timestamp,
-    ) -> Result<Observed, Error> {
-        let (key, names) = (&Key::of(pxc), Names::of(pxc));
-        let cached = self.children.iter().flat_map(|cache| cache.of(key)).map(|it| (it.kind(), it.name().to_owned()));
+    pub(crate) async fn live(&self, cx: &Context<Clusters>, wanted: &[(Kind, String)]) -> Result<Observed, Error> {
+        let (Context { key, writer, resource: pxc, .. }, names) = (cx, Names::of(&cx.resource));
         let sets = Component::ALL.map(|component| (STATEFUL_SET, names.stateful_set(component)));
-        let children: BTreeSet<_> = cached.chain(sets).chain(wanted.iter().cloned()).collect();
         let (children, secrets, config_maps, claims) = futures::try_join!(
-            writer.read_all(children),
+            self.children.live(writer, key, wanted.iter().cloned().chain(sets)),
             self.secrets.by_name(writer, key, names.secrets(), ReadFrom::ApiServer),
             self.config_maps.by_name(writer, key, names.configurations(), ReadFrom::ApiServer),
             list(writer, &names, Claim::of),
         )?;
-        let mut observed = Observed { now, children, claims, secrets, config_maps, ..Observed::default() };
+        let looked_up = Some(wanted.to_vec());
+        let mut observed = Observed { children, looked_up, claims, secrets, config_maps, ..self.empty(cx).await? };
         if pxc.is_terminating() {
             let named = |other: &Pxc| if other.is_terminating() { Vec::new() } else { Names::of(other).secrets() };
             observed.secrets_of_others = writer.list(named).await?.into_iter().flatten().collect();
         }
         observed.with_pods(pxc, &names, list(writer, &names, Pod::of).await?)
+    }
+
+    /// Returns an observation that has only the time and the platform.
+    async fn empty(&self, cx: &Context<Clusters>) -> Result<Observed, Error> {
+        let detect = async || {
+            let groups = cx.runtime.client().list_api_groups().await.context(|| "list the API groups".to_owned())?;
+            let is_openshift = groups.groups.iter().any(|group| group.name == "security.openshift.io");
+            Ok::<_, Error>(if is_openshift { Platform::OpenShift } else { Platform::Kubernetes })
+        };
+        Ok(Observed { platform: *self.platform.get_or_try_init(detect).await?, now: cx.now(), ..Observed::default() })
     }
 }
 

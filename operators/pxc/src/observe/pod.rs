@@ -1,11 +1,11 @@
 //! What the operator reads of a pod.
 
-use std::net::IpAddr;
+use std::ops::Deref;
 
 use jiff::Timestamp;
 use k8s_openapi::api::core::v1::{self, PodStatus};
 use kube::ResourceExt;
-use quorate_common::{Outline, child::controller};
+use quorate_common::{Partial, workload::PodInfo};
 
 use crate::{
     cluster::Component,
@@ -14,27 +14,15 @@ use crate::{
     resources::TlsHashes,
 };
 
-pub(super) type Listed = Outline<v1::Pod, PodStatus>;
+pub(super) type Listed = Partial<v1::Pod, PodStatus>;
 
 /// A database or HAProxy pod.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Pod {
-    pub name: String,
+    pub info: PodInfo<u32>,
     pub component: Component,
-    pub ordinal: u32,
-    pub uid: String,
-    /// None while its StatefulSet is being replaced.
-    pub owner_uid: Option<String>,
-    pub revision: String,
-    /// What its template said of TLS. None if it runs without.
+    /// What its template said of TLS. It is `None` if the pod runs without.
     pub tls: Option<TlsHashes>,
-    pub address: Option<IpAddr>,
-    /// What the kubelet says, even of a pod that is terminating.
-    pub passes_probes: bool,
-    /// When that last changed.
-    pub since: Timestamp,
-    /// When its grace period ends, once it is terminating.
-    pub gone_by: Option<Timestamp>,
     /// Why a container does not run.
     pub stuck: Option<String>,
     /// Since when and why it has no node.
@@ -45,6 +33,14 @@ pub(crate) struct Pod {
     pub has_just_changed: bool,
     /// Whether it uses the passwords that are being rotated in. None if its agent does not answer.
     pub has_new_passwords: Option<bool>,
+}
+
+impl Deref for Pod {
+    type Target = PodInfo<u32>;
+
+    fn deref(&self) -> &Self::Target {
+        &self.info
+    }
 }
 
 impl Pod {
@@ -63,17 +59,9 @@ impl Pod {
         let since = |condition: &v1::PodCondition| condition.last_transition_time.as_ref().map_or(created, |it| it.0);
         let unschedulable = condition("PodScheduled").filter(|it| it.reason.as_deref() == Some("Unschedulable"));
         let read = Self {
-            name,
+            info: PodInfo::of(pod, ordinal),
             component,
-            ordinal,
-            uid: pod.uid().unwrap_or_default(),
-            owner_uid: controller(&pod.metadata).map(|owner| owner.uid.clone()),
-            revision: labels.get("controller-revision-hash").cloned().unwrap_or_default(),
             tls: TlsHashes::read(pod.annotations()),
-            address: status.pod_ip.as_ref().and_then(|ip| ip.parse().ok()),
-            passes_probes: condition("Ready").is_some_and(|ready| ready.status == "True"),
-            since: condition("Ready").map_or(created, since),
-            gone_by: pod.metadata.deletion_timestamp.as_ref().map(|time| time.0),
             stuck: stuck(status),
             unschedulable: unschedulable.map(|it| (since(it), it.message.clone().unwrap_or_default())),
             report: None,
@@ -83,13 +71,9 @@ impl Pod {
         Some((resource.clone(), read))
     }
 
-    pub(crate) fn is_terminating(&self) -> bool {
-        self.gone_by.is_some()
-    }
-
     /// The agent's word counts too, since it comes minutes before the default probe's.
     pub(crate) fn is_ready(&self) -> bool {
-        self.passes_probes && !self.is_terminating() && self.state().is_none_or(NodeState::is_primary)
+        self.info.is_ready() && self.state().is_none_or(NodeState::is_primary)
     }
 
     pub(crate) fn state(&self) -> Option<&NodeState> {

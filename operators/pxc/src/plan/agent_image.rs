@@ -2,13 +2,12 @@
 //!
 //! The note of it is in the record and not on the StatefulSet, which a resize deletes and makes again.
 
-use k8s_openapi::api::apps::v1::{StatefulSet, StatefulSetSpec};
+use k8s_openapi::api::apps::v1::StatefulSetSpec;
 use quorate_common::agent_image::Choice;
 
 use crate::{
     cluster::{Cluster, Component},
     crd::status::Record,
-    observe::Set,
     resources::INIT_CONTAINER,
 };
 
@@ -17,7 +16,6 @@ pub(super) fn choose(
     cluster: &Cluster,
     record: &Record,
     component: Component,
-    set: Option<&Set>,
     wanted: &mut StatefulSetSpec,
 ) -> Option<String> {
     // Until the first bootstrap each new image is taken, since the old one may be what holds it up.
@@ -36,8 +34,6 @@ pub(super) fn choose(
         Choice::new("", |_| wanted.template.clone())
     } else if let Some(note) = record.agent_images.get(component.name()) {
         Choice::after(note, offered, build)
-    } else if let Some(live) = set.and_then(|set| set.live.decode::<StatefulSet>().ok()?.spec) {
-        Choice::after_unnoted(&live.template, INIT_CONTAINER, offered, build)
     } else {
         Choice::new(offered, build)
     };

@@ -1,6 +1,6 @@
 //! What a plan has to tell the user. Each text goes into `status.message`, so none holds a figure that keeps changing.
 
-use quorate_common::{Invalid, child::Kind};
+use quorate_common::reconcile::CommonProblem;
 
 use super::users::PASSWORD_BYTES;
 use crate::keys::{DISCARD_DATA, FORCE_BOOTSTRAP};
@@ -8,16 +8,8 @@ use crate::keys::{DISCARD_DATA, FORCE_BOOTSTRAP};
 /// Something that a person has to see to. Each is also a Warning, once.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 pub(crate) enum Problem {
-    #[error("{0}")]
-    InvalidSpec(Invalid),
-    #[error(
-        "{kind} {name} was made by another operator, and taking over a running cluster is not offered; nothing is changed"
-    )]
-    MadeByAnotherOperator { kind: Kind, name: String },
-    #[error("{kind} {name} exists and belongs to something else; delete it or rename this resource")]
-    NameTaken { kind: Kind, name: String },
-    #[error("the API server refused {kind} {name}: {why}")]
-    Refused { kind: Kind, name: String, why: String },
+    #[error(transparent)]
+    Common(#[from] CommonProblem),
     #[error("the claim {name} cannot grow; restore the storage request, or use a class that allows expansion: {why}")]
     CannotGrow { name: String, why: String },
     #[error("spec.pxc.volumeSpec: a volume cannot shrink; request {0} or more")]
@@ -42,8 +34,6 @@ pub(crate) enum Problem {
     PasswordsLost(String),
     #[error("spec.pmm is enabled, but no client runs until Secret {0} has the key pmmserverkey or pmmserver")]
     NoPmmLogin(String),
-    #[error("{0}")]
-    PassFailed(String),
     #[error(
         "spec.tls.issuerConf: cert-manager is not supported; remove this field to get the operator's own certificates, or supply Secret {0}"
     )]
@@ -130,8 +120,8 @@ impl Problem {
     /// The reason of its Event.
     pub(crate) fn reason(&self) -> &'static str {
         match self {
-            Self::InvalidSpec(_)
-            | Self::FixedClaims(_)
+            Self::Common(problem) => problem.reason(),
+            Self::FixedClaims(_)
             | Self::FixedSource { .. }
             | Self::NoPmmLogin(_)
             | Self::BadOptions { .. } => "InvalidSpec",
@@ -141,10 +131,7 @@ impl Problem {
             Self::StopWouldLoseData | Self::UpdateWouldLoseData(_) => "WouldLoseData",
             Self::PrimaryLost => "PrimaryLost",
             Self::PasswordsLost(_) => "PasswordsLost",
-            Self::PassFailed(_) => "ErrorReconcile",
-            Self::MadeByAnotherOperator { .. } => "MadeByAnotherOperator",
-            Self::NameTaken { .. } => "NameTaken",
-            Self::Refused { .. } | Self::NotGenerated { .. } => "Refused",
+            Self::NotGenerated { .. } => "Refused",
             Self::CannotGrow { .. } | Self::CannotShrink(_) => "ResizeRefused",
             Self::UnusablePassword { .. } | Self::RotationFailed(_) => "RotationFailed",
             Self::CertManager(_)
@@ -169,13 +156,9 @@ impl Problem {
     pub(crate) fn is_failure(&self) -> bool {
         matches!(
             self,
-            Self::InvalidSpec(_)
-                | Self::MadeByAnotherOperator { .. }
-                | Self::NameTaken { .. }
-                | Self::Refused { .. }
+            Self::Common(_)
                 | Self::NotGenerated { .. }
                 | Self::PasswordsLost(_)
-                | Self::PassFailed(_)
                 | Self::CertManager(_)
                 | Self::IncompleteCertificate(_)
                 | Self::SplitBrain(_)

@@ -1,5 +1,6 @@
 //! Decides what to do next, from one observation. Nothing here waits or has effects.
 
+mod action;
 mod agent_image;
 mod children;
 mod ephemeral;
@@ -11,7 +12,6 @@ mod recovery;
 mod rollout;
 mod rotation;
 mod scaling;
-mod step;
 mod storage;
 mod teardown;
 #[cfg(test)]
@@ -19,68 +19,71 @@ pub(crate) mod testing;
 mod tls;
 mod users;
 
-use std::time::Duration;
-
 use kube::ResourceExt;
-use quorate_common::{Invalid, Notice, child::Kind};
+use quorate_common::{
+    FieldError,
+    child::Kind,
+    reconcile::{self, CommonProblem, StepId},
+};
+use serde_json::json;
 
 pub(crate) use children::first_children;
 pub(crate) use findings::{Activity, Problem};
 pub(crate) use rotation::{Awaited, awaited_passwords};
-pub(crate) use step::{Certificate, Contents, SecretRef, Step};
+pub(crate) use action::{Action, Certificate, Contents, SecretRef};
 pub(crate) use teardown::teardown;
 
 use crate::{
     cluster::{Cluster, Component, Names},
     crd::status::Record,
-    observe::{Observed, Pod, Pxc},
+    observe::{CONFIG_MAP, Observed, Pod, Pxc, STATEFUL_SET},
+    reconciler::Clusters,
 };
 
+/// The `crVersion` of a resource that names none. It is written into the resource, so that a later default cannot change
+/// its pods.
+const DEFAULT_VERSION: &str = "1.14.0";
+
+/// Most steps are independent, so that a refused write holds up neither recovery nor scaling.
+pub(crate) type Plan = reconcile::Plan<Clusters>;
+type Step = reconcile::Step<Action>;
+
 #[derive(Default)]
-pub(crate) struct Plan {
-    /// To be stored before any step is taken.
-    pub record: Record,
-    pub steps: Vec<Step>,
-    /// Events, published once the record is stored.
-    pub notices: Vec<Notice>,
-    pub problems: Vec<Problem>,
+pub(crate) struct Progress {
     pub activities: Vec<Activity>,
     /// Whether the database's StatefulSet or volumes are not yet as the spec wants them.
     pub is_changing: bool,
     /// The children whose names must be looked up before any step is taken.
     pub wanted: Vec<(Kind, String)>,
-    /// When a wait ends that no watch will tell of.
-    pub look_again: Option<Duration>,
 }
 
-impl Plan {
-    pub(crate) fn new(record: &Record) -> Self {
-        Self { record: record.clone(), ..Self::default() }
-    }
+/// Returns the planned writes of the ConfigMaps and Secrets that pods read when they start.
+fn configuration_writes(plan: &Plan) -> Vec<StepId> {
+    plan.steps.find(|step| step.applies(CONFIG_MAP) || matches!(step, Step::Custom(Action::Fill { .. } | Action::Issue { .. })))
+}
 
-    fn look_again_in(&mut self, wait: Duration) {
-        self.look_again = Some(self.look_again.map_or(wait, |sooner| sooner.min(wait)));
-    }
+/// Adds a step that is safe only if new pods would start as the spec says, such as the deletion of a pod.
+fn add_after_templates(plan: &mut Plan, step: Step) {
+    let needs = [configuration_writes(plan), plan.steps.find(|step| step.applies(STATEFUL_SET))].concat();
+    plan.steps.add_after(&needs, step);
 }
 
 /// `checked` is the spec of `pxc`, and `record` what its status holds.
-pub(crate) fn plan(pxc: &Pxc, checked: &Result<Cluster, Vec<Invalid>>, record: &Record, observed: &Observed) -> Plan {
-    let mut plan = Plan::new(record);
-    if let Some(foreign) = children::made_by_another_operator(pxc, observed) {
-        plan.problems.push(foreign);
-        return plan;
+pub(crate) fn plan(pxc: &Pxc, checked: &Result<Cluster, Vec<FieldError>>, record: &Record, observed: &Observed) -> Plan {
+    let mut plan = Plan::new(record.clone());
+    if let Some(foreign) = observed.children.made_by_another_operator(&pxc.uid().unwrap_or_default()) {
+        return plan.with_problems([foreign]);
     }
     let names = &Names::of(pxc);
     if let Some(problem) = protections::forbids_creation(names, record, observed) {
-        plan.problems.push(problem);
-        return plan;
+        return plan.with_problems([problem]);
     }
     let checked = checked.as_ref().map(|cluster| ephemeral::protect(&mut plan, cluster, observed));
     // A typing mistake in the spec must not leave a crashed cluster down, so this much needs no valid one.
     let spec = pxc.spec.as_ref().ok();
     let size = checked.as_ref().ok().and_then(|cluster| cluster.size(Component::Database));
     let paused = checked.as_ref().map_or(spec.is_some_and(|spec| spec.pause), |cluster| cluster.paused);
-    let wishes = recovery::Wishes {
+    let options = recovery::RecoveryOptions {
         names,
         size,
         paused: paused || size == Some(0),
@@ -88,17 +91,17 @@ pub(crate) fn plan(pxc: &Pxc, checked: &Result<Cluster, Vec<Invalid>>, record: &
         automatic: spec.is_some_and(|spec| spec.pxc.as_ref().is_none_or(|it| it.auto_recovery != Some(false))),
         forced: pxc.annotations().get(crate::keys::FORCE_BOOTSTRAP).map(String::as_str),
     };
-    recovery::recover(&mut plan, &wishes, observed);
+    recovery::recover(&mut plan, &options, observed);
 
     let option_error =
         |pod: &Pod| Some(Problem::BadOptions { pod: pod.name.clone(), why: pod.option_error()?.to_owned() });
     plan.problems.extend(observed.database.pods.iter().filter_map(option_error));
 
     match checked {
-        Err(mistakes) => plan.problems.extend(mistakes.iter().cloned().map(Problem::InvalidSpec)),
+        Err(errors) => plan.problems.extend(errors.iter().map(|it| CommonProblem::InvalidSpec(it.clone()).into())),
         Ok(cluster) => {
             if spec.is_some_and(|spec| spec.cr_version.is_empty()) {
-                plan.steps.push(Step::PinVersion);
+                plan.steps.add_independent(Step::PatchSelf(json!({"spec": {"crVersion": DEFAULT_VERSION}})));
             }
             plan.problems.extend(protections::missing(&cluster, observed));
             children::converge(&mut plan, pxc, &cluster, observed);

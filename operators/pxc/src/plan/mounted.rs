@@ -7,7 +7,7 @@ use k8s_openapi::{ByteString, api::core::v1::Secret};
 use kube::ResourceExt;
 
 use super::{
-    Contents, Plan, SecretRef, Step,
+    Action, Contents, Plan, SecretRef, Step,
     tls::{NodeCertificate, Tls},
     users::{unusable_keys, value},
 };
@@ -82,7 +82,7 @@ fn keep_agent_secret(
 fn fill(plan: &mut Plan, name: &str, seen: Option<&Secret>, contents: Contents) -> bool {
     let is_complete = contents.is_empty();
     if !is_complete {
-        plan.steps.push(Step::Fill { secret: SecretRef::new(name, seen), contents });
+        plan.steps.add_independent(Step::Custom(Action::Fill { secret: SecretRef::new(name, seen), contents }));
     }
     is_complete
 }

@@ -2,7 +2,8 @@
 
 use std::borrow::Cow;
 
-use quorate_common::{Invalid, option_file::OptionFile};
+use quorate_common::FieldError;
+use quorate_mysql::option_file::OptionFile;
 
 use crate::resources::Inputs;
 
@@ -10,7 +11,7 @@ use crate::resources::Inputs;
 const EXTENSION: &str = ".cnf";
 
 /// Refuses what the server would ignore. `name` is that of the Secret or ConfigMap. The agent corrects harmless slips.
-pub(super) fn check(name: &str, inputs: &Inputs) -> Result<(), Invalid> {
+pub(super) fn check(name: &str, inputs: &Inputs) -> Result<(), FieldError> {
     let (kind, mut files): (_, Vec<(&String, Cow<str>)>) = match (&inputs.config_secret, &inputs.foreign_config_map) {
         (Some(data), _) => ("Secret", data.iter().map(|(key, it)| (key, String::from_utf8_lossy(&it.0))).collect()),
         (None, Some(data)) => ("ConfigMap", data.iter().map(|(key, text)| (key, text.into())).collect()),
@@ -18,11 +19,11 @@ pub(super) fn check(name: &str, inputs: &Inputs) -> Result<(), Invalid> {
     };
     if !files.is_empty() && files.iter().all(|(key, _)| !key.ends_with(EXTENSION)) {
         let remedy = format!("the server reads only keys that end in {EXTENSION}; rename the option file's key");
-        return Err(Invalid::new(format!("{kind} {name}"), remedy));
+        return Err(FieldError::new(format!("{kind} {name}"), remedy));
     }
     files.retain(|(key, _)| key.ends_with(EXTENSION));
     files.iter().try_for_each(|(key, text)| match OptionFile::read(text).flaw() {
-        Some(flaw) => Err(Invalid::new(format!("the configuration in key {key} of {kind} {name}"), flaw.to_string())),
+        Some(flaw) => Err(FieldError::new(format!("the configuration in key {key} of {kind} {name}"), flaw.to_string())),
         None => Ok(()),
     })
 }

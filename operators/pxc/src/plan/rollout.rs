@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 
-use super::{Plan, Step};
+use super::{Plan, Step, add_after_templates};
 use crate::{
     engine::{self, Health, NodeState},
     observe::{Pod, Workload},
@@ -19,7 +19,7 @@ const PROXY_PATIENCE: Duration = Duration::from_secs(120);
 /// own rollout needs this too: it waits for each new pod to be ready, which none can be while the rest are broken.
 pub(super) fn repair(database: &Workload, replicas: u32, now: Timestamp, is_stalled: bool) -> Option<Step> {
     // Of a pod that is past its grace period, nothing more will be heard.
-    let is_in_flux = |ordinal| database.pod(ordinal).is_none_or(|pod| pod.gone_by.is_some_and(|end| now < end));
+    let is_in_flux = |ordinal| database.pod(ordinal).is_none_or(|pod| pod.deletion_deadline.is_some_and(|end| now < end));
     let updated = || database.pods.iter().filter(|pod| !database.is_outdated(pod) && !pod.is_terminating());
     // The new template may be the broken one, and must not spread to members that recovery will need.
     if (0..replicas).any(is_in_flux) || updated().any(|pod| pod.report.is_none() || pod.option_error().is_some()) {
@@ -36,7 +36,7 @@ pub(super) fn repair(database: &Workload, replicas: u32, now: Timestamp, is_stal
     };
     let is_down = |pod: &Pod| pod.ordinal < replicas && !pod.is_ready() && !pod.is_terminating();
     let next = database.pods.iter().rev().find(|pod| database.is_outdated(pod) && is_down(pod) && can_go(pod))?;
-    Some(Step::delete_pod(next, "it is outdated and not ready"))
+    Some(next.delete("it is outdated and not ready"))
 }
 
 /// Replaces one node of a whole cluster, the writer last, so that clients are moved as seldom as possible.
@@ -55,8 +55,8 @@ pub(super) fn smart_update(plan: &mut Plan, database: &Workload, replicas: u32, 
     // A node's clock may be ahead, hence the distance either way.
     let youngest = pods.iter().map(|pod| now.duration_since(pod.since).unsigned_abs()).min().unwrap_or_default();
     match NOTICE.saturating_sub(youngest) {
-        Duration::ZERO => plan.steps.push(Step::delete_pod(next, "it is outdated")),
-        left => plan.look_again_in(left),
+        Duration::ZERO => add_after_templates(plan, next.delete("it is outdated")),
+        left => plan.requeue_in(left),
     }
 }
 
@@ -67,17 +67,17 @@ pub(super) fn has_stuck_proxy(proxy: &Workload, now: Timestamp) -> bool {
 
 /// An `OrderedReady` StatefulSet neither updates nor shrinks past a pod that is not ready.
 pub(super) fn unblock_proxies(proxy: &Workload, replicas: u32, may_update: bool) -> Option<Step> {
-    if proxy.pods.iter().any(Pod::is_terminating) {
+    if proxy.pods.iter().any(|pod| pod.is_terminating()) {
         return None;
     }
     let first_unready = proxy.pods.iter().find(|pod| !pod.is_ready())?;
     if let Some(surplus) =
         proxy.pods.last().filter(|pod| pod.ordinal >= replicas && pod.ordinal > first_unready.ordinal)
     {
-        return Some(Step::delete_pod(surplus, "it is surplus, and its StatefulSet is stuck"));
+        return Some(surplus.delete("it is surplus, and its StatefulSet is stuck"));
     }
     let outdated = proxy.pods.iter().find(|pod| pod.ordinal < replicas && !pod.is_ready() && proxy.is_outdated(pod));
-    outdated.filter(|_| may_update).map(|pod| Step::delete_pod(pod, "it is outdated and not ready"))
+    outdated.filter(|_| may_update).map(|pod| pod.delete("it is outdated and not ready"))
 }
 
 #[cfg(test)]
@@ -98,7 +98,7 @@ mod tests {
     fn smart_update_order(#[case] nodes: &str, #[case] expected: Option<u32>) {
         let mut plan = Plan::default();
         smart_update(&mut plan, &database(3, nodes), 3, NOW);
-        assert_eq!(plan.steps.pop().map(deleted), expected);
+        assert_eq!(plan.steps.iter().next().map(deleted), expected);
     }
 
     #[rstest]
@@ -110,7 +110,7 @@ mod tests {
     #[case::one_that_cannot_join("P J* P", Some(1))]
     #[case::not_one_under_repair("P Z* P", None)]
     fn repair_order(#[case] nodes: &str, #[case] expected: Option<u32>) {
-        assert_eq!(repair(&database(3, nodes), 3, NOW, false).map(deleted), expected);
+        assert_eq!(repair(&database(3, nodes), 3, NOW, false).as_ref().map(deleted), expected);
     }
 
     #[test]
@@ -118,14 +118,14 @@ mod tests {
         let mut nodes = database(3, "-* P* empty");
         let report = nodes.pods[2].report.as_mut().unwrap();
         (report.state, report.option_error) = (NodeState::Starting, Some("unknown variable".into()));
-        assert_eq!(repair(&nodes, 3, NOW, false).map(deleted), None);
-        nodes.pods[2].revision = "old".into();
-        assert_eq!(repair(&nodes, 3, NOW, false).map(deleted), Some(2));
+        assert_eq!(repair(&nodes, 3, NOW, false).as_ref().map(deleted), None);
+        nodes.pods[2].info.revision = "old".into();
+        assert_eq!(repair(&nodes, 3, NOW, false).as_ref().map(deleted), Some(2));
     }
 
     #[test]
     fn a_bootstrap_that_hangs_on_the_old_template_is_cut_short() {
-        let repair = |is_stalled| repair(&database(3, "B* empty* empty"), 3, NOW, is_stalled).map(deleted);
+        let repair = |is_stalled| repair(&database(3, "B* empty* empty"), 3, NOW, is_stalled).as_ref().map(deleted);
         assert_eq!([repair(false), repair(true)], [None, Some(0)]);
     }
 
@@ -134,6 +134,6 @@ mod tests {
     #[case::paused_while_the_database_is_down("- -", 0, Some(1))]
     #[case::kubernetes_can_do_these("P* P* -", 2, None)]
     fn stuck_proxies(#[case] pods: &str, #[case] replicas: u32, #[case] expected: Option<u32>) {
-        assert_eq!(unblock_proxies(&database(replicas, pods), replicas, true).map(deleted), expected);
+        assert_eq!(unblock_proxies(&database(replicas, pods), replicas, true).as_ref().map(deleted), expected);
     }
 }

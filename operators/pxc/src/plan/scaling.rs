@@ -2,7 +2,7 @@
 
 use crate::{
     crd::status::Record,
-    observe::{Pod, Workload},
+    observe::{Pod, Workload, extent, has_primary},
 };
 
 /// The next `replicas`. A member is recorded before its pod can exist, and struck off only after a node that stays has
@@ -13,12 +13,12 @@ pub(super) fn replicas(record: &mut Record, size: u32, paused: bool, database: &
     }
     let current = match &database.set {
         Some(set) => set.replicas,
-        None if paused => database.extent(),
+        None if paused => extent(database),
         None => record.members,
     };
     record.members = record.members.max(current);
     let has_shrunk =
-        database.extent() <= current && database.set.as_ref().is_some_and(|it| it.update_revision.is_some());
+        extent(database) <= current && database.set.as_ref().is_some_and(|it| it.update_revision.is_some());
     let has_primary_below = |limit| database.pods.iter().any(|pod| pod.ordinal < limit && pod.is_primary());
 
     if paused {
@@ -26,7 +26,7 @@ pub(super) fn replicas(record: &mut Record, size: u32, paused: bool, database: &
         let serves = database.pods.iter().any(|pod| pod.is_primary() || pod.is_ready());
         return if serves { current.saturating_sub(has_shrunk.into()) } else { 0 };
     }
-    if !database.has_primary() {
+    if !has_primary(database) {
         return if database.pods.iter().any(Pod::is_ready) { current } else { record.members };
     }
     if current < size {

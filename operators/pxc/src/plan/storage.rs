@@ -7,13 +7,13 @@ use k8s_openapi::{
     },
     apimachinery::pkg::api::resource::Quantity,
 };
-use quorate_common::{Invalid, child::contains, quantity};
+use quorate_common::{FieldError, child::contains, quantity, workload::StatefulSetInfo};
 use serde_json::json;
 
-use super::{Plan, Problem, Step};
+use super::{Action, Plan, Problem, Step};
 use crate::{
     cluster::Component,
-    observe::{Claim, DATA_VOLUME, Set, request_of},
+    observe::{Claim, DATA_VOLUME, request_of},
 };
 
 /// Where a change of the storage request stands.
@@ -27,20 +27,20 @@ pub(super) enum Resize {
 }
 
 /// Refuses a spec under which pods would mount other volumes than they do, and so come back without their data.
-pub(super) fn check_volumes(component: Component, wanted: &StatefulSetSpec, set: &Set) -> Result<(), Problem> {
+pub(super) fn check_volumes(component: Component, wanted: &StatefulSetSpec, set: &StatefulSetInfo) -> Result<(), FieldError> {
     let names = |claims: &[PersistentVolumeClaim]| claims.iter().map(|it| it.metadata.name.clone()).collect::<Vec<_>>();
     let volumes = wanted.template.spec.iter().flat_map(|spec| spec.volumes.iter().flatten());
     let host_path = volumes.filter(|it| it.name == DATA_VOLUME).find_map(|it| Some(&it.host_path.as_ref()?.path));
-    if names(templates(wanted)) == names(&set.claim_templates) && host_path == set.data_host_path.as_ref() {
+    if names(templates(wanted)) == names(&set.claim_templates) && host_path == set.host_paths.get(DATA_VOLUME) {
         return Ok(());
     }
     let remedy =
         "volumeSpec cannot change its kind or path, nor sidecarPVCs their names, once the pods exist; undo that";
-    Err(Problem::InvalidSpec(Invalid::new(format!("spec.{}", component.name()), remedy)))
+    Err(FieldError::new(format!("spec.{}", component.name()), remedy))
 }
 
 /// Puts the live claim templates in the place of the wanted ones, and reports how they differ, the data's size aside.
-pub(super) fn keep_templates(plan: &mut Plan, component: Component, wanted: &mut StatefulSetSpec, set: &Set) {
+pub(super) fn keep_templates(plan: &mut Plan, component: Component, wanted: &mut StatefulSetSpec, set: &StatefulSetInfo) {
     let Some(templates) = &mut wanted.volume_claim_templates else { return };
     let (mut is_refused, mut has_other_source) = (false, false);
     for (wanted, live) in templates.iter_mut().zip(&set.claim_templates) {
@@ -90,7 +90,7 @@ fn is_same(wanted: &PersistentVolumeClaim, live: &PersistentVolumeClaim) -> bool
 pub(super) fn resize(
     plan: &mut Plan,
     wanted: &StatefulSetSpec,
-    set: Option<&Set>,
+    set: Option<&StatefulSetInfo>,
     claims: &[Claim],
     pods: u32,
 ) -> Resize {
@@ -103,8 +103,9 @@ pub(super) fn resize(
     // Only a bound claim can be changed. The others get their turn once they are.
     let bound = || claims.iter().filter(|it| it.ordinal < pods && it.capacity.is_some() && !it.is_terminating);
     let small: Vec<_> = bound().filter(|claim| claim.requested < bytes).collect();
-    let grow = |claim: &&Claim| Step::GrowClaim { name: claim.name.clone(), uid: claim.uid.clone(), to: text.clone() };
-    plan.steps.extend(small.iter().map(grow));
+    for Claim { name, uid, .. } in &small {
+        plan.steps.add_independent(Step::Custom(Action::GrowClaim { name: name.clone(), uid: uid.clone(), to: text.clone() }));
+    }
     if small.is_empty() && live_bytes < bytes {
         Resize::Accepted(text.0.clone())
     } else if bound().any(|claim| claim.requested >= bytes && claim.capacity < Some(bytes)) {
@@ -150,7 +151,7 @@ mod tests {
         #[case] expected: Resize,
         #[case] patches: usize,
     ) {
-        let set = Set { claim_templates: template(live), ..database(1, "").set.unwrap() };
+        let set = StatefulSetInfo { claim_templates: template(live), ..database(1, "").set.unwrap() };
         let wanted = StatefulSetSpec { volume_claim_templates: Some(template("6Gi")), ..StatefulSetSpec::default() };
         let (requested, capacity) = (quantity::whole(requested).unwrap(), quantity::whole(capacity));
         let claim = Claim {
@@ -163,7 +164,7 @@ mod tests {
             is_terminating: false,
         };
         let mut plan = Plan::default();
-        assert_eq!((resize(&mut plan, &wanted, Some(&set), &[claim], 1), plan.steps.len()), (expected, patches));
+        assert_eq!((resize(&mut plan, &wanted, Some(&set), &[claim], 1), plan.steps.iter().count()), (expected, patches));
         assert_eq!(plan.problems.contains(&Problem::CannotShrink(live.into())), live == "7Gi");
     }
 }

@@ -1,14 +1,14 @@
 //! The finalizers that a user may opt into. They need no valid spec, and delete nothing that is still in use.
 
 use kube::ResourceExt;
-use quorate_common::Notice;
+use quorate_common::NewEvent;
 
-use super::{Plan, Step, children};
+use super::{Plan, Step};
 use crate::{
     cluster::{Component, Names},
     crd::status::Record,
     keys,
-    observe::{CLAIM, Observed, Pxc, SECRET, STATEFUL_SET},
+    observe::{CLAIM, Observed, Pxc, SECRET, STATEFUL_SET, extent},
 };
 
 /// Later releases of the original spell each finalizer with this in front.
@@ -25,21 +25,20 @@ const FINALIZERS: [(&str, Finalizer); 4] = [
 ];
 
 pub(crate) fn teardown(pxc: &Pxc, record: &Record, observed: &Observed) -> Plan {
-    let (mut plan, names) = (Plan::new(record), Names::of(pxc));
-    if let Some(foreign) = children::made_by_another_operator(pxc, observed) {
-        plan.problems.push(foreign);
-        return plan;
+    let (mut plan, names) = (Plan::new(record.clone()), Names::of(pxc));
+    if let Some(foreign) = observed.children.made_by_another_operator(&pxc.uid().unwrap_or_default()) {
+        return plan.with_problems([foreign]);
     }
     let stays_running = nodes_stay_running(pxc, &names, observed);
     for (name, finalize) in FINALIZERS {
         let spellings = pxc.finalizers().iter().filter(|it| it.strip_prefix(PREFIX).unwrap_or(it) == name);
-        let releases: Vec<_> = spellings.map(|finalizer| Step::Release { finalizer: finalizer.clone() }).collect();
+        let releases: Vec<_> = spellings.map(|finalizer| Step::RemoveFinalizer(finalizer.clone())).collect();
         if releases.is_empty() {
             continue;
         }
         if stays_running {
             let message = format!("the finalizer {name} does nothing, since the database's pods are left running");
-            plan.notices.push(Notice::warning("StillInUse", message));
+            plan.events.push(NewEvent::warning("StillInUse", message));
         } else if let Some(steps) = finalize(&names, observed) {
             plan.steps.extend(steps);
             break;
@@ -52,7 +51,7 @@ pub(crate) fn teardown(pxc: &Pxc, record: &Record, observed: &Observed) -> Plan 
 /// Whether the database's pods outlive the resource, as they do with `--cascade=orphan`.
 fn nodes_stay_running(pxc: &Pxc, names: &Names, observed: &Observed) -> bool {
     // The garbage collector may have done its part already, and have removed its own finalizer.
-    let set = observed.child(STATEFUL_SET, &names.stateful_set(Component::Database));
+    let set = observed.children.get(STATEFUL_SET, &names.stateful_set(Component::Database));
     let is_set_orphaned = set.is_some() && observed.database.set.is_none();
     // A resize leaves pods without a StatefulSet for a moment, and those are still this resource's.
     let are_pods_orphaned = set.is_none()
@@ -62,12 +61,12 @@ fn nodes_stay_running(pxc: &Pxc, names: &Names, observed: &Observed) -> bool {
 }
 
 fn stop_in_order(_: &Names, observed: &Observed) -> Option<Vec<Step>> {
-    let (set, extent) = (observed.database.set.as_ref()?, observed.database.extent());
+    let (set, extent) = (observed.database.set.as_ref()?, extent(&observed.database));
     match set.replicas {
         _ if set.live.is_terminating() => None,
         replicas if extent > replicas.max(1) => Some(Vec::new()),
         0 | 1 => None,
-        replicas => Some(vec![Step::Scale { set: set.live.clone(), replicas: replicas - 1 }]),
+        replicas => Some(vec![set.scale(replicas - 1)]),
     }
 }
 
@@ -75,17 +74,17 @@ fn stop_in_order(_: &Names, observed: &Observed) -> Option<Vec<Step>> {
 fn delete_data(names: &Names, observed: &Observed) -> Option<Vec<Step>> {
     let because = "a finalizer asks for it";
     if let Some(set) = &observed.database.set {
-        return Some(Vec::from_iter((!set.live.is_terminating()).then(|| Step::delete(&set.live, because))));
+        return Some(Vec::from_iter((!set.live.is_terminating()).then(|| set.live.delete(because))));
     }
     // Pods that a resize has left without an owner would hold on to their claims for ever.
     if let Some(orphan) = observed.database.pods.iter().rev().find(|pod| !pod.is_terminating()) {
-        return Some(vec![Step::delete_pod(orphan, because)]);
+        return Some(vec![orphan.delete(because)]);
     }
     if observed.claims.is_empty() {
         return delete_secrets(observed, &[&names.users_secret, &names.internal_secret]);
     }
     let claims = observed.claims.iter().filter(|claim| !claim.is_terminating);
-    Some(claims.map(|it| Step::Delete { kind: CLAIM, name: it.name.clone(), uid: it.uid.clone(), because }).collect())
+    Some(claims.map(|it| Step::delete(CLAIM, &it.name, &it.uid, because)).collect())
 }
 
 fn delete_certificates(names: &Names, observed: &Observed) -> Option<Vec<Step>> {

@@ -5,14 +5,14 @@ use std::{net::Ipv4Addr, sync::Arc};
 use jiff::Timestamp;
 use k8s_openapi::{ByteString, api::core::v1::Secret};
 use kube::api::ObjectMeta;
-use quorate_common::child::Live;
+use quorate_common::{child::Live, workload::{PodInfo, StatefulSetInfo}};
 use serde_json::json;
 
 use super::Step;
 use crate::{
     cluster::Component,
     engine::{NodeState, Position, Report},
-    observe::{Observed, Pod, STATEFUL_SET, Set, Workload},
+    observe::{Observed, Pod, STATEFUL_SET, Workload},
 };
 
 pub(crate) const NOW: Timestamp = Timestamp::constant(1_800_000_000, 0);
@@ -22,14 +22,11 @@ pub(crate) const NOW: Timestamp = Timestamp::constant(1_800_000_000, 0);
 /// and for one that waits its position: `empty`, `unknown` or such as `a:5`, with `!` after it if it left last.
 pub(crate) fn database(replicas: u32, nodes: &str) -> Workload {
     let object = serde_json::from_value(json!({"metadata": {"name": "db-pxc", "uid": "set"}})).unwrap();
-    let set = Set {
-        live: Arc::new(Live::new(STATEFUL_SET, object, "")),
+    let set = StatefulSetInfo {
         replicas,
         update_revision: Some("new".into()),
-        pod_annotations: Default::default(),
-        claim_templates: Vec::new(),
-        data_host_path: None,
-        database_image: Some("mysql:1".into()),
+        images: [("pxc".into(), "mysql:1".into())].into(),
+        ..StatefulSetInfo::of(&Arc::new(Live::new(STATEFUL_SET, object, ""))).unwrap()
     };
     Workload { set: Some(set), pods: (0..).zip(nodes.split_whitespace()).map(|(n, word)| pod(n, word)).collect() }
 }
@@ -54,23 +51,26 @@ fn pod(ordinal: u8, word: &str) -> Pod {
         version: Some("11".into()),
         ..Report::new("ns/db-pxc".into(), uid.clone(), "first".into())
     };
-    Pod {
+    let info = PodInfo {
         name: format!("db-pxc-{ordinal}"),
-        component: Component::Database,
         ordinal: ordinal.into(),
+        uid: uid.clone(),
         owner_uid: Some("set".into()),
         revision: if word.ends_with('*') { "old" } else { "new" }.into(),
-        tls: None,
         address: Some(Ipv4Addr::new(10, 0, 0, ordinal).into()),
         passes_probes: state.as_ref().is_some_and(NodeState::is_primary),
         since: Timestamp::UNIX_EPOCH,
-        gone_by: (word == "S").then_some(Timestamp::MAX),
+        deletion_deadline: (word == "S").then_some(Timestamp::MAX),
+    };
+    Pod {
+        info,
+        component: Component::Database,
+        tls: None,
         stuck: None,
         unschedulable: None,
         report: state.map(report),
         has_just_changed: false,
         has_new_passwords: None,
-        uid,
     }
 }
 
@@ -92,7 +92,7 @@ pub(crate) fn put_secret<T: Into<Vec<u8>>>(
 }
 
 /// The ordinal of the pod that `step` deletes.
-pub(crate) fn deleted(step: Step) -> u32 {
+pub(crate) fn deleted(step: &Step) -> u32 {
     let Step::Delete { name, .. } = step else { panic!("not a deletion") };
     name.rsplit('-').next().unwrap().parse().unwrap()
 }

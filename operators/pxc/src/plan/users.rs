@@ -5,9 +5,9 @@
 
 use k8s_openapi::{ByteString, api::core::v1::Secret};
 use kube::ResourceExt;
-use quorate_common::Notice;
+use quorate_common::NewEvent;
 
-use super::{Contents, Plan, Problem, SecretRef, Step, mounted};
+use super::{Action, Contents, Plan, Problem, SecretRef, Step, mounted};
 use crate::{
     cluster::Cluster,
     engine::{Account, Password},
@@ -35,16 +35,16 @@ pub(super) fn password(secret: &Secret, key: &str) -> Option<Password> {
 pub(super) fn provide<'a>(plan: &mut Plan, cluster: &Cluster, observed: &'a Observed) -> Option<&'a Secret> {
     let name = &cluster.names.users_secret;
     let (users, internal) = (observed.secret(name), observed.secret(&cluster.names.internal_secret));
-    let has_data = plan.record.uuid.is_some() || observed.retained > 0;
+    let has_data = plan.intent.uuid.is_some() || observed.retained > 0;
     if has_data && users.or(internal).is_none() {
         plan.problems.push(Problem::PasswordsLost(name.clone()));
         return None;
     }
     let contents = missing_contents(users, internal);
     if !contents.is_empty() {
-        plan.notices.extend(warning(cluster, &contents));
+        plan.events.extend(warning(cluster, &contents));
         // It has no owner: it must last as long as the data, which outlives the resource.
-        plan.steps.push(Step::Fill { secret: SecretRef::new(name, users), contents });
+        plan.steps.add_independent(Step::Custom(Action::Fill { secret: SecretRef::new(name, users), contents }));
         return None;
     }
     let users = users?;
@@ -78,7 +78,7 @@ fn missing_contents(users: Option<&Secret>, internal: Option<&Secret>) -> Conten
     contents
 }
 
-fn warning(cluster: &Cluster, contents: &Contents) -> Option<Notice> {
+fn warning(cluster: &Cluster, contents: &Contents) -> Option<NewEvent> {
     let name = &cluster.names.users_secret;
     if !contents.data.is_empty() {
         let keys = Vec::from_iter(contents.data.keys().map(String::as_str)).join(", ");
@@ -86,7 +86,7 @@ fn warning(cluster: &Cluster, contents: &Contents) -> Option<Notice> {
             "Secret {name} was missing or incomplete, and gets the passwords that the database has ({keys}); if that \
              is unexpected, check spec.secretsName and whatever deleted the Secret"
         );
-        return Some(Notice::warning("SecretRestored", message));
+        return Some(NewEvent::warning("SecretRestored", message));
     }
     let starts_from_copy = matches!(
         Storage::of(cluster.database.section),
@@ -94,7 +94,7 @@ fn warning(cluster: &Cluster, contents: &Contents) -> Option<Notice> {
     );
     let message = format!("Secret {name} gets new passwords, which will not open the data of the claims' dataSource");
     (starts_from_copy && contents.random.contains(&Account::Monitor.name()))
-        .then(|| Notice::warning("PasswordsGenerated", message))
+        .then(|| NewEvent::warning("PasswordsGenerated", message))
 }
 
 #[cfg(test)]
@@ -115,7 +115,7 @@ mod tests {
             let keys = Account::ALL.iter().map(|it| it.name()).chain([PROXY_ADMIN]);
             put_secret(&mut observed, "db-secrets", keys.map(|key| (key, &b"password"[..])).chain([extra]));
         }
-        let mut plan = Plan::new(&Record { uuid: Some("a".into()), ..Record::default() });
+        let mut plan = Plan::new(Record { uuid: Some("a".into()), ..Record::default() });
         provide(&mut plan, &cluster(spec), &observed);
         plan
     }
@@ -126,13 +126,13 @@ mod tests {
     #[case::not_text(Some(("root", &b"\xff"[..])), Problem::UnusablePassword { secret: "db-secrets".into(), key: "root" })]
     fn pods_get_no_password_that_cannot_work(#[case] extra: Option<(&'static str, &[u8])>, #[case] expected: Problem) {
         let plan = planned("", extra);
-        assert_eq!((plan.problems, plan.steps.len()), (vec![expected], 0));
+        assert_eq!((plan.problems, plan.steps.iter().count()), (vec![expected], 0));
     }
 
     #[test]
     fn an_empty_key_is_generated() {
         let steps = planned("", Some(("monitor", b""))).steps;
-        assert!(matches!(&steps[..], [Step::Fill { contents, .. }] if contents.random == ["monitor"]));
+        assert!(matches!(Vec::from_iter(steps.iter())[..], [Step::Custom(Action::Fill { contents, .. })] if contents.random == ["monitor"]));
     }
 
     #[test]

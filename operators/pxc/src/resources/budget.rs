@@ -13,7 +13,8 @@ use kube::api::ObjectMeta;
 use super::{owned, scheduling::selector};
 use crate::cluster::{Cluster, Component};
 
-/// `None` for a disabled proxy. The StatefulSet owns it, so that the two go together.
+/// Builds a component's PodDisruptionBudget, or returns `None` for a disabled proxy. The StatefulSet owns it, so both
+/// are deleted together.
 pub(crate) fn budget(cluster: &Cluster, component: Component, stateful_set_uid: &str) -> Option<PodDisruptionBudget> {
     let given = &cluster.part(component)?.section.pod_disruption_budget;
     let name = cluster.names.stateful_set(component);

@@ -1,4 +1,4 @@
-//! The files that the spec gives as text.
+//! The ConfigMaps that hold each component's configuration and hook script, and the database's generated options.
 
 use k8s_openapi::api::core::v1::ConfigMap;
 use kube::api::ObjectMeta;
@@ -33,7 +33,7 @@ pub(super) fn configuration_key(component: Component) -> &'static str {
     }
 }
 
-/// The hook script, if there is one that counts.
+/// Returns the hook script, if the section has one and the `crVersion` supports it.
 pub(crate) fn hook_script<'a>(cluster: &Cluster, part: &Part<'a>) -> Option<&'a str> {
     Some(part.section.hook_script.as_str()).filter(|script| !script.is_empty() && cluster.since(1, 11))
 }

@@ -1,7 +1,7 @@
 //! The database's pod.
 
 use k8s_openapi::api::core::v1::{Container, EnvVar, Volume, VolumeMount};
-use quorate_common::{env::field_variable, names};
+use quorate_common::{env::field_variable};
 
 use super::{
     Inputs, Storage,
@@ -40,7 +40,7 @@ pub(super) fn pod(cluster: &Cluster, part: &Part, inputs: &Inputs) -> Pod {
         liveness_probe: Some(probes.liveness),
         ..pod::main_container(cluster, part)
     };
-    // Every `crVersion` has the init container here, as the server does not run without the agent.
+    // Database pods have the init container at every `crVersion`, because the server cannot run without the agent.
     let mut pod = Pod { init: Some(pod::init_container(cluster)), containers: vec![server], volumes, ..Pod::default() };
     if let Some(storage) = Storage::of(part.section) {
         storage.add_to(&mut pod, DATA);
@@ -82,8 +82,9 @@ fn variables(cluster: &Cluster, probes: &Probes, inputs: &Inputs) -> Vec<EnvVar>
     env
 }
 
-/// Seven digits that begin each server's id, so that two clusters' ids differ.
+/// Returns the seven digits that start each server's id. They come from the resource's UID, so that the ids of two
+/// clusters differ.
 fn cluster_hash(cluster: &Cluster) -> u32 {
-    let bits = u32::from_str_radix(&names::digest(cluster.uid.as_bytes(), 8), 16).unwrap_or_default();
+    let bits = u32::from_str_radix(&quorate_core::text::digest(cluster.uid.as_bytes(), 8), 16).unwrap_or_default();
     1_000_000 + bits % 9_000_000
 }

@@ -1,9 +1,8 @@
-//! The annotations that restart pods when something changes that they read only as they start.
+//! The pod template annotations that restart pods when an input changes that they read only at startup.
 
 use std::collections::BTreeMap;
 
 use k8s_openapi::api::core::v1::Container;
-use quorate_common::names;
 
 use super::{Inputs, SecretData, config_maps::configuration_key, hook_script};
 use crate::{
@@ -13,7 +12,7 @@ use crate::{
 };
 
 const DIGITS: usize = 32;
-/// Whoever may list pods sees this digest, so it is too short to confirm a guess at a password.
+/// Anyone who can list pods sees the passwords' digest, so it is kept too short to confirm a guessed password.
 const PASSWORD_DIGITS: usize = 8;
 
 type Files<'a> = BTreeMap<&'a str, &'a [u8]>;
@@ -39,14 +38,15 @@ fn configuration<'a>(cluster: &'a Cluster, part: &'a Part, inputs: &'a Inputs) -
         (None, None) => Files::from([(configuration_key(part.component), part.configuration.as_bytes())]),
     };
     if part.component == Component::Database {
-        // No key of the user's has a slash.
+        // These names cannot collide with the user's, because a Secret or ConfigMap key has no slash.
         mounted.extend(hook_script(cluster, part).map(|script| ("/hook", script.as_bytes())));
         mounted.extend(cluster.auto_config.as_ref().map(|file| ("/auto", file.as_bytes())));
     }
     mounted
 }
 
-/// A mounted password follows its Secret, but one in a variable is fixed for the container's life.
+/// Returns the passwords that `containers` get through environment variables. Only these need a restart when they
+/// change, because the kubelet updates a mounted Secret.
 fn passwords_in_variables<'a>(cluster: &Cluster, users: &'a SecretData, containers: &[Container]) -> Files<'a> {
     let is_users = |secret: &String| [&cluster.names.internal_secret, &cluster.names.users_secret].contains(&secret);
     let holds = |container: &Container, key: &str| {
@@ -68,5 +68,5 @@ fn digest(files: &Files, digits: usize) -> String {
         bytes.extend(format!("{name}\0{}\0", content.len()).as_bytes());
         bytes.extend(*content);
     }
-    names::digest(&bytes, digits)
+    quorate_core::text::digest(&bytes, digits)
 }

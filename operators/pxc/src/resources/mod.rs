@@ -1,7 +1,7 @@
-//! The objects that a cluster consists of, as pure functions of its checked spec.
+//! The objects that a cluster consists of, as pure functions of its validated spec.
 //!
-//! HAProxy's equal the original's field for field, at each `crVersion`, except where the original's would leak a secret.
-//! That is why lists are in the order they are.
+//! HAProxy's objects match the original operator's field for field at each `crVersion`, except where those would leak a
+//! secret. The order of lists follows the original for that reason.
 
 mod budget;
 mod config_maps;
@@ -40,14 +40,14 @@ pub(crate) type SecretData = BTreeMap<String, ByteString>;
 /// What a component's pods depend on besides the spec. It holds passwords, so it is not `Debug`.
 #[derive(Clone, Default)]
 pub(crate) struct Inputs {
-    /// The Secret that is named like the StatefulSet, which takes the place of `configuration`.
+    /// The Secret with the same name as the StatefulSet, which overrides `configuration`.
     pub(crate) config_secret: Option<SecretData>,
-    /// The ConfigMap of that name, if the user made it.
+    /// The ConfigMap with the same name as the StatefulSet, if the user created it.
     pub(crate) foreign_config_map: Option<BTreeMap<String, String>>,
     pub(crate) env_secret: Option<SecretData>,
-    /// The passwords that the database has.
+    /// The passwords that the database currently has.
     pub(crate) users: SecretData,
-    /// `None` if the cluster runs without TLS.
+    /// This is `None` if the cluster runs without TLS.
     pub(crate) tls: Option<TlsHashes>,
 }
 
@@ -59,7 +59,7 @@ pub(crate) struct TlsHashes {
 }
 
 impl TlsHashes {
-    /// Reads them back from the annotations of a pod or a template. `None` if it runs without TLS.
+    /// Reads the digests from the annotations of a pod or a pod template. Returns `None` if it runs without TLS.
     pub(crate) fn read(annotations: &Pairs) -> Option<Self> {
         let hash = |key| annotations.get(key).cloned();
         Some(Self { ssl: hash(keys::SSL_HASH)?, ssl_internal: hash(keys::SSL_INTERNAL_HASH) })
@@ -75,7 +75,7 @@ fn owned(cluster: &Cluster, name: String) -> ObjectMeta {
     }
 }
 
-/// `None` for what is empty. The API server would drop it, and the object would then seem to have drifted.
+/// Returns `None` for an empty value. The API server would drop it, and the object would then seem to have drifted.
 fn given<T: Clone + Default + PartialEq>(value: &T) -> Option<T> {
     (*value != T::default()).then(|| value.clone())
 }

@@ -1,4 +1,4 @@
-//! Short ways to write the small parts of a pod.
+//! Helpers that build the small parts of a pod.
 
 use k8s_openapi::api::core::v1::{
     ConfigMapVolumeSource, ContainerPort, EmptyDirVolumeSource, EnvVar, ExecAction, KeyToPath, SecretVolumeSource,
@@ -20,7 +20,7 @@ impl Port {
     pub(super) const ADMIN: Self = Self { name: "mysql-admin", number: layout::ADMIN_PORT };
     pub(super) const MYSQLX: Self = Self { name: "mysqlx", number: 33060 };
 
-    /// Whether the cluster's `crVersion` has it.
+    /// Whether the port exists at the cluster's `crVersion`.
     pub(super) fn is_in(self, cluster: &Cluster) -> bool {
         match self {
             Self::ADMIN => cluster.since(1, 6),
@@ -39,7 +39,7 @@ pub(super) fn container_ports(cluster: &Cluster, ports: &[Port]) -> Vec<Containe
     ports.iter().filter(|port| port.is_in(cluster)).map(declare).collect()
 }
 
-/// As in the original's objects, an empty value is left out.
+/// Builds an environment variable. An empty value is omitted, as in the original operator's objects.
 pub(super) fn variable(name: &str, value: impl ToString) -> EnvVar {
     EnvVar { name: name.to_owned(), value: super::given(&value.to_string()), value_from: None }
 }
@@ -64,7 +64,7 @@ pub(super) fn required_secret(name: &str, secret: &str) -> Volume {
     secret_volume(name, secret, false)
 }
 
-/// A volume with only these keys of a Secret. The pod does not start until the Secret has them all.
+/// Builds a volume with only these keys of a Secret. The pod does not start until the Secret has them all.
 pub(super) fn secret_keys(name: &str, secret: &str, keys: &[&str]) -> Volume {
     let item = |key: &&str| KeyToPath { key: key.to_string(), path: key.to_string(), mode: None };
     let mut volume = required_secret(name, secret);

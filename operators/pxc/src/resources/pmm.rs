@@ -27,7 +27,7 @@ const EXPORTER_PORTS: RangeInclusive<i32> = 30100..=30105;
 // Keys of the users Secret.
 const API_KEY: &str = "pmmserverkey";
 const PASSWORD: &str = "pmmserver";
-/// The authority that signed the PMM server's certificate, if the system does not know it.
+/// The key with the CA of the PMM server's certificate, for a CA that the system does not trust.
 const AUTHORITY: &str = "pmmserverca";
 
 const AUTHORITY_VOLUME: &str = "pmm-server-ca";
@@ -37,7 +37,7 @@ const UNREGISTER: &str = "pmm-admin unregister --force";
 const REMOVE_NODE: &str =
     r#"pmm-admin inventory remove node --force "$(pmm-admin status | awk '/^Node ID/ { print $NF }')""#;
 
-/// The pre-run step of a proxy that has no init container to deliver the agent. HAProxy's metrics need no password.
+/// The pre-run script for proxy pods that have no init container, and so no agent. HAProxy's metrics need no password.
 const PROXY_PRE_RUN: &str = r#"pmm-admin status --wait=10s &&
 pmm-admin add "$DB_TYPE" $PMM_ADMIN_CUSTOM_PARAMS --metrics-mode=push --skip-connection-check \
   --cluster="$CLUSTER_NAME" "$PMM_AGENT_SETUP_NODE_NAME" &&
@@ -58,7 +58,7 @@ pub(crate) fn lacks_login(users: &SecretData) -> bool {
     !users.contains_key(API_KEY) && !users.contains_key(PASSWORD)
 }
 
-/// `None` unless it is wanted and has a way to log in.
+/// Builds the PMM sidecar. Returns `None` unless PMM is enabled and the users Secret has a key to log in with.
 pub(super) fn container(cluster: &Cluster, part: &Part, inputs: &Inputs) -> Option<Container> {
     let pmm = &cluster.spec.pmm;
     let logins = [Login { user: "api_key", key: API_KEY }, Login { user: &pmm.server_user, key: PASSWORD }];
@@ -97,7 +97,7 @@ pub(super) fn container(cluster: &Cluster, part: &Part, inputs: &Inputs) -> Opti
     })
 }
 
-/// `None` unless the users Secret gives an authority for the PMM server.
+/// Builds the volume with the PMM server's CA, or returns `None` if the users Secret has none.
 pub(super) fn authority_volume(cluster: &Cluster, inputs: &Inputs) -> Option<Volume> {
     let is_given = inputs.users.get(AUTHORITY).is_some_and(|pem| !pem.0.is_empty());
     is_given.then(|| secret_keys(AUTHORITY_VOLUME, &cluster.names.internal_secret, &[AUTHORITY]))
@@ -131,7 +131,7 @@ fn client_variables(cluster: &Cluster, login: &Login) -> Vec<EnvVar> {
         variable("CLIENT_PORT_MIN", EXPORTER_PORTS.start()),
         variable("CLIENT_PORT_MAX", EXPORTER_PORTS.end()),
         field_variable("POD_NAME", "metadata.name"),
-        // The original's spelling, which users' own parameters may refer to.
+        // The original operator misspells this name, and users' own parameters may refer to it.
         field_variable("POD_NAMESPASE", "metadata.namespace"),
     ]);
     env
@@ -158,7 +158,7 @@ fn agent_variables(cluster: &Cluster, login: &Login, inputs: &Inputs) -> Vec<Env
     ]
 }
 
-/// What the pre-run step registers.
+/// Returns the variables that describe the service which the pre-run script registers with PMM.
 fn service_variables(cluster: &Cluster, component: Component) -> Vec<EnvVar> {
     let user = Account::Monitor.name();
     let password = |name| secret_variable(name, &cluster.names.internal_secret, user);
@@ -190,7 +190,7 @@ fn start_variables(cluster: &Cluster, component: Component) -> Vec<EnvVar> {
     let delivered = format!("{}/pmm-prerun.sh", layout::DATA);
     let mut env = vec![
         variable("PMM_AGENT_PRERUN_SCRIPT", if has_agent(cluster, component) { &delivered } else { PROXY_PRE_RUN }),
-        // With this, the client tries again when it cannot register. Otherwise it would exit and make the pod unready.
+        // This makes the client retry when it cannot register. Otherwise it would exit and make the pod unready.
         variable("PMM_AGENT_SIDECAR", true),
         variable("PMM_AGENT_SIDECAR_SLEEP", 5),
     ];

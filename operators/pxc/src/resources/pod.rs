@@ -1,4 +1,4 @@
-//! A pod's containers and volumes: what both components have alike, and what the user adds.
+//! A pod's containers and volumes: the parts that both components share, and those that the user adds.
 
 use k8s_openapi::{
     api::core::v1::{Container, EnvFromSource, PersistentVolumeClaim, ResourceRequirements, SecretEnvSource, Volume},
@@ -27,11 +27,11 @@ pub(crate) struct Pod {
     pub containers: Vec<Container>,
     pub volumes: Vec<Volume>,
     pub claims: Vec<PersistentVolumeClaim>,
-    /// The user's sidecars, volumes and claims whose names were taken.
+    /// The user's sidecars, volumes and PVC templates that were left out because their names are already in use.
     pub skipped: Vec<String>,
 }
 
-/// The pod as far as the spec alone decides it, which is enough to know the names in it.
+/// Builds the pod from the spec alone, without any Secret. That is enough to know its container and volume names.
 pub(crate) fn outline(cluster: &Cluster, part: &Part) -> Pod {
     Pod::new(cluster, part, &Inputs::default())
 }
@@ -58,7 +58,7 @@ impl Pod {
 
     fn add_sidecars(&mut self, cluster: &Cluster, section: &Section) {
         for sidecar in &section.sidecars {
-            // PMM's name is taken even while its container waits for a key in the users Secret.
+            // The PMM container's name is reserved even while it is left out for lack of a key in the users Secret.
             let is_pmm = sidecar.name == pmm::CONTAINER && pmm::is_wanted(cluster);
             if is_pmm || self.init.iter().chain(&self.containers).any(|other| other.name == sidecar.name) {
                 self.skipped.push(format!("the sidecar {}", sidecar.name));
@@ -91,7 +91,7 @@ pub(super) fn pull_policy(given: &str) -> Option<String> {
     Some(or(given, "Always").to_owned())
 }
 
-/// What all containers that run the section's image have in common.
+/// Builds a container with the fields shared by all containers that run the section's image.
 pub(super) fn container(cluster: &Cluster, part: &Part, name: &str) -> Container {
     Container {
         name: name.to_owned(),
@@ -103,7 +103,7 @@ pub(super) fn container(cluster: &Cluster, part: &Part, name: &str) -> Container
     }
 }
 
-/// The container that runs the server.
+/// Builds the container that runs the server.
 pub(super) fn main_container(cluster: &Cluster, part: &Part) -> Container {
     let lifecycle = &part.section.lifecycle;
     Container {
@@ -120,7 +120,7 @@ pub(super) fn env_from(cluster: &Cluster, component: Component) -> Vec<EnvFromSo
 
 pub(crate) const INIT_CONTAINER: &str = "pxc-init";
 
-/// In HAProxy's pods too, it follows the database's section.
+/// Builds the init container. It takes its settings from the database's section, even in HAProxy's pods.
 pub(super) fn init_container(cluster: &Cluster) -> Container {
     let database = cluster.database.section;
     let resources = match &cluster.spec.init_container.resources {
@@ -143,7 +143,7 @@ pub(super) fn init_container(cluster: &Cluster) -> Container {
     }
 }
 
-/// The user's configuration: a Secret if there is one, else a ConfigMap that need not exist.
+/// Builds the volume with the user's configuration: the Secret if there is one, or else an optional ConfigMap.
 pub(super) fn config_volume(name: &str, cluster: &Cluster, component: Component, inputs: &Inputs) -> Volume {
     let source = cluster.names.stateful_set(component);
     if inputs.config_secret.is_some() { required_secret(name, &source) } else { optional_config_map(name, &source) }

@@ -1,4 +1,4 @@
-//! The numbers and commands of the main containers' probes.
+//! The commands and timings of the main containers' probes.
 
 use k8s_openapi::api::core::v1::{EnvVar, Probe};
 
@@ -54,14 +54,15 @@ impl Probes {
         }
     }
 
-    /// Tells the probes' commands how long they have.
+    /// Returns the environment variables that tell the probe commands their timeouts.
     pub(super) fn timeouts(&self) -> [EnvVar; 2] {
         [("LIVENESS_CHECK_TIMEOUT", &self.liveness), ("READINESS_CHECK_TIMEOUT", &self.readiness)]
             .map(|(name, probe)| variable(name, probe.timeout_seconds.unwrap_or_default()))
     }
 }
 
-/// As many of the user's numbers as the `crVersion` reads, and the defaults for the rest.
+/// Returns a probe's timings: the user's values for the fields that the `crVersion` supports, and defaults for the
+/// rest.
 fn numbers(cluster: &Cluster, component: Component, user: Timing, default: Timing) -> Timing {
     let pick = |field: fn(&Timing) -> i32| given(&field(&user)).unwrap_or(field(&default));
     let initial_delay_seconds = pick(|it| it.initial_delay_seconds);

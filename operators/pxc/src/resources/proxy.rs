@@ -27,7 +27,7 @@ pub(super) fn pod(cluster: &Cluster, part: &Part, inputs: &Inputs) -> Pod {
     let volumes = [
         Some(pod::config_volume(CUSTOM, cluster, Component::Proxy, inputs)),
         Some(empty_dir(AUTO)),
-        // At every `crVersion`, since the agent cannot verify the nodes without it.
+        // This is mounted at every `crVersion`, because the agent cannot verify the database nodes without it.
         Some(secret_keys(USERS, &names.internal_secret, &keys_in_use)),
         cluster.since(1, 9).then(|| optional_secret(&env_volume(cluster), &names.env_secret(Component::Proxy))),
         pod::hook_script_volume(cluster, part),
@@ -65,7 +65,7 @@ fn haproxy(cluster: &Cluster, part: &Part) -> Container {
     }
 }
 
-/// Keeps HAProxy's list of servers up to date.
+/// Builds the container that keeps HAProxy's list of servers up to date.
 fn monitor(cluster: &Cluster, part: &Part) -> Container {
     let env = [Some(service(cluster)), proxy_protocol(cluster), monitor_password(cluster)];
     Container {
@@ -85,7 +85,7 @@ fn proxy_protocol(cluster: &Cluster) -> Option<EnvVar> {
     cluster.proxy_protocol.then(|| variable("IS_PROXY_PROTOCOL", "yes"))
 }
 
-/// Percona's images of these releases read the password from a variable.
+/// Returns the variable with the monitor password below `crVersion` 1.7, where Percona's images read it from there.
 fn monitor_password(cluster: &Cluster) -> Option<EnvVar> {
     let secret = if cluster.since(1, 6) { &cluster.names.internal_secret } else { &cluster.names.users_secret };
     (!cluster.since(1, 7)).then(|| secret_variable("MONITOR_PASSWORD", secret, Account::Monitor.name()))
@@ -101,7 +101,8 @@ fn mounts(cluster: &Cluster) -> Vec<VolumeMount> {
     mounts.into_iter().flatten().collect()
 }
 
-/// The volume has its Secret's name, unless no volume could or another does.
+/// Returns the name of the env Secret's volume. It is the Secret's name, unless that is not a valid volume name or
+/// another volume has it.
 fn env_volume(cluster: &Cluster) -> String {
     let secret = cluster.names.env_secret(Component::Proxy);
     let is_taken = [CUSTOM, AUTO, DATA, USERS, HOOK_SCRIPT, BIN].contains(&secret.as_str());

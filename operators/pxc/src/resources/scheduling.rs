@@ -20,7 +20,8 @@ pub(super) fn selector(cluster: &Cluster, component: Component) -> LabelSelector
     LabelSelector { match_labels: Some(cluster.names.labels(component)), match_expressions: None }
 }
 
-/// What an `antiAffinityTopologyKey` keeps pods apart by, if anything.
+/// Returns the topology key to use for an `antiAffinityTopologyKey`, or `None` for `none`. An unknown key falls back to
+/// the hostname.
 pub(crate) fn topology_key(given: &str) -> Option<&'static str> {
     (given != "none").then(|| WIDER_KEYS.into_iter().find(|key| *key == given).unwrap_or(HOSTNAME))
 }

@@ -15,7 +15,7 @@ use crate::{
 
 const POD_NAME: &str = "statefulset.kubernetes.io/pod-name";
 
-/// Every Service, when the database has `database_pods` pods.
+/// Builds all Services of a cluster that has `database_pods` database pods.
 pub(crate) fn services(cluster: &Cluster, database_pods: u32) -> Vec<Service> {
     let mut services = headless_services(cluster);
     if cluster.database.section.expose.enabled {
@@ -107,10 +107,12 @@ fn replicas(cluster: &Cluster, section: &Section, primary: &Expose) -> Expose {
     replicas
 }
 
-/// The settings that count at the cluster's `crVersion`. Source ranges and annotations decide who can reach a load
-/// balancer, so they apply from either set of fields, and the newer set wins.
+/// Combines the newer `expose*` fields and the older Service fields according to the cluster's `crVersion`. Source
+/// ranges and annotations control who can reach a load balancer, so they apply from both sets at every version, and the
+/// newer set wins.
 fn effective(cluster: &Cluster, newer: Option<&Expose>, older: Expose) -> Expose {
-    // A Service that the older fields switch off exists from 1.14 on, but must not be exposed on their account.
+    // From 1.14 on, a Service exists even if the older fields disable it. It must not then take its type from those
+    // fields, which could expose it.
     let older_type = if older.enabled || newer.is_some() { older.type_.clone() } else { String::new() };
     let newer = newer.cloned().unwrap_or(Expose { enabled: true, ..Expose::default() });
     let ranges = given(&newer.load_balancer_source_ranges).unwrap_or(older.load_balancer_source_ranges.clone());
@@ -123,14 +125,15 @@ fn effective(cluster: &Cluster, newer: Option<&Expose>, older: Expose) -> Expose
             ..newer
         },
     };
-    // A Service cannot become headless once it exists, so that one annotation is not taken from the other set.
+    // An existing Service cannot become headless, so the headless annotation comes only from the set of fields that
+    // this `crVersion` uses.
     let headless = expose.annotations.remove_entry(keys::HEADLESS);
     expose.annotations = annotations.filter(|(key, _)| key != keys::HEADLESS).chain(headless).collect();
     expose.load_balancer_source_ranges = ranges;
     expose
 }
 
-/// Leaves out each setting that the Service's type does not take.
+/// Builds a Service's spec, leaving out the settings that its type does not accept.
 fn exposed(expose: &Expose, ports: Vec<ServicePort>, selector: Pairs) -> ServiceSpec {
     let type_ = or(&expose.type_, "ClusterIP");
     let (is_internal, is_balanced) = (type_ == "ClusterIP", type_ == "LoadBalancer");

@@ -13,10 +13,10 @@ use crate::{
     keys,
 };
 
-/// The group of the database images' user.
+/// The group id of the user that the database images run as.
 const GROUP: i64 = 1001;
 
-/// `None` for a disabled proxy.
+/// Builds a component's StatefulSet, or returns `None` for a disabled proxy.
 pub(crate) fn stateful_set(
     cluster: &Cluster,
     component: Component,
@@ -27,7 +27,7 @@ pub(crate) fn stateful_set(
     let name = cluster.names.stateful_set(component);
     let pod = Pod::new(cluster, part, inputs);
     let pod_management = match component {
-        // After a full crash no node is ready until all have started and been compared.
+        // After a full crash, no node is ready until all have started and the operator has compared their positions.
         Component::Database => "Parallel",
         Component::Proxy => "OrderedReady",
     };
@@ -52,7 +52,8 @@ fn update_strategy(strategy: UpdateStrategy, component: Component) -> StatefulSe
         (UpdateStrategy::OnDelete, _) | (UpdateStrategy::SmartUpdate, Component::Database) => {
             StatefulSetUpdateStrategy { type_: Some("OnDelete".to_owned()), rolling_update: None }
         }
-        // A partition that the API server filled in would be nobody's to remove, and OnDelete is refused beside one.
+        // The operator sets the partition so that it owns the field and can remove it later. A partition defaulted by
+        // the API server would stay, and would make it refuse a switch to OnDelete.
         _ => StatefulSetUpdateStrategy {
             type_: Some("RollingUpdate".to_owned()),
             rolling_update: Some(RollingUpdateStatefulSetStrategy { partition: Some(0), max_unavailable: None }),
@@ -74,7 +75,8 @@ fn pod_spec(cluster: &Cluster, part: &Part, pod: Pod) -> PodSpec {
     let (section, is_database) = (part.section, part.component == Component::Database);
     let account = if cluster.since(1, 6) { "default" } else { "percona-xtradb-cluster-operator-workload" };
     let default_security = is_database.then(|| database_security(cluster.platform));
-    // Our own containers never call the API server. An account or a sidecar that the user names may need to.
+    // The operator's containers never call the API server, but a user who names a ServiceAccount or a sidecar may need
+    // to.
     let may_need_token = !section.service_account_name.is_empty() || !section.sidecars.is_empty();
     PodSpec {
         automount_service_account_token: (!may_need_token).then_some(false),
@@ -100,7 +102,7 @@ fn pod_spec(cluster: &Cluster, part: &Part, pod: Pod) -> PodSpec {
 fn database_security(platform: Platform) -> PodSecurityContext {
     PodSecurityContext {
         supplemental_groups: Some(vec![GROUP]),
-        // OpenShift assigns one, and refuses any other.
+        // OpenShift assigns an fsGroup itself, and refuses any other.
         fs_group: (platform != Platform::OpenShift).then_some(GROUP),
         ..PodSecurityContext::default()
     }

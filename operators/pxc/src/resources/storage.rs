@@ -16,14 +16,14 @@ pub(crate) enum Storage<'a> {
 }
 
 impl<'a> Storage<'a> {
-    /// The most durable of those that the section gives.
+    /// Returns the most durable kind of storage that the section specifies.
     pub(crate) fn of(section: &'a Section) -> Option<Self> {
         let VolumeSpec { persistent_volume_claim, host_path, empty_dir } = section.volume_spec.as_ref()?;
         let claim = persistent_volume_claim.as_ref().map(Self::Claim);
         claim.or(host_path.as_ref().map(Self::HostPath)).or(empty_dir.as_ref().map(Self::EmptyDir))
     }
 
-    /// The fields of a claim that its template leaves out.
+    /// Returns the fields that are set in the user's PVC spec but are not copied to the volume claim template.
     pub(crate) fn passed_over(self) -> Vec<String> {
         let Self::Claim(claim) = self else { return Vec::new() };
         let fields = [
@@ -34,7 +34,7 @@ impl<'a> Storage<'a> {
         fields.into_iter().filter(|(_, is_set)| *is_set).map(|(name, _)| name.to_owned()).collect()
     }
 
-    /// Makes it the pod's first claim or volume.
+    /// Adds the storage to the pod as its first volume claim template or volume.
     pub(super) fn add_to(self, pod: &mut Pod, name: &str) {
         let volume = Volume { name: name.to_owned(), ..Volume::default() };
         match self {
@@ -56,7 +56,7 @@ impl<'a> Storage<'a> {
     }
 }
 
-/// A claim template, ReadWriteOnce unless it says otherwise.
+/// Builds a volume claim template. The access mode defaults to ReadWriteOnce.
 pub(super) fn template(metadata: &ObjectMeta, spec: PersistentVolumeClaimSpec) -> PersistentVolumeClaim {
     let access_modes = spec.access_modes.as_ref().and_then(given).unwrap_or_else(|| vec!["ReadWriteOnce".to_owned()]);
     PersistentVolumeClaim {

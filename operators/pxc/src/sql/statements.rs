@@ -1,11 +1,12 @@
 //! The statements in which the two servers differ.
 
+use quorate_mysql::quote::SqlMode;
 use ring::digest::{SHA1_FOR_LEGACY_USE_ONLY, digest};
 
 use crate::engine::{Account, Password, PasswordChange};
 
-/// A user's `sql_mode` could turn backslash escapes off, and so change what a [`literal`] means.
-pub(super) const PLAIN_LITERALS: &str = "SET SESSION sql_mode = ''";
+/// This mode keeps each statement on one line, which an init file requires.
+const SQL_MODE: SqlMode = SqlMode::BackslashEscapes;
 /// MariaDB has no flag for a node that is about to stop. `init_slave` is local, can be set at run time and is lost at
 /// a restart, so this comment in it serves as one.
 pub(super) const LEAVING_MARK: &str = "/* leaving */";
@@ -16,9 +17,9 @@ pub(crate) enum Flavour {
     MariaDb,
 }
 
-/// `text` as a string literal, on one line.
-fn literal(text: &str) -> String {
-    mysql_async::Value::from(text).as_sql(false)
+/// Returns the statement that must run before any statement that holds a password.
+pub(super) fn set_sql_mode() -> String {
+    format!("SET {}", SQL_MODE.assignment())
 }
 
 fn hosts(account: Account) -> &'static [&'static str] {
@@ -26,7 +27,7 @@ fn hosts(account: Account) -> &'static [&'static str] {
 }
 
 impl Flavour {
-    /// Makes the node fail HAProxy's check while it still serves.
+    /// Returns the statement that makes the node fail HAProxy's check while it still serves.
     pub(crate) fn announce_leaving(self) -> String {
         match self {
             Self::Percona => "SET GLOBAL pxc_maint_mode = 'MAINTENANCE'".to_owned(),
@@ -34,7 +35,7 @@ impl Flavour {
         }
     }
 
-    /// Turns the logins of a newly initialised database into exactly these. Each statement is one line.
+    /// Returns the statements that replace the accounts of a new database with these. Each statement is one line.
     pub(crate) fn create_accounts(self, accounts: &[(Account, Password)]) -> Vec<String> {
         let preamble: &[_] = match self {
             // Its installer leaves several passwordless roots, and runs with the grant tables unloaded.
@@ -45,11 +46,12 @@ impl Flavour {
             ],
             Self::Percona => &["SET SESSION sql_log_bin = 0"],
         };
-        let mut statements: Vec<_> = [PLAIN_LITERALS].iter().chain(preamble).map(ToString::to_string).collect();
+        let mut statements = vec![set_sql_mode()];
+        statements.extend(preamble.iter().map(ToString::to_string));
         for (account, password) in accounts {
             let identified = match self {
                 Self::MariaDb => format!("IDENTIFIED VIA {}", native_password(password)),
-                Self::Percona => format!("IDENTIFIED BY {}", literal(password.expose())),
+                Self::Percona => format!("IDENTIFIED BY {}", SQL_MODE.literal(password.expose())),
             };
             let limit = if *account == Account::Monitor { " WITH MAX_USER_CONNECTIONS 100" } else { "" };
             let grant = if matches!(account, Account::Root | Account::Operator) { " WITH GRANT OPTION" } else { "" };
@@ -76,18 +78,19 @@ impl Flavour {
         }
     }
 
-    /// These may be cut short and run again, and `current` works between any two.
+    /// Returns the statements that apply a password change. They are safe to interrupt and repeat, and `current` works
+    /// throughout.
     pub(super) fn accept(self, PasswordChange { account, current, next }: &PasswordChange) -> Vec<String> {
         let clauses = match self {
             Self::MariaDb => {
                 let plugins: Vec<_> = [current].into_iter().chain(next).map(native_password).collect();
                 vec![format!("IDENTIFIED VIA {}", plugins.join(" OR "))]
             }
-            // What is retained is the primary password, which on a second try would be `next`.
+            // `RETAIN` keeps the primary password, which on a retry would be `next`. So `current` is set first.
             Self::Percona => vec![
-                format!("IDENTIFIED BY {}", literal(current.expose())),
+                format!("IDENTIFIED BY {}", SQL_MODE.literal(current.expose())),
                 match next {
-                    Some(next) => format!("IDENTIFIED BY {} RETAIN CURRENT PASSWORD", literal(next.expose())),
+                    Some(next) => format!("IDENTIFIED BY {} RETAIN CURRENT PASSWORD", SQL_MODE.literal(next.expose())),
                     None => "DISCARD OLD PASSWORD".to_owned(),
                 },
             ],
@@ -98,7 +101,8 @@ impl Flavour {
     }
 }
 
-/// By its hash, since Galera copies a statement's text to every node's cache and, if it fails, to their logs.
+/// Identifies a password by its hash, because Galera copies a statement's text to every node's cache, and to their logs
+/// if it fails.
 fn native_password(password: &Password) -> String {
     let once = digest(&SHA1_FOR_LEGACY_USE_ONLY, password.expose().as_bytes());
     let twice = digest(&SHA1_FOR_LEGACY_USE_ONLY, once.as_ref());

@@ -1,4 +1,4 @@
-//! What a server says of its place in the cluster.
+//! Reads a server's Galera status.
 
 use super::{Flavour, statements::LEAVING_MARK};
 use crate::engine::Health;

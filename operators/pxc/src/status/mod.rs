@@ -2,11 +2,8 @@
 
 use jiff::{SignedDuration, Timestamp};
 use k8s_openapi::api::core::v1::Service;
-use quorate_common::{
-    Notice, Readiness,
-    conditions::{self, Condition, Conditions},
-    names::clip,
-};
+use quorate_common::{NewEvent, Readiness, conditions::{self, Condition, Conditions}};
+use quorate_core::text::clip;
 
 use crate::{
     cluster::{Cluster, Component, Names},
@@ -58,7 +55,7 @@ pub(crate) fn next(
             State::Stopping
         }
         Some(State::Paused) => proxy.status.unwrap_or(State::Paused),
-        Some(State::Ready) if !host.is_empty() && !plan.is_changing => proxy.status.unwrap_or(State::Ready),
+        Some(State::Ready) if !host.is_empty() && !plan.progress.is_changing => proxy.status.unwrap_or(State::Ready),
         _ => State::Initializing,
     };
 
@@ -75,14 +72,14 @@ pub(crate) fn next(
         message: problems
             .into_iter()
             .chain(stuck)
-            .chain(plan.activities.iter().map(ToString::to_string))
+            .chain(plan.progress.activities.iter().map(ToString::to_string))
             .chain(notes)
             .collect(),
         observed_generation: pxc.metadata.generation,
         conditions: conditions_for(state, &conditions::join(failures), pxc, previous, observed.now),
         pxc: database,
         haproxy: proxy,
-        galera: plan.record.clone(),
+        galera: plan.intent.clone(),
     }
 }
 
@@ -103,11 +100,11 @@ fn text(problem: &Problem) -> String {
 }
 
 /// One Warning for each reason among the problems that `previous` does not tell of.
-pub(crate) fn warnings(previous: &Status, problems: &[Problem]) -> Vec<Notice> {
+pub(crate) fn warnings(previous: &Status, problems: &[Problem]) -> Vec<NewEvent> {
     let mut new: Vec<_> = problems.iter().filter(|problem| !previous.message.contains(&text(problem))).collect();
     new.sort_by_key(|problem| problem.reason());
     let groups = new.chunk_by(|a, b| a.reason() == b.reason());
-    groups.filter_map(|group| Some(Notice::warning(group.first()?.reason(), conditions::join(group)))).collect()
+    groups.filter_map(|group| Some(NewEvent::warning(group.first()?.reason(), conditions::join(group)))).collect()
 }
 
 fn describe(
@@ -135,7 +132,7 @@ fn describe(
     };
     let is_uniform = status == State::Ready && workload.set.as_ref().is_some_and(|set| set.update_revision.is_some());
     let version = workload.pods.iter().filter(|_| is_uniform).find_map(|pod| pod.report.as_ref()?.version.clone());
-    let image = workload.set.as_ref().and_then(|set| set.database_image.clone());
+    let image = workload.set.as_ref().and_then(|set| set.images.get(Component::Database.name()).cloned());
     let (version, image) = version.zip(image).unwrap_or_else(|| (previous.version.clone(), previous.image.clone()));
     let stuck = workload.pods.iter().filter_map(|pod| Some(format!("{}: {}", pod.name, why_stuck(pod, observed.now)?)));
     ComponentStatus {
@@ -157,7 +154,7 @@ fn why_stuck(pod: &Pod, now: Timestamp) -> Option<String> {
 fn host(cluster: &Cluster, observed: &Observed) -> String {
     let front = if cluster.size(Component::Proxy).is_some() { Component::Proxy } else { Component::Database };
     let name = cluster.names.stateful_set(front);
-    let service = observed.child(SERVICE, &name).and_then(|live| live.decode::<Service>().ok());
+    let service = observed.children.get(SERVICE, &name).and_then(|live| live.decode::<Service>().ok());
     let is_balanced = |service: &Service| service.spec.iter().any(|spec| spec.type_.as_deref() == Some("LoadBalancer"));
     let Some(service) = service.filter(is_balanced) else { return format!("{name}.{}", cluster.namespace) };
     let ingress = service.status.and_then(|status| status.load_balancer?.ingress?.into_iter().next());

@@ -1,5 +1,3 @@
-use std::sync::Arc;
-
 use quorate_common::child::Live;
 use rstest::rstest;
 use serde_json::json;
@@ -34,7 +32,7 @@ fn states(#[case] spec: &str, #[case] nodes: &str, #[case] proxies: &str, #[case
 #[test]
 fn a_node_that_waits_for_recovery_does_not_count_whatever_the_kubelet_says() {
     let mut observed = with_proxies("a:1 a:1 a:1", "P P");
-    observed.database.pods.iter_mut().for_each(|pod| pod.passes_probes = true);
+    observed.database.pods.iter_mut().for_each(|pod| pod.info.passes_probes = true);
     assert_eq!(status("", &observed, &Status::default()).pxc.ready, 0);
 }
 
@@ -69,7 +67,7 @@ fn behind_a_load_balancer(#[case] ingress: &str, #[case] host: &str, #[case] sta
     let service = "metadata: {name: db-haproxy}, spec: {type: LoadBalancer}";
     let service = yaml(&format!("{{{service}, status: {{loadBalancer: {{ingress: {ingress}}}}}}}"));
     let observed =
-        Observed { children: vec![Arc::new(Live::new(SERVICE, service, ""))], ..with_proxies("P P P", "P P") };
+        Observed { children: [Live::new(SERVICE, service, "")].into_iter().collect(), ..with_proxies("P P P", "P P") };
     let status = status("", &observed, &Status::default());
     assert_eq!((status.host.as_str(), status.state), (host, Some(state)));
 }

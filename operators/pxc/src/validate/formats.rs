@@ -1,9 +1,10 @@
-//! Kubernetes' rules for single values, so that a mistake is named here and not in a child that is refused.
+//! Checks single values against Kubernetes' rules, so that an error names the spec's field instead of showing up later
+//! as a refused child object.
 
 use std::fmt::Display;
 
 use k8s_openapi::api::core::v1::ResourceRequirements;
-use quorate_common::{Mistakes, names, quantity};
+use quorate_common::{FieldErrors, names, quantity};
 
 use super::remedy;
 use crate::crd::Pairs;
@@ -11,18 +12,18 @@ use crate::crd::Pairs;
 const KEY: &str = "up to 63 letters, digits and inner dashes, dots or underscores";
 
 pub(super) trait Formats {
-    /// The value, or else the default, with the error noted against `field`.
+    /// Returns the value of `result`. If it is an error, records it for `field` and returns the default.
     fn unless_failed<T: Default>(&mut self, result: Result<T, impl Display>, field: &str) -> T;
     fn one_of(&mut self, value: &str, allowed: &[&str], field: &str);
     fn image(&mut self, image: &str, field: &str);
-    /// An empty name passes.
+    /// Checks that `name` is a valid object name. An empty name is accepted.
     fn object_name(&mut self, name: &str, field: &str);
     fn labels(&mut self, labels: &Pairs, field: &str);
     fn annotations(&mut self, annotations: &Pairs, field: &str);
     fn resources(&mut self, resources: &ResourceRequirements, field: &str);
 }
 
-impl Formats for Mistakes {
+impl Formats for FieldErrors {
     fn unless_failed<T: Default>(&mut self, result: Result<T, impl Display>, field: &str) -> T {
         result.inspect_err(|error| self.require(false, field, error.to_string())).unwrap_or_default()
     }

@@ -1,4 +1,5 @@
-//! Checks a spec once, at the edge, and applies its defaults. Each mistake names its field and the remedy.
+//! Validates a spec before anything else uses it, and applies its defaults. Each error names the field and says how to
+//! fix it.
 
 mod formats;
 mod notes;
@@ -8,7 +9,8 @@ mod services;
 mod tests;
 
 use kube::ResourceExt;
-use quorate_common::{Invalid, Mistakes, Stored, names, option_file::OptionFile, quantity};
+use quorate_common::{FieldError, FieldErrors, Stored, names, quantity};
+use quorate_mysql::option_file::OptionFile;
 
 use crate::{
     cluster::{Cluster, Component, Names, Part, Platform, TlsPolicy, UpdateStrategy, Version, memory, or},
@@ -22,7 +24,7 @@ use crate::{
 };
 use formats::Formats;
 
-/// The remedies that the CRD's rules give as well.
+/// The error messages that are shared with the CRD's validation rules.
 pub(crate) mod remedy {
     pub(crate) const NAME: &str = "must be at most 22 lower-case letters, digits or inner dashes, and start with a \
                                    letter, because Services and pods are named after it";
@@ -34,23 +36,23 @@ pub(crate) mod remedy {
     pub(crate) const ONE_BOUND: &str = "set minAvailable or maxUnavailable, not both";
 }
 
-/// The checked form of `resource`, or all that is wrong with it.
+/// Returns the validated form of `resource`, or else all of its errors.
 pub(crate) fn cluster<'a>(
     resource: &'a Stored<PerconaXtraDBCluster>,
     settings: &'a Settings,
     detected: Platform,
-) -> Result<Cluster<'a>, Vec<Invalid>> {
+) -> Result<Cluster<'a>, Vec<FieldError>> {
     let spec = resource.spec.as_ref().map_err(|undecodable| vec![undecodable.clone()])?;
-    let database = spec.pxc.as_ref().ok_or_else(|| vec![Invalid::new("spec.pxc", remedy::DATABASE)])?;
+    let database = spec.pxc.as_ref().ok_or_else(|| vec![FieldError::new("spec.pxc", remedy::DATABASE)])?;
     let version = Version::parse(or(&spec.cr_version, Version::DEFAULT));
-    let version = version.ok_or_else(|| vec![Invalid::new("spec.crVersion", remedy::VERSION)])?;
+    let version = version.ok_or_else(|| vec![FieldError::new("spec.crVersion", remedy::VERSION)])?;
 
-    let mut mistakes = Mistakes::default();
-    let mut database = part(spec, Component::Database, database, &mut mistakes);
+    let mut errors = FieldErrors::default();
+    let mut database = part(spec, Component::Database, database, &mut errors);
     let proxy = spec.haproxy.as_ref().filter(|section| section.enabled);
-    let proxy = proxy.map(|section| part(spec, Component::Proxy, section, &mut mistakes));
+    let proxy = proxy.map(|section| part(spec, Component::Proxy, section, &mut errors));
     let options = OptionFile::read(&database.configuration);
-    mistakes.unless_failed(options.flaw().map_or(Ok(()), Err), "spec.pxc.configuration");
+    errors.unless_failed(options.flaw().map_or(Ok(()), Err), "spec.pxc.configuration");
     database.configuration = options.text().to_owned();
     let auto_config = memory_limit(database.section).map(|limit| memory::auto_config(limit, &options));
     let mut cluster = Cluster {
@@ -62,7 +64,7 @@ pub(crate) fn cluster<'a>(
         platform: platform(spec, detected),
         paused: spec.pause,
         init_image: or(&spec.init_container.image, or(&spec.init_image, &settings.init_image)),
-        auto_config: mistakes.unless_failed(auto_config.transpose(), "spec.pxc.resources.limits.memory"),
+        auto_config: errors.unless_failed(auto_config.transpose(), "spec.pxc.resources.limits.memory"),
         proxy_protocol: options.sets("proxy_protocol_networks"),
         tls: tls_policy(spec),
         sans: &spec.tls.sans,
@@ -73,22 +75,22 @@ pub(crate) fn cluster<'a>(
         notes: Vec::new(),
     };
 
-    check(&cluster, &mut mistakes);
+    check(&cluster, &mut errors);
     cluster.notes = notes::all(&cluster);
-    mistakes.or(cluster)
+    errors.or(cluster)
 }
 
-fn part<'a>(spec: &Spec, component: Component, section: &'a Section, mistakes: &mut Mistakes) -> Part<'a> {
+fn part<'a>(spec: &Spec, component: Component, section: &'a Section, errors: &mut FieldErrors) -> Part<'a> {
     let at = format!("spec.{}", component.name());
     let size = section.size.unwrap_or_default();
-    mistakes.require((0..=MAX_SIZE).contains(&size), format!("{at}.size"), format!("must be from 0 to {MAX_SIZE}"));
+    errors.require((0..=MAX_SIZE).contains(&size), format!("{at}.size"), format!("must be from 0 to {MAX_SIZE}"));
     let configuration = memory::expand(&section.configuration, memory_limit(section));
     Part {
         component,
         section,
         size: safe_size(spec, component, size.unsigned_abs()),
         update_strategy: update_strategy(spec),
-        configuration: mistakes.unless_failed(configuration, &format!("{at}.configuration")),
+        configuration: errors.unless_failed(configuration, &format!("{at}.configuration")),
     }
 }
 
@@ -103,7 +105,7 @@ fn safe_size(spec: &Spec, component: Component, size: u32) -> u32 {
     }
 }
 
-/// To Kubernetes, a limit of 0 is none.
+/// Returns the section's memory limit in bytes. Kubernetes treats a limit of 0 as no limit.
 fn memory_limit(section: &Section) -> Option<u64> {
     quantity::whole(&section.resources.limits.as_ref()?.get("memory")?.0).filter(|bytes| *bytes > 0)
 }
@@ -134,45 +136,45 @@ fn tls_policy(spec: &Spec) -> TlsPolicy {
     }
 }
 
-fn check(cluster: &Cluster, mistakes: &mut Mistakes) {
+fn check(cluster: &Cluster, errors: &mut FieldErrors) {
     let (spec, name) = (cluster.spec, &cluster.names.resource);
-    mistakes.require(name.len() <= MAX_NAME_LENGTH && names::is_service_name(name), "metadata.name", remedy::NAME);
-    mistakes.one_of(&spec.platform, PLATFORMS, "spec.platform");
-    mistakes.one_of(&spec.update_strategy, UPDATE_STRATEGIES, "spec.updateStrategy");
+    errors.require(name.len() <= MAX_NAME_LENGTH && names::is_service_name(name), "metadata.name", remedy::NAME);
+    errors.one_of(&spec.platform, PLATFORMS, "spec.platform");
+    errors.one_of(&spec.update_strategy, UPDATE_STRATEGIES, "spec.updateStrategy");
     let unsupported = "ProxySQL is not supported; set this to false and enable haproxy";
-    mistakes.require(!spec.proxysql.enabled, "spec.proxysql.enabled", unsupported);
+    errors.require(!spec.proxysql.enabled, "spec.proxysql.enabled", unsupported);
 
-    check_secrets(&cluster.names, mistakes);
-    check_sans(cluster.sans, mistakes);
-    mistakes.image(cluster.init_image, "spec.initContainer.image");
+    check_secrets(&cluster.names, errors);
+    check_sans(cluster.sans, errors);
+    errors.image(cluster.init_image, "spec.initContainer.image");
     if let Some(resources) = &spec.init_container.resources {
-        mistakes.resources(resources, "spec.initContainer.resources");
+        errors.resources(resources, "spec.initContainer.resources");
     }
     if spec.pmm.enabled {
-        mistakes.image(&spec.pmm.image, "spec.pmm.image");
-        mistakes.one_of(&spec.pmm.image_pull_policy, PULL_POLICIES, "spec.pmm.imagePullPolicy");
-        mistakes.resources(&spec.pmm.resources, "spec.pmm.resources");
+        errors.image(&spec.pmm.image, "spec.pmm.image");
+        errors.one_of(&spec.pmm.image_pull_policy, PULL_POLICIES, "spec.pmm.imagePullPolicy");
+        errors.resources(&spec.pmm.resources, "spec.pmm.resources");
     }
     if let Some(backup) = &spec.backup {
-        check_backup(backup, mistakes);
+        check_backup(backup, errors);
     }
     for part in cluster.parts() {
-        pods::check(cluster, part, mistakes);
+        pods::check(cluster, part, errors);
     }
-    services::check(cluster, mistakes);
+    services::check(cluster, errors);
 }
 
-fn check_secrets(names: &Names, mistakes: &mut Mistakes) {
+fn check_secrets(names: &Names, errors: &mut FieldErrors) {
     let [database_env, proxy_env] = Component::ALL.map(|component| names.env_secret(component));
     let given = [
         ("spec.secretsName", &names.users_secret),
         ("spec.sslSecretName", &names.ssl_secret),
         ("spec.sslInternalSecretName", &names.ssl_internal_secret),
     ];
-    // A Secret that is named like a StatefulSet is taken for its configuration.
+    // A Secret with the same name as a StatefulSet is read as that component's configuration.
     let configurations = names.configurations();
     for (field, name) in [("spec.pxc.envVarsSecret", database_env), ("spec.haproxy.envVarsSecret", proxy_env)] {
-        mistakes.require(
+        errors.require(
             !configurations.contains(&name),
             field,
             format!("the operator keeps {name} for itself; rename it"),
@@ -181,26 +183,26 @@ fn check_secrets(names: &Names, mistakes: &mut Mistakes) {
     let reserved: Vec<_> =
         [&names.internal_secret, &names.agent_secret, &names.ca_secret].into_iter().chain(&configurations).collect();
     for (field, name) in given {
-        mistakes.object_name(name, field);
-        mistakes.require(!reserved.contains(&name), field, format!("the operator keeps {name} for itself; rename it"));
+        errors.object_name(name, field);
+        errors.require(!reserved.contains(&name), field, format!("the operator keeps {name} for itself; rename it"));
     }
 }
 
-fn check_sans(sans: &[String], mistakes: &mut Mistakes) {
-    mistakes.at_most(sans.len(), MAX_ENTRIES, "spec.tls.SANs");
+fn check_sans(sans: &[String], errors: &mut FieldErrors) {
+    errors.at_most(sans.len(), MAX_ENTRIES, "spec.tls.SANs");
     for (i, san) in sans.iter().enumerate() {
         let host = san.strip_prefix("*.").unwrap_or(san).to_ascii_lowercase();
         let holds = quorate_common::names::is_dns_subdomain(&host) || san.parse::<std::net::IpAddr>().is_ok();
-        mistakes.require(holds, format!("spec.tls.SANs[{i}]"), "give a DNS name or an IP address");
+        errors.require(holds, format!("spec.tls.SANs[{i}]"), "give a DNS name or an IP address");
     }
 }
 
-fn check_backup(backup: &Backup, mistakes: &mut Mistakes) {
-    mistakes.image(&backup.image, "spec.backup.image");
+fn check_backup(backup: &Backup, errors: &mut FieldErrors) {
+    errors.image(&backup.image, "spec.backup.image");
     let schedules = backup.schedule.iter().enumerate().map(|(i, it)| (format!("schedule[{i}]"), &it.storage_name));
     let pitr = backup.pitr.enabled.then(|| ("pitr".to_owned(), &backup.pitr.storage_name));
     for (field, storage) in schedules.chain(pitr) {
         let field = format!("spec.backup.{field}.storageName");
-        mistakes.require(backup.storages.contains_key(storage), field, "name one of spec.backup.storages");
+        errors.require(backup.storages.contains_key(storage), field, "name one of spec.backup.storages");
     }
 }

@@ -1,4 +1,4 @@
-//! Says what in a valid spec is adjusted or not acted on, so that nothing is ignored silently.
+//! Reports which parts of a valid spec are adjusted or ignored, so that nothing is ignored silently.
 
 use serde_json::Value;
 
@@ -9,7 +9,7 @@ use crate::{
     resources::{self, Storage},
 };
 
-/// How many names one sentence lists.
+/// The most names that one message lists.
 const LISTED: usize = 10;
 
 pub(super) fn all(cluster: &Cluster) -> Vec<String> {
@@ -56,7 +56,8 @@ fn lacking(cluster: &Cluster) -> Vec<String> {
     asked.map(|(_, field, outcome)| format!("spec.{field} is not supported: {outcome}")).collect()
 }
 
-/// Two of our images hold an agent. One that the spec names does not follow an upgrade of the operator.
+/// Returns a note for each image in the spec that holds an agent from an older release. An image that the spec names is
+/// not updated when the operator is upgraded.
 fn older_agents(cluster: &Cluster) -> Vec<String> {
     const RELEASE: &str = env!("CARGO_PKG_VERSION");
     let is_older = |image: &str, name: &str| {
@@ -103,7 +104,8 @@ fn adjusted_pods(cluster: &Cluster, part: &Part) -> Vec<String> {
     notes
 }
 
-/// Each `crVersion` reads one of two sets of fields. Of the other set, only source ranges and annotations apply.
+/// Returns a note on the Service fields that are set but ignored. Each `crVersion` uses one of two sets of fields, and
+/// takes only source ranges and annotations from the other.
 fn passed_over_service_fields(cluster: &Cluster, proxy: &Section) -> Option<String> {
     let given = |fields: &[(&str, bool)]| fields.iter().filter(|it| it.1).map(|it| it.0.to_owned()).collect();
     if !cluster.since(1, 14) {
@@ -124,7 +126,8 @@ fn passed_over_service_fields(cluster: &Cluster, proxy: &Section) -> Option<Stri
     sentence("in spec.haproxy, exposePrimary and exposeReplicas replace these from crVersion 1.14.0", given(&older))
 }
 
-/// The CRD keeps fields that it does not know, so this is also where a misspelt one shows.
+/// Returns the paths of the unknown fields that are set. The CRD preserves unknown fields, so this is also how a
+/// misspelt field is reported.
 fn unknown_fields(cluster: &Cluster) -> Vec<String> {
     let spec = cluster.spec;
     let mut found = Vec::new();

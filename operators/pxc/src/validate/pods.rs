@@ -1,9 +1,9 @@
-//! Checks what a section says about its pods.
+//! Validates a section's pod settings.
 
 use std::collections::BTreeSet;
 
 use k8s_openapi::{api::core::v1::PersistentVolumeClaimSpec, apimachinery::pkg::util::intstr::IntOrString};
-use quorate_common::{Mistakes, names, quantity};
+use quorate_common::{FieldErrors, names, quantity};
 
 use super::{formats::Formats, remedy};
 use crate::{
@@ -15,37 +15,37 @@ use crate::{
 const SHORT_NAME: &str = "give a name of up to 63 lower-case letters, digits or inner dashes";
 const ACCESS_MODES: &[&str] = &["ReadWriteOnce", "ReadWriteOncePod", "ReadWriteMany", "ReadOnlyMany"];
 
-pub(super) fn check(cluster: &Cluster, part: &Part, mistakes: &mut Mistakes) {
+pub(super) fn check(cluster: &Cluster, part: &Part, errors: &mut FieldErrors) {
     let (section, at) = (part.section, &format!("spec.{}", part.component.name()));
-    check_container(section, at, mistakes);
-    check_names(section, at, mistakes);
-    check_timing(section, at, mistakes);
-    check_budget(&section.pod_disruption_budget, &format!("{at}.podDisruptionBudget"), mistakes);
-    check_spread(cluster, part, &format!("{at}.topologySpreadConstraints"), mistakes);
-    check_tolerations(section, at, mistakes);
-    check_storage(part, &format!("{at}.volumeSpec"), mistakes);
-    check_sidecars(cluster, part, at, mistakes);
-    check_sidecar_volumes(section, at, mistakes);
+    check_container(section, at, errors);
+    check_names(section, at, errors);
+    check_timing(section, at, errors);
+    check_budget(&section.pod_disruption_budget, &format!("{at}.podDisruptionBudget"), errors);
+    check_spread(cluster, part, &format!("{at}.topologySpreadConstraints"), errors);
+    check_tolerations(section, at, errors);
+    check_storage(part, &format!("{at}.volumeSpec"), errors);
+    check_sidecars(cluster, part, at, errors);
+    check_sidecar_volumes(section, at, errors);
 }
 
-fn check_container(section: &Section, at: &str, mistakes: &mut Mistakes) {
-    mistakes.image(&section.image, &format!("{at}.image"));
-    mistakes.one_of(&section.image_pull_policy, PULL_POLICIES, &format!("{at}.imagePullPolicy"));
-    mistakes.resources(&section.resources, &format!("{at}.resources"));
-    mistakes.resources(&section.sidecar_resources, &format!("{at}.sidecarResources"));
+fn check_container(section: &Section, at: &str, errors: &mut FieldErrors) {
+    errors.image(&section.image, &format!("{at}.image"));
+    errors.one_of(&section.image_pull_policy, PULL_POLICIES, &format!("{at}.imagePullPolicy"));
+    errors.resources(&section.resources, &format!("{at}.resources"));
+    errors.resources(&section.sidecar_resources, &format!("{at}.sidecarResources"));
     for (field, text) in [("configuration", &section.configuration), ("hookScript", &section.hook_script)] {
         let remedy = format!("may have at most {MAX_TEXT_LENGTH} characters");
-        mistakes.require(text.chars().count() <= MAX_TEXT_LENGTH, format!("{at}.{field}"), remedy);
+        errors.require(text.chars().count() <= MAX_TEXT_LENGTH, format!("{at}.{field}"), remedy);
     }
     for (field, hook) in [("postStart", &section.lifecycle.post_start), ("preStop", &section.lifecycle.pre_stop)] {
         let Some(hook) = hook else { continue };
         let actions = [hook.exec.is_some(), hook.http_get.is_some(), hook.tcp_socket.is_some(), hook.sleep.is_some()];
         let has_one = actions.into_iter().filter(|given| *given).count() == 1;
-        mistakes.require(has_one, format!("{at}.lifecycle.{field}"), "give exactly one of exec, httpGet and sleep");
+        errors.require(has_one, format!("{at}.lifecycle.{field}"), "give exactly one of exec, httpGet and sleep");
     }
 }
 
-fn check_names(section: &Section, at: &str, mistakes: &mut Mistakes) {
+fn check_names(section: &Section, at: &str, errors: &mut FieldErrors) {
     let references = [
         ("envVarsSecret", &section.env_vars_secret),
         ("serviceAccountName", &section.service_account_name),
@@ -53,14 +53,14 @@ fn check_names(section: &Section, at: &str, mistakes: &mut Mistakes) {
         ("runtimeClassName", &section.runtime_class_name),
     ];
     for (field, name) in references {
-        mistakes.object_name(name, &format!("{at}.{field}"));
+        errors.object_name(name, &format!("{at}.{field}"));
     }
-    mistakes.labels(&section.labels, &format!("{at}.labels"));
-    mistakes.labels(&section.node_selector, &format!("{at}.nodeSelector"));
-    mistakes.annotations(&section.annotations, &format!("{at}.annotations"));
+    errors.labels(&section.labels, &format!("{at}.labels"));
+    errors.labels(&section.node_selector, &format!("{at}.nodeSelector"));
+    errors.annotations(&section.annotations, &format!("{at}.annotations"));
 }
 
-fn check_timing(section: &Section, at: &str, mistakes: &mut Mistakes) {
+fn check_timing(section: &Section, at: &str, errors: &mut FieldErrors) {
     let least = |it: &Timing| {
         let numbers = [
             it.initial_delay_seconds,
@@ -79,102 +79,102 @@ fn check_timing(section: &Section, at: &str, mistakes: &mut Mistakes) {
         ("livenessProbes", least(&section.liveness_probes).map(i64::from)),
     ];
     for (field, number) in numbers {
-        mistakes.require(number.is_none_or(|it| it >= 0), format!("{at}.{field}"), "takes no negative number");
+        errors.require(number.is_none_or(|it| it >= 0), format!("{at}.{field}"), "takes no negative number");
     }
     let field = format!("{at}.livenessProbes.successThreshold");
-    mistakes.require(section.liveness_probes.success_threshold <= 1, field, "must be 1 in a liveness probe");
+    errors.require(section.liveness_probes.success_threshold <= 1, field, "must be 1 in a liveness probe");
 }
 
-fn check_budget(budget: &Budget, at: &str, mistakes: &mut Mistakes) {
-    mistakes.require(budget.min_available.is_none() || budget.max_unavailable.is_none(), at, remedy::ONE_BOUND);
+fn check_budget(budget: &Budget, at: &str, errors: &mut FieldErrors) {
+    errors.require(budget.min_available.is_none() || budget.max_unavailable.is_none(), at, remedy::ONE_BOUND);
     for (field, bound) in [("minAvailable", &budget.min_available), ("maxUnavailable", &budget.max_unavailable)] {
         let holds = bound.as_ref().is_none_or(|bound| match bound {
             IntOrString::Int(pods) => *pods >= 0,
             IntOrString::String(text) => (0..=100).any(|percent| *text == format!("{percent}%")),
         });
-        mistakes.require(holds, format!("{at}.{field}"), "give a number without quotes, or a percentage such as 50%");
+        errors.require(holds, format!("{at}.{field}"), "give a number without quotes, or a percentage such as 50%");
     }
 }
 
-fn check_spread(cluster: &Cluster, part: &Part, at: &str, mistakes: &mut Mistakes) {
+fn check_spread(cluster: &Cluster, part: &Part, at: &str, errors: &mut FieldErrors) {
     let constraints = resources::spread_constraints(cluster, part);
-    mistakes.at_most(constraints.len(), MAX_ENTRIES, at);
+    errors.at_most(constraints.len(), MAX_ENTRIES, at);
     let mut seen = BTreeSet::new();
     for (i, constraint) in constraints.iter().enumerate() {
         let (at, action) = (format!("{at}[{i}]"), &constraint.when_unsatisfiable);
-        mistakes.require(constraint.max_skew > 0, format!("{at}.maxSkew"), "must be at least 1");
-        mistakes.one_of(action, &["DoNotSchedule", "ScheduleAnyway"], &format!("{at}.whenUnsatisfiable"));
+        errors.require(constraint.max_skew > 0, format!("{at}.maxSkew"), "must be at least 1");
+        errors.one_of(action, &["DoNotSchedule", "ScheduleAnyway"], &format!("{at}.whenUnsatisfiable"));
         let remedy = "Kubernetes takes matchLabelKeys only beside a labelSelector; add one";
-        mistakes.require(constraint.label_selector.is_some(), format!("{at}.labelSelector"), remedy);
+        errors.require(constraint.label_selector.is_some(), format!("{at}.labelSelector"), remedy);
         let remedy = "has the topologyKey and whenUnsatisfiable of an earlier constraint; remove one";
-        mistakes.require(seen.insert((&constraint.topology_key, action)), at, remedy);
+        errors.require(seen.insert((&constraint.topology_key, action)), at, remedy);
     }
 }
 
-fn check_tolerations(section: &Section, at: &str, mistakes: &mut Mistakes) {
+fn check_tolerations(section: &Section, at: &str, errors: &mut FieldErrors) {
     for (i, toleration) in section.tolerations.iter().enumerate() {
         let at = format!("{at}.tolerations[{i}]");
         let [key, operator, value, effect] =
             [&toleration.key, &toleration.operator, &toleration.value, &toleration.effect]
                 .map(|text| text.as_deref().unwrap_or_default());
-        mistakes.one_of(effect, &["", "NoSchedule", "PreferNoSchedule", "NoExecute"], &format!("{at}.effect"));
+        errors.one_of(effect, &["", "NoSchedule", "PreferNoSchedule", "NoExecute"], &format!("{at}.effect"));
         let is_timed = toleration.toleration_seconds.is_some();
-        mistakes.require(!is_timed || effect == "NoExecute", &at, "tolerationSeconds needs the effect NoExecute");
+        errors.require(!is_timed || effect == "NoExecute", &at, "tolerationSeconds needs the effect NoExecute");
         let holds = if operator == "Exists" { value.is_empty() } else { !key.is_empty() };
-        mistakes.require(holds, at, "give a key, or the operator Exists and no value");
+        errors.require(holds, at, "give a key, or the operator Exists and no value");
     }
 }
 
-fn check_storage(part: &Part, at: &str, mistakes: &mut Mistakes) {
+fn check_storage(part: &Part, at: &str, errors: &mut FieldErrors) {
     match Storage::of(part.section) {
-        None => mistakes.require(part.component == Component::Proxy, at, remedy::VOLUME),
-        Some(Storage::Claim(claim)) => check_claim(claim, &format!("{at}.persistentVolumeClaim"), mistakes),
+        None => errors.require(part.component == Component::Proxy, at, remedy::VOLUME),
+        Some(Storage::Claim(claim)) => check_claim(claim, &format!("{at}.persistentVolumeClaim"), errors),
         Some(Storage::HostPath(host)) => {
             let holds = !host.path.is_empty() && !host.path.split('/').any(|step| step == "..");
-            mistakes.require(holds, format!("{at}.hostPath.path"), "give a path with no .. in it");
+            errors.require(holds, format!("{at}.hostPath.path"), "give a path with no .. in it");
         }
         Some(Storage::EmptyDir(_)) => {}
     }
 }
 
-fn check_claim(claim: &PersistentVolumeClaimSpec, at: &str, mistakes: &mut Mistakes) {
+fn check_claim(claim: &PersistentVolumeClaimSpec, at: &str, errors: &mut FieldErrors) {
     let request = claim.resources.as_ref().and_then(|it| quantity::whole(&it.requests.as_ref()?.get("storage")?.0));
-    mistakes.require(request.is_some_and(|bytes| bytes > 0), at, remedy::STORAGE);
-    mistakes.object_name(claim.storage_class_name.as_deref().unwrap_or_default(), &format!("{at}.storageClassName"));
+    errors.require(request.is_some_and(|bytes| bytes > 0), at, remedy::STORAGE);
+    errors.object_name(claim.storage_class_name.as_deref().unwrap_or_default(), &format!("{at}.storageClassName"));
     for (i, mode) in claim.access_modes.iter().flatten().enumerate() {
-        mistakes.one_of(mode, ACCESS_MODES, &format!("{at}.accessModes[{i}]"));
+        errors.one_of(mode, ACCESS_MODES, &format!("{at}.accessModes[{i}]"));
     }
 }
 
-fn check_sidecars(cluster: &Cluster, part: &Part, at: &str, mistakes: &mut Mistakes) {
-    mistakes.at_most(part.section.sidecars.len(), MAX_ENTRIES, &format!("{at}.sidecars"));
+fn check_sidecars(cluster: &Cluster, part: &Part, at: &str, errors: &mut FieldErrors) {
+    errors.at_most(part.section.sidecars.len(), MAX_ENTRIES, &format!("{at}.sidecars"));
     let pod = resources::outline(cluster, part);
     let kept = part.section.sidecars.iter().enumerate().filter(|(_, sidecar)| pod.containers.contains(sidecar));
     for (i, sidecar) in kept {
         let at = format!("{at}.sidecars[{i}]");
-        mistakes.require(names::is_dns_label(&sidecar.name), format!("{at}.name"), SHORT_NAME);
-        mistakes.image(sidecar.image.as_deref().unwrap_or_default(), &format!("{at}.image"));
+        errors.require(names::is_dns_label(&sidecar.name), format!("{at}.name"), SHORT_NAME);
+        errors.image(sidecar.image.as_deref().unwrap_or_default(), &format!("{at}.image"));
         let pull_policy = sidecar.image_pull_policy.as_deref().unwrap_or_default();
-        mistakes.one_of(pull_policy, PULL_POLICIES, &format!("{at}.imagePullPolicy"));
+        errors.one_of(pull_policy, PULL_POLICIES, &format!("{at}.imagePullPolicy"));
         if let Some(resources) = &sidecar.resources {
-            mistakes.resources(resources, &format!("{at}.resources"));
+            errors.resources(resources, &format!("{at}.resources"));
         }
         for (i, mount) in sidecar.volume_mounts.iter().flatten().enumerate() {
             let remedy = "the pod has no such volume; add it to sidecarVolumes or sidecarPVCs";
-            mistakes.require(pod.has_volume(&mount.name), format!("{at}.volumeMounts[{i}].name"), remedy);
+            errors.require(pod.has_volume(&mount.name), format!("{at}.volumeMounts[{i}].name"), remedy);
         }
     }
 }
 
-fn check_sidecar_volumes(section: &Section, at: &str, mistakes: &mut Mistakes) {
-    mistakes.at_most(section.sidecar_volumes.len(), MAX_ENTRIES, &format!("{at}.sidecarVolumes"));
+fn check_sidecar_volumes(section: &Section, at: &str, errors: &mut FieldErrors) {
+    errors.at_most(section.sidecar_volumes.len(), MAX_ENTRIES, &format!("{at}.sidecarVolumes"));
     for (i, volume) in section.sidecar_volumes.iter().enumerate() {
-        mistakes.require(names::is_dns_label(&volume.name), format!("{at}.sidecarVolumes[{i}].name"), SHORT_NAME);
+        errors.require(names::is_dns_label(&volume.name), format!("{at}.sidecarVolumes[{i}].name"), SHORT_NAME);
     }
-    mistakes.at_most(section.sidecar_pvcs.len(), MAX_ENTRIES, &format!("{at}.sidecarPVCs"));
+    errors.at_most(section.sidecar_pvcs.len(), MAX_ENTRIES, &format!("{at}.sidecarPVCs"));
     for (i, claim) in section.sidecar_pvcs.iter().enumerate() {
         let (at, name) = (format!("{at}.sidecarPVCs[{i}]"), claim.metadata.name.as_deref().unwrap_or_default());
-        mistakes.require(names::is_dns_label(name), format!("{at}.metadata.name"), SHORT_NAME);
-        check_claim(&claim.spec.clone().unwrap_or_default(), &format!("{at}.spec"), mistakes);
+        errors.require(names::is_dns_label(name), format!("{at}.metadata.name"), SHORT_NAME);
+        check_claim(&claim.spec.clone().unwrap_or_default(), &format!("{at}.spec"), errors);
     }
 }

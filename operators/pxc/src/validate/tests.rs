@@ -10,8 +10,8 @@ use crate::{
     resources::{self, Inputs},
 };
 
-fn mistakes(patch: &str) -> Vec<String> {
-    checked(&resource(patch)).err().unwrap_or_default().iter().map(Invalid::to_string).collect()
+fn errors(patch: &str) -> Vec<String> {
+    checked(&resource(patch)).err().unwrap_or_default().iter().map(FieldError::to_string).collect()
 }
 
 #[rstest]
@@ -19,8 +19,8 @@ fn mistakes(patch: &str) -> Vec<String> {
 #[case::long_name("metadata: {name: a2345678901234567890123}", "metadata.name")]
 #[case::name_that_no_service_may_have("metadata: {name: 1db}", "metadata.name")]
 fn refuses_the_resource(#[case] patch: &str, #[case] field: &str) {
-    let mistakes = mistakes(patch);
-    assert!(mistakes.len() == 1 && mistakes[0].starts_with(&format!("{field}: ")), "{mistakes:?}");
+    let errors = errors(patch);
+    assert!(errors.len() == 1 && errors[0].starts_with(&format!("{field}: ")), "{errors:?}");
 }
 
 #[rstest]
@@ -95,9 +95,9 @@ fn refuses_the_section(#[case] section: &str, #[case] field: &str) {
 
 #[test]
 fn one_look_shows_every_mistake_and_no_line_of_the_configuration() {
-    let mistakes = mistakes("spec: {pxc: {image: '', configuration: \"[mysqld]\\n=hunter2\"}, haproxy: {size: -1}}");
-    assert_eq!(mistakes.len(), 3, "{mistakes:?}");
-    assert!(!mistakes.concat().contains("hunter2"));
+    let errors = errors("spec: {pxc: {image: '', configuration: \"[mysqld]\\n=hunter2\"}, haproxy: {size: -1}}");
+    assert_eq!(errors.len(), 3, "{errors:?}");
+    assert!(!errors.concat().contains("hunter2"));
 }
 
 #[rstest]

@@ -1,4 +1,4 @@
-//! Custom probes: the server that runs one command in the user's image, and the chain that calls such servers.
+//! Runs custom probes. An action server runs one command in the user's image, and [`Chain`] calls the servers in turn.
 
 use std::{process::Stdio, sync::Arc, time::Duration};
 
@@ -16,7 +16,7 @@ use tokio::{io::AsyncReadExt, process::Command, sync::Mutex};
 
 use super::{handler::Handler, listen, loopback};
 
-/// Half of what Linux allows one environment variable, which is how the next action receives it.
+/// The next action gets the output in an environment variable, and this is half of Linux's limit for one.
 const OUTPUT_BYTES: usize = 64 * 1024;
 
 /// Calls the actions on these loopback ports in turn, giving each the output of the one before.
@@ -30,7 +30,7 @@ impl Handler for Chain {
         for (index, port) in self.0.iter().enumerate() {
             let millis_left = deadline.saturating_duration_since(tokio::time::Instant::now()).as_millis();
             let (status, reply) =
-                quorate_common::http::send(loopback(*port), Request::post(format!("/run/{millis_left}")), output)
+                quorate_core::http::send(loopback(*port), Request::post(format!("/run/{millis_left}")), output)
                     .await
                     .with_context(|| format!("action-{index}"))?;
             output = String::from_utf8_lossy(&reply).into_owned();
@@ -42,11 +42,11 @@ impl Handler for Chain {
 
 struct Server {
     command: String,
-    /// One run at a time, so that `reap_orphans` cannot take the exit status of another.
+    /// This lock allows one run at a time, so that `reap_orphans` cannot take the exit status of another run.
     turn: Mutex<()>,
 }
 
-/// Action mode. A request supplies only the previous output and a time limit, never a command.
+/// Serves one action. A request supplies only the previous output and a time limit, never a command.
 pub(super) async fn serve(port: u16, command: String) -> anyhow::Result<()> {
     let routes = Router::new()
         .route("/run/{millis}", post(handle))
@@ -87,19 +87,19 @@ async fn run(command: &str, previous: &str) -> anyhow::Result<String> {
     String::from_utf8(output).context("the command's output is not UTF-8")
 }
 
-/// Kills whatever is left of a command, however its run ends.
+/// Kills the remaining processes of a command when it is dropped.
 struct ProcessGroup(Option<Pid>);
 
 impl Drop for ProcessGroup {
     fn drop(&mut self) {
         if let Some(group) = self.0 {
-            // It fails only when nothing is left.
+            // The call fails only if no process is left.
             let _ = kill_process_group(group, Signal::KILL);
         }
     }
 }
 
-/// As its container's first process the agent inherits the children of killed commands, whose entries would pile up.
+/// Reaps the children of killed commands. The agent inherits them as process 1, and they would stay as zombies.
 fn reap_orphans() {
     while let Ok(Some(_)) = rustix::process::wait(WaitOptions::NOHANG) {}
 }

@@ -14,7 +14,7 @@ const STATUS: &str = "/v3/maintenance/status";
 
 pub(super) struct Etcd {
     engine: Engine,
-    /// Kept, because etcd checks a password with a deliberately slow hash.
+    /// The token is reused, because etcd checks a password with a deliberately slow hash.
     token: Option<String>,
 }
 
@@ -49,14 +49,14 @@ impl Etcd {
         Self { engine, token: None }
     }
 
-    /// The reply, or etcd's reason for refusing.
+    /// Posts a request, and returns the reply or etcd's reason for refusing it.
     async fn call(&self, path: &str, body: Value) -> anyhow::Result<Result<Value, String>> {
         let mut request = Request::post(path);
         if let Some(token) = &self.token {
             request = request.header(header::AUTHORIZATION, token);
         }
         let (address, stream) = self.engine.connect().await?;
-        let (status, reply) = quorate_common::http::send_on(stream, address, request, body.to_string()).await?;
+        let (status, reply) = quorate_core::http::send_on(stream, address, request, body.to_string()).await?;
         let reply: Value =
             serde_json::from_slice(&reply).with_context(|| format!("etcd answered {status}, not in JSON"))?;
         Ok(if status.is_success() { Ok(reply) } else { Err(reply["message"].as_str().unwrap_or_default().to_owned()) })
@@ -67,7 +67,7 @@ impl Etcd {
 impl Handler for Etcd {
     async fn role(&mut self, _: Duration) -> anyhow::Result<String> {
         let mut reply = self.call(STATUS, json!({})).await?;
-        // Logging in takes a leader, so it is left until etcd insists.
+        // A login needs a leader, so the agent logs in only when etcd has refused a request.
         if let (Err(_), Some(credential)) = (&reply, &self.engine.credential) {
             self.token = None;
             let account = json!({"name": credential.username, "password": credential.password});

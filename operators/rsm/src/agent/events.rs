@@ -11,13 +11,13 @@ use kube::{
     Api, Client,
     api::{ObjectMeta, PostParams},
 };
+use quorate_core::Backoff;
 use tokio::sync::watch;
 
 use crate::{Report, report::CHECK_ROLE};
 
 const DEADLINE: Duration = Duration::from_secs(5);
-const FIRST_RETRY: Duration = Duration::from_millis(500);
-const LONGEST_RETRY: Duration = Duration::from_secs(60);
+const RETRY: Backoff = Backoff { first: Duration::from_millis(500), longest: Duration::from_secs(60) };
 
 /// The pod that the agent runs in.
 #[derive(clap::Args)]
@@ -35,25 +35,26 @@ pub(super) struct Pod {
 
 /// Publishes each report, retrying until it is stored or a newer one replaces it.
 pub(super) async fn publish(pod: Pod, mut reports: watch::Receiver<Option<Report>>) {
-    let mut retry = FIRST_RETRY;
+    let mut failures = 0_u32;
     loop {
         let report = reports.borrow_and_update().clone();
         let outcome = match &report {
             Some(report) => create(&pod, report).await,
             None => Ok(()),
         };
-        let news = match outcome {
+        let change = match outcome {
             Ok(()) => Ok(reports.changed().await),
             Err(error) => {
                 eprintln!("could not record the role; may this pod's service account create events? {error:#}");
-                tokio::time::timeout(retry, reports.changed()).await
+                failures = failures.saturating_add(1);
+                tokio::time::timeout(RETRY.after(failures), reports.changed()).await
             }
         };
-        retry = match news {
-            Ok(Ok(())) => FIRST_RETRY,
-            Ok(Err(_)) => return,
-            Err(_) => (retry * 2).min(LONGEST_RETRY),
-        };
+        match change {
+            Ok(Ok(())) => failures = 0,
+            Ok(Err(_closed)) => return,
+            Err(_elapsed) => {}
+        }
     }
 }
 
@@ -78,7 +79,7 @@ async fn create(pod: &Pod, report: &Report) -> anyhow::Result<()> {
         last_timestamp: now,
         ..Event::default()
     };
-    // Roles change rarely, so no connection is worth keeping.
+    // Roles change rarely, so each Event uses a new connection.
     let events = Api::<Event>::namespaced(Client::try_from(kube::Config::incluster()?)?, &pod.namespace);
     tokio::time::timeout(DEADLINE, events.create(&PostParams::default(), &event)).await.context("no answer")??;
     Ok(())

@@ -1,4 +1,4 @@
-//! The port through which the agent asks an engine for its role.
+//! The interface through which the agent asks an engine for its role.
 
 use std::{io, net::SocketAddr, time::Duration};
 
@@ -11,7 +11,8 @@ use super::{action::Chain, etcd::Etcd, loopback, redis::Redis};
 
 #[async_trait]
 pub(super) trait Handler: Send {
-    /// A role, a snapshot, or nothing for an engine that has no role. The caller gives up after `time_limit`.
+    /// Returns a role or a snapshot, or an empty string if the engine has no role. The caller gives up after
+    /// `time_limit`.
     async fn role(&mut self, time_limit: Duration) -> anyhow::Result<String>;
 }
 
@@ -38,7 +39,7 @@ pub(super) struct Flags {
 
 impl Flags {
     pub(super) fn build(&self) -> anyhow::Result<Box<dyn Handler>> {
-        // From the environment alone, so that no password is ever on a command line.
+        // The password has no flag, so that it never appears on a command line.
         let credential = std::env::var("KB_RSM_PASSWORD")
             .ok()
             .filter(|password| !password.is_empty())

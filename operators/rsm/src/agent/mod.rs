@@ -1,7 +1,8 @@
-//! `rsm-agent`: finds out its pod's role and tells the operator.
+//! `rsm-agent` finds out its pod's role and reports it to the operator.
 //!
-//! The kubelet's readiness check drives it, and in a failover the operator does too. `probe` is the sidecar, `check` the exec check that calls the sidecar, and
-//! `action` serves one custom command from inside the user's image, where `install` has copied it.
+//! Each readiness check triggers a role probe, and during a failover the operator triggers more. `probe` runs the
+//! sidecar, and `check` is the exec probe that calls it. `action` serves one custom command from inside the user's
+//! image, where `install` has copied the agent.
 
 mod action;
 mod etcd;
@@ -13,12 +14,13 @@ mod sidecar;
 
 use std::{
     net::{Ipv4Addr, SocketAddr},
-    path::{Path, PathBuf},
+    path::PathBuf,
     process::ExitCode,
 };
 
 use anyhow::Context;
 use clap::Parser;
+use quorate_agent::{Main, files::install, until_terminated};
 
 pub(crate) use handler::Builtin;
 pub use reporter::Reporter;
@@ -48,38 +50,21 @@ enum Command {
     Install { path: PathBuf },
 }
 
-/// The whole of `rsm-agent`.
+/// Runs `rsm-agent` with the arguments of this process.
 pub fn main() -> ExitCode {
     let command = Command::parse();
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
-    runtime.map_err(Into::into).and_then(|runtime| runtime.block_on(run(command))).unwrap_or_else(|error| {
-        eprintln!("rsm-agent: {error:#}");
-        ExitCode::FAILURE
-    })
+    Main { name: "rsm-agent", writes_termination_message: false, awaits_blocking_tasks: true }
+        .run(async { until_terminated(execute(command)).await?.unwrap_or(Ok(ExitCode::SUCCESS)) })
 }
 
-async fn run(command: Command) -> anyhow::Result<ExitCode> {
-    let stop = quorate_common::terminated()?;
-    let work = async {
-        match command {
-            Command::Check { port } => return sidecar::check(port).await,
-            Command::Probe(flags) => sidecar::serve(*flags).await?,
-            Command::Action { port, command } => action::serve(port, command.join(" ")).await?,
-            Command::Install { path } => install(&path)?,
-        }
-        Ok(ExitCode::SUCCESS)
-    };
-    tokio::select! {
-        outcome = work => outcome,
-        () = stop => Ok(ExitCode::SUCCESS),
+async fn execute(command: Command) -> anyhow::Result<ExitCode> {
+    match command {
+        Command::Check { port } => return sidecar::check(port).await,
+        Command::Probe(flags) => sidecar::serve(*flags).await?,
+        Command::Action { port, command } => action::serve(port, command.join(" ")).await?,
+        Command::Install { path } => install(&std::env::current_exe()?, &path)?,
     }
-}
-
-fn install(path: &Path) -> anyhow::Result<()> {
-    // An init container can run again while the old copy executes, and a running file can only be renamed over.
-    let partial = path.with_extension("partial");
-    let copied = std::fs::copy(std::env::current_exe()?, &partial).and_then(|_| std::fs::rename(&partial, path));
-    copied.with_context(|| format!("could not copy the agent to {}", path.display()))
+    Ok(ExitCode::SUCCESS)
 }
 
 fn loopback(port: u16) -> SocketAddr {

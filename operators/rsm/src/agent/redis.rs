@@ -26,7 +26,7 @@ impl Handler for Redis {
 fn request(credential: Option<&Credential>) -> String {
     let log_in = match credential {
         None => String::new(),
-        // Servers from before named users know only this form.
+        // Servers that predate named users accept only this form.
         Some(Credential { username, password }) if matches!(&**username, "" | "default") => {
             command(&["AUTH", password])
         }

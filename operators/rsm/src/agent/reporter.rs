@@ -1,4 +1,4 @@
-//! Decides when a probe's result is news.
+//! Decides which probe results become reports.
 
 use jiff::Timestamp;
 
@@ -10,11 +10,11 @@ pub struct Reporter {
     pod_uid: String,
     failure_threshold: u32,
     failures: u32,
-    complaint: Option<String>,
+    last_error: Option<String>,
     latest: Option<Report>,
     /// The last role that a probe found. A failed probe clears it, because the engine may have restarted.
     last_role: Option<String>,
-    /// The version that a readiness check last carried, and whether that was the last check.
+    /// The version of the report that a readiness check last printed, and whether that was the most recent check.
     carried: (Option<u64>, bool),
 }
 
@@ -22,18 +22,18 @@ impl Reporter {
     /// After `failure_threshold` failed probes in a row, the pod is reported to have no role.
     pub fn new(pod_uid: impl Into<String>, failure_threshold: u32) -> Self {
         let (pod_uid, carried) = (pod_uid.into(), (None, false));
-        Self { pod_uid, failure_threshold, failures: 0, complaint: None, latest: None, last_role: None, carried }
+        Self { pod_uid, failure_threshold, failures: 0, last_error: None, latest: None, last_role: None, carried }
     }
 
-    /// Takes what a probe printed, or why it failed, and returns the new report, if that makes one.
+    /// Records a probe's output or error, and returns a new report if the finding has changed.
     pub fn observe(&mut self, output: Result<String, String>, now: Timestamp) -> Option<Report> {
         let finding = output.and_then(|output| Finding::from_output(&output));
-        self.complaint = finding.as_ref().err().cloned();
+        self.last_error = finding.as_ref().err().cloned();
         self.failures = if finding.is_ok() { 0 } else { self.failures.saturating_add(1) };
         let failing = self.failures > 0;
         self.latest.iter_mut().for_each(|latest| latest.failing = failing);
         let changed_from = self.last_role.take().filter(|_| !failing);
-        // An engine may have no role for the length of an election, and that is no restart.
+        // An engine may have no role during an election, which must not count as a restart.
         self.last_role = finding.as_ref().ok().and_then(Finding::role).map(str::to_owned).or(changed_from.clone());
         let finding = finding.ok().or((self.failures >= self.failure_threshold).then(Finding::default))?;
         if self.latest.as_ref().is_some_and(|latest| latest.finding == finding) {
@@ -47,16 +47,17 @@ impl Reporter {
         self.latest.clone()
     }
 
-    /// Whether the operator may have a probe made between the scheduled ones: only while those succeed.
+    /// Returns whether the operator may request probes between the scheduled ones. It may only while those succeed.
     pub fn takes_extra_probes(&self) -> bool {
         self.latest.is_some() && self.failures == 0
     }
 
-    /// As [`Self::observe`], for such a probe. Its failure does not count toward the threshold, which stands for a time.
+    /// Like [`Self::observe`], for an extra probe. A failure does not count toward the threshold, because the threshold
+    /// stands for a number of readiness periods.
     pub fn observe_extra(&mut self, output: Result<String, String>, now: Timestamp) -> Option<Report> {
         match output.clone().and_then(|output| Finding::from_output(&output)) {
             Ok(_) => return self.observe(output, now),
-            Err(complaint) => self.complaint = Some(complaint),
+            Err(last_error) => self.last_error = Some(last_error),
         }
         self.last_role = None;
         self.latest.iter_mut().for_each(|latest| latest.failing = true);
@@ -72,14 +73,14 @@ impl Reporter {
         report
     }
 
-    /// The last report, which is what a poll gets.
+    /// Returns the last report, which is the answer to a poll.
     pub fn latest(&self) -> Option<&Report> {
         self.latest.as_ref()
     }
 
     /// Why the last probe failed, if it did.
-    pub(super) fn complaint(&self) -> Option<&str> {
-        self.complaint.as_deref()
+    pub(super) fn last_error(&self) -> Option<&str> {
+        self.last_error.as_deref()
     }
 }
 

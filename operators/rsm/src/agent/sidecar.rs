@@ -1,4 +1,4 @@
-//! Probe mode, and the exec check that calls it.
+//! The sidecar that probes the engine's role, and the exec probe that calls it.
 
 use std::{
     net::{Ipv4Addr, Ipv6Addr},
@@ -10,6 +10,7 @@ use std::{
 use anyhow::bail;
 use axum::{Router, extract::State, routing::get};
 use http::{HeaderMap, Request, StatusCode, Uri, header};
+use subtle::ConstantTimeEq;
 use tokio::{
     sync::{Mutex, watch},
     time::Instant,
@@ -26,11 +27,11 @@ pub(crate) const FRESH: &str = "fresh";
 /// Serves the first report whose stamp is not the query.
 pub(crate) const NEWS_PATH: &str = "/v1.0/news";
 
-/// The kubelet's HTTP check carries no secret, so its path must not let others set the pace of probes or of failures.
-/// No readiness period is shorter than a second.
-const LEAST_GAP: Duration = Duration::from_millis(500);
-const REST_AFTER_HANG: Duration = Duration::from_secs(10);
-const LEAST_EXTRA_GAP: Duration = Duration::from_millis(50);
+/// The shortest time between scheduled probes. The kubelet's HTTP probe is not authenticated, so without a limit anyone
+/// could make probes and their failures come faster. No readiness period is shorter than a second.
+const MIN_INTERVAL: Duration = Duration::from_millis(500);
+const PAUSE_AFTER_TIMEOUT: Duration = Duration::from_secs(10);
+const MIN_EXTRA_INTERVAL: Duration = Duration::from_millis(50);
 
 #[derive(clap::Args)]
 pub(super) struct Flags {
@@ -56,12 +57,12 @@ pub(super) struct Flags {
 }
 
 struct Sidecar {
-    /// What the operator must show to have anything done: the pod's UID, which only the API server gives away.
+    /// The header that authenticates the operator. It holds the pod's UID, which only the API server reveals.
     authorization: String,
     prober: Mutex<Prober>,
-    /// Apart from the prober, so that a poll never waits for a slow engine.
+    /// The latest report is kept outside the prober's lock, so that a poll never waits for a slow engine.
     latest: watch::Sender<Option<Report>>,
-    /// Only a new report is worth an Event, but the operator is also told that probes have begun to fail.
+    /// The reports that become Events. Unlike `latest`, this does not change when probes merely start to fail.
     to_publish: watch::Sender<Option<Report>>,
 }
 
@@ -91,7 +92,7 @@ pub(super) async fn serve(flags: Flags) -> anyhow::Result<()> {
     let mut public = Router::new().route(REPORT_PATH, get(latest_report)).route(NEWS_PATH, get(news));
     let mut local = Router::new();
     match flags.mechanism {
-        Mechanism::Readiness => local = local.route(CHECK_PATH, get(probe_and_tell)),
+        Mechanism::Readiness => local = local.route(CHECK_PATH, get(probe_and_reply)),
         Mechanism::Direct => {
             public = public.route(CHECK_PATH, get(probe_quietly));
             tokio::spawn(events::publish(flags.pod, sidecar.to_publish.subscribe()));
@@ -110,9 +111,10 @@ pub(super) async fn serve(flags: Flags) -> anyhow::Result<()> {
     Ok(())
 }
 
-/// Check mode. Failing once, with the report as output, is what makes the kubelet record it as an Event.
+/// Asks the sidecar for one probe. After a change it prints the report and fails, which makes the kubelet record the
+/// report as an Event.
 pub(super) async fn check(port: u16) -> anyhow::Result<ExitCode> {
-    match quorate_common::http::send(loopback(port), Request::get(CHECK_PATH), "").await? {
+    match quorate_core::http::send(loopback(port), Request::get(CHECK_PATH), "").await? {
         (StatusCode::NO_CONTENT, _) => Ok(ExitCode::SUCCESS),
         (StatusCode::OK, report) => {
             println!("{}", String::from_utf8_lossy(&report));
@@ -139,18 +141,18 @@ async fn news(State(sidecar): State<Arc<Sidecar>>, uri: Uri, headers: HeaderMap)
         return (StatusCode::UNAUTHORIZED, String::new());
     }
     let mut latest = sidecar.latest.subscribe();
-    let is_news = |latest: &Option<Report>| latest.as_ref().is_some_and(|it| Some(&*it.stamp()) != uri.query());
-    drop(tokio::time::timeout(Question::HOLD, latest.wait_for(is_news)).await);
+    let has_changed = |latest: &Option<Report>| latest.as_ref().is_some_and(|it| Some(&*it.stamp()) != uri.query());
+    drop(tokio::time::timeout(Question::HOLD, latest.wait_for(has_changed)).await);
     reply(sidecar.latest.borrow().as_ref())
 }
 
-async fn probe_and_tell(State(sidecar): State<Arc<Sidecar>>) -> (StatusCode, String) {
-    // On a task of its own: a caller that hangs up must not stop a failure from being counted.
+async fn probe_and_reply(State(sidecar): State<Arc<Sidecar>>) -> (StatusCode, String) {
+    // The probe runs in its own task, so that its failure is counted even if the caller disconnects.
     reply(tokio::spawn(sidecar.probe()).await.ok().flatten().as_ref())
 }
 
 async fn probe_quietly(sidecar: State<Arc<Sidecar>>) -> StatusCode {
-    probe_and_tell(sidecar).await;
+    probe_and_reply(sidecar).await;
     StatusCode::OK
 }
 
@@ -160,16 +162,13 @@ fn reply(report: Option<&Report>) -> (StatusCode, String) {
 
 impl Sidecar {
     fn is_operator(&self, headers: &HeaderMap) -> bool {
-        // As digests, so that the time of the comparison says nothing of the UID.
-        let digest = |text| quorate_common::names::digest(text, 64);
-        headers
-            .get(header::AUTHORIZATION)
-            .is_some_and(|it| digest(it.as_bytes()) == digest(self.authorization.as_bytes()))
+        // The comparison takes constant time, so that its duration reveals nothing about the UID.
+        headers.get(header::AUTHORIZATION).is_some_and(|it| it.as_bytes().ct_eq(self.authorization.as_bytes()).into())
     }
 
     async fn probe(self: Arc<Self>) -> Option<Report> {
         let mut prober = self.prober.try_lock().ok()?;
-        if !take_turn(&mut prober.last_scheduled, LEAST_GAP) {
+        if !take_turn(&mut prober.last_scheduled, MIN_INTERVAL) {
             return None;
         }
         self.ask_engine(&mut prober, Reporter::observe).await;
@@ -177,14 +176,14 @@ impl Sidecar {
     }
 
     async fn probe_extra(self: Arc<Self>) {
-        // A probe that is under way is as fresh as any.
+        // If a probe is already running, its result is recent enough.
         let Ok(mut prober) = self.prober.try_lock() else { return drop(self.prober.lock().await) };
-        if prober.reporter.takes_extra_probes() && take_turn(&mut prober.last_extra, LEAST_EXTRA_GAP) {
+        if prober.reporter.takes_extra_probes() && take_turn(&mut prober.last_extra, MIN_EXTRA_INTERVAL) {
             let began = Instant::now();
             self.ask_engine(&mut prober, Reporter::observe_extra).await;
             // An engine that hangs must not keep the scheduled probes from running, and so from being counted.
             if began.elapsed() >= prober.time_limit {
-                prober.last_extra = Some(Instant::now() + REST_AFTER_HANG);
+                prober.last_extra = Some(Instant::now() + PAUSE_AFTER_TIMEOUT);
             }
         }
     }
@@ -196,10 +195,10 @@ impl Sidecar {
             Err(_) => Err(format!("no answer within {time_limit:?}")),
         };
 
-        let last_complaint = prober.reporter.complaint().map(str::to_owned);
+        let previous_error = prober.reporter.last_error().map(str::to_owned);
         let report = observe(&mut prober.reporter, output, jiff::Timestamp::now());
-        if let Some(complaint) = prober.reporter.complaint().filter(|it| Some(*it) != last_complaint.as_deref()) {
-            eprintln!("the role probe failed: {complaint}");
+        if let Some(last_error) = prober.reporter.last_error().filter(|it| Some(*it) != previous_error.as_deref()) {
+            eprintln!("the role probe failed: {last_error}");
         }
         self.latest.send_replace(prober.reporter.latest().cloned());
         if let Some(report) = report {

@@ -1,6 +1,7 @@
-//! The CRD, with the rules that refuse a bad manifest at `kubectl apply`.
+//! The CRD, with the validation rules that reject a bad manifest at `kubectl apply`.
 //!
-//! `validate` repeats every rule, because the operator may meet the original's CRD, or run as `render`.
+//! `validate` repeats every rule, because the installed CRD may be the original operator's, and `render` has no API
+//! server.
 
 use k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::CustomResourceDefinition;
 use quorate_common::schema;

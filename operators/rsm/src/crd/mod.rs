@@ -212,7 +212,8 @@ pub(crate) struct RoleProbe {
 }
 
 impl RoleProbe {
-    /// The built-in handler's name. Manifests that Go programs wrote hold an empty string for none.
+    /// Returns the built-in handler's name, if one is set. Manifests written by Go programs use an empty string for
+    /// none.
     pub(crate) fn builtin(&self) -> Option<&str> {
         self.builtin_handler_name.as_deref().filter(|name| !name.is_empty())
     }

@@ -1,4 +1,4 @@
-//! The status, which is also the operator's only memory.
+//! The status, which is also where the operator stores the state that it needs after a restart.
 
 use std::fmt;
 
@@ -101,7 +101,7 @@ pub(crate) struct Membership {
 }
 
 impl Membership {
-    /// The ordinals that have joined and not left.
+    /// Returns the ordinals of the members that have joined and not left.
     pub(crate) fn joined(&self) -> impl DoubleEndedIterator<Item = Ordinal> {
         (0..self.members).filter(|ordinal| !self.left.contains(ordinal))
     }
@@ -197,11 +197,11 @@ impl JobType {
     pub(crate) const JOIN: [Self; 3] = [Self::MemberJoin, Self::LogSync, Self::Promote];
     /// The steps of a leave, in order.
     pub(crate) const LEAVE: [Self; 2] = [Self::Switchover, Self::MemberLeave];
-    /// Every type, in the order in which an action without an image borrows the next one's.
+    /// Every Job type. An action with no image uses the image of the next one in this list that has one.
     pub(crate) const ALL: [Self; 5] =
         [Self::Promote, Self::LogSync, Self::MemberLeave, Self::MemberJoin, Self::Switchover];
 
-    /// The action's field in `spec.membershipReconfiguration`.
+    /// Returns the name of the action's field in `spec.membershipReconfiguration`.
     pub(crate) fn field(self) -> &'static str {
         match self {
             Self::MemberJoin => "memberJoinAction",
@@ -212,7 +212,7 @@ impl JobType {
         }
     }
 
-    /// The reason of Events about such a Job.
+    /// Returns the reason of the Events about a Job of this type.
     pub(crate) fn event_reason(self) -> String {
         self.to_string().to_uppercase()
     }
@@ -236,7 +236,7 @@ mod tests {
 
     use super::*;
 
-    /// Users' clusters hold statuses of this form. Add to it, and never edit it.
+    /// Users' clusters hold statuses of this form. New fields may be added here, but existing ones must not change.
     const STORED: &str = "
         {observedGeneration: 4, currentGeneration: 3, replicas: 5, readyReplicas: 4, availableReplicas: 4,
          currentReplicas: 1, updatedReplicas: 4, currentRevision: a, updateRevision: b, collisionCount: 0,

@@ -5,7 +5,7 @@ use kube::{
     ResourceExt,
     api::{ListParams, ObjectMeta},
 };
-use quorate_common::{Error, Outline, Tried, Writer};
+use quorate_common::{Error, Partial, ResultExt, Writer};
 use serde::de::IgnoredAny;
 
 use super::Rsm;
@@ -14,7 +14,7 @@ use crate::{
     group::Labels,
 };
 
-pub(super) type ClaimOutline = Outline<PersistentVolumeClaim, IgnoredAny>;
+pub(super) type PartialClaim = Partial<PersistentVolumeClaim, IgnoredAny>;
 
 /// A claim that is not being deleted.
 #[derive(Clone, Debug, PartialEq)]
@@ -70,7 +70,7 @@ pub(super) async fn list(writer: &Writer, spec: &Spec) -> Result<Vec<Claim>, Err
         // The selector of an invalid RSM may be malformed, and then no claim was ever labelled by it.
         Err(kube::Error::Api(status)) if status.code == 400 => Ok(Vec::new()),
         listed => {
-            let listed = listed.tried(|| "list the claims".to_owned())?;
+            let listed = listed.context(|| "list the claims".to_owned())?;
             Ok(listed.into_iter().filter_map(|claim| Claim::of(claim.metadata)).collect())
         }
     }

@@ -3,11 +3,11 @@
 use jiff::Timestamp;
 use k8s_openapi::api::batch::v1::{self, JobStatus};
 use kube::ResourceExt;
-use quorate_common::{Outline, child::controller};
+use quorate_common::{Partial, child::controller};
 
 use crate::keys;
 
-pub(super) type Job = Outline<v1::Job, JobStatus>;
+pub(super) type Job = Partial<v1::Job, JobStatus>;
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct ActionJob {

@@ -1,11 +1,11 @@
 //! What the operator reads of a pod.
 
-use std::net::SocketAddr;
+use std::{net::SocketAddr, ops::Deref};
 
 use jiff::Timestamp;
 use k8s_openapi::api::core::v1::{self, PodSpec, PodStatus};
 use kube::ResourceExt;
-use quorate_common::{Outline, child::controller};
+use quorate_common::{Partial, child::controller, workload::PodInfo};
 
 use crate::{
     crd::Ordinal,
@@ -13,26 +13,18 @@ use crate::{
     roles::RoleMarks,
 };
 
-pub(super) type Pod = Outline<v1::Pod, PodStatus, PodSpec>;
+pub(super) type Pod = Partial<v1::Pod, PodStatus, PodSpec>;
 
 /// A pod of a StatefulSet.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Member {
-    pub name: String,
-    pub ordinal: Ordinal,
-    pub uid: String,
+    pub info: PodInfo<Ordinal>,
     pub resource_version: String,
-    pub owner_uid: String,
-    pub revision: String,
     pub created: Timestamp,
     pub node: Option<String>,
     pub start: Start,
     /// Whether its phase is Running.
     pub running: bool,
-    /// Since when it has not been Ready; none while it is.
-    pub unready_since: Option<Timestamp>,
-    /// When its grace period ends, once it is terminating.
-    pub gone_by: Option<Timestamp>,
     /// The last restart of each of the user's containers that has had one.
     pub restarts: Vec<Restart>,
     /// What reports its role, if anything does.
@@ -62,32 +54,29 @@ pub(crate) enum Start {
     Started,
 }
 
+impl Deref for Member {
+    type Target = PodInfo<Ordinal>;
+
+    fn deref(&self) -> &Self::Target {
+        &self.info
+    }
+}
+
 impl Member {
     /// The member, and the name of its StatefulSet.
     pub(super) fn of(pod: &Pod) -> Option<(String, Self)> {
         let owner = controller(&pod.metadata).filter(|owner| owner.kind == "StatefulSet")?;
-        let name = pod.name_any();
-        let created = pod.creation_timestamp().map(|time| time.0).unwrap_or_default();
-        let status = pod.status.clone().unwrap_or_default();
+        let ordinal = pod.name_any().strip_prefix(&owner.name)?.strip_prefix('-')?.parse::<u16>().ok()?;
+        let (info, status) = (PodInfo::of(pod, ordinal.into()), pod.status.clone().unwrap_or_default());
         let running = status.phase.as_deref() == Some("Running");
-        let unready_since = match status.conditions.iter().flatten().find(|condition| condition.type_ == "Ready") {
-            Some(ready) if ready.status == "True" => None,
-            ready => Some(ready.and_then(|it| it.last_transition_time.as_ref()).map_or(created, |time| time.0)),
-        };
-        let address = status.pod_ip.as_ref().filter(|_| running).and_then(|ip| ip.parse::<std::net::IpAddr>().ok());
+        let address = info.address.filter(|_| running);
         let member = Self {
-            ordinal: name.strip_prefix(&owner.name)?.strip_prefix('-')?.parse::<u16>().ok()?.into(),
-            name,
-            uid: pod.uid().unwrap_or_default(),
+            info,
             resource_version: pod.resource_version().unwrap_or_default(),
-            owner_uid: owner.uid.clone(),
-            revision: pod.labels().get("controller-revision-hash").cloned().unwrap_or_default(),
-            created,
+            created: pod.creation_timestamp().map(|time| time.0).unwrap_or_default(),
             node: pod.spec.as_ref().and_then(|spec| spec.node_name.clone()),
             start: start(pod, &status),
             running,
-            unready_since,
-            gone_by: pod.metadata.deletion_timestamp.as_ref().map(|time| time.0),
             restarts: restarts(&status),
             prober: pod.spec.as_ref().and_then(Prober::of),
             doubted: false,
@@ -97,17 +86,8 @@ impl Member {
         Some((owner.name.clone(), member))
     }
 
-    pub(crate) fn is_terminating(&self) -> bool {
-        self.gone_by.is_some()
-    }
-
     pub(crate) fn has_had_role(&self) -> bool {
         self.marks.role.is_some() || self.marks.lost_at.is_some()
-    }
-
-    /// Ready and not terminating.
-    pub(crate) fn is_ready(&self) -> bool {
-        self.unready_since.is_none() && !self.is_terminating()
     }
 }
 

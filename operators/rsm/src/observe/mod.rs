@@ -5,25 +5,23 @@ mod job;
 mod member;
 mod secret;
 
-use std::{collections::BTreeSet, sync::Arc};
-
 use jiff::Timestamp;
 use k8s_openapi::api::{apps::v1::StatefulSet, core::v1::Node, policy::v1::PodDisruptionBudget};
 use kube::{Resource, ResourceExt, api::ListParams, core::Selector, runtime::watcher};
 use quorate_common::{
-    Cache, Controller, Error, Key, Runtime, Stored, Surroundings, Tried, Writer,
-    child::{self, Kind, Live},
+    Cache, Controller, Error, Key, Stored, SelectorCache, ResultExt, Writer,
+    child::{self, ChildCaches, Children, Kind},
 };
 
 pub(crate) use claim::Claim;
-use claim::ClaimOutline;
+use claim::PartialClaim;
 use job::Job;
 pub(crate) use job::{ActionJob, JobState};
 use member::Pod;
 #[cfg(test)]
 pub(crate) use member::Restart;
 pub(crate) use member::{Member, Start};
-use secret::Sightings;
+use secret::SecretChecks;
 
 use crate::{
     Settings,
@@ -40,7 +38,7 @@ pub(crate) type Rsm = Stored<ReplicatedStateMachine>;
 pub(crate) struct Observed {
     pub now: Timestamp,
     /// The Services, ConfigMaps, StatefulSets and budgets that it controls, and whatever else holds a name that it wants.
-    pub children: Vec<Arc<Live>>,
+    pub children: Children,
     /// Its StatefulSet, if this operator made it.
     pub stateful_set: Option<StatefulSet>,
     /// That StatefulSet's pods, by rising ordinal.
@@ -56,6 +54,10 @@ pub(crate) struct Observed {
     pub claims: Vec<Claim>,
     /// Whether it asks for a generated password, and that Secret does not exist.
     pub lacks_secret: bool,
+    /// What the last round of polls found.
+    pub poll: Poll,
+    /// The versions of the Events that ask for another round.
+    pub prompts: Vec<u64>,
     /// Whether the agents answered just now, so that no role label can be stale.
     pub roles_are_fresh: bool,
     /// See [`Poll::silent_rounds`].
@@ -63,10 +65,9 @@ pub(crate) struct Observed {
 }
 
 impl Observed {
-    fn new(rsm: &Rsm, now: Timestamp, children: Vec<Arc<Live>>, jobs: Vec<ActionJob>) -> Result<Self, Error> {
+    fn new(rsm: &Rsm, now: Timestamp, children: Children, jobs: Vec<ActionJob>) -> Result<Self, Error> {
         let (name, uid) = (rsm.name_any(), rsm.uid().unwrap_or_default());
-        let is_ours = |live: &Live| live.is_controlled_by(&uid) && live.is_ours();
-        let stateful_set = children.iter().find(|it| it.kind() == STATEFUL_SET && it.name() == name && is_ours(it));
+        let stateful_set = children.own(STATEFUL_SET, &name, &uid);
         let stateful_set = stateful_set.map(|live| live.decode()).transpose()?;
         let (jobs, foreign): (Vec<_>, Vec<_>) = jobs.into_iter().partition(|job| job.owner_uid.as_ref() == Some(&uid));
         let foreign_jobs = foreign.into_iter().map(|job| job.name).collect();
@@ -75,7 +76,7 @@ impl Observed {
 
     fn set_pods(&mut self, pods: impl IntoIterator<Item = Member>) {
         let owner = self.stateful_set.as_ref().and_then(ResourceExt::uid);
-        self.members = pods.into_iter().filter(|pod| Some(&pod.owner_uid) == owner.as_ref()).collect();
+        self.members = pods.into_iter().filter(|pod| pod.owner_uid == owner).collect();
         self.members.sort_by_key(|member| member.ordinal);
     }
 
@@ -86,27 +87,24 @@ impl Observed {
             return Ok(());
         };
         let pods = writer.api::<Pod>().list(&ListParams::default().labels_from(&selector)).await;
-        let pods = pods.tried(|| "list the pods".to_owned())?;
+        let pods = pods.context(|| "list the pods".to_owned())?;
         self.set_pods(pods.iter().filter_map(Member::of).map(|(_, member)| member));
         Ok(())
     }
 
     /// Adds what the agents said when last polled.
-    pub(crate) fn hear(&mut self, poll: &Poll) {
+    pub(crate) fn set_poll(&mut self, poll: Poll) {
         let has_agents = self.members.iter().any(|member| member.agent.is_some());
         self.silent_rounds = if has_agents { poll.silent_rounds } else { 0 };
         self.roles_are_fresh = !has_agents || (poll.fresh && poll.silent_rounds == 0);
         self.members.iter_mut().for_each(|member| member.doubted = poll.doubted.contains(&member.uid));
+        self.poll = poll;
     }
 
     /// Whether the StatefulSet's status describes its latest spec.
     pub(crate) fn stateful_set_has_caught_up(&self) -> bool {
         let observed_generation = |it: &StatefulSet| it.status.as_ref()?.observed_generation;
         self.stateful_set.as_ref().is_some_and(|it| observed_generation(it) == it.metadata.generation)
-    }
-
-    pub(crate) fn child(&self, kind: Kind, name: &str) -> Option<&Arc<Live>> {
-        self.children.iter().find(|child| child.kind() == kind && child.name() == name)
     }
 
     pub(crate) fn job(&self, name: &str) -> Option<&ActionJob> {
@@ -116,12 +114,12 @@ impl Observed {
 
 /// The two ways to an [`Observed`].
 pub(crate) struct Observer {
-    children: [Cache<Arc<Live>>; 4],
+    children: ChildCaches,
     pods: Cache<Member>,
     jobs: Cache<ActionJob>,
-    claims: Surroundings<Claim>,
-    secrets: Sightings,
-    foreign_budgets: Surroundings<Selector>,
+    claims: SelectorCache<Claim>,
+    secrets: SecretChecks,
+    foreign_budgets: SelectorCache<Selector>,
     cordoned_nodes: Option<Cache<String>>,
     compatibility_mode: bool,
 }
@@ -129,7 +127,6 @@ pub(crate) struct Observer {
 impl Observer {
     pub(crate) fn new(
         controller: &mut Controller<ReplicatedStateMachine>,
-        runtime: &Runtime,
         settings: &Settings,
     ) -> Self {
         let labelled = |labels: &str| watcher::Config::default().labels(labels);
@@ -139,20 +136,20 @@ impl Observer {
             false => labelled(&format!("{}={}", keys::MANAGED_BY, keys::MANAGED_BY_VALUE)),
         };
         Self {
-            children: [SERVICE, CONFIG_MAP, STATEFUL_SET, BUDGET]
-                .map(|kind| controller.children(kind, children.clone())),
+            children: ChildCaches([SERVICE, CONFIG_MAP, STATEFUL_SET, BUDGET]
+                .map(|kind| controller.children(kind, children.clone())).into()),
             pods: controller.cache(labelled("statefulset.kubernetes.io/pod-name"), |pod: Pod| Member::of(&pod)),
             jobs: controller.cache(labelled(keys::JOB_TYPE), |job: Job| {
                 Some((child::controller(&job.metadata)?.name.clone(), ActionJob::of(&job)))
             }),
             claims: controller
-                .surroundings(watcher::Config::default(), |claim: ClaimOutline| Claim::of(claim.metadata)),
-            secrets: Sightings::default(),
-            foreign_budgets: controller.surroundings(watcher::Config::default(), |budget: PodDisruptionBudget| {
+                .selector_cache(watcher::Config::default(), |claim: PartialClaim| Claim::of(claim.metadata)),
+            secrets: SecretChecks::default(),
+            foreign_budgets: controller.selector_cache(watcher::Config::default(), |budget: PodDisruptionBudget| {
                 let is_ours = child::controller(&budget.metadata).is_some_and(|it| it.kind == Rsm::kind(&()));
                 budget.spec.filter(|_| !is_ours)?.selector?.try_into().ok()
             }),
-            cordoned_nodes: settings.watch_nodes.unwrap_or(!runtime.is_namespaced()).then(|| {
+            cordoned_nodes: settings.watch_nodes.unwrap_or(!controller.is_namespaced()).then(|| {
                 controller.cluster_wide_names::<Node>(watcher::Config::default().fields("spec.unschedulable=true"))
             }),
             compatibility_mode: settings.compatibility_mode,
@@ -162,11 +159,11 @@ impl Observer {
     /// Costs nothing, and may be out of date.
     pub(crate) fn cached(&self, rsm: &Rsm, now: Timestamp) -> Result<Observed, Error> {
         let key = Key::of(rsm);
-        let children = self.children.iter().flat_map(|cache| cache.of(&key)).collect();
+        let children = self.children.cached(&key);
         let mut observed = Observed::new(rsm, now, children, self.jobs.of(&key))?;
         observed.set_pods(self.pods.of(&key));
         observed.claims = self.claims.matching(&key, claim::concerning(rsm));
-        Ok(self.surround(&key, observed))
+        Ok(self.with_advice(&key, observed))
     }
 
     /// Adds what no cache holds, and asks the API server for it only now and then.
@@ -185,7 +182,7 @@ impl Observer {
     }
 
     /// Nothing that cannot be undone rests on these, so they are never read live.
-    fn surround(&self, rsm: &Key, observed: Observed) -> Observed {
+    fn with_advice(&self, rsm: &Key, observed: Observed) -> Observed {
         let cordoned_nodes = self.cordoned_nodes.iter().flat_map(Cache::all).collect();
         Observed { foreign_budgets: self.foreign_budgets.matching(rsm, |_| true), cordoned_nodes, ..observed }
     }
@@ -200,14 +197,12 @@ impl Observer {
         now: Timestamp,
     ) -> Result<Observed, Error> {
         let key = Key::of(rsm);
-        let cached = self.children.iter().flat_map(|cache| cache.of(&key)).map(|it| (it.kind(), it.name().to_owned()));
-        let names: BTreeSet<_> = cached.chain(wanted).collect();
-        let (children, jobs) = futures::try_join!(writer.read_all(names), self.live_jobs(writer, rsm))?;
+        let (children, jobs) = futures::try_join!(self.children.live(writer, &key, wanted), self.live_jobs(writer, rsm))?;
         let mut observed = Observed::new(rsm, now, children, jobs)?;
         observed.reread_pods(writer).await?;
         observed.lacks_secret = self.secrets.is_missing(writer, rsm).await?;
         observed.claims = self.live_claims(writer, rsm, observed.lacks_secret).await?;
-        Ok(self.surround(&key, observed))
+        Ok(self.with_advice(&key, observed))
     }
 
     /// The cached claims will do unless a deletion or a new password depends on them, as a patch fails if its claim has
@@ -233,13 +228,13 @@ impl Observer {
         let mut jobs = match api.list(&ListParams::default().labels(&labels)).await {
             // The name of an invalid RSM may be too long for a label, and then it never had a Job.
             Err(kube::Error::Api(status)) if status.code == 400 => Vec::new(),
-            listed => listed.tried(|| "list the Jobs".to_owned())?.items,
+            listed => listed.context(|| "list the Jobs".to_owned())?.items,
         };
         // The recorded Job may have lost its labels, or a stranger's may hold its name.
         let membership = rsm.status.as_ref().ok().and_then(|status| status.membership.as_ref());
         let recorded = membership.and_then(|membership| membership.operation.as_ref()?.job_name.as_ref());
         if let Some(name) = recorded.filter(|name| jobs.iter().all(|job| job.metadata.name.as_ref() != Some(name))) {
-            jobs.extend(api.get_opt(name).await.tried(|| format!("read Job {name}"))?);
+            jobs.extend(api.get_opt(name).await.context(|| format!("read Job {name}"))?);
         }
         Ok(jobs.iter().map(ActionJob::of).collect())
     }

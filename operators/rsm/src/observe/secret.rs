@@ -5,7 +5,7 @@ use std::{collections::BTreeMap, time::Duration};
 
 use k8s_openapi::api::core::v1::Secret;
 use parking_lot::Mutex;
-use quorate_common::{Error, Key, Tried, Writer, names::is_dns_subdomain};
+use quorate_common::{Error, Key, ResultExt, Writer, names::is_dns_subdomain};
 use tokio::time::Instant;
 
 use super::Rsm;
@@ -15,9 +15,9 @@ const TRUSTED_FOR: Duration = Duration::from_secs(25);
 
 /// When each RSM's Secret was last seen. It is safe to lose.
 #[derive(Default)]
-pub(super) struct Sightings(Mutex<BTreeMap<Key, Instant>>);
+pub(super) struct SecretChecks(Mutex<BTreeMap<Key, Instant>>);
 
-impl Sightings {
+impl SecretChecks {
     /// Whether `rsm` has a Secret to look for, and it has not been seen lately.
     pub(super) fn is_overdue(&self, rsm: &Rsm) -> bool {
         name(rsm).is_some() && self.0.lock().get(&Key::of(rsm)).is_none_or(|seen| seen.elapsed() >= TRUSTED_FOR)
@@ -26,7 +26,7 @@ impl Sightings {
     /// Asks the API server.
     pub(super) async fn is_missing(&self, writer: &Writer, rsm: &Rsm) -> Result<bool, Error> {
         let Some(name) = name(rsm) else { return Ok(false) };
-        let found = writer.api::<Secret>().get_metadata_opt(name).await.tried(|| format!("read Secret {name}"))?;
+        let found = writer.api::<Secret>().get_metadata_opt(name).await.context(|| format!("read Secret {name}"))?;
         match found {
             Some(_) => self.0.lock().insert(Key::of(rsm), Instant::now()),
             None => self.0.lock().remove(&Key::of(rsm)),

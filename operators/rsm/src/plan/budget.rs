@@ -13,7 +13,7 @@ use crate::{
 
 impl Planner<'_> {
     pub(super) fn budget(&self) -> Option<Desired> {
-        let membership = &self.plan.record.membership;
+        let membership = &self.plan.intent.membership;
         let leaver = membership.operation.as_ref().filter(|it| it.purpose == Purpose::Leave).map(|it| it.ordinal);
         let members: Vec<_> = membership.joined().filter(|ordinal| Some(*ordinal) != leaver).collect();
         // Counting one too many would allow an eviction too many, so a member with no role counts only if all must vote.
@@ -23,9 +23,9 @@ impl Planner<'_> {
             self.roster.member(**ordinal).and_then(|it| self.roster.role(it)).map_or(all_vote, |role| role.can_vote)
         };
         let voters: Vec<_> = members.iter().filter(votes).collect();
-        let is_lame = |pod: &&Member| self.plan.record.is_initialized() && pod.is_ready() && !self.roster.is_up(pod);
-        let lame = voters.iter().filter_map(|ordinal| self.roster.member(**ordinal)).filter(is_lame).count();
-        let count = Count { pods: self.size(), members: members.len(), voters: voters.len(), lame };
+        let is_ready_without_role = |pod: &&Member| self.plan.intent.is_initialized() && pod.is_ready() && !self.roster.is_up(pod);
+        let ready_without_role = voters.iter().filter_map(|ordinal| self.roster.member(**ordinal)).filter(is_ready_without_role).count();
+        let count = Count { pods: self.size(), members: members.len(), voters: voters.len(), ready_without_role };
         budget(self.group, self.workload.selector(), count).filter(|_| !self.has_foreign_budget())
     }
 

@@ -3,10 +3,11 @@
 use kube::ResourceExt;
 use quorate_common::child::{Desired, Kind, Live};
 
-use super::{Planner, Problem, Record, Step, claims};
+use super::{Plan, Planner, Problem, Record, Step, claims};
 use crate::{
     crd::MemberStatus,
     group::Group,
+    keys,
     observe::{Observed, Rsm},
     resources::{
         BUDGET, CONFIG_MAP, JOB, SERVICE, STATEFUL_SET,
@@ -42,7 +43,7 @@ pub(crate) fn first_children(group: &Group) -> Vec<Desired> {
     wanted
         .into_iter()
         .map(|wanted| wanted.desired)
-        .chain(budget(group, workload.selector(), Count { pods: replicas, members, voters: members, lame: 0 }))
+        .chain(budget(group, workload.selector(), Count { pods: replicas, members, voters: members, ready_without_role: 0 }))
         .collect()
 }
 
@@ -56,36 +57,30 @@ pub(crate) fn names(rsm: &Rsm) -> Vec<(Kind, String)> {
     services.chain([(CONFIG_MAP, format!("{name}-rsm-env")), (BUDGET, name.clone()), (STATEFUL_SET, name)]).collect()
 }
 
-/// What to do before `rsm` goes.
-pub(crate) fn teardown(rsm: &Rsm, observed: &Observed) -> Vec<Step> {
-    if rsm.orphans_its_children() {
-        return Vec::new();
+/// Deletes the children of an RSM that is being deleted, and then removes the finalizer. This needs no valid spec.
+pub(crate) fn teardown(rsm: &Rsm, observed: &Observed) -> Plan {
+    let mut plan = Plan::new(rsm.status.as_ref().map(Record::of).unwrap_or_default());
+    if !rsm.has_finalizer(keys::FINALIZER) {
+        return plan;
     }
-    let (uid, env, because) =
-        (rsm.uid().unwrap_or_default(), format!("{}-rsm-env", rsm.name_any()), "its owner is deleted");
-    let children =
-        observed.children.iter().filter(|it| is_deletable(it, &uid) && (it.kind() != CONFIG_MAP || it.name() == env));
-    let jobs = observed.jobs.iter().filter(|job| !job.terminating);
-    let jobs = jobs.map(|job| Step::Delete { kind: JOB, name: job.name.clone(), uid: job.uid.clone(), because });
-    // The policy may have been changed just before the deletion, or while the RSM was paused or invalid.
-    let keeps_claims = !rsm.spec.as_ref().is_ok_and(|spec| spec.deletes_claims_with_itself());
-    let kept = observed.claims.iter().filter(|claim| keeps_claims && claim.is_owned_by(&uid));
-    let releases = kept.map(|claim| claims::release(claim, &uid));
-    releases.chain(children.map(|child| delete(child, because))).chain(jobs).collect()
-}
-
-fn is_deletable(child: &Live, owner_uid: &str) -> bool {
-    child.is_controlled_by(owner_uid) && child.is_ours() && !child.is_terminating()
-}
-
-fn delete(child: &Live, because: &'static str) -> Step {
-    Step::Delete { kind: child.kind(), name: child.name().to_owned(), uid: child.uid().to_owned(), because }
+    if !rsm.orphans_its_children() {
+        // The policy may have been changed just before the deletion.
+        claims::release_kept(&mut plan, rsm, observed);
+        let (uid, env, because) =
+            (rsm.uid().unwrap_or_default(), format!("{}-rsm-env", rsm.name_any()), "its owner is deleted");
+        let children = observed.children.deletable(&uid).filter(|it| it.kind() != CONFIG_MAP || it.name() == env);
+        plan.steps.extend(children.map(|child| child.delete(because)));
+        let jobs = observed.jobs.iter().filter(|job| !job.terminating);
+        plan.steps.extend(jobs.map(|job| Step::delete(JOB, &job.name, &job.uid, because)));
+    }
+    plan.steps.add(Step::RemoveFinalizer(keys::FINALIZER.to_owned()));
+    plan
 }
 
 impl Planner<'_> {
-    pub(super) fn stateful_set_is_in_step(&self) -> bool {
+    pub(super) fn is_stateful_set_synced(&self) -> bool {
         let (Some(stateful_set), Some(live)) =
-            (&self.observed.stateful_set, self.observed.child(STATEFUL_SET, self.group.name))
+            (&self.observed.stateful_set, self.observed.children.get(STATEFUL_SET, self.group.name))
         else {
             return false;
         };
@@ -98,7 +93,7 @@ impl Planner<'_> {
 
     pub(super) fn converge_children(&mut self) {
         let (group, observed) = (self.group, self.observed);
-        let mut wanted = wanted(group, &self.workload, &self.plan.record, self.size(), &self.roster.members_status());
+        let mut wanted = wanted(group, &self.workload, &self.plan.intent, self.size(), &self.roster.members_status());
         wanted.extend(self.budget().map(|desired| Wanted { desired, essential: false }));
         self.plan.problems.extend(self.workload.refused.iter().map(|field| Problem::Immutable(field)));
 
@@ -106,22 +101,23 @@ impl Planner<'_> {
             |live: &Live| wanted.iter().any(|it| it.desired.kind() == live.kind() && it.desired.name() == live.name());
         // A KubeBlocks Cluster hangs ConfigMaps of its own on an RSM.
         let is_spared = |live: &Live| group.settings.compatibility_mode && live.kind() == CONFIG_MAP;
-        let unwanted =
-            observed.children.iter().filter(|it| is_deletable(it, group.uid) && !is_wanted(it) && !is_spared(it));
         // Pruning goes first, since a renamed Service may need its predecessor's node port.
-        self.plan.steps.extend(unwanted.map(|child| delete(child, "the spec no longer asks for it")));
+        for child in observed.children.deletable(group.uid).filter(|it| !is_wanted(it) && !is_spared(it)) {
+            self.plan.steps.add_independent(child.delete("the spec no longer asks for it"));
+        }
 
         let mut has_foundations = self.provide_password();
         for Wanted { desired, essential } in wanted {
-            match observed.child(desired.kind(), desired.name()) {
-                Some(live) if !live.is_controlled_by(group.uid) => {
-                    self.plan.problems.push(Problem::NameTaken { kind: live.kind(), name: live.name().to_owned() });
+            match observed.children.keep(desired, |live| live.is_controlled_by(group.uid)) {
+                Err(problem) => {
+                    self.plan.problems.push(problem.into());
                     has_foundations &= !essential;
                 }
-                // One that is terminating is made again once it is gone.
-                Some(live) if live.is_terminating() || desired.is_met_by(live) => {}
-                _ if desired.kind() == STATEFUL_SET && !has_foundations => {}
-                live => self.plan.steps.push(Step::Apply { live: live.cloned(), desired, essential }),
+                Ok(Some(step)) if has_foundations || !step.applies(STATEFUL_SET) => {
+                    let id = self.plan.steps.add_after(&self.essential, step);
+                    self.essential.extend(essential.then_some(id));
+                }
+                Ok(_) => {}
             }
         }
     }

@@ -6,18 +6,36 @@
 //! It deletes no claim when the RSM is deleted. The RSM owns the claims that are to go with it, and the garbage
 //! collector decides, because only that knows for certain whether the deletion asked to orphan them.
 
-use super::{Planner, Record, Step};
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::OwnerReference;
+use kube::ResourceExt;
+use serde_json::json;
+
+use super::{Plan, Planner, Record, Step};
 use crate::{
     crd::Ordinal,
-    observe::Claim,
+    observe::{Claim, Observed, Rsm},
     resources::{CLAIM, owner_reference},
 };
 
-/// Takes the RSM with this UID off the owners of `claim`.
-pub(super) fn release(claim: &Claim, owner_uid: &str) -> Step {
-    let mut claim = claim.clone();
-    claim.owners.retain(|owner| owner.uid != owner_uid);
-    Step::SetOwners(claim)
+/// Takes the RSM off the owners of its PVCs, unless its spec says that they are to be deleted with it.
+///
+/// This must not wait for a valid spec or for the finalizer: a foreground deletion removes the dependents first.
+pub(super) fn release_kept(plan: &mut Plan, rsm: &Rsm, observed: &Observed) {
+    if !rsm.spec.as_ref().is_ok_and(|spec| spec.deletes_claims_with_itself()) {
+        let uid = rsm.uid().unwrap_or_default();
+        let owned = observed.claims.iter().filter(|claim| claim.is_owned_by(&uid));
+        owned.for_each(|claim| plan.steps.add_independent(release(claim, &uid)));
+    }
+}
+
+fn release(claim: &Claim, owner_uid: &str) -> Step {
+    set_owners(claim, claim.owners.iter().filter(|owner| owner.uid != owner_uid).collect())
+}
+
+/// The patch fails if the PVC has changed since it was read.
+fn set_owners(claim: &Claim, owners: Vec<&OwnerReference>) -> Step {
+    let metadata = json!({"resourceVersion": claim.resource_version, "ownerReferences": owners});
+    Step::Patch(CLAIM, claim.name.clone(), json!({"metadata": metadata}))
 }
 
 impl Planner<'_> {
@@ -27,12 +45,11 @@ impl Planner<'_> {
         for claim in &self.observed.claims {
             let is_wanted = group.spec.deletes_claims_with_itself() && claim.made_for(group.name, group.spec).is_some();
             match (claim.is_owned_by(group.uid), is_wanted) {
-                (true, false) => self.plan.steps.push(release(claim, group.uid)),
+                (true, false) => self.plan.steps.add_independent(release(claim, group.uid)),
                 // Under a stranger's StatefulSet, claims of these names are the stranger's.
                 (false, true) if self.observed.stateful_set.is_some() => {
-                    let mut claim = claim.clone();
-                    claim.owners.push(owner_reference(group));
-                    self.plan.steps.push(Step::SetOwners(claim));
+                    let owner = owner_reference(group);
+                    self.plan.steps.add_independent(set_owners(claim, claim.owners.iter().chain([&owner]).collect()));
                 }
                 _ => {}
             }
@@ -40,39 +57,38 @@ impl Planner<'_> {
     }
 
     /// Notes, in the write that records their leaving, that these members' claims are to go.
-    pub(super) fn doom_claims(&mut self, leavers: impl IntoIterator<Item = Ordinal>) {
+    pub(super) fn mark_claims_for_deletion(&mut self, leavers: impl IntoIterator<Item = Ordinal>) {
         if self.group.spec.deletes_claims_of_leavers() {
-            let doomed = &mut self.plan.record.membership.claims_to_delete;
-            doomed.extend(leavers);
-            doomed.sort_unstable();
-            doomed.dedup();
+            let marked = &mut self.plan.intent.membership.claims_to_delete;
+            marked.extend(leavers);
+            marked.sort_unstable();
+            marked.dedup();
         }
     }
 
     /// With no leave action nothing has checked that, and a leaver's claim may be what brings the quorum back.
     pub(super) fn can_do_without_leavers(&self) -> bool {
         let is_led = !self.group.spec.tracks_roles() || self.leader().is_some();
-        is_led && self.plan.record.membership.joined().all(|ordinal| self.roster.is_up_at(ordinal))
+        is_led && self.plan.intent.membership.joined().all(|ordinal| self.roster.is_up_at(ordinal))
     }
 
     pub(super) fn delete_claims(&mut self) {
         if !self.group.spec.deletes_claims_of_leavers() {
-            return self.plan.record.membership.claims_to_delete.clear();
+            return self.plan.intent.membership.claims_to_delete.clear();
         }
-        if !self.in_step || !self.can_do_without_leavers() || self.plan.record != Record::of(self.status) {
+        if !self.is_synced || !self.can_do_without_leavers() || self.plan.intent != Record::of(self.status) {
             return;
         }
         // Until its pod is scaled away, the StatefulSet would make a claim again.
         let (size, roster) = (self.size(), self.roster);
         let is_due =
             |ordinal: Ordinal| ordinal >= size && roster.member(ordinal).is_none_or(|pod| pod.is_terminating());
-        let (doomed, group) = (&mut self.plan.record.membership.claims_to_delete, self.group);
+        let (marked, group) = (&mut self.plan.intent.membership.claims_to_delete, self.group);
         let claims: Vec<_> =
             self.observed.claims.iter().filter_map(|it| Some((it.made_for(group.name, group.spec)?, it))).collect();
-        for (_, claim) in claims.iter().filter(|(ordinal, _)| doomed.contains(ordinal) && is_due(*ordinal)) {
-            let (name, uid) = (claim.name.clone(), claim.uid.clone());
-            self.plan.steps.push(Step::Delete { kind: CLAIM, name, uid, because: "its member has left" });
+        for (_, claim) in claims.iter().filter(|(ordinal, _)| marked.contains(ordinal) && is_due(*ordinal)) {
+            self.acts.push(Step::delete(CLAIM, &claim.name, &claim.uid, "its member has left"));
         }
-        doomed.retain(|ordinal| !is_due(*ordinal) || claims.iter().any(|(other, _)| other == ordinal));
+        marked.retain(|ordinal| !is_due(*ordinal) || claims.iter().any(|(other, _)| other == ordinal));
     }
 }

@@ -1,6 +1,6 @@
 //! What a plan has to tell the user: the work in hand, and what needs a person.
 
-use quorate_common::{Invalid, child::Kind};
+use quorate_common::reconcile::CommonProblem;
 
 use crate::crd::JobType;
 
@@ -43,16 +43,10 @@ impl Activity {
 /// Why `Degraded` is true.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub(crate) enum Problem {
-    #[error("{0}")]
-    InvalidSpec(Invalid),
+    #[error(transparent)]
+    Common(#[from] CommonProblem),
     #[error("{0} cannot be changed once the StatefulSet exists; change it back, or delete and recreate this resource")]
     Immutable(&'static str),
-    #[error("{kind} {name} exists and is not this resource's; delete it, or choose another name")]
-    NameTaken { kind: Kind, name: String },
-    #[error("{kind} {name} was made by another operator, and taking over a running group is not supported")]
-    MadeByAnotherOperator { kind: Kind, name: String },
-    #[error("the API server refused {kind} {name}: {why}")]
-    Refused { kind: Kind, name: String, why: String },
     #[error(
         "Secret {secret} is missing, and the group may have data, so no password is generated and no pod is replaced; \
          create it with the group's password under the key {key}"
@@ -82,11 +76,8 @@ pub(crate) enum Problem {
 impl Problem {
     pub(crate) fn reason(&self) -> &'static str {
         match self {
-            Self::InvalidSpec(_) => "InvalidSpec",
+            Self::Common(problem) => problem.reason(),
             Self::Immutable(_) => "ImmutableField",
-            Self::NameTaken { .. } => "NameTaken",
-            Self::MadeByAnotherOperator { .. } => "MadeByAnotherOperator",
-            Self::Refused { .. } => "Refused",
             Self::PasswordMissing { .. } => "PasswordMissing",
             Self::AgentsUnreachable { .. } => "AgentsUnreachable",
             Self::RivalLeaders(_) => "RivalLeaders",

@@ -2,8 +2,6 @@
 
 use std::cmp::Reverse;
 
-use quorate_common::conditions;
-
 use super::{Planner, Problem};
 use crate::{
     crd::{Ordinal, Purpose},
@@ -15,7 +13,7 @@ use crate::{
 impl<'a> Planner<'a> {
     /// The leader to run a Job about `ordinal` against, or why no Job may run.
     pub(super) fn check_health(&self, purpose: Purpose, ordinal: Ordinal) -> Result<&'a Member, Problem> {
-        let joined = || self.plan.record.membership.joined();
+        let joined = || self.plan.intent.membership.joined();
         let missing = self.missing(joined().take_while(|lower| *lower < ordinal.min(self.group.spec.replicas)));
         if !missing.is_empty() {
             return Err(Problem::MembersMissing(missing));
@@ -38,14 +36,14 @@ impl<'a> Planner<'a> {
 
     /// The one leader. A pod that has left may keep its label until it is gone, and does not count.
     pub(super) fn leader(&self) -> Option<&'a Member> {
-        let left = &self.plan.record.membership.left;
+        let left = &self.plan.intent.membership.left;
         let mut leaders = self.roster.leaders().filter(|it| it.ordinal < self.size() && !left.contains(&it.ordinal));
         leaders.next().filter(|_| leaders.next().is_none())
     }
 
     /// The voters that could take over from the leader, best first.
     pub(super) fn switchover_targets(&self) -> Vec<&'a Member> {
-        let staying = self.plan.record.membership.joined().take_while(|ordinal| *ordinal < self.group.spec.replicas);
+        let staying = self.plan.intent.membership.joined().take_while(|ordinal| *ordinal < self.group.spec.replicas);
         let followers = Priority::SilentVoter..Priority::Leader;
         let mut targets: Vec<_> = (staying.filter_map(|ordinal| self.roster.member(ordinal)))
             .filter(|member| self.roster.is_sound(member) && followers.contains(&self.roster.priority(member)))
@@ -64,8 +62,8 @@ impl<'a> Planner<'a> {
     /// Reports what holds an action back, unless it may be no more than an election or a restart in progress.
     pub(super) fn hold(&mut self, problem: Problem) {
         // A pod that restarts in a loop is always in flux, and must not make the condition flap.
-        let already_reported = conditions::tells_of(&self.status.conditions, DEGRADED, &problem);
-        if already_reported || (self.in_step && !self.roster.is_in_flux()) {
+        let already_reported = self.status.conditions.iter().any(|it| it.type_ == DEGRADED && it.reason == problem.reason());
+        if already_reported || (self.is_synced && !self.roster.is_in_flux()) {
             self.plan.problems.push(problem);
         }
     }

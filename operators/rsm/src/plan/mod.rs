@@ -14,12 +14,7 @@ mod rollout;
 mod scaling;
 mod switchover;
 
-use std::sync::Arc;
-
-use quorate_common::{
-    Notice,
-    child::{Desired, Kind, Live},
-};
+use quorate_common::reconcile::{self, StepId};
 
 pub(crate) use children::{first_children, names as child_names, teardown};
 pub(crate) use findings::{Activity, Problem};
@@ -28,56 +23,31 @@ pub(crate) use record::Record;
 use crate::{
     crd::Status,
     group::Group,
-    observe::{Claim, Member, Observed},
-    resources::{POD, secret::NewSecret, stateful_set::Workload},
+    observe::{Member, Observed, Rsm},
+    keys,
+    reconciler::Groups,
+    resources::{secret::NewSecret, stateful_set::Workload},
     roster::Roster,
 };
 
 /// One round of polls can go unanswered on a busy node, and that is not worth a Warning.
 const SILENT_ROUNDS_TO_REPORT: u32 = 3;
 
-/// What one pass should do. The record is stored first, then the steps are taken in order.
-#[derive(Debug, Default)]
-pub(crate) struct Plan {
-    pub record: Record,
-    pub steps: Vec<Step>,
-    /// Events about changes of the record, sent once it is stored.
-    pub notices: Vec<Notice>,
-    pub activity: Option<Activity>,
-    pub problems: Vec<Problem>,
+pub(crate) type Plan = reconcile::Plan<Groups>;
+type Step = reconcile::Step<NewSecret>;
+
+/// Returns the plan for an RSM that is paused or invalid. It changes nothing, except that it keeps the PVCs safe.
+pub(crate) fn idle(rsm: &Rsm, status: &Status, observed: &Observed) -> Plan {
+    let mut plan = Plan::new(Record::of(status));
+    claims::release_kept(&mut plan, rsm, observed);
+    plan
 }
 
-#[derive(Debug)]
-pub(crate) enum Step {
-    /// Create or update a child. If the server refuses one that is `essential`, the later steps wait.
-    Apply {
-        desired: Desired,
-        live: Option<Arc<Live>>,
-        essential: bool,
-    },
-    StartJob(Desired),
-    /// Create it with a random password. If the server refuses, the later steps wait.
-    CreateSecret(NewSecret),
-    /// Store this claim's owners, unless it has changed since it was read.
-    SetOwners(Claim),
-    /// From the RSM itself.
-    RemoveAnnotation(&'static str),
-    MarkHandled {
-        job: String,
-        uid: String,
-    },
-    Delete {
-        kind: Kind,
-        name: String,
-        uid: String,
-        because: &'static str,
-    },
-}
-
-/// The next steps, or the reason to keep off this RSM altogether. `can_switch` says whether the status can hold a switchover.
-pub(crate) fn plan(group: &Group, status: &Status, observed: &Observed, can_switch: bool) -> Result<Plan, Problem> {
-    if let Some(child) = observed.children.iter().find(|it| it.is_controlled_by(group.uid) && !it.is_ours()) {
-        return Err(Problem::MadeByAnotherOperator { kind: child.kind(), name: child.name().to_owned() });
+/// Returns the plan for an RSM whose spec is valid.
+pub(crate) fn plan(group: &Group, status: &Status, observed: &Observed) -> Plan {
+    let plan = Plan::new(Record::of(status));
+    if let Some(foreign) = observed.children.made_by_another_operator(group.uid) {
+        return plan.with_problems([foreign]);
     }
     let mut planner = Planner {
         group,
@@ -85,30 +55,32 @@ pub(crate) fn plan(group: &Group, status: &Status, observed: &Observed, can_swit
         observed,
         roster: Roster { spec: group.spec, members: &observed.members, now: observed.now },
         workload: Workload::new(group, observed.stateful_set.as_ref(), Record::of(status).is_initialized()),
-        in_step: false,
-        plan: Plan { record: Record::of(status), ..Plan::default() },
+        is_synced: false,
+        essential: Vec::new(),
+        acts: Vec::new(),
+        plan: Plan { finalizer: Some(keys::FINALIZER), ..plan },
     };
     planner.initialize();
-    planner.in_step = planner.stateful_set_is_in_step();
-    if !(can_switch && planner.switch_over()) {
+    planner.is_synced = planner.is_stateful_set_synced();
+    if !planner.switch_over() {
         planner.scale();
     }
     planner.roll_out();
     planner.remove_stranded_pods();
     planner.delete_claims();
 
-    // Children come first: a Job or a new pod relies on them.
-    let acts = std::mem::take(&mut planner.plan.steps);
     planner.own_claims();
     planner.converge_children();
     planner.tidy_jobs();
-    planner.plan.steps.extend(acts);
+    for step in std::mem::take(&mut planner.acts) {
+        planner.plan.steps.add_after(&planner.essential, step);
+    }
     let rivals = planner.rivals();
     planner.plan.problems.extend(rivals);
     if observed.silent_rounds >= SILENT_ROUNDS_TO_REPORT {
         planner.plan.problems.push(Problem::AgentsUnreachable { port: group.settings.probe_port() });
     }
-    Ok(planner.plan)
+    planner.plan
 }
 
 /// The plan in the making. Each file of this module adds one feature's methods.
@@ -119,14 +91,18 @@ struct Planner<'a> {
     roster: Roster<'a>,
     workload: Workload,
     /// Whether the StatefulSet's controller has acted on all that the stored record and the spec ask of it.
-    in_step: bool,
+    is_synced: bool,
+    /// The writes without which pods would go wrong. The StatefulSet and the `acts` need them.
+    essential: Vec<StepId>,
+    /// The steps that change the group, such as a Job or the deletion of a pod. They run after the children are written.
+    acts: Vec<Step>,
     plan: Plan,
 }
 
 impl Planner<'_> {
     /// Whether the view is calm and complete enough to start a Job or delete a pod on.
     fn may_act(&self) -> bool {
-        self.in_step && self.observed.roles_are_fresh && !self.observed.lacks_secret && self.rivals().is_none()
+        self.is_synced && self.observed.roles_are_fresh && !self.observed.lacks_secret && self.rivals().is_none()
     }
 
     fn rivals(&self) -> Option<Problem> {
@@ -135,7 +111,7 @@ impl Planner<'_> {
     }
 
     fn delete_pod(&mut self, pod: &Member, because: &'static str) {
-        self.plan.steps.push(Step::Delete { kind: POD, name: pod.name.clone(), uid: pod.uid.clone(), because });
+        self.acts.push(pod.delete(because));
     }
 
     /// The revision that pods should have.

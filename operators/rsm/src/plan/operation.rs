@@ -8,7 +8,7 @@
 //! ```
 
 use jiff::SignedDuration;
-use quorate_common::Notice;
+use quorate_common::NewEvent;
 
 use super::{Activity, Planner, Problem, Step};
 use crate::{
@@ -51,9 +51,9 @@ impl<'a> Planner<'a> {
 
     pub(super) fn record(&mut self, operation: Option<Operation>) {
         if let Some(operation) = operation.as_ref().filter(|_| self.size() > 0) {
-            self.plan.activity = Some(self.describe(operation));
+            self.plan.progress = Some(self.describe(operation));
         }
-        self.plan.record.membership.operation = operation;
+        self.plan.intent.membership.operation = operation;
     }
 
     /// The operation as it stands after this pass; none once it is over.
@@ -67,7 +67,7 @@ impl<'a> Planner<'a> {
         match job.map(|job| job.state).filter(|_| !operation.failed) {
             Some(JobState::Running) => return Some(operation),
             Some(JobState::Succeeded { .. }) if !switching || handed_over => {
-                self.announce(&operation, Notice::normal, "succeeded");
+                self.announce(&operation, NewEvent::normal, "succeeded");
                 return self.complete_step(operation);
             }
             Some(JobState::Succeeded { .. }) if !self.is_wanted(&operation) => {}
@@ -107,7 +107,7 @@ impl<'a> Planner<'a> {
                 Purpose::Switchover => self.group.action(JobType::Switchover).is_some(),
                 Purpose::Update => {
                     // Until the StatefulSet has caught up, its revision says nothing.
-                    let is_outdated = |pod: &Member| !self.in_step || Some(&*pod.revision) != self.update_revision();
+                    let is_outdated = |pod: &Member| !self.is_synced || Some(&*pod.revision) != self.update_revision();
                     spec.member_strategy().is_some()
                         && self.group.action(JobType::Switchover).is_some()
                         && self.is_at_size()
@@ -160,7 +160,7 @@ impl<'a> Planner<'a> {
             }
             (Purpose::Update, _) => {
                 if self.is_best_effort(&operation) {
-                    self.plan.record.membership.switchover_tried_for = self.update_revision().map(str::to_owned);
+                    self.plan.intent.membership.switchover_tried_for = self.update_revision().map(str::to_owned);
                 }
                 None
             }
@@ -259,7 +259,7 @@ impl<'a> Planner<'a> {
 
         let order =
             job::Order { name: name.clone(), job, action, purpose: operation.purpose, leader: leader.ordinal, target };
-        self.plan.steps.push(Step::StartJob(job::job(self.group, order)));
+        self.acts.push(Step::Create(job::job(self.group, order)));
         Some(Operation {
             job_name: Some(name),
             committed: operation.committed || job != JobType::Switchover,
@@ -279,14 +279,14 @@ impl<'a> Planner<'a> {
     }
 
     fn fail(&mut self, operation: &mut Operation, how: &str) {
-        self.announce(operation, Notice::warning, how);
+        self.announce(operation, NewEvent::warning, how);
         operation.failed = true;
     }
 
-    fn announce(&mut self, operation: &Operation, notice: fn(String, String) -> Notice, result: &str) {
+    fn announce(&mut self, operation: &Operation, event: fn(String, String) -> NewEvent, result: &str) {
         if let (Some(step), Some(job)) = (operation.step, &operation.job_name) {
             let pod = self.group.pod_name(operation.ordinal);
-            self.plan.notices.push(notice(step.event_reason(), format!("Job {job} for {pod} {result}")));
+            self.plan.events.push(event(step.event_reason(), format!("Job {job} for {pod} {result}")));
         }
     }
 

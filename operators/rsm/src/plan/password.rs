@@ -9,14 +9,14 @@ impl Planner<'_> {
         let (group, observed) = (self.group, self.observed);
         let Some(source) = group.spec.generated_password().filter(|_| observed.lacks_secret) else { return true };
         // An engine may keep its password with its data, so a new one would lock out the group and its clients.
-        let may_have_data = self.plan.record.membership.started
-            || self.plan.record.is_initialized()
-            || observed.child(STATEFUL_SET, group.name).is_some()
+        let may_have_data = self.plan.intent.membership.started
+            || self.plan.intent.is_initialized()
+            || observed.children.get(STATEFUL_SET, group.name).is_some()
             || observed.claims.iter().any(|claim| claim.mounted_by(group.name, group.spec).is_some());
         if may_have_data {
             self.plan.problems.push(Problem::PasswordMissing { secret: source.name.clone(), key: source.key.clone() });
         } else {
-            self.plan.steps.push(Step::CreateSecret(NewSecret::new(group, source)));
+            self.essential.push(self.plan.steps.add_after(&[], Step::Custom(NewSecret::new(group, source))));
         }
         !may_have_data
     }

@@ -45,7 +45,7 @@ impl Record {
 
 impl Planner<'_> {
     pub(super) fn initialize(&mut self) {
-        let (record, replicas, members) = (&mut self.plan.record, self.group.spec.replicas, self.roster.members);
+        let (record, replicas, members) = (&mut self.plan.intent, self.group.spec.replicas, self.roster.members);
         if record.is_initialized() {
             return;
         }
@@ -60,13 +60,13 @@ impl Planner<'_> {
         let missing: Vec<_> = (0..record.init_replicas).filter(|ordinal| !self.roster.is_up_at(*ordinal)).collect();
         record.ready_init_replicas = record.init_replicas - i32::try_from(missing.len()).unwrap_or(0);
         if !missing.is_empty() && replicas > 0 {
-            self.plan.activity = Some(Activity::Initializing { founders: record.init_replicas });
+            self.plan.progress = Some(Activity::Initializing { founders: record.init_replicas });
         }
     }
 
     /// The StatefulSet's replica count: the members, and the pod that is on its way in.
     pub(super) fn size(&self) -> i32 {
-        let Membership { members, operation, .. } = &self.plan.record.membership;
+        let Membership { members, operation, .. } = &self.plan.intent.membership;
         let job = operation.as_ref().and_then(|operation| self.observed.job(operation.job_name.as_ref()?));
         if self.group.spec.replicas == 0 && !job.is_some_and(|job| job.state == JobState::Running) {
             return 0;

@@ -13,9 +13,9 @@ const PATIENCE: SignedDuration = SignedDuration::from_mins(5);
 pub(super) fn broken_pods<'a>(roster: Roster<'a>, revision: &str) -> Vec<&'a Member> {
     let (current, outdated): (Vec<_>, Vec<_>) = roster.members.iter().partition(|it| it.revision == revision);
     let down = || outdated.iter().copied().filter(|member| !member.is_terminating() && roster.is_down(member));
-    let stillborn: Vec<_> = down().filter(|member| is_stillborn(roster, member)).collect();
-    if !stillborn.is_empty() {
-        return stillborn;
+    let never_served: Vec<_> = down().filter(|member| has_never_served(roster, member)).collect();
+    if !never_served.is_empty() {
+        return never_served;
     }
 
     // The others go one at a time, each when the last has had its chance.
@@ -34,7 +34,7 @@ pub(super) fn broken_pods<'a>(roster: Roster<'a>, revision: &str) -> Vec<&'a Mem
 }
 
 /// Whether the pod has neither been of use nor is now, so that nothing can be lost with it.
-pub(super) fn is_stillborn(roster: Roster, member: &Member) -> bool {
+pub(super) fn has_never_served(roster: Roster, member: &Member) -> bool {
     !member.has_had_role() && !member.is_ready() && roster.is_down(member)
 }
 

@@ -2,7 +2,7 @@
 
 use super::{
     Activity, Planner, Record,
-    repair::{broken_pods, is_stillborn},
+    repair::{broken_pods, has_never_served},
 };
 use crate::{
     crd::{JobType, MemberUpdateStrategy as Strategy, Purpose},
@@ -24,13 +24,13 @@ impl<'a> Planner<'a> {
             return;
         }
         let unhealthy = members.iter().filter(|member| !roster.is_sound(member)).map(|it| it.name.clone()).collect();
-        self.plan.activity.get_or_insert(Activity::Updating { outdated, unhealthy });
+        self.plan.progress.get_or_insert(Activity::Updating { outdated, unhealthy });
 
         // A pass starts one disruptive act at most, and none on a record that it has just changed.
-        if !self.may_act() || !self.plan.steps.is_empty() || self.plan.record != Record::of(self.status) {
+        if !self.may_act() || !self.acts.is_empty() || self.plan.intent != Record::of(self.status) {
             return;
         }
-        let membership = &self.plan.record.membership;
+        let membership = &self.plan.intent.membership;
         let whole = members.iter().map(|member| member.ordinal).eq(0..self.group.spec.replicas);
         let calm = whole && self.is_at_size() && membership.operation.is_none() && self.may_start_job();
         let mut pods = match strategy {
@@ -56,14 +56,14 @@ impl<'a> Planner<'a> {
     fn blocking_kubernetes(&self, roster: Roster<'a>, revision: &str) -> Vec<&'a Member> {
         let rolling = self.group.spec.update_strategy.as_ref().and_then(|it| it.rolling_update.as_ref());
         let partition = rolling.and_then(|rolling| rolling.partition).unwrap_or(0);
-        let proven = self.status.current_revision.as_ref().filter(|_| self.plan.record.is_initialized());
+        let proven = self.status.current_revision.as_ref().filter(|_| self.plan.intent.is_initialized());
         let abandoned =
             |pod: &&Member| pod.revision != revision && Some(&pod.revision) != proven && pod.ordinal >= partition;
         roster
             .members
             .iter()
             .filter(abandoned)
-            .filter(|pod| !pod.is_terminating() && is_stillborn(roster, pod))
+            .filter(|pod| !pod.is_terminating() && has_never_served(roster, pod))
             .collect()
     }
 }
@@ -80,7 +80,7 @@ fn next_pods<'a>(roster: Roster<'a>, strategy: Strategy, revision: &str) -> Vec<
     }
     // In mid-handover the next leader is still labelled follower.
     let electing = roster.spec.tracks_roles() && roster.leaders().next().is_none() && roster.is_in_flux();
-    if electing || (strategy == Strategy::Serial && roster.members.iter().any(Member::is_terminating)) {
+    if electing || (strategy == Strategy::Serial && roster.members.iter().any(|member| member.is_terminating())) {
         return Vec::new();
     }
 

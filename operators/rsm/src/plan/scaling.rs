@@ -7,10 +7,10 @@ use crate::crd::{JobType, Operation, Ordinal, Purpose};
 impl Planner<'_> {
     pub(super) fn scale(&mut self) {
         let replicas = self.group.spec.replicas;
-        if let Some(operation) = self.plan.record.membership.operation.clone() {
+        if let Some(operation) = self.plan.intent.membership.operation.clone() {
             self.drive(operation);
-        } else if self.plan.record.is_initialized() && replicas > 0 {
-            let membership = &self.plan.record.membership;
+        } else if self.plan.intent.is_initialized() && replicas > 0 {
+            let membership = &self.plan.intent.membership;
             // Joins come first, because a leave needs the lower ordinals healthy.
             match membership.left.iter().copied().filter(|ordinal| *ordinal < replicas).min() {
                 Some(returning) => self.open_join(returning),
@@ -19,28 +19,27 @@ impl Planner<'_> {
                 None => {}
             }
         }
-        if self.plan.activity.is_none() && replicas > 0 && !self.is_at_size() {
-            let members = self.plan.record.membership.joined().count();
-            self.plan.activity = Some(Activity::Scaling { members, replicas });
+        if self.plan.progress.is_none() && replicas > 0 && !self.is_at_size() {
+            let members = self.plan.intent.membership.joined().count();
+            self.plan.progress = Some(Activity::Scaling { members, replicas });
         }
     }
 
     /// Whether the group has exactly the members that the spec asks for.
     pub(super) fn is_at_size(&self) -> bool {
-        self.plan.record.membership.joined().eq(0..self.group.spec.replicas)
+        self.plan.intent.membership.joined().eq(0..self.group.spec.replicas)
     }
 
     fn grow(&mut self) {
-        let members = self.plan.record.membership.members;
+        let members = self.plan.intent.membership.members;
         if !self.can_do_without_leavers() && !self.roster.is_in_flux() {
             let replicas = self.group.spec.replicas;
-            self.plan.record.membership.claims_to_delete.retain(|ordinal| !(members..replicas).contains(ordinal));
+            self.plan.intent.membership.claims_to_delete.retain(|ordinal| !(members..replicas).contains(ordinal));
         }
         // A pod that has left must not slip back in: the new member needs a fresh one.
         let leaver_lingers = self.roster.members.iter().any(|it| it.ordinal >= members && !it.is_terminating());
         let claims_linger = self
-            .plan
-            .record
+            .plan.intent
             .membership
             .claims_to_delete
             .iter()
@@ -51,7 +50,7 @@ impl Planner<'_> {
         if self.group.has_any(&JobType::JOIN) {
             self.open_join(members);
         } else {
-            self.plan.record.membership.members = self.group.spec.replicas;
+            self.plan.intent.membership.members = self.group.spec.replicas;
         }
     }
 
@@ -63,7 +62,7 @@ impl Planner<'_> {
         }
         if self.may_start_job() {
             // A member that left out of turn still has its pod, and so its claims.
-            self.plan.record.membership.claims_to_delete.retain(|other| *other != ordinal);
+            self.plan.intent.membership.claims_to_delete.retain(|other| *other != ordinal);
             let stale_pod_uid = self.roster.member(ordinal).map(|member| member.uid.clone());
             self.record(Some(Operation { stale_pod_uid, ..self.operation(Purpose::Join, ordinal) }));
         }
@@ -72,14 +71,14 @@ impl Planner<'_> {
     fn shrink(&mut self) {
         let replicas = self.group.spec.replicas;
         if !self.group.has_any(&JobType::LEAVE) {
-            self.doom_claims(replicas..self.plan.record.membership.members);
-            let membership = &mut self.plan.record.membership;
+            self.mark_claims_for_deletion(replicas..self.plan.intent.membership.members);
+            let membership = &mut self.plan.intent.membership;
             membership.claims_to_delete.retain(|ordinal| *ordinal >= replicas);
             membership.members = replicas;
             return membership.left.clear();
         }
         // The highest goes first, unless that would leave no majority and removing a dead one would not.
-        let leavers: Vec<_> = self.plan.record.membership.joined().rev().take_while(|it| *it >= replicas).collect();
+        let leavers: Vec<_> = self.plan.intent.membership.joined().rev().take_while(|it| *it >= replicas).collect();
         let Some(&highest) = leavers.first() else { return };
         let is_down = |ordinal| self.roster.member(ordinal).is_none_or(|member| self.roster.is_down(member));
         let mut in_turn = leavers.into_iter().filter(|ordinal| *ordinal == highest || is_down(*ordinal));
@@ -93,7 +92,7 @@ impl Planner<'_> {
         let (roster, size) = (self.roster, self.size());
         let surplus = roster.members.iter().filter(|pod| pod.ordinal >= size && !pod.is_terminating());
         for pod in surplus.filter(|pod| !pod.is_ready() && roster.is_down(pod)) {
-            if self.in_step && self.plan.record == Record::of(self.status) {
+            if self.is_synced && self.plan.intent == Record::of(self.status) {
                 self.delete_pod(pod, "it has been scaled away, and the StatefulSet is stuck on it");
             }
         }
@@ -101,15 +100,15 @@ impl Planner<'_> {
 
     /// Records that `ordinal` is no member. Its pod goes as soon as no member is above it.
     pub(super) fn mark_left(&mut self, ordinal: Ordinal) {
-        self.doom_claims([ordinal]);
-        let membership = &mut self.plan.record.membership;
+        self.mark_claims_for_deletion([ordinal]);
+        let membership = &mut self.plan.intent.membership;
         let joined: Vec<_> = membership.joined().filter(|other| *other != ordinal).collect();
         membership.members = joined.last().map_or(0, |highest| highest + 1);
         membership.left = (0..membership.members).filter(|other| !joined.contains(other)).collect();
     }
 
     pub(super) fn mark_joined(&mut self, ordinal: Ordinal) {
-        let membership = &mut self.plan.record.membership;
+        let membership = &mut self.plan.intent.membership;
         membership.members = membership.members.max(ordinal + 1);
         membership.left.retain(|other| *other != ordinal);
     }

@@ -5,7 +5,8 @@
 
 use jiff::{SignedDuration, Timestamp};
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
-use quorate_common::{Notice, names::clip};
+use quorate_common::NewEvent;
+use quorate_core::text::clip;
 
 use super::{Activity, Planner, Step};
 use crate::{
@@ -24,28 +25,28 @@ const LONGEST_NAME: usize = 253;
 impl<'a> Planner<'a> {
     /// Says whether it has opened an operation.
     pub(super) fn switch_over(&mut self) -> bool {
-        let operation = self.plan.record.membership.operation.as_ref();
+        let operation = self.plan.intent.membership.operation.as_ref();
         if operation.is_some_and(|operation| operation.purpose == Purpose::Switchover) {
             return false;
         }
         let asked = self.group.metadata.annotations.as_ref().and_then(|annotations| annotations.get(keys::SWITCHOVER));
-        match (self.plan.record.switchover.as_ref().map(|it| it.phase), asked) {
+        match (self.plan.intent.switchover.as_ref().map(|it| it.phase), asked) {
             (Some(Phase::Running), _) => self.conclude(Phase::Failed, "the spec no longer allows it".to_owned()),
-            (_, Some(asked)) => self.take_request(asked.trim()),
+            (_, Some(asked)) => self.record_request(asked.trim()),
             (Some(Phase::Pending), None) => return self.answer_request(),
             _ => return self.leave_cordoned_node(),
         }
         false
     }
 
-    fn take_request(&mut self, asked: &str) {
+    fn record_request(&mut self, asked: &str) {
         let target = Some(clip(asked, LONGEST_NAME)).filter(|name| !name.is_empty() && name != ANY);
         let is_noted = |it: &Switchover| it.phase == Phase::Pending && it.target == target;
-        if !self.plan.record.switchover.as_ref().is_some_and(is_noted) {
-            self.plan.record.switchover = Some(self.note(Cause::Request, target));
+        if !self.plan.intent.switchover.as_ref().is_some_and(is_noted) {
+            self.plan.intent.switchover = Some(self.note(Cause::Request, target));
         }
-        self.plan.steps.push(Step::RemoveAnnotation(keys::SWITCHOVER));
-        self.plan.activity = Some(Activity::AboutToSwitch);
+        self.acts.push(Step::annotate(keys::SWITCHOVER, None));
+        self.plan.progress = Some(Activity::AboutToSwitch);
     }
 
     fn answer_request(&mut self) -> bool {
@@ -56,7 +57,7 @@ impl<'a> Planner<'a> {
                 "the group is stopped, or is being founded, scaled or handed over; ask again when it is Ready"
                     .to_owned(),
             )
-        } else if self.plan.record.switchover.as_ref().is_some_and(|it| self.age(it) >= REST) {
+        } else if self.plan.intent.switchover.as_ref().is_some_and(|it| self.age(it) >= REST) {
             Some("the group did not come to rest in five minutes; ask again when it is Ready".to_owned())
         } else {
             self.rivals().map(|rivals| rivals.to_string())
@@ -66,7 +67,7 @@ impl<'a> Planner<'a> {
             return false;
         }
         if !self.may_start_job() || (self.leader().is_none() && self.roster.is_in_flux()) {
-            self.plan.activity = Some(Activity::AboutToSwitch);
+            self.plan.progress = Some(Activity::AboutToSwitch);
             return false;
         }
         match (self.leader(), self.chosen_targets()) {
@@ -90,16 +91,16 @@ impl<'a> Planner<'a> {
         };
         if self.group.action(JobType::Switchover).is_none()
             || !self.is_free()
-            || self.plan.record.switchover.as_ref().is_some_and(was_in_vain)
+            || self.plan.intent.switchover.as_ref().is_some_and(was_in_vain)
             || self.switchover_targets().iter().all(|target| self.is_cordoned(target))
         {
             return false;
         }
         if !self.may_start_job() {
-            self.plan.activity = Some(Activity::AboutToSwitch);
+            self.plan.progress = Some(Activity::AboutToSwitch);
             return false;
         }
-        self.plan.record.switchover = Some(self.note(Cause::Cordon, None));
+        self.plan.intent.switchover = Some(self.note(Cause::Cordon, None));
         self.begin(leader)
     }
 
@@ -108,17 +109,17 @@ impl<'a> Planner<'a> {
     }
 
     fn is_free(&self) -> bool {
-        let record = &self.plan.record;
+        let record = &self.plan.intent;
         record.is_initialized() && record.membership.operation.is_none() && self.is_at_size()
     }
 
     fn begin(&mut self, leader: &Member) -> bool {
         let now = self.whole_seconds();
-        if let Some(record) = &mut self.plan.record.switchover {
+        if let Some(record) = &mut self.plan.intent.switchover {
             let (to, why) = (record.target.as_deref().unwrap_or("the best candidate"), record.cause.as_reason());
             record.message = format!("{} hands over to {to}, {why}", leader.name);
             (record.phase, record.from, record.last_transition_time) = (Phase::Running, Some(leader.name.clone()), now);
-            self.plan.notices.push(Notice::normal("SwitchoverStarted", &record.message));
+            self.plan.events.push(NewEvent::normal("SwitchoverStarted", &record.message));
         }
         self.drive(self.operation(Purpose::Switchover, leader.ordinal));
         true
@@ -136,7 +137,7 @@ impl<'a> Planner<'a> {
     }
 
     fn unfitness(&self, name: &str) -> String {
-        let ordinal = self.plan.record.membership.joined().find(|ordinal| self.group.pod_name(*ordinal) == name);
+        let ordinal = self.plan.intent.membership.joined().find(|ordinal| self.group.pod_name(*ordinal) == name);
         let Some(ordinal) = ordinal else {
             return format!("is not a member; name a pod of this group, or give `{ANY}`");
         };
@@ -154,7 +155,7 @@ impl<'a> Planner<'a> {
     }
 
     fn named_target(&self) -> Option<&String> {
-        self.plan.record.switchover.as_ref()?.target.as_ref()
+        self.plan.intent.switchover.as_ref()?.target.as_ref()
     }
 
     pub(super) fn is_cordoned(&self, pod: &Member) -> bool {
@@ -174,9 +175,9 @@ impl<'a> Planner<'a> {
 
     pub(super) fn conclude(&mut self, phase: Phase, message: String) {
         let (now, leader) = (self.whole_seconds(), self.leader().filter(|_| phase == Phase::Succeeded));
-        let Some(record) = &mut self.plan.record.switchover else { return };
-        let notice = if phase == Phase::Succeeded { Notice::normal } else { Notice::warning };
-        self.plan.notices.push(notice(format!("Switchover{phase:?}"), message.clone()));
+        let Some(record) = &mut self.plan.intent.switchover else { return };
+        let event = if phase == Phase::Succeeded { NewEvent::normal } else { NewEvent::warning };
+        self.plan.events.push(event(format!("Switchover{phase:?}"), message.clone()));
         (record.phase, record.message, record.last_transition_time) = (phase, message, now);
         record.to = leader.map(|leader| leader.name.clone());
     }

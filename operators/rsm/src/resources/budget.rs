@@ -1,4 +1,4 @@
-//! The PodDisruptionBudget that keeps evictions from costing the quorum.
+//! The PodDisruptionBudget that prevents evictions from breaking the quorum.
 
 use k8s_openapi::{
     api::policy::v1::{PodDisruptionBudget, PodDisruptionBudgetSpec},
@@ -12,25 +12,27 @@ use quorate_common::child::Desired;
 use super::metadata;
 use crate::group::{Group, Labels};
 
-/// What a budget is sized by.
+/// The counts from which the PodDisruptionBudget is computed.
 #[derive(Clone, Copy)]
 pub(crate) struct Count {
     pub pods: i32,
     pub members: usize,
     pub voters: usize,
-    /// The voters that Kubernetes takes for healthy, and that have no role.
-    pub lame: usize,
+    /// How many voters are Ready, and so count as healthy to Kubernetes, but have no role.
+    pub ready_without_role: usize,
 }
 
-/// None for a group of one or two. It has no member to spare, so a budget could only block a drain for ever.
+/// Builds the PodDisruptionBudget, if the group should have one. A group of one or two members has none: it cannot
+/// spare a member, so a PodDisruptionBudget would block a drain for ever.
 pub(crate) fn budget(group: &Group, selector: &LabelSelector, count: Count) -> Option<Desired> {
-    let Count { pods, members, voters, lame } = count;
+    let Count { pods, members, voters, ready_without_role } = count;
     let is_enabled = group.spec.pod_disruption_budget.as_ref().is_none_or(|budget| budget.enabled);
     if !is_enabled || !group.spec.tracks_roles() || group.spec.replicas == 0 || members <= 2 {
         return None;
     }
-    let spare = (voters.saturating_sub(1) / 2).max(1).saturating_sub(lame);
-    // A Job's pod with the same labels would make Kubernetes refuse every eviction, as a Job has no size.
+    let spare = (voters.saturating_sub(1) / 2).max(1).saturating_sub(ready_without_role);
+    // Select the members by name. If a Job's pod matched the selector, Kubernetes would refuse every eviction, because
+    // a Job has no replica count.
     let mut selector = selector.clone();
     selector.match_expressions.get_or_insert_default().push(LabelSelectorRequirement {
         key: "statefulset.kubernetes.io/pod-name".to_owned(),
@@ -42,7 +44,7 @@ pub(crate) fn budget(group: &Group, selector: &LabelSelector, count: Count) -> O
         spec: Some(PodDisruptionBudgetSpec {
             selector: Some(selector),
             max_unavailable: Some(IntOrString::Int(spare.try_into().unwrap_or(1))),
-            // A pod that is not Ready holds up no quorum, and must not hold up a drain.
+            // A pod that is not Ready does not contribute to the quorum, so it must not block a drain.
             unhealthy_pod_eviction_policy: Some("AlwaysAllow".to_owned()),
             min_available: None,
         }),

@@ -10,7 +10,8 @@ use crate::{
     plan::Record,
 };
 
-/// `size` is the StatefulSet's replica count, which trails the spec's while members join or leave.
+/// Builds the ConfigMap. `size` is the StatefulSet's replica count, which lags behind the spec's while members join or
+/// leave.
 pub(crate) fn config_map(group: &Group, record: &Record, size: i32, members: &[MemberStatus]) -> Desired {
     let names = |wanted: fn(&MemberStatus) -> bool| members.iter().filter(move |it| wanted(it)).map(|it| &*it.pod_name);
     let leader = names(|member| member.role.is_leader).next().unwrap_or_default().to_owned();

@@ -14,13 +14,13 @@ use crate::{
     keys,
 };
 
-/// A switchover takes moments or has gone wrong, and the operator retries it with the next candidate.
+/// A switchover that does not finish quickly has gone wrong, and the operator retries it with the next candidate.
 const SWITCHOVER_DEADLINE_SECONDS: i64 = 60;
 const SWITCHOVER_RESTARTS: i32 = 1;
-/// With the kubelet's back-off these take about a minute, after which a person should look.
+/// With the kubelet's back-off these restarts take about a minute. A failure that lasts longer needs a person.
 const RESTARTS: i32 = 4;
 
-/// The first name for this attempt of `job` that is not taken.
+/// Returns the Job's name for this attempt. If the name is taken, the retry suffix is increased until it is free.
 pub(crate) fn name(group: &Group, operation: &Operation, job: JobType, is_taken: impl Fn(&str) -> bool) -> String {
     let mut attempt = operation.attempt;
     loop {
@@ -34,7 +34,7 @@ pub(crate) fn name(group: &Group, operation: &Operation, job: JobType, is_taken:
     }
 }
 
-/// What a Job is to do, and to whom.
+/// The action that a Job runs, and the members that it concerns.
 pub(crate) struct Order<'a> {
     pub name: String,
     pub job: JobType,
@@ -62,12 +62,12 @@ pub(crate) fn job(group: &Group, order: Order) -> Desired {
         ..Container::default()
     };
     let members = group.spec.template.spec.clone().unwrap_or_default();
-    // A command has a use for a token only if the user has set up an account for it.
+    // An action needs an API token only if the user has set a ServiceAccount.
     let account =
         [members.service_account_name, members.service_account].into_iter().flatten().find(|it| !it.is_empty());
     let mounts_token = if account.is_some() { members.automount_service_account_token } else { Some(false) };
     let template = PodTemplateSpec {
-        // Not the common labels: the RSM's selector may be made of those.
+        // The pod does not get the common labels, because the RSM's selector might match them.
         metadata: Some(ObjectMeta { labels: Some(labels([(keys::JOB_TYPE, &container.name)])), ..Default::default() }),
         spec: Some(PodSpec {
             security_context: members.security_context.filter(|_| container.security_context.is_some()),

@@ -1,4 +1,4 @@
-//! The objects that a ReplicatedStateMachine turns into, a file per kind.
+//! Builds the child objects of a ReplicatedStateMachine (RSM), with one file for each kind.
 
 pub(crate) mod budget;
 pub(crate) mod env;
@@ -37,14 +37,15 @@ const COMPAT_SELECTOR: [&str; 3] =
     ["app.kubernetes.io/managed-by", "app.kubernetes.io/instance", "apps.kubeblocks.io/component-name"];
 const COMPONENT: &str = "app.kubernetes.io/component";
 
-/// Which child an annotation of the RSM is meant for, going by the end of its key.
+/// Which child an annotation of the RSM is copied to, as selected by the suffix of its key.
 #[derive(Clone, Copy)]
 enum Scope {
     StatefulSet,
     Suffix(&'static str),
 }
 
-/// The metadata of a child: `labels` under the common labels, and `annotations` under the RSM's own for `scope`.
+/// Builds a child's metadata. The common labels override `labels`, and the RSM's annotations for `scope` override
+/// `annotations`.
 fn metadata(
     group: &Group,
     name: String,
@@ -73,7 +74,7 @@ fn metadata(
     }
 }
 
-/// A reference that makes the RSM an owner, and not the controller.
+/// Returns an owner reference to the RSM that does not mark it as the controller.
 pub(crate) fn owner_reference(group: &Group) -> OwnerReference {
     OwnerReference {
         api_version: ReplicatedStateMachine::api_version(&()).into_owned(),
@@ -92,7 +93,7 @@ fn common_labels(group: &Group) -> Labels {
     }
 }
 
-/// Those of `keys` that the RSM is labelled with.
+/// Returns the RSM's own labels that have one of these `keys`.
 fn own_labels<'a>(group: &Group, keys: impl IntoIterator<Item = &'a str>) -> Labels {
     keys.into_iter().filter_map(|key| Some((key.to_owned(), group.label(key)?.clone()))).collect()
 }
@@ -101,7 +102,7 @@ fn labels<const N: usize>(pairs: [(&str, &str); N]) -> Labels {
     pairs.into_iter().map(|(key, value)| (key.to_owned(), value.to_owned())).collect()
 }
 
-/// The credential under these two names, if there is one.
+/// Returns the credential as two environment variables with these names, or nothing if the spec has no credential.
 fn credential_variables(group: &Group, [username, password]: [&str; 2]) -> Vec<EnvVar> {
     let parts = group.spec.credential.iter().flat_map(|it| [(username, &it.username), (password, &it.password)]);
     parts
@@ -113,12 +114,14 @@ fn credential_variables(group: &Group, [username, password]: [&str; 2]) -> Vec<E
         .collect()
 }
 
-/// The restrictions under which the template runs `image`, if it does. An action has no field for its own, and a Pod
-/// Security profile would refuse it without; but those of another image might not let it start.
+/// Returns the security context for an action that runs `image`, copied from the template's container with that image,
+/// if there is one. An action cannot set its own, and a Pod Security profile may refuse it without one. The context of
+/// a different image is not used, because it might keep this image from starting.
 fn restrictions(group: &Group, image: &str) -> Option<SecurityContext> {
     let container = group.spec.containers().iter().find(|container| container.image.as_deref() == Some(image))?;
     let context = container.security_context.clone().unwrap_or_default();
-    // It lacks the container's volumes, so it may need to write elsewhere; and it has no use for privilege.
+    // The action lacks that container's volumes, so it may need to write to the root file system. It never needs to be
+    // privileged.
     Some(SecurityContext { read_only_root_filesystem: None, privileged: None, ..context })
 }
 

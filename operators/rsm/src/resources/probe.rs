@@ -21,7 +21,7 @@ use crate::{
 
 /// The name of our sidecar, and of its HTTP port.
 pub(super) const SIDECAR: &str = "kb-role-probe";
-/// The containers whose readiness check can carry a report.
+/// The names of the containers whose readiness probe output can contain a role report.
 pub(crate) const PROBERS: [&str; 2] = [SIDECAR, "kb-checkrole"];
 pub(crate) const INSTALLER: &str = "role-agent-installer";
 pub(crate) const VOLUME: &str = "role-agent";
@@ -35,9 +35,9 @@ const FIRST_ACTION_PORT: i32 = 36501;
 /// What reports a pod's role.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Prober {
-    /// Our agent, which the operator asks.
+    /// Our agent, which the operator polls.
     Agent,
-    /// A container that came with the template, and that reports only through Events.
+    /// A container from the user's template, which reports only through Events.
     KubeBlocks,
 }
 
@@ -59,7 +59,7 @@ pub(crate) fn is_prober(container: &Container) -> bool {
     PROBERS.contains(&container.name.as_str())
 }
 
-/// Whether a container of this name is the probe's, and so knows nothing of the group.
+/// Whether a container with this name was added for the role probe, and so is not one of the user's.
 pub(crate) fn is_injected(name: &str) -> bool {
     [SIDECAR, INSTALLER].contains(&name)
         || name.strip_prefix("action-").is_some_and(|index| index.parse::<u8>().is_ok())
@@ -69,13 +69,13 @@ pub(crate) fn action_name(index: usize) -> String {
     format!("action-{index}")
 }
 
-/// Where our agent in this pod can be polled. A prober that came with the template is not our agent.
+/// Returns the port on which our agent in this pod can be polled, or `None` if the pod does not run our agent.
 pub(crate) fn agent_port(pod: &PodSpec) -> Option<u16> {
     let sidecar = pod.containers.iter().find(|it| it.name == SIDECAR && it.command.iter().flatten().eq([AGENT]))?;
     sidecar.ports.as_ref()?.iter().find(|port| port.name.as_deref() == Some(SIDECAR))?.container_port.try_into().ok()
 }
 
-/// A free port for each custom action; fewer if they run out.
+/// Returns a free port for each custom action, or fewer if there are not enough.
 pub(crate) fn action_ports(spec: &Spec, settings: &Settings) -> Vec<i32> {
     let sidecar_ports = spec.init_containers().iter().flat_map(|container| container.ports.iter().flatten());
     let declared = spec.ports().chain(sidecar_ports).flat_map(|port| [Some(port.container_port), port.host_port]);
@@ -84,7 +84,7 @@ pub(crate) fn action_ports(spec: &Spec, settings: &Settings) -> Vec<i32> {
     (FIRST_ACTION_PORT..=u16::MAX.into()).filter(|port| !taken.contains(port)).take(actions).collect()
 }
 
-/// `agent` is the agent's image.
+/// Adds the role probe's containers and volume to `pod`. `agent` is the agent's image.
 pub(super) fn inject(group: &Group, probe: &RoleProbe, agent: &str, pod: &mut PodSpec) {
     match pod.containers.iter_mut().find(|container| is_prober(container)) {
         Some(prober) => equip(group, probe, prober),
@@ -127,7 +127,8 @@ fn sidecar(group: &Group, probe: &RoleProbe, agent: &str) -> Container {
     }
 }
 
-/// Wires up a prober that came with the template. It is the original's, with the original's ports and check.
+/// Configures a prober that the user's template already has. That is KubeBlocks' prober, so it gets KubeBlocks' ports
+/// and readiness probe.
 fn equip(group: &Group, probe: &RoleProbe, prober: &mut Container) {
     let readiness = match probe.role_update_mechanism {
         Mechanism::Readiness => {
@@ -145,10 +146,11 @@ fn equip(group: &Group, probe: &RoleProbe, prober: &mut Container) {
     }
 }
 
-/// The number of the first of the ports `names` that `prober` has. Failing that, the last is added.
+/// Returns the number of the first port in `names` that `prober` declares. If it declares none, adds the port
+/// `configured` under the last name and returns that.
 fn own_port(prober: &mut Container, names: &[&str], configured: i32) -> i32 {
     let ports = prober.ports.get_or_insert_default();
-    // Server-side apply refuses a number that is declared twice.
+    // Server-side apply refuses a port number that is declared twice.
     let declared = ports.iter().any(|port| port.container_port == configured);
     let position = names.iter().find_map(|name| ports.iter().position(|port| port.name.as_deref() == Some(name)));
     match position.and_then(|position| ports.get_mut(position)) {
@@ -181,7 +183,7 @@ fn environment(group: &Group, probe: &RoleProbe) -> Vec<EnvVar> {
 
 fn action_container(group: &Group, index: usize, action: &Action, port: i32) -> Container {
     let mut args = words(["action", &format!("--port={port}"), "--"]);
-    // The kubelet would expand `$(…)` and halve `$$`, both of which are the shell's here.
+    // Escape `$`. The kubelet would otherwise expand `$(…)` and turn `$$` into `$`, and both are meant for the shell.
     args.extend(action.command.iter().map(|word| word.replace('$', "$$")));
     let image = action.image().unwrap_or(group.spec.engine_image());
     Container {
@@ -204,7 +206,8 @@ fn agent_container(image: &str, name: &str, args: Vec<String>) -> Container {
         image_pull_policy: Some(IF_NOT_PRESENT.to_owned()),
         command: Some(words([AGENT])),
         args: Some(args),
-        // The user cannot edit these containers, so they must not be what a Pod Security profile objects to.
+        // The user cannot edit these containers, so they must not be the reason that a Pod Security profile refuses the
+        // pod.
         security_context: Some(SecurityContext {
             allow_privilege_escalation: Some(false),
             read_only_root_filesystem: Some(true),

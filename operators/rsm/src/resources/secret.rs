@@ -5,7 +5,7 @@ use k8s_openapi::{
     api::core::v1::{Secret, SecretKeySelector},
 };
 use kube::api::ObjectMeta;
-use quorate_common::Password;
+use quorate_core::Password;
 
 use super::common_labels;
 use crate::group::{Group, Labels};

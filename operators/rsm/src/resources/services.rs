@@ -14,8 +14,8 @@ use crate::{
     keys,
 };
 
-/// A Service's selector takes only equalities: `matchLabels`, and the pods' values of the keys that
-/// `matchExpressions` asks for.
+/// Converts a label selector to the equalities that a Service's selector accepts. Returns `matchLabels` if there are
+/// any, or else the pods' values for the keys that `matchExpressions` requires.
 pub(crate) fn required_labels(selector: &LabelSelector, pod_labels: &Labels) -> Labels {
     if let Some(labels) = selector.match_labels.as_ref().filter(|labels| !labels.is_empty()) {
         return labels.clone();
@@ -24,7 +24,8 @@ pub(crate) fn required_labels(selector: &LabelSelector, pod_labels: &Labels) -> 
     required.filter_map(|it| Some((it.key.clone(), pod_labels.get(&it.key)?.clone()))).collect()
 }
 
-/// Gives each pod a DNS name, before it is Ready, since members must find each other to become so.
+/// Builds the headless Service. It gives each pod a DNS name before the pod is Ready, because members must find each
+/// other to become Ready.
 pub(crate) fn headless(group: &Group, pods: &Labels) -> Desired {
     let scope = Some(Scope::Suffix(".headless.rsm"));
     Desired::new(&Service {

@@ -42,14 +42,9 @@ impl Workload {
     pub(crate) fn new(group: &Group, live: Option<&StatefulSet>, is_founded: bool) -> Self {
         let (offered, build) = (&*group.settings.agent_image, |agent: &str| template(group, agent));
         let (live_note, live) = (live.and_then(|it| it.annotations().get(NOTE)), live.and_then(|it| it.spec.as_ref()));
-        let Choice { template, note, .. } = match (live.filter(|_| is_founded), live_note) {
-            (None, _) => Choice::new(offered, build),
-            (Some(_), Some(note)) => Choice::after(note, offered, build),
-            (Some(live), None) => {
-                let has_actions = group.spec.role_probe.as_ref().is_some_and(|it| !it.custom_handler.is_empty());
-                let container = if has_actions { probe::INSTALLER } else { probe::SIDECAR };
-                Choice::after_unnoted(&live.template, container, offered, build)
-            }
+        let Choice { template, note, .. } = match live_note.filter(|_| is_founded) {
+            Some(note) => Choice::after(note, offered, build),
+            None => Choice::new(offered, build),
         };
         let claims = &group.spec.volume_claim_templates;
         let spec = StatefulSetSpec {

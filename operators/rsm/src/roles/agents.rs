@@ -30,37 +30,22 @@ impl Question {
 /// The port through which the operator reaches the agents in pods. The caller sets each deadline.
 #[async_trait]
 pub trait Agents: Send + Sync {
-    /// The wire form of the latest [`Report`] of the agent at `address`, if it answers and has one.
-    async fn latest_report(&self, address: SocketAddr) -> Option<String>;
-
-    /// The answer of the agent of the pod with this UID, which is empty if it has no report yet. The default is for
-    /// agents that can only be polled.
-    async fn ask(&self, address: SocketAddr, pod_uid: &str, question: &Question) -> Option<String> {
-        let _ = pod_uid;
-        match question {
-            Question::Latest | Question::Fresh => self.latest_report(address).await,
-            Question::News(_) => None,
-        }
-    }
+    /// Returns the answer of the agent in the pod with this UID: a [`Report`] as text, or an empty text if it has none yet.
+    async fn ask(&self, address: SocketAddr, pod_uid: &str, question: &Question) -> Option<String>;
 }
 
 pub(crate) struct HttpAgents;
 
 #[async_trait]
 impl Agents for HttpAgents {
-    async fn latest_report(&self, address: SocketAddr) -> Option<String> {
-        self.ask(address, "", &Question::Latest).await.filter(|report| !report.is_empty())
-    }
-
     async fn ask(&self, address: SocketAddr, pod_uid: &str, question: &Question) -> Option<String> {
-        // An older agent takes the second for the first, and does not know the third.
         let path = match question {
             Question::Latest => REPORT_PATH.to_owned(),
             Question::Fresh => format!("{REPORT_PATH}?{FRESH}"),
             Question::News(stamp) => format!("{NEWS_PATH}?{stamp}"),
         };
         let request = Request::get(path).header(header::AUTHORIZATION, format!("Bearer {pod_uid}"));
-        let reply = quorate_common::http::send(address, request, "").await;
+        let reply = quorate_core::http::send(address, request, "").await;
         let (status, body) = reply.inspect_err(|error| tracing::debug!(%error, "an agent did not answer")).ok()?;
         String::from_utf8(body.into()).ok().filter(|_| matches!(status, StatusCode::OK | StatusCode::NO_CONTENT))
     }

@@ -1,11 +1,11 @@
-//! Reports that travel as Events.
+//! Reads role reports from Kubernetes Events.
 
 use jiff::Timestamp;
 use k8s_openapi::api::core::v1::Event;
 use kube::runtime::watcher;
 use quorate_common::{Cache, Controller, Key};
 
-use super::{Testimony, microseconds};
+use super::{RoleReport, microseconds};
 use crate::{
     Report,
     crd::ReplicatedStateMachine,
@@ -16,27 +16,28 @@ use crate::{
 
 const UNHEALTHY: &str = "Unhealthy";
 
-/// The reports among the cluster's unexpired Events. Replaying them is harmless, so none is marked as consumed.
-pub(crate) struct RoleEvents([Cache<Testimony>; 2]);
+/// A cache of the role reports in the cluster's unexpired Events. Applying one twice is harmless, so none is marked as
+/// consumed.
+pub(crate) struct RoleEvents([Cache<RoleReport>; 2]);
 
 impl RoleEvents {
     pub(crate) fn new(controller: &mut Controller<ReplicatedStateMachine>) -> Self {
         Self([CHECK_ROLE, UNHEALTHY].map(|reason| {
             let selection = watcher::Config::default().fields(&format!("involvedObject.kind=Pod,reason={reason}"));
             controller.cache(selection, |event: Event| {
-                let testimony = testimony(&event)?;
-                Some((testimony.pod.rsplit_once('-')?.0.to_owned(), testimony))
+                let role_report = role_report(&event)?;
+                Some((role_report.pod.rsplit_once('-')?.0.to_owned(), role_report))
             })
         }))
     }
 
-    /// The Events about these pods, sorted by what they are good for.
+    /// Returns the Events about these pods, split into reports to apply and prompts to poll.
     pub(crate) fn of(&self, rsm: &Key, members: &[Member]) -> Announcements {
         let mut sorted = Announcements::default();
         for event in self.0.iter().flat_map(|cache| cache.of(rsm)) {
             let Some(member) = members.iter().find(|member| member.uid == event.pod_uid) else { continue };
             match member.prober {
-                Some(Prober::KubeBlocks) => sorted.testimonies.push(event),
+                Some(Prober::KubeBlocks) => sorted.reports.push(event),
                 Some(Prober::Agent) if member.marks.time != Some(event.time) => sorted.prompts.push(event.time),
                 _ => {}
             }
@@ -45,37 +46,39 @@ impl RoleEvents {
     }
 }
 
-/// What the Events about one group's pods amount to.
+/// The contents of the Events about one group's pods.
 #[derive(Default)]
 pub(crate) struct Announcements {
     /// The reports of KubeBlocks' own prober.
-    pub testimonies: Vec<Testimony>,
-    /// The times of the reports that are said to come from our agent. Each is a reason to poll once.
+    pub reports: Vec<RoleReport>,
+    /// The times of the reports that claim to come from our agent. They are not applied, but each triggers one poll.
     pub prompts: Vec<u64>,
 }
 
-fn testimony(event: &Event) -> Option<Testimony> {
+fn role_report(event: &Event) -> Option<RoleReport> {
     let (pod, message) = (&event.involved_object, event.message.as_deref()?);
     let text = match event.reason.as_deref()? {
         CHECK_ROLE => message,
         UNHEALTHY => {
             let container = pod.field_path.as_ref()?.strip_prefix("spec.containers{")?.strip_suffix('}')?;
-            // The kubelet may put words of its own first, when it combines similar Events.
+            // The kubelet may add a prefix to the message when it combines similar Events.
             message.split_once("Readiness probe failed:").filter(|_| PROBERS.contains(&container))?.1
         }
         _ => return None,
     };
     let report = Report::find_in(text)?;
 
-    // The original's prober gives no version. The kubelet's Events have only the older, coarser timestamps.
+    // KubeBlocks' prober sends no version, so the Event's time is used instead. The kubelet's Events have only the
+    // older, less precise timestamps.
     let precise =
         event.series.as_ref().and_then(|series| series.last_observed_time.as_ref()).or(event.event_time.as_ref());
     let coarse = event.last_timestamp.as_ref().or(event.metadata.creation_timestamp.as_ref());
     let recorded = precise.map(|time| time.0).max(coarse.map(|time| time.0));
     let claimed = report.version.or(recorded.map(microseconds))?;
-    // A report cannot have been made after its Event was stored. The API server drops the fraction of a second.
+    // A report cannot be newer than the write of its Event, so its time is capped. One second is allowed, because the
+    // API server truncates its times to whole seconds.
     let stored = last_stored(event).map(microseconds).filter(|stored| claimed >= stored.saturating_add(1_000_000));
-    Some(Testimony {
+    Some(RoleReport {
         pod: pod.name.clone()?,
         pod_uid: report.pod_uid.or_else(|| pod.uid.clone())?,
         time: stored.unwrap_or(claimed),
@@ -84,7 +87,7 @@ fn testimony(event: &Event) -> Option<Testimony> {
     })
 }
 
-/// When the Event was last written, by the API server's clock. Its other times are whatever its author chose.
+/// Returns when the Event was last written, by the API server's clock. Its other times are chosen by its author.
 fn last_stored(event: &Event) -> Option<Timestamp> {
     let writes = event.metadata.managed_fields.iter().flatten().filter_map(|entry| entry.time.as_ref());
     writes.chain(&event.metadata.creation_timestamp).map(|time| time.0).max()
@@ -122,8 +125,8 @@ mod tests {
             "message": format!("{prefix}{report}"),
             "lastTimestamp": "1970-01-01T00:00:02Z",
         });
-        let testimony = testimony(&serde_json::from_value(event).unwrap());
-        assert_eq!(testimony.as_ref().map(|it| (it.pod_uid.as_str(), it.time)), expected);
+        let role_report = role_report(&serde_json::from_value(event).unwrap());
+        assert_eq!(role_report.as_ref().map(|it| (it.pod_uid.as_str(), it.time)), expected);
     }
 
     #[rstest]
@@ -142,6 +145,6 @@ mod tests {
             "message": ORIGINAL,
             "lastTimestamp": date,
         });
-        assert_eq!(testimony(&serde_json::from_value(event).unwrap()).unwrap().time, expected);
+        assert_eq!(role_report(&serde_json::from_value(event).unwrap()).unwrap().time, expected);
     }
 }

@@ -1,4 +1,4 @@
-//! What the operator keeps on a pod about its role.
+//! The labels and annotations in which the operator stores a pod's role.
 
 use jiff::Timestamp;
 use kube::api::ObjectMeta;
@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use crate::{group::Labels, keys};
 
-/// A pod's role labels, and the annotations that say how they came about.
+/// A pod's role labels, and the annotations that record which reports they are based on.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(crate) struct RoleMarks {
     pub role: Option<String>,
@@ -17,11 +17,11 @@ pub(crate) struct RoleMarks {
     pub time: Option<u64>,
     /// The highest term of any snapshot that named the pod.
     pub term: Option<u64>,
-    /// Since when the pod has had no role label, if it was ever heard of.
+    /// When the pod lost its role label or had its claim overruled. This is cleared when it gets a label again.
     pub lost_at: Option<Timestamp>,
-    /// The leader role that the pod claims, but that went to a pod with a better claim.
+    /// The leader role that the pod claims, but that was given to a pod with a stronger claim.
     pub overruled: Option<String>,
-    /// The pod that had the label while this one kept up that claim for longer than a handover takes.
+    /// The pod that had the leader label while this pod kept claiming the role for longer than a handover takes.
     pub rival: Option<String>,
 }
 
@@ -42,7 +42,8 @@ impl RoleMarks {
         }
     }
 
-    /// The merge patch that stores these marks, unless the pod has changed since `resource_version`.
+    /// Returns the merge patch that stores these marks. The patch fails if the pod has changed since
+    /// `resource_version`.
     pub(crate) fn patch(&self, resource_version: &str) -> Value {
         let text = |number: Option<u64>| number.map(|number| number.to_string());
         json!({"metadata": {

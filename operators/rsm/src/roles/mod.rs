@@ -1,15 +1,17 @@
 //! From agents' reports to pods' role labels.
 //!
-//! The operator hears an agent in two ways: over open [`Lines`], which are the quickest, and by polling, which gives the
-//! word of all agents at one time. Each answer becomes [`Testimony`], and [`follow`] works out the labels.
+//! The operator gets an agent's reports in two ways. The [`RoleWatcher`] keeps a long-poll request open to each agent,
+//! which is the quickest. [`Polls`] asks all agents at once, which gives a consistent view. Each answer becomes a
+//! [`RoleReport`], and the module `follow` works out the labels from them.
 //!
-//! Anyone who may create Events can write a report into one, so an Event about our agent only prompts a poll. KubeBlocks'
-//! own prober cannot be polled, so its Events are testimony.
+//! Anyone who may create Events can write a report into one, so an Event about our agent only prompts a poll.
+//! KubeBlocks' own prober cannot be polled, so its Events are taken as reports.
 
 mod agents;
 mod events;
 mod follow;
-mod lines;
+mod watcher;
+mod labels;
 mod marks;
 mod polls;
 
@@ -18,8 +20,8 @@ use jiff::Timestamp;
 pub(crate) use agents::HttpAgents;
 pub use agents::{Agents, Question};
 pub(crate) use events::RoleEvents;
-pub(crate) use follow::follow;
-pub(crate) use lines::Lines;
+pub(crate) use labels::write_labels;
+pub(crate) use watcher::RoleWatcher;
 pub(crate) use marks::RoleMarks;
 pub(crate) use polls::{Poll, Polls};
 
@@ -27,7 +29,7 @@ use crate::{Report, report::Finding};
 
 /// What one pod said.
 #[derive(Clone, Debug, PartialEq)]
-pub(crate) struct Testimony {
+pub(crate) struct RoleReport {
     pub pod: String,
     pub pod_uid: String,
     /// Microseconds since the epoch, by the clock of the pod's node.
@@ -37,7 +39,7 @@ pub(crate) struct Testimony {
     pub changed_from: Option<String>,
 }
 
-impl Testimony {
+impl RoleReport {
     /// What our agent in this pod answered. Every report of ours has a version.
     fn of_agent(pod: &str, pod_uid: &str, report: Report) -> Option<Self> {
         let Report { finding, changed_from, version, .. } = report;

@@ -8,7 +8,7 @@ use quorate_common::{Key, Waker};
 use tokio::time::Instant;
 
 use super::{
-    Testimony,
+    RoleReport,
     agents::{Agents, Question, report_of},
 };
 use crate::observe::Member;
@@ -36,10 +36,10 @@ struct Round {
 }
 
 /// What the last round found.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Poll {
     /// Empty once a reconcile has had them, since they are current only for a moment.
-    pub answers: Vec<Testimony>,
+    pub answers: Vec<RoleReport>,
     pub fresh: bool,
     /// The UIDs of the pods whose last probe failed, or that were silent while others answered.
     pub doubted: Vec<String>,
@@ -60,7 +60,7 @@ impl Poll {
             if report.as_ref().map_or(!is_silent, |report| report.failing) {
                 poll.doubted.push(member.uid.clone());
             }
-            poll.answers.extend(report.and_then(|report| Testimony::of_agent(&member.name, &member.uid, report)));
+            poll.answers.extend(report.and_then(|report| RoleReport::of_agent(&member.name, &member.uid, report)));
         }
         poll
     }
@@ -71,7 +71,7 @@ impl Polls {
         Self { agents, waker, rounds: Arc::default() }
     }
 
-    pub(crate) fn take(&self, rsm: &Key) -> Poll {
+    pub(crate) fn drain(&self, rsm: &Key) -> Poll {
         let mut rounds = self.rounds.lock();
         let Some(Round { finished, poll, .. }) = rounds.get_mut(rsm) else { return Poll::default() };
         Poll {

@@ -113,7 +113,7 @@ pub(crate) enum Protocol {
 }
 
 impl Protocol {
-    /// Whether a Kubernetes object's `protocol` field means this one.
+    /// Whether a Kubernetes object's `protocol` field names this protocol. An unset field means TCP.
     pub(crate) fn is(self, written: Option<&str>) -> bool {
         written.unwrap_or("TCP") == self.as_str()
     }

@@ -1,4 +1,4 @@
-//! The status, which holds the only copy of each deleted source.
+//! The status, which holds the only copy of each deleted source Service.
 
 use std::collections::BTreeMap;
 
@@ -70,7 +70,7 @@ pub(crate) enum State {
 /// `Display` completes a sentence that begins with the source's name.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize, JsonSchema, thiserror::Error)]
 pub(crate) enum Reason {
-    // Rejected.
+    // Reasons for the state Rejected.
     #[error("does not exist; create it, or take it off the list")]
     NotFound,
     #[error("is an ExternalName, which has no pods; take it off the list")]
@@ -84,7 +84,7 @@ pub(crate) enum Reason {
     #[error("shares no IP family with the merged Service; take it off the list")]
     FamilyMismatch,
 
-    // Kept.
+    // Reasons for the state Kept.
     #[error("is headless, and its pods' DNS names would break")]
     Headless,
     #[error("has an external address that could not be had again")]
@@ -98,13 +98,13 @@ pub(crate) enum Reason {
     #[error("is too large to snapshot (16 KiB)")]
     TooLarge,
 
-    // Waiting.
+    // Reasons for the state Waiting.
     #[error("has no ready pod")]
     NoReadyPods,
     #[error("has ready pods that the merged Service does not serve yet; under PodLabels they need a rollout")]
     PodsNotServed,
 
-    // Restoring.
+    // The reason for the state Restoring.
     #[error("could not be restored")]
     RestoreFailed,
 }
@@ -131,7 +131,7 @@ mod tests {
 
     use super::*;
 
-    /// Users' clusters hold statuses of this form. Add to it, and never edit it.
+    /// Users' clusters hold statuses of this form. New fields may be added here, but existing ones must not change.
     const STORED: &str = "
         {observedGeneration: 2, serviceName: web, readyEndpoints: 3,
          sources: [{name: blue, state: Restoring, reason: RestoreFailed, readyEndpoints: 3, recreated: true, snapshot:

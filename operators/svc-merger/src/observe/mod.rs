@@ -13,11 +13,11 @@ use std::{
 use futures::future::try_join_all;
 use k8s_openapi::api::{core::v1, discovery::v1::EndpointSlice};
 use kube::{ResourceExt, api::ListParams, core::Selector, runtime::watcher};
-use quorate_common::{Controller, Error, Key, Stored, Surroundings, Tried, Writer, child::Kind};
+use quorate_common::{Controller, Error, Key, Stored, SelectorCache, ResultExt, Writer, child::Kind};
 use serde_json::Value;
 
 pub(crate) use listing::{Lister, Listing};
-use pod::PodOutline;
+use pod::PartialPod;
 pub(crate) use pod::{Family, Pod};
 pub(crate) use service::{Definition, Service};
 pub(crate) use workload::Workload;
@@ -63,11 +63,11 @@ fn by_name(services: impl IntoIterator<Item = Arc<Service>>) -> BTreeMap<String,
 
 /// The two ways to an [`Observed`].
 pub(crate) struct Observer {
-    services: Surroundings<Arc<Service>>,
-    slices: Surroundings<Arc<EndpointSlice>>,
-    pods: Surroundings<Arc<Pod>>,
-    workloads: [Surroundings<Arc<Workload>>; 3],
-    merges: Surroundings<Arc<Listing>>,
+    services: SelectorCache<Arc<Service>>,
+    slices: SelectorCache<Arc<EndpointSlice>>,
+    pods: SelectorCache<Arc<Pod>>,
+    workloads: [SelectorCache<Arc<Workload>>; 3],
+    merges: SelectorCache<Arc<Listing>>,
 }
 
 impl Observer {
@@ -79,12 +79,12 @@ impl Observer {
             Some(Arc::new(slice))
         };
         Self {
-            services: controller.surroundings_of_kind(SERVICE, |object| Arc::new(Service::of(object))),
-            slices: controller.surroundings(all().labels(keys::MERGED), trimmed),
-            pods: controller.surroundings(all(), |pod: PodOutline| Pod::of(&pod).map(Arc::new)),
+            services: controller.untyped_selector_cache(SERVICE, |object| Arc::new(Service::of(object))),
+            slices: controller.selector_cache(all().labels(keys::MERGED), trimmed),
+            pods: controller.selector_cache(all(), |pod: PartialPod| Pod::of(&pod).map(Arc::new)),
             workloads: Workload::KINDS
-                .map(|kind| controller.surroundings_of_kind(kind, move |it| Workload::of(kind, &it))),
-            merges: controller.surroundings(all(), |merge: Merge| Some(Listing::of(&merge))),
+                .map(|kind| controller.untyped_selector_cache(kind, move |it| Workload::of(kind, &it))),
+            merges: controller.selector_cache(all(), |merge: Merge| Some(Listing::of(&merge))),
         }
     }
 
@@ -157,6 +157,6 @@ fn selects(selectors: &[Labels], labels: &Labels) -> bool {
 /// The pods that `selector` picks, from the API server.
 pub(crate) async fn live_pods(writer: &Writer, selector: &Labels) -> Result<Vec<Arc<Pod>>, Error> {
     let selector: Selector = selector.iter().map(|(key, value)| (key.clone(), value.clone())).collect();
-    let pods = writer.api::<PodOutline>().list(&ListParams::default().labels_from(&selector)).await;
-    Ok(pods.tried(|| "list the pods".to_owned())?.iter().filter_map(Pod::of).map(Arc::new).collect())
+    let pods = writer.api::<PartialPod>().list(&ListParams::default().labels_from(&selector)).await;
+    Ok(pods.context(|| "list the pods".to_owned())?.iter().filter_map(Pod::of).map(Arc::new).collect())
 }

@@ -4,12 +4,12 @@ use std::net::IpAddr;
 
 use k8s_openapi::{api::core::v1, apimachinery::pkg::util::intstr::IntOrString};
 use kube::ResourceExt;
-use quorate_common::Outline;
+use quorate_common::Partial;
 
 use super::Labels;
 use crate::crd::Protocol;
 
-pub(super) type PodOutline = Outline<v1::Pod, v1::PodStatus, v1::PodSpec>;
+pub(super) type PartialPod = Partial<v1::Pod, v1::PodStatus, v1::PodSpec>;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Family {
@@ -46,7 +46,7 @@ pub(crate) struct Pod {
 }
 
 impl Pod {
-    pub(crate) fn of(pod: &PodOutline) -> Option<Self> {
+    pub(crate) fn of(pod: &PartialPod) -> Option<Self> {
         let (spec, status) = (pod.spec.as_ref()?, pod.status.as_ref()?);
         let addresses: Vec<_> = status.pod_ips.iter().flatten().filter_map(|address| address.ip.parse().ok()).collect();
         if addresses.is_empty() || matches!(status.phase.as_deref(), Some("Succeeded" | "Failed")) {

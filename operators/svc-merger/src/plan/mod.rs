@@ -10,68 +10,69 @@ mod tests;
 
 use std::sync::Arc;
 
-use kube::{ResourceExt, api::Preconditions};
-use quorate_common::{Invalid, child::Desired};
-use serde_json::Value;
+use k8s_openapi::api::discovery::v1::EndpointSlice;
+use kube::ResourceExt;
+use quorate_common::{
+    child::Desired,
+    reconcile::{self, CommonProblem},
+};
+use serde_json::{Value, json};
 
 pub(crate) use slices::Served;
 pub(crate) use sources::Source;
 
 use crate::{
-    crd::{Reason, SourceStatus, Spec, State, Status, Strategy},
+    crd::{Reason, Snapshot, Spec, State, Status, Strategy},
     keys,
-    observe::{Merge, Observed, Service, Workload},
+    observe::{Merge, Observed, SERVICE, Service, Workload},
+    reconciler::Merges,
 };
 
-/// What one pass should do, in the order of its fields.
+pub(crate) type Plan = reconcile::Plan<Merges>;
+type Step = reconcile::Step<Action>;
+
 #[derive(Default)]
-pub(crate) struct Plan {
-    /// Each source as it will stand once the steps are done.
-    pub sources: Vec<SourceStatus>,
-    /// The sources to make again from their snapshots.
-    pub restores: Vec<String>,
-    pub steps: Vec<Step>,
-    /// Steps that are safe only if all of those succeeded.
-    pub follow_ups: Vec<Step>,
-    /// What is left to do when the merge is being deleted and every source is back.
-    pub teardown: Vec<Step>,
+pub(crate) struct Progress {
     pub ready_endpoints: i32,
-    pub problems: Vec<Problem>,
 }
 
-pub(crate) enum Step {
+/// The steps that only this operator has.
+pub(crate) enum Action {
     CreateService(Desired),
-    /// A JSON patch.
+    /// Sends a JSON patch to the merged Service.
     RepairService(Value),
-    DeleteService {
-        uid: String,
-    },
     WriteSlice {
-        desired: Desired,
+        slice: Box<EndpointSlice>,
         exists: bool,
-        /// The version of the slice that differs from this only in its endpoints' conditions.
-        same_pods_as: Option<Preconditions>,
+        /// Whether it differs from the existing slice only in its endpoints' conditions.
+        is_readiness_only: bool,
         service_uid: String,
-    },
-    DeleteSlice {
-        name: String,
-        uid: String,
-    },
-    SetLabel {
-        workload: Arc<Workload>,
-        present: bool,
     },
     DeleteSource {
         source: Box<Source>,
         live: Arc<Service>,
     },
+    /// Recreates a source from its snapshot.
+    Restore {
+        name: String,
+        snapshot: Snapshot,
+    },
 }
 
-/// Why `Merged` is false, the most important first.
+/// The writes that keep the merged Service serving.
+#[derive(Default)]
+struct Writes {
+    /// These are independent, so that one refusal does not keep the endpoints from following the pods.
+    first: Vec<Step>,
+    /// These are safe only if all of the first succeeded.
+    follow_ups: Vec<Step>,
+}
+
+/// Why `Merged` is false.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 pub(crate) enum Problem {
-    #[error("{0}")]
-    InvalidSpec(Invalid),
+    #[error(transparent)]
+    Common(#[from] CommonProblem),
     #[error("Service {0} exists and is not this merge's; delete it, or make a merge with another serviceName")]
     NameTaken(String),
     #[error(
@@ -80,8 +81,6 @@ pub(crate) enum Problem {
     PortMismatch { port: String, targets: String },
     #[error("{name} could not be restored, and its pods are still served: {why}")]
     RestoreFailed { name: String, why: String },
-    #[error("{0}")]
-    Refused(String),
     #[error("EndpointSlice {0} is left from when the Service had a selector, and still gets traffic; delete it")]
     StaleSlice(String),
     #[error("{0} {1}")]
@@ -93,11 +92,11 @@ pub(crate) enum Problem {
 impl Problem {
     pub(crate) fn rank_and_reason(&self) -> (u8, &'static str) {
         match self {
-            Self::InvalidSpec(_) => (0, "InvalidSpec"),
+            Self::Common(problem @ CommonProblem::InvalidSpec(_)) => (0, problem.reason()),
             Self::NameTaken(_) => (1, "NameTaken"),
             Self::PortMismatch { .. } => (2, "PortMismatch"),
             Self::RestoreFailed { .. } => (3, "RestoreFailed"),
-            Self::Refused(_) => (4, "Refused"),
+            Self::Common(problem) => (4, problem.reason()),
             Self::StaleSlice(_) => (5, "StaleSlice"),
             Self::SourceRejected(..) => (6, "SourceRejected"),
             Self::SourceWaiting(..) => (7, "SourceWaiting"),
@@ -113,61 +112,77 @@ pub(crate) fn plan(merge: &Merge, spec: &Spec, status: &Status, observed: &Obser
     let merged = ours.filter(|service| !service.terminating).and_then(|it| Some((it, it.definition()?)));
     let sources = sources::assess(merge, spec, status, observed, merged.as_ref().map(|(_, it)| it.families()));
 
-    let mut plan = Plan::default();
+    let (mut plan, mut writes) = (Plan { finalizer: Some(keys::FINALIZER), ..Plan::default() }, Writes::default());
     let mismatch = (spec.strategy == Strategy::PodLabels).then(|| ports::mismatch(spec, &sources)).flatten();
     let may_label = mismatch.is_none() && !merge.is_terminating();
     plan.problems.extend(name_is_taken.then(|| Problem::NameTaken(spec.service_name.clone())));
     match &merged {
         Some((live, definition)) => {
             let repair = service::repair(spec, &sources, live, definition, mismatch.is_some());
-            let repair = repair.filter(|_| !merge.is_terminating()).map(Step::RepairService);
+            let repair = repair.filter(|_| !merge.is_terminating()).map(|it| Step::Custom(Action::RepairService(it)));
             if spec.strategy == Strategy::EndpointSlices {
-                slices::converge(
-                    &mut plan,
-                    merge,
-                    live,
-                    &pools::pools(spec, &definition.spec, &sources, observed),
-                    observed,
-                );
-                plan.follow_ups.extend(repair);
+                plan.problems.extend(slices::abandoned(observed));
+                writes = slices::converge(merge, live, &pools::pools(spec, &definition.spec, &sources, observed), observed);
+                writes.follow_ups.extend(repair);
             } else {
-                plan.steps.extend(repair);
-                plan.steps.extend(labels(spec, &sources, observed).into_iter().filter(|_| may_label));
+                writes.first.extend(repair);
+                writes.first.extend(labels(spec, &sources, observed).into_iter().filter(|_| may_label));
             }
         }
         None if holder.is_none() && !merge.is_terminating() && sources.iter().any(Source::is_accepted) => {
-            plan.steps.push(Step::CreateService(service::new(merge, spec, &sources)));
+            writes.first.push(Step::Custom(Action::CreateService(service::new(merge, spec, &sources))));
         }
         None => {}
     }
     // A source goes only when nothing is about to change under it.
-    let may_delete = merged.is_some() && mismatch.is_none() && plan.steps.is_empty() && plan.follow_ups.is_empty();
+    let may_delete = merged.is_some() && mismatch.is_none() && writes.first.is_empty() && writes.follow_ups.is_empty();
     plan.problems.extend(mismatch);
 
     let served = Served::by(if merged.is_some() { &observed.slices } else { &[] }, spec.strategy);
-    plan.ready_endpoints = count(served.pods().len());
+    plan.progress.ready_endpoints = count(served.pods().len());
+    let (mut restores, mut will_all_be_back) = (Vec::new(), true);
     for source in &sources {
         let Some(standing) = source.standing(spec, &served, &observed.pods) else { continue };
         match (standing.state, standing.reason, source.live.as_ref()) {
-            (State::Restoring, ..) if !observed.services.contains_key(&source.name) => {
-                plan.restores.push(source.name.clone())
-            }
+            (State::Restoring, ..) => match standing.snapshot.clone() {
+                Some(snapshot) if !observed.services.contains_key(&source.name) => {
+                    let restore = Action::Restore { name: source.name.clone(), snapshot };
+                    restores.push(plan.steps.add_after(&[], Step::Custom(restore)));
+                }
+                _ => will_all_be_back = false,
+            },
             (State::Waiting, None, Some(live)) if may_delete => {
-                plan.steps.push(Step::DeleteSource { source: Box::new(source.clone()), live: live.clone() });
+                writes.first.push(Step::Custom(Action::DeleteSource { source: Box::new(source.clone()), live: live.clone() }));
             }
             _ => {}
         }
-        plan.sources.push(standing);
+        plan.intent.push(standing);
     }
 
-    // The label belongs to whichever merge made the Service of that name, and stays for as long as that does.
-    let is_anothers = name_is_taken
-        && holder.and_then(|it| it.definition()).is_some_and(|it| it.snapshot.labels.contains_key(keys::MERGED));
-    if merge.is_terminating() && !merge.orphans_its_children() && !is_anothers {
-        plan.teardown.extend(labels(spec, &[], observed));
-        plan.teardown.extend(ours.map(|service| Step::DeleteService { uid: service.uid.clone() }));
+    let is_finishing = merge.is_terminating() && will_all_be_back;
+    if !is_finishing || !restores.is_empty() {
+        let first: Vec<_> = writes.first.into_iter().map(|step| plan.steps.add_after(&[], step)).collect();
+        for step in writes.follow_ups {
+            plan.steps.add_after(&first, step);
+        }
+    }
+    if is_finishing {
+        let teardown = teardown(merge, spec, holder, name_is_taken, observed);
+        let teardown: Vec<_> = teardown.into_iter().map(|step| plan.steps.add_after(&restores, step)).collect();
+        plan.steps.add_after(&[restores, teardown].concat(), Step::RemoveFinalizer(keys::FINALIZER.to_owned()));
     }
     plan
+}
+
+/// Returns what is left to do for a deleted merge once every source is back. `holder` has the merged Service's name.
+fn teardown(merge: &Merge, spec: &Spec, holder: Option<&Arc<Service>>, is_foreign: bool, observed: &Observed) -> Vec<Step> {
+    // The label belongs to whichever merge made the Service of that name, and stays for as long as that does.
+    let is_merged = holder.and_then(|it| it.definition()).is_some_and(|it| it.snapshot.labels.contains_key(keys::MERGED));
+    if merge.orphans_its_children() || (is_foreign && is_merged) {
+        return Vec::new();
+    }
+    let service = holder.filter(|_| !is_foreign).map(|it| Step::delete(SERVICE, &it.name, &it.uid, "its merge is deleted"));
+    labels(spec, &[], observed).into_iter().chain(service).collect()
 }
 
 /// The merged Service that `merge` makes once it has a source.
@@ -178,14 +193,18 @@ pub(crate) fn first_service(merge: &Merge, spec: &Spec, observed: &Observed) -> 
 /// Puts the merge's label on the templates that `sources` select, and takes it off all others.
 fn labels(spec: &Spec, sources: &[Source], observed: &Observed) -> Vec<Step> {
     let key = keys::pod_label(&spec.service_name);
-    let step = |workload: &Arc<Workload>| {
-        let present = sources.iter().filter_map(Source::serving).any(|it| it.selects(&workload.template_labels));
-        let is_right = workload.template_labels.get(&key).map(String::as_str) == present.then_some(keys::YES);
-        (!is_right).then(|| Step::SetLabel { workload: workload.clone(), present })
+    let change = |workload: &Arc<Workload>| {
+        let is_selected = sources.iter().filter_map(Source::serving).any(|it| it.selects(&workload.template_labels));
+        let value = is_selected.then_some(keys::YES);
+        let template = json!({"metadata": {"labels": {&key: value}}});
+        let patch = json!({"metadata": {"uid": workload.uid}, "spec": {"template": template}});
+        let is_right = workload.template_labels.get(&key).map(String::as_str) == value;
+        (!is_right).then(|| (is_selected, Step::Patch(workload.kind, workload.name.clone(), patch)))
     };
-    let mut steps: Vec<_> = observed.workloads.iter().filter_map(step).collect();
-    steps.sort_by_key(|step| matches!(step, Step::SetLabel { present: false, .. }));
-    steps
+    let mut changes: Vec<_> = observed.workloads.iter().filter_map(change).collect();
+    // Labels are added before any is removed, so that the Service keeps pods throughout.
+    changes.sort_by_key(|(is_selected, _)| !is_selected);
+    changes.into_iter().map(|(_, step)| step).collect()
 }
 
 fn count(items: usize) -> i32 {

@@ -1,4 +1,4 @@
-//! Which pods are endpoints, on which ports, and how they are packed into slices.
+//! Decides which pods are endpoints, on which ports, and how they are packed into EndpointSlices.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -6,7 +6,6 @@ use k8s_openapi::api::{
     core::v1::{ObjectReference, ServiceSpec},
     discovery::v1::{Endpoint, EndpointConditions, EndpointPort, EndpointSlice},
 };
-use quorate_common::names;
 use serde::Deserialize;
 use serde_json::json;
 
@@ -18,14 +17,14 @@ use crate::{
 
 pub(super) const SLICE_SIZE: usize = 100;
 
-/// The endpoints that can share slices: those of one address family and one set of ports.
+/// The endpoints that can share an EndpointSlice, because they have the same address family and ports.
 pub(super) struct Pool<'a> {
     pub family: Family,
     pub ports: Vec<EndpointPort>,
     pub pods: BTreeMap<&'a str, &'a Pod>,
 }
 
-/// Each pool, by the prefix of its slices' names. `live` is the merged Service as it is.
+/// Returns the pools, keyed by the name prefix of their EndpointSlices. `live` is the merged Service's current spec.
 pub(super) fn pools<'a>(
     spec: &Spec,
     live: &ServiceSpec,
@@ -40,7 +39,7 @@ pub(super) fn pools<'a>(
         let former = source.serving().map(|it| ports::resolve(&outgoing, &it.spec)).unwrap_or_default();
         let former = outgoing.iter().zip(former).filter_map(|(port, target)| Some((port, target?)));
         let mut targets: Vec<_> = current.chain(former).collect();
-        // The sort is stable, so the spec's port wins over a former one of its name.
+        // The sort is stable, so the spec's port wins over a former port with the same name.
         targets.sort_by_key(|(port, _)| &port.name);
         targets.dedup_by_key(|(port, _)| &port.name);
 
@@ -50,7 +49,7 @@ pub(super) fn pools<'a>(
             for &family in source.families.iter().filter(|it| !numbers.is_empty() && pod.address(**it).is_some()) {
                 let routing: Vec<_> =
                     numbers.iter().map(|(port, number)| (&port.name, port.protocol, number)).collect();
-                let hash = names::digest(json!([family.as_str(), routing]).to_string().as_bytes(), 10);
+                let hash = quorate_core::text::digest(json!([family.as_str(), routing]).to_string().as_bytes(), 10);
                 let new = || Pool { family, ports: numbers.iter().map(endpoint_port).collect(), pods: BTreeMap::new() };
                 pools.entry(format!("{}-{hash}", spec.service_name)).or_insert_with(new).pods.insert(&*pod.name, pod);
             }
@@ -59,15 +58,17 @@ pub(super) fn pools<'a>(
     pools
 }
 
-/// The live Service's ports, if it has one that the spec lacks. Slices and Services match ports by name, so until a
-/// rename has reached the Service, which may refuse it, the slices must serve both names.
+/// Returns the live Service's ports if one of their names is no longer in the spec, or else nothing. EndpointSlices and
+/// Services match ports by name, so the slices must serve both names until a rename has been applied to the Service,
+/// which the API server may refuse.
 fn outgoing_ports(spec: &Spec, live: &ServiceSpec, sources: &[Source]) -> Vec<Port> {
     let mut ports: Vec<_> =
         live.ports.iter().flatten().filter_map(|port| Port::deserialize(json!(port)).ok()).collect();
     if ports.iter().all(|old| spec.ports.iter().any(|port| port.name == old.name)) {
         return Vec::new();
     }
-    // A Service shows a target for every port, which was the merge's own only if no source has one.
+    // A live Service has a `targetPort` on every port. Treat it as set by the merge's spec only if no source resolves
+    // that port.
     let shown: Vec<_> = ports.iter_mut().map(|port| port.target_port.take()).collect();
     let resolved: Vec<_> =
         sources.iter().filter_map(Source::serving).map(|it| ports::resolve(&ports, &it.spec)).collect();
@@ -88,7 +89,8 @@ pub(super) fn pod_name(endpoint: &Endpoint) -> Option<&str> {
 }
 
 impl Pool<'_> {
-    /// The pods of each slice. One stays in the slice that it is in, and newcomers fill the first that has room.
+    /// Assigns the pods to EndpointSlices, by slice name. A pod stays in its current slice, and a new pod goes into the
+    /// first slice that has room.
     pub(super) fn pack(
         &self,
         prefix: &str,

@@ -1,4 +1,4 @@
-//! Which container port each source serves each merged port on.
+//! Resolves each port of the merged Service to a target port in each source.
 
 use k8s_openapi::{
     api::core::v1::{ServicePort, ServiceSpec},
@@ -8,10 +8,10 @@ use k8s_openapi::{
 use super::{Problem, Source};
 use crate::crd::{Port, Spec};
 
-/// The target that the original operator assumed.
+/// The target port that the original operator assumed.
 const CUSTOMARY_TARGET: IntOrString = IntOrString::Int(8080);
 
-/// For each merged port, the target in a source, if it serves that port.
+/// For each merged port, the target port in one source, or `None` if the source does not serve it.
 pub(super) type Targets = Vec<Option<IntOrString>>;
 
 pub(super) fn resolve(merged: &[Port], source: &ServiceSpec) -> Targets {
@@ -30,7 +30,7 @@ pub(super) fn resolve(merged: &[Port], source: &ServiceSpec) -> Targets {
     merged.iter().map(resolve).collect()
 }
 
-/// Whether a merged port, resolved to `resolved`, leads where this port of the source does.
+/// Whether a merged port, whose target is `resolved`, has the same protocol and target as this port of the source.
 pub(super) fn carries(merged: &Port, resolved: Option<&IntOrString>, port: &ServicePort) -> bool {
     merged.protocol.is(port.protocol.as_deref()) && resolved == Some(&target(port))
 }
@@ -39,16 +39,17 @@ fn target(port: &ServicePort) -> IntOrString {
     port.target_port.clone().filter(|target| *target != IntOrString::Int(0)).unwrap_or(IntOrString::Int(port.port))
 }
 
-/// The target of merged port `index`, if the sources that serve it agree on one.
+/// Returns the target of merged port `index`, if the sources that serve it agree on one.
 pub(super) fn agreed(sources: &[Source], index: usize) -> Option<&IntOrString> {
     let mut targets =
         sources.iter().filter(|source| source.serving().is_some()).filter_map(|source| source.target(index));
     targets.next().filter(|first| targets.all(|other| other == *first))
 }
 
-/// The first port that one selector cannot serve, since its sources differ on the target or one has none.
+/// Returns a problem for the first port that a single selector cannot serve, because the sources have different targets
+/// for it or one has none.
 pub(super) fn mismatch(spec: &Spec, sources: &[Source]) -> Option<Problem> {
-    // One that is still to be restored counts, for its pods are still selected.
+    // A source that is waiting to be restored counts too, because its pods are still selected.
     let serving: Vec<_> = sources.iter().filter(|source| source.serving().is_some()).collect();
     let differ =
         |index| serving.iter().any(|source| source.target(index).is_none()) || agreed(sources, index).is_none();

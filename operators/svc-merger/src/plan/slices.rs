@@ -11,18 +11,17 @@ use k8s_openapi::{
 };
 use kube::{
     ResourceExt,
-    api::{ObjectMeta, Preconditions},
+    api::ObjectMeta,
 };
-use quorate_common::child::Desired;
 
 use super::{
-    Plan, Problem, Step,
+    Action, Problem, Step, Writes,
     pools::{Pool, SLICE_SIZE, pod_name},
 };
 use crate::{
     crd::Strategy,
     keys,
-    observe::{Merge, Observed, Pod, Service},
+    observe::{Merge, Observed, Pod, SLICE, Service},
 };
 
 /// The manager of the slices that Kubernetes makes for a Service with a selector.
@@ -66,28 +65,29 @@ impl<'a> Served<'a> {
     }
 }
 
-/// Plans the writes that bring our slices of `service` up to date. Letting go of a pod that moves to another slice
-/// is left to the follow-ups, so that it is in one or the other throughout.
-pub(super) fn converge(
-    plan: &mut Plan,
-    merge: &Merge,
-    service: &Service,
-    pools: &BTreeMap<String, Pool>,
-    observed: &Observed,
-) {
-    let managed_by =
-        |manager| observed.slices.iter().map(Arc::as_ref).filter(move |slice| is_managed_by(slice, manager));
-    let abandoned = managed_by(KUBERNETES).filter(|slice| !slice.endpoints.is_empty());
-    plan.problems.extend(abandoned.map(|slice| Problem::StaleSlice(slice.name_any())));
+fn managed_by<'a>(observed: &'a Observed, manager: &'a str) -> impl Iterator<Item = &'a EndpointSlice> {
+    observed.slices.iter().map(Arc::as_ref).filter(move |slice| is_managed_by(slice, manager))
+}
 
-    let mut unwanted: BTreeMap<_, _> = managed_by(keys::SLICE_MANAGER_VALUE).map(|it| (it.name_any(), it)).collect();
+/// Reports the slices that Kubernetes made while the Service had a selector, and no longer updates.
+pub(super) fn abandoned(observed: &Observed) -> impl Iterator<Item = Problem> {
+    managed_by(observed, KUBERNETES).filter(|it| !it.endpoints.is_empty()).map(|it| Problem::StaleSlice(it.name_any()))
+}
+
+/// Plans the writes that bring our slices of `service` up to date. A pod that moves to another slice is removed from the
+/// old one only in a follow-up, so that it is in one or the other throughout.
+pub(super) fn converge(merge: &Merge, service: &Service, pools: &BTreeMap<String, Pool>, observed: &Observed) -> Writes {
+    let mut writes = Writes::default();
+    let mut unwanted: BTreeMap<_, _> = managed_by(observed, keys::SLICE_MANAGER_VALUE).map(|it| (it.name_any(), it)).collect();
     let existing = unwanted.clone();
-    let write = |slice: &EndpointSlice| Step::WriteSlice {
-        desired: Desired::new(slice),
-        exists: existing.contains_key(&slice.name_any()),
-        same_pods_as: (existing.get(&slice.name_any()).filter(|old| has_same_pods(old, slice)))
-            .map(|old| Preconditions { uid: old.uid(), resource_version: old.resource_version() }),
-        service_uid: service.uid.clone(),
+    let write = |slice: &EndpointSlice| {
+        let old = existing.get(&slice.name_any());
+        Step::Custom(Action::WriteSlice {
+            slice: Box::new(slice.clone()),
+            exists: old.is_some(),
+            is_readiness_only: old.is_some_and(|old| has_same_pods(old, slice)),
+            service_uid: service.uid.clone(),
+        })
     };
     // Nothing is taken from an old slice but pods' names, since anybody may have written there.
     let moving = |before: &[Endpoint], staying: &BTreeSet<&str>| -> Vec<&Pod> {
@@ -111,21 +111,22 @@ pub(super) fn converge(
             let gains = pods.iter().any(|pod| before.iter().all(|it| pod_name(it) != Some(pod)));
             match &moving(before, &pods)[..] {
                 [] if old.is_some_and(|old| is_same(old, &slice)) => {}
-                [] if gains => plan.steps.push(write(&slice)),
+                [] if gains => writes.first.push(write(&slice)),
                 [] => others.push(write(&slice)),
                 moving => {
-                    plan.steps.extend((gains && pods.len() + moving.len() <= SLICE_SIZE).then(|| write(&with(moving))));
-                    plan.follow_ups.push(write(&slice));
+                    writes.first.extend((gains && pods.len() + moving.len() <= SLICE_SIZE).then(|| write(&with(moving))));
+                    writes.follow_ups.push(write(&slice));
                 }
             }
         }
     }
-    plan.steps.extend(others);
+    writes.first.extend(others);
     for (name, slice) in unwanted.into_iter().filter(|(_, slice)| slice.metadata.deletion_timestamp.is_none()) {
         let hands_over = !moving(&slice.endpoints, &BTreeSet::new()).is_empty();
-        let steps = if hands_over { &mut plan.follow_ups } else { &mut plan.steps };
-        steps.push(Step::DeleteSlice { name, uid: slice.uid().unwrap_or_default() });
+        let steps = if hands_over { &mut writes.follow_ups } else { &mut writes.first };
+        steps.push(Step::delete(SLICE, &name, &slice.uid().unwrap_or_default(), "no pod needs it"));
     }
+    writes
 }
 
 fn metadata(merge: &Merge, service: &Service, name: String) -> ObjectMeta {

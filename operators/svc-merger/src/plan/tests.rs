@@ -1,12 +1,10 @@
 use std::collections::{BTreeMap, BTreeSet};
 
-use k8s_openapi::api::discovery::v1::EndpointSlice;
 use proptest::{
     prelude::{ProptestConfig, prop, prop_assert, prop_assert_eq, proptest},
     test_runner::RngSeed,
 };
 use rstest::rstest;
-use serde_json::json;
 
 use super::*;
 use crate::{
@@ -51,14 +49,14 @@ impl World {
     fn write_slices(&mut self) -> Vec<Vec<Arc<EndpointSlice>>> {
         let mut states = Vec::new();
         let plan = self.plan();
-        for step in plan.steps.into_iter().chain(plan.follow_ups) {
+        for step in plan.steps.iter() {
             let slices = &mut self.observed.slices;
             match step {
-                Step::WriteSlice { desired, .. } => {
-                    slices.retain(|slice| slice.name_any() != desired.name());
-                    slices.push(Arc::new(serde_json::from_value(desired.body().clone()).unwrap()));
+                Step::Custom(Action::WriteSlice { slice: written, .. }) => {
+                    slices.retain(|slice| slice.name_any() != written.name_any());
+                    slices.push(written.clone().into());
                 }
-                Step::DeleteSlice { name, .. } => slices.retain(|slice| slice.name_any() != name),
+                Step::Delete { name, .. } => slices.retain(|slice| slice.name_any() != *name),
                 _ => continue,
             }
             states.push(slices.clone());
@@ -83,12 +81,12 @@ impl World {
     }
 
     fn standing(&self) -> (State, Option<Reason>) {
-        let source = self.plan().sources.remove(0);
+        let source = self.plan().intent.remove(0);
         (source.state, source.reason)
     }
 
     fn deletes(&self) -> bool {
-        self.plan().steps.iter().any(|step| matches!(step, Step::DeleteSource { .. }))
+        self.plan().steps.iter().any(|step| matches!(step, Step::Custom(Action::DeleteSource { .. })))
     }
 }
 
@@ -115,7 +113,7 @@ fn a_source_that_is_never_deleted(#[case] patch: &str, #[case] state: State, #[c
     let expected: &[&str] = if state == State::Kept { &["a-1@10.97.0.1:8080"] } else { &[] };
     assert_eq!(world.routes(), expected);
     assert_eq!(world.standing(), (state, Some(reason)));
-    assert!(world.plan().sources[0].snapshot.is_none() && !world.deletes());
+    assert!(world.plan().intent[0].snapshot.is_none() && !world.deletes());
 }
 
 #[test]
@@ -135,7 +133,7 @@ fn a_node_port_source_goes_once_it_is_served_and_its_snapshot_keeps_unknown_fiel
     assert!(!world.deletes());
     world.write_slices();
     assert!(world.deletes());
-    assert_eq!(world.plan().sources[0].snapshot.as_ref().unwrap().spec["fieldOfTheFuture"], 1);
+    assert_eq!(world.plan().intent[0].snapshot.as_ref().unwrap().spec["fieldOfTheFuture"], 1);
 }
 
 #[test]
@@ -187,7 +185,7 @@ fn a_pod_of_two_sources_appears_once_and_in_each_shared_family() {
     let dual = "{metadata: {ownerReferences: [{kind: SvcMergerObj, uid: merge, controller: true}]}, spec: {ipFamilies: [IPv4, IPv6]}}";
     world.observed.services.insert("merged-service".into(), service("merged-service", dual));
     assert_eq!(world.routes(), ["a-1@10.0.0.1:8080", "a-1@fd00::1:8080"]);
-    assert_eq!(world.plan().ready_endpoints, 1);
+    assert_eq!(world.plan().progress.ready_endpoints, 1);
 }
 
 #[test]
@@ -198,7 +196,7 @@ fn the_first_accepted_source_gives_the_families_and_nothing_is_inherited() {
     );
     world.observed.services.remove("merged-service");
     let plan = world.plan();
-    let [Step::CreateService(created)] = &plan.steps[..] else { panic!("expected one creation") };
+    let [Step::Custom(Action::CreateService(created))] = Vec::from_iter(plan.steps.iter())[..] else { panic!("expected one creation") };
     let metadata = &created.body()["metadata"];
     assert_eq!(
         (&metadata["labels"], &metadata["annotations"]),
@@ -207,7 +205,7 @@ fn the_first_accepted_source_gives_the_families_and_nothing_is_inherited() {
     let ports = "[{name: merged-service-port, port: 89, protocol: TCP, targetPort: 8080}]";
     let spec = format!("{{type: ClusterIP, ipFamilies: [IPv6], ipFamilyPolicy: SingleStack, ports: {ports}}}");
     assert_eq!(created.body()["spec"], yaml::<Value>(&spec));
-    let reasons: Vec<_> = plan.sources.iter().map(|source| source.reason).collect();
+    let reasons: Vec<_> = plan.intent.iter().map(|source| source.reason).collect();
     assert_eq!(reasons, [Reason::FamilyMismatch, Reason::NoReadyPods, Reason::NotFound].map(Some));
 }
 
@@ -254,8 +252,8 @@ fn only_a_change_of_readiness_may_skip_the_live_reads(#[case] pods: Vec<Option<A
     let mut world = World::new("{}", &[("a", "{}")]).with_pods([pod("a", 1, "{}")]);
     world.write_slices();
     let steps = world.with_pods(pods).plan().steps;
-    let [Step::WriteSlice { same_pods_as, .. }] = &steps[..] else { panic!("one write was expected") };
-    assert_eq!(same_pods_as.is_some(), may_skip);
+    let [Step::Custom(Action::WriteSlice { is_readiness_only, .. })] = Vec::from_iter(steps.iter())[..] else { panic!("one write was expected") };
+    assert_eq!(*is_readiness_only, may_skip);
 }
 
 proptest! {

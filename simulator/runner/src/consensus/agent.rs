@@ -80,10 +80,6 @@ impl Consensus {
 
 #[async_trait]
 impl Agents for Consensus {
-    async fn latest_report(&self, address: SocketAddr) -> Option<String> {
-        self.ask(address, "", &Question::Latest).await.filter(|report| !report.is_empty())
-    }
-
     async fn ask(&self, address: SocketAddr, pod_uid: &str, question: &Question) -> Option<String> {
         let member: Option<Arc<Member>> = self.0.lock().agents.get(&address.ip()).and_then(std::sync::Weak::upgrade);
         // Like a dead host, an agent that is not there never answers.

@@ -2,7 +2,7 @@
 
 use k8s_openapi::api::core::v1;
 use kube::ResourceExt;
-use quorate_common::Outline;
+use quorate_common::Partial;
 use quorate_simulator::{Change, Cluster};
 use serde::de::IgnoredAny;
 
@@ -17,7 +17,7 @@ use crate::{
     timeline::{self, altered, begins_deletion, field},
 };
 
-type Pod = Outline<v1::Pod, IgnoredAny>;
+type Pod = Partial<v1::Pod, IgnoredAny>;
 
 const ROLE: &str = "kubeblocks.io/role";
 

@@ -51,7 +51,7 @@ pub(crate) fn serve(options: &Options) -> anyhow::Result<()> {
 
     // One thread, as in a scenario: the models count on nothing happening between two of their steps.
     tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(async {
-        let stop = quorate_common::terminated()?;
+        let stop = quorate_core::terminated()?;
         kubeconfig::make_way(&options.kubeconfig)?;
         let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await.context("could not listen on loopback")?;
         let address = listener.local_addr()?;

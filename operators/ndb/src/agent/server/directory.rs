@@ -1,4 +1,5 @@
-//! A server's data directory, which is either whole or worth nothing.
+//! A server's data directory. A marker file says that its initialisation finished; without it, the directory is
+//! emptied.
 
 use std::{
     fs::{self, File, OpenOptions},
@@ -14,7 +15,7 @@ use crate::{agent::files, engine::Password, sql::HEALTH_CHECKER};
 const MARKER: &str = "mysql-init-complete";
 const CHECKER_LOGIN: &str = "healthcheck.cnf";
 const PENDING: &str = "pending-accounts.sql";
-/// The file system's own, which only root may touch.
+/// The file system creates this directory, and only root may change it.
 const LOST_AND_FOUND: &str = "lost+found";
 /// A directory that every initialised server has.
 const SYSTEM_SCHEMA: &str = "mysql";
@@ -23,8 +24,9 @@ const SYSTEM_SCHEMA: &str = "mysql";
 pub(super) struct Directory<'a>(pub &'a Path);
 
 impl Directory<'_> {
-    /// An error is not taken for a no, after which the directory would be emptied.
-    pub(super) fn is_whole(self) -> anyhow::Result<bool> {
+    /// Returns whether the initialisation finished. An I/O error is not treated as `false`, because the directory would
+    /// then be emptied.
+    pub(super) fn is_initialised(self) -> anyhow::Result<bool> {
         self.0.join(MARKER).try_exists().with_context(|| format!("could not look into {}", self.0.display()))
     }
 
@@ -36,8 +38,8 @@ impl Directory<'_> {
         emptied.with_context(|| format!("could not empty {}", self.0.display()))
     }
 
-    /// Gives `path` to the user that the server runs as. Started by root, it changes to another.
-    pub(super) fn hand_over(self, path: &Path) -> io::Result<()> {
+    /// Makes the server's user the owner of `path`. A server that root starts switches to another user.
+    pub(super) fn chown_to_server(self, path: &Path) -> io::Result<()> {
         let servers = self.0.join(SYSTEM_SCHEMA).metadata()?;
         if path.metadata()?.uid() == servers.uid() {
             return Ok(());
@@ -61,7 +63,7 @@ impl Directory<'_> {
         self.add(PENDING, script)
     }
 
-    /// The script that is still to be run once the server is connected to NDB.
+    /// Returns the script that must still run once the server is connected to NDB.
     pub(super) fn pending(self) -> anyhow::Result<Option<String>> {
         Ok(files::read(&self.0.join(PENDING))?.map(|text| String::from_utf8_lossy(&text).into_owned()))
     }
@@ -70,7 +72,7 @@ impl Directory<'_> {
         files::remove(&self.0.join(PENDING))
     }
 
-    /// Writes the marker, once all else is on disk.
+    /// Syncs the directory and then writes the marker file.
     pub(super) fn seal(self) -> anyhow::Result<()> {
         let sync = || sync(self.0).with_context(|| format!("could not sync {}", self.0.display()));
         sync()?;
@@ -81,7 +83,8 @@ impl Directory<'_> {
     fn add(self, name: &str, text: &str) -> anyhow::Result<()> {
         let path = self.0.join(name);
         let file = OpenOptions::new().write(true).create_new(true).mode(0o640).open(&path);
-        let written = file.and_then(|mut file| file.write_all(text.as_bytes())).and_then(|()| self.hand_over(&path));
+        let written =
+            file.and_then(|mut file| file.write_all(text.as_bytes())).and_then(|()| self.chown_to_server(&path));
         written.with_context(|| format!("could not write {}", path.display()))
     }
 }
@@ -104,16 +107,16 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_sealed_directory_is_whole_and_gives_the_probe_its_password() {
+    fn a_sealed_directory_is_initialised_and_gives_the_probe_its_password() {
         let data = tempfile::tempdir().unwrap();
         let directory = Directory(data.path());
         fs::create_dir(data.path().join(SYSTEM_SCHEMA)).unwrap();
-        assert!(!directory.is_whole().unwrap() && directory.checker_password().is_err());
+        assert!(!directory.is_initialised().unwrap() && directory.checker_password().is_err());
 
         directory.note_checker_password(&Password::new("a-b_c")).unwrap();
-        assert!(!directory.is_whole().unwrap());
+        assert!(!directory.is_initialised().unwrap());
         directory.seal().unwrap();
-        assert!(directory.is_whole().unwrap());
+        assert!(directory.is_initialised().unwrap());
         assert_eq!(directory.checker_password().unwrap().expose(), "a-b_c");
         assert_eq!(data.path().join(CHECKER_LOGIN).metadata().unwrap().mode() & 0o007, 0);
     }

@@ -1,10 +1,8 @@
-//! Filling a new data directory. The first start of a cluster waits for this, so its waits overlap.
+//! Initialises a new data directory. A cluster's first start waits for this, so independent steps run concurrently.
 
 use std::{ffi::OsString, path::Path, process::Output};
 
-use anyhow::{Context, anyhow, ensure};
-use base64::{Engine, prelude::BASE64_URL_SAFE_NO_PAD};
-use ring::rand::{SystemRandom, generate};
+use anyhow::{Context, ensure};
 
 use super::{
     directory::Directory,
@@ -19,10 +17,10 @@ use crate::{
     sql,
 };
 
-/// In the work directory. It holds hashes, and is removed once the server has read it.
+/// This file in the work directory holds password hashes, and is removed once the server has read it.
 const FIRST_STATEMENTS: &str = "initialise.sql";
 
-/// Does nothing to a directory that is whole.
+/// Checks the server's options, and initialises the data directory unless that was already done.
 pub(in crate::agent) async fn initialise(
     network: &impl Network,
     pod: &Pod,
@@ -30,14 +28,14 @@ pub(in crate::agent) async fn initialise(
 ) -> anyhow::Result<()> {
     let (options, data) = (Options::new(&pod.member, command)?, Directory(&pod.data));
     validate(&options).await?;
-    if data.is_whole()? {
+    if data.is_initialised()? {
         log!("the data directory is initialised already");
         return Ok(());
     }
     log!("initialising the data directory");
     data.empty()?;
     let (scripts, root) = (scripts::list(Path::new(layout::INIT_SCRIPTS))?, password(env::ROOT_PASSWORD)?);
-    tokio::try_join!(super::may_join(network, pod), create(&options, pod, &root))?;
+    tokio::try_join!(super::await_name_and_ids(network, pod), create(&options, pod, &root))?;
     if scripts.is_empty() {
         super::note_free_ids(pod)?;
     } else {
@@ -57,13 +55,13 @@ pub(in crate::agent) async fn initialise(
 async fn validate(options: &Options) -> anyhow::Result<()> {
     let output = options.command().arg("--validate-config").output().await;
     let output = output.context("could not start mysqld; check that spec.image has it")?;
-    ensure!(output.status.success(), "mysqld refuses its options; correct mysqlNode.myCnf: {}", complaint(&output));
+    ensure!(output.status.success(), "mysqld refuses its options; correct mysqlNode.myCnf: {}", first_error(&output));
     Ok(())
 }
 
-/// Does all that needs no running server, and no NDB.
+/// Runs the steps that need neither a running server nor NDB.
 async fn create(options: &Options, pod: &Pod, root: &Password) -> anyhow::Result<()> {
-    let (data, checker, is_first) = (Directory(&pod.data), random_password()?, pod.member.ordinal() == 0);
+    let (data, checker, is_first) = (Directory(&pod.data), Password::random()?, pod.member.ordinal() == 0);
     let accounts = sql::local_accounts(root, &checker, is_first).context("root's Secret will not do")?;
     let statements = pod.work.join(FIRST_STATEMENTS);
     files::write(&statements, &format!("USE mysql;\n{}{accounts}", time_zones().await?))?;
@@ -83,28 +81,22 @@ async fn create(options: &Options, pod: &Pod, root: &Password) -> anyhow::Result
     data.note_checker_password(&checker)
 }
 
-/// The statements that fill the time zone tables.
+/// Returns the statements that fill the time zone tables.
 async fn time_zones() -> anyhow::Result<String> {
     let output = options::child("mysql_tzinfo_to_sql").arg("/usr/share/zoneinfo").output().await;
     let output = output.context("could not start mysql_tzinfo_to_sql; check that spec.image has it")?;
-    ensure!(output.status.success(), "could not read the time zones of spec.image: {}", complaint(&output));
+    ensure!(output.status.success(), "could not read the time zones of spec.image: {}", first_error(&output));
     Ok(String::from_utf8_lossy(&output.stdout).into_owned())
 }
 
-/// The first error that a program wrote, without its time and codes.
-fn complaint(output: &Output) -> String {
+/// Returns the first error that a program logged, without its timestamp and codes.
+fn first_error(output: &Output) -> String {
     let text = String::from_utf8_lossy(&output.stderr);
     let line = text.lines().find(|line| line.contains("[ERROR]")).or_else(|| text.lines().last());
     line.map_or_else(|| output.status.to_string(), |line| line.rsplit("[Server] ").next().unwrap_or(line).to_owned())
 }
 
-/// The error of `std::env::var` would show a value that is not UTF-8.
+/// Reads a password from the environment. The error of `std::env::var` is dropped, because it would show the value.
 fn password(variable: &str) -> anyhow::Result<Password> {
     std::env::var(variable).ok().map(Password::new).with_context(|| format!("{variable} is not set, or is not UTF-8"))
-}
-
-fn random_password() -> anyhow::Result<Password> {
-    let bytes =
-        generate::<[u8; 24]>(&SystemRandom::new()).map_err(|_| anyhow!("the system gives no random numbers"))?;
-    Ok(Password::new(BASE64_URL_SAFE_NO_PAD.encode(bytes.expose())))
 }

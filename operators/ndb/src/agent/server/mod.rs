@@ -1,4 +1,4 @@
-//! A server's pod: the first use of its data directory, its start and its probe.
+//! Initialises, starts and probes a MySQL server.
 
 mod directory;
 mod initialise;
@@ -23,36 +23,37 @@ use options::Options;
 
 use super::{files, ids, name, network::Network, pod::Pod};
 
-/// Where the image's `/etc/my.cnf` has clients look. That file is not read when there is a `myCnf`.
+/// The image's `/etc/my.cnf` tells clients to use this socket. The server does not read that file if there is a
+/// `myCnf`.
 const USUAL_SOCKET: &str = "/var/lib/mysql/mysql.sock";
 const USUAL_PID_FILE: &str = "/var/run/mysqld/mysqld.pid";
-/// In the work directory: the path of the socket, for the probe.
+/// This file in the work directory tells the probe the path of the socket.
 const SOCKET_NOTE: &str = "socket-path";
-/// In the work directory: the address for which the initialisation found the ids free.
+/// This file in the work directory holds the pod address for which the initialisation found the node ids free.
 const FREE_IDS_NOTE: &str = "ids-free";
-/// Less than the kubelet's, so that the probe can say why it fails.
+/// This is shorter than the kubelet's timeout, so that the probe can say why it failed.
 const PROBE_TIMEOUT: Duration = Duration::from_secs(4);
 
-/// Waits until the server may start, and gives its whole command.
+/// Waits until the server may start, and returns its full command line.
 pub(super) async fn prepare(
     network: &impl Network,
     pod: &Pod,
     command: Vec<OsString>,
 ) -> anyhow::Result<Vec<OsString>> {
     ensure!(
-        Directory(&pod.data).is_whole()?,
+        Directory(&pod.data).is_initialised()?,
         "the data directory is not initialised; delete this pod to have that done"
     );
     let options = Options::new(&pod.member, command)?;
     let socket =
-        options.socket(&pod.data).or_else(|| usable(USUAL_SOCKET)).unwrap_or_else(|| pod.work.join("mysql.sock"));
+        options.socket(&pod.data).or_else(|| if_writable(USUAL_SOCKET)).unwrap_or_else(|| pod.work.join("mysql.sock"));
     files::replace(&pod.work.join(SOCKET_NOTE), socket.as_os_str().as_encoded_bytes())?;
     let mut more = vec![options::path("--socket", &socket)];
-    if options.get("pid_file").is_none() && usable(USUAL_PID_FILE).is_none() {
+    if options.get("pid_file").is_none() && if_writable(USUAL_PID_FILE).is_none() {
         more.push(options::path("--pid-file", &pod.work.join("mysqld.pid")));
     }
     if !take_free_ids(pod)? {
-        may_join(network, pod).await?;
+        await_name_and_ids(network, pod).await?;
     }
     Ok(options.with(more))
 }
@@ -65,16 +66,17 @@ pub(super) async fn probe(pod: &Pod) -> anyhow::Result<()> {
     tokio::time::timeout(PROBE_TIMEOUT, check).await.context("the server does not answer in time")?
 }
 
-async fn may_join(network: &impl Network, pod: &Pod) -> anyhow::Result<()> {
+async fn await_name_and_ids(network: &impl Network, pod: &Pod) -> anyhow::Result<()> {
     tokio::try_join!(name::await_address(network, pod), ids::await_ids(network, &pod.member)).map(drop)
 }
 
-/// Only this pod's address is granted its ids, so they stay free until it starts a server.
+/// Records that the ids are free. NDB grants them only to this pod's address, so they stay free until it starts a
+/// server.
 fn note_free_ids(pod: &Pod) -> anyhow::Result<()> {
     files::write(&pod.work.join(FREE_IDS_NOTE), &pod.address.to_string())
 }
 
-/// True at most once for each note.
+/// Returns whether the ids were recorded as free, and deletes the record, which is valid for only one start.
 fn take_free_ids(pod: &Pod) -> anyhow::Result<bool> {
     let path = pod.work.join(FREE_IDS_NOTE);
     let note = files::read(&path)?;
@@ -82,8 +84,8 @@ fn take_free_ids(pod: &Pod) -> anyhow::Result<bool> {
     Ok(note.is_some_and(|address| address == pod.address.to_string().as_bytes()))
 }
 
-/// `file`, if its directory takes new files. The image's do not when the platform has chosen the user.
-fn usable(file: &str) -> Option<PathBuf> {
+/// Returns `file` if its directory is writable. The image's directories are not when the platform chooses the user.
+fn if_writable(file: &str) -> Option<PathBuf> {
     let trial = Path::new(file).with_extension("trial");
     fs::write(&trial, "").and_then(|()| fs::remove_file(&trial)).ok().map(|()| file.into())
 }

@@ -9,7 +9,7 @@ use std::{
 };
 
 use anyhow::Context;
-use quorate_common::option_file::OptionFile;
+use quorate_mysql::option_file::OptionFile;
 use tokio::process::Command;
 
 use crate::{engine::Member, layout::env};
@@ -24,7 +24,7 @@ pub(super) struct Options {
 }
 
 impl Options {
-    /// `command` is the part that is the same for every ordinal.
+    /// `command` is the part of the command line that is the same in every pod.
     pub(super) fn new(member: &Member, command: Vec<OsString>) -> anyhow::Result<Self> {
         let mut words = command.into_iter();
         let program = words.next().context("no program follows `--`")?;
@@ -38,24 +38,24 @@ impl Options {
         Ok(Self { program, arguments, my_cnf: OptionFile::read(&my_cnf) })
     }
 
-    /// The whole command. Of two values for an option, the server takes the later.
+    /// Returns the full command line. `more` comes last, because the server uses the last value of an option.
     pub(super) fn with(self, more: Vec<OsString>) -> Vec<OsString> {
         [vec![self.program], self.arguments, more].concat()
     }
 
-    /// The server as a child that does not outlive its handle.
+    /// Returns a command that runs the server as a child, which is killed when its handle is dropped.
     pub(super) fn command(&self) -> Command {
         let mut command = child(&self.program);
         command.args(&self.arguments);
         command
     }
 
-    /// The last value that the `myCnf` gives an option, which is named here with underscores.
+    /// Returns the last value of an option in the `myCnf`. `option` is written with underscores.
     pub(super) fn get(&self, option: &str) -> Option<&str> {
         self.my_cnf.get(option).filter(|value| !value.is_empty())
     }
 
-    /// The socket that the `myCnf` names. The server works in its data directory.
+    /// Returns the socket that the `myCnf` names. A relative path starts at the data directory.
     pub(super) fn socket(&self, data: &Path) -> Option<PathBuf> {
         self.get("socket").map(|socket| data.join(socket))
     }
@@ -67,7 +67,7 @@ impl Options {
     }
 }
 
-/// A program that is killed with its handle, and is told no password.
+/// Returns a command whose environment has no passwords, and whose process is killed when its handle is dropped.
 pub(super) fn child(program: impl AsRef<std::ffi::OsStr>) -> Command {
     let mut command = Command::new(program);
     for variable in [env::ROOT_PASSWORD, env::OPERATOR_PASSWORD, env::READER_PASSWORD] {

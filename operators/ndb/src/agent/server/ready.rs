@@ -1,7 +1,7 @@
-//! Telling when a server is ready, which a new ordinal 0 is only once it has given NDB the stored accounts.
+//! Checks that a server is ready. A newly initialised ordinal 0 first stores the operator's accounts in NDB.
 //!
-//! Those accounts are all that an initialisation needs NDB for. A server started just for them would hold up the real
-//! one by a quarter of a minute, as NDB keeps a node id for some seconds after its user has gone.
+//! An initialisation needs NDB only for those accounts. Starting a temporary server for them would delay the real one
+//! by about 15 s, because NDB holds a node id for some seconds after its process ends.
 
 use std::path::Path;
 

@@ -1,4 +1,5 @@
-//! The user's init scripts. The image's client runs them, as they may use its commands, such as `DELIMITER`.
+//! Runs the user's init scripts with the image's `mysql` client, because they may use its commands, such as
+//! `DELIMITER`.
 
 use std::{
     fs::{self, File},
@@ -20,7 +21,7 @@ const CLIENT: [&str; 4] = [
     "--init-command=SET sql_log_bin = 0, autocommit = 1",
 ];
 
-/// In order of name. There is no directory if there are no scripts.
+/// Lists the scripts in order of name. The directory is not mounted if there are none.
 pub(super) fn list(directory: &Path) -> anyhow::Result<Vec<PathBuf>> {
     let paths = fs::read_dir(directory).and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
     let mut paths: Vec<PathBuf> = match paths {
@@ -32,7 +33,7 @@ pub(super) fn list(directory: &Path) -> anyhow::Result<Vec<PathBuf>> {
     Ok(paths)
 }
 
-/// Stops at the first statement that fails.
+/// Runs one script, and stops at the first statement that fails.
 pub(super) async fn run(script: &Path, socket: &Path, root: &Password) -> anyhow::Result<()> {
     let name = script.file_name().unwrap_or_default().display();
     log!("running {name}");
@@ -41,18 +42,18 @@ pub(super) async fn run(script: &Path, socket: &Path, root: &Password) -> anyhow
     client.args(CLIENT).arg(options::path("--socket", socket)).env("MYSQL_PWD", root.expose());
     let client = client.stdin(text).stderr(Stdio::piped()).spawn();
     let output = client.context("could not start mysql; check that spec.image has it")?.wait_with_output().await?;
-    let complaints = String::from_utf8_lossy(&output.stderr);
-    eprint!("{complaints}");
+    let errors = String::from_utf8_lossy(&output.stderr);
+    eprint!("{errors}");
     if !output.status.success() {
-        let place = place(&complaints).map_or_else(|| output.status.to_string(), str::to_owned);
+        let place = place(&errors).map_or_else(|| output.status.to_string(), str::to_owned);
         bail!("the init script {name} failed ({place}); the container's log has more; correct it in its ConfigMap");
     }
     Ok(())
 }
 
-/// The error's number and line. Its text may quote a password of the user's, and this goes into the status.
-fn place(complaints: &str) -> Option<&str> {
-    complaints.lines().find(|line| line.starts_with("ERROR"))?.split(':').next()
+/// Returns the error's number and line. Its text is left out, because it may quote a password and goes into the status.
+fn place(errors: &str) -> Option<&str> {
+    errors.lines().find(|line| line.starts_with("ERROR"))?.split(':').next()
 }
 
 #[cfg(test)]
@@ -74,7 +75,7 @@ mod tests {
 
     #[test]
     fn a_failure_is_placed_without_quoting_the_script() {
-        let complaints = "--------------\nERROR 1064 (42000) at line 3: You have an error near 'BY 'secret''\n";
-        assert_eq!(place(complaints), Some("ERROR 1064 (42000) at line 3"));
+        let errors = "--------------\nERROR 1064 (42000) at line 3: You have an error near 'BY 'secret''\n";
+        assert_eq!(place(errors), Some("ERROR 1064 (42000) at line 3"));
     }
 }

@@ -20,23 +20,24 @@ use super::{
     ready,
 };
 
-/// For the server in its runs before the real one. A `myCnf` may ask for what is not there yet.
+/// The options for the server's runs during initialisation. They override a `myCnf` that relies on what is not there
+/// yet.
 pub(super) const WHILE_FILLING: [&str; 6] = [
     "--skip-log-bin",
     "--default-time-zone=SYSTEM",
     "--read-only=OFF",
     "--super-read-only=OFF",
-    // A directory is thrown away after a crash, and synced before it is called whole.
+    // Durability is not needed: the directory is emptied after a crash, and synced before it is marked as initialised.
     "--innodb-flush-log-at-trx-commit=0",
     "--innodb-doublewrite=OFF",
 ];
-const ALONE: [&str; 3] = ["--skip-networking", "--loose-mysqlx=OFF", "--event-scheduler=OFF"];
+const ISOLATED: [&str; 3] = ["--skip-networking", "--loose-mysqlx=OFF", "--event-scheduler=OFF"];
 
 const PAUSE: Duration = Duration::from_millis(100);
 const START_LIMIT: Duration = Duration::from_secs(30);
 const STOP_LIMIT: Duration = Duration::from_secs(120);
 
-/// Dropping it kills the server.
+/// A running temporary server, which is killed when this is dropped.
 pub(super) struct Temporary {
     process: Child,
     pub socket: PathBuf,
@@ -47,11 +48,11 @@ impl Temporary {
         // An earlier container may have left a socket's lock, which names a process id that is in use again.
         let private = work.join("initialising");
         let _ = fs::remove_dir_all(&private);
-        let made = DirBuilder::new().mode(0o700).create(&private).and_then(|()| data.hand_over(&private));
+        let made = DirBuilder::new().mode(0o700).create(&private).and_then(|()| data.chown_to_server(&private));
         made.with_context(|| format!("could not make {}", private.display()))?;
         let socket = private.join("mysql.sock");
         let files = [options::path("--socket", &socket), options::path("--pid-file", &private.join("mysqld.pid"))];
-        let process = options.command().args(WHILE_FILLING).args(ALONE).args(files).spawn();
+        let process = options.command().args(WHILE_FILLING).args(ISOLATED).args(files).spawn();
         Ok(Self { process: process.context("could not start mysqld")?, socket })
     }
 

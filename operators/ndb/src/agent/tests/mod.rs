@@ -43,7 +43,7 @@ struct Cluster {
 }
 
 impl Cluster {
-    /// Both management nodes give these views, and nothing else stands in the way.
+    /// Returns a cluster whose management nodes both give these views, and which refuses nothing.
     fn new(views: &[(f64, &'static str)]) -> Self {
         Self {
             began: Instant::now(),
@@ -65,7 +65,7 @@ impl Cluster {
         script.iter().rfind(|(from, _)| *from <= self.now()).unwrap().1
     }
 
-    /// It is now `seconds` of virtual time, or as much later as a poll takes.
+    /// Asserts that `seconds` of virtual time have passed, allowing for one more poll.
     #[track_caller]
     fn assert_time(&self, seconds: f64) {
         assert!((seconds..seconds + 0.25).contains(&self.now()), "it is {} s, not {seconds} s", self.now());

@@ -1,21 +1,20 @@
-//! The statements that take a server's accounts from what they are to what they should be.
+//! Plans the statements that bring a server's accounts to the desired state.
 //!
-//! Each account that we keep has a mark, a user attribute that travels with it. The statement that sets a password also
-//! sets the mark, and an id is written only once the account is whole. So a run may be cut off anywhere.
+//! Each managed account has a mark, which is a user attribute that NDB copies with it. The statement that sets a
+//! password also sets the mark, and the mark becomes an id only once the account is complete. So a run can be
+//! interrupted at any point.
 
+use quorate_mysql::quote::identifier;
 use serde_json::json;
 
-use super::{
-    hash::hash,
-    quote::{identifier, literal},
-};
+use super::{hash::hash, literal};
 use crate::engine::{Accounts, Password, SqlError};
 
 pub(crate) const ROOT: &str = "root";
 pub(crate) const OPERATOR: &str = "ndb-operator-user";
 pub(super) const READER: &str = "ndb-restart-reader";
 pub(crate) const HEALTH_CHECKER: &str = "healthchecker";
-/// Exists on a new ordinal 0 until that is first ready.
+/// This account exists on a newly initialised ordinal 0 until that server is first ready.
 pub(crate) const INSTALLER: &str = "ndb-installer";
 
 const LOCALHOST: &str = "localhost";
@@ -86,7 +85,8 @@ impl Account {
         }
     }
 
-    /// A grant makes the other servers rebuild the account, which for a moment has no privileges. So none is repeated.
+    /// Returns whether the account has its privileges. A grant is never repeated, because it makes the other servers
+    /// rebuild the account, which briefly has no privileges.
     fn has_grants(&self, found: &Found) -> bool {
         match found.mark.as_deref() {
             Some(UNFINISHED) => false,
@@ -122,7 +122,7 @@ impl Statement {
         let account = self.account.quoted();
         let attribute = |mark: &str| format!("ATTRIBUTE {}", literal(&json!({ MARK: mark }).to_string()));
         let login = |hash: String, mark: &str| {
-            // Whether root may log in is for the user to say.
+            // Root is not unlocked, because the user decides whether it may log in.
             let unlock = if self.account.user == ROOT { "" } else { " ACCOUNT UNLOCK" };
             let (hash, attribute) = (literal(&hash), attribute(mark));
             format!("IDENTIFIED WITH caching_sha2_password AS {hash} PASSWORD EXPIRE NEVER{unlock} {attribute}")
@@ -143,14 +143,14 @@ impl Statement {
         })
     }
 
-    /// Has the next run write the account again, whole.
-    pub(super) fn doubt(&self) -> Self {
+    /// Returns the statement that makes the next run write the whole account again.
+    pub(super) fn mark_unfinished(&self) -> Self {
         self.account.change(Change::Mark(UNFINISHED.to_owned()))
     }
 }
 
-/// The operator's work. Root comes first, as it is the account that somebody may be waiting for.
-pub(super) fn level(found: &[Found], wanted: &Accounts) -> Vec<Statement> {
+/// Plans what the operator runs. Root comes first, because a user may be waiting for that account.
+pub(super) fn synchronise(found: &[Found], wanted: &Accounts) -> Vec<Statement> {
     let root = Account::new(ROOT, &wanted.root_host);
     let is_outdated =
         |it: &&Found| it.user == ROOT && it.mark.is_some() && it.host != root.host && it.host != LOCALHOST;
@@ -174,14 +174,15 @@ pub(super) fn level(found: &[Found], wanted: &Accounts) -> Vec<Statement> {
     statements
 }
 
-/// Root's work, when the operator is refused. Its account's mark is then not to be believed.
-pub(super) fn mend(found: &[Found], wanted: &Accounts) -> Vec<Statement> {
+/// Plans what root runs when the operator cannot log in. The mark on the operator's account is then wrong, so it is
+/// ignored.
+pub(super) fn repair(found: &[Found], wanted: &Accounts) -> Vec<Statement> {
     let operator = Account::new(OPERATOR, "%");
     let found = operator.among(found).map(|found| Found { mark: None, ..found.clone() });
     operator.set(found.as_ref(), &wanted.operator, &wanted.id)
 }
 
-/// The agent's work in a new data directory. The installer shares the health checker's password while it lasts.
+/// Plans what the agent runs in a new data directory. The installer gets the health checker's password.
 pub(super) fn local(root: &Password, checker: &Password, has_installer: bool) -> Vec<Statement> {
     let root = Change::SetPassword { password: root.clone(), mark: INITIAL.to_owned() };
     let users = [HEALTH_CHECKER].into_iter().chain(has_installer.then_some(INSTALLER));
@@ -189,10 +190,10 @@ pub(super) fn local(root: &Password, checker: &Password, has_installer: bool) ->
     [Account::new(ROOT, LOCALHOST).change(root)].into_iter().chain(others).collect()
 }
 
-/// The installer's work: it makes the two accounts that NDB copies, or resets them, and then drops itself.
+/// Plans what the installer runs: it creates or resets the two accounts that NDB copies, and then drops itself.
 ///
-/// Two servers that change stored accounts at once hold each other up for 30 s. So the last change that NDB passes on
-/// is the one that lets the operator into the other servers.
+/// Two servers that change stored accounts at once block each other for 30 s. So the operator's own account comes last,
+/// and the operator cannot use another server before the installer is done.
 pub(super) fn stored(operator: &Password, reader: &Password) -> Vec<Statement> {
     let mut statements = Vec::new();
     for (user, password) in [(READER, reader), (OPERATOR, operator)] {

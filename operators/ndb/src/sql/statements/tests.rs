@@ -19,7 +19,7 @@ fn wanted(root_host: &str, root: &str) -> Accounts {
 }
 
 impl Server {
-    /// As ordinal 0's agent leaves it.
+    /// Returns a server as ordinal 0's agent leaves it.
     fn new() -> Self {
         let (mut server, first) = (Self::default().with_users_own(ROOT, LOCALHOST), Password::new("first"));
         server.run(&local(&first, &first, true));
@@ -33,9 +33,9 @@ impl Server {
         self
     }
 
-    fn levelled(mut self, wanted: &Accounts) -> Self {
-        self.run(&level(&self.found(), wanted));
-        assert_eq!(level(&self.found(), wanted), []);
+    fn synchronised(mut self, wanted: &Accounts) -> Self {
+        self.run(&synchronise(&self.found(), wanted));
+        assert_eq!(synchronise(&self.found(), wanted), []);
         self
     }
 
@@ -88,7 +88,7 @@ impl Server {
 #[case::from_localhost("LocalHost", "%", &["%", "localhost"])]
 #[case::upper_case("%", "%.Example.com", &["%.example.com", "localhost"])]
 fn a_new_root_host_leaves_no_second_root(#[case] before: &str, #[case] after: &str, #[case] expected: &[&str]) {
-    let server = Server::new().levelled(&wanted(before, "first")).levelled(&wanted(after, "first"));
+    let server = Server::new().synchronised(&wanted(before, "first")).synchronised(&wanted(after, "first"));
     assert_eq!(server.roots(), expected);
     assert!(!server.0["root@localhost"].0.is_stored);
 }
@@ -96,7 +96,7 @@ fn a_new_root_host_leaves_no_second_root(#[case] before: &str, #[case] after: &s
 #[test]
 fn a_users_own_root_is_left_alone_until_it_is_named() {
     let server = Server::new().with_users_own(ROOT, "office").with_users_own(ROOT, "home");
-    let server = server.levelled(&wanted("%", "first")).levelled(&wanted("home", "first"));
+    let server = server.synchronised(&wanted("%", "first")).synchronised(&wanted("home", "first"));
     assert_eq!(server.roots(), ["home", "localhost", "office"]);
     assert!(server.admits("root@home", "first") && server.0["root@home"].0.is_stored);
     assert_eq!(server.0["root@office"].0.mark, None);
@@ -104,8 +104,8 @@ fn a_users_own_root_is_left_alone_until_it_is_named() {
 
 #[test]
 fn a_changed_root_password_reaches_both_accounts_without_a_grant() {
-    let (mut server, wanted) = (Server::new().levelled(&wanted("%", "first")), wanted("%", "second"));
-    let statements = level(&server.found(), &wanted);
+    let (mut server, wanted) = (Server::new().synchronised(&wanted("%", "first")), wanted("%", "second"));
+    let statements = synchronise(&server.found(), &wanted);
     assert!(statements.iter().all(|it| matches!(it.change, Change::SetPassword { .. })));
     server.run(&statements);
     assert!(server.admits("root@%", "second") && server.admits("root@localhost", "second"));
@@ -114,7 +114,7 @@ fn a_changed_root_password_reaches_both_accounts_without_a_grant() {
 #[test]
 fn a_quote_in_the_root_password_never_reaches_a_statement() {
     let (mut server, password) = (Server::new(), "it's'; DROP DATABASE shop; \\\n");
-    let statements = level(&server.found(), &wanted("%", password));
+    let statements = synchronise(&server.found(), &wanted("%", password));
     assert!(statements.iter().all(|it| !it.sql().unwrap().contains("shop")));
     server.run(&statements);
     assert!(server.admits("root@%", password));
@@ -125,12 +125,12 @@ fn a_quote_in_the_root_password_never_reaches_a_statement() {
 #[case::renaming("%")]
 fn a_run_may_be_cut_off_anywhere_and_the_edit_then_undone(#[case] host: &str) {
     let (before, after) = (wanted(host, "first"), wanted("10.%", "second"));
-    let settled = Server::new().levelled(&before);
-    let statements = level(&settled.found(), &after);
+    let settled = Server::new().synchronised(&before);
+    let statements = synchronise(&settled.found(), &after);
     for done in 1..statements.len() {
         let mut cut = settled.clone();
         cut.run(&statements[..done]);
-        let (finished, undone) = (cut.clone().levelled(&after), cut.levelled(&before));
+        let (finished, undone) = (cut.clone().synchronised(&after), cut.synchronised(&before));
         assert_eq!(finished.roots(), ["10.%", "localhost"]);
         assert!(finished.admits("root@10.%", "second"));
         assert_eq!(undone.found(), settled.found());
@@ -158,22 +158,22 @@ fn the_reader_may_only_read_ndbinfo() {
 }
 
 #[test]
-fn root_mends_the_operators_account_whatever_its_mark_says() {
+fn root_repairs_the_operators_account_whatever_its_mark_says() {
     let wanted = wanted("%", "first");
-    let mut server = Server::new().levelled(&wanted);
+    let mut server = Server::new().synchronised(&wanted);
     server.0.get_mut("ndb-operator-user@%").unwrap().1 = Some(Password::new("by hand"));
-    server.run(&mend(&server.found(), &wanted));
+    server.run(&repair(&server.found(), &wanted));
     assert!(server.admits("ndb-operator-user@%", "operator"));
 }
 
 #[test]
 fn a_new_data_directory_resets_the_stored_passwords_and_has_the_operator_check_them() {
     let wanted = wanted("%", "first");
-    let mut server = Server::new().levelled(&wanted);
+    let mut server = Server::new().synchronised(&wanted);
     server = server.with_users_own(INSTALLER, LOCALHOST);
     server.run(&stored(&Password::new("stale"), &wanted.reader));
     assert!(server.admits("ndb-operator-user@%", "stale"));
-    assert!(server.levelled(&wanted).admits("ndb-operator-user@%", "operator"));
+    assert!(server.synchronised(&wanted).admits("ndb-operator-user@%", "operator"));
 }
 
 #[test]

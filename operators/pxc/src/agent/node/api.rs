@@ -1,4 +1,4 @@
-//! The node's side of [`crate::engine::wire`]. Only the supervisor changes the state, so an order is passed to it.
+//! Serves the HTTP API of [`crate::engine::wire`]. Only the supervisor changes the state, so orders are passed to it.
 
 use std::{
     net::{IpAddr, Ipv4Addr, Ipv6Addr},
@@ -15,6 +15,7 @@ use axum::{
 };
 use http::StatusCode;
 use parking_lot::Mutex;
+use quorate_core::text::{NoEntropy, random_text};
 use tokio::{
     net::TcpListener,
     sync::{mpsc, oneshot},
@@ -26,7 +27,7 @@ use crate::{
     cluster::Component,
     engine::{
         Account, NodeState, Order, Password, Position, Report,
-        wire::{Challenge, NoEntropy, ORDER_PATH, PASSWORD_PATH, REPORT_PATH, SignedOrder, random_text},
+        wire::{Challenge, ORDER_PATH, PASSWORD_PATH, REPORT_PATH, SignedOrder},
     },
     layout::{AGENT_PORT, AGENT_SECRET, TOKEN},
 };
@@ -34,26 +35,26 @@ use crate::{
 const REQUEST_BYTES: usize = 4096;
 const QUEUED_ORDERS: usize = 4;
 
-/// An order, whose sender gets its answer when this is dropped.
+/// An order on its way to the supervisor. The HTTP request is answered when this is dropped.
 pub(super) struct Delivery {
     pub order: Order,
     _handled: oneshot::Sender<()>,
 }
 
-/// What the node shows to others.
+/// The state that the supervisor shares with the HTTP handlers.
 #[derive(Clone)]
-pub(super) struct Board(Arc<Mutex<Notices>>);
+pub(super) struct SharedState(Arc<Mutex<Inner>>);
 
-struct Notices {
+struct Inner {
     report: Report,
     obeyed: Option<Order>,
     inbox: Option<mpsc::Sender<Delivery>>,
 }
 
-impl Board {
+impl SharedState {
     pub(super) fn new(cluster: String, pod_uid: String) -> Result<Self, NoEntropy> {
         let report = Report::new(cluster, pod_uid, incarnation()?);
-        Ok(Self(Arc::new(Mutex::new(Notices { report, obeyed: None, inbox: None }))))
+        Ok(Self(Arc::new(Mutex::new(Inner { report, obeyed: None, inbox: None }))))
     }
 
     pub(super) fn report(&self) -> Report {
@@ -90,7 +91,7 @@ impl Board {
         report.option_error = error;
     }
 
-    /// Orders arrive here until it is dropped.
+    /// Returns a channel that receives orders until it is dropped.
     pub(super) fn open_inbox(&self) -> mpsc::Receiver<Delivery> {
         let (inbox, orders) = mpsc::channel(QUEUED_ORDERS);
         self.0.lock().inbox = Some(inbox);
@@ -102,7 +103,7 @@ impl Board {
         self.show(NodeState::Bootstrapping);
     }
 
-    /// Whether `order` is or was obeyed.
+    /// Passes `order` to the supervisor, and returns whether it was obeyed, now or earlier.
     async fn deliver(&self, order: Order) -> bool {
         let inbox = self.0.lock().inbox.clone();
         if let Some(inbox) = inbox.filter(|_| order.applies_to(&self.report())) {
@@ -118,23 +119,23 @@ fn incarnation() -> Result<String, NoEntropy> {
     random_text(16)
 }
 
-pub(super) async fn serve(board: Board, pod: IpAddr) -> anyhow::Result<()> {
+pub(super) async fn serve(shared: SharedState, pod: IpAddr) -> anyhow::Result<()> {
     let any: IpAddr = if pod.is_ipv6() { Ipv6Addr::UNSPECIFIED.into() } else { Ipv4Addr::UNSPECIFIED.into() };
     let listener = TcpListener::bind((any, AGENT_PORT)).await;
     let listener = listener.with_context(|| format!("could not listen on port {AGENT_PORT}"))?;
     let routes = Router::new()
-        .route(REPORT_PATH, get(async |State(board): State<Board>| Json(board.report())))
+        .route(REPORT_PATH, get(async |State(shared): State<SharedState>| Json(shared.report())))
         .route(ORDER_PATH, post(order))
         .route(PASSWORD_PATH, post(password))
         .layer(DefaultBodyLimit::max(REQUEST_BYTES));
-    tokio::spawn(axum::serve(listener, routes.with_state(board)).into_future());
+    tokio::spawn(axum::serve(listener, routes.with_state(shared)).into_future());
     Ok(())
 }
 
-async fn order(State(board): State<Board>, Json(signed): Json<SignedOrder>) -> StatusCode {
+async fn order(State(shared): State<SharedState>, Json(signed): Json<SignedOrder>) -> StatusCode {
     let token = std::fs::read_to_string(Path::new(AGENT_SECRET).join(TOKEN));
     match token.ok().and_then(|token| signed.open(&Password::new(token))) {
-        Some(order) => yes_or_no(board.deliver(order).await),
+        Some(order) => ok_or_conflict(shared.deliver(order).await),
         None => StatusCode::FORBIDDEN,
     }
 }
@@ -146,7 +147,7 @@ async fn password(body: Bytes) -> StatusCode {
     })
 }
 
-fn yes_or_no(yes: bool) -> StatusCode {
+fn ok_or_conflict(yes: bool) -> StatusCode {
     if yes { StatusCode::OK } else { StatusCode::CONFLICT }
 }
 
@@ -155,40 +156,40 @@ mod tests {
     use super::*;
     use crate::engine::Position;
 
-    fn waiting() -> (Board, Order, mpsc::Receiver<Delivery>) {
-        let board = Board::new("ns/db-pxc".into(), "uid".into()).unwrap();
-        board.show(NodeState::Waiting { position: Position::Empty, left_last: false });
-        let order = Order { incarnation: board.report().incarnation, position: "empty".into(), new_history: false };
-        let inbox = board.open_inbox();
-        (board, order, inbox)
+    fn waiting() -> (SharedState, Order, mpsc::Receiver<Delivery>) {
+        let shared = SharedState::new("ns/db-pxc".into(), "uid".into()).unwrap();
+        shared.show(NodeState::Waiting { position: Position::Empty, left_last: false });
+        let order = Order { incarnation: shared.report().incarnation, position: "empty".into(), new_history: false };
+        let inbox = shared.open_inbox();
+        (shared, order, inbox)
     }
 
     #[tokio::test]
     async fn an_order_sent_twice_is_obeyed_once_and_acknowledged_twice() {
-        let (board, order, mut inbox) = waiting();
-        let supervisor = async { board.obey(inbox.recv().await.unwrap().order.clone()) };
-        assert!(tokio::join!(board.deliver(order.clone()), supervisor).0);
-        assert!(board.deliver(order).await);
+        let (shared, order, mut inbox) = waiting();
+        let supervisor = async { shared.obey(inbox.recv().await.unwrap().order.clone()) };
+        assert!(tokio::join!(shared.deliver(order.clone()), supervisor).0);
+        assert!(shared.deliver(order).await);
         assert!(inbox.is_empty());
     }
 
     #[tokio::test]
     async fn an_order_that_arrives_as_the_node_joins_is_refused() {
-        let (board, order, inbox) = waiting();
+        let (shared, order, inbox) = waiting();
         let supervisor = async {
             assert_eq!(inbox.len(), 1);
-            board.show(NodeState::Joining);
+            shared.show(NodeState::Joining);
             drop(inbox);
         };
-        assert!(!tokio::join!(biased; board.deliver(order), supervisor).0);
+        assert!(!tokio::join!(biased; shared.deliver(order), supervisor).0);
     }
 
     #[tokio::test]
     async fn an_order_lapses_when_the_node_starts_over() {
-        let (board, order, inbox) = waiting();
-        board.start_over().unwrap();
-        board.show(NodeState::Waiting { position: Position::Empty, left_last: false });
-        assert!(!board.deliver(order).await);
+        let (shared, order, inbox) = waiting();
+        shared.start_over().unwrap();
+        shared.show(NodeState::Waiting { position: Position::Empty, left_last: false });
+        assert!(!shared.deliver(order).await);
         assert!(inbox.is_empty());
     }
 }

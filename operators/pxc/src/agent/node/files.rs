@@ -8,7 +8,7 @@ use std::{
 };
 
 use anyhow::Context;
-use quorate_common::files::replace;
+use quorate_agent::files::replace;
 
 use super::options::transfer_login;
 use crate::{
@@ -19,9 +19,11 @@ use crate::{
 
 pub(super) const DIRECTORY: &str = "/tmp/pxc-agent";
 pub(super) const OPTIONS: &str = "/tmp/pxc-agent/my.cnf";
-/// Corrected copies of the option files that the user supplies.
+/// This directory holds corrected copies of the user's option files.
 pub(super) const USER_OPTIONS: &str = "/tmp/pxc-agent/conf.d";
 pub(super) const CHECK_LOG: &str = "/tmp/pxc-agent/check.log";
+/// The data directory of the trial server.
+pub(super) const TRIAL: &str = "/tmp/pxc-agent/trial";
 pub(super) const PRINTED_OPTIONS: &str = "/tmp/pxc-agent/printed-options";
 pub(super) const TRANSFER_LOGIN: &str = "/tmp/pxc-agent/transfer.cnf";
 pub(super) const ACCOUNTS: &str = "/tmp/pxc-agent/accounts.sql";
@@ -31,16 +33,16 @@ pub(super) const CERTIFICATE: &str = "/tmp/pxc-agent/tls.crt";
 pub(super) const KEY: &str = "/tmp/pxc-agent/tls.key";
 pub(super) const SOCKET: &str = "/tmp/mysql.sock";
 
-/// `/tmp` outlives the container, so an earlier one may have left files here.
+/// Creates an empty directory. `/tmp` survives a container restart, so it may hold an earlier container's files.
 pub(super) fn start_afresh() -> anyhow::Result<()> {
     let made = remove(Path::new(DIRECTORY)).and_then(|()| DirBuilder::new().mode(0o700).create(DIRECTORY));
     made.with_context(|| format!("could not make {DIRECTORY}"))
 }
 
-/// Copies the certificate, if it is mounted yet. A state transfer reads its files one by one, long after the server
-/// did, and must not find half of a renewal.
+/// Copies the certificate, and returns `false` if it is not mounted yet. A state transfer reads the files one by one,
+/// long after the server did, so it needs a copy that a renewal cannot change halfway.
 pub(super) fn copy_certificate() -> anyhow::Result<bool> {
-    // The operator's copy comes first: it stays under the running nodes' authority, whatever happens to the originals.
+    // The operator's copy is preferred, because it keeps the running nodes' authority even if the originals change.
     let mounts = [layout::AGENT_SECRET, layout::SSL_INTERNAL, layout::SSL];
     let Some(contents) = mounts.iter().find_map(|mount| read_certificate(mount)) else {
         return Ok(false);
@@ -58,7 +60,7 @@ fn read_certificate(mount: &str) -> Option<[Vec<u8>; 3]> {
     Some([read(layout::AUTHORITY)?, read(layout::CERTIFICATE)?, read(layout::KEY)?])
 }
 
-/// Hands the mounted password to the next state transfer, and returns it.
+/// Writes the mounted password to the file that the next state transfer reads, and returns it.
 pub(super) fn follow_transfer_password() -> anyhow::Result<Password> {
     let password = mounted_password(Account::Xtrabackup)?;
     let text = transfer_login(&password);

@@ -1,4 +1,4 @@
-//! Galera's two accounts of a position: the file `grastate.dat`, and the log of a recovery run.
+//! Reads a node's position from `grastate.dat`, or from the log of a recovery run.
 
 use crate::engine::Position;
 
@@ -6,9 +6,10 @@ const NO_HISTORY: &str = "00000000-0000-0000-0000-000000000000";
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(super) struct Grastate {
-    /// Galera blanks it during a state transfer or a schema change, and for good once it finds the data inconsistent.
+    /// Galera clears the UUID during a state transfer or a schema change, and permanently if it finds the data
+    /// inconsistent.
     pub uuid: Option<String>,
-    /// Only after a clean stop.
+    /// Galera writes the sequence number only at a clean shutdown.
     pub seqno: Option<i64>,
     pub safe_to_bootstrap: bool,
 }
@@ -21,7 +22,7 @@ impl Grastate {
         }
     }
 
-    /// What is missing or torn counts as not known.
+    /// Parses the file. A field that is missing or only partly written counts as unknown.
     pub(super) fn parse(text: &str) -> Self {
         let lines = || text.split_inclusive('\n').filter(|line| line.ends_with('\n'));
         let field = |name| lines().find_map(|line| Some(line.strip_prefix(name)?.trim()));
@@ -43,7 +44,7 @@ fn is_uuid(text: &str) -> bool {
     text.len() == NO_HISTORY.len() && text.chars().all(|c| c == '-' || c.is_ascii_hexdigit())
 }
 
-/// The position that a recovery run logged, if it came that far.
+/// Returns the position that a recovery run logged, if it got that far.
 pub(super) fn recovered_position(log: &str) -> Option<Position> {
     let (_, rest) = log.rsplit_once("Recovered position:")?;
     // MariaDB may add a comma and a GTID.

@@ -1,11 +1,6 @@
-//! The init step, which delivers the agent to containers whose images lack it.
+//! The init container. It copies the agent into the pod, because the other images do not have it.
 
-use std::{
-    fs::{self, Permissions},
-    io,
-    os::unix::fs::{PermissionsExt, symlink},
-    path::Path,
-};
+use std::{io, os::unix::fs::symlink, path::Path};
 
 use anyhow::Context;
 
@@ -13,23 +8,18 @@ const AGENT: &str = "pxc-agent";
 pub(super) const PRERUN: &str = "pmm-prerun.sh";
 
 pub(super) fn install(program: &Path, volume: &Path) -> anyhow::Result<()> {
-    let copy = || {
-        // An init container can run again while the old copy executes, and a running file can only be renamed over.
-        let partial = volume.join("pxc-agent.partial");
-        fs::copy(program, &partial)?;
-        fs::set_permissions(&partial, Permissions::from_mode(0o755))?;
-        fs::rename(&partial, volume.join(AGENT))?;
-        // Relative, because containers mount the volume at different paths.
-        match symlink(AGENT, volume.join(PRERUN)) {
-            Err(error) if error.kind() == io::ErrorKind::AlreadyExists => Ok(()),
-            other => other,
-        }
-    };
-    copy().with_context(|| format!("could not copy the agent into {}", volume.display()))
+    quorate_agent::files::install(program, &volume.join(AGENT))?;
+    // The link is relative, because containers mount the volume at different paths.
+    match symlink(AGENT, volume.join(PRERUN)) {
+        Err(error) if error.kind() == io::ErrorKind::AlreadyExists => Ok(()),
+        other => other.with_context(|| format!("could not link {PRERUN} in {}", volume.display())),
+    }
 }
 
 #[cfg(test)]
 mod tests {
+    use std::{fs, os::unix::fs::PermissionsExt};
+
     use super::*;
 
     #[test]

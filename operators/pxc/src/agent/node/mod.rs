@@ -1,9 +1,9 @@
-//! The agent of a database pod, and the two steps that both kinds of pod share: the init step and PMM's pre-run step.
+//! The agent of a database pod. Proxy pods also use two of its commands: the init container and PMM's pre-run step.
 //!
-//! `supervisor` takes the node from finding its position, through waiting, to running a server, and round again. It
-//! publishes its state through `api`. What it decides is in `peers`, `progress` and `volume`.
+//! `supervisor` finds the node's position, waits for a primary peer or a bootstrap order, runs a server, and starts
+//! over when that ends. It publishes its state through `api`. Its decisions are in `peers`, `progress` and `volume`.
 
-/// One line in the container's log, where it stands among the server's own.
+/// Writes one line to the container's log, with a prefix that distinguishes it from the server's lines.
 macro_rules! log {
     ($($arguments:tt)*) => {
         eprintln!("{:.0} [pxc-agent] {}", jiff::Timestamp::now(), format_args!($($arguments)*))
@@ -26,16 +26,14 @@ mod process;
 mod progress;
 mod server;
 mod supervisor;
+mod trial;
 mod volume;
 
 use std::{path::Path, process::ExitCode};
 
 use crate::layout;
 
-/// Where the kubelet looks for the reason that a container ended.
-const TERMINATION_LOG: &str = "/dev/termination-log";
-
-/// The file names that stand for a command.
+/// Pairs of a file name and the command that the agent runs when it is called by that name.
 pub(super) const ALIASES: &[(&str, &str)] = &[("pxc-init-entrypoint.sh", "install"), (install::PRERUN, "pmm-prerun")];
 
 #[derive(clap::Subcommand)]
@@ -54,10 +52,7 @@ pub(super) enum Command {
 
 pub(super) async fn run(command: Command) -> anyhow::Result<ExitCode> {
     match command {
-        Command::Node(pod) => supervisor::run(pod).await.inspect_err(|error| {
-            // Outside Kubernetes there is no such file, and the log has the same text.
-            let _ = std::fs::write(TERMINATION_LOG, format!("{error:#}"));
-        })?,
+        Command::Node(pod) => supervisor::run(pod).await?,
         Command::NodeReady => probe::ready().await?,
         Command::NodeAlive => probe::alive().await?,
         Command::Install => install::install(&std::env::current_exe()?, Path::new(layout::DATA))?,

@@ -28,7 +28,7 @@ impl Monitor {
         Ok(Self { admin_port, session: None, last_failure: String::new() })
     }
 
-    /// What the server says, if it answers.
+    /// Returns the server's status, if it answers.
     pub(super) async fn status(&mut self) -> Option<ServerStatus> {
         let asked = timeout(TIMEOUT, self.ask()).await.context("it took too long").flatten();
         let failure = asked.as_ref().err().map(ToString::to_string).unwrap_or_default();
@@ -40,7 +40,7 @@ impl Monitor {
     }
 
     async fn ask(&mut self) -> anyhow::Result<ServerStatus> {
-        // Taken out, so that a session which fails or is abandoned in mid-query is not used again.
+        // The session is taken out of `self`, so that it is not reused if the query fails or is cancelled.
         let mut session = match self.session.take() {
             Some(session) => session,
             None => self.open(Account::Monitor).await?,
@@ -50,7 +50,8 @@ impl Monitor {
         Ok(status)
     }
 
-    /// A certificate that our client rejects, such as one that has expired, must not get a sound server stopped.
+    /// Logs in on the admin port, or else on the Unix socket. Without the fallback, a certificate that our client
+    /// rejects, such as an expired one, would get a healthy server stopped.
     async fn open(&self, account: Account) -> anyhow::Result<Session> {
         let password = mounted_password(account)?;
         match Session::open(&self.admin_port, account, &password).await {

@@ -1,7 +1,8 @@
 //! Finds mistakes in the server's options before it starts.
 //!
-//! A joining server takes its state transfer first and checks most options only then. If it finds a mistake it leaves
-//! the volume marked as unusable, so every further try would discard the data and copy it again.
+//! A joining server receives its state transfer before it checks most options. If it then finds a mistake, it leaves
+//! the volume marked as unusable, so every retry would discard the data and copy it again. The checks here do not start
+//! the server; [`super::trial`] covers the options that need that.
 
 use std::{
     fs::{self, File},
@@ -10,7 +11,7 @@ use std::{
 };
 
 use anyhow::Context;
-use quorate_common::option_file::OptionFile;
+use quorate_mysql::option_file::OptionFile;
 
 use super::{files, process::Children};
 use crate::sql::Flavour;
@@ -52,19 +53,19 @@ pub(super) fn copy_corrected(from: &Path, to: &Path) -> anyhow::Result<()> {
 
 /// Has the server check its option file. `server` makes the command that runs it with that file.
 pub(super) async fn check(children: &Children, flavour: Flavour, server: impl Fn() -> Command) -> anyhow::Result<()> {
-    let Some(complaint) = complaint_of(children, flavour, server()).await? else { return Ok(()) };
+    let Some(error) = error_of(children, flavour, server()).await? else { return Ok(()) };
     if flavour == Flavour::MariaDb {
-        // An option may belong to a plugin that was installed with SQL, which only the data knows of.
+        // The option may belong to a plugin that was installed with SQL, which is recorded only in the data directory.
         let mut with_plugins = server();
         with_plugins.args(plugins().map(|plugin| format!("--plugin-load-add={plugin}")));
-        if complaint_of(children, flavour, with_plugins).await?.is_none() {
+        if error_of(children, flavour, with_plugins).await?.is_none() {
             return Ok(());
         }
     }
-    Err(BadOptions(complaint).into())
+    Err(BadOptions(error).into())
 }
 
-async fn complaint_of(children: &Children, flavour: Flavour, mut server: Command) -> anyhow::Result<Option<String>> {
+async fn error_of(children: &Children, flavour: Flavour, mut server: Command) -> anyhow::Result<Option<String>> {
     // The check gets another data directory, so that it cannot touch the volume.
     server.arg(format!("--datadir={}", files::DIRECTORY)).args(match flavour {
         Flavour::MariaDb => ["--help", "--verbose"],
@@ -72,17 +73,18 @@ async fn complaint_of(children: &Children, flavour: Flavour, mut server: Command
     });
     let status = children.run_quietly(server.stdout(Stdio::null()).stderr(File::create(files::CHECK_LOG)?)).await?;
     let log = String::from_utf8_lossy(&fs::read(files::CHECK_LOG)?).into_owned();
-    Ok((!status.success() || log.contains(PLUGIN_DISABLED)).then(|| quote(&log)))
+    Ok((!status.success() || log.contains(PLUGIN_DISABLED)).then(|| quote(&log, QUOTED_LINES)))
 }
 
-fn plugins() -> impl Iterator<Item = String> {
+/// Returns the file names of the plugins in the image.
+pub(super) fn plugins() -> impl Iterator<Item = String> {
     let entries = PLUGIN_DIRECTORIES.into_iter().flat_map(fs::read_dir).flatten().flatten();
     entries.filter_map(|entry| entry.file_name().into_string().ok()).filter(|name| name.ends_with(".so"))
 }
 
-/// The errors in `log`, or else its last line. The times are left out, so that the status does not change with each
-/// check, and so is the value of an unknown option, which may be a password.
-fn quote(log: &str) -> String {
+/// Returns the first errors in `log`, or else its last line. Timestamps are left out, so that the status does not
+/// change with each check. So is the value of an unknown option, which may be a password.
+pub(super) fn quote(log: &str, most_lines: usize) -> String {
     let mut lines: Vec<_> = log.lines().filter_map(|line| Some(line.split_once("[ERROR]")?.1)).collect();
     if lines.is_empty() {
         lines.extend(log.lines().last());
@@ -91,7 +93,7 @@ fn quote(log: &str) -> String {
         Some((start, _)) => format!("{start}=…'"),
         None => line.trim().chars().take(QUOTED_CHARACTERS).collect(),
     };
-    lines.into_iter().take(QUOTED_LINES).map(without_value).collect::<Vec<_>>().join("; ")
+    lines.into_iter().take(most_lines).map(without_value).collect::<Vec<_>>().join("; ")
 }
 
 #[cfg(test)]
@@ -109,8 +111,8 @@ mod tests {
         "0 [Warning] no MAC\nmariadbd: Character set 'a' is unknown\n",
         "mariadbd: Character set 'a' is unknown"
     )]
-    fn a_complaint_has_no_time_and_no_password(#[case] log: &str, #[case] expected: &str) {
-        assert_eq!(quote(log), expected);
+    fn a_quoted_error_has_no_time_and_no_password(#[case] log: &str, #[case] expected: &str) {
+        assert_eq!(quote(log, QUOTED_LINES), expected);
     }
 
     #[test]

@@ -1,4 +1,5 @@
-//! The server's option file: our defaults, then the mounted directories, then what no user may change.
+//! Writes the server's option file: our defaults, then the mounted directories, then the options that no user may
+//! change.
 
 use std::net::{IpAddr, SocketAddr};
 
@@ -14,30 +15,30 @@ use crate::{
 const GALERA_PORT: u16 = 4567;
 /// The highest ordinal of a cluster of safe size.
 const USUAL_LAST_ORDINAL: u32 = 4;
-/// The ends of the names that a state transfer must not delete: those that its scripts spare anyway, and two of ours.
-const SPARED: &str = r"\.pem \.err \.log \.sst sst-xb-tmpdir sst_in_progress wsrep_sst\.pid init\.ok galera\.cache
-    grastate\.dat gvwstate\.dat lost.found sleep-forever";
-/// With any of these, a node could make or keep a primary component that nobody ordered.
+/// A state transfer must not delete files whose names end in these. Its scripts keep most by default, and we add two.
+const KEPT_SUFFIXES: &str = r"\.pem \.err \.log \.sst sst-xb-tmpdir sst_in_progress wsrep_sst\.pid init\.ok
+    galera\.cache grastate\.dat gvwstate\.dat lost.found sleep-forever";
+/// With any of these options, a node could create or keep a primary component without an order from the operator.
 const RESERVED_PROVIDER_OPTIONS: [&str; 4] = ["pc.recovery", "pc.bootstrap", "pc.ignore_sb", "pc.ignore_quorum"];
 
 pub(super) struct Options<'a> {
     pub pod: &'a Pod,
     pub flavour: Flavour,
-    /// The mounted directories that exist, the weakest first.
+    /// The mounted directories that exist. Later ones override earlier ones.
     pub includes: Vec<&'a str>,
 }
 
 impl Options<'_> {
-    /// The part that the user has a say in.
+    /// Returns the first part of the file, whose options the user can override.
     pub(super) fn adjustable(&self) -> anyhow::Result<String> {
         let Pod { name, cluster_hash, ip, .. } = self.pod;
         let ordinal = self.pod.ordinal()?;
         let id: u32 = format!("{cluster_hash}{ordinal}").parse().context("CLUSTER_HASH is too long for a server_id")?;
         let node_address = if ip.is_ipv6() { SocketAddr::new(*ip, GALERA_PORT).to_string() } else { ip.to_string() };
-        let spared: Vec<_> = SPARED.split_whitespace().map(|end| format!(".*{end}$")).collect();
-        let mut lines = vec!["[sst]".to_owned(), format!("cpat={}", quoted(&spared.join(r"\|")))];
+        let kept: Vec<_> = KEPT_SUFFIXES.split_whitespace().map(|end| format!(".*{end}$")).collect();
+        let mut lines = vec!["[sst]".to_owned(), format!("cpat={}", quoted(&kept.join(r"\|")))];
         if self.flavour == Flavour::MariaDb && self.pod.tls {
-            // The other ways to ask for TLS check either nothing, or a name that no pod's address has.
+            // The other TLS modes verify either nothing or a host name, and nodes connect by IP address.
             lines.push("ssl-mode=VERIFY_CA".to_owned());
         }
         lines.extend([
@@ -56,7 +57,7 @@ impl Options<'_> {
             "binlog_format=ROW",
             "default_storage_engine=InnoDB",
             "innodb_autoinc_lock_mode=2",
-            // With less, a power cut of all the machines loses writes that were acknowledged.
+            // With a lower value, a power cut of all the machines loses writes that were acknowledged.
             "innodb_flush_log_at_trx_commit=1",
             // A proxy's checks must neither wait for DNS nor count towards blocking its address.
             "skip_name_resolve=ON",
@@ -78,8 +79,10 @@ impl Options<'_> {
                 "wsrep_provider=/usr/lib/galera/libgalera_smm.so",
                 "wsrep_sst_method=mariabackup",
                 "wsrep_slave_threads=2",
-                // Galera replicates only InnoDB's rows, so tables of other engines are refused. MariaDB 10.5 lacks this.
+                // This refuses tables whose rows Galera does not replicate. MariaDB 10.5 lacks the option.
                 "loose_wsrep_mode=STRICT_REPLICATION",
+                // That mode misses `CREATE TABLE … ENGINE=MyISAM SELECT`, and this option does not.
+                "enforce_storage_engine=InnoDB",
                 "extra_max_connections=100",
                 "ignore_db_dirs=lost+found",
             ],
@@ -88,27 +91,26 @@ impl Options<'_> {
                 "wsrep_sst_method=xtrabackup-v2",
                 // Early 8.0 releases lack this name.
                 "loose_wsrep_applier_threads=2",
-                // The agent does the draining. The server would sleep this long twice more.
+                // The agent drains the node. The server would otherwise sleep this long twice more.
                 "pxc_maint_transition_period=0",
                 "mysqlx_socket=/tmp/mysqlx.sock",
             ],
         }
     }
 
-    /// The part that follows. `printed` is [`Self::adjustable`] as `my_print_defaults` resolves it.
+    /// Returns the last part of the file. `printed` is the output of `my_print_defaults` for [`Self::adjustable`].
     pub(super) fn fixed(&self, printed: &str, peers: &[IpAddr]) -> anyhow::Result<String> {
-        if settings(printed).any(|(name, _)| name == "wsrep_new_cluster") {
+        if last_value(printed, "wsrep_new_cluster").is_some() {
             let remedy =
                 "pxc.configuration sets wsrep_new_cluster; remove it, since only the operator starts a cluster";
             return Err(BadOptions(remedy.to_owned()).into());
         }
-        let theirs = settings(printed).filter(|(name, _)| name == "wsrep_provider_options").last();
         let peers: Vec<_> = peers.iter().map(|ip| SocketAddr::new(*ip, GALERA_PORT).to_string()).collect();
         let mut lines = vec![
             "[mysqld]".to_owned(),
             format!("datadir={DATA}"),
             format!("wsrep_cluster_address=gcomm://{}", peers.join(",")),
-            format!("wsrep_provider_options={}", quoted(&self.provider_options(theirs.unwrap_or_default().1))),
+            format!("wsrep_provider_options={}", quoted(&self.provider_options(printed))),
         ];
         lines.extend(match self.flavour {
             Flavour::MariaDb => vec![
@@ -126,8 +128,9 @@ impl Options<'_> {
         Ok(lines.join("\n") + "\n")
     }
 
-    /// The server takes only the last `wsrep_provider_options`, so the user's and ours must become one.
-    fn provider_options(&self, theirs: &str) -> String {
+    /// Merges the user's `wsrep_provider_options` with ours, because the server uses only the last value.
+    pub(super) fn provider_options(&self, printed: &str) -> String {
+        let given = last_value(printed, "wsrep_provider_options").unwrap_or_default();
         let mut ours = vec![("pc.recovery", "false")];
         if self.flavour == Flavour::MariaDb && self.pod.tls {
             ours.extend([
@@ -137,12 +140,12 @@ impl Options<'_> {
                 ("socket.ssl_key", files::KEY),
             ]);
         }
-        let is_theirs_to_set = |option: &&str| {
+        let is_allowed = |option: &&str| {
             let name = option.split('=').next().unwrap_or_default().trim();
             !name.is_empty() && !RESERVED_PROVIDER_OPTIONS.contains(&name) && ours.iter().all(|(own, _)| *own != name)
         };
-        let mut merged: Vec<_> = theirs.split(';').map(str::trim).filter(is_theirs_to_set).map(String::from).collect();
-        if self.pod.ip.is_ipv6() && !theirs.contains("gmcast.listen_addr") {
+        let mut merged: Vec<_> = given.split(';').map(str::trim).filter(is_allowed).map(String::from).collect();
+        if self.pod.ip.is_ipv6() && !given.contains("gmcast.listen_addr") {
             merged.push(format!("gmcast.listen_addr=tcp://[::]:{GALERA_PORT}"));
         }
         merged.extend(ours.iter().map(|(name, value)| format!("{name}={value}")));
@@ -150,22 +153,24 @@ impl Options<'_> {
     }
 }
 
-/// Each option's name, in one spelling, and its value.
-fn settings(printed: &str) -> impl Iterator<Item = (String, &str)> {
-    printed.lines().filter_map(|line| line.strip_prefix("--")).map(|line| {
+/// Returns the last value of an option in the output of `my_print_defaults`. `wanted` is written with underscores.
+pub(super) fn last_value<'a>(printed: &'a str, wanted: &str) -> Option<&'a str> {
+    printed.lines().rev().filter_map(|line| line.strip_prefix("--")).find_map(|line| {
         let (name, value) = line.split_once('=').unwrap_or((line, ""));
-        (name.to_ascii_lowercase().replace('-', "_").trim_start_matches("loose_").to_owned(), value)
+        (name.to_ascii_lowercase().replace('-', "_").trim_start_matches("loose_") == wanted).then_some(value)
     })
 }
 
-/// Spares ordinal 0, the usual writer. The last comma lets Galera fall back on any node.
+/// Lists the preferred donors. Ordinal 0 is left out, because it is usually the writer. The final comma lets Galera
+/// fall back on any node.
 fn donors(cluster: &str, own: u32) -> String {
     let others = (1..=own.max(USUAL_LAST_ORDINAL)).filter(|ordinal| *ordinal != own);
     others.map(|ordinal| format!("{cluster}-{ordinal},")).collect()
 }
 
-/// The password of a MariaDB donor's backup. In `wsrep_sst_auth` it would pass through the shell's `read`, which
-/// drops backslashes and trailing spaces. This file is read for each transfer, so a rotation needs no restart.
+/// Returns an option file with the password for a MariaDB donor's backup. In `wsrep_sst_auth` the password would pass
+/// through the shell's `read`, which drops backslashes and trailing spaces. The file is read for each transfer, so a
+/// rotation needs no restart.
 pub(super) fn transfer_login(password: &Password) -> String {
     format!("[mariabackup]\npassword={}\n", quoted(password.expose()))
 }
@@ -196,6 +201,7 @@ mod tests {
             "wsrep_sst_donor=db-pxc-1,db-pxc-3,db-pxc-4,",
             "innodb_flush_log_at_trx_commit=1",
             "loose_wsrep_mode=STRICT_REPLICATION",
+            "enforce_storage_engine=InnoDB",
             "!includedir /auto",
             "!includedir /user",
             "wsrep_cluster_address=gcomm://10.0.0.7:4567",
@@ -206,7 +212,7 @@ mod tests {
     #[rstest]
     #[case::mariadb(MariaDb, false, &["extra_port=33062", "wsrep_on=ON"], &["ssl", "admin_", "pxc_"])]
     #[case::mariadb_with_tls(MariaDb, true, &["ssl-mode=VERIFY_CA", "socket.ssl=yes", "ssl_key="], &["pxc_"])]
-    #[case::percona(Percona, false, &["admin_address=10.0.0.7", "traffic=OFF"], &["ssl", "extra_", "sst_auth"])]
+    #[case::percona(Percona, false, &["admin_address=10.0.0.7", "traffic=OFF"], &["ssl", "extra_", "sst_auth", "enforce_"])]
     #[case::percona_with_tls(Percona, true, &["traffic=ON", "ssl_key=", "xtrabackup-v2"], &["socket.ssl", "ssl-mode"])]
     fn each_server_gets_only_options_that_it_knows(
         #[case] flavour: Flavour,

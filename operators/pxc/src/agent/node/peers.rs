@@ -1,15 +1,15 @@
-//! The other nodes, and what a waiting node does in view of them.
+//! Finds the other nodes, and decides from their reports what a waiting node does next.
 
 use std::{collections::BTreeSet, net::IpAddr, time::Duration};
 
 use futures::future::join_all;
-use hickory_resolver::TokioResolver;
+use quorate_agent::dns::{Dns, LookupIpStrategy, ResolveHosts};
 use tokio::time::timeout;
 
 use super::pod::Pod;
 use crate::engine::{Engines, Network, NodeState, Order, Report};
 
-/// An address from a stale answer may lead nowhere, and each look then takes this long.
+/// A stale DNS answer may name an address that does not respond, and each request then takes this long.
 const REPORT_TIMEOUT: Duration = Duration::from_secs(1);
 const DNS_TIMEOUT: Duration = Duration::from_secs(6);
 
@@ -21,25 +21,21 @@ pub(super) struct Peer {
 }
 
 pub(super) struct Peers {
-    resolver: TokioResolver,
+    dns: Dns,
     service: String,
     own_address: IpAddr,
     cluster: String,
     /// The last answer from DNS.
     listed: Vec<IpAddr>,
-    /// Those that answered last time, which DNS may have forgotten.
+    /// The peers that answered last time. They are asked again even if DNS no longer lists them.
     answering: Vec<IpAddr>,
     is_dns_failing: bool,
 }
 
 impl Peers {
     pub(super) fn new(pod: &Pod, cluster: String) -> anyhow::Result<Self> {
-        let mut builder = TokioResolver::builder_tokio()?;
-        // The cluster's DNS has a cache already, and a second would add its age to the first's.
-        builder.options_mut().cache_size = 0;
-        builder.options_mut().timeout = Duration::from_secs(1);
         Ok(Self {
-            resolver: builder.build()?,
+            dns: Dns::new(Duration::from_secs(1), LookupIpStrategy::default(), ResolveHosts::Auto)?,
             service: pod.service.clone(),
             own_address: pod.ip,
             cluster,
@@ -49,20 +45,21 @@ impl Peers {
         })
     }
 
-    pub(super) async fn look(&mut self) -> Vec<Peer> {
-        self.look_within(DNS_TIMEOUT).await
+    pub(super) async fn find(&mut self) -> Vec<Peer> {
+        self.find_within(DNS_TIMEOUT).await
     }
 
-    /// As [`Self::look`], for when the operator is waiting.
-    pub(super) async fn glance(&mut self) -> Vec<Peer> {
-        self.look_within(Duration::from_millis(300)).await
+    /// Like [`Self::find`], with a short DNS timeout, for when the operator is waiting for an answer.
+    pub(super) async fn find_quickly(&mut self) -> Vec<Peer> {
+        self.find_within(Duration::from_millis(300)).await
     }
 
-    async fn look_within(&mut self, dns_timeout: Duration) -> Vec<Peer> {
-        let answer = timeout(dns_timeout, self.resolver.lookup_ip(self.service.as_str())).await;
-        let was_failing = std::mem::replace(&mut self.is_dns_failing, !matches!(answer, Ok(Ok(_))));
+    async fn find_within(&mut self, dns_timeout: Duration) -> Vec<Peer> {
+        let answer = timeout(dns_timeout, self.dns.addresses(&self.service)).await;
+        let answer = answer.ok().and_then(Result::ok).filter(|addresses| !addresses.is_empty());
+        let was_failing = std::mem::replace(&mut self.is_dns_failing, answer.is_none());
         match answer {
-            Ok(Ok(addresses)) => self.listed = addresses.iter().collect(),
+            Some(addresses) => self.listed = addresses,
             _ if !was_failing => log!("{} does not resolve for now", self.service),
             _ => {}
         }
@@ -89,14 +86,14 @@ pub(super) fn next_step(own: &Report, peers: &[Peer], order: Option<Order>) -> S
     if !primaries.is_empty() {
         return Step::Join(primaries.iter().map(|peer| peer.address).collect());
     }
-    // The operator's view may be older than this one. It sends its order again for as long as that stands.
+    // The operator's view may be older than ours. Refusing is safe, because it repeats an order that is still needed.
     let may_take_writes = |peer: &Peer| {
         matches!(peer.report.state, NodeState::Primary { .. } | NodeState::Bootstrapping | NodeState::Stopping)
     };
     order.filter(|order| order.applies_to(own) && !peers.iter().any(may_take_writes)).map_or(Step::Wait, Step::Obey)
 }
 
-/// Whether a node that was primary `before` a join no longer is, which would explain the join's failure.
+/// Returns whether a peer that was primary `before` a join no longer is, which would explain a failed join.
 pub(super) fn lost_a_primary(before: &[Peer], now: &[Peer]) -> bool {
     let primaries = |peers: &[Peer]| -> BTreeSet<String> {
         let primaries = peers.iter().filter(|peer| peer.report.state.is_primary());

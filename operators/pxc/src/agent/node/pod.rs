@@ -1,4 +1,4 @@
-//! What the pod's template tells the agent.
+//! The settings that the agent gets from the pod template.
 
 use std::net::IpAddr;
 

@@ -1,7 +1,7 @@
 //! Keeps the server's high ports free for it.
 //!
-//! They lie in the range from which Linux picks the local port of an outgoing connection. One of the agent's many
-//! polls would now and then land on one, and its `TIME_WAIT` would make the server's start fail for a minute.
+//! These ports are in Linux's ephemeral range. One of the agent's many outgoing connections could get one as its local
+//! port, and its `TIME_WAIT` state would then keep the server from starting for a minute.
 
 use std::{io, net::Ipv4Addr};
 
@@ -11,13 +11,13 @@ use crate::layout::ADMIN_PORT;
 
 const MYSQLX_PORT: u16 = 33060;
 
-/// The ports are safe until the result is dropped.
+/// Reserves the ports until the result is dropped.
 pub(super) fn reserve() -> Vec<TcpSocket> {
     let reserve = |port| hold(port).inspect_err(|error| log!("could not reserve port {port}: {error}")).ok();
     [ADMIN_PORT, MYSQLX_PORT].into_iter().filter_map(reserve).collect()
 }
 
-/// Linux never picks a port that is bound, yet lets a server listen on it if both sockets allow reuse.
+/// Binds a port without listening. Linux then never picks it, but a server can still listen on it with `SO_REUSEADDR`.
 fn hold(port: u16) -> io::Result<TcpSocket> {
     let socket = TcpSocket::new_v4()?;
     socket.set_reuseaddr(true)?;

@@ -1,4 +1,5 @@
-//! The kubelet's probes. They ask the agent, which keeps a session open, so that they cost the server nothing.
+//! The readiness and liveness probes. They ask the agent, which keeps a session open, so they add no load to the
+//! server.
 
 use std::{net::Ipv4Addr, time::Duration};
 
@@ -14,7 +15,8 @@ pub(super) async fn ready() -> anyhow::Result<()> {
     Ok(())
 }
 
-/// A server without quorum or without an answer is the agent's to stop, which spares the container a back-off.
+/// Checks only that the agent answers. The agent itself restarts a server that hangs or has no quorum, which avoids the
+/// kubelet's restart back-off.
 pub(super) async fn alive() -> anyhow::Result<()> {
     state("LIVENESS_CHECK_TIMEOUT").await.map(drop)
 }

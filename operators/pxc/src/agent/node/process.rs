@@ -1,4 +1,5 @@
-//! Child processes. Process 1 inherits every orphan, so one task reaps them all and hands on the statuses of ours.
+//! Runs child processes. Process 1 inherits every orphan, so one task reaps them all and forwards our children's
+//! statuses.
 
 use std::{
     collections::{HashMap, VecDeque},
@@ -19,9 +20,10 @@ use tokio::{
     time::timeout,
 };
 
-/// In the environment of all that we start. A transfer's processes leave the server's group, but they keep this.
+/// Every process that the agent starts has this variable. It identifies a state transfer's processes, which leave the
+/// server's process group.
 const MARK: &str = "PXC_AGENT_CHILD";
-/// Few enough to fit a termination message.
+/// These limits keep the errors short enough for a termination message.
 const KEPT_ERRORS: usize = 6;
 const KEPT_CHARACTERS: usize = 400;
 
@@ -89,39 +91,40 @@ impl Child {
         self.status.wait_for(Option::is_some).await.ok().and_then(|status| *status).unwrap_or_default()
     }
 
-    /// Asks it to stop, and kills it once `patience` has run out.
-    pub(super) async fn stop(&mut self, patience: Duration) {
-        if !self.ask_to_stop(patience).await {
-            log!("the server has not stopped after {} s; killing it", patience.as_secs());
+    /// Asks the process to stop, and kills it after `limit`.
+    pub(super) async fn stop(&mut self, limit: Duration) {
+        if !self.ask_to_stop(limit).await {
+            log!("the server has not stopped after {} s; killing it", limit.as_secs());
             self.signal(Signal::KILL);
             self.ended().await;
         }
     }
 
-    /// Whether it has ended within `patience`. A server that is still starting loses the signal, so it is repeated.
-    pub(super) async fn ask_to_stop(&mut self, patience: Duration) -> bool {
+    /// Sends SIGTERM, and returns whether the process ended within `limit`. The signal is repeated, because a server
+    /// that is still starting ignores it.
+    pub(super) async fn ask_to_stop(&mut self, limit: Duration) -> bool {
         let ask = async {
             self.signal(Signal::TERM);
             while timeout(Duration::from_millis(500), self.ended()).await.is_err() {
                 self.signal(Signal::TERM);
             }
         };
-        timeout(patience, ask).await.is_ok()
+        timeout(limit, ask).await.is_ok()
     }
 
-    /// Kills the processes that it has started, but not itself.
+    /// Kills the processes that this child has started, but not the child itself.
     pub(super) fn kill_helpers(&self) {
         kill(descendants().filter(|pid| *pid != self.pid));
     }
 
     fn signal(&self, signal: Signal) {
-        // Once it is reaped, its id may be another's.
+        // Once the process is reaped, another process may have its id.
         if self.status.borrow().is_none() {
             let _ = kill_process(self.pid, signal);
         }
     }
 
-    /// What it complained of, once it has ended.
+    /// Returns the last errors that the process logged. It must have ended.
     pub(super) async fn last_errors(self) -> String {
         let errors = timeout(Duration::from_secs(2), self.errors).await;
         errors.ok().and_then(Result::ok).unwrap_or_else(|| "see the log".to_owned())
@@ -143,7 +146,7 @@ pub(super) fn relay(log: impl Read, mut copy: impl Write) -> String {
     if errors.is_empty() { last } else { Vec::from(errors).join("\n") }
 }
 
-/// Kills what an ended server left running, which would hold on to a port or go on writing to the volume.
+/// Kills the processes that a server left behind, which could keep a port open or keep writing to the volume.
 pub(super) async fn kill_descendants() {
     for _ in 0..50 {
         if descendants().next().is_none() {

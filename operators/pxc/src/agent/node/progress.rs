@@ -1,4 +1,4 @@
-//! What a running server's answers, and its silences, amount to.
+//! Derives the node's state from the status queries that its server answers or fails to answer.
 
 use std::time::Duration;
 
@@ -8,29 +8,29 @@ use super::volume::Start;
 use crate::{engine::NodeState, sql::ServerStatus};
 
 /// How long a partition may take to heal by itself.
-const QUORUM_PATIENCE: Duration = Duration::from_secs(20);
-/// Galera can cut an incremental transfer short when two nodes join together, and only a new server tries again.
-const DISCONNECTED_PATIENCE: Duration = Duration::from_secs(2);
-/// How long a busy server is taken at its last word.
-const SILENCE: Duration = Duration::from_secs(15);
-/// Three times what HAProxy needs to notice, and then the time that it gives open sessions.
+const QUORUM_TIMEOUT: Duration = Duration::from_secs(20);
+/// Galera can abort an incremental transfer when two nodes join together, and only a restarted server tries again.
+const DISCONNECTED_TIMEOUT: Duration = Duration::from_secs(2);
+/// How long the last status stays valid while the server does not answer.
+const NO_ANSWER_LIMIT: Duration = Duration::from_secs(15);
+/// This is three times what HAProxy needs to notice that a node is leaving, plus its grace period for open sessions.
 const DRAIN: Duration = Duration::from_secs(8);
-/// Half of the default grace period, which leaves the other half for the server's shutdown.
-const TRANSFER_PATIENCE: Duration = Duration::from_secs(300);
+/// This is half of the default termination grace period, which leaves the other half for the server's shutdown.
+const TRANSFER_TIMEOUT: Duration = Duration::from_secs(300);
 
 pub(super) struct Progress {
     state: NodeState,
     last_answer: Option<Instant>,
     has_served: bool,
     is_disconnected: bool,
-    /// Since when no primary component has been in sight.
-    adrift_since: Option<Instant>,
+    /// Since when the node has been unable to reach a primary component.
+    no_primary_since: Option<Instant>,
 }
 
 impl Progress {
     pub(super) fn new(start: Start) -> Self {
         let state = if start == Start::Join { NodeState::Joining } else { NodeState::Bootstrapping };
-        Self { state, last_answer: None, has_served: false, is_disconnected: false, adrift_since: None }
+        Self { state, last_answer: None, has_served: false, is_disconnected: false, no_primary_since: None }
     }
 
     pub(super) fn state(&self) -> &NodeState {
@@ -50,7 +50,8 @@ impl Progress {
         self.has_served && self.state != NodeState::NonPrimary
     }
 
-    /// A server answers nothing until its transfer is done, so only the peers can tell whether one is still coming.
+    /// Returns whether the server is still waiting for its state transfer. It answers no query until then, so only the
+    /// peers' reports show whether the transfer can still come.
     pub(super) fn depends_on_peers(&self) -> bool {
         self.state == NodeState::Joining && !self.has_answered()
     }
@@ -73,25 +74,25 @@ impl Progress {
     }
 
     pub(super) fn stayed_silent(&mut self, now: Instant) {
-        if self.last_answer.is_some_and(|then| now - then >= SILENCE) {
+        if self.last_answer.is_some_and(|then| now - then >= NO_ANSWER_LIMIT) {
             self.state = NodeState::NonPrimary;
             self.saw_primary(false, now);
         }
     }
 
-    pub(super) fn saw_primary(&mut self, is_in_sight: bool, now: Instant) {
-        self.adrift_since = (!is_in_sight).then(|| self.adrift_since.unwrap_or(now));
+    pub(super) fn saw_primary(&mut self, is_reachable: bool, now: Instant) {
+        self.no_primary_since = (!is_reachable).then(|| self.no_primary_since.unwrap_or(now));
     }
 
     pub(super) fn should_start_over(&self, now: Instant) -> bool {
-        let patience = if self.is_disconnected { DISCONNECTED_PATIENCE } else { QUORUM_PATIENCE };
-        self.adrift_since.is_some_and(|since| now - since >= patience)
+        let limit = if self.is_disconnected { DISCONNECTED_TIMEOUT } else { QUORUM_TIMEOUT };
+        self.no_primary_since.is_some_and(|since| now - since >= limit)
     }
 }
 
 /// Whether a server that announced its leaving `elapsed` ago may now stop.
 pub(super) fn has_drained(elapsed: Duration, is_transferring: bool) -> bool {
-    elapsed >= if is_transferring { TRANSFER_PATIENCE } else { DRAIN }
+    elapsed >= if is_transferring { TRANSFER_TIMEOUT } else { DRAIN }
 }
 
 #[cfg(test)]
@@ -110,13 +111,13 @@ mod tests {
     }
     use Seen::*;
 
-    /// Each sight lasts for its number of seconds.
-    fn after(start: Start, sights: &[(Seen, u32)]) -> (Progress, Instant) {
+    /// Each observation lasts for its number of seconds.
+    fn after(start: Start, observations: &[(Seen, u32)]) -> (Progress, Instant) {
         let (mut progress, mut now) = (Progress::new(start), Instant::now());
-        for sight in sights.iter().flat_map(|(sight, seconds)| (0..*seconds).map(|_| *sight)) {
+        for observation in observations.iter().flat_map(|(observation, seconds)| (0..*seconds).map(|_| *observation)) {
             now += Duration::from_secs(1);
             let status = |is_primary, local_state| ServerStatus { is_primary, local_state, ..ServerStatus::default() };
-            match sight {
+            match observation {
                 State(state) => progress.answered(&status(true, state), now),
                 NoQuorum => progress.answered(&status(false, 0), now),
                 Disconnected => progress.answered(&ServerStatus { is_disconnected: true, ..status(false, 0) }, now),
@@ -143,8 +144,8 @@ mod tests {
     #[case::a_failed_transfer(&[(Disconnected, 3)], NonPrimary, true)]
     #[case::busy(&[(State(4), 1), (Silence, 14)], primary(false), false)]
     #[case::hung(&[(State(4), 1), (Silence, 35)], NonPrimary, true)]
-    fn a_joiners_course(#[case] sights: &[(Seen, u32)], #[case] state: NodeState, #[case] starts_over: bool) {
-        let (progress, now) = after(Start::Join, sights);
+    fn a_joiners_course(#[case] observations: &[(Seen, u32)], #[case] state: NodeState, #[case] starts_over: bool) {
+        let (progress, now) = after(Start::Join, observations);
         assert_eq!((progress.state(), progress.should_start_over(now)), (&state, starts_over));
     }
 
@@ -159,8 +160,8 @@ mod tests {
     #[case::synced(&[(State(4), 1)], true)]
     #[case::a_donor_catching_up(&[(State(2), 1), (State(3), 1)], true)]
     #[case::without_quorum(&[(State(4), 1), (NoQuorum, 1)], false)]
-    fn only_a_serving_node_drains_before_it_stops(#[case] sights: &[(Seen, u32)], #[case] expected: bool) {
-        assert_eq!(after(Start::Join, sights).0.is_serving(), expected);
+    fn only_a_serving_node_drains_before_it_stops(#[case] observations: &[(Seen, u32)], #[case] expected: bool) {
+        assert_eq!(after(Start::Join, observations).0.is_serving(), expected);
     }
 
     #[rstest]

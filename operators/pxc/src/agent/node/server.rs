@@ -1,4 +1,4 @@
-//! The programs of either server: making a database, recovering a position, and serving.
+//! Runs MariaDB's or Percona's programs to initialise a database, recover a position, and serve.
 
 use std::{
     fs::{self, File},
@@ -9,6 +9,7 @@ use std::{
 };
 
 use anyhow::{Context, bail, ensure};
+use parking_lot::Mutex;
 
 use super::{
     files,
@@ -17,6 +18,7 @@ use super::{
     options::Options,
     pod::Pod,
     process::{Child, Children, relay},
+    trial,
     volume::Start,
 };
 use crate::{
@@ -29,16 +31,18 @@ use crate::{
 pub(super) struct Server {
     flavour: Flavour,
     children: Children,
+    /// The arguments of the last trial that succeeded, which need not be tried again.
+    passed_trial: Mutex<Vec<String>>,
 }
 
 impl Server {
-    /// The server that this image has. MariaDB's also goes by the other's name.
+    /// Finds the server in this image. MariaDB is tried first, because its image also has a `mysqld`.
     pub(super) fn find(children: Children) -> anyhow::Result<Self> {
         let path = std::env::var_os("PATH").unwrap_or_default();
         let is_there = |flavour: &Flavour| std::env::split_paths(&path).any(|at| at.join(program(*flavour)).is_file());
         let flavour = [Flavour::MariaDb, Flavour::Percona].into_iter().find(is_there);
         let flavour = flavour.context("pxc.image has neither mariadbd nor mysqld; name an image of a Galera server")?;
-        Ok(Self { flavour, children })
+        Ok(Self { flavour, children, passed_trial: Mutex::default() })
     }
 
     /// Writes the option file that every other step reads, and fails with [`option_check::BadOptions`] if the server
@@ -49,17 +53,25 @@ impl Server {
         let options = Options { pod, flavour: self.flavour, includes: includes.collect() };
         let adjustable = options.adjustable()?;
         fs::write(files::OPTIONS, &adjustable)?;
-        // The server's own parser knows its groups, quoting and includes better than a copy of it would.
+        // The server's own tool resolves groups, quoting and includes exactly as the server will.
         let mut print = Command::new("my_print_defaults");
         print.arg(defaults_file()).args(groups(self.flavour)).stdout(File::create(files::PRINTED_OPTIONS)?);
         self.children.run("reading pxc.configuration", &mut print).await?;
-        let printed = fs::read(files::PRINTED_OPTIONS)?;
-        fs::write(files::OPTIONS, adjustable + &options.fixed(&String::from_utf8_lossy(&printed), peers)?)?;
+        let printed = String::from_utf8_lossy(&fs::read(files::PRINTED_OPTIONS)?).into_owned();
+        fs::write(files::OPTIONS, adjustable + &options.fixed(&printed, peers)?)?;
         files::follow_transfer_password()?;
-        option_check::check(&self.children, self.flavour, || with_options(Command::new(program(self.flavour)))).await
+        option_check::check(&self.children, self.flavour, || with_options(Command::new(program(self.flavour)))).await?;
+        if self.flavour == Flavour::MariaDb
+            && let Some(arguments) = trial::arguments(&printed, &options.provider_options(&printed))
+            && arguments != *self.passed_trial.lock()
+        {
+            trial::run(&self.children, || trial_server(&arguments)).await?;
+            *self.passed_trial.lock() = arguments;
+        }
+        Ok(())
     }
 
-    /// Builds a database with its accounts in `directory`. Nothing listens meanwhile.
+    /// Creates a database with its accounts in `directory`. No port is open meanwhile.
     pub(super) async fn initialise(&self, directory: &Path) -> anyhow::Result<()> {
         let mut accounts = Vec::new();
         for &account in Account::ALL {
@@ -76,7 +88,7 @@ impl Server {
         made
     }
 
-    /// The position in InnoDB's files.
+    /// Recovers the position from InnoDB's files.
     pub(super) async fn recover(&self) -> anyhow::Result<Position> {
         fs::write(files::RECOVERY_LOG, "")?;
         let ran = self.children.run("the recovery run", &mut recover(self.flavour)).await;
@@ -114,10 +126,19 @@ fn defaults_file() -> String {
     format!("--defaults-file={}", files::OPTIONS)
 }
 
+/// Both servers refuse to run as root without this argument.
+fn allow_root() -> Option<&'static str> {
+    rustix::process::geteuid().is_root().then_some("--user=root")
+}
+
 fn with_options(mut command: Command) -> Command {
-    command.arg(defaults_file());
-    // Either server refuses to run as root unless told to.
-    command.args(rustix::process::geteuid().is_root().then_some("--user=root"));
+    command.arg(defaults_file()).args(allow_root());
+    command
+}
+
+fn trial_server(arguments: &[String]) -> Command {
+    let mut command = Command::new(program(Flavour::MariaDb));
+    command.arg("--no-defaults").args(allow_root()).args(arguments);
     command
 }
 
@@ -126,7 +147,14 @@ fn initialise(flavour: Flavour, directory: &Path) -> Command {
         Flavour::MariaDb => (
             "mariadb-install-db",
             "--extra-file",
-            &["--auth-root-authentication-method=normal", "--skip-test-db", "--skip-name-resolve", "--wsrep-on=OFF"],
+            &[
+                "--auth-root-authentication-method=normal",
+                "--skip-test-db",
+                "--skip-name-resolve",
+                "--wsrep-on=OFF",
+                // The `mysql` schema has Aria tables, which the script cannot create while InnoDB is enforced.
+                "--enforce-storage-engine=",
+            ],
         ),
         Flavour::Percona => ("mysqld", "--init-file", &["--initialize-insecure", "--wsrep-provider=none"]),
     };
@@ -146,7 +174,7 @@ fn recover(flavour: Flavour) -> Command {
 fn serve(flavour: Flavour, position: &Position, start: Start, hook: Option<&Path>) -> Command {
     let mut command = Command::new(if hook.is_some() { "bash" } else { program(flavour) });
     if let Some(hook) = hook {
-        // Sourced, so that what it exports reaches the server.
+        // The hook is sourced, so that the server gets the variables that it exports.
         command.args(["-c", r#"source "$0"; exec "$@""#]).arg(hook).arg(program(flavour));
     }
     let mut command = with_options(command);
@@ -163,7 +191,7 @@ mod tests {
 
     use super::*;
 
-    /// Without the arguments that every command has.
+    /// Returns the command line without the arguments that every command has.
     fn line(command: &Command) -> String {
         let words = [command.get_program()].into_iter().chain(command.get_args()).map(|word| word.to_str().unwrap());
         words.filter(|word| *word != "--user=root" && *word != defaults_file()).collect::<Vec<_>>().join(" ")
@@ -188,6 +216,11 @@ mod tests {
                         --wsrep-provider=none";
         assert_eq!(line(&initialise(Flavour::Percona, Path::new("/new"))), expected);
         assert!(line(&recover(Flavour::Percona)).ends_with("--log-error-verbosity=3"));
+    }
+
+    #[test]
+    fn mariadb_initialises_with_no_enforced_engine() {
+        assert!(line(&initialise(Flavour::MariaDb, Path::new("/new"))).ends_with(" --enforce-storage-engine="));
     }
 
     #[test]

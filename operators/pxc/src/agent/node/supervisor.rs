@@ -6,7 +6,7 @@ use anyhow::{Context, bail};
 use tokio::time::{Instant, sleep};
 
 use super::{
-    api::{self, Board},
+    api::{self, SharedState},
     files,
     monitor::Monitor,
     option_check::BadOptions,
@@ -24,17 +24,17 @@ use crate::{
 };
 
 const TICK: Duration = Duration::from_secs(1);
-/// While the state is about to change, and others are waiting for that.
+/// The polling interval while the state is about to change, because other nodes are waiting for that.
 const SHORT_TICK: Duration = Duration::from_millis(250);
 /// How often options that the server refused are checked again. The kubelet may bring corrected ones.
 const RECHECK: Duration = Duration::from_secs(10);
-/// A server heeds no signal while it waits for a transfer, and it has nothing to save.
-const JOINER_PATIENCE: Duration = Duration::from_secs(3);
-/// For a server that no kubelet will kill. InnoDB loses nothing by it.
-const SHUTDOWN_PATIENCE: Duration = Duration::from_secs(120);
+/// This is short, because a server that waits for a transfer ignores signals and has nothing to save.
+const JOINER_STOP_TIMEOUT: Duration = Duration::from_secs(3);
+/// The limit when the agent itself stops the server, so no kubelet will kill it. InnoDB loses nothing in a kill.
+const SHUTDOWN_TIMEOUT: Duration = Duration::from_secs(120);
 
 pub(super) async fn run(pod: Pod) -> anyhow::Result<()> {
-    let mut terminated = pin!(quorate_common::terminated()?);
+    let mut terminated = pin!(quorate_core::terminated()?);
     let _reserved = ports::reserve();
     let mut node = Node::new(pod).await?;
     loop {
@@ -50,7 +50,7 @@ pub(super) async fn run(pod: Pod) -> anyhow::Result<()> {
             }
         };
         tokio::select! {
-            outcome = node.wind_up(running, exit) => outcome?,
+            outcome = node.handle_exit(running, exit) => outcome?,
             () = &mut terminated => return Ok(()),
         }
     }
@@ -58,7 +58,7 @@ pub(super) async fn run(pod: Pod) -> anyhow::Result<()> {
 
 struct Node {
     pod: Pod,
-    board: Board,
+    shared: SharedState,
     volume: Volume,
     server: Server,
     peers: Peers,
@@ -80,15 +80,16 @@ struct Running {
 }
 
 impl Running {
-    async fn stop(&mut self, patience: Duration) {
+    async fn stop(&mut self, limit: Duration) {
         self.monitor.close().await;
         if !self.progress.depends_on_peers() {
-            return self.child.stop(patience).await;
+            return self.child.stop(limit).await;
         }
-        // A joiner has a vote, so killing it could cost its donor quorum. One whose transfer fails says goodbye.
-        if !self.child.ask_to_stop(JOINER_PATIENCE).await {
+        // A joiner has a vote, so killing it could cost its donor quorum. If its transfer fails, it leaves the group
+        // cleanly.
+        if !self.child.ask_to_stop(JOINER_STOP_TIMEOUT).await {
             self.child.kill_helpers();
-            self.child.stop(JOINER_PATIENCE).await;
+            self.child.stop(JOINER_STOP_TIMEOUT).await;
         }
     }
 }
@@ -96,11 +97,11 @@ impl Running {
 impl Node {
     async fn new(pod: Pod) -> anyhow::Result<Self> {
         let cluster = format!("{}/{}", pod.namespace, pod.cluster_name());
-        let board = Board::new(cluster.clone(), pod.uid.clone())?;
+        let shared = SharedState::new(cluster.clone(), pod.uid.clone())?;
         let (server, peers) = (Server::find(Children::reap()?)?, Peers::new(&pod, cluster)?);
         files::start_afresh()?;
-        api::serve(board.clone(), pod.ip).await?;
-        Ok(Self { pod, board, volume: Volume::new(layout::DATA), server, peers })
+        api::serve(shared.clone(), pod.ip).await?;
+        Ok(Self { pod, shared, volume: Volume::new(layout::DATA), server, peers })
     }
 
     async fn launch(&mut self) -> anyhow::Result<Running> {
@@ -130,16 +131,16 @@ impl Node {
 
     async fn sleep_while_asked(&self) -> anyhow::Result<()> {
         while self.volume.is_asleep() {
-            self.board.show(NodeState::Asleep);
+            self.shared.show(NodeState::Asleep);
             sleep(TICK).await;
         }
-        if self.board.report().state != NodeState::Starting {
-            self.board.start_over()?;
+        if self.shared.report().state != NodeState::Starting {
+            self.shared.start_over()?;
         }
         Ok(())
     }
 
-    /// Whether the server accepts its options. If it does not, the report says why.
+    /// Writes the options, and returns whether the server accepts them. If it does not, the report says why.
     async fn configure(&self, primaries: &[Peer]) -> anyhow::Result<bool> {
         if self.pod.tls && !files::copy_certificate()? {
             log!("waiting for ca.crt, tls.crt and tls.key in {} or {}", layout::SSL_INTERNAL, layout::SSL);
@@ -153,7 +154,7 @@ impl Node {
             Err(error) => Some(error.downcast::<BadOptions>()?.0),
         };
         let is_accepted = option_error.is_none();
-        self.board.show_option_error(option_error);
+        self.shared.show_option_error(option_error);
         Ok(is_accepted)
     }
 
@@ -161,9 +162,9 @@ impl Node {
         match self.on_volume(|volume| Ok(volume.inspect()?)).await? {
             Finding::Settled { position, left_last } => Ok((position, left_last)),
             Finding::Unsafe => {
-                // A full copy mends such a volume, so a failure here must not keep the node from joining.
+                // A full state transfer repairs such a volume, so a failure here must not keep the node from joining.
                 let recovered = self.server.recover().await.inspect_err(|error| log!("{error:#}"));
-                self.board.show_doubtful(recovered.ok());
+                self.shared.show_doubtful(recovered.ok());
                 Ok((Position::Unknown, false))
             }
             Finding::NeedsRecovery(expectation) => {
@@ -177,59 +178,59 @@ impl Node {
         }
     }
 
-    /// Returns nothing if the node is put to sleep.
+    /// Waits for a primary peer or a bootstrap order. Returns `None` if `sleep-forever` appears first.
     async fn wait(&mut self, position: Position, left_last: bool) -> Option<Launch> {
-        let mut inbox = self.board.open_inbox();
-        self.board.show(NodeState::Waiting { position: position.clone(), left_last });
+        let mut inbox = self.shared.open_inbox();
+        self.shared.show(NodeState::Waiting { position: position.clone(), left_last });
         let mut pause = Duration::ZERO;
         loop {
-            let look = async {
+            let poll = async {
                 sleep(pause).await;
-                self.peers.look().await
+                self.peers.find().await
             };
             let (mut peers, delivery) = tokio::select! {
-                peers = look => (peers, None),
-                Some(delivery) = inbox.recv() => (self.peers.glance().await, Some(delivery)),
+                peers = poll => (peers, None),
+                Some(delivery) = inbox.recv() => (self.peers.find_quickly().await, Some(delivery)),
             };
             if self.volume.is_asleep() {
                 return None;
             }
-            match next_step(&self.board.report(), &peers, delivery.as_ref().map(|delivery| delivery.order.clone())) {
+            match next_step(&self.shared.report(), &peers, delivery.as_ref().map(|delivery| delivery.order.clone())) {
                 Step::Wait => pause = TICK,
                 Step::Join(addresses) => {
-                    self.board.show(NodeState::Joining);
+                    self.shared.show(NodeState::Joining);
                     peers.retain(|peer| addresses.contains(&peer.address));
                     return Some(Launch { position, start: Start::Join, primaries: peers });
                 }
                 Step::Obey(order) => {
                     let start = Start::Bootstrap { new_history: order.new_history };
-                    self.board.obey(order);
+                    self.shared.obey(order);
                     return Some(Launch { position, start, primaries: Vec::new() });
                 }
             }
         }
     }
 
-    /// Returns how the server ended, or nothing if it was stopped for want of a primary component.
+    /// Returns the server's exit status, or `None` if the agent stopped it because no primary component was reachable.
     async fn watch(&mut self, running: &mut Running) -> anyhow::Result<Option<ExitStatus>> {
         tokio::select! {
             status = running.child.ended() => return Ok(Some(status)),
-            adrift = self.follow(&mut running.monitor, &mut running.progress) => adrift?,
+            outcome = self.follow(&mut running.monitor, &mut running.progress) => outcome?,
         }
         log!("no primary component is in sight; stopping the server to start over");
-        running.stop(SHUTDOWN_PATIENCE).await;
+        running.stop(SHUTDOWN_TIMEOUT).await;
         Ok(None)
     }
 
     /// Keeps the report current until the server should start over.
     async fn follow(&mut self, monitor: &mut Monitor, progress: &mut Progress) -> anyhow::Result<()> {
-        let mut next_look = Instant::now() + TICK;
+        let mut next_poll = Instant::now() + TICK;
         while !progress.should_start_over(Instant::now()) {
             sleep(if progress.state().is_primary() { TICK } else { SHORT_TICK }).await;
             let had_served = progress.has_served();
             match monitor.status().await {
                 Some(status) => {
-                    self.board.show_version(&status.version);
+                    self.shared.show_version(&status.version);
                     progress.answered(&status, Instant::now());
                 }
                 None => progress.stayed_silent(Instant::now()),
@@ -237,11 +238,11 @@ impl Node {
             if progress.has_served() && !had_served {
                 self.on_volume(|volume| Ok(volume.confirm_history()?)).await?;
             }
-            self.board.show(progress.state().clone());
-            if progress.depends_on_peers() && Instant::now() >= next_look {
-                let peers = self.peers.glance().await;
+            self.shared.show(progress.state().clone());
+            if progress.depends_on_peers() && Instant::now() >= next_poll {
+                let peers = self.peers.find_quickly().await;
                 progress.saw_primary(peers.iter().any(|peer| peer.report.state.is_primary()), Instant::now());
-                next_look = Instant::now() + TICK;
+                next_poll = Instant::now() + TICK;
             }
             if let Err(error) = files::follow_transfer_password() {
                 log!("{error:#}");
@@ -250,34 +251,34 @@ impl Node {
         Ok(())
     }
 
-    /// Starts a new incarnation, or fails if the server's end was its own fault.
-    async fn wind_up(&mut self, running: Running, exit: Option<ExitStatus>) -> anyhow::Result<()> {
+    /// Starts a new incarnation. Fails if the server crashed for a reason that its peers do not explain.
+    async fn handle_exit(&mut self, running: Running, exit: Option<ExitStatus>) -> anyhow::Result<()> {
         let Running { child, progress, primaries, .. } = running;
-        self.board.start_over()?;
+        self.shared.start_over()?;
         kill_descendants().await;
         let Some(status) = exit else { return Ok(()) };
         let was_shut_down = status.success() && progress.has_answered();
         let had_no_quorum = *progress.state() == NodeState::NonPrimary;
-        if was_shut_down || had_no_quorum || (!progress.has_served() && self.was_let_down(&primaries).await) {
+        if was_shut_down || had_no_quorum || (!progress.has_served() && self.has_lost_a_primary(&primaries).await) {
             log!("the server has ended ({status}); starting over");
             return Ok(());
         }
         bail!("the server failed ({status}): {}", child.last_errors().await)
     }
 
-    async fn was_let_down(&mut self, primaries: &[Peer]) -> bool {
+    async fn has_lost_a_primary(&mut self, primaries: &[Peer]) -> bool {
         if primaries.is_empty() {
             return false;
         }
         // The joiner can learn of a loss before the peers' agents do.
         sleep(2 * TICK).await;
-        lost_a_primary(primaries, &self.peers.look().await)
+        lost_a_primary(primaries, &self.peers.find().await)
     }
 
     async fn leave(&self, mut running: Running) {
         if running.progress.is_serving() {
             running.monitor.announce_leaving().await;
-            self.board.show(NodeState::Stopping);
+            self.shared.show(NodeState::Stopping);
             let announced = Instant::now();
             let drain = async {
                 while !has_drained(announced.elapsed(), is_transfer_running()) {
@@ -289,11 +290,11 @@ impl Node {
                 _ = running.child.ended() => {}
             }
         }
-        // The kubelet sets the limit.
+        // The kubelet enforces the termination grace period, so no limit is needed here.
         running.stop(Duration::MAX).await;
     }
 
-    /// A slow disk must not keep the agent from answering.
+    /// Runs `work` on a blocking thread, so that a slow disk does not keep the agent from answering.
     async fn on_volume<T: Send + 'static>(
         &self,
         work: impl FnOnce(&Volume) -> anyhow::Result<T> + Send + 'static,

@@ -1,4 +1,4 @@
-//! The data directory: what it holds, and how it is made ready for a server. Every step may be cut short by a crash.
+//! Inspects the data directory and prepares it for a server. A crash may interrupt any step.
 
 use std::{
     fs, io,
@@ -6,7 +6,7 @@ use std::{
 };
 
 use anyhow::ensure;
-use quorate_common::files::{replace, sync_directory};
+use quorate_agent::files::{replace, sync_directory};
 
 use super::{files::remove, grastate::Grastate};
 use crate::engine::Position;
@@ -15,29 +15,31 @@ const GRASTATE: &str = "grastate.dat";
 /// The write sets of the history in [`GRASTATE`].
 const CACHE: &str = "galera.cache";
 const SLEEP_FOREVER: &str = "sleep-forever";
-/// Stands from before the first file of a new database until Galera has given that database a UUID.
+/// This marker exists from before the first file of a new database until Galera has given that database a UUID.
 const FIRST_BOOTSTRAP: &str = "first-bootstrap";
 /// The former [`GRASTATE`], while a bootstrap is changing the UUID.
 const FORMER_GRASTATE: &str = "grastate.former";
-/// Where a new database is built, since Percona's server wants an empty directory.
-const NURSERY: &str = ".initial";
-/// Where each server's state transfer unpacks. It is made before the first old file goes, and removed last.
+/// A new database is built in this directory, because Percona's server needs an empty one.
+const STAGING: &str = ".initial";
+/// The directories in which the two servers unpack a state transfer. They are created before the first old file is
+/// deleted, and removed last.
 const TRANSFERS: [&str; 2] = [".sst", "sst-xb-tmpdir"];
-/// Put there by the file system or by a person.
-const NOT_OURS: [&str; 3] = ["lost+found", ".snapshot", SLEEP_FOREVER];
-/// From the first, Galera could restore a primary component. A process id in the second would stall a transfer.
+/// The file system or a person creates these, so the agent leaves them alone.
+const FOREIGN_FILES: [&str; 3] = ["lost+found", ".snapshot", SLEEP_FOREVER];
+/// These are deleted before a start. Galera could restore a primary component from the first, and a process id in the
+/// second would stall a transfer.
 const LEFTOVERS: [&str; 3] = ["gvwstate.dat", "wsrep_sst.pid", "sst_in_progress"];
-/// What a server and its agent write before there is a database.
+/// The files that a server and its agent write before there is a database.
 const BOOKKEEPING: [&str; 4] = [GRASTATE, CACHE, "grastate.partial", "first-bootstrap.partial"];
 
-/// How the server is to come by a primary component.
+/// Whether the server joins a primary component or creates one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Start {
     Join,
     Bootstrap { new_history: bool },
 }
 
-/// What the files alone tell.
+/// What the files show without running the server.
 #[derive(Debug, PartialEq, Eq)]
 pub(super) enum Finding {
     Settled {
@@ -45,11 +47,11 @@ pub(super) enum Finding {
         left_last: bool,
     },
     NeedsRecovery(Expectation),
-    /// Galera has blanked the UUID of data that may well be whole.
+    /// Galera has cleared the UUID, although the data may be intact.
     Unsafe,
 }
 
-/// What a recovery run may find.
+/// The results of a recovery run that agree with the files.
 #[derive(Debug, PartialEq, Eq)]
 pub(super) struct Expectation {
     histories: Vec<String>,
@@ -100,7 +102,8 @@ impl Volume {
         }
     }
 
-    /// Leaves the files that make Galera start from `position`. Galera refuses to bootstrap from those of a joiner.
+    /// Writes the files that make Galera start from `position`. They depend on `start`, because Galera refuses to
+    /// bootstrap from a joiner's files.
     pub(super) fn prepare(&self, position: &Position, start: Start) -> anyhow::Result<()> {
         ensure!(
             start == Start::Join || !TRANSFERS.iter().any(|name| self.0.join(name).exists()),
@@ -127,26 +130,26 @@ impl Volume {
     /// Returns an empty directory in which to build the first database.
     pub(super) fn begin_database(&self) -> io::Result<PathBuf> {
         replace(&self.0.join(FIRST_BOOTSTRAP), "")?;
-        let nursery = self.0.join(NURSERY);
-        fs::create_dir(&nursery)?;
-        Ok(nursery)
+        let staging = self.0.join(STAGING);
+        fs::create_dir(&staging)?;
+        Ok(staging)
     }
 
     pub(super) fn adopt_database(&self) -> io::Result<()> {
-        let nursery = Self(self.0.join(NURSERY));
-        for name in nursery.names()?.iter().filter(|name| *name != GRASTATE) {
-            fs::rename(nursery.0.join(name), self.0.join(name))?;
+        let staging = Self(self.0.join(STAGING));
+        for name in staging.names()?.iter().filter(|name| *name != GRASTATE) {
+            fs::rename(staging.0.join(name), self.0.join(name))?;
         }
-        self.remove(&[NURSERY])
+        self.remove(&[STAGING])
     }
 
-    /// The server is primary, so from now on Galera's own file tells the truth.
+    /// Removes the agent's markers once the server is primary, because `grastate.dat` is accurate from then on.
     pub(super) fn confirm_history(&self) -> io::Result<()> {
         self.remove(&[FIRST_BOOTSTRAP, FORMER_GRASTATE])
     }
 
     fn clear(&self) -> io::Result<()> {
-        // The mark goes last: without it, what remains would pass for data.
+        // The marker is removed last, because without it the remaining files would look like real data.
         self.remove(&[GRASTATE])?;
         let names = self.names()?;
         self.remove(&names.iter().map(String::as_str).filter(|name| *name != FIRST_BOOTSTRAP).collect::<Vec<_>>())?;
@@ -160,7 +163,7 @@ impl Volume {
 
     fn names(&self) -> io::Result<Vec<String>> {
         let names = fs::read_dir(&self.0)?.map(|entry| Ok(entry?.file_name().to_string_lossy().into_owned()));
-        names.filter(|name| !matches!(name, Ok(name) if NOT_OURS.contains(&String::as_str(name)))).collect()
+        names.filter(|name| !matches!(name, Ok(name) if FOREIGN_FILES.contains(&String::as_str(name)))).collect()
     }
 
     fn grastate(&self, name: impl AsRef<Path>) -> io::Result<Grastate> {

@@ -1,4 +1,4 @@
-//! The four backends, whose names users' files refer to.
+//! HAProxy's four backends. Users' configuration files refer to their names.
 
 use std::collections::BTreeSet;
 
@@ -37,7 +37,8 @@ impl Backend {
     }
 }
 
-/// The backend file. Its servers are off and have no address until the agent has checked them, so it loads without DNS.
+/// Returns the backend file. Its servers start disabled and without an address, so HAProxy can load it without DNS. The
+/// agent enables each one after checking it.
 pub(super) fn render(peers: &BTreeSet<Peer>, options: &ServerOptions) -> String {
     let mut text = String::new();
     for backend in Backend::ALL {

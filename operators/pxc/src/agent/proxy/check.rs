@@ -1,4 +1,4 @@
-//! One check of one node.
+//! Checks the health of one node.
 
 use std::{net::IpAddr, time::Duration};
 
@@ -29,14 +29,15 @@ pub(super) async fn log_in(address: IpAddr) -> anyhow::Result<Session> {
     Ok(Session::open(&endpoint, Account::Monitor, &settings::monitor_password()?).await?)
 }
 
-/// A node that has vanished fails within `interval`, while one that is only busy gets the whole connection timeout.
+/// Reads a node's status. An unreachable node fails within `interval`, while a busy one gets the whole connection
+/// timeout.
 pub(super) async fn status(address: IpAddr, interval: Duration) -> Result<ServerStatus, Failure> {
-    let patience = settings::connection_timeout();
+    let limit = settings::connection_timeout();
     tokio::select! {
         biased;
         answer = ask(address) => answer.map_err(Failure::Failed),
-        () = vanished(address, interval) => Err(Failure::Failed(anyhow!("it accepts no connections"))),
-        () = sleep(patience) => Err(Failure::Hung(patience)),
+        () = until_unreachable(address, interval) => Err(Failure::Failed(anyhow!("it accepts no connections"))),
+        () = sleep(limit) => Err(Failure::Hung(limit)),
     }
 }
 
@@ -47,9 +48,9 @@ async fn ask(address: IpAddr) -> anyhow::Result<ServerStatus> {
     Ok(status?)
 }
 
-/// The node's kernel accepts a connection however busy its server is. The server logs such a bare one, so it is tried
-/// only once the answer is late.
-async fn vanished(address: IpAddr, interval: Duration) {
+/// Returns once the node refuses or ignores a TCP connection, which its kernel accepts however busy the server is. The
+/// server logs each such connection, so the first is made only when the status query is late.
+async fn until_unreachable(address: IpAddr, interval: Duration) {
     sleep(interval / 4).await;
     while let Ok(Ok(connection)) = timeout(interval / 2, TcpStream::connect((address, ADMIN_PORT))).await {
         drop(connection);

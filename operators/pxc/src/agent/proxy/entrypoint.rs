@@ -11,7 +11,7 @@ use crate::layout::HOOK_SCRIPT;
 /// Before an external check HAProxy closes every descriptor that the limit allows, and some nodes allow a billion.
 const MOST_OPEN_FILES: u64 = 1 << 20;
 
-/// Becomes `command`, and so returns only what prevented that.
+/// Replaces this process with `command`, and returns only if that fails.
 pub(super) fn exec(command: Vec<OsString>) -> anyhow::Error {
     match prepare(command) {
         Ok(mut shell) => anyhow::Error::new(shell.exec()).context("could not run bash"),
@@ -24,14 +24,14 @@ fn prepare(mut command: Vec<OsString>) -> anyhow::Result<Command> {
     if command.first().is_some_and(|program| program == "haproxy") {
         command.splice(..1, [env::current_exe()?.into(), SUPERVISE.into()]);
     }
-    // The hook is sourced, so that what it exports holds for the command.
+    // The hook is sourced, so that the command gets the variables that it exports.
     let script = format!(r#"if [ -f {HOOK_SCRIPT}/hook.sh ]; then . {HOOK_SCRIPT}/hook.sh; fi; exec "$@""#);
     let mut shell = Command::new("bash");
     shell.args(["-c", &script, "entrypoint"]).args(command);
     Ok(shell)
 }
 
-/// The hard limit too, since HAProxy may raise the soft one to it.
+/// Caps both limits, because HAProxy may raise the soft limit to the hard one.
 fn capped(limit: Rlimit) -> Rlimit {
     let cap = |count: Option<u64>| Some(count.unwrap_or(u64::MAX).min(MOST_OPEN_FILES));
     Rlimit { current: cap(limit.current), maximum: cap(limit.maximum) }

@@ -9,9 +9,9 @@ use std::{
 };
 
 use anyhow::{Context, ensure};
+use quorate_core::text::random_text;
 
 use super::{backends, options::ServerOptions, peer::Peer};
-use crate::engine::wire::random_text;
 
 pub(super) const BACKENDS: &str = "/etc/haproxy/pxc/haproxy.cfg";
 pub(super) const MASTER_SOCKET: &str = "/etc/haproxy/pxc/haproxy-main.sock";
@@ -21,7 +21,7 @@ const PEER_COUNT: &str = "/etc/haproxy/pxc/AVAILABLE_NODES";
 const BUILT_IN_GLOBAL: &str = "/etc/haproxy/pxc/haproxy-global.cfg";
 const CUSTOM_GLOBAL: &str = "/etc/haproxy-custom/haproxy-global.cfg";
 
-/// The peers that were last recorded.
+/// Returns the peers that were last recorded.
 pub(super) fn peers() -> anyhow::Result<BTreeSet<Peer>> {
     match fs::read_to_string(PEERS) {
         Err(error) if error.kind() == ErrorKind::NotFound => Ok(BTreeSet::new()),
@@ -40,7 +40,7 @@ pub(super) fn set_peers(hosts: &str) -> anyhow::Result<()> {
     Draft::new(PEERS, &peers.iter().map(|peer| format!("{}\n", peer.host())).collect::<String>())?.publish()
 }
 
-/// Leaves backends with no servers, unless the other container or an earlier run has written them.
+/// Writes backends with no servers, unless the other container or an earlier run has written the file.
 pub(super) fn ensure_backends(options: &ServerOptions) -> anyhow::Result<()> {
     let written = fs::File::create_new(BACKENDS)
         .and_then(|mut file| file.write_all(backends::render(&BTreeSet::new(), options).as_bytes()));
@@ -50,7 +50,7 @@ pub(super) fn ensure_backends(options: &ServerOptions) -> anyhow::Result<()> {
     }
 }
 
-/// The file of globals and frontends that HAProxy accepts together with `backends`: the user's, or else ours.
+/// Returns the user's file of globals and frontends if HAProxy accepts it with `backends`, and otherwise ours.
 pub(super) fn global_for(backends: &str) -> anyhow::Result<&'static str> {
     if Path::new(CUSTOM_GLOBAL).exists() {
         match validate(CUSTOM_GLOBAL, backends) {
@@ -69,7 +69,7 @@ fn validate(global: &str, backends: &str) -> anyhow::Result<()> {
     Ok(())
 }
 
-/// A file's next content, which readers see whole or not at all.
+/// A temporary file that atomically replaces its target when it is published.
 struct Draft {
     path: String,
     target: &'static str,
@@ -77,7 +77,7 @@ struct Draft {
 
 impl Draft {
     fn new(target: &'static str, text: &str) -> anyhow::Result<Self> {
-        // A process id would not do: each container counts its own.
+        // The suffix is random, because the two containers can have the same process ids.
         let draft = Self { path: format!("{target}.{}", random_text(8)?), target };
         fs::write(&draft.path, text).with_context(|| format!("could not write {}", draft.path))?;
         Ok(draft)

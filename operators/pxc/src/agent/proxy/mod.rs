@@ -1,12 +1,11 @@
 //! The agent in an HAProxy pod, whose two containers share a directory and the network.
 //!
 //! In `pxc-monit`, `peer-list` follows DNS and has `add_pxc_nodes.sh` record the peers in that directory. In `haproxy`,
-//! the agent is the parent of HAProxy: it checks each recorded peer and steers HAProxy through the runtime API. So
-//! traffic never depends on the sidecar being up, and no check costs a process.
+//! the agent is HAProxy's parent: it checks each recorded peer and updates HAProxy through the runtime API. So traffic
+//! does not depend on the sidecar, and a check starts no process.
 
 mod backends;
 mod check;
-mod dns;
 mod entrypoint;
 mod files;
 mod monitor;
@@ -21,9 +20,11 @@ mod settings;
 mod steering;
 mod supervisor;
 
-use std::{ffi::OsString, net::IpAddr, process::ExitCode};
+use std::{ffi::OsString, net::IpAddr, process::ExitCode, time::Duration};
 
-/// The file names that stand for a command.
+use quorate_agent::dns::{Dns, LookupIpStrategy, ResolveHosts};
+
+/// Pairs of a file name and the command that the agent runs when it is called by that name.
 pub(super) const ALIASES: &[(&str, &str)] = &[
     ("peer-list", "peer-list"),
     ("add_pxc_nodes.sh", "proxy-set-peers"),
@@ -82,17 +83,21 @@ pub(super) async fn run(command: Command) -> anyhow::Result<ExitCode> {
     Ok(ExitCode::SUCCESS)
 }
 
-/// Logs the failures of a step that is repeated, each only when it is news.
-#[derive(Default)]
-struct Complaints(Option<String>);
+fn resolver() -> anyhow::Result<Dns> {
+    Dns::new(Duration::from_secs(1), LookupIpStrategy::Ipv4thenIpv6, ResolveHosts::Auto)
+}
 
-impl Complaints {
+/// Logs the errors of a repeated step, skipping an error that is the same as the previous one.
+#[derive(Default)]
+struct ErrorLog(Option<String>);
+
+impl ErrorLog {
     fn note<T>(&mut self, outcome: anyhow::Result<T>) -> Option<T> {
-        let complaint = outcome.as_ref().err().map(|error| format!("{error:#}"));
-        if let Some(text) = complaint.as_ref().filter(|_| complaint != self.0) {
+        let error_text = outcome.as_ref().err().map(|error| format!("{error:#}"));
+        if let Some(text) = error_text.as_ref().filter(|_| error_text != self.0) {
             eprintln!("pxc-agent: {text}");
         }
-        self.0 = complaint;
+        self.0 = error_text;
         outcome.ok()
     }
 }

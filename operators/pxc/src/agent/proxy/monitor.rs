@@ -2,15 +2,15 @@
 
 use std::{convert::Infallible, net::IpAddr, sync::Arc};
 
+use quorate_agent::dns::Dns;
 use tokio::{
     sync::{Notify, watch},
-    task::JoinHandle,
     time::{Instant, sleep, sleep_until},
 };
+use tokio_util::task::AbortOnDropHandle;
 
 use super::{
     check::{self, Failure},
-    dns::Dns,
     options::Cadence,
     peer::Peer,
 };
@@ -20,26 +20,26 @@ use crate::{engine::Health, sql::ServerStatus};
 const JOINED: u8 = 3;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) struct Sighting {
+pub(super) struct PeerHealth {
     pub address: IpAddr,
     pub health: Health,
 }
 
 pub(super) struct Monitor {
-    sighting: watch::Receiver<Option<Sighting>>,
-    task: JoinHandle<Infallible>,
+    peer_health: watch::Receiver<Option<PeerHealth>>,
+    _task: AbortOnDropHandle<Infallible>,
 }
 
 impl Monitor {
-    /// `changed` is notified of each new sighting.
+    /// Starts checking `peer`. `changed` is notified whenever its address or health changes.
     pub(super) fn start(peer: Peer, cadence: Cadence, dns: Dns, changed: Arc<Notify>) -> Self {
-        let (report, sighting) = watch::channel(None);
+        let (report, peer_health) = watch::channel(None);
         let task = tokio::spawn(async move {
-            // Apart, so that slow DNS never delays a check.
+            // Lookups run separately from checks, so that slow DNS never delays a check.
             let (found, resolved) = watch::channel(None);
-            let publish = |sighting: Sighting, reason: &str| {
-                if report.send_replace(Some(sighting)) != Some(sighting) {
-                    eprintln!("pxc-agent: {peer} at {} is {:?}{reason}", sighting.address, sighting.health);
+            let publish = |peer_health: PeerHealth, reason: &str| {
+                if report.send_replace(Some(peer_health)) != Some(peer_health) {
+                    eprintln!("pxc-agent: {peer} at {} is {:?}{reason}", peer_health.address, peer_health.health);
                     changed.notify_one();
                 }
             };
@@ -48,18 +48,12 @@ impl Monitor {
                 never = follow(cadence, resolved, publish) => never,
             }
         });
-        Self { sighting, task }
+        Self { peer_health, _task: AbortOnDropHandle::new(task) }
     }
 
-    /// `None` until the peer has been resolved and checked.
-    pub(super) fn sighting(&self) -> Option<Sighting> {
-        *self.sighting.borrow()
-    }
-}
-
-impl Drop for Monitor {
-    fn drop(&mut self) {
-        self.task.abort();
+    /// Returns `None` until the peer has been resolved and checked.
+    pub(super) fn peer_health(&self) -> Option<PeerHealth> {
+        *self.peer_health.borrow()
     }
 }
 
@@ -75,7 +69,7 @@ async fn resolve(peer: &Peer, cadence: Cadence, dns: &Dns, found: watch::Sender<
 async fn follow(
     cadence: Cadence,
     mut resolved: watch::Receiver<Option<IpAddr>>,
-    publish: impl Fn(Sighting, &str),
+    publish: impl Fn(PeerHealth, &str),
 ) -> Infallible {
     let first = resolved.wait_for(Option::is_some).await.ok().and_then(|address| *address);
     let Some(mut address) = first else { return std::future::pending().await };
@@ -83,7 +77,8 @@ async fn follow(
     loop {
         let started = Instant::now();
         let latest = resolved.borrow().unwrap_or(address);
-        // A DNS cache may still hold the pod's last address, so one that works yields only to another that does.
+        // A DNS cache may still hold the pod's old address, so a working address is replaced only by another that
+        // works.
         if latest != address
             && (verdict.health == Health::Down || check::status(latest, cadence.interval).await.is_ok())
         {
@@ -92,21 +87,21 @@ async fn follow(
         let finding = check::status(address, cadence.interval).await;
         verdict = verdict.after(&finding, cadence);
         let reason = finding.err().map(|failure| format!(": {failure}")).unwrap_or_default();
-        publish(Sighting { address, health: verdict.health }, &reason);
-        sleep_until(started + if verdict.doubts > 0 { cadence.interval / 2 } else { cadence.interval }).await;
+        publish(PeerHealth { address, health: verdict.health }, &reason);
+        sleep_until(started + if verdict.disagreements > 0 { cadence.interval / 2 } else { cadence.interval }).await;
     }
 }
 
-/// A node's health, which a single odd check does not change.
+/// A node's health, which changes only after enough checks in a row disagree with it.
 #[derive(Clone, Copy)]
 struct Verdict {
     health: Health,
     /// How many checks in a row have disagreed.
-    doubts: u32,
+    disagreements: u32,
 }
 
 impl Verdict {
-    const UNCHECKED: Self = Self { health: Health::Down, doubts: 0 };
+    const UNCHECKED: Self = Self { health: Health::Down, disagreements: 0 };
 
     fn after(self, finding: &Result<ServerStatus, Failure>, cadence: Cadence) -> Self {
         let found = match finding {
@@ -122,8 +117,8 @@ impl Verdict {
             (Health::Down, _) | (_, Health::Synced) => cadence.rise,
             _ => cadence.fall,
         };
-        let doubts = self.doubts + 1;
-        if doubts >= needed { Self { health: found, doubts: 0 } } else { Self { doubts, ..self } }
+        let disagreements = self.disagreements + 1;
+        if disagreements >= needed { Self { health: found, disagreements: 0 } } else { Self { disagreements, ..self } }
     }
 }
 

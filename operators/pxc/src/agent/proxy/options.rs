@@ -1,6 +1,6 @@
 //! The per-server options: `HA_SERVER_OPTIONS` and `IS_PROXY_PROTOCOL`.
 //!
-//! The agent checks the nodes and resolves their names, so it takes the options about those two jobs for itself.
+//! The agent checks the nodes and resolves their names, so it applies the options for checks and resolvers itself.
 //! HAProxy gets the rest.
 
 use std::{env, num::NonZeroU32, time::Duration};
@@ -11,8 +11,8 @@ use super::backends::Backend;
 use crate::layout::MYSQL_PORT;
 
 const DEFAULT: &str = "check inter 1s rise 1 fall 2 weight 1";
-/// HAProxy's own values for those that a user's options leave out, apart from the interval.
-const UNSTATED: Cadence = Cadence { interval: Duration::from_secs(1), rise: 2, fall: 3 };
+/// The values for settings that a user's options leave out. Except for the interval, they are HAProxy's defaults.
+const HAPROXY_DEFAULTS: Cadence = Cadence { interval: Duration::from_secs(1), rise: 2, fall: 3 };
 const SHORTEST_INTERVAL: Duration = Duration::from_millis(100);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -41,7 +41,7 @@ impl ServerOptions {
     pub(super) fn parse(text: &str, proxy_protocol: bool) -> anyhow::Result<Self> {
         ensure!(!text.contains([';', '#', '\\']), "an option may not hold ';', '#' or '\\'");
         let mut words = if text.trim().is_empty() { DEFAULT } else { text }.split_whitespace();
-        let mut options = Self { cadence: UNSTATED, for_haproxy: Vec::new(), proxy_protocol };
+        let mut options = Self { cadence: HAPROXY_DEFAULTS, for_haproxy: Vec::new(), proxy_protocol };
         while let Some(word) = words.next() {
             let mut value = || words.next().with_context(|| format!("{word} needs a value"));
             let count = |text: &str| text.parse::<NonZeroU32>().with_context(|| format!("{word} must be 1 or more"));
@@ -58,14 +58,14 @@ impl ServerOptions {
         Ok(options)
     }
 
-    /// What follows a server's address, in the file and in the runtime API alike.
+    /// Returns the options that follow a server's address, both in the file and in the runtime API.
     pub(super) fn words(&self, backend: Backend) -> String {
         let header = (self.proxy_protocol && backend.port() == MYSQL_PORT).then_some("send-proxy-v2");
         self.for_haproxy.iter().map(String::as_str).chain(header).collect::<Vec<_>>().join(" ")
     }
 }
 
-/// In HAProxy's notation, where a bare number counts milliseconds.
+/// Parses a time in HAProxy's notation, where a bare number means milliseconds.
 fn interval(text: &str) -> anyhow::Result<Duration> {
     let (number, unit) = text.split_at(text.find(|letter: char| !letter.is_ascii_digit()).unwrap_or(text.len()));
     let unit = match unit {

@@ -11,7 +11,7 @@ pub(super) struct Peer {
 }
 
 impl Peer {
-    /// The name goes into HAProxy's configuration and commands, so it may hold nothing that means anything there.
+    /// Accepts only a plain host name, because the name goes unquoted into HAProxy's configuration and commands.
     pub(super) fn new(host: &str) -> anyhow::Result<Self> {
         let is_plain = host.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-.".contains(&byte));
         ensure!(is_plain && host.len() <= 254, "{host:?} is not a host name");
@@ -21,7 +21,7 @@ impl Peer {
         Ok(Self { ordinal, host: host.to_owned() })
     }
 
-    /// One host name a line.
+    /// Parses a list with one host name on each line.
     pub(super) fn list(text: &str) -> anyhow::Result<BTreeSet<Self>> {
         text.lines().map(str::trim).filter(|line| !line.is_empty()).map(Self::new).collect()
     }
@@ -30,7 +30,7 @@ impl Peer {
         &self.host
     }
 
-    /// Also the name of its servers.
+    /// Returns the pod's name, which is also the name of its servers in HAProxy.
     pub(super) fn pod(&self) -> &str {
         pod_of(&self.host)
     }

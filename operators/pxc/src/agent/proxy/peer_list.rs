@@ -3,6 +3,7 @@
 use std::{collections::BTreeSet, convert::Infallible, env, process::Stdio, time::Duration};
 
 use anyhow::{Context, bail, ensure};
+use quorate_agent::dns::Dns;
 use tokio::{
     io::AsyncWriteExt,
     process::Command,
@@ -10,7 +11,7 @@ use tokio::{
     time::sleep,
 };
 
-use super::{Complaints, dns::Dns};
+use super::{ErrorLog, resolver};
 
 const PERIOD: Duration = Duration::from_secs(1);
 
@@ -23,7 +24,8 @@ struct Flags {
 }
 
 impl Flags {
-    /// In Go's notation, which clap cannot read: one dash or two, and the value after `=` or as the next argument.
+    /// Parses flags in Go's notation, which clap cannot read: one dash or two, and the value after `=` or in the next
+    /// argument.
     fn parse(arguments: Vec<String>, mut namespace: Option<String>) -> anyhow::Result<Self> {
         let (mut service, mut on_start, mut on_change, mut domain) = (None, None, None, None);
         let mut arguments = arguments.into_iter();
@@ -56,7 +58,7 @@ impl Flags {
 pub(super) async fn run(arguments: Vec<String>) -> anyhow::Result<()> {
     let (mut stop, mut terminate) = (signal(SignalKind::user_defined1())?, signal(SignalKind::terminate())?);
     let flags = Flags::parse(arguments, env::var("POD_NAMESPACE").ok().filter(|name| !name.is_empty()))?;
-    let dns = Dns::new()?;
+    let dns = resolver()?;
     tokio::select! {
         never = follow(&flags, &dns) => match never {},
         _ = stop.recv() => Ok(()),
@@ -65,28 +67,28 @@ pub(super) async fn run(arguments: Vec<String>) -> anyhow::Result<()> {
 }
 
 async fn follow(flags: &Flags, dns: &Dns) -> Infallible {
-    let (mut known, mut complaints) = (BTreeSet::new(), Complaints::default());
+    let (mut known, mut error_log) = (BTreeSet::new(), ErrorLog::default());
     loop {
-        complaints.note(refresh(flags, dns, &mut known).await);
+        error_log.note(refresh(flags, dns, &mut known).await);
         sleep(PERIOD).await;
     }
 }
 
-/// `known` changes only once the program has succeeded, so one that fails is run again.
+/// Runs the program if the hosts have changed. `known` is updated only after it succeeds, so a failure is retried.
 async fn refresh(flags: &Flags, dns: &Dns, known: &mut BTreeSet<String>) -> anyhow::Result<()> {
     let hosts = dns.hosts(&flags.service).await.with_context(|| format!("found no peers in {}", flags.service))?;
     if hosts.is_empty() || hosts == *known {
         return Ok(());
     }
     if let Some(program) = if known.is_empty() { Some(&flags.on_start) } else { flags.on_change.as_ref() } {
-        tell(program, &hosts).await.with_context(|| format!("{program} did not take the peers"))?;
+        run_hook(program, &hosts).await.with_context(|| format!("{program} did not take the peers"))?;
     }
     eprintln!("pxc-agent: the peers are {hosts:?}");
     *known = hosts;
     Ok(())
 }
 
-async fn tell(program: &str, hosts: &BTreeSet<String>) -> anyhow::Result<()> {
+async fn run_hook(program: &str, hosts: &BTreeSet<String>) -> anyhow::Result<()> {
     let mut child = Command::new("bash").args(["-c", program]).stdin(Stdio::piped()).kill_on_drop(true).spawn()?;
     if let Some(mut input) = child.stdin.take() {
         // A program need not read its input; its exit status tells how it went.

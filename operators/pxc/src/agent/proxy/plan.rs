@@ -1,10 +1,10 @@
-//! The runtime commands that take HAProxy from the servers it has to those it should have.
+//! Plans the runtime API commands that bring HAProxy's servers to the desired state.
 
 use std::{collections::BTreeMap, net::IpAddr};
 
 use super::routing::{Duty, Route, Routes, ServerId};
 
-/// HAProxy's administrative states. They sort so that a new writer opens before the old one shuts.
+/// HAProxy's administrative states. They sort so that a new writer is enabled before the old one is disabled.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum State {
     Ready,
@@ -22,7 +22,7 @@ pub(super) struct Server {
 
 pub(super) type Servers = BTreeMap<ServerId, Server>;
 
-/// In the order in which they are taken.
+/// The commands, in the order in which they run.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Step {
     /// The server starts in [`State::Maint`].

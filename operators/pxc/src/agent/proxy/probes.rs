@@ -1,4 +1,4 @@
-//! The commands that answer one question and end: the pod's probes and the external check.
+//! The pod's readiness and liveness probes, and HAProxy's external check.
 
 use std::{
     net::{IpAddr, Ipv4Addr},
@@ -9,7 +9,7 @@ use anyhow::{Context, ensure};
 use futures::future::join_all;
 use tokio::time::timeout;
 
-use super::{check, dns::Dns, files, runtime_api, settings};
+use super::{check, files, resolver, runtime_api, settings};
 use crate::engine::{Health, usable};
 
 pub(super) async fn ready() -> anyhow::Result<()> {
@@ -23,7 +23,7 @@ pub(super) async fn ready() -> anyhow::Result<()> {
     outcome.context("the writer gave no answer in time")?.context("no query gets through to a writer")
 }
 
-/// Leaves the database out of it: restarting HAProxy cannot bring that back.
+/// Checks only HAProxy, because restarting HAProxy cannot fix the database.
 pub(super) async fn alive() -> anyhow::Result<()> {
     let reply = runtime_api::ask("show info", settings::probe_timeout("LIVENESS_CHECK_TIMEOUT")).await?;
     ensure!(reply.contains("Uptime"), "HAProxy has no worker: {reply}");
@@ -47,7 +47,7 @@ pub(super) async fn external_check(address: IpAddr) -> anyhow::Result<ExitCode> 
 }
 
 async fn health_of_peers() -> anyhow::Result<Vec<(u32, Health)>> {
-    let dns = &Dns::new()?;
+    let dns = &resolver()?;
     let checks = files::peers()?.into_iter().map(|peer| async move {
         let status = check::status(dns.address(peer.host()).await?, std::time::Duration::from_secs(1)).await;
         Some((peer.ordinal, status.ok()?.health()))

@@ -1,4 +1,4 @@
-//! Which servers take new connections, and which may keep the sessions that they have.
+//! Decides which servers take new connections, and which may keep their open sessions.
 
 use std::{
     collections::BTreeMap,
@@ -6,22 +6,22 @@ use std::{
     time::{Duration, Instant},
 };
 
-use super::{backends::Backend, monitor::Sighting, peer::Peer};
+use super::{backends::Backend, monitor::PeerHealth, peer::Peer};
 use crate::engine::{Health, usable, writer};
 
-/// How long sessions outlast a planned move of their traffic.
+/// How long open sessions may continue after traffic has moved away from a healthy node.
 const GRACE: Duration = Duration::from_secs(5);
 
 pub(super) struct Node {
     pub peer: Peer,
-    pub sighting: Sighting,
+    pub peer_health: PeerHealth,
     /// Whether the Service still names it.
     pub is_listed: bool,
 }
 
 impl Node {
     fn health(&self) -> Health {
-        match self.sighting.health {
+        match self.peer_health.health {
             Health::Synced | Health::Donor if !self.is_listed => Health::Leaving,
             health => health,
         }
@@ -36,13 +36,13 @@ pub(super) struct ServerId {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Duty {
-    /// Takes new connections.
+    /// The server takes new connections.
     Serve,
-    /// Only keeps its sessions.
+    /// The server keeps its open sessions, but takes no new ones.
     Finish,
-    /// Is well, but has no sessions.
+    /// The server is healthy, but has no sessions.
     StandBy,
-    /// Is down, and has no sessions.
+    /// The server is down, and has no sessions.
     Off,
 }
 
@@ -57,39 +57,40 @@ pub(super) type Routes = BTreeMap<ServerId, Route>;
 
 #[derive(Default)]
 pub(super) struct Routing {
-    /// Since when each server's grace has been running.
-    relieved: BTreeMap<ServerId, Instant>,
+    /// When each server's grace period started.
+    draining_since: BTreeMap<ServerId, Instant>,
 }
 
 impl Routing {
-    /// A node that is no longer listed drops out of the routes once it may keep no session.
+    /// Returns the routes. A node that the Service no longer lists is left out once its sessions must end.
     pub(super) fn decide(&mut self, nodes: &[Node], ok_if_donor: bool, now: Instant) -> Routes {
         let healths: Vec<_> = nodes.iter().map(|node| (node.peer.ordinal, node.health())).collect();
         let readers = usable(&healths, ok_if_donor);
         let writers = Vec::from_iter(writer(&readers));
-        let relieved = std::mem::take(&mut self.relieved);
+        let draining_since = std::mem::take(&mut self.draining_since);
         let mut routes = Routes::new();
         for (node, backend) in nodes.iter().flat_map(|node| Backend::ALL.map(|backend| (node, backend))) {
             let id = ServerId { backend, pod: node.peer.pod().to_owned() };
             let chosen = if backend == Backend::Replicas { &readers } else { &writers };
             let duty = match node.health() {
                 Health::Down => Duty::Off,
-                Health::Leaving => self.wind_down(&id, &relieved, now),
+                Health::Leaving => self.drain(&id, &draining_since, now),
                 _ if chosen.contains(&node.peer.ordinal) => Duty::Serve,
-                // Its traffic comes back after the transfer, and another node's restart must not cost it sessions.
+                // A donor keeps its sessions, so that another node's restart does not end them. Its traffic returns
+                // afterwards.
                 Health::Donor => Duty::Finish,
-                Health::Synced => self.wind_down(&id, &relieved, now),
+                Health::Synced => self.drain(&id, &draining_since, now),
             };
             if node.is_listed || duty == Duty::Finish {
-                routes.insert(id, Route { address: node.sighting.address, duty });
+                routes.insert(id, Route { address: node.peer_health.address, duty });
             }
         }
         routes
     }
 
-    fn wind_down(&mut self, id: &ServerId, relieved: &BTreeMap<ServerId, Instant>, now: Instant) -> Duty {
-        let since = relieved.get(id).copied().unwrap_or(now);
-        self.relieved.insert(id.clone(), since);
+    fn drain(&mut self, id: &ServerId, draining_since: &BTreeMap<ServerId, Instant>, now: Instant) -> Duty {
+        let since = draining_since.get(id).copied().unwrap_or(now);
+        self.draining_since.insert(id.clone(), since);
         if now.duration_since(since) < GRACE { Duty::Finish } else { Duty::StandBy }
     }
 }
@@ -109,8 +110,8 @@ mod tests {
                 'x' => Health::Down,
                 _ => Health::Synced,
             };
-            let sighting = Sighting { address: [10, 0, 0, ordinal].into(), health };
-            Node { peer: Peer::new(&format!("db-{ordinal}")).unwrap(), sighting, is_listed: letter != 'u' }
+            let peer_health = PeerHealth { address: [10, 0, 0, ordinal].into(), health };
+            Node { peer: Peer::new(&format!("db-{ordinal}")).unwrap(), peer_health, is_listed: letter != 'u' }
         };
         (0..).zip(letters.chars()).map(node).collect()
     }

@@ -1,4 +1,5 @@
-//! HAProxy's runtime API, reached through the master's socket: a user's global file may leave out the admin socket.
+//! A client of HAProxy's runtime API. It uses the master socket, because a user's global file may omit the admin
+//! socket.
 
 use std::{net::SocketAddr, time::Duration};
 
@@ -21,7 +22,7 @@ const DEADLINE: Duration = Duration::from_secs(5);
 /// How `show sess` gives the state of a session's server side once it has connected.
 const ESTABLISHED: &str = " scb=[8,";
 
-/// What the current worker replies to `command`.
+/// Sends `command` to the current worker, and returns its reply.
 pub(super) async fn ask(command: &str, deadline: Duration) -> anyhow::Result<String> {
     let exchange = async {
         let mut socket = UnixStream::connect(MASTER_SOCKET).await?;
@@ -35,7 +36,7 @@ pub(super) async fn ask(command: &str, deadline: Duration) -> anyhow::Result<Str
     reply.with_context(|| format!("HAProxy does not answer on {MASTER_SOCKET}"))
 }
 
-/// The servers of our backends.
+/// Lists the servers of our backends.
 pub(super) async fn servers() -> anyhow::Result<Servers> {
     let reply = ask("show stat -1 4 -1", DEADLINE).await?;
     parse_servers(&reply).with_context(|| format!("HAProxy did not list its servers: {reply}"))
@@ -60,7 +61,7 @@ fn parse_servers(table: &str) -> Option<Servers> {
     Some(rows.filter_map(server).collect())
 }
 
-pub(super) async fn take(step: Step, id: &ServerId, options: &ServerOptions) -> anyhow::Result<()> {
+pub(super) async fn execute(step: Step, id: &ServerId, options: &ServerOptions) -> anyhow::Result<()> {
     let (server, port) = (format!("{}/{}", id.backend.name(), id.pod), id.backend.port());
     let (command, success) = match step {
         Step::Add(address) => {
@@ -74,19 +75,19 @@ pub(super) async fn take(step: Step, id: &ServerId, options: &ServerOptions) -> 
         Step::CloseSessions => return close_sessions(id).await,
         Step::Delete => (format!("del server {server}"), "Server deleted"),
     };
-    order(&command, success).await
+    send(&command, success).await
 }
 
-/// HAProxy 3.0 never lets go of the client of a session that is shut down while it is still connecting. Left alone,
-/// such a session times out and tries another server.
+/// Closes a server's established sessions. HAProxy 3.0 never disconnects the client of a session that is shut down
+/// while it is still connecting, so such a session is left to time out and try another server.
 async fn close_sessions(id: &ServerId) -> anyhow::Result<()> {
     let table = ask("show sess", DEADLINE).await?;
     let sessions = parse_sessions(&table, id);
     if sessions.iter().all(|session| session.is_established) {
-        return order(&format!("shutdown sessions server {}/{}", id.backend.name(), id.pod), "").await;
+        return send(&format!("shutdown sessions server {}/{}", id.backend.name(), id.pod), "").await;
     }
     for session in sessions.iter().filter(|session| session.is_established) {
-        order(&format!("shutdown session {}", session.id), "No such session").await?;
+        send(&format!("shutdown session {}", session.id), "No such session").await?;
     }
     Ok(())
 }
@@ -104,8 +105,8 @@ fn parse_sessions<'a>(table: &'a str, server: &ServerId) -> Vec<Session<'a>> {
     table.lines().filter(|line| line.contains(&place)).filter_map(session).collect()
 }
 
-/// There is no status code: success is silence, or a reply with the words `success`.
-async fn order(command: &str, success: &str) -> anyhow::Result<()> {
+/// Runs a command. HAProxy has no status codes, so the reply must be empty or contain `success`.
+async fn send(command: &str, success: &str) -> anyhow::Result<()> {
     let reply = ask(command, DEADLINE).await?;
     let has_worked = reply.is_empty() || (!success.is_empty() && reply.contains(success));
     ensure!(has_worked, "HAProxy refused `{command}`: {reply}");

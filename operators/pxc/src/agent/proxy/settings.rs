@@ -1,4 +1,5 @@
-//! What a check needs to know. These are files, read at each use, since an external check gets no variables.
+//! The settings of the health checks. They are read from files at each use, because HAProxy passes no environment
+//! variables to an external check.
 
 use std::{env, fs, io::ErrorKind, num::NonZeroU16, path::Path, str::FromStr, time::Duration};
 
@@ -31,7 +32,7 @@ pub(super) fn probe_timeout(variable: &str) -> Duration {
     seconds(env::var(variable).ok().and_then(|text| text.trim().parse().ok()))
 }
 
-/// Pods of a `crVersion` below 1.7 also have it in a variable.
+/// Reads the password of `monitor`. Pods with a `crVersion` below 1.7 also have it in an environment variable.
 pub(super) fn monitor_password() -> anyhow::Result<Password> {
     mounted_password(Account::Monitor).or_else(|error| env::var("MONITOR_PASSWORD").map(Password::new).or(Err(error)))
 }
@@ -46,7 +47,7 @@ pub(super) fn authority() -> anyhow::Result<Option<Vec<u8>>> {
     }
 }
 
-/// Names the settings whose values are ignored.
+/// Returns a message for each setting whose value is invalid and therefore ignored.
 pub(super) fn mistakes() -> impl Iterator<Item = String> {
     let is_switch = |name| matches!(read::<u8>(name), Some(0 | 1));
     let rules = [

@@ -1,5 +1,5 @@
-//! Keeps HAProxy's servers in step with the peers. Each round starts from what HAProxy reports, so a reload or a lost
-//! command is put right by the next.
+//! Keeps HAProxy's servers in sync with the peers. Each round starts from what HAProxy reports, so the next round
+//! repairs the effect of a reload or a lost command.
 
 use std::{
     collections::{BTreeMap, BTreeSet},
@@ -8,12 +8,11 @@ use std::{
     time::{Duration, Instant},
 };
 
+use quorate_agent::dns::Dns;
 use tokio::{sync::Notify, time::timeout};
 
 use super::{
-    Complaints,
-    dns::Dns,
-    files,
+    ErrorLog, files,
     monitor::Monitor,
     options::ServerOptions,
     peer::Peer,
@@ -28,32 +27,32 @@ pub(super) async fn run(options: &ServerOptions, dns: &Dns) -> Infallible {
     let changed = Arc::new(Notify::new());
     let (mut listed, mut monitors) = (BTreeSet::new(), BTreeMap::new());
     let mut routing = Routing::default();
-    let (mut about_peers, mut about_haproxy) = (Complaints::default(), Complaints::default());
+    let (mut peer_errors, mut haproxy_errors) = (ErrorLog::default(), ErrorLog::default());
     loop {
-        listed = about_peers.note(files::peers()).unwrap_or(listed);
+        listed = peer_errors.note(files::peers()).unwrap_or(listed);
         for peer in &listed {
             let start = || Monitor::start(peer.clone(), options.cadence, dns.clone(), changed.clone());
             monitors.entry(peer.clone()).or_insert_with(start);
         }
         let _ = timeout(PERIOD, changed.notified()).await;
         let routes = routing.decide(&nodes(&monitors, &listed), settings::ok_if_donor(), Instant::now());
-        about_haproxy.note(apply(&routes, options).await);
+        haproxy_errors.note(apply(&routes, options).await);
         monitors.retain(|peer, _| listed.contains(peer) || routes.keys().any(|id| id.pod == peer.pod()));
     }
 }
 
 fn nodes(monitors: &BTreeMap<Peer, Monitor>, listed: &BTreeSet<Peer>) -> Vec<Node> {
     let node = |(peer, monitor): (&Peer, &Monitor)| {
-        Some(Node { peer: peer.clone(), sighting: monitor.sighting()?, is_listed: listed.contains(peer) })
+        Some(Node { peer: peer.clone(), peer_health: monitor.peer_health()?, is_listed: listed.contains(peer) })
     };
     monitors.iter().filter_map(node).collect()
 }
 
-/// Goes on past a step that fails, so that trouble with one server cannot keep traffic on a dead one.
+/// Applies the routes. It continues after a failed step, so that one server's error cannot keep traffic on a dead one.
 async fn apply(routes: &Routes, options: &ServerOptions) -> anyhow::Result<()> {
     let mut outcome = Ok(());
     for (step, server) in plan(routes, &runtime_api::servers().await?) {
-        outcome = outcome.and(runtime_api::take(step, &server, options).await);
+        outcome = outcome.and(runtime_api::execute(step, &server, options).await);
     }
     outcome
 }

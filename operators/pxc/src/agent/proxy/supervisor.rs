@@ -1,4 +1,4 @@
-//! Process 1 of the `haproxy` container. HAProxy and its steering start and end together.
+//! Process 1 of the `haproxy` container. It runs HAProxy and the loop that updates its servers, and exits with HAProxy.
 
 use std::{
     ffi::OsString,
@@ -16,7 +16,7 @@ use tokio::{
     signal::unix::{SignalKind, signal},
 };
 
-use super::{dns::Dns, files, options::ServerOptions, settings, steering};
+use super::{files, options::ServerOptions, resolver, settings, steering};
 use crate::{
     agent::mounted_challenge_key,
     engine::{
@@ -28,7 +28,7 @@ use crate::{
 
 pub(super) async fn run(arguments: Vec<OsString>) -> anyhow::Result<ExitCode> {
     let signals = listen(&[Signal::CHILD, Signal::USR1, Signal::USR2, Signal::TERM, Signal::INT, Signal::HUP])?;
-    let (options, dns) = (ServerOptions::from_environment()?, Dns::new()?);
+    let (options, dns) = (ServerOptions::from_environment()?, resolver()?);
     settings::mistakes().for_each(|mistake| eprintln!("pxc-agent: {mistake}"));
     let anywhere = [SocketAddr::from((Ipv6Addr::UNSPECIFIED, AGENT_PORT)), (Ipv4Addr::UNSPECIFIED, AGENT_PORT).into()];
     let listener = TcpListener::bind(&anywhere[..]).await.with_context(|| format!("port {AGENT_PORT} is not free"))?;
@@ -38,7 +38,7 @@ pub(super) async fn run(arguments: Vec<OsString>) -> anyhow::Result<ExitCode> {
     let haproxy = start(files::global_for(files::BACKENDS)?, arguments)?;
     tokio::select! {
         never = steering::run(&options, &dns) => match never {},
-        code = attend(haproxy, signals) => Ok(code),
+        code = forward_signals(haproxy, signals) => Ok(code),
     }
 }
 
@@ -59,7 +59,7 @@ fn listen(signals: &[Signal]) -> anyhow::Result<impl Stream<Item = Signal> + Unp
 }
 
 /// Passes signals on until HAProxy ends, and reaps the orphans that process 1 inherits.
-async fn attend(haproxy: Pid, mut signals: impl Stream<Item = Signal> + Unpin) -> ExitCode {
+async fn forward_signals(haproxy: Pid, mut signals: impl Stream<Item = Signal> + Unpin) -> ExitCode {
     while let Some(signal) = signals.next().await {
         if signal != Signal::CHILD {
             let _ = kill_process(haproxy, signal);

@@ -3,22 +3,22 @@
 use std::{cmp::Reverse, time::Duration};
 
 use jiff::Timestamp;
-use quorate_common::Notice;
+use quorate_common::NewEvent;
 
-use super::{Activity, Plan, Problem, Step, users::password};
+use super::{Action, Activity, Plan, Problem, Step, users::password};
 use crate::{
     cluster::{Component, Names},
     crd::status::{Bootstrap, Record},
     engine::{NodeState, Order, Position},
     keys, layout,
-    observe::{Observed, Pod, Workload},
+    observe::{Observed, Pod, Workload, has_primary},
 };
 
 /// How long pods may take to restart before a person is warned that recovery waits for one.
 const PATIENCE: Duration = Duration::from_secs(60);
 
 /// What the resource asks of recovery.
-pub(super) struct Wishes<'a> {
+pub(super) struct RecoveryOptions<'a> {
     pub names: &'a Names,
     /// None if the spec is invalid.
     pub size: Option<u32>,
@@ -61,33 +61,33 @@ impl<'a> Candidate<'a> {
     }
 }
 
-pub(super) fn recover(plan: &mut Plan, wishes: &Wishes, observed: &Observed) {
+pub(super) fn recover(plan: &mut Plan, options: &RecoveryOptions, observed: &Observed) {
     let database = &observed.database;
     let replicas = database.set.as_ref().map_or(0, |set| set.replicas);
     // Until the first order nothing is known of any volume, so each that may hold data is asked.
-    let founders = wishes.size.unwrap_or(0).max(observed.retained);
-    let members = if plan.record.members == 0 { founders } else { plan.record.members }.max(replicas);
-    plan.record.resuming |= wishes.paused;
-    let waiting_since = plan.record.waiting_since.take();
-    let mut recovery = Recovery { plan, wishes, observed, database, members };
-    if database.has_primary() {
+    let founders = options.size.unwrap_or(0).max(observed.retained);
+    let members = if plan.intent.members == 0 { founders } else { plan.intent.members }.max(replicas);
+    plan.intent.resuming |= options.paused;
+    let waiting_since = plan.intent.waiting_since.take();
+    let mut recovery = Recovery { plan, options, observed, database, members };
+    if has_primary(database) {
         return recovery.note_the_primary();
     }
     recovery.let_the_order_lapse();
     // A pod that is ready and silent may well be primary, behind a NetworkPolicy.
     let seems_well = database.pods.iter().any(Pod::is_ready) && database.pods.iter().all(|pod| pod.report.is_none());
-    let has_run = recovery.plan.record.members > 0 && !recovery.plan.record.resuming;
+    let has_run = recovery.plan.intent.members > 0 && !recovery.plan.intent.resuming;
     if has_run && !database.pods.iter().any(Pod::is_ready) {
         recovery.plan.problems.push(Problem::PrimaryLost);
     }
-    if wishes.paused || (database.set.is_none() && database.pods.is_empty()) || seems_well {
+    if options.paused || (database.set.is_none() && database.pods.is_empty()) || seems_well {
         return;
     }
-    let has_begun = recovery.plan.record.members > 0 || database.pods.iter().any(|pod| pod.report.is_some());
-    recovery.plan.record.waiting_since = waiting_since.or(has_begun.then_some(observed.now));
-    match wishes.forced {
+    let has_begun = recovery.plan.intent.members > 0 || database.pods.iter().any(|pod| pod.report.is_some());
+    recovery.plan.intent.waiting_since = waiting_since.or(has_begun.then_some(observed.now));
+    match options.forced {
         Some(pod) => recovery.force(pod),
-        None if recovery.plan.record.order.is_none() => recovery.choose(),
+        None if recovery.plan.intent.order.is_none() => recovery.choose(),
         None => {}
     }
     recovery.send_the_order();
@@ -101,7 +101,7 @@ pub(super) fn patience_left(record: &Record, now: Timestamp) -> Duration {
 
 struct Recovery<'a> {
     plan: &'a mut Plan,
-    wishes: &'a Wishes<'a>,
+    options: &'a RecoveryOptions<'a>,
     observed: &'a Observed,
     database: &'a Workload,
     members: u32,
@@ -114,7 +114,7 @@ impl<'a> Recovery<'a> {
             _ => None,
         });
         let histories: Vec<_> = histories.collect();
-        let record = &mut self.plan.record;
+        let record = &mut self.plan.intent;
         match histories.as_slice() {
             [(_, uuid), rest @ ..] if rest.iter().all(|(_, other)| other == uuid) => {
                 record.uuid = Some(uuid.to_string())
@@ -127,22 +127,22 @@ impl<'a> Recovery<'a> {
         // Only an order makes a primary component, so it has been obeyed.
         record.order = None;
         record.members = self.members;
-        record.resuming &= self.wishes.paused;
-        if let Some(pod) = self.wishes.forced {
+        record.resuming &= self.options.paused;
+        if let Some(pod) = self.options.forced {
             self.refuse_to_force(pod, "the cluster has a primary component");
         }
     }
 
     fn let_the_order_lapse(&mut self) {
         let pods = &self.database.pods;
-        self.plan.record.order.take_if(|order| {
+        self.plan.intent.order.take_if(|order| {
             let report = pods.iter().find(|pod| pod.name == order.pod).and_then(|pod| pod.report.as_ref());
             report.is_some_and(|report| report.incarnation != order.incarnation)
         });
     }
 
     fn pod_name(&self, ordinal: u32) -> String {
-        format!("{}-{ordinal}", self.wishes.names.stateful_set(Component::Database))
+        format!("{}-{ordinal}", self.options.names.stateful_set(Component::Database))
     }
 
     /// The nodes that wait, and the names of the members and other pods that do not.
@@ -161,15 +161,15 @@ impl<'a> Recovery<'a> {
             return self.plan.problems.push(Problem::MissingMembers(missing));
         }
         if !missing.is_empty() || waiting.iter().any(|it| it.pod.has_just_changed) {
-            return self.plan.activities.push(Activity::Gathering);
+            return self.plan.progress.activities.push(Activity::Gathering);
         }
         // Such data went with the pods, so a resume is a first start.
-        let starts_afresh = self.wishes.has_ephemeral_data && self.plan.record.resuming;
-        match best(&waiting, self.plan.record.uuid.as_deref().filter(|_| !starts_afresh)) {
+        let starts_afresh = self.options.has_ephemeral_data && self.plan.intent.resuming;
+        match best(&waiting, self.plan.intent.uuid.as_deref().filter(|_| !starts_afresh)) {
             Err(problem) => self.plan.problems.push(problem),
             Ok(best) => {
-                let is_no_crash = self.plan.record.resuming || best.left_last || *best.position == Position::Empty;
-                if self.wishes.automatic || is_no_crash {
+                let is_no_crash = self.plan.intent.resuming || best.left_last || *best.position == Position::Empty;
+                if self.options.automatic || is_no_crash {
                     self.give_order(best, false, false);
                 } else {
                     self.plan.problems.push(Problem::AwaitingChoice(best.pod.name.clone()));
@@ -179,18 +179,18 @@ impl<'a> Recovery<'a> {
     }
 
     fn is_overdue(&mut self) -> bool {
-        let left = patience_left(&self.plan.record, self.observed.now);
+        let left = patience_left(&self.plan.intent, self.observed.now);
         if !left.is_zero() {
-            self.plan.look_again_in(left);
+            self.plan.requeue_in(left);
         }
         left.is_zero()
     }
 
     fn force(&mut self, name: &str) {
         let pods = &self.database.pods;
-        if let Some(order) = &self.plan.record.order {
+        if let Some(order) = &self.plan.intent.order {
             if order.forced && order.pod == name {
-                return self.plan.steps.push(Step::Annotate { key: keys::FORCE_BOOTSTRAP, value: None });
+                return self.plan.steps.add(Step::annotate(keys::FORCE_BOOTSTRAP, None));
             }
             // While that pod exists it may be carrying out its order.
             if pods.iter().any(|pod| pod.uid == order.pod_uid) {
@@ -206,7 +206,7 @@ impl<'a> Recovery<'a> {
         };
         let (waiting, missing) = self.roll_call();
         let Some(chosen) = waiting.iter().find(|it| it.pod.name == name).filter(|_| !pods.iter().any(may_serve)) else {
-            return self.plan.activities.push(Activity::AwaitingForced(name.to_owned()));
+            return self.plan.progress.activities.push(Activity::AwaitingForced(name.to_owned()));
         };
         let is_behind = |(uuid, seqno)| {
             let reached = |it: &Candidate| it.history().filter(|it| it.0 == uuid).map(|it| it.1);
@@ -215,18 +215,18 @@ impl<'a> Recovery<'a> {
         let new_history = chosen.history().is_some_and(|history| !missing.is_empty() || is_behind(history));
         self.give_order(*chosen, true, new_history);
         // After the record and before the order, so that one annotation is never good for two.
-        self.plan.steps.push(Step::Annotate { key: keys::FORCE_BOOTSTRAP, value: None });
+        self.plan.steps.add(Step::annotate(keys::FORCE_BOOTSTRAP, None));
     }
 
     /// The annotation goes, or it would lie in wait for some later crash.
     fn refuse_to_force(&mut self, pod: &str, why: &str) {
-        self.plan.notices.push(Notice::warning("ForceRefused", format!("{pod} is not forced to bootstrap: {why}")));
-        self.plan.steps.push(Step::Annotate { key: keys::FORCE_BOOTSTRAP, value: None });
+        self.plan.events.push(NewEvent::warning("ForceRefused", format!("{pod} is not forced to bootstrap: {why}")));
+        self.plan.steps.add(Step::annotate(keys::FORCE_BOOTSTRAP, None));
     }
 
     fn give_order(&mut self, chosen: Candidate, forced: bool, new_history: bool) {
         let Candidate { pod, incarnation, position, .. } = chosen;
-        let record = &mut self.plan.record;
+        let record = &mut self.plan.intent;
         // A cluster that is starting for the first time has no primary component to lose.
         record.resuming |= record.members == 0;
         record.members = self.members;
@@ -242,11 +242,11 @@ impl<'a> Recovery<'a> {
             new_history,
         });
         let (name, why) = (&pod.name, if forced { "is forced to bootstrap" } else { "bootstraps" });
-        self.plan.notices.push(Notice::normal("Bootstrapping", format!("{name} {why} from position {position}")));
+        self.plan.events.push(NewEvent::normal("Bootstrapping", format!("{name} {why} from position {position}")));
     }
 
     fn send_the_order(&mut self) {
-        let Some(Bootstrap { pod: name, incarnation, position, new_history, .. }) = self.plan.record.order.clone()
+        let Some(Bootstrap { pod: name, incarnation, position, new_history, .. }) = self.plan.intent.order.clone()
         else {
             return;
         };
@@ -254,14 +254,14 @@ impl<'a> Recovery<'a> {
         let Some((report, address)) = pod.and_then(|pod| pod.report.as_ref().zip(pod.address)) else {
             return match self.is_overdue() {
                 true => self.plan.problems.push(Problem::OrderUnanswered(name)),
-                false => self.plan.activities.push(Activity::Bootstrapping(name)),
+                false => self.plan.progress.activities.push(Activity::Bootstrapping(name)),
             };
         };
-        self.plan.activities.push(Activity::Bootstrapping(name.clone()));
+        self.plan.progress.activities.push(Activity::Bootstrapping(name.clone()));
         let order = Order { incarnation, position, new_history };
-        let token = self.observed.secret(&self.wishes.names.agent_secret).and_then(|it| password(it, layout::TOKEN));
+        let token = self.observed.secret(&self.options.names.agent_secret).and_then(|it| password(it, layout::TOKEN));
         if let Some(token) = token.filter(|_| order.applies_to(report)) {
-            self.plan.steps.push(Step::Order { pod: name, address, order, token });
+            self.plan.steps.add(Step::Custom(Action::Order { pod: name, address, order, token }));
         }
     }
 }

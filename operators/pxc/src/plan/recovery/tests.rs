@@ -13,7 +13,7 @@ fn record(uuid: Option<&str>) -> Record {
 }
 
 fn planned(record: &Record, observed: &Observed, automatic: bool, forced: Option<&str>) -> Plan {
-    let wishes = Wishes {
+    let options = RecoveryOptions {
         names: &Names::of(&resource("{}")),
         size: Some(3),
         paused: false,
@@ -21,19 +21,19 @@ fn planned(record: &Record, observed: &Observed, automatic: bool, forced: Option
         automatic,
         forced,
     };
-    let mut plan = Plan::new(record);
-    recover(&mut plan, &wishes, observed);
+    let mut plan = Plan::new(record.clone());
+    recover(&mut plan, &options, observed);
     plan
 }
 
 /// The pod that is sent an order, or else the problem's name.
 fn outcome(plan: &Plan) -> String {
     let sent = plan.steps.iter().find_map(|step| match step {
-        Step::Order { pod, .. } => Some(pod.clone()),
+        Step::Custom(Action::Order { pod, .. }) => Some(pod.clone()),
         _ => None,
     });
     if let Some(pod) = &sent {
-        assert_eq!(Some(pod), plan.record.order.as_ref().map(|order| &order.pod), "an order must be on record");
+        assert_eq!(Some(pod), plan.intent.order.as_ref().map(|order| &order.pod), "an order must be on record");
     }
     let problem = || {
         Some(
@@ -91,7 +91,7 @@ fn a_node_killed_in_a_schema_change_is_neither_chosen_nor_overwritten(
 #[test]
 fn a_member_that_is_just_restarting_is_not_called_missing() {
     let plan = planned(&Record { waiting_since: None, ..record(Some("a")) }, &observed("a:5 - a:6"), true, None);
-    assert_eq!((plan.problems, plan.look_again), (vec![Problem::PrimaryLost], Some(PATIENCE)));
+    assert_eq!((plan.problems, plan.requeue_after), (vec![Problem::PrimaryLost], Some(PATIENCE)));
 }
 
 #[test]
@@ -110,21 +110,21 @@ fn recorded_members_count_whatever_the_size() {
 fn a_node_that_has_only_just_begun_to_wait_is_asked_again() {
     let mut observed = observed("a:5 a:6 a:5");
     observed.database.pods[2].has_just_changed = true;
-    assert_eq!(planned(&record(Some("a")), &observed, true, None).record.order, None);
+    assert_eq!(planned(&record(Some("a")), &observed, true, None).intent.order, None);
 }
 
 #[test]
 fn an_order_lapses_only_with_a_new_incarnation() {
-    let ordered = planned(&record(Some("a")), &observed("a:5 a:6 a:5"), true, None).record;
+    let ordered = planned(&record(Some("a")), &observed("a:5 a:6 a:5"), true, None).intent;
     let ordered = Record { waiting_since: Some(Timestamp::UNIX_EPOCH), ..ordered };
     let silent = planned(&ordered, &observed("a:5 - a:5"), true, Some("db-pxc-0"));
-    assert_eq!((outcome(&silent).as_str(), &silent.record), ("OrderUnanswered", &ordered));
+    assert_eq!((outcome(&silent).as_str(), &silent.intent), ("OrderUnanswered", &ordered));
 
     let mut restarted = observed("a:5 empty a:5");
     restarted.database.pods[1].report.as_mut().unwrap().incarnation = "second".into();
     assert_eq!(outcome(&planned(&ordered, &restarted, true, None)), "db-pxc-0");
     assert_eq!(
-        planned(&ordered, &observed("J P a:5"), true, None).record,
+        planned(&ordered, &observed("J P a:5"), true, None).intent,
         Record { waiting_since: None, ..record(Some("a")) }
     );
 }
@@ -137,8 +137,8 @@ fn an_order_lapses_only_with_a_new_incarnation() {
 #[case::an_empty_one("a:7 empty a:5", None, false)]
 fn forcing(#[case] nodes: &str, #[case] uuid: Option<&str>, #[case] new_history: bool) {
     let plan = planned(&record(Some("a")), &observed(nodes), false, Some("db-pxc-1"));
-    assert!(matches!(plan.steps[..], [Step::Annotate { value: None, .. }, Step::Order { .. }]));
-    assert_eq!((plan.record.uuid.as_deref(), plan.record.order.unwrap().new_history), (uuid, new_history));
+    assert!(matches!(Vec::from_iter(plan.steps.iter())[..], [Step::PatchSelf(_), Step::Custom(Action::Order { .. })]));
+    assert_eq!((plan.intent.uuid.as_deref(), plan.intent.order.unwrap().new_history), (uuid, new_history));
 }
 
 #[rstest]
@@ -147,8 +147,8 @@ fn forcing(#[case] nodes: &str, #[case] uuid: Option<&str>, #[case] new_history:
 #[case::while_a_server_runs("N a:6 a:5", "db-pxc-1", false)]
 fn not_forcing(#[case] nodes: &str, #[case] pod: &str, #[case] is_refused: bool) {
     let plan = planned(&record(Some("a")), &observed(nodes), true, Some(pod));
-    assert_eq!(plan.record.order, None);
-    assert_eq!((plan.notices.len(), plan.steps.len()), if is_refused { (1, 1) } else { (0, 0) });
+    assert_eq!(plan.intent.order, None);
+    assert_eq!((plan.events.len(), plan.steps.iter().count()), if is_refused { (1, 1) } else { (0, 0) });
 }
 
 proptest! {
@@ -159,6 +159,6 @@ proptest! {
         let plan = planned(&record(Some("a")), &observed(&words.join(" ")), true, None);
         let newest = words.iter().map(|word| word.trim_end_matches('!')).filter(|word| word.starts_with("a:")).max();
         let all_wait = words.iter().all(|word| word.len() > 1);
-        prop_assert_eq!(plan.record.order.map(|order| order.position), newest.filter(|_| all_wait).map(String::from));
+        prop_assert_eq!(plan.intent.order.map(|order| order.position), newest.filter(|_| all_wait).map(String::from));
     }
 }

@@ -15,7 +15,7 @@ use kube::ResourceExt;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Activity, Plan, SecretRef, Step,
+    Action, Activity, Plan, SecretRef, Step,
     mounted::users_keys,
     users::{password, value},
 };
@@ -75,7 +75,7 @@ pub(super) struct Rotator<'a> {
     pub authority: Option<Vec<u8>>,
     pub is_ready: bool,
     /// The components whose StatefulSet has the wanted template, and knows it.
-    pub in_step: &'a [Component],
+    pub is_synced: &'a [Component],
 }
 
 impl Rotator<'_> {
@@ -84,7 +84,7 @@ impl Rotator<'_> {
         let others = self.other_keys();
         if !others.is_empty() {
             // These need no database, and a wrong PMM key may be the very reason why the cluster is not ready.
-            return plan.steps.push(self.store(others, rotation.as_ref()));
+            return plan.steps.add_independent(self.store(others, rotation.as_ref()));
         }
         match rotation {
             None => self.begin(plan),
@@ -109,29 +109,29 @@ impl Rotator<'_> {
         let accounts: Vec<_> = Account::ALL.iter().copied().filter(|it| self.next_password(*it).is_some()).collect();
         match (accounts.is_empty(), self.is_ready) {
             (true, _) => {}
-            (false, false) => plan.activities.push(Activity::RotationDeferred),
+            (false, false) => plan.progress.activities.push(Activity::RotationDeferred),
             (false, true) => {
-                plan.activities.push(Activity::Retiring);
-                plan.steps.push(self.store(BTreeMap::new(), Some(&Rotation { accounts, copied_at: None })));
+                plan.progress.activities.push(Activity::Retiring);
+                plan.steps.add_independent(self.store(BTreeMap::new(), Some(&Rotation { accounts, copied_at: None })));
             }
         }
     }
 
     fn copy(&self, plan: &mut Plan, accounts: Vec<Account>) {
         let Some(accept) = self.accept(&accounts, |account| self.next_password(account)) else {
-            return plan.activities.push(Activity::RotationDeferred);
+            return plan.progress.activities.push(Activity::RotationDeferred);
         };
         let copy = |account: &Account| {
             let next = self.next_password(*account)?;
             Some((account.name().to_owned(), Some(ByteString(next.expose().into()))))
         };
         let data = accounts.iter().filter_map(copy).collect();
-        plan.activities.push(Activity::Retiring);
-        plan.steps.extend([accept, self.store(data, Some(&Rotation { accounts, copied_at: Some(self.observed.now) }))]);
+        plan.progress.activities.push(Activity::Retiring);
+        add_in_order(plan, accept, self.store(data, Some(&Rotation { accounts, copied_at: Some(self.observed.now) })));
     }
 
     fn retire(&self, plan: &mut Plan, accounts: &[Account], copied_at: Timestamp) {
-        plan.activities.push(Activity::Retiring);
+        plan.progress.activities.push(Activity::Retiring);
         let left = UNASKED_PROXY.saturating_sub(self.observed.now.duration_since(copied_at).unsigned_abs());
         let has_moved_on = |component| {
             let workload = self.observed.workload(component);
@@ -139,13 +139,13 @@ impl Rotator<'_> {
             let in_variables =
                 workload.set.as_ref().is_some_and(|set| set.pod_annotations.contains_key(keys::PASSWORDS_HASH));
             let is_restarted =
-                self.in_step.contains(&component) && workload.pods.iter().all(|pod| !workload.is_outdated(pod));
+                self.is_synced.contains(&component) && workload.pods.iter().all(|pod| !workload.is_outdated(pod));
             let is_concerned = accounts.iter().any(|account| account.is_used_by(component));
             (!is_concerned || workload.pods.iter().all(has_file)) && (!in_variables || is_restarted)
         };
         match self.accept(accounts, |_| None).filter(|_| Component::ALL.into_iter().all(has_moved_on)) {
-            Some(accept) => plan.steps.extend([accept, self.store(BTreeMap::new(), None)]),
-            None if !left.is_zero() => plan.look_again_in(left),
+            Some(accept) => add_in_order(plan, accept, self.store(BTreeMap::new(), None)),
+            None if !left.is_zero() => plan.requeue_in(left),
             None => {}
         }
     }
@@ -156,20 +156,26 @@ impl Rotator<'_> {
             Some(current) => Some(PasswordChange { account, current, next: next(account) }),
             None => Some(PasswordChange { account, current: next(account)?, next: None }),
         };
-        Some(Step::AcceptPasswords {
+        Some(Step::Custom(Action::AcceptPasswords {
             address: self.observed.database.pods.iter().find(|pod| pod.is_primary())?.address?,
             login: Login {
                 password: password(self.internal, Account::Operator.name())?,
                 authority: self.authority.clone(),
             },
             changes: accounts.iter().filter_map(change).collect(),
-        })
+        }))
     }
 
     fn store(&self, data: BTreeMap<String, Option<ByteString>>, rotation: Option<&Rotation>) -> Step {
         let secret = SecretRef::new(&self.internal.name_any(), Some(self.internal));
-        Step::StorePasswords { secret, data, rotation: rotation.map(|it| serde_json::json!(it).to_string()) }
+        Step::Custom(Action::StorePasswords { secret, data, rotation: rotation.map(|it| serde_json::json!(it).to_string()) })
     }
+}
+
+/// The record of a stage must not be stored unless the database has accepted that stage's passwords.
+fn add_in_order(plan: &mut Plan, accept: Step, store: Step) {
+    let accept = plan.steps.add_after(&[], accept);
+    plan.steps.add_after(&[accept], store);
 }
 
 #[cfg(test)]

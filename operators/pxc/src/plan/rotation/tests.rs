@@ -14,14 +14,14 @@ fn steps(mut observed: Observed, passwords: [&str; 2], record: Option<&str>, is_
     internal.annotations_mut().extend(record.map(|record| (keys::ROTATION.to_owned(), record.to_owned())));
     let (users, internal) = (observed.secret("users").unwrap(), observed.secret("internal").unwrap());
     let mut plan = Plan::default();
-    Rotator { observed: &observed, users, internal, authority: None, is_ready, in_step: &Component::ALL }
+    Rotator { observed: &observed, users, internal, authority: None, is_ready, is_synced: &Component::ALL }
         .rotate(&mut plan);
     let describe = |step: &Step| match step {
-        Step::AcceptPasswords { changes, .. } => {
+        Step::Custom(Action::AcceptPasswords { changes, .. }) => {
             let PasswordChange { current, next, .. } = changes.last().unwrap();
             format!("accept {}{}", current.expose(), next.as_ref().map_or("", Password::expose))
         }
-        Step::StorePasswords { data, rotation, .. } => {
+        Step::Custom(Action::StorePasswords { data, rotation, .. }) => {
             let copied: Vec<_> = data.values().flatten().flat_map(|it| it.0.clone()).collect();
             format!("store {} {}", String::from_utf8(copied).unwrap(), rotation.as_deref().unwrap_or("done"))
         }
@@ -72,6 +72,6 @@ fn retiring(#[case] nodes: Option<bool>, #[case] proxies: Option<bool>, #[case] 
 fn a_pod_that_holds_the_password_in_a_variable_must_restart_first() {
     let mut observed = with_pods(Some(true), Some(true));
     observed.proxy.set.as_mut().unwrap().pod_annotations.insert(keys::PASSWORDS_HASH.into(), "new".into());
-    observed.proxy.pods[0].revision = "old".into();
+    observed.proxy.pods[0].info.revision = "old".into();
     assert_eq!(steps(observed, ["B", "B"], Some(COPIED), true), [""; 0]);
 }

@@ -54,18 +54,18 @@ pub(super) fn settle(plan: &mut Plan, cluster: &Cluster, observed: &Observed) ->
     }
 
     // Until the first bootstrap no server has read a certificate, so a wrong one can simply be replaced.
-    let has_run = plan.record.members > 0;
+    let has_run = plan.intent.members > 0;
     let is_authority_fixed = has_run && may_be_running && has_tls;
     if let Some(name) = missing_supplied_secret(cluster, observed, current.as_ref()).filter(|_| has_run && has_tls) {
         plan.problems
             .push(Problem::CertificateMissing { secret: name.clone(), copy: cluster.names.agent_secret.clone() });
         return current;
     }
-    let earlier_steps = plan.steps.len();
+    let earlier_steps = plan.steps.iter().count();
     let Some(offer) = secrets::provide(plan, cluster, observed, is_authority_fixed) else {
         // Stopped nodes wait for a certificate that is being signed, or they would miss their chance to take it.
         // Otherwise nothing changes until the Secrets are whole again.
-        let is_signing = plan.steps.len() > earlier_steps;
+        let is_signing = plan.steps.iter().count() > earlier_steps;
         return current.filter(|_| may_be_running || !is_signing);
     };
     let in_use = current.as_ref().and_then(|current| current.authority.as_ref()).filter(|_| is_authority_fixed);

@@ -3,11 +3,8 @@
 use std::{collections::BTreeSet, net::IpAddr};
 
 use k8s_openapi::api::core::v1::Secret;
-use quorate_common::{
-    Notice,
-    certificates::{Issued, Pair},
-    names::digest,
-};
+use quorate_common::{NewEvent, certificates::{Issued, Pair}};
+use quorate_core::text::digest;
 
 use super::NodeCertificate;
 use crate::{
@@ -15,7 +12,7 @@ use crate::{
     keys::SIGNER,
     layout::{AUTHORITY, CERTIFICATE, KEY},
     observe::Observed,
-    plan::{Certificate, Plan, Problem, SecretRef, Step, users::value},
+    plan::{Action, Certificate, Plan, Problem, SecretRef, Step, users::value},
     resources::TlsHashes,
 };
 
@@ -103,7 +100,7 @@ fn keep_fresh(
     let secret = observed.secret(name);
     let text = |key| String::from_utf8(value(secret?, key)?.0.clone()).ok();
     let pair = text(CERTIFICATE).zip(text(KEY)).map(|(certificate, key)| Pair { certificate, key });
-    let mut issue = |secret, subject, certificate| plan.steps.push(Step::Issue { secret, subject, certificate });
+    let mut issue = |secret, subject, certificate| plan.steps.add_independent(Step::Custom(Action::Issue { secret, subject, certificate }));
     let subject = cluster.names.stateful_set(Component::Database);
 
     let authority = match secret.and_then(|it| issued_in(cluster, it)).zip(pair) {
@@ -132,7 +129,7 @@ fn keep_fresh(
     }
     for slot in stale.iter().filter(|slot| is_authority_fixed && slot.secret.is_none()) {
         let message = format!("Secret {} was missing, and is made again under the same authority", slot.name);
-        plan.notices.push(Notice::warning("SecretRestored", message));
+        plan.events.push(NewEvent::warning("SecretRestored", message));
     }
     stale.is_empty()
 }

@@ -4,13 +4,13 @@ use rstest::rstest;
 
 use super::{secrets::issued_in, *};
 use crate::{
-    apply::issue,
+    actions::issue,
     crd::status::Record,
     fixtures::cluster,
     keys::{self, SIGNER},
     layout::{AUTHORITY, CERTIFICATE, KEY},
     plan::{
-        Step,
+        Action, Step,
         testing::{NOW, database, observed, put_secret},
     },
 };
@@ -25,17 +25,17 @@ fn nothing() -> Observed {
 fn converge(spec: &str, observed: &mut Observed) -> (Vec<String>, Option<Option<TlsHashes>>, Vec<Problem>) {
     let mut written = Vec::new();
     loop {
-        let mut plan = Plan::new(&Record { members: 3, ..Record::default() });
+        let mut plan = Plan::new(Record { members: 3, ..Record::default() });
         let hashes = settle(&mut plan, &cluster(spec), observed).map(|tls| tls.hashes);
         if plan.steps.is_empty() {
             return (written, hashes, plan.problems);
         }
         assert!(written.len() < 4, "it keeps issuing: {written:?}");
-        for step in plan.steps {
-            let Step::Issue { secret, subject, certificate } = step else { panic!("not an issue") };
-            let data = issue(&subject, &certificate, observed.now).unwrap();
+        for step in plan.steps.iter() {
+            let Step::Custom(Action::Issue { secret, subject, certificate }) = step else { panic!("not an issue") };
+            let data = issue(subject, certificate, observed.now).unwrap();
             put_secret(observed, &secret.name, data.into_iter().map(|(key, value)| (key, value.0)));
-            written.push(secret.name);
+            written.push(secret.name.clone());
         }
     }
 }
@@ -131,7 +131,7 @@ fn nodes_that_have_no_copy_yet_get_one_with_no_change_to_their_template() {
     running.database.set.as_mut().unwrap().pod_annotations =
         annotations.map(|(key, hash)| (key.to_owned(), hash.unwrap().clone())).into();
 
-    let mut plan = Plan::new(&Record { members: 3, ..Record::default() });
+    let mut plan = Plan::new(Record { members: 3, ..Record::default() });
     let tls = settle(&mut plan, &cluster(""), &running).unwrap();
     assert!(tls.certificate == Some(offer.certificate) && plan.steps.is_empty());
     assert_eq!((tls.hashes, plan.problems), (Some(offer.hashes), vec![]));

@@ -1,12 +1,12 @@
-//! Works out each pod's role marks from what has been said, such that at most one pod is labelled leader.
+//! Computes each pod's role labels and annotations from the role reports, so that at most one pod is labelled leader.
 //!
-//! An engine with no consensus of its own can have two members that claim to lead, as when a former primary restarts
-//! after its standby was promoted. The newer claim is then the wrong one. So a leader that still claims to lead keeps
-//! its label, unless the other pod has a higher term, or its agent saw it being promoted.
+//! An engine with no consensus of its own can have two members that claim to be the leader, for example when a former
+//! primary restarts after its standby was promoted. The newer claim is then the wrong one. A leader that still claims
+//! the role therefore keeps its label, unless the other pod has a higher term or its agent saw it being promoted.
 
 use std::{cmp::Reverse, collections::BTreeMap};
 
-use super::{RoleMarks, Testimony, microseconds};
+use super::{RoleMarks, RoleReport, microseconds};
 use crate::{
     crd::{Ordinal, Role},
     observe::Member,
@@ -14,39 +14,39 @@ use crate::{
     roster::Roster,
 };
 
-/// What one testimony says about one pod.
+/// What one role report says about one pod.
 #[derive(Clone, Copy)]
-struct Word<'a> {
+struct RoleClaim<'a> {
     role: &'a str,
-    /// The term, if it comes from a snapshot.
+    /// The term, if the claim comes from a snapshot.
     term: Option<u64>,
-    /// When it was said, by the speaker's clock.
+    /// When the report was made, by the clock of the reporting pod.
     time: u64,
-    /// Whether the pod spoke of itself.
+    /// Whether the reporting pod is the one that the claim is about.
     own: bool,
-    /// See [`Testimony::changed_from`].
+    /// See [`RoleReport::changed_from`].
     changed_from: Option<&'a str>,
 }
 
-/// A pod's role by the latest word on it, before rival claims to lead are settled.
+/// A pod's role according to the latest report about it, before conflicting claims to be leader are resolved.
 struct Standing<'a> {
     member: &'a Member,
     marks: RoleMarks,
     role: Option<&'a Role>,
-    /// Whether the word is new, rather than stored or repeated.
+    /// Whether the report is new, rather than already stored on the pod or repeated.
     news: bool,
-    /// Whether a poll has just confirmed it.
+    /// Whether a poll has just confirmed the role.
     confirmed: bool,
     /// When the pod was promoted to this role, if its agent saw that happen.
     promoted_at: Option<u64>,
 }
 
-/// The marks that each of the roster's members should have, in its order.
-pub(crate) fn follow(roster: Roster, events: &[Testimony], polled: &[Testimony]) -> Vec<RoleMarks> {
-    let (mut events, mut polled) = (words(roster, events), words(roster, polled));
+/// Returns the marks that each member should have, in the roster's order.
+pub(crate) fn follow(roster: Roster, events: &[RoleReport], polled: &[RoleReport]) -> Vec<RoleMarks> {
+    let (mut events, mut polled) = (claims(roster, events), claims(roster, polled));
     let standings: Vec<_> = (roster.members.iter())
         .map(|member| {
-            let about = |words: &mut BTreeMap<&str, _>| words.remove(&*member.name).unwrap_or_default();
+            let about = |claims: &mut BTreeMap<&str, _>| claims.remove(&*member.name).unwrap_or_default();
             Standing::new(roster, member, about(&mut events), about(&mut polled))
         })
         .collect();
@@ -67,31 +67,31 @@ fn choose_leader<'a, 'b>(roster: Roster, standings: &'b [Standing<'a>]) -> Optio
     successor.or(Some(holder))
 }
 
-/// Sorts what live pods said by the pod that it is about.
-fn words<'a>(roster: Roster, testimonies: &'a [Testimony]) -> BTreeMap<&'a str, Vec<Word<'a>>> {
-    let mut words = BTreeMap::<_, Vec<_>>::new();
-    for Testimony { pod, pod_uid, time, finding, changed_from } in testimonies {
+/// Groups the claims in `reports` by the pod that they are about. Reports from pods that no longer exist are dropped.
+fn claims<'a>(roster: Roster, reports: &'a [RoleReport]) -> BTreeMap<&'a str, Vec<RoleClaim<'a>>> {
+    let mut claims = BTreeMap::<_, Vec<_>>::new();
+    for RoleReport { pod, pod_uid, time, finding, changed_from } in reports {
         if !roster.members.iter().any(|member| member.name == *pod && member.uid == *pod_uid) {
             continue;
         }
         match finding {
             Finding::Role(role) => {
-                let word = Word { role, term: None, time: *time, own: true, changed_from: changed_from.as_deref() };
-                words.entry(&**pod).or_default().push(word);
+                let claim = RoleClaim { role, term: None, time: *time, own: true, changed_from: changed_from.as_deref() };
+                claims.entry(&**pod).or_default().push(claim);
             }
             Finding::Snapshot { term, roles } => {
                 for (subject, role) in roles {
-                    let word = Word { role, term: Some(*term), time: *time, own: subject == pod, changed_from: None };
-                    words.entry(&**subject).or_default().push(word);
+                    let claim = RoleClaim { role, term: Some(*term), time: *time, own: subject == pod, changed_from: None };
+                    claims.entry(&**subject).or_default().push(claim);
                 }
             }
         }
     }
-    words
+    claims
 }
 
-impl Word<'_> {
-    /// Whether the pod had a role that does not lead until it said this, and did not restart in between.
+impl RoleClaim<'_> {
+    /// Whether the pod had a non-leader role just before this report, and did not restart in between.
     fn is_promotion(&self, roster: Roster, member: &Member) -> bool {
         let followed = self.changed_from.and_then(|name| roster.spec.role(name)).is_some_and(|role| !role.is_leader);
         // An engine can restart between two probes, and then only the kubelet knows.
@@ -104,57 +104,59 @@ impl Word<'_> {
 }
 
 impl<'a> Standing<'a> {
-    fn new(roster: Roster<'a>, member: &'a Member, mut events: Vec<Word>, polled: Vec<Word>) -> Self {
+    fn new(roster: Roster<'a>, member: &'a Member, mut events: Vec<RoleClaim>, polled: Vec<RoleClaim>) -> Self {
         let mut marks = member.marks.clone();
-        // A polled answer is current. A later stored time that the agent does not stand by came from a clock that was
-        // ahead, and must not outrank it.
-        let own_times = || events.iter().chain(&polled).filter(|word| word.own).map(|word| word.time);
-        if polled.iter().any(|word| word.own) && own_times().max() < marks.time {
+        // A polled report is current. If the stored time is later than all of the pod's own reports, it came from a
+        // clock that was ahead, and must not override them.
+        let own_times = || events.iter().chain(&polled).filter(|claim| claim.own).map(|claim| claim.time);
+        if polled.iter().any(|claim| claim.own) && own_times().max() < marks.time {
             marks.time = None;
         }
         let role = marks.overruled.as_ref().or(marks.role.as_ref()).and_then(|name| roster.spec.role(name));
         let mut standing = Self { member, marks, role, news: false, confirmed: false, promoted_at: None };
 
-        // A peer's snapshot from before this pod was made is about its predecessor.
-        events.retain(|word| word.own || word.time >= microseconds(member.created));
-        // Of several snapshots of one term only the first is applied, so that should be the latest.
-        events.sort_by_key(|word| match word.term {
-            Some(term) => (Some(term), u64::MAX - word.time),
-            None => (None, word.time),
+        // A peer's snapshot from before this pod was created describes the previous pod of the same name.
+        events.retain(|claim| claim.own || claim.time >= microseconds(member.created));
+        // Only the first snapshot of each term is applied, so sort the latest one first.
+        events.sort_by_key(|claim| match claim.term {
+            Some(term) => (Some(term), u64::MAX - claim.time),
+            None => (None, claim.time),
         });
-        // A plain report comes after the snapshots: its time decides whether it is newer than the pod's own.
-        let (plain, snapshots): (Vec<_>, Vec<_>) = events.into_iter().partition(|word| word.term.is_none());
-        for word in snapshots.into_iter().chain(plain) {
-            standing.hear(roster, word, false);
+        // Apply plain reports after snapshots. Their time then decides whether they are newer than the pod's own
+        // snapshot.
+        let (plain, snapshots): (Vec<_>, Vec<_>) = events.into_iter().partition(|claim| claim.term.is_none());
+        for claim in snapshots.into_iter().chain(plain) {
+            standing.apply_claim(roster, claim, false);
         }
-        // A pod that says it has no role is believed over its peers; otherwise the highest term is.
-        if let Some(word) = polled.into_iter().max_by_key(|word| (word.term.is_none(), word.term, word.own, word.time))
+        // Among polled claims, the pod's own plain report (such as "no role") wins over snapshots. Otherwise the
+        // highest term wins.
+        if let Some(claim) = polled.into_iter().max_by_key(|claim| (claim.term.is_none(), claim.term, claim.own, claim.time))
         {
-            standing.hear(roster, word, true);
+            standing.apply_claim(roster, claim, true);
         }
         standing
     }
 
-    fn hear(&mut self, roster: Roster<'a>, word: Word, polled: bool) {
+    fn apply_claim(&mut self, roster: Roster<'a>, claim: RoleClaim, polled: bool) {
         let marks = &mut self.marks;
-        let order = match word.term {
+        let order = match claim.term {
             Some(term) => Some(term).cmp(&marks.term),
-            None => Some(word.time).cmp(&marks.time),
+            None => Some(claim.time).cmp(&marks.time),
         };
-        let overtaken = word.own && Some(word.time) < marks.time;
+        let overtaken = claim.own && Some(claim.time) < marks.time;
         if overtaken || order.is_lt() {
             return;
         }
-        self.promoted_at = word.is_promotion(roster, self.member).then_some(word.time);
+        self.promoted_at = claim.is_promotion(roster, self.member).then_some(claim.time);
         if order.is_eq() && !polled {
             return;
         }
-        marks.version = Some(word.term.unwrap_or(word.time));
-        marks.term = word.term.or(marks.term);
-        if word.own {
-            marks.time = Some(word.time);
+        marks.version = Some(claim.term.unwrap_or(claim.time));
+        marks.term = claim.term.or(marks.term);
+        if claim.own {
+            marks.time = Some(claim.time);
         }
-        self.role = roster.spec.role(word.role);
+        self.role = roster.spec.role(claim.role);
         self.news |= order.is_gt();
         self.confirmed |= polled;
     }
@@ -163,13 +165,14 @@ impl<'a> Standing<'a> {
         self.role.is_some_and(|role| role.is_leader)
     }
 
-    /// A claim that lost once comes back only for a pod that is Ready: its owner may be dead.
+    /// Whether the pod may get the leader label. An old claim that was overruled counts again only if the pod is Ready,
+    /// because the pod may have died since.
     fn may_lead(&self) -> bool {
         self.news || self.member.marks.overruled.is_none() || self.member.is_ready()
     }
 
-    /// Whether the pod has contested the lead, and its rival has not said that it follows. The rival may only be
-    /// restarting, with writes that this pod lacks, so the Service is better left with no pod at all.
+    /// Whether the pod has contested the leadership, and its rival has not yet reported a non-leader role. The rival
+    /// may only be restarting, with writes that this pod lacks, so it is safer to leave the Service with no endpoint.
     fn awaits_rival(&self, roster: Roster, standings: &[Self]) -> bool {
         let Some(rival) = self.member.marks.rival.as_deref().filter(|_| !self.news) else { return false };
         match standings.iter().find(|other| other.member.name == rival) {
@@ -185,12 +188,13 @@ impl<'a> Standing<'a> {
         self.member.marks.role.as_deref() == self.role.map(|role| &*role.name)
     }
 
-    /// The term of the claim, if it comes from a snapshot.
+    /// Returns the term of the claim, if it comes from a snapshot.
     fn term(&self) -> Option<u64> {
         self.marks.term.filter(|_| self.marks.version == self.marks.term)
     }
 
-    /// A promotion counts only when it is first heard of. One that was overruled since says nothing about the present.
+    /// Returns the time of the pod's promotion, if it was just reported. An older promotion may have been overruled
+    /// since, so it says nothing about the present.
     fn new_promotion(&self) -> Option<u64> {
         self.promoted_at.filter(|_| self.news)
     }
@@ -198,15 +202,15 @@ impl<'a> Standing<'a> {
     /// Whether this claim takes the label from a healthy `holder` that still claims to lead.
     fn displaces(&self, holder: &Self, roster: Roster) -> bool {
         let has_higher_term = self.term().zip(holder.term()).is_some_and(|(own, other)| own > other);
-        // A date in the future says only that the holder's clock is ahead.
+        // A promotion time in the future only shows that the holder's clock is ahead, so it is ignored.
         let holders_promotion = holder.promoted_at.filter(|at| *at <= microseconds(roster.now));
         let is_other = self.member.uid != holder.member.uid;
         is_other && !self.member.is_terminating() && (has_higher_term || self.new_promotion() > holders_promotion)
     }
 
-    /// Orders claims when no healthy pod has the label. Of two with nothing else to show, the older one wins.
+    /// Returns the key that ranks claims to be leader. If all else is equal, the older claim wins.
     fn strength(&self) -> impl Ord {
-        // A new claim is credible even from a pod that is not Ready, since carrying it fails a readiness check.
+        // A new claim counts even from a pod that is not Ready, because sending a report can fail a readiness probe.
         let credible = self.member.is_ready() || self.news;
         let is_live = !self.member.is_terminating();
         (is_live, credible, self.term(), self.new_promotion(), self.is_labelled(), Reverse(self.marks.time))

@@ -19,14 +19,14 @@ impl Pods {
         Self { members: members(pods), now: NOW }
     }
 
-    fn pass(&mut self, events: &[Testimony], polled: &[Testimony]) -> &mut Self {
+    fn pass(&mut self, events: &[RoleReport], polled: &[RoleReport]) -> &mut Self {
         let marks = follow(Roster { spec: &spec("{}"), members: &self.members, now: self.now }, events, polled);
         self.members.iter_mut().zip(marks).for_each(|(member, marks)| member.marks = marks);
         self
     }
 
-    fn event(&mut self, testimony: Testimony) -> &mut Self {
-        self.pass(&[testimony], &[])
+    fn event(&mut self, role_report: RoleReport) -> &mut Self {
+        self.pass(&[role_report], &[])
     }
 
     fn labels(&self) -> String {
@@ -39,14 +39,14 @@ impl Pods {
 }
 
 /// Pod `ordinal` reports the probe output `output` at `time`.
-fn says(ordinal: usize, time: u64, output: &str) -> Testimony {
+fn says(ordinal: usize, time: u64, output: &str) -> RoleReport {
     let finding = Finding::from_output(output).unwrap();
-    Testimony { pod: format!("db-{ordinal}"), pod_uid: format!("uid-{ordinal}"), time, finding, changed_from: None }
+    RoleReport { pod: format!("db-{ordinal}"), pod_uid: format!("uid-{ordinal}"), time, finding, changed_from: None }
 }
 
 /// The agent of pod `ordinal` saw it change from follower to leader at `time`.
-fn is_promoted(ordinal: usize, time: u64) -> Testimony {
-    Testimony { changed_from: Some("follower".into()), ..says(ordinal, time, "leader") }
+fn is_promoted(ordinal: usize, time: u64) -> RoleReport {
+    RoleReport { changed_from: Some("follower".into()), ..says(ordinal, time, "leader") }
 }
 
 #[rstest]
@@ -63,7 +63,7 @@ fn a_report_sets_or_clears_both_labels(#[case] output: &str, #[case] expected: O
 #[test]
 fn a_report_from_a_pods_predecessor_is_dropped() {
     assert_eq!(
-        Pods::new("none").event(Testimony { pod_uid: "earlier".into(), ..says(0, 9, "leader") }).labels(),
+        Pods::new("none").event(RoleReport { pod_uid: "earlier".into(), ..says(0, 9, "leader") }).labels(),
         "none"
     );
 }
@@ -112,7 +112,7 @@ fn a_pod_that_has_no_role_is_believed_over_its_peers() {
 #[case::nor_from_a_holder_that_only_blinked("none unready lately, none", says(1, 200, "leader"), "leader, none")]
 #[case::nor_does_one_that_says_it_led_before(
     "none, none",
-    Testimony { changed_from: Some("leader".into()), ..says(1, 200, "leader") },
+    RoleReport { changed_from: Some("leader".into()), ..says(1, 200, "leader") },
     "leader, none"
 )]
 #[case::a_promotion_does("none, none", is_promoted(1, 200), "none, leader")]
@@ -120,7 +120,7 @@ fn a_pod_that_has_no_role_is_believed_over_its_peers() {
 #[case::or_the_holder_restarted_after_it("none, none", is_promoted(1, 50), "none, leader")]
 #[case::any_claim_does_if_the_holder_is_down("none unready, none", says(1, 50, "leader"), "none, leader")]
 #[case::or_terminating("none terminating, none", says(1, 50, "leader"), "none, leader")]
-fn what_takes_the_label_from_a_leader(#[case] pods: &str, #[case] claim: Testimony, #[case] expected: &str) {
+fn what_takes_the_label_from_a_leader(#[case] pods: &str, #[case] claim: RoleReport, #[case] expected: &str) {
     let mut pods = Pods::new(pods);
     pods.members[0].marks = Pods::new("none").event(says(0, 100, "leader")).marks().remove(0);
     assert_eq!(pods.event(claim).labels(), expected);

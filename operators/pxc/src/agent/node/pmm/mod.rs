@@ -67,7 +67,7 @@ struct AgentStatus {
 }
 
 impl Service {
-    /// Never fails, because PMM's container could then exit, and that would make the whole pod unready.
+    /// Registers the service, and only logs a failure. PMM's container could otherwise exit and make the pod unready.
     pub(super) async fn register_or_log(&self) {
         if let Err(error) = self.register().await {
             log!(
@@ -78,8 +78,8 @@ impl Service {
     }
 
     async fn register(&self) -> anyhow::Result<()> {
-        let (path, request) = self.request(&patiently(async || self.agent_status().await).await?);
-        patiently(async || self.server.post(path, &request).await).await?;
+        let (path, request) = self.request(&with_retries(async || self.agent_status().await).await?);
+        with_retries(async || self.server.post(path, &request).await).await?;
         let annotation = json!({"text": "Service restarted", "service_names": [self.name]});
         let annotated = timeout(DEADLINE, self.server.post("/v1/management/Annotations/Add", &annotation)).await;
         if let Err(error) = annotated.context("it took too long").flatten() {
@@ -90,13 +90,13 @@ impl Service {
 
     async fn agent_status(&self) -> anyhow::Result<AgentStatus> {
         let address = (Ipv4Addr::LOCALHOST, self.agent_port).into();
-        let (_, body) = quorate_common::http::send(address, Request::get("/local/Status"), "").await?;
+        let (_, body) = quorate_core::http::send(address, Request::get("/local/Status"), "").await?;
         let status: AgentStatus = serde_json::from_slice(&body).context("PMM's agent gave no status")?;
         ensure!(!status.agent_id.is_empty() && !status.runs_on_node_id.is_empty(), "PMM's agent has not connected");
         Ok(status)
     }
 
-    /// The path and the body of the request that adds the service.
+    /// Returns the path and the body of the request that adds the service.
     fn request(&self, agent: &AgentStatus) -> (&'static str, Value) {
         let (path, mut request) = match self.kind {
             // HAProxy's metrics need no login.
@@ -127,7 +127,7 @@ impl Service {
 }
 
 /// Repeats `attempt` a few times until it succeeds.
-async fn patiently<T>(attempt: impl AsyncFn() -> anyhow::Result<T>) -> anyhow::Result<T> {
+async fn with_retries<T>(attempt: impl AsyncFn() -> anyhow::Result<T>) -> anyhow::Result<T> {
     let once = async || timeout(DEADLINE, attempt()).await.context("it took too long").flatten();
     for _ in 1..ATTEMPTS {
         if let Ok(outcome) = once().await {

@@ -47,7 +47,7 @@ impl Server {
             .header(header::AUTHORIZATION, format!("Basic {login}"))
             .header(header::CONTENT_TYPE, "application/json");
         // The reply is not quoted, since it may repeat the request.
-        let (status, _) = quorate_common::http::send_on(stream, peer, request, body.to_string()).await?;
+        let (status, _) = quorate_core::http::send_on(stream, peer, request, body.to_string()).await?;
         ensure!(status.is_success() || status == StatusCode::CONFLICT, "the server answered {status} to {path}");
         Ok(())
     }

@@ -1,0 +1,11 @@
+//! What Quorate's operators and agents both use. Nothing in this crate knows Kubernetes.
+
+mod backoff;
+pub mod http;
+mod password;
+mod signals;
+pub mod text;
+
+pub use backoff::Backoff;
+pub use password::Password;
+pub use signals::terminated;

@@ -1,0 +1,32 @@
+//! A text that must not be shown.
+
+use std::fmt;
+
+use crate::text::{NoEntropy, random_text};
+
+/// A secret text, which logs and errors cannot show by accident.
+#[derive(Clone, PartialEq, Eq)]
+pub struct Password(String);
+
+impl Password {
+    /// Wraps `text`, exactly as it is.
+    pub fn new(text: impl Into<String>) -> Self {
+        Self(text.into())
+    }
+
+    /// Generates a password of 32 letters and digits.
+    pub fn random() -> Result<Self, NoEntropy> {
+        random_text(32).map(Self)
+    }
+
+    /// The text.
+    pub fn expose(&self) -> &str {
+        &self.0
+    }
+}
+
+impl fmt::Debug for Password {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str("Password(…)")
+    }
+}

@@ -1,0 +1,5 @@
+//! MySQL connections, quoting and option files, for the pxc and ndb operators and their agents.
+
+pub mod connection;
+pub mod option_file;
+pub mod quote;

@@ -1,0 +1,281 @@
+//! The objects that an operator makes: what it wants, what is there, and whether the two agree.
+
+mod children;
+mod drift;
+mod kind;
+
+use std::sync::{Arc, OnceLock};
+
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::OwnerReference;
+use kube::{
+    Resource,
+    api::{DynamicObject, ObjectMeta},
+};
+use quorate_core::text::digest;
+use serde::{Serialize, de::DeserializeOwned};
+use serde_json::{Value, json};
+
+pub use children::{ChildCaches, Children};
+pub use drift::contains;
+pub use kind::Kind;
+
+use crate::reconcile::Step;
+
+/// Holds the hash of the object as last applied, which is how the removal of a field is noticed.
+const HASH: &str = "quorate.dev/applied-hash";
+
+/// The reference to the object that controls this one.
+pub fn controller(metadata: &ObjectMeta) -> Option<&OwnerReference> {
+    metadata.owner_references.iter().flatten().find(|owner| owner.controller == Some(true))
+}
+
+/// A child as the operator wants it.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Desired {
+    kind: Kind,
+    body: Arc<Value>,
+    hash: String,
+    hash_key: &'static str,
+    exclusive: &'static [&'static str],
+}
+
+impl Desired {
+    /// Wants `object`. What others add to it survives.
+    pub fn new<K: Resource<DynamicType = ()> + Serialize>(object: &K) -> Self {
+        let body = json!(object);
+        Self {
+            kind: Kind::of::<K>(),
+            hash: digest(body.to_string().as_bytes(), 16),
+            hash_key: HASH,
+            body: Arc::new(body),
+            exclusive: &[],
+        }
+    }
+
+    /// Names, as JSON pointers, the parts in which others' additions do not survive.
+    #[must_use]
+    pub fn exclusive(self, exclusive: &'static [&'static str]) -> Self {
+        Self { exclusive, ..self }
+    }
+
+    /// Keeps the hash in another annotation, whose name must end in `-hash`.
+    #[must_use]
+    pub fn hashed_in(self, hash_key: &'static str) -> Self {
+        Self { hash_key, ..self }
+    }
+
+    /// The object's kind.
+    pub fn kind(&self) -> Kind {
+        self.kind
+    }
+
+    /// The object's name.
+    pub fn name(&self) -> &str {
+        self.body["metadata"]["name"].as_str().unwrap_or_default()
+    }
+
+    /// The whole object.
+    pub fn body(&self) -> &Value {
+        &self.body
+    }
+
+    /// Whether this very object was the last one applied to `live`, whatever happened to it since.
+    pub fn was_applied_to(&self, live: &Live) -> bool {
+        live.hashes.iter().any(|(key, hash)| key == self.hash_key && *hash == self.hash)
+    }
+
+    /// Whether applying this to `live` would change nothing.
+    pub fn is_met_by(&self, live: &Live) -> bool {
+        self.was_applied_to(live)
+            && self.foreign_fields(live).next().is_none()
+            && *live.is_intact.0.get_or_init(|| contains(&live.value(), &self.body))
+    }
+
+    /// A text that is the same exactly when the same object is applied to the same `live` one.
+    pub(crate) fn request(&self, live: Option<&Live>) -> String {
+        format!("{} {} {}", self.kind, self.hash, live.map_or("", Live::uid))
+    }
+
+    pub(crate) fn stamped(&self) -> Value {
+        let mut body = Value::clone(&self.body);
+        body["metadata"]["annotations"][self.hash_key] = self.hash.as_str().into();
+        body
+    }
+
+    /// The JSON patch that resets the exclusive parts that others have added to.
+    pub(crate) fn foreign_field_patch(&self, live: &Live) -> Option<Value> {
+        let resets = self.foreign_fields(live).map(|path| {
+            json!({"op": "add", "path": path, "value": self.body.pointer(path).cloned().unwrap_or_else(|| json!({}))})
+        });
+        let mut operations: Vec<_> = resets.collect();
+        if operations.is_empty() {
+            return None;
+        }
+        operations.push(json!({"op": "test", "path": "/metadata/uid", "value": live.uid}));
+        Some(operations.into())
+    }
+
+    fn foreign_fields(&self, live: &Live) -> impl Iterator<Item = &'static str> {
+        self.exclusive.iter().copied().filter(|path| {
+            let field = path.replace('/', "/f:");
+            live.set_by_others.iter().filter_map(|fields| fields.pointer(&field)?.as_object()).any(|fields| {
+                // "." alone means that they made the container, not anything in it.
+                fields.keys().any(|key| key != ".")
+            })
+        })
+    }
+}
+
+/// An object as the API server holds it, in a form that is cheap to cache.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Live {
+    kind: Kind,
+    name: String,
+    uid: String,
+    controller_uid: Option<String>,
+    terminating: bool,
+    /// The annotations that may hold the hash of what was last applied.
+    hashes: Vec<(String, String)>,
+    ours: bool,
+    /// The field sets of other managers of the main resource. Usually there are none.
+    set_by_others: Vec<Value>,
+    /// Text takes a tenth of the memory of a parsed tree.
+    json: Box<str>,
+    /// Whether it still has the values of the object that its hash names, which every reconcile asks.
+    is_intact: Memo,
+}
+
+/// An answer that is worked out once, and is no part of its holder's identity.
+#[derive(Clone, Debug, Default)]
+struct Memo(OnceLock<bool>);
+
+impl PartialEq for Memo {
+    fn eq(&self, _: &Self) -> bool {
+        true
+    }
+}
+
+impl Live {
+    /// Reads `object` through the eyes of the field manager `manager`.
+    pub fn new(kind: Kind, mut object: DynamicObject, manager: &str) -> Self {
+        let entries = object.metadata.managed_fields.take().unwrap_or_default();
+        let (ours, others): (Vec<_>, Vec<_>) =
+            entries.into_iter().partition(|entry| entry.manager.as_deref() == Some(manager));
+        let others = others.into_iter().filter(|entry| entry.subresource.is_none());
+        let metadata = &object.metadata;
+        let hashes = metadata.annotations.iter().flatten().filter(|(key, _)| key.ends_with("-hash"));
+        let hashes: Vec<_> = hashes.map(|(key, hash)| (key.clone(), hash.clone())).collect();
+
+        // The items of a list come without their type.
+        let mut body = json!(object);
+        body["apiVersion"] = kind.api_version().into();
+        body["kind"] = kind.name().into();
+        Self {
+            kind,
+            name: metadata.name.clone().unwrap_or_default(),
+            uid: metadata.uid.clone().unwrap_or_default(),
+            controller_uid: controller(metadata).map(|owner| owner.uid.clone()),
+            terminating: metadata.deletion_timestamp.is_some(),
+            ours: !ours.is_empty() || hashes.iter().any(|(key, _)| key == HASH),
+            hashes,
+            set_by_others: others.filter_map(|entry| Some(entry.fields_v1?.0)).collect(),
+            // A copy, as shrinking the text in place would leave a hole behind each.
+            json: body.to_string().as_str().into(),
+            is_intact: Memo::default(),
+        }
+    }
+
+    /// The object's kind.
+    pub fn kind(&self) -> Kind {
+        self.kind
+    }
+
+    /// The object's name.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// The object's UID.
+    pub fn uid(&self) -> &str {
+        &self.uid
+    }
+
+    /// Whether its deletion has begun.
+    pub fn is_terminating(&self) -> bool {
+        self.terminating
+    }
+
+    /// Whether the resource with this UID is its controlling owner.
+    pub fn is_controlled_by(&self, uid: &str) -> bool {
+        self.controller_uid.as_deref() == Some(uid)
+    }
+
+    /// Whether this operator wrote it, rather than another one that serves the same resource.
+    pub fn is_ours(&self) -> bool {
+        self.ours
+    }
+
+    /// Whether this operator made it for the resource with this UID.
+    pub fn belongs_to(&self, uid: &str) -> bool {
+        self.ours && self.is_controlled_by(uid)
+    }
+
+    /// Returns the step that deletes it.
+    pub fn delete<A>(&self, because: &'static str) -> Step<A> {
+        Step::delete(self.kind, &self.name, &self.uid, because)
+    }
+
+    /// The whole object, less `managedFields`.
+    pub fn decode<K: DeserializeOwned>(&self) -> serde_json::Result<K> {
+        serde_json::from_str(&self.json)
+    }
+
+    fn value(&self) -> Value {
+        self.decode().unwrap_or_default()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use k8s_openapi::api::core::v1::ConfigMap;
+
+    use super::*;
+
+    fn desired(data: Value) -> Desired {
+        let object: ConfigMap = serde_json::from_value(json!({"metadata": {"name": "env"}, "data": data})).unwrap();
+        Desired::new(&object)
+    }
+
+    fn live(desired: &Desired, edit: impl FnOnce(&mut Value)) -> Live {
+        let mut body = desired.stamped();
+        edit(&mut body);
+        Live::new(desired.kind(), serde_json::from_value(body).unwrap(), "us")
+    }
+
+    fn add_foreign_key(body: &mut Value) {
+        body["data"]["extra"] = "1".into();
+        body["metadata"]["managedFields"] = json!([{"manager": "kubectl", "fieldsV1": {"f:data": {"f:extra": {}}}}]);
+    }
+
+    #[test]
+    fn drift_and_removals_are_both_seen() {
+        let wanted = desired(json!({"a": "1", "b": "2"}));
+        assert!(wanted.is_met_by(&live(&wanted, |_| {})));
+        assert!(!wanted.is_met_by(&live(&wanted, |body| body["data"]["a"] = "9".into())));
+        assert!(!desired(json!({"a": "1"})).is_met_by(&live(&wanted, |_| {})));
+    }
+
+    #[test]
+    fn additions_survive_except_in_exclusive_parts() {
+        let shared = desired(json!({"a": "1"}));
+        let live = live(&shared, add_foreign_key);
+        assert!(shared.is_met_by(&live));
+        assert_eq!(shared.foreign_field_patch(&live), None);
+
+        let exclusive = shared.exclusive(&["/data", "/binaryData"]);
+        assert!(!exclusive.is_met_by(&live));
+        let patch = exclusive.foreign_field_patch(&live).unwrap();
+        assert_eq!(patch[0], json!({"op": "add", "path": "/data", "value": {"a": "1"}}));
+        assert_eq!(patch[1]["op"], "test");
+    }
+}

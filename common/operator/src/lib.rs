@@ -1,0 +1,42 @@
+//! What every Quorate operator process shares. This crate knows no operator.
+//!
+//! An operator implements [`Operator`] and hands it to [`main`]. Its `run` adds a [`reconcile::Reconciler`] for each kind
+//! of resource to a [`Manager`]. A reconciler reads [`Stored`] resources and the [`Cache`]s that it has asked for, and
+//! plans which [`child`] objects to write. The driver in [`reconcile`] does the rest.
+
+pub mod agent_image;
+mod cache;
+pub mod certificates;
+pub mod child;
+mod clock;
+pub mod conditions;
+pub mod env;
+mod error;
+mod field_error;
+mod manager;
+pub mod manifest;
+mod metrics;
+pub mod names;
+mod partial;
+mod polls;
+mod process;
+pub mod quantity;
+pub mod reconcile;
+mod runtime;
+pub mod schema;
+mod stored;
+pub mod workload;
+mod writer;
+
+pub use cache::{Cache, Key, ReadFrom, References, SelectorCache};
+pub use clock::Clock;
+pub use error::{Error, ResultExt};
+pub use field_error::{FieldError, FieldErrors};
+pub use manager::{Controller, Manager, Waker, Watchable};
+pub use metrics::Readiness;
+pub use partial::Partial;
+pub use polls::{Polls, Questions};
+pub use process::{Operator, ServedKind, main};
+pub use runtime::Runtime;
+pub use stored::{CustomResource, Stored};
+pub use writer::{NewEvent, Writer};

@@ -1,0 +1,155 @@
+//! What `/metrics` shows. Dashboards and alerts are written against these names and labels, so none may change.
+
+use std::{collections::BTreeMap, fmt, time::Duration};
+
+use http::StatusCode;
+use parking_lot::Mutex;
+use prometheus_client::{
+    encoding::text,
+    metrics::{
+        counter::Counter,
+        family::Family,
+        gauge::Gauge,
+        histogram::{Histogram, exponential_buckets},
+    },
+    registry::Registry,
+};
+
+use crate::Key;
+
+const PREFIX: &str = "quorate";
+
+/// How a resource stands, by its stored status.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Readiness {
+    /// It is as its spec asks.
+    Ready,
+    /// It is not.
+    NotReady,
+    /// Its spec says to leave it be, or to stop it.
+    Paused,
+}
+
+impl Readiness {
+    /// [`Self::Ready`] or [`Self::NotReady`].
+    pub fn ready_if(is_ready: bool) -> Self {
+        if is_ready { Self::Ready } else { Self::NotReady }
+    }
+}
+
+type Labels = [(&'static str, String); 3];
+type ReadinessSource = Box<dyn Fn() -> Vec<(Key, Readiness)> + Send>;
+
+pub(crate) struct Metrics {
+    registry: Registry,
+    leader: Gauge,
+    reconciles: Counter,
+    errors: Counter,
+    durations: Histogram,
+    requests: Family<Labels, Counter>,
+    /// The readiness of the resources, by kind. It is read at each scrape, so a series disappears with its resource.
+    sources: Mutex<BTreeMap<String, ReadinessSource>>,
+}
+
+impl Default for Metrics {
+    fn default() -> Self {
+        let (reconciles, errors) = (Counter::default(), Counter::default());
+        let (leader, requests) = (Gauge::default(), Family::default());
+        let durations = Histogram::new(exponential_buckets(0.001, 4.0, 9));
+        let mut registry = Registry::with_prefix(PREFIX);
+        registry.register("leader", "Whether this process acts, rather than stands by", leader.clone());
+        registry.register("reconciles", "Reconciles run", reconciles.clone());
+        registry.register("reconcile_errors", "Reconciles that failed, write conflicts aside", errors.clone());
+        registry.register("reconcile_duration_seconds", "How long reconciles took", durations.clone());
+        registry.register("api_requests", "Requests to the API server, by outcome", requests.clone());
+        Self { registry, leader, reconciles, errors, durations, requests, sources: Mutex::default() }
+    }
+}
+
+impl Metrics {
+    /// Marks this process as the one that acts on the resources of `kind`.
+    pub(crate) fn lead(&self, kind: &str, source: impl Fn() -> Vec<(Key, Readiness)> + Send + 'static) {
+        self.leader.set(1);
+        self.sources.lock().insert(kind.to_owned(), Box::new(source));
+    }
+
+    pub(crate) fn count_reconcile(&self, took: Duration, failed: bool) {
+        self.reconciles.inc();
+        self.errors.inc_by(failed.into());
+        self.durations.observe(took.as_secs_f64());
+    }
+
+    pub(crate) fn count_request(&self, verb: &str, resource: String, status: Option<StatusCode>) {
+        let code = status.as_ref().map_or("none", StatusCode::as_str);
+        self.requests.get_or_create(&[("verb", verb.into()), ("resource", resource), ("code", code.into())]).inc();
+    }
+
+    /// In the OpenMetrics format.
+    pub(crate) fn encode(&self) -> Result<String, fmt::Error> {
+        let (ready, paused) = (Family::<Labels, Gauge>::default(), Family::<Labels, Gauge>::default());
+        for (kind, source) in &*self.sources.lock() {
+            for (Key { namespace, name }, readiness) in source() {
+                let labels = [("kind", kind.clone()), ("namespace", namespace), ("name", name)];
+                ready.get_or_create(&labels).set((readiness == Readiness::Ready).into());
+                if readiness == Readiness::Paused {
+                    paused.get_or_create(&labels).set(1);
+                }
+            }
+        }
+        let mut resources = Registry::with_prefix(PREFIX);
+        resources.register("resource_ready", "Whether a resource is as its spec asks", ready);
+        resources.register("resource_paused", "Present while a resource is paused", paused);
+
+        let mut body = String::new();
+        text::encode_registry(&mut body, &self.registry)?;
+        text::encode(&mut body, &resources)?;
+        Ok(body)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::Arc;
+
+    use super::*;
+
+    fn samples(metrics: &Metrics) -> Vec<String> {
+        let text = metrics.encode().unwrap();
+        let mut lines: Vec<_> = text.lines().filter(|it| !it.contains(['#']) && !it.contains("_bucket")).collect();
+        lines.sort_unstable();
+        lines.into_iter().map(str::to_owned).collect()
+    }
+
+    #[test]
+    fn the_names_stay_and_a_series_goes_with_its_resource() {
+        let metrics = Metrics::default();
+        assert!(samples(&metrics).contains(&"quorate_leader 0".to_owned()));
+
+        let key = |name: &str| Key { namespace: "ns".into(), name: name.into() };
+        let resources = Arc::new(Mutex::new(vec![(key("a"), Readiness::Ready), (key("b"), Readiness::Paused)]));
+        let source = resources.clone();
+        metrics.lead("Thing", move || source.lock().clone());
+        metrics.count_reconcile(Duration::from_millis(500), true);
+        metrics.count_request("get", "pods".into(), Some(StatusCode::NOT_FOUND));
+        metrics.count_request("get", "pods".into(), None);
+        assert_eq!(
+            samples(&metrics),
+            [
+                r#"quorate_api_requests_total{verb="get",resource="pods",code="404"} 1"#,
+                r#"quorate_api_requests_total{verb="get",resource="pods",code="none"} 1"#,
+                "quorate_leader 1",
+                "quorate_reconcile_duration_seconds_count 1",
+                "quorate_reconcile_duration_seconds_sum 0.5",
+                "quorate_reconcile_errors_total 1",
+                "quorate_reconciles_total 1",
+                r#"quorate_resource_paused{kind="Thing",namespace="ns",name="b"} 1"#,
+                r#"quorate_resource_ready{kind="Thing",namespace="ns",name="a"} 1"#,
+                r#"quorate_resource_ready{kind="Thing",namespace="ns",name="b"} 0"#,
+            ]
+        );
+
+        resources.lock().clear();
+        assert!(samples(&metrics).iter().all(|line| !line.starts_with("quorate_resource")));
+    }
+}

@@ -1,0 +1,169 @@
+//! The life of an operator process: its command line, logging, leadership and shutdown.
+
+mod admin;
+mod client;
+mod leader;
+mod render;
+
+use std::{
+    io::{self, IsTerminal, Write},
+    net::SocketAddr,
+    path::PathBuf,
+    process::ExitCode,
+    sync::Arc,
+};
+
+use anyhow::Context;
+use clap::{CommandFactory, FromArgMatches};
+use quorate_core::terminated;
+use tracing_subscriber::EnvFilter;
+
+pub(crate) use admin::Health;
+use leader::Candidate;
+pub use render::ServedKind;
+
+use crate::{Clock, Runtime, manifest};
+
+/// One operator, as [`main`] sees it.
+pub trait Operator {
+    /// The name of its binary.
+    const BINARY: &'static str;
+    /// The name of its field manager and of its Lease.
+    const MANAGER: &'static str;
+    /// Its own flags.
+    type Settings: clap::Args;
+
+    /// The kinds of resource that it serves.
+    fn kinds() -> Vec<ServedKind<Self::Settings>>;
+
+    /// Runs against real engines until dropped.
+    fn run(runtime: Runtime, settings: Self::Settings) -> impl Future<Output = ()>;
+}
+
+#[derive(clap::Parser)]
+#[command(version, about = "A Quorate operator")]
+enum Command<S: clap::Args> {
+    /// Run against the current cluster
+    Run {
+        #[command(flatten)]
+        flags: RunFlags,
+        #[command(flatten)]
+        settings: S,
+    },
+    /// Print the CustomResourceDefinition
+    Crd,
+    /// Print the objects that would first be created for the manifests in a file, or why they are invalid
+    Render {
+        /// The manifest file, or - for standard input
+        #[arg(short = 'f', long = "filename", value_name = "FILE")]
+        file: PathBuf,
+        #[command(flatten)]
+        settings: S,
+    },
+}
+
+#[derive(clap::Args)]
+struct RunFlags {
+    /// Watch only this namespace [default: all]
+    #[arg(long, env = "QUORATE_NAMESPACE")]
+    namespace: Option<String>,
+    /// Elect a leader through a Lease in this namespace [default: no election]
+    #[arg(long, env = "QUORATE_LEASE_NAMESPACE")]
+    lease_namespace: Option<String>,
+    /// Where to serve /healthz, /readyz and /metrics
+    #[arg(long, env = "QUORATE_ADMIN_ADDRESS", default_value = "0.0.0.0:8080")]
+    admin_address: SocketAddr,
+    /// How to write log lines
+    #[arg(long, env = "QUORATE_LOG_FORMAT", default_value = "text")]
+    log_format: LogFormat,
+    /// What to log: a level, or directives such as "info,quorate_common=debug"
+    #[arg(long, env = "QUORATE_LOG", default_value = "info")]
+    log_filter: String,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum LogFormat {
+    Text,
+    Json,
+}
+
+/// The whole of an operator's `main`.
+pub fn main<O: Operator>() -> ExitCode {
+    let matches = Command::<O::Settings>::command().name(O::BINARY).get_matches();
+    let outcome = match Command::from_arg_matches(&matches).unwrap_or_else(|error| error.exit()) {
+        Command::Run { flags, settings } => run::<O>(flags, settings),
+        Command::Crd => crds(&O::kinds()).and_then(print),
+        Command::Render { file, settings } => render::file(&O::kinds(), &file, &settings).and_then(print),
+    };
+    match outcome {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            eprintln!("{}: {error:#}", O::BINARY);
+            ExitCode::FAILURE
+        }
+    }
+}
+
+fn crds<S>(kinds: &[ServedKind<S>]) -> anyhow::Result<String> {
+    let documents: Result<Vec<_>, _> = kinds.iter().map(|kind| manifest::to_yaml(&(kind.crd)())).collect();
+    Ok(documents?.join("---\n"))
+}
+
+fn print(text: String) -> anyhow::Result<()> {
+    match io::stdout().write_all(text.as_bytes()) {
+        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
+        other => other.context("could not write to standard output"),
+    }
+}
+
+fn run<O: Operator>(flags: RunFlags, settings: O::Settings) -> anyhow::Result<()> {
+    let filter =
+        EnvFilter::try_new(&flags.log_filter).context("--log-filter is not a level or a list of directives")?;
+    let logs = tracing_subscriber::fmt().with_env_filter(filter).with_writer(io::stderr);
+    match flags.log_format {
+        LogFormat::Text => logs.with_ansi(io::stderr().is_terminal()).init(),
+        LogFormat::Json => logs.json().init(),
+    }
+
+    // Reconciles only wait on the network, and every further thread costs resident memory.
+    tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(async {
+        let stop = terminated()?;
+        let health = Arc::<Health>::default();
+        let connect = async || {
+            let client = kube::Client::try_default().await.context("found no cluster; set KUBECONFIG")?;
+            anyhow::Ok(client::counted(client, health.clone()))
+        };
+        let candidate = match flags.lease_namespace.filter(|namespace| !namespace.is_empty()) {
+            // On its own connection, or each retry might draw another dead one from those that the reconciles left idle.
+            Some(namespace) => Some(Candidate::new(connect().await?, &namespace, O::MANAGER, identity())),
+            None => None,
+        };
+        let client = client::for_work(connect().await?, candidate.as_ref().map(Candidate::term));
+        admin::serve(flags.admin_address, health.clone()).await?;
+
+        let mut runtime = Runtime::new(client, Clock::system());
+        runtime.namespace = flags.namespace.filter(|namespace| !namespace.is_empty());
+        runtime.health = health.clone();
+
+        // The work may end at any write, so stopping it needs no ceremony.
+        let work = async {
+            tracing::info!(version = env!("CARGO_PKG_VERSION"), namespace = runtime.namespace, "starting");
+            health.set_ready(false);
+            O::run(runtime, settings).await;
+        };
+        if let Some(candidate) = candidate {
+            return candidate.lead(&health, work, stop).await;
+        }
+        tokio::select! {
+            () = work => {}
+            () = stop => {}
+        }
+        Ok(())
+    })
+}
+
+/// The pod's name, and what tells apart two processes of that name.
+fn identity() -> String {
+    let host = std::env::var("HOSTNAME").unwrap_or_default();
+    format!("{host}_{}-{}", std::process::id(), jiff::Timestamp::now().as_microsecond())
+}

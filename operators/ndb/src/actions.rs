@@ -1,0 +1,56 @@
+//! Writes the Secrets whose contents are generated.
+
+use std::collections::BTreeMap;
+
+use k8s_openapi::{ByteString, api::core::v1::Secret};
+use kube::ResourceExt;
+use quorate_common::{
+    Writer, certificates,
+    reconcile::{CommonProblem, StepError},
+};
+use quorate_core::Password;
+use serde_json::json;
+
+use crate::{
+    keys,
+    observe::SECRET,
+    plan::{Content, Entry, Problem},
+};
+
+/// Creates or patches `secret`. The write fails if the Secret has been created or changed since it was seen.
+pub(crate) async fn put_secret(writer: &Writer, secret: &Secret, content: &Content) -> Result<(), StepError<Problem>> {
+    let (name, version) = (secret.name_any(), secret.resource_version());
+    let not_filled = |why| CommonProblem::Failed(format!("could not fill Secret {name}: {why}")).into();
+    let mut body = if version.is_some() { json!({"metadata": secret.metadata}) } else { json!(secret) };
+    body["data"] = json!(data(content).map_err(|why| StepError::Problem(not_filled(why)))?);
+    Ok(writer.put(SECRET, &name, version.as_deref(), body).await?)
+}
+
+/// A merge patch removes the keys that have no value.
+type Data = BTreeMap<&'static str, Option<ByteString>>;
+
+fn data(content: &Content) -> Result<Data, certificates::Error> {
+    let bytes = |text: &str| Some(ByteString(text.into()));
+    match content {
+        Content::Entries(entries) => {
+            let value = |entry: &Entry| match entry {
+                Entry::Random => {
+                    Password::random().map(|it| bytes(it.expose())).map_err(|_| certificates::Error::Entropy)
+                }
+                Entry::Text(password) => Ok(bytes(password.expose())),
+                Entry::Absent => Ok(None),
+            };
+            entries.iter().map(|(key, entry)| Ok((*key, value(entry)?))).collect()
+        }
+        Content::Certificate { subject, names, authority_key, now } => {
+            let authority = keys::SIGNER.authority(subject, authority_key.as_ref().map(Password::expose), *now)?;
+            let leaf = keys::SIGNER.leaf(subject, names, &authority, *now)?;
+            Ok(Data::from([
+                (keys::AUTHORITY, bytes(&authority.certificate)),
+                (keys::AUTHORITY_KEY, bytes(&authority.key)),
+                (keys::CERTIFICATE, bytes(&leaf.certificate)),
+                (keys::CERTIFICATE_KEY, bytes(&leaf.key)),
+            ]))
+        }
+    }
+}

@@ -1,0 +1,139 @@
+//! The controller of `NdbCluster`, as the reconcile driver sees it.
+
+use std::{sync::Arc, time::Duration};
+
+use quorate_common::{
+    Error, Key, Manager, Readiness, Runtime,
+    reconcile::{Context, Reconciler, Report, StepError},
+};
+
+use crate::{
+    Settings, actions,
+    crd::{Ndb, NdbCluster, Status},
+    engine::Engines,
+    keys,
+    names::Names,
+    observe::{Observed, Observer},
+    plan::{self, Action, Plan, Problem, Progress},
+    polls::{self, Polls},
+    snapshot::Snapshot,
+    status,
+    tasks::Tasks,
+};
+
+/// No watch reports that a foreign object is gone or that a wait has lasted too long.
+const INTERVAL: Duration = Duration::from_secs(30);
+
+/// Runs the operator until the future is dropped.
+pub async fn run(runtime: Runtime, settings: Settings, engines: Arc<dyn Engines>) {
+    let manager = Manager::new(runtime, keys::MANAGER).with(|controller| Clusters {
+        observer: Observer::new(controller),
+        polls: Polls::new(engines.clone(), controller.waker()),
+        tasks: Tasks::new(engines, controller.waker()),
+        settings,
+    });
+    manager.run().await;
+}
+
+pub(crate) struct Clusters {
+    settings: Settings,
+    observer: Observer,
+    polls: Polls,
+    tasks: Tasks,
+}
+
+impl Reconciler for Clusters {
+    type Resource = NdbCluster;
+    type Observed = Observed;
+    type Intent = Option<Snapshot>;
+    type Progress = Progress;
+    type Action = Action;
+    type Problem = Problem;
+
+    const REMEMBER_REFUSALS_FOR: Duration = Duration::from_secs(120);
+
+    fn readiness(ndb: &Ndb) -> Readiness {
+        status::readiness(ndb)
+    }
+
+    async fn observe(&self, cx: &Context<Self>) -> Result<Option<Observed>, Error> {
+        let ndb = cx.resource.as_ref();
+        if ndb.is_terminating() {
+            self.forget(&cx.key);
+            // Without the finalizer, the garbage collector does all that is to be done.
+            if !ndb.has_finalizer(keys::DELETE_CLAIMS) {
+                return Ok(None);
+            }
+        }
+        let mut observed = self.observer.cached(&cx.writer, ndb, cx.now()).await?;
+        let login = plan::operator_password(&Names::of(ndb), &observed);
+        observed.task = self.tasks.latest(&cx.key);
+        let is_whole = ndb.is_terminating() || polls::add_latest(&self.polls, &cx.key, &mut observed, login.as_ref());
+        Ok(is_whole.then_some(observed))
+    }
+
+    async fn observe_live(&self, cx: &Context<Self>, cached: &Observed, _: &Plan) -> Result<Observed, Error> {
+        let mut observed = self.observer.live(&cx.writer, &cx.resource, cx.now()).await?;
+        if !cx.resource.is_terminating() {
+            let login = plan::operator_password(&Names::of(cx.resource.as_ref()), &observed);
+            polls::confirm(&self.polls, &cx.key, &mut observed, login.as_ref(), &cached.polled).await;
+            observed.task = self.tasks.latest(&cx.key);
+        }
+        Ok(observed)
+    }
+
+    fn plan(&self, ndb: &Ndb, observed: &Observed) -> Result<Plan, Error> {
+        Ok(match ndb.is_terminating() {
+            true => plan::teardown(Plan::new(Self::stored_intent(ndb.stored_status()?, observed)), ndb, observed),
+            false => plan::plan(ndb, &self.settings, observed),
+        })
+    }
+
+    /// A snapshot that was found only in its ConfigMap is not stored yet.
+    fn stored_intent(status: &Status, observed: &Observed) -> Option<Snapshot> {
+        observed.snapshot().filter(|_| status.snapshot.is_some()).cloned()
+    }
+
+    /// A generation is reported as finished only on live reads. A deletion needs them to see orphaned StatefulSets.
+    fn must_confirm(cx: &Context<Self>, stored: &Status, observed: &Observed, plan: &Plan) -> bool {
+        cx.resource.is_terminating()
+            || plan.intent != Self::stored_intent(stored, observed)
+            || status::finished(plan).is_some_and(|generation| Some(generation) != stored.processed_generation)
+    }
+
+    fn with_intent(cx: &Context<Self>, stored: &Status, observed: &Observed, plan: &Plan) -> Report<Self> {
+        status::report(&cx.resource, stored, observed, plan)
+    }
+
+    async fn execute(&self, cx: &Context<Self>, _: &Observed, action: &Action) -> Result<(), StepError<Problem>> {
+        match action {
+            Action::PutSecret { secret, content } => actions::put_secret(&cx.writer, secret, content).await?,
+            Action::Start(job) => self.tasks.start(&cx.key, job.clone()),
+        }
+        Ok(())
+    }
+
+    fn request(action: &Action) -> Option<String> {
+        match action {
+            Action::PutSecret { secret, .. } => secret.metadata.name.clone(),
+            Action::Start(_) => None,
+        }
+    }
+
+    fn status(&self, cx: &Context<Self>, stored: &Status, observed: &Observed, plan: &Plan) -> Report<Self> {
+        if cx.resource.is_terminating() && plan.problems.is_empty() {
+            return (stored.clone(), Vec::new());
+        }
+        status::report(&cx.resource, stored, observed, plan)
+    }
+
+    fn finish(&self, cx: &Context<Self>, _: &Observed, plan: &Plan) -> Option<Duration> {
+        self.tasks.want_only(&cx.key, plan.progress.goal.as_ref());
+        Some(INTERVAL)
+    }
+
+    fn forget(&self, resource: &Key) {
+        self.polls.forget(resource);
+        self.tasks.forget(resource);
+    }
+}

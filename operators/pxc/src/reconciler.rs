@@ -1,0 +1,129 @@
+//! The controller of `PerconaXtraDBCluster`, as the reconcile driver sees it.
+
+use std::{sync::Arc, time::Duration};
+
+use quorate_common::{
+    Error, Key, Manager, Readiness, Runtime,
+    reconcile::{Context, Reconciler, Report, Step, StepError},
+};
+
+use crate::{
+    Settings, actions,
+    cluster::Names,
+    crd::{
+        PerconaXtraDBCluster,
+        status::{Record, Status},
+    },
+    engine::Engines,
+    keys,
+    observe::{Observed, Observer, Pxc},
+    plan::{self, Action, Plan, Problem, Progress},
+    polls::{self, Polls},
+    status, validate,
+};
+
+/// No watch reports that a certificate has aged or that a foreign object is gone.
+const IDLE_INTERVAL: Duration = Duration::from_secs(300);
+const TROUBLED_INTERVAL: Duration = Duration::from_secs(15);
+const ENGINE_RETRY: Duration = Duration::from_secs(2);
+
+/// Runs the operator until the future is dropped.
+pub async fn run(runtime: Runtime, settings: Settings, engines: Arc<dyn Engines>) {
+    let manager = Manager::new(runtime, keys::MANAGER).with(|controller| Clusters {
+        observer: Observer::new(controller),
+        polls: Polls::new(engines.clone(), controller.waker()),
+        engines,
+        settings,
+    });
+    manager.run().await;
+}
+
+pub(crate) struct Clusters {
+    settings: Settings,
+    engines: Arc<dyn Engines>,
+    observer: Observer,
+    polls: Polls,
+}
+
+impl Reconciler for Clusters {
+    type Resource = PerconaXtraDBCluster;
+    type Observed = Observed;
+    type Intent = Record;
+    type Progress = Progress;
+    type Action = Action;
+    type Problem = Problem;
+
+    const REMEMBER_REFUSALS_FOR: Duration = Duration::from_secs(120);
+
+    fn readiness(pxc: &Pxc) -> Readiness {
+        status::readiness(pxc)
+    }
+
+    async fn observe(&self, cx: &Context<Self>) -> Result<Option<Observed>, Error> {
+        let mut observed = self.observer.cached(cx).await?;
+        let awaited = plan::awaited_passwords(&Names::of(&cx.resource), &observed);
+        Ok(polls::add_latest(&self.polls, &cx.key, &mut observed, &awaited).then_some(observed))
+    }
+
+    async fn observe_live(&self, cx: &Context<Self>, cached: &Observed, plan: &Plan) -> Result<Observed, Error> {
+        let mut observed = self.observer.live(cx, &plan.progress.wanted).await?;
+        let awaited = plan::awaited_passwords(&Names::of(&cx.resource), &observed);
+        polls::confirm(&self.polls, &cx.key, &mut observed, &awaited, &cached.answers).await;
+        Ok(observed)
+    }
+
+    fn plan(&self, pxc: &Pxc, observed: &Observed) -> Result<Plan, Error> {
+        let record = &pxc.stored_status()?.galera;
+        if pxc.is_terminating() {
+            return Ok(plan::teardown(pxc, record, observed));
+        }
+        let mut plan = plan::plan(pxc, &validate::cluster(pxc, &self.settings, observed.platform), record, observed);
+        // The caches do not hold foreign objects, so a name is written to only after a live read has found it free.
+        if let Some(looked_up) = &observed.looked_up {
+            plan.steps.skip_if(|step| {
+                matches!(step, Step::Apply(desired, None) if !looked_up.contains(&(desired.kind(), desired.name().to_owned())))
+            });
+        }
+        Ok(plan)
+    }
+
+    fn stored_intent(status: &Status, _: &Observed) -> Record {
+        status.galera.clone()
+    }
+
+    fn with_intent(_: &Context<Self>, stored: &Status, _: &Observed, plan: &Plan) -> Report<Self> {
+        (Status { galera: plan.intent.clone(), ..stored.clone() }, Vec::new())
+    }
+
+    async fn execute(&self, cx: &Context<Self>, _: &Observed, action: &Action) -> Result<(), StepError<Problem>> {
+        actions::execute(&cx.writer, self.engines.as_ref(), cx.now(), action).await
+    }
+
+    fn request(action: &Action) -> Option<String> {
+        match action {
+            Action::GrowClaim { uid, to, .. } => Some(format!("{uid} {}", to.0)),
+            _ => None,
+        }
+    }
+
+    fn status(&self, cx: &Context<Self>, stored: &Status, observed: &Observed, plan: &Plan) -> Report<Self> {
+        let pxc = cx.resource.as_ref();
+        let cluster = validate::cluster(pxc, &self.settings, observed.platform).ok().filter(|_| !pxc.is_terminating());
+        (status::next(pxc, cluster.as_ref(), stored, observed, plan), status::warnings(stored, &plan.problems))
+    }
+
+    fn finish(&self, cx: &Context<Self>, _: &Observed, plan: &Plan) -> Option<Duration> {
+        let is_whole = cx.resource.status.as_ref().is_ok_and(|status| status.ready == status.size);
+        if plan.problems.iter().any(|it| matches!(it, Problem::OrderFailed { .. } | Problem::RotationFailed(_))) {
+            Some(ENGINE_RETRY)
+        } else if is_whole && plan.problems.is_empty() && plan.progress.activities.is_empty() {
+            Some(IDLE_INTERVAL)
+        } else {
+            Some(TROUBLED_INTERVAL)
+        }
+    }
+
+    fn forget(&self, resource: &Key) {
+        self.polls.forget(resource);
+    }
+}

@@ -1,0 +1,68 @@
+//! Executes the steps that only this operator has.
+
+use kube::api::Preconditions;
+use quorate_common::{
+    NewEvent,
+    child::Desired,
+    reconcile::{Context, StepError},
+};
+
+use crate::{
+    crd::Spec,
+    observe::{Observed, SERVICE, SLICE, live_pods},
+    plan::{Action, Problem, Served},
+    reconciler::Merges,
+    restore::{Outcome, restore},
+};
+
+pub(crate) async fn execute(
+    cx: &Context<Merges>,
+    spec: &Spec,
+    observed: &Observed,
+    action: &Action,
+) -> Result<(), StepError<Problem>> {
+    let (writer, merged) = (&cx.writer, &spec.service_name);
+    match action {
+        Action::CreateService(service) => {
+            writer.create(SERVICE, service.body()).await?;
+            cx.publish(NewEvent::normal("ServiceCreated", format!("created Service {merged}"))).await;
+        }
+        Action::RepairService(patch) => writer.json_patch(SERVICE, merged, patch.clone()).await?,
+        Action::WriteSlice { slice, exists, service_uid, .. } => {
+            let desired = Desired::new(slice.as_ref());
+            match if *exists { None } else { writer.read(SLICE, desired.name()).await? } {
+                // A foreign slice of that name must not be overwritten, so the API server is left to refuse a creation.
+                Some(live) if !live.is_controlled_by(service_uid) && !live.is_ours() => {
+                    writer.create(SLICE, desired.body()).await?;
+                }
+                live => writer.apply(&desired, live.as_ref()).await?,
+            }
+        }
+        Action::DeleteSource { source, live } => {
+            // The plan went by the pod cache. If the live pods differ, their events are on the way.
+            let selector = source.serving().and_then(|it| it.selector()).ok_or(StepError::Postponed)?;
+            let (served, pods) = (Served::by(&observed.slices, spec.strategy), live_pods(writer, selector).await?);
+            if source.obstacle(spec, &served, &pods).is_some() {
+                return Err(StepError::Postponed);
+            }
+            let (uid, resource_version) = (Some(live.uid.clone()), Some(live.resource_version.clone()));
+            writer.delete_if(SERVICE, &source.name, Preconditions { uid, resource_version }).await?;
+            let message = format!("deleted Service {}, whose pods {merged} now serves", source.name);
+            cx.publish(NewEvent::normal("SourceDeleted", message)).await;
+        }
+        Action::Restore { name, snapshot } => match restore(writer, name, snapshot).await? {
+            Outcome::Restored(lost) => {
+                cx.publish(NewEvent::normal("SourceRestored", format!("restored Service {name}"))).await;
+                if !lost.is_empty() {
+                    let message = format!("{name} could not get back its {}, and has a new one", lost.join(" and "));
+                    cx.publish(NewEvent::warning("AddressChanged", message)).await;
+                }
+            }
+            // That Service may be terminating, which the next pass will see.
+            Outcome::AlreadyThere => return Err(StepError::Postponed),
+            Outcome::Needless => {}
+            Outcome::Refused(why) => return Err(StepError::Problem(Problem::RestoreFailed { name: name.clone(), why })),
+        },
+    }
+    Ok(())
+}
