@@ -1,4 +1,8 @@
 //! NDB on three worker machines with the default placement, each of which loses power in turn.
+//!
+//! Each server has its own client, and each worker is off for 40 s. The client of a surviving server must never wait
+//! more than 45 s for a write, a `NOLOGGING` table must keep its rows, and every acknowledged write is read back. A
+//! killed worker keeps its page cache, so this test cannot show the loss of writes that were not synced.
 
 use std::{collections::BTreeSet, process::Command, time::Duration};
 

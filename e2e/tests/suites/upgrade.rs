@@ -1,5 +1,14 @@
 //! One resource of each kind, made by the last release, is upgraded to the working tree by the changelog's steps while
 //! clients write to it.
+//!
+//! `e2e/release` builds the last release from git. Clients write to etcd, Galera and NDB. The NDB cluster is encrypted,
+//! and one of its servers has an InnoDB table and an account on an `emptyDir`. The test checks that:
+//!
+//! - No acknowledged write is lost, and no client waits more than 30 s for a write.
+//! - Each database pod is replaced once, in role order, and no container restarts.
+//! - The server with the table is left alone until the table and the account have been moved as the status says.
+//! - The PVCs and the values of the Secrets remain, and no data node discards its files.
+//! - The merge restores the Service that the last release deleted.
 
 use std::{collections::BTreeSet, env, fs, time::Duration};
 

@@ -2,6 +2,9 @@
 //! would run it.
 //!
 //! The images come from `deploy/build-images pxc`.
+//!
+//! Among other things, the tests check that a proxy refuses a node with a certificate from another CA, that commits are
+//! flushed to disk, that MyISAM and Aria tables are refused, and that bad options leave the volume untouched.
 
 mod client;
 mod database;

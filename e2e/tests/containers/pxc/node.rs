@@ -25,15 +25,13 @@ async fn by_default_each_commit_is_flushed_and_only_replicated_tables_can_be_mad
         ("CREATE TABLE app.lost (n INT PRIMARY KEY) ENGINE = MyISAM", "ERROR 1290"),
         ("CREATE TABLE app.lost (n INT PRIMARY KEY) ENGINE = Aria", "ERROR 1290"),
         ("CREATE TABLE app.lost ENGINE = MyISAM SELECT 1 AS n", "ERROR 1290"),
+        ("SET sql_mode = ''; CREATE TABLE app.lost ENGINE = MyISAM SELECT 1 AS n", "ERROR 1290"),
         ("ALTER TABLE app.kept ENGINE = MyISAM", "ERROR 4165"),
     ] {
         let refusal = node.sql(statement).await.err().with_context(|| format!("the server allowed {statement}"))?;
         assert!(refusal.to_string().contains(error), "{refusal}");
     }
-    // Without NO_ENGINE_SUBSTITUTION in the SQL mode, the server uses InnoDB instead of refusing.
-    node.sql("SET sql_mode = ''; CREATE TABLE app.copy ENGINE = MyISAM SELECT 1 AS n").await?;
-    let engines = "SELECT DISTINCT ENGINE FROM information_schema.TABLES WHERE TABLE_SCHEMA = 'app'";
-    assert_eq!(node.sql(engines).await?, "InnoDB");
+    node.sql("CREATE TABLE app.copy SELECT * FROM app.kept").await?;
     Ok(())
 }
 
@@ -65,8 +63,8 @@ async fn bad_options_are_reported_before_the_volume_is_touched() -> Result<()> {
     node.refuses("'sideways' to 'innodb-flush-method'").await?;
     node.volumes.write(OPTIONS, "[mysqld]\ndefault_storage_engine=InoDB\n")?;
     node.refuses("storage engine: InoDB").await?;
-    node.volumes.write(OPTIONS, "[mysqld]\nwsrep_provider_options=gcache.dir=/var/lib/mysql;pc.weight=999\n")?;
-    node.refuses("'pc.weight' value 999 is out of range").await?;
+    node.volumes.write(OPTIONS, "[mysqld]\nwsrep_provider_options=gcache.dir=/var/lib/mysql;gcache.sise=1G\n")?;
+    node.refuses("Unrecognized parameter 'gcache.sise'").await?;
     assert_eq!(shell(&node.container, FINGERPRINT).await?, before);
 
     // This option belongs to a plugin that is recorded only in the data directory.

@@ -1,4 +1,8 @@
 //! Each operator's leader is lost in four ways. The API server's audit log then says who acted when.
+//!
+//! The leader is deleted, killed, cut off and frozen. Another pod must lead within 8 s of a deletion, and the standby
+//! within 25 s in the other cases. A leader that is cut off must have exited by then, and a frozen one must exit when
+//! it is resumed. In the audit log, every request must come from the pod that last wrote the Lease.
 
 use std::time::{Duration, Instant};
 

@@ -1,4 +1,11 @@
 //! Databases of all kinds live through restarts of the API server, an upgrade, an uninstall and another install.
+//!
+//! The API server is killed and kept down for 20 s while etcd grows to five members and Galera and NDB first start. It
+//! is killed again while etcd shrinks. All of these must finish. An upgrade, an uninstall, and applying and deleting
+//! the plain manifests must then restart no database pod. A client writes to etcd throughout, with gaps of at most 20
+//! s.
+//!
+//! The upgrade is to a second tag of the same images, which shows that a new agent image alone restarts nothing.
 
 use std::time::Duration;
 

@@ -1,4 +1,7 @@
 //! The chart, and the operators as processes. Each test installs the chart anew, and so runs alone.
+//!
+//! The chart is installed in a namespace that enforces the restricted Pod Security profile. The databases are one small
+//! example of each kind.
 
 pub(crate) mod chart;
 mod handover;

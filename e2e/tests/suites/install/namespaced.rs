@@ -1,4 +1,7 @@
 //! The chart with `watchNamespace`.
+//!
+//! Resources of all four kinds become ready, with no ClusterRole, no access to other namespaces' Secrets and no refused
+//! request.
 
 use anyhow::{Result, ensure};
 use quorate_e2e::{OPERATORS, alone_in_namespace, refused};

@@ -1,4 +1,7 @@
 //! What the chart makes of its values.
+//!
+//! Each operator can be installed alone, a misspelt value is refused, and each ServiceMonitor selects a leader and a
+//! standby. The Prometheus Operator's CRDs are stubs.
 
 use std::collections::BTreeSet;
 

@@ -1,4 +1,7 @@
 //! What a user gets who chooses nothing: the engine of a table, TLS, memory requests and claims.
+//!
+//! A cluster with no settings waits for a default StorageClass and says so, gets PVCs, and uses less memory than it
+//! requests. A stored routine survives the deletion of its server's pod.
 
 use anyhow::{Context, Result, ensure};
 use k8s_openapi::api::core::v1::{ConfigMap, Pod};

@@ -1,4 +1,6 @@
 //! With the operator's hardening on, its pods are admitted under the restricted Pod Security profile, and work.
+//!
+//! `e2e/run` runs this test last, after it has installed the chart again with `ndb.hardening.enabled`.
 
 use anyhow::{Result, ensure};
 use quorate_e2e::alone_in_namespace;

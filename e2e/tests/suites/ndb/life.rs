@@ -1,6 +1,38 @@
 //! One cluster lives through every phase while a client writes to it. Starting one for each would take too long.
 //!
 //! No phase needs another, so any of them can run alone: `PHASES=growth,encryption`.
+//!
+//! The client inserts a row into `order-items` up to ten times a second, with a new connection for each and no retry.
+//! It connects through a NodePort copy of `db-mysqld-ready`. A write may fail, because NDB aborts the transactions of a
+//! node that stops. The gap between two acknowledged writes may be at most 25 s in the two phases that kill a node, and
+//! 15 s in the others. Each phase prints its duration and its longest gap.
+//!
+//! - `plain-table`: A table that names no engine is visible on every server.
+//! - `tls`: A client verifies the servers. The operator sets no password through a server that it cannot verify.
+//! - `memory`: No pod has used more memory than it requests.
+//! - `data-memory`: A change of `DataMemory` restarts every pod, and `ndbinfo` reports the new value. The operator's
+//!   pod is deleted as the first data node goes down.
+//! - `node-killed`: A data node gets SIGKILL and rejoins in the same pod. No other pod restarts.
+//! - `pod-killed`: The other data node gets SIGKILL, its pod is deleted, and it rejoins from a new pod.
+//! - `growth`: The cluster grows from 2 to 4 data nodes, and the rows of `order-items` are then on all four. A table
+//!   with explicit `PARTITIONS` stays on two, and blocks nothing.
+//! - `root-password`: A named Secret replaces the generated one. It is then edited, which restarts no pod. The
+//!   passwords contain quotes. On each server, `root@%` and `root@localhost` accept the new password and refuse the old
+//!   one.
+//! - `encryption`: Setting `tdeSecretName` restarts every pod. A text that could be found on each data volume can no
+//!   longer be found, and the redo log and the checkpoints have the header of encrypted files.
+//! - `rest`: The API server counts no write to the resource or to its children's kinds, other than service accounts,
+//!   while a new operator process takes over and runs for 35 s.
+//!
+//! A phase ends when the status, the pods and `ndbinfo` agree that the cluster is healthy. These must then be true:
+//!
+//! - Every acknowledged write can be read back from each server.
+//! - `Available` was true in every version of the status.
+//! - A `NOLOGGING` table still has its rows. They are never on disk, so the loss of a whole node group would have
+//!   emptied it.
+//!
+//! After the phases, the data nodes' StatefulSet and then the resource are deleted while the client writes, and the
+//! cluster comes back each time with every write. Finally, the finalizer deletes the PVCs and Secrets.
 
 use std::time::Duration;
 

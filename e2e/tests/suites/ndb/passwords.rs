@@ -1,4 +1,7 @@
 //! Phases about passwords: root's, and the one that encrypts the data nodes' files.
+//!
+//! After each of these phases, no password may appear in a pod, a template, a ConfigMap, an Event, the status, a
+//! command line or a running pod's log.
 
 use anyhow::{Context, Result, ensure};
 use k8s_openapi::api::core::v1::Pod;

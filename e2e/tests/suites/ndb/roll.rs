@@ -1,4 +1,7 @@
 //! What a rolling restart must look like in the pods' history.
+//!
+//! It must replace each pod once: first the management nodes, then one data node of each group at a time, then the
+//! servers. A Ready pod must remain in each node group, among the management nodes and among the servers.
 
 use std::collections::{BTreeMap, BTreeSet};
 

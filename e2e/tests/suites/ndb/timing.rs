@@ -1,4 +1,8 @@
 //! How long a first start and a rolling restart take, and where the time goes. Only correctness is asserted.
+//!
+//! With one server, the test measures the time from `kubectl apply` to `UpToDate`, and that of a `DataMemory` change,
+//! as a watch sees them. It prints when each pod was deleted, created, initialised and ready. Run it with `KEEP=1
+//! ONLY=ndb e2e/run ndb::timing`.
 
 use std::{collections::BTreeSet, time::Instant};
 

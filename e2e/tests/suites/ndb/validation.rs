@@ -1,4 +1,8 @@
 //! The real API server refuses bad manifests and bad edits with a message that names the cause, and takes good ones.
+//!
+//! It refuses bad counts, names, `config` and `myCnf`, and edits of fields that are immutable or may only rise.
+//! `ndbPodSpec.resources` can be edited, and so can the metadata when `redundancyLevel` is 1. A quota keeps the pods
+//! from starting.
 
 use anyhow::{Context, Result, ensure};
 use quorate_e2e::{Namespace, eventually, in_namespace, refused};

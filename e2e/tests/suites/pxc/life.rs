@@ -1,6 +1,55 @@
 //! One cluster lives through every phase while a client writes to it. Starting one for each would take too long.
 //!
 //! Each phase finds three settled nodes and leaves three, so any of them can run alone: `PHASES=rotation,pause`.
+//!
+//! The test loads `operators/pxc/examples/cluster.yaml`, which has three MariaDB nodes with TLS behind two proxies, and
+//! no other test runs. It makes the Services NodePorts, because the test's own process is the client, and shortens
+//! HAProxy's liveness probe to 15 s.
+//!
+//! The client inserts a row through `db-haproxy` up to ten times a second, with a new connection for each and no retry.
+//! It verifies the server's certificate and name. Each phase prints the acknowledged writes, the failed connections and
+//! queries, and the longest gap between two acknowledged writes. A phase ends when the status, the pods, Galera and
+//! both Services agree that the cluster is healthy. Every acknowledged write is then read back from every node.
+//!
+//! Below, "killed" means SIGKILL to the container, and "kept down" means that the file `sleep-forever` is in the data
+//! directory. Unless a phase gives another limit, no write may fail and the longest gap may be 10 s.
+//!
+//! - `tls`: Sessions through both Services use TLS, and each node's replication port presents a certificate from the
+//!   cluster's CA. A proxy has that CA, one password and no token.
+//! - `accounts`: The five accounts exist, and accept their passwords but not an empty one. Only three may write. There
+//!   is no other login and no test database.
+//! - `writer-killed` (25 s): Node 0 is killed and kept down. Writes move to node 2, and port 3307 spreads reads over
+//!   nodes 1 and 2.
+//! - `reader-restarted`: Open sessions on the writer survive the replacement of node 1.
+//! - `writer-deleted`: The writer's pod is deleted gracefully, and returns.
+//! - `update`: SmartUpdate applies new settings, including `require_secure_transport`, to one pod at a time, the writer
+//!   last.
+//! - `bad-option`: A misspelt option stops the update at one node, which keeps its position and asks for no donor. The
+//!   status quotes the server, and reverting the option repairs the cluster.
+//! - `rotation`: `monitor`, `root`, `operator` and `xtrabackup` get passwords with quotes and backslashes. Every node
+//!   accepts the new ones and refuses the old ones, and no pod restarts.
+//! - `secret-deleted`: `db-secrets` is deleted, and is recreated with root's password.
+//! - `bad-affinity`: An affinity that no Kubernetes node satisfies stops the update at one pod, and reverting it
+//!   repairs the cluster.
+//! - `scaling` (10 s, and writes may fail): The cluster grows from 3 to 5 nodes, with a state transfer over TLS, and
+//!   shrinks to 3, highest ordinal first. The PVCs remain.
+//! - `resize`: A StorageClass that cannot expand is reported, and nothing changes. With one that can, the StatefulSet
+//!   is recreated and no pod restarts. The test sets the PVCs' capacity itself, because kind has no driver that would.
+//! - `all-killed` (180 s): All three nodes are killed at once, and one bootstrap command brings them back.
+//! - `pause` (180 s): The nodes stop, highest ordinal first, and resume on their PVCs although `autoRecovery` is off.
+//! - `staggered-loss` (180 s): Node 0 is killed and wiped, node 1 stops cleanly and node 2 is killed, with writes in
+//!   between. Nodes 0 and 1 return and wait, and the status names node 2. Node 2 returns and bootstraps.
+//! - `forced-bootstrap` (180 s): With `autoRecovery: false`, the cluster waits in the state `error` after a full crash.
+//!   The annotation bootstraps node 1 under a new UUID while node 0 is missing, and is then removed.
+//! - `schema-change` (180 s): While node 2 is behind, the others are killed during an `ALTER TABLE`. Node 2 does not
+//!   bootstrap over them, the status names node 0, and forcing node 0 loses nothing.
+//! - `rest`: The API server counts no write to the resource or to its children's kinds while a new operator process
+//!   takes over and runs for 35 s.
+//! - `deletion` (no limit): The finalizers stop the nodes in order, and delete the PVCs and Secrets. Another
+//!   controller's finalizer is left alone.
+//!
+//! No HAProxy pod may restart in `all-killed`, `staggered-loss` or `forced-bootstrap`. The long gaps in the last four
+//! phases that allow 180 s are mostly caused by the test, which keeps nodes down on purpose.
 
 use std::time::Duration;
 

@@ -1,4 +1,6 @@
 //! Bad manifests are refused by the real API server, or else in the status, and the message names the field.
+//!
+//! A resource with an invalid spec can still be deleted.
 
 use anyhow::{Result, ensure};
 use k8s_openapi::api::apps::v1::StatefulSet;

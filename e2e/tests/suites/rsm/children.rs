@@ -1,4 +1,7 @@
 //! The objects that an RSM owns, against a real API server's defaults, validation and field ownership.
+//!
+//! The objects of a settled RSM do not change, the update strategy can be changed, manual edits are reverted, and
+//! deleting the RSM keeps its PVCs.
 
 use std::time::Duration;
 

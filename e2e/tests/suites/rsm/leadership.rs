@@ -1,4 +1,8 @@
 //! The lead changes hands: by itself, on request, and in a crash. The bounds are loose, and `bench` does the timing.
+//!
+//! Without the help of Events, the Service follows `etcdctl move-leader` within 10 s and a SIGKILL within 15 s.
+//! Switchovers to a named pod and to `any` succeed. Those to a pod that is no member, or that is down, are refused. The
+//! status and the Events report each result.
 
 use std::time::{Duration, Instant};
 

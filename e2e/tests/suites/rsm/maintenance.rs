@@ -1,4 +1,10 @@
 //! What an administrator does around a group: evicting its pods, reclaiming its volumes and upgrading its operator.
+//!
+//! - The Eviction API allows one eviction in a group of three and refuses a second, unless the PodDisruptionBudget is
+//!   disabled. A group of one has no PodDisruptionBudget.
+//! - With the retention policy `Delete`, PVCs are deleted after a member leaves, and together with the RSM.
+//! - An operator with a different agent image restarts no pod until the template changes. This test runs alone. It sets
+//!   `RSM_AGENT_IMAGE` in the operator's Deployment to a second tag of the same agent, and then reverts it.
 
 use anyhow::{Context, Result, ensure};
 use k8s_openapi::api::core::v1::{PersistentVolumeClaim, Pod};

@@ -1,4 +1,16 @@
 //! etcd grows, shrinks, fails and is updated while a client writes to it.
+//!
+//! The tests cover:
+//!
+//! - Scaling from 3 to 5 members with `kubectl scale` and back to 3. The operator's pod is deleted on the way up, and
+//!   the leader is removed on the way down.
+//! - Killing the leader, and a rolling update.
+//! - Scaling from 3 to 1 to 3 on retained volumes, and from 3 to 0 to 3.
+//! - An initial member that starts late.
+//!
+//! In the first two tests a client writes through the Service throughout, and no other test runs. The gap between two
+//! acknowledged writes may be at most 8 s in a planned change and 15 s after a crash. Every acknowledged write is read
+//! back from every member, and after each phase `etcdctl member list` must match the pods.
 
 use std::{
     collections::{BTreeMap, BTreeSet},

@@ -1,4 +1,6 @@
 //! The ReplicatedStateMachine operator, as the chart installs it, running real engines.
+//!
+//! The tests load `etcd.yaml` and `valkey.yaml` from `operators/rsm/examples`.
 
 mod children;
 pub(crate) mod etcd;

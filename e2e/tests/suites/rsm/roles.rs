@@ -1,4 +1,9 @@
 //! Roles travel from each engine to labels, status and the Service, by every mechanism and handler.
+//!
+//! - Both mechanisms record their Events, and polling alone is enough to update a role.
+//! - While the agents' port is blocked, the status says so, and an Event changes no label.
+//! - A custom handler passes each command's output to the next.
+//! - When a demoted Redis primary restarts and reports that it is the leader, the Service stays with the promoted pod.
 
 use std::{collections::BTreeSet, time::Duration};
 

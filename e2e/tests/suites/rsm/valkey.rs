@@ -1,4 +1,13 @@
 //! The example Valkey, whose Sentinels elect and whose replication is asynchronous: an engine that is not like etcd.
+//!
+//! The tests run under the restricted Pod Security profile, and check that:
+//!
+//! - `valkey-read` routes to the replicas, which refuse writes.
+//! - A switchover loses no acknowledged write, and a killed primary returns as a replica.
+//! - The data survives the deletion of every pod at once.
+//! - Both ports require the password.
+//! - A primary that is cut off stops accepting writes before another is promoted, and no write that `WAIT` confirmed is
+//!   lost.
 
 use std::{collections::BTreeSet, time::Duration};
 

@@ -1,4 +1,8 @@
 //! The chart's admission policy and user roles: a merge does nothing that its author could not do by hand.
+//!
+//! A user who may not delete Services can use `sources: Keep`, but cannot create, switch to or extend a merge that
+//! deletes them. The policy requires each of its six permissions. The built-in roles `edit` and `view` include merges,
+//! and `edit` cannot write their status.
 
 use anyhow::Result;
 use quorate_e2e::{Namespace, eventually, in_namespace, refused};

@@ -1,4 +1,7 @@
 //! The merged Service against a real API server's defaults and allocations: edits by hand, and changes of type.
+//!
+//! A manual edit of the selector, a port or the type is reverted in place, and the EndpointSlice that a selector leaves
+//! behind is reported. `spec.type` changes from NodePort to ClusterIP and back. A settled merge does not change.
 
 use std::time::Duration;
 

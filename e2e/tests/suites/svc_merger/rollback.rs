@@ -1,4 +1,7 @@
 //! Giving the sources back when the cluster has moved on, against the real allocators and namespace controller.
+//!
+//! A namespace can be deleted although its merge holds snapshots. A source that was applied again is left alone. If a
+//! source's node port or cluster IP is now in use, it gets a new one with a Warning, and nothing else changes.
 
 use anyhow::{Result, ensure};
 use k8s_openapi::api::core::v1::Event;

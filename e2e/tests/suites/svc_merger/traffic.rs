@@ -1,4 +1,13 @@
 //! A move from blue to green under traffic: no request fails, and the sources come back as they were.
+//!
+//! Under each strategy, the test adds a source, does a rolling update of a source, deletes the operator's pod and
+//! removes a source. The merged Service keeps its IP, and the new operator process writes nothing. Adding and removing
+//! a source restarts no pod, or causes one rolling update each under `PodLabels`. Each source is restored with its
+//! labels, annotations and whole spec.
+//!
+//! A client in the cluster calls the merged Service throughout, with a new connection for each request and no retry,
+//! and no other test runs. A phase ends when the last 100 answers come from all the pods that should serve, and from no
+//! other pod.
 
 use std::time::Duration;
 

@@ -1,4 +1,6 @@
 //! Bad manifests and changes of fixed fields are refused by the real API server, and the message names the field.
+//!
+//! The fixed fields are `serviceName` and `strategy`.
 
 use anyhow::Result;
 use quorate_e2e::{Custom, in_namespace, refused, refuses_each};

@@ -212,7 +212,7 @@ mod tests {
     #[rstest]
     #[case::mariadb(MariaDb, false, &["extra_port=33062", "wsrep_on=ON"], &["ssl", "admin_", "pxc_"])]
     #[case::mariadb_with_tls(MariaDb, true, &["ssl-mode=VERIFY_CA", "socket.ssl=yes", "ssl_key="], &["pxc_"])]
-    #[case::percona(Percona, false, &["admin_address=10.0.0.7", "traffic=OFF"], &["ssl", "extra_", "sst_auth", "enforce_"])]
+    #[case::percona(Percona, false, &["admin_address=10.0.0.7", "traffic=OFF"], &["ssl", "extra_", "sst_auth"])]
     #[case::percona_with_tls(Percona, true, &["traffic=ON", "ssl_key=", "xtrabackup-v2"], &["socket.ssl", "ssl-mode"])]
     fn each_server_gets_only_options_that_it_knows(
         #[case] flavour: Flavour,
