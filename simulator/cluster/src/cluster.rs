@@ -254,6 +254,24 @@ impl Cluster {
         self.faults().exhaust_quota(self.server(), kind_or_plural, exhausted)
     }
 
+    /// Makes every write that a service account sends to objects of this kind fail, until it is called with `None`.
+    /// The built-in controllers and [`client`](Self::client) are not affected.
+    ///
+    /// # Errors
+    ///
+    /// If [`api_resource`](Self::api_resource) finds no such kind.
+    pub fn fail_writes(&self, kind_or_plural: &str, failure: Option<crate::WriteFailure>) -> Result<(), FaultError> {
+        self.server().write(|store| {
+            let kind = store.kinds().named(kind_or_plural);
+            let id = kind.ok_or_else(|| FaultError::NoSuchKind(kind_or_plural.to_owned()))?.id.clone();
+            match failure {
+                Some(failure) => store.failing_writes.insert(id, failure),
+                None => store.failing_writes.remove(&id),
+            };
+            Ok(())
+        })
+    }
+
     /// While set, anyone's creation or update of an Event is acknowledged and not stored.
     pub fn drop_events(&self, drop: bool) {
         self.server().write(|store| store.drops_events = drop);

@@ -11,6 +11,16 @@ use crate::{
     sync::Signal,
 };
 
+/// How a write fails under [`Cluster::fail_writes`](crate::Cluster::fail_writes).
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum WriteFailure {
+    /// The API server answers 500, as when an admission webhook is down.
+    InternalError,
+    /// The API server answers 409, as when something else keeps changing the object.
+    Conflict,
+}
+
 /// Why a fault could not be injected.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]

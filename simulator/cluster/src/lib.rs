@@ -120,6 +120,6 @@ pub use change::{Actor, Change, Verb};
 pub use cluster::Cluster;
 pub use connection::Connection;
 pub use explore::{Exploration, Explorer, Failure, Mishap, ParsePlanError, Plan};
-pub use faults::FaultError;
+pub use faults::{FaultError, WriteFailure};
 pub use model::{Model, PodContext, Process};
 pub use settle::SettleError;

@@ -27,6 +27,10 @@ pub(crate) struct Health {
 }
 
 impl Health {
+    pub(crate) fn is_ready(&self) -> bool {
+        self.ready.load(Ordering::Relaxed)
+    }
+
     pub(crate) fn set_ready(&self, ready: bool) {
         self.ready.store(ready, Ordering::Relaxed);
     }
@@ -47,7 +51,7 @@ pub(super) async fn serve(address: SocketAddr, health: Arc<Health>) -> anyhow::R
 }
 
 async fn readiness(State(health): State<Arc<Health>>) -> impl IntoResponse {
-    if health.ready.load(Ordering::Relaxed) {
+    if health.is_ready() {
         (StatusCode::OK, "ok\n")
     } else {
         (StatusCode::SERVICE_UNAVAILABLE, "the Lease has not been read, or the caches are not filled yet\n")

@@ -16,7 +16,7 @@ use super::{Health, leader::Term};
 const READS_IN_FLIGHT: usize = 16;
 
 /// Wraps `client` so that its requests are counted in the metrics.
-pub(super) fn counted(client: Client, health: Arc<Health>) -> Client {
+pub(crate) fn counted(client: Client, health: Arc<Health>) -> Client {
     let namespace = client.default_namespace().to_owned();
     let send = move |request: Request<Body>| {
         let (client, health) = (client.clone(), health.clone());

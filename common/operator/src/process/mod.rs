@@ -1,7 +1,7 @@
 //! The life of an operator process: its command line, logging, leadership and shutdown.
 
 mod admin;
-mod client;
+pub(crate) mod client;
 mod leader;
 mod render;
 

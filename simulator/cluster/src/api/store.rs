@@ -53,6 +53,8 @@ pub(crate) struct Store {
     pub(crate) drops_events: bool,
     /// The [`Kind::id`] of each kind of which nothing may be created.
     pub(crate) exhausted_quotas: BTreeSet<String>,
+    /// How service accounts' writes fail, by the [`Kind::id`] of the kind.
+    pub(crate) failing_writes: BTreeMap<String, crate::WriteFailure>,
     /// How many custom resources of each kind, namespace and name there have been, by the hash of those.
     pub(super) lives: BTreeMap<u64, u64>,
     kinds: Registry,
@@ -69,6 +71,7 @@ impl Store {
             clock,
             drops_events: false,
             exhausted_quotas: BTreeSet::new(),
+            failing_writes: BTreeMap::new(),
             lives: BTreeMap::new(),
             kinds: Registry::built_in(),
             tables: BTreeMap::new(),

@@ -4,6 +4,7 @@ use std::{collections::BTreeMap, time::Duration};
 
 use anyhow::{Context, ensure};
 use serde_json::Value;
+use quorate_simulator::WriteFailure;
 
 use super::Stage;
 use crate::{
@@ -88,6 +89,8 @@ impl Stage {
             Fault::OldAgent => consensus.set_fault(fault, name, on),
             Fault::Unschedulable => cluster.set_unschedulable(namespace, name, on),
             Fault::ExhaustedQuota => cluster.exhaust_quota(name, on)?,
+            Fault::FailingWrites => cluster.fail_writes(name, on.then_some(WriteFailure::InternalError))?,
+            Fault::ConflictingWrites => cluster.fail_writes(name, on.then_some(WriteFailure::Conflict))?,
             Fault::LostEvents => cluster.drop_events(on),
             Fault::Election => {
                 ensure!(consensus.elect(namespace, name), "{name} is not a running voter of a group with a quorum")

@@ -133,6 +133,8 @@ pub(crate) enum Fault {
     IdleAction,
     SlowAction,
     ExhaustedQuota,
+    FailingWrites,
+    ConflictingWrites,
     LostEvents,
     LateReports,
     UnreachableAgents,

@@ -236,7 +236,7 @@ impl Written {
                 ensure!(!fault.awaits_its_pod() || pods.name.is_some(), "{fault} needs the pod's name");
                 Target::Pods(pods)
             }
-            Fault::ExhaustedQuota => Target::Named(into("services")?),
+            Fault::ExhaustedQuota | Fault::FailingWrites | Fault::ConflictingWrites => Target::Named(into("services")?),
             Fault::BrokenImage => Target::Named(into("etcd:broken")?),
             Fault::OldAgent => Target::Named(into("rsm-agent:1")?),
             Fault::FailingAction | Fault::IdleAction | Fault::SlowAction => {

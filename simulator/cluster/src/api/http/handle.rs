@@ -18,7 +18,7 @@ use super::{
     watch,
 };
 use crate::{
-    Actor,
+    Actor, WriteFailure,
     api::{
         ApiError, ApiServer, DeleteOptions, Object, Part, Patch, Result, Store, Write,
         delete::Deletion,
@@ -42,6 +42,7 @@ pub(super) fn handle(server: &ApiServer, session: &Arc<Session>, request: &Reque
         let is_apply = request.operation == Operation::Patch && request.media_type == APPLY_PATCH;
         options::validate(request, is_apply)?;
         let mut handler = Handler { request, session, view, target, store };
+        handler.fail_if_asked()?;
         let (code, reply) = match request.operation {
             Operation::Watch => {
                 return Ok(response(StatusCode::OK, watch::watch(request, handler.view, session, store)?));
@@ -84,6 +85,17 @@ struct Handler<'a> {
 impl<'a> Handler<'a> {
     fn name(&self) -> &'a str {
         &self.request.path.name
+    }
+
+    /// See [`Cluster::fail_writes`](crate::Cluster::fail_writes).
+    fn fail_if_asked(&self) -> Result<()> {
+        let is_read = matches!(self.request.operation, Operation::Get | Operation::List | Operation::Watch);
+        let is_affected = !is_read && matches!(self.session.actor, Actor::ServiceAccount { .. });
+        match self.store.failing_writes.get(&self.view.kind.id).filter(|_| is_affected) {
+            None => Ok(()),
+            Some(WriteFailure::InternalError) => Err(ApiError::internal("simulated failure")),
+            Some(WriteFailure::Conflict) => Err(ApiError::conflict(&self.view.kind, self.name(), "simulated conflict")),
+        }
     }
 
     fn write(&self) -> Write {
