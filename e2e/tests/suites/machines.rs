@@ -31,7 +31,12 @@ const DOWNTIME: Duration = Duration::from_secs(40);
 #[tokio::test]
 async fn ndb_serves_through_the_loss_of_any_one_machine() -> Result<()> {
     alone_in_namespace("machines-ndb", async |namespace| {
-        let db = Database::start(namespace, &example()?).await?;
+        // Without the example's spread constraints, the operator's own placement is what is tested.
+        let mut manifest = example()?;
+        for section in ["managementNode", "dataNode", "mysqlNode"] {
+            manifest["spec"][section]["ndbPodSpec"].take();
+        }
+        let db = Database::start(namespace, &manifest).await?;
         let witness = Witness::create(&db).await?;
         let mut clients = Vec::new();
         for (server, table) in db.names(SERVERS).await?.into_iter().zip(TABLES) {

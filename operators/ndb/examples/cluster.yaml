@@ -10,8 +10,19 @@ spec:
   # Each row is on two data nodes, so that one can restart while the other serves.
   redundancyLevel: 2
 
+  managementNode:
+    # The pods of each type are spread evenly over the machines that can take them, so two of a type share a machine only
+    # when there are too few.
+    ndbPodSpec: &spread
+      topologySpreadConstraints:
+        - topologyKey: kubernetes.io/hostname
+          maxSkew: 1
+          whenUnsatisfiable: DoNotSchedule
+          nodeTaintsPolicy: Honor
+
   dataNode:
     nodeCount: 2
+    ndbPodSpec: *spread
     # About 310 MiB of memory for each node, and room for 20 MiB of rows. In production start from NDB's defaults.
     config:
       DataMemory: 20M
@@ -36,6 +47,7 @@ spec:
 
   mysqlNode:
     nodeCount: 2
+    ndbPodSpec: *spread
     # About 240 MiB of memory for each server, half of what the defaults take.
     myCnf: |
       [mysqld]

@@ -54,6 +54,7 @@ pub(crate) const ROOT_PASSWORD: &str = "root-password";
 
 // Keys of the Secret that holds the servers' certificate.
 pub(crate) const AUTHORITY: &str = "ca.crt";
+/// The operator's Secret keeps a copy under the same key.
 pub(crate) const AUTHORITY_KEY: &str = "ca.key";
 pub(crate) const CERTIFICATE: &str = "tls.crt";
 pub(crate) const CERTIFICATE_KEY: &str = "tls.key";

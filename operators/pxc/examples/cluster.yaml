@@ -56,3 +56,24 @@ spec:
       antiAffinityTopologyKey: none
     readinessProbes:
       initialDelaySeconds: 3
+---
+# Galera's ports carry replication and whole copies of the data, so only the cluster's own nodes may reach them.
+apiVersion: networking.k8s.io/v1
+kind: NetworkPolicy
+metadata:
+  name: db-pxc
+spec:
+  podSelector: &nodes
+    matchLabels:
+      app.kubernetes.io/instance: db
+      app.kubernetes.io/component: pxc
+  policyTypes: [Ingress]
+  ingress:
+    # Clients and the proxies use 3306, 33060 and 33062. The operator asks each pod's agent on 33065.
+    - ports:
+        - { port: 3306 }
+        - { port: 33060 }
+        - { port: 33062 }
+        - { port: 33065 }
+    - from:
+        - podSelector: *nodes

@@ -40,6 +40,8 @@ pub(crate) const LAST_CONFIG_HASH: &str = "percona.com/last-config-hash";
 pub(crate) const ROTATION: &str = "pxc.quorate.dev/rotation";
 /// An annotation of `internal-<name>`: the UID of the users Secret that was last seen with all its keys.
 pub(crate) const USERS_SECRET_UID: &str = "pxc.quorate.dev/users-secret-uid";
+/// An annotation of a StatefulSet whose configuration comes from the user's own Secret or ConfigMap. It holds that kind.
+pub(crate) const USER_CONFIGURATION: &str = "pxc.quorate.dev/user-configuration";
 
 // Annotations of the resource.
 pub(crate) const DISCARD_DATA: &str = "pxc.quorate.dev/discard-data";

@@ -1,4 +1,4 @@
-description: The servers restart for a renewed certificate, and for a new authority once its Secret was deleted.
+description: The servers restart for a renewed certificate, and for a new authority once the authority's key is removed.
 steps:
   - apply: ../../manifests/ndb.yaml
   - {expect: ndb/db, is: UpToDate}
@@ -7,7 +7,7 @@ steps:
   - {expect: history, of: [delete pod/*], equals: [delete pod/db-mysqld-0]}
   - {expect: ndb/db, is: UpToDate}
   - {expect: events, where: {reason: SecretMissing}, count: 0}
-  - delete: secret/db-mysqld-tls
+  - {patch: secret/db-mysqld-tls, with: {data: {ca.key: null}}}
   - {expect: history, of: [delete pod/*], equals: [delete pod/db-mysqld-0]}
   - {expect: events, where: {type: Warning, reason: SecretMissing, message: "*new authority*"}}
   - patch: secret/db-mysqld-root-password

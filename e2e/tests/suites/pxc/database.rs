@@ -19,9 +19,10 @@ pub(crate) const READERS: &str = "db-haproxy-replicas";
 /// Enough connections to pass through both proxies, and to every one of five nodes.
 const SAMPLE: usize = 20;
 
-/// The very file that users copy.
+/// Returns the cluster of the very file that users copy. Its NetworkPolicy is left out, since kind would not enforce it.
 pub(crate) fn example() -> Result<Value> {
-    Ok(serde_saphyr::from_str(include_str!("../../../../operators/pxc/examples/cluster.yaml"))?)
+    let mut objects: Vec<Value> = serde_saphyr::from_multiple(include_str!("../../../../operators/pxc/examples/cluster.yaml"))?;
+    Ok(objects.remove(0))
 }
 
 /// Waits until the status has this state for the current spec.

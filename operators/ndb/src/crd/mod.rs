@@ -9,7 +9,7 @@ mod status;
 use std::{collections::BTreeMap, sync::LazyLock};
 
 use k8s_openapi::{
-    api::core::v1::{Affinity, PersistentVolumeClaimSpec, ResourceRequirements, Toleration},
+    api::core::v1::{Affinity, PersistentVolumeClaimSpec, ResourceRequirements, Toleration, TopologySpreadConstraint},
     apimachinery::pkg::util::intstr::IntOrString,
 };
 use quorate_common::{Stored, schema::embedded};
@@ -184,6 +184,10 @@ pub(crate) struct NdbPodSpec {
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     #[schemars(schema_with = "embedded::<Vec<Toleration>>")]
     pub tolerations: Vec<Toleration>,
+    /// How the pods are spread over machines or zones. A constraint with no `labelSelector` counts the pods of this type.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[schemars(schema_with = "embedded::<Vec<TopologySpreadConstraint>>")]
+    pub topology_spread_constraints: Vec<TopologySpreadConstraint>,
 }
 
 impl PullPolicy {

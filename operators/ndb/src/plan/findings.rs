@@ -13,6 +13,13 @@ pub(crate) enum Problem {
     NameTaken { kind: Kind, name: String },
     #[error("this version cannot read status.snapshot ({0}); run the version of the operator that wrote it")]
     UnreadableSnapshot(String),
+    #[error(
+        "Secrets {root} and {operator} are gone, and new passwords would not open the existing data; restore one of them, \
+         or create {root} with the label mysql.oracle.com/v1={resource} and root's password under the key password"
+    )]
+    PasswordsLost { root: String, operator: String, resource: String },
+    #[error("the objects of a deleted cluster of this name have not gone in ten minutes; look at its pods and their machines")]
+    Leftovers,
     #[error("pod {name}: {why}")]
     Pod { name: String, why: String },
     #[error("pod {0} has not been made; the events of its StatefulSet say why")]

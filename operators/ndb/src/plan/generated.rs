@@ -8,7 +8,7 @@ use quorate_common::{NewEvent, child::{contains, controller}};
 use quorate_core::{Password, text::digest};
 use serde_json::json;
 
-use super::{Action, Content, Entry, Plan, Step, Wait};
+use super::{Action, Content, Entry, Plan, Problem, Step, Wait};
 use crate::{
     keys,
     names::Names,
@@ -34,8 +34,14 @@ pub(super) fn certificate_id(names: &Names, observed: &Observed) -> String {
 
 /// Makes what is missing. The error says that pods could not start yet.
 pub(super) fn keep(plan: &mut Plan, cluster: &Cluster<'_>, observed: &Observed) -> Result<(), Wait> {
-    let operator = keep_operator(plan, cluster, observed);
     let has_named_root = cluster.snapshot.spec.servers().root_password_secret_name.is_some();
+    let (root, operator) = (cluster.names.generated_root_secret(), cluster.names.operator_secret());
+    // No Secret is left with a password that the database accepts, so new ones would only look like the real ones.
+    if !has_named_root && has_accounts(observed) && [&root, &operator].iter().all(|it| !observed.secrets.contains_key(*it)) {
+        plan.problems.push(Problem::PasswordsLost { root, operator, resource: cluster.names.resource.clone() });
+        return Err(Wait::References);
+    }
+    let operator = keep_operator(plan, cluster, observed);
     let root = if has_named_root { Ok(()) } else { keep_root(plan, cluster, observed) };
     operator.and(root).and(keep_certificate(plan, cluster, observed))
 }
@@ -59,6 +65,9 @@ fn keep_operator(plan: &mut Plan, cluster: &Cluster<'_>, observed: &Observed) ->
     } else if root != copy {
         entries.extend(root.map(|root| (keys::ROOT_PASSWORD, Entry::Text(root))));
     }
+    let authority_key = read(&cluster.names.tls_secret(), keys::AUTHORITY_KEY);
+    let changed_key = authority_key.filter(|key| Some(key) != read(&name, keys::AUTHORITY_KEY).as_ref());
+    entries.extend(changed_key.map(|key| (keys::AUTHORITY_KEY, Entry::Text(key))));
     put(plan, cluster, observed, Generated::Operator, Content::Entries(entries));
     outcome
 }
@@ -95,8 +104,14 @@ fn keep_certificate(plan: &mut Plan, cluster: &Cluster<'_>, observed: &Observed)
         put(plan, cluster, observed, Generated::Tls, Content::Entries(BTreeMap::new()));
         return Ok(());
     }
-    let authority_key = text(keys::AUTHORITY_KEY).map(Password::new);
-    if authority_key.is_none() && observed.servers.pods.iter().any(|pod| pod.mounts_certificate) {
+    // A Secret that is gone asks for nothing, so it comes back under the same authority. One with no key asks for a new one.
+    let is_gone = !observed.secrets.contains_key(&name);
+    let holder = observed.secrets.get(&if is_gone { cluster.names.operator_secret() } else { name.clone() });
+    let authority_key = holder.and_then(|secret| secrets::read(secret, keys::AUTHORITY_KEY));
+    if is_gone && authority_key.is_some() {
+        let message = format!("Secret {name} was missing, and is made again under the same authority");
+        plan.events.push(NewEvent::warning("SecretMissing", message));
+    } else if authority_key.is_none() && observed.servers.pods.iter().any(|pod| pod.mounts_certificate) {
         let message = format!(
             "Secret {name} was missing or had no {}, so the servers restart under a new authority; give clients that \
              verify them the new {}",

@@ -92,6 +92,7 @@ pub(crate) fn plan(ndb: &Ndb, settings: &Settings, observed: &Observed) -> Plan 
         return idle.with_problems([Problem::UnreadableSnapshot(why.clone())]);
     }
     if let Some((problems, wait)) = children::obstacles(ndb, observed) {
+        idle.problems.extend((wait.is_some() && observed.unchanged_for >= sync::LONG_PATIENCE).then_some(Problem::Leftovers));
         idle.progress.wait = wait;
         return idle.with_problems(problems);
     }

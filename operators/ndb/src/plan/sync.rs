@@ -16,7 +16,7 @@ use crate::{
 // an error, the edit that corrects it would stay queued.
 const PATIENCE: Duration = Duration::from_secs(60);
 const LONG_SECONDS: i64 = 600;
-const LONG_PATIENCE: Duration = Duration::from_secs(LONG_SECONDS.unsigned_abs());
+pub(super) const LONG_PATIENCE: Duration = Duration::from_secs(LONG_SECONDS.unsigned_abs());
 
 pub(super) struct Sync<'a> {
     pub cluster: &'a Cluster<'a>,

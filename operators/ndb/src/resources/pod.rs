@@ -13,17 +13,21 @@ const MANAGEMENT_GRACE_SECONDS: i64 = 1;
 
 pub(crate) fn pod_template(cluster: &Cluster, node_type: NodeType) -> PodTemplateSpec {
     let snapshot = cluster.snapshot;
-    let wishes = snapshot.spec.pod_spec(node_type).cloned().unwrap_or_default();
+    let mut custom = snapshot.spec.pod_spec(node_type).cloned().unwrap_or_default();
+    for constraint in &mut custom.topology_spread_constraints {
+        constraint.label_selector.get_or_insert_with(|| cluster.selector(node_type));
+    }
     let storage = volumes::storage(cluster, node_type);
     let containers = Containers { cluster, node_type, mounts: &storage.mounts };
     let spec = PodSpec {
         init_containers: Some(containers.init()),
         containers: vec![containers.main()],
         volumes: Some(storage.volumes),
-        affinity: Some(scheduling::affinity(cluster, node_type, wishes.affinity)),
-        node_selector: given(wishes.node_selector),
-        scheduler_name: wishes.scheduler_name.and_then(given),
-        tolerations: given(wishes.tolerations),
+        affinity: Some(scheduling::affinity(cluster, node_type, custom.affinity)),
+        node_selector: given(custom.node_selector),
+        scheduler_name: custom.scheduler_name.and_then(given),
+        tolerations: given(custom.tolerations),
+        topology_spread_constraints: given(custom.topology_spread_constraints),
         service_account_name: Some(cluster.names.service_account()),
         image_pull_secrets: given(pull_secrets(snapshot)),
         security_context: security::of_pod(snapshot.platform.hardening),

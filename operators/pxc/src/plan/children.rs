@@ -12,7 +12,7 @@ use quorate_common::{
 use serde::Serialize;
 
 use super::{
-    Activity, Plan, Step, add_after_templates, agent_image, configuration_writes, mounted, option_files, protections, recovery, rollout,
+    Activity, Plan, Problem, Step, add_after_templates, agent_image, configuration_writes, mounted, option_files, protections, recovery, rollout,
     rotation::Rotator,
     scaling,
     storage::{self, Resize},
@@ -109,6 +109,9 @@ pub(super) fn converge(plan: &mut Plan, pxc: &Pxc, cluster: &Cluster, observed: 
             planner.reserve(component);
             continue;
         }
+        if planner.hold_for_missing_configuration(component, &inputs, replicas) {
+            continue;
+        }
         if component == Component::Database {
             resize = planner.resize(&wanted);
         }
@@ -183,6 +186,20 @@ impl ChildPlanner<'_> {
         if let Some(set) = set.filter(|set| set.replicas != replicas && !set.live.is_terminating()) {
             self.plan.steps.add_fallback(&configuration_writes(self.plan), set.scale(replicas));
         }
+    }
+
+    /// Keeps the pod template as it is if the user's configuration Secret or ConfigMap has gone, and returns whether it has.
+    /// A prune may be all that is behind that, and the pods must not be restarted with the default options.
+    fn hold_for_missing_configuration(&mut self, component: Component, inputs: &Inputs, replicas: u32) -> bool {
+        let Some(set) = self.observed.workload(component).set.as_ref() else { return false };
+        let missing = set.annotations.get(keys::USER_CONFIGURATION).filter(|_| inputs.configuration_source().is_none());
+        let Some(kind) = missing else { return false };
+        self.plan.problems.push(Problem::ConfigurationMissing { kind: kind.clone(), name: set.live.name().to_owned() });
+        self.reserve(component);
+        if set.replicas != replicas {
+            self.plan.steps.add_independent(set.scale(replicas));
+        }
+        true
     }
 
     fn resize(&mut self, wanted: &StatefulSet) -> Resize {

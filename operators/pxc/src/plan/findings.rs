@@ -1,9 +1,10 @@
 //! What a plan has to tell the user. Each text goes into `status.message`, so none holds a figure that keeps changing.
 
+use jiff::civil::Date;
 use quorate_common::reconcile::CommonProblem;
 
 use super::users::PASSWORD_BYTES;
-use crate::keys::{DISCARD_DATA, FORCE_BOOTSTRAP};
+use crate::keys::{DISCARD_DATA, FORCE_BOOTSTRAP, USER_CONFIGURATION};
 
 /// Something that a person has to see to. Each is also a Warning, once.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
@@ -38,6 +39,18 @@ pub(crate) enum Problem {
         "spec.tls.issuerConf: cert-manager is not supported; remove this field to get the operator's own certificates, or supply Secret {0}"
     )]
     CertManager(String),
+    #[error(
+        "{kind} {name} held the pods' configuration and is gone, so they are not updated; restore it or, to do without it, remove the annotation {USER_CONFIGURATION} from StatefulSet {name}"
+    )]
+    ConfigurationMissing { kind: String, name: String },
+    #[error("the ca.crt of Secret {0} has not signed its tls.crt, so the nodes would refuse it; give a ca.crt that has")]
+    UntrustedCertificate(String),
+    #[error("Secret {supplied} is not used, because the nodes prefer the operator's own {signed}; delete {signed} to use it")]
+    CertificateNotUsed { supplied: String, signed: String },
+    #[error("the nodes' certificate expires on {0}, after which they refuse each other; supply or allow a new one")]
+    CertificateExpiring(Date),
+    #[error("the nodes' certificate expired on {0}, so a node that restarts cannot join; supply or allow a new one")]
+    CertificateExpired(Date),
     #[error("Secret {0} must have ca.crt, tls.crt and tls.key")]
     IncompleteCertificate(String),
     #[error(
@@ -124,6 +137,7 @@ impl Problem {
             Self::FixedClaims(_)
             | Self::FixedSource { .. }
             | Self::NoPmmLogin(_)
+            | Self::ConfigurationMissing { .. }
             | Self::BadOptions { .. } => "InvalidSpec",
             Self::NotMadeUnencrypted(_) | Self::NotEncrypted(_) | Self::NoBackups | Self::NoReplication => {
                 "Unsupported"
@@ -136,6 +150,10 @@ impl Problem {
             Self::UnusablePassword { .. } | Self::RotationFailed(_) => "RotationFailed",
             Self::CertManager(_)
             | Self::IncompleteCertificate(_)
+            | Self::UntrustedCertificate(_)
+            | Self::CertificateNotUsed { .. }
+            | Self::CertificateExpiring(_)
+            | Self::CertificateExpired(_)
             | Self::AuthorityLost(_)
             | Self::TlsStaysOn
             | Self::TlsStaysOff
@@ -161,6 +179,14 @@ impl Problem {
                 | Self::PasswordsLost(_)
                 | Self::CertManager(_)
                 | Self::IncompleteCertificate(_)
+                | Self::UntrustedCertificate(_)
+                | Self::CertificateExpired(_)
+                | Self::ConfigurationMissing { .. }
+                | Self::ConflictingHistories(_)
+                | Self::HistoryLost(_)
+                | Self::AwaitingChoice(_)
+                | Self::NewestIsUnsafe { .. }
+                | Self::OrderUnanswered(_)
                 | Self::SplitBrain(_)
                 | Self::NotMadeUnencrypted(_)
                 | Self::StopWouldLoseData

@@ -51,6 +51,13 @@ pub(crate) struct Inputs {
     pub(crate) tls: Option<TlsHashes>,
 }
 
+impl Inputs {
+    /// Returns the kind of the user's own object that holds the configuration, if there is one.
+    pub(crate) fn configuration_source(&self) -> Option<&'static str> {
+        self.config_secret.as_ref().map(|_| "Secret").or(self.foreign_config_map.as_ref().map(|_| "ConfigMap"))
+    }
+}
+
 /// Digests of the two TLS Secrets.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(crate) struct TlsHashes {

@@ -46,7 +46,11 @@ pub(crate) fn next(
         (describe(Component::Database, &previous.pxc), describe(Component::Proxy, &previous.haproxy));
     let host = cluster.map_or_else(|| previous.host.clone(), |cluster| host(cluster, observed));
 
-    let is_failure = |problem: &&Problem| problem.is_failure() || (problem.is_missing_protection() && !paused);
+    let is_failure = |problem: &&Problem| match problem {
+        // Before the first bootstrap, a pod that is slow to start is no outage.
+        Problem::MissingMembers(_) => plan.intent.members > 0,
+        _ => problem.is_failure() || (problem.is_missing_protection() && !paused),
+    };
     let mut failures: Vec<_> = plan.problems.iter().filter(is_failure).map(text).collect();
     failures.sort();
     let state = match database.status {

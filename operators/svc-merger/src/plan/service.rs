@@ -1,5 +1,7 @@
 //! The merged Service.
 
+use std::collections::BTreeSet;
+
 use k8s_openapi::{
     api::core::v1::{self, ServicePort, ServiceSpec},
     apimachinery::pkg::util::intstr::IntOrString,
@@ -35,6 +37,7 @@ pub(super) fn new(merge: &Merge, spec: &Spec, sources: &[Source]) -> Desired {
             ports: Some(service_ports(spec, sources)),
             ip_family_policy: policy.map(str::to_owned),
             ip_families: families,
+            load_balancer_source_ranges: source_ranges(spec, sources),
             ..ServiceSpec::default()
         }),
         status: None,
@@ -63,6 +66,14 @@ pub(super) fn repair(
         patch.push(set("/spec/type", spec.type_.as_str().into()));
     }
 
+    let is_open = now.spec.load_balancer_source_ranges.as_ref().is_none_or(Vec::is_empty);
+    if let Some(ranges) = source_ranges(spec, sources).filter(|_| is_open) {
+        patch.push(set("/spec/loadBalancerSourceRanges", json!(ranges)));
+    } else if !is_open && spec.type_ != ServiceType::LoadBalancer {
+        // The API server allows the field only for a load balancer.
+        patch.push(json!({"op": "remove", "path": "/spec/loadBalancerSourceRanges"}));
+    }
+
     let existing = now.spec.ports.as_deref().unwrap_or_default();
     let mut wanted = service_ports(spec, sources);
     let claimed: Vec<_> = wanted.iter().filter_map(|port| port.node_port).collect();
@@ -85,6 +96,13 @@ pub(super) fn repair(
     }
     let is_current = json!({"op": "replace", "path": "/metadata/resourceVersion", "value": live.resource_version});
     (!patch.is_empty()).then(|| [is_current].into_iter().chain(patch).collect())
+}
+
+/// Returns the ranges that the sources' load balancers admit, so that a merged load balancer does not open their pods to all.
+fn source_ranges(spec: &Spec, sources: &[Source]) -> Option<Vec<String>> {
+    let ranges = sources.iter().filter_map(|source| source.serving()?.spec.load_balancer_source_ranges.clone());
+    let ranges: BTreeSet<_> = ranges.flatten().collect();
+    (spec.type_ == ServiceType::LoadBalancer && !ranges.is_empty()).then(|| ranges.into_iter().collect())
 }
 
 fn with_our_labels(mut labels: Labels) -> Labels {

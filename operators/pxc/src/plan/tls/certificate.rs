@@ -2,8 +2,9 @@
 
 use std::collections::BTreeSet;
 
+use jiff::Timestamp;
 use k8s_openapi::{ByteString, api::core::v1::Secret};
-use x509_parser::pem::Pem;
+use x509_parser::{certificate::X509Certificate, error::X509Error, pem::Pem};
 
 use crate::{
     layout::{AUTHORITY, CERTIFICATE, KEY},
@@ -23,6 +24,23 @@ impl NodeCertificate {
     pub(in crate::plan) fn read(secret: &Secret) -> Option<Self> {
         let file = |key| value(secret, key).cloned();
         Some(Self { authority: file(AUTHORITY)?, certificate: file(CERTIFICATE)?, key: file(KEY)? })
+    }
+
+    /// Returns when the certificate expires, if it can be read.
+    pub(super) fn expiry(&self) -> Option<Timestamp> {
+        let pem = Pem::iter_from_buffer(&self.certificate.0).next()?.ok()?;
+        Timestamp::from_second(pem.parse_x509().ok()?.validity().not_after.timestamp()).ok()
+    }
+
+    /// Whether it is certain that no certificate in `ca.crt` has signed one in `tls.crt`, which may hold intermediates too.
+    /// Files and algorithms that we cannot read are left to the server.
+    pub(super) fn is_untrusted(&self) -> bool {
+        let [chain, roots] = [&self.certificate, &self.authority].map(|file| Vec::from_iter(Pem::iter_from_buffer(&file.0).flatten()));
+        let [chain, roots] = [&chain, &roots].map(|pems| Vec::from_iter(pems.iter().filter_map(|pem| pem.parse_x509().ok())));
+        let has_signed = |root: &X509Certificate, it: &X509Certificate| {
+            matches!(it.verify_signature(Some(root.public_key())), Ok(()) | Err(X509Error::SignatureUnsupportedAlgorithm))
+        };
+        !chain.is_empty() && !roots.is_empty() && !chain.iter().any(|it| roots.iter().any(|root| has_signed(root, it)))
     }
 
     pub(in crate::plan) fn entries(&self) -> [(&'static str, &ByteString); 3] {

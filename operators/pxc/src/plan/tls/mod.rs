@@ -9,19 +9,23 @@ mod secrets;
 #[cfg(test)]
 mod tests;
 
+use jiff::{SignedDuration, tz::TimeZone};
 use k8s_openapi::ByteString;
 
 pub(super) use certificate::NodeCertificate;
 use certificate::is_same_authority;
 use secrets::Offer;
 
-use super::{Plan, Problem, users::value};
+use super::{Action, Plan, Problem, Step, users::value};
 use crate::{
     cluster::{Cluster, TlsPolicy},
     layout,
     observe::{Observed, Workload},
     resources::TlsHashes,
 };
+
+/// How long before a certificate expires the status says so. cert-manager renews a 90-day certificate 30 days before.
+const EXPIRY_NOTICE: SignedDuration = SignedDuration::from_hours(14 * 24);
 
 /// How the nodes are to run from now on.
 #[derive(Default)]
@@ -40,8 +44,23 @@ impl From<Offer> for Tls {
     }
 }
 
-/// `None` means that no pod may start yet.
+/// Decides how the nodes are to run, and reports a certificate that is about to expire. `None` means that no pod may start yet.
 pub(super) fn settle(plan: &mut Plan, cluster: &Cluster, observed: &Observed) -> Option<Tls> {
+    let tls = choose(plan, cluster, observed)?;
+    let copy = || NodeCertificate::read(observed.secret(&cluster.names.agent_secret)?);
+    let in_use = tls.certificate.clone().or_else(copy).filter(|_| tls.hashes.is_some() && !is_signing(plan));
+    if let Some(expiry) = in_use.and_then(|it| it.expiry()).filter(|it| it.duration_since(observed.now) < EXPIRY_NOTICE) {
+        let problem = if expiry < observed.now { Problem::CertificateExpired } else { Problem::CertificateExpiring };
+        plan.problems.push(problem(expiry.to_zoned(TimeZone::UTC).date()));
+    }
+    Some(tls)
+}
+
+fn is_signing(plan: &Plan) -> bool {
+    plan.steps.iter().any(|step| matches!(step, Step::Custom(Action::Issue { .. })))
+}
+
+fn choose(plan: &mut Plan, cluster: &Cluster, observed: &Observed) -> Option<Tls> {
     let (database, current) = (&observed.database, current(cluster, observed));
     let may_be_running = database.set.as_ref().is_some_and(|set| set.replicas > 0) || !database.pods.is_empty();
     let has_tls = current.as_ref().is_some_and(|current| current.hashes.is_some());
@@ -61,12 +80,10 @@ pub(super) fn settle(plan: &mut Plan, cluster: &Cluster, observed: &Observed) ->
             .push(Problem::CertificateMissing { secret: name.clone(), copy: cluster.names.agent_secret.clone() });
         return current;
     }
-    let earlier_steps = plan.steps.iter().count();
     let Some(offer) = secrets::provide(plan, cluster, observed, is_authority_fixed) else {
         // Stopped nodes wait for a certificate that is being signed, or they would miss their chance to take it.
         // Otherwise nothing changes until the Secrets are whole again.
-        let is_signing = plan.steps.iter().count() > earlier_steps;
-        return current.filter(|_| may_be_running || !is_signing);
+        return current.filter(|_| may_be_running || !is_signing(plan));
     };
     let in_use = current.as_ref().and_then(|current| current.authority.as_ref()).filter(|_| is_authority_fixed);
     if may_be_running && !has_tls {

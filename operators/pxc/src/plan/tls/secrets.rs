@@ -81,9 +81,17 @@ pub(super) fn provide(
         plan.problems.push(Problem::CertManager(ssl.name.to_owned()));
         return None;
     };
+    let certificate = NodeCertificate::read(preferred.secret?)?;
+    if certificate.is_untrusted() {
+        plan.problems.push(Problem::UntrustedCertificate(preferred.name.to_owned()));
+        return None;
+    }
+    if ssl.secret.is_some() && ssl.issued.is_none() && internal.issued.is_some() {
+        plan.problems.push(Problem::CertificateNotUsed { supplied: ssl.name.to_owned(), signed: internal.name.to_owned() });
+    }
     Some(Offer {
         hashes: TlsHashes { ssl: ssl.hash().or_else(|| internal.hash())?, ssl_internal: internal.hash() },
-        certificate: NodeCertificate::read(preferred.secret?)?,
+        certificate,
         secret: preferred.name.to_owned(),
     })
 }

@@ -1,5 +1,7 @@
 use std::time::Duration;
 
+use jiff::civil::date;
+use quorate_common::certificates::Pair;
 use rstest::rstest;
 
 use super::{secrets::issued_in, *};
@@ -10,7 +12,6 @@ use crate::{
     keys::{self, SIGNER},
     layout::{AUTHORITY, CERTIFICATE, KEY},
     plan::{
-        Action, Step,
         testing::{NOW, database, observed, put_secret},
     },
 };
@@ -135,4 +136,37 @@ fn nodes_that_have_no_copy_yet_get_one_with_no_change_to_their_template() {
     let tls = settle(&mut plan, &cluster(""), &running).unwrap();
     assert!(tls.certificate == Some(offer.certificate) && plan.steps.is_empty());
     assert_eq!((tls.hashes, plan.problems), (Some(offer.hashes), vec![]));
+}
+
+/// Supplies `db-ssl` with `authority` as its `ca.crt`, and a certificate that `signer` has signed.
+fn supply_signed(observed: &mut Observed, authority: &Pair, signer: &Pair) {
+    let leaf = SIGNER.leaf("theirs", &["db".to_owned()].into(), signer, NOW).unwrap();
+    put_secret(observed, "db-ssl", [(AUTHORITY, authority.certificate.clone()), (CERTIFICATE, leaf.certificate), (KEY, leaf.key)]);
+}
+
+#[test]
+fn a_certificate_that_its_own_ca_has_not_signed_is_refused() {
+    let ([authority, other], mut observed) = ([(); 2].map(|()| SIGNER.authority("theirs", None, NOW).unwrap()), nothing());
+    supply_signed(&mut observed, &authority, &other);
+    assert_eq!(converge("", &mut observed), (vec![], None, vec![Problem::UntrustedCertificate("db-ssl".into())]));
+}
+
+#[rstest]
+#[case::far_off(300, None)]
+#[case::soon(360, Some(Problem::CertificateExpiring(date(2028, 1, 15))))]
+#[case::past(366, Some(Problem::CertificateExpired(date(2028, 1, 15))))]
+fn the_expiry_of_a_supplied_certificate_is_reported(#[case] days: u32, #[case] expected: Option<Problem>) {
+    let (authority, mut observed) = (SIGNER.authority("theirs", None, NOW).unwrap(), nothing());
+    supply_signed(&mut observed, &authority, &authority);
+    observed.now += DAY * days;
+    assert_eq!(converge("", &mut observed).2, Vec::from_iter(expected));
+}
+
+#[test]
+fn a_supplied_certificate_that_the_nodes_do_not_use_is_reported() {
+    let mut observed = nothing();
+    converge("", &mut observed);
+    supply(&mut observed);
+    let problem = Problem::CertificateNotUsed { supplied: "db-ssl".into(), signed: "db-ssl-internal".into() };
+    assert_eq!(converge("", &mut observed).2, [problem]);
 }
