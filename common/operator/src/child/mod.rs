@@ -96,7 +96,8 @@ impl Desired {
         format!("{} {} {}", self.kind, self.hash, live.map_or("", Live::uid))
     }
 
-    pub(crate) fn stamped(&self) -> Value {
+    /// Returns the object as it is sent, with the annotation that holds its hash.
+    pub fn stamped(&self) -> Value {
         let mut body = Value::clone(&self.body);
         body["metadata"]["annotations"][self.hash_key] = self.hash.as_str().into();
         body

@@ -13,6 +13,8 @@ mod repair;
 mod rollout;
 mod scaling;
 mod switchover;
+#[cfg(test)]
+mod tests;
 
 use quorate_common::reconcile::{self, StepId};
 

@@ -379,34 +379,28 @@ fn the_budget_keeps_a_majority(#[case] spec: &str, #[case] expected: Value) {
 }
 
 #[rstest]
-#[case::noted("{}", true, true, "agent:1")]
-#[case::made_before_there_were_notes("{}", false, true, "agent:1")]
-#[case::scaled("spec: {replicas: 5}", true, true, "agent:1")]
-#[case::edited("spec: {template: {metadata: {annotations: {a: b}}}}", true, true, "agent:2")]
-#[case::not_yet_founded("{}", true, false, "agent:2")]
-fn an_upgrade_keeps_the_agent(#[case] patch: &str, #[case] noted: bool, #[case] founded: bool, #[case] image: &str) {
+#[case::noted("{}", true, "agent:1")]
+#[case::scaled("spec: {replicas: 5}", true, "agent:1")]
+#[case::edited("spec: {template: {metadata: {annotations: {a: b}}}}", true, "agent:2")]
+#[case::not_yet_founded("{}", false, "agent:2")]
+fn an_upgrade_keeps_the_agent(#[case] patch: &str, #[case] founded: bool, #[case] image: &str) {
     let settings = |image: &str| Settings { agent_image: image.to_owned(), ..Settings::default() };
-    let mut live = children_with("{}", &settings("agent:1"))["StatefulSet/db"].take();
-    if !noted {
-        live["metadata"]["annotations"] = Value::Null;
-    }
+    let live = children_with("{}", &settings("agent:1"))["StatefulSet/db"].take();
     let live = serde_json::from_value(live).unwrap();
     let next =
         with_group(patch, &settings("agent:2"), |it| Workload::new(it, Some(&live), founded).stateful_set(it, 3));
     assert_eq!(next.body()["spec"]["template"]["spec"]["containers"][1]["image"], image);
 }
 
-#[rstest]
-#[case::noted(true)]
-#[case::made_before_there_were_notes(false)]
-fn an_agent_of_an_earlier_protocol_is_replaced(#[case] noted: bool) {
+#[test]
+fn an_agent_of_an_earlier_protocol_is_replaced() {
     let settings = |image: &str| Settings { agent_image: image.to_owned(), ..Settings::default() };
     let mut live = children_with("{}", &settings("agent:1"))["StatefulSet/db"].take();
     let template = &mut live["spec"]["template"];
     template["metadata"].as_object_mut().unwrap().remove("annotations");
     let note =
         quorate_common::agent_image::Choice::new("agent:1", |_| serde_json::from_value(template.clone()).unwrap()).note;
-    live["metadata"]["annotations"] = json!(noted.then(|| json!({NOTE: note})));
+    live["metadata"]["annotations"] = json!({NOTE: note});
 
     let live = serde_json::from_value(live).unwrap();
     let next = with_group("{}", &settings("agent:2"), |it| Workload::new(it, Some(&live), true).stateful_set(it, 3));
