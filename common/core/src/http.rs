@@ -11,7 +11,7 @@ use tokio::{
     net::TcpStream,
 };
 
-/// Far above any reply that an agent gives.
+/// The largest reply that is read. It is far above any that an agent gives.
 const REPLY_BYTES: usize = 1024 * 1024;
 
 /// Why there is no reply.

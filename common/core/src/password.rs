@@ -1,10 +1,10 @@
-//! A text that must not be shown.
+//! A string type for passwords and other secrets.
 
 use std::fmt;
 
 use crate::text::{NoEntropy, random_text};
 
-/// A secret text, which logs and errors cannot show by accident.
+/// A secret string. Its `Debug` output hides the text, so that logs and errors cannot show it by accident.
 #[derive(Clone, PartialEq, Eq)]
 pub struct Password(String);
 
@@ -19,7 +19,7 @@ impl Password {
         random_text(32).map(Self)
     }
 
-    /// The text.
+    /// Returns the secret text.
     pub fn expose(&self) -> &str {
         &self.0
     }

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use crate::child::Kind;
 
-/// From this many failed passes in a row, a 404 or 409 is no longer put down to a stale view.
+/// After this many failed passes in a row, a 404 or 409 is no longer blamed on a stale cache.
 const STALE_LIMIT: u32 = 3;
 
 /// A fault that may be temporary. The reconcile is tried again after a backoff.
@@ -62,7 +62,7 @@ impl Error {
         self.status().is_some_and(|status| matches!(status.code, 404 | 409))
     }
 
-    /// Whether the next pass can be expected to succeed with a fresh view, given how many in a row failed before this one.
+    /// Whether a retry with a fresh view is likely to succeed, given how many passes in a row failed before this one.
     pub(crate) fn is_routine(&self, earlier_failures: u32) -> bool {
         self.is_stale() && earlier_failures < STALE_LIMIT - 1
     }
@@ -85,9 +85,9 @@ fn explain(error: &kube::Error) -> String {
     }
 }
 
-/// Says what a failed request was for.
+/// Adds to a client error what the failed request was for.
 pub trait ResultExt<T> {
-    /// Names the attempt, to complete "could not …".
+    /// Wraps the error. `action` completes the sentence "could not …".
     fn context(self, action: impl FnOnce() -> String) -> Result<T, Error>;
 }
 

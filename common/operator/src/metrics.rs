@@ -19,15 +19,15 @@ use crate::Key;
 
 const PREFIX: &str = "quorate";
 
-/// How a resource stands, by its stored status.
+/// Whether a resource is ready, according to its stored status.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Readiness {
-    /// It is as its spec asks.
+    /// The resource matches its spec.
     Ready,
-    /// It is not.
+    /// The resource does not match its spec.
     NotReady,
-    /// Its spec says to leave it be, or to stop it.
+    /// The spec pauses reconciliation, or stops the pods.
     Paused,
 }
 
@@ -85,7 +85,7 @@ impl Metrics {
         self.requests.get_or_create(&[("verb", verb.into()), ("resource", resource), ("code", code.into())]).inc();
     }
 
-    /// In the OpenMetrics format.
+    /// Returns all metrics in the OpenMetrics format.
     pub(crate) fn encode(&self) -> Result<String, fmt::Error> {
         let (ready, paused) = (Family::<Labels, Gauge>::default(), Family::<Labels, Gauge>::default());
         for (kind, source) in &*self.sources.lock() {

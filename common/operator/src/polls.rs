@@ -11,9 +11,9 @@ use crate::{Key, Waker};
 
 /// What to ask of one resource's pods. Answers count only for as long as the questions stay equal.
 pub trait Questions: Clone + PartialEq + Send + Sync + 'static {
-    /// The port through which they are asked.
+    /// The interface through which the engines are asked.
     type Engines: ?Sized + Send + Sync;
-    /// One whole round. The default is that of no questions.
+    /// The answers of one round. The default value stands for a round with no questions.
     type Answers: Clone + Default + PartialEq + Send;
 
     /// Whether there is nobody to ask.
@@ -26,7 +26,7 @@ pub trait Questions: Clone + PartialEq + Send + Sync + 'static {
     fn pause(&self, answers: &Self::Answers, unchanged_for: Duration) -> Duration;
 }
 
-/// Each resource's polling.
+/// Runs one background polling task for each resource.
 pub struct Polls<Q: Questions> {
     engines: Arc<Q::Engines>,
     waker: Waker,
@@ -41,12 +41,12 @@ struct Poller<Q: Questions> {
 }
 
 impl<Q: Questions> Polls<Q> {
-    /// `waker` is told whenever a resource's answers change.
+    /// Creates an empty set of pollers. `waker` queues a resource whenever its answers change.
     pub fn new(engines: Arc<Q::Engines>, waker: Waker) -> Self {
         Self { engines, waker, pollers: Mutex::default() }
     }
 
-    /// The latest answers to these very questions. If there are none yet, they will wake the resource.
+    /// Returns the latest answers, and starts polling if the questions are new. The first answers wake the resource.
     pub fn latest(&self, resource: &Key, questions: &Q) -> Option<Q::Answers> {
         let mut pollers = self.pollers.lock();
         if pollers.get(resource).is_none_or(|poller| poller.questions != *questions) {
@@ -55,13 +55,13 @@ impl<Q: Questions> Polls<Q> {
         pollers.get(resource)?.answers.lock().clone()
     }
 
-    /// For how long these have been the resource's questions.
+    /// Returns for how long the resource has had these questions.
     pub fn unchanged_for(&self, resource: &Key, questions: &Q) -> Duration {
         let pollers = self.pollers.lock();
         pollers.get(resource).filter(|it| it.questions == *questions).map(|it| it.since.elapsed()).unwrap_or_default()
     }
 
-    /// Asks now. If the answers are not the `earlier` ones, polling starts anew.
+    /// Asks now and returns the answers. If they differ from the `earlier` ones, polling restarts.
     pub async fn confirm(&self, resource: &Key, questions: &Q, earlier: &Q::Answers) -> Q::Answers {
         let answers = questions.ask(&self.engines).await;
         if answers != *earlier {

@@ -24,9 +24,9 @@ use crate::{
     names,
 };
 
-/// The longest note that the newer Events API accepts, which tools may read ours through.
+/// The longest message that `events.k8s.io` accepts. Tools may read our Events through that API.
 const EVENT_MESSAGE_BYTES: usize = 1024;
-/// A page is parsed whole, into ten times its size, and the allocator keeps that memory.
+/// Objects per page of a list. A parsed page takes ten times its size, and the allocator keeps that memory.
 pub(crate) const PAGE_SIZE: u32 = 50;
 
 /// Something to tell the user through an Event.
@@ -113,7 +113,7 @@ impl Writer {
         Ok(patched)
     }
 
-    /// Records an Event on `resource`. Events are advice, so a failure is only logged.
+    /// Records an Event on `resource`. Events are only informational, so a failure is just logged.
     pub(crate) async fn publish<K: CustomResource>(&self, resource: &Stored<K>, event: NewEvent) {
         let NewEvent { warning, reason, message } = event;
         tracing::info!(reason, "{message}");
@@ -136,7 +136,7 @@ impl Writer {
         }
     }
 
-    /// Reads the object that holds a name now, whoever owns it.
+    /// Reads the object with this name from the API server, whoever owns it.
     pub async fn get(&self, kind: Kind, name: &str) -> Result<Option<DynamicObject>, Error> {
         self.dynamic(kind).get_opt(name).await.context(|| format!("read {kind} {name}"))
     }
@@ -146,7 +146,7 @@ impl Writer {
         Ok(self.get(kind, name).await?.map(|object| Live::new(kind, object, self.manager)))
     }
 
-    /// As [`Self::read`], for each of `names` at once. Those that nothing holds are left out.
+    /// As [`Self::read`], for all `names` at once. Objects that do not exist are left out.
     pub(crate) async fn read_all(&self, names: impl IntoIterator<Item = (Kind, String)>) -> Result<Vec<Arc<Live>>, Error> {
         let names: Vec<_> = names.into_iter().collect();
         let found = try_join_all(names.iter().map(|(kind, name)| self.read(*kind, name))).await?;
@@ -206,7 +206,7 @@ impl Writer {
         let applied = self.dynamic(kind).patch(name, &params, &Patch::Apply(body)).await;
         let applied = Live::new(kind, applied.map_err(failed("apply", kind, name))?, self.manager);
 
-        // An apply leaves alone what others added, so that takes a second write.
+        // An apply keeps the fields that others added, so removing them takes a second write.
         match desired.foreign_field_patch(&applied) {
             Some(patch) => self.json_patch(kind, name, patch).await,
             None => Ok(()),

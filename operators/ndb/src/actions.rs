@@ -26,7 +26,7 @@ pub(crate) async fn put_secret(writer: &Writer, secret: &Secret, content: &Conte
     Ok(writer.put(SECRET, &name, version.as_deref(), body).await?)
 }
 
-/// A merge patch removes the keys that have no value.
+/// A Secret's data as a merge patch, in which `None` removes a key.
 type Data = BTreeMap<&'static str, Option<ByteString>>;
 
 fn data(content: &Content) -> Result<Data, certificates::Error> {

@@ -3,11 +3,11 @@
 //! ```text
 //! management nodes ─ status ─▶ polls ─┐
 //!                                     ▼
-//!       spec ─▶ snapshot, caches ─▶ observe ─▶ plan ─▶ apply ─▶ children, pods, status
+//!       spec ─▶ snapshot, caches ─▶ observe ─▶ plan ─▶ steps ─▶ children, pods, status
 //!                                                        └────▶ tasks ─▶ node groups, tables, accounts
 //! ```
 //!
-//! What is public here is what a simulator needs: [`run`] with its [`engine::Engines`] port.
+//! The public items are what a simulator needs: [`run`] with its [`engine::Engines`] port.
 
 mod actions;
 mod agent;
@@ -43,7 +43,7 @@ pub use reconciler::run;
 pub use crd::definition as crd;
 pub use settings::Settings;
 
-/// The whole of `ndb-operator`.
+/// The entry point of `ndb-operator`.
 pub fn operator_main() -> ExitCode {
     quorate_common::main::<Ndb>()
 }

@@ -1,4 +1,4 @@
-//! What NDB is asked in the background.
+//! Polls NDB's management nodes and servers in the background.
 
 use std::{net::IpAddr, time::Duration};
 
@@ -17,7 +17,7 @@ const DEADLINE: Duration = Duration::from_secs(2);
 /// A server may have thousands of tables to look through.
 const INVENTORY_DEADLINE: Duration = Duration::from_secs(10);
 const BUSY_INTERVAL: Duration = Duration::from_millis(500);
-/// Once nothing has happened to the pods for [`STALL`], what is awaited is not about to.
+/// The slower interval once the pods have been unchanged for [`STALL`], since no change is likely to come soon.
 const STALLED_INTERVAL: Duration = Duration::from_secs(5);
 const STALL: Duration = Duration::from_secs(60);
 const IDLE_INTERVAL: Duration = Duration::from_secs(30);
@@ -40,8 +40,8 @@ pub(crate) struct Questions {
 
 pub(crate) type Polls = quorate_common::Polls<Questions>;
 
-/// Adds the latest answers of these very pods to `observed`, and says whether there are any. If there are none yet, they
-/// will wake the resource.
+/// Adds the latest answers of these pods to `observed`, and returns whether there are any. If there are none yet, their
+/// arrival wakes the resource.
 pub(crate) fn add_latest(polls: &Polls, resource: &Key, observed: &mut Observed, login: Option<&Password>) -> bool {
     let questions = Questions::about(observed, login);
     let Some(polled) = polls.latest(resource, &questions) else { return false };
@@ -110,12 +110,12 @@ impl quorate_common::Questions for Questions {
     async fn ask(&self, engines: &Self::Engines) -> PollResult {
         let views = self.management.iter().map(|(uid, address)| async move {
             let mut nodes = timeout(DEADLINE, engines.status(*address)).await.ok()?.ok()?;
-            // The operator has no use for these, and each client that came or went would look like news.
+            // The operator does not use API nodes, and each client that connected or left would trigger a pass.
             nodes.retain(|node| node.kind != NodeKind::Api);
             Some((uid.clone(), nodes))
         });
         let login = self.login.as_ref();
-        // A server that is slow to answer may well be busy. One that refuses the operator runs nothing for it.
+        // A server that times out may be reorganising. One that refuses the operator's login runs nothing for it.
         let busy = self.servers.iter().map(|server| async move {
             Some(timeout(DEADLINE, engines.is_reorganising(server, login?)).await.map_or(true, |it| it == Ok(true)))
         });

@@ -16,10 +16,10 @@ use crate::{
     validate,
 };
 
-/// The real one is made with the operator's password.
+/// A placeholder. The real key id is derived from the operator's password.
 const KEY_ID: &str = "unknown";
 
-/// The ConfigMaps of the same file stand for those of the cluster, where a script's keys are not listed.
+/// Returns the children of a new resource. Script keys that the spec omits come from ConfigMaps in the same file.
 pub(crate) fn children(ndb: &Ndb, neighbours: &[Value], settings: &Settings) -> Result<Vec<Desired>, Vec<FieldError>> {
     let mut spec = validate::spec(ndb)?.tidied();
     let scripts = spec.mysql_node.iter_mut().flat_map(|servers| &mut servers.init_scripts);

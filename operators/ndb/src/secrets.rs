@@ -1,10 +1,10 @@
-//! Passwords: reading them from Secrets, and naming one without giving it away.
+//! Reads passwords from Secrets, and derives ids that identify a password without revealing it.
 
 use k8s_openapi::api::core::v1::Secret;
 use quorate_core::{Password, text::digest};
 use ring::hmac;
 
-/// None if the key is missing or empty, or its value is not text.
+/// Returns the value of `key`, or `None` if it is missing, empty or not UTF-8.
 pub(crate) fn text<'a>(secret: &'a Secret, key: &str) -> Option<&'a str> {
     str::from_utf8(&secret.data.as_ref()?.get(key)?.0).ok().filter(|text| !text.is_empty())
 }
@@ -14,7 +14,7 @@ pub(crate) fn read(secret: &Secret, key: &str) -> Option<Password> {
     text(secret, key).map(Password::new)
 }
 
-/// Changes with any of `parts`. Without the operator's password nobody can test a guess against it.
+/// Returns an HMAC of `parts`. Without the operator's password nobody can test a guess against it.
 pub(crate) fn id(operator: &Password, parts: &[&str]) -> String {
     let key = hmac::Key::new(hmac::HMAC_SHA256, operator.expose().as_bytes());
     let sign = |parts: &[&str], digits| {
@@ -23,7 +23,7 @@ pub(crate) fn id(operator: &Password, parts: &[&str]) -> String {
     format!("{}-{}", sign(&[], 6), sign(parts, 20))
 }
 
-/// Whether two ids were made under the same password of the operator, so that a difference means another text.
+/// Whether two ids were made with the same operator password, so that different ids mean different inputs.
 pub(crate) fn are_comparable(a: &str, b: &str) -> bool {
     a.split('-').next() == b.split('-').next()
 }

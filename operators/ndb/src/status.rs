@@ -1,4 +1,4 @@
-//! What the resource says of itself.
+//! Builds the status of an `NdbCluster`, and the Events for changes in it.
 
 use quorate_common::{
     NewEvent, Readiness,
@@ -40,7 +40,7 @@ pub(crate) fn is_first_start(status: &Status) -> bool {
     status.processed_generation.is_none()
 }
 
-/// Returns the generation that the cluster is level with, if nothing is left to do for it.
+/// Returns the snapshot's generation if it is fully applied.
 pub(crate) fn finished(plan: &Plan) -> Option<i64> {
     let is_done = plan.problems.is_empty() && plan.progress.wait.is_none() && plan.failure.is_none();
     plan.intent.as_ref().filter(|_| is_done).map(|snapshot| snapshot.generation)
@@ -87,12 +87,12 @@ fn next(ndb: &Ndb, previous: &Status, observed: &Observed, plan: &Plan) -> Statu
         generated_root_password_secret_name: (is_generated && observed.servers.set.is_some())
             .then(|| names.generated_root_secret()),
         conditions: vec![conditions.state(UP_TO_DATE, finished.is_some(), reason, &message), available, durable],
-        // One that cannot be read is left as it is.
+        // A snapshot that this version cannot read is left as it is.
         snapshot: plan.intent.as_ref().map(Snapshot::to_json).or_else(|| previous.snapshot.clone()),
     }
 }
 
-/// Why the database does not serve.
+/// Returns the reason and message for why the database is unavailable, if it is.
 fn outage(snapshot: Option<&Snapshot>, observed: &Observed) -> Option<(&'static str, String)> {
     let Some(snapshot) = snapshot else { return Some(("NodeGroupDown", "no data node has been made".to_owned())) };
     // Nodes that are being added may have no group. If they have one and it is down, so are all the others.
@@ -106,7 +106,7 @@ fn outage(snapshot: Option<&Snapshot>, observed: &Observed) -> Option<(&'static 
     observed.servers.ready().next().is_none().then(|| ("NoServerReady", "no server is ready".to_owned()))
 }
 
-/// Why the files may not last.
+/// Returns the reason and message for why the data is not durable, if it is not.
 fn storage_risk(ndb: &Ndb, snapshot: Option<&Snapshot>, observed: &Observed) -> Option<(&'static str, String)> {
     let (spec, volumes) = (&snapshot?.spec, plan::data_volumes(ndb, observed));
     let is_ephemeral = |it| spec.claim(it).is_none() && volumes.get(&it) == Some(&resources::DataVolume::EmptyDir);
@@ -141,7 +141,7 @@ fn storage_risk(ndb: &Ndb, snapshot: Option<&Snapshot>, observed: &Observed) -> 
     Some(("SmallClaims", message))
 }
 
-/// The events of a change of status. Each problem is told once, with no memory but the status.
+/// Returns the Events for a change of status. A problem gets one only if the previous status did not mention it.
 fn events(previous: &Status, next: &Status, problems: &[Problem]) -> Vec<NewEvent> {
     let mentions =
         |status, problem: &Problem| error(status).is_some_and(|it| it.message.lines().any(|it| it == line(problem)));

@@ -74,7 +74,7 @@ async fn within(deadline: Duration, call: impl Future<Output = Result<(), String
     timeout(deadline, call).await.unwrap_or_else(|_| Err(format!("no answer within {deadline:?}")))
 }
 
-/// The data of a TLS Secret.
+/// Issues a certificate, and returns the data of its TLS Secret.
 pub(crate) fn issue(
     subject: &str,
     certificate: &Certificate,

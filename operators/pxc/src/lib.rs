@@ -3,11 +3,11 @@
 //! ```text
 //! server ◀─ starts, asks ─ agent ─ reports ─▶ polls ─┐
 //!                            ▲                       ▼
-//!                            │    caches ─▶ observe ─▶ plan ─▶ apply ─▶ children, Secrets, status
+//!                            │    caches ─▶ observe ─▶ plan ─▶ steps ─▶ children, Secrets, status
 //!                            └────────────── orders ────────────┘
 //! ```
 //!
-//! What is public here is what a simulator needs: [`run`] with its [`engine::Engines`] port.
+//! The public items are what a simulator needs: [`run`] with its [`engine::Engines`] port.
 
 mod actions;
 mod agent;
@@ -39,7 +39,7 @@ pub use reconciler::run;
 pub use crd::definition as crd;
 pub use settings::Settings;
 
-/// The whole of `pxc-operator`.
+/// The entry point of `pxc-operator`.
 pub fn operator_main() -> ExitCode {
     quorate_common::main::<Pxc>()
 }

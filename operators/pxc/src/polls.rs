@@ -1,4 +1,4 @@
-//! What the agents are asked in the background.
+//! Polls the pods' agents in the background.
 
 use std::{collections::BTreeMap, net::IpAddr, time::Duration};
 
@@ -34,7 +34,7 @@ struct Answer {
     has_passwords: Option<bool>,
 }
 
-/// One whole round, by pod UID.
+/// The answers of one round of polls, by pod UID.
 #[derive(Clone, Default, PartialEq)]
 pub(crate) struct Answers(BTreeMap<String, Answer>);
 
@@ -50,8 +50,8 @@ pub(crate) fn add_latest(polls: &Polls, resource: &Key, observed: &mut Observed,
     answers.map(|answers| answers.clone().add_to(observed, &answers)).is_some()
 }
 
-/// Asks again, now, the pods that answered `earlier`. A node that waits in both rounds, as the same incarnation, waited
-/// at the moment between them; so if all do, there was a moment when no server ran.
+/// Polls again, now, the pods that answered `earlier`. A node that waits in both rounds with the same incarnation also
+/// waited between them. If all nodes do, there was a moment when no server ran.
 pub(crate) async fn confirm(
     polls: &Polls,
     resource: &Key,
@@ -120,7 +120,7 @@ async fn ask(engines: &dyn Engines, question: &Question) -> Option<Answer> {
     if question.is_database {
         // The address may have gone to another pod.
         let mut report = engines.report(question.address).await.filter(|report| report.pod_uid == question.uid)?;
-        // The operator has no use for this, and each write to the database would make it look like news.
+        // The operator does not use the seqno, and each write to the database would trigger a pass.
         if let NodeState::Primary { seqno, .. } = &mut report.state {
             *seqno = 0;
         }

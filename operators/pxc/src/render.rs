@@ -1,4 +1,4 @@
-//! The `render` command, which takes the Secrets and ConfigMaps of the same file for those of the cluster.
+//! The `render` command. It reads Secrets and ConfigMaps from the same file instead of from a cluster.
 
 use std::{collections::BTreeMap, sync::Arc};
 

@@ -4,10 +4,10 @@
 //! ```text
 //! engine ◀─ probes ─ agent ─── reports ────▶ roles ─▶ pod labels ─▶ Service
 //!                                               │
-//!            caches, live reads ─▶ observe ─▶ plan ─▶ controller ─▶ children, Jobs, status
+//!            caches, live reads ─▶ observe ─▶ plan ─▶ steps ─▶ children, Jobs, status
 //! ```
 //!
-//! What is public here is what a simulator needs: [`run`] with its [`Agents`] port, and the agent's own [`Reporter`].
+//! The public items are what a simulator needs: [`run`] with its [`Agents`] port, and the agent's own [`Reporter`].
 
 mod agent;
 mod reconciler;
@@ -37,7 +37,7 @@ pub use report::Report;
 pub use roles::{Agents, Question};
 pub use settings::Settings;
 
-/// The whole of `rsm-operator`.
+/// The entry point of `rsm-operator`.
 pub fn operator_main() -> ExitCode {
     quorate_common::main::<Rsm>()
 }

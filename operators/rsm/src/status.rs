@@ -27,7 +27,7 @@ pub(crate) fn readiness(rsm: &Rsm) -> Readiness {
     Readiness::ready_if(rsm.status.as_ref().is_ok_and(|status| conditions::holds(&status.conditions, READY)))
 }
 
-/// `previous`, which holds the current record, brought up to date.
+/// Returns `previous` brought up to date. `previous` must already hold the current record.
 pub(crate) fn next(
     rsm: &Rsm,
     previous: &Status,
@@ -71,7 +71,7 @@ pub(crate) fn next(
     status
 }
 
-/// One Warning for the problems that `previous` did not tell of.
+/// Returns one Warning for the problems that `previous` does not mention.
 pub(crate) fn warning(previous: &Status, problems: &[Problem]) -> Option<NewEvent> {
     // A Job's failure has had its own Event.
     let is_news = |problem: &&Problem| {
@@ -107,7 +107,7 @@ fn stops_the_spec(problem: &Problem) -> bool {
     )
 }
 
-/// Why a group with no work in hand is not Ready.
+/// Returns why a group with no change in progress is not Ready.
 fn shortfall(rsm: &Rsm, status: &Status, observed: &Observed, roster: Roster) -> Option<(&'static str, String)> {
     let replicas = roster.spec.replicas;
     let missing: Vec<_> = (0..replicas).filter(|ordinal| !roster.is_up_at(*ordinal)).collect();

@@ -39,7 +39,7 @@ pub(crate) async fn execute(
             }
         }
         Action::DeleteSource { source, live } => {
-            // The plan went by the pod cache. If the live pods differ, their events are on the way.
+            // The plan used the pod cache. If the live pods differ, their watch events will trigger another pass.
             let selector = source.serving().and_then(|it| it.selector()).ok_or(StepError::Postponed)?;
             let (served, pods) = (Served::by(&observed.slices, spec.strategy), live_pods(writer, selector).await?);
             if source.obstacle(spec, &served, &pods).is_some() {

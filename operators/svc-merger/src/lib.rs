@@ -1,5 +1,5 @@
 //! The operator of `SvcMergerObj`: it puts the pods of several Services (the *sources*) behind one (the *merged
-//! Service*), follows edits of the list, and gives the sources back whole.
+//! Service*), follows edits of the list, and restores the sources that it deleted.
 //!
 //! ```text
 //! Waiting ──its pods are served──▶ Deleted ──released──▶ Restoring ──▶ Kept, Rejected, or off the list
@@ -26,7 +26,7 @@ use quorate_common::{Operator, Runtime, ServedKind};
 pub use reconciler::run;
 pub use crd::definition as crd;
 
-/// The whole of `svc-merger-operator`.
+/// The entry point of `svc-merger-operator`.
 pub fn operator_main() -> ExitCode {
     quorate_common::main::<SvcMerger>()
 }

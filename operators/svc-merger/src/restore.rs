@@ -1,4 +1,4 @@
-//! Makes a source again from its snapshot, with as many of its old addresses as can still be had.
+//! Recreates a source from its snapshot, with as many of its old addresses as are still free.
 
 use kube::core::Status;
 use quorate_common::{Error, Writer};
@@ -7,13 +7,13 @@ use serde_json::{Value, json};
 use crate::{crd::Snapshot, observe::SERVICE};
 
 pub(crate) enum Outcome {
-    /// With the addresses that had to be given up.
+    /// The Service was created. The list describes the addresses that it could not get back.
     Restored(Vec<String>),
-    /// Somebody else made it first, and theirs stands.
+    /// Somebody else created it first, and that Service is kept.
     AlreadyThere,
-    /// Its namespace is being deleted, so nobody will miss it.
+    /// Its namespace is being deleted, so there is no need to restore it.
     Needless,
-    /// The API server's reason.
+    /// The API server refused it, for this reason.
     Refused(String),
 }
 
@@ -25,7 +25,7 @@ pub(crate) async fn restore(writer: &Writer, name: &str, snapshot: &Snapshot) ->
     // Each round gives up an address or ends the loop.
     loop {
         let Err(error) = writer.create(SERVICE, &service).await else { return Ok(Outcome::Restored(lost)) };
-        // Addresses are allocated before the name is checked, so a twin that holds them is reported as invalid.
+        // Addresses are allocated before the name is checked, so an existing copy shows as invalid, not as a conflict.
         if writer.get(SERVICE, name).await?.is_some() {
             return Ok(Outcome::AlreadyThere);
         }
@@ -55,7 +55,7 @@ fn give_up(spec: &mut Value, field: &str) -> Option<String> {
     let index: usize = field.strip_prefix("spec.ports[")?.strip_suffix("].nodePort")?.parse().ok()?;
     let ports = spec.get_mut("ports")?.as_array_mut()?;
     let number = ports.get(index)?.get("nodePort")?.clone();
-    // TCP and UDP may share it.
+    // A TCP and a UDP port may share the node port, so it is removed from all of them.
     for port in ports.iter_mut().filter_map(Value::as_object_mut) {
         port.retain(|key, value| key != "nodePort" || *value != number);
     }

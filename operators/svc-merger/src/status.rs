@@ -20,12 +20,12 @@ pub(crate) fn readiness(merge: &Merge) -> Readiness {
     Readiness::ready_if(merge.status.as_ref().is_ok_and(|status| conditions::holds(&status.conditions, READY)))
 }
 
-/// The part of an entry that acts depend on.
+/// Returns the part of a source's entry that steps depend on.
 fn intent(source: &SourceStatus) -> impl PartialEq {
     (&source.snapshot, source.recreated, source.state == State::Restoring)
 }
 
-/// `previous` with the snapshots and marks that must be stored before acting. None is dropped yet.
+/// Returns `previous` plus the snapshots and states that must be stored before the steps run. No entry is removed yet.
 pub(crate) fn before_acting(previous: &Status, plan: &Plan) -> Status {
     let mut status = previous.clone();
     for source in plan.intent.iter().filter(|source| source.snapshot.is_some()) {
@@ -38,7 +38,7 @@ pub(crate) fn before_acting(previous: &Status, plan: &Plan) -> Status {
     status
 }
 
-/// Whether `plan` moves a source, which a stale view must not do.
+/// Whether `plan` changes a source's state or intent, which must not be decided from the caches.
 pub(crate) fn moves_a_source(previous: &Status, plan: &Plan) -> bool {
     let same = |(old, new): (&SourceStatus, &SourceStatus)| {
         old.name == new.name && old.state == new.state && intent(old) == intent(new)

@@ -1,4 +1,4 @@
-//! The objects that an operator makes: what it wants, what is there, and whether the two agree.
+//! Children as the operator wants them ([`Desired`]) and as they exist ([`Live`]), and how the two are compared.
 
 mod children;
 mod drift;
@@ -40,7 +40,7 @@ pub struct Desired {
 }
 
 impl Desired {
-    /// Wants `object`. What others add to it survives.
+    /// Wraps `object`. Fields that other field managers add to it are kept.
     pub fn new<K: Resource<DynamicType = ()> + Serialize>(object: &K) -> Self {
         let body = json!(object);
         Self {
@@ -52,7 +52,7 @@ impl Desired {
         }
     }
 
-    /// Names, as JSON pointers, the parts in which others' additions do not survive.
+    /// Names, as JSON pointers, the parts from which fields added by other field managers are removed.
     #[must_use]
     pub fn exclusive(self, exclusive: &'static [&'static str]) -> Self {
         Self { exclusive, ..self }
@@ -91,7 +91,7 @@ impl Desired {
             && *live.is_intact.0.get_or_init(|| contains(&live.value(), &self.body))
     }
 
-    /// A text that is the same exactly when the same object is applied to the same `live` one.
+    /// Returns a key that identifies the write of this object to `live`.
     pub(crate) fn request(&self, live: Option<&Live>) -> String {
         format!("{} {} {}", self.kind, self.hash, live.map_or("", Live::uid))
     }
@@ -120,7 +120,7 @@ impl Desired {
         self.exclusive.iter().copied().filter(|path| {
             let field = path.replace('/', "/f:");
             live.set_by_others.iter().filter_map(|fields| fields.pointer(&field)?.as_object()).any(|fields| {
-                // "." alone means that they made the container, not anything in it.
+                // "." alone means that they own the enclosing map or list, but nothing in it.
                 fields.keys().any(|key| key != ".")
             })
         })
@@ -140,13 +140,13 @@ pub struct Live {
     ours: bool,
     /// The field sets of other managers of the main resource. Usually there are none.
     set_by_others: Vec<Value>,
-    /// Text takes a tenth of the memory of a parsed tree.
+    /// The object as JSON text, which takes a tenth of the memory of a parsed tree.
     json: Box<str>,
-    /// Whether it still has the values of the object that its hash names, which every reconcile asks.
+    /// Whether it still has the values that were last applied. This is cached, because every pass asks.
     is_intact: Memo,
 }
 
-/// An answer that is worked out once, and is no part of its holder's identity.
+/// A result that is computed once, and is ignored when its holder is compared.
 #[derive(Clone, Debug, Default)]
 struct Memo(OnceLock<bool>);
 
@@ -157,7 +157,7 @@ impl PartialEq for Memo {
 }
 
 impl Live {
-    /// Reads `object` through the eyes of the field manager `manager`.
+    /// Converts `object`. `manager` is our field manager, which tells our fields from those of others.
     pub fn new(kind: Kind, mut object: DynamicObject, manager: &str) -> Self {
         let entries = object.metadata.managed_fields.take().unwrap_or_default();
         let (ours, others): (Vec<_>, Vec<_>) =
@@ -180,7 +180,7 @@ impl Live {
             ours: !ours.is_empty() || hashes.iter().any(|(key, _)| key == HASH),
             hashes,
             set_by_others: others.filter_map(|entry| Some(entry.fields_v1?.0)).collect(),
-            // A copy, as shrinking the text in place would leave a hole behind each.
+            // The text is copied, because shrinking it in place would fragment the heap.
             json: body.to_string().as_str().into(),
             is_intact: Memo::default(),
         }

@@ -87,7 +87,7 @@ enum LogFormat {
     Json,
 }
 
-/// The whole of an operator's `main`.
+/// Parses the command line and runs the command. Each operator's `main` only calls this.
 pub fn main<O: Operator>() -> ExitCode {
     let matches = Command::<O::Settings>::command().name(O::BINARY).get_matches();
     let outcome = match Command::from_arg_matches(&matches).unwrap_or_else(|error| error.exit()) {
@@ -134,7 +134,7 @@ fn run<O: Operator>(flags: RunFlags, settings: O::Settings) -> anyhow::Result<()
             anyhow::Ok(client::counted(client, health.clone()))
         };
         let candidate = match flags.lease_namespace.filter(|namespace| !namespace.is_empty()) {
-            // On its own connection, or each retry might draw another dead one from those that the reconciles left idle.
+            // The election has its own client, or each retry might pick another dead connection from the shared pool.
             Some(namespace) => Some(Candidate::new(connect().await?, &namespace, O::MANAGER, identity())),
             None => None,
         };
@@ -145,7 +145,7 @@ fn run<O: Operator>(flags: RunFlags, settings: O::Settings) -> anyhow::Result<()
         runtime.namespace = flags.namespace.filter(|namespace| !namespace.is_empty());
         runtime.health = health.clone();
 
-        // The work may end at any write, so stopping it needs no ceremony.
+        // The operator is safe to interrupt at any write, so shutdown just drops this future.
         let work = async {
             tracing::info!(version = env!("CARGO_PKG_VERSION"), namespace = runtime.namespace, "starting");
             health.set_ready(false);
@@ -162,7 +162,7 @@ fn run<O: Operator>(flags: RunFlags, settings: O::Settings) -> anyhow::Result<()
     })
 }
 
-/// The pod's name, and what tells apart two processes of that name.
+/// Returns the identity for leader election: the pod's name, and a suffix that is unique to this process.
 fn identity() -> String {
     let host = std::env::var("HOSTNAME").unwrap_or_default();
     format!("{host}_{}-{}", std::process::id(), jiff::Timestamp::now().as_microsecond())

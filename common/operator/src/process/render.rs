@@ -29,8 +29,8 @@ pub struct ServedKind<S> {
 }
 
 impl<S: 'static> ServedKind<S> {
-    /// `render` returns the objects that the operator would first create for a resource, or why it is invalid. It also
-    /// gets the manifests of the resource's namespace that are in the same file.
+    /// Describes the kind `K`. `render` returns the objects that the operator would first create for a resource, or why
+    /// it is invalid. It also gets the manifests of the resource's namespace that are in the same file.
     pub fn new<K: CustomResource>(crd: fn() -> CustomResourceDefinition, render: Render<K, S>) -> Self {
         let render = move |object: &Value, neighbours: &[Value], settings: &S| {
             render(&as_stored(&crd(), object)?, neighbours, settings)
@@ -97,7 +97,7 @@ fn as_stored<K: CustomResource>(crd: &CustomResourceDefinition, object: &Value) 
     decode("", &json!({"metadata": metadata, "spec": without_nulls(&object["spec"])})).map_err(|it| vec![it])
 }
 
-/// The API server treats a field that is null, such as a bare `roles:`, as absent.
+/// Removes null fields, such as a bare `roles:`, because the API server treats them as absent.
 fn without_nulls(value: &Value) -> Value {
     match value {
         Value::Object(fields) => fields

@@ -16,7 +16,7 @@ pub(crate) struct Claim {
     pub owners: Vec<OwnerReference>,
     /// The node groups that its files belong to, if a data node has started on it.
     pub groups: Option<NodeGroups>,
-    /// In bytes. None until it is bound.
+    /// Its size in bytes, or `None` until it is bound.
     pub capacity: Option<u64>,
     pub has_class: bool,
     pub is_terminating: bool,
@@ -30,7 +30,7 @@ pub(crate) struct NodeGroups {
 }
 
 impl Claim {
-    /// The name of the claim's resource, and the claim.
+    /// Reads a PVC, and returns it with the name of its resource.
     pub(super) fn of(claim: &PersistentVolumeClaim) -> Option<(String, Self)> {
         let name = claim.name_any();
         let pod = NodeType::ALL.into_iter().find_map(|it| name.strip_prefix(&format!("{}-", data_volume(it))))?;

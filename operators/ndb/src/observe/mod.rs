@@ -50,27 +50,27 @@ pub(crate) type Workload = workload::Workload<Pod>;
 #[derive(Default)]
 pub(crate) struct Observed {
     pub now: Timestamp,
-    /// What holds the names of its children, Secrets aside. Only a live read finds a stranger's.
+    /// The objects that have its children's names, other than Secrets. Only a live read finds foreign objects.
     pub children: Children,
-    /// The stored one, or why this version cannot read it.
+    /// The stored snapshot, or why this version cannot read it.
     pub snapshot: Option<Result<Snapshot, String>>,
     pub management: Workload,
     pub data: Workload,
     pub servers: Workload,
-    /// By name. They outlive the resource, so some may be from an earlier one of the same name.
+    /// The PVCs, sorted by name. They outlive the resource, so some may be from an earlier one of the same name.
     pub claims: Vec<Claim>,
-    /// The certificate of the authority that signs the servers', as PEM. It is empty while there is none.
+    /// The CA certificate that signs the servers' certificate, as PEM. It is empty while there is none.
     pub authority: String,
     /// Whether a StatefulSet that is gone still has pods.
     pub has_leftovers: bool,
     /// Of the Secrets that the spec and the snapshot use, those that exist.
     pub secrets: BTreeMap<String, Arc<Secret>>,
-    /// Likewise the ConfigMaps of scripts.
+    /// Of the ConfigMaps of init scripts, those that exist.
     pub config_maps: BTreeMap<String, Arc<ConfigMap>>,
     /// The Secrets that other clusters in the namespace name. They are read only live, and only during a deletion.
     pub secrets_of_others: Vec<String>,
     pub polled: PollResult,
-    /// How long the StatefulSets and their pods have been as they are.
+    /// How long the StatefulSets and their pods have been unchanged.
     pub unchanged_for: Duration,
     pub task: Option<Task>,
 }
@@ -92,12 +92,12 @@ impl Observed {
         self.snapshot.as_ref()?.as_ref().ok()
     }
 
-    /// The claims of one type that are not being deleted.
+    /// Returns the PVCs of one node type that are not being deleted.
     pub(crate) fn claims_of(&self, node_type: NodeType) -> impl Iterator<Item = &Claim> {
         self.claims.iter().filter(move |claim| claim.node_type == node_type && !claim.is_terminating)
     }
 
-    /// How to reach a server. Each pod is judged by its own volumes, since a roll may give it the certificate only later.
+    /// Returns how to reach a server. TLS depends on the pod's volumes, as an outdated pod may have no certificate.
     pub(crate) fn server(&self, pod: &Pod) -> Option<Server> {
         Some(Server::new(pod.address?, pod.mounts_certificate.then(|| self.authority.clone())))
     }
@@ -110,7 +110,8 @@ impl Observed {
         exposed.first().copied().filter(|_| !apart.is_empty())
     }
 
-    /// Data nodes serve on while the management nodes are away or have yet to find them. Then only the kubelet can tell.
+    /// Whether a data node has started. If no management node sees any started node, the pod's readiness decides,
+    /// because data nodes keep serving while the management nodes are down or have not found them yet.
     pub(crate) fn is_data_node_started(&self, redundancy: u8, ordinal: u8) -> bool {
         let mut known = self.management.ready().filter_map(|pod| self.polled.views.get(&pod.uid)).flatten();
         if known.any(|node| node.state == NodeState::Started) {
@@ -119,7 +120,7 @@ impl Observed {
         self.data.pod(ordinal).is_some_and(|pod| pod.is_ready())
     }
 
-    /// The children and the snapshot, which says what else to read.
+    /// Starts an observation from the children and the stored snapshot, which says what else to read.
     fn new(ndb: &Ndb, children: Children, now: Timestamp) -> Result<Self, Error> {
         let mut observed = Self { now, children, ..Self::default() };
         let copy = || {
@@ -144,7 +145,7 @@ impl Observed {
     }
 }
 
-/// The two ways to an [`Observed`].
+/// Builds an [`Observed`] from the caches or from the API server.
 pub(crate) struct Observer {
     children: ChildCaches,
     claims: Cache<Claim>,
@@ -166,7 +167,7 @@ impl Observer {
         }
     }
 
-    /// Costs a request only for a Secret or ConfigMap that has changed, and may be out of date.
+    /// Observes from the caches, which may lag. It sends a request only for a Secret or ConfigMap that has changed.
     pub(crate) async fn cached(&self, writer: &Writer, ndb: &Ndb, now: Timestamp) -> Result<Observed, Error> {
         let key = &Key::of(ndb);
         let mut observed = Observed::new(ndb, self.children.cached(key), now)?;

@@ -17,7 +17,7 @@ use crate::{
 
 pub(super) type Listed = Partial<v1::Pod, PodStatus, Spec>;
 
-/// The little that is read of a pod's spec.
+/// The fields that the operator reads of a pod's spec.
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub(crate) struct Spec {
@@ -32,7 +32,7 @@ struct Volume {
     empty_dir: Option<IgnoredAny>,
 }
 
-/// The exit code of SIGKILL, which says nothing against the spec.
+/// The exit code after SIGKILL, which does not point to a bad spec.
 const KILLED: i32 = 137;
 const LAST_WORDS_BYTES: usize = 400;
 
@@ -50,9 +50,9 @@ pub(crate) struct Pod {
     pub program: Program,
     /// Whether the program has passed its startup probe.
     pub has_started: bool,
-    /// Whether it fails before it has the agent.
+    /// Whether the init container that installs the agent is failing.
     pub lacks_agent: bool,
-    /// Why it is not ready, if that takes a person to mend.
+    /// Why it is not ready, if a person has to fix that.
     pub failure: Option<String>,
 }
 
@@ -73,7 +73,7 @@ impl Deref for Pod {
 }
 
 impl Pod {
-    /// The name of the pod's resource, and the pod.
+    /// Reads a pod, and returns it with the name of its resource.
     pub(crate) fn of(pod: &Listed) -> Option<(String, Self)> {
         let name = pod.name_any();
         let (resource, node_type, ordinal) = NodeType::of_pod(&name)?;
@@ -124,7 +124,7 @@ fn failure(status: &PodStatus) -> Option<String> {
     containers.find_map(|container| Some(format!("container {}: {}", container.name, container_failure(container)?)))
 }
 
-/// A crash loop reads the same whether the container has just ended or waits to restart, so that it causes no writes.
+/// Returns why a container fails. The text stays the same throughout a crash loop, so that it causes no status writes.
 fn container_failure(container: &ContainerStatus) -> Option<String> {
     let state = container.state.as_ref().filter(|state| state.running.is_none())?;
     let waiting = state.waiting.as_ref().and_then(|it| Some((it.reason.as_deref()?, it.message.as_deref())));
@@ -144,7 +144,7 @@ fn container_failure(container: &ContainerStatus) -> Option<String> {
     }
 }
 
-/// On one line, as the status gives each problem a line.
+/// Joins `reason` and `message` on one line, because the status has one line for each problem.
 fn explained(reason: String, message: Option<&str>) -> String {
     match message.map(|text| text.split_whitespace().collect::<Vec<_>>().join(" ")).filter(|it| !it.is_empty()) {
         Some(message) => format!("{reason}: {}", clip(&message, LAST_WORDS_BYTES)),

@@ -1,4 +1,4 @@
-//! What NDB itself says.
+//! The result of polling NDB's management nodes and servers.
 
 use std::collections::BTreeMap;
 
@@ -13,25 +13,25 @@ pub(crate) struct PollResult {
     pub views: BTreeMap<String, Vec<Node>>,
     /// Whether a server is moving rows for this operator or an earlier one.
     pub is_reorganising: bool,
-    /// What each server that was asked and answered holds alone, by its pod's UID.
+    /// The objects that each server stores outside NDB, by pod UID. Only servers that answered are included.
     pub local_objects: BTreeMap<String, Vec<LocalObject>>,
-    /// None unless a server was asked and answered. The inner none means that NDB has no arbitrator.
+    /// The arbitrator's id. It is `None` unless a server answered, and `Some(None)` if NDB has no arbitrator.
     pub arbitrator: Option<Option<NodeId>>,
 }
 
 impl PollResult {
-    /// What each view says of a node.
+    /// Returns the state of a node as each management node sees it.
     pub(crate) fn states(&self, id: NodeId) -> impl Iterator<Item = NodeState> {
         let state = move |view: &Vec<Node>| view.iter().find(|node| node.id == id).map(|node| node.state);
         self.views.values().map(move |view| state(view).unwrap_or(NodeState::Unknown))
     }
 
-    /// A management node that has just started has not found every node yet, so one witness is enough.
+    /// Whether any management node sees the node started. One that has just started may not have found every node.
     pub(crate) fn is_started(&self, id: NodeId) -> bool {
         self.states(id).any(|state| state == NodeState::Started)
     }
 
-    /// The group of a node that every view calls started, and puts in the same one.
+    /// Returns the node's group, if all management nodes see the node started and agree on the group.
     pub(crate) fn agreed_group(&self, id: NodeId) -> Group {
         let group = |view: &Vec<Node>| {
             let started = view.iter().find(|node| node.id == id && node.state == NodeState::Started);

@@ -18,7 +18,7 @@ pub(super) fn wanted(sync: &Sync<'_>) -> Result<Accounts, Wait> {
     Ok(Accounts { root_host, root, operator, reader, id })
 }
 
-/// Every server is ready. The annotations say what they have all been told.
+/// Sets the accounts on the servers, then records that in the StatefulSet's annotations. All servers must be ready.
 pub(super) fn change(plan: &mut Plan, sync: &Sync<'_>) -> Result<(), Wait> {
     let (accounts, set) = (wanted(sync)?, sync.observed.servers.set.as_ref().ok_or(Wait::Accounts)?);
     let annotations = [
@@ -35,12 +35,12 @@ pub(super) fn change(plan: &mut Plan, sync: &Sync<'_>) -> Result<(), Wait> {
     if !set_on_servers(plan, sync, accounts) {
         return Err(Wait::Accounts);
     }
-    // They are patched in, so that they outlast every apply.
+    // The annotations are patched in, so that a later server-side apply does not remove them.
     plan.steps.add(set.patch(json!({"metadata": {"annotations": BTreeMap::from(annotations)}})));
     Ok(())
 }
 
-/// A password may be changed because it has leaked, so that does not wait for a pod that is down, or for its turn.
+/// Sets changed passwords while the rollout is still waiting, because the old ones may have leaked.
 pub(super) fn change_early(plan: &mut Plan, sync: &Sync<'_>) {
     let recorded = sync.observed.servers.set.as_ref().and_then(|set| set.annotations.get(keys::ACCOUNTS));
     if let Some(accounts) = wanted(sync).ok().filter(|wanted| recorded.is_some_and(|id| *id != wanted.id)) {
@@ -48,7 +48,7 @@ pub(super) fn change_early(plan: &mut Plan, sync: &Sync<'_>) {
     }
 }
 
-/// Tells each new server pod too, since its volume may have missed a change. Nothing waits for that.
+/// Sets the accounts on new server pods too, since their volumes may have missed a change. Nothing waits for this.
 pub(super) fn confirm(plan: &mut Plan, sync: &Sync<'_>) {
     if let Ok(accounts) = wanted(sync) {
         set_on_servers(plan, sync, accounts);

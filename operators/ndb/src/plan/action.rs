@@ -16,11 +16,11 @@ pub(crate) enum Action {
     Start(Job),
 }
 
-/// What to write into a Secret. Keys that are not named stay as they are.
+/// What to write into a Secret. Keys that are not named are left unchanged.
 #[derive(Debug)]
 pub(crate) enum Content {
     Entries(BTreeMap<&'static str, Entry>),
-    /// An authority, with a new key unless one is given, and a certificate that it signs.
+    /// A CA, with a new key unless one is given, and a certificate that it signs.
     Certificate {
         subject: String,
         names: BTreeSet<String>,

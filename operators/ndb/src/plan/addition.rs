@@ -11,13 +11,13 @@ use crate::{
     tasks::{Goal, Job},
 };
 
-/// NDB allows no restart of a data node meanwhile.
+/// Whether a table is being reorganised. NDB allows no restart of a data node meanwhile.
 pub(super) fn is_moving_rows(observed: &Observed) -> bool {
     let task = observed.task.as_ref().filter(|task| task.is_running());
     observed.polled.is_reorganising || task.is_some_and(|task| matches!(task.goal, Goal::Spread { .. }))
 }
 
-/// Every pod is ready, and knows of the new nodes.
+/// Plans the next stage of adding data nodes. Every pod must be ready and have the new nodes in its configuration.
 pub(super) fn add(plan: &mut Plan, sync: &Sync<'_>) -> Result<(), Wait> {
     let (snapshot, observed) = (sync.cluster.snapshot, sync.observed);
     let data_nodes = snapshot.spec.count(NodeType::Data);
@@ -51,7 +51,7 @@ pub(super) fn add(plan: &mut Plan, sync: &Sync<'_>) -> Result<(), Wait> {
     record(plan, None)
 }
 
-/// The StatefulSet follows once this is stored.
+/// Records `addition` in the snapshot and ends the sync. The StatefulSet changes only after that is stored.
 fn record(plan: &mut Plan, addition: Option<Addition>) -> Result<(), Wait> {
     if let Some(snapshot) = &mut plan.intent {
         snapshot.addition = addition;

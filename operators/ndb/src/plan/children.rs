@@ -1,4 +1,4 @@
-//! The objects beside the StatefulSets, and whatever holds a name that one of them needs.
+//! Plans the children other than StatefulSets, and finds objects that hold a name that a child needs.
 
 use kube::{ResourceExt, api::ObjectMeta};
 use quorate_common::child::{Desired, controller};
@@ -14,7 +14,7 @@ use crate::{
     resources::{self, Cluster},
 };
 
-/// What keeps the operator from touching anything.
+/// Returns what blocks all changes: foreign objects, or objects left over from a deleted cluster of this name.
 pub(super) fn obstacles(ndb: &Ndb, observed: &Observed) -> Option<(Vec<Problem>, Option<Wait>)> {
     #[derive(Deserialize)]
     struct Object {
@@ -50,7 +50,7 @@ pub(super) fn obstacles(ndb: &Ndb, observed: &Observed) -> Option<(Vec<Problem>,
     (must_wait || !problems.is_empty()).then(|| (problems, must_wait.then_some(Wait::Leftovers)))
 }
 
-/// Those that need no order among them.
+/// Returns the children other than StatefulSets and Secrets. They can be written in any order.
 pub(crate) fn companions(cluster: &Cluster<'_>, settings: &Settings) -> Vec<Desired> {
     let services = NodeType::ALL.into_iter().flat_map(|node_type| resources::services(cluster, node_type));
     let budgets = NodeType::ALL.map(|node_type| resources::budget(cluster, node_type));
@@ -59,7 +59,7 @@ pub(crate) fn companions(cluster: &Cluster<'_>, settings: &Settings) -> Vec<Desi
     budgets.into_iter().chain(others).chain(services).collect()
 }
 
-/// Makes a child as `desired`. The error says that it is not so yet.
+/// Plans the write of a child that differs from `desired`. Returns an error until it matches.
 pub(super) fn keep(plan: &mut Plan, desired: Desired, observed: &Observed) -> Result<(), Wait> {
     let (live, wait) =
         (observed.children.get(desired.kind(), desired.name()), Wait::Writing(desired.kind(), desired.name().to_owned()));

@@ -2,7 +2,7 @@
 
 use quorate_common::{child::Kind, reconcile::CommonProblem};
 
-/// Something that takes a person to mend.
+/// Something that a person has to fix.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 pub(crate) enum Problem {
     #[error(transparent)]
@@ -50,7 +50,7 @@ pub(crate) enum Problem {
     NoAgreement,
 }
 
-/// What the sync is at, when it cannot go on yet.
+/// What the sync is waiting for.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub(crate) enum Wait {
     #[error("waiting for the objects of a deleted cluster of this name to go")]

@@ -32,7 +32,7 @@ pub(super) fn certificate_id(names: &Names, observed: &Observed) -> String {
     certificate.map(|pem| digest(pem.as_bytes(), 16)).unwrap_or_default()
 }
 
-/// Makes what is missing. The error says that pods could not start yet.
+/// Plans the writes of the generated Secrets. Returns an error while pods could not start yet.
 pub(super) fn keep(plan: &mut Plan, cluster: &Cluster<'_>, observed: &Observed) -> Result<(), Wait> {
     let has_named_root = cluster.snapshot.spec.servers().root_password_secret_name.is_some();
     let (root, operator) = (cluster.names.generated_root_secret(), cluster.names.operator_secret());
@@ -46,7 +46,7 @@ pub(super) fn keep(plan: &mut Plan, cluster: &Cluster<'_>, observed: &Observed) 
     operator.and(root).and(keep_certificate(plan, cluster, observed))
 }
 
-/// A password that exists is never replaced.
+/// Fills in the operator's Secret, with copies of root's password and the CA key. Its own passwords are kept.
 fn keep_operator(plan: &mut Plan, cluster: &Cluster<'_>, observed: &Observed) -> Result<(), Wait> {
     let name = cluster.names.operator_secret();
     let read = |name: &str, key| secrets::read(observed.secrets.get(name)?, key);
@@ -72,8 +72,8 @@ fn keep_operator(plan: &mut Plan, cluster: &Cluster<'_>, observed: &Observed) ->
     outcome
 }
 
-/// A Secret that is gone asks for nothing, so it comes back with the password that root has. One that is there without
-/// a password asks for a new one.
+/// Fills in root's Secret. A deleted Secret is restored with root's current password. A Secret that exists without a
+/// password gets a new one.
 fn keep_root(plan: &mut Plan, cluster: &Cluster<'_>, observed: &Observed) -> Result<(), Wait> {
     let name = cluster.names.generated_root_secret();
     let copy =
@@ -93,7 +93,7 @@ fn keep_root(plan: &mut Plan, cluster: &Cluster<'_>, observed: &Observed) -> Res
     outcome
 }
 
-/// A renewal keeps the authority's key, so clients that trust the authority go on doing so.
+/// Issues or renews the servers' certificate. A renewal keeps the CA's key, so that clients still trust it.
 fn keep_certificate(plan: &mut Plan, cluster: &Cluster<'_>, observed: &Observed) -> Result<(), Wait> {
     let (name, subject) = (cluster.names.tls_secret(), cluster.names.resource.clone());
     let text = |key| secrets::text(observed.secrets.get(&name)?, key);
@@ -104,7 +104,7 @@ fn keep_certificate(plan: &mut Plan, cluster: &Cluster<'_>, observed: &Observed)
         put(plan, cluster, observed, Generated::Tls, Content::Entries(BTreeMap::new()));
         return Ok(());
     }
-    // A Secret that is gone asks for nothing, so it comes back under the same authority. One with no key asks for a new one.
+    // A deleted Secret is restored under the same CA. A Secret that exists without the CA's key gets a new CA.
     let is_gone = !observed.secrets.contains_key(&name);
     let holder = observed.secrets.get(&if is_gone { cluster.names.operator_secret() } else { name.clone() });
     let authority_key = holder.and_then(|secret| secrets::read(secret, keys::AUTHORITY_KEY));
@@ -131,7 +131,7 @@ fn has_accounts(observed: &Observed) -> bool {
         || observed.claims.iter().any(|claim| claim.groups.is_some() && !claim.is_terminating)
 }
 
-/// Writes the Secret if there is content to add, if it lacks its marks, or if it would be deleted with the resource.
+/// Writes the Secret if there is content to add, if it lacks our metadata, or if the resource still owns it.
 fn put(plan: &mut Plan, cluster: &Cluster<'_>, observed: &Observed, which: Generated, content: Content) {
     let mut secret = Box::new(resources::secret(cluster, which));
     if let Some(live) = observed.secrets.get(&secret.name_any()) {
@@ -148,7 +148,7 @@ fn put(plan: &mut Plan, cluster: &Cluster<'_>, observed: &Observed, which: Gener
     plan.steps.add(Step::Custom(Action::PutSecret { secret, content }));
 }
 
-/// The generated password of root goes once a named one has replaced it.
+/// Deletes the generated root Secret once the spec names another one.
 pub(super) fn drop_unused(plan: &mut Plan, cluster: &Cluster<'_>, observed: &Observed) {
     let (name, spec) = (cluster.names.generated_root_secret(), &cluster.snapshot.spec);
     let is_used = cluster.snapshot.root_secret(cluster.names) == name || spec.tde_secret_name.as_ref() == Some(&name);

@@ -5,12 +5,12 @@ use quorate_core::Password;
 
 use crate::{agent, crd::Spec, engine::NO_KEY, keys, observe::Observed, secrets, validate};
 
-/// What `caching_sha2_password` takes.
+/// The longest password that `caching_sha2_password` accepts.
 const ROOT_BYTES: usize = 256;
 
-/// A spec, all of whose references are there.
+/// A spec whose Secrets and ConfigMaps all exist.
 pub(super) struct Inputs {
-    /// It names each key of its scripts.
+    /// The spec, with the keys of its init scripts listed explicitly.
     pub spec: Spec,
     pub encryption: Option<Password>,
 }
@@ -51,7 +51,7 @@ pub(super) fn resolve(spec: &Spec, observed: &Observed) -> Result<Inputs, Vec<Fi
         }
     }
     if let Some(servers) = &mut spec.mysql_node {
-        // To a volume an empty list would mean every key, under names that are not run.
+        // A volume with an empty key list would mount every key, under file names that are not run.
         servers.init_scripts.retain(|_, keys| !keys.is_empty());
     }
     // The keys that were filled in have not been checked yet.

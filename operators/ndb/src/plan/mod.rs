@@ -45,7 +45,7 @@ use crate::{
 };
 use inputs::Inputs;
 
-/// Fewer failures than this are taken for a pod that is coming or going.
+/// A task's failure is reported after this many tries. Fewer may only mean that a pod is starting or stopping.
 const TRIES_BEFORE_TELLING: u32 = 3;
 
 /// Every step needs all those before it, so a refused write ends the work of that pass.
@@ -54,14 +54,13 @@ type Step = reconcile::Step<Action>;
 
 #[derive(Default)]
 pub(crate) struct Progress {
-    /// What the sync waits for. It is `None` if the cluster is level with the snapshot, or if a problem stops the sync
-    /// before it begins.
+    /// What the sync waits for. It is `None` if the cluster matches the snapshot, or if a problem prevents the sync.
     pub wait: Option<Wait>,
     /// What a background task should be doing.
     pub goal: Option<Goal>,
 }
 
-/// Sees to it that `job` runs. Once it has reached its goal, returns the tables that it skipped.
+/// Starts `job` if no task is running. Once the job has reached its goal, returns the tables that it skipped.
 fn pursue<'a>(plan: &mut Plan, job: Job, observed: &'a Observed) -> Option<&'a [String]> {
     let goal = &*plan.progress.goal.insert(job.goal());
     let same = observed.task.as_ref().filter(|task| task.goal == *goal);
@@ -118,7 +117,7 @@ struct Planner<'a> {
 }
 
 impl Planner<'_> {
-    /// The live spec, if it can be applied.
+    /// Returns the resource's current spec with its references resolved, or why it cannot be applied.
     fn wanted(&self) -> Result<Inputs, Vec<FieldError>> {
         let spec = validate::spec(self.ndb)?;
         let forbidden = match self.observed.snapshot() {
@@ -141,7 +140,7 @@ impl Planner<'_> {
         plan
     }
 
-    /// Works on the stored snapshot, and takes the live spec once that is done or cannot be.
+    /// Applies the stored snapshot, and moves on to the current spec once that is finished or stuck.
     fn proceed(&self, stored: &Snapshot, operator: &Password) -> Plan {
         // An edit of the key's Secret cannot be queued, as new pods would already mount it.
         let current = inputs::resolve(&stored.spec, self.observed).and_then(|it| key_id(stored, &it, operator));
@@ -165,12 +164,12 @@ impl Planner<'_> {
         let is_first_start =
             self.observed.servers.set.is_none() && self.ndb.status.as_ref().is_ok_and(status::is_first_start);
         for node_type in NodeType::ALL.into_iter().filter(|_| is_stuck) {
-            // The agent's image may be what is wrong.
+            // The agent's image may be the cause, so these pods get the operator's current one.
             if is_first_start || self.observed.workload(node_type).pods.iter().any(|pod| pod.lacks_agent) {
                 next.agent_images.insert(node_type, self.settings.agent_image.clone());
             }
         }
-        // An edit queues only behind a generation that is unfinished. It may be the cure for a pod that is down.
+        // An edit waits only for an unfinished generation, because it may be the fix for a pod that is down.
         let is_finished = plan.progress.wait.is_none()
             || self.ndb.status.as_ref().is_ok_and(|status| status.processed_generation == Some(stored.generation));
         if next == *stored || !(is_finished || is_stuck) {
@@ -184,7 +183,7 @@ impl Planner<'_> {
         self.sync(next, Vec::new())
     }
 
-    /// `missing` is what the snapshot refers to in vain.
+    /// Plans the sync to `snapshot`. `missing` has the errors for its references that are absent or unusable.
     fn sync(&self, snapshot: Snapshot, missing: Vec<FieldError>) -> Plan {
         let is_first_start = self.ndb.status.as_ref().is_ok_and(status::is_first_start);
         let sync = sync::Sync {
@@ -217,7 +216,7 @@ impl Planner<'_> {
     }
 }
 
-/// A new key is taken on by discarding a node's files, which the only copy cannot afford.
+/// Returns the id of the encryption key. With one replica a change is refused, since it discards a node's files.
 fn key_id(stored: &Snapshot, inputs: &Inputs, operator: &Password) -> Result<String, Vec<FieldError>> {
     let id = inputs.key_id(operator);
     if stored.spec.redundancy() > 1 || id == stored.key_id {

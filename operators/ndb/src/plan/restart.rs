@@ -17,13 +17,13 @@ const KEY_PATIENCE: SignedDuration = SignedDuration::from_secs(90);
 /// How long a management node or server that has worked gets to become ready again.
 const OVERLOAD_PATIENCE: SignedDuration = SignedDuration::from_secs(90);
 
-/// A pod that is down and outdated may be down because it is outdated, and then no rollout would get past it.
+/// Deletes outdated pods that are down. The old template may be why they are down, and they would block a rollout.
 pub(super) fn replace_stopped(plan: &mut Plan, sync: &Sync<'_>) {
     for node_type in NodeType::ALL {
         let workload = sync.observed.workload(node_type);
         for pod in workload.pods.iter().filter(|pod| workload.is_outdated(pod) && !pod.is_ready() && !pod.is_terminating())
         {
-            // One that is only overloaded may be the last that works.
+            // A pod that is only overloaded may be the last one that works, so it gets time to recover.
             let may_recover = pod.has_started && sync.observed.now.duration_since(pod.since) < OVERLOAD_PATIENCE;
             let is_due = match node_type {
                 NodeType::Data => is_stopped(pod, sync) && can_be_spared(plan, pod, sync),
@@ -36,7 +36,7 @@ pub(super) fn replace_stopped(plan: &mut Plan, sync: &Sync<'_>) {
     }
 }
 
-/// A node that is starting is left to it: it may be far into its recovery.
+/// Whether the pod's data node is down. A starting node does not count, because it may be far into its recovery.
 fn is_stopped(pod: &Pod, sync: &Sync<'_>) -> bool {
     let Some(id) = data_id(sync.redundancy(), pod.ordinal).filter(|_| pod.program == Program::Runs) else {
         return true;
@@ -45,13 +45,13 @@ fn is_stopped(pod: &Pod, sync: &Sync<'_>) -> bool {
     sync.observed.management.ready().any(|it| polled.views.contains_key(&it.uid)) && polled.states(id).all(is_down)
 }
 
-/// Whether the cluster can do without the files that would go with this pod, or that its successor could not read.
+/// Whether the cluster can do without this pod's files, which may be deleted with it or unreadable under a new key.
 fn can_be_spared(plan: &mut Plan, pod: &Pod, sync: &Sync<'_>) -> bool {
     let (snapshot, observed, copies) = (sync.cluster.snapshot, sync.observed, sync.redundancy());
     let is_started =
         |ordinal| ordinal != pod.ordinal && data_id(copies, ordinal).is_some_and(|id| observed.polled.is_started(id));
     let first = pod.ordinal - pod.ordinal % copies;
-    // A new node may have no partner that runs. But if it had a group, the cluster would be down.
+    // A new node may have no running partner. If any node runs it has no group yet, or the cluster would be down.
     let is_new = snapshot.addition.and(snapshot.ungrouped_from).is_some_and(|from| pod.ordinal >= from);
     let has_copy = (if is_new { 0..u8::MAX } else { first..first.saturating_add(copies) }).any(is_started);
     let has_no_rows = pod.program == Program::NeverRan || (sync.is_first_start && observed.servers.set.is_none());
@@ -66,11 +66,11 @@ fn can_be_spared(plan: &mut Plan, pod: &Pod, sync: &Sync<'_>) -> bool {
     false
 }
 
-/// Every management pod, or every server, is ready. They are replaced one at a time, from the highest ordinal down.
+/// Deletes the outdated management or server pod with the highest ordinal. Call it only when all of them are ready.
 pub(super) fn next_pod(plan: &mut Plan, sync: &Sync<'_>, node_type: NodeType) -> Result<(), Wait> {
     let workload = sync.observed.workload(node_type);
     let outdated: Vec<_> = workload.pods.iter().rev().filter(|pod| workload.is_outdated(pod)).collect();
-    // Each is looked at, so that the status names all that hold the restart up.
+    // Every pod is checked, so that the status names all the pods that block the restart.
     let free: Vec<_> = outdated.iter().filter(|pod| servers::may_go(plan, pod, sync.observed)).collect();
     plan.steps.extend(free.first().map(|pod| pod.delete("its turn in the rolling restart has come")));
     free.first().copied().or(outdated.first()).map_or(Ok(()), |pod| Err(Wait::Replaced(pod.name.clone())))
@@ -90,7 +90,7 @@ pub(super) fn move_arbitrator(plan: &mut Plan, sync: &Sync<'_>) -> Result<(), Wa
     Err(Wait::Replaced(pod.name.clone()))
 }
 
-/// Every data pod is ready. Wave k is the k-th member of every group.
+/// Deletes the next wave of outdated data pods: the k-th member of every node group. All data pods must be ready.
 pub(super) fn next_wave(plan: &mut Plan, sync: &Sync<'_>) -> Result<(), Wait> {
     let data = &sync.observed.data;
     // With one copy a restart is an outage, so that is left to the user.
@@ -101,7 +101,8 @@ pub(super) fn next_wave(plan: &mut Plan, sync: &Sync<'_>) -> Result<(), Wait> {
     let wave = |k: usize| -> Vec<&Pod> {
         members.values().filter_map(|group| group.get(k)).copied().filter(|pod| data.is_outdated(pod)).collect()
     };
-    // A node with no group goes last, and alone in case it is just getting one. Left outdated, it could block newer ones.
+    // A node with no group restarts last, and alone in case it is just getting one. If it stayed outdated, it could
+    // block newer nodes.
     let loner = || unassigned.iter().find(|pod| data.is_outdated(pod)).map(|pod| vec![*pod]);
     let wave = (0..data.pods.len()).map(wave).find(|wave| !wave.is_empty()).or_else(loner).unwrap_or_default();
     if sync.observed.task.as_ref().is_some_and(|task| task.is_running() && matches!(task.goal, Goal::Group(_))) {
@@ -114,14 +115,14 @@ pub(super) fn next_wave(plan: &mut Plan, sync: &Sync<'_>) -> Result<(), Wait> {
     Err(Wait::Wave(wave.iter().map(|pod| pod.name.clone()).collect()))
 }
 
-/// The data pods, each list by rising id.
+/// The data pods by node group. Each list is sorted by node id.
 #[derive(Default)]
 pub(super) struct Groups<'a> {
     members: BTreeMap<u16, Vec<&'a Pod>>,
     pub unassigned: Vec<&'a Pod>,
 }
 
-/// The groups, provided that every management node answers and sees every node up.
+/// Returns the node groups, provided that every management node answers and sees every node up.
 pub(super) fn agreed_groups<'a>(sync: &Sync<'a>) -> Result<Groups<'a>, Wait> {
     let (snapshot, observed) = (sync.cluster.snapshot, sync.observed);
     let is_connected = |ordinal| {

@@ -1,4 +1,4 @@
-//! Whether a server's pod may go. One on an `emptyDir` takes with it all that NDB does not hold.
+//! Decides whether a server's pod may be deleted. A pod on an `emptyDir` loses everything that NDB does not store.
 
 use std::time::Duration;
 

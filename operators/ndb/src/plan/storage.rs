@@ -1,4 +1,4 @@
-//! Where the nodes' files are, and that they outlive their StatefulSet and their resource.
+//! Chooses the nodes' data volumes, and keeps their PVCs from being deleted with the StatefulSet or the resource.
 
 use std::collections::BTreeMap;
 
@@ -20,7 +20,8 @@ pub(crate) fn asks_for_empty_dirs(ndb: &Ndb) -> bool {
     ndb.annotations().get(keys::EPHEMERAL).is_some_and(|value| value == "true")
 }
 
-/// A StatefulSet's claim template cannot change, so what exists decides. The annotation counts only where nothing does.
+/// Returns the data volumes that existing objects dictate, because a StatefulSet's PVC template is immutable. The
+/// `emptyDir` annotation counts only if there is no StatefulSet, pod or PVC.
 pub(crate) fn data_volumes(ndb: &Ndb, observed: &Observed) -> BTreeMap<NodeType, DataVolume> {
     let volume = |node_type| {
         let workload = observed.workload(node_type);
@@ -28,7 +29,7 @@ pub(crate) fn data_volumes(ndb: &Ndb, observed: &Observed) -> BTreeMap<NodeType,
             let size = |claim: &PersistentVolumeClaim| claim.spec.clone()?.resources?.requests?.remove("storage");
             return Some(set.claim_templates.iter().find_map(size).map_or(DataVolume::EmptyDir, DataVolume::Claim));
         }
-        // A StatefulSet that was deleted without its pods must come back as one that fits them.
+        // A StatefulSet that was deleted without its pods must be recreated with the volumes that they have.
         let is_ephemeral = match workload.pods.iter().find(|pod| !pod.is_terminating()) {
             Some(pod) => pod.is_ephemeral,
             None => asks_for_empty_dirs(ndb) && observed.claims_of(node_type).next().is_none(),
@@ -38,7 +39,7 @@ pub(crate) fn data_volumes(ndb: &Ndb, observed: &Observed) -> BTreeMap<NodeType,
     [NodeType::Data, NodeType::Server].into_iter().filter_map(|it| Some((it, volume(it)?))).collect()
 }
 
-/// A new resource starts on the claims of a deleted one, which NDB can do only with the same node groups.
+/// Checks that a new resource has the same node groups as the PVCs that a deleted one left. NDB needs that to start.
 pub(super) fn check_claims(spec: &Spec, observed: &Observed) -> Result<(), Vec<FieldError>> {
     let mut errors = FieldErrors::default();
     let recorded = observed.claims_of(NodeType::Data).filter_map(|claim| Some((claim, claim.groups?)));
@@ -59,9 +60,9 @@ pub(super) fn check_claims(spec: &Spec, observed: &Observed) -> Result<(), Vec<F
     errors.or(())
 }
 
-/// Keeps Kubernetes from deleting the claims, and notes on each the node groups that its files belong to.
+/// Keeps Kubernetes from deleting the PVCs, and annotates each data PVC with the node groups of its files.
 ///
-/// None of this waits for a StatefulSet's turn in a restart, because a deletion can come at any time.
+/// This does not wait for the StatefulSet's turn in a rollout, because a deletion can come at any time.
 pub(super) fn protect_claims(plan: &mut Plan, sync: &Sync<'_>) {
     let (snapshot, observed) = (sync.cluster.snapshot, sync.observed);
     let sets = NodeType::ALL.into_iter().filter_map(|node_type| observed.workload(node_type).set.as_ref());
@@ -89,7 +90,7 @@ pub(super) fn protect_claims(plan: &mut Plan, sync: &Sync<'_>) {
     }
 }
 
-/// Kubernetes leaves a claim without a class if it has no default one, and the scheduler's message does not say so.
+/// Reports unbound PVCs that have no StorageClass, because the scheduler's message does not name that cause.
 pub(super) fn missing_classes(observed: &Observed) -> impl Iterator<Item = Problem> {
     let is_stuck = |node_type, ordinal| {
         observed.workload(node_type).pod(ordinal).is_some_and(|pod| !pod.is_scheduled && pod.failure.is_some())

@@ -1,4 +1,4 @@
-//! Brings a cluster level with a snapshot: management nodes, then data nodes, then servers, as an upgrade of NDB needs.
+//! Applies a snapshot to a cluster in the order that an NDB upgrade needs: management nodes, data nodes, servers.
 
 use std::time::Duration;
 
@@ -27,7 +27,8 @@ pub(super) struct Sync<'a> {
 }
 
 impl Sync<'_> {
-    /// A step that must wait ends the sync. Without its references, no pod is made or replaced: it could not start.
+    /// Plans the sync up to the first thing that it must wait for. Without `has_references` no pod is created or
+    /// replaced, because it could not start.
     pub(super) fn run(&self, plan: &mut Plan, has_references: bool) -> Result<(), Wait> {
         let Self { cluster, observed, .. } = *self;
         storage::protect_claims(plan, self);
@@ -35,7 +36,7 @@ impl Sync<'_> {
         for desired in children::companions(cluster, self.settings) {
             let is_going = observed.children.get(desired.kind(), desired.name()).is_some_and(|live| live.is_terminating());
             let is_config = desired.kind() == CONFIG_MAP;
-            // A write comes before the steps that follow, so only a ConfigMap that cannot be written holds them up.
+            // Steps run in order, so later ones need to wait only if the ConfigMap is terminating.
             let kept = children::keep(plan, desired, observed);
             companions = companions.and(if is_going && is_config { kept } else { Ok(()) });
         }
@@ -51,7 +52,7 @@ impl Sync<'_> {
             self.report_long_wait(plan, &wait);
             return Err(wait);
         }
-        // Before the tables, which may take hours, and need the operator's own account.
+        // Accounts come first, because spreading the tables may take hours and needs the operator's account.
         accounts::change(plan, self)?;
         addition::add(plan, self)?;
         accounts::confirm(plan, self);
@@ -61,7 +62,7 @@ impl Sync<'_> {
         if self.is_first_start && is_unsure { Err(Wait::Arbitrator) } else { Ok(()) }
     }
 
-    /// A wait of ten minutes becomes an error, whatever it is for. A pod on a lost machine shows no failure of its own.
+    /// Reports a wait for a pod or for agreement after ten minutes. A pod on a lost machine shows no failure itself.
     fn report_long_wait(&self, plan: &mut Plan, wait: &Wait) {
         let has_lasted = self.observed.unchanged_for >= LONG_PATIENCE;
         let (name, why) = match wait {
@@ -70,7 +71,7 @@ impl Sync<'_> {
             Wait::Gone(name) => (name, "it has not gone in ten minutes; look at its machine and its events"),
             _ => return,
         };
-        // The pod's own time counts too, because the operator's starts anew with each restart and each change of a pod.
+        // The pod's timestamp counts too, because `unchanged_for` resets when the operator restarts or a pod changes.
         let down = self.observed.pods().find(|pod| pod.name == *name && !pod.is_ready() && !pod.is_terminating());
         let is_long_down =
             down.is_some_and(|pod| self.observed.now.duration_since(pod.since).as_secs() >= LONG_SECONDS);
@@ -103,12 +104,12 @@ impl Sync<'_> {
         self.await_complete(plan, NodeType::Server)
     }
 
-    /// Undoes an edit or a deletion of a StatefulSet out of turn. Otherwise gives the StatefulSet, for its turn.
+    /// Reverts an edit or deletion of a StatefulSet at once, and returns the desired one for the ordered rollout.
     fn put_back(&self, plan: &mut Plan, node_type: NodeType, has_references: bool) -> Result<Desired, Wait> {
         let desired = resources::stateful_set(self.cluster, node_type);
         let is_due = match &self.observed.workload(node_type).set {
             Some(set) => desired.was_applied_to(&set.live),
-            // No server is made while a data node is down.
+            // A missing server StatefulSet waits for the rollout, so that no server starts while a data node is down.
             None => has_references && !self.is_first_start && node_type != NodeType::Server,
         };
         if is_due {
@@ -117,14 +118,14 @@ impl Sync<'_> {
         Ok(desired)
     }
 
-    /// `podManagementPolicy` cannot be edited, so a StatefulSet with another is made again under its running pods.
+    /// Orphans an `OrderedReady` management StatefulSet so that it is recreated. `podManagementPolicy` is immutable.
     fn drop_ordering(&self, plan: &mut Plan) -> Result<(), Wait> {
         let Some(set) = self.observed.management.set.as_ref().filter(|set| set.is_ordered) else { return Ok(()) };
         plan.steps.extend((!set.live.is_terminating()).then(|| Step::Orphan(set.live.clone())));
         Err(Wait::Writing(STATEFUL_SET, set.live.name().to_owned()))
     }
 
-    /// They go before the management nodes restart, which may forget their ids.
+    /// Removes surplus servers. This comes before the management nodes restart, since those may drop the servers' ids.
     fn remove_servers(&self, plan: &mut Plan) -> Result<(), Wait> {
         let (servers, replicas) = (&self.observed.servers, self.cluster.snapshot.replicas(NodeType::Server));
         let Some(set) = servers.set.as_ref().filter(|set| !set.live.is_terminating()) else { return Ok(()) };
@@ -166,7 +167,7 @@ impl Sync<'_> {
         Err(Wait::Ready(name))
     }
 
-    /// For the management nodes and the servers.
+    /// Waits until the management or server pods are ready and no surplus one is left, then replaces an outdated one.
     fn await_complete(&self, plan: &mut Plan, node_type: NodeType) -> Result<(), Wait> {
         self.await_ready(plan, node_type)?;
         let (workload, replicas) = (self.observed.workload(node_type), self.cluster.snapshot.replicas(node_type));

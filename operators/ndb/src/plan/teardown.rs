@@ -1,4 +1,4 @@
-//! The finalizer that deletes a cluster's claims and generated Secrets with it. Without that finalizer they stay.
+//! The finalizer that deletes a cluster's PVCs and generated Secrets with it. Without that finalizer they stay.
 
 use kube::ResourceExt;
 use quorate_common::NewEvent;

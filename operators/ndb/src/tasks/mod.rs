@@ -1,4 +1,4 @@
-//! Long calls to NDB, run beside the reconciles. Each is safe to lose, and a resource has one at a time.
+//! Runs long calls to NDB in the background, one at a time for each resource. Each can be repeated after a restart.
 
 mod jobs;
 
@@ -45,7 +45,7 @@ pub(crate) enum TaskState {
     Resting,
     /// It may be tried again.
     Unfinished,
-    /// It reached its goal, but for these tables.
+    /// It reached its goal, except for the `skipped` tables.
     Done {
         skipped: Vec<String>,
     },
@@ -76,14 +76,14 @@ impl Tasks {
         self.slots.lock().get(resource).map(|slot| slot.task.lock().clone())
     }
 
-    /// Has a task with any other goal end after the statement that it is in.
+    /// Tells a task with any other goal to stop after its current statement.
     pub(crate) fn want_only(&self, resource: &Key, goal: Option<&Goal>) {
         if let Some(slot) = self.slots.lock().get(resource) {
             slot.is_unwanted.store(goal != Some(&slot.task.lock().goal), Ordering::Relaxed);
         }
     }
 
-    /// Its end wakes the resource.
+    /// Starts `job` in the background. The resource is reconciled again when it ends.
     pub(crate) fn start(&self, resource: &Key, job: Job) {
         let goal = job.goal();
         let failures = self.latest(resource).filter(|last| last.goal == goal).and_then(|last| last.failures);

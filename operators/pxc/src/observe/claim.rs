@@ -1,4 +1,4 @@
-//! What the operator reads of a data claim.
+//! What the operator reads of a data PVC.
 
 use std::collections::BTreeMap;
 
@@ -19,13 +19,13 @@ pub(crate) struct Claim {
     pub ordinal: u32,
     pub created: Timestamp,
     pub requested: u64,
-    /// None until it is bound.
+    /// Its size in bytes, or `None` until it is bound.
     pub capacity: Option<u64>,
     pub is_terminating: bool,
 }
 
 impl Claim {
-    /// The name of the claim's resource, and the claim.
+    /// Reads a PVC, and returns it with the name of its resource.
     pub(super) fn of(claim: &PersistentVolumeClaim) -> Option<(String, Self)> {
         let (name, resource) = (claim.name_any(), claim.labels().get(keys::INSTANCE)?);
         let capacity = claim.status.as_ref().and_then(|status| storage(status.capacity.as_ref()));

@@ -48,7 +48,7 @@ pub(crate) const STATEFUL_SET: Kind = Kind::of::<StatefulSet>();
 #[derive(Default)]
 pub(crate) struct Observed {
     pub now: Timestamp,
-    /// Its Services, ConfigMaps, StatefulSets and budgets, and whatever else holds a name that it wants.
+    /// Its Services, ConfigMaps, StatefulSets and PodDisruptionBudgets, and foreign objects with a child's name.
     pub children: Children,
     /// The names that a live read looked up. It is `None` if this comes from the caches.
     pub looked_up: Option<Vec<(Kind, String)>>,
@@ -58,11 +58,11 @@ pub(crate) struct Observed {
     pub database: Workload,
     pub proxy: Workload,
     pub claims: Vec<Claim>,
-    /// One more than the highest ordinal whose claim is older than the resource, and so may hold a former one's data.
+    /// One more than the highest ordinal whose PVC is older than the resource, and so may hold an earlier one's data.
     pub retained: u32,
     /// Of the Secrets that it may refer to, those that exist.
     pub secrets: BTreeMap<String, Arc<Secret>>,
-    /// Likewise the ConfigMaps, its own included.
+    /// Of the ConfigMaps that it may refer to, including its own, those that exist.
     pub config_maps: BTreeMap<String, Arc<ConfigMap>>,
     /// The Secrets that other clusters in the namespace name. They are read only live, and only during a deletion.
     pub secrets_of_others: BTreeSet<String>,
@@ -103,7 +103,7 @@ pub(crate) fn has_primary(database: &Workload) -> bool {
     database.pods.iter().any(Pod::is_primary)
 }
 
-/// The two ways to an [`Observed`].
+/// Builds an [`Observed`] from the caches or from the API server.
 pub(crate) struct Observer {
     children: ChildCaches,
     platform: OnceCell<Platform>,
@@ -122,7 +122,7 @@ impl Observer {
             children: ChildCaches(vec![
                 controller.children(SERVICE, labelled.clone()),
                 controller.children(CONFIG_MAP, labelled.clone()),
-                // As in the original, these two have no labels.
+                // As under Percona's operator, these two kinds have no labels.
                 controller.children(STATEFUL_SET, all.clone()),
                 controller.descendants(BUDGET, all, |metadata| {
                     let set = &child::controller(metadata).filter(|owner| owner.kind == "StatefulSet")?.name;
@@ -138,7 +138,7 @@ impl Observer {
         }
     }
 
-    /// Costs a request only for a Secret or ConfigMap that has changed, and may be out of date.
+    /// Observes from the caches, which may lag. It sends a request only for a Secret or ConfigMap that has changed.
     pub(crate) async fn cached(&self, cx: &Context<Clusters>) -> Result<Observed, Error> {
         let (Context { key, writer, resource: pxc, .. }, names) = (cx, Names::of(&cx.resource));
         let (secrets, config_maps) = futures::try_join!(

@@ -21,7 +21,7 @@ pub(super) type Listed = Partial<v1::Pod, PodStatus>;
 pub(crate) struct Pod {
     pub info: PodInfo<u32>,
     pub component: Component,
-    /// What its template said of TLS. It is `None` if the pod runs without.
+    /// The TLS hashes from its template, or `None` if the pod runs without TLS.
     pub tls: Option<TlsHashes>,
     /// Why a container does not run.
     pub stuck: Option<String>,
@@ -29,7 +29,7 @@ pub(crate) struct Pod {
     pub unschedulable: Option<(Timestamp, String)>,
     /// What its agent says, if it answers.
     pub report: Option<Report>,
-    /// Whether it said something else a moment before.
+    /// Whether its report differs from the one in the previous round of polls.
     pub has_just_changed: bool,
     /// Whether it uses the passwords that are being rotated in. None if its agent does not answer.
     pub has_new_passwords: Option<bool>,
@@ -44,7 +44,7 @@ impl Deref for Pod {
 }
 
 impl Pod {
-    /// The name of the pod's resource, and the pod.
+    /// Reads a pod, and returns it with the name of its resource.
     pub(crate) fn of(pod: &Listed) -> Option<(String, Self)> {
         let (name, labels) = (pod.name_any(), pod.labels());
         let resource = labels.get(keys::INSTANCE)?;
@@ -71,7 +71,7 @@ impl Pod {
         Some((resource.clone(), read))
     }
 
-    /// The agent's word counts too, since it comes minutes before the default probe's.
+    /// Whether the pod is Ready and its agent does not contradict that. The default probe lags by minutes.
     pub(crate) fn is_ready(&self) -> bool {
         self.info.is_ready() && self.state().is_none_or(NodeState::is_primary)
     }
@@ -100,7 +100,7 @@ fn stuck(status: &PodStatus) -> Option<String> {
     let (name, reason, message) =
         waiting.find(|(_, why, _)| !matches!(*why, "ContainerCreating" | "PodInitializing"))?;
     Some(match message {
-        // This one's message only counts the seconds, and each change would be a write.
+        // The message of `CrashLoopBackOff` only has the delay, and each change of it would cause a status write.
         Some(message) if reason != "CrashLoopBackOff" => format!("container {name}: {reason}: {message}"),
         _ => format!("container {name}: {reason}"),
     })

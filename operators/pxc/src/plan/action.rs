@@ -20,12 +20,12 @@ pub(crate) enum Action {
         uid: String,
         to: Quantity,
     },
-    /// Make a Secret, or change some of its keys.
+    /// Creates a Secret, or changes some of its keys.
     Fill {
         secret: SecretRef,
         contents: Contents,
     },
-    /// Set or remove keys of `internal-<name>`, and in the same write the record of a rotation.
+    /// Sets or removes keys of `internal-<name>`, and updates the rotation record in the same write.
     StorePasswords {
         secret: SecretRef,
         data: BTreeMap<String, Option<ByteString>>,
@@ -71,7 +71,7 @@ impl Contents {
 /// A Secret as it was seen. A write to it fails if it has been made or changed since.
 pub(crate) struct SecretRef {
     pub name: String,
-    /// None if it does not exist.
+    /// Its `resourceVersion`, or `None` if it does not exist.
     pub version: Option<String>,
 }
 
@@ -82,7 +82,7 @@ impl SecretRef {
 }
 
 pub(crate) enum Certificate {
-    /// With the key that it has had so far, if any.
+    /// A CA certificate. It reuses `key` if there is one.
     Authority {
         key: Option<String>,
     },

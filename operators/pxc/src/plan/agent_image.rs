@@ -1,6 +1,6 @@
 //! Keeps the init image that pods have until their template changes anyway, so that an upgrade restarts none.
 //!
-//! The note of it is in the record and not on the StatefulSet, which a resize deletes and makes again.
+//! The choice is stored in the status and not on the StatefulSet, which a resize deletes and recreates.
 
 use k8s_openapi::api::apps::v1::StatefulSetSpec;
 use quorate_common::agent_image::Choice;
@@ -11,14 +11,14 @@ use crate::{
     resources::INIT_CONTAINER,
 };
 
-/// Puts the image that it is to have into `wanted`, and returns the note to record once that is applied.
+/// Sets the init image in `wanted`, and returns the note to record once that is applied.
 pub(super) fn choose(
     cluster: &Cluster,
     record: &Record,
     component: Component,
     wanted: &mut StatefulSetSpec,
 ) -> Option<String> {
-    // Until the first bootstrap each new image is taken, since the old one may be what holds it up.
+    // Until the first bootstrap the newest image is always used, since the old one may be what blocks it.
     if record.members == 0 {
         return None;
     }
@@ -30,7 +30,7 @@ pub(super) fn choose(
     };
     let offered = cluster.init_image;
     let choice = if cluster.names_init_image() {
-        // Noted under no image, so that it is not kept once the spec stops naming it.
+        // The note names no image, so that this one is not kept once the spec stops naming it.
         Choice::new("", |_| wanted.template.clone())
     } else if let Some(note) = record.agent_images.get(component.name()) {
         Choice::after(note, offered, build)

@@ -1,4 +1,4 @@
-//! Keeps every child as the spec wants it, and hands over to the planners that need to know that they are.
+//! Plans the writes of the children, and then the rollout and the password rotation, which depend on them.
 
 use std::sync::Arc;
 
@@ -53,7 +53,7 @@ fn desire<K: kube::Resource<DynamicType = ()> + Serialize>(object: &K) -> Desire
     Desired::new(object).hashed_in(keys::LAST_CONFIG_HASH)
 }
 
-/// What pods need to find when they start.
+/// Returns the ConfigMaps and Services, which must exist before pods start.
 fn foundations(cluster: &Cluster, database_pods: u32) -> Vec<Desired> {
     let services = resources::services(cluster, database_pods);
     resources::config_maps(cluster).iter().map(desire).chain(services.iter().map(desire)).collect()
@@ -103,8 +103,8 @@ pub(super) fn converge(plan: &mut Plan, pxc: &Pxc, cluster: &Cluster, observed: 
         let inputs = inputs(cluster, component, observed, internal, tls.hashes.clone());
         let Some(wanted) = resources::stateful_set(cluster, component, &inputs, replicas) else { continue };
         planner.scale_if_held(component, replicas);
-        // No pod may start before the Secrets that it mounts are as its template expects.
-        // An existing StatefulSet goes on being scaled and updated even if a stranger holds the name of some Service.
+        // No pod may start before the Secrets that it mounts are as its template expects. An existing StatefulSet goes
+        // on being scaled and updated even if a foreign object holds a Service's name.
         if !has_secrets || (!may_create && observed.workload(component).set.is_none()) {
             planner.reserve(component);
             continue;
@@ -180,7 +180,7 @@ impl ChildPlanner<'_> {
         true
     }
 
-    /// A refused ConfigMap or Secret holds the pod template as it is. Scaling must go on, because recovery may need it.
+    /// Scales the StatefulSet even if a refused ConfigMap or Secret blocks its update, because recovery may need that.
     fn scale_if_held(&mut self, component: Component, replicas: u32) {
         let set = self.observed.workload(component).set.as_ref();
         if let Some(set) = set.filter(|set| set.replicas != replicas && !set.live.is_terminating()) {
@@ -188,8 +188,8 @@ impl ChildPlanner<'_> {
         }
     }
 
-    /// Keeps the pod template as it is if the user's configuration Secret or ConfigMap has gone, and returns whether it has.
-    /// A prune may be all that is behind that, and the pods must not be restarted with the default options.
+    /// Keeps the pod template unchanged if the user's configuration Secret or ConfigMap is gone, and returns whether it
+    /// is. A GitOps prune may have deleted it, and the pods must not restart with the default options.
     fn hold_for_missing_configuration(&mut self, component: Component, inputs: &Inputs, replicas: u32) -> bool {
         let Some(set) = self.observed.workload(component).set.as_ref() else { return false };
         let missing = set.annotations.get(keys::USER_CONFIGURATION).filter(|_| inputs.configuration_source().is_none());
@@ -229,9 +229,9 @@ impl ChildPlanner<'_> {
         storage::keep_templates(self.plan, component, spec, set);
         let has_size = spec.replicas.and_then(|it| u32::try_from(it).ok()) == Some(set.replicas);
         let desired = desire(&wanted);
-        // Not "equal to what we want": an admission webhook may see to it that it never is.
+        // This compares hashes, because an admission webhook may keep the live object from ever equalling ours.
         if desired.was_applied_to(&set.live) {
-            // No sooner, or undoing an edit that the API server refused would bring a new image.
+            // The image is recorded only once applied. Otherwise undoing a refused edit would bring a new image.
             self.plan.intent.agent_images.extend(note.map(|note| (component.name().to_owned(), note)));
             if has_size && set.update_revision.is_some() {
                 self.is_synced.push(component);
@@ -243,7 +243,7 @@ impl ChildPlanner<'_> {
         }
     }
 
-    /// Deletes the StatefulSet but keeps its pods, so that it can be recreated with larger volumes. This waits until the
+    /// Deletes the StatefulSet but keeps its pods, so it can be recreated with larger volumes. This waits until the
     /// rest of the new spec is accepted, because a refused recreation would leave the pods unmanaged.
     fn replace_stateful_set(&mut self) {
         let set = self.observed.database.set.as_ref().filter(|_| self.is_synced.contains(&Component::Database));
@@ -269,7 +269,7 @@ impl ChildPlanner<'_> {
         }
     }
 
-    /// Keeps the annotation that says that a resize is under way.
+    /// Sets or removes the annotation that says that a resize is in progress.
     fn mark(&mut self, pxc: &Pxc, resize: Resize) {
         let value = match resize {
             Resize::None => None,

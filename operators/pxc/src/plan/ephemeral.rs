@@ -8,7 +8,7 @@ use crate::{
     observe::Observed,
 };
 
-/// The cluster to work towards: `cluster`, without whatever would lose its data.
+/// Returns `cluster` without any pause, scale-down to zero or update that would lose its data.
 pub(super) fn protect<'a, 'spec>(
     plan: &mut Plan,
     cluster: &'a Cluster<'spec>,

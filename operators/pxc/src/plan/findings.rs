@@ -6,7 +6,7 @@ use quorate_common::reconcile::CommonProblem;
 use super::users::PASSWORD_BYTES;
 use crate::keys::{DISCARD_DATA, FORCE_BOOTSTRAP, USER_CONFIGURATION};
 
-/// Something that a person has to see to. Each is also a Warning, once.
+/// Something that a person has to fix. Each is also published once as a Warning Event.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 pub(crate) enum Problem {
     #[error(transparent)]

@@ -40,8 +40,7 @@ use crate::{
     reconciler::Clusters,
 };
 
-/// The `crVersion` of a resource that names none. It is written into the resource, so that a later default cannot change
-/// its pods.
+/// The default `crVersion`. It is written into the resource, so that a later default cannot change its pods.
 const DEFAULT_VERSION: &str = "1.14.0";
 
 /// Most steps are independent, so that a refused write holds up neither recovery nor scaling.
@@ -68,7 +67,7 @@ fn add_after_templates(plan: &mut Plan, step: Step) {
     plan.steps.add_after(&needs, step);
 }
 
-/// `checked` is the spec of `pxc`, and `record` what its status holds.
+/// Returns the plan for `pxc`. `checked` is its validated spec, and `record` is the intent in its status.
 pub(crate) fn plan(pxc: &Pxc, checked: &Result<Cluster, Vec<FieldError>>, record: &Record, observed: &Observed) -> Plan {
     let mut plan = Plan::new(record.clone());
     if let Some(foreign) = observed.children.made_by_another_operator(&pxc.uid().unwrap_or_default()) {
@@ -79,7 +78,7 @@ pub(crate) fn plan(pxc: &Pxc, checked: &Result<Cluster, Vec<FieldError>>, record
         return plan.with_problems([problem]);
     }
     let checked = checked.as_ref().map(|cluster| ephemeral::protect(&mut plan, cluster, observed));
-    // A typing mistake in the spec must not leave a crashed cluster down, so this much needs no valid one.
+    // Recovery runs even if the spec is invalid, so that a typing mistake does not leave a crashed cluster down.
     let spec = pxc.spec.as_ref().ok();
     let size = checked.as_ref().ok().and_then(|cluster| cluster.size(Component::Database));
     let paused = checked.as_ref().map_or(spec.is_some_and(|spec| spec.pause), |cluster| cluster.paused);

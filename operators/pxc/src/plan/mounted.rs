@@ -1,7 +1,7 @@
 //! The two Secrets that only the operator writes, and that pods mount.
 //!
-//! `internal-<name>` has the passwords that the database has, the key that signs questions about them, and the authority
-//! with which the proxies verify the nodes. `<name>-agent` has the token that signs orders, and the nodes' certificate.
+//! `internal-<name>` has the passwords that the database has, the key that signs password checks, and the CA with which
+//! the proxies verify the nodes. `<name>-agent` has the token that signs orders, and the nodes' certificate.
 
 use k8s_openapi::{ByteString, api::core::v1::Secret};
 use kube::ResourceExt;
@@ -16,21 +16,20 @@ use crate::{cluster::Cluster, keys, layout, observe::Observed, resources::Secret
 /// The keys of `internal-<name>` that do not come from the users Secret.
 const OWN_KEYS: [&str; 2] = [layout::CHALLENGE_KEY, layout::AUTHORITY];
 
-/// The part of a Secret that is kept equal in the users Secret and in `internal-<name>`.
+/// Returns the keys of a Secret that are kept equal in the users Secret and in `internal-<name>`.
 pub(super) fn users_keys(secret: &Secret) -> SecretData {
     let mut data = secret.data.clone().unwrap_or_default();
     data.retain(|key, _| !OWN_KEYS.contains(&key.as_str()));
     data
 }
 
-/// Keeps both Secrets, and returns whether they are already as they should be. `users` is the users Secret, if that is
-/// complete.
+/// Plans the writes of both Secrets, and returns whether none is needed. `users` is the users Secret, if complete.
 pub(super) fn keep(plan: &mut Plan, cluster: &Cluster, observed: &Observed, users: Option<&Secret>, tls: &Tls) -> bool {
     let is_agent_secret_whole = keep_agent_secret(plan, cluster, observed, tls.certificate.as_ref());
     keep_internal(plan, cluster, observed, users, tls.authority.as_ref()) && is_agent_secret_whole
 }
 
-/// Changes of password are left to the rotation.
+/// Fills in `internal-<name>`, and returns whether it was complete. Password changes are left to the rotation.
 fn keep_internal(
     plan: &mut Plan,
     cluster: &Cluster,
@@ -60,7 +59,7 @@ fn keep_internal(
     fill(plan, name, internal, contents)
 }
 
-/// With no `certificate`, the copy stays as it is.
+/// Fills in `<name>-agent`, and returns whether it was complete. With no `certificate`, the stored one is kept.
 fn keep_agent_secret(
     plan: &mut Plan,
     cluster: &Cluster,

@@ -1,4 +1,4 @@
-//! Checks the option files that a user supplies in a Secret or a ConfigMap, before any pod restarts onto them.
+//! Checks the option files that a user supplies in a Secret or a ConfigMap, before any pod restarts with them.
 
 use std::borrow::Cow;
 
@@ -10,7 +10,8 @@ use crate::resources::Inputs;
 /// The server reads only the files of a directory whose names end in this.
 const EXTENSION: &str = ".cnf";
 
-/// Refuses what the server would ignore. `name` is that of the Secret or ConfigMap. The agent corrects harmless slips.
+/// Refuses files that the server would ignore or misread. `name` is that of the Secret or ConfigMap. The agent corrects
+/// harmless mistakes itself.
 pub(super) fn check(name: &str, inputs: &Inputs) -> Result<(), FieldError> {
     let (kind, mut files): (_, Vec<(&String, Cow<str>)>) = match (&inputs.config_secret, &inputs.foreign_config_map) {
         (Some(data), _) => ("Secret", data.iter().map(|(key, it)| (key, String::from_utf8_lossy(&it.0))).collect()),

@@ -7,13 +7,13 @@ use crate::{
     observe::Observed,
 };
 
-/// The reason not to make a new cluster at all. Data that is once written unencrypted cannot be taken back.
+/// Refuses to create a cluster that asks for encryption, because writing data unencrypted cannot be undone.
 pub(super) fn forbids_creation(names: &Names, record: &Record, observed: &Observed) -> Option<Problem> {
     let has_run = record.members > 0 || observed.database.pods.iter().any(|pod| pod.is_primary() || pod.is_ready());
     (asks_for_encryption(names, observed) && !has_run).then(|| Problem::NotMadeUnencrypted(names.vault_secret.clone()))
 }
 
-/// What a cluster asks for and runs without.
+/// Returns a problem for each protection that the cluster asks for and runs without.
 pub(super) fn missing(cluster: &Cluster, observed: &Observed) -> Vec<Problem> {
     let expects_backups = cluster.spec.backup.as_ref().is_some_and(|it| !it.schedule.is_empty() || it.pitr.enabled);
     let problems = [
@@ -25,7 +25,7 @@ pub(super) fn missing(cluster: &Cluster, observed: &Observed) -> Vec<Problem> {
     problems.into_iter().flatten().collect()
 }
 
-/// Under Percona's operator, the existence of this Secret turns encryption on. Naming one does not.
+/// Whether the Vault Secret exists. Under Percona's operator that turns encryption on, and merely naming it does not.
 fn asks_for_encryption(names: &Names, observed: &Observed) -> bool {
     observed.secret(&names.vault_secret).is_some()
 }

@@ -15,10 +15,10 @@ const NOTICE: Duration = Duration::from_secs(5);
 /// How long a proxy that is not ready holds up an update of the nodes.
 const PROXY_PATIENCE: Duration = Duration::from_secs(120);
 
-/// An outdated node that is down anyway goes at once, so that correcting a bad spec repairs the cluster. Kubernetes'
-/// own rollout needs this too: it waits for each new pod to be ready, which none can be while the rest are broken.
+/// Deletes an outdated pod that is not ready, so that correcting a bad spec repairs the cluster. Kubernetes' own
+/// rollout needs this too: it waits for each new pod to be ready, which none can be while the rest are broken.
 pub(super) fn repair(database: &Workload, replicas: u32, now: Timestamp, is_stalled: bool) -> Option<Step> {
-    // Of a pod that is past its grace period, nothing more will be heard.
+    // A terminating pod that is past its grace period may never go, so it is not waited for.
     let is_in_flux = |ordinal| database.pod(ordinal).is_none_or(|pod| pod.deletion_deadline.is_some_and(|end| now < end));
     let updated = || database.pods.iter().filter(|pod| !database.is_outdated(pod) && !pod.is_terminating());
     // The new template may be the broken one, and must not spread to members that recovery will need.
@@ -39,7 +39,7 @@ pub(super) fn repair(database: &Workload, replicas: u32, now: Timestamp, is_stal
     Some(next.delete("it is outdated and not ready"))
 }
 
-/// Replaces one node of a whole cluster, the writer last, so that clients are moved as seldom as possible.
+/// Replaces one pod if all nodes are synced. The writer goes last, so that clients move as seldom as possible.
 pub(super) fn smart_update(plan: &mut Plan, database: &Workload, replicas: u32, now: Timestamp) {
     let pods = &database.pods;
     let health: Vec<_> =
@@ -52,7 +52,7 @@ pub(super) fn smart_update(plan: &mut Plan, database: &Workload, replicas: u32, 
     if !is_whole || health.iter().any(|(_, health)| *health != Health::Synced) {
         return;
     }
-    // A node's clock may be ahead, hence the distance either way.
+    // The clock of a Kubernetes node may be ahead of ours, so the absolute difference is used.
     let youngest = pods.iter().map(|pod| now.duration_since(pod.since).unsigned_abs()).min().unwrap_or_default();
     match NOTICE.saturating_sub(youngest) {
         Duration::ZERO => add_after_templates(plan, next.delete("it is outdated")),
@@ -65,7 +65,7 @@ pub(super) fn has_stuck_proxy(proxy: &Workload, now: Timestamp) -> bool {
     proxy.pods.iter().any(|pod| !pod.passes_probes && now.duration_since(pod.since).unsigned_abs() > PROXY_PATIENCE)
 }
 
-/// An `OrderedReady` StatefulSet neither updates nor shrinks past a pod that is not ready.
+/// Deletes a proxy pod to unblock its StatefulSet. `OrderedReady` neither updates nor shrinks past an unready pod.
 pub(super) fn unblock_proxies(proxy: &Workload, replicas: u32, may_update: bool) -> Option<Step> {
     if proxy.pods.iter().any(|pod| pod.is_terminating()) {
         return None;

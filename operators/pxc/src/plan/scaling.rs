@@ -5,8 +5,8 @@ use crate::{
     observe::{Pod, Workload, extent, has_primary},
 };
 
-/// The next `replicas`. A member is recorded before its pod can exist, and struck off only after a node that stays has
-/// been seen to hold all that it held.
+/// Returns the StatefulSet's next `replicas`. A member is recorded before its pod can exist, and removed from the
+/// record only after a remaining node has been seen to hold all its writes.
 pub(super) fn replicas(record: &mut Record, size: u32, paused: bool, database: &Workload) -> u32 {
     if record.members == 0 {
         return if paused { 0 } else { size };

@@ -1,4 +1,4 @@
-//! Growing volumes, and keeping a StatefulSet's claim templates, which Kubernetes lets nobody edit.
+//! Grows the PVCs, and preserves a StatefulSet's PVC templates, which are immutable.
 
 use k8s_openapi::{
     api::{
@@ -20,9 +20,9 @@ use crate::{
 #[derive(Debug, PartialEq)]
 pub(super) enum Resize {
     None,
-    /// Some claim has been asked for this much, and does not have it yet.
+    /// Some PVC requests this size, and does not have it yet.
     Growing(String),
-    /// Every claim has been asked for this much, and the StatefulSet can be made anew.
+    /// Every PVC requests this size, so the StatefulSet can be recreated.
     Accepted(String),
 }
 
@@ -39,7 +39,7 @@ pub(super) fn check_volumes(component: Component, wanted: &StatefulSetSpec, set:
     Err(FieldError::new(format!("spec.{}", component.name()), remedy))
 }
 
-/// Puts the live claim templates in the place of the wanted ones, and reports how they differ, the data's size aside.
+/// Replaces the wanted PVC templates with the live ones, and reports any difference other than the data size.
 pub(super) fn keep_templates(plan: &mut Plan, component: Component, wanted: &mut StatefulSetSpec, set: &StatefulSetInfo) {
     let Some(templates) = &mut wanted.volume_claim_templates else { return };
     let (mut is_refused, mut has_other_source) = (false, false);
@@ -70,7 +70,7 @@ pub(super) fn keep_templates(plan: &mut Plan, component: Component, wanted: &mut
     }
 }
 
-/// The fields that decide what a new claim's volume holds at first.
+/// Returns the fields that decide what a new PVC's volume holds at first.
 fn source_of(spec: &PersistentVolumeClaimSpec) -> impl PartialEq + '_ {
     (&spec.data_source, &spec.data_source_ref, &spec.selector)
 }
@@ -85,8 +85,8 @@ fn is_same(wanted: &PersistentVolumeClaim, live: &PersistentVolumeClaim) -> bool
     contains(&live, &wanted) && contains(&wanted, &live)
 }
 
-/// Asks the claims of the first `pods` ordinals for the wanted size. The StatefulSet is left alone until all have
-/// agreed, so a refusal changes nothing.
+/// Raises the request of the PVCs of the first `pods` ordinals. The StatefulSet is left alone until the API server has
+/// accepted all of them, so a refusal changes no pod.
 pub(super) fn resize(
     plan: &mut Plan,
     wanted: &StatefulSetSpec,
@@ -100,7 +100,7 @@ pub(super) fn resize(
         plan.problems.push(Problem::CannotShrink(live_text.0.clone()));
         return Resize::None;
     }
-    // Only a bound claim can be changed. The others get their turn once they are.
+    // Only a bound PVC can be resized. The others are resized once they are bound.
     let bound = || claims.iter().filter(|it| it.ordinal < pods && it.capacity.is_some() && !it.is_terminating);
     let small: Vec<_> = bound().filter(|claim| claim.requested < bytes).collect();
     for Claim { name, uid, .. } in &small {

@@ -11,12 +11,12 @@ use crate::{
     observe::{CLAIM, Observed, Pxc, SECRET, STATEFUL_SET, extent},
 };
 
-/// Later releases of the original spell each finalizer with this in front.
+/// Later releases of Percona's operator put this prefix on each finalizer.
 const PREFIX: &str = "percona.com/";
 
 type Finalizer = fn(&Names, &Observed) -> Option<Vec<Step>>;
 
-/// In the order in which they run. Each gives its next steps, or nothing once it is done.
+/// The finalizers, in the order in which they run. Each returns its next steps, or `None` once it is done.
 const FINALIZERS: [(&str, Finalizer); 4] = [
     ("delete-pxc-pods-in-order", stop_in_order),
     ("delete-pxc-pvc", delete_data),
@@ -70,13 +70,14 @@ fn stop_in_order(_: &Names, observed: &Observed) -> Option<Vec<Step>> {
     }
 }
 
-/// Not done until the claims are gone, or a new resource of the same name could start on them.
+/// Deletes the StatefulSet, pods, PVCs and password Secrets. It waits until the PVCs are gone, or a new resource of the
+/// same name could start on them.
 fn delete_data(names: &Names, observed: &Observed) -> Option<Vec<Step>> {
     let because = "a finalizer asks for it";
     if let Some(set) = &observed.database.set {
         return Some(Vec::from_iter((!set.live.is_terminating()).then(|| set.live.delete(because))));
     }
-    // Pods that a resize has left without an owner would hold on to their claims for ever.
+    // Pods that a resize has left without an owner would block the deletion of their PVCs for ever.
     if let Some(orphan) = observed.database.pods.iter().rev().find(|pod| !pod.is_terminating()) {
         return Some(vec![orphan.delete(because)]);
     }

@@ -1,7 +1,7 @@
 //! The users Secret, which holds the passwords that the user wants.
 //!
-//! A missing Secret is not a request for new passwords: a prune or a misspelt name may be all that is behind it. So it
-//! gets the passwords that the database has.
+//! A missing Secret is not a request for new passwords: the cause may be a GitOps prune or a misspelt name. So it gets
+//! the passwords that the database has.
 
 use k8s_openapi::{ByteString, api::core::v1::Secret};
 use kube::ResourceExt;
@@ -16,7 +16,7 @@ use crate::{
     resources::{self, Storage},
 };
 
-/// Not an account, but manifests and tools written for the original expect the key.
+/// This is not an account, but manifests and tools written for Percona's operator expect the key.
 const PROXY_ADMIN: &str = "proxyadmin";
 /// Without TLS, Percona's server takes a password in one RSA block, and our client panics on one that does not fit.
 pub(super) const PASSWORD_BYTES: usize = 200;
@@ -31,7 +31,7 @@ pub(super) fn password(secret: &Secret, key: &str) -> Option<Password> {
     (text.len() <= PASSWORD_BYTES && !text.contains('\0')).then(|| Password::new(text))
 }
 
-/// Makes what is missing. Returns the users Secret once it has every key.
+/// Creates the users Secret or adds its missing keys. Returns the Secret once it has every key.
 pub(super) fn provide<'a>(plan: &mut Plan, cluster: &Cluster, observed: &'a Observed) -> Option<&'a Secret> {
     let name = &cluster.names.users_secret;
     let (users, internal) = (observed.secret(name), observed.secret(&cluster.names.internal_secret));
@@ -65,7 +65,7 @@ fn missing_contents(users: Option<&Secret>, internal: Option<&Secret>) -> Conten
     if let (None, Some(internal)) = (users, internal) {
         contents.data.extend(mounted::users_keys(internal).into_iter().map(|(key, value)| (key, Some(value))));
     }
-    // Removing a key asks for a new password only in the very Secret that had it, and not in one that takes its place.
+    // A missing key means a new password only in the Secret that had it (same UID), and not in a replacement.
     let known_uid = internal.and_then(|it| it.annotations().get(keys::USERS_SECRET_UID));
     let is_known = known_uid.is_some() && known_uid == users.and_then(|it| it.metadata.uid.as_ref());
     let required = Account::ALL.iter().map(|account| account.name()).chain([PROXY_ADMIN]);

@@ -21,7 +21,7 @@ const CONDITIONS: [(State, &str, &str); 5] = [
     (State::Error, "error", "ErrorReconcile"),
 ];
 const MESSAGE_BYTES: usize = 2048;
-/// A scheduler often needs a few tries, as when a claim is being provisioned.
+/// How long a pod may be unschedulable before that is reported. Provisioning a PVC often takes a few tries.
 const UNSCHEDULABLE_FOR: SignedDuration = SignedDuration::from_mins(1);
 
 pub(crate) fn readiness(pxc: &Pxc) -> Readiness {
@@ -31,7 +31,7 @@ pub(crate) fn readiness(pxc: &Pxc) -> Readiness {
     }
 }
 
-/// `cluster` is None if the spec is invalid or the resource is being deleted.
+/// Returns the next status. `cluster` is `None` if the spec is invalid or the resource is being deleted.
 pub(crate) fn next(
     pxc: &Pxc,
     cluster: Option<&Cluster>,
@@ -64,7 +64,7 @@ pub(crate) fn next(
     };
 
     let mut problems: Vec<_> = plan.problems.iter().map(text).collect();
-    // The same order, whether a refusal was met just now or remembered.
+    // Sorting keeps the message the same whether a refusal happened in this pass or was remembered.
     problems.sort();
     let stuck = [&database.message, &proxy.message].into_iter().filter(|it| !it.is_empty()).cloned();
     let notes = cluster.into_iter().flat_map(|cluster| cluster.notes.iter().cloned());
@@ -103,7 +103,7 @@ fn text(problem: &Problem) -> String {
     clip(&problem.to_string(), MESSAGE_BYTES)
 }
 
-/// One Warning for each reason among the problems that `previous` does not tell of.
+/// Returns one Warning for each reason among the problems that `previous` does not mention.
 pub(crate) fn warnings(previous: &Status, problems: &[Problem]) -> Vec<NewEvent> {
     let mut new: Vec<_> = problems.iter().filter(|problem| !previous.message.contains(&text(problem))).collect();
     new.sort_by_key(|problem| problem.reason());

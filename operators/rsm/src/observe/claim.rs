@@ -1,4 +1,4 @@
-//! The members' claims.
+//! What the operator reads of the members' PVCs.
 
 use k8s_openapi::{api::core::v1::PersistentVolumeClaim, apimachinery::pkg::apis::meta::v1::OwnerReference};
 use kube::{
@@ -16,7 +16,7 @@ use crate::{
 
 pub(super) type PartialClaim = Partial<PersistentVolumeClaim, IgnoredAny>;
 
-/// A claim that is not being deleted.
+/// A PVC that is not being deleted.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Claim {
     pub name: String,
@@ -47,27 +47,27 @@ impl Claim {
         ordinal(&self.name, rsm_name, spec)
     }
 
-    /// As [`Self::mounted_by`], if the StatefulSet made it. That labels each claim by its selector, so one that a person
-    /// made for a pod does not count.
+    /// As [`Self::mounted_by`], but only if the StatefulSet created the PVC. The StatefulSet gives each PVC the labels
+    /// of its selector, so one that a person created does not count.
     pub(crate) fn made_for(&self, rsm_name: &str, spec: &Spec) -> Option<Ordinal> {
         let mut required = spec.selector.match_labels.iter().flatten();
         self.mounted_by(rsm_name, spec).filter(|_| required.all(|(key, value)| self.labels.get(key) == Some(value)))
     }
 }
 
-/// Picks the claims that `rsm` owns, or that are named as its pods' may be.
+/// Returns a filter for the PVCs that `rsm` owns, or whose names suggest that its pods mount them.
 pub(super) fn concerning(rsm: &Rsm) -> impl Fn(&Claim) -> bool + Send + 'static {
     let (infix, uid) = (format!("-{}", rsm.name_any()), rsm.uid().unwrap_or_default());
     move |claim| claim.is_owned_by(&uid) || claim.name.rsplit_once('-').is_some_and(|(head, _)| head.ends_with(&infix))
 }
 
-/// Reads the claims that have the labels of the selector.
+/// Reads the PVCs that have the labels of the selector.
 pub(super) async fn list(writer: &Writer, spec: &Spec) -> Result<Vec<Claim>, Error> {
     let labels: Vec<_> =
         spec.selector.match_labels.iter().flatten().map(|(key, value)| format!("{key}={value}")).collect();
     let params = ListParams::default().labels(&labels.join(","));
     match writer.api::<PersistentVolumeClaim>().list_metadata(&params).await {
-        // The selector of an invalid RSM may be malformed, and then no claim was ever labelled by it.
+        // The selector of an invalid RSM may be malformed, and then no PVC was ever labelled by it.
         Err(kube::Error::Api(status)) if status.code == 400 => Ok(Vec::new()),
         listed => {
             let listed = listed.context(|| "list the claims".to_owned())?;

@@ -49,7 +49,7 @@ pub(crate) struct Restart {
 pub(crate) enum Start {
     /// It has no node, or the kubelet says that it cannot start a container.
     Stuck,
-    /// The kubelet is at work, and its status comes late.
+    /// The kubelet is starting it. The pod's status lags, so the engine may already run.
     Imminent,
     Started,
 }
@@ -63,7 +63,7 @@ impl Deref for Member {
 }
 
 impl Member {
-    /// The member, and the name of its StatefulSet.
+    /// Reads a pod, and returns it with the name of its StatefulSet.
     pub(super) fn of(pod: &Pod) -> Option<(String, Self)> {
         let owner = controller(&pod.metadata).filter(|owner| owner.kind == "StatefulSet")?;
         let ordinal = pod.name_any().strip_prefix(&owner.name)?.strip_prefix('-')?.parse::<u16>().ok()?;

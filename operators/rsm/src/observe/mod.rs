@@ -37,7 +37,7 @@ pub(crate) type Rsm = Stored<ReplicatedStateMachine>;
 #[derive(Default)]
 pub(crate) struct Observed {
     pub now: Timestamp,
-    /// The Services, ConfigMaps, StatefulSets and budgets that it controls, and whatever else holds a name that it wants.
+    /// Its Services, ConfigMaps, StatefulSets and PodDisruptionBudgets, and foreign objects with a child's name.
     pub children: Children,
     /// Its StatefulSet, if this operator made it.
     pub stateful_set: Option<StatefulSet>,
@@ -45,18 +45,18 @@ pub(crate) struct Observed {
     pub members: Vec<Member>,
     /// Its Jobs.
     pub jobs: Vec<ActionJob>,
-    /// Names of other people's Jobs that its own could collide with.
+    /// The names of foreign Jobs that its own could collide with.
     pub foreign_jobs: Vec<String>,
-    /// The selectors of other people's budgets in its namespace.
+    /// The selectors of the foreign PodDisruptionBudgets in its namespace.
     pub foreign_budgets: Vec<Selector>,
     pub cordoned_nodes: Vec<String>,
-    /// The claims that it owns or that may be its members'.
+    /// The PVCs that it owns or that may be its members'.
     pub claims: Vec<Claim>,
     /// Whether it asks for a generated password, and that Secret does not exist.
     pub lacks_secret: bool,
     /// What the last round of polls found.
     pub poll: Poll,
-    /// The versions of the Events that ask for another round.
+    /// The versions of the Events that prompt another round of polls.
     pub prompts: Vec<u64>,
     /// Whether the agents answered just now, so that no role label can be stale.
     pub roles_are_fresh: bool,
@@ -112,7 +112,7 @@ impl Observed {
     }
 }
 
-/// The two ways to an [`Observed`].
+/// Builds an [`Observed`] from the caches or from the API server.
 pub(crate) struct Observer {
     children: ChildCaches,
     pods: Cache<Member>,
@@ -156,7 +156,7 @@ impl Observer {
         }
     }
 
-    /// Costs nothing, and may be out of date.
+    /// Observes from the caches, which may lag. It sends no request.
     pub(crate) fn cached(&self, rsm: &Rsm, now: Timestamp) -> Result<Observed, Error> {
         let key = Key::of(rsm);
         let children = self.children.cached(&key);
@@ -166,7 +166,7 @@ impl Observer {
         Ok(self.with_advice(&key, observed))
     }
 
-    /// Adds what no cache holds, and asks the API server for it only now and then.
+    /// Sets `lacks_secret`. No cache holds Secrets, so this asks the API server unless the Secret was seen recently.
     pub(crate) async fn look_for_secret(
         &self,
         writer: &Writer,
@@ -181,7 +181,7 @@ impl Observer {
         self.secrets.forget(rsm);
     }
 
-    /// Nothing that cannot be undone rests on these, so they are never read live.
+    /// Adds the cordoned nodes and foreign PodDisruptionBudgets, from caches: nothing irreversible uses them.
     fn with_advice(&self, rsm: &Key, observed: Observed) -> Observed {
         let cordoned_nodes = self.cordoned_nodes.iter().flat_map(Cache::all).collect();
         Observed { foreign_budgets: self.foreign_budgets.matching(rsm, |_| true), cordoned_nodes, ..observed }
@@ -205,8 +205,8 @@ impl Observer {
         Ok(self.with_advice(&key, observed))
     }
 
-    /// The cached claims will do unless a deletion or a new password depends on them, as a patch fails if its claim has
-    /// changed.
+    /// Returns the PVCs, read live only if a deletion or a new password depends on them. Otherwise the cache is enough,
+    /// because a patch fails if its PVC has changed.
     async fn live_claims(&self, writer: &Writer, rsm: &Rsm, lacks_secret: bool) -> Result<Vec<Claim>, Error> {
         let mut claims = self.claims.matching(&Key::of(rsm), claim::concerning(rsm));
         let membership = rsm.status.as_ref().ok().and_then(|status| status.membership.as_ref());
@@ -230,7 +230,7 @@ impl Observer {
             Err(kube::Error::Api(status)) if status.code == 400 => Vec::new(),
             listed => listed.context(|| "list the Jobs".to_owned())?.items,
         };
-        // The recorded Job may have lost its labels, or a stranger's may hold its name.
+        // The recorded Job may have lost its labels, or a foreign Job may have its name.
         let membership = rsm.status.as_ref().ok().and_then(|status| status.membership.as_ref());
         let recorded = membership.and_then(|membership| membership.operation.as_ref()?.job_name.as_ref());
         if let Some(name) = recorded.filter(|name| jobs.iter().all(|job| job.metadata.name.as_ref() != Some(name))) {

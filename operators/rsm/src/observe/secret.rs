@@ -10,10 +10,10 @@ use tokio::time::Instant;
 
 use super::Rsm;
 
-/// For how long a Secret that was seen is taken to be there, while there is nothing to do.
+/// For how long a Secret that was seen is assumed to exist, while there is nothing else to do.
 const TRUSTED_FOR: Duration = Duration::from_secs(25);
 
-/// When each RSM's Secret was last seen. It is safe to lose.
+/// When each RSM's Secret was last seen. This is only in memory, so after a restart each Secret is checked again.
 #[derive(Default)]
 pub(super) struct SecretChecks(Mutex<BTreeMap<Key, Instant>>);
 
@@ -23,7 +23,7 @@ impl SecretChecks {
         name(rsm).is_some() && self.0.lock().get(&Key::of(rsm)).is_none_or(|seen| seen.elapsed() >= TRUSTED_FOR)
     }
 
-    /// Asks the API server.
+    /// Asks the API server whether the Secret is missing.
     pub(super) async fn is_missing(&self, writer: &Writer, rsm: &Rsm) -> Result<bool, Error> {
         let Some(name) = name(rsm) else { return Ok(false) };
         let found = writer.api::<Secret>().get_metadata_opt(name).await.context(|| format!("read Secret {name}"))?;
@@ -39,7 +39,7 @@ impl SecretChecks {
     }
 }
 
-/// None for a name that could not be put into a request. Validation reports that.
+/// Returns the name of the Secret to check. An invalid name gives `None`, and validation reports it.
 fn name(rsm: &Rsm) -> Option<&str> {
     let source = rsm.spec.as_ref().ok().filter(|_| !rsm.is_terminating())?.generated_password()?;
     Some(&*source.name).filter(|name| is_dns_subdomain(name))

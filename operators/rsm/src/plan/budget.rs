@@ -1,4 +1,4 @@
-//! Sizes the disruption budget to the members that vote.
+//! Sizes the PodDisruptionBudget by the number of voting members.
 
 use kube::core::SelectorExt;
 use quorate_common::child::Desired;
@@ -16,7 +16,7 @@ impl Planner<'_> {
         let membership = &self.plan.intent.membership;
         let leaver = membership.operation.as_ref().filter(|it| it.purpose == Purpose::Leave).map(|it| it.ordinal);
         let members: Vec<_> = membership.joined().filter(|ordinal| Some(*ordinal) != leaver).collect();
-        // Counting one too many would allow an eviction too many, so a member with no role counts only if all must vote.
+        // Overcounting would allow one eviction too many, so a member with no role counts only if all must vote.
         let all_vote =
             self.group.action(JobType::Promote).is_some() || self.group.spec.roles.iter().all(|role| role.can_vote);
         let votes = |ordinal: &&Ordinal| {
@@ -29,7 +29,7 @@ impl Planner<'_> {
         budget(self.group, self.workload.selector(), count).filter(|_| !self.has_foreign_budget())
     }
 
-    /// Kubernetes refuses to evict a pod that two budgets cover.
+    /// Whether a foreign PodDisruptionBudget selects the pods. Kubernetes will not evict a pod that two cover.
     fn has_foreign_budget(&self) -> bool {
         let labels_of = |role: Option<&Role>| {
             let marks = role.map(|it| [(keys::ROLE, &*it.name), (keys::ACCESS_MODE, it.access_mode.as_str())]);

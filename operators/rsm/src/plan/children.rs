@@ -1,4 +1,4 @@
-//! Keeps the Services, the ConfigMap, the budget and the StatefulSet as the spec and the record want them.
+//! Plans the writes of the Services, the ConfigMap, the PodDisruptionBudget and the StatefulSet.
 
 use kube::ResourceExt;
 use quorate_common::child::{Desired, Kind, Live};
@@ -19,11 +19,11 @@ use crate::{
 
 struct Wanted {
     desired: Desired,
-    /// Whether pods would go wrong without it.
+    /// Whether the pods need it in order to work.
     essential: bool,
 }
 
-/// Every child but the budget, in the order of writing: the StatefulSet last, so that its pods find the rest.
+/// Returns every child but the PodDisruptionBudget. The StatefulSet is last, so that its pods find the rest.
 fn wanted(group: &Group, workload: &Workload, record: &Record, size: i32, members: &[MemberStatus]) -> Vec<Wanted> {
     let pods = workload.pod_selector();
     let essential = |desired| Wanted { desired, essential: true };
@@ -84,7 +84,7 @@ impl Planner<'_> {
         else {
             return false;
         };
-        // Not "equal to what we want": an admission webhook may see to it that it never is.
+        // This compares hashes, because an admission webhook may keep the live object from ever equalling ours.
         self.workload.stateful_set(self.group, self.size()).was_applied_to(live)
             && !live.is_terminating()
             && stateful_set.spec.as_ref().and_then(|spec| spec.replicas) == Some(self.size())
@@ -99,7 +99,7 @@ impl Planner<'_> {
 
         let is_wanted =
             |live: &Live| wanted.iter().any(|it| it.desired.kind() == live.kind() && it.desired.name() == live.name());
-        // A KubeBlocks Cluster hangs ConfigMaps of its own on an RSM.
+        // A KubeBlocks Cluster makes the RSM the owner of some of its own ConfigMaps.
         let is_spared = |live: &Live| group.settings.compatibility_mode && live.kind() == CONFIG_MAP;
         // Pruning goes first, since a renamed Service may need its predecessor's node port.
         for child in observed.children.deletable(group.uid).filter(|it| !is_wanted(it) && !is_spared(it)) {

@@ -1,10 +1,10 @@
 //! Carries out `persistentVolumeClaimRetentionPolicy`.
 //!
-//! The operator deletes the claims of members that have left. The StatefulSet's own policy would also delete them when
+//! The operator deletes the PVCs of members that have left. The StatefulSet's own policy would also delete them when
 //! the group is stopped, or its StatefulSet is deleted or scaled by hand.
 //!
-//! It deletes no claim when the RSM is deleted. The RSM owns the claims that are to go with it, and the garbage
-//! collector decides, because only that knows for certain whether the deletion asked to orphan them.
+//! It deletes no claim when the RSM is deleted. The RSM owns the PVCs that are to go with it, and the garbage collector
+//! decides, because only that knows for certain whether the deletion asked to orphan them.
 
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::OwnerReference;
 use kube::ResourceExt;
@@ -17,7 +17,7 @@ use crate::{
     resources::{CLAIM, owner_reference},
 };
 
-/// Takes the RSM off the owners of its PVCs, unless its spec says that they are to be deleted with it.
+/// Removes the RSM from the owners of its PVCs, unless its spec says that they are to be deleted with it.
 ///
 /// This must not wait for a valid spec or for the finalizer: a foreground deletion removes the dependents first.
 pub(super) fn release_kept(plan: &mut Plan, rsm: &Rsm, observed: &Observed) {
@@ -32,21 +32,21 @@ fn release(claim: &Claim, owner_uid: &str) -> Step {
     set_owners(claim, claim.owners.iter().filter(|owner| owner.uid != owner_uid).collect())
 }
 
-/// The patch fails if the PVC has changed since it was read.
+/// Returns the patch that sets the PVC's owners. It fails if the PVC has changed since it was read.
 fn set_owners(claim: &Claim, owners: Vec<&OwnerReference>) -> Step {
     let metadata = json!({"resourceVersion": claim.resource_version, "ownerReferences": owners});
     Step::Patch(CLAIM, claim.name.clone(), json!({"metadata": metadata}))
 }
 
 impl Planner<'_> {
-    /// Makes the RSM an owner of its members' claims under `whenDeleted: Delete`, and of none otherwise.
+    /// Makes the RSM an owner of its members' PVCs under `whenDeleted: Delete`, and of none otherwise.
     pub(super) fn own_claims(&mut self) {
         let group = self.group;
         for claim in &self.observed.claims {
             let is_wanted = group.spec.deletes_claims_with_itself() && claim.made_for(group.name, group.spec).is_some();
             match (claim.is_owned_by(group.uid), is_wanted) {
                 (true, false) => self.plan.steps.add_independent(release(claim, group.uid)),
-                // Under a stranger's StatefulSet, claims of these names are the stranger's.
+                // If the StatefulSet is foreign, the PVCs with these names are foreign too.
                 (false, true) if self.observed.stateful_set.is_some() => {
                     let owner = owner_reference(group);
                     self.plan.steps.add_independent(set_owners(claim, claim.owners.iter().chain([&owner]).collect()));
@@ -56,7 +56,7 @@ impl Planner<'_> {
         }
     }
 
-    /// Notes, in the write that records their leaving, that these members' claims are to go.
+    /// Marks these members' PVCs for deletion, in the same status write that records their leaving.
     pub(super) fn mark_claims_for_deletion(&mut self, leavers: impl IntoIterator<Item = Ordinal>) {
         if self.group.spec.deletes_claims_of_leavers() {
             let marked = &mut self.plan.intent.membership.claims_to_delete;
@@ -66,7 +66,8 @@ impl Planner<'_> {
         }
     }
 
-    /// With no leave action nothing has checked that, and a leaver's claim may be what brings the quorum back.
+    /// Whether the group has a leader and all its members are up. With no leave action nothing else has checked this,
+    /// and the PVC of a member that left may be needed to restore the quorum.
     pub(super) fn can_do_without_leavers(&self) -> bool {
         let is_led = !self.group.spec.tracks_roles() || self.leader().is_some();
         is_led && self.plan.intent.membership.joined().all(|ordinal| self.roster.is_up_at(ordinal))
@@ -79,7 +80,7 @@ impl Planner<'_> {
         if !self.is_synced || !self.can_do_without_leavers() || self.plan.intent != Record::of(self.status) {
             return;
         }
-        // Until its pod is scaled away, the StatefulSet would make a claim again.
+        // Until its pod is scaled away, the StatefulSet would recreate the PVC.
         let (size, roster) = (self.size(), self.roster);
         let is_due =
             |ordinal: Ordinal| ordinal >= size && roster.member(ordinal).is_none_or(|pod| pod.is_terminating());

@@ -1,4 +1,4 @@
-//! What a plan has to tell the user: the work in hand, and what needs a person.
+//! What a plan has to tell the user: the work in progress, and the problems that a person has to fix.
 
 use quorate_common::reconcile::CommonProblem;
 

@@ -1,4 +1,4 @@
-//! Whether the group can afford a membership action, and who should lead next.
+//! Decides whether the group is healthy enough for a membership action, and which member should lead next.
 
 use std::cmp::Reverse;
 
@@ -11,7 +11,7 @@ use crate::{
 };
 
 impl<'a> Planner<'a> {
-    /// The leader to run a Job about `ordinal` against, or why no Job may run.
+    /// Returns the leader to run a Job about `ordinal` against, or why no Job may run.
     pub(super) fn check_health(&self, purpose: Purpose, ordinal: Ordinal) -> Result<&'a Member, Problem> {
         let joined = || self.plan.intent.membership.joined();
         let missing = self.missing(joined().take_while(|lower| *lower < ordinal.min(self.group.spec.replicas)));
@@ -34,7 +34,7 @@ impl<'a> Planner<'a> {
         Ok(leader)
     }
 
-    /// The one leader. A pod that has left may keep its label until it is gone, and does not count.
+    /// Returns the leader if there is exactly one. A pod that has left may still have the label, and does not count.
     pub(super) fn leader(&self) -> Option<&'a Member> {
         let left = &self.plan.intent.membership.left;
         let mut leaders = self.roster.leaders().filter(|it| it.ordinal < self.size() && !left.contains(&it.ordinal));
@@ -59,7 +59,7 @@ impl<'a> Planner<'a> {
         targets
     }
 
-    /// Reports what holds an action back, unless it may be no more than an election or a restart in progress.
+    /// Reports the problem that blocks an action, unless the cause may be an election or a restart in progress.
     pub(super) fn hold(&mut self, problem: Problem) {
         // A pod that restarts in a loop is always in flux, and must not make the condition flap.
         let already_reported = self.status.conditions.iter().any(|it| it.type_ == DEGRADED && it.reason == problem.reason());

@@ -1,4 +1,4 @@
-//! Tidies up Jobs whose results have been consumed.
+//! Marks finished Jobs as handled, and deletes old ones.
 
 use std::cmp::Reverse;
 
@@ -7,7 +7,7 @@ use serde_json::json;
 use super::{Planner, Step};
 use crate::{keys, observe::JobState, resources::JOB};
 
-/// Enough to read the logs of the last member's join.
+/// How many handled Jobs are kept. This is enough to read the logs of the last member's join.
 const HANDLED_JOBS_KEPT: usize = 5;
 
 impl Planner<'_> {
@@ -27,7 +27,7 @@ impl Planner<'_> {
         }
     }
 
-    /// Not while another Job is running, or has a result that is still to be consumed.
+    /// Whether a Job may start. None may while another is running or has a result that is not handled yet.
     pub(super) fn may_start_job(&self) -> bool {
         self.may_act() && self.observed.jobs.iter().all(|job| job.handled)
     }

@@ -85,7 +85,7 @@ pub(crate) fn plan(group: &Group, status: &Status, observed: &Observed) -> Plan 
     planner.plan
 }
 
-/// The plan in the making. Each file of this module adds one feature's methods.
+/// Builds a plan. Each file of this module adds the methods of one feature.
 struct Planner<'a> {
     group: &'a Group<'a>,
     status: &'a Status,
@@ -94,15 +94,15 @@ struct Planner<'a> {
     workload: Workload,
     /// Whether the StatefulSet's controller has acted on all that the stored record and the spec ask of it.
     is_synced: bool,
-    /// The writes without which pods would go wrong. The StatefulSet and the `acts` need them.
+    /// The writes that the pods need in order to work. The StatefulSet and the `acts` depend on them.
     essential: Vec<StepId>,
-    /// The steps that change the group, such as a Job or the deletion of a pod. They run after the children are written.
+    /// The steps that change the group, such as a Job or a pod's deletion. They run after the children are written.
     acts: Vec<Step>,
     plan: Plan,
 }
 
 impl Planner<'_> {
-    /// Whether the view is calm and complete enough to start a Job or delete a pod on.
+    /// Whether it is safe to start a Job or delete a pod: the observation is current, and nothing is in conflict.
     fn may_act(&self) -> bool {
         self.is_synced && self.observed.roles_are_fresh && !self.observed.lacks_secret && self.rivals().is_none()
     }

@@ -1,4 +1,4 @@
-//! Takes the open operation one step further: consume its Job's result, turn back if the spec has, or start a Job.
+//! Advances the open operation: handles its Job's result, undoes it if the spec has changed back, or starts a Job.
 //!
 //! ```text
 //! Join        pod Running ─▶ member-join ─▶ log-sync ─▶ promote ─▶ role reported
@@ -56,7 +56,7 @@ impl<'a> Planner<'a> {
         self.plan.intent.membership.operation = operation;
     }
 
-    /// The operation as it stands after this pass; none once it is over.
+    /// Advances the operation by one step and returns it, or `None` once it is over.
     fn advance(&mut self, mut operation: Operation) -> Option<Operation> {
         let job = operation.job_name.as_ref().and_then(|name| self.observed.job(name));
         let switching = operation.step == Some(JobType::Switchover);
@@ -86,7 +86,7 @@ impl<'a> Planner<'a> {
         } else if handed_over || self.is_best_effort(&operation) {
             self.complete_step(operation)
         } else if operation.purpose == Purpose::Switchover && operation.attempt >= SWITCHOVER_TRIES {
-            // The group is as sound as before, so nothing has to wait for a person.
+            // The group is as healthy as before, so the switchover just fails and blocks nothing.
             let job = operation.job_name.unwrap_or_default();
             self.conclude(
                 Phase::Failed,
@@ -106,7 +106,7 @@ impl<'a> Planner<'a> {
                 Purpose::Leave => operation.ordinal >= spec.replicas && self.group.has_any(&JobType::LEAVE),
                 Purpose::Switchover => self.group.action(JobType::Switchover).is_some(),
                 Purpose::Update => {
-                    // Until the StatefulSet has caught up, its revision says nothing.
+                    // Until the StatefulSet's status is current, its revision cannot be trusted.
                     let is_outdated = |pod: &Member| !self.is_synced || Some(&*pod.revision) != self.update_revision();
                     spec.member_strategy().is_some()
                         && self.group.action(JobType::Switchover).is_some()
@@ -116,8 +116,8 @@ impl<'a> Planner<'a> {
             }
     }
 
-    /// Drops an operation that changed nothing yet, and otherwise undoes it. Actions are idempotent, so it does not
-    /// matter how far a failed one got.
+    /// Drops an operation that has changed nothing yet, and otherwise reverses it. Actions are idempotent, so it does
+    /// not matter how far a failed one got.
     fn turn_back(&self, operation: Operation) -> Option<Operation> {
         if !operation.committed {
             return None;
@@ -203,7 +203,7 @@ impl<'a> Planner<'a> {
         None
     }
 
-    /// The Job that a leave or an update needs now, with the leader and its target; none if an update needs none.
+    /// Returns the next Job of a leave or an update, with the leader and the target. An update may need none.
     fn next_job(&self, operation: &Operation) -> Result<Option<(JobType, &'a Member, Ordinal)>, Problem> {
         let leader = self.check_health(operation.purpose, operation.ordinal)?;
         if leader.ordinal != operation.ordinal || self.group.action(JobType::Switchover).is_none() {
@@ -308,7 +308,7 @@ impl<'a> Planner<'a> {
     }
 }
 
-/// Each try of a switchover goes to the next candidate.
+/// Returns the target for this attempt of a switchover. Each attempt goes to the next candidate.
 fn in_turn<'a>(targets: &[&'a Member], attempt: i32) -> Option<&'a Member> {
     let tried = usize::try_from(attempt.saturating_sub(1)).unwrap_or(0);
     targets.get(tried.checked_rem(targets.len())?).copied()

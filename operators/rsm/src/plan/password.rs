@@ -4,7 +4,7 @@ use super::{Planner, Problem, Step};
 use crate::resources::{STATEFUL_SET, secret::NewSecret};
 
 impl Planner<'_> {
-    /// Says whether new pods will find their password.
+    /// Plans the Secret's creation if that is needed and safe. Returns whether new pods will find their password.
     pub(super) fn provide_password(&mut self) -> bool {
         let (group, observed) = (self.group, self.observed);
         let Some(source) = group.spec.generated_password().filter(|_| observed.lacks_secret) else { return true };

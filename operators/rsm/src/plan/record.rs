@@ -1,4 +1,4 @@
-//! The part of the status that is intent rather than observation, and how a group's founding fills it.
+//! The part of the status that records decisions, and how it is filled in while a group first starts.
 
 use super::{Activity, Planner};
 use crate::{
@@ -64,7 +64,7 @@ impl Planner<'_> {
         }
     }
 
-    /// The StatefulSet's replica count: the members, and the pod that is on its way in.
+    /// Returns the StatefulSet's replica count: the members, plus a pod that is joining or leaving.
     pub(super) fn size(&self) -> i32 {
         let Membership { members, operation, .. } = &self.plan.intent.membership;
         let job = operation.as_ref().and_then(|operation| self.observed.job(operation.job_name.as_ref()?));

@@ -1,12 +1,11 @@
-//! Chooses which pods that are already down to replace. That is how a bad template gets corrected, and it must not be
-//! how one spreads: when a group loses its quorum or its probe, every pod looks down while its engine is alive.
+//! Chooses which pods that are already down to replace. This must correct a bad template without spreading one: when a
+//! group loses its quorum or its probe, every pod looks down although its engine is alive.
 
 use jiff::SignedDuration;
 
 use crate::{observe::Member, roster::Roster};
 
-/// How long a pod that has served is left to recover by itself, while the template that would replace it has not
-/// brought its own pods up either.
+/// How long a pod that has served is left to recover by itself while the pods of the new template are down too.
 const PATIENCE: SignedDuration = SignedDuration::from_mins(5);
 
 /// The outdated pods to replace now because they are down.
@@ -18,7 +17,7 @@ pub(super) fn broken_pods<'a>(roster: Roster<'a>, revision: &str) -> Vec<&'a Mem
         return never_served;
     }
 
-    // The others go one at a time, each when the last has had its chance.
+    // The others are replaced one at a time, each after the previous one is clearly up or down.
     if roster.members.iter().any(|member| !roster.is_up(member) && !roster.is_down(member)) {
         return Vec::new();
     }
@@ -33,7 +32,7 @@ pub(super) fn broken_pods<'a>(roster: Roster<'a>, revision: &str) -> Vec<&'a Mem
     next.filter(none_absent_below).into_iter().collect()
 }
 
-/// Whether the pod has neither been of use nor is now, so that nothing can be lost with it.
+/// Whether the pod is down and has never had a role, so that deleting it loses nothing.
 pub(super) fn has_never_served(roster: Roster, member: &Member) -> bool {
     !member.has_had_role() && !member.is_ready() && roster.is_down(member)
 }

@@ -26,7 +26,7 @@ impl<'a> Planner<'a> {
         let unhealthy = members.iter().filter(|member| !roster.is_sound(member)).map(|it| it.name.clone()).collect();
         self.plan.progress.get_or_insert(Activity::Updating { outdated, unhealthy });
 
-        // A pass starts one disruptive act at most, and none on a record that it has just changed.
+        // A pass starts at most one disruptive step, and none if it has just changed the record.
         if !self.may_act() || !self.acts.is_empty() || self.plan.intent != Record::of(self.status) {
             return;
         }
@@ -38,7 +38,7 @@ impl<'a> Planner<'a> {
             Some(_) => broken_pods(roster, &revision),
             None => self.blocking_kubernetes(roster, &revision),
         };
-        // A pod that is on its way out is not worth replacing.
+        // A pod that is leaving the group is not worth replacing.
         let leaver = membership.operation.as_ref().filter(|it| it.purpose == Purpose::Leave).map(|it| it.ordinal);
         pods.retain(|pod| !membership.left.contains(&pod.ordinal) && Some(pod.ordinal) != leaver);
 
@@ -52,7 +52,7 @@ impl<'a> Planner<'a> {
         pods.into_iter().for_each(|pod| self.delete_pod(pod, "it is outdated"));
     }
 
-    /// Kubernetes' own rolling update waits for ever for a pod of a bad template, even once that is reverted.
+    /// Returns the pods of a bad, superseded template. Kubernetes' own rolling update would wait for them for ever.
     fn blocking_kubernetes(&self, roster: Roster<'a>, revision: &str) -> Vec<&'a Member> {
         let rolling = self.group.spec.update_strategy.as_ref().and_then(|it| it.rolling_update.as_ref());
         let partition = rolling.and_then(|rolling| rolling.partition).unwrap_or(0);

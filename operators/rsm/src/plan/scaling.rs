@@ -1,5 +1,4 @@
-//! Chooses the next member to add or remove, by comparing the record with `spec.replicas` and never by counting
-//! healthy pods.
+//! Chooses the next member to add or remove. It compares the record with `spec.replicas`, and ignores pod counts.
 
 use super::{Activity, Planner, Record};
 use crate::crd::{JobType, Operation, Ordinal, Purpose};
@@ -36,7 +35,7 @@ impl Planner<'_> {
             let replicas = self.group.spec.replicas;
             self.plan.intent.membership.claims_to_delete.retain(|ordinal| !(members..replicas).contains(ordinal));
         }
-        // A pod that has left must not slip back in: the new member needs a fresh one.
+        // The pod of a member that has left must not be reused, because the new member needs a fresh one.
         let leaver_lingers = self.roster.members.iter().any(|it| it.ordinal >= members && !it.is_terminating());
         let claims_linger = self
             .plan.intent
@@ -61,7 +60,7 @@ impl Planner<'_> {
             return self.hold(problem);
         }
         if self.may_start_job() {
-            // A member that left out of turn still has its pod, and so its claims.
+            // A member that left before a higher ordinal did still has its pod, so its PVCs must stay.
             self.plan.intent.membership.claims_to_delete.retain(|other| *other != ordinal);
             let stale_pod_uid = self.roster.member(ordinal).map(|member| member.uid.clone());
             self.record(Some(Operation { stale_pod_uid, ..self.operation(Purpose::Join, ordinal) }));
@@ -86,8 +85,8 @@ impl Planner<'_> {
         self.drive(self.operation(Purpose::Leave, leaver));
     }
 
-    /// Under `OrderedReady` a StatefulSet never gets round to a surplus pod that is unready while a lower one is too,
-    /// which is just what becomes of members that have left.
+    /// Deletes surplus pods that are down. An `OrderedReady` StatefulSet never removes an unready pod while a lower one
+    /// is unready too, and members that have left do become unready.
     pub(super) fn remove_stranded_pods(&mut self) {
         let (roster, size) = (self.roster, self.size());
         let surplus = roster.members.iter().filter(|pod| pod.ordinal >= size && !pod.is_terminating());
@@ -98,7 +97,7 @@ impl Planner<'_> {
         }
     }
 
-    /// Records that `ordinal` is no member. Its pod goes as soon as no member is above it.
+    /// Records that `ordinal` has left. Its pod is removed as soon as no member has a higher ordinal.
     pub(super) fn mark_left(&mut self, ordinal: Ordinal) {
         self.mark_claims_for_deletion([ordinal]);
         let membership = &mut self.plan.intent.membership;

@@ -1,7 +1,7 @@
 //! Switchovers that are no part of another change: one that a person asks for, and one away from a cordoned node.
 //!
 //! A request is copied into the record, its annotation is removed, and only then does it begin. So it is carried out
-//! once, whenever the operator dies.
+//! exactly once, even if the operator crashes.
 
 use jiff::{SignedDuration, Timestamp};
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
@@ -16,14 +16,14 @@ use crate::{
     roster::Priority,
 };
 
-/// In place of a pod's name, which always ends in a number.
+/// The annotation value that lets the operator choose. It cannot be a pod's name, which always ends in a number.
 const ANY: &str = "any";
-/// How long a leader stays on a cordoned node after a switchover that came to nothing, and a request may wait.
+/// How long a leader stays on a cordoned node after a failed switchover, and how long a request may wait.
 const REST: SignedDuration = SignedDuration::from_mins(5);
 const LONGEST_NAME: usize = 253;
 
 impl<'a> Planner<'a> {
-    /// Says whether it has opened an operation.
+    /// Handles a switchover request or a leader on a cordoned node. Returns whether it has started an operation.
     pub(super) fn switch_over(&mut self) -> bool {
         let operation = self.plan.intent.membership.operation.as_ref();
         if operation.is_some_and(|operation| operation.purpose == Purpose::Switchover) {
@@ -83,7 +83,7 @@ impl<'a> Planner<'a> {
 
     fn leave_cordoned_node(&mut self) -> bool {
         let Some(leader) = self.leader().filter(|leader| self.is_cordoned(leader)) else { return false };
-        // An engine may also hand the lead straight back.
+        // A switchover also counts as failed if the engine handed the leadership straight back.
         let was_in_vain = |last: &Switchover| {
             last.cause == Cause::Cordon
                 && (last.phase == Phase::Failed || last.from.as_ref() == Some(&leader.name))
@@ -162,7 +162,7 @@ impl<'a> Planner<'a> {
         pod.node.as_ref().is_some_and(|node| self.observed.cordoned_nodes.contains(node))
     }
 
-    /// Another pod leads now.
+    /// Records the result of a switchover once another pod leads.
     pub(super) fn conclude_handover(&mut self) {
         let is_cordoned = self.leader().is_some_and(|leader| self.is_cordoned(leader));
         let leader = self.leader().map_or("no pod", |leader| &leader.name);
@@ -187,7 +187,7 @@ impl<'a> Planner<'a> {
         Switchover { cause, target, phase: Phase::Pending, from: None, to: None, message, last_transition_time }
     }
 
-    /// As the API server stores it.
+    /// Returns the current time in whole seconds, as the API server stores it.
     fn whole_seconds(&self) -> Time {
         Time(Timestamp::from_second(self.observed.now.as_second()).unwrap_or_default())
     }

@@ -23,7 +23,7 @@ impl NewSecret {
         Self { name: source.name.clone(), key: source.key.clone(), labels: common_labels(group) }
     }
 
-    /// The Secret has no owner, because it must last as long as any volume that needs the password.
+    /// Builds the Secret. It has no owner, because it must last as long as any volume that needs the password.
     pub(crate) fn with(&self, password: &Password) -> Secret {
         let (name, labels) = (Some(self.name.clone()), Some(self.labels.clone()));
         Secret {

@@ -26,19 +26,19 @@ use crate::{
 /// a change replaces each pod once, and the new pods get the operator's own image of the agent.
 const AGENT_PROTOCOL: &str = "2";
 
-/// The StatefulSet's spec, reconciled with what Kubernetes does not allow to change in a live one.
+/// The StatefulSet's wanted spec, with the immutable fields taken from the live one.
 pub(crate) struct Workload {
     spec: StatefulSetSpec,
-    /// Says which image of the agent the template has.
+    /// The annotation value that records which agent image the template has.
     note: Option<String>,
-    /// The fields of the RSM's spec that asked for such a change, and were passed over.
+    /// The fields of the RSM's spec that would change an immutable field, and were ignored.
     pub refused: Vec<&'static str>,
-    /// The first StatefulSet that was asked for, with its size. A plan mostly asks for the same again.
+    /// A cache of the first StatefulSet that was built, with its size. A plan usually needs the same one again.
     built: OnceCell<(i32, Desired)>,
 }
 
 impl Workload {
-    /// Until a group `is_founded` it takes each new image of the agent, since the old one may be what holds it up.
+    /// Builds the spec. Until `is_founded` it uses the newest agent image, since the old one may block the first start.
     pub(crate) fn new(group: &Group, live: Option<&StatefulSet>, is_founded: bool) -> Self {
         let (offered, build) = (&*group.settings.agent_image, |agent: &str| template(group, agent));
         let (live_note, live) = (live.and_then(|it| it.annotations().get(NOTE)), live.and_then(|it| it.spec.as_ref()));
@@ -119,7 +119,7 @@ impl Workload {
             spec: Some(StatefulSetSpec { replicas: Some(size), ..self.spec.clone() }),
             status: None,
         };
-        // The template's annotations are shared, so that `kubectl rollout restart` sticks.
+        // The template's annotations are not exclusive, so that `kubectl rollout restart` is not undone.
         Desired::new(&stateful_set).exclusive(&["/spec/template/spec", "/spec/template/metadata/labels"])
     }
 }
@@ -152,7 +152,7 @@ fn update_strategy(group: &Group) -> StatefulSetUpdateStrategy {
     if group.spec.member_strategy().is_some() || strategy.type_.as_deref() == Some("OnDelete") {
         return StatefulSetUpdateStrategy { type_: Some("OnDelete".to_owned()), rolling_update: None };
     }
-    // Left to default, these would belong to nobody, and stay behind to make a later `OnDelete` invalid.
+    // If defaulted, these fields would have no field manager, and would stay to make a later `OnDelete` invalid.
     strategy.type_ = Some("RollingUpdate".to_owned());
     strategy.rolling_update.get_or_insert_default().partition.get_or_insert(0);
     strategy
@@ -162,7 +162,7 @@ fn policy(written: Option<&str>) -> String {
     written.filter(|policy| !policy.is_empty()).unwrap_or("OrderedReady").to_owned()
 }
 
-/// A claim template with the server's default, and without what the server adds.
+/// Normalises a PVC template: sets the API server's default, and removes what the API server adds.
 fn claim(written: &PersistentVolumeClaim) -> PersistentVolumeClaim {
     let mut spec = written.spec.clone().unwrap_or_default();
     spec.volume_mode.get_or_insert_with(|| "Filesystem".to_owned());

@@ -23,14 +23,14 @@ pub enum Question {
 }
 
 impl Question {
-    /// How long an agent holds back its answer for want of news. Shorter than the idle timeouts of most networks.
+    /// How long an agent holds a long-poll request open. It is shorter than the idle timeouts of most networks.
     pub const HOLD: Duration = Duration::from_secs(50);
 }
 
 /// The port through which the operator reaches the agents in pods. The caller sets each deadline.
 #[async_trait]
 pub trait Agents: Send + Sync {
-    /// Returns the answer of the agent in the pod with this UID: a [`Report`] as text, or an empty text if it has none yet.
+    /// Returns the answer of the agent in the pod with this UID: a [`Report`] as text, or "" if it has none yet.
     async fn ask(&self, address: SocketAddr, pod_uid: &str, question: &Question) -> Option<String>;
 }
 
@@ -51,7 +51,7 @@ impl Agents for HttpAgents {
     }
 }
 
-/// The report in an answer, unless the address has gone to another pod.
+/// Parses the report in an answer. Returns `None` if it is from another pod, which may have taken over the address.
 pub(super) fn report_of(pod_uid: &str, answer: &str) -> Option<Report> {
     Report::find_in(answer).filter(|report| report.pod_uid.as_deref() == Some(pod_uid))
 }

@@ -27,7 +27,7 @@ pub(crate) use polls::{Poll, Polls};
 
 use crate::{Report, report::Finding};
 
-/// What one pod said.
+/// What one pod reported about its role.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct RoleReport {
     pub pod: String,
@@ -40,7 +40,7 @@ pub(crate) struct RoleReport {
 }
 
 impl RoleReport {
-    /// What our agent in this pod answered. Every report of ours has a version.
+    /// Converts a report of our agent. Those always have a version, which is used as the time.
     fn of_agent(pod: &str, pod_uid: &str, report: Report) -> Option<Self> {
         let Report { finding, changed_from, version, .. } = report;
         Some(Self { pod: pod.to_owned(), pod_uid: pod_uid.to_owned(), time: version?, finding, changed_from })

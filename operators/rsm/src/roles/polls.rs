@@ -14,12 +14,12 @@ use super::{
 use crate::observe::Member;
 
 const DEADLINE: Duration = Duration::from_secs(1);
-/// For how long a round's answers are good enough to act on, after the reconcile that it woke.
+/// For how long after a round its answers are recent enough to act on. The first pass after it may always do so.
 const FRESH_FOR: Duration = Duration::from_secs(1);
-/// Between two rounds that Events prompt, so that a flood of Events is no flood of polls.
+/// The least time between two rounds that Events prompt, so that many Events do not cause as many polls.
 const LEAST_GAP: Duration = Duration::from_millis(250);
 
-/// Each RSM's polling. It is safe to lose: a new process starts with a round.
+/// The polling state of each RSM. It is only in memory, and a new process starts with a round of polls.
 pub(crate) struct Polls {
     agents: Arc<dyn Agents>,
     waker: Waker,
@@ -38,7 +38,7 @@ struct Round {
 /// What the last round found.
 #[derive(Clone, Default)]
 pub(crate) struct Poll {
-    /// Empty once a reconcile has had them, since they are current only for a moment.
+    /// The agents' reports. Only one pass gets them, since they are current only for a moment.
     pub answers: Vec<RoleReport>,
     pub fresh: bool,
     /// The UIDs of the pods whose last probe failed, or that were silent while others answered.
@@ -48,7 +48,7 @@ pub(crate) struct Poll {
 }
 
 impl Poll {
-    /// `replies` has the answer of each pod's agent, which may hold no report yet.
+    /// Returns the result of the next round. `replies` has each agent's answer, which may hold no report yet.
     fn after(&self, replies: Vec<(Member, Option<String>)>) -> Self {
         let is_silent =
             replies.iter().all(|(_, answer)| answer.is_none()) && replies.iter().any(|(member, _)| member.is_ready());
@@ -87,8 +87,8 @@ impl Polls {
         self.rounds.lock().remove(rsm);
     }
 
-    /// Starts a round if the last ended `interval` ago or one of the `prompts` is new, and says when to ask again. The
-    /// round's end wakes the RSM.
+    /// Starts a round if the last ended `interval` ago or one of the `prompts` is new, and returns when to call again.
+    /// The end of the round wakes the RSM.
     pub(crate) fn keep_up(
         &self,
         rsm: &Key,
@@ -113,7 +113,7 @@ impl Polls {
 
         let (agents, waker, rounds, rsm) = (self.agents.clone(), self.waker.clone(), self.rounds.clone(), rsm.clone());
         tokio::spawn(async move {
-            // The answers are handed over together, so that a pod's word on itself can outrank its peers' snapshots.
+            // The answers are stored together, so that a pod's report on itself can override what its peers say of it.
             let answers = join_all(pods.iter().map(|pod| ask(agents.as_ref(), pod))).await;
             if let Some(round) = rounds.lock().get_mut(&rsm) {
                 round.poll = round.poll.after(pods.into_iter().zip(answers).collect());

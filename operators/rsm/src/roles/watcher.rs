@@ -1,5 +1,5 @@
-//! Keeps a long-poll request open to each pod's agent, so that role changes arrive at once. While a group has no leader,
-//! the agents are asked for fresh probes instead. The state is only in memory, and is rebuilt after a restart.
+//! Keeps a long-poll request open to each pod's agent, so role changes arrive at once. While a group has no leader, the
+//! agents are asked for fresh probes instead. The state is only in memory, and is rebuilt after a restart.
 
 use std::{collections::BTreeMap, net::SocketAddr, sync::Arc, time::Duration};
 
@@ -18,9 +18,9 @@ use super::{
 };
 use crate::{Report, observe::Member, report::stamp};
 
-/// Between two questions to one agent. Half of it is added to an average failover.
+/// The pause between two requests to one agent. On average, half of it is added to a failover.
 const GAP: Duration = Duration::from_millis(100);
-/// Longer than most engines take to elect. A group that takes longer is left to its probes' own period.
+/// Fast probing stops after this, which is longer than most elections. The probes' own period applies from then on.
 const LONGEST_FAST_PROBING: Duration = Duration::from_secs(30);
 const GRACE: Duration = Duration::from_secs(5);
 const RETRIES: Backoff = Backoff { first: Duration::from_secs(1), longest: Duration::from_secs(60) };
@@ -35,7 +35,7 @@ pub(crate) struct RoleWatcher {
 struct Group {
     /// By pod UID.
     long_polls: BTreeMap<String, LongPoll>,
-    /// When the fast_probing for a leader ends or ended. None while there is a leader.
+    /// When fast probing for a leader ends or ended. It is `None` while there is a leader.
     fast_probing: watch::Sender<Option<Instant>>,
 }
 
@@ -61,7 +61,7 @@ impl RoleWatcher {
         self.groups.lock().remove(rsm);
     }
 
-    /// The last news of each pod. It may be old, and hearing it twice does no harm.
+    /// Returns the latest report of each pod. It may be old, and handling it twice does no harm.
     pub(crate) fn news(&self, rsm: &Key) -> Vec<RoleReport> {
         let groups = self.groups.lock();
         let long_polls = groups.get(rsm).into_iter().flat_map(|group| group.long_polls.values());
@@ -74,7 +74,7 @@ impl RoleWatcher {
         groups.get(rsm).and_then(|group| group.long_polls.get(&pod.uid)).is_some_and(|poll| poll.latest.lock().is_troubled)
     }
 
-    /// Keeps a line to each of these pods and to no other. News wakes the RSM.
+    /// Keeps a long-poll request open to each of these pods and to no other. A new report wakes the RSM.
     pub(crate) fn keep_up(&self, rsm: &Key, members: &[Member], seeks_leader: bool) {
         let pods: Vec<_> = members.iter().filter_map(|member| Some((member, member.agent?))).collect();
         if pods.is_empty() {
@@ -116,7 +116,7 @@ struct Listener {
 
 impl Listener {
     async fn run(self, mut known: String, mut fast_probing: watch::Receiver<Option<Instant>>) {
-        // An agent that never answers may be behind a NetworkPolicy, and that is no trouble.
+        // An agent that has never answered may be behind a NetworkPolicy, so its pod is not marked as troubled.
         let (mut answers_news, mut failures) = (false, 0u32);
         loop {
             let is_probing_fast = fast_probing.borrow_and_update().is_some_and(|end| Instant::now() < end);
@@ -136,10 +136,10 @@ impl Listener {
                         sleep(GAP).await;
                     }
                     None => {
-                        // A question that was held for a while and then dropped had been understood.
+                        // If the request was held open for a while before it failed, the agent had been reachable.
                         let was_held = (RETRIES.first..deadline).contains(&asked.elapsed());
                         if (answers_news || was_held) && !std::mem::replace(&mut self.latest.lock().is_troubled, true) {
-                            // No report has this stamp, so the agent's return is latest at once.
+                            // No report has this stamp, so the agent answers at once when it is back.
                             known = stamp(None, true);
                             self.waker.wake(self.rsm.clone());
                         }

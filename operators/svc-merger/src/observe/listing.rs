@@ -1,4 +1,4 @@
-//! Which sources the merges of a namespace lay claim to.
+//! Finds out which sources each merge of a namespace lists.
 
 use std::sync::{
     Arc,
@@ -11,11 +11,11 @@ use quorate_common::{Error, Writer};
 
 use super::Merge;
 
-/// The sources that a merge lays claim to.
+/// The sources that one merge lists.
 #[derive(Debug, PartialEq)]
 pub(crate) struct Listing {
     pub uid: String,
-    /// None once it is being deleted.
+    /// The sources' names. It is empty once the merge is being deleted.
     pub services: Vec<String>,
 }
 
@@ -29,8 +29,8 @@ impl Listing {
     }
 }
 
-/// Reads listings from the API server, one list at a time. All who were waiting when a list began share it, so that a
-/// thousand merges in a namespace do not each list the thousand.
+/// Lists merges from the API server, one request at a time. All callers that were waiting when a request began share
+/// its result, so that a thousand merges in a namespace do not send a thousand requests.
 #[derive(Default)]
 pub(crate) struct Lister {
     begun: AtomicU64,
@@ -39,14 +39,14 @@ pub(crate) struct Lister {
 
 #[derive(Default)]
 struct List {
-    /// How many had begun, with this one.
+    /// The sequence number of the request that returned this list.
     number: u64,
     namespace: Option<String>,
     listings: Vec<Arc<Listing>>,
 }
 
 impl Lister {
-    /// Those of the namespace of `merge`, as of this call or later.
+    /// Returns the listings in the namespace of `merge`, from a request that began after this call did.
     pub(crate) async fn live(&self, writer: &Writer, merge: &Merge) -> Result<Vec<Arc<Listing>>, Error> {
         let (begun_earlier, namespace) = (self.begun.load(Ordering::Relaxed), merge.namespace());
         let mut last = self.last.lock().await;

@@ -42,9 +42,9 @@ pub(crate) struct Observed {
     pub slices: Vec<Arc<EndpointSlice>>,
     /// The pods that those Services or their snapshots select, by name.
     pub pods: Vec<Arc<Pod>>,
-    /// Only under `PodLabels`.
+    /// The Deployments, StatefulSets and DaemonSets. They are read only under `PodLabels`.
     pub workloads: Vec<Arc<Workload>>,
-    /// At least the merges that list one of its sources, this one too.
+    /// At least every merge that lists one of this merge's sources, including this merge.
     pub merges: Vec<Arc<Listing>>,
 }
 
@@ -61,7 +61,7 @@ fn by_name(services: impl IntoIterator<Item = Arc<Service>>) -> BTreeMap<String,
     services.into_iter().map(|service| (service.name.clone(), service)).collect()
 }
 
-/// The two ways to an [`Observed`].
+/// Builds an [`Observed`] from the caches or from the API server.
 pub(crate) struct Observer {
     services: SelectorCache<Arc<Service>>,
     slices: SelectorCache<Arc<EndpointSlice>>,
@@ -88,7 +88,7 @@ impl Observer {
         }
     }
 
-    /// Costs nothing, and may be out of date.
+    /// Observes from the caches, which may lag. It sends no request.
     pub(crate) fn cached(&self, merge: &Merge, spec: &Spec) -> Observed {
         let (key, names) = (Key::of(merge), service_names(merge, spec));
         let services = by_name(self.services.matching(&key, move |service| names.contains(&service.name)));
@@ -143,7 +143,7 @@ fn service_names(merge: &Merge, spec: &Spec) -> BTreeSet<String> {
     spec.services.iter().chain(recorded).chain([&spec.service_name]).cloned().collect()
 }
 
-/// Those of `services`, and of the merge's snapshots.
+/// Returns the selectors of `services` and of the merge's snapshots.
 fn selectors(merge: &Merge, services: &BTreeMap<String, Arc<Service>>) -> Vec<Labels> {
     let snapshots = merge.status.iter().flat_map(|status| &status.sources).filter_map(|it| it.snapshot.clone());
     let definitions = services.values().filter_map(|service| service.definition()).chain(snapshots.map(Definition::of));

@@ -24,7 +24,7 @@ pub(crate) struct Service {
 }
 
 impl Service {
-    /// From an untyped object, so that fields of later Kubernetes versions are kept.
+    /// Reads a Service. The object is untyped, so that fields of later Kubernetes versions are kept.
     pub(crate) fn of(object: DynamicObject) -> Self {
         let uid = object.uid().unwrap_or_default();
         let spec = object.data["spec"].clone();
@@ -67,12 +67,12 @@ impl Definition {
         self.spec.selector.as_ref().filter(|selector| !selector.is_empty())
     }
 
-    /// An empty selector matches nothing.
+    /// Whether its selector matches `labels`. An empty selector matches nothing.
     pub(crate) fn selects(&self, labels: &Labels) -> bool {
         self.selector().is_some_and(|selector| matches(selector, labels))
     }
 
-    /// The API server always names them; a manifest for `render` may not.
+    /// Returns its IP families. The API server always sets them, but a manifest for `render` may not, and gets IPv4.
     pub(crate) fn families(&self) -> Vec<Family> {
         self.spec
             .ip_families

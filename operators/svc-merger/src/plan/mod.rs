@@ -134,7 +134,7 @@ pub(crate) fn plan(merge: &Merge, spec: &Spec, status: &Status, observed: &Obser
         }
         None => {}
     }
-    // A source goes only when nothing is about to change under it.
+    // A source is deleted only when no write to the merged Service, its slices or the workloads is pending.
     let may_delete = merged.is_some() && mismatch.is_none() && writes.first.is_empty() && writes.follow_ups.is_empty();
     plan.problems.extend(mismatch);
 
@@ -176,7 +176,7 @@ pub(crate) fn plan(merge: &Merge, spec: &Spec, status: &Status, observed: &Obser
 
 /// Returns what is left to do for a deleted merge once every source is back. `holder` has the merged Service's name.
 fn teardown(merge: &Merge, spec: &Spec, holder: Option<&Arc<Service>>, is_foreign: bool, observed: &Observed) -> Vec<Step> {
-    // The label belongs to whichever merge made the Service of that name, and stays for as long as that does.
+    // The pod label belongs to whichever merge created the Service of that name, and stays while that Service exists.
     let is_merged = holder.and_then(|it| it.definition()).is_some_and(|it| it.snapshot.labels.contains_key(keys::MERGED));
     if merge.orphans_its_children() || (is_foreign && is_merged) {
         return Vec::new();

@@ -17,7 +17,7 @@ use crate::{
     observe::{Definition, Labels, Merge, Service},
 };
 
-/// It inherits no label or annotation, or a GitOps tool would claim it and prune it.
+/// Builds the merged Service. It inherits no label or annotation, or a GitOps tool would adopt it and prune it.
 pub(super) fn new(merge: &Merge, spec: &Spec, sources: &[Source]) -> Desired {
     let mut accepted =
         spec.services.iter().filter_map(|name| sources.iter().find(|it| it.name == *name && it.is_accepted()));
@@ -44,8 +44,8 @@ pub(super) fn new(merge: &Merge, spec: &Spec, sources: &[Source]) -> Desired {
     })
 }
 
-/// The JSON patch that undoes drift, if there is any. Server-side apply could not: it would keep a selector that
-/// somebody added, and add a port beside one whose number they changed.
+/// Returns the JSON patch that undoes drift, if there is any. Server-side apply would keep a selector that somebody
+/// added, and would add a second port beside one whose number they changed.
 pub(super) fn repair(
     spec: &Spec,
     sources: &[Source],
@@ -98,7 +98,7 @@ pub(super) fn repair(
     (!patch.is_empty()).then(|| [is_current].into_iter().chain(patch).collect())
 }
 
-/// Returns the ranges that the sources' load balancers admit, so that a merged load balancer does not open their pods to all.
+/// Returns the sources' `loadBalancerSourceRanges`, so that a merged load balancer does not open their pods to all.
 fn source_ranges(spec: &Spec, sources: &[Source]) -> Option<Vec<String>> {
     let ranges = sources.iter().filter_map(|source| source.serving()?.spec.load_balancer_source_ranges.clone());
     let ranges: BTreeSet<_> = ranges.flatten().collect();

@@ -1,4 +1,4 @@
-//! The EndpointSlices of a merged Service: what they serve now, and the writes that make them right.
+//! Reads what the EndpointSlices of a merged Service serve, and plans the writes that bring them up to date.
 
 use std::{
     collections::{BTreeMap, BTreeSet},
@@ -39,7 +39,7 @@ pub(crate) struct Served<'a> {
 }
 
 impl<'a> Served<'a> {
-    /// Only slices that somebody keeps current count.
+    /// Collects the ready endpoints of the slices that are kept current under `strategy`.
     pub(crate) fn by(slices: &'a [Arc<EndpointSlice>], strategy: Strategy) -> Self {
         let manager = if strategy == Strategy::PodLabels { KUBERNETES } else { keys::SLICE_MANAGER_VALUE };
         let mut served = Self { routes: BTreeSet::new(), pods: BTreeSet::new() };
@@ -74,8 +74,8 @@ pub(super) fn abandoned(observed: &Observed) -> impl Iterator<Item = Problem> {
     managed_by(observed, KUBERNETES).filter(|it| !it.endpoints.is_empty()).map(|it| Problem::StaleSlice(it.name_any()))
 }
 
-/// Plans the writes that bring our slices of `service` up to date. A pod that moves to another slice is removed from the
-/// old one only in a follow-up, so that it is in one or the other throughout.
+/// Plans the writes that update our slices of `service`. A pod that moves to another slice is removed from the old one
+/// only in a follow-up, so that it is in one or the other throughout.
 pub(super) fn converge(merge: &Merge, service: &Service, pools: &BTreeMap<String, Pool>, observed: &Observed) -> Writes {
     let mut writes = Writes::default();
     let mut unwanted: BTreeMap<_, _> = managed_by(observed, keys::SLICE_MANAGER_VALUE).map(|it| (it.name_any(), it)).collect();
@@ -89,7 +89,7 @@ pub(super) fn converge(merge: &Merge, service: &Service, pools: &BTreeMap<String
             service_uid: service.uid.clone(),
         })
     };
-    // Nothing is taken from an old slice but pods' names, since anybody may have written there.
+    // Only pod names are read from an old slice, since anybody may have written to it.
     let moving = |before: &[Endpoint], staying: &BTreeSet<&str>| -> Vec<&Pod> {
         let leaving = before.iter().filter_map(pod_name).filter(|pod| !staying.contains(pod));
         leaving.filter_map(|pod| pools.values().find_map(|pool| pool.pods.get(pod).copied())).collect()

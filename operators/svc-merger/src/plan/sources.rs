@@ -1,4 +1,4 @@
-//! Judges each source: whether it can be merged, whether it may be deleted, and where it stands.
+//! Decides for each source whether it can be merged, whether it may be deleted, and what its status is.
 
 use std::sync::Arc;
 
@@ -16,7 +16,7 @@ use crate::{
     observe::{Definition, Family, Merge, Observed, Pod, Service},
 };
 
-/// With the limit on sources, this keeps a status well below what etcd stores.
+/// The largest snapshot. With the limit on sources, this keeps a status well below etcd's size limit.
 const SNAPSHOT_BYTES: usize = 16 * 1024;
 
 /// A Service that the merge lists, or still holds a snapshot of.
@@ -43,7 +43,7 @@ enum Verdict {
     Delete,
 }
 
-/// The sources, by name. `families` are those of the merged Service, if it exists.
+/// Assesses the sources, and returns them sorted by name. `families` are those of the merged Service, if it exists.
 pub(super) fn assess(
     merge: &Merge,
     spec: &Spec,
@@ -52,7 +52,7 @@ pub(super) fn assess(
     mut families: Option<Vec<Family>>,
 ) -> Vec<Source> {
     let released = status.sources.iter().filter(|it| it.snapshot.is_some() && !spec.services.contains(&it.name));
-    // In the spec's order at first, since the first accepted source sets the families.
+    // They are assessed in the spec's order, since the first accepted source sets the IP families.
     let mut sources: Vec<_> = (spec.services.iter().chain(released.map(|source| &source.name)))
         .map(|name| {
             let mut source = Source::new(name, spec, status.source(name), observed);
@@ -77,7 +77,7 @@ impl Source {
         let live = observed.services.get(name).filter(|service| !service.terminating).cloned();
         let snapshot = stored.and_then(|stored| stored.snapshot.as_ref());
         let definition = live.as_ref().and_then(|live| live.definition()).or(snapshot.cloned().map(Definition::of));
-        // `Restoring` is stored before a restore, so that our own work is never taken for somebody else's.
+        // `Restoring` is stored before a restore, so that a Service that we restored never counts as recreated.
         let is_successor = live.as_ref().zip(snapshot).is_some_and(|(live, snapshot)| live.uid != snapshot.uid);
         let recreated = stored.is_some_and(|it| it.recreated || (is_successor && it.state != State::Restoring));
         let targets = definition.as_ref().map(|it| ports::resolve(&spec.ports, &it.spec)).unwrap_or_default();
@@ -131,7 +131,7 @@ impl Source {
         matches!(self.verdict, Verdict::Keep(_) | Verdict::Delete)
     }
 
-    /// Its definition, if its pods belong in the merged Service. They stay until it has been restored.
+    /// Returns its definition if its pods belong in the merged Service. A deleted source's pods do until its restore.
     pub(crate) fn serving(&self) -> Option<&Definition> {
         self.definition.as_ref().filter(|_| self.is_accepted() || self.live.is_none())
     }
@@ -144,7 +144,7 @@ impl Source {
         pods.iter().map(Arc::as_ref).filter(|pod| self.serving().is_some_and(|it| it.selects(&pod.labels)))
     }
 
-    /// Why it may not be deleted yet: it needs a ready pod, and each must be served on every port that it had.
+    /// Returns why it may not be deleted yet. It needs a ready pod, and each must be served on all the source's ports.
     pub(crate) fn obstacle(&self, spec: &Spec, served: &Served, pods: &[Arc<Pod>]) -> Option<Reason> {
         let own_ports = || self.definition.iter().flat_map(|definition| definition.spec.ports.iter().flatten());
         let carrying = spec.ports.iter().zip(&self.targets).filter_map(|(port, target)| {
@@ -167,7 +167,7 @@ impl Source {
         }
     }
 
-    /// Its entry in the status; none once it is off the list and back in the cluster.
+    /// Returns its entry in the status, or `None` once it is no longer listed and needs no restore.
     pub(super) fn standing(&self, spec: &Spec, served: &Served, pods: &[Arc<Pod>]) -> Option<SourceStatus> {
         let label = keys::pod_label(&spec.service_name);
         let is_unlabelled =

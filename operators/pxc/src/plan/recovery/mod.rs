@@ -1,4 +1,4 @@
-//! Decides which node may bootstrap, and when. No node ever does without an order from here.
+//! Decides which node may bootstrap, and when. No node bootstraps without an order from this module.
 
 use std::{cmp::Reverse, time::Duration};
 
@@ -20,7 +20,7 @@ const PATIENCE: Duration = Duration::from_secs(60);
 /// What the resource asks of recovery.
 pub(super) struct RecoveryOptions<'a> {
     pub names: &'a Names,
-    /// None if the spec is invalid.
+    /// The size in the spec, or `None` if the spec is invalid.
     pub size: Option<u32>,
     pub paused: bool,
     pub has_ephemeral_data: bool,
@@ -29,7 +29,7 @@ pub(super) struct RecoveryOptions<'a> {
     pub forced: Option<&'a str>,
 }
 
-/// A node that waits.
+/// A node that is waiting for a primary component or an order to bootstrap.
 #[derive(Clone, Copy)]
 struct Candidate<'a> {
     pod: &'a Pod,
@@ -45,7 +45,7 @@ impl<'a> Candidate<'a> {
         Some(Self { pod, incarnation: &report.incarnation, position, left_last: *left_last })
     }
 
-    /// How far it had come in the history `uuid` before Galera marked its data unsafe.
+    /// Returns the seqno that it had reached in the history `uuid` before Galera marked its data unsafe.
     fn doubtful_seqno(&self, uuid: &str) -> Option<i64> {
         match self.pod.report.as_ref()?.doubtful.as_ref()? {
             Position::At { uuid: held, seqno } if held == uuid => Some(*seqno),
@@ -74,7 +74,7 @@ pub(super) fn recover(plan: &mut Plan, options: &RecoveryOptions, observed: &Obs
         return recovery.note_the_primary();
     }
     recovery.let_the_order_lapse();
-    // A pod that is ready and silent may well be primary, behind a NetworkPolicy.
+    // A pod that is ready but does not answer may be primary, behind a NetworkPolicy.
     let seems_well = database.pods.iter().any(Pod::is_ready) && database.pods.iter().all(|pod| pod.report.is_none());
     let has_run = recovery.plan.intent.members > 0 && !recovery.plan.intent.resuming;
     if has_run && !database.pods.iter().any(Pod::is_ready) {
@@ -93,7 +93,7 @@ pub(super) fn recover(plan: &mut Plan, options: &RecoveryOptions, observed: &Obs
     recovery.send_the_order();
 }
 
-/// How much longer the cluster may be without a primary component before that is no ordinary restart.
+/// Returns how much longer the cluster may lack a primary component before recovery counts as stalled.
 pub(super) fn patience_left(record: &Record, now: Timestamp) -> Duration {
     PATIENCE
         .saturating_sub(record.waiting_since.map_or(Duration::ZERO, |since| now.duration_since(since).unsigned_abs()))
@@ -124,7 +124,7 @@ impl<'a> Recovery<'a> {
                 self.plan.problems.push(Problem::SplitBrain(histories.join(", ")));
             }
         }
-        // Only an order makes a primary component, so it has been obeyed.
+        // Only an order creates a primary component, so the order has been carried out.
         record.order = None;
         record.members = self.members;
         record.resuming &= self.options.paused;
@@ -145,7 +145,7 @@ impl<'a> Recovery<'a> {
         format!("{}-{ordinal}", self.options.names.stateful_set(Component::Database))
     }
 
-    /// The nodes that wait, and the names of the members and other pods that do not.
+    /// Returns the waiting nodes, and the names of the members and other pods that are not waiting.
     fn roll_call(&self) -> (Vec<Candidate<'a>>, Vec<String>) {
         let waiting: Vec<_> = self.database.pods.iter().filter_map(Candidate::of).collect();
         let expected =
@@ -163,7 +163,7 @@ impl<'a> Recovery<'a> {
         if !missing.is_empty() || waiting.iter().any(|it| it.pod.has_just_changed) {
             return self.plan.progress.activities.push(Activity::Gathering);
         }
-        // Such data went with the pods, so a resume is a first start.
+        // Data on an `emptyDir` was lost with the pods, so a resume is a first start.
         let starts_afresh = self.options.has_ephemeral_data && self.plan.intent.resuming;
         match best(&waiting, self.plan.intent.uuid.as_deref().filter(|_| !starts_afresh)) {
             Err(problem) => self.plan.problems.push(problem),
@@ -214,11 +214,11 @@ impl<'a> Recovery<'a> {
         };
         let new_history = chosen.history().is_some_and(|history| !missing.is_empty() || is_behind(history));
         self.give_order(*chosen, true, new_history);
-        // After the record and before the order, so that one annotation is never good for two.
+        // The annotation is removed between storing the order and sending it, so that it never causes two bootstraps.
         self.plan.steps.add(Step::annotate(keys::FORCE_BOOTSTRAP, None));
     }
 
-    /// The annotation goes, or it would lie in wait for some later crash.
+    /// Warns and removes the annotation, which would otherwise force a bootstrap after some later crash.
     fn refuse_to_force(&mut self, pod: &str, why: &str) {
         self.plan.events.push(NewEvent::warning("ForceRefused", format!("{pod} is not forced to bootstrap: {why}")));
         self.plan.steps.add(Step::annotate(keys::FORCE_BOOTSTRAP, None));
@@ -266,7 +266,7 @@ impl<'a> Recovery<'a> {
     }
 }
 
-/// Of all the members, by rising ordinal, the one that holds every write that any of them holds.
+/// Returns the member that holds the newest writes. On a tie the lowest ordinal wins.
 fn best<'a>(members: &[Candidate<'a>], recorded: Option<&str>) -> Result<Candidate<'a>, Problem> {
     let positions =
         || members.iter().map(|it| format!("{}: {}", it.pod.name, it.position)).collect::<Vec<_>>().join(", ");
@@ -282,7 +282,7 @@ fn best<'a>(members: &[Candidate<'a>], recorded: Option<&str>) -> Result<Candida
     };
     let holders = members.iter().filter_map(|it| Some((it.history().filter(|(held, _)| *held == uuid)?.1, it)));
     let best = holders.max_by_key(|(seqno, it)| (*seqno, Reverse(it.pod.ordinal)));
-    // It is never chosen, as its data may be inconsistent; but to choose another would overwrite its newer writes.
+    // An unsafe node is never chosen, as its data may be inconsistent. Choosing another would lose its writes.
     let doubtful = members.iter().rev().filter_map(|it| Some((it.doubtful_seqno(uuid)?, it))).max_by_key(|it| it.0);
     if let Some((_, ahead)) = doubtful.filter(|(seqno, _)| best.is_none_or(|(reached, _)| *seqno > reached)) {
         return Err(Problem::NewestIsUnsafe { pod: ahead.pod.name.clone(), positions: positions() });

@@ -26,11 +26,11 @@ use crate::{
     observe::{Observed, Pod},
 };
 
-/// Percona's HAProxy image has no agent to ask, and an older one of ours cannot be asked.
-/// A kubelet updates a mounted Secret well within this.
+/// How long to wait for a proxy whose password cannot be checked, because it has no agent (Percona's image) or an older
+/// one. A kubelet updates a mounted Secret well within this time.
 const UNASKED_PROXY: Duration = Duration::from_secs(180);
 
-/// Stored as JSON in an annotation.
+/// The record of a rotation in progress, stored as JSON in an annotation.
 #[derive(Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 struct Rotation {
@@ -42,21 +42,21 @@ struct Rotation {
 impl Rotation {
     fn of(internal: &Secret) -> Option<Self> {
         let text = internal.annotations().get(keys::ROTATION)?;
-        // Of a record that somebody has mangled, the worst is assumed.
+        // If the record cannot be parsed, the rotation starts again for every account.
         Some(serde_json::from_str(text).unwrap_or(Self { accounts: Account::ALL.to_vec(), copied_at: None }))
     }
 }
 
-/// A password that pods are asked about.
+/// A new password that the pods are checked for.
 #[derive(Clone, PartialEq)]
 pub(crate) struct Awaited {
     pub account: Account,
     pub password: Password,
-    /// The key that signs the question.
+    /// The key that signs the check.
     pub key: Password,
 }
 
-/// The passwords that pods must be seen to use before the old ones can go.
+/// Returns the passwords that pods must be seen to use before the old ones are discarded.
 pub(crate) fn awaited_passwords(names: &Names, observed: &Observed) -> Vec<Awaited> {
     let Some(internal) = observed.secret(&names.internal_secret) else { return Vec::new() };
     let accounts = Rotation::of(internal).filter(|it| it.copied_at.is_some()).into_iter().flat_map(|it| it.accounts);
@@ -71,10 +71,10 @@ pub(super) struct Rotator<'a> {
     pub observed: &'a Observed,
     pub users: &'a Secret,
     pub internal: &'a Secret,
-    /// The authority behind the servers' certificate, if they use TLS.
+    /// The CA of the servers' certificate, if they use TLS.
     pub authority: Option<Vec<u8>>,
     pub is_ready: bool,
-    /// The components whose StatefulSet has the wanted template, and knows it.
+    /// The components whose StatefulSet has the wanted spec, and a status that describes it.
     pub is_synced: &'a [Component],
 }
 
@@ -150,7 +150,7 @@ impl Rotator<'_> {
         }
     }
 
-    /// None while no node can run it.
+    /// Returns the step that sets the accepted passwords, or `None` while there is no primary node to run it.
     fn accept(&self, accounts: &[Account], next: impl Fn(Account) -> Option<Password>) -> Option<Step> {
         let change = |&account: &Account| match password(self.internal, account.name()) {
             Some(current) => Some(PasswordChange { account, current, next: next(account) }),
@@ -172,7 +172,7 @@ impl Rotator<'_> {
     }
 }
 
-/// The record of a stage must not be stored unless the database has accepted that stage's passwords.
+/// Adds both steps, so that a stage is recorded only after the database has accepted its passwords.
 fn add_in_order(plan: &mut Plan, accept: Step, store: Step) {
     let accept = plan.steps.add_after(&[], accept);
     plan.steps.add_after(&[accept], store);

@@ -1,4 +1,4 @@
-//! The certificate that the nodes show, and how two authorities are compared.
+//! The nodes' certificate, and how two CAs are compared.
 
 use std::collections::BTreeSet;
 
@@ -20,7 +20,7 @@ pub(in crate::plan) struct NodeCertificate {
 }
 
 impl NodeCertificate {
-    /// `None` unless `secret` has all three.
+    /// Reads the three files from `secret`. Returns `None` if one is missing.
     pub(in crate::plan) fn read(secret: &Secret) -> Option<Self> {
         let file = |key| value(secret, key).cloned();
         Some(Self { authority: file(AUTHORITY)?, certificate: file(CERTIFICATE)?, key: file(KEY)? })
@@ -32,7 +32,7 @@ impl NodeCertificate {
         Timestamp::from_second(pem.parse_x509().ok()?.validity().not_after.timestamp()).ok()
     }
 
-    /// Whether it is certain that no certificate in `ca.crt` has signed one in `tls.crt`, which may hold intermediates too.
+    /// Whether it is certain that no certificate in `ca.crt` signed one in `tls.crt`, which may hold intermediates too.
     /// Files and algorithms that we cannot read are left to the server.
     pub(super) fn is_untrusted(&self) -> bool {
         let [chain, roots] = [&self.certificate, &self.authority].map(|file| Vec::from_iter(Pem::iter_from_buffer(&file.0).flatten()));
@@ -48,7 +48,7 @@ impl NodeCertificate {
     }
 }
 
-/// Whether two `ca.crt` files trust the same signers. An authority that is renewed with its name and key stays the same.
+/// Whether two `ca.crt` files trust the same signers. A CA that is renewed with its name and key counts as the same.
 pub(super) fn is_same_authority(one: &ByteString, other: &ByteString) -> bool {
     one == other || signers(one).is_some_and(|signers_of_one| Some(signers_of_one) == signers(other))
 }

@@ -1,8 +1,8 @@
 //! Decides whether the nodes use TLS, and with which certificate.
 //!
-//! Nodes that differ in TLS or in their authority cannot replicate, so neither may change while any of them runs. For
-//! that reason the nodes do not read the TLS Secrets, which anyone may replace or delete. They read a copy in the agent's
-//! Secret, and the operator changes the copy only when that is safe.
+//! Nodes that differ in TLS or in their authority cannot replicate, so neither may change while any of them runs. So
+//! the nodes do not read the TLS Secrets, which anyone may replace or delete. They read a copy in the agent's Secret,
+//! and the operator changes the copy only when that is safe.
 
 mod certificate;
 mod secrets;
@@ -24,13 +24,13 @@ use crate::{
     resources::TlsHashes,
 };
 
-/// How long before a certificate expires the status says so. cert-manager renews a 90-day certificate 30 days before.
+/// How long before its expiry a certificate is reported. cert-manager renews a 90-day one 30 days before.
 const EXPIRY_NOTICE: SignedDuration = SignedDuration::from_hours(14 * 24);
 
 /// How the nodes are to run from now on.
 #[derive(Default)]
 pub(super) struct Tls {
-    /// What their template says. `None` means that they run without TLS.
+    /// The hashes in their pod template. `None` means that they run without TLS.
     pub hashes: Option<TlsHashes>,
     /// The authority that their clients must trust.
     pub authority: Option<ByteString>,
@@ -44,7 +44,7 @@ impl From<Offer> for Tls {
     }
 }
 
-/// Decides how the nodes are to run, and reports a certificate that is about to expire. `None` means that no pod may start yet.
+/// Decides how the nodes are to run, and reports an expiring certificate. `None` means that no pod may start yet.
 pub(super) fn settle(plan: &mut Plan, cluster: &Cluster, observed: &Observed) -> Option<Tls> {
     let tls = choose(plan, cluster, observed)?;
     let copy = || NodeCertificate::read(observed.secret(&cluster.names.agent_secret)?);
@@ -81,8 +81,8 @@ fn choose(plan: &mut Plan, cluster: &Cluster, observed: &Observed) -> Option<Tls
         return current;
     }
     let Some(offer) = secrets::provide(plan, cluster, observed, is_authority_fixed) else {
-        // Stopped nodes wait for a certificate that is being signed, or they would miss their chance to take it.
-        // Otherwise nothing changes until the Secrets are whole again.
+        // Stopped nodes wait for a certificate that is being signed, because they may not be able to switch to it once
+        // they run. Otherwise nothing changes until the Secrets are complete again.
         return current.filter(|_| may_be_running || !is_signing(plan));
     };
     let in_use = current.as_ref().and_then(|current| current.authority.as_ref()).filter(|_| is_authority_fixed);
@@ -107,13 +107,13 @@ fn current(cluster: &Cluster, observed: &Observed) -> Option<Tls> {
     Some(Tls { hashes: Some(hashes), authority, certificate: None })
 }
 
-/// While a resize replaces the StatefulSet, only the pods remember.
+/// Returns the TLS hashes of the StatefulSet, or of a pod while a resize is replacing the StatefulSet.
 fn live_hashes(database: &Workload) -> Option<Option<TlsHashes>> {
     let of_set = database.set.as_ref().map(|set| TlsHashes::read(&set.pod_annotations));
     of_set.or_else(|| Some(database.pods.last()?.tls.clone()))
 }
 
-/// The Secret in which the user supplied the nodes' certificate, if it has gone. That is no request for another one.
+/// Returns the name of the user's certificate Secret if it is gone. That is not a request for a new certificate.
 fn missing_supplied_secret<'a>(cluster: &'a Cluster, observed: &Observed, current: Option<&Tls>) -> Option<&'a String> {
     let names = &cluster.names;
     let copy = observed.secret(&names.agent_secret).filter(|it| NodeCertificate::read(it).is_some())?;

@@ -1,4 +1,4 @@
-//! The two TLS Secrets: reads them, and keeps those that the operator has signed fresh.
+//! Reads the two TLS Secrets, and renews the certificates that the operator has signed.
 
 use std::{collections::BTreeSet, net::IpAddr};
 
@@ -28,7 +28,7 @@ pub(super) struct Offer {
 struct Slot<'a> {
     name: &'a str,
     secret: Option<&'a Secret>,
-    /// Set if the operator made what it holds.
+    /// The certificate's details, if the operator issued it.
     issued: Option<Issued>,
     names: BTreeSet<String>,
 }
@@ -41,7 +41,7 @@ impl<'a> Slot<'a> {
 
     fn hash(&self) -> Option<String> {
         let text = match &self.issued {
-            // All that matters of our own is what they are good for, and until when.
+            // For a certificate that we issued, only its names and its expiry date matter.
             Some(Issued { names, expires, .. }) => serde_json::json!([names, expires.as_second() / 86_400]),
             None => serde_json::json!(self.secret?.data),
         };
@@ -53,9 +53,9 @@ pub(super) fn issued_in(cluster: &Cluster, secret: &Secret) -> Option<Issued> {
     SIGNER.read(&cluster.names.stateful_set(Component::Database), &value(secret, CERTIFICATE)?.0)
 }
 
-/// `None` while the Secrets are being written, or if a person has to see to them.
+/// Returns the certificate for the nodes, or `None` while the Secrets are being written or need a person to fix them.
 ///
-/// `is_authority_fixed` says that running nodes depend on their authority, so that a new one must not be made.
+/// `is_authority_fixed` says that running nodes depend on their CA, so that a new one must not be created.
 pub(super) fn provide(
     plan: &mut Plan,
     cluster: &Cluster,
@@ -96,7 +96,7 @@ pub(super) fn provide(
     })
 }
 
-/// Whether `slots` hold what they should.
+/// Issues or renews the CA and the certificates in `slots`, and returns whether they can be used as they are.
 fn keep_fresh(
     plan: &mut Plan,
     cluster: &Cluster,
@@ -113,7 +113,7 @@ fn keep_fresh(
 
     let authority = match secret.and_then(|it| issued_in(cluster, it)).zip(pair) {
         Some((issued, pair)) if now < issued.renew_at => pair,
-        // With certificates of the old key in use, a node that got one of a new key could not join.
+        // While certificates of the old CA are in use, a node with one from a new CA could not join.
         None if is_authority_fixed || secret.is_some() || slots.iter().any(|slot| slot.issued.is_some()) => {
             plan.problems.push(Problem::AuthorityLost(name.clone()));
             return slots.iter().all(|slot| slot.secret.is_some());
@@ -145,7 +145,7 @@ fn keep_fresh(
 fn subject_names(cluster: &Cluster, with_proxies: bool) -> BTreeSet<String> {
     let (database, proxy) =
         (cluster.names.stateful_set(Component::Database), cluster.names.stateful_set(Component::Proxy));
-    // An address has several spellings, and must compare equal to the one read back.
+    // An IP address is normalised, so that it equals the one read back from the certificate.
     let given =
         cluster.sans.iter().map(|name| name.parse::<IpAddr>().map_or_else(|_| name.clone(), |it| it.to_string()));
     let mut names: BTreeSet<_> = given.chain([format!("*.{database}"), database]).collect();
