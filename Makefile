@@ -6,7 +6,7 @@ DEMOS := simulator/scenarios/rsm/etcd-grows-shrinks-fails-over-and-updates.yaml 
          simulator/scenarios/pxc/failover-and-full-recovery.yaml \
          simulator/scenarios/ndb/a-rolling-restart-and-an-online-add.yaml
 
-# Always the whole workspace, so that every target shares one build of the dependencies.
+# The whole workspace, so that every target shares one build of the dependencies.
 BUILD := $(CARGO) build --locked --workspace --all-targets
 BIN = $(shell $(CARGO) metadata --format-version 1 --no-deps | sed 's/.*"target_directory":"\([^"]*\)".*/\1/')/debug
 
@@ -15,8 +15,8 @@ BIN = $(shell $(CARGO) metadata --format-version 1 --no-deps | sed 's/.*"target_
 help: ## List these commands
 	@awk -F ':.*## ' '/^[a-z0-9]+:.*## / { printf "  make %-9s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
 
-demo: build ## Show the operators' main flows on the simulator, as a timeline
-	@"$(BIN)/quorate-sim" run $(DEMOS)
+demo: ## Show the operators' main flows on the simulator, as a timeline
+	@$(CARGO) run --locked --profile demo -p quorate-sim -- run $(DEMOS)
 
 test: ## Run the unit tests and the simulator scenarios, with crashes in the main flows
 	$(CARGO) test --locked --workspace

@@ -10,16 +10,10 @@ pub struct YamlError(String);
 
 /// Decodes a file's bytes: UTF-8, or the UTF-16 with a byte-order mark that PowerShell's `>` writes.
 pub fn text(bytes: &[u8]) -> Result<String, YamlError> {
-    let wide = |rest: &[u8], unit: fn([u8; 2]) -> u16| {
-        let (pairs, odd) = rest.as_chunks();
-        String::from_utf16(&pairs.iter().copied().map(unit).collect::<Vec<_>>()).ok().filter(|_| odd.is_empty())
-    };
-    let decoded = match bytes {
-        [0xFF, 0xFE, rest @ ..] => wide(rest, u16::from_le_bytes),
-        [0xFE, 0xFF, rest @ ..] => wide(rest, u16::from_be_bytes),
-        [0xEF, 0xBB, 0xBF, rest @ ..] | rest => String::from_utf8(rest.to_vec()).ok(),
-    };
-    decoded.ok_or_else(|| YamlError("the file is not UTF-8 text; save it as UTF-8".to_owned()))
+    match encoding_rs::UTF_8.decode(bytes) {
+        (text, _, false) => Ok(text.into_owned()),
+        _ => Err(YamlError("the file is not UTF-8 text; save it as UTF-8".to_owned())),
+    }
 }
 
 /// Parses each document that is not empty.

@@ -1,7 +1,7 @@
 //! Objects that are only partly decoded. Skipping JSON is much cheaper than decoding it, and most of a pod or a Job is
 //! never used.
 
-use std::{borrow::Cow, collections::BTreeMap, marker::PhantomData};
+use std::{collections::BTreeMap, marker::PhantomData};
 
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::{ManagedFieldsEntry, OwnerReference, Time};
 use kube::{Resource, api::ObjectMeta};
@@ -43,33 +43,41 @@ pub(crate) struct UnmanagedMeta {
     uid: Option<String>,
 }
 
+/// The body of `Resource` for a type that stands for a `K` and has a field `metadata`.
+macro_rules! resource_like_k {
+    () => {
+        type DynamicType = ();
+        type Scope = K::Scope;
+
+        fn kind(_: &()) -> std::borrow::Cow<'_, str> {
+            K::kind(&())
+        }
+
+        fn group(_: &()) -> std::borrow::Cow<'_, str> {
+            K::group(&())
+        }
+
+        fn version(_: &()) -> std::borrow::Cow<'_, str> {
+            K::version(&())
+        }
+
+        fn plural(_: &()) -> std::borrow::Cow<'_, str> {
+            K::plural(&())
+        }
+
+        fn meta(&self) -> &ObjectMeta {
+            &self.metadata
+        }
+
+        fn meta_mut(&mut self) -> &mut ObjectMeta {
+            &mut self.metadata
+        }
+    };
+}
+pub(crate) use resource_like_k;
+
 impl<K: Resource<DynamicType = ()>, Status, Spec> Resource for Partial<K, Status, Spec> {
-    type DynamicType = ();
-    type Scope = K::Scope;
-
-    fn kind(_: &()) -> Cow<'_, str> {
-        K::kind(&())
-    }
-
-    fn group(_: &()) -> Cow<'_, str> {
-        K::group(&())
-    }
-
-    fn version(_: &()) -> Cow<'_, str> {
-        K::version(&())
-    }
-
-    fn plural(_: &()) -> Cow<'_, str> {
-        K::plural(&())
-    }
-
-    fn meta(&self) -> &ObjectMeta {
-        &self.metadata
-    }
-
-    fn meta_mut(&mut self) -> &mut ObjectMeta {
-        &mut self.metadata
-    }
+    resource_like_k!();
 }
 
 #[cfg(test)]

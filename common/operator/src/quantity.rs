@@ -1,5 +1,12 @@
 //! Parses and compares Kubernetes quantities.
 
+use k8s_openapi::{api::core::v1::PersistentVolumeClaimSpec, apimachinery::pkg::api::resource::Quantity};
+
+/// Returns the size that a PVC asks for.
+pub fn requested_storage(claim: &PersistentVolumeClaimSpec) -> Option<&Quantity> {
+    claim.resources.as_ref()?.requests.as_ref()?.get("storage")
+}
+
 /// Whether two quantities are equal after rounding up to a thousandth, as the API server does.
 pub(crate) fn equal(a: &str, b: &str) -> bool {
     a == b || thousandths(a).is_some_and(|amount| Some(amount) == thousandths(b))

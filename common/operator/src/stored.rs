@@ -1,6 +1,6 @@
 //! A custom resource as the API server stores it, even if its spec or status cannot be decoded.
 
-use std::{borrow::Cow, fmt::Debug};
+use std::fmt::Debug;
 
 use k8s_openapi::NamespaceResourceScope;
 use kube::{
@@ -14,7 +14,7 @@ use serde_json::Value;
 use crate::{
     Error,
     field_error::{FieldError, decode},
-    partial::UnmanagedMeta,
+    partial::{UnmanagedMeta, resource_like_k},
 };
 
 const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
@@ -101,30 +101,5 @@ impl<'de, K: CustomResource> Deserialize<'de> for Stored<K> {
 }
 
 impl<K: CustomResource> Resource for Stored<K> {
-    type DynamicType = ();
-    type Scope = NamespaceResourceScope;
-
-    fn kind(_: &()) -> Cow<'_, str> {
-        K::kind(&())
-    }
-
-    fn group(_: &()) -> Cow<'_, str> {
-        K::group(&())
-    }
-
-    fn version(_: &()) -> Cow<'_, str> {
-        K::version(&())
-    }
-
-    fn plural(_: &()) -> Cow<'_, str> {
-        K::plural(&())
-    }
-
-    fn meta(&self) -> &ObjectMeta {
-        &self.metadata
-    }
-
-    fn meta_mut(&mut self) -> &mut ObjectMeta {
-        &mut self.metadata
-    }
+    resource_like_k!();
 }

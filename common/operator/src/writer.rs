@@ -19,7 +19,7 @@ use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
 use crate::{
-    CustomResource, Error, Runtime, Stored, ResultExt, Watchable,
+    CustomResource, Error, ResultExt, Runtime, Stored, Watchable,
     child::{Desired, Kind, Live},
     names,
 };
@@ -87,7 +87,11 @@ impl Writer {
     }
 
     /// Sends a merge patch to `resource`, provided that it is current, and returns the result.
-    pub(crate) async fn patch_resource<K: CustomResource>(&self, resource: &Stored<K>, mut patch: Value) -> Result<Stored<K>, Error> {
+    pub(crate) async fn patch_resource<K: CustomResource>(
+        &self,
+        resource: &Stored<K>,
+        mut patch: Value,
+    ) -> Result<Stored<K>, Error> {
         patch["metadata"]["resourceVersion"] = resource.resource_version().into();
         let name = resource.name_any();
         let patched = self.api().patch(&name, &self.patch_params(), &Patch::Merge(patch)).await;
@@ -147,7 +151,10 @@ impl Writer {
     }
 
     /// As [`Self::read`], for all `names` at once. Objects that do not exist are left out.
-    pub(crate) async fn read_all(&self, names: impl IntoIterator<Item = (Kind, String)>) -> Result<Vec<Arc<Live>>, Error> {
+    pub(crate) async fn read_all(
+        &self,
+        names: impl IntoIterator<Item = (Kind, String)>,
+    ) -> Result<Vec<Arc<Live>>, Error> {
         let names: Vec<_> = names.into_iter().collect();
         let found = try_join_all(names.iter().map(|(kind, name)| self.read(*kind, name))).await?;
         Ok(found.into_iter().flatten().map(Arc::new).collect())

@@ -11,7 +11,6 @@
 
 mod actions;
 mod agent;
-mod reconciler;
 mod crd;
 pub mod engine;
 mod files;
@@ -24,6 +23,7 @@ mod names;
 mod observe;
 mod plan;
 mod polls;
+mod reconciler;
 mod render;
 mod resources;
 mod secrets;
@@ -39,8 +39,8 @@ use std::{process::ExitCode, sync::Arc};
 use quorate_common::{Operator, Runtime, ServedKind};
 
 pub use agent::main as agent_main;
-pub use reconciler::run;
 pub use crd::definition as crd;
+pub use reconciler::run;
 pub use settings::Settings;
 
 /// The entry point of `ndb-operator`.

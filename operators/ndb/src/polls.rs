@@ -10,7 +10,7 @@ use tokio::time::timeout;
 use crate::{
     engine::{Engines, NodeType, Server},
     management::{Group, Node, NodeKind, NodeState},
-    observe::{PollResult, Observed, Pod, Program},
+    observe::{Observed, Pod, PollResult, Program},
 };
 
 const DEADLINE: Duration = Duration::from_secs(2);
@@ -32,7 +32,7 @@ pub(crate) struct Questions {
     /// The servers on an `emptyDir` that are due to be replaced or removed, each with its pod's UID.
     inventories: Vec<(String, Server)>,
     /// A server to ask for the arbitrator, while it matters which management node that is.
-    witness: Option<Server>,
+    arbitrator_source: Option<Server>,
     // These are not asked about, but a change in them is a reason to ask again at once.
     pods: Vec<(String, bool, bool, Program)>,
     sets: Vec<(String, Option<i64>)>,
@@ -69,7 +69,8 @@ fn is_settled(node: &Node) -> bool {
 
 impl Questions {
     fn about(observed: &Observed, login: Option<&Password>) -> Self {
-        let running = observed.management.pods.iter().filter(|pod| pod.program == Program::Runs && !pod.is_terminating());
+        let running =
+            observed.management.pods.iter().filter(|pod| pod.program == Program::Runs && !pod.is_terminating());
         let is_adding = observed.snapshot().is_some_and(|snapshot| snapshot.addition.is_some());
         let ready = || observed.servers.ready().filter_map(|pod| observed.server(pod));
         let replicas = observed.snapshot().map_or(u8::MAX, |snapshot| snapshot.replicas(NodeType::Server));
@@ -82,8 +83,11 @@ impl Questions {
             login: login.cloned(),
             servers: ready().filter(|_| is_adding).collect(),
             inventories: due.filter_map(|pod| Some((pod.uid.clone(), observed.server(pod)?))).collect(),
-            witness: observed.exposed_management_pod().and_then(|_| ready().next()),
-            pods: observed.pods().map(|pod| (pod.uid.clone(), pod.is_ready(), pod.is_terminating(), pod.program)).collect(),
+            arbitrator_source: observed.exposed_management_pod().and_then(|_| ready().next()),
+            pods: observed
+                .pods()
+                .map(|pod| (pod.uid.clone(), pod.is_ready(), pod.is_terminating(), pod.program))
+                .collect(),
             sets: sets.map(|set| (set.live.uid().to_owned(), set.generation)).collect(),
         }
     }
@@ -102,7 +106,7 @@ impl quorate_common::Questions for Questions {
             && polled.views.values().flatten().all(is_settled)
             && !polled.is_reorganising
             && self.inventories.is_empty()
-            && self.witness.is_some() == polled.arbitrator.flatten().is_some();
+            && self.arbitrator_source.is_some() == polled.arbitrator.flatten().is_some();
         let busy = if unchanged_for < STALL { BUSY_INTERVAL } else { STALLED_INTERVAL };
         if is_calm { IDLE_INTERVAL } else { busy }
     }
@@ -124,7 +128,7 @@ impl quorate_common::Questions for Questions {
             Some((uid.clone(), objects))
         });
         let arbitrator =
-            async { timeout(DEADLINE, engines.arbitrator(self.witness.as_ref()?, login?)).await.ok()?.ok() };
+            async { timeout(DEADLINE, engines.arbitrator(self.arbitrator_source.as_ref()?, login?)).await.ok()?.ok() };
         let (views, busy, inventories, arbitrator) =
             futures::join!(join_all(views), join_all(busy), join_all(inventories), arbitrator);
         PollResult {

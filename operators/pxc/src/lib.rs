@@ -12,7 +12,6 @@
 mod actions;
 mod agent;
 mod cluster;
-mod reconciler;
 mod crd;
 pub mod engine;
 #[cfg(test)]
@@ -23,6 +22,7 @@ mod observe;
 mod plan;
 mod pmm_flags;
 mod polls;
+mod reconciler;
 mod render;
 mod resources;
 mod settings;
@@ -35,8 +35,8 @@ use std::{process::ExitCode, sync::Arc};
 use quorate_common::{Operator, Runtime, ServedKind};
 
 pub use agent::main as agent_main;
-pub use reconciler::run;
 pub use crd::definition as crd;
+pub use reconciler::run;
 pub use settings::Settings;
 
 /// The entry point of `pxc-operator`.

@@ -28,7 +28,8 @@ fn of_kind<K: k8s_openapi::Resource + DeserializeOwned>(
         let name = object["metadata"]["name"].as_str().unwrap_or_default();
         // serde's own message would quote the value, which may be a password.
         let remedy = "cannot be read; quote each value, and encode those under a Secret's data in base64";
-        let decoded = K::deserialize(object).map_err(|_| vec![FieldError::new(format!("{} {name}", K::KIND), remedy)])?;
+        let decoded =
+            K::deserialize(object).map_err(|_| vec![FieldError::new(format!("{} {name}", K::KIND), remedy)])?;
         Ok((name.to_owned(), Arc::new(store(decoded))))
     };
     objects.iter().filter(|object| object["kind"] == K::KIND).map(decode).collect()

@@ -10,7 +10,6 @@
 //! The public items are what a simulator needs: [`run`] with its [`Agents`] port, and the agent's own [`Reporter`].
 
 mod agent;
-mod reconciler;
 mod crd;
 #[cfg(test)]
 mod fixtures;
@@ -18,6 +17,7 @@ mod group;
 mod keys;
 mod observe;
 mod plan;
+mod reconciler;
 mod report;
 mod resources;
 mod roles;
@@ -31,8 +31,8 @@ use std::{process::ExitCode, sync::Arc};
 use quorate_common::{Operator, Runtime, ServedKind};
 
 pub use agent::{Reporter, main as agent_main};
-pub use reconciler::run;
 pub use crd::definition as crd;
+pub use reconciler::run;
 pub use report::Report;
 pub use roles::{Agents, Question};
 pub use settings::Settings;

@@ -82,7 +82,8 @@ impl Reconciler for Groups {
     }
 
     async fn observe_live(&self, cx: &Context<Self>, cached: &Observed, _: &Plan) -> Result<Observed, Error> {
-        let mut observed = self.observer.live(&cx.writer, &cx.resource, plan::child_names(&cx.resource), cx.now()).await?;
+        let mut observed =
+            self.observer.live(&cx.writer, &cx.resource, plan::child_names(&cx.resource), cx.now()).await?;
         observed.set_poll(cached.poll.clone());
         Ok(Observed { prompts: cached.prompts.clone(), ..observed })
     }
@@ -97,7 +98,9 @@ impl Reconciler for Groups {
         }
         Ok(match validate::group(rsm, &self.settings) {
             Ok(group) => plan::plan(&group, status, observed),
-            Err(errors) => plan::idle(rsm, status, observed).with_problems(errors.into_iter().map(CommonProblem::InvalidSpec)),
+            Err(errors) => {
+                plan::idle(rsm, status, observed).with_problems(errors.into_iter().map(CommonProblem::InvalidSpec))
+            }
         })
     }
 
@@ -152,7 +155,9 @@ impl Reconciler for Groups {
 impl Groups {
     /// Whether a new leader is to be expected at any moment.
     fn seeks_leader(&self, cx: &Context<Self>, observed: &Observed) -> bool {
-        let (Some(spec), Ok(status)) = (validate::with_sound_roles(&cx.resource), &cx.resource.status) else { return false };
+        let (Some(spec), Ok(status)) = (validate::with_sound_roles(&cx.resource), &cx.resource.status) else {
+            return false;
+        };
         let record = Record::of(status);
         let roster = Roster { spec, members: &observed.members, now: observed.now };
         let is_led = roster.leaders().any(|leader| !leader.doubted && !self.watcher.is_troubled(&cx.key, leader));

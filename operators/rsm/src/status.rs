@@ -58,9 +58,9 @@ pub(crate) fn next(
         Some(activity) => conditions.state(PROGRESSING, true, activity.reason(), &activity.to_string()),
         None => conditions.state(PROGRESSING, false, "Idle", ""),
     };
-    let complaints = conditions::join(problems);
+    let message = conditions::join(problems);
     let reason = problems.first().map_or("AsExpected", Problem::reason);
-    let degraded = conditions.state(DEGRADED, !problems.is_empty(), reason, &complaints);
+    let degraded = conditions.state(DEGRADED, !problems.is_empty(), reason, &message);
 
     let inherited = observed.stateful_set.iter().filter_map(|it| it.status.as_ref()?.conditions.as_ref()).flatten();
     let inherited = inherited.filter(|it| ![READY, PROGRESSING, DEGRADED].contains(&&*it.type_)).map(|it| {
@@ -99,12 +99,7 @@ fn mirror(status: &mut Status, observed: &Observed) {
 /// Whether part of the spec is not in effect, so that the RSM is not Ready however well its pods do.
 fn stops_the_spec(problem: &Problem) -> bool {
     use Problem::*;
-    matches!(
-        problem,
-        Common(_) | Immutable(_)
-            | PasswordMissing { .. }
-            | AgentsUnreachable { .. }
-    )
+    matches!(problem, Common(_) | Immutable(_) | PasswordMissing { .. } | AgentsUnreachable { .. })
 }
 
 /// Returns why a group with no change in progress is not Ready.

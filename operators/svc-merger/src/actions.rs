@@ -61,7 +61,9 @@ pub(crate) async fn execute(
             // That Service may be terminating, which the next pass will see.
             Outcome::AlreadyThere => return Err(StepError::Postponed),
             Outcome::Needless => {}
-            Outcome::Refused(why) => return Err(StepError::Problem(Problem::RestoreFailed { name: name.clone(), why })),
+            Outcome::Refused(why) => {
+                return Err(StepError::Problem(Problem::RestoreFailed { name: name.clone(), why }));
+            }
         },
     }
     Ok(())

@@ -7,7 +7,6 @@
 //!                   └──somebody makes it again──▶ Recreated
 //! ```
 
-mod reconciler;
 mod actions;
 mod crd;
 #[cfg(test)]
@@ -15,6 +14,7 @@ mod fixtures;
 mod keys;
 mod observe;
 mod plan;
+mod reconciler;
 mod restore;
 mod status;
 mod validate;
@@ -23,8 +23,8 @@ use std::process::ExitCode;
 
 use quorate_common::{Operator, Runtime, ServedKind};
 
-pub use reconciler::run;
 pub use crd::definition as crd;
+pub use reconciler::run;
 
 /// The entry point of `svc-merger-operator`.
 pub fn operator_main() -> ExitCode {
@@ -43,9 +43,9 @@ impl Operator for SvcMerger {
 
     fn kinds() -> Vec<ServedKind<Self::Settings>> {
         vec![ServedKind::new(crd, |merge, neighbours, _| {
- let observed = observe::Observed::from_manifests(neighbours);
- Ok(vec![plan::first_service(merge, validate::spec(merge)?, &observed)])
-})]
+            let observed = observe::Observed::from_manifests(neighbours);
+            Ok(vec![plan::first_service(merge, validate::spec(merge)?, &observed)])
+        })]
     }
 
     async fn run(runtime: Runtime, _: NoSettings) {

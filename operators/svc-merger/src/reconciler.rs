@@ -63,7 +63,8 @@ impl Reconciler for Merges {
                 continue;
             };
             // A merge patch costs the API server much less than server-side apply.
-            let patch = json!({"metadata": {"resourceVersion": cached.resource_version()}, "endpoints": slice.endpoints});
+            let patch =
+                json!({"metadata": {"resourceVersion": cached.resource_version()}, "endpoints": slice.endpoints});
             match cx.writer.merge(SLICE, &slice.name_any(), &patch).await {
                 Ok(()) => Arc::make_mut(cached).endpoints.clone_from(&slice.endpoints),
                 // The step stays in the plan, so the driver tries it again after a live read.
@@ -77,7 +78,8 @@ impl Reconciler for Merges {
     async fn observe_live(&self, cx: &Context<Self>, _: &Observed, _: &Plan) -> Result<Observed, Error> {
         let mut observed = self.observer.live(&cx.writer, &cx.resource, &usable_spec(&cx.resource).0).await?;
         // Listing the whole namespace is costly, so it waits until a source is to be deleted or restored.
-        let moves_source = |step: &_| matches!(step, &Step::Custom(Action::DeleteSource { .. } | Action::Restore { .. }));
+        let moves_source =
+            |step: &_| matches!(step, &Step::Custom(Action::DeleteSource { .. } | Action::Restore { .. }));
         if self.plan(&cx.resource, &observed)?.steps.iter().any(moves_source) {
             observed.merges = self.lister.live(&cx.writer, &cx.resource).await?;
         }
@@ -109,18 +111,25 @@ impl Reconciler for Merges {
         (status, events)
     }
 
-    async fn execute(&self, cx: &Context<Self>, observed: &Observed, action: &Action) -> Result<(), StepError<Problem>> {
+    async fn execute(
+        &self,
+        cx: &Context<Self>,
+        observed: &Observed,
+        action: &Action,
+    ) -> Result<(), StepError<Problem>> {
         actions::execute(cx, &usable_spec(&cx.resource).0, observed, action).await
     }
 
     fn status(&self, cx: &Context<Self>, stored: &Status, _: &Observed, plan: &Plan) -> Report<Self> {
-        let (status, warnings) = status::after_acting(&cx.resource, &usable_spec(&cx.resource).0, stored, plan, cx.now());
+        let (status, warnings) =
+            status::after_acting(&cx.resource, &usable_spec(&cx.resource).0, stored, plan, cx.now());
         let events = [status::transitions(stored, &status), warnings].concat();
         (status, events)
     }
 
     fn finish(&self, _: &Context<Self>, _: &Observed, plan: &Plan) -> Option<Duration> {
-        let is_refusal = |it: &_| matches!(it, &Problem::Common(CommonProblem::Refused(..)) | &Problem::RestoreFailed { .. });
+        let is_refusal =
+            |it: &_| matches!(it, &Problem::Common(CommonProblem::Refused(..)) | &Problem::RestoreFailed { .. });
         plan.problems.iter().any(is_refusal).then_some(RETRY_REFUSED)
     }
 }

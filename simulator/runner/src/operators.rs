@@ -137,7 +137,8 @@ pub(crate) fn operator_name(actor: &Actor) -> Option<&str> {
 impl Operators {
     pub(crate) async fn install(cluster: &Cluster, scenario: &Scenario, models: &Models) -> anyhow::Result<Self> {
         // An operator with nothing to do would only slow the run down.
-        let wanted: Vec<_> = ALL.iter().filter(|operator| operator.kinds.iter().any(|(kind, _)| scenario.applies(kind))).collect();
+        let wanted: Vec<_> =
+            ALL.iter().filter(|operator| operator.kinds.iter().any(|(kind, _)| scenario.applies(kind))).collect();
         for (_, crd) in wanted.iter().flat_map(|operator| operator.kinds) {
             define(cluster, crd).await?;
         }

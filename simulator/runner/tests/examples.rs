@@ -14,7 +14,9 @@ fn read(path: &str) -> Result<String> {
 /// Returns every value of `key`, at any depth.
 fn values_of<'a>(value: &'a Value, key: &str) -> Vec<&'a Value> {
     match value {
-        Value::Object(fields) => fields.get(key).into_iter().chain(fields.values().flat_map(|it| values_of(it, key))).collect(),
+        Value::Object(fields) => {
+            fields.get(key).into_iter().chain(fields.values().flat_map(|it| values_of(it, key))).collect()
+        }
         Value::Array(items) => items.iter().flat_map(|it| values_of(it, key)).collect(),
         _ => Vec::new(),
     }
@@ -32,7 +34,9 @@ fn values_of<'a>(value: &'a Value, key: &str) -> Vec<&'a Value> {
 #[case("deploy/manifests/ndb.yaml")]
 fn no_default_image_can_be_pulled_from_a_registry_that_is_not_ours(#[case] path: &str) -> Result<()> {
     let objects = json!(manifest::objects(&read(path)?)?);
-    let variables = values_of(&objects, "value").into_iter().filter(|it| it.as_str().is_some_and(|it| it.ends_with(env!("CARGO_PKG_VERSION"))));
+    let variables = values_of(&objects, "value")
+        .into_iter()
+        .filter(|it| it.as_str().is_some_and(|it| it.ends_with(env!("CARGO_PKG_VERSION"))));
     let images: Vec<_> = values_of(&objects, "image").into_iter().chain(variables).filter_map(Value::as_str).collect();
     assert!(!images.is_empty() && images.iter().all(|image| image.starts_with("quorate.invalid/")), "{images:?}");
     Ok(())

@@ -163,7 +163,10 @@ mod tests {
     fn a_change_in_what_is_not_kept_wakes_nobody() {
         let (mut feed, _cache) = Feed::new();
         assert_eq!(feed.handle_event(Event::Apply(object("x", "a")), project), [key("a")]);
-        assert_eq!(feed.handle_event(Event::Apply(ConfigMap { immutable: Some(true), ..object("x", "a") }), project), []);
+        assert_eq!(
+            feed.handle_event(Event::Apply(ConfigMap { immutable: Some(true), ..object("x", "a") }), project),
+            []
+        );
     }
 
     #[test]

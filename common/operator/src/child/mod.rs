@@ -3,6 +3,7 @@
 mod children;
 mod drift;
 mod kind;
+pub mod kinds;
 
 use std::sync::{Arc, OnceLock};
 

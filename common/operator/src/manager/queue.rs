@@ -2,12 +2,7 @@
 
 use std::{collections::BTreeMap, sync::Arc, time::Duration};
 
-use futures::{
-    FutureExt, StreamExt,
-    channel::mpsc::UnboundedReceiver,
-    future::BoxFuture,
-    stream,
-};
+use futures::{FutureExt, StreamExt, channel::mpsc::UnboundedReceiver, future::BoxFuture, stream};
 use kube::{
     Resource,
     runtime::{
@@ -65,12 +60,17 @@ pub(super) fn start<R: Reconciler>(
         counted.state().iter().map(|resource| (Key::of(resource.as_ref()), R::readiness(resource))).collect()
     });
     let driver = Driver::new(reconciler);
-    let queue = Arc::new(Queue { driver, runtime: runtime.clone(), field_manager, unsynced, failures: Mutex::default() });
+    let queue =
+        Arc::new(Queue { driver, runtime: runtime.clone(), field_manager, unsynced, failures: Mutex::default() });
 
     let passes = runtime::Controller::for_stream(stream::pending(), store.clone())
         .reconcile_on(triggers.flat_map(move |key| stream::iter(concerned(&store, key))))
         .with_config(controller::Config::default().concurrency(CONCURRENCY))
-        .run(|resource, queue| Queue::attempt(queue, resource), |resource, _, queue| queue.back_off(&resource), queue.clone());
+        .run(
+            |resource, queue| Queue::attempt(queue, resource),
+            |resource, _, queue| queue.back_off(&resource),
+            queue.clone(),
+        );
     let starting = queue.clone();
     let passes = passes.for_each(move |outcome| {
         if let Err(controller::Error::ObjectNotFound(gone)) = outcome {

@@ -2,7 +2,9 @@
 
 use std::{marker::PhantomData, time::Duration};
 
-use k8s_openapi::{api::core::v1::ConfigMap, apiextensions_apiserver::pkg::apis::apiextensions::v1::CustomResourceDefinition};
+use k8s_openapi::{
+    api::core::v1::ConfigMap, apiextensions_apiserver::pkg::apis::apiextensions::v1::CustomResourceDefinition,
+};
 use kube::{Api, CustomResourceExt, Resource, ResourceExt, core::object::HasStatus, runtime::watcher};
 use quorate_simulator::{Cluster, WriteFailure};
 use rstest::rstest;
@@ -43,7 +45,10 @@ impl<K: CustomResource> Small<K> {
         let metadata = json!({"name": K::plural(&()), "ownerReferences": [resource.controller_owner_ref(&())]});
         let config_map: ConfigMap = from_value(json!({"metadata": metadata})).unwrap();
         let child: Child = from_value(json!({"metadata": metadata, "spec": {}})).unwrap();
-        [Desired::new(&config_map)].into_iter().chain((K::kind(&()) == "Parent").then(|| Desired::new(&child))).collect()
+        [Desired::new(&config_map)]
+            .into_iter()
+            .chain((K::kind(&()) == "Parent").then(|| Desired::new(&child)))
+            .collect()
     }
 }
 

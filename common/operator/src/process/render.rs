@@ -55,7 +55,10 @@ pub(super) fn file<S>(kinds: &[ServedKind<S>], path: &Path, settings: &S) -> any
     let kind_of = |object: &Value| kinds.iter().find(|served| object["kind"] == served.kind.to_string());
     let resources: Vec<_> = objects.iter().filter_map(|object| Some((kind_of(object)?, object))).collect();
     if resources.is_empty() {
-        bail!("{shown} holds no {}", kinds.iter().map(|served| served.kind.to_string()).collect::<Vec<_>>().join(" or "));
+        bail!(
+            "{shown} holds no {}",
+            kinds.iter().map(|served| served.kind.to_string()).collect::<Vec<_>>().join(" or ")
+        );
     }
     let namespace = |object: &Value| object["metadata"]["namespace"].as_str().unwrap_or("default").to_owned();
     let (mut output, mut errors) = (String::new(), String::new());

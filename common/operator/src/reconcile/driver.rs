@@ -104,7 +104,8 @@ impl<R: Reconciler> Driver<R> {
             pass.cx.resource = Arc::new(pass.cx.writer.set_finalizer(&pass.cx.resource, finalizer, true).await?);
         }
         let Pass { cx, observed, plan, is_committed } = pass;
-        if let Some(stored) = cx.resource.status.as_ref().ok().filter(|it| R::stored_intent(it, observed) != plan.intent)
+        if let Some(stored) =
+            cx.resource.status.as_ref().ok().filter(|it| R::stored_intent(it, observed) != plan.intent)
         {
             let report = R::with_intent(cx, stored, observed, plan);
             write_status(cx, report).await?;
@@ -157,7 +158,9 @@ impl<R: Reconciler> Driver<R> {
                 writer.orphan(live.kind(), live.name(), live.uid()).await?;
             }
             Step::PatchSelf(patch) => cx.resource = Arc::new(writer.patch_resource(&cx.resource, patch.clone()).await?),
-            Step::RemoveFinalizer(name) => cx.resource = Arc::new(writer.set_finalizer(&cx.resource, name, false).await?),
+            Step::RemoveFinalizer(name) => {
+                cx.resource = Arc::new(writer.set_finalizer(&cx.resource, name, false).await?)
+            }
             Step::Custom(action) => self.reconciler.execute(cx, observed, action).await?,
         }
         Ok(())

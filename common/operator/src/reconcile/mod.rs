@@ -80,13 +80,22 @@ pub trait Reconciler: Sized + Send + Sync + 'static {
     fn stored_intent(status: &StatusOf<Self>, observed: &Self::Observed) -> Self::Intent;
 
     /// Whether a plan that has no steps must still be made again from live reads.
-    fn must_confirm(_cx: &Context<Self>, stored: &StatusOf<Self>, observed: &Self::Observed, plan: &Plan<Self>) -> bool {
+    fn must_confirm(
+        _cx: &Context<Self>,
+        stored: &StatusOf<Self>,
+        observed: &Self::Observed,
+        plan: &Plan<Self>,
+    ) -> bool {
         plan.intent != Self::stored_intent(stored, observed)
     }
 
     /// Returns the status to write before the steps run. It must hold the plan's intent.
-    fn with_intent(cx: &Context<Self>, stored: &StatusOf<Self>, observed: &Self::Observed, plan: &Plan<Self>)
-    -> Report<Self>;
+    fn with_intent(
+        cx: &Context<Self>,
+        stored: &StatusOf<Self>,
+        observed: &Self::Observed,
+        plan: &Plan<Self>,
+    ) -> Report<Self>;
 
     /// Runs one of its own steps.
     fn execute(

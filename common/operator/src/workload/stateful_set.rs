@@ -92,7 +92,9 @@ impl StatefulSetInfo {
             generation: metadata.generation,
             annotations: metadata.annotations.unwrap_or_default(),
             replicas: spec.replicas,
-            update_revision: status.filter(|it| it.observed_generation == metadata.generation).and_then(|it| it.update_revision),
+            update_revision: status
+                .filter(|it| it.observed_generation == metadata.generation)
+                .and_then(|it| it.update_revision),
             claim_templates: spec.volume_claim_templates,
             deletes_claims: spec.persistent_volume_claim_retention_policy.when_deleted.as_deref() == Some("Delete"),
             is_ordered: spec.pod_management_policy == "OrderedReady",

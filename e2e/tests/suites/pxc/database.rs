@@ -21,7 +21,8 @@ const SAMPLE: usize = 20;
 
 /// Returns the cluster of the very file that users copy. Its NetworkPolicy is left out, since kind would not enforce it.
 pub(crate) fn example() -> Result<Value> {
-    let mut objects: Vec<Value> = serde_saphyr::from_multiple(include_str!("../../../../operators/pxc/examples/cluster.yaml"))?;
+    let mut objects: Vec<Value> =
+        serde_saphyr::from_multiple(include_str!("../../../../operators/pxc/examples/cluster.yaml"))?;
     Ok(objects.remove(0))
 }
 

@@ -1,17 +1,15 @@
 //! Gathers what exists into one plain value, from the caches or from the API server.
 
 mod claim;
-mod poll_result;
 mod pod;
+mod poll_result;
 
 use std::{collections::BTreeMap, sync::Arc, time::Duration};
 
 use jiff::Timestamp;
 use k8s_openapi::api::{
-    apps::v1::StatefulSet,
-    core::v1::{ConfigMap, PersistentVolumeClaim, Secret, Service, ServiceAccount},
+    core::v1::{ConfigMap, PersistentVolumeClaim, Secret, ServiceAccount},
     networking::v1::NetworkPolicy,
-    policy::v1::PodDisruptionBudget,
 };
 use kube::{ResourceExt, runtime::watcher};
 use quorate_common::{
@@ -21,8 +19,8 @@ use quorate_common::{
 };
 
 pub(crate) use claim::{Claim, NodeGroups};
-pub(crate) use poll_result::PollResult;
 pub(crate) use pod::{Pod, Program};
+pub(crate) use poll_result::PollResult;
 
 use crate::{
     crd::{Ndb, NdbCluster, Spec},
@@ -36,13 +34,8 @@ use crate::{
 };
 
 const ACCOUNT: Kind = Kind::of::<ServiceAccount>();
-const BUDGET: Kind = Kind::of::<PodDisruptionBudget>();
-pub(crate) const CLAIM: Kind = Kind::of::<PersistentVolumeClaim>();
+pub(crate) use quorate_common::child::kinds::{BUDGET, CLAIM, CONFIG_MAP, SECRET, SERVICE, STATEFUL_SET};
 const NETWORK_POLICY: Kind = Kind::of::<NetworkPolicy>();
-pub(crate) const CONFIG_MAP: Kind = Kind::of::<ConfigMap>();
-pub(crate) const SECRET: Kind = Kind::of::<Secret>();
-const SERVICE: Kind = Kind::of::<Service>();
-pub(crate) const STATEFUL_SET: Kind = Kind::of::<StatefulSet>();
 
 pub(crate) type Workload = workload::Workload<Pod>;
 

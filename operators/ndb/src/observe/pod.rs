@@ -34,7 +34,7 @@ struct Volume {
 
 /// The exit code after SIGKILL, which does not point to a bad spec.
 const KILLED: i32 = 137;
-const LAST_WORDS_BYTES: usize = 400;
+const MESSAGE_BYTES: usize = 400;
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Pod {
@@ -147,7 +147,7 @@ fn container_failure(container: &ContainerStatus) -> Option<String> {
 /// Joins `reason` and `message` on one line, because the status has one line for each problem.
 fn explained(reason: String, message: Option<&str>) -> String {
     match message.map(|text| text.split_whitespace().collect::<Vec<_>>().join(" ")).filter(|it| !it.is_empty()) {
-        Some(message) => format!("{reason}: {}", clip(&message, LAST_WORDS_BYTES)),
+        Some(message) => format!("{reason}: {}", clip(&message, MESSAGE_BYTES)),
         None => reason,
     }
 }

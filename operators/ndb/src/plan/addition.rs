@@ -22,9 +22,9 @@ pub(super) fn add(plan: &mut Plan, sync: &Sync<'_>) -> Result<(), Wait> {
     let (snapshot, observed) = (sync.cluster.snapshot, sync.observed);
     let data_nodes = snapshot.spec.count(NodeType::Data);
     // A cluster that lost all its files starts afresh from config.ini, where added nodes may still have no group.
-    let has_loners = observed.polled.views.values().flatten().any(|node| node.group == Group::Unassigned);
+    let has_ungrouped = observed.polled.views.values().flatten().any(|node| node.group == Group::Unassigned);
     match snapshot.addition {
-        None if !has_loners => return Ok(()),
+        None if !has_ungrouped => return Ok(()),
         Some(Addition { replicas }) if replicas == data_nodes => {}
         _ => return record(plan, Some(Addition { replicas: data_nodes })),
     }

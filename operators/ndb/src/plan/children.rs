@@ -61,8 +61,10 @@ pub(crate) fn companions(cluster: &Cluster<'_>, settings: &Settings) -> Vec<Desi
 
 /// Plans the write of a child that differs from `desired`. Returns an error until it matches.
 pub(super) fn keep(plan: &mut Plan, desired: Desired, observed: &Observed) -> Result<(), Wait> {
-    let (live, wait) =
-        (observed.children.get(desired.kind(), desired.name()), Wait::Writing(desired.kind(), desired.name().to_owned()));
+    let (live, wait) = (
+        observed.children.get(desired.kind(), desired.name()),
+        Wait::Writing(desired.kind(), desired.name().to_owned()),
+    );
     match live {
         Some(live) if live.is_terminating() => {}
         Some(live) if desired.is_met_by(live) => return Ok(()),

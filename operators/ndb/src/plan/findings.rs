@@ -18,7 +18,9 @@ pub(crate) enum Problem {
          or create {root} with the label mysql.oracle.com/v1={resource} and root's password under the key password"
     )]
     PasswordsLost { root: String, operator: String, resource: String },
-    #[error("the objects of a deleted cluster of this name have not gone in ten minutes; look at its pods and their machines")]
+    #[error(
+        "the objects of a deleted cluster of this name have not gone in ten minutes; look at its pods and their machines"
+    )]
     Leftovers,
     #[error("pod {name}: {why}")]
     Pod { name: String, why: String },

@@ -4,7 +4,10 @@ use std::collections::BTreeMap;
 
 use k8s_openapi::api::core::v1::Secret;
 use kube::ResourceExt;
-use quorate_common::{NewEvent, child::{contains, controller}};
+use quorate_common::{
+    NewEvent,
+    child::{contains, controller},
+};
 use quorate_core::{Password, text::digest};
 use serde_json::json;
 
@@ -37,7 +40,10 @@ pub(super) fn keep(plan: &mut Plan, cluster: &Cluster<'_>, observed: &Observed) 
     let has_named_root = cluster.snapshot.spec.servers().root_password_secret_name.is_some();
     let (root, operator) = (cluster.names.generated_root_secret(), cluster.names.operator_secret());
     // No Secret is left with a password that the database accepts, so new ones would only look like the real ones.
-    if !has_named_root && has_accounts(observed) && [&root, &operator].iter().all(|it| !observed.secrets.contains_key(*it)) {
+    if !has_named_root
+        && has_accounts(observed)
+        && [&root, &operator].iter().all(|it| !observed.secrets.contains_key(*it))
+    {
         plan.problems.push(Problem::PasswordsLost { root, operator, resource: cluster.names.resource.clone() });
         return Err(Wait::References);
     }

@@ -22,10 +22,10 @@ use quorate_common::{
 };
 use quorate_core::Password;
 
+pub(crate) use action::{Action, Content, Entry};
 pub(crate) use children::companions;
 pub(crate) use findings::{Problem, Wait};
 pub(crate) use generated::operator_password;
-pub(crate) use action::{Action, Content, Entry};
 pub(crate) use storage::{asks_for_empty_dirs, data_volumes};
 pub(crate) use teardown::teardown;
 
@@ -46,7 +46,7 @@ use crate::{
 use inputs::Inputs;
 
 /// A task's failure is reported after this many tries. Fewer may only mean that a pod is starting or stopping.
-const TRIES_BEFORE_TELLING: u32 = 3;
+const TRIES_BEFORE_REPORTING: u32 = 3;
 
 /// Every step needs all those before it, so a refused write ends the work of that pass.
 pub(crate) type Plan = reconcile::Plan<Clusters>;
@@ -64,7 +64,7 @@ pub(crate) struct Progress {
 fn pursue<'a>(plan: &mut Plan, job: Job, observed: &'a Observed) -> Option<&'a [String]> {
     let goal = &*plan.progress.goal.insert(job.goal());
     let same = observed.task.as_ref().filter(|task| task.goal == *goal);
-    let failure = same.and_then(|task| task.failures.as_ref()).filter(|(count, _)| *count >= TRIES_BEFORE_TELLING);
+    let failure = same.and_then(|task| task.failures.as_ref()).filter(|(count, _)| *count >= TRIES_BEFORE_REPORTING);
     plan.problems.extend(failure.map(|(_, why)| CommonProblem::Failed(why.clone()).into()));
     match same.map(|task| &task.state) {
         Some(TaskState::Done { skipped }) => return Some(skipped),
@@ -91,7 +91,8 @@ pub(crate) fn plan(ndb: &Ndb, settings: &Settings, observed: &Observed) -> Plan 
         return idle.with_problems([Problem::UnreadableSnapshot(why.clone())]);
     }
     if let Some((problems, wait)) = children::obstacles(ndb, observed) {
-        idle.problems.extend((wait.is_some() && observed.unchanged_for >= sync::LONG_PATIENCE).then_some(Problem::Leftovers));
+        idle.problems
+            .extend((wait.is_some() && observed.unchanged_for >= sync::LONG_TIMEOUT).then_some(Problem::Leftovers));
         idle.progress.wait = wait;
         return idle.with_problems(problems);
     }

@@ -13,18 +13,19 @@ use crate::{
 };
 
 /// How long a node that still has its old key gets to bring its group back.
-const KEY_PATIENCE: SignedDuration = SignedDuration::from_secs(90);
+const KEY_TIMEOUT: SignedDuration = SignedDuration::from_secs(90);
 /// How long a management node or server that has worked gets to become ready again.
-const OVERLOAD_PATIENCE: SignedDuration = SignedDuration::from_secs(90);
+const OVERLOAD_TIMEOUT: SignedDuration = SignedDuration::from_secs(90);
 
 /// Deletes outdated pods that are down. The old template may be why they are down, and they would block a rollout.
 pub(super) fn replace_stopped(plan: &mut Plan, sync: &Sync<'_>) {
     for node_type in NodeType::ALL {
         let workload = sync.observed.workload(node_type);
-        for pod in workload.pods.iter().filter(|pod| workload.is_outdated(pod) && !pod.is_ready() && !pod.is_terminating())
+        for pod in
+            workload.pods.iter().filter(|pod| workload.is_outdated(pod) && !pod.is_ready() && !pod.is_terminating())
         {
             // A pod that is only overloaded may be the last one that works, so it gets time to recover.
-            let may_recover = pod.has_started && sync.observed.now.duration_since(pod.since) < OVERLOAD_PATIENCE;
+            let may_recover = pod.has_started && sync.observed.now.duration_since(pod.since) < OVERLOAD_TIMEOUT;
             let is_due = match node_type {
                 NodeType::Data => is_stopped(pod, sync) && can_be_spared(plan, pod, sync),
                 _ => !may_recover && servers::may_go(plan, pod, sync.observed),
@@ -58,7 +59,7 @@ fn can_be_spared(plan: &mut Plan, pod: &Pod, sync: &Sync<'_>) -> bool {
     if has_copy || has_no_rows {
         return true;
     }
-    let has_had_time = observed.now.duration_since(pod.since) >= KEY_PATIENCE;
+    let has_had_time = observed.now.duration_since(pod.since) >= KEY_TIMEOUT;
     if !pod.is_ephemeral {
         return has_had_time || pod.key_id.as_ref().is_none_or(|key_id| *key_id == snapshot.key_id);
     }
@@ -103,8 +104,8 @@ pub(super) fn next_wave(plan: &mut Plan, sync: &Sync<'_>) -> Result<(), Wait> {
     };
     // A node with no group restarts last, and alone in case it is just getting one. If it stayed outdated, it could
     // block newer nodes.
-    let loner = || unassigned.iter().find(|pod| data.is_outdated(pod)).map(|pod| vec![*pod]);
-    let wave = (0..data.pods.len()).map(wave).find(|wave| !wave.is_empty()).or_else(loner).unwrap_or_default();
+    let ungrouped = || unassigned.iter().find(|pod| data.is_outdated(pod)).map(|pod| vec![*pod]);
+    let wave = (0..data.pods.len()).map(wave).find(|wave| !wave.is_empty()).or_else(ungrouped).unwrap_or_default();
     if sync.observed.task.as_ref().is_some_and(|task| task.is_running() && matches!(task.goal, Goal::Group(_))) {
         return Err(Wait::Adding);
     }

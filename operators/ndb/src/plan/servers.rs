@@ -11,11 +11,14 @@ use crate::{
 /// The status names this many of a server's objects, and counts the rest.
 const NAMED: usize = 10;
 /// A server that has not answered for this long is reported.
-const PATIENCE: Duration = Duration::from_secs(60);
+const TIMEOUT: Duration = Duration::from_secs(60);
 
 /// Whether deleting the pod loses nothing. If it would, the plan gets a problem that says what.
 pub(super) fn may_go(plan: &mut Plan, pod: &Pod, observed: &Observed) -> bool {
-    if pod.node_type != NodeType::Server || !pod.is_ephemeral || pod.is_terminating() || pod.program == Program::NeverRan
+    if pod.node_type != NodeType::Server
+        || !pod.is_ephemeral
+        || pod.is_terminating()
+        || pod.program == Program::NeverRan
     {
         return true;
     }
@@ -26,8 +29,9 @@ pub(super) fn may_go(plan: &mut Plan, pod: &Pod, observed: &Observed) -> bool {
             let rest = (objects.len() > NAMED).then(|| format!("and {} more", objects.len() - NAMED));
             Some(Problem::LocalObjects { pod: pod.name.clone(), objects: named.chain(rest).collect() })
         }
-        None => (observed.unchanged_for >= PATIENCE || pod.failure.is_some())
-            .then(|| Problem::NoInventory(pod.name.clone())),
+        None => {
+            (observed.unchanged_for >= TIMEOUT || pod.failure.is_some()).then(|| Problem::NoInventory(pod.name.clone()))
+        }
     };
     if let Some(problem) = problem.filter(|problem| !plan.problems.contains(problem)) {
         plan.problems.push(problem);

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use k8s_openapi::api::core::v1::PersistentVolumeClaim;
 use kube::ResourceExt;
-use quorate_common::{FieldError, FieldErrors};
+use quorate_common::{FieldError, FieldErrors, quantity::requested_storage};
 use serde_json::json;
 
 use super::{Plan, Problem, Step, sync::Sync};
@@ -26,7 +26,7 @@ pub(crate) fn data_volumes(ndb: &Ndb, observed: &Observed) -> BTreeMap<NodeType,
     let volume = |node_type| {
         let workload = observed.workload(node_type);
         if let Some(set) = &workload.set {
-            let size = |claim: &PersistentVolumeClaim| claim.spec.clone()?.resources?.requests?.remove("storage");
+            let size = |claim: &PersistentVolumeClaim| requested_storage(claim.spec.as_ref()?).cloned();
             return Some(set.claim_templates.iter().find_map(size).map_or(DataVolume::EmptyDir, DataVolume::Claim));
         }
         // A StatefulSet that was deleted without its pods must be recreated with the volumes that they have.

@@ -14,9 +14,9 @@ use crate::{
 
 // A quota, a misspelt scheduler or a volume that cannot be mounted shows in no pod's status. Unless such a wait became
 // an error, the edit that corrects it would stay queued.
-const PATIENCE: Duration = Duration::from_secs(60);
+const TIMEOUT: Duration = Duration::from_secs(60);
 const LONG_SECONDS: i64 = 600;
-pub(super) const LONG_PATIENCE: Duration = Duration::from_secs(LONG_SECONDS.unsigned_abs());
+pub(super) const LONG_TIMEOUT: Duration = Duration::from_secs(LONG_SECONDS.unsigned_abs());
 
 pub(super) struct Sync<'a> {
     pub cluster: &'a Cluster<'a>,
@@ -34,7 +34,8 @@ impl Sync<'_> {
         storage::protect_claims(plan, self);
         let mut companions = generated::keep(plan, cluster, observed);
         for desired in children::companions(cluster, self.settings) {
-            let is_going = observed.children.get(desired.kind(), desired.name()).is_some_and(|live| live.is_terminating());
+            let is_going =
+                observed.children.get(desired.kind(), desired.name()).is_some_and(|live| live.is_terminating());
             let is_config = desired.kind() == CONFIG_MAP;
             // Steps run in order, so later ones need to wait only if the ConfigMap is terminating.
             let kept = children::keep(plan, desired, observed);
@@ -64,7 +65,7 @@ impl Sync<'_> {
 
     /// Reports a wait for a pod or for agreement after ten minutes. A pod on a lost machine shows no failure itself.
     fn report_long_wait(&self, plan: &mut Plan, wait: &Wait) {
-        let has_lasted = self.observed.unchanged_for >= LONG_PATIENCE;
+        let has_lasted = self.observed.unchanged_for >= LONG_TIMEOUT;
         let (name, why) = match wait {
             Wait::Agreement if has_lasted => return plan.problems.push(Problem::NoAgreement),
             Wait::Ready(name) => (name, "it has not been ready for ten minutes; look at its machine, events and logs"),
@@ -153,7 +154,7 @@ impl Sync<'_> {
         };
         let Some(ordinal) = (0..snapshot.replicas(node_type)).find(|ordinal| !is_up(ordinal)) else { return Ok(()) };
         let name = names.pod(node_type, ordinal);
-        let has_waited = self.observed.unchanged_for >= PATIENCE;
+        let has_waited = self.observed.unchanged_for >= TIMEOUT;
         plan.problems.extend(match workload.pod(ordinal) {
             None if has_waited => Some(Problem::NoPod(name.clone())),
             Some(pod) if has_waited && !pod.is_scheduled && pod.failure.is_none() && !pod.is_terminating() => {

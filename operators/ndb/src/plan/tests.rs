@@ -4,7 +4,10 @@ use std::sync::Arc;
 
 use jiff::Timestamp;
 use proptest::prelude::*;
-use quorate_common::{child::Live, workload::{PodInfo, StatefulSetInfo}};
+use quorate_common::{
+    child::Live,
+    workload::{PodInfo, StatefulSetInfo},
+};
 use rstest::rstest;
 use serde_json::json;
 
@@ -26,7 +29,14 @@ const EMPTY_DIRS: bool = true;
 fn pod(node_type: NodeType, ordinal: u8) -> Pod {
     let name = names().pod(node_type, ordinal);
     Pod {
-        info: PodInfo { uid: name.clone(), name, ordinal, revision: "new".to_owned(), passes_probes: true, ..PodInfo::default() },
+        info: PodInfo {
+            uid: name.clone(),
+            name,
+            ordinal,
+            revision: "new".to_owned(),
+            passes_probes: true,
+            ..PodInfo::default()
+        },
         node_type,
         key_id: None,
         machine: None,
@@ -42,7 +52,10 @@ fn pod(node_type: NodeType, ordinal: u8) -> Pod {
 
 fn workload(pods: Vec<Pod>) -> Workload {
     let live = Arc::new(Live::new(STATEFUL_SET, serde_json::from_value(json!({"metadata": {}})).unwrap(), "us"));
-    Workload { set: Some(StatefulSetInfo { update_revision: Some("new".to_owned()), ..StatefulSetInfo::of(&live).unwrap() }), pods }
+    Workload {
+        set: Some(StatefulSetInfo { update_revision: Some("new".to_owned()), ..StatefulSetInfo::of(&live).unwrap() }),
+        pods,
+    }
 }
 
 /// A letter for each data pod, in upper case if it is outdated: started, `u`ngrouped, `b`ooting, `d`own with its

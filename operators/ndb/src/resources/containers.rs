@@ -9,7 +9,7 @@ use k8s_openapi::{
     },
     apimachinery::pkg::util::intstr::IntOrString,
 };
-use quorate_common::env::{field_variable, secret_variable, variable};
+use quorate_common::parts::{field_variable, secret_variable, variable, words};
 use quorate_mysql::option_file::OptionFile;
 
 use super::{
@@ -183,15 +183,11 @@ impl Containers<'_> {
 
     /// Returns the user's requests and limits. `claims` is dropped, because the pod has no ResourceClaims to refer to.
     fn resources(&self) -> ResourceRequirements {
-        let wishes = self.cluster.snapshot.spec.pod_spec(self.node_type);
+        let custom = self.cluster.snapshot.spec.pod_spec(self.node_type);
         let ResourceRequirements { requests, limits, .. } =
-            wishes.and_then(|wishes| wishes.resources.clone()).unwrap_or_default();
+            custom.and_then(|custom| custom.resources.clone()).unwrap_or_default();
         ResourceRequirements { requests: requests.and_then(given), limits: limits.and_then(given), claims: None }
     }
-}
-
-fn words<const N: usize>(words: [&str; N]) -> Vec<String> {
-    words.map(str::to_owned).into()
 }
 
 fn agent(verb: &str) -> ExecAction {

@@ -26,7 +26,10 @@ use k8s_openapi::{
     },
 };
 use kube::api::ObjectMeta;
-use quorate_common::child::Desired;
+use quorate_common::{
+    child::Desired,
+    parts::{given, pairs, selecting},
+};
 
 pub(crate) use config_map::config_map;
 pub(crate) use network_policy::network_policy;
@@ -130,7 +133,7 @@ impl<'a> Cluster<'a> {
     }
 
     fn selector(&self, node_type: NodeType) -> LabelSelector {
-        LabelSelector { match_labels: Some(self.pod_labels(node_type)), match_expressions: None }
+        selecting(self.pod_labels(node_type))
     }
 }
 
@@ -139,13 +142,4 @@ fn port(node_type: NodeType) -> i32 {
         NodeType::Management | NodeType::Data => layout::MANAGEMENT_PORT.into(),
         NodeType::Server => layout::SQL_PORT.into(),
     }
-}
-
-fn pairs<const N: usize>(entries: [(&str, &str); N]) -> Pairs {
-    entries.into_iter().map(|(key, value)| (key.to_owned(), value.to_owned())).collect()
-}
-
-/// Returns `None` for an empty value, which the API server would drop.
-fn given<T: Default + PartialEq>(value: T) -> Option<T> {
-    (value != T::default()).then_some(value)
 }

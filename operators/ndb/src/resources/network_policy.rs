@@ -9,7 +9,7 @@ use k8s_openapi::{
 };
 use quorate_common::child::Desired;
 
-use super::{Cluster, pairs};
+use super::{Cluster, pairs, selecting};
 use crate::{engine::NodeType, keys};
 
 /// The chart gives the operator's pods this label.
@@ -19,7 +19,7 @@ const NAMESPACE_NAME: &str = "kubernetes.io/metadata.name";
 
 pub(crate) fn network_policy(cluster: &Cluster, operator_namespace: &str) -> Desired {
     let name = cluster.names.resource.as_str();
-    let labelled = |label| LabelSelector { match_labels: Some(pairs([label])), match_expressions: None };
+    let labelled = |label| selecting(pairs([label]));
     let pods = |label| NetworkPolicyPeer { pod_selector: Some(labelled(label)), ..NetworkPolicyPeer::default() };
     let operator = NetworkPolicyPeer {
         namespace_selector: Some(labelled((NAMESPACE_NAME, operator_namespace))),

@@ -11,8 +11,8 @@ use crate::engine::NodeType::{self, Data, Management, Server};
 const POD_NAME: &str = "statefulset.kubernetes.io/pod-name";
 
 /// Returns the user's affinity, with the default pod anti-affinity added if the user gave none.
-pub(super) fn affinity(cluster: &Cluster, node_type: NodeType, wished: Option<Affinity>) -> Affinity {
-    let mut affinity = wished.unwrap_or_default();
+pub(super) fn affinity(cluster: &Cluster, node_type: NodeType, custom: Option<Affinity>) -> Affinity {
+    let mut affinity = custom.unwrap_or_default();
     affinity.pod_anti_affinity.get_or_insert_with(|| apart(cluster, node_type));
     affinity
 }

@@ -6,8 +6,8 @@ use k8s_openapi::{
     api::core::v1::ResourceRequirements,
     apimachinery::pkg::{api::resource::Quantity, util::intstr::IntOrString},
 };
-use quorate_mysql::option_file::OptionFile;
 use quorate_common::quantity;
+use quorate_mysql::option_file::OptionFile;
 
 use crate::{
     crd::{Parameters, Spec, small},

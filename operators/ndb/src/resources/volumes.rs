@@ -5,12 +5,12 @@
 use std::collections::BTreeSet;
 
 use k8s_openapi::api::core::v1::{
-    ConfigMapProjection, ConfigMapVolumeSource, EmptyDirVolumeSource, KeyToPath, PersistentVolumeClaim,
-    PersistentVolumeClaimSpec, ProjectedVolumeSource, SecretVolumeSource, Volume, VolumeMount, VolumeProjection,
-    VolumeResourceRequirements,
+    ConfigMapProjection, ConfigMapVolumeSource, PersistentVolumeClaim, PersistentVolumeClaimSpec,
+    ProjectedVolumeSource, SecretVolumeSource, Volume, VolumeMount, VolumeProjection, VolumeResourceRequirements,
 };
 use k8s_openapi::apimachinery::pkg::api::resource::Quantity;
 use kube::api::ObjectMeta;
+use quorate_common::parts::{empty_dir, item, mount};
 
 use super::{
     Cluster,
@@ -50,11 +50,11 @@ pub(super) fn storage(cluster: &Cluster, node_type: NodeType) -> Storage {
     };
 
     let mut storage = Storage::default();
-    storage.add("ndb-agent-vol", layout::AGENT_DIRECTORY, empty_dir());
-    storage.add("ndb-work-dir-vol", layout::WORK, empty_dir());
+    storage.add("ndb-agent-vol", layout::AGENT_DIRECTORY, empty_dir(""));
+    storage.add("ndb-work-dir-vol", layout::WORK, empty_dir(""));
     match claim(cluster, node_type) {
-        Some(_) => storage.mount(&data_volume(node_type), layout::DATA),
-        None => storage.add(&data_volume(node_type), layout::DATA, empty_dir()),
+        Some(_) => storage.mounts.push(mount(&data_volume(node_type), layout::DATA)),
+        None => storage.add(&data_volume(node_type), layout::DATA, empty_dir("")),
     }
     match node_type {
         NodeType::Management => storage.add("mgmd-config-volume", layout::CONFIG, from_config_map(CONFIG_INI)),
@@ -75,7 +75,7 @@ pub(super) fn storage(cluster: &Cluster, node_type: NodeType) -> Storage {
                 storage.add("mysqld-init-scripts-vol", layout::INIT_SCRIPTS, scripts);
             }
             if snapshot.platform.hardening != Hardening::Off {
-                SERVER_DIRECTORIES.into_iter().for_each(|(name, path)| storage.add(name, path, empty_dir()));
+                SERVER_DIRECTORIES.into_iter().for_each(|(name, path)| storage.add(name, path, empty_dir("")));
             }
         }
     }
@@ -116,16 +116,8 @@ pub(crate) fn script_file(config_map: &str, key: &str) -> String {
 impl Storage {
     fn add(&mut self, name: &str, path: &str, source: Volume) {
         self.volumes.push(Volume { name: name.to_owned(), ..source });
-        self.mount(name, path);
+        self.mounts.push(mount(name, path));
     }
-
-    fn mount(&mut self, name: &str, path: &str) {
-        self.mounts.push(VolumeMount { name: name.to_owned(), mount_path: path.to_owned(), ..VolumeMount::default() });
-    }
-}
-
-fn empty_dir() -> Volume {
-    Volume { empty_dir: Some(EmptyDirVolumeSource::default()), ..Volume::default() }
 }
 
 fn from_secret(secret: &str, keys: &[&str]) -> Volume {
@@ -146,8 +138,4 @@ fn scripts(servers: &MysqlNode) -> Option<Volume> {
         projected: Some(ProjectedVolumeSource { sources: Some(sources), default_mode: None }),
         ..Volume::default()
     })
-}
-
-fn item(key: &str, path: &str) -> KeyToPath {
-    KeyToPath { key: key.to_owned(), path: path.to_owned(), mode: None }
 }

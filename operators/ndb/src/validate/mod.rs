@@ -36,11 +36,7 @@ pub(crate) fn spec(ndb: &Ndb) -> Result<&Spec, Vec<FieldError>> {
 /// Returns an error for each change that cannot be applied to a running cluster.
 pub(crate) fn change(before: &Spec, after: &Spec) -> Vec<FieldError> {
     let mut errors = FieldErrors::default();
-    errors.require(
-        before.redundancy_level == after.redundancy_level,
-        "spec.redundancyLevel",
-        remedy::FIXED_REDUNDANCY,
-    );
+    errors.require(before.redundancy_level == after.redundancy_level, "spec.redundancyLevel", remedy::FIXED_REDUNDANCY);
     let holds = before.data_node.node_count <= after.data_node.node_count;
     errors.require(holds, "spec.dataNode.nodeCount", remedy::FEWER_DATA_NODES);
     let holds = before.servers().connection_pool_size <= after.servers().connection_pool_size;
@@ -85,19 +81,17 @@ fn check_names(spec: &Spec, errors: &mut FieldErrors) {
     let holds =
         !spec.image.is_empty() && spec.image.len() <= limits::IMAGE && !spec.image.contains(char::is_whitespace);
     errors.require(holds, "spec.image", remedy::IMAGE);
-    object_name(spec.image_pull_secret_name.as_deref(), "spec.imagePullSecretName", errors);
-    object_name(spec.tde_secret_name.as_deref(), "spec.tdeSecretName", errors);
+    errors.object_name(spec.image_pull_secret_name.as_deref().unwrap_or_default(), "spec.imagePullSecretName");
+    errors.object_name(spec.tde_secret_name.as_deref().unwrap_or_default(), "spec.tdeSecretName");
     let servers = spec.servers();
-    object_name(servers.root_password_secret_name.as_deref(), "spec.mysqlNode.rootPasswordSecretName", errors);
+    errors.object_name(
+        servers.root_password_secret_name.as_deref().unwrap_or_default(),
+        "spec.mysqlNode.rootPasswordSecretName",
+    );
     // NDB copies an account between servers with its own SQL statements, in which it does not quote the host.
     let is_plain = servers.root_host.chars().all(|c| c.is_ascii_alphanumeric() || "._%:/-".contains(c));
     let holds = is_plain && servers.root_host.len() <= limits::HOST;
     errors.require(holds, "spec.mysqlNode.rootHost", remedy::ROOT_HOST);
-}
-
-/// Checks that `name` is a valid object name. An unset or empty name is accepted.
-fn object_name(name: Option<&str>, field: &str, errors: &mut FieldErrors) {
-    errors.require(name.is_none_or(|name| name.is_empty() || names::is_dns_subdomain(name)), field, remedy::OBJECT);
 }
 
 fn section(node_type: NodeType) -> &'static str {

@@ -1,7 +1,5 @@
 //! What the operator reads of a data PVC.
 
-use std::collections::BTreeMap;
-
 use jiff::Timestamp;
 use k8s_openapi::{api::core::v1::PersistentVolumeClaim, apimachinery::pkg::api::resource::Quantity};
 use kube::ResourceExt;
@@ -28,7 +26,7 @@ impl Claim {
     /// Reads a PVC, and returns it with the name of its resource.
     pub(super) fn of(claim: &PersistentVolumeClaim) -> Option<(String, Self)> {
         let (name, resource) = (claim.name_any(), claim.labels().get(keys::INSTANCE)?);
-        let capacity = claim.status.as_ref().and_then(|status| storage(status.capacity.as_ref()));
+        let capacity = claim.status.as_ref().and_then(|status| status.capacity.as_ref()?.get("storage"));
         let read = Self {
             ordinal: name.strip_prefix(&format!("{DATA_VOLUME}-{resource}-pxc-"))?.parse::<u8>().ok()?.into(),
             name,
@@ -43,9 +41,5 @@ impl Claim {
 }
 
 pub(crate) fn request_of(claim: &PersistentVolumeClaim) -> Option<&Quantity> {
-    storage(claim.spec.as_ref()?.resources.as_ref()?.requests.as_ref())
-}
-
-fn storage(amounts: Option<&BTreeMap<String, Quantity>>) -> Option<&Quantity> {
-    amounts?.get("storage")
+    quantity::requested_storage(claim.spec.as_ref()?)
 }

@@ -9,11 +9,7 @@ use std::{
 };
 
 use jiff::Timestamp;
-use k8s_openapi::api::{
-    apps::v1::StatefulSet,
-    core::v1::{ConfigMap, PersistentVolumeClaim, Secret, Service},
-    policy::v1::PodDisruptionBudget,
-};
+use k8s_openapi::api::core::v1::{ConfigMap, PersistentVolumeClaim, Secret};
 use kube::{ResourceExt, runtime::watcher};
 use quorate_common::{
     Cache, Controller, Error, ReadFrom, References, ResultExt as _, Stored, Watchable, Writer,
@@ -37,12 +33,7 @@ use crate::{
 pub(crate) type Pxc = Stored<PerconaXtraDBCluster>;
 pub(crate) type Workload = workload::Workload<Pod>;
 
-pub(crate) const BUDGET: Kind = Kind::of::<PodDisruptionBudget>();
-pub(crate) const CLAIM: Kind = Kind::of::<PersistentVolumeClaim>();
-pub(crate) const CONFIG_MAP: Kind = Kind::of::<ConfigMap>();
-pub(crate) const SECRET: Kind = Kind::of::<Secret>();
-pub(crate) const SERVICE: Kind = Kind::of::<Service>();
-pub(crate) const STATEFUL_SET: Kind = Kind::of::<StatefulSet>();
+pub(crate) use quorate_common::child::kinds::{BUDGET, CLAIM, CONFIG_MAP, SECRET, SERVICE, STATEFUL_SET};
 
 /// Everything that concerns one resource, at one time.
 #[derive(Default)]

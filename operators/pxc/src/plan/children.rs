@@ -12,7 +12,8 @@ use quorate_common::{
 use serde::Serialize;
 
 use super::{
-    Activity, Plan, Problem, Step, add_after_templates, agent_image, configuration_writes, mounted, option_files, protections, recovery, rollout,
+    Activity, Plan, Problem, Step, add_after_templates, agent_image, configuration_writes, mounted, option_files,
+    protections, recovery, rollout,
     rotation::Rotator,
     scaling,
     storage::{self, Resize},
@@ -250,7 +251,9 @@ impl ChildPlanner<'_> {
         if let Some(set) = set {
             // Without the annotation, the ownerless pods would look as if a user had orphaned them.
             let annotation = self.plan.steps.find(|step| matches!(step, Step::PatchSelf(_)));
-            self.plan.steps.add_after(&[annotation, configuration_writes(self.plan)].concat(), Step::Orphan(set.live.clone()));
+            self.plan
+                .steps
+                .add_after(&[annotation, configuration_writes(self.plan)].concat(), Step::Orphan(set.live.clone()));
             self.is_synced.retain(|component| *component != Component::Database);
         }
     }
@@ -288,7 +291,7 @@ impl ChildPlanner<'_> {
 
     fn roll_out(&mut self, replicas: u32, proxies: u32) {
         let (Observed { database, proxy, now, .. }, cluster) = (self.observed, self.cluster);
-        let is_stalled = recovery::patience_left(&self.plan.intent, *now).is_zero();
+        let is_stalled = recovery::time_left(&self.plan.intent, *now).is_zero();
         let may_update = |part: &Part| !cluster.paused && part.update_strategy != UpdateStrategy::OnDelete;
         if let Some(part) = cluster.proxy.as_ref().filter(|_| self.is_synced.contains(&Component::Proxy)) {
             let step = rollout::unblock_proxies(proxy, proxies, may_update(part));

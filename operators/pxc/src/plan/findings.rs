@@ -43,9 +43,13 @@ pub(crate) enum Problem {
         "{kind} {name} held the pods' configuration and is gone, so they are not updated; restore it or, to do without it, remove the annotation {USER_CONFIGURATION} from StatefulSet {name}"
     )]
     ConfigurationMissing { kind: String, name: String },
-    #[error("the ca.crt of Secret {0} has not signed its tls.crt, so the nodes would refuse it; give a ca.crt that has")]
+    #[error(
+        "the ca.crt of Secret {0} has not signed its tls.crt, so the nodes would refuse it; give a ca.crt that has"
+    )]
     UntrustedCertificate(String),
-    #[error("Secret {supplied} is not used, because the nodes prefer the operator's own {signed}; delete {signed} to use it")]
+    #[error(
+        "Secret {supplied} is not used, because the nodes prefer the operator's own {signed}; delete {signed} to use it"
+    )]
     CertificateNotUsed { supplied: String, signed: String },
     #[error("the nodes' certificate expires on {0}, after which they refuse each other; supply or allow a new one")]
     CertificateExpiring(Date),

@@ -27,10 +27,10 @@ use quorate_common::{
 };
 use serde_json::json;
 
+pub(crate) use action::{Action, Certificate, Contents, SecretRef};
 pub(crate) use children::first_children;
 pub(crate) use findings::{Activity, Problem};
 pub(crate) use rotation::{Awaited, awaited_passwords};
-pub(crate) use action::{Action, Certificate, Contents, SecretRef};
 pub(crate) use teardown::teardown;
 
 use crate::{
@@ -58,7 +58,9 @@ pub(crate) struct Progress {
 
 /// Returns the planned writes of the ConfigMaps and Secrets that pods read when they start.
 fn configuration_writes(plan: &Plan) -> Vec<StepId> {
-    plan.steps.find(|step| step.applies(CONFIG_MAP) || matches!(step, Step::Custom(Action::Fill { .. } | Action::Issue { .. })))
+    plan.steps.find(|step| {
+        step.applies(CONFIG_MAP) || matches!(step, Step::Custom(Action::Fill { .. } | Action::Issue { .. }))
+    })
 }
 
 /// Adds a step that is safe only if new pods would start as the spec says, such as the deletion of a pod.
@@ -68,7 +70,12 @@ fn add_after_templates(plan: &mut Plan, step: Step) {
 }
 
 /// Returns the plan for `pxc`. `checked` is its validated spec, and `record` is the intent in its status.
-pub(crate) fn plan(pxc: &Pxc, checked: &Result<Cluster, Vec<FieldError>>, record: &Record, observed: &Observed) -> Plan {
+pub(crate) fn plan(
+    pxc: &Pxc,
+    checked: &Result<Cluster, Vec<FieldError>>,
+    record: &Record,
+    observed: &Observed,
+) -> Plan {
     let mut plan = Plan::new(record.clone());
     if let Some(foreign) = observed.children.made_by_another_operator(&pxc.uid().unwrap_or_default()) {
         return plan.with_problems([foreign]);

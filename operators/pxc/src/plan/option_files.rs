@@ -24,7 +24,9 @@ pub(super) fn check(name: &str, inputs: &Inputs) -> Result<(), FieldError> {
     }
     files.retain(|(key, _)| key.ends_with(EXTENSION));
     files.iter().try_for_each(|(key, text)| match OptionFile::read(text).flaw() {
-        Some(flaw) => Err(FieldError::new(format!("the configuration in key {key} of {kind} {name}"), flaw.to_string())),
+        Some(flaw) => {
+            Err(FieldError::new(format!("the configuration in key {key} of {kind} {name}"), flaw.to_string()))
+        }
         None => Ok(()),
     })
 }

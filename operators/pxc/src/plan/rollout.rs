@@ -13,13 +13,14 @@ use crate::{
 /// How long the proxies get to notice a node that has come back, before the next one goes.
 const NOTICE: Duration = Duration::from_secs(5);
 /// How long a proxy that is not ready holds up an update of the nodes.
-const PROXY_PATIENCE: Duration = Duration::from_secs(120);
+const PROXY_TIMEOUT: Duration = Duration::from_secs(120);
 
 /// Deletes an outdated pod that is not ready, so that correcting a bad spec repairs the cluster. Kubernetes' own
 /// rollout needs this too: it waits for each new pod to be ready, which none can be while the rest are broken.
 pub(super) fn repair(database: &Workload, replicas: u32, now: Timestamp, is_stalled: bool) -> Option<Step> {
     // A terminating pod that is past its grace period may never go, so it is not waited for.
-    let is_in_flux = |ordinal| database.pod(ordinal).is_none_or(|pod| pod.deletion_deadline.is_some_and(|end| now < end));
+    let is_in_flux =
+        |ordinal| database.pod(ordinal).is_none_or(|pod| pod.deletion_deadline.is_some_and(|end| now < end));
     let updated = || database.pods.iter().filter(|pod| !database.is_outdated(pod) && !pod.is_terminating());
     // The new template may be the broken one, and must not spread to members that recovery will need.
     if (0..replicas).any(is_in_flux) || updated().any(|pod| pod.report.is_none() || pod.option_error().is_some()) {
@@ -62,7 +63,7 @@ pub(super) fn smart_update(plan: &mut Plan, database: &Workload, replicas: u32, 
 
 /// Whether the nodes should stop waiting for the proxies. Their own update may be what a proxy needs to become ready.
 pub(super) fn has_stuck_proxy(proxy: &Workload, now: Timestamp) -> bool {
-    proxy.pods.iter().any(|pod| !pod.passes_probes && now.duration_since(pod.since).unsigned_abs() > PROXY_PATIENCE)
+    proxy.pods.iter().any(|pod| !pod.passes_probes && now.duration_since(pod.since).unsigned_abs() > PROXY_TIMEOUT)
 }
 
 /// Deletes a proxy pod to unblock its StatefulSet. `OrderedReady` neither updates nor shrinks past an unready pod.

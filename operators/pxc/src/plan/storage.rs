@@ -27,7 +27,11 @@ pub(super) enum Resize {
 }
 
 /// Refuses a spec under which pods would mount other volumes than they do, and so come back without their data.
-pub(super) fn check_volumes(component: Component, wanted: &StatefulSetSpec, set: &StatefulSetInfo) -> Result<(), FieldError> {
+pub(super) fn check_volumes(
+    component: Component,
+    wanted: &StatefulSetSpec,
+    set: &StatefulSetInfo,
+) -> Result<(), FieldError> {
     let names = |claims: &[PersistentVolumeClaim]| claims.iter().map(|it| it.metadata.name.clone()).collect::<Vec<_>>();
     let volumes = wanted.template.spec.iter().flat_map(|spec| spec.volumes.iter().flatten());
     let host_path = volumes.filter(|it| it.name == DATA_VOLUME).find_map(|it| Some(&it.host_path.as_ref()?.path));
@@ -40,7 +44,12 @@ pub(super) fn check_volumes(component: Component, wanted: &StatefulSetSpec, set:
 }
 
 /// Replaces the wanted PVC templates with the live ones, and reports any difference other than the data size.
-pub(super) fn keep_templates(plan: &mut Plan, component: Component, wanted: &mut StatefulSetSpec, set: &StatefulSetInfo) {
+pub(super) fn keep_templates(
+    plan: &mut Plan,
+    component: Component,
+    wanted: &mut StatefulSetSpec,
+    set: &StatefulSetInfo,
+) {
     let Some(templates) = &mut wanted.volume_claim_templates else { return };
     let (mut is_refused, mut has_other_source) = (false, false);
     for (wanted, live) in templates.iter_mut().zip(&set.claim_templates) {
@@ -104,7 +113,11 @@ pub(super) fn resize(
     let bound = || claims.iter().filter(|it| it.ordinal < pods && it.capacity.is_some() && !it.is_terminating);
     let small: Vec<_> = bound().filter(|claim| claim.requested < bytes).collect();
     for Claim { name, uid, .. } in &small {
-        plan.steps.add_independent(Step::Custom(Action::GrowClaim { name: name.clone(), uid: uid.clone(), to: text.clone() }));
+        plan.steps.add_independent(Step::Custom(Action::GrowClaim {
+            name: name.clone(),
+            uid: uid.clone(),
+            to: text.clone(),
+        }));
     }
     if small.is_empty() && live_bytes < bytes {
         Resize::Accepted(text.0.clone())
@@ -164,7 +177,10 @@ mod tests {
             is_terminating: false,
         };
         let mut plan = Plan::default();
-        assert_eq!((resize(&mut plan, &wanted, Some(&set), &[claim], 1), plan.steps.iter().count()), (expected, patches));
+        assert_eq!(
+            (resize(&mut plan, &wanted, Some(&set), &[claim], 1), plan.steps.iter().count()),
+            (expected, patches)
+        );
         assert_eq!(plan.problems.contains(&Problem::CannotShrink(live.into())), live == "7Gi");
     }
 }

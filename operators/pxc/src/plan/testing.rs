@@ -5,7 +5,10 @@ use std::{net::Ipv4Addr, sync::Arc};
 use jiff::Timestamp;
 use k8s_openapi::{ByteString, api::core::v1::Secret};
 use kube::api::ObjectMeta;
-use quorate_common::{child::Live, workload::{PodInfo, StatefulSetInfo}};
+use quorate_common::{
+    child::Live,
+    workload::{PodInfo, StatefulSetInfo},
+};
 use serde_json::json;
 
 use super::Step;

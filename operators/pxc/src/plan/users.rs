@@ -132,7 +132,9 @@ mod tests {
     #[test]
     fn an_empty_key_is_generated() {
         let steps = planned("", Some(("monitor", b""))).steps;
-        assert!(matches!(Vec::from_iter(steps.iter())[..], [Step::Custom(Action::Fill { contents, .. })] if contents.random == ["monitor"]));
+        assert!(
+            matches!(Vec::from_iter(steps.iter())[..], [Step::Custom(Action::Fill { contents, .. })] if contents.random == ["monitor"])
+        );
     }
 
     #[test]

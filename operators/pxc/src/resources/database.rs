@@ -1,7 +1,7 @@
 //! The database's pod.
 
 use k8s_openapi::api::core::v1::{Container, EnvVar, Volume, VolumeMount};
-use quorate_common::{env::field_variable};
+use quorate_common::parts::field_variable;
 
 use super::{
     Inputs, Storage,

@@ -1,9 +1,10 @@
 //! Helpers that build the small parts of a pod.
 
 use k8s_openapi::api::core::v1::{
-    ConfigMapVolumeSource, ContainerPort, EmptyDirVolumeSource, EnvVar, ExecAction, KeyToPath, SecretVolumeSource,
-    Volume, VolumeMount,
+    ConfigMapVolumeSource, ContainerPort, EnvVar, ExecAction, SecretVolumeSource, Volume,
 };
+use quorate_common::parts::item;
+pub(super) use quorate_common::parts::{empty_dir, mount};
 
 use crate::{cluster::Cluster, layout};
 
@@ -52,23 +53,14 @@ pub(super) fn exec(command: &[&str]) -> Option<ExecAction> {
     Some(ExecAction { command: words(command) })
 }
 
-pub(super) fn mount(volume: &str, path: &str) -> VolumeMount {
-    VolumeMount { name: volume.to_owned(), mount_path: path.to_owned(), ..VolumeMount::default() }
-}
-
-pub(super) fn empty_dir(name: &str) -> Volume {
-    Volume { name: name.to_owned(), empty_dir: Some(EmptyDirVolumeSource::default()), ..Volume::default() }
-}
-
 pub(super) fn required_secret(name: &str, secret: &str) -> Volume {
     secret_volume(name, secret, false)
 }
 
 /// Builds a volume with only these keys of a Secret. The pod does not start until the Secret has them all.
 pub(super) fn secret_keys(name: &str, secret: &str, keys: &[&str]) -> Volume {
-    let item = |key: &&str| KeyToPath { key: key.to_string(), path: key.to_string(), mode: None };
     let mut volume = required_secret(name, secret);
-    volume.secret.get_or_insert_default().items = Some(keys.iter().map(item).collect());
+    volume.secret.get_or_insert_default().items = Some(keys.iter().map(|key| item(key, key)).collect());
     volume
 }
 

@@ -6,7 +6,7 @@ use k8s_openapi::{
     api::core::v1::{Container, ContainerPort, EnvVar, HTTPGetAction, Lifecycle, LifecycleHandler, Probe, Volume},
     apimachinery::pkg::util::intstr::IntOrString,
 };
-use quorate_common::env::{field_variable, secret_variable};
+use quorate_common::parts::{field_variable, secret_variable};
 
 use super::{
     Inputs, SecretData, given,
@@ -79,8 +79,8 @@ pub(super) fn container(cluster: &Cluster, part: &Part, inputs: &Inputs) -> Opti
     }
     let port = |container_port| ContainerPort { container_port, ..ContainerPort::default() };
     let inherited = given(&cluster.database.section.resources).filter(|_| !cluster.since(1, 10));
-    let farewell = if cluster.since(1, 13) { UNREGISTER } else { REMOVE_NODE };
-    let pre_stop = LifecycleHandler { exec: exec(&["bash", "-c", farewell]), ..Default::default() };
+    let unregister = if cluster.since(1, 13) { UNREGISTER } else { REMOVE_NODE };
+    let pre_stop = LifecycleHandler { exec: exec(&["bash", "-c", unregister]), ..Default::default() };
     Some(Container {
         name: CONTAINER.to_owned(),
         image: Some(pmm.image.clone()),

@@ -1,7 +1,7 @@
 //! HAProxy's pod.
 
 use k8s_openapi::api::core::v1::{Container, EnvVar, VolumeMount};
-use quorate_common::{env::secret_variable, names};
+use quorate_common::{names, parts::secret_variable};
 
 use super::{
     Inputs, Storage, given, hook_script,

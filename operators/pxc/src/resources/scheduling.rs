@@ -17,7 +17,7 @@ const WIDER_KEYS: [&str; 4] = [
 ];
 
 pub(super) fn selector(cluster: &Cluster, component: Component) -> LabelSelector {
-    LabelSelector { match_labels: Some(cluster.names.labels(component)), match_expressions: None }
+    quorate_common::parts::selecting(cluster.names.labels(component))
 }
 
 /// Returns the topology key to use for an `antiAffinityTopologyKey`, or `None` for `none`. An unknown key falls back to

@@ -44,7 +44,8 @@ pub(crate) fn stateful_set(
         },
         ..StatefulSetSpec::default()
     };
-    let annotations = inputs.configuration_source().map(|kind| [(keys::USER_CONFIGURATION.to_owned(), kind.to_owned())].into());
+    let annotations =
+        inputs.configuration_source().map(|kind| [(keys::USER_CONFIGURATION.to_owned(), kind.to_owned())].into());
     Some(StatefulSet { metadata: ObjectMeta { annotations, ..owned(cluster, name) }, spec: Some(spec), status: None })
 }
 

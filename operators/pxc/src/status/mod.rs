@@ -2,7 +2,10 @@
 
 use jiff::{SignedDuration, Timestamp};
 use k8s_openapi::api::core::v1::Service;
-use quorate_common::{NewEvent, Readiness, conditions::{self, Condition, Conditions}};
+use quorate_common::{
+    NewEvent, Readiness,
+    conditions::{self, Condition, Conditions},
+};
 use quorate_core::text::clip;
 
 use crate::{

@@ -1,7 +1,6 @@
 //! Validates a spec before anything else uses it, and applies its defaults. Each error names the field and says how to
 //! fix it.
 
-mod formats;
 mod notes;
 mod pods;
 mod services;
@@ -22,7 +21,6 @@ use crate::{
     resources::Storage,
     settings::Settings,
 };
-use formats::Formats;
 
 /// The error messages that are shared with the CRD's validation rules.
 pub(crate) mod remedy {

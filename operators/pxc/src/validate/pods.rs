@@ -2,10 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use k8s_openapi::{api::core::v1::PersistentVolumeClaimSpec, apimachinery::pkg::util::intstr::IntOrString};
-use quorate_common::{FieldErrors, names, quantity};
+use k8s_openapi::apimachinery::pkg::util::intstr::IntOrString;
+use quorate_common::{FieldErrors, names};
 
-use super::{formats::Formats, remedy};
+use super::remedy;
 use crate::{
     cluster::{Cluster, Component, Part},
     crd::{Budget, MAX_ENTRIES, MAX_TEXT_LENGTH, PULL_POLICIES, Section, Timing},
@@ -22,7 +22,7 @@ pub(super) fn check(cluster: &Cluster, part: &Part, errors: &mut FieldErrors) {
     check_timing(section, at, errors);
     check_budget(&section.pod_disruption_budget, &format!("{at}.podDisruptionBudget"), errors);
     check_spread(cluster, part, &format!("{at}.topologySpreadConstraints"), errors);
-    check_tolerations(section, at, errors);
+    errors.tolerations(&section.tolerations, &format!("{at}.tolerations"));
     check_storage(part, &format!("{at}.volumeSpec"), errors);
     check_sidecars(cluster, part, at, errors);
     check_sidecar_volumes(section, at, errors);
@@ -111,38 +111,15 @@ fn check_spread(cluster: &Cluster, part: &Part, at: &str, errors: &mut FieldErro
     }
 }
 
-fn check_tolerations(section: &Section, at: &str, errors: &mut FieldErrors) {
-    for (i, toleration) in section.tolerations.iter().enumerate() {
-        let at = format!("{at}.tolerations[{i}]");
-        let [key, operator, value, effect] =
-            [&toleration.key, &toleration.operator, &toleration.value, &toleration.effect]
-                .map(|text| text.as_deref().unwrap_or_default());
-        errors.one_of(effect, &["", "NoSchedule", "PreferNoSchedule", "NoExecute"], &format!("{at}.effect"));
-        let is_timed = toleration.toleration_seconds.is_some();
-        errors.require(!is_timed || effect == "NoExecute", &at, "tolerationSeconds needs the effect NoExecute");
-        let holds = if operator == "Exists" { value.is_empty() } else { !key.is_empty() };
-        errors.require(holds, at, "give a key, or the operator Exists and no value");
-    }
-}
-
 fn check_storage(part: &Part, at: &str, errors: &mut FieldErrors) {
     match Storage::of(part.section) {
         None => errors.require(part.component == Component::Proxy, at, remedy::VOLUME),
-        Some(Storage::Claim(claim)) => check_claim(claim, &format!("{at}.persistentVolumeClaim"), errors),
+        Some(Storage::Claim(claim)) => errors.claim(claim, ACCESS_MODES, &format!("{at}.persistentVolumeClaim")),
         Some(Storage::HostPath(host)) => {
             let holds = !host.path.is_empty() && !host.path.split('/').any(|step| step == "..");
             errors.require(holds, format!("{at}.hostPath.path"), "give a path with no .. in it");
         }
         Some(Storage::EmptyDir(_)) => {}
-    }
-}
-
-fn check_claim(claim: &PersistentVolumeClaimSpec, at: &str, errors: &mut FieldErrors) {
-    let request = claim.resources.as_ref().and_then(|it| quantity::whole(&it.requests.as_ref()?.get("storage")?.0));
-    errors.require(request.is_some_and(|bytes| bytes > 0), at, remedy::STORAGE);
-    errors.object_name(claim.storage_class_name.as_deref().unwrap_or_default(), &format!("{at}.storageClassName"));
-    for (i, mode) in claim.access_modes.iter().flatten().enumerate() {
-        errors.one_of(mode, ACCESS_MODES, &format!("{at}.accessModes[{i}]"));
     }
 }
 
@@ -175,6 +152,6 @@ fn check_sidecar_volumes(section: &Section, at: &str, errors: &mut FieldErrors) 
     for (i, claim) in section.sidecar_pvcs.iter().enumerate() {
         let (at, name) = (format!("{at}.sidecarPVCs[{i}]"), claim.metadata.name.as_deref().unwrap_or_default());
         errors.require(names::is_dns_label(name), format!("{at}.metadata.name"), SHORT_NAME);
-        check_claim(&claim.spec.clone().unwrap_or_default(), &format!("{at}.spec"), errors);
+        errors.claim(&claim.spec.clone().unwrap_or_default(), ACCESS_MODES, &format!("{at}.spec"));
     }
 }

@@ -4,7 +4,6 @@ use std::net::IpAddr;
 
 use quorate_common::FieldErrors;
 
-use super::formats::Formats;
 use crate::{
     cluster::Cluster,
     crd::{Expose, SERVICE_TYPES, Section, TRAFFIC_POLICIES},

@@ -9,7 +9,7 @@ use jiff::Timestamp;
 use k8s_openapi::api::{apps::v1::StatefulSet, core::v1::Node, policy::v1::PodDisruptionBudget};
 use kube::{Resource, ResourceExt, api::ListParams, core::Selector, runtime::watcher};
 use quorate_common::{
-    Cache, Controller, Error, Key, Stored, SelectorCache, ResultExt, Writer,
+    Cache, Controller, Error, Key, ResultExt, SelectorCache, Stored, Writer,
     child::{self, ChildCaches, Children, Kind},
 };
 
@@ -125,10 +125,7 @@ pub(crate) struct Observer {
 }
 
 impl Observer {
-    pub(crate) fn new(
-        controller: &mut Controller<ReplicatedStateMachine>,
-        settings: &Settings,
-    ) -> Self {
+    pub(crate) fn new(controller: &mut Controller<ReplicatedStateMachine>, settings: &Settings) -> Self {
         let labelled = |labels: &str| watcher::Config::default().labels(labels);
         // In compatibility mode no label is common to all children, and only the owner tells them apart.
         let children = match settings.compatibility_mode {
@@ -136,8 +133,11 @@ impl Observer {
             false => labelled(&format!("{}={}", keys::MANAGED_BY, keys::MANAGED_BY_VALUE)),
         };
         Self {
-            children: ChildCaches([SERVICE, CONFIG_MAP, STATEFUL_SET, BUDGET]
-                .map(|kind| controller.children(kind, children.clone())).into()),
+            children: ChildCaches(
+                [SERVICE, CONFIG_MAP, STATEFUL_SET, BUDGET]
+                    .map(|kind| controller.children(kind, children.clone()))
+                    .into(),
+            ),
             pods: controller.cache(labelled("statefulset.kubernetes.io/pod-name"), |pod: Pod| Member::of(&pod)),
             jobs: controller.cache(labelled(keys::JOB_TYPE), |job: Job| {
                 Some((child::controller(&job.metadata)?.name.clone(), ActionJob::of(&job)))
@@ -163,7 +163,7 @@ impl Observer {
         let mut observed = Observed::new(rsm, now, children, self.jobs.of(&key))?;
         observed.set_pods(self.pods.of(&key));
         observed.claims = self.claims.matching(&key, claim::concerning(rsm));
-        Ok(self.with_advice(&key, observed))
+        Ok(self.with_budgets_and_nodes(&key, observed))
     }
 
     /// Sets `lacks_secret`. No cache holds Secrets, so this asks the API server unless the Secret was seen recently.
@@ -182,7 +182,7 @@ impl Observer {
     }
 
     /// Adds the cordoned nodes and foreign PodDisruptionBudgets, from caches: nothing irreversible uses them.
-    fn with_advice(&self, rsm: &Key, observed: Observed) -> Observed {
+    fn with_budgets_and_nodes(&self, rsm: &Key, observed: Observed) -> Observed {
         let cordoned_nodes = self.cordoned_nodes.iter().flat_map(Cache::all).collect();
         Observed { foreign_budgets: self.foreign_budgets.matching(rsm, |_| true), cordoned_nodes, ..observed }
     }
@@ -197,12 +197,13 @@ impl Observer {
         now: Timestamp,
     ) -> Result<Observed, Error> {
         let key = Key::of(rsm);
-        let (children, jobs) = futures::try_join!(self.children.live(writer, &key, wanted), self.live_jobs(writer, rsm))?;
+        let (children, jobs) =
+            futures::try_join!(self.children.live(writer, &key, wanted), self.live_jobs(writer, rsm))?;
         let mut observed = Observed::new(rsm, now, children, jobs)?;
         observed.reread_pods(writer).await?;
         observed.lacks_secret = self.secrets.is_missing(writer, rsm).await?;
         observed.claims = self.live_claims(writer, rsm, observed.lacks_secret).await?;
-        Ok(self.with_advice(&key, observed))
+        Ok(self.with_budgets_and_nodes(&key, observed))
     }
 
     /// Returns the PVCs, read live only if a deletion or a new password depends on them. Otherwise the cache is enough,

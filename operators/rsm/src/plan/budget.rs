@@ -23,8 +23,10 @@ impl Planner<'_> {
             self.roster.member(**ordinal).and_then(|it| self.roster.role(it)).map_or(all_vote, |role| role.can_vote)
         };
         let voters: Vec<_> = members.iter().filter(votes).collect();
-        let is_ready_without_role = |pod: &&Member| self.plan.intent.is_initialized() && pod.is_ready() && !self.roster.is_up(pod);
-        let ready_without_role = voters.iter().filter_map(|ordinal| self.roster.member(**ordinal)).filter(is_ready_without_role).count();
+        let is_ready_without_role =
+            |pod: &&Member| self.plan.intent.is_initialized() && pod.is_ready() && !self.roster.is_up(pod);
+        let ready_without_role =
+            voters.iter().filter_map(|ordinal| self.roster.member(**ordinal)).filter(is_ready_without_role).count();
         let count = Count { pods: self.size(), members: members.len(), voters: voters.len(), ready_without_role };
         budget(self.group, self.workload.selector(), count).filter(|_| !self.has_foreign_budget())
     }

@@ -43,7 +43,11 @@ pub(crate) fn first_children(group: &Group) -> Vec<Desired> {
     wanted
         .into_iter()
         .map(|wanted| wanted.desired)
-        .chain(budget(group, workload.selector(), Count { pods: replicas, members, voters: members, ready_without_role: 0 }))
+        .chain(budget(
+            group,
+            workload.selector(),
+            Count { pods: replicas, members, voters: members, ready_without_role: 0 },
+        ))
         .collect()
 }
 

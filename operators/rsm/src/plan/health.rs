@@ -62,7 +62,8 @@ impl<'a> Planner<'a> {
     /// Reports the problem that blocks an action, unless the cause may be an election or a restart in progress.
     pub(super) fn hold(&mut self, problem: Problem) {
         // A pod that restarts in a loop is always in flux, and must not make the condition flap.
-        let already_reported = self.status.conditions.iter().any(|it| it.type_ == DEGRADED && it.reason == problem.reason());
+        let already_reported =
+            self.status.conditions.iter().any(|it| it.type_ == DEGRADED && it.reason == problem.reason());
         if already_reported || (self.is_synced && !self.roster.is_in_flux()) {
             self.plan.problems.push(problem);
         }

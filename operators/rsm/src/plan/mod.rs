@@ -25,8 +25,8 @@ pub(crate) use record::Record;
 use crate::{
     crd::Status,
     group::Group,
-    observe::{Member, Observed, Rsm},
     keys,
+    observe::{Member, Observed, Rsm},
     reconciler::Groups,
     resources::{secret::NewSecret, stateful_set::Workload},
     roster::Roster,

@@ -61,7 +61,7 @@ impl<'a> Planner<'a> {
         let job = operation.job_name.as_ref().and_then(|name| self.observed.job(name));
         let switching = operation.step == Some(JobType::Switchover);
         let handed_over = switching && self.leader().is_some_and(|leader| leader.ordinal != operation.ordinal);
-        let patience = HANDOVER_TIME.saturating_add(self.group.spec.settling_time());
+        let timeout = HANDOVER_TIME.saturating_add(self.group.spec.settling_time());
 
         // Whatever the spec says now, a running Job finishes first, and what it did is recorded.
         match job.map(|job| job.state).filter(|_| !operation.failed) {
@@ -71,7 +71,7 @@ impl<'a> Planner<'a> {
                 return self.complete_step(operation);
             }
             Some(JobState::Succeeded { .. }) if !self.is_wanted(&operation) => {}
-            Some(JobState::Succeeded { at }) if self.observed.now.duration_since(at) < patience => {
+            Some(JobState::Succeeded { at }) if self.observed.now.duration_since(at) < timeout => {
                 return Some(operation);
             }
             Some(JobState::Succeeded { .. }) => self.fail(&mut operation, "succeeded, but no other pod took the lead"),

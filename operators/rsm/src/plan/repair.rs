@@ -6,7 +6,7 @@ use jiff::SignedDuration;
 use crate::{observe::Member, roster::Roster};
 
 /// How long a pod that has served is left to recover by itself while the pods of the new template are down too.
-const PATIENCE: SignedDuration = SignedDuration::from_mins(5);
+const TIMEOUT: SignedDuration = SignedDuration::from_mins(5);
 
 /// The outdated pods to replace now because they are down.
 pub(super) fn broken_pods<'a>(roster: Roster<'a>, revision: &str) -> Vec<&'a Member> {
@@ -21,7 +21,7 @@ pub(super) fn broken_pods<'a>(roster: Roster<'a>, revision: &str) -> Vec<&'a Mem
     if roster.members.iter().any(|member| !roster.is_up(member) && !roster.is_down(member)) {
         return Vec::new();
     }
-    let is_hopeless = |member: &Member| roster.is_down_for(member, PATIENCE);
+    let is_hopeless = |member: &Member| roster.is_down_for(member, TIMEOUT);
     let failing: Vec<_> = current.into_iter().filter(|member| !roster.is_up(member)).collect();
     let next = down().find(|member| {
         !member.has_had_role()

@@ -38,7 +38,8 @@ impl Planner<'_> {
         // The pod of a member that has left must not be reused, because the new member needs a fresh one.
         let leaver_lingers = self.roster.members.iter().any(|it| it.ordinal >= members && !it.is_terminating());
         let claims_linger = self
-            .plan.intent
+            .plan
+            .intent
             .membership
             .claims_to_delete
             .iter()

@@ -183,7 +183,7 @@ impl<'a> Planner<'a> {
     }
 
     fn note(&self, cause: Cause, target: Option<String>) -> Switchover {
-        let (message, last_transition_time) = ("waiting for the agents' word".to_owned(), self.whole_seconds());
+        let (message, last_transition_time) = ("waiting for the agents to answer".to_owned(), self.whole_seconds());
         Switchover { cause, target, phase: Phase::Pending, from: None, to: None, message, last_transition_time }
     }
 

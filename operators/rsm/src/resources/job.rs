@@ -5,7 +5,7 @@ use k8s_openapi::api::{
     core::v1::{Container, PodSpec, PodTemplateSpec},
 };
 use kube::api::ObjectMeta;
-use quorate_common::{child::Desired, env::variable, names};
+use quorate_common::{child::Desired, names, parts::variable};
 
 use super::{CREDENTIAL, IF_NOT_PRESENT, credential_variables, labels, metadata, restrictions};
 use crate::{

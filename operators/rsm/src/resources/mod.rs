@@ -11,11 +11,11 @@ pub(crate) mod stateful_set;
 mod tests;
 
 use k8s_openapi::{
-    api::core::v1::{EnvVar, SecurityContext, Service},
+    api::core::v1::{EnvVar, SecurityContext},
     apimachinery::pkg::apis::meta::v1::OwnerReference,
 };
 use kube::{Resource, api::ObjectMeta};
-use quorate_common::{agent_image::NOTE, child::Kind};
+use quorate_common::{agent_image::NOTE, child::Kind, parts::pairs as labels};
 
 use crate::{
     crd::ReplicatedStateMachine,
@@ -23,14 +23,8 @@ use crate::{
     keys,
 };
 
-pub(crate) const SERVICE: Kind = Kind::of::<Service>();
-pub(crate) const CONFIG_MAP: Kind = Kind::of::<k8s_openapi::api::core::v1::ConfigMap>();
-pub(crate) const STATEFUL_SET: Kind = Kind::of::<k8s_openapi::api::apps::v1::StatefulSet>();
-pub(crate) const BUDGET: Kind = Kind::of::<k8s_openapi::api::policy::v1::PodDisruptionBudget>();
-pub(crate) const CLAIM: Kind = Kind::of::<k8s_openapi::api::core::v1::PersistentVolumeClaim>();
+pub(crate) use quorate_common::child::kinds::{BUDGET, CLAIM, CONFIG_MAP, POD, SECRET, SERVICE, STATEFUL_SET};
 pub(crate) const JOB: Kind = Kind::of::<k8s_openapi::api::batch::v1::Job>();
-pub(crate) const SECRET: Kind = Kind::of::<k8s_openapi::api::core::v1::Secret>();
-pub(crate) const POD: Kind = Kind::of::<k8s_openapi::api::core::v1::Pod>();
 
 /// The labels by which a KubeBlocks Cluster finds a component's pods.
 const COMPAT_SELECTOR: [&str; 3] =
@@ -96,10 +90,6 @@ fn common_labels(group: &Group) -> Labels {
 /// Returns the RSM's own labels that have one of these `keys`.
 fn own_labels<'a>(group: &Group, keys: impl IntoIterator<Item = &'a str>) -> Labels {
     keys.into_iter().filter_map(|key| Some((key.to_owned(), group.label(key)?.clone()))).collect()
-}
-
-fn labels<const N: usize>(pairs: [(&str, &str); N]) -> Labels {
-    pairs.into_iter().map(|(key, value)| (key.to_owned(), value.to_owned())).collect()
 }
 
 /// Returns the credential as two environment variables with these names, or nothing if the spec has no credential.

@@ -4,12 +4,11 @@ use std::collections::BTreeSet;
 
 use k8s_openapi::{
     api::core::v1::{
-        Capabilities, Container, ContainerPort, EmptyDirVolumeSource, EnvVar, EnvVarSource, ExecAction, HTTPGetAction,
-        ObjectFieldSelector, PodSpec, Probe, SecurityContext, Volume, VolumeMount,
+        Capabilities, Container, ContainerPort, EnvVar, ExecAction, HTTPGetAction, PodSpec, Probe, SecurityContext,
     },
     apimachinery::pkg::util::intstr::IntOrString,
 };
-use quorate_common::env::variable;
+use quorate_common::parts::{empty_dir, field_variable, mount, variable, words};
 
 use super::{CREDENTIAL, IF_NOT_PRESENT, credential_variables, restrictions};
 use crate::{
@@ -93,13 +92,9 @@ pub(super) fn inject(group: &Group, probe: &RoleProbe, agent: &str, pod: &mut Po
     if probe.custom_handler.is_empty() {
         return;
     }
-    pod.volumes.get_or_insert_default().push(Volume {
-        name: VOLUME.to_owned(),
-        empty_dir: Some(EmptyDirVolumeSource::default()),
-        ..Volume::default()
-    });
+    pod.volumes.get_or_insert_default().push(empty_dir(VOLUME));
     pod.init_containers.get_or_insert_default().push(Container {
-        volume_mounts: agent_mount(),
+        volume_mounts: Some(vec![mount(VOLUME, MOUNT_PATH)]),
         ..agent_container(agent, INSTALLER, words(["install", INSTALLED_AGENT]))
     });
     for (index, (action, port)) in probe.custom_handler.iter().zip(&group.action_ports).enumerate() {
@@ -172,10 +167,10 @@ fn environment(group: &Group, probe: &RoleProbe) -> Vec<EnvVar> {
     env.extend([
         variable("KB_RSM_ROLE_UPDATE_MECHANISM", probe.role_update_mechanism.as_str()),
         variable("KB_RSM_ROLE_PROBE_TIMEOUT", probe.timeout_seconds),
-        downward("KB_POD_NAME", "metadata.name"),
-        downward("KB_NAMESPACE", "metadata.namespace"),
-        downward("KB_POD_UID", "metadata.uid"),
-        downward("KB_NODENAME", "spec.nodeName"),
+        field_variable("KB_POD_NAME", "metadata.name"),
+        field_variable("KB_NAMESPACE", "metadata.namespace"),
+        field_variable("KB_POD_UID", "metadata.uid"),
+        field_variable("KB_NODENAME", "spec.nodeName"),
         variable("KB_SERVICE_CHARACTER_TYPE", probe.builtin().unwrap_or("custom")),
     ]);
     env
@@ -194,7 +189,7 @@ fn action_container(group: &Group, index: usize, action: &Action, port: i32) -> 
         command: Some(words([INSTALLED_AGENT])),
         args: Some(args),
         env: Some(credential_variables(group, CREDENTIAL)).filter(|env| !env.is_empty()),
-        volume_mounts: agent_mount(),
+        volume_mounts: Some(vec![mount(VOLUME, MOUNT_PATH)]),
         ..Container::default()
     }
 }
@@ -238,21 +233,7 @@ fn timing(probe: &RoleProbe) -> Probe {
     }
 }
 
-fn agent_mount() -> Option<Vec<VolumeMount>> {
-    Some(vec![VolumeMount { name: VOLUME.to_owned(), mount_path: MOUNT_PATH.to_owned(), ..VolumeMount::default() }])
-}
-
 fn tcp_port(name: &str, number: i32) -> ContainerPort {
     let (name, protocol) = (Some(name.to_owned()), Some("TCP".to_owned()));
     ContainerPort { name, container_port: number, protocol, ..ContainerPort::default() }
-}
-
-fn downward(name: &str, path: &str) -> EnvVar {
-    let field = ObjectFieldSelector { api_version: Some("v1".to_owned()), field_path: path.to_owned() };
-    let source = EnvVarSource { field_ref: Some(field), ..EnvVarSource::default() };
-    EnvVar { name: name.to_owned(), value: None, value_from: Some(source) }
-}
-
-fn words<const N: usize>(words: [&str; N]) -> Vec<String> {
-    words.map(str::to_owned).into()
 }

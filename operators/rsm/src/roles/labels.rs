@@ -14,7 +14,11 @@ use crate::{
 /// Labels the pods as `reports` and the last poll say, and updates `observed` to match.
 ///
 /// This goes by the cache, because a failover waits on it. That is safe, since each patch fails if its pod has changed.
-pub(crate) async fn write_labels(cx: &Context<Groups>, reports: &[RoleReport], observed: &mut Observed) -> Result<(), Error> {
+pub(crate) async fn write_labels(
+    cx: &Context<Groups>,
+    reports: &[RoleReport],
+    observed: &mut Observed,
+) -> Result<(), Error> {
     let Some(spec) = validate::with_sound_roles(&cx.resource).filter(|spec| spec.tracks_roles()) else { return Ok(()) };
     let leads = |marks: &RoleMarks| marks.role.as_ref().and_then(|role| spec.role(role)).map(|role| role.is_leader);
     let follow = |it: &Observed| follow(Roster { spec, members: &it.members, now: it.now }, reports, &it.poll.answers);

@@ -10,10 +10,10 @@
 mod agents;
 mod events;
 mod follow;
-mod watcher;
 mod labels;
 mod marks;
 mod polls;
+mod watcher;
 
 use jiff::Timestamp;
 
@@ -21,9 +21,9 @@ pub(crate) use agents::HttpAgents;
 pub use agents::{Agents, Question};
 pub(crate) use events::RoleEvents;
 pub(crate) use labels::write_labels;
-pub(crate) use watcher::RoleWatcher;
 pub(crate) use marks::RoleMarks;
 pub(crate) use polls::{Poll, Polls};
+pub(crate) use watcher::RoleWatcher;
 
 use crate::{Report, report::Finding};
 

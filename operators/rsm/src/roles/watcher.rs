@@ -6,11 +6,11 @@ use std::{collections::BTreeMap, net::SocketAddr, sync::Arc, time::Duration};
 use parking_lot::Mutex;
 use quorate_common::{Key, Waker};
 use quorate_core::Backoff;
-use tokio_util::task::AbortOnDropHandle;
 use tokio::{
     sync::watch,
     time::{Instant, sleep, timeout},
 };
+use tokio_util::task::AbortOnDropHandle;
 
 use super::{
     RoleReport,
@@ -71,7 +71,10 @@ impl RoleWatcher {
     /// Whether the pod's probe fails, or its agent has stopped answering.
     pub(crate) fn is_troubled(&self, rsm: &Key, pod: &Member) -> bool {
         let groups = self.groups.lock();
-        groups.get(rsm).and_then(|group| group.long_polls.get(&pod.uid)).is_some_and(|poll| poll.latest.lock().is_troubled)
+        groups
+            .get(rsm)
+            .and_then(|group| group.long_polls.get(&pod.uid))
+            .is_some_and(|poll| poll.latest.lock().is_troubled)
     }
 
     /// Keeps a long-poll request open to each of these pods and to no other. A new report wakes the RSM.
@@ -98,7 +101,11 @@ impl RoleWatcher {
                     latest: Arc::default(),
                 };
                 let (latest, known) = (listener.latest.clone(), stamp(pod.marks.time, false));
-                LongPoll { address, latest, _task: AbortOnDropHandle::new(tokio::spawn(listener.run(known, fast_probing.subscribe()))) }
+                LongPoll {
+                    address,
+                    latest,
+                    _task: AbortOnDropHandle::new(tokio::spawn(listener.run(known, fast_probing.subscribe()))),
+                }
             });
         }
     }

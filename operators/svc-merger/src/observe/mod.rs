@@ -13,7 +13,7 @@ use std::{
 use futures::future::try_join_all;
 use k8s_openapi::api::{core::v1, discovery::v1::EndpointSlice};
 use kube::{ResourceExt, api::ListParams, core::Selector, runtime::watcher};
-use quorate_common::{Controller, Error, Key, Stored, SelectorCache, ResultExt, Writer, child::Kind};
+use quorate_common::{Controller, Error, Key, ResultExt, SelectorCache, Stored, Writer, child::Kind};
 use serde_json::Value;
 
 pub(crate) use listing::{Lister, Listing};

@@ -122,7 +122,8 @@ pub(crate) fn plan(merge: &Merge, spec: &Spec, status: &Status, observed: &Obser
             let repair = repair.filter(|_| !merge.is_terminating()).map(|it| Step::Custom(Action::RepairService(it)));
             if spec.strategy == Strategy::EndpointSlices {
                 plan.problems.extend(slices::abandoned(observed));
-                writes = slices::converge(merge, live, &pools::pools(spec, &definition.spec, &sources, observed), observed);
+                writes =
+                    slices::converge(merge, live, &pools::pools(spec, &definition.spec, &sources, observed), observed);
                 writes.follow_ups.extend(repair);
             } else {
                 writes.first.extend(repair);
@@ -152,7 +153,9 @@ pub(crate) fn plan(merge: &Merge, spec: &Spec, status: &Status, observed: &Obser
                 _ => will_all_be_back = false,
             },
             (State::Waiting, None, Some(live)) if may_delete => {
-                writes.first.push(Step::Custom(Action::DeleteSource { source: Box::new(source.clone()), live: live.clone() }));
+                writes
+                    .first
+                    .push(Step::Custom(Action::DeleteSource { source: Box::new(source.clone()), live: live.clone() }));
             }
             _ => {}
         }
@@ -175,13 +178,21 @@ pub(crate) fn plan(merge: &Merge, spec: &Spec, status: &Status, observed: &Obser
 }
 
 /// Returns what is left to do for a deleted merge once every source is back. `holder` has the merged Service's name.
-fn teardown(merge: &Merge, spec: &Spec, holder: Option<&Arc<Service>>, is_foreign: bool, observed: &Observed) -> Vec<Step> {
+fn teardown(
+    merge: &Merge,
+    spec: &Spec,
+    holder: Option<&Arc<Service>>,
+    is_foreign: bool,
+    observed: &Observed,
+) -> Vec<Step> {
     // The pod label belongs to whichever merge created the Service of that name, and stays while that Service exists.
-    let is_merged = holder.and_then(|it| it.definition()).is_some_and(|it| it.snapshot.labels.contains_key(keys::MERGED));
+    let is_merged =
+        holder.and_then(|it| it.definition()).is_some_and(|it| it.snapshot.labels.contains_key(keys::MERGED));
     if merge.orphans_its_children() || (is_foreign && is_merged) {
         return Vec::new();
     }
-    let service = holder.filter(|_| !is_foreign).map(|it| Step::delete(SERVICE, &it.name, &it.uid, "its merge is deleted"));
+    let service =
+        holder.filter(|_| !is_foreign).map(|it| Step::delete(SERVICE, &it.name, &it.uid, "its merge is deleted"));
     labels(spec, &[], observed).into_iter().chain(service).collect()
 }
 

@@ -9,10 +9,7 @@ use k8s_openapi::{
     api::discovery::v1::{Endpoint, EndpointSlice},
     apimachinery::pkg::apis::meta::v1::OwnerReference,
 };
-use kube::{
-    ResourceExt,
-    api::ObjectMeta,
-};
+use kube::{ResourceExt, api::ObjectMeta};
 
 use super::{
     Action, Problem, Step, Writes,
@@ -76,9 +73,15 @@ pub(super) fn abandoned(observed: &Observed) -> impl Iterator<Item = Problem> {
 
 /// Plans the writes that update our slices of `service`. A pod that moves to another slice is removed from the old one
 /// only in a follow-up, so that it is in one or the other throughout.
-pub(super) fn converge(merge: &Merge, service: &Service, pools: &BTreeMap<String, Pool>, observed: &Observed) -> Writes {
+pub(super) fn converge(
+    merge: &Merge,
+    service: &Service,
+    pools: &BTreeMap<String, Pool>,
+    observed: &Observed,
+) -> Writes {
     let mut writes = Writes::default();
-    let mut unwanted: BTreeMap<_, _> = managed_by(observed, keys::SLICE_MANAGER_VALUE).map(|it| (it.name_any(), it)).collect();
+    let mut unwanted: BTreeMap<_, _> =
+        managed_by(observed, keys::SLICE_MANAGER_VALUE).map(|it| (it.name_any(), it)).collect();
     let existing = unwanted.clone();
     let write = |slice: &EndpointSlice| {
         let old = existing.get(&slice.name_any());
@@ -114,7 +117,9 @@ pub(super) fn converge(merge: &Merge, service: &Service, pools: &BTreeMap<String
                 [] if gains => writes.first.push(write(&slice)),
                 [] => others.push(write(&slice)),
                 moving => {
-                    writes.first.extend((gains && pods.len() + moving.len() <= SLICE_SIZE).then(|| write(&with(moving))));
+                    writes
+                        .first
+                        .extend((gains && pods.len() + moving.len() <= SLICE_SIZE).then(|| write(&with(moving))));
                     writes.follow_ups.push(write(&slice));
                 }
             }

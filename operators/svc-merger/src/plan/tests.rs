@@ -196,7 +196,9 @@ fn the_first_accepted_source_gives_the_families_and_nothing_is_inherited() {
     );
     world.observed.services.remove("merged-service");
     let plan = world.plan();
-    let [Step::Custom(Action::CreateService(created))] = Vec::from_iter(plan.steps.iter())[..] else { panic!("expected one creation") };
+    let [Step::Custom(Action::CreateService(created))] = Vec::from_iter(plan.steps.iter())[..] else {
+        panic!("expected one creation")
+    };
     let metadata = &created.body()["metadata"];
     assert_eq!(
         (&metadata["labels"], &metadata["annotations"]),
@@ -252,7 +254,9 @@ fn only_a_change_of_readiness_may_skip_the_live_reads(#[case] pods: Vec<Option<A
     let mut world = World::new("{}", &[("a", "{}")]).with_pods([pod("a", 1, "{}")]);
     world.write_slices();
     let steps = world.with_pods(pods).plan().steps;
-    let [Step::Custom(Action::WriteSlice { is_readiness_only, .. })] = Vec::from_iter(steps.iter())[..] else { panic!("one write was expected") };
+    let [Step::Custom(Action::WriteSlice { is_readiness_only, .. })] = Vec::from_iter(steps.iter())[..] else {
+        panic!("one write was expected")
+    };
     assert_eq!(*is_readiness_only, may_skip);
 }
 

@@ -3,8 +3,8 @@
 use std::{collections::BTreeMap, time::Duration};
 
 use anyhow::{Context, ensure};
-use serde_json::Value;
 use quorate_simulator::WriteFailure;
+use serde_json::Value;
 
 use super::Stage;
 use crate::{

@@ -15,7 +15,7 @@ use crate::{
 };
 
 /// How long pods may take to restart before a person is warned that recovery waits for one.
-const PATIENCE: Duration = Duration::from_secs(60);
+const TIMEOUT: Duration = Duration::from_secs(60);
 
 /// What the resource asks of recovery.
 pub(super) struct RecoveryOptions<'a> {
@@ -94,8 +94,8 @@ pub(super) fn recover(plan: &mut Plan, options: &RecoveryOptions, observed: &Obs
 }
 
 /// Returns how much longer the cluster may lack a primary component before recovery counts as stalled.
-pub(super) fn patience_left(record: &Record, now: Timestamp) -> Duration {
-    PATIENCE
+pub(super) fn time_left(record: &Record, now: Timestamp) -> Duration {
+    TIMEOUT
         .saturating_sub(record.waiting_since.map_or(Duration::ZERO, |since| now.duration_since(since).unsigned_abs()))
 }
 
@@ -146,7 +146,7 @@ impl<'a> Recovery<'a> {
     }
 
     /// Returns the waiting nodes, and the names of the members and other pods that are not waiting.
-    fn roll_call(&self) -> (Vec<Candidate<'a>>, Vec<String>) {
+    fn waiting_and_missing(&self) -> (Vec<Candidate<'a>>, Vec<String>) {
         let waiting: Vec<_> = self.database.pods.iter().filter_map(Candidate::of).collect();
         let expected =
             (0..self.members).chain(self.database.pods.iter().map(|it| it.ordinal).filter(|it| *it >= self.members));
@@ -156,7 +156,7 @@ impl<'a> Recovery<'a> {
     }
 
     fn choose(&mut self) {
-        let (waiting, missing) = self.roll_call();
+        let (waiting, missing) = self.waiting_and_missing();
         if !missing.is_empty() && self.is_overdue() {
             return self.plan.problems.push(Problem::MissingMembers(missing));
         }
@@ -179,7 +179,7 @@ impl<'a> Recovery<'a> {
     }
 
     fn is_overdue(&mut self) -> bool {
-        let left = patience_left(&self.plan.intent, self.observed.now);
+        let left = time_left(&self.plan.intent, self.observed.now);
         if !left.is_zero() {
             self.plan.requeue_in(left);
         }
@@ -204,7 +204,7 @@ impl<'a> Recovery<'a> {
             Some(state) => !matches!(state, NodeState::Starting | NodeState::Waiting { .. } | NodeState::Asleep),
             None => pod.is_ready(),
         };
-        let (waiting, missing) = self.roll_call();
+        let (waiting, missing) = self.waiting_and_missing();
         let Some(chosen) = waiting.iter().find(|it| it.pod.name == name).filter(|_| !pods.iter().any(may_serve)) else {
             return self.plan.progress.activities.push(Activity::AwaitingForced(name.to_owned()));
         };

@@ -91,7 +91,7 @@ fn a_node_killed_in_a_schema_change_is_neither_chosen_nor_overwritten(
 #[test]
 fn a_member_that_is_just_restarting_is_not_called_missing() {
     let plan = planned(&Record { waiting_since: None, ..record(Some("a")) }, &observed("a:5 - a:6"), true, None);
-    assert_eq!((plan.problems, plan.requeue_after), (vec![Problem::PrimaryLost], Some(PATIENCE)));
+    assert_eq!((plan.problems, plan.requeue_after), (vec![Problem::PrimaryLost], Some(TIMEOUT)));
 }
 
 #[test]

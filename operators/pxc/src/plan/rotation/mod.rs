@@ -168,7 +168,11 @@ impl Rotator<'_> {
 
     fn store(&self, data: BTreeMap<String, Option<ByteString>>, rotation: Option<&Rotation>) -> Step {
         let secret = SecretRef::new(&self.internal.name_any(), Some(self.internal));
-        Step::Custom(Action::StorePasswords { secret, data, rotation: rotation.map(|it| serde_json::json!(it).to_string()) })
+        Step::Custom(Action::StorePasswords {
+            secret,
+            data,
+            rotation: rotation.map(|it| serde_json::json!(it).to_string()),
+        })
     }
 }
 

@@ -35,10 +35,15 @@ impl NodeCertificate {
     /// Whether it is certain that no certificate in `ca.crt` signed one in `tls.crt`, which may hold intermediates too.
     /// Files and algorithms that we cannot read are left to the server.
     pub(super) fn is_untrusted(&self) -> bool {
-        let [chain, roots] = [&self.certificate, &self.authority].map(|file| Vec::from_iter(Pem::iter_from_buffer(&file.0).flatten()));
-        let [chain, roots] = [&chain, &roots].map(|pems| Vec::from_iter(pems.iter().filter_map(|pem| pem.parse_x509().ok())));
+        let [chain, roots] =
+            [&self.certificate, &self.authority].map(|file| Vec::from_iter(Pem::iter_from_buffer(&file.0).flatten()));
+        let [chain, roots] =
+            [&chain, &roots].map(|pems| Vec::from_iter(pems.iter().filter_map(|pem| pem.parse_x509().ok())));
         let has_signed = |root: &X509Certificate, it: &X509Certificate| {
-            matches!(it.verify_signature(Some(root.public_key())), Ok(()) | Err(X509Error::SignatureUnsupportedAlgorithm))
+            matches!(
+                it.verify_signature(Some(root.public_key())),
+                Ok(()) | Err(X509Error::SignatureUnsupportedAlgorithm)
+            )
         };
         !chain.is_empty() && !roots.is_empty() && !chain.iter().any(|it| roots.iter().any(|root| has_signed(root, it)))
     }

@@ -49,7 +49,8 @@ pub(super) fn settle(plan: &mut Plan, cluster: &Cluster, observed: &Observed) ->
     let tls = choose(plan, cluster, observed)?;
     let copy = || NodeCertificate::read(observed.secret(&cluster.names.agent_secret)?);
     let in_use = tls.certificate.clone().or_else(copy).filter(|_| tls.hashes.is_some() && !is_signing(plan));
-    if let Some(expiry) = in_use.and_then(|it| it.expiry()).filter(|it| it.duration_since(observed.now) < EXPIRY_NOTICE) {
+    if let Some(expiry) = in_use.and_then(|it| it.expiry()).filter(|it| it.duration_since(observed.now) < EXPIRY_NOTICE)
+    {
         let problem = if expiry < observed.now { Problem::CertificateExpired } else { Problem::CertificateExpiring };
         plan.problems.push(problem(expiry.to_zoned(TimeZone::UTC).date()));
     }

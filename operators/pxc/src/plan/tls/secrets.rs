@@ -3,7 +3,10 @@
 use std::{collections::BTreeSet, net::IpAddr};
 
 use k8s_openapi::api::core::v1::Secret;
-use quorate_common::{NewEvent, certificates::{Issued, Pair}};
+use quorate_common::{
+    NewEvent,
+    certificates::{Issued, Pair},
+};
 use quorate_core::text::digest;
 
 use super::NodeCertificate;
@@ -87,7 +90,8 @@ pub(super) fn provide(
         return None;
     }
     if ssl.secret.is_some() && ssl.issued.is_none() && internal.issued.is_some() {
-        plan.problems.push(Problem::CertificateNotUsed { supplied: ssl.name.to_owned(), signed: internal.name.to_owned() });
+        plan.problems
+            .push(Problem::CertificateNotUsed { supplied: ssl.name.to_owned(), signed: internal.name.to_owned() });
     }
     Some(Offer {
         hashes: TlsHashes { ssl: ssl.hash().or_else(|| internal.hash())?, ssl_internal: internal.hash() },
@@ -108,7 +112,9 @@ fn keep_fresh(
     let secret = observed.secret(name);
     let text = |key| String::from_utf8(value(secret?, key)?.0.clone()).ok();
     let pair = text(CERTIFICATE).zip(text(KEY)).map(|(certificate, key)| Pair { certificate, key });
-    let mut issue = |secret, subject, certificate| plan.steps.add_independent(Step::Custom(Action::Issue { secret, subject, certificate }));
+    let mut issue = |secret, subject, certificate| {
+        plan.steps.add_independent(Step::Custom(Action::Issue { secret, subject, certificate }))
+    };
     let subject = cluster.names.stateful_set(Component::Database);
 
     let authority = match secret.and_then(|it| issued_in(cluster, it)).zip(pair) {

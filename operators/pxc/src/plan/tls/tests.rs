@@ -11,9 +11,7 @@ use crate::{
     fixtures::cluster,
     keys::{self, SIGNER},
     layout::{AUTHORITY, CERTIFICATE, KEY},
-    plan::{
-        testing::{NOW, database, observed, put_secret},
-    },
+    plan::testing::{NOW, database, observed, put_secret},
 };
 
 const DAY: Duration = Duration::from_secs(86_400);
@@ -141,12 +139,17 @@ fn nodes_that_have_no_copy_yet_get_one_with_no_change_to_their_template() {
 /// Supplies `db-ssl` with `authority` as its `ca.crt`, and a certificate that `signer` has signed.
 fn supply_signed(observed: &mut Observed, authority: &Pair, signer: &Pair) {
     let leaf = SIGNER.leaf("theirs", &["db".to_owned()].into(), signer, NOW).unwrap();
-    put_secret(observed, "db-ssl", [(AUTHORITY, authority.certificate.clone()), (CERTIFICATE, leaf.certificate), (KEY, leaf.key)]);
+    put_secret(
+        observed,
+        "db-ssl",
+        [(AUTHORITY, authority.certificate.clone()), (CERTIFICATE, leaf.certificate), (KEY, leaf.key)],
+    );
 }
 
 #[test]
 fn a_certificate_that_its_own_ca_has_not_signed_is_refused() {
-    let ([authority, other], mut observed) = ([(); 2].map(|()| SIGNER.authority("theirs", None, NOW).unwrap()), nothing());
+    let ([authority, other], mut observed) =
+        ([(); 2].map(|()| SIGNER.authority("theirs", None, NOW).unwrap()), nothing());
     supply_signed(&mut observed, &authority, &other);
     assert_eq!(converge("", &mut observed), (vec![], None, vec![Problem::UntrustedCertificate("db-ssl".into())]));
 }

@@ -17,7 +17,8 @@ use crate::{
     validate,
 };
 
-const ACTIONS: &str = "{memberJoinAction: &it {command: [x]}, promoteAction: *it, switchoverAction: *it, memberLeaveAction: *it}";
+const ACTIONS: &str =
+    "{memberJoinAction: &it {command: [x]}, promoteAction: *it, switchoverAction: *it, memberLeaveAction: *it}";
 
 /// A group whose StatefulSet is up to date and whose agents have just answered.
 struct World {
@@ -67,7 +68,8 @@ impl World {
         let mut set = desired.stamped();
         set["status"] = json!({"replicas": size, "updateRevision": "new"});
         self.observed.stateful_set = Some(serde_json::from_value(set.clone()).unwrap());
-        self.observed.children = [Live::new(STATEFUL_SET, serde_json::from_value(set).unwrap(), keys::MANAGER)].into_iter().collect();
+        self.observed.children =
+            [Live::new(STATEFUL_SET, serde_json::from_value(set).unwrap(), keys::MANAGER)].into_iter().collect();
         plan(&group, status, &self.observed)
     }
 }
@@ -77,7 +79,8 @@ fn acts(plan: &Plan) -> Vec<String> {
     let describe = |step: &Step| match step {
         Step::Create(job) if job.kind() == JOB => {
             let container = &job.body()["spec"]["template"]["spec"]["containers"][0];
-            let host = container["env"].as_array()?.iter().find(|it| it["name"] == "KB_RSM_TARGET_HOST")?["value"].as_str()?;
+            let host =
+                container["env"].as_array()?.iter().find(|it| it["name"] == "KB_RSM_TARGET_HOST")?["value"].as_str()?;
             Some(format!("{} {}", container["name"].as_str()?, host.split('.').next()?))
         }
         Step::Delete { kind, name, .. } if *kind == POD => Some(format!("delete {name}")),

@@ -76,12 +76,14 @@ fn claims<'a>(roster: Roster, reports: &'a [RoleReport]) -> BTreeMap<&'a str, Ve
         }
         match finding {
             Finding::Role(role) => {
-                let claim = RoleClaim { role, term: None, time: *time, own: true, changed_from: changed_from.as_deref() };
+                let claim =
+                    RoleClaim { role, term: None, time: *time, own: true, changed_from: changed_from.as_deref() };
                 claims.entry(&**pod).or_default().push(claim);
             }
             Finding::Snapshot { term, roles } => {
                 for (subject, role) in roles {
-                    let claim = RoleClaim { role, term: Some(*term), time: *time, own: subject == pod, changed_from: None };
+                    let claim =
+                        RoleClaim { role, term: Some(*term), time: *time, own: subject == pod, changed_from: None };
                     claims.entry(&**subject).or_default().push(claim);
                 }
             }
@@ -130,7 +132,8 @@ impl<'a> Standing<'a> {
         }
         // Among polled claims, the pod's own plain report (such as "no role") wins over snapshots. Otherwise the
         // highest term wins.
-        if let Some(claim) = polled.into_iter().max_by_key(|claim| (claim.term.is_none(), claim.term, claim.own, claim.time))
+        if let Some(claim) =
+            polled.into_iter().max_by_key(|claim| (claim.term.is_none(), claim.term, claim.own, claim.time))
         {
             standing.apply_claim(roster, claim, true);
         }

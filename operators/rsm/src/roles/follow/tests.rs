@@ -51,7 +51,7 @@ fn is_promoted(ordinal: usize, time: u64) -> RoleReport {
 
 #[rstest]
 #[case::spelled_as_in_the_spec("FOLLOWER", Some(("follower", "Readonly")))]
-#[case::unknown("witness", None)]
+#[case::unknown("arbitrator_source", None)]
 #[case::empty("", None)]
 fn a_report_sets_or_clears_both_labels(#[case] output: &str, #[case] expected: Option<(&str, &str)>) {
     let marks = Pods::new("none").event(says(0, 1, "leader")).event(says(0, 2, output)).marks().remove(0);

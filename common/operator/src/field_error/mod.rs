@@ -1,5 +1,9 @@
 //! Validation errors in a user's manifest.
 
+mod formats;
+
+use std::fmt::Display;
+
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
@@ -28,6 +32,11 @@ impl FieldErrors {
         if !holds {
             self.0.push(FieldError::new(field, remedy));
         }
+    }
+
+    /// Returns the value of `result`. If it is an error, records that for `field` and returns the default.
+    pub fn unless_failed<T: Default>(&mut self, result: Result<T, impl Display>, field: &str) -> T {
+        result.inspect_err(|error| self.require(false, field, error.to_string())).unwrap_or_default()
     }
 
     /// Requires a list of at most `limit` entries.
