@@ -4,9 +4,6 @@ use std::time::Duration;
 
 use crate::child::Kind;
 
-/// After this many failed passes in a row, a 404 or 409 is no longer blamed on a stale cache.
-const STALE_LIMIT: u32 = 3;
-
 /// A fault that may be temporary. The reconcile is tried again after a backoff.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
@@ -48,23 +45,13 @@ pub enum Error {
 impl Error {
     /// The API server's reply, if it gave one.
     pub fn status(&self) -> Option<&kube::core::Status> {
-        match self {
-            Self::Api { source, .. } | Self::Write { source, .. } => match source.as_ref() {
-                kube::Error::Api(status) => Some(status),
-                _ => None,
-            },
-            _ => None,
-        }
+        let (Self::Api { source, .. } | Self::Write { source, .. }) = self else { return None };
+        if let kube::Error::Api(status) = source.as_ref() { Some(status) } else { None }
     }
 
     /// Whether the object changed or went away since it was read.
     pub fn is_stale(&self) -> bool {
         self.status().is_some_and(|status| matches!(status.code, 404 | 409))
-    }
-
-    /// Whether a retry with a fresh view is likely to succeed, given how many passes in a row failed before this one.
-    pub(crate) fn is_routine(&self, earlier_failures: u32) -> bool {
-        self.is_stale() && earlier_failures < STALE_LIMIT - 1
     }
 
     /// The server's explanation, if it refused the object itself (validation, quota, admission), so that a person

@@ -1,8 +1,7 @@
 //! Live reads and writes on behalf of one resource: its finalizer, status and events, and its children.
 
-use std::{fmt::Debug, sync::Arc};
+use std::fmt::Debug;
 
-use futures::future::try_join_all;
 use k8s_openapi::{
     NamespaceResourceScope,
     api::core::v1::{Event, EventSource},
@@ -150,16 +149,6 @@ impl Writer {
         Ok(self.get(kind, name).await?.map(|object| Live::new(kind, object, self.manager)))
     }
 
-    /// As [`Self::read`], for all `names` at once. Objects that do not exist are left out.
-    pub(crate) async fn read_all(
-        &self,
-        names: impl IntoIterator<Item = (Kind, String)>,
-    ) -> Result<Vec<Arc<Live>>, Error> {
-        let names: Vec<_> = names.into_iter().collect();
-        let found = try_join_all(names.iter().map(|(kind, name)| self.read(*kind, name))).await?;
-        Ok(found.into_iter().flatten().map(Arc::new).collect())
-    }
-
     /// Reads the objects that have these `labels`.
     pub async fn labelled<W: Watchable>(&self, labels: &[(&str, &str)]) -> Result<Vec<W>, Error> {
         // The name of an invalid resource may be too long for a label, and then nothing has it.
@@ -223,11 +212,8 @@ impl Writer {
     /// Sends a JSON patch to an object.
     pub async fn json_patch(&self, kind: Kind, name: &str, patch: Value) -> Result<(), Error> {
         let patch = Patch::<()>::Json(serde_json::from_value(patch)?);
-        self.dynamic(kind)
-            .patch(name, &self.patch_params(), &patch)
-            .await
-            .map(drop)
-            .map_err(failed("patch", kind, name))
+        let patched = self.dynamic(kind).patch(name, &self.patch_params(), &patch).await;
+        patched.map(drop).map_err(failed("patch", kind, name))
     }
 
     /// Sends a merge patch to an object, if it still exists.

@@ -1,7 +1,8 @@
-//! Writes the Secrets whose contents are generated.
+//! The steps that only this operator has, and the writing of the Secrets whose contents are generated.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
+use jiff::Timestamp;
 use k8s_openapi::{ByteString, api::core::v1::Secret};
 use kube::ResourceExt;
 use quorate_common::{
@@ -11,11 +12,35 @@ use quorate_common::{
 use quorate_core::Password;
 use serde_json::json;
 
-use crate::{
-    keys,
-    observe::SECRET,
-    plan::{Content, Entry, Problem},
-};
+use crate::{keys, observe::SECRET, plan::Problem, tasks::Job};
+
+#[derive(Debug)]
+pub(crate) enum Action {
+    /// Patches the Secret if it has a `resourceVersion`, and otherwise creates it.
+    PutSecret { secret: Box<Secret>, content: Content },
+    /// Starts a long call to NDB in the background.
+    Start(Job),
+}
+
+/// What to write into a Secret. Keys that are not named are left unchanged.
+#[derive(Debug)]
+pub(crate) enum Content {
+    Entries(BTreeMap<&'static str, Entry>),
+    /// A CA, with a new key unless one is given, and a certificate that it signs.
+    Certificate {
+        subject: String,
+        names: BTreeSet<String>,
+        authority_key: Option<Password>,
+        now: Timestamp,
+    },
+}
+
+#[derive(Debug)]
+pub(crate) enum Entry {
+    Random,
+    Text(Password),
+    Absent,
+}
 
 /// Creates or patches `secret`. The write fails if the Secret has been created or changed since it was seen.
 pub(crate) async fn put_secret(writer: &Writer, secret: &Secret, content: &Content) -> Result<(), StepError<Problem>> {

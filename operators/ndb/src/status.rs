@@ -10,7 +10,7 @@ use crate::{
     engine::NodeType,
     names::Names,
     observe::Observed,
-    plan::{self, Plan, Problem, Wait},
+    plan::{self, Plan, Problem},
     resources,
     snapshot::Snapshot,
 };
@@ -42,7 +42,7 @@ pub(crate) fn is_first_start(status: &Status) -> bool {
 
 /// Returns the snapshot's generation if it is fully applied.
 pub(crate) fn finished(plan: &Plan) -> Option<i64> {
-    let is_done = plan.problems.is_empty() && plan.progress.wait.is_none() && plan.failure.is_none();
+    let is_done = plan.problems.is_empty() && plan.progress.wait.is_none();
     plan.intent.as_ref().filter(|_| is_done).map(|snapshot| snapshot.generation)
 }
 
@@ -56,8 +56,8 @@ pub(crate) fn report(ndb: &Ndb, previous: &Status, observed: &Observed, plan: &P
 fn next(ndb: &Ndb, previous: &Status, observed: &Observed, plan: &Plan) -> Status {
     let (snapshot, names) = (plan.intent.as_ref().or(observed.snapshot()), Names::of(ndb));
     let conditions = Conditions::after(&previous.conditions, ndb.metadata.generation, observed.now);
-    let (finished, retry) = (finished(plan), plan.failure.clone().map(Wait::Retry));
-    let (reason, message) = match (retry.as_ref().or(plan.progress.wait.as_ref()), finished) {
+    let finished = finished(plan);
+    let (reason, message) = match (&plan.progress.wait, finished) {
         (_, Some(generation)) => (SYNC_SUCCESS, success(generation)),
         (Some(wait), _) if plan.problems.is_empty() && is_first_start(previous) => {
             ("InitialSystemRestart", wait.to_string())

@@ -1,6 +1,7 @@
 //! The ports, paths and environment variables that the pod templates and the agent must agree on.
 
 pub(crate) const MYSQL_PORT: u16 = 3306;
+pub(crate) const MYSQLX_PORT: u16 = 33060;
 /// MySQL's admin port. It accepts connections when the main port is full, and never expects a PROXY header.
 pub(crate) const ADMIN_PORT: u16 = 33062;
 /// The agent's HTTP port in both kinds of pod. No container declares it, because the original operator's pods have no

@@ -122,7 +122,9 @@ impl Reconciler for Groups {
     }
 
     fn status(&self, cx: &Context<Self>, stored: &Status, observed: &Observed, plan: &Plan) -> Report<Self> {
-        if (is_paused(&cx.resource) || cx.resource.is_terminating()) && plan.problems.is_empty() {
+        // The status of a paused RSM changes only to report a failed write, and to take that report back.
+        let is_idle = is_paused(&cx.resource) || cx.resource.is_terminating();
+        if is_idle && plan.problems.is_empty() && !status::reports_failed_write(stored) {
             return (stored.clone(), Vec::new());
         }
         let status = status::next(&cx.resource, stored, observed, plan.progress.as_ref(), &plan.problems);

@@ -32,15 +32,12 @@ pub(crate) enum Finding {
     Snapshot { term: u64, roles: Vec<(String, String)> },
 }
 
-#[derive(Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
 struct Wire {
     event: String,
-    #[serde(default)]
     operation: String,
-    #[serde(default)]
     original_role: String,
-    #[serde(default)]
     role: String,
     #[serde(skip_serializing_if = "Option::is_none")]
     changed_from: Option<String>,
@@ -48,7 +45,7 @@ struct Wire {
     pod_uid: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     version: Option<u64>,
-    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
     failing: bool,
 }
 

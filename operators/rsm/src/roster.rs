@@ -119,7 +119,8 @@ impl<'a> Roster<'a> {
     pub(crate) fn is_in_flux(&self) -> bool {
         self.members.iter().any(|member| {
             let reported = member.marks.time.and_then(|time| Timestamp::from_microsecond(time.try_into().ok()?).ok());
-            reported.is_some_and(|at| self.is_recent(at)) || !(self.is_up(member) || self.is_down(member))
+            let is_recent = reported.is_some_and(|at| self.now.duration_since(at) < self.spec.settling_time());
+            is_recent || !(self.is_up(member) || self.is_down(member))
         })
     }
 
@@ -148,10 +149,6 @@ impl<'a> Roster<'a> {
         let entry =
             |member: &Member| Some(MemberStatus { pod_name: member.name.clone(), role: self.role(member)?.clone() });
         ready.into_iter().filter_map(entry).collect()
-    }
-
-    fn is_recent(&self, time: Timestamp) -> bool {
-        self.now.duration_since(time) < self.spec.settling_time()
     }
 }
 

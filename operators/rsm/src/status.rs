@@ -4,7 +4,7 @@ use kube::ResourceExt;
 use quorate_common::{
     NewEvent, Readiness,
     conditions::{self, Conditions},
-    reconcile::CommonProblem,
+    reconcile::{CommonProblem, FAILED, REFUSED},
 };
 
 use crate::{
@@ -25,6 +25,10 @@ pub(crate) fn readiness(rsm: &Rsm) -> Readiness {
         return Readiness::Paused;
     }
     Readiness::ready_if(rsm.status.as_ref().is_ok_and(|status| conditions::holds(&status.conditions, READY)))
+}
+
+pub(crate) fn reports_failed_write(status: &Status) -> bool {
+    status.conditions.iter().any(|it| it.type_ == DEGRADED && [REFUSED, FAILED].contains(&it.reason.as_str()))
 }
 
 /// Returns `previous` brought up to date. `previous` must already hold the current record.

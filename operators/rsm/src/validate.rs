@@ -76,22 +76,17 @@ pub(crate) fn with_sound_roles(resource: &Stored<ReplicatedStateMachine>) -> Opt
 
 fn check_pods(spec: &Spec, errors: &mut FieldErrors) {
     let labels = spec.template_labels();
-    match Selector::try_from(spec.selector.clone()) {
-        Err(error) => errors.require(false, "spec.selector", error.to_string()),
-        Ok(selector) if !selector.matches(&labels) => {
-            errors.require(false, "spec.selector", "must match spec.template.metadata.labels");
-        }
-        Ok(_) => errors.require(
+    let (holds, remedy) = match Selector::try_from(spec.selector.clone()) {
+        Err(error) => (false, error.to_string()),
+        Ok(selector) if !selector.matches(&labels) => (false, "must match spec.template.metadata.labels".to_owned()),
+        Ok(_) => (
             !services::required_labels(&spec.selector, &labels).is_empty(),
-            "spec.selector",
-            "add matchLabels, or the Services would select other people's pods",
+            "add matchLabels, or the Services would select other people's pods".to_owned(),
         ),
-    }
-    errors.require(
-        !spec.tracks_roles() || !labels.contains_key(keys::ROLE),
-        "spec.template.metadata.labels",
-        format!("remove {}, which the operator sets from the role probe", keys::ROLE),
-    );
+    };
+    errors.require(holds, "spec.selector", remedy);
+    let remedy = format!("remove {}, which the operator sets from the role probe", keys::ROLE);
+    errors.require(!spec.tracks_roles() || !labels.contains_key(keys::ROLE), "spec.template.metadata.labels", remedy);
     errors.require(!spec.containers().is_empty(), "spec.template.spec.containers", "add a container");
 
     let policy = spec.pod_management_policy.as_deref().unwrap_or_default();

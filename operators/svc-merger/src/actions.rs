@@ -12,7 +12,7 @@ use crate::{
     observe::{Observed, SERVICE, SLICE, live_pods},
     plan::{Action, Problem, Served},
     reconciler::Merges,
-    restore::{Outcome, restore},
+    restore::restore,
 };
 
 pub(crate) async fn execute(
@@ -50,21 +50,7 @@ pub(crate) async fn execute(
             let message = format!("deleted Service {}, whose pods {merged} now serves", source.name);
             cx.publish(NewEvent::normal("SourceDeleted", message)).await;
         }
-        Action::Restore { name, snapshot } => match restore(writer, name, snapshot).await? {
-            Outcome::Restored(lost) => {
-                cx.publish(NewEvent::normal("SourceRestored", format!("restored Service {name}"))).await;
-                if !lost.is_empty() {
-                    let message = format!("{name} could not get back its {}, and has a new one", lost.join(" and "));
-                    cx.publish(NewEvent::warning("AddressChanged", message)).await;
-                }
-            }
-            // That Service may be terminating, which the next pass will see.
-            Outcome::AlreadyThere => return Err(StepError::Postponed),
-            Outcome::Needless => {}
-            Outcome::Refused(why) => {
-                return Err(StepError::Problem(Problem::RestoreFailed { name: name.clone(), why }));
-            }
-        },
+        Action::Restore { name, snapshot } => restore(cx, name, snapshot).await?,
     }
     Ok(())
 }

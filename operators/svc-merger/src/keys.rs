@@ -21,3 +21,6 @@ pub(crate) const YES: &str = "true";
 pub(crate) fn pod_label(service: &str) -> String {
     format!("merge.newproj.controller.proj/{service}")
 }
+
+/// An annotation of a merged load balancer: the source ranges that the operator last copied from the sources.
+pub(crate) const SOURCE_RANGES: &str = "newproj.controller.proj/source-ranges";

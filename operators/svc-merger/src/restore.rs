@@ -1,44 +1,42 @@
 //! Recreates a source from its snapshot, with as many of its old addresses as are still free.
 
 use kube::core::Status;
-use quorate_common::{Error, Writer};
+use quorate_common::{
+    NewEvent,
+    reconcile::{Context, StepError},
+};
 use serde_json::{Value, json};
 
-use crate::{crd::Snapshot, observe::SERVICE};
+use crate::{crd::Snapshot, observe::SERVICE, plan::Problem, reconciler::Merges};
 
-pub(crate) enum Outcome {
-    /// The Service was created. The list describes the addresses that it could not get back.
-    Restored(Vec<String>),
-    /// Somebody else created it first, and that Service is kept.
-    AlreadyThere,
-    /// Its namespace is being deleted, so there is no need to restore it.
-    Needless,
-    /// The API server refused it, for this reason.
-    Refused(String),
-}
-
-pub(crate) async fn restore(writer: &Writer, name: &str, snapshot: &Snapshot) -> Result<Outcome, Error> {
+pub(crate) async fn restore(cx: &Context<Merges>, name: &str, snapshot: &Snapshot) -> Result<(), StepError<Problem>> {
     let Snapshot { labels, annotations, spec, .. } = snapshot;
     let metadata = json!({"name": name, "labels": labels, "annotations": annotations});
     let mut service = json!({"apiVersion": "v1", "kind": "Service", "metadata": metadata, "spec": spec});
     let mut lost = Vec::new();
     // Each round gives up an address or ends the loop.
-    loop {
-        let Err(error) = writer.create(SERVICE, &service).await else { return Ok(Outcome::Restored(lost)) };
+    while let Err(error) = cx.writer.create(SERVICE, &service).await {
         // Addresses are allocated before the name is checked, so an existing copy shows as invalid, not as a conflict.
-        if writer.get(SERVICE, name).await?.is_some() {
-            return Ok(Outcome::AlreadyThere);
+        if cx.writer.get(SERVICE, name).await?.is_some() {
+            // That Service is kept. It may be terminating, which the next pass will see.
+            return Err(StepError::Postponed);
         }
-        let Some(status) = error.status().filter(|_| !error.is_stale()) else { return Err(error) };
+        let Some(status) = error.status().filter(|_| !error.is_stale()) else { return Err(error.into()) };
         if causes(status).any(|cause| cause.reason == "NamespaceTerminating") {
-            return Ok(Outcome::Needless);
+            return Ok(());
         }
         let given_up: Vec<_> = causes(status).filter_map(|cause| give_up(&mut service["spec"], &cause.field)).collect();
         if given_up.is_empty() {
-            return Ok(Outcome::Refused(status.message.clone()));
+            return Err(StepError::Problem(Problem::RestoreFailed { name: name.into(), why: status.message.clone() }));
         }
         lost.extend(given_up);
     }
+    cx.publish(NewEvent::normal("SourceRestored", format!("restored Service {name}"))).await;
+    if !lost.is_empty() {
+        let message = format!("{name} could not get back its {}, and has a new one", lost.join(" and "));
+        cx.publish(NewEvent::warning("AddressChanged", message)).await;
+    }
+    Ok(())
 }
 
 fn causes(status: &Status) -> impl Iterator<Item = &kube::core::response::StatusCause> {

@@ -5,6 +5,8 @@ steps:
   - apply: ../../../operators/svc-merger/examples/merge.yaml
     with: {spec: {type: LoadBalancer, sources: Keep}}
   - {expect: service/web, has: {spec: {loadBalancerSourceRanges: [192.0.2.0/24]}}}
+  - {patch: service/blue, with: {spec: {loadBalancerSourceRanges: [192.0.2.0/25]}}}
+  - {expect: service/web, has: {spec: {loadBalancerSourceRanges: [192.0.2.0/25]}}}
   - say: Ranges that the user sets on the merged Service stay.
   - {patch: service/web, with: {spec: {loadBalancerSourceRanges: [0.0.0.0/0]}}}
   - {expect: service/web, has: {spec: {loadBalancerSourceRanges: [0.0.0.0/0]}}, for: 1m}

@@ -28,15 +28,13 @@ pub enum ReadFrom {
 
 /// The objects of one kind that resources have requested. A change to an object triggers a reconcile of the resources
 /// that requested it.
-pub struct References<W>(Arc<Mutex<Index>>, PhantomData<fn() -> W>);
+pub struct References<W>(Arc<Mutex<BTreeMap<Key, Entry>>>, PhantomData<fn() -> W>);
 
 impl<W> Clone for References<W> {
     fn clone(&self) -> Self {
         Self(self.0.clone(), PhantomData)
     }
 }
-
-struct Index(BTreeMap<Key, Entry>);
 
 /// The cached state of one name. It is kept small, because a resource may refer to a dozen names, most of which do not
 /// exist.
@@ -62,7 +60,7 @@ impl Entry {
 
 impl<W: Watchable + Serialize> References<W> {
     pub(crate) fn new() -> Self {
-        Self(Arc::new(Mutex::new(Index(BTreeMap::new()))), PhantomData)
+        Self(Arc::default(), PhantomData)
     }
 
     /// Returns the objects with these `names` in the namespace of `asker`, leaving out those that do not exist.
@@ -104,7 +102,7 @@ impl<W: Watchable + Serialize> References<W> {
     fn entry<T>(&self, asker: &Key, name: &str, with: impl FnOnce(&mut Entry) -> T) -> T {
         let key = Key { namespace: asker.namespace.clone(), name: name.to_owned() };
         let mut index = self.0.lock();
-        let entry = index.0.entry(key).or_default();
+        let entry = index.entry(key).or_default();
         if let Err(position) = entry.askers.binary_search_by(|other| (**other).cmp(&asker.name)) {
             entry.askers.reserve_exact(1);
             entry.askers.insert(position, asker.name.as_str().into());
@@ -113,7 +111,7 @@ impl<W: Watchable + Serialize> References<W> {
     }
 
     pub(crate) fn forget(&self, asker: &Key) {
-        self.0.lock().0.retain(|key, entry| {
+        self.0.lock().retain(|key, entry| {
             if key.namespace == asker.namespace {
                 entry.askers.retain(|other| **other != *asker.name);
             }
@@ -127,9 +125,9 @@ impl<W: Watchable + Serialize> References<W> {
         match event {
             Event::Apply(object) | Event::Delete(object) => {
                 let key = Key::of(&object);
-                index.0.get_mut(&key).map(|entry| entry.outdate(&key)).unwrap_or_default()
+                index.get_mut(&key).map(|entry| entry.outdate(&key)).unwrap_or_default()
             }
-            Event::InitDone => index.0.iter_mut().flat_map(|(key, entry)| entry.outdate(key)).collect(),
+            Event::InitDone => index.iter_mut().flat_map(|(key, entry)| entry.outdate(key)).collect(),
             Event::Init | Event::InitApply(_) => Vec::new(),
         }
     }
@@ -151,14 +149,14 @@ mod tests {
         let (references, asker) = (References::<Secret>::new(), Key { namespace: "ns".into(), name: "db".into() });
         references.entry(&asker, "users", |entry| entry.known = Some(None));
         assert_eq!(references.handle_event(changed("unrelated")), []);
-        assert_eq!(references.0.lock().0.len(), 1);
+        assert_eq!(references.0.lock().len(), 1);
 
         assert_eq!(references.handle_event(changed("users")), std::slice::from_ref(&asker));
         assert_eq!(references.entry(&asker, "users", |entry| entry.known.clone()), None);
 
         references.forget(&Key { namespace: "other".into(), ..asker.clone() });
-        assert_eq!(references.0.lock().0.len(), 1);
+        assert_eq!(references.0.lock().len(), 1);
         references.forget(&asker);
-        assert!(references.0.lock().0.is_empty());
+        assert!(references.0.lock().is_empty());
     }
 }

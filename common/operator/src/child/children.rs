@@ -2,6 +2,8 @@
 
 use std::{collections::BTreeSet, sync::Arc};
 
+use futures::future::try_join_all;
+
 use super::{Desired, Kind, Live};
 use crate::{
     Cache, Error, Key, Writer,
@@ -71,7 +73,8 @@ impl ChildCaches {
     ) -> Result<Children, Error> {
         let mut names: BTreeSet<_> = wanted.into_iter().collect();
         names.extend(self.cached(resource).iter().map(|child| (child.kind(), child.name().to_owned())));
-        writer.read_all(names).await.map(Children)
+        let found = try_join_all(names.iter().map(|(kind, name)| writer.read(*kind, name))).await?;
+        Ok(found.into_iter().flatten().collect())
     }
 }
 

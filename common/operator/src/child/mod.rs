@@ -89,7 +89,7 @@ impl Desired {
     pub fn is_met_by(&self, live: &Live) -> bool {
         self.was_applied_to(live)
             && self.foreign_fields(live).next().is_none()
-            && *live.is_intact.0.get_or_init(|| contains(&live.value(), &self.body))
+            && *live.is_intact.0.get_or_init(|| contains(&live.decode().unwrap_or_default(), &self.body))
     }
 
     /// Returns a key that identifies the write of this object to `live`.
@@ -230,10 +230,6 @@ impl Live {
     /// The whole object, less `managedFields`.
     pub fn decode<K: DeserializeOwned>(&self) -> serde_json::Result<K> {
         serde_json::from_str(&self.json)
-    }
-
-    fn value(&self) -> Value {
-        self.decode().unwrap_or_default()
     }
 }
 

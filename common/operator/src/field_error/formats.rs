@@ -53,11 +53,8 @@ impl FieldErrors {
         for (name, request) in resources.requests.iter().flatten() {
             let limit = resources.limits.as_ref().and_then(|limits| quantity::thousandths(&limits.get(name)?.0));
             let exceeds = quantity::thousandths(&request.0).zip(limit).is_some_and(|(request, limit)| request > limit);
-            self.require(
-                !exceeds,
-                format!("{field}.requests.{name}"),
-                "is more than the limit; lower it, or raise that",
-            );
+            let remedy = "is more than the limit; lower it, or raise that";
+            self.require(!exceeds, format!("{field}.requests.{name}"), remedy);
         }
     }
 

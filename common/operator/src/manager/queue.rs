@@ -1,6 +1,6 @@
 //! Schedules the passes of one controller: when a resource is due, how many run at once, deadlines and backoff.
 
-use std::{collections::BTreeMap, sync::Arc, time::Duration};
+use std::{collections::BTreeMap, convert::Infallible, sync::Arc, time::Duration};
 
 use futures::{FutureExt, StreamExt, channel::mpsc::UnboundedReceiver, future::BoxFuture, stream};
 use kube::{
@@ -21,12 +21,14 @@ use super::Controller;
 use crate::{
     CustomResource, Error, Key, Runtime, Stored, Writer,
     cache::EVERYONE,
-    reconcile::{Context, Driver, Reconciler},
+    reconcile::{Context, Driver, Ending, Failures, Reconciler},
 };
 
 /// kube's client has no read timeout, so the deadline of every API call is that of its pass.
 const PASS_DEADLINE: Duration = Duration::from_secs(60);
 const RETRIES: Backoff = Backoff { first: Duration::from_millis(100), longest: Duration::from_secs(60) };
+/// How soon a pass that ended early is followed by another, should no watch fire.
+const EARLY_END_RETRY: Duration = Duration::from_secs(15);
 const CONCURRENCY: u16 = 32;
 
 struct Queue<R: Reconciler> {
@@ -34,8 +36,7 @@ struct Queue<R: Reconciler> {
     runtime: Runtime,
     field_manager: &'static str,
     unsynced: watch::Sender<usize>,
-    /// How many passes of each resource have failed in a row.
-    failures: Mutex<BTreeMap<Key, u32>>,
+    failures: Mutex<BTreeMap<Key, Failures>>,
 }
 
 /// Returns a future that ends when the controller's caches are filled, and one that runs its passes.
@@ -67,8 +68,8 @@ pub(super) fn start<R: Reconciler>(
         .reconcile_on(triggers.flat_map(move |key| stream::iter(concerned(&store, key))))
         .with_config(controller::Config::default().concurrency(CONCURRENCY))
         .run(
-            |resource, queue| Queue::attempt(queue, resource),
-            |resource, _, queue| queue.back_off(&resource),
+            |resource, queue| Queue::attempt(queue, resource).map(Ok),
+            |_, never: &Infallible, _| match *never {},
             queue.clone(),
         );
     let starting = queue.clone();
@@ -101,30 +102,32 @@ impl<R: Reconciler> Queue<R> {
         let _ = self.unsynced.subscribe().wait_for(|count| *count == 0).await;
     }
 
-    async fn attempt(self: Arc<Self>, resource: Arc<Stored<R::Resource>>) -> Result<Action, Error> {
+    async fn attempt(self: Arc<Self>, resource: Arc<Stored<R::Resource>>) -> Action {
         self.synced().await;
         let (key, started) = (Key::of(resource.as_ref()), Instant::now());
         let span = tracing::info_span!(parent: None, "reconcile", namespace = key.namespace, name = key.name);
-        let failures = self.failures.lock().get(&key).copied().unwrap_or(0);
+        let failures = self.failures.lock().get(&key).copied().unwrap_or_default();
         let writer = Writer::new(&self.runtime, self.field_manager, resource.as_ref());
         let cx = Context { key: key.clone(), resource, writer, runtime: self.runtime.clone(), failures };
         let pass = tokio::time::timeout(PASS_DEADLINE, self.driver.reconcile(cx).instrument(span.clone()));
         let outcome = pass.await.unwrap_or(Err(Error::TimedOut(PASS_DEADLINE)));
 
-        let has_failed = outcome.as_ref().is_err_and(|error| !error.is_routine(failures));
+        let has_failed = outcome.as_ref().is_err_and(|error| !failures.is_routine(error));
         self.runtime.health.metrics.count_reconcile(started.elapsed(), has_failed);
-        match &outcome {
-            Ok(_) => drop(self.failures.lock().remove(&key)),
-            Err(error) if has_failed => tracing::warn!(parent: &span, %error, "reconcile failed"),
-            Err(error) => tracing::debug!(parent: &span, %error, "the view was stale"),
+        match outcome {
+            Ok(Ending::Early) => Action::requeue(EARLY_END_RETRY),
+            Ok(Ending::Complete(next)) => {
+                self.failures.lock().remove(&key);
+                next.map_or_else(Action::await_change, Action::requeue)
+            }
+            Err(error) => {
+                match has_failed {
+                    true => tracing::warn!(parent: &span, %error, "reconcile failed"),
+                    false => tracing::debug!(parent: &span, %error, "the view was stale"),
+                }
+                self.failures.lock().insert(key, failures.and(&error));
+                Action::requeue(RETRIES.after(failures.and(&error).count))
+            }
         }
-        Ok(outcome?.map_or_else(Action::await_change, Action::requeue))
-    }
-
-    fn back_off(&self, resource: &Stored<R::Resource>) -> Action {
-        let mut failures = self.failures.lock();
-        let count = failures.entry(Key::of(resource)).or_default();
-        *count = count.saturating_add(1);
-        Action::requeue(RETRIES.after(*count))
     }
 }

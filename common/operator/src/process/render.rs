@@ -55,10 +55,8 @@ pub(super) fn file<S>(kinds: &[ServedKind<S>], path: &Path, settings: &S) -> any
     let kind_of = |object: &Value| kinds.iter().find(|served| object["kind"] == served.kind.to_string());
     let resources: Vec<_> = objects.iter().filter_map(|object| Some((kind_of(object)?, object))).collect();
     if resources.is_empty() {
-        bail!(
-            "{shown} holds no {}",
-            kinds.iter().map(|served| served.kind.to_string()).collect::<Vec<_>>().join(" or ")
-        );
+        let names: Vec<_> = kinds.iter().map(|served| served.kind.to_string()).collect();
+        bail!("{shown} holds no {}", names.join(" or "));
     }
     let namespace = |object: &Value| object["metadata"]["namespace"].as_str().unwrap_or("default").to_owned();
     let (mut output, mut errors) = (String::new(), String::new());
@@ -103,11 +101,10 @@ fn as_stored<K: CustomResource>(crd: &CustomResourceDefinition, object: &Value) 
 /// Removes null fields, such as a bare `roles:`, because the API server treats them as absent.
 fn without_nulls(value: &Value) -> Value {
     match value {
-        Value::Object(fields) => fields
-            .iter()
-            .filter(|(_, value)| !value.is_null())
-            .map(|(key, value)| (key.clone(), without_nulls(value)))
-            .collect(),
+        Value::Object(fields) => {
+            let present = fields.iter().filter(|(_, value)| !value.is_null());
+            present.map(|(key, value)| (key.clone(), without_nulls(value))).collect()
+        }
         Value::Array(items) => items.iter().map(without_nulls).collect(),
         scalar => scalar.clone(),
     }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use jiff::Timestamp;
 
-use super::Reconciler;
+use super::{Failures, Reconciler};
 use crate::{Error, Key, NewEvent, Runtime, Stored, Writer};
 
 /// The resource of one pass, and the means to read and write on its behalf.
@@ -17,8 +17,7 @@ pub struct Context<R: Reconciler> {
     pub writer: Writer,
     /// The client and the clock.
     pub runtime: Runtime,
-    /// How many passes of this resource have failed in a row before this one.
-    pub(crate) failures: u32,
+    pub(crate) failures: Failures,
 }
 
 impl<R: Reconciler> Context<R> {
@@ -29,7 +28,7 @@ impl<R: Reconciler> Context<R> {
 
     /// Whether the last pass failed. A cache that lags may have been the cause, and would cause it again.
     pub fn distrusts_caches(&self) -> bool {
-        self.failures > 0
+        self.failures.count > 0
     }
 
     /// Records an Event on the resource.

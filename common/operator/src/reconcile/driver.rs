@@ -7,8 +7,13 @@ use kube::ResourceExt;
 use super::{CommonProblem, Context, Plan, Reconciler, Report, StatusOf, Step, StepError, refusals::Refusals};
 use crate::{Error, Key};
 
-/// How soon a pass that ended early is followed by another, should no watch fire.
-const EARLY_END_RETRY: Duration = Duration::from_secs(15);
+/// How a pass ended, if it did not fail.
+pub(crate) enum Ending {
+    /// It reported. The next pass is due after this time, if no watch fires first.
+    Complete(Option<Duration>),
+    /// It had nothing to go by, or the resource was gone or changing.
+    Early,
+}
 
 pub(crate) struct Driver<R: Reconciler> {
     reconciler: R,
@@ -34,27 +39,32 @@ impl<R: Reconciler> Driver<R> {
         self.refusals.forget(resource);
     }
 
-    /// Runs one pass, and returns how soon to run the next if no watch fires first.
-    pub(crate) async fn reconcile(&self, mut cx: Context<R>) -> Result<Option<Duration>, Error> {
+    /// Runs one pass.
+    pub(crate) async fn reconcile(&self, mut cx: Context<R>) -> Result<Ending, Error> {
         if cx.distrusts_caches() && !cx.reread().await? {
-            return Ok(Some(EARLY_END_RETRY));
+            return Ok(Ending::Early);
         }
-        let Some(mut observed) = self.reconciler.observe(&cx).await? else { return Ok(Some(EARLY_END_RETRY)) };
+        let Some(mut observed) = self.reconciler.observe(&cx).await? else { return Ok(Ending::Early) };
         let mut result = self.reconciler.fast_path(&cx, &mut observed).await;
         let mut pass = Pass { plan: self.plan(&cx, &observed)?, cx, observed, is_committed: false };
 
         if result.is_ok() && pass.changes_something() {
+            let planned_for = pass.cx.resource.clone();
             // Boxed, because most passes change nothing and these futures are large.
             result = match Box::pin(self.confirm(&mut pass)).await {
                 Ok(true) => Box::pin(self.apply(&mut pass)).await,
-                Ok(false) => return Ok(Some(EARLY_END_RETRY)),
-                Err(error) => Err(error),
+                Ok(false) => return Ok(Ending::Early),
+                Err(error) => {
+                    // The plan is for the resource as it was, and must not be reported on a newer version of it.
+                    pass.cx.resource = planned_for;
+                    Err(error)
+                }
             };
         }
         match result {
             Ok(()) => self.report(&mut pass).await?,
             // Another pass follows at once, and it reports.
-            Err(error) if error.is_routine(pass.cx.failures) => return Err(error),
+            Err(error) if !pass.cx.failures.is_lasting(&error) => return Err(error),
             Err(error) => {
                 pass.note_failure(&error);
                 if let Err(error) = self.report(&mut pass).await {
@@ -64,7 +74,7 @@ impl<R: Reconciler> Driver<R> {
             }
         }
         let interval = self.reconciler.finish(&pass.cx, &pass.observed, &pass.plan);
-        Ok(interval.into_iter().chain(pass.plan.requeue_after).min())
+        Ok(Ending::Complete(interval.into_iter().chain(pass.plan.requeue_after).min()))
     }
 
     /// Makes a plan in which a step that was lately refused counts as refused again.
@@ -196,11 +206,7 @@ impl<R: Reconciler> Pass<R> {
         if let Some(stored) = self.stored_status().filter(|_| !self.is_committed) {
             self.plan.intent = R::stored_intent(stored, &self.observed);
         }
-        // Single requests fail now and then in any cluster, so only a repeat is a problem for a person.
-        if self.cx.failures > 0 {
-            self.plan.problems.push(CommonProblem::Failed(error.to_string()).into());
-        }
-        self.plan.failure = Some(error.to_string());
+        self.plan.problems.push(CommonProblem::Failed(error.to_string()).into());
     }
 }
 

@@ -7,10 +7,11 @@
 //! 3. It stores the finalizer and the plan's intent, so that a crash during the steps loses no decision.
 //! 4. It runs the [`Steps`]. A step that the API server refuses becomes a problem, the steps that need it are skipped,
 //!    and the rest run. Any other failure ends the pass, which is tried again after a backoff.
-//! 5. It writes the status if that has changed, even after a failure.
+//! 5. It writes the status if that has changed. After a failure, it does so once the failure has repeated.
 
 mod context;
 mod driver;
+mod failures;
 mod problem;
 mod refusals;
 mod steps;
@@ -20,8 +21,9 @@ use std::time::Duration;
 use kube::core::object::HasStatus;
 
 pub use context::Context;
-pub(crate) use driver::Driver;
-pub use problem::{CommonProblem, StepError};
+pub(crate) use driver::{Driver, Ending};
+pub(crate) use failures::Failures;
+pub use problem::{CommonProblem, FAILED, REFUSED, StepError};
 pub use steps::{Step, StepId, Steps};
 
 use crate::{CustomResource, Error, Key, NewEvent, Readiness, Stored};
@@ -143,8 +145,6 @@ pub struct Plan<R: Reconciler> {
     pub progress: R::Progress,
     /// What a person has to fix. The driver adds refused steps, and a failure that has repeated.
     pub problems: Vec<R::Problem>,
-    /// The error that ended this pass. Only the driver sets it.
-    pub failure: Option<String>,
     /// When a wait ends that no watch will report.
     pub requeue_after: Option<Duration>,
 }
@@ -159,7 +159,6 @@ impl<R: Reconciler> Plan<R> {
             steps: Steps::default(),
             progress: R::Progress::default(),
             problems: Vec::new(),
-            failure: None,
             requeue_after: None,
         }
     }

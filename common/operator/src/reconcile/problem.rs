@@ -2,6 +2,11 @@
 
 use crate::{Error, FieldError, child::Kind};
 
+/// The reason of [`CommonProblem::Refused`].
+pub const REFUSED: &str = "Refused";
+/// The reason of [`CommonProblem::Failed`].
+pub const FAILED: &str = "ErrorReconcile";
+
 /// Something that a person has to fix, whatever the kind of resource.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum CommonProblem {
@@ -29,8 +34,8 @@ impl CommonProblem {
             Self::InvalidSpec(_) => "InvalidSpec",
             Self::NameTaken(..) => "NameTaken",
             Self::MadeByAnotherOperator(..) => "MadeByAnotherOperator",
-            Self::Refused(..) => "Refused",
-            Self::Failed(_) => "ErrorReconcile",
+            Self::Refused(..) => REFUSED,
+            Self::Failed(_) => FAILED,
         }
     }
 }

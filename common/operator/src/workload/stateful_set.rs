@@ -87,14 +87,13 @@ impl StatefulSetInfo {
         let Partial::<StatefulSet, StatefulSetStatus, Spec> { metadata, spec, status, .. } = live.decode()?;
         let spec = spec.unwrap_or_default();
         let PodSpec { containers, volumes } = spec.template.spec;
+        let current_status = status.filter(|it| it.observed_generation == metadata.generation);
         Ok(Self {
             live: live.clone(),
             generation: metadata.generation,
             annotations: metadata.annotations.unwrap_or_default(),
             replicas: spec.replicas,
-            update_revision: status
-                .filter(|it| it.observed_generation == metadata.generation)
-                .and_then(|it| it.update_revision),
+            update_revision: current_status.and_then(|it| it.update_revision),
             claim_templates: spec.volume_claim_templates,
             deletes_claims: spec.persistent_volume_claim_retention_policy.when_deleted.as_deref() == Some("Delete"),
             is_ordered: spec.pod_management_policy == "OrderedReady",

@@ -11,7 +11,6 @@ macro_rules! log {
 mod data;
 mod files;
 mod ids;
-mod install;
 mod key;
 mod launch;
 mod management;
@@ -33,7 +32,7 @@ use std::{
     time::Duration,
 };
 
-use anyhow::{anyhow, bail, ensure};
+use anyhow::{Context, bail, ensure};
 use clap::Parser;
 use quorate_agent::{Main, until_terminated};
 
@@ -90,25 +89,17 @@ async fn execute(command: Command) -> anyhow::Result<()> {
     let pod = Pod::new(&member)?;
     let network = || PodNetwork::new(&pod);
     match (command, member.node_type()) {
-        (Command::Install, _) => {
-            install::install(&std::env::current_exe()?, Path::new(layout::AGENT), &pod.work, &member)
-        }
+        (Command::Install, _) => install(&std::env::current_exe()?, Path::new(layout::AGENT), &pod.work, &member),
+        (Command::Initialise { command }, NodeType::Server) => server::initialise(&network()?, &pod, command).await,
         (Command::Run { command }, NodeType::Management) => {
-            let command = management::prepare(&network()?, &pod, command).await?;
-            yield_to_signals().await;
-            Err(exec(command))
+            exec(&management::prepare(&network()?, &pod, command).await?, Stdio::inherit()).await
         }
         (Command::Run { command }, NodeType::Data) => {
             let program = data::prepare(&network()?, &pod, command).await?;
-            let input = program.input()?;
-            yield_to_signals().await;
-            Err(exec_with_input(program.command, input))
+            exec(&program.command, program.input()?).await
         }
-        (Command::Initialise { command }, NodeType::Server) => server::initialise(&network()?, &pod, command).await,
         (Command::Run { command }, NodeType::Server) => {
-            let command = server::prepare(&network()?, &pod, command).await?;
-            yield_to_signals().await;
-            Err(exec(command))
+            exec(&server::prepare(&network()?, &pod, command).await?, Stdio::inherit()).await
         }
         (Command::Probe, NodeType::Server) => server::probe(&pod).await,
         (Command::Probe, NodeType::Management) => management::probe(&network()?, &member).await,
@@ -118,19 +109,19 @@ async fn execute(command: Command) -> anyhow::Result<()> {
     }
 }
 
-/// Lets the runtime handle a signal that arrived during a blocking write. The exec would otherwise lose it.
-async fn yield_to_signals() {
-    tokio::time::sleep(Duration::from_millis(1)).await;
+/// Copies the agent into the pod, because the NDB image does not have it. This is the first init container.
+fn install(program: &Path, target: &Path, work: &Path, member: &Member) -> anyhow::Result<()> {
+    quorate_agent::files::install(program, target)?;
+    let ids: Vec<_> = member.ids().iter().map(ToString::to_string).collect();
+    files::write(&work.join("nodeId.val"), &ids.join(","))
 }
 
 /// Replaces this process with `command`, and returns only if that fails.
-fn exec(command: Vec<OsString>) -> anyhow::Error {
-    exec_with_input(command, Stdio::inherit())
-}
-
-fn exec_with_input(command: Vec<OsString>, input: Stdio) -> anyhow::Error {
-    let Some((program, options)) = command.split_first() else { return anyhow!("no program follows `--`") };
+async fn exec(command: &[OsString], input: Stdio) -> anyhow::Result<()> {
+    // Let the runtime handle a signal that arrived during a blocking write. The exec would otherwise lose it.
+    tokio::time::sleep(Duration::from_millis(1)).await;
+    let (program, options) = command.split_first().context("no program follows `--`")?;
     log!("starting {}", command.join(" ".as_ref()).display());
     let error = process::Command::new(program).args(options).env_remove(env::READER_PASSWORD).stdin(input).exec();
-    anyhow!("could not start {}: {error}; check that spec.image has it", program.display())
+    bail!("could not start {}: {error}; check that spec.image has it", program.display())
 }

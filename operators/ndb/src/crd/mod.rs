@@ -78,6 +78,7 @@ pub(crate) struct Spec {
     pub mysql_node: Option<MysqlNode>,
 }
 
+// The variants have Kubernetes' own names, which go into the pod templates as they are.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
 pub(crate) enum PullPolicy {
     Always,
@@ -188,16 +189,6 @@ pub(crate) struct NdbPodSpec {
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     #[schemars(schema_with = "embedded::<Vec<TopologySpreadConstraint>>")]
     pub topology_spread_constraints: Vec<TopologySpreadConstraint>,
-}
-
-impl PullPolicy {
-    pub(crate) fn name(self) -> &'static str {
-        match self {
-            Self::Always => "Always",
-            Self::Never => "Never",
-            Self::IfNotPresent => "IfNotPresent",
-        }
-    }
 }
 
 impl Spec {

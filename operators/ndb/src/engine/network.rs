@@ -8,14 +8,14 @@ use super::{Accounts, Engines, LocalObject, Password, Reorganised, Server, SqlEr
 use crate::{
     layout::MANAGEMENT_PORT,
     management::{self, Client, Node, NodeId},
-    sql::{Endpoint, OPERATOR, ROOT, Session},
+    sql::{OPERATOR, ROOT, Session, tcp},
 };
 
 /// Opens a new connection for each call, because an address may belong to another pod by the next call.
 pub(crate) struct Network;
 
 async fn log_in(server: &Server, user: &str, password: &Password) -> Result<Session, SqlError> {
-    Session::administer(Endpoint::Tcp(server), user, password).await
+    Session::administer(tcp(server), user, password).await
 }
 
 async fn closing<T>(outcome: T, session: Session) -> T {

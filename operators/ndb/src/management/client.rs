@@ -61,18 +61,13 @@ impl Client {
     /// Reserves a node id for `seconds` (and up to one second more), even if the connection closes. NDB refuses an id
     /// that is in use.
     pub async fn reserve(&mut self, id: NodeId, kind: NodeKind, seconds: u16) -> Result<(), Error> {
-        let kind = match kind {
-            NodeKind::Data => 0,
-            NodeKind::Api => 1,
-            NodeKind::Management => 2,
-        };
         // NDB requires the last three arguments but does not use them.
         let request = request(
             "get nodeid",
             &[
                 ("version", &0),
                 ("nodeid", &id),
-                ("nodetype", &kind),
+                ("nodetype", &(kind as u8)),
                 ("timeout", &seconds),
                 ("user", &""),
                 ("password", &""),

@@ -37,16 +37,16 @@ impl FromStr for NodeId {
     }
 }
 
-/// The role of a node in the cluster.
+/// The role of a node in the cluster. Each has the number that the protocol gives it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum NodeKind {
     /// A data node, which stores rows.
-    Data,
+    Data = 0,
     /// An SQL server or another client.
-    Api,
+    Api = 1,
     /// A management node, which serves the configuration and acts as arbitrator.
-    Management,
+    Management = 2,
 }
 
 /// The state of a node.

@@ -2,7 +2,6 @@
 
 mod claim;
 mod pod;
-mod poll_result;
 
 use std::{collections::BTreeMap, sync::Arc, time::Duration};
 
@@ -20,7 +19,6 @@ use quorate_common::{
 
 pub(crate) use claim::{Claim, NodeGroups};
 pub(crate) use pod::{Pod, Program};
-pub(crate) use poll_result::PollResult;
 
 use crate::{
     crd::{Ndb, NdbCluster, Spec},
@@ -28,6 +26,7 @@ use crate::{
     keys,
     management::NodeState,
     names::Names,
+    polls::PollResult,
     secrets,
     snapshot::Snapshot,
     tasks::Task,

@@ -1,8 +1,10 @@
 //! Plans the children other than StatefulSets, and finds objects that hold a name that a child needs.
 
-use kube::{ResourceExt, api::ObjectMeta};
+use kube::{
+    ResourceExt,
+    api::{DynamicObject, ObjectMeta},
+};
 use quorate_common::child::{Desired, controller};
-use serde::Deserialize;
 
 use super::{Plan, Problem, Step, Wait, generated::is_ours};
 use crate::{
@@ -16,14 +18,9 @@ use crate::{
 
 /// Returns what blocks all changes: foreign objects, or objects left over from a deleted cluster of this name.
 pub(super) fn obstacles(ndb: &Ndb, observed: &Observed) -> Option<(Vec<Problem>, Option<Wait>)> {
-    #[derive(Deserialize)]
-    struct Object {
-        metadata: ObjectMeta,
-    }
-
     let (names, uid) = (Names::of(ndb), ndb.uid().unwrap_or_default());
     let children = observed.children.iter().filter(|child| !child.belongs_to(&uid));
-    let children = children.filter_map(|child| Some((child.kind(), child.decode::<Object>().ok()?.metadata)));
+    let children = children.filter_map(|child| Some((child.kind(), child.decode::<DynamicObject>().ok()?.metadata)));
 
     let generates_root = |spec: &Spec| spec.servers().root_password_secret_name.as_deref().is_none_or(str::is_empty);
     let generates_root = ndb.spec.iter().chain(observed.snapshot().map(|it| &it.spec)).any(generates_root);
@@ -61,10 +58,8 @@ pub(crate) fn companions(cluster: &Cluster<'_>, settings: &Settings) -> Vec<Desi
 
 /// Plans the write of a child that differs from `desired`. Returns an error until it matches.
 pub(super) fn keep(plan: &mut Plan, desired: Desired, observed: &Observed) -> Result<(), Wait> {
-    let (live, wait) = (
-        observed.children.get(desired.kind(), desired.name()),
-        Wait::Writing(desired.kind(), desired.name().to_owned()),
-    );
+    let live = observed.children.get(desired.kind(), desired.name());
+    let wait = Wait::Writing(desired.kind(), desired.name().to_owned());
     match live {
         Some(live) if live.is_terminating() => {}
         Some(live) if desired.is_met_by(live) => return Ok(()),

@@ -81,6 +81,4 @@ pub(crate) enum Wait {
     Accounts,
     #[error("waiting for what the spec refers to")]
     References,
-    #[error("trying again: {0}")]
-    Retry(String),
 }

@@ -105,7 +105,8 @@ fn keep_certificate(plan: &mut Plan, cluster: &Cluster<'_>, observed: &Observed)
     let text = |key| secrets::text(observed.secrets.get(&name)?, key);
     let names = cluster.names.server_names(&cluster.snapshot.platform.domain);
     let issued = text(keys::CERTIFICATE).and_then(|pem| keys::SIGNER.read(&subject, pem.as_bytes()));
-    let is_whole = [keys::AUTHORITY, keys::CERTIFICATE_KEY].into_iter().all(|key| text(key).is_some());
+    let is_whole =
+        [keys::AUTHORITY, keys::AUTHORITY_KEY, keys::CERTIFICATE_KEY].into_iter().all(|key| text(key).is_some());
     if is_whole && issued.is_some_and(|issued| issued.names == names && observed.now < issued.renew_at) {
         put(plan, cluster, observed, Generated::Tls, Content::Entries(BTreeMap::new()));
         return Ok(());

@@ -1,7 +1,6 @@
 //! Decides what to do next, from one observation. Nothing here waits or has effects.
 
 mod accounts;
-mod action;
 mod addition;
 mod children;
 mod findings;
@@ -22,13 +21,13 @@ use quorate_common::{
 };
 use quorate_core::Password;
 
-pub(crate) use action::{Action, Content, Entry};
 pub(crate) use children::companions;
 pub(crate) use findings::{Problem, Wait};
 pub(crate) use generated::operator_password;
 pub(crate) use storage::{asks_for_empty_dirs, data_volumes};
 pub(crate) use teardown::teardown;
 
+pub(crate) use crate::actions::{Action, Content, Entry};
 use crate::{
     Settings,
     crd::Ndb,

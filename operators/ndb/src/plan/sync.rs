@@ -86,11 +86,8 @@ impl Sync<'_> {
         }
     }
 
-    fn update_pods(
-        &self,
-        plan: &mut Plan,
-        [management, data, servers]: [Result<Desired, Wait>; 3],
-    ) -> Result<(), Wait> {
+    fn update_pods(&self, plan: &mut Plan, sets: [Result<Desired, Wait>; 3]) -> Result<(), Wait> {
+        let [management, data, servers] = sets;
         self.remove_servers(plan)?;
         self.drop_ordering(plan)?;
         children::keep(plan, management?, self.observed)?;
@@ -155,16 +152,14 @@ impl Sync<'_> {
         let Some(ordinal) = (0..snapshot.replicas(node_type)).find(|ordinal| !is_up(ordinal)) else { return Ok(()) };
         let name = names.pod(node_type, ordinal);
         let has_waited = self.observed.unchanged_for >= TIMEOUT;
-        plan.problems.extend(match workload.pod(ordinal) {
-            None if has_waited => Some(Problem::NoPod(name.clone())),
+        match workload.pod(ordinal) {
+            None if has_waited => plan.problems.push(Problem::NoPod(name.clone())),
             Some(pod) if has_waited && !pod.is_scheduled && pod.failure.is_none() && !pod.is_terminating() => {
-                Some(Problem::Pod {
-                    name: name.clone(),
-                    why: "no scheduler has placed it; check schedulerName".to_owned(),
-                })
+                let why = "no scheduler has placed it; check schedulerName".to_owned();
+                plan.problems.push(Problem::Pod { name: name.clone(), why });
             }
-            _ => None,
-        });
+            _ => {}
+        }
         Err(Wait::Ready(name))
     }
 

@@ -105,7 +105,7 @@ impl Containers<'_> {
         Container {
             name,
             image: Some(snapshot.spec.image.clone()),
-            image_pull_policy: Some(snapshot.spec.image_pull_policy.name().to_owned()),
+            image_pull_policy: Some(format!("{:?}", snapshot.spec.image_pull_policy)),
             command: Some([words([AGENT, verb, "--"]), self.program()].concat()),
             env: Some(self.environment()),
             volume_mounts: Some(self.mounts.to_vec()),

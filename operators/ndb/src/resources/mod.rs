@@ -105,13 +105,7 @@ pub(crate) fn secret(cluster: &Cluster, which: Generated) -> Secret {
 impl<'a> Cluster<'a> {
     /// Describes a cluster that has no objects yet.
     pub(crate) fn new(names: &'a Names, snapshot: &'a Snapshot) -> Self {
-        Self {
-            names,
-            owner: OwnerReference::default(),
-            snapshot,
-            volumes: BTreeMap::new(),
-            certificate_id: String::new(),
-        }
+        Self { names, owner: Default::default(), snapshot, volumes: BTreeMap::new(), certificate_id: String::new() }
     }
 
     fn owned(&self, name: String, resource_type: &str) -> ObjectMeta {

@@ -21,10 +21,8 @@ pub(crate) fn network_policy(cluster: &Cluster, operator_namespace: &str) -> Des
     let name = cluster.names.resource.as_str();
     let labelled = |label| selecting(pairs([label]));
     let pods = |label| NetworkPolicyPeer { pod_selector: Some(labelled(label)), ..NetworkPolicyPeer::default() };
-    let operator = NetworkPolicyPeer {
-        namespace_selector: Some(labelled((NAMESPACE_NAME, operator_namespace))),
-        ..pods(OPERATOR)
-    };
+    let namespace_selector = Some(labelled((NAMESPACE_NAME, operator_namespace)));
+    let operator = NetworkPolicyPeer { namespace_selector, ..pods(OPERATOR) };
     // A rule that names no source allows every source.
     let is_public = cluster.snapshot.spec.management().enable_load_balancer;
     let from = (!is_public).then(|| vec![pods((keys::CLUSTER, name)), pods((keys::CLIENT, name)), operator]);
@@ -33,11 +31,9 @@ pub(crate) fn network_policy(cluster: &Cluster, operator_namespace: &str) -> Des
         operator: "In".to_owned(),
         values: Some([NodeType::Management, NodeType::Data].map(|it| it.name().to_owned()).into()),
     };
+    let guarded = LabelSelector { match_expressions: Some(vec![guarded_types]), ..labelled((keys::CLUSTER, name)) };
     let spec = NetworkPolicySpec {
-        pod_selector: Some(LabelSelector {
-            match_expressions: Some(vec![guarded_types]),
-            ..labelled((keys::CLUSTER, name))
-        }),
+        pod_selector: Some(guarded),
         policy_types: Some(vec!["Ingress".to_owned()]),
         ingress: Some(vec![NetworkPolicyIngressRule { from, ports: None }]),
         egress: None,

@@ -34,11 +34,8 @@ pub(crate) fn services(cluster: &Cluster, node_type: NodeType) -> Vec<Desired> {
 }
 
 fn for_ready_pods(cluster: &Cluster, node_type: NodeType) -> ServiceSpec {
-    let port = ServicePort {
-        name: Some(format!("{node_type}-service-port-0")),
-        port: port(node_type),
-        ..ServicePort::default()
-    };
+    let name = Some(format!("{node_type}-service-port-0"));
+    let port = ServicePort { name, port: port(node_type), ..ServicePort::default() };
     ServiceSpec {
         type_: Some("ClusterIP".to_owned()),
         selector: Some(cluster.pod_labels(node_type)),

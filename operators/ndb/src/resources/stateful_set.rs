@@ -3,7 +3,6 @@
 use k8s_openapi::api::apps::v1::{
     StatefulSet, StatefulSetPersistentVolumeClaimRetentionPolicy, StatefulSetSpec, StatefulSetUpdateStrategy,
 };
-use kube::api::ObjectMeta;
 use quorate_common::child::Desired;
 
 use super::{Cluster, Pairs, pairs, pod_template, volumes};
@@ -29,10 +28,8 @@ pub(crate) fn stateful_set(cluster: &Cluster, node_type: NodeType) -> Desired {
         }),
         ..StatefulSetSpec::default()
     };
-    let metadata = ObjectMeta {
-        annotations: Some(annotations(cluster, node_type)),
-        ..cluster.owned(name, &format!("{node_type}-statefulset"))
-    };
+    let mut metadata = cluster.owned(name, &format!("{node_type}-statefulset"));
+    metadata.annotations = Some(annotations(cluster, node_type));
     Desired::new(&StatefulSet { metadata, spec: Some(spec), status: None })
 }
 

@@ -133,9 +133,6 @@ fn scripts(servers: &MysqlNode) -> Option<Volume> {
         let source = ConfigMapProjection { name: name.clone(), items: Some(given(items.collect())?), optional: None };
         Some(VolumeProjection { config_map: Some(source), ..VolumeProjection::default() })
     };
-    let sources = given(servers.init_scripts.iter().filter_map(project).collect())?;
-    Some(Volume {
-        projected: Some(ProjectedVolumeSource { sources: Some(sources), default_mode: None }),
-        ..Volume::default()
-    })
+    let sources = Some(given(servers.init_scripts.iter().filter_map(project).collect())?);
+    Some(Volume { projected: Some(ProjectedVolumeSource { sources, default_mode: None }), ..Volume::default() })
 }

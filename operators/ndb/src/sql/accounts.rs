@@ -1,4 +1,5 @@
-//! Reads and changes a server's accounts.
+//! Reads and changes a server's accounts. Those of a new data directory come as scripts, with one statement on each
+//! line.
 
 use std::time::Duration;
 
@@ -7,14 +8,38 @@ use super::{
     statements::{self, Found, MARK, READER, Statement},
     text,
 };
-use crate::engine::{Accounts, SqlError};
+use crate::engine::{Accounts, Password, SqlError};
 
 /// A change is retried, because NDB may apply another server's change between our read and our write.
 const RETRIES: u8 = 2;
 const RETRY_PAUSE: Duration = Duration::from_millis(300);
 const NOT_DISTRIBUTED: &str = "Could not distribute ACL change";
 
+/// Returns the script for `--initialize`, which runs without NDB and so cannot change another server's accounts.
+pub(crate) fn local_accounts(root: &Password, checker: &Password, has_installer: bool) -> Result<String, SqlError> {
+    script(&statements::local(root, checker, has_installer))
+}
+
+/// Returns the script that the installer runs once the server is connected to NDB. It is safe to interrupt and repeat.
+pub(crate) fn stored_accounts(operator: &Password, reader: &Password) -> Result<String, SqlError> {
+    script(&statements::stored(operator, reader))
+}
+
+fn script(statements: &[Statement]) -> Result<String, SqlError> {
+    statements.iter().map(|statement| Ok(statement.sql()? + ";\n")).collect()
+}
+
 impl Session {
+    /// Runs a script from [`stored_accounts`].
+    pub(crate) async fn install(&mut self, script: &str) -> Result<(), SqlError> {
+        for statement in script.lines() {
+            if !self.change_account("set up an account", statement).await? {
+                return Err(SqlError::Unreachable("NDB did not take an account".to_owned()));
+            }
+        }
+        Ok(())
+    }
+
     pub(crate) async fn set_accounts(&mut self, wanted: &Accounts) -> Result<(), SqlError> {
         self.apply_plan(|found| statements::synchronise(found, wanted)).await
     }
@@ -67,7 +92,7 @@ impl Session {
 
     /// Runs a statement that changes an account. Returns `false` if NDB did not distribute the change, which the server
     /// reports only as a warning.
-    pub(super) async fn change_account(&mut self, action: &str, statement: &str) -> Result<bool, SqlError> {
+    async fn change_account(&mut self, action: &str, statement: &str) -> Result<bool, SqlError> {
         self.rows(action, statement).await?;
         if !self.0.has_warnings() {
             return Ok(true);

@@ -3,19 +3,18 @@
 mod accounts;
 mod hash;
 mod local_objects;
-mod setup;
 mod state;
 mod statements;
 mod tables;
 
-use std::{path::Path, time::Duration};
+use std::time::Duration;
 
 use quorate_mysql::{
     connection::{self, Address, Connection, Row, Tls, error_code, error_text, text},
     quote::SqlMode,
 };
 
-pub(crate) use setup::{local_accounts, stored_accounts};
+pub(crate) use accounts::{local_accounts, stored_accounts};
 pub(crate) use state::restart_status;
 pub(crate) use statements::{HEALTH_CHECKER, INSTALLER, OPERATOR, ROOT};
 
@@ -44,22 +43,11 @@ const TEMPORARILY_UNAVAILABLE: [u16; 2] = [1040, 1053];
 /// The text of this error quotes the statement.
 const SYNTAX: u16 = 1064;
 
-#[derive(Clone, Copy, Debug)]
-pub(crate) enum Endpoint<'a> {
-    Tcp(&'a Server),
-    Socket(&'a Path),
-}
-
-impl Endpoint<'_> {
-    fn address(self) -> Address {
-        let server = match self {
-            Self::Socket(path) => return Address::Socket(path.to_owned()),
-            Self::Tcp(server) => server,
-        };
-        let verified = |pem: String| Tls::Verified { authority: pem.into_bytes(), name: Some(SERVER_NAME) };
-        let tls = server.authority.clone().map_or(Tls::Unverified, verified);
-        Address::Tcp { address: (server.address, SQL_PORT).into(), tls, keepalive: Some(KEEPALIVE) }
-    }
+/// Returns how to reach a server over the network.
+pub(crate) fn tcp(server: &Server) -> Address {
+    let verified = |pem: String| Tls::Verified { authority: pem.into_bytes(), name: Some(SERVER_NAME) };
+    let tls = server.authority.clone().map_or(Tls::Unverified, verified);
+    Address::Tcp { address: (server.address, SQL_PORT).into(), tls, keepalive: Some(KEEPALIVE) }
 }
 
 pub(crate) struct Session(Connection);
@@ -67,8 +55,8 @@ pub(crate) struct Session(Connection);
 impl Session {
     /// Opens a session with the server's defaults. It is for accounts with few privileges, whose statements have no
     /// literals.
-    pub(crate) async fn open(endpoint: Endpoint<'_>, user: &str, password: &Password) -> Result<Self, SqlError> {
-        let connect = Connection::open(endpoint.address(), user, password, MAX_PACKET);
+    pub(crate) async fn open(address: Address, user: &str, password: &Password) -> Result<Self, SqlError> {
+        let connect = Connection::open(address, user, password, MAX_PACKET);
         let connection = tokio::time::timeout(CONNECT_TIMEOUT, connect)
             .await
             .map_err(|_| SqlError::Unreachable(format!("no login within {} s", CONNECT_TIMEOUT.as_secs())))?;
@@ -77,8 +65,8 @@ impl Session {
 
     /// Opens a session whose statements stay out of the binary log. The account needs all privileges, and the result is
     /// [`SqlError::Denied`] if it has lost them.
-    pub(crate) async fn administer(endpoint: Endpoint<'_>, user: &str, password: &Password) -> Result<Self, SqlError> {
-        let mut session = Self::open(endpoint, user, password).await?;
+    pub(crate) async fn administer(address: Address, user: &str, password: &Password) -> Result<Self, SqlError> {
+        let mut session = Self::open(address, user, password).await?;
         let settings = format!("SET NAMES utf8mb4, {}, {SESSION_SETTINGS}", SQL_MODE.assignment());
         let Err(error) = session.0.execute(&settings).await else { return Ok(session) };
         session.close().await;

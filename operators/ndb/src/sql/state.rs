@@ -1,10 +1,10 @@
 //! Reads what a server is doing, and what it knows about the other nodes.
 
 use super::{
-    Endpoint, OPERATOR, Session,
+    OPERATOR, Session,
     statements::READER,
     tables::{OPTIMISE, REORGANISE},
-    text,
+    tcp, text,
 };
 use crate::{
     engine::{Password, Server, SqlError},
@@ -61,7 +61,7 @@ fn is_connected(threads: &[Thread]) -> bool {
 
 /// Returns how far the restart of data node `id` has come, or `None` if the other nodes have seen no restart.
 pub(crate) async fn restart_status(server: &Server, reader: &Password, id: NodeId) -> Result<Option<String>, SqlError> {
-    let mut session = Session::open(Endpoint::Tcp(server), READER, reader).await?;
+    let mut session = Session::open(tcp(server), READER, reader).await?;
     let query = format!("SELECT node_restart_status FROM ndbinfo.restart_info WHERE node_id = {id} LIMIT 1");
     let rows = session.rows("read ndbinfo.restart_info", &query).await;
     session.close().await;

@@ -1,6 +1,5 @@
 //! Validates a spec before anything else uses it. Each error names the field and says how to fix it.
 
-mod pods;
 pub(crate) mod remedy;
 #[cfg(test)]
 mod tests;
@@ -17,6 +16,8 @@ use crate::{
     engine::{LAST_DATA_ID, NodeType, SERVER_IDS, management_nodes},
 };
 
+const ACCESS_MODES: &[&str] = &["ReadWriteOnce", "ReadWriteOncePod", "ReadWriteMany"];
+
 /// Returns the spec if it is valid, or else all of its errors.
 pub(crate) fn spec(ndb: &Ndb) -> Result<&Spec, Vec<FieldError>> {
     let spec = ndb.spec.as_ref().map_err(|undecodable| vec![undecodable.clone()])?;
@@ -28,7 +29,7 @@ pub(crate) fn spec(ndb: &Ndb) -> Result<&Spec, Vec<FieldError>> {
     check_names(spec, &mut errors);
     texts::check(spec, &mut errors);
     for node_type in NodeType::ALL {
-        pods::check(spec, node_type, &mut errors);
+        check_pods(spec, node_type, &mut errors);
     }
     errors.or(spec)
 }
@@ -84,14 +85,29 @@ fn check_names(spec: &Spec, errors: &mut FieldErrors) {
     errors.object_name(spec.image_pull_secret_name.as_deref().unwrap_or_default(), "spec.imagePullSecretName");
     errors.object_name(spec.tde_secret_name.as_deref().unwrap_or_default(), "spec.tdeSecretName");
     let servers = spec.servers();
-    errors.object_name(
-        servers.root_password_secret_name.as_deref().unwrap_or_default(),
-        "spec.mysqlNode.rootPasswordSecretName",
-    );
+    let root_secret = servers.root_password_secret_name.as_deref().unwrap_or_default();
+    errors.object_name(root_secret, "spec.mysqlNode.rootPasswordSecretName");
     // NDB copies an account between servers with its own SQL statements, in which it does not quote the host.
     let is_plain = servers.root_host.chars().all(|c| c.is_ascii_alphanumeric() || "._%:/-".contains(c));
     let holds = is_plain && servers.root_host.len() <= limits::HOST;
     errors.require(holds, "spec.mysqlNode.rootHost", remedy::ROOT_HOST);
+}
+
+/// Checks the parts that go into pods and PVCs against Kubernetes' rules, so that an error is reported before anything
+/// restarts.
+fn check_pods(spec: &Spec, node_type: NodeType, errors: &mut FieldErrors) {
+    if let Some(claim) = spec.claim(node_type) {
+        let at = format!("{}.pvcSpec", section(node_type));
+        errors.claim(claim, ACCESS_MODES, &at);
+        let holds = claim.volume_mode.as_ref().is_none_or(|mode| mode == "Filesystem");
+        errors.require(holds, format!("{at}.volumeMode"), "a node keeps files; give Filesystem, or leave it out");
+    }
+    let Some(pod) = spec.pod_spec(node_type) else { return };
+    let at = |field| format!("{}.ndbPodSpec.{field}", section(node_type));
+    pod.resources.iter().for_each(|resources| errors.resources(resources, &at("resources")));
+    errors.labels(&pod.node_selector, &at("nodeSelector"));
+    errors.object_name(pod.scheduler_name.as_deref().unwrap_or_default(), &at("schedulerName"));
+    errors.tolerations(&pod.tolerations, &at("tolerations"));
 }
 
 fn section(node_type: NodeType) -> &'static str {

@@ -187,7 +187,10 @@ proptest! {
     "spec.dataNode.ndbPodSpec.resources.requests.memory: is more than the limit"
 )]
 #[case::no_quantity("mysqlNode: {ndbPodSpec: {resources: {limits: {memory: 1GB}}}}", "limits.memory: give a quantity")]
-#[case::selector("managementNode: {ndbPodSpec: {nodeSelector: {disk: 'a b'}}}", "nodeSelector: \"disk\" is no label")]
+#[case::selector(
+    "managementNode: {ndbPodSpec: {nodeSelector: {disk: 'a b'}}}",
+    "nodeSelector: the value of \"disk\" must be"
+)]
 #[case::toleration("dataNode: {ndbPodSpec: {tolerations: [{value: a}]}}", "tolerations[0]: give a key")]
 #[case::block_device(&format!("dataNode: {{{}, volumeMode: Block}}}}", &CLAIM[..CLAIM.len() - 1]), "pvcSpec.volumeMode")]
 fn the_operator_names_what_the_schema_or_a_child_would_refuse(#[case] spec: &str, #[case] expected: &str) {

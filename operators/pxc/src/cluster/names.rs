@@ -1,6 +1,6 @@
 //! The names and labels of a cluster's objects.
 
-use quorate_common::Stored;
+use quorate_common::{Stored, parts::pairs};
 
 use super::Component;
 use crate::{
@@ -102,14 +102,13 @@ impl Names {
 
     /// Returns the labels that select a component's pods.
     pub(crate) fn labels(&self, component: Component) -> Pairs {
-        let labels = [
+        pairs([
             (keys::NAME, keys::APPLICATION),
             (keys::PART_OF, keys::APPLICATION),
             (keys::INSTANCE, &self.resource),
             (keys::COMPONENT, component.name()),
             (keys::MANAGED_BY, keys::MANAGED_BY_VALUE),
-        ];
-        labels.into_iter().map(|(key, value)| (key.to_owned(), value.to_owned())).collect()
+        ])
     }
 
     /// Returns [`Self::labels`] as a selector string, for a list request or `kubectl -l`.

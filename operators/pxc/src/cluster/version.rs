@@ -8,7 +8,8 @@ pub(crate) struct Version {
 }
 
 impl Version {
-    /// The version that is used when `crVersion` is empty.
+    /// The version that is used when `crVersion` is empty. It is written into the resource, so that a later default
+    /// cannot change its pods.
     pub(crate) const DEFAULT: &str = "1.14.0";
 
     /// Reads up to three numbers, with an optional `v` before them and a suffix such as `-rc1` after.

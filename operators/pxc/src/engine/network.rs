@@ -11,7 +11,7 @@ use super::{
     wire::{Challenge, ORDER_PATH, PASSWORD_PATH, REPORT_PATH, SignedOrder},
 };
 use crate::{
-    layout::{ADMIN_PORT, AGENT_PORT},
+    layout::AGENT_PORT,
     sql::{Endpoint, Session},
 };
 
@@ -42,7 +42,7 @@ impl Engines for Network {
     }
 
     async fn accept_passwords(&self, pod: IpAddr, login: &Login, changes: &[PasswordChange]) -> Result<(), String> {
-        let endpoint = Endpoint::Tcp { address: (pod, ADMIN_PORT).into(), authority: login.authority.clone() };
+        let endpoint = Endpoint::AdminPort(pod, login.authority.clone());
         let change = async {
             let mut session = Session::open(&endpoint, Account::Operator, &login.password).await?;
             session.accept_passwords(changes).await?;

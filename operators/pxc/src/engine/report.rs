@@ -32,6 +32,11 @@ impl Position {
         }
         Self::At { uuid: uuid.to_owned(), seqno }
     }
+
+    /// Returns the UUID and the sequence number, if the data holds a history.
+    pub(crate) fn history(&self) -> Option<(&str, i64)> {
+        if let Self::At { uuid, seqno } = self { Some((uuid, *seqno)) } else { None }
+    }
 }
 
 impl fmt::Display for Position {
@@ -135,15 +140,12 @@ impl Report {
 
     /// Whether this node should start its server to join `peer`.
     pub fn should_join(&self, peer: &Report) -> bool {
-        let (NodeState::Waiting { position, .. }, NodeState::Primary { .. }) = (&self.state, &peer.state) else {
+        let (NodeState::Waiting { position, .. }, NodeState::Primary { uuid, seqno, .. }) = (&self.state, &peer.state)
+        else {
             return false;
         };
         // A node that is ahead of the cluster is refused by Galera, but only after it has disturbed the others.
-        let is_ahead = matches!(
-            (position, &peer.state),
-            (Position::At { uuid, seqno }, NodeState::Primary { uuid: theirs, seqno: reached, .. })
-                if uuid == theirs && seqno > reached
-        );
+        let is_ahead = position.history().is_some_and(|(held, reached)| held == uuid && reached > *seqno);
         peer.cluster == self.cluster && !is_ahead
     }
 }

@@ -117,9 +117,8 @@ impl Observer {
                 controller.children(STATEFUL_SET, all.clone()),
                 controller.descendants(BUDGET, all, |metadata| {
                     let set = &child::controller(metadata).filter(|owner| owner.kind == "StatefulSet")?.name;
-                    Component::ALL
-                        .iter()
-                        .find_map(|it| Some(set.strip_suffix(it.name())?.strip_suffix('-')?.to_owned()))
+                    let resource = |it: Component| Some(set.strip_suffix(it.name())?.strip_suffix('-')?.to_owned());
+                    Component::ALL.into_iter().find_map(resource)
                 }),
             ]),
             pods: controller.cache(labelled.clone(), |pod: pod::Listed| Pod::of(&pod)),

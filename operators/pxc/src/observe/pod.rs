@@ -92,16 +92,14 @@ impl Pod {
 }
 
 fn stuck(status: &PodStatus) -> Option<String> {
-    let containers = [&status.init_container_statuses, &status.container_statuses].into_iter().flatten().flatten();
-    let mut waiting = containers.filter_map(|container| {
-        let waiting = container.state.as_ref()?.waiting.as_ref()?;
-        Some((&container.name, waiting.reason.as_deref()?, waiting.message.as_deref()))
-    });
-    let (name, reason, message) =
-        waiting.find(|(_, why, _)| !matches!(*why, "ContainerCreating" | "PodInitializing"))?;
-    Some(match message {
-        // The message of `CrashLoopBackOff` only has the delay, and each change of it would cause a status write.
-        Some(message) if reason != "CrashLoopBackOff" => format!("container {name}: {reason}: {message}"),
-        _ => format!("container {name}: {reason}"),
+    let mut containers = [&status.init_container_statuses, &status.container_statuses].into_iter().flatten().flatten();
+    containers.find_map(|container| {
+        let (name, waiting) = (&container.name, container.state.as_ref()?.waiting.as_ref()?);
+        match (waiting.reason.as_deref()?, &waiting.message) {
+            ("ContainerCreating" | "PodInitializing", _) => None,
+            // The message of `CrashLoopBackOff` only has the delay, and each change of it would cause a status write.
+            (reason @ "CrashLoopBackOff", _) | (reason, None) => Some(format!("container {name}: {reason}")),
+            (reason, Some(message)) => Some(format!("container {name}: {reason}: {message}")),
+        }
     })
 }

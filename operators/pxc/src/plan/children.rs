@@ -12,7 +12,7 @@ use quorate_common::{
 use serde::Serialize;
 
 use super::{
-    Activity, Plan, Problem, Step, add_after_templates, agent_image, configuration_writes, mounted, option_files,
+    Activity, Plan, Problem, Step, add_after_template, agent_image, configuration_writes, mounted, option_files,
     protections, recovery, rollout,
     rotation::Rotator,
     scaling,
@@ -90,7 +90,7 @@ pub(super) fn converge(plan: &mut Plan, pxc: &Pxc, cluster: &Cluster, observed: 
     let internal = observed.secret(&cluster.names.internal_secret);
     let tls = tls::settle(planner.plan, cluster, observed);
     let has_secrets = tls.as_ref().is_some_and(|tls| mounted::keep(planner.plan, cluster, observed, users, tls));
-    let tls = tls.unwrap_or_default();
+    let (may_start, tls) = (tls.is_some(), tls.unwrap_or_default());
     let replicas = planner.database_replicas();
 
     // A paused cluster keeps its Services, and a node that is leaving keeps its own until it has gone.
@@ -103,7 +103,9 @@ pub(super) fn converge(plan: &mut Plan, pxc: &Pxc, cluster: &Cluster, observed: 
     for (component, replicas) in [(Component::Database, replicas), (Component::Proxy, proxies)] {
         let inputs = inputs(cluster, component, observed, internal, tls.hashes.clone());
         let Some(wanted) = resources::stateful_set(cluster, component, &inputs, replicas) else { continue };
-        planner.scale_if_held(component, replicas);
+        if may_start {
+            planner.scale_if_held(component, replicas);
+        }
         // No pod may start before the Secrets that it mounts are as its template expects. An existing StatefulSet goes
         // on being scaled and updated even if a foreign object holds a Service's name.
         if !has_secrets || (!may_create && observed.workload(component).set.is_none()) {
@@ -185,7 +187,7 @@ impl ChildPlanner<'_> {
     fn scale_if_held(&mut self, component: Component, replicas: u32) {
         let set = self.observed.workload(component).set.as_ref();
         if let Some(set) = set.filter(|set| set.replicas != replicas && !set.live.is_terminating()) {
-            self.plan.steps.add_fallback(&configuration_writes(self.plan), set.scale(replicas));
+            self.plan.steps.add_fallback(&configuration_writes(self.plan, component), set.scale(replicas));
         }
     }
 
@@ -194,7 +196,9 @@ impl ChildPlanner<'_> {
     fn hold_for_missing_configuration(&mut self, component: Component, inputs: &Inputs, replicas: u32) -> bool {
         let Some(set) = self.observed.workload(component).set.as_ref() else { return false };
         let missing = set.annotations.get(keys::USER_CONFIGURATION).filter(|_| inputs.configuration_source().is_none());
-        let Some(kind) = missing else { return false };
+        // A user must delete their ConfigMap to move its text into the spec, since ours has the same name.
+        let is_replaced = |kind: &String| kind == "ConfigMap" && !self.cluster.configuration(component).is_empty();
+        let Some(kind) = missing.filter(|kind| !is_replaced(kind)) else { return false };
         self.plan.problems.push(Problem::ConfigurationMissing { kind: kind.clone(), name: set.live.name().to_owned() });
         self.reserve(component);
         if set.replicas != replicas {
@@ -222,7 +226,7 @@ impl ChildPlanner<'_> {
         }
         let Some(spec) = &mut wanted.spec else { return };
         let note = agent_image::choose(self.cluster, &self.plan.intent, component, spec);
-        let configuration = configuration_writes(self.plan);
+        let configuration = configuration_writes(self.plan, component);
         let Some(set) = set else {
             self.keep(desire(&wanted), &configuration);
             return;
@@ -251,9 +255,10 @@ impl ChildPlanner<'_> {
         if let Some(set) = set {
             // Without the annotation, the ownerless pods would look as if a user had orphaned them.
             let annotation = self.plan.steps.find(|step| matches!(step, Step::PatchSelf(_)));
-            self.plan
-                .steps
-                .add_after(&[annotation, configuration_writes(self.plan)].concat(), Step::Orphan(set.live.clone()));
+            self.plan.steps.add_after(
+                &[annotation, configuration_writes(self.plan, Component::Database)].concat(),
+                Step::Orphan(set.live.clone()),
+            );
             self.is_synced.retain(|component| *component != Component::Database);
         }
     }
@@ -264,11 +269,9 @@ impl ChildPlanner<'_> {
             if self.plan.progress.wanted.iter().any(|(kind, name)| *kind == child.kind() && name == child.name()) {
                 continue;
             }
-            let step = child.delete("the spec no longer asks for it");
-            match child.kind() == CONFIG_MAP {
-                true => add_after_templates(self.plan, step),
-                false => self.plan.steps.add_independent(step),
-            }
+            // Pods of a template that is held would still need their ConfigMap.
+            let needs = self.plan.steps.find(|step| child.kind() == CONFIG_MAP && step.applies(STATEFUL_SET));
+            self.plan.steps.add_after(&needs, child.delete("the spec no longer asks for it"));
         }
     }
 
@@ -295,7 +298,7 @@ impl ChildPlanner<'_> {
         let may_update = |part: &Part| !cluster.paused && part.update_strategy != UpdateStrategy::OnDelete;
         if let Some(part) = cluster.proxy.as_ref().filter(|_| self.is_synced.contains(&Component::Proxy)) {
             let step = rollout::unblock_proxies(proxy, proxies, may_update(part));
-            step.into_iter().for_each(|step| add_after_templates(self.plan, step));
+            step.into_iter().for_each(|step| add_after_template(self.plan, Component::Proxy, step));
         }
         let (may_update, strategy) = (may_update(&cluster.database), cluster.database.update_strategy);
         let are_proxies_done =
@@ -303,7 +306,7 @@ impl ChildPlanner<'_> {
         if !self.is_synced.contains(&Component::Database) {
             self.plan.progress.is_changing = true;
         } else if let Some(step) = rollout::repair(database, replicas, *now, is_stalled).filter(|_| may_update) {
-            add_after_templates(self.plan, step);
+            add_after_template(self.plan, Component::Database, step);
         } else if may_update && strategy == UpdateStrategy::SmartUpdate && are_proxies_done {
             rollout::smart_update(self.plan, database, replicas, *now);
         }

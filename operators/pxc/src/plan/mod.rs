@@ -34,14 +34,11 @@ pub(crate) use rotation::{Awaited, awaited_passwords};
 pub(crate) use teardown::teardown;
 
 use crate::{
-    cluster::{Cluster, Component, Names},
+    cluster::{Cluster, Component, Names, Version},
     crd::status::Record,
     observe::{CONFIG_MAP, Observed, Pod, Pxc, STATEFUL_SET},
     reconciler::Clusters,
 };
-
-/// The default `crVersion`. It is written into the resource, so that a later default cannot change its pods.
-const DEFAULT_VERSION: &str = "1.14.0";
 
 /// Most steps are independent, so that a refused write holds up neither recovery nor scaling.
 pub(crate) type Plan = reconcile::Plan<Clusters>;
@@ -56,17 +53,24 @@ pub(crate) struct Progress {
     pub wanted: Vec<(Kind, String)>,
 }
 
-/// Returns the planned writes of the ConfigMaps and Secrets that pods read when they start.
-fn configuration_writes(plan: &Plan) -> Vec<StepId> {
-    plan.steps.find(|step| {
-        step.applies(CONFIG_MAP) || matches!(step, Step::Custom(Action::Fill { .. } | Action::Issue { .. }))
-    })
+/// Whether `step` applies an object of this kind that belongs to `component`.
+fn applies(step: &Step, kind: Kind, component: Component) -> bool {
+    let Step::Apply(desired, _) = step else { return false };
+    let labels = if kind == STATEFUL_SET { "/spec/selector/matchLabels" } else { "/metadata/labels" };
+    desired.kind() == kind
+        && desired.body().pointer(labels).is_some_and(|it| it[crate::keys::COMPONENT] == component.name())
 }
 
-/// Adds a step that is safe only if new pods would start as the spec says, such as the deletion of a pod.
-fn add_after_templates(plan: &mut Plan, step: Step) {
-    let needs = [configuration_writes(plan), plan.steps.find(|step| step.applies(STATEFUL_SET))].concat();
-    plan.steps.add_after(&needs, step);
+/// Returns the planned writes of the ConfigMaps and Secrets that a component's pods read when they start.
+fn configuration_writes(plan: &Plan, component: Component) -> Vec<StepId> {
+    let is_secret = |step: &Step| matches!(step, Step::Custom(Action::Fill { .. } | Action::Issue { .. }));
+    plan.steps.find(|step| applies(step, CONFIG_MAP, component) || is_secret(step))
+}
+
+/// Adds a step that is safe only if a component's new pods would start as the spec says, such as a pod's deletion.
+fn add_after_template(plan: &mut Plan, component: Component, step: Step) {
+    let set = plan.steps.find(|step| applies(step, STATEFUL_SET, component));
+    plan.steps.add_after(&[configuration_writes(plan, component), set].concat(), step);
 }
 
 /// Returns the plan for `pxc`. `checked` is its validated spec, and `record` is the intent in its status.
@@ -107,7 +111,7 @@ pub(crate) fn plan(
         Err(errors) => plan.problems.extend(errors.iter().map(|it| CommonProblem::InvalidSpec(it.clone()).into())),
         Ok(cluster) => {
             if spec.is_some_and(|spec| spec.cr_version.is_empty()) {
-                plan.steps.add_independent(Step::PatchSelf(json!({"spec": {"crVersion": DEFAULT_VERSION}})));
+                plan.steps.add_independent(Step::PatchSelf(json!({"spec": {"crVersion": Version::DEFAULT}})));
             }
             plan.problems.extend(protections::missing(&cluster, observed));
             children::converge(&mut plan, pxc, &cluster, observed);

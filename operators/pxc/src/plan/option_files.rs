@@ -23,10 +23,7 @@ pub(super) fn check(name: &str, inputs: &Inputs) -> Result<(), FieldError> {
         return Err(FieldError::new(format!("{kind} {name}"), remedy));
     }
     files.retain(|(key, _)| key.ends_with(EXTENSION));
-    files.iter().try_for_each(|(key, text)| match OptionFile::read(text).flaw() {
-        Some(flaw) => {
-            Err(FieldError::new(format!("the configuration in key {key} of {kind} {name}"), flaw.to_string()))
-        }
-        None => Ok(()),
-    })
+    let flawed = files.iter().find_map(|(key, text)| Some((key, OptionFile::read(text).flaw()?.to_string())));
+    let Some((key, flaw)) = flawed else { return Ok(()) };
+    Err(FieldError::new(format!("the configuration in key {key} of {kind} {name}"), flaw))
 }

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 
-use super::{Plan, Step, add_after_templates};
+use super::{Plan, Step, add_after_template};
 use crate::{
     engine::{self, Health, NodeState},
     observe::{Pod, Workload},
@@ -56,7 +56,7 @@ pub(super) fn smart_update(plan: &mut Plan, database: &Workload, replicas: u32, 
     // The clock of a Kubernetes node may be ahead of ours, so the absolute difference is used.
     let youngest = pods.iter().map(|pod| now.duration_since(pod.since).unsigned_abs()).min().unwrap_or_default();
     match NOTICE.saturating_sub(youngest) {
-        Duration::ZERO => add_after_templates(plan, next.delete("it is outdated")),
+        Duration::ZERO => add_after_template(plan, next.component, next.delete("it is outdated")),
         left => plan.requeue_in(left),
     }
 }

@@ -53,9 +53,8 @@ pub(super) fn keep_templates(
     let Some(templates) = &mut wanted.volume_claim_templates else { return };
     let (mut is_refused, mut has_other_source) = (false, false);
     for (wanted, live) in templates.iter_mut().zip(&set.claim_templates) {
-        if data_request(std::slice::from_ref(wanted)).map(|it| it.1)
-            != data_request(std::slice::from_ref(live)).map(|it| it.1)
-        {
+        let bytes = |claim: &PersistentVolumeClaim| data_request(std::slice::from_ref(claim)).map(|it| it.1);
+        if bytes(wanted) != bytes(live) {
             let resources = live.spec.as_ref().and_then(|spec| spec.resources.clone());
             wanted.spec.get_or_insert_default().resources = resources;
         }
@@ -113,11 +112,8 @@ pub(super) fn resize(
     let bound = || claims.iter().filter(|it| it.ordinal < pods && it.capacity.is_some() && !it.is_terminating);
     let small: Vec<_> = bound().filter(|claim| claim.requested < bytes).collect();
     for Claim { name, uid, .. } in &small {
-        plan.steps.add_independent(Step::Custom(Action::GrowClaim {
-            name: name.clone(),
-            uid: uid.clone(),
-            to: text.clone(),
-        }));
+        let grow = Action::GrowClaim { name: name.clone(), uid: uid.clone(), to: text.clone() };
+        plan.steps.add_independent(Step::Custom(grow));
     }
     if small.is_empty() && live_bytes < bytes {
         Resize::Accepted(text.0.clone())

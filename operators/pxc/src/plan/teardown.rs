@@ -13,6 +13,7 @@ use crate::{
 
 /// Later releases of Percona's operator put this prefix on each finalizer.
 const PREFIX: &str = "percona.com/";
+const BECAUSE: &str = "a finalizer asks for it";
 
 type Finalizer = fn(&Names, &Observed) -> Option<Vec<Step>>;
 
@@ -73,19 +74,18 @@ fn stop_in_order(_: &Names, observed: &Observed) -> Option<Vec<Step>> {
 /// Deletes the StatefulSet, pods, PVCs and password Secrets. It waits until the PVCs are gone, or a new resource of the
 /// same name could start on them.
 fn delete_data(names: &Names, observed: &Observed) -> Option<Vec<Step>> {
-    let because = "a finalizer asks for it";
     if let Some(set) = &observed.database.set {
-        return Some(Vec::from_iter((!set.live.is_terminating()).then(|| set.live.delete(because))));
+        return Some(Vec::from_iter((!set.live.is_terminating()).then(|| set.live.delete(BECAUSE))));
     }
     // Pods that a resize has left without an owner would block the deletion of their PVCs for ever.
     if let Some(orphan) = observed.database.pods.iter().rev().find(|pod| !pod.is_terminating()) {
-        return Some(vec![orphan.delete(because)]);
+        return Some(vec![orphan.delete(BECAUSE)]);
     }
     if observed.claims.is_empty() {
         return delete_secrets(observed, &[&names.users_secret, &names.internal_secret]);
     }
     let claims = observed.claims.iter().filter(|claim| !claim.is_terminating);
-    Some(claims.map(|it| Step::delete(CLAIM, &it.name, &it.uid, because)).collect())
+    Some(claims.map(|it| Step::delete(CLAIM, &it.name, &it.uid, BECAUSE)).collect())
 }
 
 fn delete_certificates(names: &Names, observed: &Observed) -> Option<Vec<Step>> {
@@ -96,9 +96,6 @@ fn delete_secrets(observed: &Observed, names: &[&String]) -> Option<Vec<Step>> {
     let unshared = names.iter().filter(|name| !observed.secrets_of_others.contains(name.as_str()));
     let secrets =
         unshared.filter_map(|name| observed.secret(name)).filter(|it| it.metadata.deletion_timestamp.is_none());
-    let delete = |it: &_| {
-        let (name, uid) = (ResourceExt::name_any(it), ResourceExt::uid(it).unwrap_or_default());
-        Step::Delete { kind: SECRET, name, uid, because: "a finalizer asks for it" }
-    };
-    Some(secrets.map(delete).collect()).filter(|steps: &Vec<_>| !steps.is_empty())
+    let deletions = secrets.map(|it| Step::delete(SECRET, &it.name_any(), &it.uid().unwrap_or_default(), BECAUSE));
+    Some(Vec::from_iter(deletions)).filter(|steps| !steps.is_empty())
 }

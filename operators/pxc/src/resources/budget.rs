@@ -9,8 +9,9 @@ use k8s_openapi::{
     apimachinery::pkg::{apis::meta::v1::OwnerReference, util::intstr::IntOrString},
 };
 use kube::api::ObjectMeta;
+use quorate_common::parts::selecting;
 
-use super::{owned, scheduling::selector};
+use super::owned;
 use crate::cluster::{Cluster, Component};
 
 /// Builds a component's PodDisruptionBudget, or returns `None` for a disabled proxy. The StatefulSet owns it, so both
@@ -32,7 +33,7 @@ pub(crate) fn budget(cluster: &Cluster, component: Component, stateful_set_uid: 
         spec: Some(PodDisruptionBudgetSpec {
             min_available: given.min_available.clone(),
             max_unavailable: given.max_unavailable.clone().or(default),
-            selector: Some(selector(cluster, component)),
+            selector: Some(selecting(cluster.names.labels(component))),
             ..Default::default()
         }),
         status: None,

@@ -4,7 +4,7 @@ use k8s_openapi::api::core::v1::{Container, EnvVar, Volume, VolumeMount};
 use quorate_common::parts::field_variable;
 
 use super::{
-    Inputs, Storage,
+    Inputs,
     pieces::{
         Port, container_ports, empty_dir, mount, optional_config_map, optional_secret, required_secret, variable, words,
     },
@@ -14,9 +14,8 @@ use super::{
 use crate::{
     cluster::{Cluster, Component, Part},
     layout,
+    observe::DATA_VOLUME,
 };
-
-const DATA: &str = "datadir";
 
 const PORTS: &[Port] = &[
     Port::MYSQL,
@@ -29,7 +28,7 @@ const PORTS: &[Port] = &[
 
 pub(super) fn pod(cluster: &Cluster, part: &Part, inputs: &Inputs) -> Pod {
     let (volumes, mut mounts): (_, Vec<_>) = volumes(cluster, part, inputs).into_iter().unzip();
-    mounts.insert(0, mount(DATA, layout::DATA));
+    mounts.insert(0, mount(DATA_VOLUME, layout::DATA));
     let probes = Probes::of(cluster, part);
     let server = Container {
         command: words(&[layout::AGENT, "node"]),
@@ -41,11 +40,7 @@ pub(super) fn pod(cluster: &Cluster, part: &Part, inputs: &Inputs) -> Pod {
         ..pod::main_container(cluster, part)
     };
     // Database pods have the init container at every `crVersion`, because the server cannot run without the agent.
-    let mut pod = Pod { init: Some(pod::init_container(cluster)), containers: vec![server], volumes, ..Pod::default() };
-    if let Some(storage) = Storage::of(part.section) {
-        storage.add_to(&mut pod, DATA);
-    }
-    pod
+    Pod { init: Some(pod::init_container(cluster)), containers: vec![server], volumes, ..Pod::default() }
 }
 
 fn volumes(cluster: &Cluster, part: &Part, inputs: &Inputs) -> Vec<(Volume, VolumeMount)> {

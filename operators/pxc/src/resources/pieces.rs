@@ -19,7 +19,7 @@ impl Port {
     pub(super) const REPLICAS: Self = Self { name: "mysql-replicas", number: 3307 };
     pub(super) const PROXY_PROTOCOL: Self = Self { name: "proxy-protocol", number: 3309 };
     pub(super) const ADMIN: Self = Self { name: "mysql-admin", number: layout::ADMIN_PORT };
-    pub(super) const MYSQLX: Self = Self { name: "mysqlx", number: 33060 };
+    pub(super) const MYSQLX: Self = Self { name: "mysqlx", number: layout::MYSQLX_PORT };
 
     /// Whether the port exists at the cluster's `crVersion`.
     pub(super) fn is_in(self, cluster: &Cluster) -> bool {

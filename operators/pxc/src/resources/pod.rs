@@ -6,7 +6,7 @@ use k8s_openapi::{
 };
 
 use super::{
-    Inputs, database, given, hook_script,
+    Inputs, Storage, database, given, hook_script,
     pieces::{mount, optional_config_map, required_secret, words},
     pmm, proxy, storage,
 };
@@ -14,6 +14,7 @@ use crate::{
     cluster::{Cluster, Component, Part, or},
     crd::Section,
     layout,
+    observe::DATA_VOLUME,
 };
 
 /// The volume that the init container fills.
@@ -38,10 +39,13 @@ pub(crate) fn outline(cluster: &Cluster, part: &Part) -> Pod {
 
 impl Pod {
     pub(super) fn new(cluster: &Cluster, part: &Part, inputs: &Inputs) -> Self {
-        let mut pod = match part.component {
-            Component::Database => database::pod(cluster, part, inputs),
-            Component::Proxy => proxy::pod(cluster, part, inputs),
+        let (mut pod, data_volume) = match part.component {
+            Component::Database => (database::pod(cluster, part, inputs), DATA_VOLUME),
+            Component::Proxy => (proxy::pod(cluster, part, inputs), proxy::DATA),
         };
+        if let Some(storage) = Storage::of(part.section) {
+            storage.add_to(&mut pod, data_volume);
+        }
         if let Some(pmm) = pmm::container(cluster, part, inputs) {
             pod.containers.insert(0, pmm);
             pod.volumes.extend(pmm::authority_volume(cluster, inputs));

@@ -4,7 +4,7 @@ use k8s_openapi::api::core::v1::{Container, EnvVar, VolumeMount};
 use quorate_common::{names, parts::secret_variable};
 
 use super::{
-    Inputs, Storage, given, hook_script,
+    Inputs, given, hook_script,
     pieces::{Port, container_ports, empty_dir, mount, optional_secret, secret_keys, variable, words},
     pod::{self, BIN, HOOK_SCRIPT, Pod, USERS},
     probes::Probes,
@@ -17,7 +17,7 @@ use crate::{
 
 const CUSTOM: &str = "haproxy-custom";
 const AUTO: &str = "haproxy-auto";
-const DATA: &str = "haproxydata";
+pub(super) const DATA: &str = "haproxydata";
 
 const PORTS: &[Port] = &[Port::MYSQL, Port::REPLICAS, Port::PROXY_PROTOCOL, Port::ADMIN, Port::MYSQLX];
 
@@ -33,16 +33,12 @@ pub(super) fn pod(cluster: &Cluster, part: &Part, inputs: &Inputs) -> Pod {
         pod::hook_script_volume(cluster, part),
         cluster.since(1, 13).then(|| empty_dir(BIN)),
     ];
-    let mut pod = Pod {
+    Pod {
         init: cluster.since(1, 13).then(|| pod::init_container(cluster)),
         containers: vec![haproxy(cluster, part), monitor(cluster, part)],
         volumes: volumes.into_iter().flatten().collect(),
         ..Pod::default()
-    };
-    if let Some(storage) = Storage::of(part.section) {
-        storage.add_to(&mut pod, DATA);
     }
-    pod
 }
 
 fn haproxy(cluster: &Cluster, part: &Part) -> Container {

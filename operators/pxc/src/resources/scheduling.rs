@@ -1,12 +1,10 @@
 //! Where a component's pods may run.
 
-use k8s_openapi::{
-    api::core::v1::{Affinity, PodAffinityTerm, PodAntiAffinity, TopologySpreadConstraint},
-    apimachinery::pkg::apis::meta::v1::LabelSelector,
-};
+use k8s_openapi::api::core::v1::{Affinity, PodAffinityTerm, PodAntiAffinity, TopologySpreadConstraint};
+use quorate_common::parts::selecting;
 
 use super::given;
-use crate::cluster::{Cluster, Component, Part, or};
+use crate::cluster::{Cluster, Part, or};
 
 const HOSTNAME: &str = "kubernetes.io/hostname";
 const WIDER_KEYS: [&str; 4] = [
@@ -15,10 +13,6 @@ const WIDER_KEYS: [&str; 4] = [
     "failure-domain.beta.kubernetes.io/zone",
     "failure-domain.beta.kubernetes.io/region",
 ];
-
-pub(super) fn selector(cluster: &Cluster, component: Component) -> LabelSelector {
-    quorate_common::parts::selecting(cluster.names.labels(component))
-}
 
 /// Returns the topology key to use for an `antiAffinityTopologyKey`, or `None` for `none`. An unknown key falls back to
 /// the hostname.
@@ -33,7 +27,7 @@ pub(super) fn affinity(cluster: &Cluster, part: &Part) -> Option<Affinity> {
     }
     let term = PodAffinityTerm {
         topology_key: topology_key(&placement.anti_affinity_topology_key)?.to_owned(),
-        label_selector: Some(selector(cluster, part.component)),
+        label_selector: Some(selecting(cluster.names.labels(part.component))),
         ..PodAffinityTerm::default()
     };
     let apart =
@@ -44,7 +38,7 @@ pub(super) fn affinity(cluster: &Cluster, part: &Part) -> Option<Affinity> {
 pub(crate) fn spread_constraints(cluster: &Cluster, part: &Part) -> Vec<TopologySpreadConstraint> {
     let complete = |user: &TopologySpreadConstraint| {
         let has_keys = user.match_label_keys.as_ref().is_some_and(|keys| !keys.is_empty());
-        let own_pods = (!has_keys).then(|| selector(cluster, part.component));
+        let own_pods = (!has_keys).then(|| selecting(cluster.names.labels(part.component)));
         TopologySpreadConstraint {
             max_skew: given(&user.max_skew).unwrap_or(1),
             topology_key: or(&user.topology_key, HOSTNAME).to_owned(),

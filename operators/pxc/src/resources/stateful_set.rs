@@ -5,6 +5,7 @@ use k8s_openapi::api::{
     core::v1::{PodSecurityContext, PodSpec, PodTemplateSpec},
 };
 use kube::api::ObjectMeta;
+use quorate_common::parts::{pairs, selecting};
 
 use super::{Inputs, given, hashes, owned, pod::Pod, scheduling};
 use crate::{
@@ -33,7 +34,7 @@ pub(crate) fn stateful_set(
     };
     let spec = StatefulSetSpec {
         replicas: Some(replicas.try_into().unwrap_or(i32::MAX)),
-        selector: scheduling::selector(cluster, component),
+        selector: selecting(cluster.names.labels(component)),
         service_name: Some(name.clone()),
         pod_management_policy: Some(pod_management.to_owned()),
         update_strategy: Some(update_strategy(part.update_strategy, component)),
@@ -44,8 +45,7 @@ pub(crate) fn stateful_set(
         },
         ..StatefulSetSpec::default()
     };
-    let annotations =
-        inputs.configuration_source().map(|kind| [(keys::USER_CONFIGURATION.to_owned(), kind.to_owned())].into());
+    let annotations = inputs.configuration_source().map(|kind| pairs([(keys::USER_CONFIGURATION, kind)]));
     Some(StatefulSet { metadata: ObjectMeta { annotations, ..owned(cluster, name) }, spec: Some(spec), status: None })
 }
 

@@ -3,14 +3,17 @@
 mod statements;
 mod status;
 
-use std::{net::SocketAddr, path::PathBuf};
+use std::{net::IpAddr, path::PathBuf};
 
 use quorate_mysql::connection::{self, Address, Connection, Tls, error_code, text};
 
 pub(crate) use statements::Flavour;
 pub(crate) use status::ServerStatus;
 
-use crate::engine::{Account, Password, PasswordChange};
+use crate::{
+    engine::{Account, Password, PasswordChange},
+    layout::ADMIN_PORT,
+};
 
 const MAX_PACKET: usize = 1 << 20;
 const SECURE_TRANSPORT_REQUIRED: u16 = 3159;
@@ -20,18 +23,15 @@ pub(crate) enum Error {
     #[error(transparent)]
     Client(#[from] connection::Error),
     /// Only the code is kept, because the server's message may quote the statement and so a password.
-    #[error("the server refused to {action}, with error {code}")]
-    Refused { action: String, code: u16 },
+    #[error("the server refused to change the password of {account}, with error {code}")]
+    Refused { account: &'static str, code: u16 },
 }
 
 #[derive(Clone, Debug)]
 pub(crate) enum Endpoint {
-    /// With an `authority`, given as PEM, the connection always uses TLS and the server's certificate must be signed by
-    /// it. The authority is `None` only if the cluster's TLS is off.
-    Tcp {
-        address: SocketAddr,
-        authority: Option<Vec<u8>>,
-    },
+    /// A pod's address and an authority, as PEM. With one, the connection always uses TLS and the server's certificate
+    /// must be signed by it. The authority is `None` only if the cluster's TLS is off.
+    AdminPort(IpAddr, Option<Vec<u8>>),
     Socket(PathBuf),
 }
 
@@ -40,14 +40,14 @@ pub(crate) struct Session(Connection);
 impl Session {
     pub(crate) async fn open(endpoint: &Endpoint, account: Account, password: &Password) -> Result<Self, Error> {
         let open = |address| Connection::open(address, account.name(), password, MAX_PACKET);
-        let tcp = |address: &SocketAddr, tls| Address::Tcp { address: *address, tls, keepalive: None };
+        let tcp = |address: &IpAddr, tls| Address::Tcp { address: (*address, ADMIN_PORT).into(), tls, keepalive: None };
         let connection = match endpoint {
             Endpoint::Socket(path) => open(Address::Socket(path.clone())).await,
             // The name is not checked, because a pod is reached by its IP address, which no certificate lists.
-            Endpoint::Tcp { address, authority: Some(pem) } => {
+            Endpoint::AdminPort(address, Some(pem)) => {
                 open(tcp(address, Tls::Verified { authority: pem.clone(), name: None })).await
             }
-            Endpoint::Tcp { address, authority: None } => match open(tcp(address, Tls::Off)).await {
+            Endpoint::AdminPort(address, None) => match open(tcp(address, Tls::Off)).await {
                 // With the cluster's TLS off, a server can still require TLS with a self-signed certificate. Nothing
                 // can verify that certificate, but it is no weaker than the plain connection that the user chose.
                 Err(error) if error_code(&error) == Some(SECURE_TRANSPORT_REQUIRED) => {
@@ -67,18 +67,6 @@ impl Session {
         Ok(self.0.execute(statement).await?)
     }
 
-    /// Runs statements that hold passwords. `action` completes the error message "the server refused to …".
-    async fn execute_secretly(&mut self, action: &str, statements: &[String]) -> Result<(), Error> {
-        self.execute(&statements::set_sql_mode()).await?;
-        for statement in statements {
-            self.0.execute(statement).await.map_err(|error| match error_code(&error) {
-                Some(code) => Error::Refused { action: action.to_owned(), code },
-                None => error.into(),
-            })?;
-        }
-        Ok(())
-    }
-
     pub(crate) async fn status(&mut self) -> Result<ServerStatus, Error> {
         // Without this, the queries would block on a node that lags or has no quorum.
         self.execute("SET SESSION wsrep_sync_wait = 0").await?;
@@ -92,8 +80,13 @@ impl Session {
     pub(crate) async fn accept_passwords(&mut self, changes: &[PasswordChange]) -> Result<(), Error> {
         let flavour = self.status().await?.flavour();
         for change in changes {
-            let action = format!("change the password of {}", change.account.name());
-            self.execute_secretly(&action, &flavour.accept(change)).await?;
+            self.execute(&statements::set_sql_mode()).await?;
+            for statement in flavour.accept(change) {
+                self.0.execute(&statement).await.map_err(|error| match error_code(&error) {
+                    Some(code) => Error::Refused { account: change.account.name(), code },
+                    None => error.into(),
+                })?;
+            }
         }
         Ok(())
     }

@@ -66,22 +66,18 @@ pub(crate) fn next(
         _ => State::Initializing,
     };
 
-    let mut problems: Vec<_> = plan.problems.iter().map(text).collect();
+    let mut message: Vec<_> = plan.problems.iter().map(text).collect();
     // Sorting keeps the message the same whether a refusal happened in this pass or was remembered.
-    problems.sort();
-    let stuck = [&database.message, &proxy.message].into_iter().filter(|it| !it.is_empty()).cloned();
-    let notes = cluster.into_iter().flat_map(|cluster| cluster.notes.iter().cloned());
+    message.sort();
+    message.extend([&database.message, &proxy.message].into_iter().filter(|it| !it.is_empty()).cloned());
+    message.extend(plan.progress.activities.iter().map(ToString::to_string));
+    message.extend(cluster.into_iter().flat_map(|cluster| cluster.notes.iter().cloned()));
     Status {
         state: Some(state),
         host,
         size: database.size + proxy.size,
         ready: database.ready + proxy.ready,
-        message: problems
-            .into_iter()
-            .chain(stuck)
-            .chain(plan.progress.activities.iter().map(ToString::to_string))
-            .chain(notes)
-            .collect(),
+        message,
         observed_generation: pxc.metadata.generation,
         conditions: conditions_for(state, &conditions::join(failures), pxc, previous, observed.now),
         pxc: database,

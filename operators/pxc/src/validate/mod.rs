@@ -59,12 +59,20 @@ pub(crate) fn cluster<'a>(
         uid: resource.metadata.uid.as_deref().unwrap_or_default(),
         spec,
         version,
-        platform: platform(spec, detected),
+        platform: match spec.platform.as_str() {
+            "kubernetes" => Platform::Kubernetes,
+            "openshift" => Platform::OpenShift,
+            _ => detected,
+        },
         paused: spec.pause,
         init_image: or(&spec.init_container.image, or(&spec.init_image, &settings.init_image)),
         auto_config: errors.unless_failed(auto_config.transpose(), "spec.pxc.resources.limits.memory"),
         proxy_protocol: options.sets("proxy_protocol_networks"),
-        tls: tls_policy(spec),
+        tls: match (spec.tls.enabled, &spec.tls.issuer_conf) {
+            (Some(false), _) => TlsPolicy::Off,
+            (_, Some(_)) => TlsPolicy::CertManager,
+            (_, None) => TlsPolicy::SelfSigned,
+        },
         sans: &spec.tls.sans,
         has_ephemeral_data: matches!(Storage::of(database.section), Some(Storage::EmptyDir(_))),
         may_discard_data: resource.annotations().get(keys::DISCARD_DATA).is_some_and(|value| value == "true"),
@@ -87,7 +95,11 @@ fn part<'a>(spec: &Spec, component: Component, section: &'a Section, errors: &mu
         component,
         section,
         size: safe_size(spec, component, size.unsigned_abs()),
-        update_strategy: update_strategy(spec),
+        update_strategy: match spec.update_strategy.as_str() {
+            "OnDelete" => UpdateStrategy::OnDelete,
+            "RollingUpdate" => UpdateStrategy::RollingUpdate,
+            _ => UpdateStrategy::SmartUpdate,
+        },
         configuration: errors.unless_failed(configuration, &format!("{at}.configuration")),
     }
 }
@@ -106,32 +118,6 @@ fn safe_size(spec: &Spec, component: Component, size: u32) -> u32 {
 /// Returns the section's memory limit in bytes. Kubernetes treats a limit of 0 as no limit.
 fn memory_limit(section: &Section) -> Option<u64> {
     quantity::whole(&section.resources.limits.as_ref()?.get("memory")?.0).filter(|bytes| *bytes > 0)
-}
-
-fn platform(spec: &Spec, detected: Platform) -> Platform {
-    match spec.platform.as_str() {
-        "kubernetes" => Platform::Kubernetes,
-        "openshift" => Platform::OpenShift,
-        _ => detected,
-    }
-}
-
-fn update_strategy(spec: &Spec) -> UpdateStrategy {
-    match spec.update_strategy.as_str() {
-        "OnDelete" => UpdateStrategy::OnDelete,
-        "RollingUpdate" => UpdateStrategy::RollingUpdate,
-        _ => UpdateStrategy::SmartUpdate,
-    }
-}
-
-fn tls_policy(spec: &Spec) -> TlsPolicy {
-    if spec.tls.enabled == Some(false) {
-        TlsPolicy::Off
-    } else if spec.tls.issuer_conf.is_some() {
-        TlsPolicy::CertManager
-    } else {
-        TlsPolicy::SelfSigned
-    }
 }
 
 fn check(cluster: &Cluster, errors: &mut FieldErrors) {
@@ -169,20 +155,17 @@ fn check_secrets(names: &Names, errors: &mut FieldErrors) {
         ("spec.sslSecretName", &names.ssl_secret),
         ("spec.sslInternalSecretName", &names.ssl_internal_secret),
     ];
+    let remedy = |name: &str| format!("the operator keeps {name} for itself; rename it");
     // A Secret with the same name as a StatefulSet is read as that component's configuration.
     let configurations = names.configurations();
     for (field, name) in [("spec.pxc.envVarsSecret", database_env), ("spec.haproxy.envVarsSecret", proxy_env)] {
-        errors.require(
-            !configurations.contains(&name),
-            field,
-            format!("the operator keeps {name} for itself; rename it"),
-        );
+        errors.require(!configurations.contains(&name), field, remedy(&name));
     }
     let reserved: Vec<_> =
         [&names.internal_secret, &names.agent_secret, &names.ca_secret].into_iter().chain(&configurations).collect();
     for (field, name) in given {
         errors.object_name(name, field);
-        errors.require(!reserved.contains(&name), field, format!("the operator keeps {name} for itself; rename it"));
+        errors.require(!reserved.contains(&name), field, remedy(name));
     }
 }
 

@@ -62,21 +62,15 @@ fn check_names(section: &Section, at: &str, errors: &mut FieldErrors) {
 
 fn check_timing(section: &Section, at: &str, errors: &mut FieldErrors) {
     let least = |it: &Timing| {
-        let numbers = [
-            it.initial_delay_seconds,
-            it.timeout_seconds,
-            it.period_seconds,
-            it.success_threshold,
-            it.failure_threshold,
-        ];
-        numbers.into_iter().min()
+        let seconds = it.initial_delay_seconds.min(it.timeout_seconds).min(it.period_seconds);
+        i64::from(seconds.min(it.success_threshold).min(it.failure_threshold))
     };
     let numbers = [
         ("gracePeriod", section.grace_period),
         ("readinessDelaySec", section.readiness_delay_sec.map(i64::from)),
         ("livenessDelaySec", section.liveness_delay_sec.map(i64::from)),
-        ("readinessProbes", least(&section.readiness_probes).map(i64::from)),
-        ("livenessProbes", least(&section.liveness_probes).map(i64::from)),
+        ("readinessProbes", Some(least(&section.readiness_probes))),
+        ("livenessProbes", Some(least(&section.liveness_probes))),
     ];
     for (field, number) in numbers {
         errors.require(number.is_none_or(|it| it >= 0), format!("{at}.{field}"), "takes no negative number");

@@ -29,10 +29,8 @@ impl Handler for Chain {
         let mut output = String::new();
         for (index, port) in self.0.iter().enumerate() {
             let millis_left = deadline.saturating_duration_since(tokio::time::Instant::now()).as_millis();
-            let (status, reply) =
-                quorate_core::http::send(loopback(*port), Request::post(format!("/run/{millis_left}")), output)
-                    .await
-                    .with_context(|| format!("action-{index}"))?;
+            let sent = quorate_core::http::send(loopback(*port), Request::post(format!("/run/{millis_left}")), output);
+            let (status, reply) = sent.await.with_context(|| format!("action-{index}"))?;
             output = String::from_utf8_lossy(&reply).into_owned();
             ensure!(status.is_success(), "action-{index}: {output}");
         }

@@ -38,17 +38,14 @@ pub(super) async fn publish(pod: Pod, mut reports: watch::Receiver<Option<Report
     let mut failures = 0_u32;
     loop {
         let report = reports.borrow_and_update().clone();
-        let outcome = match &report {
-            Some(report) => create(&pod, report).await,
-            None => Ok(()),
-        };
-        let change = match outcome {
-            Ok(()) => Ok(reports.changed().await),
-            Err(error) => {
-                eprintln!("could not record the role; may this pod's service account create events? {error:#}");
-                failures = failures.saturating_add(1);
-                tokio::time::timeout(RETRY.after(failures), reports.changed()).await
-            }
+        let change = if let Some(report) = &report
+            && let Err(error) = create(&pod, report).await
+        {
+            eprintln!("could not record the role; may this pod's service account create events? {error:#}");
+            failures = failures.saturating_add(1);
+            tokio::time::timeout(RETRY.after(failures), reports.changed()).await
+        } else {
+            Ok(reports.changed().await)
         };
         match change {
             Ok(Ok(())) => failures = 0,

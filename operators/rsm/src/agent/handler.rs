@@ -40,10 +40,9 @@ pub(super) struct Flags {
 impl Flags {
     pub(super) fn build(&self) -> anyhow::Result<Box<dyn Handler>> {
         // The password has no flag, so that it never appears on a command line.
-        let credential = std::env::var("KB_RSM_PASSWORD")
-            .ok()
-            .filter(|password| !password.is_empty())
-            .map(|password| Credential { username: std::env::var("KB_RSM_USERNAME").unwrap_or_default(), password });
+        let variable = |name| std::env::var(name).unwrap_or_default();
+        let (username, password) = (variable("KB_RSM_USERNAME"), variable("KB_RSM_PASSWORD"));
+        let credential = (!password.is_empty()).then_some(Credential { username, password });
         let engine = |standard| Engine { ports: [standard].into_iter().chain(self.service_port).collect(), credential };
         Ok(match Builtin::from_str(&self.handler, false) {
             Ok(Builtin::Etcd) => Box::new(Etcd::new(engine(2379))),

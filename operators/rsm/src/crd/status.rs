@@ -220,13 +220,8 @@ impl JobType {
 
 impl fmt::Display for JobType {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.write_str(match self {
-            Self::MemberJoin => "member-join",
-            Self::LogSync => "log-sync",
-            Self::Promote => "promote",
-            Self::Switchover => "switchover",
-            Self::MemberLeave => "member-leave",
-        })
+        // Serializing to a formatter writes the variant's kebab-case name.
+        self.serialize(formatter)
     }
 }
 

@@ -132,12 +132,9 @@ impl Observer {
             true => watcher::Config::default(),
             false => labelled(&format!("{}={}", keys::MANAGED_BY, keys::MANAGED_BY_VALUE)),
         };
+        let kinds = [SERVICE, CONFIG_MAP, STATEFUL_SET, BUDGET];
         Self {
-            children: ChildCaches(
-                [SERVICE, CONFIG_MAP, STATEFUL_SET, BUDGET]
-                    .map(|kind| controller.children(kind, children.clone()))
-                    .into(),
-            ),
+            children: ChildCaches(kinds.map(|kind| controller.children(kind, children.clone())).into()),
             pods: controller.cache(labelled("statefulset.kubernetes.io/pod-name"), |pod: Pod| Member::of(&pod)),
             jobs: controller.cache(labelled(keys::JOB_TYPE), |job: Job| {
                 Some((child::controller(&job.metadata)?.name.clone(), ActionJob::of(&job)))

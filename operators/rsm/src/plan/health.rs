@@ -49,12 +49,8 @@ impl<'a> Planner<'a> {
             .filter(|member| self.roster.is_sound(member) && followers.contains(&self.roster.priority(member)))
             .collect();
         targets.sort_by_key(|it| {
-            (
-                self.is_cordoned(it),
-                Some(&*it.revision) != self.update_revision(),
-                Reverse(self.roster.priority(it)),
-                it.ordinal,
-            )
+            let is_outdated = Some(&*it.revision) != self.update_revision();
+            (self.is_cordoned(it), is_outdated, Reverse(self.roster.priority(it)), it.ordinal)
         });
         targets
     }

@@ -88,10 +88,8 @@ impl<'a> Planner<'a> {
         } else if operation.purpose == Purpose::Switchover && operation.attempt >= SWITCHOVER_TRIES {
             // The group is as healthy as before, so the switchover just fails and blocks nothing.
             let job = operation.job_name.unwrap_or_default();
-            self.conclude(
-                Phase::Failed,
-                format!("the leader stayed through {SWITCHOVER_TRIES} tries; look at Job {job}"),
-            );
+            let message = format!("the leader stayed through {SWITCHOVER_TRIES} tries; look at Job {job}");
+            self.conclude(Phase::Failed, message);
             None
         } else {
             Some(self.retry_or_halt(operation, job.is_none()))
@@ -207,11 +205,8 @@ impl<'a> Planner<'a> {
     fn next_job(&self, operation: &Operation) -> Result<Option<(JobType, &'a Member, Ordinal)>, Problem> {
         let leader = self.check_health(operation.purpose, operation.ordinal)?;
         if leader.ordinal != operation.ordinal || self.group.action(JobType::Switchover).is_none() {
-            return Ok((operation.purpose == Purpose::Leave).then_some((
-                JobType::MemberLeave,
-                leader,
-                operation.ordinal,
-            )));
+            let is_leaving = operation.purpose == Purpose::Leave;
+            return Ok(is_leaving.then_some((JobType::MemberLeave, leader, operation.ordinal)));
         }
         let attempt = if operation.step == Some(JobType::Switchover) { operation.attempt } else { 1 };
         match in_turn(&self.switchover_targets(), attempt) {
@@ -260,11 +255,8 @@ impl<'a> Planner<'a> {
         let order =
             job::Order { name: name.clone(), job, action, purpose: operation.purpose, leader: leader.ordinal, target };
         self.acts.push(Step::Create(job::job(self.group, order)));
-        Some(Operation {
-            job_name: Some(name),
-            committed: operation.committed || job != JobType::Switchover,
-            ..operation
-        })
+        let committed = operation.committed || job != JobType::Switchover;
+        Some(Operation { job_name: Some(name), committed, ..operation })
     }
 
     /// The first configured step of a join that comes after `done`.

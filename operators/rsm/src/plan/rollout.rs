@@ -59,12 +59,8 @@ impl<'a> Planner<'a> {
         let proven = self.status.current_revision.as_ref().filter(|_| self.plan.intent.is_initialized());
         let abandoned =
             |pod: &&Member| pod.revision != revision && Some(&pod.revision) != proven && pod.ordinal >= partition;
-        roster
-            .members
-            .iter()
-            .filter(abandoned)
-            .filter(|pod| !pod.is_terminating() && has_never_served(roster, pod))
-            .collect()
+        let is_broken = |pod: &&Member| !pod.is_terminating() && has_never_served(roster, pod);
+        roster.members.iter().filter(abandoned).filter(is_broken).collect()
     }
 }
 

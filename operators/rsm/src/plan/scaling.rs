@@ -30,27 +30,21 @@ impl Planner<'_> {
     }
 
     fn grow(&mut self) {
-        let members = self.plan.intent.membership.members;
+        let (members, replicas) = (self.plan.intent.membership.members, self.group.spec.replicas);
+        let is_newcomer = |ordinal: &Ordinal| (members..replicas).contains(ordinal);
         if !self.can_do_without_leavers() && !self.roster.is_in_flux() {
-            let replicas = self.group.spec.replicas;
-            self.plan.intent.membership.claims_to_delete.retain(|ordinal| !(members..replicas).contains(ordinal));
+            self.plan.intent.membership.claims_to_delete.retain(|ordinal| !is_newcomer(ordinal));
         }
         // The pod of a member that has left must not be reused, because the new member needs a fresh one.
         let leaver_lingers = self.roster.members.iter().any(|it| it.ordinal >= members && !it.is_terminating());
-        let claims_linger = self
-            .plan
-            .intent
-            .membership
-            .claims_to_delete
-            .iter()
-            .any(|ordinal| (members..self.group.spec.replicas).contains(ordinal));
+        let claims_linger = self.plan.intent.membership.claims_to_delete.iter().any(is_newcomer);
         if claims_linger || (leaver_lingers && self.group.has_any(&JobType::ALL)) {
             return;
         }
         if self.group.has_any(&JobType::JOIN) {
             self.open_join(members);
         } else {
-            self.plan.intent.membership.members = self.group.spec.replicas;
+            self.plan.intent.membership.members = replicas;
         }
     }
 

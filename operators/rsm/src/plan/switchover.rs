@@ -53,10 +53,8 @@ impl<'a> Planner<'a> {
         let obstacle = if self.group.action(JobType::Switchover).is_none() {
             Some("the spec has no membershipReconfiguration.switchoverAction, or no roles and roleProbe".to_owned())
         } else if !self.is_free() {
-            Some(
-                "the group is stopped, or is being founded, scaled or handed over; ask again when it is Ready"
-                    .to_owned(),
-            )
+            let busy = "the group is stopped, or is being founded, scaled or handed over; ask again when it is Ready";
+            Some(busy.to_owned())
         } else if self.plan.intent.switchover.as_ref().is_some_and(|it| self.age(it) >= REST) {
             Some("the group did not come to rest in five minutes; ask again when it is Ready".to_owned())
         } else {
@@ -116,7 +114,8 @@ impl<'a> Planner<'a> {
     fn begin(&mut self, leader: &Member) -> bool {
         let now = self.whole_seconds();
         if let Some(record) = &mut self.plan.intent.switchover {
-            let (to, why) = (record.target.as_deref().unwrap_or("the best candidate"), record.cause.as_reason());
+            let to = record.target.as_deref().unwrap_or("the best candidate");
+            let why = if record.cause == Cause::Cordon { "because its node is cordoned" } else { "as asked" };
             record.message = format!("{} hands over to {to}, {why}", leader.name);
             (record.phase, record.from, record.last_transition_time) = (Phase::Running, Some(leader.name.clone()), now);
             self.plan.events.push(NewEvent::normal("SwitchoverStarted", &record.message));
@@ -190,14 +189,5 @@ impl<'a> Planner<'a> {
     /// Returns the current time in whole seconds, as the API server stores it.
     fn whole_seconds(&self) -> Time {
         Time(Timestamp::from_second(self.observed.now.as_second()).unwrap_or_default())
-    }
-}
-
-impl Cause {
-    fn as_reason(self) -> &'static str {
-        match self {
-            Self::Request => "as asked",
-            Self::Cordon => "because its node is cordoned",
-        }
     }
 }

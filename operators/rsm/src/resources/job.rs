@@ -81,12 +81,10 @@ pub(crate) fn job(group: &Group, order: Order) -> Desired {
         }),
     };
 
-    let scenario = if purpose == Purpose::Update {
-        "pod-update"
-    } else if purpose == Purpose::Switchover {
-        "switchover"
-    } else {
-        "membership-reconfiguration"
+    let scenario = match purpose {
+        Purpose::Update => "pod-update",
+        Purpose::Switchover => "switchover",
+        Purpose::Join | Purpose::Leave => "membership-reconfiguration",
     };
     let labels =
         labels([(keys::JOB_TYPE, &job.to_string()), (keys::JOB_SCENARIO, scenario), (keys::JOB_HANDLED, "false")]);

@@ -71,10 +71,8 @@ impl RoleWatcher {
     /// Whether the pod's probe fails, or its agent has stopped answering.
     pub(crate) fn is_troubled(&self, rsm: &Key, pod: &Member) -> bool {
         let groups = self.groups.lock();
-        groups
-            .get(rsm)
-            .and_then(|group| group.long_polls.get(&pod.uid))
-            .is_some_and(|poll| poll.latest.lock().is_troubled)
+        let long_poll = groups.get(rsm).and_then(|group| group.long_polls.get(&pod.uid));
+        long_poll.is_some_and(|poll| poll.latest.lock().is_troubled)
     }
 
     /// Keeps a long-poll request open to each of these pods and to no other. A new report wakes the RSM.
@@ -101,11 +99,8 @@ impl RoleWatcher {
                     latest: Arc::default(),
                 };
                 let (latest, known) = (listener.latest.clone(), stamp(pod.marks.time, false));
-                LongPoll {
-                    address,
-                    latest,
-                    _task: AbortOnDropHandle::new(tokio::spawn(listener.run(known, fast_probing.subscribe()))),
-                }
+                let task = tokio::spawn(listener.run(known, fast_probing.subscribe()));
+                LongPoll { address, latest, _task: AbortOnDropHandle::new(task) }
             });
         }
     }

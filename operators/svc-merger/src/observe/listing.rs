@@ -22,10 +22,8 @@ pub(crate) struct Listing {
 impl Listing {
     pub(super) fn of(merge: &Merge) -> Arc<Self> {
         let spec = merge.spec.as_ref().ok().filter(|_| !merge.is_terminating());
-        Arc::new(Self {
-            uid: merge.uid().unwrap_or_default(),
-            services: spec.map(|it| it.services.clone()).unwrap_or_default(),
-        })
+        let services = spec.map(|it| it.services.clone()).unwrap_or_default();
+        Arc::new(Self { uid: merge.uid().unwrap_or_default(), services })
     }
 }
 

@@ -63,9 +63,7 @@ impl Pod {
             serving: status.conditions.iter().flatten().any(|it| it.type_ == "Ready" && it.status == "True"),
             terminating: pod.metadata.deletion_timestamp.is_some(),
             addresses,
-            ports: ports
-                .filter_map(|port| Some((port.name.clone()?, port.protocol.clone(), port.container_port)))
-                .collect(),
+            ports: ports.filter_map(|it| Some((it.name.clone()?, it.protocol.clone(), it.container_port))).collect(),
         })
     }
 
@@ -81,11 +79,9 @@ impl Pod {
     pub(crate) fn port(&self, target: &IntOrString, protocol: Protocol) -> Option<i32> {
         match target {
             IntOrString::Int(number) => Some(*number),
-            IntOrString::String(wanted) => self
-                .ports
-                .iter()
-                .find(|(name, written, _)| name == wanted && protocol.is(written.as_deref()))
-                .map(|it| it.2),
+            IntOrString::String(wanted) => self.ports.iter().find_map(|(name, written, number)| {
+                (name == wanted && protocol.is(written.as_deref())).then_some(*number)
+            }),
         }
     }
 }

@@ -27,13 +27,8 @@ impl Service {
     /// Reads a Service. The object is untyped, so that fields of later Kubernetes versions are kept.
     pub(crate) fn of(object: DynamicObject) -> Self {
         let uid = object.uid().unwrap_or_default();
-        let spec = object.data["spec"].clone();
-        let snapshot = Snapshot {
-            uid: uid.clone(),
-            labels: object.labels().clone(),
-            annotations: object.annotations().clone(),
-            spec,
-        };
+        let (labels, annotations) = (object.labels().clone(), object.annotations().clone());
+        let snapshot = Snapshot { uid: uid.clone(), labels, annotations, spec: object.data["spec"].clone() };
         let merge = controller(&object.metadata).filter(|owner| owner.kind == SvcMergerObj::kind(&()));
         Self {
             name: object.name_any(),
@@ -74,10 +69,8 @@ impl Definition {
 
     /// Returns its IP families. The API server always sets them, but a manifest for `render` may not, and gets IPv4.
     pub(crate) fn families(&self) -> Vec<Family> {
-        self.spec
-            .ip_families
-            .as_ref()
-            .map_or(vec![Family::V4], |names| names.iter().filter_map(|it| Family::named(it)).collect())
+        let Some(names) = &self.spec.ip_families else { return vec![Family::V4] };
+        names.iter().filter_map(|name| Family::named(name)).collect()
     }
 }
 

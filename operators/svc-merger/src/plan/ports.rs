@@ -59,10 +59,8 @@ pub(super) fn mismatch(spec: &Spec, sources: &[Source]) -> Option<Problem> {
         Some(IntOrString::String(name)) => format!("{} has {name}", source.name),
         None => format!("{} has none", source.name),
     };
-    Some(Problem::PortMismatch {
-        port: port.name.clone(),
-        targets: serving.iter().map(describe).collect::<Vec<_>>().join(", "),
-    })
+    let targets: Vec<_> = serving.iter().map(describe).collect();
+    Some(Problem::PortMismatch { port: port.name.clone(), targets: targets.join(", ") })
 }
 
 #[cfg(test)]

@@ -7,7 +7,10 @@ use k8s_openapi::{
     apimachinery::pkg::util::intstr::IntOrString,
 };
 use kube::{Resource, api::ObjectMeta};
-use quorate_common::child::Desired;
+use quorate_common::{
+    child::Desired,
+    parts::{given, pairs},
+};
 use serde_json::{Value, json};
 
 use super::{Source, ports};
@@ -23,11 +26,13 @@ pub(super) fn new(merge: &Merge, spec: &Spec, sources: &[Source]) -> Desired {
         spec.services.iter().filter_map(|name| sources.iter().find(|it| it.name == *name && it.is_accepted()));
     let families = accepted.next().and_then(Source::serving).and_then(|first| first.spec.ip_families.clone());
     let policy = families.as_ref().map(|families| if families.len() > 1 { "RequireDualStack" } else { "SingleStack" });
+    let ranges = given(source_ranges(spec, sources));
     Desired::new(&v1::Service {
         metadata: ObjectMeta {
             name: Some(spec.service_name.clone()),
             namespace: merge.metadata.namespace.clone(),
             labels: Some(with_our_labels(Labels::new())),
+            annotations: ranges.as_ref().map(|ranges| pairs([(keys::SOURCE_RANGES, &ranges.join(","))])),
             owner_references: merge.controller_owner_ref(&()).map(|owner| vec![owner]),
             ..ObjectMeta::default()
         },
@@ -37,7 +42,7 @@ pub(super) fn new(merge: &Merge, spec: &Spec, sources: &[Source]) -> Desired {
             ports: Some(service_ports(spec, sources)),
             ip_family_policy: policy.map(str::to_owned),
             ip_families: families,
-            load_balancer_source_ranges: source_ranges(spec, sources),
+            load_balancer_source_ranges: ranges,
             ..ServiceSpec::default()
         }),
         status: None,
@@ -66,12 +71,18 @@ pub(super) fn repair(
         patch.push(set("/spec/type", spec.type_.as_str().into()));
     }
 
-    let is_open = now.spec.load_balancer_source_ranges.as_ref().is_none_or(Vec::is_empty);
-    if let Some(ranges) = source_ranges(spec, sources).filter(|_| is_open) {
-        patch.push(set("/spec/loadBalancerSourceRanges", json!(ranges)));
-    } else if !is_open && spec.type_ != ServiceType::LoadBalancer {
-        // The API server allows the field only for a load balancer.
-        patch.push(json!({"op": "remove", "path": "/spec/loadBalancerSourceRanges"}));
+    // Ranges that a user has set stay, except that the API server allows none for another type than a load balancer.
+    let ranges = source_ranges(spec, sources);
+    let live_ranges = now.spec.load_balancer_source_ranges.clone().unwrap_or_default();
+    let are_ours =
+        live_ranges.is_empty() || now.snapshot.annotations.get(keys::SOURCE_RANGES) == Some(&live_ranges.join(","));
+    if ranges != live_ranges && (are_ours || spec.type_ != ServiceType::LoadBalancer) {
+        let mut annotations = now.snapshot.annotations.clone();
+        annotations.insert(keys::SOURCE_RANGES.to_owned(), ranges.join(","));
+        patch.extend([
+            set("/metadata/annotations", json!(annotations)),
+            set("/spec/loadBalancerSourceRanges", json!(ranges)),
+        ]);
     }
 
     let existing = now.spec.ports.as_deref().unwrap_or_default();
@@ -99,10 +110,9 @@ pub(super) fn repair(
 }
 
 /// Returns the sources' `loadBalancerSourceRanges`, so that a merged load balancer does not open their pods to all.
-fn source_ranges(spec: &Spec, sources: &[Source]) -> Option<Vec<String>> {
+fn source_ranges(spec: &Spec, sources: &[Source]) -> Vec<String> {
     let ranges = sources.iter().filter_map(|source| source.serving()?.spec.load_balancer_source_ranges.clone());
-    let ranges: BTreeSet<_> = ranges.flatten().collect();
-    (spec.type_ == ServiceType::LoadBalancer && !ranges.is_empty()).then(|| ranges.into_iter().collect())
+    BTreeSet::from_iter(ranges.flatten().filter(|_| spec.type_ == ServiceType::LoadBalancer)).into_iter().collect()
 }
 
 fn with_our_labels(mut labels: Labels) -> Labels {

@@ -10,6 +10,7 @@ use k8s_openapi::{
     apimachinery::pkg::apis::meta::v1::OwnerReference,
 };
 use kube::{ResourceExt, api::ObjectMeta};
+use quorate_common::parts::pairs;
 
 use super::{
     Action, Problem, Step, Writes,
@@ -44,10 +45,9 @@ impl<'a> Served<'a> {
             let is_ready = |endpoint: &&Endpoint| endpoint.conditions.as_ref().and_then(|it| it.ready) != Some(false);
             for endpoint in slice.endpoints.iter().filter(is_ready) {
                 served.pods.extend(pod_name(endpoint));
-                let ports = slice.ports.iter().flatten().filter_map(|port| Some((port.name.as_deref()?, port.port?)));
-                served
-                    .routes
-                    .extend(ports.filter_map(|(name, number)| Some((&**endpoint.addresses.first()?, name, number))));
+                let Some(address) = endpoint.addresses.first() else { continue };
+                let ports = slice.ports.iter().flatten();
+                served.routes.extend(ports.filter_map(|port| Some((&**address, port.name.as_deref()?, port.port?))));
             }
         }
         served
@@ -117,9 +117,8 @@ pub(super) fn converge(
                 [] if gains => writes.first.push(write(&slice)),
                 [] => others.push(write(&slice)),
                 moving => {
-                    writes
-                        .first
-                        .extend((gains && pods.len() + moving.len() <= SLICE_SIZE).then(|| write(&with(moving))));
+                    let has_room = pods.len() + moving.len() <= SLICE_SIZE;
+                    writes.first.extend((gains && has_room).then(|| write(&with(moving))));
                     writes.follow_ups.push(write(&slice));
                 }
             }
@@ -151,7 +150,7 @@ fn metadata(merge: &Merge, service: &Service, name: String) -> ObjectMeta {
     ObjectMeta {
         name: Some(name),
         namespace: merge.namespace(),
-        labels: Some(labels.into_iter().map(|(key, value)| (key.to_owned(), value.to_owned())).collect()),
+        labels: Some(pairs(labels)),
         owner_references: Some(vec![owner]),
         ..ObjectMeta::default()
     }

@@ -113,12 +113,10 @@ impl Source {
         let is_carried =
             |port| spec.ports.iter().enumerate().any(|(index, it)| ports::carries(it, self.target(index), port));
         let others = || observed.merges.iter().filter(|other| Some(&other.uid) != merge.uid().as_ref());
+        let has_external_ip = own.external_ips.iter().flatten().next().is_some();
         let protection = first(&[
             (own.cluster_ip.as_deref() == Some("None"), Reason::Headless),
-            (
-                type_ == Some("LoadBalancer") || own.external_ips.iter().flatten().next().is_some(),
-                Reason::ExternalAddress,
-            ),
+            (type_ == Some("LoadBalancer") || has_external_ip, Reason::ExternalAddress),
             (self.live.as_ref().is_some_and(|live| live.has_owner), Reason::Owned),
             (!own.ports.iter().flatten().all(is_carried) || self.families != definition.families(), Reason::NotCovered),
             (others().any(|other| other.services.contains(&self.name)), Reason::Shared),

@@ -37,7 +37,8 @@ pub(in crate::agent) async fn initialise(
     let (scripts, root) = (scripts::list(Path::new(layout::INIT_SCRIPTS))?, password(env::ROOT_PASSWORD)?);
     tokio::try_join!(super::await_name_and_ids(network, pod), create(&options, pod, &root))?;
     if scripts.is_empty() {
-        super::note_free_ids(pod)?;
+        // NDB grants the ids only to this pod's address, so they stay free until it starts a server.
+        files::write(&pod.work.join(super::FREE_IDS_NOTE), &pod.address.to_string())?;
     } else {
         log!("starting a temporary server for the init scripts");
         let mut server = Temporary::start(&options, data, &pod.work)?;

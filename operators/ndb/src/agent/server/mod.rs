@@ -70,12 +70,6 @@ async fn await_name_and_ids(network: &impl Network, pod: &Pod) -> anyhow::Result
     tokio::try_join!(name::await_address(network, pod), ids::await_ids(network, &pod.member)).map(drop)
 }
 
-/// Records that the ids are free. NDB grants them only to this pod's address, so they stay free until it starts a
-/// server.
-fn note_free_ids(pod: &Pod) -> anyhow::Result<()> {
-    files::write(&pod.work.join(FREE_IDS_NOTE), &pod.address.to_string())
-}
-
 /// Returns whether the ids were recorded as free, and deletes the record, which is valid for only one start.
 fn take_free_ids(pod: &Pod) -> anyhow::Result<bool> {
     let path = pod.work.join(FREE_IDS_NOTE);

@@ -6,16 +6,17 @@
 use std::path::Path;
 
 use anyhow::{Context, ensure};
+use quorate_mysql::connection::Address;
 
 use super::directory::Directory;
 use crate::{
     engine::{Password, SqlError},
-    sql::{Endpoint, HEALTH_CHECKER, INSTALLER, Session},
+    sql::{HEALTH_CHECKER, INSTALLER, Session},
 };
 
 pub(super) async fn check(socket: &Path, data: Directory<'_>) -> anyhow::Result<()> {
-    let (socket, password) = (Endpoint::Socket(socket), data.checker_password()?);
-    let session = Session::open(socket, HEALTH_CHECKER, &password).await;
+    let (socket, password) = (Address::Socket(socket.to_owned()), data.checker_password()?);
+    let session = Session::open(socket.clone(), HEALTH_CHECKER, &password).await;
     ensure!(
         !matches!(session, Err(SqlError::Denied)),
         "the server refuses {HEALTH_CHECKER}@localhost; give it the password in healthcheck.cnf in the data directory"
@@ -32,7 +33,7 @@ pub(super) async fn check(socket: &Path, data: Directory<'_>) -> anyhow::Result<
     Ok(())
 }
 
-async fn install(socket: Endpoint<'_>, password: &Password, script: &str) -> Result<(), SqlError> {
+async fn install(socket: Address, password: &Password, script: &str) -> Result<(), SqlError> {
     let mut session = match Session::administer(socket, INSTALLER, password).await {
         // The script's last statement has dropped this account.
         Err(SqlError::Denied) => return Ok(()),

@@ -1,7 +1,7 @@
 use rstest::rstest;
 
 use super::*;
-use crate::agent::{ids::await_ids, install::install, name::await_address};
+use crate::agent::{ids::await_ids, install, name::await_address};
 
 const HELD: Option<&str> = Some("Id 151 already allocated by another node.");
 

@@ -34,6 +34,7 @@ use crate::{
 
 const REQUEST_BYTES: usize = 4096;
 const QUEUED_ORDERS: usize = 4;
+const INCARNATION_LENGTH: usize = 16;
 
 /// An order on its way to the supervisor. The HTTP request is answered when this is dropped.
 pub(super) struct Delivery {
@@ -53,7 +54,7 @@ struct Inner {
 
 impl SharedState {
     pub(super) fn new(cluster: String, pod_uid: String) -> Result<Self, NoEntropy> {
-        let report = Report::new(cluster, pod_uid, incarnation()?);
+        let report = Report::new(cluster, pod_uid, random_text(INCARNATION_LENGTH)?);
         Ok(Self(Arc::new(Mutex::new(Inner { report, obeyed: None, inbox: None }))))
     }
 
@@ -63,7 +64,8 @@ impl SharedState {
 
     pub(super) fn start_over(&self) -> Result<(), NoEntropy> {
         let report = &mut self.0.lock().report;
-        (report.incarnation, report.state, report.doubtful) = (incarnation()?, NodeState::Starting, None);
+        (report.incarnation, report.state, report.doubtful) =
+            (random_text(INCARNATION_LENGTH)?, NodeState::Starting, None);
         Ok(())
     }
 
@@ -115,10 +117,6 @@ impl SharedState {
     }
 }
 
-fn incarnation() -> Result<String, NoEntropy> {
-    random_text(16)
-}
-
 pub(super) async fn serve(shared: SharedState, pod: IpAddr) -> anyhow::Result<()> {
     let any: IpAddr = if pod.is_ipv6() { Ipv6Addr::UNSPECIFIED.into() } else { Ipv4Addr::UNSPECIFIED.into() };
     let listener = TcpListener::bind((any, AGENT_PORT)).await;
@@ -134,10 +132,10 @@ pub(super) async fn serve(shared: SharedState, pod: IpAddr) -> anyhow::Result<()
 
 async fn order(State(shared): State<SharedState>, Json(signed): Json<SignedOrder>) -> StatusCode {
     let token = std::fs::read_to_string(Path::new(AGENT_SECRET).join(TOKEN));
-    match token.ok().and_then(|token| signed.open(&Password::new(token))) {
-        Some(order) => ok_or_conflict(shared.deliver(order).await),
-        None => StatusCode::FORBIDDEN,
-    }
+    let Some(order) = token.ok().and_then(|token| signed.open(&Password::new(token))) else {
+        return StatusCode::FORBIDDEN;
+    };
+    if shared.deliver(order).await { StatusCode::OK } else { StatusCode::CONFLICT }
 }
 
 async fn password(body: Bytes) -> StatusCode {
@@ -145,10 +143,6 @@ async fn password(body: Bytes) -> StatusCode {
         Account::Xtrabackup => files::follow_transfer_password().ok(),
         account => mounted_password(account).ok().filter(|_| account.is_used_by(Component::Database)),
     })
-}
-
-fn ok_or_conflict(yes: bool) -> StatusCode {
-    if yes { StatusCode::OK } else { StatusCode::CONFLICT }
 }
 
 #[cfg(test)]

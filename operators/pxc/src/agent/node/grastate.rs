@@ -16,10 +16,8 @@ pub(super) struct Grastate {
 
 impl Grastate {
     pub(super) fn new(position: &Position, safe_to_bootstrap: bool) -> Self {
-        match position {
-            Position::At { uuid, seqno } => Self { uuid: Some(uuid.clone()), seqno: Some(*seqno), safe_to_bootstrap },
-            Position::Empty | Position::Unknown => Self { safe_to_bootstrap, ..Self::default() },
-        }
+        let (uuid, seqno) = position.history().unzip();
+        Self { uuid: uuid.map(String::from), seqno, safe_to_bootstrap }
     }
 
     /// Parses the file. A field that is missing or only partly written counts as unknown.

@@ -9,7 +9,6 @@ use super::files;
 use crate::{
     agent::mounted_password,
     engine::Account,
-    layout::ADMIN_PORT,
     sql::{Endpoint, ServerStatus, Session},
 };
 
@@ -24,8 +23,7 @@ pub(super) struct Monitor {
 impl Monitor {
     pub(super) fn new(address: IpAddr, tls: bool) -> anyhow::Result<Self> {
         let authority = tls.then(|| std::fs::read(files::AUTHORITY)).transpose()?;
-        let admin_port = Endpoint::Tcp { address: (address, ADMIN_PORT).into(), authority };
-        Ok(Self { admin_port, session: None, last_failure: String::new() })
+        Ok(Self { admin_port: Endpoint::AdminPort(address, authority), session: None, last_failure: String::new() })
     }
 
     /// Returns the server's status, if it answers.
@@ -54,12 +52,10 @@ impl Monitor {
     /// rejects, such as an expired one, would get a healthy server stopped.
     async fn open(&self, account: Account) -> anyhow::Result<Session> {
         let password = mounted_password(account)?;
+        let socket = Endpoint::Socket(files::SOCKET.into());
         match Session::open(&self.admin_port, account, &password).await {
             Ok(session) => Ok(session),
-            Err(error) => {
-                let socket = Endpoint::Socket(files::SOCKET.into());
-                Session::open(&socket, account, &password).await.map_err(|_| error.into())
-            }
+            Err(error) => Session::open(&socket, account, &password).await.map_err(|_| error.into()),
         }
     }
 

@@ -43,10 +43,8 @@ pub(super) fn copy_corrected(from: &Path, to: &Path) -> anyhow::Result<()> {
             return Err(BadOptions(format!("in {}, {flaw}", entry.file_name().display())).into());
         }
         // Text in another encoding would be damaged by the correction.
-        fs::write(
-            to.join(entry.file_name()),
-            if str::from_utf8(&bytes).is_ok() { file.text().as_bytes() } else { &bytes },
-        )?;
+        let corrected = if str::from_utf8(&bytes).is_ok() { file.text().as_bytes() } else { &bytes };
+        fs::write(to.join(entry.file_name()), corrected)?;
     }
     Ok(())
 }

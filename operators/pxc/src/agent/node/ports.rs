@@ -7,9 +7,7 @@ use std::{io, net::Ipv4Addr};
 
 use tokio::net::TcpSocket;
 
-use crate::layout::ADMIN_PORT;
-
-const MYSQLX_PORT: u16 = 33060;
+use crate::layout::{ADMIN_PORT, MYSQLX_PORT};
 
 /// Reserves the ports until the result is dropped.
 pub(super) fn reserve() -> Vec<TcpSocket> {

@@ -11,7 +11,7 @@ use std::{
     time::Duration,
 };
 
-use anyhow::{Context, bail};
+use anyhow::{Context, ensure};
 use parking_lot::Mutex;
 use rustix::process::{Pid, Signal, WaitOptions, kill_process, wait};
 use tokio::{
@@ -72,9 +72,7 @@ impl Children {
     pub(super) async fn run(&self, what: &str, command: &mut Command) -> anyhow::Result<()> {
         let mut child = self.spawn(command)?;
         let status = child.ended().await;
-        if !status.success() {
-            bail!("{what} failed ({status}): {}", child.last_errors().await);
-        }
+        ensure!(status.success(), "{what} failed ({status}): {}", child.last_errors().await);
         Ok(())
     }
 }

@@ -19,9 +19,9 @@ const DRAIN: Duration = Duration::from_secs(8);
 const TRANSFER_TIMEOUT: Duration = Duration::from_secs(300);
 
 pub(super) struct Progress {
-    state: NodeState,
+    pub state: NodeState,
     last_answer: Option<Instant>,
-    has_served: bool,
+    pub has_served: bool,
     is_disconnected: bool,
     /// Since when the node has been unable to reach a primary component.
     no_primary_since: Option<Instant>,
@@ -33,16 +33,8 @@ impl Progress {
         Self { state, last_answer: None, has_served: false, is_disconnected: false, no_primary_since: None }
     }
 
-    pub(super) fn state(&self) -> &NodeState {
-        &self.state
-    }
-
     pub(super) fn has_answered(&self) -> bool {
         self.last_answer.is_some()
-    }
-
-    pub(super) fn has_served(&self) -> bool {
-        self.has_served
     }
 
     /// Whether clients may have sessions here that are worth finishing.
@@ -146,13 +138,13 @@ mod tests {
     #[case::hung(&[(State(4), 1), (Silence, 35)], NonPrimary, true)]
     fn a_joiners_course(#[case] observations: &[(Seen, u32)], #[case] state: NodeState, #[case] starts_over: bool) {
         let (progress, now) = after(Start::Join, observations);
-        assert_eq!((progress.state(), progress.should_start_over(now)), (&state, starts_over));
+        assert_eq!((&progress.state, progress.should_start_over(now)), (&state, starts_over));
     }
 
     #[test]
     fn a_bootstrap_takes_as_long_as_it_takes() {
         let (progress, now) = after(Start::Bootstrap { new_history: false }, &[(Silence, 9000), (State(3), 1)]);
-        assert_eq!((progress.state(), progress.should_start_over(now)), (&Bootstrapping, false));
+        assert_eq!((&progress.state, progress.should_start_over(now)), (&Bootstrapping, false));
     }
 
     #[rstest]

@@ -54,8 +54,12 @@ impl Server {
         let adjustable = options.adjustable()?;
         fs::write(files::OPTIONS, &adjustable)?;
         // The server's own tool resolves groups, quoting and includes exactly as the server will.
+        let groups: &[_] = match self.flavour {
+            Flavour::MariaDb => &["--mysqld"],
+            Flavour::Percona => &["mysqld", "server", "mysqld-8.0", "mysqld-8.4"],
+        };
         let mut print = Command::new("my_print_defaults");
-        print.arg(defaults_file()).args(groups(self.flavour)).stdout(File::create(files::PRINTED_OPTIONS)?);
+        print.arg(defaults_file()).args(groups).stdout(File::create(files::PRINTED_OPTIONS)?);
         self.children.run("reading pxc.configuration", &mut print).await?;
         let printed = String::from_utf8_lossy(&fs::read(files::PRINTED_OPTIONS)?).into_owned();
         fs::write(files::OPTIONS, adjustable + &options.fixed(&printed, peers)?)?;
@@ -112,13 +116,6 @@ fn program(flavour: Flavour) -> &'static str {
     match flavour {
         Flavour::MariaDb => "mariadbd",
         Flavour::Percona => "mysqld",
-    }
-}
-
-fn groups(flavour: Flavour) -> &'static [&'static str] {
-    match flavour {
-        Flavour::MariaDb => &["--mysqld"],
-        Flavour::Percona => &["mysqld", "server", "mysqld-8.0", "mysqld-8.4"],
     }
 }
 

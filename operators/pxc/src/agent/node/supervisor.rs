@@ -226,8 +226,8 @@ impl Node {
     async fn follow(&mut self, monitor: &mut Monitor, progress: &mut Progress) -> anyhow::Result<()> {
         let mut next_poll = Instant::now() + TICK;
         while !progress.should_start_over(Instant::now()) {
-            sleep(if progress.state().is_primary() { TICK } else { SHORT_TICK }).await;
-            let had_served = progress.has_served();
+            sleep(if progress.state.is_primary() { TICK } else { SHORT_TICK }).await;
+            let had_served = progress.has_served;
             match monitor.status().await {
                 Some(status) => {
                     self.shared.show_version(&status.version);
@@ -235,10 +235,10 @@ impl Node {
                 }
                 None => progress.stayed_silent(Instant::now()),
             }
-            if progress.has_served() && !had_served {
+            if progress.has_served && !had_served {
                 self.on_volume(|volume| Ok(volume.confirm_history()?)).await?;
             }
-            self.shared.show(progress.state().clone());
+            self.shared.show(progress.state.clone());
             if progress.depends_on_peers() && Instant::now() >= next_poll {
                 let peers = self.peers.find_quickly().await;
                 progress.saw_primary(peers.iter().any(|peer| peer.report.state.is_primary()), Instant::now());
@@ -258,8 +258,8 @@ impl Node {
         kill_descendants().await;
         let Some(status) = exit else { return Ok(()) };
         let was_shut_down = status.success() && progress.has_answered();
-        let had_no_quorum = *progress.state() == NodeState::NonPrimary;
-        if was_shut_down || had_no_quorum || (!progress.has_served() && self.has_lost_a_primary(&primaries).await) {
+        let had_no_quorum = progress.state == NodeState::NonPrimary;
+        if was_shut_down || had_no_quorum || (!progress.has_served && self.has_lost_a_primary(&primaries).await) {
             log!("the server has ended ({status}); starting over");
             return Ok(());
         }

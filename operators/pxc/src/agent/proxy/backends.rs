@@ -3,9 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::{options::ServerOptions, peer::Peer};
-use crate::layout::{ADMIN_PORT, MYSQL_PORT};
-
-const MYSQLX_PORT: u16 = 33060;
+use crate::layout::{ADMIN_PORT, MYSQL_PORT, MYSQLX_PORT};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Backend {
@@ -46,7 +44,7 @@ pub(super) fn render(peers: &BTreeSet<Peer>, options: &ServerOptions) -> String 
         text += &format!("backend {name}\n    mode tcp\n    balance roundrobin\n");
         text += "    option srvtcpka\n    option redispatch 1\n";
         for peer in peers {
-            text += &format!("    server {peer} {}:{port} init-addr 0.0.0.0 disabled {words}\n", peer.host());
+            text += &format!("    server {} {}:{port} init-addr 0.0.0.0 disabled {words}\n", peer.pod(), peer.host());
         }
     }
     text

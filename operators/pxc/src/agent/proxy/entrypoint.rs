@@ -12,23 +12,14 @@ use crate::layout::HOOK_SCRIPT;
 const MOST_OPEN_FILES: u64 = 1 << 20;
 
 /// Replaces this process with `command`, and returns only if that fails.
-pub(super) fn exec(command: Vec<OsString>) -> anyhow::Error {
-    match prepare(command) {
-        Ok(mut shell) => anyhow::Error::new(shell.exec()).context("could not run bash"),
-        Err(error) => error,
-    }
-}
-
-fn prepare(mut command: Vec<OsString>) -> anyhow::Result<Command> {
+pub(super) fn exec(mut command: Vec<OsString>) -> anyhow::Result<()> {
     setrlimit(Resource::Nofile, capped(getrlimit(Resource::Nofile))).context("could not cap the open-file limit")?;
     if command.first().is_some_and(|program| program == "haproxy") {
         command.splice(..1, [env::current_exe()?.into(), SUPERVISE.into()]);
     }
     // The hook is sourced, so that the command gets the variables that it exports.
     let script = format!(r#"if [ -f {HOOK_SCRIPT}/hook.sh ]; then . {HOOK_SCRIPT}/hook.sh; fi; exec "$@""#);
-    let mut shell = Command::new("bash");
-    shell.args(["-c", &script, "entrypoint"]).args(command);
-    Ok(shell)
+    Err(Command::new("bash").args(["-c", &script, "entrypoint"]).args(command).exec()).context("could not run bash")
 }
 
 /// Caps both limits, because HAProxy may raise the soft limit to the hard one.

@@ -72,7 +72,7 @@ pub(super) enum Command {
 
 pub(super) async fn run(command: Command) -> anyhow::Result<ExitCode> {
     match command {
-        Command::Entrypoint { command } => return Err(entrypoint::exec(command)),
+        Command::Entrypoint { command } => entrypoint::exec(command)?,
         Command::Supervise { arguments } => return supervisor::run(arguments).await,
         Command::Check { server_address, .. } => return probes::external_check(server_address).await,
         Command::PeerList { flags } => peer_list::run(flags).await?,

@@ -39,7 +39,8 @@ impl Monitor {
             let (found, resolved) = watch::channel(None);
             let publish = |peer_health: PeerHealth, reason: &str| {
                 if report.send_replace(Some(peer_health)) != Some(peer_health) {
-                    eprintln!("pxc-agent: {peer} at {} is {:?}{reason}", peer_health.address, peer_health.health);
+                    let PeerHealth { address, health } = peer_health;
+                    eprintln!("pxc-agent: {} at {address} is {health:?}{reason}", peer.pod());
                     changed.notify_one();
                 }
             };

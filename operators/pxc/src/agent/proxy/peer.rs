@@ -1,6 +1,6 @@
 //! A database pod, as DNS names it.
 
-use std::{collections::BTreeSet, fmt};
+use std::collections::BTreeSet;
 
 use anyhow::{Context, ensure};
 
@@ -38,12 +38,6 @@ impl Peer {
 
 fn pod_of(host: &str) -> &str {
     host.split_once('.').map_or(host, |(pod, _)| pod)
-}
-
-impl fmt::Display for Peer {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.write_str(self.pod())
-    }
 }
 
 #[cfg(test)]

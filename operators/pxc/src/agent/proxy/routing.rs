@@ -74,24 +74,21 @@ impl Routing {
             let chosen = if backend == Backend::Replicas { &readers } else { &writers };
             let duty = match node.health() {
                 Health::Down => Duty::Off,
-                Health::Leaving => self.drain(&id, &draining_since, now),
-                _ if chosen.contains(&node.peer.ordinal) => Duty::Serve,
+                Health::Synced | Health::Donor if chosen.contains(&node.peer.ordinal) => Duty::Serve,
                 // A donor keeps its sessions, so that another node's restart does not end them. Its traffic returns
                 // afterwards.
                 Health::Donor => Duty::Finish,
-                Health::Synced => self.drain(&id, &draining_since, now),
+                Health::Synced | Health::Leaving => {
+                    let since = draining_since.get(&id).copied().unwrap_or(now);
+                    self.draining_since.insert(id.clone(), since);
+                    if now.duration_since(since) < GRACE { Duty::Finish } else { Duty::StandBy }
+                }
             };
             if node.is_listed || duty == Duty::Finish {
                 routes.insert(id, Route { address: node.peer_health.address, duty });
             }
         }
         routes
-    }
-
-    fn drain(&mut self, id: &ServerId, draining_since: &BTreeMap<ServerId, Instant>, now: Instant) -> Duty {
-        let since = draining_since.get(id).copied().unwrap_or(now);
-        self.draining_since.insert(id.clone(), since);
-        if now.duration_since(since) < GRACE { Duty::Finish } else { Duty::StandBy }
     }
 }
 

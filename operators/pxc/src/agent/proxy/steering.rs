@@ -35,17 +35,14 @@ pub(super) async fn run(options: &ServerOptions, dns: &Dns) -> Infallible {
             monitors.entry(peer.clone()).or_insert_with(start);
         }
         let _ = timeout(PERIOD, changed.notified()).await;
-        let routes = routing.decide(&nodes(&monitors, &listed), settings::ok_if_donor(), Instant::now());
+        let node = |(peer, monitor): (&Peer, &Monitor)| {
+            Some(Node { peer: peer.clone(), peer_health: monitor.peer_health()?, is_listed: listed.contains(peer) })
+        };
+        let nodes: Vec<_> = monitors.iter().filter_map(node).collect();
+        let routes = routing.decide(&nodes, settings::ok_if_donor(), Instant::now());
         haproxy_errors.note(apply(&routes, options).await);
         monitors.retain(|peer, _| listed.contains(peer) || routes.keys().any(|id| id.pod == peer.pod()));
     }
-}
-
-fn nodes(monitors: &BTreeMap<Peer, Monitor>, listed: &BTreeSet<Peer>) -> Vec<Node> {
-    let node = |(peer, monitor): (&Peer, &Monitor)| {
-        Some(Node { peer: peer.clone(), peer_health: monitor.peer_health()?, is_listed: listed.contains(peer) })
-    };
-    monitors.iter().filter_map(node).collect()
 }
 
 /// Applies the routes. It continues after a failed step, so that one server's error cannot keep traffic on a dead one.

@@ -47,17 +47,8 @@ impl<'a> Candidate<'a> {
 
     /// Returns the seqno that it had reached in the history `uuid` before Galera marked its data unsafe.
     fn doubtful_seqno(&self, uuid: &str) -> Option<i64> {
-        match self.pod.report.as_ref()?.doubtful.as_ref()? {
-            Position::At { uuid: held, seqno } if held == uuid => Some(*seqno),
-            _ => None,
-        }
-    }
-
-    fn history(&self) -> Option<(&'a str, i64)> {
-        match self.position {
-            Position::At { uuid, seqno } => Some((uuid, *seqno)),
-            _ => None,
-        }
+        let (held, seqno) = self.pod.report.as_ref()?.doubtful.as_ref()?.history()?;
+        (held == uuid).then_some(seqno)
     }
 }
 
@@ -95,8 +86,7 @@ pub(super) fn recover(plan: &mut Plan, options: &RecoveryOptions, observed: &Obs
 
 /// Returns how much longer the cluster may lack a primary component before recovery counts as stalled.
 pub(super) fn time_left(record: &Record, now: Timestamp) -> Duration {
-    TIMEOUT
-        .saturating_sub(record.waiting_since.map_or(Duration::ZERO, |since| now.duration_since(since).unsigned_abs()))
+    TIMEOUT.saturating_sub(now.duration_since(record.waiting_since.unwrap_or(now)).unsigned_abs())
 }
 
 struct Recovery<'a> {
@@ -209,10 +199,10 @@ impl<'a> Recovery<'a> {
             return self.plan.progress.activities.push(Activity::AwaitingForced(name.to_owned()));
         };
         let is_behind = |(uuid, seqno)| {
-            let reached = |it: &Candidate| it.history().filter(|it| it.0 == uuid).map(|it| it.1);
+            let reached = |it: &Candidate| it.position.history().filter(|it| it.0 == uuid).map(|it| it.1);
             waiting.iter().any(|it| reached(it) > Some(seqno))
         };
-        let new_history = chosen.history().is_some_and(|history| !missing.is_empty() || is_behind(history));
+        let new_history = chosen.position.history().is_some_and(|history| !missing.is_empty() || is_behind(history));
         self.give_order(*chosen, true, new_history);
         // The annotation is removed between storing the order and sending it, so that it never causes two bootstraps.
         self.plan.steps.add(Step::annotate(keys::FORCE_BOOTSTRAP, None));
@@ -232,7 +222,7 @@ impl<'a> Recovery<'a> {
         record.members = self.members;
         record.waiting_since = Some(self.observed.now);
         // A new history has no UUID yet. Were the old one kept, a crash just after would be recovered from it.
-        record.uuid = chosen.history().filter(|_| !new_history).map(|(uuid, _)| uuid.to_owned());
+        record.uuid = position.history().filter(|_| !new_history).map(|(uuid, _)| uuid.to_owned());
         record.order = Some(Bootstrap {
             pod: pod.name.clone(),
             pod_uid: pod.uid.clone(),
@@ -246,10 +236,8 @@ impl<'a> Recovery<'a> {
     }
 
     fn send_the_order(&mut self) {
-        let Some(Bootstrap { pod: name, incarnation, position, new_history, .. }) = self.plan.intent.order.clone()
-        else {
-            return;
-        };
+        let Some(stored) = self.plan.intent.order.clone() else { return };
+        let Bootstrap { pod: name, incarnation, position, new_history, .. } = stored;
         let pod = self.database.pods.iter().find(|pod| pod.name == name);
         let Some((report, address)) = pod.and_then(|pod| pod.report.as_ref().zip(pod.address)) else {
             return match self.is_overdue() {
@@ -270,7 +258,7 @@ impl<'a> Recovery<'a> {
 fn best<'a>(members: &[Candidate<'a>], recorded: Option<&str>) -> Result<Candidate<'a>, Problem> {
     let positions =
         || members.iter().map(|it| format!("{}: {}", it.pod.name, it.position)).collect::<Vec<_>>().join(", ");
-    let mut histories = members.iter().filter_map(Candidate::history).map(|(uuid, _)| uuid);
+    let mut histories = members.iter().filter_map(|it| it.position.history()).map(|(uuid, _)| uuid);
     let uuid = match (recorded, histories.next()) {
         (Some(recorded), _) => recorded,
         (None, Some(first)) if histories.all(|other| other == first) => first,
@@ -280,7 +268,8 @@ fn best<'a>(members: &[Candidate<'a>], recorded: Option<&str>) -> Result<Candida
             return members.first().copied().filter(|_| is_new).ok_or_else(|| Problem::HistoryLost(positions()));
         }
     };
-    let holders = members.iter().filter_map(|it| Some((it.history().filter(|(held, _)| *held == uuid)?.1, it)));
+    let holders =
+        members.iter().filter_map(|it| Some((it.position.history().filter(|(held, _)| *held == uuid)?.1, it)));
     let best = holders.max_by_key(|(seqno, it)| (*seqno, Reverse(it.pod.ordinal)));
     // An unsafe node is never chosen, as its data may be inconsistent. Choosing another would lose its writes.
     let doubtful = members.iter().rev().filter_map(|it| Some((it.doubtful_seqno(uuid)?, it))).max_by_key(|it| it.0);

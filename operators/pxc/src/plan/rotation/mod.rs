@@ -156,23 +156,18 @@ impl Rotator<'_> {
             Some(current) => Some(PasswordChange { account, current, next: next(account) }),
             None => Some(PasswordChange { account, current: next(account)?, next: None }),
         };
+        let authority = self.authority.clone();
         Some(Step::Custom(Action::AcceptPasswords {
             address: self.observed.database.pods.iter().find(|pod| pod.is_primary())?.address?,
-            login: Login {
-                password: password(self.internal, Account::Operator.name())?,
-                authority: self.authority.clone(),
-            },
+            login: Login { password: password(self.internal, Account::Operator.name())?, authority },
             changes: accounts.iter().filter_map(change).collect(),
         }))
     }
 
     fn store(&self, data: BTreeMap<String, Option<ByteString>>, rotation: Option<&Rotation>) -> Step {
         let secret = SecretRef::new(&self.internal.name_any(), Some(self.internal));
-        Step::Custom(Action::StorePasswords {
-            secret,
-            data,
-            rotation: rotation.map(|it| serde_json::json!(it).to_string()),
-        })
+        let rotation = rotation.map(|it| serde_json::json!(it).to_string());
+        Step::Custom(Action::StorePasswords { secret, data, rotation })
     }
 }
 

@@ -31,7 +31,8 @@ impl World {
     fn new(replicas: i32, pods: &str) -> Self {
         let members = members(pods);
         let (spec, count) = (format!("{{replicas: {replicas}, membershipReconfiguration: {ACTIONS}}}"), members.len());
-        let status = format!("{{initReplicas: 3, readyInitReplicas: 3, membership: {{members: {count}}}}}");
+        let status =
+            format!("{{replicas: {count}, initReplicas: 3, readyInitReplicas: 3, membership: {{members: {count}}}}}");
         let observed = Observed { now: NOW, members, roles_are_fresh: true, ..Observed::default() };
         Self { rsm: rsm(&format!("{{spec: {spec}, status: {status}}}")), observed }
     }
