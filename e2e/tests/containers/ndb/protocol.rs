@@ -63,6 +63,7 @@ async fn ids_are_reserved_a_group_is_added_and_a_node_is_stopped() -> Result<()>
     cluster.await_state(3, NodeState::NoContact).await?;
     assert_refused(cluster.client.stop(id(3)).await, "Send to process or receive failed");
     assert_refused(cluster.client.stop(id(4)).await, "would cause system crash");
-    assert_eq!(cluster.node(4).await?.state, NodeState::Started);
+    // A node reports that it is shutting down until it has checked the request, which can be just after the refusal.
+    cluster.await_state(4, NodeState::Started).await?;
     Ok(())
 }
