@@ -34,7 +34,7 @@ async fn ndb_serves_through_the_loss_of_any_one_machine() -> Result<()> {
         // Without the example's spread constraints, the operator's own placement is what is tested.
         let mut manifest = example()?;
         for section in ["managementNode", "dataNode", "mysqlNode"] {
-            manifest["spec"][section]["ndbPodSpec"].take();
+            json_patch::merge(&mut manifest["spec"][section], &serde_json::json!({"ndbPodSpec": null}));
         }
         let db = Database::start(namespace, &manifest).await?;
         let witness = Witness::create(&db).await?;

@@ -80,9 +80,10 @@ pub(super) async fn servers_are_verified(db: &Database<'_>) -> Result<()> {
         namespace.kubectl(&["patch", "secret", secret, "--type=merge", "-p", &patch]).await.map(drop)
     };
     set(TLS_SECRET, "ca.crt", &other.context("Kubernetes has published no authority")?).await?;
-    set("db-mysqld-root-password", "password", "another").await?;
+    // A later phase searches the logs for this password, so it must not be an ordinary word.
+    set("db-mysqld-root-password", "password", "set-over-tls").await?;
     db.reports(&["could not set the accounts", "certificate"]).await?;
-    let changed = root.with_account("root", "another");
+    let changed = root.with_account("root", "set-over-tls");
     changed.is_denied("SELECT 1", ACCESS_DENIED).await?;
     set(TLS_SECRET, "ca.crt", &ours).await?;
     eventually("the new password to be set", async || changed.execute("SELECT 1").await).await

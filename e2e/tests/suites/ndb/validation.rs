@@ -109,7 +109,7 @@ async fn with_one_copy_only_the_metadata_can_be_edited() -> Result<()> {
     let cases = [
         (json!({"dataNode": {"config": {"DataMemory": "64M"}}}), "when redundancyLevel is 1"),
         (json!({"mysqlNode": {"nodeCount": 3}}), "when redundancyLevel is 1"),
-        (json!({"managementNode": {}}), "when redundancyLevel is 1"),
+        (json!({"managementNode": null}), "when redundancyLevel is 1"),
     ];
     without_pods("ndb-single", async |namespace| {
         let mut manifest = named("single", &json!({"redundancyLevel": 1}))?;
