@@ -75,22 +75,24 @@ impl Peers {
 }
 
 #[derive(Debug, PartialEq, Eq)]
-pub(super) enum Step {
+pub(super) enum Decision {
     Wait,
     Join(Vec<IpAddr>),
     Obey(Order),
 }
 
-pub(super) fn next_step(own: &Report, peers: &[Peer], order: Option<Order>) -> Step {
+pub(super) fn next_step(own: &Report, peers: &[Peer], order: Option<Order>) -> Decision {
     let primaries: Vec<_> = peers.iter().filter(|peer| own.should_join(&peer.report)).collect();
     if !primaries.is_empty() {
-        return Step::Join(primaries.iter().map(|peer| peer.address).collect());
+        return Decision::Join(primaries.iter().map(|peer| peer.address).collect());
     }
     // The operator's view may be older than ours. Refusing is safe, because it repeats an order that is still needed.
     let may_take_writes = |peer: &Peer| {
         matches!(peer.report.state, NodeState::Primary { .. } | NodeState::Bootstrapping | NodeState::Stopping)
     };
-    order.filter(|order| order.applies_to(own) && !peers.iter().any(may_take_writes)).map_or(Step::Wait, Step::Obey)
+    order
+        .filter(|order| order.applies_to(own) && !peers.iter().any(may_take_writes))
+        .map_or(Decision::Wait, Decision::Obey)
 }
 
 /// Returns whether a peer that was primary `before` a join no longer is, which would explain a failed join.
@@ -134,17 +136,17 @@ mod tests {
         #[values(Position::Empty, Position::Unknown, Position::new("a", 5))] position: Position,
         #[values(vec![], vec![waiting(Position::Empty)], vec![NonPrimary, Starting])] others: Vec<NodeState>,
     ) {
-        assert_eq!(next_step(&peers(vec![waiting(position)])[0].report, &peers(others), None), Step::Wait);
+        assert_eq!(next_step(&peers(vec![waiting(position)])[0].report, &peers(others), None), Decision::Wait);
     }
 
     #[rstest]
-    #[case::alone(vec![], Step::Obey(order()))]
-    #[case::all_wait(vec![waiting(Position::Empty), Asleep], Step::Obey(order()))]
-    #[case::a_primary_has_appeared(vec![Starting, primary(5)], Step::Join(vec![[10, 0, 0, 1].into()]))]
-    #[case::a_primary_that_is_behind(vec![primary(4)], Step::Wait)]
-    #[case::another_is_bootstrapping(vec![Bootstrapping], Step::Wait)]
-    #[case::another_still_serves(vec![Stopping], Step::Wait)]
-    fn an_order_never_makes_a_second_primary(#[case] others: Vec<NodeState>, #[case] expected: Step) {
+    #[case::alone(vec![], Decision::Obey(order()))]
+    #[case::all_wait(vec![waiting(Position::Empty), Asleep], Decision::Obey(order()))]
+    #[case::a_primary_has_appeared(vec![Starting, primary(5)], Decision::Join(vec![[10, 0, 0, 1].into()]))]
+    #[case::a_primary_that_is_behind(vec![primary(4)], Decision::Wait)]
+    #[case::another_is_bootstrapping(vec![Bootstrapping], Decision::Wait)]
+    #[case::another_still_serves(vec![Stopping], Decision::Wait)]
+    fn an_order_never_makes_a_second_primary(#[case] others: Vec<NodeState>, #[case] expected: Decision) {
         let own = &peers(vec![waiting(Position::new("a", 5))])[0].report;
         assert_eq!(next_step(own, &peers(others), Some(order())), expected);
     }

@@ -10,7 +10,7 @@ use super::{
     files,
     monitor::Monitor,
     option_check::BadOptions,
-    peers::{Peer, Peers, Step, lost_a_primary, next_step},
+    peers::{Decision, Peer, Peers, lost_a_primary, next_step},
     pod::Pod,
     ports,
     process::{Child, Children, is_transfer_running, kill_descendants},
@@ -196,13 +196,13 @@ impl Node {
                 return None;
             }
             match next_step(&self.shared.report(), &peers, delivery.as_ref().map(|delivery| delivery.order.clone())) {
-                Step::Wait => pause = TICK,
-                Step::Join(addresses) => {
+                Decision::Wait => pause = TICK,
+                Decision::Join(addresses) => {
                     self.shared.show(NodeState::Joining);
                     peers.retain(|peer| addresses.contains(&peer.address));
                     return Some(Launch { position, start: Start::Join, primaries: peers });
                 }
-                Step::Obey(order) => {
+                Decision::Obey(order) => {
                     let start = Start::Bootstrap { new_history: order.new_history };
                     self.shared.obey(order);
                     return Some(Launch { position, start, primaries: Vec::new() });

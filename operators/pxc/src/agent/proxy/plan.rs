@@ -24,7 +24,7 @@ pub(super) type Servers = BTreeMap<ServerId, Server>;
 
 /// The commands, in the order in which they run.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Step {
+pub(super) enum ServerCommand {
     /// The server starts in [`State::Maint`].
     Add(IpAddr),
     Move(IpAddr),
@@ -33,7 +33,7 @@ pub(super) enum Step {
     Delete,
 }
 
-pub(super) fn plan(routes: &Routes, servers: &Servers) -> Vec<(Step, ServerId)> {
+pub(super) fn plan(routes: &Routes, servers: &Servers) -> Vec<(ServerCommand, ServerId)> {
     let wanted = routes.iter().map(|(id, route)| (id, align(*route, servers.get(id).copied())));
     let surplus = servers.iter().filter(|(id, _)| !routes.contains_key(id)).map(|(id, server)| (id, remove(*server)));
     let mut steps: Vec<_> = wanted
@@ -44,30 +44,30 @@ pub(super) fn plan(routes: &Routes, servers: &Servers) -> Vec<(Step, ServerId)> 
     steps
 }
 
-fn align(Route { address, duty }: Route, server: Option<Server>) -> [Option<Step>; 3] {
+fn align(Route { address, duty }: Route, server: Option<Server>) -> [Option<ServerCommand>; 3] {
     let state = match duty {
         Duty::Serve => State::Ready,
         Duty::Finish | Duty::StandBy => State::Drain,
         Duty::Off => State::Maint,
     };
     let Some(server) = server else {
-        return [Some(Step::Add(address)), (state != State::Maint).then_some(Step::Set(state)), None];
+        return [Some(ServerCommand::Add(address)), (state != State::Maint).then_some(ServerCommand::Set(state)), None];
     };
     let has_moved = server.address != Some(address);
     let must_be_empty = has_moved || matches!(duty, Duty::StandBy | Duty::Off);
     [
-        has_moved.then_some(Step::Move(address)),
-        (server.state != state).then_some(Step::Set(state)),
-        (must_be_empty && server.sessions > 0).then_some(Step::CloseSessions),
+        has_moved.then_some(ServerCommand::Move(address)),
+        (server.state != state).then_some(ServerCommand::Set(state)),
+        (must_be_empty && server.sessions > 0).then_some(ServerCommand::CloseSessions),
     ]
 }
 
 /// HAProxy deletes only a server that is off and whose sessions have ended, so this may take two rounds.
-fn remove(server: Server) -> [Option<Step>; 3] {
+fn remove(server: Server) -> [Option<ServerCommand>; 3] {
     [
-        (server.state != State::Maint).then_some(Step::Set(State::Maint)),
-        (server.sessions > 0).then_some(Step::CloseSessions),
-        (server.sessions == 0).then_some(Step::Delete),
+        (server.state != State::Maint).then_some(ServerCommand::Set(State::Maint)),
+        (server.sessions > 0).then_some(ServerCommand::CloseSessions),
+        (server.sessions == 0).then_some(ServerCommand::Delete),
     ]
 }
 
@@ -77,7 +77,7 @@ mod tests {
 
     use rstest::rstest;
 
-    use super::{Duty::*, State::*, Step::*, *};
+    use super::{Duty::*, ServerCommand::*, State::*, *};
     use crate::agent::proxy::backends::Backend;
 
     const HERE: IpAddr = IpAddr::V4(Ipv4Addr::new(10, 0, 0, 1));
@@ -99,7 +99,7 @@ mod tests {
     #[case::out_of_grace(Some(StandBy), Some(server(Drain, 3)), &[CloseSessions])]
     #[case::gone_with_sessions(None, Some(server(Drain, 3)), &[Set(Maint), CloseSessions])]
     #[case::gone(None, Some(server(Maint, 0)), &[Delete])]
-    fn one_server(#[case] duty: Option<Duty>, #[case] server: Option<Server>, #[case] expected: &[Step]) {
+    fn one_server(#[case] duty: Option<Duty>, #[case] server: Option<Server>, #[case] expected: &[ServerCommand]) {
         let routes = duty.map(|duty| (id("db-0"), Route { address: HERE, duty })).into_iter().collect();
         let servers = server.map(|server| (id("db-0"), server)).into_iter().collect();
         assert_eq!(plan(&routes, &servers).into_iter().map(|(step, _)| step).collect::<Vec<_>>(), expected);

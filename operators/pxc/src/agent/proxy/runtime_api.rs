@@ -14,7 +14,7 @@ use super::{
     backends::Backend,
     files::MASTER_SOCKET,
     options::ServerOptions,
-    plan::{Server, Servers, State, Step},
+    plan::{Server, ServerCommand, Servers, State},
     routing::ServerId,
 };
 
@@ -61,19 +61,19 @@ fn parse_servers(table: &str) -> Option<Servers> {
     Some(rows.filter_map(server).collect())
 }
 
-pub(super) async fn execute(step: Step, id: &ServerId, options: &ServerOptions) -> anyhow::Result<()> {
+pub(super) async fn execute(step: ServerCommand, id: &ServerId, options: &ServerOptions) -> anyhow::Result<()> {
     let (server, port) = (format!("{}/{}", id.backend.name(), id.pod), id.backend.port());
     let (command, success) = match step {
-        Step::Add(address) => {
+        ServerCommand::Add(address) => {
             let address = SocketAddr::new(address, port);
             (format!("add server {server} {address} {}", options.words(id.backend)), "New server registered")
         }
-        Step::Move(address) => (format!("set server {server} addr {address} port {port}"), "IP changed"),
-        Step::Set(State::Ready) => (format!("set server {server} state ready"), ""),
-        Step::Set(State::Drain) => (format!("set server {server} state drain"), ""),
-        Step::Set(State::Maint) => (format!("set server {server} state maint"), ""),
-        Step::CloseSessions => return close_sessions(id).await,
-        Step::Delete => (format!("del server {server}"), "Server deleted"),
+        ServerCommand::Move(address) => (format!("set server {server} addr {address} port {port}"), "IP changed"),
+        ServerCommand::Set(State::Ready) => (format!("set server {server} state ready"), ""),
+        ServerCommand::Set(State::Drain) => (format!("set server {server} state drain"), ""),
+        ServerCommand::Set(State::Maint) => (format!("set server {server} state maint"), ""),
+        ServerCommand::CloseSessions => return close_sessions(id).await,
+        ServerCommand::Delete => (format!("del server {server}"), "Server deleted"),
     };
     send(&command, success).await
 }
