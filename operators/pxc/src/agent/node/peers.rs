@@ -81,7 +81,7 @@ pub(super) enum Decision {
     Obey(Order),
 }
 
-pub(super) fn next_step(own: &Report, peers: &[Peer], order: Option<Order>) -> Decision {
+pub(super) fn decide(own: &Report, peers: &[Peer], order: Option<Order>) -> Decision {
     let primaries: Vec<_> = peers.iter().filter(|peer| own.should_join(&peer.report)).collect();
     if !primaries.is_empty() {
         return Decision::Join(primaries.iter().map(|peer| peer.address).collect());
@@ -136,7 +136,7 @@ mod tests {
         #[values(Position::Empty, Position::Unknown, Position::new("a", 5))] position: Position,
         #[values(vec![], vec![waiting(Position::Empty)], vec![NonPrimary, Starting])] others: Vec<NodeState>,
     ) {
-        assert_eq!(next_step(&peers(vec![waiting(position)])[0].report, &peers(others), None), Decision::Wait);
+        assert_eq!(decide(&peers(vec![waiting(position)])[0].report, &peers(others), None), Decision::Wait);
     }
 
     #[rstest]
@@ -148,7 +148,7 @@ mod tests {
     #[case::another_still_serves(vec![Stopping], Decision::Wait)]
     fn an_order_never_makes_a_second_primary(#[case] others: Vec<NodeState>, #[case] expected: Decision) {
         let own = &peers(vec![waiting(Position::new("a", 5))])[0].report;
-        assert_eq!(next_step(own, &peers(others), Some(order())), expected);
+        assert_eq!(decide(own, &peers(others), Some(order())), expected);
     }
 
     #[rstest]

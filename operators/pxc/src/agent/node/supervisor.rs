@@ -10,7 +10,7 @@ use super::{
     files,
     monitor::Monitor,
     option_check::BadOptions,
-    peers::{Decision, Peer, Peers, lost_a_primary, next_step},
+    peers::{Decision, Peer, Peers, decide, lost_a_primary},
     pod::Pod,
     ports,
     process::{Child, Children, is_transfer_running, kill_descendants},
@@ -195,7 +195,7 @@ impl Node {
             if self.volume.is_asleep() {
                 return None;
             }
-            match next_step(&self.shared.report(), &peers, delivery.as_ref().map(|delivery| delivery.order.clone())) {
+            match decide(&self.shared.report(), &peers, delivery.as_ref().map(|delivery| delivery.order.clone())) {
                 Decision::Wait => pause = TICK,
                 Decision::Join(addresses) => {
                     self.shared.show(NodeState::Joining);
