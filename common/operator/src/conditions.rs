@@ -2,6 +2,7 @@
 
 use std::fmt::Display;
 
+use itertools::Itertools;
 use jiff::{RoundMode, Timestamp, TimestampRound, Unit};
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
 use quorate_core::text::clip;
@@ -14,6 +15,7 @@ const SEPARATOR: &str = ". ";
 /// One aspect of a resource's state.
 // Kubernetes' own type is not used, because it requires a reason, a message and a time, which statuses written by the
 // original operators may lack.
+#[serde_with::skip_serializing_none]
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
@@ -30,10 +32,8 @@ pub struct Condition {
     #[serde(default)]
     pub message: String,
     /// The generation of the spec that this describes.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub observed_generation: Option<i64>,
     /// When `status` last changed.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub last_transition_time: Option<Time>,
 }
 
@@ -74,7 +74,7 @@ impl<'a> Conditions<'a> {
 
 /// Joins several problems into one message.
 pub fn join(problems: impl IntoIterator<Item = impl Display>) -> String {
-    problems.into_iter().map(|problem| problem.to_string()).collect::<Vec<_>>().join(SEPARATOR)
+    problems.into_iter().join(SEPARATOR)
 }
 
 /// Whether `problem` is one of those [`join`]ed in the message of the condition `type_`. This lets an operator send a

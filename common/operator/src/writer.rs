@@ -2,6 +2,7 @@
 
 use std::fmt::Debug;
 
+use itertools::Itertools;
 use k8s_openapi::{
     NamespaceResourceScope,
     api::core::v1::{Event, EventSource},
@@ -155,8 +156,8 @@ impl Writer {
         if !labels.iter().all(|(_, value)| names::is_label_value(value)) {
             return Ok(Vec::new());
         }
-        let pairs: Vec<_> = labels.iter().map(|(key, value)| format!("{key}={value}")).collect();
-        let listed = self.api::<W>().list(&ListParams::default().labels(&pairs.join(","))).await;
+        let selector = labels.iter().map(|(key, value)| format!("{key}={value}")).join(",");
+        let listed = self.api::<W>().list(&ListParams::default().labels(&selector)).await;
         Ok(listed.context(|| format!("list each {}", W::kind(&())))?.items)
     }
 

@@ -3,7 +3,7 @@
 use std::{sync::Arc, time::Duration};
 
 use quorate_common::{
-    Error, Key, Manager, Readiness, Runtime,
+    Error, Key, Manager, Readiness, Runtime, conditions,
     reconcile::{CommonProblem, Context, Reconciler, Report, StepError},
 };
 use quorate_core::Password;
@@ -55,7 +55,10 @@ impl Reconciler for Groups {
     type Problem = Problem;
 
     fn readiness(rsm: &Rsm) -> Readiness {
-        status::readiness(rsm)
+        if is_paused(rsm) {
+            return Readiness::Paused;
+        }
+        Readiness::ready_if(rsm.status.as_ref().is_ok_and(|it| conditions::holds(&it.conditions, status::READY)))
     }
 
     async fn observe(&self, cx: &Context<Self>) -> Result<Option<Observed>, Error> {
@@ -78,7 +81,8 @@ impl Reconciler for Groups {
         // The answers of a poll are handed out once. If their labels are not written, they must be asked for again.
         roles::write_labels(cx, &reports, observed).await.inspect_err(|_| self.polls.forget(&cx.key))?;
         self.watcher.keep_up(&cx.key, &observed.members, self.seeks_leader(cx, observed));
-        self.observer.look_for_secret(&cx.writer, &cx.resource, observed).await
+        observed.lacks_secret = self.observer.lacks_secret(&cx.writer, &cx.resource).await?;
+        Ok(())
     }
 
     async fn observe_live(&self, cx: &Context<Self>, cached: &Observed, _: &Plan) -> Result<Observed, Error> {

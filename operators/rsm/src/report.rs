@@ -4,6 +4,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
+use smart_default::SmartDefault;
 
 /// The report's operation, and the reason of the Events that an agent creates.
 pub(crate) const CHECK_ROLE: &str = "checkRole";
@@ -24,14 +25,16 @@ pub struct Report {
 }
 
 /// The result of one probe.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, SmartDefault)]
 pub(crate) enum Finding {
     /// This pod's role; empty for none.
+    #[default]
     Role(String),
     /// The roles of many pods, as (pod name, role), as of one term.
     Snapshot { term: u64, roles: Vec<(String, String)> },
 }
 
+#[serde_with::skip_serializing_none]
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 struct Wire {
@@ -39,11 +42,9 @@ struct Wire {
     operation: String,
     original_role: String,
     role: String,
-    #[serde(skip_serializing_if = "Option::is_none")]
     changed_from: Option<String>,
-    #[serde(rename = "podUID", skip_serializing_if = "Option::is_none")]
+    #[serde(rename = "podUID")]
     pod_uid: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     version: Option<u64>,
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     failing: bool,
@@ -91,12 +92,6 @@ impl fmt::Display for Report {
             failing: self.failing,
         };
         formatter.write_str(&serde_json::to_string(&wire).map_err(|_| fmt::Error)?)
-    }
-}
-
-impl Default for Finding {
-    fn default() -> Self {
-        Self::Role(String::new())
     }
 }
 

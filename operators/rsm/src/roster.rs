@@ -2,6 +2,7 @@
 
 use std::cmp::Reverse;
 
+use itertools::Itertools;
 use jiff::{SignedDuration, Timestamp};
 
 use crate::{
@@ -144,11 +145,10 @@ impl<'a> Roster<'a> {
 
     /// Builds `status.membersStatus`.
     pub(crate) fn members_status(&self) -> Vec<MemberStatus> {
-        let mut ready: Vec<_> = self.members.iter().filter(|member| member.is_ready()).collect();
-        ready.sort_by_key(|member| Reverse((self.priority(member), member.ordinal)));
+        let ready = self.members.iter().filter(|member| member.is_ready());
         let entry =
             |member: &Member| Some(MemberStatus { pod_name: member.name.clone(), role: self.role(member)?.clone() });
-        ready.into_iter().filter_map(entry).collect()
+        ready.sorted_by_key(|member| Reverse((self.priority(member), member.ordinal))).filter_map(entry).collect()
     }
 }
 

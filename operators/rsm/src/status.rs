@@ -1,8 +1,9 @@
 //! Reports what was observed and planned as the RSM's status.
 
+use itertools::Itertools;
 use kube::ResourceExt;
 use quorate_common::{
-    NewEvent, Readiness,
+    NewEvent,
     conditions::{self, Conditions},
     reconcile::{CommonProblem, FAILED, REFUSED},
 };
@@ -16,16 +17,9 @@ use crate::{
     validate,
 };
 
-const READY: &str = "Ready";
+pub(crate) const READY: &str = "Ready";
 const PROGRESSING: &str = "Progressing";
 pub(crate) const DEGRADED: &str = "Degraded";
-
-pub(crate) fn readiness(rsm: &Rsm) -> Readiness {
-    if rsm.spec.as_ref().is_ok_and(|spec| spec.paused) {
-        return Readiness::Paused;
-    }
-    Readiness::ready_if(rsm.status.as_ref().is_ok_and(|status| conditions::holds(&status.conditions, READY)))
-}
 
 pub(crate) fn reports_failed_write(status: &Status) -> bool {
     status.conditions.iter().any(|it| it.type_ == DEGRADED && [REFUSED, FAILED].contains(&it.reason.as_str()))
@@ -112,9 +106,9 @@ fn shortfall(rsm: &Rsm, status: &Status, observed: &Observed, roster: Roster) ->
     let missing: Vec<_> = (0..replicas).filter(|ordinal| !roster.is_up_at(*ordinal)).collect();
     let counts = [Some(status.replicas), status.ready_replicas, status.available_replicas];
     if !missing.is_empty() {
-        let pods: Vec<_> = missing.iter().map(|ordinal| format!("{}-{ordinal}", rsm.name_any())).collect();
+        let pods = missing.iter().map(|ordinal| format!("{}-{ordinal}", rsm.name_any())).join(", ");
         let what = if roster.spec.tracks_roles() { "Ready with a role" } else { "Ready" };
-        Some(("MembersMissing", format!("not {what}: {}", pods.join(", "))))
+        Some(("MembersMissing", format!("not {what}: {pods}")))
     } else if roster.spec.tracks_roles() && replicas > 0 && roster.leaders().count() != 1 {
         Some(("NoLeader", "no pod is the leader".to_owned()))
     } else if status.current_generation != rsm.metadata.generation

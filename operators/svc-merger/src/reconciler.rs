@@ -4,7 +4,7 @@ use std::{borrow::Cow, sync::Arc, time::Duration};
 
 use kube::ResourceExt;
 use quorate_common::{
-    Error, FieldError, Manager, Readiness, Runtime, names,
+    Error, FieldError, Manager, Readiness, Runtime, conditions, names,
     reconcile::{CommonProblem, Context, Reconciler, Report, Step, StepError},
 };
 use serde_json::json;
@@ -42,7 +42,7 @@ impl Reconciler for Merges {
     type Problem = Problem;
 
     fn readiness(merge: &Merge) -> Readiness {
-        status::readiness(merge)
+        Readiness::ready_if(merge.status.as_ref().is_ok_and(|it| conditions::holds(&it.conditions, status::READY)))
     }
 
     async fn observe(&self, cx: &Context<Self>) -> Result<Option<Observed>, Error> {

@@ -2,7 +2,7 @@
 
 use jiff::Timestamp;
 use quorate_common::{
-    NewEvent, Readiness,
+    NewEvent,
     conditions::{self, Conditions},
     reconcile::CommonProblem,
 };
@@ -13,12 +13,8 @@ use crate::{
     plan::{Plan, Problem},
 };
 
-const READY: &str = "Ready";
+pub(crate) const READY: &str = "Ready";
 const MERGED: &str = "Merged";
-
-pub(crate) fn readiness(merge: &Merge) -> Readiness {
-    Readiness::ready_if(merge.status.as_ref().is_ok_and(|status| conditions::holds(&status.conditions, READY)))
-}
 
 /// Returns the part of a source's entry that steps depend on.
 fn intent(source: &SourceStatus) -> impl PartialEq {

@@ -8,6 +8,7 @@ use std::{collections::BTreeMap, sync::Arc};
 
 use kube::{Resource, ResourceExt, runtime::watcher::Event};
 use parking_lot::RwLock;
+use smart_default::SmartDefault;
 
 pub use references::{ReadFrom, References};
 pub use selector::SelectorCache;
@@ -48,15 +49,10 @@ impl<T: Clone> Cache<T> {
     }
 }
 
+#[derive(SmartDefault)]
 struct Index<T> {
     by_owner: BTreeMap<Key, BTreeMap<String, T>>,
     owner_of: BTreeMap<Key, Key>,
-}
-
-impl<T> Default for Index<T> {
-    fn default() -> Self {
-        Self { by_owner: BTreeMap::new(), owner_of: BTreeMap::new() }
-    }
 }
 
 impl<T: PartialEq> Index<T> {

@@ -5,7 +5,8 @@ use std::{borrow::Cow, cmp::Ordering, fmt};
 use kube::{Resource, api::ApiResource};
 
 /// A kind of object, built in or custom.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, derive_more::Display)]
+#[display("{}", self.name())]
 pub struct Kind(&'static Names);
 
 type Name = fn(&()) -> Cow<'_, str>;
@@ -50,12 +51,6 @@ impl PartialEq for Kind {
 }
 
 impl Eq for Kind {}
-
-impl fmt::Display for Kind {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.write_str(&self.name())
-    }
-}
 
 impl fmt::Debug for Kind {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {

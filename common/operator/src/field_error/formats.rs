@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use itertools::Itertools;
 use k8s_openapi::api::core::v1::{PersistentVolumeClaimSpec, ResourceRequirements, Toleration};
 
 use super::FieldErrors;
@@ -12,8 +13,8 @@ const KEY: &str = "up to 63 letters, digits and inner dashes, dots or underscore
 impl FieldErrors {
     /// Requires one of the `allowed` values. An empty one among them makes the field optional.
     pub fn one_of(&mut self, value: &str, allowed: &[&str], field: &str) {
-        let named: Vec<_> = allowed.iter().copied().filter(|it| !it.is_empty()).collect();
-        self.require(allowed.contains(&value), field, format!("must be one of {}", named.join(", ")));
+        let named = allowed.iter().filter(|it| !it.is_empty()).join(", ");
+        self.require(allowed.contains(&value), field, format!("must be one of {named}"));
     }
 
     /// Requires the name of an image.

@@ -3,6 +3,7 @@
 use std::{io::Read, path::Path};
 
 use anyhow::{Context, bail};
+use itertools::Itertools;
 use k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::CustomResourceDefinition;
 use kube::api::ObjectMeta;
 use serde_json::{Value, json};
@@ -55,8 +56,7 @@ pub(super) fn file<S>(kinds: &[ServedKind<S>], path: &Path, settings: &S) -> any
     let kind_of = |object: &Value| kinds.iter().find(|served| object["kind"] == served.kind.to_string());
     let resources: Vec<_> = objects.iter().filter_map(|object| Some((kind_of(object)?, object))).collect();
     if resources.is_empty() {
-        let names: Vec<_> = kinds.iter().map(|served| served.kind.to_string()).collect();
-        bail!("{shown} holds no {}", names.join(" or "));
+        bail!("{shown} holds no {}", kinds.iter().map(|served| served.kind).join(" or "));
     }
     let namespace = |object: &Value| object["metadata"]["namespace"].as_str().unwrap_or("default").to_owned();
     let (mut output, mut errors) = (String::new(), String::new());

@@ -31,7 +31,7 @@ struct Pass<R: Reconciler> {
 
 impl<R: Reconciler> Driver<R> {
     pub(crate) fn new(reconciler: R) -> Self {
-        Self { reconciler, refusals: Refusals::new() }
+        Self { reconciler, refusals: Refusals::default() }
     }
 
     pub(crate) fn forget(&self, resource: &Key) {

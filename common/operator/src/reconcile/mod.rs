@@ -19,6 +19,7 @@ mod steps;
 use std::time::Duration;
 
 use kube::core::object::HasStatus;
+use smart_default::SmartDefault;
 
 pub use context::Context;
 pub(crate) use driver::{Driver, Ending};
@@ -132,6 +133,7 @@ pub trait Reconciler: Sized + Send + Sync + 'static {
 }
 
 /// What one pass is to do and to report.
+#[derive(SmartDefault)]
 pub struct Plan<R: Reconciler> {
     /// A finalizer that the resource must have before anything else is done.
     pub finalizer: Option<&'static str>,
@@ -152,15 +154,7 @@ pub struct Plan<R: Reconciler> {
 impl<R: Reconciler> Plan<R> {
     /// A plan that keeps `intent` and does nothing.
     pub fn new(intent: R::Intent) -> Self {
-        Self {
-            finalizer: None,
-            intent,
-            events: Vec::new(),
-            steps: Steps::default(),
-            progress: R::Progress::default(),
-            problems: Vec::new(),
-            requeue_after: None,
-        }
+        Self { intent, ..Self::default() }
     }
 
     /// Adds problems.
@@ -173,11 +167,5 @@ impl<R: Reconciler> Plan<R> {
     /// Asks for another pass after `wait` at the latest.
     pub fn requeue_in(&mut self, wait: Duration) {
         self.requeue_after = Some(self.requeue_after.map_or(wait, |other| other.min(wait)));
-    }
-}
-
-impl<R: Reconciler> Default for Plan<R> {
-    fn default() -> Self {
-        Self::new(R::Intent::default())
     }
 }

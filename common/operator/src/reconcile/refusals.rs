@@ -4,11 +4,13 @@
 use std::{collections::BTreeMap, time::Duration};
 
 use parking_lot::Mutex;
+use smart_default::SmartDefault;
 use tokio::time::Instant;
 
 use crate::Key;
 
 /// The requests that were lately refused, each with the problem `P` that came of it.
+#[derive(SmartDefault)]
 pub(super) struct Refusals<P>(Mutex<BTreeMap<Key, Vec<Refusal<P>>>>);
 
 struct Refusal<P> {
@@ -18,10 +20,6 @@ struct Refusal<P> {
 }
 
 impl<P: Clone> Refusals<P> {
-    pub(super) fn new() -> Self {
-        Self(Mutex::default())
-    }
-
     /// Remembers a refusal. `request` is any text that is equal exactly when the same thing is asked again.
     pub(super) fn note(&self, resource: &Key, request: String, problem: P, lasting: Duration) {
         let refusal = Refusal { request, problem, expires: Instant::now() + lasting };

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use serde_json::{Value, json};
+use smart_default::SmartDefault;
 
 use crate::child::{Desired, Kind, Live};
 
@@ -58,7 +59,7 @@ impl<A> Step<A> {
 pub struct StepId(usize);
 
 /// The steps of a plan. They run in the order in which they were added.
-#[derive(Debug)]
+#[derive(Debug, SmartDefault)]
 pub struct Steps<A>(Vec<Entry<A>>);
 
 #[derive(Debug)]
@@ -152,12 +153,6 @@ impl<A> Steps<A> {
     fn push(&mut self, step: Step<A>, needs: Needs) -> StepId {
         self.0.push(Entry { step, needs, is_dropped: false });
         StepId(self.0.len() - 1)
-    }
-}
-
-impl<A> Default for Steps<A> {
-    fn default() -> Self {
-        Self(Vec::new())
     }
 }
 

@@ -5,13 +5,15 @@ mod stateful_set;
 
 use std::{ops::Deref, sync::Arc};
 
+use smart_default::SmartDefault;
+
 pub use pod::PodInfo;
 pub use stateful_set::StatefulSetInfo;
 
 use crate::child::Live;
 
 /// A StatefulSet that this operator made, and its pods. `P` adds what one operator reads to a [`PodInfo`].
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, SmartDefault)]
 pub struct Workload<P> {
     /// The StatefulSet, if it exists.
     pub set: Option<StatefulSetInfo>,
@@ -42,11 +44,5 @@ impl<O: Copy + Ord, P: Deref<Target = PodInfo<O>>> Workload<P> {
     /// Whether the pod is known to have an older template than the StatefulSet.
     pub fn is_outdated(&self, pod: &P) -> bool {
         self.set.as_ref().and_then(|set| set.update_revision.as_ref()).is_some_and(|newest| *newest != pod.revision)
-    }
-}
-
-impl<P> Default for Workload<P> {
-    fn default() -> Self {
-        Self { set: None, pods: Vec::new() }
     }
 }

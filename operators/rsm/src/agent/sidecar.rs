@@ -48,7 +48,7 @@ pub(super) struct Flags {
     #[arg(long, env = "KB_RSM_ROLE_PROBE_TIMEOUT", default_value_t = 1)]
     timeout_seconds: u32,
     /// Who turns a report into an Event
-    #[arg(long, env = "KB_RSM_ROLE_UPDATE_MECHANISM", default_value = Mechanism::Readiness.as_str())]
+    #[arg(long, env = "KB_RSM_ROLE_UPDATE_MECHANISM", default_value_t)]
     mechanism: Mechanism,
     #[command(flatten)]
     pod: events::Pod,
@@ -92,8 +92,8 @@ pub(super) async fn serve(flags: Flags) -> anyhow::Result<()> {
     let mut public = Router::new().route(REPORT_PATH, get(latest_report)).route(NEWS_PATH, get(news));
     let mut local = Router::new();
     match flags.mechanism {
-        Mechanism::Readiness => local = local.route(CHECK_PATH, get(probe_and_reply)),
-        Mechanism::Direct => {
+        Mechanism::ReadinessProbeEventUpdate => local = local.route(CHECK_PATH, get(probe_and_reply)),
+        Mechanism::DirectAPIServerEventUpdate => {
             public = public.route(CHECK_PATH, get(probe_quietly));
             tokio::spawn(events::publish(flags.pod, sidecar.to_publish.subscribe()));
         }

@@ -13,6 +13,7 @@ use k8s_openapi::{
 use quorate_common::schema::embedded;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use strum::{AsRefStr, Display};
 
 pub use definition::definition;
 pub(crate) use status::{Cause, JobType, MemberStatus, Membership, Operation, Phase, Purpose, Status, Switchover};
@@ -29,6 +30,7 @@ pub(crate) const MAX_NAME_LENGTH: usize = 52;
 
 /// The desired state of a replicated state machine.
 #[allow(clippy::duplicated_attributes, reason = "several columns have the same type")]
+#[serde_with::apply(Vec => #[serde(default, skip_serializing_if = "Vec::is_empty")])]
 #[derive(Clone, Debug, kube::CustomResource, Deserialize, Serialize, JsonSchema)]
 #[kube(group = "workloads.kubeblocks.io", version = "v1alpha1", kind = "ReplicatedStateMachine", namespaced)]
 #[kube(status = "Status", shortname = "rsm", category = "kubeblocks", category = "all")]
@@ -66,12 +68,10 @@ pub(crate) struct Spec {
     pub service: Option<Service>,
 
     /// Further Services, created as written, selector included.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     #[schemars(schema_with = "embedded::<Vec<Service>>", extend("maxItems" = MAX_ALTERNATIVE_SERVICES))]
     pub alternative_services: Vec<Service>,
 
     /// As in a StatefulSet. They cannot be changed.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     #[schemars(schema_with = "embedded::<Vec<PersistentVolumeClaim>>")]
     pub volume_claim_templates: Vec<PersistentVolumeClaim>,
 
@@ -84,7 +84,6 @@ pub(crate) struct Spec {
     pub update_strategy: Option<StatefulSetUpdateStrategy>,
 
     /// The roles that the engine's members can have. One must be a leader.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     #[schemars(length(max = MAX_ROLES))]
     pub roles: Vec<Role>,
 
@@ -156,22 +155,12 @@ pub(crate) struct Role {
     pub is_leader: bool,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, Serialize, JsonSchema, AsRefStr, Display)]
 pub(crate) enum AccessMode {
     None,
     Readonly,
     #[default]
     ReadWrite,
-}
-
-impl AccessMode {
-    pub(crate) fn as_str(self) -> &'static str {
-        match self {
-            Self::None => "None",
-            Self::Readonly => "Readonly",
-            Self::ReadWrite => "ReadWrite",
-        }
-    }
 }
 
 /// How a pod finds out its role, and how the news reaches the operator.
@@ -219,24 +208,12 @@ impl RoleProbe {
     }
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, Serialize, JsonSchema, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, Serialize, JsonSchema, clap::ValueEnum, Display)]
+#[value(rename_all = "verbatim")]
 pub(crate) enum Mechanism {
     #[default]
-    #[serde(rename = "ReadinessProbeEventUpdate")]
-    #[value(name = Mechanism::Readiness.as_str())]
-    Readiness,
-    #[serde(rename = "DirectAPIServerEventUpdate")]
-    #[value(name = Mechanism::Direct.as_str())]
-    Direct,
-}
-
-impl Mechanism {
-    pub(crate) fn as_str(self) -> &'static str {
-        match self {
-            Self::Readiness => "ReadinessProbeEventUpdate",
-            Self::Direct => "DirectAPIServerEventUpdate",
-        }
-    }
+    ReadinessProbeEventUpdate,
+    DirectAPIServerEventUpdate,
 }
 
 /// The commands that change the engine's membership.

@@ -1,7 +1,5 @@
 //! The status, which is also where the operator stores the state that it needs after a restart.
 
-use std::fmt;
-
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
 use quorate_common::conditions::Condition;
 use schemars::JsonSchema;
@@ -10,54 +8,42 @@ use serde::{Deserialize, Serialize};
 use super::{Ordinal, Role};
 
 /// The observed state of a replicated state machine.
+#[serde_with::skip_serializing_none]
+#[serde_with::apply(Vec => #[serde(default, skip_serializing_if = "Vec::is_empty")])]
 #[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub(crate) struct Status {
     /// The generation of the spec that was last processed.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub observed_generation: Option<i64>,
     /// The generation of the spec that the StatefulSet was made from.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub current_generation: Option<i64>,
     /// How many pods exist.
     pub replicas: i32,
     /// How many pods are Ready.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub ready_replicas: Option<i32>,
     /// How many pods are available.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub available_replicas: Option<i32>,
     /// How many pods are of currentRevision.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub current_replicas: Option<i32>,
     /// How many pods are of updateRevision.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub updated_replicas: Option<i32>,
     /// The StatefulSet's current revision.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub current_revision: Option<String>,
     /// The revision that new pods get.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub update_revision: Option<String>,
     /// The StatefulSet's count of revision hash collisions.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub collision_count: Option<i32>,
     /// How many pods found the group by themselves, with no join.
     pub init_replicas: i32,
     /// How many of those have come up. Initialisation is over when this reaches initReplicas.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub ready_init_replicas: Option<i32>,
     /// The pods that are Ready and have a role, the leader first.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub members_status: Vec<MemberStatus>,
     /// Which pods belong to the group, and the change in progress.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub membership: Option<Membership>,
     /// The last switchover that was asked for, or that a cordon caused.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub switchover: Option<Switchover>,
     /// Ready, Progressing and Degraded.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     #[schemars(extend("x-kubernetes-list-type" = "map", "x-kubernetes-list-map-keys" = ["type"]))]
     pub conditions: Vec<Condition>,
 }
@@ -78,25 +64,23 @@ fn unknown() -> String {
 }
 
 /// The record of who belongs to the group. It is written before each act, and work resumes from it.
+#[serde_with::skip_serializing_none]
+#[serde_with::apply(Vec => #[serde(default, skip_serializing_if = "Vec::is_empty")])]
 #[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub(crate) struct Membership {
     /// The pods with a lower ordinal than this have joined, except those in left.
     pub members: i32,
     /// Ordinals below members that left out of turn, because they were down.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub left: Vec<Ordinal>,
     /// Whether a pod has ever run. From then on initReplicas is fixed.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub started: bool,
     /// The revision whose one best-effort switchover has been tried.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub switchover_tried_for: Option<String>,
     /// Members that have left, and whose claims are still to be deleted.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub claims_to_delete: Vec<Ordinal>,
     /// The change in progress.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub operation: Option<Operation>,
 }
 
@@ -108,6 +92,8 @@ impl Membership {
 }
 
 /// One member's join or leave, or a switchover.
+#[serde_with::skip_serializing_none]
+#[serde_with::apply(bool => #[serde(default, skip_serializing_if = "std::ops::Not::not")])]
 #[derive(Clone, Debug, PartialEq, Deserialize, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub(crate) struct Operation {
@@ -116,23 +102,18 @@ pub(crate) struct Operation {
     /// The member's ordinal.
     pub ordinal: Ordinal,
     /// The action that is due or running. Absent when a join only waits for the member to report its role.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub step: Option<JobType>,
     /// Which try of the step this is, from 1.
     pub attempt: i32,
     /// The generation of the spec when the operation was started or last retried.
     pub generation: i64,
     /// The Job of this attempt, named here before it is created.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub job_name: Option<String>,
     /// Whether this attempt has failed.
-    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub failed: bool,
     /// Whether the engine's membership may already have changed, so that turning back needs the opposite actions.
-    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub committed: bool,
     /// The pod that had left the group, and must be replaced before the join.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub stale_pod_uid: Option<String>,
 }
 
@@ -145,21 +126,19 @@ pub(crate) enum Purpose {
 }
 
 /// A switchover that is no part of another change.
+#[serde_with::skip_serializing_none]
 #[derive(Clone, Debug, PartialEq, Deserialize, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub(crate) struct Switchover {
     /// Why it is made.
     pub cause: Cause,
     /// The pod that was asked for. Absent for the best candidate.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub target: Option<String>,
     /// How far it has come.
     pub phase: Phase,
     /// The pod that led when it began.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub from: Option<String>,
     /// The pod that led when it succeeded.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub to: Option<String>,
     /// What is happening, or why it was refused or failed.
     pub message: String,
@@ -182,8 +161,9 @@ pub(crate) enum Phase {
     Refused,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize, JsonSchema, strum::Display)]
 #[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
 pub(crate) enum JobType {
     MemberJoin,
     LogSync,
@@ -215,13 +195,6 @@ impl JobType {
     /// Returns the reason of the Events about a Job of this type.
     pub(crate) fn event_reason(self) -> String {
         self.to_string().to_uppercase()
-    }
-}
-
-impl fmt::Display for JobType {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        // Serializing to a formatter writes the variant's kebab-case name.
-        self.serialize(formatter)
     }
 }
 

@@ -1,5 +1,6 @@
 //! What the operator reads of the members' PVCs.
 
+use itertools::Itertools;
 use k8s_openapi::{api::core::v1::PersistentVolumeClaim, apimachinery::pkg::apis::meta::v1::OwnerReference};
 use kube::{
     ResourceExt,
@@ -63,9 +64,8 @@ pub(super) fn concerning(rsm: &Rsm) -> impl Fn(&Claim) -> bool + Send + 'static 
 
 /// Reads the PVCs that have the labels of the selector.
 pub(super) async fn list(writer: &Writer, spec: &Spec) -> Result<Vec<Claim>, Error> {
-    let labels: Vec<_> =
-        spec.selector.match_labels.iter().flatten().map(|(key, value)| format!("{key}={value}")).collect();
-    let params = ListParams::default().labels(&labels.join(","));
+    let labels = spec.selector.match_labels.iter().flatten().map(|(key, value)| format!("{key}={value}")).join(",");
+    let params = ListParams::default().labels(&labels);
     match writer.api::<PersistentVolumeClaim>().list_metadata(&params).await {
         // The selector of an invalid RSM may be malformed, and then no PVC was ever labelled by it.
         Err(kube::Error::Api(status)) if status.code == 400 => Ok(Vec::new()),

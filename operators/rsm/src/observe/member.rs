@@ -1,6 +1,6 @@
 //! What the operator reads of a pod.
 
-use std::{net::SocketAddr, ops::Deref};
+use std::net::SocketAddr;
 
 use jiff::Timestamp;
 use k8s_openapi::api::core::v1::{self, PodSpec, PodStatus};
@@ -16,8 +16,9 @@ use crate::{
 pub(super) type Pod = Partial<v1::Pod, PodStatus, PodSpec>;
 
 /// A pod of a StatefulSet.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, derive_more::Deref)]
 pub(crate) struct Member {
+    #[deref]
     pub info: PodInfo<Ordinal>,
     pub resource_version: String,
     pub created: Timestamp,
@@ -52,14 +53,6 @@ pub(crate) enum Start {
     /// The kubelet is starting it. The pod's status lags, so the engine may already run.
     Imminent,
     Started,
-}
-
-impl Deref for Member {
-    type Target = PodInfo<Ordinal>;
-
-    fn deref(&self) -> &Self::Target {
-        &self.info
-    }
 }
 
 impl Member {

@@ -163,15 +163,9 @@ impl Observer {
         Ok(self.with_budgets_and_nodes(&key, observed))
     }
 
-    /// Sets `lacks_secret`. No cache holds Secrets, so this asks the API server unless the Secret was seen recently.
-    pub(crate) async fn look_for_secret(
-        &self,
-        writer: &Writer,
-        rsm: &Rsm,
-        observed: &mut Observed,
-    ) -> Result<(), Error> {
-        observed.lacks_secret = self.secrets.is_overdue(rsm) && self.secrets.is_missing(writer, rsm).await?;
-        Ok(())
+    /// Finds [`Observed::lacks_secret`]. No cache holds Secrets, so this asks the API server unless it was seen lately.
+    pub(crate) async fn lacks_secret(&self, writer: &Writer, rsm: &Rsm) -> Result<bool, Error> {
+        Ok(self.secrets.is_overdue(rsm) && self.secrets.is_missing(writer, rsm).await?)
     }
 
     pub(crate) fn forget(&self, rsm: &Key) {

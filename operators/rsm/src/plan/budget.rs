@@ -34,7 +34,7 @@ impl Planner<'_> {
     /// Whether a foreign PodDisruptionBudget selects the pods. Kubernetes will not evict a pod that two cover.
     fn has_foreign_budget(&self) -> bool {
         let labels_of = |role: Option<&Role>| {
-            let marks = role.map(|it| [(keys::ROLE, &*it.name), (keys::ACCESS_MODE, it.access_mode.as_str())]);
+            let marks = role.map(|it| [(keys::ROLE, &*it.name), (keys::ACCESS_MODE, it.access_mode.as_ref())]);
             let mut labels = self.group.spec.template_labels();
             labels.extend(marks.into_iter().flatten().map(|(key, value)| (key.to_owned(), value.to_owned())));
             labels

@@ -40,15 +40,8 @@ pub(crate) fn first_children(group: &Group) -> Vec<Desired> {
     let (replicas, workload) = (group.spec.replicas, Workload::new(group, None, false));
     let members = replicas.try_into().unwrap_or(0);
     let wanted = wanted(group, &workload, &Record::founding(replicas), replicas, &[]);
-    wanted
-        .into_iter()
-        .map(|wanted| wanted.desired)
-        .chain(budget(
-            group,
-            workload.selector(),
-            Count { pods: replicas, members, voters: members, ready_without_role: 0 },
-        ))
-        .collect()
+    let count = Count { pods: replicas, members, voters: members, ready_without_role: 0 };
+    wanted.into_iter().map(|wanted| wanted.desired).chain(budget(group, workload.selector(), count)).collect()
 }
 
 /// The names that `rsm` may have given to children, even if its spec is invalid.

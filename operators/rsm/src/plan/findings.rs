@@ -41,7 +41,7 @@ impl Activity {
 }
 
 /// Why `Degraded` is true.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error, strum::IntoStaticStr)]
 pub(crate) enum Problem {
     #[error(transparent)]
     Common(#[from] CommonProblem),
@@ -78,14 +78,8 @@ impl Problem {
         match self {
             Self::Common(problem) => problem.reason(),
             Self::Immutable(_) => "ImmutableField",
-            Self::PasswordMissing { .. } => "PasswordMissing",
-            Self::AgentsUnreachable { .. } => "AgentsUnreachable",
-            Self::RivalLeaders(_) => "RivalLeaders",
-            Self::MembersMissing(_) => "MembersMissing",
-            Self::NoLeader => "NoLeader",
-            Self::QuorumAtRisk { .. } | Self::LastVoter(_) => "QuorumAtRisk",
-            Self::NoSwitchoverTarget(_) => "NoSwitchoverTarget",
-            Self::JobFailed { .. } => "JobFailed",
+            Self::LastVoter(_) => "QuorumAtRisk",
+            named_after_variant => named_after_variant.into(),
         }
     }
 }

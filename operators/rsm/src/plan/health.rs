@@ -2,6 +2,8 @@
 
 use std::cmp::Reverse;
 
+use itertools::Itertools;
+
 use super::{Planner, Problem};
 use crate::{
     crd::{Ordinal, Purpose},
@@ -37,8 +39,8 @@ impl<'a> Planner<'a> {
     /// Returns the leader if there is exactly one. A pod that has left may still have the label, and does not count.
     pub(super) fn leader(&self) -> Option<&'a Member> {
         let left = &self.plan.intent.membership.left;
-        let mut leaders = self.roster.leaders().filter(|it| it.ordinal < self.size() && !left.contains(&it.ordinal));
-        leaders.next().filter(|_| leaders.next().is_none())
+        let leaders = self.roster.leaders().filter(|it| it.ordinal < self.size() && !left.contains(&it.ordinal));
+        leaders.exactly_one().ok()
     }
 
     /// The voters that could take over from the leader, best first.

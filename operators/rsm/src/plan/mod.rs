@@ -26,7 +26,7 @@ use crate::{
     crd::Status,
     group::Group,
     keys,
-    observe::{Member, Observed, Rsm},
+    observe::{Observed, Rsm},
     reconciler::Groups,
     resources::{secret::NewSecret, stateful_set::Workload},
     roster::Roster,
@@ -110,10 +110,6 @@ impl Planner<'_> {
     fn rivals(&self) -> Option<Problem> {
         let rivals: Vec<_> = self.roster.rivals().iter().map(|member| member.name.clone()).collect();
         (!rivals.is_empty()).then_some(Problem::RivalLeaders(rivals))
-    }
-
-    fn delete_pod(&mut self, pod: &Member, because: &'static str) {
-        self.acts.push(pod.delete(because));
     }
 
     /// The revision that pods should have.

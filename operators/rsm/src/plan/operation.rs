@@ -219,7 +219,7 @@ impl<'a> Planner<'a> {
         let ordinal = operation.ordinal;
         let Some(pod) = self.roster.member(ordinal).filter(|pod| !pod.is_terminating()) else { return Some(operation) };
         if operation.stale_pod_uid.as_ref() == Some(&pod.uid) {
-            self.delete_pod(pod, "it has left the group, and joins again as a fresh pod");
+            self.acts.push(pod.delete("it has left the group, and joins again as a fresh pod"));
             return Some(operation);
         }
         let Some(step) = operation.step else {

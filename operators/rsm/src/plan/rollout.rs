@@ -49,7 +49,7 @@ impl<'a> Planner<'a> {
         {
             return self.drive(self.operation(Purpose::Update, leader.ordinal));
         }
-        pods.into_iter().for_each(|pod| self.delete_pod(pod, "it is outdated"));
+        self.acts.extend(pods.iter().map(|pod| pod.delete("it is outdated")));
     }
 
     /// Returns the pods of a bad, superseded template. Kubernetes' own rolling update would wait for them for ever.

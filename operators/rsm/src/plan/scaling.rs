@@ -87,7 +87,7 @@ impl Planner<'_> {
         let surplus = roster.members.iter().filter(|pod| pod.ordinal >= size && !pod.is_terminating());
         for pod in surplus.filter(|pod| !pod.is_ready() && roster.is_down(pod)) {
             if self.is_synced && self.plan.intent == Record::of(self.status) {
-                self.delete_pod(pod, "it has been scaled away, and the StatefulSet is stuck on it");
+                self.acts.push(pod.delete("it has been scaled away, and the StatefulSet is stuck on it"));
             }
         }
     }

@@ -1,5 +1,6 @@
 //! The ConfigMap through which a start script learns about the group.
 
+use itertools::Itertools;
 use k8s_openapi::api::core::v1::ConfigMap;
 use quorate_common::child::Desired;
 
@@ -15,7 +16,7 @@ use crate::{
 pub(crate) fn config_map(group: &Group, record: &Record, size: i32, members: &[MemberStatus]) -> Desired {
     let names = |wanted: fn(&MemberStatus) -> bool| members.iter().filter(move |it| wanted(it)).map(|it| &*it.pod_name);
     let leader = names(|member| member.role.is_leader).next().unwrap_or_default().to_owned();
-    let followers = names(|member| member.role.can_vote && !member.role.is_leader).collect::<Vec<_>>().join(",");
+    let followers = names(|member| member.role.can_vote && !member.role.is_leader).join(",");
     let mut shared = vec![("LEADER".to_owned(), leader), ("FOLLOWERS".to_owned(), followers)];
     shared.retain(|(_, pods)| !pods.is_empty());
     shared.extend((0..size).map(|ordinal| (format!("{ordinal}_HOSTNAME"), group.host(ordinal))));

@@ -111,8 +111,8 @@ fn sidecar(group: &Group, probe: &RoleProbe, agent: &str) -> Container {
         format!("--failure-threshold={}", probe.failure_threshold),
     ];
     let readiness = match probe.role_update_mechanism {
-        Mechanism::Readiness => exec_check(probe, words([AGENT, "check", &format!("--port={check}")])),
-        Mechanism::Direct => http_check(probe, http),
+        Mechanism::ReadinessProbeEventUpdate => exec_check(probe, words([AGENT, "check", &format!("--port={check}")])),
+        Mechanism::DirectAPIServerEventUpdate => http_check(probe, http),
     };
     Container {
         ports: Some(vec![tcp_port(SIDECAR, http), tcp_port(CHECK_PORT_NAME, check)]),
@@ -126,11 +126,13 @@ fn sidecar(group: &Group, probe: &RoleProbe, agent: &str) -> Container {
 /// and readiness probe.
 fn equip(group: &Group, probe: &RoleProbe, prober: &mut Container) {
     let readiness = match probe.role_update_mechanism {
-        Mechanism::Readiness => {
+        Mechanism::ReadinessProbeEventUpdate => {
             let port = own_port(prober, &["lorry-grpc-port", CHECK_PORT_NAME], group.settings.check_port());
             exec_check(probe, words(["/bin/grpc_health_probe", &format!("-addr=:{port}")]))
         }
-        Mechanism::Direct => http_check(probe, own_port(prober, &["lorry-http-port"], group.settings.probe_port())),
+        Mechanism::DirectAPIServerEventUpdate => {
+            http_check(probe, own_port(prober, &["lorry-http-port"], group.settings.probe_port()))
+        }
     };
     prober.readiness_probe = Some(readiness);
     let env = prober.env.get_or_insert_default();
@@ -165,7 +167,7 @@ fn environment(group: &Group, probe: &RoleProbe) -> Vec<EnvVar> {
         env.extend([variable("KB_RSM_SERVICE_PORT", port), variable("KB_SERVICE_PORT", port)]);
     }
     env.extend([
-        variable("KB_RSM_ROLE_UPDATE_MECHANISM", probe.role_update_mechanism.as_str()),
+        variable("KB_RSM_ROLE_UPDATE_MECHANISM", probe.role_update_mechanism),
         variable("KB_RSM_ROLE_PROBE_TIMEOUT", probe.timeout_seconds),
         field_variable("KB_POD_NAME", "metadata.name"),
         field_variable("KB_NAMESPACE", "metadata.namespace"),

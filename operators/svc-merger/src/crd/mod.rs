@@ -9,6 +9,8 @@ use k8s_openapi::{
 use quorate_common::schema::{self, embedded};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use smart_default::SmartDefault;
+use strum::{AsRefStr, Display};
 
 pub(crate) use status::{Reason, Snapshot, SourceStatus, State, Status};
 
@@ -21,7 +23,7 @@ const PORT_NAME: &str = "^[a-z0-9]([-a-z0-9]*[a-z0-9])?$";
 
 /// The Services to merge, and the Service to merge them into.
 #[allow(clippy::duplicated_attributes, reason = "several columns have the same type")]
-#[derive(Clone, Debug, kube::CustomResource, Deserialize, Serialize, JsonSchema)]
+#[derive(Clone, Debug, kube::CustomResource, Deserialize, Serialize, JsonSchema, SmartDefault)]
 #[kube(group = "newproj.controller.proj", version = "v1", kind = "SvcMergerObj", plural = "svcmergerobjs")]
 #[kube(namespaced, status = "Status")]
 #[kube(
@@ -42,11 +44,13 @@ pub(crate) struct Spec {
     /// The name of the merged Service. It cannot be changed.
     #[serde(default = "default_service_name")]
     #[schemars(length(max = 63), pattern(SERVICE_NAME))]
+    #[default(default_service_name())]
     pub service_name: String,
 
     /// The ports of the merged Service.
     #[serde(default = "default_ports")]
     #[schemars(length(min = 1, max = MAX_ENTRIES))]
+    #[default(default_ports())]
     pub ports: Vec<Port>,
 
     /// The type of the merged Service.
@@ -62,20 +66,8 @@ pub(crate) struct Spec {
     pub sources: SourcePolicy,
 }
 
-impl Default for Spec {
-    fn default() -> Self {
-        Self {
-            services: Vec::new(),
-            service_name: default_service_name(),
-            ports: default_ports(),
-            type_: ServiceType::default(),
-            strategy: Strategy::default(),
-            sources: SourcePolicy::default(),
-        }
-    }
-}
-
 /// A port of the merged Service.
+#[serde_with::skip_serializing_none]
 #[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub(crate) struct Port {
@@ -89,22 +81,21 @@ pub(crate) struct Port {
     #[serde(default)]
     pub protocol: Protocol,
     /// The number or name of the container port, for all sources alike.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[serde(default)]
     #[schemars(schema_with = "embedded::<IntOrString>")]
     #[schemars(extend("minimum" = 1, "maximum" = 65535, "maxLength" = 15, "pattern" = CONTAINER_PORT_NAME))]
     pub target_port: Option<IntOrString>,
     /// As in a Service.
-    #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(length(max = 317))]
     pub app_protocol: Option<String>,
     /// As in a Service. Not with type ClusterIP.
-    #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(range(min = 1, max = 65535))]
     pub node_port: Option<i32>,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Deserialize, Serialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Deserialize, Serialize, JsonSchema, AsRefStr)]
 #[serde(rename_all = "UPPERCASE")]
+#[strum(serialize_all = "UPPERCASE")]
 pub(crate) enum Protocol {
     #[default]
     Tcp,
@@ -115,35 +106,18 @@ pub(crate) enum Protocol {
 impl Protocol {
     /// Whether a Kubernetes object's `protocol` field names this protocol. An unset field means TCP.
     pub(crate) fn is(self, written: Option<&str>) -> bool {
-        written.unwrap_or("TCP") == self.as_str()
-    }
-
-    pub(crate) fn as_str(self) -> &'static str {
-        match self {
-            Self::Tcp => "TCP",
-            Self::Udp => "UDP",
-            Self::Sctp => "SCTP",
-        }
+        written.unwrap_or("TCP") == self.as_ref()
     }
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, Serialize, JsonSchema, Display)]
 pub(crate) enum ServiceType {
     #[default]
     #[serde(rename = "ClusterIP")]
+    #[strum(serialize = "ClusterIP")]
     ClusterIp,
     NodePort,
     LoadBalancer,
-}
-
-impl ServiceType {
-    pub(crate) fn as_str(self) -> &'static str {
-        match self {
-            Self::ClusterIp => "ClusterIP",
-            Self::NodePort => "NodePort",
-            Self::LoadBalancer => "LoadBalancer",
-        }
-    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]

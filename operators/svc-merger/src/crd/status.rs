@@ -8,23 +8,20 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 /// The observed state of a merge.
+#[serde_with::skip_serializing_none]
+#[serde_with::apply(Vec => #[serde(default, skip_serializing_if = "Vec::is_empty")])]
 #[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub(crate) struct Status {
     /// The generation of the spec that was last processed.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub observed_generation: Option<i64>,
     /// The name of the merged Service.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub service_name: Option<String>,
     /// How many pods are ready endpoints of the merged Service.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub ready_endpoints: Option<i32>,
     /// Each listed source, and any other that is still to be restored, by name.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub sources: Vec<SourceStatus>,
     /// Ready and Merged.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     #[schemars(extend("x-kubernetes-list-type" = "map", "x-kubernetes-list-map-keys" = ["type"]))]
     pub conditions: Vec<Condition>,
 }
@@ -36,6 +33,7 @@ impl Status {
 }
 
 /// What has become of one source.
+#[serde_with::skip_serializing_none]
 #[derive(Clone, Debug, PartialEq, Deserialize, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub(crate) struct SourceStatus {
@@ -44,7 +42,6 @@ pub(crate) struct SourceStatus {
     /// Where it stands.
     pub state: State,
     /// Why it is waiting, kept, rejected or not yet restored.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub reason: Option<Reason>,
     /// How many of its pods are ready endpoints of the merged Service.
     #[serde(default)]
@@ -53,7 +50,6 @@ pub(crate) struct SourceStatus {
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub recreated: bool,
     /// What it is restored from.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub snapshot: Option<Snapshot>,
 }
 
@@ -110,15 +106,14 @@ pub(crate) enum Reason {
 }
 
 /// A Service as it was.
+#[serde_with::apply(BTreeMap => #[serde(default, skip_serializing_if = "BTreeMap::is_empty")])]
 #[derive(Clone, Debug, PartialEq, Deserialize, Serialize, JsonSchema)]
 pub(crate) struct Snapshot {
     /// Its UID, by which a successor is told from it.
     pub uid: String,
     /// Its labels.
-    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub labels: BTreeMap<String, String>,
     /// Its annotations.
-    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub annotations: BTreeMap<String, String>,
     /// Its whole spec, including fields that this operator does not know.
     #[schemars(extend("type" = "object", "x-kubernetes-preserve-unknown-fields" = true))]

@@ -11,23 +11,10 @@ use crate::crd::Protocol;
 
 pub(super) type PartialPod = Partial<v1::Pod, v1::PodStatus, v1::PodSpec>;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, strum::Display, strum::EnumString)]
 pub(crate) enum Family {
-    V4,
-    V6,
-}
-
-impl Family {
-    pub(crate) fn as_str(self) -> &'static str {
-        match self {
-            Self::V4 => "IPv4",
-            Self::V6 => "IPv6",
-        }
-    }
-
-    pub(super) fn named(name: &str) -> Option<Self> {
-        [Self::V4, Self::V6].into_iter().find(|family| family.as_str() == name)
-    }
+    IPv4,
+    IPv6,
 }
 
 /// A pod that has an address and has not finished.
@@ -72,7 +59,7 @@ impl Pod {
     }
 
     pub(crate) fn address(&self, family: Family) -> Option<String> {
-        self.addresses.iter().find(|address| address.is_ipv4() == (family == Family::V4)).map(ToString::to_string)
+        self.addresses.iter().find(|address| address.is_ipv4() == (family == Family::IPv4)).map(ToString::to_string)
     }
 
     /// The number that `target` stands for in this pod.

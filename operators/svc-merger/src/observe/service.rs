@@ -69,8 +69,8 @@ impl Definition {
 
     /// Returns its IP families. The API server always sets them, but a manifest for `render` may not, and gets IPv4.
     pub(crate) fn families(&self) -> Vec<Family> {
-        let Some(names) = &self.spec.ip_families else { return vec![Family::V4] };
-        names.iter().filter_map(|name| Family::named(name)).collect()
+        let Some(names) = &self.spec.ip_families else { return vec![Family::IPv4] };
+        names.iter().filter_map(|name| name.parse().ok()).collect()
     }
 }
 

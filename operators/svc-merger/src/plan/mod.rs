@@ -10,6 +10,7 @@ mod tests;
 
 use std::sync::Arc;
 
+use itertools::Itertools;
 use k8s_openapi::api::discovery::v1::EndpointSlice;
 use kube::ResourceExt;
 use quorate_common::{
@@ -140,7 +141,7 @@ pub(crate) fn plan(merge: &Merge, spec: &Spec, status: &Status, observed: &Obser
     plan.problems.extend(mismatch);
 
     let served = Served::by(if merged.is_some() { &observed.slices } else { &[] }, spec.strategy);
-    plan.progress.ready_endpoints = count(served.pods().len());
+    plan.progress.ready_endpoints = count(served.pods.len());
     let (mut restores, mut will_all_be_back) = (Vec::new(), true);
     for source in &sources {
         let Some(standing) = source.standing(spec, &served, &observed.pods) else { continue };
@@ -153,9 +154,8 @@ pub(crate) fn plan(merge: &Merge, spec: &Spec, status: &Status, observed: &Obser
                 _ => will_all_be_back = false,
             },
             (State::Waiting, None, Some(live)) if may_delete => {
-                writes
-                    .first
-                    .push(Step::Custom(Action::DeleteSource { source: Box::new(source.clone()), live: live.clone() }));
+                let delete = Action::DeleteSource { source: Box::new(source.clone()), live: live.clone() };
+                writes.first.push(Step::Custom(delete));
             }
             _ => {}
         }
@@ -212,10 +212,9 @@ fn labels(spec: &Spec, sources: &[Source], observed: &Observed) -> Vec<Step> {
         let is_right = workload.template_labels.get(&key).map(String::as_str) == value;
         (!is_right).then(|| (is_selected, Step::Patch(workload.kind, workload.name.clone(), patch)))
     };
-    let mut changes: Vec<_> = observed.workloads.iter().filter_map(change).collect();
+    let changes = observed.workloads.iter().filter_map(change);
     // Labels are added before any is removed, so that the Service keeps pods throughout.
-    changes.sort_by_key(|(is_selected, _)| !is_selected);
-    changes.into_iter().map(|(_, step)| step).collect()
+    changes.sorted_by_key(|(is_selected, _)| !is_selected).map(|(_, step)| step).collect()
 }
 
 fn count(items: usize) -> i32 {

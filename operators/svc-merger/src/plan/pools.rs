@@ -49,7 +49,7 @@ pub(super) fn pools<'a>(
             for &family in source.families.iter().filter(|it| !numbers.is_empty() && pod.address(**it).is_some()) {
                 let routing: Vec<_> =
                     numbers.iter().map(|(port, number)| (&port.name, port.protocol, number)).collect();
-                let hash = quorate_core::text::digest(json!([family.as_str(), routing]).to_string().as_bytes(), 10);
+                let hash = quorate_core::text::digest(json!([family.to_string(), routing]).to_string().as_bytes(), 10);
                 let new = || Pool { family, ports: numbers.iter().map(endpoint_port).collect(), pods: BTreeMap::new() };
                 pools.entry(format!("{}-{hash}", spec.service_name)).or_insert_with(new).pods.insert(&*pod.name, pod);
             }
@@ -80,7 +80,7 @@ fn outgoing_ports(spec: &Spec, live: &ServiceSpec, sources: &[Source]) -> Vec<Po
 }
 
 fn endpoint_port((port, number): &(&Port, i32)) -> EndpointPort {
-    let (name, protocol) = (Some(port.name.clone()), Some(port.protocol.as_str().to_owned()));
+    let (name, protocol) = (Some(port.name.clone()), Some(port.protocol.as_ref().to_owned()));
     EndpointPort { name, protocol, port: Some(*number), app_protocol: port.app_protocol.clone() }
 }
 

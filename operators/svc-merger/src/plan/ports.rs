@@ -1,5 +1,6 @@
 //! Resolves each port of the merged Service to a target port in each source.
 
+use itertools::Itertools;
 use k8s_openapi::{
     api::core::v1::{ServicePort, ServiceSpec},
     apimachinery::pkg::util::intstr::IntOrString,
@@ -43,7 +44,7 @@ fn target(port: &ServicePort) -> IntOrString {
 pub(super) fn agreed(sources: &[Source], index: usize) -> Option<&IntOrString> {
     let mut targets =
         sources.iter().filter(|source| source.serving().is_some()).filter_map(|source| source.target(index));
-    targets.next().filter(|first| targets.all(|other| other == *first))
+    targets.all_equal_value().ok()
 }
 
 /// Returns a problem for the first port that a single selector cannot serve, because the sources have different targets
@@ -59,8 +60,7 @@ pub(super) fn mismatch(spec: &Spec, sources: &[Source]) -> Option<Problem> {
         Some(IntOrString::String(name)) => format!("{} has {name}", source.name),
         None => format!("{} has none", source.name),
     };
-    let targets: Vec<_> = serving.iter().map(describe).collect();
-    Some(Problem::PortMismatch { port: port.name.clone(), targets: targets.join(", ") })
+    Some(Problem::PortMismatch { port: port.name.clone(), targets: serving.iter().map(describe).join(", ") })
 }
 
 #[cfg(test)]

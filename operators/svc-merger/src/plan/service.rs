@@ -1,7 +1,6 @@
 //! The merged Service.
 
-use std::collections::BTreeSet;
-
+use itertools::Itertools;
 use k8s_openapi::{
     api::core::v1::{self, ServicePort, ServiceSpec},
     apimachinery::pkg::util::intstr::IntOrString,
@@ -37,7 +36,7 @@ pub(super) fn new(merge: &Merge, spec: &Spec, sources: &[Source]) -> Desired {
             ..ObjectMeta::default()
         },
         spec: Some(ServiceSpec {
-            type_: Some(spec.type_.as_str().to_owned()),
+            type_: Some(spec.type_.to_string()),
             selector: selector(spec),
             ports: Some(service_ports(spec, sources)),
             ip_family_policy: policy.map(str::to_owned),
@@ -67,8 +66,8 @@ pub(super) fn repair(
     if now.selector() != selector(spec).as_ref() {
         patch.push(set("/spec/selector", json!(selector(spec).unwrap_or_default())));
     }
-    if now.spec.type_.as_deref() != Some(spec.type_.as_str()) {
-        patch.push(set("/spec/type", spec.type_.as_str().into()));
+    if now.spec.type_ != Some(spec.type_.to_string()) {
+        patch.push(set("/spec/type", json!(spec.type_)));
     }
 
     // Ranges that a user has set stay, except that the API server allows none for another type than a load balancer.
@@ -112,7 +111,7 @@ pub(super) fn repair(
 /// Returns the sources' `loadBalancerSourceRanges`, so that a merged load balancer does not open their pods to all.
 fn source_ranges(spec: &Spec, sources: &[Source]) -> Vec<String> {
     let ranges = sources.iter().filter_map(|source| source.serving()?.spec.load_balancer_source_ranges.clone());
-    BTreeSet::from_iter(ranges.flatten().filter(|_| spec.type_ == ServiceType::LoadBalancer)).into_iter().collect()
+    ranges.flatten().filter(|_| spec.type_ == ServiceType::LoadBalancer).sorted().dedup().collect()
 }
 
 fn with_our_labels(mut labels: Labels) -> Labels {
@@ -130,7 +129,7 @@ fn service_ports(spec: &Spec, sources: &[Source]) -> Vec<ServicePort> {
         ServicePort {
             name: Some(port.name.clone()),
             port: port.port,
-            protocol: Some(port.protocol.as_str().to_owned()),
+            protocol: Some(port.protocol.as_ref().to_owned()),
             target_port: Some(target.cloned().unwrap_or(IntOrString::Int(port.port))),
             app_protocol: port.app_protocol.clone(),
             node_port: port.node_port,

@@ -33,7 +33,7 @@ fn is_managed_by(slice: &EndpointSlice, manager: &str) -> bool {
 pub(crate) struct Served<'a> {
     /// Address, port name and number.
     routes: BTreeSet<(&'a str, &'a str, i32)>,
-    pods: BTreeSet<&'a str>,
+    pub(super) pods: BTreeSet<&'a str>,
 }
 
 impl<'a> Served<'a> {
@@ -55,10 +55,6 @@ impl<'a> Served<'a> {
 
     pub(super) fn reaches(&self, address: &str, port: &str, number: i32) -> bool {
         self.routes.contains(&(address, port, number))
-    }
-
-    pub(super) fn pods(&self) -> &BTreeSet<&'a str> {
-        &self.pods
     }
 }
 
@@ -104,7 +100,7 @@ pub(super) fn converge(
             let old = unwanted.remove(&name);
             let with = |more: &[&Pod]| EndpointSlice {
                 metadata: metadata(merge, service, name.clone()),
-                address_type: pool.family.as_str().to_owned(),
+                address_type: pool.family.to_string(),
                 ports: Some(pool.ports.clone()),
                 endpoints: (pods.iter().filter_map(|pod| pool.pods.get(pod)).chain(more))
                     .filter_map(|pod| pool.endpoint(pod, merge.namespace()))
@@ -113,7 +109,7 @@ pub(super) fn converge(
             let (slice, before) = (with(&[]), old.map(|old| &old.endpoints[..]).unwrap_or_default());
             let gains = pods.iter().any(|pod| before.iter().all(|it| pod_name(it) != Some(pod)));
             match &moving(before, &pods)[..] {
-                [] if old.is_some_and(|old| is_same(old, &slice)) => {}
+                [] if old.is_some_and(|old| old.endpoints == slice.endpoints && has_same_pods(old, &slice)) => {}
                 [] if gains => writes.first.push(write(&slice)),
                 [] => others.push(write(&slice)),
                 moving => {
@@ -154,10 +150,6 @@ fn metadata(merge: &Merge, service: &Service, name: String) -> ObjectMeta {
         owner_references: Some(vec![owner]),
         ..ObjectMeta::default()
     }
-}
-
-fn is_same(old: &EndpointSlice, new: &EndpointSlice) -> bool {
-    old.endpoints == new.endpoints && has_same_pods(old, new)
 }
 
 /// Whether they differ at most in their endpoints' conditions.

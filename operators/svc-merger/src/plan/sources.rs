@@ -187,7 +187,7 @@ impl Source {
             name: self.name.clone(),
             state,
             reason,
-            ready_endpoints: count(self.pods(pods).filter(|pod| served.pods().contains(pod.name.as_str())).count()),
+            ready_endpoints: count(self.pods(pods).filter(|pod| served.pods.contains(pod.name.as_str())).count()),
             recreated: self.recreated && self.verdict != Verdict::Unlisted,
             snapshot: self.definition.as_ref().filter(|_| keeps_snapshot).map(|it| it.snapshot.clone()),
         })

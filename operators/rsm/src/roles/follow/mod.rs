@@ -224,7 +224,7 @@ impl<'a> Standing<'a> {
         let role = self.role.filter(|_| !overruled);
         let mut marks = RoleMarks {
             role: role.map(|role| role.name.clone()),
-            access_mode: role.map(|role| role.access_mode.as_str().to_owned()),
+            access_mode: role.map(|role| role.access_mode.to_string()),
             overruled: self.role.filter(|_| overruled).map(|role| role.name.clone()),
             ..self.marks.clone()
         };
