@@ -12,7 +12,7 @@ use crate::{
     cluster::Names,
     crd::{
         PerconaXtraDBCluster,
-        status::{Record, Status},
+        status::{Record, State, Status},
     },
     engine::Engines,
     keys,
@@ -56,7 +56,10 @@ impl Reconciler for Clusters {
     const REMEMBER_REFUSALS_FOR: Duration = Duration::from_secs(120);
 
     fn readiness(pxc: &Pxc) -> Readiness {
-        status::readiness(pxc)
+        match pxc.status.as_ref().ok().and_then(|status| status.state) {
+            Some(State::Paused) => Readiness::Paused,
+            state => Readiness::ready_if(state == Some(State::Ready)),
+        }
     }
 
     async fn observe(&self, cx: &Context<Self>) -> Result<Option<Observed>, Error> {

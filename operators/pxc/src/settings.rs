@@ -3,17 +3,12 @@
 const INIT_IMAGE: &str = concat!("quorate.invalid/pxc-operator:", env!("CARGO_PKG_VERSION"));
 
 /// Settings that apply to every PerconaXtraDBCluster.
-#[derive(Clone, Debug, clap::Args)]
+#[derive(Clone, Debug, clap::Args, smart_default::SmartDefault)]
 #[non_exhaustive]
 pub struct Settings {
     /// The image that brings pxc-agent into pods, unless a resource names another: this operator's own
     #[arg(long, env = "PXC_INIT_IMAGE", default_value = INIT_IMAGE)]
     #[arg(value_parser = clap::builder::NonEmptyStringValueParser::new())]
+    #[default(INIT_IMAGE.to_owned())]
     pub(crate) init_image: String,
-}
-
-impl Default for Settings {
-    fn default() -> Self {
-        Self { init_image: INIT_IMAGE.to_owned() }
-    }
 }

@@ -13,9 +13,11 @@ pub(crate) use version::Version;
 use crate::crd::{PerconaXtraDBCluster, Section, Spec};
 
 /// One of the two StatefulSets.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, strum::EnumString, strum::IntoStaticStr)]
 pub(crate) enum Component {
+    #[strum(serialize = "pxc")]
     Database,
+    #[strum(serialize = "haproxy")]
     Proxy,
 }
 
@@ -24,21 +26,19 @@ impl Component {
 
     /// Returns the name of the component's spec section and main container, and the value of its `component` label.
     pub(crate) fn name(self) -> &'static str {
-        match self {
-            Self::Database => "pxc",
-            Self::Proxy => "haproxy",
-        }
+        self.into()
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Default)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Default, strum::EnumString)]
+#[strum(serialize_all = "lowercase")]
 pub(crate) enum Platform {
     #[default]
     Kubernetes,
     OpenShift,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::EnumString)]
 pub(crate) enum UpdateStrategy {
     RollingUpdate,
     OnDelete,
@@ -86,7 +86,6 @@ pub(crate) struct Cluster<'a> {
     /// Whether the database expects a PROXY header.
     pub proxy_protocol: bool,
     pub tls: TlsPolicy,
-    pub sans: &'a [String],
     /// Whether a database pod's data is lost when the pod is deleted.
     pub has_ephemeral_data: bool,
     /// Whether an annotation allows the operator to stop the last pod that holds ephemeral data.
@@ -113,11 +112,6 @@ impl<'a> Cluster<'a> {
         self.part(component).map(|part| part.size)
     }
 
-    /// Returns the section's `configuration` with the memory limit filled in.
-    pub(crate) fn configuration(&self, component: Component) -> &str {
-        self.part(component).map_or("", |part| &part.configuration)
-    }
-
     /// Whether the spec names an init image, instead of using the operator's default.
     pub(crate) fn names_init_image(&self) -> bool {
         !or(&self.spec.init_container.image, &self.spec.init_image).is_empty()
@@ -129,14 +123,19 @@ impl<'a> Cluster<'a> {
     }
 
     pub(crate) fn owner(&self) -> OwnerReference {
-        OwnerReference {
-            api_version: PerconaXtraDBCluster::api_version(&()).into_owned(),
-            kind: PerconaXtraDBCluster::kind(&()).into_owned(),
-            name: self.names.resource.clone(),
-            uid: self.uid.to_owned(),
-            controller: Some(true),
-            block_owner_deletion: None,
-        }
+        controlled_by::<PerconaXtraDBCluster>(&self.names.resource, self.uid)
+    }
+}
+
+/// Returns the reference that makes an object of the kind `K` the controller of a child.
+pub(crate) fn controlled_by<K: Resource<DynamicType = ()>>(name: &str, uid: &str) -> OwnerReference {
+    OwnerReference {
+        api_version: K::api_version(&()).into_owned(),
+        kind: K::kind(&()).into_owned(),
+        name: name.to_owned(),
+        uid: uid.to_owned(),
+        controller: Some(true),
+        block_owner_deletion: None,
     }
 }
 

@@ -1,5 +1,6 @@
 //! The names and labels of a cluster's objects.
 
+use itertools::Itertools;
 use quorate_common::{Stored, parts::pairs};
 
 use super::Component;
@@ -113,6 +114,6 @@ impl Names {
 
     /// Returns [`Self::labels`] as a selector string, for a list request or `kubectl -l`.
     pub(crate) fn selector(&self, component: Component) -> String {
-        self.labels(component).iter().map(|(key, value)| format!("{key}={value}")).collect::<Vec<_>>().join(",")
+        self.labels(component).iter().map(|(key, value)| format!("{key}={value}")).join(",")
     }
 }

@@ -240,28 +240,24 @@ pub(crate) struct Placement {
     pub others: Others,
 }
 
+#[serde_with::apply(i32 => #[schemars(range(min = 0))])]
 #[derive(Clone, Copy, Debug, Default, Deserialize, Serialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
 #[schemars(transform = open)]
 pub(crate) struct Timing {
     /// As in a probe.
-    #[schemars(range(min = 0))]
     pub initial_delay_seconds: i32,
 
     /// As in a probe.
-    #[schemars(range(min = 0))]
     pub timeout_seconds: i32,
 
     /// As in a probe.
-    #[schemars(range(min = 0))]
     pub period_seconds: i32,
 
     /// As in a probe.
-    #[schemars(range(min = 0))]
     pub success_threshold: i32,
 
     /// As in a probe.
-    #[schemars(range(min = 0))]
     pub failure_threshold: i32,
 }
 

@@ -1,18 +1,20 @@
 //! The status: the original operator's fields, and the record that crash recovery depends on.
 
-use std::{collections::BTreeMap, fmt};
+use std::collections::BTreeMap;
 
 use jiff::Timestamp;
 use quorate_common::conditions::Condition;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use serde_with::{apply, skip_serializing_none};
 
 /// What the operator last saw, and what it must remember.
+#[skip_serializing_none]
+#[apply(Vec => #[serde(skip_serializing_if = "Vec::is_empty")])]
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
 pub(crate) struct Status {
     /// The state of the whole cluster.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub state: Option<State>,
     /// Where clients connect. Empty while a load balancer has no address.
     #[serde(skip_serializing_if = "String::is_empty")]
@@ -22,13 +24,10 @@ pub(crate) struct Status {
     /// How many of them are ready.
     pub ready: i32,
     /// What is wrong, what is being waited for, and what in the spec is not acted on.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
     pub message: Vec<String>,
     /// The generation of the spec that this describes.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub observed_generation: Option<i64>,
     /// One condition for each state: initializing, Ready, stopping, paused and error. Only the current one is true.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
     pub conditions: Vec<Condition>,
     /// The database.
     pub pxc: ComponentStatus,
@@ -38,8 +37,9 @@ pub(crate) struct Status {
     pub galera: Record,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema, strum::Display)]
 #[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
 pub(crate) enum State {
     Initializing,
     Ready,
@@ -50,13 +50,9 @@ pub(crate) enum State {
     Unknown,
 }
 
-impl fmt::Display for State {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.write_str(&format!("{self:?}").to_lowercase())
-    }
-}
-
 /// One StatefulSet's part of the status.
+#[skip_serializing_none]
+#[apply(String => #[serde(skip_serializing_if = "String::is_empty")])]
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
 pub(crate) struct ComponentStatus {
@@ -65,28 +61,23 @@ pub(crate) struct ComponentStatus {
     /// How many of them are ready.
     pub ready: i32,
     /// The component's state.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub status: Option<State>,
     /// Why pods do not start.
-    #[serde(skip_serializing_if = "String::is_empty")]
     pub message: String,
     /// The pods' label selector.
-    #[serde(skip_serializing_if = "String::is_empty")]
     pub label_selector_path: String,
     /// The database server's version.
-    #[serde(skip_serializing_if = "String::is_empty")]
     pub version: String,
     /// The image that has that version.
-    #[serde(skip_serializing_if = "String::is_empty")]
     pub image: String,
 }
 
 /// What is stored before it is acted on.
+#[skip_serializing_none]
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
 pub(crate) struct Record {
     /// The UUID of the cluster's history. Only a volume that holds this history is bootstrapped from.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub uuid: Option<String>,
     /// How many ordinals, from 0, may hold the newest write. Recovery waits for all of them.
     pub members: u32,
@@ -94,11 +85,9 @@ pub(crate) struct Record {
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub resuming: bool,
     /// Since when a primary component has been awaited, or the outstanding order.
-    #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(with = "Option<String>")]
     pub waiting_since: Option<Timestamp>,
     /// The order to bootstrap that is outstanding.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub order: Option<Bootstrap>,
     /// By component, the init image that its pods keep, and their template's digest.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]

@@ -6,8 +6,9 @@ use serde::{Deserialize, Serialize};
 use crate::cluster::Component;
 
 /// An account that is made at the first bootstrap.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, strum::IntoStaticStr)]
 #[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
 #[non_exhaustive]
 pub enum Account {
     /// The administrator's account.
@@ -28,13 +29,7 @@ impl Account {
 
     /// The user name, which is also its key in the users Secret.
     pub fn name(self) -> &'static str {
-        match self {
-            Self::Root => "root",
-            Self::Operator => "operator",
-            Self::Monitor => "monitor",
-            Self::Xtrabackup => "xtrabackup",
-            Self::Replication => "replication",
-        }
+        self.into()
     }
 
     /// Whether the pods of `component` log in with its mounted password.

@@ -43,13 +43,11 @@ impl Engines for Network {
 
     async fn accept_passwords(&self, pod: IpAddr, login: &Login, changes: &[PasswordChange]) -> Result<(), String> {
         let endpoint = Endpoint::AdminPort(pod, login.authority.clone());
-        let change = async {
-            let mut session = Session::open(&endpoint, Account::Operator, &login.password).await?;
-            session.accept_passwords(changes).await?;
-            session.close().await;
-            Ok::<_, crate::sql::Error>(())
-        };
-        change.await.map_err(|error| error.to_string())
+        let session = Session::open(&endpoint, Account::Operator, &login.password).await;
+        let mut session = session.map_err(|error| error.to_string())?;
+        session.accept_passwords(changes).await.map_err(|error| error.to_string())?;
+        session.close().await;
+        Ok(())
     }
 }
 

@@ -1,21 +1,22 @@
 //! The report that a database node gives about itself, and the bootstrap order that it accepts.
 
-use std::fmt;
-
 use serde::{Deserialize, Serialize};
 
 use super::Health;
 
 /// The position of a volume's data in Galera's replication history.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, derive_more::Display)]
 #[serde(rename_all = "camelCase", tag = "is")]
 #[non_exhaustive]
 pub enum Position {
     /// There is no database, or only a partly initialised one that never served.
+    #[display("empty")]
     Empty,
     /// There are files, but they belong to no history: the all-zero UUID, as after a broken state transfer.
+    #[display("unknown")]
     Unknown,
     /// The data holds a history up to a transaction.
+    #[display("{uuid}:{seqno}")]
     At {
         /// The history's UUID.
         uuid: String,
@@ -36,16 +37,6 @@ impl Position {
     /// Returns the UUID and the sequence number, if the data holds a history.
     pub(crate) fn history(&self) -> Option<(&str, i64)> {
         if let Self::At { uuid, seqno } = self { Some((uuid, *seqno)) } else { None }
-    }
-}
-
-impl fmt::Display for Position {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Empty => formatter.write_str("empty"),
-            Self::Unknown => formatter.write_str("unknown"),
-            Self::At { uuid, seqno } => write!(formatter, "{uuid}:{seqno}"),
-        }
     }
 }
 

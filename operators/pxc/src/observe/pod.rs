@@ -1,7 +1,5 @@
 //! What the operator reads of a pod.
 
-use std::ops::Deref;
-
 use jiff::Timestamp;
 use k8s_openapi::api::core::v1::{self, PodStatus};
 use kube::ResourceExt;
@@ -17,8 +15,9 @@ use crate::{
 pub(super) type Listed = Partial<v1::Pod, PodStatus>;
 
 /// A database or HAProxy pod.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, derive_more::Deref)]
 pub(crate) struct Pod {
+    #[deref]
     pub info: PodInfo<u32>,
     pub component: Component,
     /// The TLS hashes from its template, or `None` if the pod runs without TLS.
@@ -35,29 +34,20 @@ pub(crate) struct Pod {
     pub has_new_passwords: Option<bool>,
 }
 
-impl Deref for Pod {
-    type Target = PodInfo<u32>;
-
-    fn deref(&self) -> &Self::Target {
-        &self.info
-    }
-}
-
 impl Pod {
     /// Reads a pod, and returns it with the name of its resource.
     pub(crate) fn of(pod: &Listed) -> Option<(String, Self)> {
         let (name, labels) = (pod.name_any(), pod.labels());
         let resource = labels.get(keys::INSTANCE)?;
-        let component = labels.get(keys::COMPONENT)?;
-        let component = Component::ALL.into_iter().find(|it| it.name() == component)?;
+        let component: Component = labels.get(keys::COMPONENT)?.parse().ok()?;
         let ordinal = name.strip_prefix(&format!("{resource}-{}-", component.name()))?.parse().ok()?;
 
         let nothing = PodStatus::default();
         let status = pod.status.as_ref().unwrap_or(&nothing);
-        let condition = |type_| status.conditions.iter().flatten().find(|condition| condition.type_ == type_);
+        let scheduled = status.conditions.iter().flatten().find(|condition| condition.type_ == "PodScheduled");
         let created = pod.creation_timestamp().map(|time| time.0).unwrap_or_default();
         let since = |condition: &v1::PodCondition| condition.last_transition_time.as_ref().map_or(created, |it| it.0);
-        let unschedulable = condition("PodScheduled").filter(|it| it.reason.as_deref() == Some("Unschedulable"));
+        let unschedulable = scheduled.filter(|it| it.reason.as_deref() == Some("Unschedulable"));
         let read = Self {
             info: PodInfo::of(pod, ordinal),
             component,

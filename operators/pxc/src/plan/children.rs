@@ -76,7 +76,7 @@ fn inputs(
         foreign_config_map: observed.config_maps.get(&config).filter(is_foreign).and_then(|it| it.data.clone()),
         env_secret: observed.secret(&cluster.names.env_secret(component)).map(data),
         users: users.map(mounted::users_keys).unwrap_or_default(),
-        tls: tls.filter(|_| component == Component::Database),
+        tls,
     }
 }
 
@@ -197,8 +197,8 @@ impl ChildPlanner<'_> {
         let Some(set) = self.observed.workload(component).set.as_ref() else { return false };
         let missing = set.annotations.get(keys::USER_CONFIGURATION).filter(|_| inputs.configuration_source().is_none());
         // A user must delete their ConfigMap to move its text into the spec, since ours has the same name.
-        let is_replaced = |kind: &String| kind == "ConfigMap" && !self.cluster.configuration(component).is_empty();
-        let Some(kind) = missing.filter(|kind| !is_replaced(kind)) else { return false };
+        let is_in_spec = self.cluster.part(component).is_some_and(|part| !part.configuration.is_empty());
+        let Some(kind) = missing.filter(|kind| !(*kind == "ConfigMap" && is_in_spec)) else { return false };
         self.plan.problems.push(Problem::ConfigurationMissing { kind: kind.clone(), name: set.live.name().to_owned() });
         self.reserve(component);
         if set.replicas != replicas {

@@ -3,6 +3,7 @@
 //! A missing Secret is not a request for new passwords: the cause may be a GitOps prune or a misspelt name. So it gets
 //! the passwords that the database has.
 
+use itertools::Itertools;
 use k8s_openapi::{ByteString, api::core::v1::Secret};
 use kube::ResourceExt;
 use quorate_common::NewEvent;
@@ -81,7 +82,7 @@ fn missing_contents(users: Option<&Secret>, internal: Option<&Secret>) -> Conten
 fn warning(cluster: &Cluster, contents: &Contents) -> Option<NewEvent> {
     let name = &cluster.names.users_secret;
     if !contents.data.is_empty() {
-        let keys = Vec::from_iter(contents.data.keys().map(String::as_str)).join(", ");
+        let keys = contents.data.keys().join(", ");
         let message = format!(
             "Secret {name} was missing or incomplete, and gets the passwords that the database has ({keys}); if that \
              is unexpected, check spec.secretsName and whatever deleted the Secret"

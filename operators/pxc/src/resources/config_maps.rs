@@ -10,7 +10,7 @@ pub(crate) fn config_maps(cluster: &Cluster) -> Vec<ConfigMap> {
     let names = &cluster.names;
     let mut files = Vec::new();
     for part @ &Part { component, .. } in cluster.parts() {
-        let configuration = Some(cluster.configuration(component)).filter(|text| !text.is_empty());
+        let configuration = Some(part.configuration.as_str()).filter(|text| !text.is_empty());
         files.push((component, names.stateful_set(component), configuration_key(component), configuration));
         files.push((component, names.hook_script(component), "hook.sh", hook_script(cluster, part)));
     }

@@ -1,13 +1,11 @@
 //! The database's pod.
 
 use k8s_openapi::api::core::v1::{Container, EnvVar, Volume, VolumeMount};
-use quorate_common::parts::field_variable;
+use quorate_common::parts::{empty_dir, field_variable, mount, words};
 
 use super::{
     Inputs,
-    pieces::{
-        Port, container_ports, empty_dir, mount, optional_config_map, optional_secret, required_secret, variable, words,
-    },
+    pieces::{Port, container_ports, optional_config_map, optional_secret, required_secret, variable},
     pod::{self, BIN, HOOK_SCRIPT, Pod, USERS},
     probes::Probes,
 };
@@ -31,7 +29,7 @@ pub(super) fn pod(cluster: &Cluster, part: &Part, inputs: &Inputs) -> Pod {
     mounts.insert(0, mount(DATA_VOLUME, layout::DATA));
     let probes = Probes::of(cluster, part);
     let server = Container {
-        command: words(&[layout::AGENT, "node"]),
+        command: Some(words([layout::AGENT, "node"])),
         ports: Some(container_ports(cluster, PORTS)),
         env: Some(variables(cluster, &probes, inputs)),
         volume_mounts: Some(mounts),

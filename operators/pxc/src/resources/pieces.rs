@@ -4,7 +4,6 @@ use k8s_openapi::api::core::v1::{
     ConfigMapVolumeSource, ContainerPort, EnvVar, ExecAction, SecretVolumeSource, Volume,
 };
 use quorate_common::parts::item;
-pub(super) use quorate_common::parts::{empty_dir, mount};
 
 use crate::{cluster::Cluster, layout};
 
@@ -45,12 +44,8 @@ pub(super) fn variable(name: &str, value: impl ToString) -> EnvVar {
     EnvVar { name: name.to_owned(), value: super::given(&value.to_string()), value_from: None }
 }
 
-pub(super) fn words(words: &[&str]) -> Option<Vec<String>> {
-    Some(words.iter().map(|word| word.to_string()).collect())
-}
-
 pub(super) fn exec(command: &[&str]) -> Option<ExecAction> {
-    Some(ExecAction { command: words(command) })
+    Some(ExecAction { command: Some(command.iter().map(ToString::to_string).collect()) })
 }
 
 pub(super) fn required_secret(name: &str, secret: &str) -> Volume {

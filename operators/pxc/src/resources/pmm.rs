@@ -6,11 +6,11 @@ use k8s_openapi::{
     api::core::v1::{Container, ContainerPort, EnvVar, HTTPGetAction, Lifecycle, LifecycleHandler, Probe, Volume},
     apimachinery::pkg::util::intstr::IntOrString,
 };
-use quorate_common::parts::{field_variable, secret_variable};
+use quorate_common::parts::{field_variable, mount, secret_variable};
 
 use super::{
     Inputs, SecretData, given,
-    pieces::{exec, mount, secret_keys, variable},
+    pieces::{exec, secret_keys, variable},
     pod::{self, BIN},
 };
 use crate::{

@@ -4,10 +4,11 @@ use k8s_openapi::{
     api::core::v1::{Container, EnvFromSource, PersistentVolumeClaim, ResourceRequirements, SecretEnvSource, Volume},
     apimachinery::pkg::api::resource::Quantity,
 };
+use quorate_common::parts::{mount, words};
 
 use super::{
     Inputs, Storage, database, given, hook_script,
-    pieces::{mount, optional_config_map, required_secret, words},
+    pieces::{optional_config_map, required_secret},
     pmm, proxy, storage,
 };
 use crate::{
@@ -139,7 +140,7 @@ pub(super) fn init_container(cluster: &Cluster) -> Container {
         name: INIT_CONTAINER.to_owned(),
         image: Some(cluster.init_image.to_owned()),
         image_pull_policy: pull_policy(&database.image_pull_policy),
-        command: words(&["/pxc-init-entrypoint.sh"]),
+        command: Some(words(["/pxc-init-entrypoint.sh"])),
         security_context: database.container_security_context.clone(),
         resources: given(&resources),
         volume_mounts: Some(vec![mount(BIN, layout::DATA)]),

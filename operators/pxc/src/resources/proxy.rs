@@ -1,11 +1,14 @@
 //! HAProxy's pod.
 
 use k8s_openapi::api::core::v1::{Container, EnvVar, VolumeMount};
-use quorate_common::{names, parts::secret_variable};
+use quorate_common::{
+    names,
+    parts::{empty_dir, mount, secret_variable, words},
+};
 
 use super::{
     Inputs, given, hook_script,
-    pieces::{Port, container_ports, empty_dir, mount, optional_secret, secret_keys, variable, words},
+    pieces::{Port, container_ports, optional_secret, secret_keys, variable},
     pod::{self, BIN, HOOK_SCRIPT, Pod, USERS},
     probes::Probes,
 };
@@ -65,7 +68,7 @@ fn haproxy(cluster: &Cluster, part: &Part) -> Container {
 fn monitor(cluster: &Cluster, part: &Part) -> Container {
     let env = [Some(service(cluster)), proxy_protocol(cluster), monitor_password(cluster)];
     Container {
-        args: words(&["/usr/bin/peer-list", "-on-change=/usr/bin/add_pxc_nodes.sh", "-service=$(PXC_SERVICE)"]),
+        args: Some(words(["/usr/bin/peer-list", "-on-change=/usr/bin/add_pxc_nodes.sh", "-service=$(PXC_SERVICE)"])),
         env: Some(env.into_iter().flatten().collect()),
         resources: given(&part.section.sidecar_resources),
         volume_mounts: Some(mounts(cluster)),

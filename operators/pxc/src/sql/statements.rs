@@ -1,5 +1,6 @@
 //! The statements in which the two servers differ.
 
+use itertools::Itertools;
 use quorate_mysql::quote::SqlMode;
 use ring::digest::{SHA1_FOR_LEGACY_USE_ONLY, digest};
 
@@ -83,8 +84,8 @@ impl Flavour {
     pub(super) fn accept(self, PasswordChange { account, current, next }: &PasswordChange) -> Vec<String> {
         let clauses = match self {
             Self::MariaDb => {
-                let plugins: Vec<_> = [current].into_iter().chain(next).map(native_password).collect();
-                vec![format!("IDENTIFIED VIA {}", plugins.join(" OR "))]
+                let plugins = [current].into_iter().chain(next).map(native_password).join(" OR ");
+                vec![format!("IDENTIFIED VIA {plugins}")]
             }
             // `RETAIN` keeps the primary password, which on a retry would be `next`. So `current` is set first.
             Self::Percona => vec![
@@ -106,8 +107,7 @@ impl Flavour {
 fn native_password(password: &Password) -> String {
     let once = digest(&SHA1_FOR_LEGACY_USE_ONLY, password.expose().as_bytes());
     let twice = digest(&SHA1_FOR_LEGACY_USE_ONLY, once.as_ref());
-    let hash: String = twice.as_ref().iter().map(|byte| format!("{byte:02X}")).collect();
-    format!("mysql_native_password USING '*{hash}'")
+    format!("mysql_native_password USING '*{:02X}'", twice.as_ref().iter().format(""))
 }
 
 #[cfg(test)]

@@ -1,9 +1,10 @@
 //! The status that describes an observation and its plan.
 
+use itertools::Itertools;
 use jiff::{SignedDuration, Timestamp};
 use k8s_openapi::api::core::v1::Service;
 use quorate_common::{
-    NewEvent, Readiness,
+    NewEvent,
     conditions::{self, Condition, Conditions},
 };
 use quorate_core::text::clip;
@@ -27,13 +28,6 @@ const MESSAGE_BYTES: usize = 2048;
 /// How long a pod may be unschedulable before that is reported. Provisioning a PVC often takes a few tries.
 const UNSCHEDULABLE_FOR: SignedDuration = SignedDuration::from_mins(1);
 
-pub(crate) fn readiness(pxc: &Pxc) -> Readiness {
-    match pxc.status.as_ref().ok().and_then(|status| status.state) {
-        Some(State::Paused) => Readiness::Paused,
-        state => Readiness::ready_if(state == Some(State::Ready)),
-    }
-}
-
 /// Returns the next status. `cluster` is `None` if the spec is invalid or the resource is being deleted.
 pub(crate) fn next(
     pxc: &Pxc,
@@ -54,8 +48,7 @@ pub(crate) fn next(
         Problem::MissingMembers(_) => plan.intent.members > 0,
         _ => problem.is_failure() || (problem.is_missing_protection() && !paused),
     };
-    let mut failures: Vec<_> = plan.problems.iter().filter(is_failure).map(text).collect();
-    failures.sort();
+    let failures: Vec<_> = plan.problems.iter().filter(is_failure).map(text).sorted().collect();
     let state = match database.status {
         _ if !failures.is_empty() => State::Error,
         _ if pxc.is_terminating() || [database.status, proxy.status].contains(&Some(State::Stopping)) => {
@@ -66,9 +59,8 @@ pub(crate) fn next(
         _ => State::Initializing,
     };
 
-    let mut message: Vec<_> = plan.problems.iter().map(text).collect();
     // Sorting keeps the message the same whether a refusal happened in this pass or was remembered.
-    message.sort();
+    let mut message: Vec<_> = plan.problems.iter().map(text).sorted().collect();
     message.extend([&database.message, &proxy.message].into_iter().filter(|it| !it.is_empty()).cloned());
     message.extend(plan.progress.activities.iter().map(ToString::to_string));
     message.extend(cluster.into_iter().flat_map(|cluster| cluster.notes.iter().cloned()));
@@ -118,9 +110,9 @@ fn describe(
     previous: &ComponentStatus,
     observed: &Observed,
 ) -> ComponentStatus {
-    let (size, paused) = match cluster.map(|cluster| (cluster.size(component), paused)) {
-        Some((Some(_), true)) => (0, true),
-        Some((Some(size), false)) => (i32::try_from(size).unwrap_or(i32::MAX), false),
+    let (size, paused) = match cluster.map(|cluster| cluster.size(component)) {
+        Some(Some(_)) if paused => (0, true),
+        Some(Some(size)) => (i32::try_from(size).unwrap_or(i32::MAX), false),
         None if previous.status.is_some() => (previous.size, previous.size == 0),
         _ => return ComponentStatus::default(),
     };

@@ -59,11 +59,7 @@ pub(crate) fn cluster<'a>(
         uid: resource.metadata.uid.as_deref().unwrap_or_default(),
         spec,
         version,
-        platform: match spec.platform.as_str() {
-            "kubernetes" => Platform::Kubernetes,
-            "openshift" => Platform::OpenShift,
-            _ => detected,
-        },
+        platform: spec.platform.parse().unwrap_or(detected),
         paused: spec.pause,
         init_image: or(&spec.init_container.image, or(&spec.init_image, &settings.init_image)),
         auto_config: errors.unless_failed(auto_config.transpose(), "spec.pxc.resources.limits.memory"),
@@ -73,7 +69,6 @@ pub(crate) fn cluster<'a>(
             (_, Some(_)) => TlsPolicy::CertManager,
             (_, None) => TlsPolicy::SelfSigned,
         },
-        sans: &spec.tls.sans,
         has_ephemeral_data: matches!(Storage::of(database.section), Some(Storage::EmptyDir(_))),
         may_discard_data: resource.annotations().get(keys::DISCARD_DATA).is_some_and(|value| value == "true"),
         database,
@@ -95,11 +90,7 @@ fn part<'a>(spec: &Spec, component: Component, section: &'a Section, errors: &mu
         component,
         section,
         size: safe_size(spec, component, size.unsigned_abs()),
-        update_strategy: match spec.update_strategy.as_str() {
-            "OnDelete" => UpdateStrategy::OnDelete,
-            "RollingUpdate" => UpdateStrategy::RollingUpdate,
-            _ => UpdateStrategy::SmartUpdate,
-        },
+        update_strategy: spec.update_strategy.parse().unwrap_or(UpdateStrategy::SmartUpdate),
         configuration: errors.unless_failed(configuration, &format!("{at}.configuration")),
     }
 }
@@ -129,7 +120,7 @@ fn check(cluster: &Cluster, errors: &mut FieldErrors) {
     errors.require(!spec.proxysql.enabled, "spec.proxysql.enabled", unsupported);
 
     check_secrets(&cluster.names, errors);
-    check_sans(cluster.sans, errors);
+    check_sans(&spec.tls.sans, errors);
     errors.image(cluster.init_image, "spec.initContainer.image");
     if let Some(resources) = &spec.init_container.resources {
         errors.resources(resources, "spec.initContainer.resources");
@@ -173,7 +164,7 @@ fn check_sans(sans: &[String], errors: &mut FieldErrors) {
     errors.at_most(sans.len(), MAX_ENTRIES, "spec.tls.SANs");
     for (i, san) in sans.iter().enumerate() {
         let host = san.strip_prefix("*.").unwrap_or(san).to_ascii_lowercase();
-        let holds = quorate_common::names::is_dns_subdomain(&host) || san.parse::<std::net::IpAddr>().is_ok();
+        let holds = names::is_dns_subdomain(&host) || san.parse::<std::net::IpAddr>().is_ok();
         errors.require(holds, format!("spec.tls.SANs[{i}]"), "give a DNS name or an IP address");
     }
 }

@@ -178,7 +178,7 @@ fn each_configuration_has_its_own_sections_limit() {
         |limit| format!("{{configuration: '#{{{{ containerMemoryLimit }}}}', resources: {{limits: {limit}}}}}");
     let cluster =
         fixtures::cluster(&format!("pxc: {}, haproxy: {}", section("{memory: 1Gi}"), section("{memory: 1M}")));
-    assert_eq!(Component::ALL.map(|component| cluster.configuration(component)), ["#1073741824", "#1000000"]);
+    assert_eq!(Vec::from_iter(cluster.parts().map(|part| part.configuration.as_str())), ["#1073741824", "#1000000"]);
 }
 
 #[rstest]

@@ -11,6 +11,7 @@ use std::{
 };
 
 use anyhow::Context;
+use itertools::Itertools;
 use quorate_mysql::option_file::OptionFile;
 
 use super::{files, process::Children};
@@ -91,7 +92,7 @@ pub(super) fn quote(log: &str, most_lines: usize) -> String {
         Some((start, _)) => format!("{start}=…'"),
         None => line.trim().chars().take(QUOTED_CHARACTERS).collect(),
     };
-    lines.into_iter().take(most_lines).map(without_value).collect::<Vec<_>>().join("; ")
+    lines.into_iter().take(most_lines).map(without_value).join("; ")
 }
 
 #[cfg(test)]

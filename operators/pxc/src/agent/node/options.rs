@@ -4,6 +4,7 @@
 use std::net::{IpAddr, SocketAddr};
 
 use anyhow::Context;
+use itertools::Itertools;
 
 use super::{files, option_check::BadOptions, pod::Pod};
 use crate::{
@@ -35,8 +36,8 @@ impl Options<'_> {
         let ordinal = self.pod.ordinal()?;
         let id: u32 = format!("{cluster_hash}{ordinal}").parse().context("CLUSTER_HASH is too long for a server_id")?;
         let node_address = if ip.is_ipv6() { SocketAddr::new(*ip, GALERA_PORT).to_string() } else { ip.to_string() };
-        let kept: Vec<_> = KEPT_SUFFIXES.split_whitespace().map(|end| format!(".*{end}$")).collect();
-        let mut lines = vec!["[sst]".to_owned(), format!("cpat={}", quoted(&kept.join(r"\|")))];
+        let kept = KEPT_SUFFIXES.split_whitespace().map(|end| format!(".*{end}$")).join(r"\|");
+        let mut lines = vec!["[sst]".to_owned(), format!("cpat={}", quoted(&kept))];
         if self.flavour == Flavour::MariaDb && self.pod.tls {
             // The other TLS modes verify either nothing or a host name, and nodes connect by IP address.
             lines.push("ssl-mode=VERIFY_CA".to_owned());
@@ -105,11 +106,11 @@ impl Options<'_> {
                 "pxc.configuration sets wsrep_new_cluster; remove it, since only the operator starts a cluster";
             return Err(BadOptions(remedy.to_owned()).into());
         }
-        let peers: Vec<_> = peers.iter().map(|ip| SocketAddr::new(*ip, GALERA_PORT).to_string()).collect();
+        let peers = peers.iter().map(|ip| SocketAddr::new(*ip, GALERA_PORT)).join(",");
         let mut lines = vec![
             "[mysqld]".to_owned(),
             format!("datadir={DATA}"),
-            format!("wsrep_cluster_address=gcomm://{}", peers.join(",")),
+            format!("wsrep_cluster_address=gcomm://{peers}"),
             format!("wsrep_provider_options={}", quoted(&self.provider_options(printed))),
         ];
         lines.extend(match self.flavour {

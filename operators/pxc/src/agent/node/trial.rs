@@ -11,6 +11,7 @@ use std::{
     time::Duration,
 };
 
+use itertools::Itertools;
 use tokio::time::timeout;
 
 use super::{
@@ -51,9 +52,9 @@ pub(super) fn arguments(printed: &str, provider_options: &str) -> Option<Vec<Str
         return None;
     }
     let tried = provider_options.split(';').filter(|option| is_safe_to_try(option));
-    let tried: Vec<_> = OWN_PROVIDER_OPTIONS.into_iter().chain(tried).collect();
+    let tried = OWN_PROVIDER_OPTIONS.into_iter().chain(tried).join(";");
     arguments.push(format!("--wsrep_provider={}", last_value(printed, "wsrep_provider")?));
-    arguments.push(format!("--wsrep_provider_options={}", tried.join(";")));
+    arguments.push(format!("--wsrep_provider_options={tried}"));
     Some(arguments)
 }
 

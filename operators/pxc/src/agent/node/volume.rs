@@ -1,9 +1,6 @@
 //! Inspects the data directory and prepares it for a server. A crash may interrupt any step.
 
-use std::{
-    fs, io,
-    path::{Path, PathBuf},
-};
+use std::{fs, io, path::PathBuf};
 
 use anyhow::ensure;
 use quorate_agent::files::{replace, sync_directory};
@@ -166,7 +163,7 @@ impl Volume {
         names.filter(|name| !matches!(name, Ok(name) if FOREIGN_FILES.contains(&String::as_str(name)))).collect()
     }
 
-    fn grastate(&self, name: impl AsRef<Path>) -> io::Result<Grastate> {
+    fn grastate(&self, name: &str) -> io::Result<Grastate> {
         match fs::read(self.0.join(name)) {
             Ok(bytes) => Ok(Grastate::parse(&String::from_utf8_lossy(&bytes))),
             Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(Grastate::default()),

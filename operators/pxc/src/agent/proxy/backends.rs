@@ -5,25 +5,20 @@ use std::collections::BTreeSet;
 use super::{options::ServerOptions, peer::Peer};
 use crate::layout::{ADMIN_PORT, MYSQL_PORT, MYSQLX_PORT};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, strum::Display, strum::EnumString)]
 pub(super) enum Backend {
+    #[strum(serialize = "galera-nodes")]
     Writer,
+    #[strum(serialize = "galera-admin-nodes")]
     Admin,
+    #[strum(serialize = "galera-mysqlx-nodes")]
     Mysqlx,
+    #[strum(serialize = "galera-replica-nodes")]
     Replicas,
 }
 
 impl Backend {
     pub(super) const ALL: [Self; 4] = [Self::Writer, Self::Admin, Self::Mysqlx, Self::Replicas];
-
-    pub(super) fn name(self) -> &'static str {
-        match self {
-            Self::Writer => "galera-nodes",
-            Self::Admin => "galera-admin-nodes",
-            Self::Mysqlx => "galera-mysqlx-nodes",
-            Self::Replicas => "galera-replica-nodes",
-        }
-    }
 
     /// The servers' port.
     pub(super) fn port(self) -> u16 {
@@ -40,8 +35,8 @@ impl Backend {
 pub(super) fn render(peers: &BTreeSet<Peer>, options: &ServerOptions) -> String {
     let mut text = String::new();
     for backend in Backend::ALL {
-        let (name, port, words) = (backend.name(), backend.port(), options.words(backend));
-        text += &format!("backend {name}\n    mode tcp\n    balance roundrobin\n");
+        let (port, words) = (backend.port(), options.words(backend));
+        text += &format!("backend {backend}\n    mode tcp\n    balance roundrobin\n");
         text += "    option srvtcpka\n    option redispatch 1\n";
         for peer in peers {
             text += &format!("    server {} {}:{port} init-addr 0.0.0.0 disabled {words}\n", peer.pod(), peer.host());

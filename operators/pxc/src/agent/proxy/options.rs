@@ -6,6 +6,7 @@
 use std::{env, num::NonZeroU32, time::Duration};
 
 use anyhow::{Context, ensure};
+use itertools::Itertools;
 
 use super::backends::Backend;
 use crate::layout::MYSQL_PORT;
@@ -61,7 +62,7 @@ impl ServerOptions {
     /// Returns the options that follow a server's address, both in the file and in the runtime API.
     pub(super) fn words(&self, backend: Backend) -> String {
         let header = (self.proxy_protocol && backend.port() == MYSQL_PORT).then_some("send-proxy-v2");
-        self.for_haproxy.iter().map(String::as_str).chain(header).collect::<Vec<_>>().join(" ")
+        self.for_haproxy.iter().map(String::as_str).chain(header).join(" ")
     }
 }
 

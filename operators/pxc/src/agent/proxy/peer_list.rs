@@ -1,6 +1,6 @@
 //! `peer-list`: runs a program whenever the hosts behind a Service change.
 
-use std::{collections::BTreeSet, convert::Infallible, env, process::Stdio, time::Duration};
+use std::{collections::BTreeSet, env, process::Stdio, time::Duration};
 
 use anyhow::{Context, bail, ensure};
 use quorate_agent::dns::Dns;
@@ -59,18 +59,17 @@ pub(super) async fn run(arguments: Vec<String>) -> anyhow::Result<()> {
     let (mut stop, mut terminate) = (signal(SignalKind::user_defined1())?, signal(SignalKind::terminate())?);
     let flags = Flags::parse(arguments, env::var("POD_NAMESPACE").ok().filter(|name| !name.is_empty()))?;
     let dns = resolver()?;
+    let (mut known, mut error_log) = (BTreeSet::new(), ErrorLog::default());
+    let follow = async {
+        loop {
+            error_log.note(refresh(&flags, &dns, &mut known).await);
+            sleep(PERIOD).await;
+        }
+    };
     tokio::select! {
-        never = follow(&flags, &dns) => match never {},
+        never = follow => never,
         _ = stop.recv() => Ok(()),
         _ = terminate.recv() => Ok(()),
-    }
-}
-
-async fn follow(flags: &Flags, dns: &Dns) -> Infallible {
-    let (mut known, mut error_log) = (BTreeSet::new(), ErrorLog::default());
-    loop {
-        error_log.note(refresh(flags, dns, &mut known).await);
-        sleep(PERIOD).await;
     }
 }
 

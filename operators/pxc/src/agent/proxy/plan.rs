@@ -2,10 +2,13 @@
 
 use std::{collections::BTreeMap, net::IpAddr};
 
+use itertools::Itertools;
+
 use super::routing::{Duty, Route, Routes, ServerId};
 
 /// HAProxy's administrative states. They sort so that a new writer is enabled before the old one is disabled.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, strum::Display)]
+#[strum(serialize_all = "lowercase")]
 pub(super) enum State {
     Ready,
     Drain,
@@ -36,12 +39,9 @@ pub(super) enum ServerCommand {
 pub(super) fn plan(routes: &Routes, servers: &Servers) -> Vec<(ServerCommand, ServerId)> {
     let wanted = routes.iter().map(|(id, route)| (id, align(*route, servers.get(id).copied())));
     let surplus = servers.iter().filter(|(id, _)| !routes.contains_key(id)).map(|(id, server)| (id, remove(*server)));
-    let mut steps: Vec<_> = wanted
-        .chain(surplus)
-        .flat_map(|(id, steps)| steps.into_iter().flatten().map(|step| (step, id.clone())))
-        .collect();
-    steps.sort();
-    steps
+    let steps =
+        wanted.chain(surplus).flat_map(|(id, steps)| steps.into_iter().flatten().map(|step| (step, id.clone())));
+    steps.sorted().collect()
 }
 
 fn align(Route { address, duty }: Route, server: Option<Server>) -> [Option<ServerCommand>; 3] {

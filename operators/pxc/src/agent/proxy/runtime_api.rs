@@ -48,7 +48,7 @@ fn parse_servers(table: &str) -> Option<Servers> {
     let column = |name| header.iter().position(|title| *title == name);
     let (pod, sessions, status, address) = (column("svname")?, column("scur")?, column("status")?, column("addr")?);
     let server = |row: Vec<&str>| {
-        let backend = Backend::ALL.into_iter().find(|backend| row.first() == Some(&backend.name()))?;
+        let backend: Backend = row.first()?.parse().ok()?;
         let state = match row.get(status)?.split(' ').next() {
             Some("MAINT") => State::Maint,
             Some("DRAIN") => State::Drain,
@@ -62,16 +62,14 @@ fn parse_servers(table: &str) -> Option<Servers> {
 }
 
 pub(super) async fn execute(step: ServerCommand, id: &ServerId, options: &ServerOptions) -> anyhow::Result<()> {
-    let (server, port) = (format!("{}/{}", id.backend.name(), id.pod), id.backend.port());
+    let (server, port) = (format!("{}/{}", id.backend, id.pod), id.backend.port());
     let (command, success) = match step {
         ServerCommand::Add(address) => {
             let address = SocketAddr::new(address, port);
             (format!("add server {server} {address} {}", options.words(id.backend)), "New server registered")
         }
         ServerCommand::Move(address) => (format!("set server {server} addr {address} port {port}"), "IP changed"),
-        ServerCommand::Set(State::Ready) => (format!("set server {server} state ready"), ""),
-        ServerCommand::Set(State::Drain) => (format!("set server {server} state drain"), ""),
-        ServerCommand::Set(State::Maint) => (format!("set server {server} state maint"), ""),
+        ServerCommand::Set(state) => (format!("set server {server} state {state}"), ""),
         ServerCommand::CloseSessions => return close_sessions(id).await,
         ServerCommand::Delete => (format!("del server {server}"), "Server deleted"),
     };
@@ -84,7 +82,7 @@ async fn close_sessions(id: &ServerId) -> anyhow::Result<()> {
     let table = ask("show sess", DEADLINE).await?;
     let sessions = parse_sessions(&table, id);
     if sessions.iter().all(|session| session.is_established) {
-        return send(&format!("shutdown sessions server {}/{}", id.backend.name(), id.pod), "").await;
+        return send(&format!("shutdown sessions server {}/{}", id.backend, id.pod), "").await;
     }
     for session in sessions.iter().filter(|session| session.is_established) {
         send(&format!("shutdown session {}", session.id), "No such session").await?;
@@ -99,7 +97,7 @@ struct Session<'a> {
 }
 
 fn parse_sessions<'a>(table: &'a str, server: &ServerId) -> Vec<Session<'a>> {
-    let place = format!(" be={} srv={} ", server.backend.name(), server.pod);
+    let place = format!(" be={} srv={} ", server.backend, server.pod);
     let session =
         |line: &'a str| Some(Session { id: line.split_once(':')?.0, is_established: line.contains(ESTABLISHED) });
     table.lines().filter(|line| line.contains(&place)).filter_map(session).collect()

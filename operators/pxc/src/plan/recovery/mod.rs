@@ -2,6 +2,7 @@
 
 use std::{cmp::Reverse, time::Duration};
 
+use itertools::Itertools;
 use jiff::Timestamp;
 use quorate_common::NewEvent;
 
@@ -103,16 +104,12 @@ impl<'a> Recovery<'a> {
             NodeState::Primary { uuid, .. } => Some((&pod.name, uuid)),
             _ => None,
         });
-        let histories: Vec<_> = histories.collect();
         let record = &mut self.plan.intent;
-        match histories.as_slice() {
-            [(_, uuid), rest @ ..] if rest.iter().all(|(_, other)| other == uuid) => {
-                record.uuid = Some(uuid.to_string())
-            }
-            _ => {
-                let histories: Vec<_> = histories.iter().map(|(pod, uuid)| format!("{pod}: {uuid}")).collect();
-                self.plan.problems.push(Problem::SplitBrain(histories.join(", ")));
-            }
+        if let Ok(uuid) = histories.clone().map(|(_, uuid)| uuid).all_equal_value() {
+            record.uuid = Some(uuid.clone());
+        } else {
+            let histories = histories.map(|(pod, uuid)| format!("{pod}: {uuid}")).join(", ");
+            self.plan.problems.push(Problem::SplitBrain(histories));
         }
         // Only an order creates a primary component, so the order has been carried out.
         record.order = None;
@@ -256,8 +253,7 @@ impl<'a> Recovery<'a> {
 
 /// Returns the member that holds the newest writes. On a tie the lowest ordinal wins.
 fn best<'a>(members: &[Candidate<'a>], recorded: Option<&str>) -> Result<Candidate<'a>, Problem> {
-    let positions =
-        || members.iter().map(|it| format!("{}: {}", it.pod.name, it.position)).collect::<Vec<_>>().join(", ");
+    let positions = || members.iter().map(|it| format!("{}: {}", it.pod.name, it.position)).join(", ");
     let mut histories = members.iter().filter_map(|it| it.position.history()).map(|(uuid, _)| uuid);
     let uuid = match (recorded, histories.next()) {
         (Some(recorded), _) => recorded,

@@ -14,7 +14,6 @@ use k8s_openapi::ByteString;
 
 pub(super) use certificate::NodeCertificate;
 use certificate::is_same_authority;
-use secrets::Offer;
 
 use super::{Action, Plan, Problem, Step, users::value};
 use crate::{
@@ -36,12 +35,6 @@ pub(super) struct Tls {
     pub authority: Option<ByteString>,
     /// What their copy of the certificate is to hold. `None` leaves it as it is.
     pub certificate: Option<NodeCertificate>,
-}
-
-impl From<Offer> for Tls {
-    fn from(Offer { hashes, certificate, .. }: Offer) -> Self {
-        Self { hashes: Some(hashes), authority: Some(certificate.authority.clone()), certificate: Some(certificate) }
-    }
 }
 
 /// Decides how the nodes are to run, and reports an expiring certificate. `None` means that no pod may start yet.
@@ -94,7 +87,8 @@ fn choose(plan: &mut Plan, cluster: &Cluster, observed: &Observed) -> Option<Tls
         plan.problems.push(Problem::NewAuthority(offer.secret));
         current
     } else {
-        Some(offer.into())
+        let authority = Some(offer.certificate.authority.clone());
+        Some(Tls { hashes: Some(offer.hashes), authority, certificate: Some(offer.certificate) })
     }
 }
 

@@ -130,11 +130,9 @@ fn keep_fresh(
         }
     };
     let is_fresh = |slot: &Slot| {
+        let trusted = slot.secret.and_then(|it| value(it, AUTHORITY));
         slot.issued.as_ref().is_some_and(|it| now < it.renew_at && it.names == slot.names)
-            && slot
-                .secret
-                .and_then(|it| value(it, AUTHORITY))
-                .is_some_and(|it| it.0 == authority.certificate.as_bytes())
+            && trusted.is_some_and(|it| it.0 == authority.certificate.as_bytes())
     };
     let stale: Vec<_> = slots.iter().filter(|slot| !is_fresh(slot)).collect();
     for slot in &stale {
@@ -149,11 +147,10 @@ fn keep_fresh(
 }
 
 fn subject_names(cluster: &Cluster, with_proxies: bool) -> BTreeSet<String> {
-    let (database, proxy) =
-        (cluster.names.stateful_set(Component::Database), cluster.names.stateful_set(Component::Proxy));
+    let [database, proxy] = Component::ALL.map(|component| cluster.names.stateful_set(component));
     // An IP address is normalised, so that it equals the one read back from the certificate.
-    let given =
-        cluster.sans.iter().map(|name| name.parse::<IpAddr>().map_or_else(|_| name.clone(), |it| it.to_string()));
+    let normalised = |name: &String| name.parse::<IpAddr>().map_or_else(|_| name.clone(), |it| it.to_string());
+    let given = cluster.spec.tls.sans.iter().map(normalised);
     let mut names: BTreeSet<_> = given.chain([format!("*.{database}"), database]).collect();
     for service in [format!("{proxy}-replicas"), proxy].into_iter().filter(|_| with_proxies) {
         let within = format!("{service}.{}", cluster.namespace);
