@@ -69,11 +69,8 @@ impl Names {
                 name,
             ]
         };
-        [format!("*.{all}"), all, self.ready_servers()]
-            .into_iter()
-            .flat_map(forms)
-            .chain([SERVER_NAME.to_owned()])
-            .collect()
+        let hosts = [format!("*.{all}"), all, self.ready_servers()];
+        hosts.into_iter().flat_map(forms).chain([SERVER_NAME.to_owned()]).collect()
     }
 
     pub(crate) fn generated_root_secret(&self) -> String {

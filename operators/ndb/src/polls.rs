@@ -77,22 +77,16 @@ pub(crate) type Polls = quorate_common::Polls<Questions>;
 
 /// Adds the latest answers of these pods to `observed`, and returns whether there are any. If there are none yet, their
 /// arrival wakes the resource.
-pub(crate) fn add_latest(polls: &Polls, resource: &Key, observed: &mut Observed, login: Option<&Password>) -> bool {
-    let questions = Questions::about(observed, login);
+pub(crate) fn add_latest(polls: &Polls, resource: &Key, observed: &mut Observed) -> bool {
+    let questions = Questions::about(observed);
     let Some(polled) = polls.latest(resource, &questions) else { return false };
     (observed.polled, observed.unchanged_for) = (polled, polls.unchanged_for(resource, &questions));
     true
 }
 
 /// Asks again, now. A management node that did not answer `earlier` is left out, since it would only cost time.
-pub(crate) async fn confirm(
-    polls: &Polls,
-    resource: &Key,
-    observed: &mut Observed,
-    login: Option<&Password>,
-    earlier: &PollResult,
-) {
-    let mut questions = Questions::about(observed, login);
+pub(crate) async fn confirm(polls: &Polls, resource: &Key, observed: &mut Observed, earlier: &PollResult) {
+    let mut questions = Questions::about(observed);
     observed.unchanged_for = polls.unchanged_for(resource, &questions);
     questions.management.retain(|(uid, _)| earlier.views.contains_key(uid));
     observed.polled = polls.confirm(resource, &questions, earlier).await;
@@ -103,7 +97,7 @@ fn is_settled(node: &Node) -> bool {
 }
 
 impl Questions {
-    fn about(observed: &Observed, login: Option<&Password>) -> Self {
+    fn about(observed: &Observed) -> Self {
         let running =
             observed.management.pods.iter().filter(|pod| pod.program == Program::Runs && !pod.is_terminating());
         let is_adding = observed.snapshot().is_some_and(|snapshot| snapshot.addition.is_some());
@@ -112,17 +106,15 @@ impl Questions {
         let is_due = |pod: &&Pod| observed.servers.is_outdated(pod) || pod.ordinal >= replicas;
         let due =
             observed.servers.pods.iter().filter(|pod| pod.is_ephemeral && pod.program == Program::Runs).filter(is_due);
+        let pods = observed.pods().map(|pod| (pod.uid.clone(), pod.is_ready(), pod.is_terminating(), pod.program));
         let sets = NodeType::ALL.iter().filter_map(|node_type| observed.workload(*node_type).set.as_ref());
         Self {
             management: running.filter_map(|pod| Some((pod.uid.clone(), pod.address?))).collect(),
-            login: login.cloned(),
+            login: observed.operator_password.clone(),
             servers: ready().filter(|_| is_adding).collect(),
             inventories: due.filter_map(|pod| Some((pod.uid.clone(), observed.server(pod)?))).collect(),
             arbitrator_source: observed.exposed_management_pod().and_then(|_| ready().next()),
-            pods: observed
-                .pods()
-                .map(|pod| (pod.uid.clone(), pod.is_ready(), pod.is_terminating(), pod.program))
-                .collect(),
+            pods: pods.collect(),
             sets: sets.map(|set| (set.live.uid().to_owned(), set.generation)).collect(),
         }
     }

@@ -12,7 +12,6 @@ use crate::{
     crd::{Ndb, NdbCluster, Status},
     engine::Engines,
     keys,
-    names::Names,
     observe::{Observed, Observer},
     plan::{self, Action, Plan, Problem, Progress},
     polls::{self, Polls},
@@ -66,17 +65,15 @@ impl Reconciler for Clusters {
             }
         }
         let mut observed = self.observer.cached(&cx.writer, ndb, cx.now()).await?;
-        let login = plan::operator_password(&Names::of(ndb), &observed);
         observed.task = self.tasks.latest(&cx.key);
-        let is_whole = ndb.is_terminating() || polls::add_latest(&self.polls, &cx.key, &mut observed, login.as_ref());
+        let is_whole = ndb.is_terminating() || polls::add_latest(&self.polls, &cx.key, &mut observed);
         Ok(is_whole.then_some(observed))
     }
 
     async fn observe_live(&self, cx: &Context<Self>, cached: &Observed, _: &Plan) -> Result<Observed, Error> {
         let mut observed = self.observer.live(&cx.writer, &cx.resource, cx.now()).await?;
         if !cx.resource.is_terminating() {
-            let login = plan::operator_password(&Names::of(cx.resource.as_ref()), &observed);
-            polls::confirm(&self.polls, &cx.key, &mut observed, login.as_ref(), &cached.polled).await;
+            polls::confirm(&self.polls, &cx.key, &mut observed, &cached.polled).await;
             observed.task = self.tasks.latest(&cx.key);
         }
         Ok(observed)

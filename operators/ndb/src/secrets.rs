@@ -1,18 +1,7 @@
-//! Reads passwords from Secrets, and derives ids that identify a password without revealing it.
+//! Derives ids that identify a password without revealing it.
 
-use k8s_openapi::api::core::v1::Secret;
 use quorate_core::{Password, text::digest};
 use ring::hmac;
-
-/// Returns the value of `key`, or `None` if it is missing, empty or not UTF-8.
-pub(crate) fn text<'a>(secret: &'a Secret, key: &str) -> Option<&'a str> {
-    str::from_utf8(&secret.data.as_ref()?.get(key)?.0).ok().filter(|text| !text.is_empty())
-}
-
-/// As [`text`], for a password.
-pub(crate) fn read(secret: &Secret, key: &str) -> Option<Password> {
-    text(secret, key).map(Password::new)
-}
 
 /// Returns an HMAC of `parts`. Without the operator's password nobody can test a guess against it.
 pub(crate) fn id(operator: &Password, parts: &[&str]) -> String {

@@ -2,6 +2,7 @@
 
 use clap::{ArgAction, builder::NonEmptyStringValueParser};
 use quorate_common::names::is_dns_subdomain;
+use smart_default::SmartDefault;
 
 use crate::snapshot::{Hardening, Identity, Platform};
 
@@ -12,20 +13,23 @@ const DOMAIN: &str = "cluster.local";
 const MYSQL: u32 = 27;
 
 /// Settings that apply to every NdbCluster.
-#[derive(Clone, Debug, clap::Args)]
+#[derive(Clone, Debug, SmartDefault, clap::Args)]
 #[non_exhaustive]
 pub struct Settings {
     /// The image that brings ndb-agent into pods: this operator's own
     #[arg(long, env = "NDB_AGENT_IMAGE", default_value = AGENT_IMAGE, value_parser = NonEmptyStringValueParser::new())]
+    #[default(AGENT_IMAGE.to_owned())]
     pub(crate) agent_image: String,
     /// Secrets with which pods pull that image, separated by commas
     #[arg(long, env = "NDB_PULL_SECRETS", value_delimiter = ',')]
     pull_secrets: Vec<String>,
     /// The namespace of this operator's pods, which each cluster's NetworkPolicy lets in
     #[arg(long, env = "NDB_OPERATOR_NAMESPACE", default_value = NAMESPACE, value_parser = NonEmptyStringValueParser::new())]
+    #[default(NAMESPACE.to_owned())]
     pub(crate) operator_namespace: String,
     /// The DNS domain of the Kubernetes cluster
     #[arg(long, env = "NDB_CLUSTER_DOMAIN", default_value = DOMAIN, value_parser = domain)]
+    #[default(DOMAIN.to_owned())]
     cluster_domain: String,
     /// Run pods without root, capabilities or, but for servers, a writable root file system
     #[arg(long, env = "NDB_HARDEN_PODS", action = ArgAction::SetTrue)]
@@ -35,12 +39,15 @@ pub struct Settings {
     platform_assigns_ids: bool,
     /// The user of hardened pods
     #[arg(long, env = "NDB_RUN_AS_USER", default_value_t = MYSQL, value_parser = clap::value_parser!(u32).range(1..1 << 31))]
+    #[default(MYSQL)]
     run_as_user: u32,
     /// The group of hardened pods
     #[arg(long, env = "NDB_RUN_AS_GROUP", default_value_t = MYSQL, value_parser = clap::value_parser!(u32).range(..1 << 31))]
+    #[default(MYSQL)]
     run_as_group: u32,
     /// The group that owns the volumes of hardened pods
     #[arg(long, env = "NDB_FS_GROUP", default_value_t = MYSQL, value_parser = clap::value_parser!(u32).range(..1 << 31))]
+    #[default(MYSQL)]
     fs_group: u32,
     /// Make the nodes and servers log much more
     #[arg(long, env = "NDB_DEBUG_NODES", action = ArgAction::SetTrue)]
@@ -57,23 +64,6 @@ impl Settings {
         };
         let pull_secrets = self.pull_secrets.iter().filter(|name| !name.is_empty()).cloned().collect();
         Platform { domain: self.cluster_domain.clone(), pull_secrets, hardening, debug: self.debug_nodes }
-    }
-}
-
-impl Default for Settings {
-    fn default() -> Self {
-        Self {
-            agent_image: AGENT_IMAGE.to_owned(),
-            pull_secrets: Vec::new(),
-            operator_namespace: NAMESPACE.to_owned(),
-            cluster_domain: DOMAIN.to_owned(),
-            harden_pods: false,
-            platform_assigns_ids: false,
-            run_as_user: MYSQL,
-            run_as_group: MYSQL,
-            fs_group: MYSQL,
-            debug_nodes: false,
-        }
     }
 }
 

@@ -1,5 +1,6 @@
 //! Builds the status of an `NdbCluster`, and the Events for changes in it.
 
+use itertools::Itertools;
 use quorate_common::{
     NewEvent, Readiness,
     conditions::{self, Condition, Conditions},
@@ -48,12 +49,6 @@ pub(crate) fn finished(plan: &Plan) -> Option<i64> {
 
 /// Returns the status that describes an observation and its plan, and the Events for what is new in it.
 pub(crate) fn report(ndb: &Ndb, previous: &Status, observed: &Observed, plan: &Plan) -> (Status, Vec<NewEvent>) {
-    let status = next(ndb, previous, observed, plan);
-    let events = events(previous, &status, &plan.problems);
-    (status, events)
-}
-
-fn next(ndb: &Ndb, previous: &Status, observed: &Observed, plan: &Plan) -> Status {
     let (snapshot, names) = (plan.intent.as_ref().or(observed.snapshot()), Names::of(ndb));
     let conditions = Conditions::after(&previous.conditions, ndb.metadata.generation, observed.now);
     let finished = finished(plan);
@@ -63,7 +58,7 @@ fn next(ndb: &Ndb, previous: &Status, observed: &Observed, plan: &Plan) -> Statu
             ("InitialSystemRestart", wait.to_string())
         }
         (Some(wait), _) if plan.problems.is_empty() => ("SpecUpdateInProgress", wait.to_string()),
-        _ => (SYNC_ERROR, plan.problems.iter().map(line).collect::<Vec<_>>().join("\n")),
+        _ => (SYNC_ERROR, plan.problems.iter().map(line).join("\n")),
     };
     let available = match outage(snapshot, observed) {
         None => {
@@ -79,7 +74,7 @@ fn next(ndb: &Ndb, previous: &Status, observed: &Observed, plan: &Plan) -> Statu
     let spec = ndb.spec.as_ref().ok().or(snapshot.map(|snapshot| &snapshot.spec));
     let ready = |it| Some(format!("Ready:{}/{}", observed.workload(it).ready().count(), spec?.count(it)));
     let is_generated = snapshot.is_some_and(|it| it.spec.servers().root_password_secret_name.is_none());
-    Status {
+    let status = Status {
         processed_generation: finished.or(previous.processed_generation),
         ready_management_nodes: ready(NodeType::Management),
         ready_data_nodes: ready(NodeType::Data),
@@ -89,7 +84,9 @@ fn next(ndb: &Ndb, previous: &Status, observed: &Observed, plan: &Plan) -> Statu
         conditions: vec![conditions.state(UP_TO_DATE, finished.is_some(), reason, &message), available, durable],
         // A snapshot that this version cannot read is left as it is.
         snapshot: plan.intent.as_ref().map(Snapshot::to_json).or_else(|| previous.snapshot.clone()),
-    }
+    };
+    let events = events(previous, &status, &plan.problems);
+    (status, events)
 }
 
 /// Returns the reason and message for why the database is unavailable, if it is.

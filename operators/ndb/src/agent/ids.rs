@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use futures::future::try_join_all;
+use itertools::Itertools;
 use tokio::time::{Instant, sleep};
 
 use super::{
@@ -96,8 +97,7 @@ async fn await_grant(
         if let Some(held) = errors.iter().find(is_held) {
             waiter.pending(format!("node id {id} is not free yet: {held}"));
         } else {
-            let errors: Vec<_> = errors.iter().map(ToString::to_string).collect();
-            waiter.blocked(format!("node id {id} is not granted: {}", errors.join("; ")))?;
+            waiter.blocked(format!("node id {id} is not granted: {}", errors.iter().join("; ")))?;
         }
         sleep(RESERVATION_PAUSE).await;
     }

@@ -34,6 +34,7 @@ use std::{
 
 use anyhow::{Context, bail, ensure};
 use clap::Parser;
+use itertools::Itertools;
 use quorate_agent::{Main, until_terminated};
 
 pub(crate) use key::check_encryption_password;
@@ -112,8 +113,7 @@ async fn execute(command: Command) -> anyhow::Result<()> {
 /// Copies the agent into the pod, because the NDB image does not have it. This is the first init container.
 fn install(program: &Path, target: &Path, work: &Path, member: &Member) -> anyhow::Result<()> {
     quorate_agent::files::install(program, target)?;
-    let ids: Vec<_> = member.ids().iter().map(ToString::to_string).collect();
-    files::write(&work.join("nodeId.val"), &ids.join(","))
+    files::write(&work.join("nodeId.val"), &member.ids().iter().join(","))
 }
 
 /// Replaces this process with `command`, and returns only if that fails.

@@ -25,9 +25,8 @@ pub(crate) type Ndb = Stored<NdbCluster>;
 /// Parameters of a section of `config.ini`.
 pub(crate) type Parameters = BTreeMap<String, IntOrString>;
 
-const DEFAULT_IMAGE: &str = "container-registry.oracle.com/mysql/community-cluster:9.7.0";
-
 /// The desired state of a cluster.
+#[serde_with::skip_serializing_none]
 #[allow(clippy::duplicated_attributes, reason = "several columns have the same type")]
 #[derive(Clone, Debug, PartialEq, kube::CustomResource, Deserialize, Serialize, JsonSchema)]
 #[kube(group = "mysql.oracle.com", version = "v1", kind = "NdbCluster", namespaced, plural = "ndbclusters")]
@@ -61,20 +60,16 @@ pub(crate) struct Spec {
     #[serde(default)]
     pub image_pull_policy: PullPolicy,
     /// The Secret with which it is pulled.
-    #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(length(max = limits::OBJECT_NAME))]
     pub image_pull_secret_name: Option<String>,
     /// A Secret whose `password` encrypts the data nodes' files.
-    #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(length(max = limits::OBJECT_NAME))]
     pub tde_secret_name: Option<String>,
     /// The management nodes. There are two, or one if `redundancyLevel` is 1.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub management_node: Option<ManagementNode>,
     /// The data nodes.
     pub data_node: DataNode,
     /// The SQL servers. Without this there is one.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub mysql_node: Option<MysqlNode>,
 }
 
@@ -122,6 +117,7 @@ pub(crate) struct DataNode {
     pub pvc_spec: Option<PersistentVolumeClaimSpec>,
 }
 
+#[serde_with::skip_serializing_none]
 #[derive(Clone, Debug, PartialEq, Deserialize, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub(crate) struct MysqlNode {
@@ -130,14 +126,12 @@ pub(crate) struct MysqlNode {
     #[schemars(range(min = 1))]
     pub node_count: i32,
     /// How many there can be without a restart of every node. Unset or 0, it starts at `nodeCount` + 2.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub max_node_count: Option<i32>,
     /// How many connections to the data nodes each server has. It can only rise.
     #[serde(default = "one")]
     #[schemars(range(min = 1, max = limits::POOL_SIZE))]
     pub connection_pool_size: i32,
     /// A Secret whose `password` is root's. Without it one is generated.
-    #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(length(max = limits::OBJECT_NAME))]
     pub root_password_secret_name: Option<String>,
     /// Where root may log in from.
@@ -145,7 +139,6 @@ pub(crate) struct MysqlNode {
     #[schemars(length(max = limits::HOST))]
     pub root_host: String,
     /// Options of the section `[mysqld]`, whose header may be left out.
-    #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(length(max = limits::MY_CNF))]
     pub my_cnf: Option<String>,
     /// SQL that is run on each new data directory: the keys to take from each ConfigMap, or an empty list for all.
@@ -156,10 +149,9 @@ pub(crate) struct MysqlNode {
     #[serde(default)]
     pub enable_load_balancer: bool,
     /// Resources and placement of the pods.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub ndb_pod_spec: Option<NdbPodSpec>,
     /// The claim of each server. Without it the claim is of the default StorageClass. It cannot be changed.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[serde(default)]
     #[schemars(schema_with = "embedded::<PersistentVolumeClaimSpec>")]
     pub pvc_spec: Option<PersistentVolumeClaimSpec>,
 }
@@ -262,5 +254,5 @@ fn any_host() -> String {
 }
 
 fn default_image() -> String {
-    DEFAULT_IMAGE.to_owned()
+    "container-registry.oracle.com/mysql/community-cluster:9.7.0".to_owned()
 }

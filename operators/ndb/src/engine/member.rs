@@ -1,7 +1,8 @@
 //! A pod's place in its cluster, and the node ids that follow from it.
 
-use std::{collections::BTreeMap, fmt, str::FromStr};
+use std::{collections::BTreeMap, str::FromStr};
 
+use derive_more::Display;
 use serde::{Deserialize, Serialize};
 
 use crate::{layout::env, management::NodeId, names::Names};
@@ -13,7 +14,8 @@ pub(crate) const FIRST_SERVER_ID: u8 = 148;
 pub(crate) const SERVER_IDS: u8 = u8::MAX - OPERATOR_ID;
 
 /// The program that a pod runs.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Display, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[display("{}", self.name())]
 #[non_exhaustive]
 pub enum NodeType {
     /// `ndb_mgmd`.
@@ -45,12 +47,6 @@ impl NodeType {
         let (set, ordinal) = name.rsplit_once('-')?;
         let (resource, node_type) = set.rsplit_once('-')?;
         Some((resource, Self::ALL.into_iter().find(|it| it.name() == node_type)?, ordinal.parse().ok()?))
-    }
-}
-
-impl fmt::Display for NodeType {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.write_str(self.name())
     }
 }
 
@@ -106,11 +102,6 @@ impl Member {
             ids: ids.filter(|ids| !ids.is_empty()).ok_or_else(|| format!("NDB has no node id for {pod}"))?,
             key_id: variables.get(env::KEY_ID).cloned(),
         })
-    }
-
-    /// The name of its NdbCluster.
-    pub fn cluster(&self) -> &str {
-        &self.names.resource
     }
 
     /// The program that it runs.

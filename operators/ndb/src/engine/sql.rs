@@ -1,7 +1,8 @@
 //! The types in the operator's SQL requests and their results.
 
-use std::{fmt, net::IpAddr};
+use std::net::IpAddr;
 
+use derive_more::Display;
 use quorate_core::Password;
 
 /// A server's address, and the authority that verifies it.
@@ -23,7 +24,8 @@ impl Server {
 }
 
 /// A user's object that is stored on one server and not in NDB.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, Display, PartialEq, Eq)]
+#[display("{kind} {name}")]
 #[non_exhaustive]
 pub struct LocalObject {
     /// The kind of object: `table`, `view`, `procedure`, `function`, `trigger`, `event` or `account`.
@@ -39,14 +41,9 @@ impl LocalObject {
     }
 }
 
-impl fmt::Display for LocalObject {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(formatter, "{} {}", self.kind, self.name)
-    }
-}
-
 /// A table whose rows are on the data nodes.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, Display, PartialEq, Eq)]
+#[display("{database}.{name}")]
 #[non_exhaustive]
 pub struct Table {
     /// Its database.
@@ -61,12 +58,6 @@ impl Table {
     /// A table with these fields.
     pub fn new(database: impl Into<String>, name: impl Into<String>, primaries: u32) -> Self {
         Self { database: database.into(), name: name.into(), primaries }
-    }
-}
-
-impl fmt::Display for Table {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(formatter, "{}.{}", self.database, self.name)
     }
 }
 

@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use itertools::Itertools;
 use tokio::{
     io::{AsyncBufRead, AsyncWrite, AsyncWriteExt, BufReader},
     net::TcpStream,
@@ -81,8 +82,7 @@ impl Client {
     /// repeated request as for nodes that have not joined, so after any error only [`Self::status`] shows what
     /// happened.
     pub async fn create_group(&mut self, members: &[NodeId]) -> Result<u16, Error> {
-        let members = members.iter().map(ToString::to_string).collect::<Vec<_>>().join(" ");
-        let request = request("create nodegroup", &[("nodes", &members)]);
+        let request = request("create nodegroup", &[("nodes", &members.iter().join(" "))]);
         self.ask(&request, "create nodegroup reply", SLOW).await?.confirmed()?.get("ng")
     }
 

@@ -1,6 +1,9 @@
 //! The nodes of a cluster, as a management node sees them.
 
-use std::{fmt, num::NonZeroU8, str::FromStr};
+use std::num::NonZeroU8;
+
+use derive_more::{Display, FromStr};
+use strum::EnumString;
 
 use super::{Error, wire::Reply};
 
@@ -8,7 +11,7 @@ use super::{Error, wire::Reply};
 const NO_GROUP: i32 = -256;
 
 /// A node's id, from 1 to 255.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, Display, FromStr, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct NodeId(NonZeroU8);
 
 impl NodeId {
@@ -20,20 +23,6 @@ impl NodeId {
     /// Returns the id as a number.
     pub fn get(self) -> u8 {
         self.0.get()
-    }
-}
-
-impl fmt::Display for NodeId {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.0.fmt(formatter)
-    }
-}
-
-impl FromStr for NodeId {
-    type Err = std::num::ParseIntError;
-
-    fn from_str(text: &str) -> Result<Self, Self::Err> {
-        text.parse().map(Self)
     }
 }
 
@@ -49,8 +38,9 @@ pub enum NodeKind {
     Management = 2,
 }
 
-/// The state of a node.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// The state of a node. It is parsed from the name that the protocol gives it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, EnumString)]
+#[strum(serialize_all = "SCREAMING_SNAKE_CASE")]
 #[non_exhaustive]
 pub enum NodeState {
     /// The management node does not know the state, or reports one that this client does not recognise.
@@ -68,8 +58,10 @@ pub enum NodeState {
     /// The node is restarting.
     Restarting,
     /// The node serves only one client.
+    #[strum(serialize = "SINGLE USER MODE")]
     SingleUserMode,
     /// The node is leaving single user mode.
+    #[strum(serialize = "RESUME")]
     Resuming,
     /// A management or API node that is up.
     Connected,
@@ -88,15 +80,9 @@ pub enum Group {
 }
 
 /// A version of NDB.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, Display, PartialEq, Eq, PartialOrd, Ord)]
+#[display("{}.{}.{}", _0[0], _0[1], _0[2])]
 pub struct Version([u8; 3]);
-
-impl fmt::Display for Version {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let [major, minor, patch] = self.0;
-        write!(formatter, "{major}.{minor}.{patch}")
-    }
-}
 
 /// One node in the cluster's configuration.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -143,18 +129,7 @@ fn node(reply: &Reply, id: NodeId) -> Result<Node, Error> {
         "MGM" => NodeKind::Management,
         _ => return Err(Error::Malformed(format!("node {id} is of no known type"))),
     };
-    let state = match reply.get::<String>(&name("status"))?.as_str() {
-        "NO_CONTACT" => NodeState::NoContact,
-        "NOT_STARTED" => NodeState::NotStarted,
-        "STARTING" => NodeState::Starting,
-        "STARTED" => NodeState::Started,
-        "SHUTTING_DOWN" => NodeState::ShuttingDown,
-        "RESTARTING" => NodeState::Restarting,
-        "SINGLE USER MODE" => NodeState::SingleUserMode,
-        "RESUME" => NodeState::Resuming,
-        "CONNECTED" => NodeState::Connected,
-        _ => NodeState::Unknown,
-    };
+    let state = reply.get::<String>(&name("status"))?.parse().unwrap_or(NodeState::Unknown);
     let group = match (kind, state) {
         (NodeKind::Data, NodeState::Started) => match reply.get::<i32>(&name("node_group"))? {
             NO_GROUP => Group::Unassigned,

@@ -16,6 +16,7 @@ use quorate_common::{
     child::{ChildCaches, Children, Kind},
     workload,
 };
+use quorate_core::Password;
 
 pub(crate) use claim::{Claim, NodeGroups};
 pub(crate) use pod::{Pod, Program};
@@ -27,7 +28,6 @@ use crate::{
     management::NodeState,
     names::Names,
     polls::PollResult,
-    secrets,
     snapshot::Snapshot,
     tasks::Task,
 };
@@ -53,6 +53,8 @@ pub(crate) struct Observed {
     pub claims: Vec<Claim>,
     /// The CA certificate that signs the servers' certificate, as PEM. It is empty while there is none.
     pub authority: String,
+    /// The password of the operator's account, once it has been generated.
+    pub operator_password: Option<Password>,
     /// Whether a StatefulSet that is gone still has pods.
     pub has_leftovers: bool,
     /// Of the Secrets that the spec and the snapshot use, those that exist.
@@ -82,6 +84,16 @@ impl Observed {
 
     pub(crate) fn snapshot(&self) -> Option<&Snapshot> {
         self.snapshot.as_ref()?.as_ref().ok()
+    }
+
+    /// Returns the value of `key` in a Secret, or `None` if it is missing, empty or not UTF-8.
+    pub(crate) fn secret_text(&self, secret: &str, key: &str) -> Option<&str> {
+        str::from_utf8(&self.secrets.get(secret)?.data.as_ref()?.get(key)?.0).ok().filter(|text| !text.is_empty())
+    }
+
+    /// As [`Self::secret_text`], for a password.
+    pub(crate) fn password(&self, secret: &str, key: &str) -> Option<Password> {
+        self.secret_text(secret, key).map(Password::new)
     }
 
     /// Returns the PVCs of one node type that are not being deleted.
@@ -205,8 +217,8 @@ impl Observer {
             self.secrets.by_name(writer, &key, secrets, source),
             self.config_maps.by_name(writer, &key, config_maps, source),
         )?;
-        let authority = to.secrets.get(&names.tls_secret()).and_then(|secret| secrets::text(secret, keys::AUTHORITY));
-        to.authority = authority.unwrap_or_default().to_owned();
+        to.authority = to.secret_text(&names.tls_secret(), keys::AUTHORITY).unwrap_or_default().to_owned();
+        to.operator_password = to.password(&names.operator_secret(), keys::PASSWORD);
         Ok(())
     }
 }

@@ -1,7 +1,6 @@
 //! What the operator reads of a pod.
 
-use std::ops::Deref;
-
+use derive_more::Deref;
 use k8s_openapi::api::core::v1::{self, ContainerStatus, PodStatus};
 use kube::ResourceExt;
 use quorate_common::{Partial, workload::PodInfo};
@@ -36,8 +35,9 @@ struct Volume {
 const KILLED: i32 = 137;
 const MESSAGE_BYTES: usize = 400;
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, Deref, PartialEq)]
 pub(crate) struct Pod {
+    #[deref]
     pub info: PodInfo<u8>,
     pub node_type: NodeType,
     pub key_id: Option<String>,
@@ -62,14 +62,6 @@ pub(crate) enum Program {
     NeverRan,
     Runs,
     Stopped,
-}
-
-impl Deref for Pod {
-    type Target = PodInfo<u8>;
-
-    fn deref(&self) -> &Self::Target {
-        &self.info
-    }
 }
 
 impl Pod {

@@ -9,10 +9,10 @@ use crate::{engine::Accounts, keys, resources::Cluster, secrets, tasks::Job};
 
 pub(super) fn wanted(sync: &Sync<'_>) -> Result<Accounts, Wait> {
     let Cluster { names, snapshot, .. } = sync.cluster;
-    let read = |name: String, key| secrets::read(sync.observed.secrets.get(&name)?, key);
-    let root = read(snapshot.root_secret(names), keys::PASSWORD).ok_or(Wait::References)?;
-    let operator = read(names.operator_secret(), keys::PASSWORD).ok_or(Wait::References)?;
-    let reader = read(names.operator_secret(), keys::READER_PASSWORD).ok_or(Wait::References)?;
+    let read = |name: String, key| sync.observed.password(&name, key).ok_or(Wait::References);
+    let root = read(snapshot.root_secret(names), keys::PASSWORD)?;
+    let operator = read(names.operator_secret(), keys::PASSWORD)?;
+    let reader = read(names.operator_secret(), keys::READER_PASSWORD)?;
     let root_host = snapshot.spec.servers().root_host.clone();
     let id = secrets::id(&operator, &[&root_host, root.expose(), reader.expose()]);
     Ok(Accounts { root_host, root, operator, reader, id })

@@ -1,5 +1,6 @@
 //! Plans the children other than StatefulSets, and finds objects that hold a name that a child needs.
 
+use itertools::Itertools;
 use kube::{
     ResourceExt,
     api::{DynamicObject, ObjectMeta},
@@ -24,14 +25,10 @@ pub(super) fn obstacles(ndb: &Ndb, observed: &Observed) -> Option<(Vec<Problem>,
 
     let generates_root = |spec: &Spec| spec.servers().root_password_secret_name.as_deref().is_none_or(str::is_empty);
     let generates_root = ndb.spec.iter().chain(observed.snapshot().map(|it| &it.spec)).any(generates_root);
-    let secrets = [
-        Some(names.operator_secret()),
-        Some(names.tls_secret()),
-        generates_root.then(|| names.generated_root_secret()),
-    ];
-    let secrets = secrets.iter().flatten().filter_map(|name| observed.secrets.get(name));
-    let secrets =
-        secrets.filter(|secret| !is_ours(secret, &names, &uid)).map(|secret| (SECRET, secret.metadata.clone()));
+    let generated = names.generated_secrets().into_iter();
+    let needed = generated.filter(|name| generates_root || *name != names.generated_root_secret());
+    let secrets = needed.filter_map(|name| observed.secrets.get(&name)).filter(|it| !is_ours(it, &names, &uid));
+    let secrets = secrets.map(|secret| (SECRET, secret.metadata.clone()));
 
     let is_leftover = |metadata: &ObjectMeta| {
         controller(metadata).is_some_and(|it| it.kind == "NdbCluster" && it.name == names.resource && it.uid != uid)
@@ -39,11 +36,8 @@ pub(super) fn obstacles(ndb: &Ndb, observed: &Observed) -> Option<(Vec<Problem>,
     let (leftovers, taken): (Vec<_>, Vec<_>) = children.chain(secrets).partition(|(_, metadata)| is_leftover(metadata));
     // The old nodes would otherwise join the new management nodes.
     let must_wait = !leftovers.is_empty() || (observed.has_leftovers && observed.snapshot.is_none());
-    let mut problems: Vec<_> = taken
-        .into_iter()
-        .map(|(kind, metadata)| Problem::NameTaken { kind, name: metadata.name.unwrap_or_default() })
-        .collect();
-    problems.sort_by_key(Problem::to_string);
+    let problems = taken.into_iter().map(|(kind, it)| Problem::NameTaken { kind, name: it.name.unwrap_or_default() });
+    let problems: Vec<_> = problems.sorted_by_key(Problem::to_string).collect();
     (must_wait || !problems.is_empty()).then(|| (problems, must_wait.then_some(Wait::Leftovers)))
 }
 

@@ -8,7 +8,7 @@ use quorate_common::{
     NewEvent,
     child::{contains, controller},
 };
-use quorate_core::{Password, text::digest};
+use quorate_core::text::digest;
 use serde_json::json;
 
 use super::{Action, Content, Entry, Plan, Problem, Step, Wait};
@@ -17,7 +17,6 @@ use crate::{
     names::Names,
     observe::{Observed, SECRET},
     resources::{self, Cluster, Generated},
-    secrets,
 };
 
 /// Whether the operator made this Secret for the resource, or for an earlier one of its name.
@@ -26,12 +25,8 @@ pub(super) fn is_ours(secret: &Secret, names: &Names, resource_uid: &str) -> boo
     controller(&secret.metadata).map_or(marks.contains(&Some(&names.resource)), |owner| owner.uid == resource_uid)
 }
 
-pub(crate) fn operator_password(names: &Names, observed: &Observed) -> Option<Password> {
-    secrets::read(observed.secrets.get(&names.operator_secret())?, keys::PASSWORD)
-}
-
 pub(super) fn certificate_id(names: &Names, observed: &Observed) -> String {
-    let certificate = observed.secrets.get(&names.tls_secret()).and_then(|it| secrets::text(it, keys::CERTIFICATE));
+    let certificate = observed.secret_text(&names.tls_secret(), keys::CERTIFICATE);
     certificate.map(|pem| digest(pem.as_bytes(), 16)).unwrap_or_default()
 }
 
@@ -39,11 +34,9 @@ pub(super) fn certificate_id(names: &Names, observed: &Observed) -> String {
 pub(super) fn keep(plan: &mut Plan, cluster: &Cluster<'_>, observed: &Observed) -> Result<(), Wait> {
     let has_named_root = cluster.snapshot.spec.servers().root_password_secret_name.is_some();
     let (root, operator) = (cluster.names.generated_root_secret(), cluster.names.operator_secret());
+    let are_both_gone = !observed.secrets.contains_key(&root) && !observed.secrets.contains_key(&operator);
     // No Secret is left with a password that the database accepts, so new ones would only look like the real ones.
-    if !has_named_root
-        && has_accounts(observed)
-        && [&root, &operator].iter().all(|it| !observed.secrets.contains_key(*it))
-    {
+    if !has_named_root && has_accounts(observed) && are_both_gone {
         plan.problems.push(Problem::PasswordsLost { root, operator, resource: cluster.names.resource.clone() });
         return Err(Wait::References);
     }
@@ -55,7 +48,7 @@ pub(super) fn keep(plan: &mut Plan, cluster: &Cluster<'_>, observed: &Observed) 
 /// Fills in the operator's Secret, with copies of root's password and the CA key. Its own passwords are kept.
 fn keep_operator(plan: &mut Plan, cluster: &Cluster<'_>, observed: &Observed) -> Result<(), Wait> {
     let name = cluster.names.operator_secret();
-    let read = |name: &str, key| secrets::read(observed.secrets.get(name)?, key);
+    let read = |name: &str, key| observed.password(name, key);
     let missing = [keys::PASSWORD, keys::READER_PASSWORD].into_iter().filter(|key| read(&name, *key).is_none());
     let mut entries: BTreeMap<_, _> = missing.map(|key| (key, Entry::Random)).collect();
     let outcome = if entries.is_empty() { Ok(()) } else { Err(Wait::Writing(SECRET, name.clone())) };
@@ -82,10 +75,9 @@ fn keep_operator(plan: &mut Plan, cluster: &Cluster<'_>, observed: &Observed) ->
 /// password gets a new one.
 fn keep_root(plan: &mut Plan, cluster: &Cluster<'_>, observed: &Observed) -> Result<(), Wait> {
     let name = cluster.names.generated_root_secret();
-    let copy =
-        observed.secrets.get(&cluster.names.operator_secret()).and_then(|it| secrets::read(it, keys::ROOT_PASSWORD));
+    let copy = observed.password(&cluster.names.operator_secret(), keys::ROOT_PASSWORD);
     let entry = match (observed.secrets.get(&name), copy) {
-        (Some(secret), _) if secrets::read(secret, keys::PASSWORD).is_some() => None,
+        _ if observed.password(&name, keys::PASSWORD).is_some() => None,
         (None, Some(copy)) => {
             let message = format!("Secret {name} was missing, and is made again with the password that root has");
             plan.events.push(NewEvent::warning("SecretMissing", message));
@@ -102,7 +94,7 @@ fn keep_root(plan: &mut Plan, cluster: &Cluster<'_>, observed: &Observed) -> Res
 /// Issues or renews the servers' certificate. A renewal keeps the CA's key, so that clients still trust it.
 fn keep_certificate(plan: &mut Plan, cluster: &Cluster<'_>, observed: &Observed) -> Result<(), Wait> {
     let (name, subject) = (cluster.names.tls_secret(), cluster.names.resource.clone());
-    let text = |key| secrets::text(observed.secrets.get(&name)?, key);
+    let text = |key| observed.secret_text(&name, key);
     let names = cluster.names.server_names(&cluster.snapshot.platform.domain);
     let issued = text(keys::CERTIFICATE).and_then(|pem| keys::SIGNER.read(&subject, pem.as_bytes()));
     let is_whole =
@@ -113,8 +105,8 @@ fn keep_certificate(plan: &mut Plan, cluster: &Cluster<'_>, observed: &Observed)
     }
     // A deleted Secret is restored under the same CA. A Secret that exists without the CA's key gets a new CA.
     let is_gone = !observed.secrets.contains_key(&name);
-    let holder = observed.secrets.get(&if is_gone { cluster.names.operator_secret() } else { name.clone() });
-    let authority_key = holder.and_then(|secret| secrets::read(secret, keys::AUTHORITY_KEY));
+    let holder = if is_gone { cluster.names.operator_secret() } else { name.clone() };
+    let authority_key = observed.password(&holder, keys::AUTHORITY_KEY);
     if is_gone && authority_key.is_some() {
         let message = format!("Secret {name} was missing, and is made again under the same authority");
         plan.events.push(NewEvent::warning("SecretMissing", message));

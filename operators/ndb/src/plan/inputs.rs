@@ -60,9 +60,8 @@ pub(super) fn resolve(spec: &Spec, observed: &Observed) -> Result<Inputs, Vec<Fi
 }
 
 fn password(errors: &mut FieldErrors, observed: &Observed, field: &str, name: &str) -> Option<Password> {
-    let secret = observed.secrets.get(name);
-    let password = secret.and_then(|secret| secrets::read(secret, keys::PASSWORD));
-    let remedy = match secret {
+    let password = observed.password(name, keys::PASSWORD);
+    let remedy = match observed.secrets.get(name) {
         None => format!("there is no Secret {name}; create it, with the key {}", keys::PASSWORD),
         Some(_) => format!("Secret {name} has no text under the key {}; add it", keys::PASSWORD),
     };

@@ -23,7 +23,6 @@ use quorate_core::Password;
 
 pub(crate) use children::companions;
 pub(crate) use findings::{Problem, Wait};
-pub(crate) use generated::operator_password;
 pub(crate) use storage::{asks_for_empty_dirs, data_volumes};
 pub(crate) use teardown::teardown;
 
@@ -96,15 +95,14 @@ pub(crate) fn plan(ndb: &Ndb, settings: &Settings, observed: &Observed) -> Plan 
         return idle.with_problems(problems);
     }
     let planner = Planner { ndb, names: Names::of(ndb), settings, observed };
-    let operator = operator_password(&planner.names, observed);
     let Some(stored) = observed.snapshot() else {
         return match planner.wanted() {
-            Ok(wanted) => planner.begin(wanted, operator),
+            Ok(wanted) => planner.begin(wanted),
             Err(errors) => with_errors(idle, errors),
         };
     };
-    match operator {
-        Some(operator) => planner.proceed(stored, &operator),
+    match &observed.operator_password {
+        Some(operator) => planner.proceed(stored, operator),
         None => planner.generate_secrets(stored, idle),
     }
 }
@@ -127,8 +125,9 @@ impl Planner<'_> {
         if forbidden.is_empty() { inputs::resolve(spec, self.observed) } else { Err(forbidden) }
     }
 
-    fn begin(&self, wanted: Inputs, operator: Option<Password>) -> Plan {
-        let key_id = operator.as_ref().map(|operator| wanted.key_id(operator));
+    fn begin(&self, wanted: Inputs) -> Plan {
+        let operator = self.observed.operator_password.as_ref();
+        let key_id = operator.map(|operator| wanted.key_id(operator));
         let first = Snapshot::first(self.generation(), wanted.spec, key_id.unwrap_or_default(), self.settings);
         let first = first.renew_agents(&self.names, self.settings);
         // The key id is made with the operator's password, so nothing is stored until there is one.
@@ -185,12 +184,11 @@ impl Planner<'_> {
 
     /// Plans the sync to `snapshot`. `missing` has the errors for its references that are absent or unusable.
     fn sync(&self, snapshot: Snapshot, missing: Vec<FieldError>) -> Plan {
-        let is_first_start = self.ndb.status.as_ref().is_ok_and(status::is_first_start);
         let sync = sync::Sync {
             cluster: &self.cluster(&snapshot),
             settings: self.settings,
             observed: self.observed,
-            is_first_start,
+            is_first_start: self.ndb.status.as_ref().is_ok_and(status::is_first_start),
         };
         let has_references = missing.is_empty();
         let mut plan = with_errors(Plan::new(Some(snapshot.clone())), missing);

@@ -15,11 +15,8 @@ const TIMEOUT: Duration = Duration::from_secs(60);
 
 /// Whether deleting the pod loses nothing. If it would, the plan gets a problem that says what.
 pub(super) fn may_go(plan: &mut Plan, pod: &Pod, observed: &Observed) -> bool {
-    if pod.node_type != NodeType::Server
-        || !pod.is_ephemeral
-        || pod.is_terminating()
-        || pod.program == Program::NeverRan
-    {
+    let is_ephemeral_server = pod.node_type == NodeType::Server && pod.is_ephemeral;
+    if !is_ephemeral_server || pod.is_terminating() || pod.program == Program::NeverRan {
         return true;
     }
     let problem = match observed.polled.local_objects.get(&pod.uid) {

@@ -73,18 +73,17 @@ pub(super) fn protect_claims(plan: &mut Plan, sync: &Sync<'_>) {
     let has_started = !sync.is_first_start || observed.servers.set.is_some();
     let groups = NodeGroups { data_nodes: snapshot.replicas(NodeType::Data), redundancy: snapshot.spec.redundancy() };
     for claim in observed.claims.iter().filter(|claim| !claim.is_terminating) {
-        let mut metadata = serde_json::Map::new();
+        let mut metadata = BTreeMap::new();
         let others: Vec<_> = claim.owners.iter().filter(|owner| owner.kind != STATEFUL_SET.to_string()).collect();
         if others.len() < claim.owners.len() {
-            metadata.insert("ownerReferences".to_owned(), json!(others));
+            metadata.insert("ownerReferences", json!(others));
         }
         if claim.node_type == NodeType::Data && has_started && claim.groups != Some(groups) {
             let (data_nodes, redundancy) = (groups.data_nodes.to_string(), groups.redundancy.to_string());
-            metadata
-                .insert("annotations".to_owned(), json!({keys::DATA_NODES: data_nodes, keys::REDUNDANCY: redundancy}));
+            metadata.insert("annotations", json!({keys::DATA_NODES: data_nodes, keys::REDUNDANCY: redundancy}));
         }
         if !metadata.is_empty() {
-            metadata.insert("resourceVersion".to_owned(), json!(claim.version));
+            metadata.insert("resourceVersion", json!(claim.version));
             plan.steps.add(Step::Patch(CLAIM, claim.name.clone(), json!({"metadata": metadata})));
         }
     }

@@ -34,12 +34,11 @@ impl Sync<'_> {
         storage::protect_claims(plan, self);
         let mut companions = generated::keep(plan, cluster, observed);
         for desired in children::companions(cluster, self.settings) {
-            let is_going =
-                observed.children.get(desired.kind(), desired.name()).is_some_and(|live| live.is_terminating());
-            let is_config = desired.kind() == CONFIG_MAP;
+            let live = observed.children.get(desired.kind(), desired.name());
             // Steps run in order, so later ones need to wait only if the ConfigMap is terminating.
+            let must_wait = desired.kind() == CONFIG_MAP && live.is_some_and(|live| live.is_terminating());
             let kept = children::keep(plan, desired, observed);
-            companions = companions.and(if is_going && is_config { kept } else { Ok(()) });
+            companions = companions.and(if must_wait { kept } else { Ok(()) });
         }
         let sets = NodeType::ALL.map(|it| self.put_back(plan, it, has_references));
         companions?;

@@ -1,5 +1,6 @@
 //! The pod template of each type of node. Any change to a template restarts its pods.
 
+use itertools::Itertools;
 use k8s_openapi::api::core::v1::{LocalObjectReference, PodSpec, PodTemplateSpec};
 use kube::api::ObjectMeta;
 
@@ -64,13 +65,7 @@ fn annotations(cluster: &Cluster, node_type: NodeType) -> Pairs {
 }
 
 fn pull_secrets(snapshot: &Snapshot) -> Vec<LocalObjectReference> {
-    let mut secrets = Vec::new();
-    for name in snapshot.spec.image_pull_secret_name.iter().chain(&snapshot.platform.pull_secrets) {
-        // Server-side apply refuses a list that has the same name twice.
-        let secret = LocalObjectReference { name: name.clone() };
-        if !secrets.contains(&secret) {
-            secrets.push(secret);
-        }
-    }
-    secrets
+    let names = snapshot.spec.image_pull_secret_name.iter().chain(&snapshot.platform.pull_secrets);
+    // Server-side apply refuses a list that has the same name twice.
+    names.unique().map(|name| LocalObjectReference { name: name.clone() }).collect()
 }

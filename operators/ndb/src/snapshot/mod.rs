@@ -15,6 +15,7 @@ use crate::{
     names::Names,
 };
 
+#[serde_with::skip_serializing_none]
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub(crate) struct Snapshot {
@@ -34,10 +35,8 @@ pub(crate) struct Snapshot {
     /// This is 0 while there is no `myCnf`.
     pub my_cnf_version: u32,
     /// The ordinal of the first data node that `config.ini` lists as having no group.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub ungrouped_from: Option<u8>,
     /// This is set while data nodes are being added, until they have node groups and their share of each table.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub addition: Option<Addition>,
 }
 

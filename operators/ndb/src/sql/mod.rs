@@ -70,11 +70,10 @@ impl Session {
         let settings = format!("SET NAMES utf8mb4, {}, {SESSION_SETTINGS}", SQL_MODE.assignment());
         let Err(error) = session.0.execute(&settings).await else { return Ok(session) };
         session.close().await;
-        Err(if error_code(&error) == Some(PRIVILEGE_MISSING) {
-            SqlError::Denied
-        } else {
-            failure("set up a session", error)
-        })
+        match error_code(&error) {
+            Some(PRIVILEGE_MISSING) => Err(SqlError::Denied),
+            _ => Err(failure("set up a session", error)),
+        }
     }
 
     pub(crate) async fn close(self) {

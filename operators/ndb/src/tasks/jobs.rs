@@ -7,6 +7,7 @@ use std::{
     time::Duration,
 };
 
+use itertools::Itertools;
 use tokio::time::{sleep, timeout};
 
 use super::TaskState;
@@ -63,7 +64,7 @@ impl Job {
     pub(super) async fn run(&self, engines: &dyn Engines, is_unwanted: &AtomicBool) -> Result<TaskState, String> {
         match self {
             Self::CreateGroup { management, members } => {
-                let list = members.iter().map(ToString::to_string).collect::<Vec<_>>().join(", ");
+                let list = members.iter().join(", ");
                 tracing::info!(members = list, "creating a node group");
                 let action = format!("make a group of the nodes {list}");
                 within(GROUP_DEADLINE, action, engines.create_group(*management, members)).await?;

@@ -9,6 +9,7 @@ use std::{
 };
 
 use anyhow::Context;
+use itertools::Itertools;
 use quorate_mysql::option_file::OptionFile;
 use tokio::process::Command;
 
@@ -28,8 +29,7 @@ impl Options {
     pub(super) fn new(member: &Member, command: Vec<OsString>) -> anyhow::Result<Self> {
         let mut words = command.into_iter();
         let program = words.next().context("no program follows `--`")?;
-        let ids: Vec<_> = member.ids().iter().map(ToString::to_string).collect();
-        let ids = format!("--ndb-cluster-connection-pool-nodeids={}", ids.join(","));
+        let ids = format!("--ndb-cluster-connection-pool-nodeids={}", member.ids().iter().join(","));
         let arguments: Vec<_> = words.chain([ids.into()]).collect();
         let my_cnf = match arguments.first().and_then(|first| first.to_str()?.strip_prefix("--defaults-file=")) {
             Some(file) => fs::read_to_string(file).with_context(|| format!("could not read {file}"))?,
