@@ -42,7 +42,7 @@ pub struct Controller<'a, K> {
     kind: PhantomData<K>,
 }
 
-type DeleteHook = Box<dyn Fn(&Key) + Send + Sync>;
+pub(super) type DeleteHook = Box<dyn Fn(&Key) + Send + Sync>;
 
 /// Asks for a reconcile from outside any watch.
 #[derive(Clone)]

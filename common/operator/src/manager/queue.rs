@@ -1,25 +1,32 @@
 //! Schedules the passes of one controller: when a resource is due, how many run at once, deadlines and backoff.
+//!
+//! kube's `Controller` is not used, because it starts every pass from a timer. That adds about two milliseconds to the
+//! writes that traffic waits on.
 
-use std::{collections::BTreeMap, convert::Infallible, sync::Arc, time::Duration};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    sync::Arc,
+    time::Duration,
+};
 
-use futures::{FutureExt, StreamExt, channel::mpsc::UnboundedReceiver, future::BoxFuture, stream};
+use futures::{FutureExt, StreamExt, channel::mpsc::UnboundedReceiver, future::BoxFuture, stream::FuturesUnordered};
 use kube::{
     Resource,
     runtime::{
-        self,
-        controller::{self, Action},
         reflector::{self, ObjectRef, Store},
         watcher::{self, Event},
     },
 };
-use parking_lot::Mutex;
 use quorate_core::Backoff;
-use tokio::{sync::watch, time::Instant};
+use tokio::{
+    sync::{Notify, Semaphore, watch},
+    time::{Instant, timeout},
+};
 use tracing::Instrument;
 
-use super::Controller;
+use super::{Controller, controller::DeleteHook};
 use crate::{
-    CustomResource, Error, Key, Runtime, Stored, Writer,
+    Error, Key, Runtime, Stored, Writer,
     cache::EVERYONE,
     reconcile::{Context, Driver, Ending, Failures, Reconciler},
 };
@@ -29,14 +36,16 @@ const PASS_DEADLINE: Duration = Duration::from_secs(60);
 const RETRIES: Backoff = Backoff { first: Duration::from_millis(100), longest: Duration::from_secs(60) };
 /// How soon a pass that ended early is followed by another, should no watch fire.
 const EARLY_END_RETRY: Duration = Duration::from_secs(15);
-const CONCURRENCY: u16 = 32;
+const CONCURRENCY: usize = 32;
 
 struct Queue<R: Reconciler> {
     driver: Driver<R>,
     runtime: Runtime,
     field_manager: &'static str,
-    unsynced: watch::Sender<usize>,
-    failures: Mutex<BTreeMap<Key, Failures>>,
+    store: Store<Stored<R::Resource>>,
+    delete_hooks: Vec<DeleteHook>,
+    /// A pass holds one permit while it runs.
+    permits: Semaphore,
 }
 
 /// Returns a future that ends when the controller's caches are filled, and one that runs its passes.
@@ -60,73 +69,92 @@ pub(super) fn start<R: Reconciler>(
     runtime.health.metrics.lead(&R::Resource::kind(&()), move || {
         counted.state().iter().map(|resource| (Key::of(resource.as_ref()), R::readiness(resource))).collect()
     });
-    let driver = Driver::new(reconciler);
-    let queue =
-        Arc::new(Queue { driver, runtime: runtime.clone(), field_manager, unsynced, failures: Mutex::default() });
-
-    let passes = runtime::Controller::for_stream(stream::pending(), store.clone())
-        .reconcile_on(triggers.flat_map(move |key| stream::iter(concerned(&store, key))))
-        .with_config(controller::Config::default().concurrency(CONCURRENCY))
-        .run(
-            |resource, queue| Queue::attempt(queue, resource).map(Ok),
-            |_, never: &Infallible, _| match *never {},
-            queue.clone(),
-        );
-    let starting = queue.clone();
-    let passes = passes.for_each(move |outcome| {
-        if let Err(controller::Error::ObjectNotFound(gone)) = outcome {
-            let key = Key { namespace: gone.namespace.clone().unwrap_or_default(), name: gone.name.clone() };
-            queue.failures.lock().remove(&key);
-            queue.driver.forget(&key);
-            delete_hooks.iter().for_each(|forget| forget(&key));
-        }
-        std::future::ready(())
-    });
-    (async move { starting.synced().await }.boxed(), passes.boxed())
+    let (driver, permits) = (Driver::new(reconciler), Semaphore::new(CONCURRENCY));
+    let queue = Queue { driver, runtime: runtime.clone(), field_manager, store, delete_hooks, permits };
+    (synced(unsynced.clone()).boxed(), synced(unsynced).then(|()| queue.run(triggers)).boxed())
 }
 
-/// Returns the resources that a change filed under `key` concerns.
-fn concerned<K: CustomResource>(store: &Store<Stored<K>>, key: Key) -> Vec<ObjectRef<Stored<K>>> {
-    let mut keys = vec![key.clone()];
-    if key.name == EVERYONE {
-        keys = store.state().iter().map(|resource| Key::of(resource.as_ref())).collect();
-        // A store's order is random, and a simulated run must repeat.
-        keys.sort();
-    }
-    keys.iter().map(|key| ObjectRef::new(&key.name).within(&key.namespace)).collect()
+async fn synced(unsynced: watch::Sender<usize>) {
+    // This cannot fail while the sender is held.
+    let _ = unsynced.subscribe().wait_for(|count| *count == 0).await;
 }
 
 impl<R: Reconciler> Queue<R> {
-    async fn synced(&self) {
-        // This cannot fail while `self` holds the sender.
-        let _ = self.unsynced.subscribe().wait_for(|count| *count == 0).await;
+    /// Keeps one worker for each resource, and hands it the triggers that concern it.
+    async fn run(self, mut triggers: UnboundedReceiver<Key>) {
+        let (mut workers, mut signals) = (FuturesUnordered::new(), BTreeMap::<Key, Arc<Notify>>::new());
+        loop {
+            tokio::select! {
+                biased;
+                Some(trigger) = triggers.next() => for key in self.concerned(trigger, signals.keys()) {
+                    let signal = signals.entry(key).or_insert_with_key(|key| {
+                        let signal = Arc::<Notify>::default();
+                        workers.push(self.work(key.clone(), signal.clone()));
+                        signal
+                    });
+                    signal.notify_one();
+                },
+                Some(gone) = workers.next() => {
+                    signals.remove(&gone);
+                    self.driver.forget(&gone);
+                    self.delete_hooks.iter().for_each(|forget| forget(&gone));
+                }
+                else => return,
+            }
+        }
     }
 
-    async fn attempt(self: Arc<Self>, resource: Arc<Stored<R::Resource>>) -> Action {
-        self.synced().await;
+    /// Returns the resources that a trigger concerns. They are sorted, because a simulated run must repeat.
+    fn concerned<'a>(&self, trigger: Key, with_worker: impl Iterator<Item = &'a Key>) -> BTreeSet<Key> {
+        if trigger.name != EVERYONE {
+            return BTreeSet::from([trigger]);
+        }
+        // A watch that lists again misses deletions, so the resources that have left the store are included.
+        self.store.state().iter().map(|resource| Key::of(resource.as_ref())).chain(with_worker.cloned()).collect()
+    }
+
+    /// Reconciles one resource whenever it is due or `signal` is notified. Returns its key once it no longer exists.
+    async fn work(&self, key: Key, signal: Arc<Notify>) -> Key {
+        let mut failures = Failures::default();
+        loop {
+            let permit = self.permits.acquire().await;
+            // This pass covers every trigger so far.
+            signal.notified().now_or_never();
+            let Some(resource) = self.store.get(&ObjectRef::new(&key.name).within(&key.namespace)) else { return key };
+            // Boxed, so that a waiting worker is small.
+            let next = Box::pin(self.attempt(resource, &mut failures)).await;
+            drop(permit);
+            match next {
+                Some(wait) => drop(timeout(wait, signal.notified()).await),
+                None => signal.notified().await,
+            }
+        }
+    }
+
+    /// Runs one pass, and returns how soon the next is due if nothing triggers it.
+    async fn attempt(&self, resource: Arc<Stored<R::Resource>>, failures: &mut Failures) -> Option<Duration> {
         let (key, started) = (Key::of(resource.as_ref()), Instant::now());
         let span = tracing::info_span!(parent: None, "reconcile", namespace = key.namespace, name = key.name);
-        let failures = self.failures.lock().get(&key).copied().unwrap_or_default();
         let writer = Writer::new(&self.runtime, self.field_manager, resource.as_ref());
-        let cx = Context { key: key.clone(), resource, writer, runtime: self.runtime.clone(), failures };
-        let pass = tokio::time::timeout(PASS_DEADLINE, self.driver.reconcile(cx).instrument(span.clone()));
+        let cx = Context { key, resource, writer, runtime: self.runtime.clone(), failures: *failures };
+        let pass = timeout(PASS_DEADLINE, self.driver.reconcile(cx).instrument(span.clone()));
         let outcome = pass.await.unwrap_or(Err(Error::TimedOut(PASS_DEADLINE)));
 
         let has_failed = outcome.as_ref().is_err_and(|error| !failures.is_routine(error));
         self.runtime.health.metrics.count_reconcile(started.elapsed(), has_failed);
         match outcome {
-            Ok(Ending::Early) => Action::requeue(EARLY_END_RETRY),
+            Ok(Ending::Early) => Some(EARLY_END_RETRY),
             Ok(Ending::Complete(next)) => {
-                self.failures.lock().remove(&key);
-                next.map_or_else(Action::await_change, Action::requeue)
+                *failures = Failures::default();
+                next
             }
             Err(error) => {
                 match has_failed {
                     true => tracing::warn!(parent: &span, %error, "reconcile failed"),
                     false => tracing::debug!(parent: &span, %error, "the view was stale"),
                 }
-                self.failures.lock().insert(key, failures.and(&error));
-                Action::requeue(RETRIES.after(failures.and(&error).count))
+                *failures = failures.and(&error);
+                Some(RETRIES.after(failures.count))
             }
         }
     }
