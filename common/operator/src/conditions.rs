@@ -38,7 +38,7 @@ pub struct Condition {
 }
 
 impl Condition {
-    fn is_true(&self) -> bool {
+    pub(crate) fn is_true(&self) -> bool {
         self.status == "True"
     }
 }
@@ -53,9 +53,11 @@ pub struct Conditions<'a> {
 impl<'a> Conditions<'a> {
     /// Starts from `previous`, for a resource at `generation`.
     pub fn after(previous: &'a [Condition], generation: Option<i64>, now: Timestamp) -> Self {
-        // Stored times have whole seconds. Round down, so that a status is unchanged when it is read back.
-        let now = now.round(TimestampRound::new().smallest(Unit::Second).mode(RoundMode::Floor)).unwrap_or(now);
         Self { previous, generation, now }
+    }
+
+    pub(crate) fn previous(&self, type_: &str) -> Option<&'a Condition> {
+        find(self.previous, type_)
     }
 
     /// Builds the condition `type_`, keeping the previous transition time if its status has not changed.
@@ -67,9 +69,16 @@ impl<'a> Conditions<'a> {
             reason: reason.to_owned(),
             message: clip(message, MESSAGE_BYTES),
             observed_generation: self.generation,
-            last_transition_time: unchanged.and_then(|it| it.last_transition_time.clone()).or(Some(Time(self.now))),
+            last_transition_time: unchanged
+                .and_then(|it| it.last_transition_time.clone())
+                .or(Some(whole_seconds(self.now))),
         }
     }
+}
+
+/// Rounds `time` down to the whole seconds that are stored, so that a status is unchanged when it is read back.
+pub fn whole_seconds(time: Timestamp) -> Time {
+    Time(time.round(TimestampRound::new().smallest(Unit::Second).mode(RoundMode::Floor)).unwrap_or(time))
 }
 
 /// Joins several problems into one message.

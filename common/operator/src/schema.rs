@@ -1,17 +1,25 @@
 //! Helpers for the schemas of our CRDs.
 
 use k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::{
-    CustomResourceDefinition, JSONSchemaProps, JSONSchemaPropsOrArray, JSONSchemaPropsOrBool, ValidationRule,
+    CustomResourceDefinition, JSON, JSONSchemaProps, JSONSchemaPropsOrArray, JSONSchemaPropsOrBool, ValidationRule,
 };
 use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde_json::{Value, json};
 
-use crate::FieldError;
+use crate::{CustomResource, FieldError};
 
 /// Returns the CRD of `K` with CEL rules added. Each is given as the path of its field, the rule and its error message.
-pub fn with_rules<K: kube::CustomResourceExt>(rules: &[(&[&str], &str, &str)]) -> CustomResourceDefinition {
+///
+/// A resource that has no status yet gets one with `observedGeneration: -1`. Helm and Flux would otherwise take it for
+/// ready.
+pub fn with_rules<K: CustomResource>(rules: &[(&[&str], &str, &str)]) -> CustomResourceDefinition {
     let mut crd = K::crd();
     for root in crd.spec.versions.iter_mut().filter_map(|it| it.schema.as_mut()?.open_api_v3_schema.as_mut()) {
+        if let Some(status) = root.properties.as_mut().and_then(|fields| fields.get_mut("status")) {
+            let mut unprocessed = json!(K::Status::default());
+            unprocessed["observedGeneration"] = json!(-1);
+            status.default = Some(JSON(unprocessed));
+        }
         for (path, rule, remedy) in rules {
             let rule =
                 ValidationRule { rule: rule.to_string(), message: Some(remedy.to_string()), ..Default::default() };

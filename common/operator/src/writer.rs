@@ -5,7 +5,7 @@ use std::fmt::Debug;
 use itertools::Itertools;
 use k8s_openapi::{
     NamespaceResourceScope,
-    api::core::v1::{Event, EventSource},
+    api::core::v1::{Event, EventSource, Pod},
     apimachinery::pkg::apis::meta::v1::Time,
 };
 use kube::{
@@ -223,6 +223,15 @@ impl Writer {
             Err(kube::Error::Api(status)) if status.is_not_found() => Ok(()),
             other => other.map(drop).map_err(failed("patch", kind, name)),
         }
+    }
+
+    /// Sets the Ready condition of the pod with this name and UID to false.
+    pub(crate) async fn mark_not_ready(&self, name: &str, uid: &str) -> Result<(), Error> {
+        let condition = json!({"type": "Ready", "status": "False", "lastTransitionTime": Time(self.runtime.now()),
+            "reason": "Silent", "message": "its peers in the database have stopped hearing from it"});
+        let patch = Patch::Strategic(json!({"metadata": {"uid": uid}, "status": {"conditions": [condition]}}));
+        let patched = self.api::<Pod>().patch_status(name, &self.patch_params(), &patch).await;
+        patched.map(drop).map_err(failed("write the status of", Kind::of::<Pod>(), name))
     }
 
     /// Deletes the object with this name and UID, and its dependents, if it still exists.

@@ -43,9 +43,9 @@ impl<T: Clone> Cache<T> {
         self.0.read().by_owner.get(owner).map(|items| items.values().cloned().collect()).unwrap_or_default()
     }
 
-    /// Returns all objects in the cache. This works only for cluster-scoped kinds.
-    pub fn all(&self) -> Vec<T> {
-        self.of(&Key::everyone())
+    /// Calls `look` with all objects in the cache, by name. This works only for cluster-scoped kinds.
+    pub(crate) fn with_all<R>(&self, look: impl FnOnce(&BTreeMap<String, T>) -> R) -> R {
+        look(self.0.read().by_owner.get(&Key::everyone()).unwrap_or(&BTreeMap::new()))
     }
 }
 

@@ -134,16 +134,17 @@ impl<'a, K: CustomResource> Controller<'a, K> {
         self.select(self.dynamic_api(kind), Config::default(), move |object| Some(project(object)))
     }
 
-    /// Watches the names of the objects that `selection` picks, of a kind that has no namespace. They concern every
-    /// resource; see [`Cache::all`]. They are only advice, so reconciles do not wait for the first listing.
-    pub fn cluster_wide_names<W>(&mut self, selection: Config) -> Cache<String>
+    /// Watches every object of a kind that has no namespace. `project` returns the part to keep. They concern every
+    /// resource, and are only advice, so reconciles do not wait for the first listing.
+    pub(crate) fn cluster_wide<W, T>(&mut self, project: impl Fn(W) -> T + Send + 'static) -> Cache<T>
     where
-        W: Resource<DynamicType = (), Scope = ClusterResourceScope> + Clone + Debug + Send + 'static,
+        W: Object + Resource<DynamicType = (), Scope = ClusterResourceScope>,
+        T: PartialEq + Send + Sync + 'static,
     {
         let ((mut feed, cache), waker) = (Feed::new(), self.waker());
-        let name = |object: PartialObjectMeta<W>| Some((EVERYONE.to_owned(), object.metadata.name?));
-        let handler = move |event| feed.handle_event(event, name).into_iter().for_each(|key| waker.wake(key));
-        self.watches.subscribe(Api::all(self.runtime.client()), selection, Box::new(handler));
+        let entry = move |object| Some((EVERYONE.to_owned(), project(object)));
+        let handler = move |event| feed.handle_event(event, &entry).into_iter().for_each(|key| waker.wake(key));
+        self.watches.subscribe(Api::all(self.runtime.client()), Config::default(), Box::new(handler));
         cache
     }
 

@@ -20,7 +20,7 @@ use serde::de::DeserializeOwned;
 use crate::writer::PAGE_SIZE;
 
 /// An object that a watch can deliver.
-pub(super) trait Object: Resource + Clone + Debug + DeserializeOwned + Send + 'static {}
+pub(crate) trait Object: Resource + Clone + Debug + DeserializeOwned + Send + 'static {}
 
 impl<W: Resource + Clone + Debug + DeserializeOwned + Send + 'static> Object for W {}
 

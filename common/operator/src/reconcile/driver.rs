@@ -167,6 +167,10 @@ impl<R: Reconciler> Driver<R> {
                 tracing::info!(kind = %live.kind(), name = live.name(), "deleting, and keeping its dependents");
                 writer.orphan(live.kind(), live.name(), live.uid()).await?;
             }
+            Step::MarkNotReady { pod, uid } => {
+                tracing::info!(pod, "taking a silent pod out of its Services");
+                writer.mark_not_ready(pod, uid).await?;
+            }
             Step::PatchSelf(patch) => cx.resource = Arc::new(writer.patch_resource(&cx.resource, patch.clone()).await?),
             Step::RemoveFinalizer(name) => {
                 cx.resource = Arc::new(writer.set_finalizer(&cx.resource, name, false).await?)

@@ -29,6 +29,13 @@ pub enum Step<A> {
     },
     /// Deletes an object and keeps its dependents, so that it can be recreated with a field that cannot be edited.
     Orphan(Arc<Live>),
+    /// Sets a pod's Ready condition to false, which takes it out of its Services.
+    MarkNotReady {
+        /// The pod's name.
+        pod: String,
+        /// The pod's UID, so that a later pod of the same name is left alone.
+        uid: String,
+    },
     /// Sends a merge patch to the resource itself.
     PatchSelf(Value),
     /// Removes a finalizer from the resource.

@@ -1,14 +1,18 @@
 //! What the database operators read of a StatefulSet and its pods.
 
 mod pod;
+mod silent;
 mod stateful_set;
+mod trouble;
 
 use std::{ops::Deref, sync::Arc};
 
 use smart_default::SmartDefault;
 
-pub use pod::PodInfo;
+pub use pod::{Placed, Placement, PodInfo};
+pub use silent::{Contact, remove_silent_endpoints};
 pub use stateful_set::StatefulSetInfo;
+pub use trouble::Trouble;
 
 use crate::child::Live;
 

@@ -2,15 +2,45 @@
 
 use std::net::IpAddr;
 
-use jiff::Timestamp;
-use k8s_openapi::api::core::v1::{Pod, PodStatus};
+use jiff::{SignedDuration, Timestamp};
+use k8s_openapi::api::core::v1::{Pod, PodSpec, PodStatus};
 use kube::ResourceExt;
+use serde::Deserialize;
 
+use super::Trouble;
 use crate::{
     Partial,
     child::{Kind, controller},
     reconcile::Step,
 };
+
+/// How long after its grace period a working kubelet may take to remove a pod.
+const CLEANUP_TIME: SignedDuration = SignedDuration::from_secs(30);
+
+/// As much of a pod's spec as an operator decodes.
+pub trait Placed {
+    /// The machine that the pod was scheduled on.
+    fn machine(&self) -> Option<&str>;
+}
+
+impl Placed for PodSpec {
+    fn machine(&self) -> Option<&str> {
+        self.node_name.as_deref()
+    }
+}
+
+/// The least of a pod's spec that a [`PodInfo`] needs.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Placement {
+    node_name: Option<String>,
+}
+
+impl Placed for Placement {
+    fn machine(&self) -> Option<&str> {
+        self.node_name.as_deref()
+    }
+}
 
 /// A pod of a StatefulSet, whose ordinal has the type `O`.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -33,11 +63,15 @@ pub struct PodInfo<O> {
     pub since: Timestamp,
     /// When its grace period ends, once it is terminating.
     pub deletion_deadline: Option<Timestamp>,
+    /// The machine that it was scheduled on.
+    pub machine: Option<String>,
+    /// Why its containers do not run.
+    pub trouble: Option<Trouble>,
 }
 
 impl<O> PodInfo<O> {
     /// Reads `pod`, whose name the caller has parsed into `ordinal`.
-    pub fn of<Spec>(pod: &Partial<Pod, PodStatus, Spec>, ordinal: O) -> Self {
+    pub fn of<Spec: Placed>(pod: &Partial<Pod, PodStatus, Spec>, ordinal: O) -> Self {
         let status = pod.status.as_ref();
         let ready = status.iter().flat_map(|it| it.conditions.iter().flatten()).find(|it| it.type_ == "Ready");
         let since = ready.and_then(|ready| ready.last_transition_time.clone()).or(pod.creation_timestamp());
@@ -51,6 +85,8 @@ impl<O> PodInfo<O> {
             passes_probes: ready.is_some_and(|ready| ready.status == "True"),
             since: since.map(|time| time.0).unwrap_or_default(),
             deletion_deadline: pod.metadata.deletion_timestamp.as_ref().map(|time| time.0),
+            machine: pod.spec.as_ref().and_then(Placed::machine).map(str::to_owned),
+            trouble: status.and_then(Trouble::of),
         }
     }
 
@@ -62,6 +98,17 @@ impl<O> PodInfo<O> {
     /// Whether it passes its probes and is not terminating.
     pub fn is_ready(&self) -> bool {
         self.passes_probes && !self.is_terminating()
+    }
+
+    /// Whether it should have been removed by now. It then stays until its machine returns or is gone, and its
+    /// processes may still be running.
+    pub fn is_stuck_terminating(&self, now: Timestamp) -> bool {
+        self.deletion_deadline.is_some_and(|deadline| now.duration_since(deadline) >= CLEANUP_TIME)
+    }
+
+    /// Whether the scheduler has found no machine for it.
+    pub fn is_unschedulable(&self) -> bool {
+        matches!(self.trouble, Some(Trouble::Unschedulable(_)))
     }
 
     /// Returns the step that deletes it.

@@ -1,0 +1,119 @@
+//! Replaces a member whose volume is lost or corrupt: the member gives up its PVCs, and copies the data again.
+//!
+//! ```text
+//! Pending   its machine has not been gone for long enough, or the engine has not yet said that this is safe
+//! Leaving   the operator removes the member from the group, if the engine needs that
+//! Deleting  the recorded PVCs are deleted, and then the pod
+//! Joining   the new pod joins and copies the data
+//! ```
+//!
+//! Each phase is stored before anything is done in it, and the engine is asked again before every deletion. Only one
+//! member of a resource is replaced at a time.
+
+mod planner;
+mod record;
+#[cfg(test)]
+mod tests;
+
+use std::time::Duration;
+
+use jiff::Timestamp;
+use kube::api::ObjectMeta;
+
+pub use record::{Phase, Replacement};
+
+use crate::{
+    NewEvent,
+    health::Cause,
+    machines::{MachineSettings, Machines, Volumes},
+    reconcile::Step,
+    workload::PodInfo,
+};
+
+/// The annotation with which a person asks for a pod's data to be rebuilt.
+pub const REBUILD: &str = "quorate.dev/rebuild";
+
+/// What only the engine's operator can tell about a replacement.
+pub trait Engine {
+    /// Whether a member must be removed from the group before its PVCs are deleted. The operator does that while the
+    /// phase is `Leaving`, and adds the member again while it is `Joining`.
+    const NEEDS_LEAVE: bool = false;
+
+    /// Whether the other members hold all the data and can go on without `pod`, by what they have said just now.
+    fn can_spare(&self, pod: &str) -> Verdict;
+
+    /// Whether `pod` has been removed from the group.
+    fn has_left(&self, _pod: &str) -> bool {
+        true
+    }
+
+    /// Whether `pod` is a full member, with a copy of the data.
+    fn has_joined(&self, pod: &str) -> bool;
+}
+
+/// The engine's answer to whether a member can be given up.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Verdict {
+    /// It can.
+    Safe,
+    /// The engine has not answered recently enough. The operator must ask it, and reconcile again.
+    Unknown,
+    /// It cannot, for this reason.
+    Unsafe(String),
+}
+
+/// A member that the spec asks for.
+pub struct Candidate<'a, O> {
+    /// The pod's name.
+    pub name: String,
+    /// The pod.
+    pub pod: Option<&'a PodInfo<O>>,
+    /// The names of the PVCs that its StatefulSet creates for it.
+    pub claims: Vec<String>,
+}
+
+/// Everything but the engine's word that a replacement is planned from.
+pub struct Situation<'a, O> {
+    /// The resource's metadata, which may hold a request.
+    pub metadata: &'a ObjectMeta,
+    /// The stored record.
+    pub record: Option<&'a Replacement>,
+    /// The members.
+    pub candidates: &'a [Candidate<'a, O>],
+    /// The PVCs that [`claims_to_read`] named. They must have been read after the pods.
+    pub volumes: &'a Volumes,
+    /// The members' machines.
+    pub machines: &'a Machines,
+    /// The operator's flags.
+    pub settings: &'a MachineSettings,
+    /// The current time.
+    pub now: Timestamp,
+}
+
+/// What the operator adds to its plan.
+pub struct Outcome<A> {
+    /// The record, which belongs in the plan's intent.
+    pub record: Option<Replacement>,
+    /// The steps, each of which needs those before it.
+    pub steps: Vec<Step<A>>,
+    /// The Events.
+    pub events: Vec<NewEvent>,
+    /// What to report as progress.
+    pub progress: Option<Cause>,
+    /// What to report as a problem.
+    pub problem: Option<Cause>,
+    /// When to plan again, since no watch reports on volumes.
+    pub requeue_after: Option<Duration>,
+}
+
+/// Returns the PVCs to read: those of the recorded member, and of each whose pod cannot be scheduled.
+pub fn claims_to_read<O>(record: Option<&Replacement>, candidates: &[Candidate<O>]) -> Vec<String> {
+    let is_recorded = |name: &str| record.is_some_and(|record| record.pod == name && !record.is_over());
+    let matter = candidates.iter().filter(|it| is_recorded(&it.name) || it.pod.is_some_and(PodInfo::is_unschedulable));
+    matter.flat_map(|candidate| candidate.claims.clone()).collect()
+}
+
+/// Plans the next step of a replacement, if one is due or under way.
+pub fn plan<O, A>(situation: &Situation<O>, engine: &impl Engine) -> Outcome<A> {
+    planner::Planner::new(situation, engine).plan()
+}
