@@ -1,7 +1,7 @@
 //! The operator's own flags.
 
 use clap::{ArgAction, builder::NonEmptyStringValueParser};
-use quorate_common::names::is_dns_subdomain;
+use quorate_common::{machines::MachineSettings, names::is_dns_subdomain};
 use smart_default::SmartDefault;
 
 use crate::snapshot::{Hardening, Identity, Platform};
@@ -52,6 +52,8 @@ pub struct Settings {
     /// Make the nodes and servers log much more
     #[arg(long, env = "NDB_DEBUG_NODES", action = ArgAction::SetTrue)]
     debug_nodes: bool,
+    #[command(flatten)]
+    pub(crate) machines: MachineSettings,
 }
 
 impl Settings {

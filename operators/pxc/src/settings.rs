@@ -1,5 +1,7 @@
 //! The operator's own flags.
 
+use quorate_common::machines::MachineSettings;
+
 const INIT_IMAGE: &str = concat!("quorate.invalid/pxc-operator:", env!("CARGO_PKG_VERSION"));
 
 /// Settings that apply to every PerconaXtraDBCluster.
@@ -11,4 +13,7 @@ pub struct Settings {
     #[arg(value_parser = clap::builder::NonEmptyStringValueParser::new())]
     #[default(INIT_IMAGE.to_owned())]
     pub(crate) init_image: String,
+
+    #[command(flatten)]
+    pub(crate) machines: MachineSettings,
 }

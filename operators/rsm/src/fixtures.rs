@@ -66,10 +66,10 @@ pub(crate) fn members(pods: &str) -> Vec<Member> {
                 passes_probes: !is("unready"),
                 since,
                 deletion_deadline: is("terminating").then_some(NOW),
+                ..PodInfo::default()
             },
             resource_version: "1".into(),
             created: if is("never") { since } else { Timestamp::UNIX_EPOCH },
-            node: None,
             start: Start::Started,
             running: true,
             prober: (!is("unprobed")).then_some(Prober::Agent),

@@ -1,5 +1,6 @@
 //! The operator's own flags.
 
+use quorate_common::machines::MachineSettings;
 use smart_default::SmartDefault;
 
 const AGENT_IMAGE: &str = concat!("quorate.invalid/rsm-agent:", env!("CARGO_PKG_VERSION"));
@@ -9,6 +10,7 @@ const ACTION_DEADLINE_SECONDS: u32 = 600;
 
 /// Settings that apply to every ReplicatedStateMachine.
 #[derive(Clone, Debug, clap::Args, SmartDefault)]
+#[command(mut_arg("watch_nodes", |flag| flag.env("RSM_WATCH_NODES")))]
 #[non_exhaustive]
 pub struct Settings {
     /// The image of rsm-agent, which is added to pods that have a role probe
@@ -23,10 +25,8 @@ pub struct Settings {
     #[arg(value_parser = clap::builder::BoolishValueParser::new())]
     pub(crate) compatibility_mode: bool,
 
-    /// Move a leader off a cordoned node, which takes the right to watch nodes [default: unless --namespace is set]
-    #[arg(long, env = "RSM_WATCH_NODES", value_name = "BOOL", num_args = 0..=1, default_missing_value = "true")]
-    #[arg(value_parser = clap::builder::BoolishValueParser::new())]
-    pub(crate) watch_nodes: Option<bool>,
+    #[command(flatten)]
+    pub(crate) machines: MachineSettings,
 
     /// How long a join, log-sync, promote or leave Job may run
     #[arg(long, env = "RSM_ACTION_DEADLINE_SECONDS", default_value_t = ACTION_DEADLINE_SECONDS)]

@@ -69,7 +69,7 @@ impl<'a, O, E: Engine, A> Planner<'a, O, E, A> {
     }
 
     fn notice_loss(&mut self) {
-        if let Some((member, machine)) = self.lost().next() {
+        if let Some(&(member, machine)) = self.lost().first() {
             self.open_for_loss(member, machine);
         }
     }
@@ -143,7 +143,7 @@ impl<'a, O, E: Engine, A> Planner<'a, O, E, A> {
         let with_volumes = self.situation.candidates.iter().filter(|it| !it.claims.is_empty()).count();
         let verdict = match self.engine.can_spare(pod) {
             // A mistake that deletes many Nodes is likelier than the loss of that many machines.
-            _ if self.lost().count() * 2 > with_volumes => {
+            _ if self.lost().len() * 2 > with_volumes => {
                 Verdict::Unsafe("most of the members' nodes seem to be gone".to_owned())
             }
             verdict => verdict,
@@ -225,9 +225,9 @@ impl<'a, O, E: Engine, A> Planner<'a, O, E, A> {
     }
 
     /// Returns the members whose pods cannot be scheduled because their volumes are lost, each with its machine.
-    fn lost(&self) -> impl Iterator<Item = (&'a Candidate<'a, O>, &'a str)> {
+    fn lost(&self) -> Vec<(&'a Candidate<'a, O>, &'a str)> {
         let stranded = self.situation.candidates.iter().filter(|it| it.pod.is_some_and(PodInfo::is_unschedulable));
-        stranded.filter_map(|member| Some((member, self.lost_with(member)?)))
+        stranded.filter_map(|member| Some((member, self.lost_with(member)?))).collect()
     }
 
     fn lost_with(&self, member: &Candidate<O>) -> Option<&'a str> {

@@ -21,11 +21,14 @@
 # Under whenDeleted: Delete, a patch makes the RSM an owner of its claims.
 - apiGroups: [""]
   resources: [persistentvolumeclaims]
-  verbs: [list, watch, patch, delete]
-# To see cordons. In a namespaced install this rule has no effect.
+  verbs: [get, list, watch, patch, delete]
+# To see drains and lost nodes, and which volumes were on them. With watchNamespace these two rules have no effect.
 - apiGroups: [""]
   resources: [nodes]
   verbs: [list, watch]
+- apiGroups: [""]
+  resources: [persistentvolumes]
+  verbs: [get]
 - apiGroups: [batch]
   resources: [jobs]
   verbs: [get, list, watch, create, patch, delete]

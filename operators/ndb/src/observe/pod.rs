@@ -3,7 +3,10 @@
 use derive_more::Deref;
 use k8s_openapi::api::core::v1::{self, ContainerStatus, PodStatus};
 use kube::ResourceExt;
-use quorate_common::{Partial, workload::PodInfo};
+use quorate_common::{
+    Partial,
+    workload::{Placed, PodInfo},
+};
 use quorate_core::text::clip;
 use serde::{Deserialize, de::IgnoredAny};
 
@@ -22,6 +25,12 @@ pub(super) type Listed = Partial<v1::Pod, PodStatus, Spec>;
 pub(crate) struct Spec {
     node_name: Option<String>,
     volumes: Vec<Volume>,
+}
+
+impl Placed for Spec {
+    fn machine(&self) -> Option<&str> {
+        self.node_name.as_deref()
+    }
 }
 
 #[derive(Clone, Debug, Deserialize)]

@@ -3,7 +3,10 @@
 use jiff::Timestamp;
 use k8s_openapi::api::core::v1::{self, PodStatus};
 use kube::ResourceExt;
-use quorate_common::{Partial, workload::PodInfo};
+use quorate_common::{
+    Partial,
+    workload::{Placement, PodInfo},
+};
 
 use crate::{
     cluster::Component,
@@ -12,7 +15,7 @@ use crate::{
     resources::TlsHashes,
 };
 
-pub(super) type Listed = Partial<v1::Pod, PodStatus>;
+pub(super) type Listed = Partial<v1::Pod, PodStatus, Placement>;
 
 /// A database or HAProxy pod.
 #[derive(Clone, Debug, PartialEq, derive_more::Deref)]

@@ -64,6 +64,7 @@ fn pod(ordinal: u8, word: &str) -> Pod {
         passes_probes: state.as_ref().is_some_and(NodeState::is_primary),
         since: Timestamp::UNIX_EPOCH,
         deletion_deadline: (word == "S").then_some(Timestamp::MAX),
+        ..PodInfo::default()
     };
     Pod {
         info,

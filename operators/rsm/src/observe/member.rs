@@ -22,7 +22,6 @@ pub(crate) struct Member {
     pub info: PodInfo<Ordinal>,
     pub resource_version: String,
     pub created: Timestamp,
-    pub node: Option<String>,
     pub start: Start,
     /// Whether its phase is Running.
     pub running: bool,
@@ -67,7 +66,6 @@ impl Member {
             info,
             resource_version: pod.resource_version().unwrap_or_default(),
             created: pod.creation_timestamp().map(|time| time.0).unwrap_or_default(),
-            node: pod.spec.as_ref().and_then(|spec| spec.node_name.clone()),
             start: start(pod, &status),
             running,
             restarts: restarts(&status),

@@ -6,11 +6,13 @@ mod member;
 mod secret;
 
 use jiff::Timestamp;
-use k8s_openapi::api::{apps::v1::StatefulSet, core::v1::Node, policy::v1::PodDisruptionBudget};
+use k8s_openapi::api::{apps::v1::StatefulSet, policy::v1::PodDisruptionBudget};
 use kube::{Resource, ResourceExt, api::ListParams, core::Selector, runtime::watcher};
 use quorate_common::{
     Cache, Controller, Error, Key, ResultExt, SelectorCache, Stored, Writer,
     child::{self, ChildCaches, Children, Kind},
+    health::Surroundings,
+    machines::MachineWatch,
 };
 
 pub(crate) use claim::Claim;
@@ -49,7 +51,7 @@ pub(crate) struct Observed {
     pub foreign_jobs: Vec<String>,
     /// The selectors of the foreign PodDisruptionBudgets in its namespace.
     pub foreign_budgets: Vec<Selector>,
-    pub cordoned_nodes: Vec<String>,
+    pub around: Surroundings,
     /// The PVCs that it owns or that may be its members'.
     pub claims: Vec<Claim>,
     /// Whether it asks for a generated password, and that Secret does not exist.
@@ -120,7 +122,7 @@ pub(crate) struct Observer {
     claims: SelectorCache<Claim>,
     secrets: SecretChecks,
     foreign_budgets: SelectorCache<Selector>,
-    cordoned_nodes: Option<Cache<String>>,
+    machines: MachineWatch,
     compatibility_mode: bool,
 }
 
@@ -146,9 +148,7 @@ impl Observer {
                 let is_ours = child::controller(&budget.metadata).is_some_and(|it| it.kind == Rsm::kind(&()));
                 budget.spec.filter(|_| !is_ours)?.selector?.try_into().ok()
             }),
-            cordoned_nodes: settings.watch_nodes.unwrap_or(!controller.is_namespaced()).then(|| {
-                controller.cluster_wide_names::<Node>(watcher::Config::default().fields("spec.unschedulable=true"))
-            }),
+            machines: MachineWatch::new(controller, &settings.machines),
             compatibility_mode: settings.compatibility_mode,
         }
     }
@@ -174,8 +174,9 @@ impl Observer {
 
     /// Adds the cordoned nodes and foreign PodDisruptionBudgets, from caches: nothing irreversible uses them.
     fn with_budgets_and_nodes(&self, rsm: &Key, observed: Observed) -> Observed {
-        let cordoned_nodes = self.cordoned_nodes.iter().flat_map(Cache::all).collect();
-        Observed { foreign_budgets: self.foreign_budgets.matching(rsm, |_| true), cordoned_nodes, ..observed }
+        let machines = self.machines.of(observed.members.iter().filter_map(|member| member.machine.as_deref()));
+        let around = Surroundings { machines, warnings: Vec::new() };
+        Observed { foreign_budgets: self.foreign_budgets.matching(rsm, |_| true), around, ..observed }
     }
 
     /// Reads from the API server the children that are `wanted` or cached, all Jobs, and last the pods, so that these

@@ -158,7 +158,7 @@ impl<'a> Planner<'a> {
     }
 
     pub(super) fn is_cordoned(&self, pod: &Member) -> bool {
-        pod.node.as_ref().is_some_and(|node| self.observed.cordoned_nodes.contains(node))
+        self.observed.around.machines.is_cordoned(pod.machine.as_deref())
     }
 
     /// Records the result of a switchover once another pod leads.

@@ -29,7 +29,7 @@ fn each_container_has_its_own_image() {
 #[case::both_fields("{initImage: a, initContainer: {image: b}}", "b")]
 fn the_init_image_is_used_as_it_is_named(#[case] spec: &str, #[case] expected: &str) {
     let resource = fixtures::resource(&format!("spec: {spec}"));
-    let settings = Settings { init_image: "registry.example:5000/pxc-operator:2".to_owned() };
+    let settings = Settings { init_image: "registry.example:5000/pxc-operator:2".to_owned(), ..Settings::default() };
     let cluster = validate::cluster(&resource, &settings, Platform::Kubernetes).unwrap();
     for component in Component::ALL {
         let set = json!(stateful_set(&cluster, component, &inputs(), 1));

@@ -12,8 +12,14 @@ fn with_record(world: World, fields: &str) -> World {
 }
 
 fn cordoned(mut world: World, ordinals: &[usize]) -> World {
-    ordinals.iter().for_each(|ordinal| world.observed.members[*ordinal].node = Some("a".to_owned()));
-    world.observed.cordoned_nodes.push("a".to_owned());
+    ordinals.iter().for_each(|ordinal| world.observed.members[*ordinal].info.machine = Some("a".to_owned()));
+    let machine = quorate_common::machines::Machine {
+        name: "a".to_owned(),
+        is_ready: true,
+        is_cordoned: true,
+        ..Default::default()
+    };
+    world.observed.around.machines.used.push(machine);
     world
 }
 
