@@ -61,13 +61,24 @@ rules:
     verbs: [get, list, watch, create, patch, delete]
   - apiGroups: [""]
     resources: [persistentvolumeclaims]
-    verbs: [list, watch, patch, delete]
+    verbs: [get, list, watch, patch, delete]
   - apiGroups: [""]
     resources: [pods]
     verbs: [list, watch, delete]
+  # To take a pod that has fallen silent out of its Services.
+  - apiGroups: [""]
+    resources: [pods/status]
+    verbs: [patch]
   - apiGroups: [""]
     resources: [events]
-    verbs: [create]
+    verbs: [list, watch, create]
+  # To see drains and lost nodes, and which volumes were on them. With watchNamespace these two rules have no effect.
+  - apiGroups: [""]
+    resources: [nodes]
+    verbs: [list, watch]
+  - apiGroups: [""]
+    resources: [persistentvolumes]
+    verbs: [get]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
@@ -146,16 +157,17 @@ spec:
       securityContext:
         runAsNonRoot: true
         seccompProfile: { type: RuntimeDefault }
-      affinity:
-        podAntiAffinity:
-          preferredDuringSchedulingIgnoredDuringExecution:
-            - weight: 100
-              podAffinityTerm:
-                topologyKey: kubernetes.io/hostname
-                labelSelector:
-                  matchLabels:
-                    app.kubernetes.io/name: pxc-operator
-                    app.kubernetes.io/instance: "quorate"
+      # The replicas share a node only if no other takes pods, so that one node's loss leaves a standby.
+      topologySpreadConstraints:
+        - topologyKey: kubernetes.io/hostname
+          maxSkew: 1
+          whenUnsatisfiable: DoNotSchedule
+          nodeTaintsPolicy: Honor
+          matchLabelKeys: [pod-template-hash]
+          labelSelector:
+            matchLabels:
+              app.kubernetes.io/name: pxc-operator
+              app.kubernetes.io/instance: "quorate"
       containers:
         - name: operator
           image: "quorate.invalid/pxc-operator:0.2.0"
@@ -166,6 +178,9 @@ spec:
             - { name: QUORATE_LOG_FORMAT, value: "text" }
             - { name: QUORATE_LOG, value: "info" }
             - { name: PXC_INIT_IMAGE, value: "quorate.invalid/pxc-operator:0.2.0" }
+            - { name: QUORATE_REPLACE_AFTER_SECONDS, value: "300" }
+            - { name: QUORATE_REPLACE_LOST_MEMBERS, value: "true" }
+            - { name: QUORATE_WATCH_NODES, value: "true" }
           ports:
             - { name: admin, containerPort: 8080 }
           terminationMessagePolicy: FallbackToLogsOnError
@@ -186,4 +201,4 @@ spec:
             allowPrivilegeEscalation: false
             readOnlyRootFilesystem: true
             capabilities: { drop: [ALL] }
-# Checksum of this file and the chart: 182296355
+# Checksum of this file and the chart: 3867522886

@@ -62,11 +62,14 @@ rules:
   # Under whenDeleted: Delete, a patch makes the RSM an owner of its claims.
   - apiGroups: [""]
     resources: [persistentvolumeclaims]
-    verbs: [list, watch, patch, delete]
-  # To see cordons. In a namespaced install this rule has no effect.
+    verbs: [get, list, watch, patch, delete]
+  # To see drains and lost nodes, and which volumes were on them. With watchNamespace these two rules have no effect.
   - apiGroups: [""]
     resources: [nodes]
     verbs: [list, watch]
+  - apiGroups: [""]
+    resources: [persistentvolumes]
+    verbs: [get]
   - apiGroups: [batch]
     resources: [jobs]
     verbs: [get, list, watch, create, patch, delete]
@@ -158,16 +161,17 @@ spec:
       securityContext:
         runAsNonRoot: true
         seccompProfile: { type: RuntimeDefault }
-      affinity:
-        podAntiAffinity:
-          preferredDuringSchedulingIgnoredDuringExecution:
-            - weight: 100
-              podAffinityTerm:
-                topologyKey: kubernetes.io/hostname
-                labelSelector:
-                  matchLabels:
-                    app.kubernetes.io/name: rsm-operator
-                    app.kubernetes.io/instance: "quorate"
+      # The replicas share a node only if no other takes pods, so that one node's loss leaves a standby.
+      topologySpreadConstraints:
+        - topologyKey: kubernetes.io/hostname
+          maxSkew: 1
+          whenUnsatisfiable: DoNotSchedule
+          nodeTaintsPolicy: Honor
+          matchLabelKeys: [pod-template-hash]
+          labelSelector:
+            matchLabels:
+              app.kubernetes.io/name: rsm-operator
+              app.kubernetes.io/instance: "quorate"
       containers:
         - name: operator
           image: "quorate.invalid/rsm-operator:0.2.0"
@@ -177,6 +181,8 @@ spec:
             - { name: QUORATE_LEASE_NAMESPACE, value: "quorate-system" }
             - { name: QUORATE_LOG_FORMAT, value: "text" }
             - { name: QUORATE_LOG, value: "info" }
+            - { name: QUORATE_REPLACE_AFTER_SECONDS, value: "300" }
+            - { name: QUORATE_REPLACE_LOST_MEMBERS, value: "true" }
             - { name: RSM_ACTION_DEADLINE_SECONDS, value: "600" }
             - { name: RSM_AGENT_IMAGE, value: "quorate.invalid/rsm-agent:0.2.0" }
             - { name: RSM_COMPATIBILITY_MODE, value: "false" }
@@ -201,4 +207,4 @@ spec:
             allowPrivilegeEscalation: false
             readOnlyRootFilesystem: true
             capabilities: { drop: [ALL] }
-# Checksum of this file and the chart: 1665329216
+# Checksum of this file and the chart: 1407047169

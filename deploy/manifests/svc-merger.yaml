@@ -169,16 +169,17 @@ spec:
       securityContext:
         runAsNonRoot: true
         seccompProfile: { type: RuntimeDefault }
-      affinity:
-        podAntiAffinity:
-          preferredDuringSchedulingIgnoredDuringExecution:
-            - weight: 100
-              podAffinityTerm:
-                topologyKey: kubernetes.io/hostname
-                labelSelector:
-                  matchLabels:
-                    app.kubernetes.io/name: svc-merger-operator
-                    app.kubernetes.io/instance: "quorate"
+      # The replicas share a node only if no other takes pods, so that one node's loss leaves a standby.
+      topologySpreadConstraints:
+        - topologyKey: kubernetes.io/hostname
+          maxSkew: 1
+          whenUnsatisfiable: DoNotSchedule
+          nodeTaintsPolicy: Honor
+          matchLabelKeys: [pod-template-hash]
+          labelSelector:
+            matchLabels:
+              app.kubernetes.io/name: svc-merger-operator
+              app.kubernetes.io/instance: "quorate"
       containers:
         - name: operator
           image: "quorate.invalid/svc-merger-operator:0.2.0"
@@ -271,4 +272,4 @@ metadata:
 spec:
   policyName: quorate-svc-merger
   validationActions: [Deny]
-# Checksum of this file and the chart: 1649372123
+# Checksum of this file and the chart: 209270149

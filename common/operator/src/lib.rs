@@ -37,7 +37,7 @@ pub use manager::{Controller, Manager, Waker, Watchable};
 pub use metrics::Readiness;
 pub use partial::Partial;
 pub use polls::{Polls, Questions};
-pub use process::{Operator, ServedKind, main};
+pub use process::{Operator, ServedKind, Takeover, main};
 pub use runtime::{Clock, Runtime};
 pub use stored::{CustomResource, Stored};
 pub use writer::{NewEvent, Writer};

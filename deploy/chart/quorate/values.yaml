@@ -32,7 +32,7 @@ metrics:
 # For the operators' pods.
 nodeSelector: {}
 tolerations: []
-# Empty means that an operator's replicas prefer different nodes.
+# Empty means that an operator's replicas run on different nodes, if more than one takes pods.
 affinity: {}
 priorityClassName: ""
 podAnnotations: {}
@@ -50,9 +50,12 @@ rsm:
     limits: { memory: 256Mi }
   # Label and select children as KubeBlocks does.
   compatibilityMode: false
-  # Move a leader off a cordoned node. That takes the cluster-wide right to watch nodes, so null means "unless
-  # watchNamespace is set".
+  # Notice drains and lost nodes. That takes the cluster-wide right to read Nodes and PersistentVolumes, so null means
+  # "unless watchNamespace is set".
   watchNodes: null
+  # Replace a member whose volume was on a node that has been deleted or out of service for this long.
+  replaceLostMembers: true
+  replaceAfterSeconds: 300
   # How long a join, log sync, promote or leave Job may run.
   actionDeadlineSeconds: 600
 
@@ -64,6 +67,10 @@ pxc:
   resources:
     requests: { cpu: 10m, memory: 32Mi }
     limits: { memory: 256Mi }
+  # These three are as for rsm.
+  watchNodes: null
+  replaceLostMembers: true
+  replaceAfterSeconds: 300
 
 # NdbCluster
 ndb:
@@ -73,6 +80,10 @@ ndb:
   resources:
     requests: { cpu: 10m, memory: 32Mi }
     limits: { memory: 256Mi }
+  # These three are as for rsm.
+  watchNodes: null
+  replaceLostMembers: true
+  replaceAfterSeconds: 300
   # The DNS domain of the Kubernetes cluster.
   clusterDomain: cluster.local
   # Make the nodes and servers log much more.

@@ -47,6 +47,8 @@ struct Rsm;
 impl Operator for Rsm {
     const BINARY: &'static str = "rsm-operator";
     const MANAGER: &'static str = keys::MANAGER;
+    /// No Service follows a failover while there is no leader. The background tasks only read from the agents.
+    const TAKEOVER: quorate_common::Takeover = quorate_common::Takeover::Quick;
     type Settings = Settings;
 
     fn kinds() -> Vec<ServedKind<Self::Settings>> {

@@ -4,7 +4,7 @@ use std::{borrow::Cow, sync::Arc, time::Duration};
 
 use kube::ResourceExt;
 use quorate_common::{
-    Error, FieldError, Manager, Readiness, Runtime, conditions, names,
+    Error, FieldError, Manager, Readiness, Runtime, conditions, health, names,
     reconcile::{CommonProblem, Context, Reconciler, Report, Step, StepError},
 };
 use serde_json::json;
@@ -42,7 +42,7 @@ impl Reconciler for Merges {
     type Problem = Problem;
 
     fn readiness(merge: &Merge) -> Readiness {
-        Readiness::ready_if(merge.status.as_ref().is_ok_and(|it| conditions::holds(&it.conditions, status::READY)))
+        Readiness::ready_if(merge.status.as_ref().is_ok_and(|it| conditions::holds(&it.conditions, health::READY)))
     }
 
     async fn observe(&self, cx: &Context<Self>) -> Result<Option<Observed>, Error> {

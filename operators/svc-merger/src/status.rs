@@ -4,7 +4,7 @@ use jiff::Timestamp;
 use quorate_common::{
     NewEvent,
     conditions::{self, Conditions},
-    reconcile::CommonProblem,
+    health::{Cause, Health},
 };
 
 use crate::{
@@ -13,7 +13,6 @@ use crate::{
     plan::{Plan, Problem},
 };
 
-pub(crate) const READY: &str = "Ready";
 const MERGED: &str = "Merged";
 
 /// Returns the part of a source's entry that steps depend on.
@@ -69,18 +68,8 @@ pub(crate) fn after_acting(
     }));
     problems.sort_by_key(Problem::rank_and_reason);
 
+    let health = health(plan, &problems);
     let conditions = Conditions::after(&previous.conditions, merge.metadata.generation, now);
-    let serves = |source: &SourceStatus| source.state != State::Rejected;
-    let ready = match problems.first() {
-        Some(problem @ (Problem::Common(CommonProblem::InvalidSpec(_)) | Problem::NameTaken(_))) => {
-            conditions.state(READY, false, problem.rank_and_reason().1, &problem.to_string())
-        }
-        _ if plan.progress.ready_endpoints > 0 => conditions.state(READY, true, READY, ""),
-        _ if plan.intent.iter().any(serves) => {
-            conditions.state(READY, false, "NoReadyEndpoints", "no pod of any source is a ready endpoint")
-        }
-        _ => conditions.state(READY, false, "NoSources", "list a Service that can be merged in spec.services"),
-    };
     let reason = problems.first().map_or(MERGED, |problem| problem.rank_and_reason().1);
     let merged = conditions.state(MERGED, problems.is_empty(), reason, &conditions::join(&problems));
 
@@ -93,9 +82,36 @@ pub(crate) fn after_acting(
         service_name: Some(spec.service_name.clone()),
         ready_endpoints: Some(plan.progress.ready_endpoints),
         sources,
-        conditions: vec![ready, merged],
+        conditions: health.conditions(&conditions).into_iter().chain([merged]).collect(),
     };
     (status, warnings.collect())
+}
+
+fn health(plan: &Plan, problems: &[Problem]) -> Health {
+    let cause = |problem: &Problem| Cause::new(problem.rank_and_reason().1, problem);
+    let (waits, problems): (Vec<_>, Vec<_>) = problems.iter().partition(|it| matches!(it, Problem::SourceWaiting(..)));
+    let unavailable = match problems.first() {
+        Some(problem @ Problem::NameTaken(_)) => Some(cause(problem)),
+        _ if plan.progress.ready_endpoints > 0 => None,
+        _ if plan.intent.iter().any(|source| source.state != State::Rejected) => {
+            Some(Cause::new("NoReadyEndpoints", "no pod of any source is a ready endpoint"))
+        }
+        _ => Some(Cause::new("NoSources", "list a Service that can be merged in spec.services")),
+    };
+    // A source with no ready pod, such as the idle half of a blue-green pair, is merged as far as it can be.
+    let is_idle =
+        |name: &String| plan.intent.iter().any(|it| it.name == *name && it.reason == Some(Reason::NoReadyPods));
+    let progress = waits.into_iter().find(|it| !matches!(it, Problem::SourceWaiting(name, _) if is_idle(name)));
+    // If every source is rejected, that there is none to merge says more than the first rejection.
+    let unready = problems.first().filter(|it| unavailable.is_none() || !matches!(it, Problem::SourceRejected(..)));
+    let (unready, progress) = (unready.copied().map(cause), progress.map(cause));
+    Health {
+        unavailable,
+        unready,
+        progress,
+        problems: problems.into_iter().map(cause).collect(),
+        diagnoses: Vec::new(),
+    }
 }
 
 /// The Warnings for sources that have just been protected, or made again by somebody else.

@@ -20,6 +20,7 @@ use tracing_subscriber::EnvFilter;
 
 pub(crate) use admin::Health;
 use leader::Candidate;
+pub use leader::Takeover;
 pub use render::ServedKind;
 
 use crate::{Clock, Runtime, manifest};
@@ -30,6 +31,8 @@ pub trait Operator {
     const BINARY: &'static str;
     /// The name of its field manager and of its Lease.
     const MANAGER: &'static str;
+    /// How soon a standby takes over.
+    const TAKEOVER: Takeover = Takeover::Usual;
     /// Its own flags.
     type Settings: clap::Args;
 
@@ -135,7 +138,10 @@ fn run<O: Operator>(flags: RunFlags, settings: O::Settings) -> anyhow::Result<()
         };
         let candidate = match flags.lease_namespace.filter(|namespace| !namespace.is_empty()) {
             // The election has its own client, or each retry might pick another dead connection from the shared pool.
-            Some(namespace) => Some(Candidate::new(connect().await?, &namespace, O::MANAGER, identity())),
+            Some(namespace) => {
+                let leases = kube::Api::namespaced(connect().await?, &namespace);
+                Some(Candidate::new(leases, O::MANAGER, identity(), O::TAKEOVER))
+            }
             None => None,
         };
         let client = client::for_work(connect().await?, candidate.as_ref().map(Candidate::term));

@@ -40,18 +40,19 @@ spec:
       {{- with $all.priorityClassName }}
       priorityClassName: {{ quote . }}
       {{- end }}
-      affinity:
-        {{- if $all.affinity }}
-        {{- toYaml $all.affinity | nindent 8 }}
-        {{- else }}
-        podAntiAffinity:
-          preferredDuringSchedulingIgnoredDuringExecution:
-            - weight: 100
-              podAffinityTerm:
-                topologyKey: kubernetes.io/hostname
-                labelSelector:
-                  matchLabels: {{- include "quorate.selector" . | nindent 20 }}
-        {{- end }}
+      {{- with $all.affinity }}
+      affinity: {{- toYaml . | nindent 8 }}
+      {{- else }}
+      # The replicas share a node only if no other takes pods, so that one node's loss leaves a standby.
+      topologySpreadConstraints:
+        - topologyKey: kubernetes.io/hostname
+          maxSkew: 1
+          whenUnsatisfiable: DoNotSchedule
+          nodeTaintsPolicy: Honor
+          matchLabelKeys: [pod-template-hash]
+          labelSelector:
+            matchLabels: {{- include "quorate.selector" . | nindent 14 }}
+      {{- end }}
       containers:
         - name: operator
           image: {{ include "quorate.image" (dict "root" .root "name" (printf "%s-operator" .name)) | quote }}

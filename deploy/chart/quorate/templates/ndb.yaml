@@ -13,6 +13,6 @@
   "NDB_FS_GROUP" (int64 $hardening.fsGroup)
   "NDB_DEBUG_NODES" .Values.ndb.debugNodes
 }}
-{{- $operator := dict "root" . "name" "ndb" "values" .Values.ndb "env" $env }}
-{{ include "quorate.operator" $operator }}
+{{- $operator := dict "root" . "name" "ndb" "values" .Values.ndb "env" $env "watchVariable" "QUORATE_WATCH_NODES" }}
+{{ include "quorate.databaseOperator" $operator }}
 {{- end }}

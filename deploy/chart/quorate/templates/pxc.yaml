@@ -1,6 +1,6 @@
 {{- /* The PerconaXtraDBCluster operator. Its own image is also the init image that brings the agent into pods. */}}
 {{- if .Values.pxc.enabled }}
 {{- $env := dict "PXC_INIT_IMAGE" (include "quorate.image" (dict "root" . "name" "pxc-operator")) }}
-{{- $operator := dict "root" . "name" "pxc" "values" .Values.pxc "env" $env }}
-{{ include "quorate.operator" $operator }}
+{{- $operator := dict "root" . "name" "pxc" "values" .Values.pxc "env" $env "watchVariable" "QUORATE_WATCH_NODES" }}
+{{ include "quorate.databaseOperator" $operator }}
 {{- end }}

@@ -21,7 +21,7 @@ pub(crate) struct Status {
     pub ready_endpoints: Option<i32>,
     /// Each listed source, and any other that is still to be restored, by name.
     pub sources: Vec<SourceStatus>,
-    /// Ready and Merged.
+    /// Available, Ready, Progressing, Degraded and Merged.
     #[schemars(extend("x-kubernetes-list-type" = "map", "x-kubernetes-list-map-keys" = ["type"]))]
     pub conditions: Vec<Condition>,
 }

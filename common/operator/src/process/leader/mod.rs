@@ -1,51 +1,111 @@
 //! Leader election through a Lease.
 //!
-//! No process reads another's clock. A standby takes the Lease when it has seen it unchanged for [`LEASE`], and a leader
-//! acts only for [`TERM`] from the moment at which it sent its last accepted renewal. kube-lease-manager does neither:
-//! its leader goes on for as long as it is cut off.
+//! No process reads another's clock. A standby takes the Lease when it has seen it unchanged for the duration that the
+//! holder wrote into it. A leader acts only for a shorter term from the moment at which it sent its last accepted
+//! renewal. kube-lease-manager does neither: its leader goes on for as long as it is cut off.
 
-use std::{sync::Arc, time::Duration};
+use std::{pin::pin, time::Duration};
 
 use anyhow::bail;
 use k8s_openapi::{api::coordination::v1::Lease, apimachinery::pkg::apis::meta::v1::MicroTime};
 use kube::{
-    Api, Client,
+    Api,
     api::{Patch, PatchParams, PostParams},
 };
-use parking_lot::Mutex;
 use serde_json::{Value, json};
-use tokio::time::{Instant, sleep, sleep_until, timeout};
+use tokio::{
+    sync::watch,
+    time::{Instant, sleep, sleep_until, timeout},
+};
 
 use super::Health;
 
-const LEASE: Duration = Duration::from_secs(15);
-/// How long a leader may act after a renewal. The rest of the [`LEASE`] is a margin for requests still in flight.
-const TERM: Duration = Duration::from_secs(10);
-const INTERVAL: Duration = Duration::from_secs(2);
+/// The durations of an election.
+#[derive(Clone, Copy)]
+struct Timing {
+    /// How long a standby waits.
+    lease: Duration,
+    /// How long a leader may act after a renewal. The rest of the lease is a margin for requests still in flight.
+    term: Duration,
+    /// The time between a leader's renewals.
+    renewal: Duration,
+    /// The time between a standby's reads.
+    poll: Duration,
+}
+
+const USUAL: Timing = Timing {
+    lease: Duration::from_secs(15),
+    term: Duration::from_secs(10),
+    renewal: Duration::from_secs(2),
+    poll: Duration::from_secs(2),
+};
+/// For [`Takeover::Quick`], while the API server answers promptly.
+const QUICK: Timing = Timing {
+    lease: Duration::from_secs(5),
+    term: Duration::from_secs(3),
+    renewal: Duration::from_secs(1),
+    poll: Duration::from_millis(500),
+};
+/// An attempt that fails or takes longer than this brings back the [`USUAL`] timing for [`CAUTIOUS_FOR`].
+const PROMPT: Duration = Duration::from_secs(1);
+const CAUTIOUS_FOR: Duration = Duration::from_secs(30);
 const RETRY: Duration = Duration::from_millis(500);
-/// The timeout of each request. It is short enough for a second attempt within a term.
+/// The timeout of each request. It is short enough for a second attempt within the usual term.
 const DEADLINE: Duration = Duration::from_secs(4);
 
-/// The time until which this process may act as the leader.
+/// How soon a standby takes over from a leader that has fallen silent.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Takeover {
+    /// After 15 s, by when the old leader has exited.
+    Usual,
+    /// After 5 s, by when the old leader has suspended its reconciles. Its background tasks may still run, so this is
+    /// only for an operator whose tasks change nothing.
+    Quick,
+}
+
+/// The time until which this process may do something.
 #[derive(Clone)]
-pub(super) struct Term(Arc<Mutex<Instant>>);
+pub(super) struct Term(watch::Sender<Instant>);
 
 impl Term {
+    fn over() -> Self {
+        Self(watch::Sender::new(Instant::now()))
+    }
+
     pub(super) fn is_over(&self) -> bool {
         self.end() <= Instant::now()
     }
 
     fn end(&self) -> Instant {
-        *self.0.lock()
+        *self.0.borrow()
     }
 
     fn end_at(&self, end: Instant) {
-        *self.0.lock() = end;
+        self.0.send_replace(end);
     }
 
     async fn ended(&self) {
+        let mut changes = self.0.subscribe();
         while !self.is_over() {
-            sleep_until(self.end()).await;
+            tokio::select! {
+                biased;
+                () = sleep_until(self.end()) => {}
+                _ = changes.changed() => {}
+            }
+        }
+    }
+
+    /// Runs `work`, but suspends it whenever the term is over.
+    async fn confine(&self, work: impl Future<Output = ()>) {
+        let mut work = pin!(work);
+        loop {
+            // This cannot fail while `self` holds the sender.
+            let _ = self.0.subscribe().wait_for(|end| Instant::now() < *end).await;
+            tokio::select! {
+                biased;
+                () = self.ended() => {}
+                () = &mut work => return,
+            }
         }
     }
 }
@@ -55,7 +115,13 @@ pub(super) struct Candidate {
     leases: Api<Lease>,
     name: &'static str,
     identity: String,
+    takeover: Takeover,
+    /// Until when it may act.
     term: Term,
+    /// Until when it may go on trying to renew the Lease. Under the usual timing this is the same.
+    tenure: Term,
+    /// When an attempt last failed or was slow.
+    troubled_at: Option<Instant>,
     /// The Lease as last seen, and when it was first seen in that state.
     seen: Option<(Lease, Instant)>,
     /// Whether `seen` is this process's own last write, so that the Lease need not be read again.
@@ -64,9 +130,14 @@ pub(super) struct Candidate {
 
 impl Candidate {
     /// Creates a candidate for the Lease `name`. No other process may have the same `identity`.
-    pub(super) fn new(client: Client, namespace: &str, name: &'static str, identity: String) -> Self {
-        let term = Term(Arc::new(Mutex::new(Instant::now())));
-        Self { leases: Api::namespaced(client, namespace), name, identity, term, seen: None, is_renewed: false }
+    pub(super) fn new(leases: Api<Lease>, name: &'static str, identity: String, takeover: Takeover) -> Self {
+        let (term, tenure) = (Term::over(), Term::over());
+        Self { leases, name, identity, takeover, term, tenure, troubled_at: None, seen: None, is_renewed: false }
+    }
+
+    fn timing(&self) -> Timing {
+        let is_cautious = self.troubled_at.is_some_and(|at| at.elapsed() < CAUTIOUS_FOR);
+        if self.takeover == Takeover::Quick && !is_cautious { QUICK } else { USUAL }
     }
 
     pub(super) fn term(&self) -> Term {
@@ -81,21 +152,21 @@ impl Candidate {
         work: impl Future<Output = ()>,
         stop: impl Future<Output = ()>,
     ) -> anyhow::Result<()> {
-        let (term, name) = (self.term(), self.name);
+        let (term, tenure, name) = (self.term(), self.tenure.clone(), self.name);
         let serve = async {
             self.win(health).await;
             tokio::select! {
                 biased;
-                () = term.ended() => bail!("could not renew the Lease {name} within {TERM:?}, so another may lead"),
+                () = tenure.ended() => bail!("could not renew the Lease {name} within {:?}, so another may lead", USUAL.term),
                 () = self.keep() => bail!("another process has taken the Lease {name}"),
-                () = work => Ok(()),
+                () = term.confine(work) => Ok(()),
             }
         };
         let outcome = tokio::select! {
             outcome = serve => outcome,
             () = stop => Ok(()),
         };
-        let has_led = !term.is_over();
+        let has_led = !tenure.is_over();
         term.end_at(Instant::now());
         if has_led && outcome.is_ok() {
             self.release().await;
@@ -112,7 +183,7 @@ impl Candidate {
                 Some(false) => health.set_ready(true),
                 None => {}
             }
-            sleep(INTERVAL).await;
+            sleep(if self.takeover == Takeover::Quick { QUICK.poll } else { USUAL.poll }).await;
         }
     }
 
@@ -120,14 +191,18 @@ impl Candidate {
     async fn keep(&mut self) {
         let mut outcome = Some(true);
         while outcome != Some(false) {
-            sleep(if outcome.is_some() { INTERVAL } else { RETRY }).await;
+            sleep(if outcome.is_some() { self.timing().renewal } else { RETRY }).await;
             outcome = self.attempt().await;
         }
     }
 
     /// Tries to acquire or renew the Lease. Returns whether this process holds it, or `None` if a request failed.
     async fn attempt(&mut self) -> Option<bool> {
+        let started = Instant::now();
         let outcome = self.claim().await;
+        if outcome.is_err() || started.elapsed() > PROMPT {
+            self.troubled_at = Some(Instant::now());
+        }
         outcome.inspect_err(|error| tracing::warn!(lease = self.name, %error, "could not claim the Lease")).ok()
     }
 
@@ -139,13 +214,18 @@ impl Candidate {
         let old = lease.spec.unwrap_or_default();
         let holder = old.holder_identity.unwrap_or_default();
         let is_mine = holder == self.identity;
-        if !is_mine && !holder.is_empty() && since.elapsed() < LEASE {
+        let promised = old.lease_duration_seconds.and_then(|seconds| seconds.try_into().ok()).map(Duration::from_secs);
+        let is_held = !holder.is_empty() && since.elapsed() < promised.unwrap_or(USUAL.lease).max(QUICK.lease);
+        // A suspended leader must not resume after another has led, even if that one has released the Lease.
+        if !is_mine && (is_held || !self.tenure.is_over()) {
             return Ok(false);
         }
 
-        let (sent, now) = (Instant::now(), MicroTime(jiff::Timestamp::now()));
+        let (sent, now, timing) = (Instant::now(), MicroTime(jiff::Timestamp::now()), self.timing());
+        // The write may shorten the lease, and take effect although its reply is lost.
+        self.term.end_at(self.term.end().min(sent + timing.term));
         let mut spec =
-            json!({"holderIdentity": self.identity, "leaseDurationSeconds": LEASE.as_secs(), "renewTime": now});
+            json!({"holderIdentity": self.identity, "leaseDurationSeconds": timing.lease.as_secs(), "renewTime": now});
         if !is_mine {
             spec["acquireTime"] = json!(now);
             spec["leaseTransitions"] = json!(old.lease_transitions.map_or(0, |count| count.saturating_add(1)));
@@ -156,7 +236,8 @@ impl Candidate {
             written => written?,
         };
         (self.seen, self.is_renewed) = (Some((written, sent)), true);
-        self.term.end_at(sent + TERM);
+        self.term.end_at(sent + timing.term);
+        self.tenure.end_at(sent + USUAL.term);
         Ok(true)
     }
 
