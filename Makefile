@@ -24,7 +24,7 @@ test: ## Run the unit tests and the simulator scenarios, with crashes in the mai
 explore: ## Play every scenario under every crash, failed write and faulty watch [ONLY=rsm|svc-merger|pxc|ndb]
 	$(CARGO) run --locked --release -p quorate-sim -- explore simulator/scenarios/$(ONLY)
 
-bench: ## Measure the figures in docs/performance.md [ONLY=rsm|svc-merger|pxc|ndb|simulator|flow|memory|rest|scale]
+bench: ## Measure the figures in docs/performance.md [ONLY=rsm|svc-merger|pxc|ndb|machines|simulator|flow|memory|rest|scale]
 	ONLY="$(ONLY)" e2e/bench
 
 check: build ## Check formatting, lints, the simulator's rustdoc, and that generated files are current

@@ -77,6 +77,19 @@ impl<'a> Custom<'a> {
         Ok(())
     }
 
+    /// Waits until the condition has this `status` and a message with these `words`.
+    pub async fn says(&self, type_: &str, status: bool, words: &str) -> Result<()> {
+        let status = if status { "True" } else { "False" };
+        eventually(&format!("condition {type_} to be {status}, with '{words}'"), async || {
+            let conditions = self.status().await?["conditions"].take();
+            let found = conditions.as_array().into_iter().flatten().find(|it| it["type"] == type_);
+            let has_words = |it: &Value| it["message"].as_str().unwrap_or_default().contains(words);
+            ensure!(found.is_some_and(|it| it["status"] == status && has_words(it)), "it is {found:?}");
+            Ok(())
+        })
+        .await
+    }
+
     /// Waits until the condition is true of the current spec, and returns it.
     pub async fn condition(&self, type_: &str) -> Result<Value> {
         eventually(&format!("condition {type_}"), async || {

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
-use k8s_openapi::api::core::v1::Pod;
+use k8s_openapi::{api::core::v1::Pod, jiff::Timestamp};
 use kube::api::LogParams;
 use serde_json::json;
 
@@ -43,7 +43,9 @@ impl<'a> Writer<'a> {
         });
         let command = ["sh", "-c", LOOP, "sh", write];
         let container = json!({"name": POD, "image": image, "command": command, "securityContext": restricted});
-        let spec = json!({"restartPolicy": "Never", "enableServiceLinks": false, "containers": [container]});
+        // No test stops the control plane's machine.
+        let spec = json!({"restartPolicy": "Never", "enableServiceLinks": false, "containers": [container],
+            "nodeSelector": {"node-role.kubernetes.io/control-plane": ""}, "tolerations": [{"operator": "Exists"}]});
         namespace.apply(&json!({"apiVersion": "v1", "kind": "Pod", "metadata": {"name": POD}, "spec": spec})).await?;
         let writer = Self { namespace };
         writer.acks_beyond(0).await?;
@@ -71,6 +73,13 @@ impl<'a> Writer<'a> {
         println!("{name}: {took:.0?}, {} writes acknowledged, {failed} not, longest gap {gap:.2?}", after - before);
         ensure!(gap <= longest_gap, "{name}: no write was acknowledged for {gap:?}; the limit is {longest_gap:?}");
         Ok(value)
+    }
+
+    /// Waits until `count` more writes have been acknowledged, and returns the time of the first, by the pod's clock.
+    pub async fn writes(&self, count: usize) -> Result<Timestamp> {
+        let before = self.acks().await?.len();
+        let first = self.acks_beyond(before + count.max(1) - 1).await?[before].at;
+        Ok(Timestamp::UNIX_EPOCH + first)
     }
 
     /// The `$n` of every write acknowledged so far.

@@ -40,6 +40,22 @@ pub(crate) async fn forbid_pods(namespace: &Namespace) -> Result<()> {
     .await
 }
 
+/// A small resource for each operator, in the order of [`quorate_e2e::Cluster::operators`].
+pub(crate) fn small_examples() -> Result<[Value; 4]> {
+    let small = |operator, name, spec| {
+        let mut manifest = example(operator, name)?;
+        json_patch::merge(&mut manifest["spec"], &spec);
+        anyhow::Ok(manifest)
+    };
+    let unsafe_sizes = json!({"pxcSize": true, "proxySize": true});
+    Ok([
+        small("rsm", "etcd", json!({}))?,
+        small("svc-merger", "web", json!({}))?,
+        small("pxc", "galera", json!({"unsafeFlags": unsafe_sizes, "pxc": {"size": 1}, "haproxy": {"size": 1}}))?,
+        small("ndb", "ndb", json!({"mysqlNode": {"nodeCount": 1}}))?,
+    ])
+}
+
 /// One small resource of each kind, with real engines.
 pub(crate) struct Fleet<'a> {
     namespace: &'a Namespace,
@@ -50,17 +66,8 @@ impl<'a> Fleet<'a> {
     /// Does not wait for the operators. An `etcd` that is already there stays as it is.
     pub(crate) async fn apply(namespace: &'a Namespace) -> Result<Self> {
         svc_merger::apps::start_small(namespace).await?;
-        let unsafe_sizes = json!({"pxcSize": true, "proxySize": true});
-        let small = [
-            ("etcd", json!({})),
-            ("web", json!({})),
-            ("galera", json!({"unsafeFlags": unsafe_sizes, "pxc": {"size": 1}, "haproxy": {"size": 1}})),
-            ("ndb", json!({"mysqlNode": {"nodeCount": 1}})),
-        ];
         let mut resources = Vec::new();
-        for (operator, (name, spec)) in namespace.cluster().operators().into_iter().zip(small) {
-            let mut manifest = example(operator.name, name)?;
-            json_patch::merge(&mut manifest["spec"], &spec);
+        for (operator, manifest) in namespace.cluster().operators().into_iter().zip(small_examples()?) {
             resources.push((operator, Custom::apply(namespace, &manifest).await?));
         }
         Ok(Self { namespace, resources })

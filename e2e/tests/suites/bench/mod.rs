@@ -2,6 +2,7 @@
 //! the same run, and fails if it misses its target. docs/performance.md has the methods.
 
 mod flow;
+mod machines;
 mod memory;
 mod pxc;
 mod rest;

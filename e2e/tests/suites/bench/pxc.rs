@@ -49,7 +49,8 @@ async fn measure(db: &Database<'_>, login: &Login, checks: &str, period: Duratio
         sleep(period * kill / KILLS).await;
         let pod = writer.pod().await?;
         let killed = kill_container_timed(&pod, "pxc").await?;
-        let written = timeout(Duration::from_secs(90), first_write(login)).await.context("no write succeeded")?;
+        let written =
+            timeout(Duration::from_secs(90), first_write(login, "app.written")).await.context("no write succeeded")?;
         // A write that waited can be acknowledged before the line has reached the log.
         let viewed = eventually("the view change to be logged", async || view_change(db, killed).await).await?;
         times.push([viewed, written].map(|moment| moment.duration_since(killed).as_secs_f64()));
@@ -68,11 +69,12 @@ async fn measure(db: &Database<'_>, login: &Login, checks: &str, period: Duratio
     Ok(difference)
 }
 
-async fn first_write(login: &Login) -> Timestamp {
+pub(super) async fn first_write(login: &Login, table: &str) -> Timestamp {
+    let insert = format!("INSERT INTO {table} VALUES ()");
     let (mut attempts, mut due) = (FuturesUnordered::new(), interval(ATTEMPT_INTERVAL));
     loop {
         tokio::select! {
-            _ = due.tick() => attempts.push(login.execute("INSERT INTO app.written VALUES ()")),
+            _ = due.tick() => attempts.push(login.execute(&insert)),
             Some(outcome) = attempts.next() => if outcome.is_ok() { return Timestamp::now() },
         }
     }

@@ -91,7 +91,7 @@ fn serves(slice: &EndpointSlice, pod: &str) -> bool {
 }
 
 /// When a member became leader, if this line of its log says that it did.
-fn election(line: &str) -> Option<Timestamp> {
+pub(super) fn election(line: &str) -> Option<Timestamp> {
     let entry: Value = serde_json::from_str(line).ok()?;
     entry["msg"].as_str().filter(|message| message.contains("became leader at term"))?;
     entry["ts"].as_str()?.parse().ok()

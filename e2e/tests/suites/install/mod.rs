@@ -8,3 +8,4 @@ mod handover;
 mod life;
 mod namespaced;
 mod values;
+mod waiting;

@@ -10,4 +10,4 @@ mod membership;
 pub(crate) mod resource;
 mod roles;
 mod validation;
-mod valkey;
+pub(crate) mod valkey;

@@ -19,7 +19,7 @@ use serde_json::json;
 use super::resource::{Rsm, read_example};
 
 const EXAMPLE: &str = include_str!("../../../../operators/rsm/examples/valkey.yaml");
-const IMAGE: &str = "quorate.invalid/valkey:8";
+pub(crate) const IMAGE: &str = "quorate.invalid/valkey:8";
 const PODS: [&str; 3] = ["valkey-0", "valkey-1", "valkey-2"];
 /// Loose, since other tests run meanwhile.
 const SWITCHOVER_GAP: Duration = Duration::from_secs(15);
@@ -131,10 +131,10 @@ async fn a_primary_demands_a_replica_only_while_the_group_has_any() -> Result<()
     .await
 }
 
-struct Valkey<'a>(Rsm<'a>);
+pub(crate) struct Valkey<'a>(pub(crate) Rsm<'a>);
 
 impl<'a> Valkey<'a> {
-    async fn start(namespace: &'a Namespace) -> Result<Self> {
+    pub(crate) async fn start(namespace: &'a Namespace) -> Result<Self> {
         let [manifest, policy] = read_example(EXAMPLE)?;
         namespace.apply(&policy).await?;
         let valkey = Self(Rsm::apply(namespace, &manifest).await?);
@@ -148,7 +148,7 @@ impl<'a> Valkey<'a> {
     }
 
     /// Waits until the operator, both Services, each server and each Sentinel agree.
-    async fn is_led_by(&self, primary: &str) -> Result<()> {
+    pub(crate) async fn is_led_by(&self, primary: &str) -> Result<()> {
         self.0.follows(primary, ["primary", "secondary"]).await?;
         self.0.ready().await?;
         let host = format!("{primary}.valkey-headless");
@@ -171,7 +171,7 @@ impl<'a> Valkey<'a> {
     }
 
     /// Reads the writes from every member, and through the read-only Service.
-    async fn holds(&self, written: &[u64]) -> Result<()> {
+    pub(crate) async fn holds(&self, written: &[u64]) -> Result<()> {
         for host in PODS.map(|pod| format!("{pod}.valkey-headless")).into_iter().chain(["valkey-read".to_owned()]) {
             let listing = self.cli("valkey-0", &["-h", &host, "smembers", "written"]).await?;
             let stored = listing.split_whitespace().map(str::parse).collect::<Result<BTreeSet<u64>, _>>();
