@@ -42,6 +42,10 @@ impl Clock {
         self.started + offset.min(FOREVER)
     }
 
+    pub(crate) fn time_of(self, instant: Instant) -> Timestamp {
+        plus(self.epoch, instant.duration_since(self.started))
+    }
+
     pub(crate) fn instant_of(self, time: Timestamp) -> Instant {
         self.after_start(time.duration_since(self.epoch).try_into().unwrap_or_default())
     }

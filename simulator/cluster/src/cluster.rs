@@ -13,6 +13,7 @@ use crate::{
     clock::{Clock, EPOCH},
     control,
     faults::Faults,
+    network::Network,
     settle,
     sync::{Signal, Task},
 };
@@ -32,6 +33,7 @@ pub struct Cluster {
 struct Shared {
     server: Arc<ApiServer>,
     faults: Faults,
+    network: Arc<Network>,
     models: Mutex<Vec<Arc<dyn Model>>>,
     failure: Signal<Option<String>>,
     probes_eagerly: Signal<bool>,
@@ -76,6 +78,7 @@ impl Cluster {
         let shared = Arc::new(Shared {
             server: ApiServer::start(Clock::start(epoch)),
             faults: Faults::default(),
+            network: Arc::default(),
             models: Mutex::default(),
             failure: Signal::default(),
             probes_eagerly: Signal::default(),
@@ -91,7 +94,7 @@ impl Cluster {
 
     /// Connects as a service account, under RBAC. The ServiceAccount object itself need not exist.
     pub fn connect(&self, namespace: &str, service_account: &str) -> Connection {
-        Connection::new(self.server().clone(), namespace, service_account)
+        Connection::new(self.server().clone(), self.network().clone(), namespace, service_account)
     }
 
     /// Keeps a controller running under a service account, as a Deployment would: when its connection is revoked it is
@@ -219,23 +222,10 @@ impl Cluster {
         self.faults().crash_pod(self.server(), namespace, name)
     }
 
-    /// Cuts a node's power. Its processes die at once and their pods' status goes stale. After 40 seconds the node and
-    /// its pods are marked not Ready. A pod that is deleted stays terminating until the node returns.
-    ///
-    /// # Errors
-    ///
-    /// If there is no such node.
-    pub fn stop_node(&self, name: &str) -> Result<(), FaultError> {
-        self.faults().stop_node(self.server(), name)
-    }
-
-    /// Brings a stopped node back; its pods' containers restart. A running node is left alone.
-    ///
-    /// # Errors
-    ///
-    /// If there is no such node.
-    pub fn start_node(&self, name: &str) -> Result<(), FaultError> {
-        self.faults().start_node(self.server(), name)
+    /// While set, no node can pull this image. A container that needs it waits with `ErrImagePull`, and then with
+    /// `ImagePullBackOff`. A pod that has already run keeps its images.
+    pub fn set_missing_image(&self, image: &str, missing: bool) {
+        self.faults().set_missing_image(image, missing);
     }
 
     /// Makes the scheduler find no node for pods of this name, present or future. A pod that has a node keeps it.
@@ -288,6 +278,10 @@ impl Cluster {
 
     pub(crate) fn faults(&self) -> &Faults {
         &self.shared.faults
+    }
+
+    pub(crate) fn network(&self) -> &Arc<Network> {
+        &self.shared.network
     }
 
     pub(crate) fn probes_eagerly(&self) -> bool {

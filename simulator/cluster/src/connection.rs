@@ -5,6 +5,7 @@ use std::{sync::Arc, time::Duration};
 use crate::{
     Actor,
     api::{ApiServer, Session},
+    network::Network,
 };
 
 /// A service account's access to the cluster, from [`Cluster::connect`](crate::Cluster::connect).
@@ -14,20 +15,27 @@ use crate::{
 #[derive(Clone)]
 pub struct Connection {
     server: Arc<ApiServer>,
+    network: Arc<Network>,
     session: Arc<Session>,
     namespace: String,
 }
 
 impl Connection {
-    pub(crate) fn new(server: Arc<ApiServer>, namespace: &str, service_account: &str) -> Self {
+    pub(crate) fn new(server: Arc<ApiServer>, network: Arc<Network>, namespace: &str, service_account: &str) -> Self {
         let actor = Actor::ServiceAccount { namespace: namespace.to_owned(), name: service_account.to_owned() };
-        Self { server, session: Session::new(actor), namespace: namespace.to_owned() }
+        Self { server, network, session: Session::new(actor), namespace: namespace.to_owned() }
     }
 
     /// A client that may do what the stored roles and bindings grant the account. Its default namespace is the
     /// account's.
     pub fn client(&self) -> kube::Client {
         self.server.client(self.session.clone(), &self.namespace)
+    }
+
+    /// Puts the controller on a machine. While that machine does not [reach](crate::Cluster::reaches) the control plane,
+    /// its requests and watches stall. Until this is called, no cut affects the connection.
+    pub fn run_on(&self, machine: &str) {
+        self.session.state.update(|state| state.machine = Some((self.network.clone(), machine.into())));
     }
 
     /// Makes every later request and every open watch fail, for good.

@@ -1,10 +1,9 @@
-//! The faults that a test has injected. They are only recorded here; the API server, the scheduler, the node controller
-//! and the kubelet act on them, so injecting one never calls back into the test.
+//! The faults that a test has injected. They are only recorded here; the API server, the scheduler and the kubelet
+//! act on them, so injecting one never calls back into the test.
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use jiff::Timestamp;
-use k8s_openapi::api::core::v1::{Node, Pod};
+use k8s_openapi::api::core::v1::Pod;
 
 use crate::{
     api::{ApiServer, Key},
@@ -34,6 +33,9 @@ pub enum FaultError {
     /// No node has this name.
     #[error("there is no node {0}")]
     NoSuchNode(String),
+    /// A node could not be added, for this reason.
+    #[error("could not add the node: {0}")]
+    NodeRefused(String),
     /// No kind of this name is served.
     #[error("there is no kind {0}")]
     NoSuchKind(String),
@@ -49,9 +51,7 @@ pub(crate) struct Faults {
 #[derive(Debug, Default)]
 struct State {
     version: u64,
-    stopped_since: BTreeMap<String, Timestamp>,
-    /// Counted, so that a node which is stopped and started in one instant still loses its processes.
-    outages: BTreeMap<String, u64>,
+    missing_images: BTreeSet<String>,
     unschedulable: BTreeSet<Key>,
 }
 
@@ -63,7 +63,7 @@ impl Faults {
         });
     }
 
-    /// Waits for a node, scheduling or quota fault later than `version`, and returns the new version.
+    /// Waits for a scheduling or quota fault later than `version`, and returns the new version.
     pub(crate) async fn changed_since(&self, version: u64) -> u64 {
         self.state.find(|state| (state.version != version).then_some(state.version)).await
     }
@@ -81,36 +81,14 @@ impl Faults {
         Exposure { faults: self, pod_uid }
     }
 
-    pub(crate) fn stop_node(&self, server: &ApiServer, name: &str) -> Result<(), FaultError> {
-        require_node(server, name)?;
-        self.change(|state| {
-            state.stopped_since.entry(name.to_owned()).or_insert(server.clock.now());
-            *state.outages.entry(name.to_owned()).or_default() += 1;
+    pub(crate) fn set_missing_image(&self, image: &str, missing: bool) {
+        self.state.update(|state| {
+            if missing { state.missing_images.insert(image.to_owned()) } else { state.missing_images.remove(image) }
         });
-        Ok(())
     }
 
-    pub(crate) fn start_node(&self, server: &ApiServer, name: &str) -> Result<(), FaultError> {
-        require_node(server, name)?;
-        self.change(|state| {
-            state.stopped_since.remove(name);
-        });
-        Ok(())
-    }
-
-    pub(crate) fn stopped_since(&self, node: &str) -> Option<Timestamp> {
-        self.state.read(|state| state.stopped_since.get(node).copied())
-    }
-
-    /// Runs `work` once the node is up, and drops it if the node then stops.
-    pub(crate) async fn on_node<T>(&self, node: &str, work: impl Future<Output = T>) -> Option<T> {
-        let outages = |state: &State| state.outages.get(node).copied();
-        let before = self.state.find(|state| (!state.stopped_since.contains_key(node)).then(|| outages(state))).await;
-        tokio::select! {
-            biased;
-            () = self.state.until(|state| outages(state) != before) => None,
-            result = work => Some(result),
-        }
+    pub(crate) fn is_missing(&self, image: &str) -> bool {
+        self.state.read(|state| state.missing_images.contains(image))
     }
 
     pub(crate) fn set_unschedulable(&self, namespace: &str, name: &str, unschedulable: bool) {
@@ -138,10 +116,6 @@ impl Faults {
     pub(crate) fn is_unschedulable(&self, pod: &Key) -> bool {
         self.state.read(|state| state.unschedulable.contains(pod))
     }
-}
-
-fn require_node(server: &ApiServer, name: &str) -> Result<(), FaultError> {
-    server.object::<Node>("", name).map(drop).ok_or_else(|| FaultError::NoSuchNode(name.to_owned()))
 }
 
 pub(crate) struct Exposure<'a> {

@@ -54,7 +54,8 @@
 //!    ReplicaSet, DaemonSet, StatefulSet, ControllerRevision, Job, EndpointSlice, Lease, PodDisruptionBudget,
 //!    NetworkPolicy, roles and their bindings.
 //! 2. **Cluster behaviour** ([`Cluster::start`]): the Deployment, ReplicaSet, DaemonSet, StatefulSet, Job,
-//!    EndpointSlice, disruption, namespace, claim and node controllers, garbage collection, a scheduler and a kubelet.
+//!    EndpointSlice, disruption, namespace, claim and node controllers, taint-based eviction, garbage collection of
+//!    objects and of pods, a volume provisioner, a scheduler and a kubelet.
 //! 3. **Models** of what runs in the pods, which you supply through [`Model`] and [`Process`].
 //!
 //! A request takes 2 ms, a watch event 5 ms, a built-in controller 10 ms and a container's start 500 ms. So a cache can
@@ -64,6 +65,22 @@
 //!
 //! A deleted namespace refuses new objects at once. Five seconds later its pods are deleted, and everything else when
 //! they have gone. Services draw their addresses from 10.96.0.0/16 and their node ports from 30000-32767.
+//!
+//! # Machines
+//!
+//! The nodes `node-1` to `node-3` are in the zones `zone-1` to `zone-3`, and [`Cluster::add_node`] adds more. A node
+//! falls silent when it is [stopped](Cluster::stop_node) or [cut](Cluster::partition) from the [`CONTROL_PLANE`].
+//!
+//! | When | What happens |
+//! |---|---|
+//! | After 40 s of silence | The node's Ready condition is Unknown, it has the `node.kubernetes.io/unreachable` taints, and its pods are not Ready |
+//! | 300 s later, or as a pod's tolerations say | The pod is deleted, and stays terminating. Nothing is evicted while every node is silent |
+//! | Within 20 s of the taint `node.kubernetes.io/out-of-service` | The terminating pods of a node that is not Ready are removed |
+//! | 40 to 60 s after the Node is deleted | Its pods are removed |
+//! | When the machine is back in contact | It registers again if it must, publishes its pods' status, and kills those that no longer exist |
+//!
+//! A model asks [`Cluster::reaches`] whether two machines can talk, and [`Connection::run_on`] puts a controller on one.
+//! [`Cluster::use_local_volumes`] and [`Cluster::use_zonal_volumes`] tie new claims to a node or a zone.
 //!
 //! # Limits
 //!
@@ -79,21 +96,27 @@
 //!
 //! - Validation covers the common mistakes, not every rule. An error's code, reason and field are the real server's,
 //!   but its wording may not be. CEL rules are neither type-checked nor costed.
-//! - A pod gets no token volume, tolerations or priority, and its service account need not exist. An update may set its
-//!   `nodeName` once, as there is no `binding` subresource. The only quota is [`Cluster::exhaust_quota`].
+//! - A pod gets no token volume or priority, and its service account need not exist. Its default tolerations apply, but
+//!   are not written into it. An update may set its `nodeName` once, as there is no `binding` subresource. The only
+//!   quota is [`Cluster::exhaust_quota`].
+//! - A CRD's defaults are filled in when an object is written, so one that is added later does not show on reading.
 //! - A namespace gets no `default` ServiceAccount or `kube-root-ca.crt`, and no conditions while it terminates.
 //! - RBAC has no built-in roles or aggregation, so a binding to an absent ClusterRole is not taken for an escalation.
 //! - A watch from a future resource version gets a 410 instead of waiting.
 //! - Every version of every object stays in memory, for [`Cluster::changes`].
-//! - The scheduler heeds `nodeSelector`, required node affinity, cordons, node readiness, claims and preferred
-//!   anti-affinity between the pods of a namespace; not other affinity between pods, spread constraints, taints or
-//!   resources. Pods are not evicted from a stopped node, and Events never expire.
+//! - The scheduler ignores resources and ports, never preempts, and has no default spread constraints. Among nodes that
+//!   score alike, it takes the one with the fewest pods.
+//! - Nodes have no Leases, evictions from them are not rate-limited, and volumes need no attaching or detaching. A Node
+//!   that was created through the API works, but never registers again. Events never expire.
+//! - A cut loses all traffic in both directions. A request that it stalls is carried out when the cut heals, unless the
+//!   client has given up.
 //! - A NetworkPolicy is only stored: it gets no defaults, and stops no traffic.
 //! - A DaemonSet's pods are created with their `nodeName`, and bypass the scheduler.
 //! - A Deployment's Progressing condition skips the passing reasons `NewReplicaSetCreated`, `FoundNewReplicaSet` and
 //!   `DeploymentResumed`.
-//! - Every claim binds at once, and takes 10 seconds to grow. Growth is refused only if it names a StorageClass that
-//!   exists and lacks `allowVolumeExpansion`. A PersistentVolume is only stored: it gets no defaults, and no claim.
+//! - A claim binds at once and has no PersistentVolume, unless local or zonal volumes are in use. Its StorageClass has
+//!   no say in that. It takes 10 seconds to grow, and growth is refused only if it names a StorageClass that exists and
+//!   lacks `allowVolumeExpansion`. A PersistentVolume that you create gets no defaults, and only a claim that names it.
 //! - A LoadBalancer Service gets no address. Pods and Services have only IPv4 addresses, there are no legacy
 //!   Endpoints, and the controller does not split a slice that is large.
 //! - A pod's containers start and stop together, and init containers succeed at once. Even the first restart waits
@@ -112,7 +135,9 @@ mod explore;
 mod faults;
 mod grant;
 mod ids;
+mod machines;
 mod model;
+mod network;
 mod settle;
 mod sync;
 
@@ -122,4 +147,5 @@ pub use connection::Connection;
 pub use explore::{Exploration, Explorer, Failure, Mishap, ParsePlanError, Plan};
 pub use faults::{FaultError, WriteFailure};
 pub use model::{Model, PodContext, Process};
+pub use network::CONTROL_PLANE;
 pub use settle::SettleError;

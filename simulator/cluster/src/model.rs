@@ -22,7 +22,7 @@ pub trait Process: Send + Sync + 'static {
     /// Runs the containers and returns their exit code.
     ///
     /// The kubelet kills them by dropping this future: on a crash, when the node stops, at the end of the grace period
-    /// and on a forced deletion. Clean up in a drop guard. The future is first polled before any probe.
+    /// and when it hears of a forced deletion. Clean up in a drop guard. The future is first polled before any probe.
     async fn run(&self) -> i32;
 
     /// One readiness check of a container that has a `readinessProbe`. An `Err` holds the failed check's output.
@@ -56,10 +56,28 @@ pub(crate) struct Launch {
     pub(crate) cluster: Cluster,
 }
 
+impl Launch {
+    /// Another start of the same containers, with the same environment and claims.
+    pub(crate) fn again(&self) -> Self {
+        Self {
+            pod: self.pod.clone(),
+            environments: self.environments.clone(),
+            claim_uids: self.claim_uids.clone(),
+            terminating: Signal::default(),
+            cluster: self.cluster.clone(),
+        }
+    }
+}
+
 impl PodContext {
     /// The pod as it was at this start, with its IP address.
     pub fn pod(&self) -> &Pod {
         &self.0.pod
+    }
+
+    /// The name of the node that the pod runs on, for [`Cluster::reaches`].
+    pub fn node(&self) -> &str {
+        self.pod().spec.as_ref().and_then(|spec| spec.node_name.as_deref()).unwrap_or_default()
     }
 
     /// The environment of a container or init container, resolved at this start.

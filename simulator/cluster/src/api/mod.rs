@@ -28,6 +28,7 @@ mod rbac;
 mod scale;
 mod selector;
 mod store;
+mod topology;
 mod write;
 
 use std::sync::Arc;
@@ -48,6 +49,7 @@ pub(crate) use self::{
     portion::Portion,
     selector::selects,
     store::{Record, Store},
+    topology::{HOSTNAME_LABEL, Topology, ZONE_LABEL},
     write::{Part, Write},
 };
 use crate::{Actor, Change, clock::Clock, explore::Countdown, sync::Signal};

@@ -8,7 +8,7 @@ use std::{
 
 use kube::Resource;
 
-use super::{ApiError, Key, Kind, Object, Result, kind::Registry};
+use super::{ApiError, Key, Kind, Object, Result, Topology, kind::Registry};
 use crate::{Actor, Change, Verb, clock::Clock};
 
 /// How long a list or a watch can be resumed after a change that it has not seen: the period of etcd's compaction.
@@ -55,6 +55,8 @@ pub(crate) struct Store {
     pub(crate) exhausted_quotas: BTreeSet<String>,
     /// How service accounts' writes fail, by the [`Kind::id`] of the kind.
     pub(crate) failing_writes: BTreeMap<String, crate::WriteFailure>,
+    /// The kind of volume that a new claim gets. With none, it binds at once and any node can mount it.
+    pub(crate) new_volumes: Option<Topology>,
     /// How many custom resources of each kind, namespace and name there have been, by the hash of those.
     pub(super) lives: BTreeMap<u64, u64>,
     kinds: Registry,
@@ -72,6 +74,7 @@ impl Store {
             drops_events: false,
             exhausted_quotas: BTreeSet::new(),
             failing_writes: BTreeMap::new(),
+            new_volumes: None,
             lives: BTreeMap::new(),
             kinds: Registry::built_in(),
             tables: BTreeMap::new(),

@@ -1,4 +1,5 @@
-//! Storage without limits: every claim is bound at once, grows after a while, and is kept while a pod uses it.
+//! Storage without limits: a claim is bound at once unless it waits for its first pod, grows after a while, and is kept
+//! while a pod uses it.
 
 use std::{collections::BTreeMap, time::Duration};
 
@@ -13,7 +14,7 @@ use super::{
 };
 use crate::{
     Verb,
-    api::{CLAIM_PROTECTION_FINALIZER, Record, Result},
+    api::{CLAIM_PROTECTION_FINALIZER, Record, Result, Topology},
     clock,
 };
 
@@ -57,7 +58,7 @@ fn is_growing(claim: &PersistentVolumeClaim) -> bool {
 }
 
 fn bind(api: &Access, claim: &PersistentVolumeClaim) -> Result<()> {
-    let Some(spec) = &claim.spec else { return Ok(()) };
+    let Some(spec) = claim.spec.as_ref().filter(|_| Topology::awaited_by(claim).is_none()) else { return Ok(()) };
     let status = Some(PersistentVolumeClaimStatus {
         phase: Some("Bound".to_owned()),
         access_modes: spec.access_modes.clone(),

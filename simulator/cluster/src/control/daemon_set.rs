@@ -7,7 +7,7 @@ use std::{
 
 use k8s_openapi::api::{
     apps::v1::{ControllerRevision, DaemonSet, DaemonSetSpec, DaemonSetStatus},
-    core::v1::{Node, Pod},
+    core::v1::{Node, Pod, PodSpec},
 };
 use kube::ResourceExt;
 
@@ -17,6 +17,7 @@ use super::{
     events::Warning,
     pods,
     revisions::{self, Revisions, Workload},
+    taints::{self, NO_EXECUTE, NO_SCHEDULE},
 };
 use crate::api::{Portion, Record, Result, selects};
 
@@ -48,10 +49,14 @@ fn reconcile(api: &Access, set: &DaemonSet, spec: &DaemonSetSpec, alarm: &mut Al
     };
     let revisions = Revisions::reconcile(api, &workload)?;
     let hash = revisions.update.labels().get(revisions::POD_LABEL).map_or("", String::as_str);
-    let nodes =
-        api.list::<Node>("").iter().filter(|node| is_eligible(spec, node)).map(|node| node.name_any()).collect();
-    let mut run = Run { api, set, spec, hash, nodes, pods: BTreeMap::new(), alarm };
+    let mut run = Run { api, set, spec, hash, nodes: BTreeSet::new(), pods: BTreeMap::new(), alarm };
     run.observe()?;
+    let daemon = daemon_spec(spec);
+    for node in api.list::<Node>("") {
+        if is_eligible(&daemon, &node, run.pods.contains_key(name(&*node))) {
+            run.nodes.insert(node.name_any());
+        }
+    }
     log_refusal(run.place());
     run.observe()?;
     log_refusal(run.roll());
@@ -61,12 +66,18 @@ fn reconcile(api: &Access, set: &DaemonSet, spec: &DaemonSetSpec, alarm: &mut Al
     revisions.truncate(api, spec.revision_history_limit, used.collect::<Vec<_>>().iter().map(String::as_str))
 }
 
-/// A daemon tolerates a node that is cordoned or not ready.
-fn is_eligible(spec: &DaemonSetSpec, node: &Node) -> bool {
-    spec.template.spec.as_ref().is_some_and(|pod| {
-        pod.node_name.as_deref().is_none_or(|wanted| wanted == name(node))
-            && pod.node_selector.as_ref().is_none_or(|selector| pods::has_labels(&node.metadata, selector))
-    })
+fn daemon_spec(spec: &DaemonSetSpec) -> PodSpec {
+    let mut pod = spec.template.spec.clone().unwrap_or_default();
+    taints::add_daemon_tolerations(&mut pod);
+    pod
+}
+
+/// A `NoSchedule` taint keeps a new pod off a node, and lets one that is there stay.
+fn is_eligible(pod: &PodSpec, node: &Node, has_pod: bool) -> bool {
+    let effects: &[&str] = if has_pod { &[NO_EXECUTE] } else { &[NO_EXECUTE, NO_SCHEDULE] };
+    pod.node_name.as_deref().is_none_or(|wanted| wanted == name(node))
+        && pod.node_selector.as_ref().is_none_or(|selector| pods::has_labels(&node.metadata, selector))
+        && taints::untolerated(pod, node, effects).is_empty()
 }
 
 /// One pass over one set.
@@ -119,8 +130,7 @@ impl Run<'_> {
     fn create(&self, node: &str) -> Result<()> {
         let mut pod = pods::from_template(&self.spec.template, self.set);
         pod.labels_mut().insert(revisions::POD_LABEL.to_owned(), self.hash.to_owned());
-        // The real controller pins the pod by node affinity, which this scheduler does not heed.
-        pod.spec.get_or_insert_default().node_name = Some(node.to_owned());
+        pod.spec = Some(PodSpec { node_name: Some(node.to_owned()), ..daemon_spec(self.spec) });
         self.api.create(&pod).map(drop).inspect_err(|error| {
             let message = format!("Error creating: {error}");
             Warning::new("daemonset-controller", "FailedCreate", message).record(self.api, self.set);

@@ -2,13 +2,14 @@
 
 use std::time::Duration;
 
+use jiff::Timestamp;
 use k8s_openapi::{
     api::core::v1::{Event, EventSource, ObjectReference},
     apimachinery::pkg::apis::meta::v1::ObjectMeta,
 };
 
 use super::access::{Access, BuiltIn, log_refusal, name, namespace, uid};
-use crate::ids;
+use crate::{clock, ids};
 
 pub(super) struct Warning<'a> {
     pub(super) component: &'a str,
@@ -72,5 +73,34 @@ impl Budget {
             self.repaid_at = repaid_at;
         }
         affordable
+    }
+}
+
+/// Spaces the Events about a failure that lasts. The wait starts at a second and doubles each time.
+pub(super) struct Backoff {
+    longest: Duration,
+    failure: String,
+    wait: Duration,
+    pub(super) due: Timestamp,
+}
+
+impl Backoff {
+    const SHORTEST: Duration = Duration::from_secs(1);
+
+    pub(super) fn new(longest: Duration) -> Self {
+        Self { longest, failure: String::new(), wait: Duration::ZERO, due: Timestamp::MIN }
+    }
+
+    /// Whether to record this failure now. One that differs from the last is always due.
+    pub(super) fn is_due(&mut self, failure: &str, now: Timestamp) -> bool {
+        if self.failure != failure {
+            *self = Self { failure: failure.to_owned(), ..Self::new(self.longest) };
+        }
+        let is_due = now >= self.due;
+        if is_due {
+            self.wait = (self.wait * 2).max(Self::SHORTEST).min(self.longest);
+            self.due = clock::plus(now, self.wait);
+        }
+        is_due
     }
 }

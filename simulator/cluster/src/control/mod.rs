@@ -20,6 +20,8 @@ mod replica_set;
 mod revisions;
 mod scheduler;
 mod stateful_set;
+mod taints;
+mod volumes;
 
 use std::{sync::Arc, time::Duration};
 
@@ -30,6 +32,7 @@ use tokio::{
 };
 
 use self::access::Access;
+pub(crate) use self::nodes::add_node;
 use crate::{Cluster, api::Record, sync::Task};
 
 /// How long a controller takes to react.
@@ -54,14 +57,18 @@ impl Alarm {
     fn has_come(&mut self, time: Timestamp, api: &Access) -> bool {
         let has_come = time <= api.clock().now();
         if !has_come {
-            self.0 = Some(self.0.map_or(time, |earlier| earlier.min(time)));
+            self.set(time);
         }
         has_come
+    }
+
+    fn set(&mut self, time: Timestamp) {
+        self.0 = Some(self.0.map_or(time, |earlier| earlier.min(time)));
     }
 }
 
 pub(crate) fn start(cluster: &Cluster) -> Vec<Task> {
-    nodes::register(&Access::new(cluster.clone(), kubelet::Kubelet::MANAGER));
+    nodes::add_first(cluster);
     vec![
         spawn::<garbage::Collector>(cluster),
         spawn::<nodes::Lifecycle>(cluster),
@@ -76,6 +83,9 @@ pub(crate) fn start(cluster: &Cluster) -> Vec<Task> {
         spawn::<daemon_set::DaemonSets>(cluster),
         spawn::<namespaces::Namespaces>(cluster),
         spawn::<disruption::Budgets>(cluster),
+        spawn::<nodes::TaintEviction>(cluster),
+        spawn::<nodes::PodCollector>(cluster),
+        spawn::<volumes::Provisioner>(cluster),
     ]
 }
 
@@ -95,13 +105,14 @@ fn spawn<C: Controller>(cluster: &Cluster) -> Task {
 }
 
 async fn run(mut controller: impl Controller, api: Access, changed: Arc<Notify>) {
-    let (mut alarm, mut faults_seen) = (Alarm::default(), 0);
+    let (mut alarm, mut faults_seen, mut network_seen) = (Alarm::default(), 0, 0);
     loop {
         let due = alarm.0.take().map(|time| api.clock().instant_of(time));
         tokio::select! {
             biased;
             () = changed.notified() => {}
             version = api.cluster.faults().changed_since(faults_seen) => faults_seen = version,
+            version = api.cluster.network().changed_since(network_seen) => network_seen = version,
             () = until(due) => {}
         }
         sleep(LATENCY).await;

@@ -11,7 +11,10 @@ use super::{
     Alarm,
     access::{Access, BuiltIn, controlled_by, name},
 };
-use crate::clock::{plus, seconds};
+use crate::{
+    api::Record,
+    clock::{plus, seconds},
+};
 
 /// The most pods that one pass creates for a workload.
 pub(super) const BURST: usize = 500;
@@ -21,6 +24,13 @@ pub(super) const MAX_BACKOFF: Duration = Duration::from_secs(300);
 /// The wait after so many failures in a row: ten seconds, then twice as long each time.
 pub(super) fn backoff(failures: u32) -> Duration {
     Duration::from_secs(10).saturating_mul(2u32.saturating_pow(failures.saturating_sub(1))).min(MAX_BACKOFF)
+}
+
+/// Whether the record is of a pod, and changes what is at one of these JSON pointers.
+pub(super) fn changes(record: &Record, pointers: &[&str]) -> bool {
+    let (before, after) = (record.before.as_ref(), record.object.body());
+    let differs = |pointer: &&str| before.and_then(|before| before.body().pointer(pointer)) != after.pointer(pointer);
+    record.kind.is::<Pod>() && pointers.iter().any(differs)
 }
 
 pub(super) fn phase(pod: &Pod) -> &str {
@@ -88,6 +98,15 @@ pub(super) fn set_condition(status: &mut PodStatus, mut condition: PodCondition,
         Some(old) => *old = condition,
         None => conditions.push(condition),
     }
+}
+
+/// The pod with the condition that says why Kubernetes is about to delete it.
+pub(super) fn disrupted(pod: &Pod, reason: &str, message: &str, now: Time) -> Pod {
+    let (reason, message) = (Some(reason.to_owned()), Some(message.to_owned()));
+    let target = PodCondition { reason, message, ..condition("DisruptionTarget", true) };
+    let mut pod = pod.clone();
+    set_condition(pod.status.get_or_insert_default(), target, now);
+    pod
 }
 
 pub(super) fn from_template(template: &PodTemplateSpec, owner: &impl BuiltIn) -> Pod {

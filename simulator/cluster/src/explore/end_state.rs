@@ -43,7 +43,7 @@ impl EndState {
             ignore(&mut object);
             if !object.is_null() {
                 blur.object(&mut object);
-                let name = blur.generated.get(name.as_str()).unwrap_or(name);
+                let name = blur.text(name);
                 let place = namespace.as_ref().map(|namespace| format!("{namespace}/")).unwrap_or_default();
                 objects.entry(format!("{kind} {place}{name}")).or_default().push(object);
             }

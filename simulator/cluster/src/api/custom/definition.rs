@@ -181,6 +181,14 @@ impl Rules for ObjectRules {
         self.schema.fill_defaults(object);
     }
 
+    /// A creation drops the status. A real server then fills in its default as it reads the object back.
+    fn prepare(&self, object: &mut Value, old: Option<&Object>, _: &Store) -> Result<()> {
+        if old.is_none() {
+            self.schema.fill_defaults(object);
+        }
+        Ok(())
+    }
+
     fn validate(&self, new: &Object, old: Option<&Object>, _: &Store, problems: &mut Problems) {
         let (new, old) = (new.body(), old.map(Object::body));
         self.schema.check("", new, old, problems);

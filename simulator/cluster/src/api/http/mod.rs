@@ -25,7 +25,7 @@ use tower::BoxError;
 
 use self::request::{Path, Request};
 use super::{ApiError, ApiServer};
-use crate::{Actor, Mishap, sync::Signal};
+use crate::{Actor, Mishap, network::Network, sync::Signal};
 
 /// How long a request takes to reach the server.
 const LATENCY: Duration = Duration::from_millis(2);
@@ -46,6 +46,8 @@ pub(crate) struct SessionState {
     pub(crate) last_write: Option<usize>,
     pub(crate) forbidden: Vec<String>,
     pub(crate) watch_delay: Duration,
+    /// The name of the machine that the clients run on, if they were given one.
+    pub(crate) machine: Option<(Arc<Network>, Arc<str>)>,
     upset: Option<Upset>,
 }
 
@@ -70,6 +72,18 @@ impl Session {
 
     pub(crate) async fn revoked(&self) {
         self.state.until(|state| state.revoked).await;
+    }
+
+    /// Waits until the clients' machine reaches the control plane, or the connection is revoked.
+    async fn contact(&self) {
+        while let Some((network, machine)) = self.state.read(|state| state.machine.clone().filter(|_| !state.revoked)) {
+            let stays = |state: &SessionState| state.machine.as_ref().is_some_and(|(_, name)| *name == machine);
+            tokio::select! {
+                biased;
+                () = network.contact(&machine) => return,
+                () = self.state.until(|state| state.revoked || !stays(state)) => {}
+            }
+        }
     }
 
     /// Lets a request through, and says whether its reply is to be lost.
@@ -103,6 +117,7 @@ async fn serve(
     let (head, body) = request.into_parts();
     let body = payload::receive(body).await;
     tokio::time::sleep(LATENCY).await;
+    session.contact().await;
     let is_write = !head.method.is_safe();
     let is_last = session.admit(is_write)?;
     let is_counted = is_write && session.actor != Actor::Administrator;

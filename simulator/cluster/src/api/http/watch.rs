@@ -95,10 +95,15 @@ impl Watch {
     /// The stream's next item, and the watch if it goes on.
     async fn advance(mut self) -> Option<(Result<Line, Revoked>, Option<Self>)> {
         let session = self.session.clone();
+        let delivery = async {
+            let next = self.next_event().await;
+            session.contact().await;
+            next
+        };
         let next = tokio::select! {
             biased;
             () = session.revoked() => return Some((Err(Revoked), None)),
-            next = self.next_event() => next,
+            next = delivery => next,
         };
         match next {
             Some(event) if event.is_error => Some((Ok(event), None)),

@@ -11,6 +11,7 @@ use crate::api::{
     kind::Rules,
     problems::Problems,
     quantity::Quantity,
+    topology::PROVISIONER_ANNOTATION,
 };
 
 /// Keeps a deleted claim for as long as a pod uses it.
@@ -77,6 +78,9 @@ impl Rules for ClaimRules {
         if old.is_none() && !finalizers.iter().any(|finalizer| finalizer == CLAIM_PROTECTION_FINALIZER) {
             finalizers.push(CLAIM_PROTECTION_FINALIZER.into());
             claim.child("metadata").set("finalizers", finalizers);
+        }
+        if let Some(topology) = store.new_volumes.filter(|_| old.is_none() && claim["spec"]["volumeName"].is_null()) {
+            claim.child("metadata").child("annotations").set(PROVISIONER_ANNOTATION, topology.provisioner());
         }
         old.map_or(Ok(()), |old| check_growth(claim, old, store))
     }

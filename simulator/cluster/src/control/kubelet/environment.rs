@@ -2,12 +2,15 @@
 
 use std::collections::BTreeMap;
 
-use k8s_openapi::api::core::v1::{ConfigMap, Container, EnvVarSource, PersistentVolumeClaim, Pod, Secret};
+use k8s_openapi::api::core::v1::{ConfigMap, Container, EnvVarSource, PersistentVolumeClaim, Pod, Secret, Volume};
 use kube::ResourceExt;
 
-use crate::control::{
-    access::{Access, namespace},
-    pods,
+use crate::{
+    api::Topology,
+    control::{
+        access::{Access, namespace},
+        pods,
+    },
 };
 
 type Variables = BTreeMap<String, String>;
@@ -18,6 +21,14 @@ enum Source {
     Secret,
 }
 
+/// Why a volume cannot be mounted.
+pub(super) struct MountFailure {
+    /// In the words of a container's waiting message.
+    pub(super) cause: String,
+    /// In the words of a `FailedMount` Event.
+    pub(super) event: String,
+}
+
 /// Errors are in the words of a container's waiting message.
 pub(super) struct Resolver<'a> {
     pub(super) api: &'a Access,
@@ -26,27 +37,51 @@ pub(super) struct Resolver<'a> {
 
 impl Resolver<'_> {
     /// The UIDs of the pod's claims, if every volume can be mounted.
-    pub(super) fn mount(&self) -> Result<Vec<String>, String> {
+    pub(super) fn mount(&self) -> Result<Vec<String>, MountFailure> {
+        let mut uids = Vec::new();
         for volume in self.pod.spec.iter().flat_map(|spec| spec.volumes.iter().flatten()) {
-            if let Some(source) = &volume.config_map {
+            let name = &volume.name;
+            self.require_sources(volume).map_err(|cause| MountFailure {
+                event: format!("MountVolume.SetUp failed for volume {name:?} : {cause}"),
+                cause,
+            })?;
+            let Some(claim) = volume.persistent_volume_claim.as_ref().map(|it| &it.claim_name) else { continue };
+            uids.push(self.claim_uid(claim).map_err(|cause| MountFailure {
+                event: format!(
+                    "Unable to attach or mount volumes: unmounted volumes=[{name}], unattached volumes=[], \
+                     failed to process volumes=[{name}]: error processing PVC {}/{claim}: {cause}",
+                    namespace(self.pod)
+                ),
+                cause,
+            })?);
+        }
+        Ok(uids)
+    }
+
+    fn require_sources(&self, volume: &Volume) -> Result<(), String> {
+        if let Some(source) = &volume.config_map {
+            self.data(Source::ConfigMap, &source.name, source.optional)?;
+        }
+        if let Some(source) = &volume.secret {
+            self.data(Source::Secret, source.secret_name.as_deref().unwrap_or_default(), source.optional)?;
+        }
+        for projection in volume.projected.iter().flat_map(|it| it.sources.iter().flatten()) {
+            if let Some(source) = &projection.config_map {
                 self.data(Source::ConfigMap, &source.name, source.optional)?;
             }
-            if let Some(source) = &volume.secret {
-                self.data(Source::Secret, source.secret_name.as_deref().unwrap_or_default(), source.optional)?;
-            }
-            for projection in volume.projected.iter().flat_map(|it| it.sources.iter().flatten()) {
-                if let Some(source) = &projection.config_map {
-                    self.data(Source::ConfigMap, &source.name, source.optional)?;
-                }
-                if let Some(source) = &projection.secret {
-                    self.data(Source::Secret, &source.name, source.optional)?;
-                }
+            if let Some(source) = &projection.secret {
+                self.data(Source::Secret, &source.name, source.optional)?;
             }
         }
-        let uid = |name| self.api.get::<PersistentVolumeClaim>(namespace(self.pod), name)?.uid();
-        pods::claim_names(self.pod)
-            .map(|name| uid(name).ok_or_else(|| format!("persistentvolumeclaim {name:?} not found")))
-            .collect()
+        Ok(())
+    }
+
+    fn claim_uid(&self, name: &str) -> Result<String, String> {
+        match self.api.get::<PersistentVolumeClaim>(namespace(self.pod), name) {
+            None => Err(format!("persistentvolumeclaim {name:?} not found")),
+            Some(claim) if Topology::awaited_by(&claim).is_some() => Err("PVC is not bound".to_owned()),
+            Some(claim) => Ok(claim.uid().unwrap_or_default()),
+        }
     }
 
     pub(super) fn environments(&self) -> Result<BTreeMap<String, Variables>, String> {

@@ -11,12 +11,21 @@ use k8s_openapi::{
 };
 
 use super::probes::Health;
-use crate::control::pods;
+use crate::control::{
+    access::{Access, log_refusal},
+    pods,
+};
 
+#[derive(Clone)]
 pub(super) enum State {
     Waiting {
         reason: &'static str,
         message: Option<String>,
+    },
+    /// The containers wait for an image that cannot be pulled.
+    Pulling {
+        image: String,
+        is_backing_off: bool,
     },
     Running {
         since: Time,
@@ -25,6 +34,7 @@ pub(super) enum State {
     Finished,
 }
 
+#[derive(Clone)]
 pub(super) struct Report {
     pub(super) state: State,
     pub(super) host_ip: Option<String>,
@@ -59,7 +69,7 @@ impl Report {
 
     fn phase(&self) -> &'static str {
         match (&self.state, &self.last_exit) {
-            (State::Waiting { .. }, None) => "Pending",
+            (State::Waiting { .. } | State::Pulling { .. }, None) => "Pending",
             (State::Finished, Some(exit)) if exit.exit_code == 0 => "Succeeded",
             (State::Finished, _) => "Failed",
             _ => "Running",
@@ -68,6 +78,20 @@ impl Report {
 
     fn is_ready(&self, container: &Container) -> bool {
         matches!(self.state, State::Running { .. }) && self.health.get(&container.name) == Some(&Health::Ready)
+    }
+
+    pub(super) fn is_pod_ready(&self, pod: &Pod) -> bool {
+        pods::containers(pod).iter().all(|container| self.is_ready(container))
+    }
+
+    pub(super) fn publish(&self, api: &Access, pod: &Pod) {
+        let status = Some(self.status(pod, &api.clock().time()));
+        if status != pod.status {
+            let mut pod = Pod { status, ..pod.clone() };
+            // Nothing would repeat this write if it lost a race with another thread.
+            pod.metadata.resource_version = None;
+            log_refusal(api.update_status(&pod));
+        }
     }
 
     /// The pod's status with the kubelet's part brought up to date.
@@ -117,6 +141,17 @@ impl Report {
                 state.waiting =
                     Some(ContainerStateWaiting { reason: Some((*reason).to_owned()), message: message.clone() });
             }
+            State::Pulling { image, is_backing_off } => {
+                let error = pull_error(image);
+                let (reason, message) = if container.image.as_ref() != Some(image) {
+                    ("ContainerCreating", None)
+                } else if *is_backing_off {
+                    ("ImagePullBackOff", Some(format!("Back-off pulling image {image:?}: ErrImagePull: {error}")))
+                } else {
+                    ("ErrImagePull", Some(error))
+                };
+                state.waiting = Some(ContainerStateWaiting { reason: Some(reason.to_owned()), message });
+            }
             State::Running { since } => state.running = Some(ContainerStateRunning { started_at: Some(since.clone()) }),
             State::Finished => state.terminated = Some(last_state.terminated.take().unwrap_or_else(never_started)),
         }
@@ -146,6 +181,14 @@ impl Report {
             ..self.container(container)
         }
     }
+}
+
+/// What containerd says of an image that its registry does not have.
+pub(super) fn pull_error(image: &str) -> String {
+    format!(
+        "rpc error: code = NotFound desc = failed to pull and unpack image {image:?}: \
+         failed to resolve reference {image:?}: {image}: not found"
+    )
 }
 
 fn terminated(exit_code: i32, started: Time, finished: Time) -> ContainerStateTerminated {

@@ -7,8 +7,7 @@ use k8s_openapi::api::core::v1::Pod;
 use tokio::time::{Instant, sleep, sleep_until};
 
 use super::{
-    Deadline,
-    environment::Resolver,
+    Deadline, Shared,
     probes::{self, Finding, Health},
     status::{Report, State},
     unmodelled::Unmodelled,
@@ -21,29 +20,25 @@ use crate::{
         events::{Budget, Warning},
         pods,
     },
-    model::Launch,
-    sync::Signal,
 };
 
-const START_TIME: Duration = Duration::from_millis(500);
 /// From the end of a deleted pod's containers to the removal of its object.
 const CLEANUP_TIME: Duration = Duration::from_millis(100);
-/// How often a start that lacks a ConfigMap, a Secret or a claim is tried again.
-const RETRY: Duration = Duration::from_secs(5);
 
 const KILLED: i32 = 137;
 /// The exit code of containers that were found dead after their node came back.
 const LOST: i32 = 255;
 
 pub(super) struct Worker {
-    api: Access,
+    pub(super) api: Access,
     /// The pod as the kubelet first saw it.
-    pod: Arc<Pod>,
-    deadline: Arc<Deadline>,
-    address: String,
-    report: Report,
+    pub(super) pod: Arc<Pod>,
+    shared: Arc<Shared>,
+    pub(super) address: String,
+    pub(super) report: Report,
     /// How many times in a row the containers have ended soon after their start.
-    failures: u32,
+    pub(super) failures: u32,
+    pub(super) last_start: Option<PodContext>,
     events: Budget,
 }
 
@@ -51,11 +46,12 @@ impl Worker {
     pub(super) fn new(
         api: Access,
         pod: Arc<Pod>,
-        deadline: Arc<Deadline>,
+        shared: Arc<Shared>,
         address: String,
         host_ip: Option<String>,
     ) -> Self {
-        Self { api, pod, deadline, address, report: Report::new(host_ip), failures: 0, events: Budget::default() }
+        let report = Report::new(host_ip);
+        Self { api, pod, shared, address, report, failures: 0, last_start: None, events: Budget::default() }
     }
 
     pub(super) async fn run(self) {
@@ -75,7 +71,7 @@ impl Worker {
     async fn outlast_outages(mut self) {
         let (cluster, pod) = (self.api.cluster.clone(), self.pod.clone());
         let node = pods::node_name(&pod).unwrap_or_default();
-        while cluster.faults().on_node(node, self.live()).await.is_none() {
+        while cluster.network().on_node(node, self.live()).await.is_none() {
             // Nothing is published until the node is back.
             if matches!(self.report.state, State::Running { .. }) {
                 self.exited(LOST, None, 0);
@@ -84,7 +80,8 @@ impl Worker {
     }
 
     async fn live(&mut self) {
-        let deadline = self.deadline.clone();
+        let shared = self.shared.clone();
+        let deadline = &shared.deadline;
         self.publish();
         while !matches!(self.report.state, State::Finished) {
             let context = tokio::select! {
@@ -105,6 +102,7 @@ impl Worker {
         }
         deadline.until(Option::is_some).await;
         sleep(CLEANUP_TIME).await;
+        self.contact().await;
         if let Some(pod) = self.current() {
             log_refusal(self.api.delete_within(&*pod, Some(0)));
         }
@@ -112,7 +110,7 @@ impl Worker {
 
     fn exited(&mut self, code: i32, message: Option<String>, failures: u32) {
         let restarts = match self.pod.spec.as_ref().and_then(|spec| spec.restart_policy.as_deref()) {
-            _ if self.deadline.read(Option::is_some) => false,
+            _ if self.shared.deadline.read(Option::is_some) => false,
             Some("Never") => false,
             Some("OnFailure") => code != 0,
             _ => true,
@@ -129,31 +127,6 @@ impl Worker {
         self.report.exited(code, message, next, self.api.clock().time());
     }
 
-    /// Waits until the containers can start.
-    async fn prepare(&mut self) -> PodContext {
-        sleep(if self.failures == 0 { START_TIME } else { pods::backoff(self.failures) }).await;
-        loop {
-            match self.try_prepare() {
-                Ok(launch) => return PodContext(Arc::new(launch)),
-                Err(waiting) => self.report.state = waiting,
-            }
-            self.publish();
-            sleep(RETRY).await;
-        }
-    }
-
-    fn try_prepare(&mut self) -> Result<Launch, State> {
-        let waiting = |reason| move |message| State::Waiting { reason, message: Some(message) };
-        let mut pod = Pod::clone(&self.current().unwrap_or_else(|| self.pod.clone()));
-        let claim_uids = Resolver { api: &self.api, pod: &pod }.mount().map_err(waiting("ContainerCreating"))?;
-        self.report.pod_ip = Some(self.address.clone());
-        pod.status = Some(self.report.status(&pod, &self.api.clock().time()));
-        let environments =
-            Resolver { api: &self.api, pod: &pod }.environments().map_err(waiting("CreateContainerConfigError"))?;
-        let cluster = self.api.cluster.clone();
-        Ok(Launch { pod: Arc::new(pod), environments, claim_uids, terminating: Signal::default(), cluster })
-    }
-
     /// Returns the exit code and the termination message. The process has been dropped by then.
     async fn run_containers(&mut self, context: PodContext) -> (i32, Option<String>) {
         let modelled = self.api.cluster.models().iter().find_map(|model| model.start(&context));
@@ -162,13 +135,13 @@ impl Worker {
     }
 
     async fn attend(&mut self, process: &Arc<dyn Process>, context: PodContext) -> i32 {
-        let (cluster, deadline) = (self.api.cluster.clone(), self.deadline.clone());
+        let (cluster, shared) = (self.api.cluster.clone(), self.shared.clone());
         let exposure = cluster.faults().expose(uid(context.pod()));
         let mut killed = pin!(async {
             tokio::select! {
                 biased;
                 () = exposure.crashed() => {}
-                () = terminate(&deadline, &context) => {}
+                () = terminate(&shared.deadline, &context) => {}
             }
         });
         let is_eager = self.api.cluster.probes_eagerly();
@@ -194,10 +167,8 @@ impl Worker {
     }
 
     fn act_on(&mut self, Finding { container, health, failure }: Finding) -> Health {
-        if let Some(message) = failure.filter(|_| self.events.spend(self.api.clock().elapsed())) {
-            let warning = Warning::new("kubelet", "Unhealthy", message);
-            let field_path = Some(format!("spec.containers{{{container}}}"));
-            Warning { host: pods::node_name(&self.pod), field_path, ..warning }.record(&self.api, &*self.pod);
+        if let Some(message) = failure {
+            self.warn("Unhealthy", message, Some(&container));
         }
         if health != Health::NeverStarted && self.report.health.insert(container, health) != Some(health) {
             self.publish();
@@ -205,20 +176,35 @@ impl Worker {
         health
     }
 
-    fn current(&self) -> Option<Arc<Pod>> {
+    /// Records an Event about the pod, or about one of its containers. It is lost if the node is cut off.
+    pub(super) fn warn(&mut self, reason: &str, message: String, container: Option<&str>) {
+        if self.is_in_contact() && self.events.spend(self.api.clock().elapsed()) {
+            let is_init = |name: &str| pods::init_containers(&self.pod).iter().any(|init| init.name == name);
+            let field_path = container
+                .map(|name| format!("spec.{}{{{name}}}", if is_init(name) { "initContainers" } else { "containers" }));
+            let warning = Warning::new("kubelet", reason, message);
+            Warning { host: pods::node_name(&self.pod), field_path, ..warning }.record(&self.api, &*self.pod);
+        }
+    }
+
+    pub(super) fn is_in_contact(&self) -> bool {
+        self.api.cluster.network().is_in_contact(pods::node_name(&self.pod).unwrap_or_default())
+    }
+
+    pub(super) async fn contact(&self) {
+        self.api.cluster.network().contact(pods::node_name(&self.pod).unwrap_or_default()).await;
+    }
+
+    pub(super) fn current(&self) -> Option<Arc<Pod>> {
         self.api
             .get::<Pod>(namespace(&*self.pod), name(&*self.pod))
             .filter(|pod| pod.metadata.uid == self.pod.metadata.uid)
     }
 
-    fn publish(&self) {
-        let Some(pod) = self.current() else { return };
-        let status = Some(self.report.status(&pod, &self.api.clock().time()));
-        if status != pod.status {
-            let mut pod = Pod { status, ..Pod::clone(&pod) };
-            // Nothing would repeat this write if it lost a race with another thread.
-            pod.metadata.resource_version = None;
-            log_refusal(self.api.update_status(&pod));
+    pub(super) fn publish(&self) {
+        *self.shared.report.lock() = Some(self.report.clone());
+        if let Some(pod) = self.current().filter(|_| self.is_in_contact()) {
+            self.report.publish(&self.api, &pod);
         }
     }
 }

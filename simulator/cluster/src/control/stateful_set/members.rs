@@ -35,7 +35,7 @@ impl Run<'_> {
         self.rolls() && ordinal < self.partition().unwrap_or(self.ordinals().start + i64::from(current))
     }
 
-    pub(super) fn create_member(&self, ordinal: i64) -> Result<()> {
+    pub(super) fn create_member(&mut self, ordinal: i64) -> Result<()> {
         self.create_claims(ordinal)?;
         let revision = if self.is_held_back(ordinal) { &self.revisions.current } else { &self.revisions.update };
         let pod_name = format!("{}-{ordinal}", name(self.set));
@@ -64,15 +64,22 @@ impl Run<'_> {
         self.api.create(&pod).map(drop)
     }
 
-    pub(super) fn create_claims(&self, ordinal: i64) -> Result<()> {
-        for template in self.claim_templates() {
+    pub(super) fn create_claims(&mut self, ordinal: i64) -> Result<()> {
+        let (set, spec) = (name(self.set), self.spec);
+        for template in spec.volume_claim_templates.iter().flatten() {
             let claim_name = self.claim_name(template, ordinal);
             match self.api.get::<PersistentVolumeClaim>(namespace(self.set), &claim_name) {
                 Some(claim) if is_terminating(&*claim) => {
-                    return Err(ApiError::internal(format!("pvc {claim_name} is being deleted")));
+                    return Err(ApiError::unclassified(format!("pvc {claim_name} is being deleted")));
                 }
                 Some(_) => {}
-                None => drop(self.api.create(&self.claim(template, claim_name))?),
+                None => {
+                    if let Err(error) = self.api.create(&self.claim(template, claim_name.clone())) {
+                        let what = format!("Claim {claim_name} for Pod {set}-{ordinal} in StatefulSet {set}");
+                        self.refusals.push(format!("create {what} failed error: {error}"));
+                        return Err(ApiError::unclassified(format!("failed to create PVC {claim_name}: {error}")));
+                    }
+                }
             }
         }
         Ok(())

@@ -3,7 +3,7 @@
 mod members;
 mod status;
 
-use std::{collections::BTreeMap, ops::Range, sync::Arc};
+use std::{collections::BTreeMap, ops::Range, sync::Arc, time::Duration};
 
 use k8s_openapi::api::{
     apps::v1::{ControllerRevision, StatefulSet, StatefulSetSpec},
@@ -12,15 +12,21 @@ use k8s_openapi::api::{
 
 use super::{
     Alarm, Controller,
-    access::{Access, claim, is_terminating, log_refusal, name},
-    events::Warning,
+    access::{Access, claim, is_terminating, log_refusal, name, uid},
+    events::{Backoff, Warning},
     pods,
     revisions::{self, Revisions, Workload},
 };
 use crate::api::{Record, Result, selects};
 
+/// The longest time between two Events about a pod or a claim that cannot be created.
+const LONGEST_BACKOFF: Duration = Duration::from_secs(1000);
+
 #[derive(Default)]
-pub(super) struct StatefulSets;
+pub(super) struct StatefulSets {
+    /// For each set whose last pass was refused a pod or a claim, by UID.
+    refused: BTreeMap<String, Backoff>,
+}
 
 impl Controller for StatefulSets {
     fn is_concerned(record: &Record) -> bool {
@@ -32,15 +38,31 @@ impl Controller for StatefulSets {
     }
 
     fn pass(&mut self, api: &Access, alarm: &mut Alarm) {
+        let mut earlier = std::mem::take(&mut self.refused);
         for set in api.list::<StatefulSet>("").iter().filter(|set| !is_terminating(&***set)) {
-            if let Some(spec) = &set.spec {
-                log_refusal(reconcile(api, set, spec, alarm));
+            let Some(spec) = &set.spec else { continue };
+            let mut refusals = Vec::new();
+            log_refusal(reconcile(api, set, spec, alarm, &mut refusals));
+            let Some(first) = refusals.first() else { continue };
+            let mut backoff = earlier.remove(uid(&**set)).unwrap_or_else(|| Backoff::new(LONGEST_BACKOFF));
+            if backoff.is_due(first, api.clock().now()) {
+                for message in refusals {
+                    Warning::new("statefulset-controller", "FailedCreate", message).record(api, &**set);
+                }
             }
+            alarm.set(backoff.due);
+            self.refused.insert(uid(&**set).to_owned(), backoff);
         }
     }
 }
 
-fn reconcile(api: &Access, set: &StatefulSet, spec: &StatefulSetSpec, alarm: &mut Alarm) -> Result<()> {
+fn reconcile(
+    api: &Access,
+    set: &StatefulSet,
+    spec: &StatefulSetSpec,
+    alarm: &mut Alarm,
+    refusals: &mut Vec<String>,
+) -> Result<()> {
     let workload = Workload {
         owner: set,
         selector: &spec.selector,
@@ -48,8 +70,15 @@ fn reconcile(api: &Access, set: &StatefulSet, spec: &StatefulSetSpec, alarm: &mu
         hash_label: "controller.kubernetes.io/hash",
         current: set.status.as_ref().and_then(|status| status.current_revision.as_deref()),
     };
-    let mut run =
-        Run { api, set, spec, revisions: Revisions::reconcile(api, &workload)?, pods: BTreeMap::new(), alarm };
+    let mut run = Run {
+        api,
+        set,
+        spec,
+        revisions: Revisions::reconcile(api, &workload)?,
+        pods: BTreeMap::new(),
+        alarm,
+        refusals,
+    };
     run.observe()?;
     log_refusal(run.act());
     // The status must count what was just done, or it would claim this generation with the last one's numbers.
@@ -67,6 +96,8 @@ struct Run<'a> {
     /// By ordinal.
     pods: BTreeMap<i64, Arc<Pod>>,
     alarm: &'a mut Alarm,
+    /// The message of a `FailedCreate` Event for each creation that was refused.
+    refusals: &'a mut Vec<String>,
 }
 
 #[derive(PartialEq)]
@@ -134,8 +165,8 @@ impl Run<'_> {
                 Some(_) => {}
                 None => self.create_member(ordinal).inspect_err(|error| {
                     let set = name(self.set);
-                    let message = format!("create Pod {set}-{ordinal} in StatefulSet {set} failed error: {error}");
-                    Warning::new("statefulset-controller", "FailedCreate", message).record(self.api, self.set);
+                    self.refusals
+                        .push(format!("create Pod {set}-{ordinal} in StatefulSet {set} failed error: {error}"));
                 })?,
             }
             progress = Progress::Waiting;
