@@ -3,6 +3,7 @@
 #![allow(clippy::unwrap_used, clippy::panic)]
 
 mod allocation;
+mod causes;
 mod claims;
 mod connections;
 mod daemon_sets;
@@ -13,7 +14,10 @@ mod harness;
 mod jobs;
 mod kubelet;
 mod namespaces;
+mod nodes;
 mod objects;
+mod partitions;
+mod placement;
 mod puppet;
 mod quotas;
 mod replica_sets;
@@ -21,5 +25,6 @@ mod scheduling;
 mod services;
 mod stateful_sets;
 mod support;
+mod volumes;
 mod watches;
 mod workload_rules;

@@ -105,6 +105,17 @@ pub(crate) async fn wait(seconds: u64) {
     tokio::time::sleep(Duration::from_secs(seconds)).await;
 }
 
+pub(crate) async fn is_pod_ready(cluster: &Cluster, name: &str) -> bool {
+    condition(&get(cluster, "po", name).await, "Ready")["status"] == "True"
+}
+
+/// The node that a pod has a second from now, or else why it has none.
+pub(crate) async fn placement(cluster: &Cluster, name: &str) -> Value {
+    wait(1).await;
+    let pod = get(cluster, "po", name).await;
+    pod["spec"].get("nodeName").unwrap_or(&condition(&pod, "PodScheduled")["message"]).clone()
+}
+
 /// The pods that came (`+name`) and went (`-name`) since a place in the journal.
 pub(crate) fn comings_and_goings(cluster: &Cluster, from: usize) -> Vec<String> {
     let changes =
@@ -176,6 +187,10 @@ pub(crate) fn pod_spec(container: Value) -> Value {
 pub(crate) fn pod(name: &str, container: Value) -> Value {
     let metadata = json!({ "name": name, "labels": { "app": "db" } });
     json!({ "apiVersion": "v1", "kind": "Pod", "metadata": metadata, "spec": pod_spec(container) })
+}
+
+pub(crate) fn pod_on(name: &str, node: &str) -> Value {
+    with(pod(name, json!({})), json!({ "spec": { "nodeName": node } }))
 }
 
 /// A patch that gives a workload this container.
