@@ -3,6 +3,7 @@
 mod commands;
 mod consensus;
 mod galera;
+mod machine_guard;
 mod merges;
 mod models;
 mod ndb;

@@ -4,7 +4,7 @@ use std::{sync::Arc, time::Duration};
 
 use quorate_simulator::Cluster;
 
-use crate::{consensus::Consensus, galera::Galera, merges, ndb::Ndb, timeline::Timeline};
+use crate::{consensus::Consensus, galera::Galera, machine_guard, merges, ndb::Ndb, timeline::Timeline};
 
 #[derive(Clone)]
 pub(crate) struct Models {
@@ -31,5 +31,6 @@ pub(crate) fn install(cluster: &Cluster, timeline: &Timeline, start_time: Durati
         observers.ndb.observe(change);
     });
     merges::guard(cluster);
+    machine_guard::guard(cluster);
     models
 }

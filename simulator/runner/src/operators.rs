@@ -25,6 +25,8 @@ use crate::{
     scenario::{Scenario, Settings},
 };
 
+/// The machine that the operators run on. It is no node.
+pub(crate) const MACHINE: &str = "operator";
 const NAMESPACE: &str = "quorate-system";
 const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
 const RESTART_DELAY: Duration = Duration::from_millis(200);
@@ -213,6 +215,7 @@ async fn supervise(
 ) {
     while treatment.wait_for(|treatment| !treatment.down).await.is_ok() {
         let connection = cluster.connect(NAMESPACE, operator.name);
+        connection.run_on(MACHINE);
         connections.lock().push(connection.clone());
         let Treatment { clock_lead: lead, settings: flags, .. } = treatment.borrow().clone();
         let clock = Clock::starting_at(cluster.now().saturating_add(lead).unwrap_or(Timestamp::MAX));

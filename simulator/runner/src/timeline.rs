@@ -240,13 +240,26 @@ fn acts(change: &Change) -> Vec<String> {
     acts
 }
 
+fn is_evicted_by_taint(pod: &Option<Arc<Value>>) -> bool {
+    condition(pod, "DisruptionTarget").is_some_and(|it| it["reason"] == "DeletionByTaintManager")
+}
+
 fn consequence(change: &Change) -> Option<String> {
     let Change { name, before, after, .. } = change;
     let latest = if after.is_some() { after } else { before };
     match change.kind.as_str() {
         "Pod" if field(latest, "/metadata/ownerReferences/0/kind") == "Job" => None,
         "Pod" if after.is_none() => Some(format!("pod {name} is gone")),
+        "Pod" if begins_deletion(change) && is_evicted_by_taint(after) => {
+            Some(format!("pod {name} is evicted for a taint of its node"))
+        }
         "Pod" => became(change, "Ready").map(|_| format!("pod {name} is Ready")),
+        "Node" if after.is_none() => Some(format!("node {name} is gone")),
+        "Node" => match [before, after].map(|node| condition(node, "Ready").is_some()) {
+            [false, true] => Some(format!("node {name} is Ready")),
+            [true, false] => Some(format!("node {name} is not Ready")),
+            _ => None,
+        },
         "Job" => became(change, "Failed").map(|_| format!("Job {name} has failed")),
         _ => None,
     }

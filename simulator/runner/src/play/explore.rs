@@ -12,8 +12,9 @@ use crate::{ndb, scenario::Scenario, timeline::name};
 const QUIET: Duration = Duration::from_secs(15);
 const SETTLE_LIMIT: Duration = Duration::from_secs(600);
 
-/// Fields that are made from UIDs, times or generated passwords, in a form that the explorer cannot recognise.
-const DERIVED: [&str; 5] = [
+/// Fields that are made from UIDs, times, placement or generated passwords, in a form that the explorer cannot recognise.
+const DERIVED: [&str; 6] = [
+    "volume.kubernetes.io/selected-node",
     "quorate.dev/applied-hash",
     "quorate.dev/accounts-id",
     "KB_RSM_OWNER_UID_SUFFIX8",
@@ -50,8 +51,8 @@ pub(super) async fn settle(cluster: &Cluster) -> Result<(), SettleError> {
 }
 
 fn drop_derived(object: &mut Value) {
-    // Which node a `node-failure` strikes follows from where its pod was placed.
-    if object["kind"] == "Node" {
+    // Which node a `node-failure` strikes, and which one a volume is on, follows from where a pod was placed.
+    if object["kind"] == "Node" || object["kind"] == "PersistentVolume" {
         *object = Value::Null;
     }
     // A budget's hash covers the UID of the StatefulSet that owns it.

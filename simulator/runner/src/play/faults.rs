@@ -27,8 +27,19 @@ pub(super) struct Victim {
     days: u16,
 }
 
+impl Victim {
+    fn named(name: &str) -> Self {
+        Self { name: name.to_owned(), ..Self::default() }
+    }
+}
+
 impl Stage {
     pub(super) async fn inject(&mut self, fault: Fault, target: &Target) -> anyhow::Result<()> {
+        if let Target::Partition { side, from } = target {
+            self.partition(side, from)?;
+            self.remember(fault, "");
+            return Ok(());
+        }
         for victim in self.victims(fault, target)? {
             let into = if victim.name.is_empty() { "" } else { " into " };
             self.timeline.fault(format_args!("inject {fault}{into}{}", victim.name));
@@ -36,6 +47,11 @@ impl Stage {
             self.injected.entry(fault).or_default().push(victim);
         }
         Ok(())
+    }
+
+    /// Notes a fault that another step has put into effect, so that `heal` can end it.
+    pub(super) fn remember(&mut self, fault: Fault, name: &str) {
+        self.injected.entry(fault).or_default().push(Victim::named(name));
     }
 
     pub(super) async fn heal(&mut self, fault: Fault) -> anyhow::Result<()> {
@@ -49,8 +65,11 @@ impl Stage {
 
     fn victims(&self, fault: Fault, target: &Target) -> anyhow::Result<Vec<Victim>> {
         let subject = match target {
-            Target::Everything => return Ok(vec![Victim::default()]),
-            Target::Named(name) => return Ok(vec![Victim { name: name.clone(), ..Victim::default() }]),
+            Target::Everything | Target::Partition { .. } => return Ok(vec![Victim::default()]),
+            Target::Named(name) => return Ok(vec![Victim::named(name)]),
+            Target::Machines(machines) => {
+                return Ok(self.machines(machines)?.iter().map(|name| Victim::named(name)).collect());
+            }
             Target::Days(days) => {
                 return Ok(vec![Victim { name: format!("{days} days"), days: *days, ..Victim::default() }]);
             }
@@ -68,23 +87,30 @@ impl Stage {
             fault != Fault::UnreachableAgents || pods.iter().all(|pod| is_database(&pod["metadata"]["labels"])),
             "{fault} can single out only the pods of a PerconaXtraDBCluster or an NdbCluster; leave out `into`"
         );
-        let names = pods.iter().map(|pod| match (fault, pod["spec"]["nodeName"].as_str()) {
-            (Fault::NodeFailure | Fault::Cordon, node) => {
-                node.map(str::to_owned).with_context(|| format!("{} is on no node", name(pod)))
-            }
-            _ => Ok(name(pod).to_owned()),
-        });
-        names.map(|name| Ok(victim(name?))).collect()
+        Ok(pods.iter().map(|pod| victim(name(pod).to_owned())).collect())
     }
 
     async fn switch(&self, fault: Fault, Victim { namespace, name, days }: &Victim, on: bool) -> anyhow::Result<()> {
         let (cluster, Models { consensus, galera, ndb }) = (&self.cluster, &self.models);
         match fault {
             Fault::Crash => cluster.crash_pod(namespace, name)?,
-            Fault::NodeFailure => {
-                consensus.set_fault(fault, name, on);
-                if on { cluster.stop_node(name)? } else { cluster.start_node(name)? }
+            Fault::NodeFailure | Fault::NodeLoss => {
+                consensus.set_fault(Fault::NodeFailure, name, on);
+                if on {
+                    cluster.stop_node(name)?
+                } else {
+                    cluster.start_node(name)?
+                }
+                if on && fault == Fault::NodeLoss {
+                    self.delete_node(name).await?;
+                }
             }
+            // A partition has two sides, so `inject` starts it and only its healing comes here.
+            Fault::Partition => cluster.heal_partitions(),
+            Fault::OutOfService => self.set_out_of_service(name, on).await?,
+            Fault::LocalVolumes => cluster.use_local_volumes(on),
+            Fault::ZonalVolumes => cluster.use_zonal_volumes(on),
+            Fault::MissingImage => cluster.set_missing_image(name, on),
             Fault::Cordon => self.cordon(name, on).await?,
             Fault::OldAgent => consensus.set_fault(fault, name, on),
             Fault::Unschedulable => cluster.set_unschedulable(namespace, name, on),

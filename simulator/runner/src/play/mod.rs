@@ -3,6 +3,7 @@
 mod expect;
 mod explore;
 mod faults;
+mod machines;
 mod mirror;
 mod objects;
 #[cfg(test)]
@@ -134,6 +135,11 @@ impl Stage {
                 let outcome = self.evict(subject).await;
                 self.check_refusal(outcome, refused.as_deref())?;
             }
+            Action::AddNode { name, zone } => {
+                self.timeline.note(USER, format_args!("add Node {name} in {zone}"));
+                self.cluster.add_node(name, zone)?;
+            }
+            Action::Drain { machines, within } => self.drain(machines, *within).await?,
             Action::Inject { fault, target } => self.inject(*fault, target).await?,
             Action::Heal(fault) => self.heal(*fault).await?,
             Action::Upgrade(settings) => {

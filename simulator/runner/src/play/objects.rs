@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use anyhow::{Context, anyhow, bail, ensure};
-use k8s_openapi::api::core::v1::{Namespace, Node, Pod};
+use k8s_openapi::api::core::v1::{Namespace, Pod};
 use kube::{
     Api,
     api::{ApiResource, DeleteParams, DynamicObject, EvictParams, Patch, PatchParams, PostParams},
@@ -23,7 +23,7 @@ use crate::{
 #[error("the API server refused: {0}")]
 struct Refusal(String);
 
-fn explain(error: kube::Error) -> anyhow::Error {
+pub(super) fn explain(error: kube::Error) -> anyhow::Error {
     match error {
         kube::Error::Api(status) => Refusal(status.message).into(),
         other => other.into(),
@@ -77,12 +77,6 @@ impl Stage {
             self.timeline.note(USER, format_args!("evict Pod {}", name(&pod)));
             pods.evict(name(&pod), &EvictParams::default()).await.map_err(explain)?;
         }
-        Ok(())
-    }
-
-    pub(super) async fn cordon(&self, node: &str, on: bool) -> anyhow::Result<()> {
-        let patch = Patch::Merge(json!({"spec": {"unschedulable": on.then_some(true)}}));
-        Api::<Node>::all(self.cluster.client()).patch(node, &PatchParams::default(), &patch).await.map_err(explain)?;
         Ok(())
     }
 

@@ -42,6 +42,8 @@ pub(crate) enum Action {
     Patch { subject: Subject, patch: Value, subresource: Option<Subresource>, refused: Option<String> },
     Delete { subject: Subject, cascade: Cascade },
     Evict { subject: Subject, refused: Option<String> },
+    AddNode { name: String, zone: String },
+    Drain { machines: Machines, within: Duration },
     Inject { fault: Fault, target: Target },
     Heal(Fault),
     Upgrade(Arc<Settings>),
@@ -124,10 +126,16 @@ pub(crate) enum Fault {
     Election,
     FalseLeader,
     NodeFailure,
+    NodeLoss,
+    OutOfService,
+    Partition,
     Cordon,
+    LocalVolumes,
+    ZonalVolumes,
     Unschedulable,
     SlowStart,
     BrokenImage,
+    MissingImage,
     OldAgent,
     FailingAction,
     IdleAction,
@@ -161,7 +169,22 @@ impl fmt::Display for Fault {
 pub(crate) enum Target {
     Everything,
     Pods(Subject),
+    Machines(Machines),
+    /// With nothing in `from`, each machine of `side` is cut from every other.
+    Partition {
+        side: Machines,
+        from: Vec<Machines>,
+    },
     /// An image, a type of action, or a kind.
     Named(String),
     Days(u16),
+}
+
+/// The machines that a step is about.
+pub(crate) enum Machines {
+    /// The nodes that these pods are on.
+    Of(Subject),
+    Node(String),
+    /// The control plane, or the operators' machine.
+    Other(&'static str),
 }

@@ -5,18 +5,23 @@ use std::{collections::BTreeMap, path::Path, sync::Arc, time::Duration};
 use anyhow::{Context, anyhow, bail, ensure};
 use clap::{Args, FromArgMatches};
 use quorate_common::manifest;
+use quorate_simulator::CONTROL_PLANE;
 use serde::Deserialize;
 use serde_json::Value;
 use serde_saphyr::Spanned;
 
 use super::{
-    Action, Cascade, Claims, Expectation, Fault, Scenario, Settings, Step, Subject, Subresource, Target, Timing,
+    Action, Cascade, Claims, Expectation, Fault, Machines, Scenario, Settings, Step, Subject, Subresource, Target,
+    Timing,
 };
-use crate::{consensus::ACTIONS, galera, ndb};
+use crate::{consensus::ACTIONS, galera, ndb, operators};
 
 const DEFAULT_PATIENCE: Duration = Duration::from_secs(5 * 60);
 const LONGEST_DURATION: Duration = Duration::from_secs(24 * 3600);
-const VERBS: &str = "say, apply, patch, delete, evict, inject, heal, upgrade, wait or expect";
+const DEFAULT_ZONE: &str = "zone-1";
+/// The machines that are no nodes.
+const OTHER_MACHINES: [&str; 2] = [CONTROL_PLANE, operators::MACHINE];
+const VERBS: &str = "say, apply, patch, delete, evict, addNode, drain, inject, heal, upgrade, wait or expect";
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -52,6 +57,8 @@ struct Written {
     patch: Option<String>,
     delete: Option<String>,
     evict: Option<String>,
+    add_node: Option<String>,
+    drain: Option<String>,
     inject: Option<Fault>,
     heal: Option<Fault>,
     upgrade: Option<Flags>,
@@ -66,6 +73,8 @@ struct Written {
     refused: Option<String>,
     cascade: Option<Cascade>,
     into: Option<String>,
+    from: Option<Vec<String>>,
+    zone: Option<String>,
     is: Option<String>,
     because: Option<String>,
     has: Option<Value>,
@@ -136,6 +145,11 @@ impl Written {
             let subject = self.subject(&subject)?;
             ensure!(matches!(&*subject.kind, "pod" | "pods"), "only pods are evicted: write `evict: pod/etcd-0`");
             Action::Evict { subject, refused: self.refused.take() }
+        } else if let Some(name) = self.add_node.take() {
+            ensure!(!OTHER_MACHINES.contains(&&*name), "`{name}` is the name of a machine that is no node");
+            Action::AddNode { name, zone: self.zone.take().unwrap_or_else(|| DEFAULT_ZONE.to_owned()) }
+        } else if let Some(nodes) = self.drain.take() {
+            Action::Drain { machines: self.nodes(&nodes)?, within: self.patience()? }
         } else if let Some(fault) = self.inject.take() {
             Action::Inject { fault, target: self.target(fault)? }
         } else if let Some(fault) = self.heal.take() {
@@ -147,7 +161,7 @@ impl Written {
             Action::Wait(duration("wait", &time)?)
         } else if let Some(subject) = self.expect.take() {
             let lasting = self.r#for.take().map(|time| duration("for", &time)).transpose()?;
-            let within = self.within.take().map_or(Ok(DEFAULT_PATIENCE), |time| duration("within", &time))?;
+            let within = self.patience()?;
             ensure!(subject != "quiet" || lasting.is_some(), "`expect: quiet` needs `for`, such as `for: 10m`");
             let timing = Timing {
                 within,
@@ -174,6 +188,8 @@ impl Written {
             ("patch", self.patch.is_some()),
             ("delete", self.delete.is_some()),
             ("evict", self.evict.is_some()),
+            ("addNode", self.add_node.is_some()),
+            ("drain", self.drain.is_some()),
             ("inject", self.inject.is_some()),
             ("heal", self.heal.is_some()),
             ("upgrade", self.upgrade.is_some()),
@@ -187,6 +203,8 @@ impl Written {
             ("refused", self.refused.is_some()),
             ("cascade", self.cascade.is_some()),
             ("into", self.into.is_some()),
+            ("from", self.from.is_some()),
+            ("zone", self.zone.is_some()),
             ("is", self.is.is_some()),
             ("because", self.because.is_some()),
             ("has", self.has.is_some()),
@@ -214,6 +232,38 @@ impl Written {
         })
     }
 
+    fn patience(&mut self) -> anyhow::Result<Duration> {
+        self.within.take().map_or(Ok(DEFAULT_PATIENCE), |time| duration("within", &time))
+    }
+
+    fn nodes(&mut self, text: &str) -> anyhow::Result<Machines> {
+        if let Some(node) = node(text) {
+            return Ok(node);
+        }
+        let pods = self.subject(text)?;
+        ensure!(matches!(&*pods.kind, "pod" | "pods"), "`{text}` names no node: write `node/node-1`, or `pod/etcd-0`");
+        Ok(Machines::Of(pods))
+    }
+
+    fn partition(&mut self, into: &str) -> anyhow::Result<Target> {
+        ensure!(
+            self.from.as_ref().is_none_or(|from| !from.is_empty()),
+            "`from` is empty; leave it out to cut all links"
+        );
+        let namespace = self.namespace.clone().unwrap_or_else(|| "default".to_owned());
+        let from = self.from.take().unwrap_or_default();
+        let from = from.iter().map(|text| far_side(text, &namespace)).collect::<anyhow::Result<_>>()?;
+        let side = match other_machine(into).or_else(|| node(into)) {
+            Some(machine) => {
+                // It was only there for the pods in `from`.
+                self.namespace = None;
+                machine
+            }
+            None => self.nodes(into)?,
+        };
+        Ok(Target::Partition { side, from })
+    }
+
     fn target(&mut self, fault: Fault) -> anyhow::Result<Target> {
         if fault == Fault::UnreachableAgents && self.into.is_none() {
             return Ok(Target::Everything);
@@ -225,8 +275,6 @@ impl Written {
             | Fault::Hang
             | Fault::Election
             | Fault::FalseLeader
-            | Fault::NodeFailure
-            | Fault::Cordon
             | Fault::UnreachableAgents
             | Fault::Unschedulable
             | Fault::SlowStart => {
@@ -236,8 +284,16 @@ impl Written {
                 ensure!(!fault.awaits_its_pod() || pods.name.is_some(), "{fault} needs the pod's name");
                 Target::Pods(pods)
             }
+            Fault::NodeFailure | Fault::NodeLoss | Fault::OutOfService | Fault::Cordon => {
+                let text = into("pod/etcd-0")?;
+                Target::Machines(self.nodes(&text)?)
+            }
+            Fault::Partition => {
+                let text = into("pod/etcd-0")?;
+                self.partition(&text)?
+            }
             Fault::ExhaustedQuota | Fault::FailingWrites | Fault::ConflictingWrites => Target::Named(into("services")?),
-            Fault::BrokenImage => Target::Named(into("etcd:broken")?),
+            Fault::BrokenImage | Fault::MissingImage => Target::Named(into("etcd:broken")?),
             Fault::OldAgent => Target::Named(into("rsm-agent:1")?),
             Fault::FailingAction | Fault::IdleAction | Fault::SlowAction => {
                 let action = into("member-leave")?;
@@ -251,6 +307,8 @@ impl Written {
                 Target::Days(days.context("clock-ahead goes a number of days ahead: write `into: 300d`")?)
             }
             Fault::LostEvents
+            | Fault::LocalVolumes
+            | Fault::ZonalVolumes
             | Fault::LateReports
             | Fault::OperatorDown
             | Fault::OperatorCrashLoop
@@ -297,6 +355,27 @@ impl Written {
         ensure!(count != Some(0) || !of_each, "nothing can be checked on no objects; select them with `where` instead");
         Ok(Expectation::Objects { subject: self.subject(subject)?, claims: Box::new(claims) })
     }
+}
+
+fn node(text: &str) -> Option<Machines> {
+    text.strip_prefix("node/").filter(|name| !name.is_empty()).map(|name| Machines::Node(name.to_owned()))
+}
+
+fn other_machine(text: &str) -> Option<Machines> {
+    OTHER_MACHINES.into_iter().find(|name| *name == text).map(Machines::Other)
+}
+
+/// One entry of a partition's `from`.
+fn far_side(text: &str, namespace: &str) -> anyhow::Result<Machines> {
+    let pod = text.strip_prefix("pod/").map(|name| Subject {
+        kind: "pod".to_owned(),
+        name: Some(name.to_owned()),
+        namespace: namespace.to_owned(),
+        labels: BTreeMap::new(),
+        filter: None,
+    });
+    let machines = other_machine(text).or_else(|| node(text)).or(pod.map(Machines::Of));
+    machines.with_context(|| format!("`{text}` is no machine: write control-plane, operator, node/NAME or pod/NAME"))
 }
 
 fn objects(source: Value, patch: Option<Value>, directory: &Path) -> anyhow::Result<Vec<Value>> {
@@ -366,6 +445,11 @@ mod tests {
     #[case::no_target("inject: crash", "`into: pod/etcd-0`")]
     #[case::needless_target("{inject: operator-down, into: pod/a}", "`into` does not go")]
     #[case::unknown_action("{inject: failing-action, into: leave}", "choose from member-join")]
+    #[case::not_a_node("{inject: node-loss, into: operator}", "names no node")]
+    #[case::not_a_machine("{inject: partition, into: pod/a, from: [etcd-1]}", "is no machine")]
+    #[case::cut_from_nothing("{inject: partition, into: pod/a, from: []}", "`from` is empty")]
+    #[case::needless_side("{inject: cordon, into: node/a, from: [operator]}", "`from` does not go")]
+    #[case::reserved_name("addNode: operator", "a machine that is no node")]
     #[case::no_days("{inject: clock-ahead, into: 5m}", "`into: 300d`")]
     #[case::wrong_type("{expect: pods, count: many}", "invalid")]
     #[case::vacuous("{expect: pods, count: 0, is: Ready}", "nothing can be checked")]

@@ -1,5 +1,6 @@
 //! What no scenario file can say: that failures are caught, and that two runs end alike.
 
+mod machines;
 mod ndb;
 
 use std::path::Path;
