@@ -3,6 +3,9 @@ steps:
   - apply: ../../manifests/pxc.yaml
   - expect: pxc/db
     is: ready
+  # By default no two database pods share a machine.
+  - addNode: node-4
+  - addNode: node-5
   - patch: pxc/db
     with: {spec: {pxc: {size: 5}}}
   - expect: pxc/db
