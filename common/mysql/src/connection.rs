@@ -95,6 +95,11 @@ impl Connection {
         self.0.query_drop(statement).await
     }
 
+    /// As [`Self::execute`], for a statement in a session's character set other than UTF-8.
+    pub async fn execute_bytes(&mut self, statement: &[u8]) -> Result<(), Error> {
+        self.0.query_drop(statement).await
+    }
+
     /// Runs a query and returns its rows.
     pub async fn rows(&mut self, query: &str) -> Result<Vec<Row>, Error> {
         self.0.query(query).await
@@ -122,7 +127,12 @@ pub fn error_text(error: &Error) -> String {
 
 /// Returns a column of a row as text, or `None` if it is NULL.
 pub fn text(row: &Row, column: usize) -> Option<String> {
-    Some(String::from_utf8_lossy(&row.get_opt::<Vec<u8>, _>(column)?.ok()?).into_owned())
+    Some(String::from_utf8_lossy(&bytes(row, column)?).into_owned())
+}
+
+/// Returns a column of a row as the server sent it, or `None` if it is NULL.
+pub fn bytes(row: &Row, column: usize) -> Option<Vec<u8>> {
+    row.get_opt(column)?.ok()
 }
 
 #[cfg(test)]
