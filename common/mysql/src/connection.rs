@@ -116,6 +116,11 @@ pub fn error_code(error: &Error) -> Option<u16> {
     if let Error::Server(refusal) = error { Some(refusal.code) } else { None }
 }
 
+/// Returns whether TLS refused the server, as it does one whose certificate another authority has signed.
+pub fn is_untrusted(error: &Error) -> bool {
+    matches!(error, Error::Io(IoError::Io(error)) if error.kind() == std::io::ErrorKind::InvalidData)
+}
+
 /// Returns the text of an error, without the prefixes that the driver adds to an I/O error or a server's message.
 pub fn error_text(error: &Error) -> String {
     match error {
