@@ -2,6 +2,8 @@
 
 pub(crate) const MANAGEMENT_PORT: u16 = 1186;
 pub(crate) const SQL_PORT: u16 = 3306;
+/// The port on which the agent of a data node or a server reports how full its volume is.
+pub(crate) const VOLUME_PORT: u16 = 7374;
 
 /// The container that copies the agent.
 pub(crate) const INSTALLER: &str = "ndb-pod-init-container";

@@ -3,7 +3,8 @@
 use std::{sync::Arc, time::Duration};
 
 use quorate_common::{
-    Error, Key, Manager, Readiness, Runtime,
+    Error, Key, Manager, ReadFrom, Readiness, Runtime,
+    machines::VolumeReader,
     reconcile::{Context, Reconciler, Report, StepError},
 };
 
@@ -13,9 +14,8 @@ use crate::{
     engine::Engines,
     keys,
     observe::{Observed, Observer},
-    plan::{self, Action, Plan, Problem, Progress},
-    polls::{self, Polls},
-    snapshot::Snapshot,
+    plan::{self, Action, Intent, Plan, Problem, Progress},
+    polls::Polls,
     status,
     tasks::Tasks,
 };
@@ -26,7 +26,8 @@ const INTERVAL: Duration = Duration::from_secs(30);
 /// Runs the operator until the future is dropped.
 pub async fn run(runtime: Runtime, settings: Settings, engines: Arc<dyn Engines>) {
     let manager = Manager::new(runtime, keys::MANAGER).with(|controller| Clusters {
-        observer: Observer::new(controller),
+        observer: Observer::new(controller, &settings.machines),
+        volumes: VolumeReader::new(controller, &settings.machines),
         polls: Polls::new(engines.clone(), controller.waker()),
         tasks: Tasks::new(engines, controller.waker()),
         settings,
@@ -37,6 +38,7 @@ pub async fn run(runtime: Runtime, settings: Settings, engines: Arc<dyn Engines>
 pub(crate) struct Clusters {
     settings: Settings,
     observer: Observer,
+    volumes: VolumeReader,
     polls: Polls,
     tasks: Tasks,
 }
@@ -44,7 +46,7 @@ pub(crate) struct Clusters {
 impl Reconciler for Clusters {
     type Resource = NdbCluster;
     type Observed = Observed;
-    type Intent = Option<Snapshot>;
+    type Intent = Intent;
     type Progress = Progress;
     type Action = Action;
     type Problem = Problem;
@@ -66,14 +68,19 @@ impl Reconciler for Clusters {
         }
         let mut observed = self.observer.cached(&cx.writer, ndb, cx.now()).await?;
         observed.task = self.tasks.latest(&cx.key);
-        let is_whole = ndb.is_terminating() || polls::add_latest(&self.polls, &cx.key, &mut observed);
+        if !ndb.is_terminating() {
+            observed.volumes = self.volumes.read(cx, plan::claims_to_read(ndb, &observed), ReadFrom::Cache).await?;
+        }
+        let is_whole = ndb.is_terminating() || self.polls.add_latest(&cx.key, &mut observed);
         Ok(is_whole.then_some(observed))
     }
 
     async fn observe_live(&self, cx: &Context<Self>, cached: &Observed, _: &Plan) -> Result<Observed, Error> {
         let mut observed = self.observer.live(&cx.writer, &cx.resource, cx.now()).await?;
         if !cx.resource.is_terminating() {
-            polls::confirm(&self.polls, &cx.key, &mut observed, &cached.polled).await;
+            let claims = plan::claims_to_read(&cx.resource, &observed);
+            observed.volumes = self.volumes.read(cx, claims, ReadFrom::ApiServer).await?;
+            self.polls.confirm(&cx.key, &mut observed, cached).await;
             observed.task = self.tasks.latest(&cx.key);
         }
         Ok(observed)
@@ -87,8 +94,12 @@ impl Reconciler for Clusters {
     }
 
     /// A snapshot that was found only in its ConfigMap is not stored yet.
-    fn stored_intent(status: &Status, observed: &Observed) -> Option<Snapshot> {
-        observed.snapshot().filter(|_| status.snapshot.is_some()).cloned()
+    fn stored_intent(status: &Status, observed: &Observed) -> Intent {
+        Intent {
+            snapshot: observed.snapshot().filter(|_| status.snapshot.is_some()).cloned(),
+            replacement: status.replacement.clone(),
+            relocation: status.relocation.clone(),
+        }
     }
 
     /// A generation is reported as finished only on live reads. A deletion needs them to see orphaned StatefulSets.

@@ -14,6 +14,8 @@
 //!   pod is deleted as the first data node goes down.
 //! - `node-killed`: A data node gets SIGKILL and rejoins in the same pod. No other pod restarts.
 //! - `pod-killed`: The other data node gets SIGKILL, its pod is deleted, and it rejoins from a new pod.
+//! - `new-server`: A third server is added, rebuilt on request and removed. Each time it has its peers' views, routines
+//!   and trigger, and their event is disabled on it. No other pod restarts.
 //! - `growth`: The cluster grows from 2 to 4 data nodes, and the rows of `order-items` are then on all four. A table
 //!   with explicit `PARTITIONS` stays on two, and blocks nothing.
 //! - `root-password`: A named Secret replaces the generated one. It is then edited, which restarts no pod. The
@@ -43,7 +45,7 @@ use quorate_e2e::{alone_in_namespace, chosen_phases};
 use super::{
     changes,
     database::{Database, example, holds},
-    defaults, deletion, passwords,
+    defaults, deletion, passwords, servers,
     tables::{self, Witness},
 };
 use crate::mysql::Client;
@@ -63,6 +65,7 @@ const PHASES: &[(&str, Duration, Steps)] = &[
     ("data-memory", PLANNED, |db| changes::change_data_memory_and_lose_the_operator(db).boxed_local()),
     ("node-killed", CRASH, |db| changes::kill_a_data_node(db).boxed_local()),
     ("pod-killed", CRASH, |db| changes::kill_a_data_pod(db).boxed_local()),
+    ("new-server", PLANNED, |db| servers::add_and_rebuild(db).boxed_local()),
     ("growth", PLANNED, |db| changes::grow(db).boxed_local()),
     ("root-password", PLANNED, |db| passwords::change_root(db).boxed_local()),
     ("encryption", PLANNED, |db| passwords::encrypt(db).boxed_local()),

@@ -12,6 +12,7 @@ mod hardened;
 mod life;
 mod passwords;
 mod roll;
+mod servers;
 pub(crate) mod tables;
 mod timing;
 mod validation;

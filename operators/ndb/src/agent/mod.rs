@@ -22,6 +22,7 @@ mod server;
 mod stop;
 #[cfg(test)]
 mod tests;
+mod volume;
 mod waiter;
 
 use std::{
@@ -67,12 +68,14 @@ enum Command {
     Probe,
     /// Stop a data node cleanly, if NDB can spare it
     Stop,
+    /// Tell whoever connects how full the data volume is
+    Report,
 }
 
 /// Runs `ndb-agent` with the arguments of this process.
 pub fn main() -> ExitCode {
     let command = Command::parse();
-    let writes_termination_message = !matches!(command, Command::Probe | Command::Stop);
+    let writes_termination_message = !matches!(command, Command::Probe | Command::Stop | Command::Report);
     // Only `run` may succeed after a signal. The success of any other command would claim that its work is done.
     let may_end_early = matches!(command, Command::Run { .. });
     Main { name: "ndb-agent", writes_termination_message, awaits_blocking_tasks: false }.run(async {
@@ -97,15 +100,19 @@ async fn execute(command: Command) -> anyhow::Result<()> {
         }
         (Command::Run { command }, NodeType::Data) => {
             let program = data::prepare(&network()?, &pod, command).await?;
+            volume::start_reporting();
             exec(&program.command, program.input()?).await
         }
         (Command::Run { command }, NodeType::Server) => {
-            exec(&server::prepare(&network()?, &pod, command).await?, Stdio::inherit()).await
+            let command = server::prepare(&network()?, &pod, command).await?;
+            volume::start_reporting();
+            exec(&command, Stdio::inherit()).await
         }
         (Command::Probe, NodeType::Server) => server::probe(&pod).await,
         (Command::Probe, NodeType::Management) => management::probe(&network()?, &member).await,
         (Command::Probe, NodeType::Data) => data::probe(&network()?, &pod).await,
         (Command::Stop, NodeType::Data) => stop::stop(&network()?, &pod).await,
+        (Command::Report, NodeType::Data | NodeType::Server) => volume::report(&pod).await,
         (_, node_type) => bail!("this command is not for a {node_type} pod"),
     }
 }

@@ -12,11 +12,11 @@ use tokio::time::timeout;
 
 use super::pod::Pod;
 use crate::{
-    engine::{Member, NodeType, Password, Server, management_nodes},
+    engine::{Member, NodeType, Password, Server, SqlError, management_nodes},
     keys,
     layout::{MANAGEMENT_PORT, TLS, env},
     management::{Client, Error, Node, NodeId, NodeKind},
-    sql,
+    sql::{self, Definition, Session},
 };
 
 /// A stale DNS answer may name an address that does not respond, and each request then takes this long.
@@ -24,6 +24,8 @@ pub(super) const STATUS_TIMEOUT: Duration = Duration::from_secs(1);
 /// A Service with no ready server may drop packets. The timeout is short, so that a reservation still fits within the
 /// wait for the pod's name.
 const SQL_TIMEOUT: Duration = Duration::from_secs(2);
+/// A server may have thousands of views and routines, and each takes one query.
+const COPY_TIMEOUT: Duration = Duration::from_secs(120);
 
 pub(super) const NO_MANAGEMENT: &str = "no management node answers; see why their pods are not ready";
 
@@ -41,6 +43,9 @@ pub(super) trait Network {
     async fn stop_data_nodes(&self, management: u8) -> Result<(), Error>;
     /// Returns a data node's status in `ndbinfo.restart_info`, if a server answers and has a row for it.
     async fn restart_status(&self, id: NodeId) -> Option<String>;
+
+    /// Returns the views, routines, triggers and events of a ready server. `login` is the operator's password.
+    async fn definitions(&self, login: &Password) -> Result<Vec<Definition>, SqlError>;
 }
 
 /// Returns one management node's status, if it answers in time.
@@ -69,6 +74,17 @@ impl<'a> PodNetwork<'a> {
         // `/etc/hosts` has the pod's own name, and would hide what DNS tells the other pods.
         let dns = Dns::new(Duration::from_millis(500), family, ResolveHosts::Never)?;
         Ok(Self { member, own_address, dns })
+    }
+
+    /// Returns how to reach the Service of the ready servers.
+    async fn ready_server(&self) -> Result<Server, SqlError> {
+        let names = &self.member.names;
+        let service = format!("{}.{}.svc.{}", names.ready_servers(), names.namespace, self.member.domain);
+        let found = self.addresses(&service).await.map_err(SqlError::Unreachable)?;
+        let address = found.first().ok_or_else(|| SqlError::Unreachable(format!("{service} does not resolve")))?;
+        let authority = tokio::fs::read_to_string(Path::new(TLS).join(keys::AUTHORITY)).await;
+        let authority = authority.map_err(|error| SqlError::Unreachable(format!("{}: {error}", keys::AUTHORITY)))?;
+        Ok(Server::new(*address, Some(authority)))
     }
 
     async fn client(&self, ordinal: u8) -> Result<Client, Error> {
@@ -110,14 +126,21 @@ impl Network for PodNetwork<'_> {
 
     async fn restart_status(&self, id: NodeId) -> Option<String> {
         let reader = Password::new(std::env::var(env::READER_PASSWORD).ok()?);
-        let names = &self.member.names;
-        let service = format!("{}.{}.svc.{}", names.ready_servers(), names.namespace, self.member.domain);
         let ask = async {
-            let address = self.addresses(&service).await.ok()?.first().copied()?;
-            let authority = tokio::fs::read_to_string(Path::new(TLS).join(keys::AUTHORITY)).await.ok()?;
-            let server = Server::new(address, Some(authority));
-            sql::restart_status(&server, &reader, id).await.inspect_err(|why| log!("{service}: {why}")).ok()?
+            let server = self.ready_server().await.ok()?;
+            sql::restart_status(&server, &reader, id).await.inspect_err(|why| log!("{}: {why}", server.address)).ok()?
         };
         timeout(SQL_TIMEOUT, ask).await.ok()?
+    }
+
+    async fn definitions(&self, login: &Password) -> Result<Vec<Definition>, SqlError> {
+        let read = async {
+            let mut session = Session::administer(sql::tcp(&self.ready_server().await?), sql::OPERATOR, login).await?;
+            let definitions = session.definitions().await;
+            session.close().await;
+            definitions
+        };
+        let is_late = |_| SqlError::Unreachable(format!("no answer within {COPY_TIMEOUT:?}"));
+        timeout(COPY_TIMEOUT, read).await.map_err(is_late)?
     }
 }

@@ -17,7 +17,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 pub use definition::definition;
-pub(crate) use status::Status;
+pub(crate) use status::{Relocation, Status};
 
 use crate::engine::{LAST_DATA_ID, NodeType};
 
@@ -42,6 +42,8 @@ pub(crate) type Parameters = BTreeMap<String, IntOrString>;
     type_ = "string",
     json_path = ".status.conditions[?(@.type=='UpToDate')].status"
 ))]
+#[kube(printcolumn(name = "Serving", type_ = "string", json_path = ".status.serving"))]
+#[kube(printcolumn(name = "Arbitrator", type_ = "string", json_path = ".status.arbitrator"))]
 #[serde(rename_all = "camelCase")]
 pub(crate) struct Spec {
     /// How many data nodes hold each row. It cannot be changed.

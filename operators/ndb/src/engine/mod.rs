@@ -7,9 +7,10 @@ mod network;
 mod sql;
 mod start;
 
-use std::net::IpAddr;
+use std::{io, net::IpAddr};
 
 use async_trait::async_trait;
+use serde::{Deserialize, Serialize};
 
 #[cfg(test)]
 pub(crate) use member::tests::member;
@@ -18,12 +19,23 @@ pub(crate) use member::{
 };
 pub use member::{Member, NodeType};
 pub(crate) use network::Network;
+#[cfg(test)]
+pub(crate) use network::read_usage;
 pub use quorate_core::Password;
 pub use sql::{Accounts, LocalObject, Reorganised, Server, SqlError, Table};
 pub(crate) use start::NO_KEY;
-pub use start::{KeyRecord, Start, is_management_started, start};
+pub use start::{KeyRecord, Start, connected_peers, is_management_started, start};
 
 use crate::management::{self, Node, NodeId};
+
+/// How full a volume or a data node's memory is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Usage {
+    /// The bytes in use.
+    pub used: u64,
+    /// The bytes that can be used in all.
+    pub total: u64,
+}
 
 /// The requests that the operator sends to a pod. The caller sets each deadline, and may cancel any call. `login` is
 /// the password of the operator's account.
@@ -53,6 +65,15 @@ pub trait Engines: Send + Sync {
 
     /// Returns the arbitrator, if there is one. It decides which half of the data nodes continues after a split.
     async fn arbitrator(&self, server: &Server, login: &Password) -> Result<Option<NodeId>, SqlError>;
+
+    /// Returns whether the server can use NDB's tables.
+    async fn reaches_data_nodes(&self, server: &Server, login: &Password) -> Result<bool, SqlError>;
+
+    /// Returns the `DataMemory` of each data node that runs.
+    async fn data_memory(&self, server: &Server, login: &Password) -> Result<Vec<(NodeId, Usage)>, SqlError>;
+
+    /// Asks the agent of a data node or a server about its volume. An earlier release's agent refuses the connection.
+    async fn volume(&self, agent: IpAddr) -> io::Result<Usage>;
 
     /// Brings the accounts to the `wanted` state, and leaves alone those that are in it. Each server has its own
     /// `root@localhost`, and NDB copies the others. If the operator cannot log in, root repairs its account.

@@ -1,15 +1,22 @@
 //! Implements [`Engines`] for a real cluster, with the management protocol and SQL.
 
-use std::net::{IpAddr, SocketAddr};
+use std::{
+    io,
+    net::{IpAddr, SocketAddr},
+};
 
 use async_trait::async_trait;
+use tokio::{io::AsyncReadExt, net::TcpStream};
 
-use super::{Accounts, Engines, LocalObject, Password, Reorganised, Server, SqlError, Table};
+use super::{Accounts, Engines, LocalObject, Password, Reorganised, Server, SqlError, Table, Usage};
 use crate::{
-    layout::MANAGEMENT_PORT,
+    layout::{MANAGEMENT_PORT, VOLUME_PORT},
     management::{self, Client, Node, NodeId},
     sql::{OPERATOR, ROOT, Session, tcp},
 };
+
+/// The size limit of an agent's report.
+const REPORT_BYTES: u64 = 1024;
 
 /// Opens a new connection for each call, because an address may belong to another pod by the next call.
 pub(crate) struct Network;
@@ -63,6 +70,20 @@ impl Engines for Network {
         closing(session.arbitrator().await, session).await
     }
 
+    async fn reaches_data_nodes(&self, server: &Server, login: &Password) -> Result<bool, SqlError> {
+        let mut session = log_in(server, OPERATOR, login).await?;
+        closing(session.is_connected_to_ndb().await, session).await
+    }
+
+    async fn data_memory(&self, server: &Server, login: &Password) -> Result<Vec<(NodeId, Usage)>, SqlError> {
+        let mut session = log_in(server, OPERATOR, login).await?;
+        closing(session.data_memory().await, session).await
+    }
+
+    async fn volume(&self, agent: IpAddr) -> io::Result<Usage> {
+        read_usage(SocketAddr::new(agent, VOLUME_PORT)).await
+    }
+
     // The caller must use one server at a time. Two that change stored accounts at once block each other for 30 s.
     async fn set_accounts(&self, server: &Server, wanted: &Accounts) -> Result<(), SqlError> {
         let mut session = match log_in(server, OPERATOR, &wanted.operator).await {
@@ -75,6 +96,12 @@ impl Engines for Network {
         };
         closing(session.set_accounts(wanted).await, session).await
     }
+}
+
+pub(crate) async fn read_usage(agent: SocketAddr) -> io::Result<Usage> {
+    let mut report = Vec::new();
+    TcpStream::connect(agent).await?.take(REPORT_BYTES).read_to_end(&mut report).await?;
+    Ok(serde_json::from_slice(&report)?)
 }
 
 fn client(management: IpAddr) -> Client {

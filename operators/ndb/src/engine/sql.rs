@@ -39,6 +39,10 @@ impl LocalObject {
     pub fn new(kind: impl Into<String>, name: impl Into<String>) -> Self {
         Self { kind: kind.into(), name: name.into() }
     }
+
+    pub(crate) fn is_table(&self) -> bool {
+        self.kind == "table"
+    }
 }
 
 /// A table whose rows are on the data nodes.
@@ -97,6 +101,9 @@ pub enum SqlError {
     /// The server could not be reached, or the connection broke. A retry may succeed.
     #[error("the server does not answer: {0}")]
     Unreachable(String),
+    /// The server's certificate could not be verified, so it was sent no password.
+    #[error("the server cannot be verified: {0}")]
+    Untrusted(String),
     /// The server refused the login.
     #[error("the server refuses the operator's password")]
     Denied,

@@ -1,6 +1,8 @@
-//! Decides how a data node starts, and whether a management node has started.
+//! Decides how a data node starts, whether a management node has started, and whether a new server has a peer.
 
-use super::Member;
+use std::collections::BTreeSet;
+
+use super::{FIRST_SERVER_ID, Member};
 use crate::management::{Node, NodeId, NodeKind, NodeState};
 
 /// The key id of files that are not encrypted.
@@ -63,6 +65,17 @@ pub fn is_management_started(id: NodeId, own: &[Node], peer: Option<&[Node]>) ->
     let disagrees = |node: &Node| peer.into_iter().flatten().any(|it| it.id == node.id && it.state != node.state);
     own.iter().any(|node| node.id == id && node.state == NodeState::Connected)
         && !own.iter().filter(|node| node.kind != NodeKind::Api).any(disagrees)
+}
+
+/// Returns the ordinals of the other servers whose ids are connected. It is `None` unless some management node's status
+/// shows a started data node, since only the data nodes know.
+pub fn connected_peers(server: &Member, views: &[Vec<Node>]) -> Option<BTreeSet<u8>> {
+    let nodes = || views.iter().flatten();
+    let pool_size = u8::try_from(server.ids().len()).ok()?;
+    let connected = nodes().filter(|node| node.state == NodeState::Connected);
+    let ordinals = connected.filter_map(|node| node.id.get().checked_sub(FIRST_SERVER_ID)?.checked_div(pool_size));
+    let peers = ordinals.filter(|ordinal| *ordinal != server.ordinal()).collect();
+    nodes().any(|node| node.state == NodeState::Started).then_some(peers)
 }
 
 #[cfg(test)]

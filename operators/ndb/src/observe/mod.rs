@@ -1,6 +1,7 @@
 //! Gathers what exists into one plain value, from the caches or from the API server.
 
 mod claim;
+mod contact;
 mod pod;
 
 use std::{collections::BTreeMap, sync::Arc, time::Duration};
@@ -14,6 +15,9 @@ use kube::{ResourceExt, runtime::watcher};
 use quorate_common::{
     Cache, Controller, Error, Key, ReadFrom, References, Writer,
     child::{ChildCaches, Children, Kind},
+    health::{Surroundings, WarningWatch},
+    machines::{MachineSettings, MachineWatch, Volumes},
+    replacement::Replacement,
     workload,
 };
 use quorate_core::Password;
@@ -27,7 +31,7 @@ use crate::{
     keys,
     management::NodeState,
     names::Names,
-    polls::PollResult,
+    polls::{PollResult, Survey},
     snapshot::Snapshot,
     tasks::Task,
 };
@@ -55,8 +59,13 @@ pub(crate) struct Observed {
     pub authority: String,
     /// The password of the operator's account, once it has been generated.
     pub operator_password: Option<Password>,
-    /// Whether a StatefulSet that is gone still has pods.
-    pub has_leftovers: bool,
+    /// The pods of StatefulSets that are gone.
+    pub leftovers: Vec<Pod>,
+    pub around: Surroundings,
+    /// The stored record of a replacement.
+    pub replacement: Option<Replacement>,
+    /// The PVCs that matter to a replacement.
+    pub volumes: Volumes,
     /// Of the Secrets that the spec and the snapshot use, those that exist.
     pub secrets: BTreeMap<String, Arc<Secret>>,
     /// Of the ConfigMaps of init scripts, those that exist.
@@ -64,6 +73,7 @@ pub(crate) struct Observed {
     /// The Secrets that other clusters in the namespace name. They are read only live, and only during a deletion.
     pub secrets_of_others: Vec<String>,
     pub polled: PollResult,
+    pub survey: Survey,
     /// How long the StatefulSets and their pods have been unchanged.
     pub unchanged_for: Duration,
     pub task: Option<Task>,
@@ -106,11 +116,13 @@ impl Observed {
         Some(Server::new(pod.address?, pod.mounts_certificate.then(|| self.authority.clone())))
     }
 
+    pub(crate) fn is_beside_data_node(&self, pod: &Pod) -> bool {
+        pod.machine.is_some() && self.data.pods.iter().any(|it| it.machine == pod.machine)
+    }
+
     /// The management pod that shares a machine with a data pod, if the other does not.
     pub(crate) fn exposed_management_pod(&self) -> Option<&Pod> {
-        let is_exposed =
-            |pod: &&Pod| pod.machine.is_some() && self.data.pods.iter().any(|it| it.machine == pod.machine);
-        let (exposed, apart): (Vec<_>, Vec<_>) = self.management.ready().partition(is_exposed);
+        let (exposed, apart): (Vec<_>, Vec<_>) = self.management.ready().partition(|pod| self.is_beside_data_node(pod));
         exposed.first().copied().filter(|_| !apart.is_empty())
     }
 
@@ -126,7 +138,8 @@ impl Observed {
 
     /// Starts an observation from the children and the stored snapshot, which says what else to read.
     fn new(ndb: &Ndb, children: Children, now: Timestamp) -> Result<Self, Error> {
-        let mut observed = Self { now, children, ..Self::default() };
+        let replacement = ndb.stored_status()?.replacement.clone();
+        let mut observed = Self { now, children, replacement, ..Self::default() };
         let copy = || {
             let config_map = observed.children.own(CONFIG_MAP, &Names::of(ndb).config_map(), &ndb.uid()?)?;
             config_map.decode::<ConfigMap>().ok()?.data?.remove(keys::SNAPSHOT)
@@ -144,7 +157,7 @@ impl Observed {
         };
         let [management, data, servers] = NodeType::ALL.map(workload);
         (self.management, self.data, self.servers) = (management?, data?, servers?);
-        self.has_leftovers = self.pods().count() < pods.len();
+        self.leftovers = pods.into_iter().filter(|pod| self.pods().all(|it| it.uid != pod.uid)).collect();
         Ok(self)
     }
 }
@@ -156,10 +169,12 @@ pub(crate) struct Observer {
     pods: Cache<Pod>,
     secrets: References<Secret>,
     config_maps: References<ConfigMap>,
+    machines: MachineWatch,
+    warnings: WarningWatch,
 }
 
 impl Observer {
-    pub(crate) fn new(controller: &mut Controller<NdbCluster>) -> Self {
+    pub(crate) fn new(controller: &mut Controller<NdbCluster>, settings: &MachineSettings) -> Self {
         let labelled = watcher::Config::default().labels(keys::CLUSTER);
         let kinds = [ACCOUNT, BUDGET, CONFIG_MAP, NETWORK_POLICY, SERVICE, STATEFUL_SET];
         Self {
@@ -168,6 +183,8 @@ impl Observer {
             pods: controller.cache(labelled, |pod: pod::Listed| Pod::of(&pod)),
             secrets: controller.references(),
             config_maps: controller.references(),
+            machines: MachineWatch::new(controller, settings),
+            warnings: WarningWatch::new(controller),
         }
     }
 
@@ -177,7 +194,7 @@ impl Observer {
         let mut observed = Observed::new(ndb, self.children.cached(key), now)?;
         self.add_references(writer, ndb, &mut observed, ReadFrom::Cache).await?;
         observed.claims = self.claims.of(key);
-        observed.with_pods(ndb, self.pods.of(key))
+        Ok(self.with_surroundings(key, observed.with_pods(ndb, self.pods.of(key))?))
     }
 
     /// Reads everything from the API server. The pods come last, so that they are as recent as their StatefulSets.
@@ -197,7 +214,17 @@ impl Observer {
         let claims = writer.labelled::<PersistentVolumeClaim>(&labels).await?;
         observed.claims = claims.iter().filter_map(Claim::of).map(|(_, claim)| claim).collect();
         let pods = writer.labelled::<pod::Listed>(&labels).await?;
-        observed.with_pods(ndb, pods.iter().filter_map(Pod::of).map(|(_, pod)| pod).collect())
+        let observed = observed.with_pods(ndb, pods.iter().filter_map(Pod::of).map(|(_, pod)| pod).collect())?;
+        Ok(self.with_surroundings(&Key::of(ndb), observed))
+    }
+
+    fn with_surroundings(&self, key: &Key, observed: Observed) -> Observed {
+        let sets = NodeType::ALL.iter().filter_map(|it| Some(observed.workload(*it).set.as_ref()?.live.uid()));
+        let around = Surroundings {
+            machines: self.machines.of(observed.pods().filter_map(|pod| pod.machine.as_deref())),
+            warnings: self.warnings.about(key, sets.chain(observed.pods().map(|pod| pod.uid.as_str()))),
+        };
+        Observed { around, ..observed }
     }
 
     async fn add_references(

@@ -1,19 +1,20 @@
 //! What the operator reads of a pod.
 
 use derive_more::Deref;
+use jiff::Timestamp;
 use k8s_openapi::api::core::v1::{self, ContainerStatus, PodStatus};
 use kube::ResourceExt;
 use quorate_common::{
     Partial,
-    workload::{Placed, PodInfo},
+    workload::{Placed, PodInfo, Trouble},
 };
-use quorate_core::text::clip;
 use serde::{Deserialize, de::IgnoredAny};
 
 use crate::{
-    engine::NodeType,
+    engine::{NodeType, data_id, management_id, server_ids},
     keys,
-    layout::{INSTALLER, TLS_VOLUME},
+    layout::{INSTALLER, TLS_VOLUME, env},
+    management::NodeId,
     names::data_volume,
 };
 
@@ -24,6 +25,7 @@ pub(super) type Listed = Partial<v1::Pod, PodStatus, Spec>;
 #[serde(default, rename_all = "camelCase")]
 pub(crate) struct Spec {
     node_name: Option<String>,
+    containers: Vec<Container>,
     volumes: Vec<Volume>,
 }
 
@@ -40,9 +42,17 @@ struct Volume {
     empty_dir: Option<IgnoredAny>,
 }
 
-/// The exit code after SIGKILL, which does not point to a bad spec.
-const KILLED: i32 = 137;
-const MESSAGE_BYTES: usize = 400;
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default)]
+struct Container {
+    env: Vec<Variable>,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+struct Variable {
+    name: String,
+    value: Option<String>,
+}
 
 #[derive(Clone, Debug, Deref, PartialEq)]
 pub(crate) struct Pod {
@@ -50,19 +60,18 @@ pub(crate) struct Pod {
     pub info: PodInfo<u8>,
     pub node_type: NodeType,
     pub key_id: Option<String>,
-    /// The Kubernetes node that it runs on.
-    pub machine: Option<String>,
+    /// Its node id, or the first of a server's. An outdated server may have other ids than the spec would give it.
+    pub id: Option<NodeId>,
     /// Whether its files are on an `emptyDir`, and so go with it.
     pub is_ephemeral: bool,
     pub mounts_certificate: bool,
-    pub is_scheduled: bool,
     pub program: Program,
+    /// When the program began, if it runs.
+    pub running_since: Option<Timestamp>,
     /// Whether the program has passed its startup probe.
     pub has_started: bool,
     /// Whether the init container that installs the agent is failing.
     pub lacks_agent: bool,
-    /// Why it is not ready, if a person has to fix that.
-    pub failure: Option<String>,
 }
 
 /// The state of a pod's main container.
@@ -85,22 +94,35 @@ impl Pod {
         let info = PodInfo::of(pod, ordinal);
         let main = status.container_statuses.iter().flatten().find(|it| it.name == format!("{node_type}-container"));
         let installer = status.init_container_statuses.iter().flatten().find(|it| it.name == INSTALLER);
-        let scheduled = status.conditions.iter().flatten().find(|condition| condition.type_ == "PodScheduled");
+        let number = |name: &str| {
+            let mut variables = pod.spec.iter().flat_map(|spec| &spec.containers).flat_map(|container| &container.env);
+            variables.find(|it| it.name == name)?.value.as_ref()?.parse::<u8>().ok()
+        };
+        let id = match node_type {
+            NodeType::Management => management_id(ordinal),
+            NodeType::Data => number(env::REDUNDANCY).and_then(|copies| data_id(copies, ordinal)),
+            NodeType::Server => number(env::POOL_SIZE).and_then(|size| server_ids(size, ordinal)?.first().copied()),
+        };
         let volume = |name: &str| pod.spec.iter().flat_map(|spec| &spec.volumes).find(|volume| volume.name == name);
         let read = Self {
             node_type,
             key_id: pod.annotations().get(keys::KEY_ID).cloned(),
-            machine: pod.spec.as_ref().and_then(|spec| spec.node_name.clone()),
+            id,
             is_ephemeral: volume(&data_volume(node_type)).is_some_and(|volume| volume.empty_dir.is_some()),
             mounts_certificate: volume(TLS_VOLUME).is_some(),
-            is_scheduled: scheduled.is_some_and(|condition| condition.status == "True"),
             program: main.map_or(Program::NeverRan, program),
+            running_since: main.and_then(|main| Some(main.state.as_ref()?.running.as_ref()?.started_at.as_ref()?.0)),
             has_started: main.is_some_and(|main| main.started == Some(true)),
-            lacks_agent: installer.and_then(container_failure).is_some(),
-            failure: if info.passes_probes || info.is_terminating() { None } else { failure(status) },
+            lacks_agent: installer.is_some_and(|it| !it.ready)
+                && matches!(info.trouble, Some(Trouble::Image { .. } | Trouble::Start { .. } | Trouble::Crash { .. })),
             info,
         };
         Some((resource, read))
+    }
+
+    /// Whether its program runs, and has not been told to stop.
+    pub(crate) fn runs(&self) -> bool {
+        self.program == Program::Runs && !self.is_terminating()
     }
 }
 
@@ -115,44 +137,6 @@ fn program(container: &ContainerStatus) -> Program {
     }
 }
 
-fn failure(status: &PodStatus) -> Option<String> {
-    let is_unschedulable =
-        |it: &&v1::PodCondition| it.type_ == "PodScheduled" && it.reason.as_deref() == Some("Unschedulable");
-    if let Some(condition) = status.conditions.iter().flatten().find(is_unschedulable) {
-        return Some(explained("Unschedulable".to_owned(), condition.message.as_deref()));
-    }
-    let mut containers = [&status.init_container_statuses, &status.container_statuses].into_iter().flatten().flatten();
-    containers.find_map(|container| Some(format!("container {}: {}", container.name, container_failure(container)?)))
-}
-
-/// Returns why a container fails. The text stays the same throughout a crash loop, so that it causes no status writes.
-fn container_failure(container: &ContainerStatus) -> Option<String> {
-    let state = container.state.as_ref().filter(|state| state.running.is_none())?;
-    let waiting = state.waiting.as_ref().and_then(|it| Some((it.reason.as_deref()?, it.message.as_deref())));
-    match waiting {
-        None | Some(("PodInitializing" | "ContainerCreating" | "CrashLoopBackOff", _)) => {}
-        Some((reason, message)) => return Some(explained(reason.to_owned(), message)),
-    }
-    let end = state.terminated.as_ref().or(container.last_state.as_ref().and_then(|it| it.terminated.as_ref()));
-    match end {
-        Some(end) if end.reason.as_deref() == Some("OOMKilled") => {
-            Some("OOMKilled; raise the memory limit in ndbPodSpec.resources".to_owned())
-        }
-        Some(end) if ![0, KILLED].contains(&end.exit_code) => {
-            Some(explained(format!("exited with {}", end.exit_code), end.message.as_deref()))
-        }
-        _ => waiting.filter(|(reason, _)| *reason == "CrashLoopBackOff").map(|(reason, _)| reason.to_owned()),
-    }
-}
-
-/// Joins `reason` and `message` on one line, because the status has one line for each problem.
-fn explained(reason: String, message: Option<&str>) -> String {
-    match message.map(|text| text.split_whitespace().collect::<Vec<_>>().join(" ")).filter(|it| !it.is_empty()) {
-        Some(message) => format!("{reason}: {}", clip(&message, MESSAGE_BYTES)),
-        None => reason,
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use rstest::rstest;
@@ -160,36 +144,39 @@ mod tests {
     use super::*;
     use crate::fixtures::yaml;
 
-    fn pod(container: &str) -> Pod {
-        let pod = format!(
-            "{{metadata: {{name: db-ndbmtd-10, labels: {{mysql.oracle.com/v1: db}}}}, status: {{containerStatuses: \
-             [{{name: ndbmtd-container, image: '', imageID: '', ready: false, restartCount: 0, {container}}}]}}}}"
-        );
-        Pod::of(&yaml(&pod)).unwrap().1
+    fn pod(name: &str, rest: &str) -> Pod {
+        Pod::of(&yaml(&format!("{{metadata: {{name: db-{name}, labels: {{mysql.oracle.com/v1: db}}}}, {rest}}}")))
+            .unwrap()
+            .1
+    }
+
+    fn status(list: &str, container: &str, state: &str) -> String {
+        format!(
+            "status: {{{list}: [{{name: {container}, image: '', imageID: '', ready: false, restartCount: 0, {state}}}]}}"
+        )
     }
 
     #[rstest]
-    #[case("state: {waiting: {reason: PodInitializing}}", Program::NeverRan, None)]
-    #[case("state: {waiting: {reason: ErrImagePull, message: gone}}", Program::NeverRan, Some("ErrImagePull: gone"))]
-    #[case("state: {running: {}}, lastState: {terminated: {exitCode: 1}}", Program::Runs, None)]
-    #[case("state: {terminated: {exitCode: 137}}", Program::Stopped, None)]
-    #[case("state: {terminated: {exitCode: 0}}", Program::Stopped, None)]
-    #[case("state: {terminated: {exitCode: 137, reason: OOMKilled}}", Program::Stopped, Some("OOMKilled; raise"))]
-    #[case("state: {terminated: {exitCode: 1, message: \"a\\nb\\n\"}}", Program::Stopped, Some("exited with 1: a b"))]
-    #[case(
-        "state: {waiting: {reason: CrashLoopBackOff, message: 20s}}, lastState: {terminated: {exitCode: 1, message: a}}",
-        Program::Stopped,
-        Some("exited with 1: a")
-    )]
-    #[case(
-        "state: {waiting: {reason: CrashLoopBackOff}}, lastState: {terminated: {exitCode: 137}}",
-        Program::Stopped,
-        Some("CrashLoopBackOff")
-    )]
-    fn what_takes_a_person_is_a_failure(#[case] container: &str, #[case] program: Program, #[case] why: Option<&str>) {
-        let pod = pod(container);
-        assert_eq!((pod.ordinal, pod.program, pod.failure.is_some()), (10, program, why.is_some()));
-        let failure = pod.failure.unwrap_or_default();
-        assert!(why.is_none_or(|why| failure.starts_with(&format!("container ndbmtd-container: {why}"))), "{failure}");
+    #[case("state: {waiting: {reason: PodInitializing}}", Program::NeverRan)]
+    #[case("state: {running: {}}, lastState: {terminated: {exitCode: 1}}", Program::Runs)]
+    #[case("state: {terminated: {exitCode: 0}}", Program::Stopped)]
+    #[case("state: {waiting: {reason: CrashLoopBackOff}}, lastState: {terminated: {exitCode: 1}}", Program::Stopped)]
+    fn the_program_is_the_main_container(#[case] state: &str, #[case] expected: Program) {
+        let pod = pod("ndbmtd-10", &status("containerStatuses", "ndbmtd-container", state));
+        assert_eq!((pod.ordinal, pod.program, pod.lacks_agent), (10, expected, false));
+    }
+
+    #[rstest]
+    #[case("state: {waiting: {reason: PodInitializing}}", false)]
+    #[case("state: {waiting: {reason: ErrImagePull}}", true)]
+    #[case("state: {terminated: {exitCode: 1}}", true)]
+    fn a_failing_installer_means_no_agent(#[case] state: &str, #[case] expected: bool) {
+        assert_eq!(pod("mgmd-0", &status("initContainerStatuses", INSTALLER, state)).lacks_agent, expected);
+    }
+
+    #[test]
+    fn a_server_has_the_id_that_follows_from_its_own_pool_size() {
+        let spec = "spec: {containers: [{env: [{name: NDB_POD_IP}, {name: NDB_CONNECTION_POOL_SIZE, value: '3'}]}]}";
+        assert_eq!(pod("mysqld-2", spec).id, NodeId::new(154));
     }
 }

@@ -57,6 +57,6 @@ pub(super) fn confirm(plan: &mut Plan, sync: &Sync<'_>) {
 
 fn set_on_servers(plan: &mut Plan, sync: &Sync<'_>, accounts: Accounts) -> bool {
     let servers: Vec<_> =
-        sync.observed.servers.ready().filter_map(|pod| Some((pod.uid.clone(), sync.observed.server(pod)?))).collect();
+        sync.observed.serving_servers().filter_map(|pod| Some((pod.uid.clone(), sync.observed.server(pod)?))).collect();
     !servers.is_empty() && pursue(plan, Job::SetAccounts { servers, accounts }, sync.observed).is_some()
 }

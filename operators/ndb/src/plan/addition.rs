@@ -53,7 +53,7 @@ pub(super) fn add(plan: &mut Plan, sync: &Sync<'_>) -> Result<(), Wait> {
 
 /// Records `addition` in the snapshot and ends the sync. The StatefulSet changes only after that is stored.
 fn record(plan: &mut Plan, addition: Option<Addition>) -> Result<(), Wait> {
-    if let Some(snapshot) = &mut plan.intent {
+    if let Some(snapshot) = &mut plan.intent.snapshot {
         snapshot.addition = addition;
     }
     Err(Wait::Adding)

@@ -35,7 +35,7 @@ pub(super) fn obstacles(ndb: &Ndb, observed: &Observed) -> Option<(Vec<Problem>,
     };
     let (leftovers, taken): (Vec<_>, Vec<_>) = children.chain(secrets).partition(|(_, metadata)| is_leftover(metadata));
     // The old nodes would otherwise join the new management nodes.
-    let must_wait = !leftovers.is_empty() || (observed.has_leftovers && observed.snapshot.is_none());
+    let must_wait = !leftovers.is_empty() || (!observed.leftovers.is_empty() && observed.snapshot.is_none());
     let problems = taken.into_iter().map(|(kind, it)| Problem::NameTaken { kind, name: it.name.unwrap_or_default() });
     let problems: Vec<_> = problems.sorted_by_key(Problem::to_string).collect();
     (must_wait || !problems.is_empty()).then(|| (problems, must_wait.then_some(Wait::Leftovers)))

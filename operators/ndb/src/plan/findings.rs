@@ -1,6 +1,6 @@
 //! What a plan has to tell the user.
 
-use quorate_common::{child::Kind, reconcile::CommonProblem};
+use quorate_common::{child::Kind, health::Cause, reconcile::CommonProblem};
 
 /// Something that a person has to fix.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
@@ -24,8 +24,11 @@ pub(crate) enum Problem {
     Leftovers,
     #[error("pod {name}: {why}")]
     Pod { name: String, why: String },
-    #[error("pod {0} has not been made; the events of its StatefulSet say why")]
-    NoPod(String),
+    /// A diagnosis in `status.members`, which has its own Warning.
+    #[error("pod {name}: {why}")]
+    Member { name: String, why: String },
+    #[error("{}", .0.message)]
+    Replacement(Cause),
     #[error(
         "pod {0} is outdated and its node is down, but its emptyDir may hold the last copy of its rows; \
          delete the pod to give them up"
@@ -63,6 +66,10 @@ pub(crate) enum Wait {
     Ready(String),
     #[error("waiting for pod {0} to be replaced")]
     Replaced(String),
+    #[error("restarting pod {0}, to keep the arbitrator away from the data nodes")]
+    Moved(String),
+    #[error("waiting for the replacement of {0} to end")]
+    Replacement(String),
     #[error("waiting for pod {0} to go")]
     Gone(String),
     #[error("waiting for the management nodes to agree that every node is up")]

@@ -6,6 +6,8 @@ mod children;
 mod findings;
 mod generated;
 mod inputs;
+mod placement;
+mod replacement;
 mod restart;
 mod servers;
 mod storage;
@@ -17,19 +19,23 @@ mod tests;
 use kube::Resource;
 use quorate_common::{
     FieldError,
+    health::{Cause, Reason},
     reconcile::{self, CommonProblem},
+    replacement::Replacement,
+    workload,
 };
 use quorate_core::Password;
 
 pub(crate) use children::companions;
 pub(crate) use findings::{Problem, Wait};
+pub(crate) use replacement::claims_to_read;
 pub(crate) use storage::{asks_for_empty_dirs, data_volumes};
 pub(crate) use teardown::teardown;
 
 pub(crate) use crate::actions::{Action, Content, Entry};
 use crate::{
     Settings,
-    crd::Ndb,
+    crd::{Ndb, Relocation},
     engine::NodeType,
     names::Names,
     observe::Observed,
@@ -50,8 +56,17 @@ const TRIES_BEFORE_REPORTING: u32 = 3;
 pub(crate) type Plan = reconcile::Plan<Clusters>;
 type Step = reconcile::Step<Action>;
 
+#[derive(Clone, Default, PartialEq)]
+pub(crate) struct Intent {
+    pub snapshot: Option<Snapshot>,
+    pub replacement: Option<Replacement>,
+    pub relocation: Option<Relocation>,
+}
+
 #[derive(Default)]
 pub(crate) struct Progress {
+    /// How far the replacement of a member has come.
+    pub replacement: Option<Cause>,
     /// What the sync waits for. It is `None` if the cluster matches the snapshot, or if a problem prevents the sync.
     pub wait: Option<Wait>,
     /// What a background task should be doing.
@@ -84,27 +99,26 @@ fn with_errors(mut plan: Plan, errors: Vec<FieldError>) -> Plan {
 }
 
 pub(crate) fn plan(ndb: &Ndb, settings: &Settings, observed: &Observed) -> Plan {
-    let mut idle = Plan::new(observed.snapshot().cloned());
-    if let Some(Err(why)) = &observed.snapshot {
-        return idle.with_problems([Problem::UnreadableSnapshot(why.clone())]);
-    }
-    if let Some((problems, wait)) = children::obstacles(ndb, observed) {
-        idle.problems
-            .extend((wait.is_some() && observed.unchanged_for >= sync::LONG_TIMEOUT).then_some(Problem::Leftovers));
-        idle.progress.wait = wait;
-        return idle.with_problems(problems);
-    }
-    let planner = Planner { ndb, names: Names::of(ndb), settings, observed };
-    let Some(stored) = observed.snapshot() else {
-        return match planner.wanted() {
-            Ok(wanted) => planner.begin(wanted),
-            Err(errors) => with_errors(idle, errors),
-        };
+    let (names, stored) = (Names::of(ndb), ndb.status.as_ref().ok());
+    let members = status::members(&names, observed, stored.map_or(&[], |it| &it.members));
+    let intent = Intent {
+        snapshot: observed.snapshot().cloned(),
+        replacement: observed.replacement.clone(),
+        relocation: stored.and_then(|it| it.relocation.clone()),
     };
-    match &observed.operator_password {
-        Some(operator) => planner.proceed(stored, operator),
-        None => planner.generate_secrets(stored, idle),
+    // What only NDB has found may pass by itself, or leaves the pod working.
+    let by_ndb = [Reason::NotAnswering, Reason::MemoryNearlyFull, Reason::VolumeNearlyFull];
+    let troubled = members.statuses.into_iter().filter_map(|it| Some((it.name, it.problem?)));
+    let troubled = troubled.filter(|(_, diagnosis)| !by_ndb.contains(&diagnosis.reason));
+    let troubles = troubled.map(|(name, diagnosis)| Problem::Member { name, why: diagnosis.message }).collect();
+    let mut plan = Planner { ndb, names, settings, observed, intent, troubles }.plan();
+
+    let contacts: Vec<_> = observed.servers.pods.iter().map(|pod| (&pod.info, observed.contact(pod))).collect();
+    for step in workload::remove_silent_endpoints(&contacts, observed.now) {
+        plan.steps.add_independent(step);
     }
+    members.recheck_after.into_iter().for_each(|wait| plan.requeue_in(wait));
+    plan
 }
 
 struct Planner<'a> {
@@ -112,9 +126,39 @@ struct Planner<'a> {
     names: Names,
     settings: &'a Settings,
     observed: &'a Observed,
+    /// What every plan starts from.
+    intent: Intent,
+    /// The pods that Kubernetes cannot run.
+    troubles: Vec<Problem>,
 }
 
 impl Planner<'_> {
+    fn plan(mut self) -> Plan {
+        let (observed, mut idle) = (self.observed, Plan::new(self.intent.clone()));
+        if let Some(Err(why)) = &observed.snapshot {
+            return idle.with_problems([Problem::UnreadableSnapshot(why.clone())]);
+        }
+        if let Some((problems, wait)) = children::obstacles(self.ndb, observed) {
+            idle.problems
+                .extend((wait.is_some() && observed.unchanged_for >= sync::LONG_TIMEOUT).then_some(Problem::Leftovers));
+            idle.progress.wait = wait;
+            return idle.with_problems(problems);
+        }
+        let Some(stored) = observed.snapshot() else {
+            return match self.wanted() {
+                Ok(wanted) => self.begin(wanted),
+                Err(errors) => with_errors(idle, errors),
+            };
+        };
+        let Some(operator) = &observed.operator_password else { return self.generate_secrets(stored, idle) };
+        // The replacement is decided first, so that no restart begins in the same pass as it does.
+        let outcome = replacement::decide(self.ndb, &self.syncing(&self.cluster(stored)));
+        self.intent.replacement = outcome.record.clone();
+        let mut plan = self.proceed(stored, operator);
+        replacement::add(&mut plan, outcome);
+        plan
+    }
+
     /// Returns the resource's current spec with its references resolved, or why it cannot be applied.
     fn wanted(&self) -> Result<Inputs, Vec<FieldError>> {
         let spec = validate::spec(self.ndb)?;
@@ -160,8 +204,7 @@ impl Planner<'_> {
             Err(errors) => return with_errors(plan, errors),
         };
         let is_stuck = !plan.problems.is_empty() || self.ndb.status.as_ref().is_ok_and(status::shows_error);
-        let is_first_start =
-            self.observed.servers.set.is_none() && self.ndb.status.as_ref().is_ok_and(status::is_first_start);
+        let is_first_start = self.observed.servers.set.is_none() && self.has_never_finished();
         for node_type in NodeType::ALL.into_iter().filter(|_| is_stuck) {
             // The agent's image may be the cause, so these pods get the operator's current one.
             if is_first_start || self.observed.workload(node_type).pods.iter().any(|pod| pod.lacks_agent) {
@@ -184,19 +227,22 @@ impl Planner<'_> {
 
     /// Plans the sync to `snapshot`. `missing` has the errors for its references that are absent or unusable.
     fn sync(&self, snapshot: Snapshot, missing: Vec<FieldError>) -> Plan {
-        let sync = sync::Sync {
-            cluster: &self.cluster(&snapshot),
+        let has_references = missing.is_empty();
+        let intent = Intent { snapshot: Some(snapshot.clone()), ..self.intent.clone() };
+        let mut plan = with_errors(Plan::new(intent), missing).with_problems(self.troubles.clone());
+        plan.problems.extend(storage::missing_classes(self.observed));
+        plan.progress.wait = self.syncing(&self.cluster(&snapshot)).run(&mut plan, has_references).err();
+        plan
+    }
+
+    fn syncing<'a>(&'a self, cluster: &'a Cluster<'a>) -> sync::Sync<'a> {
+        sync::Sync {
+            cluster,
             settings: self.settings,
             observed: self.observed,
-            is_first_start: self.ndb.status.as_ref().is_ok_and(status::is_first_start),
-        };
-        let has_references = missing.is_empty();
-        let mut plan = with_errors(Plan::new(Some(snapshot.clone())), missing);
-        let failures = self.observed.pods().filter_map(|pod| Some((pod.name.clone(), pod.failure.clone()?)));
-        plan.problems.extend(failures.map(|(name, why)| Problem::Pod { name, why }));
-        plan.problems.extend(storage::missing_classes(self.observed));
-        plan.progress.wait = sync.run(&mut plan, has_references).err();
-        plan
+            is_first_start: self.has_never_finished(),
+            replacing: self.intent.replacement.as_ref().filter(|it| it.is_under_way()).map(|it| it.pod.as_str()),
+        }
     }
 
     fn cluster<'a>(&'a self, snapshot: &'a Snapshot) -> Cluster<'a> {
@@ -207,6 +253,10 @@ impl Planner<'_> {
             volumes: storage::data_volumes(self.ndb, self.observed),
             certificate_id: generated::certificate_id(&self.names, self.observed),
         }
+    }
+
+    fn has_never_finished(&self) -> bool {
+        self.ndb.status.as_ref().is_ok_and(status::is_first_start)
     }
 
     fn generation(&self) -> i64 {

@@ -71,24 +71,13 @@ fn can_be_spared(plan: &mut Plan, pod: &Pod, sync: &Sync<'_>) -> bool {
 pub(super) fn next_pod(plan: &mut Plan, sync: &Sync<'_>, node_type: NodeType) -> Result<(), Wait> {
     let workload = sync.observed.workload(node_type);
     let outdated: Vec<_> = workload.pods.iter().rev().filter(|pod| workload.is_outdated(pod)).collect();
+    if !outdated.is_empty() {
+        sync.await_replacement()?;
+    }
     // Every pod is checked, so that the status names all the pods that block the restart.
     let free: Vec<_> = outdated.iter().filter(|pod| servers::may_go(plan, pod, sync.observed)).collect();
     plan.steps.extend(free.first().map(|pod| pod.delete("its turn in the rolling restart has come")));
     free.first().copied().or(outdated.first()).map_or(Ok(()), |pod| Err(Wait::Replaced(pod.name.clone())))
-}
-
-/// Restarts an arbitrator that shares a machine with a data node, so that the other management node takes over.
-///
-/// If that machine were lost, the remaining data nodes could not know that they are the only ones, and would shut down.
-pub(super) fn move_arbitrator(plan: &mut Plan, sync: &Sync<'_>) -> Result<(), Wait> {
-    let arbitrator = sync.observed.polled.arbitrator.flatten();
-    let exposed = sync.observed.exposed_management_pod();
-    let Some(pod) = exposed.filter(|pod| arbitrator.is_some() && arbitrator == management_id(pod.ordinal)) else {
-        return Ok(());
-    };
-    agreed_groups(sync)?;
-    plan.steps.add(pod.delete("it is the arbitrator, and shares a machine with a data node"));
-    Err(Wait::Replaced(pod.name.clone()))
 }
 
 /// Deletes the next wave of outdated data pods: the k-th member of every node group. All data pods must be ready.
@@ -98,6 +87,7 @@ pub(super) fn next_wave(plan: &mut Plan, sync: &Sync<'_>) -> Result<(), Wait> {
     if sync.redundancy() == 1 || !data.pods.iter().any(|pod| data.is_outdated(pod)) {
         return Ok(());
     }
+    sync.await_replacement()?;
     let Groups { members, unassigned } = agreed_groups(sync)?;
     let wave = |k: usize| -> Vec<&Pod> {
         members.values().filter_map(|group| group.get(k)).copied().filter(|pod| data.is_outdated(pod)).collect()

@@ -91,9 +91,8 @@ pub(super) fn protect_claims(plan: &mut Plan, sync: &Sync<'_>) {
 
 /// Reports unbound PVCs that have no StorageClass, because the scheduler's message does not name that cause.
 pub(super) fn missing_classes(observed: &Observed) -> impl Iterator<Item = Problem> {
-    let is_stuck = |node_type, ordinal| {
-        observed.workload(node_type).pod(ordinal).is_some_and(|pod| !pod.is_scheduled && pod.failure.is_some())
-    };
+    let is_stuck =
+        |node_type, ordinal| observed.workload(node_type).pod(ordinal).is_some_and(|pod| pod.is_unschedulable());
     let unbound = observed.claims.iter().filter(|claim| !claim.has_class && claim.capacity.is_none());
     unbound
         .filter(move |claim| is_stuck(claim.node_type, claim.ordinal))

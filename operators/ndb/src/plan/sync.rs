@@ -4,16 +4,16 @@ use std::time::Duration;
 
 use quorate_common::child::Desired;
 
-use super::{Plan, Problem, Step, Wait, accounts, addition, children, generated, restart, servers, storage};
+use super::{Plan, Problem, Step, Wait, accounts, addition, children, generated, placement, restart, servers, storage};
 use crate::{
     Settings,
     engine::NodeType,
-    observe::{CONFIG_MAP, Observed, STATEFUL_SET},
+    observe::{CONFIG_MAP, Observed, Pod, STATEFUL_SET},
     resources::{self, Cluster},
 };
 
-// A quota, a misspelt scheduler or a volume that cannot be mounted shows in no pod's status. Unless such a wait became
-// an error, the edit that corrects it would stay queued.
+// A misspelt scheduler shows in no pod's status. Unless that wait became an error, the edit that corrects it would stay
+// queued.
 const TIMEOUT: Duration = Duration::from_secs(60);
 const LONG_SECONDS: i64 = 600;
 pub(super) const LONG_TIMEOUT: Duration = Duration::from_secs(LONG_SECONDS.unsigned_abs());
@@ -24,6 +24,8 @@ pub(super) struct Sync<'a> {
     pub observed: &'a Observed,
     /// Whether no generation has been finished yet.
     pub is_first_start: bool,
+    /// The pod that is being replaced.
+    pub replacing: Option<&'a str>,
 }
 
 impl Sync<'_> {
@@ -48,6 +50,9 @@ impl Sync<'_> {
         restart::replace_stopped(plan, self);
 
         if let Err(wait) = self.update_pods(plan, sets) {
+            if !matches!(wait, Wait::Writing(..)) {
+                servers::add_early(plan, self);
+            }
             accounts::change_early(plan, self);
             self.report_long_wait(plan, &wait);
             return Err(wait);
@@ -58,11 +63,11 @@ impl Sync<'_> {
         accounts::confirm(plan, self);
         generated::drop_unused(plan, cluster, observed);
         // A new cluster is not finished until it is known to survive the loss of a machine.
-        let is_unsure = observed.exposed_management_pod().is_some() && observed.polled.arbitrator.is_none();
+        let is_unsure = observed.exposed_management_pod().is_some() && observed.survey.arbitrator.is_none();
         if self.is_first_start && is_unsure { Err(Wait::Arbitrator) } else { Ok(()) }
     }
 
-    /// Reports a wait for a pod or for agreement after ten minutes. A pod on a lost machine shows no failure itself.
+    /// Reports a wait for a pod or for agreement after ten minutes. A pod that hangs shows no failure itself.
     fn report_long_wait(&self, plan: &mut Plan, wait: &Wait) {
         let has_lasted = self.observed.unchanged_for >= LONG_TIMEOUT;
         let (name, why) = match wait {
@@ -76,7 +81,9 @@ impl Sync<'_> {
         let is_long_down =
             down.is_some_and(|pod| self.observed.now.duration_since(pod.since).as_secs() >= LONG_SECONDS);
         let is_reported = plan.problems.iter().any(|problem| match problem {
-            Problem::Pod { name: pod, .. } | Problem::NoPod(pod) | Problem::NoInventory(pod) => pod == name,
+            Problem::Pod { name: pod, .. } | Problem::Member { name: pod, .. } | Problem::NoInventory(pod) => {
+                pod == name
+            }
             Problem::LocalObjects { pod, .. } => pod == name,
             _ => false,
         });
@@ -87,7 +94,14 @@ impl Sync<'_> {
 
     fn update_pods(&self, plan: &mut Plan, sets: [Result<Desired, Wait>; 3]) -> Result<(), Wait> {
         let [management, data, servers] = sets;
-        self.remove_servers(plan)?;
+        // While a member is being replaced the scale-in waits, and with it only the servers' StatefulSet. An edit of
+        // another one may be what the new member needs to start.
+        let replicas = self.cluster.snapshot.replicas(NodeType::Server).into();
+        let is_shrinking = self.observed.servers.set.as_ref().is_some_and(|set| set.replicas > replicas);
+        let scale_in = if is_shrinking { self.await_replacement() } else { Ok(()) };
+        if scale_in.is_ok() {
+            self.remove_servers(plan)?;
+        }
         self.drop_ordering(plan)?;
         children::keep(plan, management?, self.observed)?;
         self.await_complete(plan, NodeType::Management)?;
@@ -95,8 +109,9 @@ impl Sync<'_> {
         children::keep(plan, data?, self.observed)?;
         self.await_ready(plan, NodeType::Data)?;
         restart::next_wave(plan, self)?;
-        restart::move_arbitrator(plan, self)?;
+        placement::mend(plan, self)?;
 
+        scale_in?;
         children::keep(plan, servers?, self.observed)?;
         self.await_complete(plan, NodeType::Server)
     }
@@ -144,20 +159,16 @@ impl Sync<'_> {
             return Err(Wait::Writing(STATEFUL_SET, names.stateful_set(node_type)));
         }
         let is_up = |ordinal: &u8| {
-            workload.pod(*ordinal).is_some_and(|pod| pod.is_ready())
+            workload.pod(*ordinal).is_some_and(|pod| pod.is_ready() && self.observed.serves(pod))
                 && (node_type != NodeType::Data
                     || self.observed.is_data_node_started(snapshot.spec.redundancy(), *ordinal))
         };
         let Some(ordinal) = (0..snapshot.replicas(node_type)).find(|ordinal| !is_up(ordinal)) else { return Ok(()) };
         let name = names.pod(node_type, ordinal);
-        let has_waited = self.observed.unchanged_for >= TIMEOUT;
-        match workload.pod(ordinal) {
-            None if has_waited => plan.problems.push(Problem::NoPod(name.clone())),
-            Some(pod) if has_waited && !pod.is_scheduled && pod.failure.is_none() && !pod.is_terminating() => {
-                let why = "no scheduler has placed it; check schedulerName".to_owned();
-                plan.problems.push(Problem::Pod { name: name.clone(), why });
-            }
-            _ => {}
+        let is_ignored = |pod: &Pod| pod.machine.is_none() && !pod.is_unschedulable() && !pod.is_terminating();
+        if self.observed.unchanged_for >= TIMEOUT && workload.pod(ordinal).is_some_and(is_ignored) {
+            let why = "no scheduler has placed it; check schedulerName".to_owned();
+            plan.problems.push(Problem::Pod { name: name.clone(), why });
         }
         Err(Wait::Ready(name))
     }
@@ -170,6 +181,11 @@ impl Sync<'_> {
             Some(pod) => Err(Wait::Gone(pod.name.clone())),
             None => restart::next_pod(plan, self, node_type),
         }
+    }
+
+    /// Fails while a member is being replaced, since no other may be taken down meanwhile.
+    pub(super) fn await_replacement(&self) -> Result<(), Wait> {
+        self.replacing.map_or(Ok(()), |pod| Err(Wait::Replacement(pod.to_owned())))
     }
 
     pub(super) fn redundancy(&self) -> u8 {

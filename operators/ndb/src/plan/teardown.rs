@@ -20,12 +20,14 @@ pub(crate) fn teardown(mut plan: Plan, ndb: &Ndb, observed: &Observed) -> Plan {
     let (names, uid) = (Names::of(ndb), ndb.uid().unwrap_or_default());
     let because = "the resource is deleted, with the finalizer that asks for this";
     let sets: Vec<_> = observed.children.iter().filter(|child| child.kind() == STATEFUL_SET).collect();
+    // A pod on a silent machine stays for as long as the silence lasts. Kubernetes keeps its PVC until it has gone.
+    let has_pods = observed.pods().chain(&observed.leftovers).any(|pod| !pod.is_stuck_terminating(observed.now));
     if sets.iter().any(|set| !set.is_controlled_by(&uid))
         || observed.pods().any(|pod| pod.owner_uid.is_none() && !pod.is_terminating())
     {
         let message = "the claims and Secrets are kept, because the pods were left running";
         plan.events.push(NewEvent::warning("StillInUse", message));
-    } else if !sets.is_empty() || observed.has_leftovers || observed.pods().next().is_some() {
+    } else if !sets.is_empty() || has_pods {
         plan.steps.extend(sets.into_iter().filter(|set| !set.is_terminating()).map(|set| set.delete(because)));
         return plan;
     } else {

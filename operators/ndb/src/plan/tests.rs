@@ -6,18 +6,19 @@ use jiff::Timestamp;
 use proptest::prelude::*;
 use quorate_common::{
     child::Live,
+    replacement::Verdict,
     workload::{PodInfo, StatefulSetInfo},
 };
 use rstest::rstest;
 use serde_json::json;
 
-use super::{Plan, Problem, Step, Wait, restart, sync::Sync};
+use super::{Plan, Problem, Step, Wait, replacement, restart, sync::Sync};
 use crate::{
     Settings,
     engine::{NodeType, data_id, management_id, management_nodes},
     fixtures::{names, seeded, snapshot},
     management::{Group, Node, NodeKind, NodeState},
-    observe::{Observed, Pod, Program, STATEFUL_SET, Workload},
+    observe::{Claim, Observed, Pod, Program, STATEFUL_SET, Workload},
     resources::Cluster,
     snapshot::Addition,
 };
@@ -39,14 +40,16 @@ fn pod(node_type: NodeType, ordinal: u8) -> Pod {
         },
         node_type,
         key_id: None,
-        machine: None,
+        id: match node_type {
+            NodeType::Management => management_id(ordinal),
+            _ => None,
+        },
         is_ephemeral: false,
         mounts_certificate: true,
-        is_scheduled: true,
+        running_since: None,
         program: Program::Runs,
         has_started: true,
         lacks_agent: false,
-        failure: None,
     }
 }
 
@@ -76,7 +79,7 @@ fn observed(copies: u8, data: &str) -> Observed {
             _ => (NodeState::NoContact, Group::Unknown, Program::NeverRan),
         };
         view.push(Node::new(data_id(copies, ordinal).unwrap(), NodeKind::Data, state, group));
-        let mut pod = Pod { program, ..pod(NodeType::Data, ordinal) };
+        let mut pod = Pod { program, id: data_id(copies, ordinal), ..pod(NodeType::Data, ordinal) };
         pod.info.revision = if letter.is_uppercase() { "old" } else { "new" }.to_owned();
         pod.info.passes_probes = "sSuU".contains(letter);
         pod.info.deletion_deadline = "tT".contains(letter).then_some(Timestamp::MAX);
@@ -103,7 +106,10 @@ fn deleted(
     }
     let (names, mut plan) = (names(), Plan::default());
     let cluster = Cluster::new(&names, &snapshot);
-    decide(&mut plan, &Sync { cluster: &cluster, settings: &Settings::default(), observed, is_first_start: false });
+    decide(
+        &mut plan,
+        &Sync { cluster: &cluster, settings: &Settings::default(), observed, is_first_start: false, replacing: None },
+    );
     let ordinal = |step: &Step| match step {
         Step::Delete { name, .. } => NodeType::of_pod(name).unwrap().2,
         other => panic!("{other:?}"),
@@ -189,6 +195,48 @@ fn a_pod_with_the_old_key_gets_time_to_bring_its_group_back() {
     assert_eq!(deleted(2, CLAIMS, &mut observed, restart::replace_stopped).0, [1]);
     let (ordinals, plan) = deleted(2, EMPTY_DIRS, &mut observed, restart::replace_stopped);
     assert_eq!((ordinals, plan.problems), (Vec::new(), vec![Problem::LastCopy("db-ndbmtd-1".to_owned())]));
+}
+
+#[rstest]
+#[case::lost_beside_a_partner("ps", |_: &mut Observed| {}, true)]
+#[case::lost_while_another_group_is_short("pssd", |_: &mut Observed| {}, true)]
+#[case::lost_with_one_management_node("ps", |it: &mut Observed| drop(it.polled.views.pop_first()), true)]
+#[case::another_group_is_no_copy("pdss", |_: &mut Observed| {}, false)]
+#[case::the_partner_is_starting("pb", |_: &mut Observed| {}, false)]
+#[case::the_partner_is_stopping("pt", |_: &mut Observed| {}, false)]
+#[case::the_partners_claim_is_being_deleted("ps", |it: &mut Observed| it.claims[1].is_terminating = true, false)]
+#[case::one_has_lost_the_partner("psss", |it: &mut Observed| it.polled.views.values_mut().next().unwrap()[3].state = NodeState::NoContact, false)]
+#[case::running("ss", |_: &mut Observed| {}, true)]
+#[case::running_while_another_group_is_short("sssd", |_: &mut Observed| {}, false)]
+#[case::running_with_one_management_node("ss", |it: &mut Observed| drop(it.polled.views.pop_first()), false)]
+#[case::running_while_rows_move("ss", |it: &mut Observed| it.polled.is_reorganising = true, false)]
+fn giving_up_the_first_data_node(#[case] data: &str, #[case] spoil: fn(&mut Observed), #[case] is_safe: bool) {
+    let mut observed = observed(2, data);
+    let claim = |pod: &Pod| Claim {
+        name: pod.name.clone(),
+        uid: String::new(),
+        version: String::new(),
+        node_type: NodeType::Data,
+        ordinal: pod.ordinal,
+        owners: Vec::new(),
+        groups: None,
+        capacity: None,
+        has_class: true,
+        is_terminating: false,
+    };
+    observed.claims = observed.data.pods.iter().map(claim).collect();
+    spoil(&mut observed);
+    deleted(2, CLAIMS, &mut observed, |_, sync| {
+        assert_eq!(replacement::can_spare_data_node(sync, 0) == Verdict::Safe, is_safe);
+    });
+}
+
+#[test]
+fn no_wave_begins_while_a_server_is_being_replaced() {
+    let (ordinals, plan) = deleted(2, CLAIMS, &mut observed(2, "SS"), |plan, sync| {
+        plan.progress.wait = restart::next_wave(plan, &Sync { replacing: Some("db-mysqld-0"), ..*sync }).err();
+    });
+    assert_eq!((ordinals, plan.progress.wait), (Vec::new(), Some(Wait::Replacement("db-mysqld-0".to_owned()))));
 }
 
 proptest! {

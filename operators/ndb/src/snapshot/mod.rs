@@ -85,6 +85,11 @@ impl Snapshot {
         addition.map_or(self.spec.count(node_type), |addition| addition.replicas)
     }
 
+    /// Returns how many data nodes are known to be in a node group. Nodes that are being added may have none.
+    pub(crate) fn grouped_nodes(&self) -> u8 {
+        self.addition.and(self.ungrouped_from).unwrap_or(self.spec.count(NodeType::Data))
+    }
+
     /// Returns how many servers have node ids in `config.ini`.
     pub(crate) fn server_slots(&self) -> u8 {
         small(self.spec.servers().max_node_count.unwrap_or_default())

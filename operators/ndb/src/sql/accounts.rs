@@ -16,8 +16,12 @@ const RETRY_PAUSE: Duration = Duration::from_millis(300);
 const NOT_DISTRIBUTED: &str = "Could not distribute ACL change";
 
 /// Returns the script for `--initialize`, which runs without NDB and so cannot change another server's accounts.
-pub(crate) fn local_accounts(root: &Password, checker: &Password, has_installer: bool) -> Result<String, SqlError> {
-    script(&statements::local(root, checker, has_installer))
+pub(crate) fn local_accounts(
+    root: &Password,
+    checker: &Password,
+    temporary: &[&'static str],
+) -> Result<String, SqlError> {
+    script(&statements::local(root, checker, temporary))
 }
 
 /// Returns the script that the installer runs once the server is connected to NDB. It is safe to interrupt and repeat.

@@ -1,12 +1,13 @@
 //! Finds the user objects that exist on only one server. NDB stores only NDB tables and the accounts that have
 //! `NDB_STORED_USER`.
 
-use super::{HEALTH_CHECKER, INSTALLER, ROOT, Session, literal, text};
+use super::{COPIER, HEALTH_CHECKER, INSTALLER, ROOT, Session, literal, text};
 use crate::engine::{LocalObject, SqlError};
 
-const SYSTEM_SCHEMAS: &str = "('mysql', 'sys', 'information_schema', 'performance_schema', 'ndbinfo')";
+pub(super) const SYSTEM_SCHEMAS: &str = "('mysql', 'sys', 'information_schema', 'performance_schema', 'ndbinfo')";
 /// The accounts on `localhost` that every new data directory gets.
-const SYSTEM_ACCOUNTS: [&str; 6] = ["mysql.infoschema", "mysql.session", "mysql.sys", ROOT, HEALTH_CHECKER, INSTALLER];
+const SYSTEM_ACCOUNTS: [&str; 7] =
+    ["mysql.infoschema", "mysql.session", "mysql.sys", ROOT, HEALTH_CHECKER, INSTALLER, COPIER];
 /// A table of `information_schema`, the prefix of its columns, the kind of each row, and which rows count.
 const CATALOGUES: [(&str, &str, &str, &str); 4] = [
     ("TABLES", "TABLE", "IF(TABLE_TYPE = 'VIEW', 'view', 'table')", "NOT ENGINE <=> 'ndbcluster'"),

@@ -1,6 +1,7 @@
 //! SQL sessions for the operator and the agents. Only the login has a timeout, so the caller must limit the rest.
 
 mod accounts;
+mod definitions;
 mod hash;
 mod local_objects;
 mod state;
@@ -15,8 +16,9 @@ use quorate_mysql::{
 };
 
 pub(crate) use accounts::{local_accounts, stored_accounts};
+pub(crate) use definitions::Definition;
 pub(crate) use state::restart_status;
-pub(crate) use statements::{HEALTH_CHECKER, INSTALLER, OPERATOR, ROOT};
+pub(crate) use statements::{COPIER, HEALTH_CHECKER, INSTALLER, OPERATOR, ROOT};
 
 use crate::{
     engine::{Password, Server, SqlError},
@@ -94,6 +96,7 @@ fn literal(text: &str) -> String {
 fn failure(action: &str, error: connection::Error) -> SqlError {
     let text = error_text(&error);
     match error_code(&error) {
+        None if connection::is_untrusted(&error) => SqlError::Untrusted(text),
         None => SqlError::Unreachable(text),
         Some(code) if TEMPORARILY_UNAVAILABLE.contains(&code) => SqlError::Unreachable(text),
         Some(code) if LOGIN_REFUSED.contains(&code) => SqlError::Denied,

@@ -7,7 +7,7 @@ use super::{
     tcp, text,
 };
 use crate::{
-    engine::{Password, Server, SqlError},
+    engine::{Password, Server, SqlError, Usage},
     management::NodeId,
 };
 
@@ -36,6 +36,18 @@ impl Session {
         let query = "SELECT arbitrator FROM ndbinfo.arbitrator_validity_summary ORDER BY consensus_count DESC LIMIT 1";
         let rows = self.rows("name the arbitrator", query).await?;
         Ok(rows.first().and_then(|row| text(row, 0)?.parse().ok()))
+    }
+
+    pub(crate) async fn data_memory(&mut self) -> Result<Vec<(NodeId, Usage)>, SqlError> {
+        // The type is compared here, because the server may refuse to mix the view's collation with the session's.
+        let query = "SELECT memory_type, node_id, used, total FROM ndbinfo.memoryusage";
+        let rows = self.rows("report its memory usage", query).await?;
+        let of_rows = rows.iter().filter(|row| text(row, 0).as_deref() == Some("Data memory"));
+        let usages = of_rows.filter_map(|row| {
+            let (used, total) = (text(row, 2)?.parse().ok()?, text(row, 3)?.parse().ok()?);
+            Some((text(row, 1)?.parse().ok()?, Usage { used, total }))
+        });
+        Ok(usages.collect())
     }
 
     async fn threads(&mut self) -> Result<Vec<Thread>, SqlError> {

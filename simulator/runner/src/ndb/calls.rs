@@ -1,16 +1,16 @@
 //! What the operator gets when it calls a pod.
 
-use std::{net::IpAddr, time::Duration};
+use std::{io, net::IpAddr, time::Duration};
 
 use async_trait::async_trait;
 use quorate_ndb::{
-    engine::{Accounts, Engines, LocalObject, NodeType, Password, Reorganised, Server, SqlError, Table},
+    engine::{Accounts, Engines, LocalObject, NodeType, Password, Reorganised, Server, SqlError, Table, Usage},
     management::{Error, Node, NodeId},
 };
 use tokio::time::Instant;
 
 use super::{Ndb, database::Database, host::Host, schema::Verb, shared::Shared};
-use crate::scenario::Fault;
+use crate::{operators::MACHINE, scenario::Fault};
 
 const LATENCY: Duration = Duration::from_millis(1);
 const REFUSED: &str = "connection refused";
@@ -19,6 +19,10 @@ impl Ndb {
     /// None if no such program listens at `address`. A pod that is unreachable never answers.
     async fn dial(&self, address: IpAddr, node_type: NodeType) -> Option<(Shared, Host)> {
         tokio::time::sleep(LATENCY).await;
+        let machine = self.state.lock().machines.get(&address).cloned();
+        if machine.is_some_and(|(cluster, machine)| !cluster.reaches(MACHINE, &machine)) {
+            return std::future::pending().await;
+        }
         let listener = |database: &Database| {
             let node = database.of_type(node_type).find(|node| node.host.address == address)?;
             (node.serves() || node.config.is_some()).then(|| node.host.clone())
@@ -28,7 +32,7 @@ impl Ndb {
         if shared.read(|it| ["", &host.name].iter().any(|name| it.has_fault(Fault::UnreachableAgents, name))) {
             return std::future::pending().await;
         }
-        shared.change(|database| database.history.called_at = Some(Instant::now()));
+        shared.change(|database| database.history.calls.push(Instant::now()));
         Some((shared, host))
     }
 
@@ -40,7 +44,7 @@ impl Ndb {
         let found = self.dial(server.address, NodeType::Server).await;
         let (shared, host) = found.ok_or_else(|| SqlError::Unreachable(REFUSED.to_owned()))?;
         if !shared.read(|database| database.accepts_certificate(&host, server.authority.as_deref())) {
-            return Err(SqlError::Unreachable("invalid peer certificate: UnknownIssuer".to_owned()));
+            return Err(SqlError::Untrusted("invalid peer certificate: UnknownIssuer".to_owned()));
         }
         Ok((shared, host))
     }
@@ -49,14 +53,23 @@ impl Ndb {
     async fn session(&self, server: &Server, login: &Password) -> Result<(Shared, Host), SqlError> {
         let (shared, host) = self.server(server).await?;
         shared.read(|database| database.log_in(login).and_then(|()| database.require_data_nodes(&host)))?;
+        // They need every data node, and so hang until a silent one has been left out.
+        shared.until(|database| !database.is_split(Duration::ZERO)).await;
         Ok((shared, host))
     }
+}
+
+/// The figure moves with every call, as it does under a writing client.
+fn usage(database: &Database, fault: Fault, host: &Host) -> Usage {
+    let least = if database.has_fault(fault, &host.name) { 920 } else { 100 };
+    Usage { used: least + database.history.calls.len() as u64 % 50, total: 1000 }
 }
 
 #[async_trait]
 impl Engines for Ndb {
     async fn status(&self, management: IpAddr) -> Result<Vec<Node>, Error> {
         let (shared, host) = self.manager(management).await?;
+        shared.until(|database| !database.is_held_up(&host)).await;
         Ok(shared.read(|it| it.nodes.get(&host.place()).map(|manager| it.status(manager)).unwrap_or_default()))
     }
 
@@ -102,14 +115,36 @@ impl Engines for Ndb {
         let (shared, host) = self.server(server).await?;
         shared.read(|database| {
             database.log_in(login)?;
-            let tables = database.server_directories.get(&host.volume).into_iter().flat_map(|it| &it.local_tables);
-            Ok(tables.map(|name| LocalObject::new("table", name)).collect())
+            let Some(directory) = database.server_directories.get(&host.volume) else { return Ok(Vec::new()) };
+            let tables = directory.local_tables.iter().map(|name| LocalObject::new("table", name));
+            Ok(tables.chain(directory.views.iter().map(|name| LocalObject::new("view", name))).collect())
         })
     }
 
     async fn arbitrator(&self, server: &Server, login: &Password) -> Result<Option<NodeId>, SqlError> {
         let (shared, _) = self.session(server, login).await?;
         Ok(shared.read(|database| database.arbitrator))
+    }
+
+    async fn reaches_data_nodes(&self, server: &Server, login: &Password) -> Result<bool, SqlError> {
+        let (shared, host) = self.server(server).await?;
+        shared.read(|database| database.log_in(login).map(|()| database.is_connected(&host)))
+    }
+
+    async fn data_memory(&self, server: &Server, login: &Password) -> Result<Vec<(NodeId, Usage)>, SqlError> {
+        let (shared, _) = self.session(server, login).await?;
+        Ok(shared.read(|it| {
+            it.serving_data_nodes().map(|node| (node.id(), usage(it, Fault::FullMemory, &node.host))).collect()
+        }))
+    }
+
+    async fn volume(&self, agent: IpAddr) -> io::Result<Usage> {
+        let found = match self.dial(agent, NodeType::Data).await {
+            None => self.dial(agent, NodeType::Server).await,
+            found => found,
+        };
+        let (shared, host) = found.ok_or(io::ErrorKind::ConnectionRefused)?;
+        Ok(shared.read(|database| usage(database, Fault::FullVolume, &host)))
     }
 
     async fn set_accounts(&self, server: &Server, wanted: &Accounts) -> Result<(), SqlError> {

@@ -50,7 +50,7 @@ impl Life<'_> {
     pub(super) async fn run_data_node(&self) -> Result<Infallible, String> {
         let Self { shared, context, host } = self;
         let password = self.prepare_files().await?;
-        let config = shared.find(|database| database.managers().next()?.config.clone()).await;
+        let config = shared.find(|database| database.managers_of(host).next()?.config.clone()).await;
         if !config.admits(host.member.ids(), &host.member.host()) {
             return Err(format!("No node defined with id={} in config file", host.member.id()));
         }
@@ -138,7 +138,7 @@ impl Database {
             }
         };
         // Files are discarded only if every management node's view allows it.
-        let starts = self.managers().map(|manager| start(&host.member, record, &self.status(manager)));
+        let starts = self.managers_of(host).map(|manager| start(&host.member, record, &self.status(manager)));
         let start = starts.min_by_key(|start| *start == Start::Initial);
         start.unwrap_or_else(|| Start::Wait("no management node answers".to_owned()))
     }

@@ -4,9 +4,11 @@ use std::{
     collections::{BTreeMap, BTreeSet},
     fmt,
     sync::Arc,
+    time::Duration,
 };
 
 use quorate_ndb::{engine::NodeType, management::NodeId};
+use quorate_simulator::Cluster;
 use tokio::time::Instant;
 
 use super::{
@@ -31,7 +33,7 @@ pub(super) enum Phase {
     Started,
     /// A data node that stops cleanly. It serves until the end.
     Stopping,
-    /// A data node that shuts down because the cluster has.
+    /// A data node that shuts down because the cluster has, or has gone on without it.
     Failed,
 }
 
@@ -46,6 +48,8 @@ pub(super) struct Node {
     pub authority: Option<String>,
     /// Whether its pod is being deleted.
     pub is_doomed: bool,
+    /// Whether it died with its machine. It stays until the others have noticed.
+    pub has_lost_power: bool,
 }
 
 impl Node {
@@ -73,8 +77,8 @@ pub(super) struct History {
     pub unclean_stops: Vec<String>,
     pub outages: u32,
     pub has_lost_rows: bool,
-    /// When the operator last reached one of the pods.
-    pub called_at: Option<Instant>,
+    /// When the operator reached one of the pods.
+    pub calls: Vec<Instant>,
 }
 
 pub(super) struct Database {
@@ -94,9 +98,15 @@ pub(super) struct Database {
     /// The ids of servers that have gone, which NDB has not freed yet.
     pub held_ids: BTreeSet<NodeId>,
     pub history: History,
+    /// What says which machines reach each other. With none, all do.
+    pub network: Option<Cluster>,
+    /// The UIDs of the pods whose names have passed to later pods.
+    pub superseded: BTreeSet<String>,
     /// Whether its resource is being deleted with the finalizer that asks for the claims to go too.
     pub may_be_wiped: bool,
     pub disaster: Option<String>,
+    /// The UID of the last pod that has run in each place.
+    latest_pods: BTreeMap<Place, String>,
     faults: Faults,
     timeline: Timeline,
 }
@@ -115,8 +125,11 @@ impl Database {
             statement: None,
             held_ids: BTreeSet::new(),
             history: History::default(),
+            network: None,
+            superseded: BTreeSet::new(),
             may_be_wiped: false,
             disaster: None,
+            latest_pods: BTreeMap::new(),
             faults,
             timeline,
         }
@@ -150,12 +163,18 @@ impl Database {
         self.nodes.values().find(|node| node.id() == id)
     }
 
+    /// The node that runs in this very pod.
+    fn node_mut(&mut self, host: &Host) -> Option<&mut Node> {
+        self.nodes.get_mut(&host.place()).filter(|node| node.host.uid == host.uid)
+    }
+
     pub(super) fn phase(&self, host: &Host) -> Option<Phase> {
-        self.nodes.get(&host.place()).map(|node| node.phase)
+        self.nodes.get(&host.place()).filter(|node| node.host.uid == host.uid).map(|node| node.phase)
     }
 
     pub(super) fn set_phase(&mut self, host: &Host, phase: Phase) {
-        self.nodes.entry(host.place()).and_modify(|node| node.phase = phase);
+        let Some(node) = self.node_mut(host) else { return };
+        node.phase = phase;
         if phase == Phase::Started {
             *self.history.starts.entry(host.name.clone()).or_default() += 1;
             self.choose_arbitrator();
@@ -163,29 +182,50 @@ impl Database {
     }
 
     pub(super) fn arrive(&mut self, host: Host) {
+        self.remove(host.place());
+        self.superseded.extend(self.latest_pods.insert(host.place(), host.uid.clone()).filter(|uid| *uid != host.uid));
+        let (phase, options) = (Phase::Waiting, Vec::new());
         let node =
-            Node { host, phase: Phase::Waiting, config: None, options: Vec::new(), authority: None, is_doomed: false };
+            Node { host, phase, config: None, options, authority: None, is_doomed: false, has_lost_power: false };
         self.nodes.insert(node.host.place(), node);
     }
 
     pub(super) fn configure(&mut self, host: &Host, config: Arc<Config>) {
-        self.nodes.entry(host.place()).and_modify(|node| node.config = Some(config));
+        if let Some(node) = self.node_mut(host) {
+            node.config = Some(config);
+        }
         self.set_phase(host, Phase::Starting);
     }
 
-    /// Takes away a node whose process has ended, unless it has left already.
+    /// Takes away a node whose process has ended, unless it has left already. Its peers see that at once if its machine
+    /// can close its connections.
     pub(super) fn depart(&mut self, host: &Host) {
-        let Some(node) = self.nodes.remove(&host.place()) else { return };
-        match host.member.node_type() {
-            NodeType::Data => self.lose_data_node(&node, false),
-            NodeType::Server => self.lose_server(&node),
-            _ => self.choose_arbitrator(),
+        let has_power = self.reaches(host, host);
+        match self.node_mut(host) {
+            Some(node) if !has_power => node.has_lost_power = true,
+            Some(_) => self.remove(host.place()),
+            None => {}
         }
     }
 
-    fn choose_arbitrator(&mut self) {
-        let candidates: Vec<_> =
-            self.managers().filter(|node| self.is_running && node.serves()).map(Node::id).collect();
+    pub(super) fn remove(&mut self, place: Place) {
+        let Some(node) = self.nodes.remove(&place) else { return };
+        match place.0 {
+            NodeType::Data => self.lose_data_node(&node, false),
+            NodeType::Server => self.lose_server(&node),
+            _ => {}
+        }
+        self.choose_arbitrator();
+    }
+
+    /// All data nodes must agree on an arbitrator, so they cannot choose another while they are split.
+    pub(super) fn choose_arbitrator(&mut self) {
+        if self.is_split(Duration::ZERO) {
+            return;
+        }
+        let is_heard = |manager: &Node| self.serving_data_nodes().all(|node| self.hears(&node.host, &manager.host));
+        let candidates = self.managers().filter(|node| self.is_running && node.serves() && is_heard(node));
+        let candidates: Vec<_> = candidates.map(Node::id).collect();
         self.arbitrator = self.arbitrator.filter(|id| candidates.contains(id)).or(candidates.first().copied());
     }
 

@@ -41,14 +41,17 @@ impl Database {
         } else {
             self.has_in_each_group(Phase::Starting, |_| true).then(|| self.groups.clone())?
         };
-        let is_there =
-            |id: &NodeId| self.node(*id).is_some_and(|it| it.phase == Phase::Starting && !self.is_slow(&it.host));
+        let is_there = |id: &NodeId| {
+            self.node(*id).is_some_and(|it| {
+                it.phase == Phase::Starting && !self.is_slow(&it.host) && self.reaches(host, &it.host)
+            })
+        };
         groups.iter().flatten().all(is_there).then_some(groups)
     }
 
     pub(super) fn may_start(&self, host: &Host) -> bool {
         if self.is_running {
-            self.of_type(NodeType::Data).filter(|node| node.serves()).all(|node| node.knows(host))
+            self.serving_data_nodes().all(|node| node.knows(host) && self.reaches(host, &node.host))
         } else {
             self.groups_to_start(host).is_some()
         }
@@ -127,11 +130,22 @@ impl Database {
         let Some(has_partner) = self.partners(node.id()).map(|mut partners| partners.any(Node::serves)) else { return };
         if !has_partner {
             self.shut_down("a whole node group is lost");
-        } else if !is_clean && self.needs_arbitrator() && !self.managers().any(Node::serves) {
+        } else if !is_clean && self.needs_arbitrator() && !self.has_arbitrator() {
             self.shut_down("there is no management node to arbitrate");
-        } else if let Some(rows) = self.data_directories.get_mut(&node.host.volume).and_then(|it| it.rows.as_mut()) {
+        } else {
+            self.outdate_rows(&node.host);
+        }
+    }
+
+    pub(super) fn outdate_rows(&mut self, host: &Host) {
+        if let Some(rows) = self.data_directories.get_mut(&host.volume).and_then(|it| it.rows.as_mut()) {
             rows.is_current = false;
         }
+    }
+
+    fn has_arbitrator(&self) -> bool {
+        let arbitrator = self.arbitrator.and_then(|id| self.node(id));
+        arbitrator.is_some_and(|it| self.serving_data_nodes().any(|node| self.reaches(&node.host, &it.host)))
     }
 
     /// One node is half of a cluster of two, and might be running by itself for all that the other knows.
@@ -139,7 +153,7 @@ impl Database {
         self.groups.iter().flatten().filter_map(|id| self.node(*id)).filter(|node| node.serves()).count() == 1
     }
 
-    fn shut_down(&mut self, why: &str) {
+    pub(super) fn shut_down(&mut self, why: &str) {
         self.tell(&self.name, format_args!("is down: {why}"));
         self.is_running = false;
         self.history.outages += 1;

@@ -22,11 +22,32 @@ impl Database {
         let harm = node.and_then(|node| Some(format!("the operator deleted {}{}", node.host.name, self.harm(node)?)));
         self.fail(harm);
         self.guard_wiping(uid, "the operator's deletion");
+        self.guard_claim(uid);
         let table = self.server_directories.get(uid).and_then(|directory| directory.local_tables.first());
         let is_pod = self.of_type(NodeType::Server).any(|node| node.host.uid == uid);
         let loss =
             table.filter(|_| is_pod).map(|table| format!("the operator deleted a pod with the only copy of {table}"));
         self.fail(loss);
+    }
+
+    /// Judges the deletion of a claim. A copy counts only while its node runs, since its machine may be gone too.
+    fn guard_claim(&mut self, uid: &str) {
+        let stays = |node: &Node| node.serves() && !node.has_lost_power && node.host.volume != uid;
+        let data = self.data_directories.get(uid).filter(|it| it.host.uid != uid && it.rows.is_some());
+        let is_alone = |it: &&DataDirectory| self.partners(it.host.member.id()).is_some_and(|mut all| !all.any(stays));
+        let of_data =
+            data.filter(is_alone).map(|it| format!("{}, while no other node of its group runs", it.host.name));
+        let server = self.server_directories.get(uid).filter(|it| it.host.uid != uid);
+        let of_server = server.and_then(|it| {
+            let runs =
+                self.of_type(NodeType::Server).any(|node| node.host.volume == uid && self.is_connected(&node.host));
+            match it.local_tables.first().filter(|_| runs) {
+                Some(table) => Some(format!("{}, which holds the only copy of {table}", it.host.name)),
+                None if self.of_type(NodeType::Server).any(stays) => None,
+                None => Some(format!("{}, while no other server runs", it.host.name)),
+            }
+        });
+        self.fail(of_data.or(of_server).map(|loss| format!("the operator deleted the claim of {loss}")));
     }
 
     /// Why a started data node must not stop now.

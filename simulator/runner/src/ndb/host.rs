@@ -19,6 +19,7 @@ pub(super) struct Host {
     pub name: String,
     pub uid: String,
     pub address: IpAddr,
+    pub machine: String,
     pub member: Member,
     /// What its data directory lasts as long as: the UID of its claim, or else its own.
     pub volume: String,
@@ -32,7 +33,8 @@ impl Host {
         let (uid, data) = (pod.uid().unwrap_or_default(), mounted(context, main, DATA));
         let mut claims = volumes(context).filter(|it| it.persistent_volume_claim.is_some()).zip(context.claim_uids());
         let volume = claims.find(|(volume, _)| Some(*volume) == data).map_or(&uid, |(_, claim)| claim).clone();
-        Ok(Self { name: pod.name_any(), uid, address: address.ok_or("the pod has no address")?, member, volume })
+        let (address, machine) = (address.ok_or("the pod has no address")?, context.node().to_owned());
+        Ok(Self { name: pod.name_any(), uid, address, machine, member, volume })
     }
 
     pub(super) fn place(&self) -> Place {

@@ -43,12 +43,22 @@ impl Database {
         self.of_type(NodeType::Management).filter(|node| node.config.is_some())
     }
 
+    /// Those that answer `host`.
+    pub(super) fn managers_of<'a>(&'a self, host: &'a Host) -> impl Iterator<Item = &'a Node> {
+        self.managers().filter(|manager| self.reaches(host, &manager.host))
+    }
+
+    /// A management node asks a data node about the servers, and waits if it has not noticed that this one is silent.
+    pub(super) fn is_held_up(&self, manager: &Host) -> bool {
+        self.serving_data_nodes().any(|node| self.hears(manager, &node.host) && !self.reaches(manager, &node.host))
+    }
+
     pub(super) fn status(&self, manager: &Node) -> Vec<management::Node> {
         let slots = manager.config.iter().flat_map(|config| &config.slots);
         let entries = slots.map(|(id, slot)| {
             let state = match manager.phase {
                 _ if *id == manager.id() => NodeState::Connected,
-                Phase::Started => self.state(*id, slot.kind),
+                Phase::Started => self.state(&manager.host, *id, slot.kind),
                 _ => NodeState::NoContact,
             };
             let group = match self.group_number(*id) {
@@ -61,24 +71,30 @@ impl Database {
         entries.collect()
     }
 
-    fn state(&self, id: NodeId, kind: NodeKind) -> NodeState {
+    fn state(&self, manager: &Host, id: NodeId, kind: NodeKind) -> NodeState {
         let is_there = |node: &&Node| node.phase != Phase::Waiting && node.host.member.ids().contains(&id);
-        match (kind, self.nodes.values().find(is_there).map(|node| node.phase)) {
+        let is_heard = |node: &&Node| match kind {
+            NodeKind::Api => {
+                self.serving_data_nodes().any(|it| self.hears(manager, &it.host) && self.hears(&it.host, &node.host))
+            }
+            _ => self.hears(manager, &node.host),
+        };
+        match (kind, self.nodes.values().find(is_there).filter(is_heard).map(|node| node.phase)) {
             (NodeKind::Data, Some(Phase::Starting)) => NodeState::Starting,
             (NodeKind::Data, Some(Phase::Started)) => NodeState::Started,
             (NodeKind::Data, Some(Phase::Stopping)) => NodeState::ShuttingDown,
-            (NodeKind::Api, _) if !self.is_running => NodeState::NoContact,
             (_, Some(Phase::Started)) => NodeState::Connected,
             _ => NodeState::NoContact,
         }
     }
 
     pub(super) fn has_management_started(&self, host: &Host) -> bool {
-        let status = |is_own| self.managers().find(|it| (it.host.uid == host.uid) == is_own).map(|it| self.status(it));
+        let status =
+            |is_own| self.managers_of(host).find(|it| (it.host.uid == host.uid) == is_own).map(|it| self.status(it));
         status(true).is_some_and(|own| is_management_started(host.member.id(), &own, status(false).as_deref()))
     }
 
     pub(super) fn is_reported_started(&self, host: &Host) -> bool {
-        self.phase(host) == Some(Phase::Started) && self.managers().any(|it| it.serves() && it.knows(host))
+        self.phase(host) == Some(Phase::Started) && self.managers_of(host).any(|it| it.serves() && it.knows(host))
     }
 }

@@ -11,6 +11,7 @@ mod groups;
 mod guard;
 mod host;
 mod management;
+mod network;
 mod pod;
 mod schema;
 mod server;
@@ -19,10 +20,10 @@ mod shared;
 mod tests;
 mod view;
 
-use std::{collections::BTreeMap, sync::Arc};
+use std::{collections::BTreeMap, net::IpAddr, sync::Arc};
 
 use parking_lot::Mutex;
-use quorate_simulator::{Change, Model, PodContext, Process};
+use quorate_simulator::{Change, Cluster, Model, PodContext, Process};
 use serde_json::Value;
 
 use database::{Database, Faults};
@@ -56,6 +57,8 @@ struct State {
     /// By namespace and name. A database outlives its resource, as orphaned pods do.
     databases: BTreeMap<(String, String), Shared>,
     faults: Faults,
+    /// The machine of each address that a pod has had.
+    machines: BTreeMap<IpAddr, (Cluster, String)>,
 }
 
 impl Ndb {
@@ -70,7 +73,7 @@ impl Ndb {
     }
 
     pub(crate) fn set_fault(&self, fault: Fault, name: &str, on: bool) {
-        let State { databases, faults } = &mut *self.state.lock();
+        let State { databases, faults, .. } = &mut *self.state.lock();
         if on {
             faults.insert((fault, name.to_owned()));
         } else {
@@ -117,7 +120,8 @@ impl Model for Ndb {
     fn start(&self, context: &PodContext) -> Option<Arc<dyn Process>> {
         let metadata = &context.pod().metadata;
         let name = metadata.labels.as_ref()?.get(CLUSTER_LABEL)?;
-        let State { databases, faults } = &mut *self.state.lock();
+        let State { databases, faults, machines } = &mut *self.state.lock();
+        machines.extend(host::Host::read(context).ok().map(|host| (host.address, (context.cluster(), host.machine))));
         let shared = databases.entry((metadata.namespace.clone()?, name.clone())).or_insert_with(|| {
             Shared::new(Database::new(name, faults.clone(), self.timeline.clone()), context.cluster(), self.is_hurried)
         });

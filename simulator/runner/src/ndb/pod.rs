@@ -17,6 +17,7 @@ use crate::scenario::Fault;
 const NAME_TIME: Duration = Duration::from_secs(2);
 /// From SIGTERM, or from the start of a program that cannot run, to its exit.
 const EXIT_TIME: Duration = Duration::from_secs(1);
+const SUPERSEDED: &str = "its host name resolves to another pod";
 
 pub(super) struct Containers {
     shared: Shared,
@@ -50,6 +51,11 @@ impl Containers {
     async fn live(&self) -> Result<(), String> {
         let Self { shared, context, host, .. } = self;
         let host = host.as_ref()?;
+        // A pod on a machine that was cut off may outlive its name, and NDB admits a node only from the name's address.
+        let is_superseded = |database: &Database| database.superseded.contains(&host.uid);
+        if shared.read(is_superseded) {
+            return Err(SUPERSEDED.to_owned());
+        }
         shared.change(|database| database.arrive(host.clone()));
         let life = Life { shared, context, host };
         let stop = async {
@@ -61,6 +67,7 @@ impl Containers {
         };
         tokio::select! {
             biased;
+            () = shared.until(is_superseded) => Err(SUPERSEDED.to_owned()),
             Err(why) = life.run() => Err(why),
             () = stop => Ok(()),
         }

@@ -1,8 +1,8 @@
 //! A server under its agent: it initialises its data directory once, and then waits for its ids and the data nodes.
 
-use std::{convert::Infallible, time::Duration};
+use std::{collections::BTreeSet, convert::Infallible, time::Duration};
 
-use quorate_ndb::engine::{NodeType, Password};
+use quorate_ndb::engine::{NodeType, Password, connected_peers};
 
 use super::{
     ID_RELEASE,
@@ -21,12 +21,16 @@ const START_TIME: Duration = Duration::from_secs(2);
 
 /// A data directory whose initialisation has ended. One that was cut short leaves nothing that counts.
 pub(super) struct ServerDirectory {
+    /// The pod that initialised it.
+    pub host: Host,
     /// The password of `root@localhost`.
     pub root: Password,
     /// The init scripts that were run on it, in order.
     pub scripts: Vec<String>,
     /// The tables that those scripts made with InnoDB, which only this directory holds.
     pub local_tables: Vec<String>,
+    /// The views that those scripts made, or that were copied from a peer.
+    pub views: BTreeSet<String>,
 }
 
 impl Life<'_> {
@@ -62,19 +66,24 @@ impl Life<'_> {
         let mut containers = context.pod().spec.iter().flat_map(|spec| spec.init_containers.iter().flatten());
         let scripts = files(context, containers.find(|it| it.name == INITIALISER), INIT_SCRIPTS);
         let local_tables = scripts.values().flat_map(|script| script.lines()).filter_map(local_table).collect();
+        let mut views: BTreeSet<_> = scripts.values().flat_map(|script| script.lines()).filter_map(view).collect();
         let scripts = scripts.into_keys().filter(|name| name.ends_with(".sql")).collect();
 
         shared.change(|database| {
             database.tell(&host.name, "initialises an empty data directory");
             *database.history.initialisations.entry(host.name.clone()).or_default() += 1;
         });
+        views.extend(shared.find(|database| database.views_of_a_peer(host)).await);
         shared.spend(INITIALISATION_TIME).await;
         shared.until(|it| !it.is_slow(host) && it.grants_ids(host) && it.has_data_nodes_for(host)).await;
         shared.change(|database| {
             if host.member.ordinal() == 0 {
                 database.set_up_schema(operator, reader);
             }
-            database.server_directories.insert(host.volume.clone(), ServerDirectory { root, scripts, local_tables });
+            database.server_directories.insert(
+                host.volume.clone(),
+                ServerDirectory { host: Host::clone(host), root, scripts, local_tables, views },
+            );
         });
         Ok(())
     }
@@ -83,6 +92,10 @@ impl Life<'_> {
 fn local_table(line: &str) -> Option<String> {
     let name = line.strip_prefix("CREATE TABLE ")?.split_whitespace().next()?;
     line.contains("ENGINE=InnoDB").then(|| name.to_owned())
+}
+
+fn view(line: &str) -> Option<String> {
+    line.strip_prefix("CREATE VIEW ")?.split_whitespace().next().map(str::to_owned)
 }
 
 /// An authority that is renewed keeps its key, and so still vouches for what it signed before.
@@ -98,14 +111,26 @@ impl Database {
         authority.is_none_or(|trusted| own.is_some_and(|own| own == trusted || public_key(own) == public_key(trusted)))
     }
 
+    /// What a new server copies. None while its agent waits for the data nodes, or for a peer that is connected.
+    fn views_of_a_peer(&self, host: &Host) -> Option<BTreeSet<String>> {
+        let statuses = Vec::from_iter(self.managers_of(host).map(|manager| self.status(manager)));
+        if connected_peers(&host.member, &statuses)?.is_empty() {
+            return Some(BTreeSet::new());
+        }
+        let peer =
+            self.of_type(NodeType::Server).find(|it| self.is_connected(&it.host) && self.reaches(host, &it.host))?;
+        Some(self.server_directories.get(&peer.host.volume)?.views.clone())
+    }
+
     fn grants_ids(&self, host: &Host) -> bool {
         let others = self.of_type(NodeType::Server).filter(|node| node.phase != Phase::Waiting);
         let mut taken = others.flat_map(|node| node.host.member.ids()).chain(&self.held_ids);
-        self.managers().next().is_some_and(|it| it.knows(host)) && !taken.any(|id| host.member.ids().contains(id))
+        self.managers_of(host).next().is_some_and(|it| it.knows(host))
+            && !taken.any(|id| host.member.ids().contains(id))
     }
 
     fn has_data_nodes_for(&self, host: &Host) -> bool {
-        self.of_type(NodeType::Data).any(|node| node.serves() && node.knows(host))
+        self.serving_data_nodes().any(|node| node.knows(host) && self.hears(host, &node.host))
     }
 
     /// A server answers without data nodes too, but is not ready.

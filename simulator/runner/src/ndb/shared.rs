@@ -13,13 +13,16 @@ pub(super) struct Shared {
     database: Arc<Mutex<Database>>,
     /// Not a `watch`, which wakes its receivers in a random order.
     changed: Arc<Notify>,
-    cluster: Cluster,
+    pub cluster: Cluster,
     is_hurried: bool,
 }
 
 impl Shared {
-    pub(super) fn new(database: Database, cluster: Cluster, is_hurried: bool) -> Self {
-        Self { database: Arc::new(Mutex::new(database)), changed: Arc::default(), cluster, is_hurried }
+    pub(super) fn new(mut database: Database, cluster: Cluster, is_hurried: bool) -> Self {
+        database.network = Some(cluster.clone());
+        let shared = Self { database: Arc::new(Mutex::new(database)), changed: Arc::default(), cluster, is_hurried };
+        tokio::spawn(shared.clone().follow_network());
+        shared
     }
 
     pub(super) fn read<T>(&self, read: impl FnOnce(&Database) -> T) -> T {

@@ -43,7 +43,8 @@ fn host(ordinal: u8) -> Host {
     let variables =
         [("POD_NAME", &*name), ("POD_NAMESPACE", "default"), ("CLUSTER_DOMAIN", "local"), ("REDUNDANCY_LEVEL", "2")];
     let member = Member::from_env(&variables.map(|(key, value)| (format!("NDB_{key}"), value.to_owned())).into());
-    Host { uid: name.clone(), volume: name.clone(), name, address: [127, 0, 0, 1].into(), member: member.unwrap() }
+    let (address, machine) = ([127, 0, 0, 1].into(), String::new());
+    Host { uid: name.clone(), volume: name.clone(), name, address, machine, member: member.unwrap() }
 }
 
 /// The agent never asks for this, so no scenario can show it.

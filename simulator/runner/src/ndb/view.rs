@@ -9,6 +9,8 @@ use super::database::{Database, Node, Phase};
 
 /// Longer than the operator's slowest polling.
 const NEGLECT: Duration = Duration::from_secs(60);
+/// The most calls in that time that count as few.
+const CALLS_AT_REST: usize = 50;
 
 impl Database {
     pub(super) fn describe(&self) -> Value {
@@ -39,7 +41,8 @@ impl Database {
             "unoptimised": Vec::from_iter(unoptimised),
             "statement": self.statement.as_ref().map(ToString::to_string),
             "accounts": Map::from_iter(accounts),
-            "isPolled": history.called_at.is_some_and(|at| at.elapsed() < NEGLECT),
+            "isLeftAlone": history.calls.iter().filter(|at| at.elapsed() < NEGLECT).count() <= CALLS_AT_REST,
+            "isPolled": history.calls.last().is_some_and(|at| at.elapsed() < NEGLECT),
         })
     }
 
@@ -50,7 +53,9 @@ impl Database {
             let directory = self.server_directories.get(volume).filter(|_| node.phase != Phase::Waiting)?;
             let ids = Vec::from_iter(member.ids().iter().map(|id| id.get()));
             let (root, scripts) = (directory.root.expose(), &directory.scripts);
-            return Some(json!({"ids": ids, "root": root, "scripts": scripts, "options": node.options}));
+            return Some(
+                json!({"ids": ids, "root": root, "scripts": scripts, "options": node.options, "views": directory.views}),
+            );
         }
         let config = node.config.as_ref()?;
         let is_data = member.node_type() == NodeType::Data;

@@ -136,7 +136,7 @@ impl Stage {
                 galera.set_fault(fault, name, on);
                 ndb.set_fault(fault, name, on);
             }
-            Fault::SlowStart => ndb.set_fault(fault, name, on),
+            Fault::SlowStart | Fault::FullVolume | Fault::FullMemory => ndb.set_fault(fault, name, on),
             Fault::OperatorDown => self.operators.treat(|treatment| treatment.down = on),
             Fault::OperatorCrashLoop => self.operators.treat(|treatment| treatment.crash_loop = on),
             Fault::SlowWatches => self.operators.treat(|treatment| treatment.slow_watches = on),

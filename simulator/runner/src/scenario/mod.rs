@@ -134,6 +134,8 @@ pub(crate) enum Fault {
     ZonalVolumes,
     Unschedulable,
     SlowStart,
+    FullVolume,
+    FullMemory,
     BrokenImage,
     MissingImage,
     OldAgent,

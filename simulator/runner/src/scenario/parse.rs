@@ -277,6 +277,8 @@ impl Written {
             | Fault::FalseLeader
             | Fault::UnreachableAgents
             | Fault::Unschedulable
+            | Fault::FullVolume
+            | Fault::FullMemory
             | Fault::SlowStart => {
                 let text = into("pod/etcd-0")?;
                 let pods = self.subject(&text)?;

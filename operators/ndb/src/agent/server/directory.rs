@@ -10,11 +10,17 @@ use std::{
 
 use anyhow::Context;
 
-use crate::{agent::files, engine::Password, sql::HEALTH_CHECKER};
+use crate::{
+    agent::files,
+    engine::Password,
+    sql::{Definition, HEALTH_CHECKER},
+};
 
 const MARKER: &str = "mysql-init-complete";
 const CHECKER_LOGIN: &str = "healthcheck.cnf";
 const PENDING: &str = "pending-accounts.sql";
+const DEFINITIONS: &str = "pending-definitions.json";
+const SKIPPED: &str = "not-copied.txt";
 /// The file system creates this directory, and only root may change it.
 const LOST_AND_FOUND: &str = "lost+found";
 /// A directory that every initialised server has.
@@ -70,6 +76,25 @@ impl Directory<'_> {
 
     pub(super) fn forget_pending(self) -> anyhow::Result<()> {
         files::remove(&self.0.join(PENDING))
+    }
+
+    pub(super) fn note_definitions(self, definitions: &[Definition]) -> anyhow::Result<()> {
+        self.add(DEFINITIONS, &serde_json::to_string(definitions)?)
+    }
+
+    /// Returns what the server must still create once it has NDB's tables.
+    pub(super) fn definitions(self) -> anyhow::Result<Option<Vec<Definition>>> {
+        let parsed = files::read(&self.0.join(DEFINITIONS))?.map(|text| serde_json::from_slice(&text));
+        parsed.transpose().with_context(|| format!("could not read {DEFINITIONS}"))
+    }
+
+    /// Leaves a file for the user, because what a successful probe prints is shown nowhere.
+    pub(super) fn note_skipped(self, reasons: &[String]) -> anyhow::Result<()> {
+        if reasons.is_empty() { Ok(()) } else { files::write(&self.0.join(SKIPPED), &(reasons.join("\n") + "\n")) }
+    }
+
+    pub(super) fn forget_definitions(self) -> anyhow::Result<()> {
+        files::remove(&self.0.join(DEFINITIONS))
     }
 
     /// Syncs the directory and then writes the marker file.

@@ -7,7 +7,7 @@ use anyhow::{Context, ensure};
 use super::{
     directory::Directory,
     options::{self, Options},
-    scripts,
+    peer, scripts,
     temporary::{Temporary, WHILE_FILLING},
 };
 use crate::{
@@ -35,7 +35,12 @@ pub(in crate::agent) async fn initialise(
     log!("initialising the data directory");
     data.empty()?;
     let (scripts, root) = (scripts::list(Path::new(layout::INIT_SCRIPTS))?, password(env::ROOT_PASSWORD)?);
-    tokio::try_join!(super::await_name_and_ids(network, pod), create(&options, pod, &root))?;
+    let fill = async {
+        let definitions = peer::fetch(network, &pod.member, &password(env::OPERATOR_PASSWORD)?).await?;
+        create(&options, pod, &root, !definitions.is_empty()).await?;
+        anyhow::Ok(definitions)
+    };
+    let ((), definitions) = tokio::try_join!(super::await_name_and_ids(network, pod), fill)?;
     if scripts.is_empty() {
         // NDB grants the ids only to this pod's address, so they stay free until it starts a server.
         files::write(&pod.work.join(super::FREE_IDS_NOTE), &pod.address.to_string())?;
@@ -47,6 +52,11 @@ pub(in crate::agent) async fn initialise(
             scripts::run(&script, &server.socket, &root).await?;
         }
         server.stop().await?;
+    }
+    // They are noted only now, because an init script may expect to create some of them itself.
+    if !definitions.is_empty() {
+        log!("{} views, routines, triggers and events will be copied from another server", definitions.len());
+        data.note_definitions(&definitions)?;
     }
     data.seal()?;
     log!("the data directory is initialised");
@@ -61,9 +71,11 @@ async fn validate(options: &Options) -> anyhow::Result<()> {
 }
 
 /// Runs the steps that need neither a running server nor NDB.
-async fn create(options: &Options, pod: &Pod, root: &Password) -> anyhow::Result<()> {
+async fn create(options: &Options, pod: &Pod, root: &Password, will_copy: bool) -> anyhow::Result<()> {
     let (data, checker, is_first) = (Directory(&pod.data), Password::random()?, pod.member.ordinal() == 0);
-    let accounts = sql::local_accounts(root, &checker, is_first).context("root's Secret will not do")?;
+    let temporary: Vec<_> =
+        is_first.then_some(sql::INSTALLER).into_iter().chain(will_copy.then_some(sql::COPIER)).collect();
+    let accounts = sql::local_accounts(root, &checker, &temporary).context("root's Secret will not do")?;
     let statements = pod.work.join(FIRST_STATEMENTS);
     files::write(&statements, &format!("USE mysql;\n{}{accounts}", time_zones().await?))?;
 

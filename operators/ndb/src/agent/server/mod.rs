@@ -3,6 +3,7 @@
 mod directory;
 mod initialise;
 mod options;
+pub(super) mod peer;
 mod ready;
 mod scripts;
 mod temporary;

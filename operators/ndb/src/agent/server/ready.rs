@@ -1,4 +1,5 @@
-//! Checks that a server is ready. A newly initialised ordinal 0 first stores the operator's accounts in NDB.
+//! Checks that a server is ready. A newly initialised ordinal 0 first stores the operator's accounts in NDB, and any
+//! new server first creates the views, routines, triggers and events that it has fetched from a peer.
 //!
 //! An initialisation needs NDB only for those accounts. Starting a temporary server for them would delay the real one
 //! by about 15 s, because NDB holds a node id for some seconds after its process ends.
@@ -11,7 +12,7 @@ use quorate_mysql::connection::Address;
 use super::directory::Directory;
 use crate::{
     engine::{Password, SqlError},
-    sql::{HEALTH_CHECKER, INSTALLER, Session},
+    sql::{COPIER, Definition, HEALTH_CHECKER, INSTALLER, Session},
 };
 
 pub(super) async fn check(socket: &Path, data: Directory<'_>) -> anyhow::Result<()> {
@@ -27,10 +28,27 @@ pub(super) async fn check(socket: &Path, data: Directory<'_>) -> anyhow::Result<
     ensure!(is_connected?, "the server answers, but is not connected to the data nodes");
 
     if let Some(script) = data.pending()? {
-        install(socket, &password, &script).await.context("could not store the operator's accounts")?;
+        install(socket.clone(), &password, &script).await.context("could not store the operator's accounts")?;
         data.forget_pending()?;
     }
+    if let Some(definitions) = data.definitions()? {
+        let skipped = copy(socket, &password, &definitions).await.context("could not finish the copy from a peer")?;
+        data.note_skipped(&skipped)?;
+        data.forget_definitions()?;
+    }
     Ok(())
+}
+
+/// Returns why some definitions were left out. If the probe's time runs out, the next probe carries on.
+async fn copy(socket: Address, password: &Password, definitions: &[Definition]) -> Result<Vec<String>, SqlError> {
+    let mut session = match Session::administer(socket, COPIER, password).await {
+        // The copy's last statement has dropped this account.
+        Err(SqlError::Denied) => return Ok(Vec::new()),
+        session => session?,
+    };
+    let outcome = session.copy(definitions).await;
+    session.close().await;
+    outcome
 }
 
 async fn install(socket: Address, password: &Password, script: &str) -> Result<(), SqlError> {

@@ -2,6 +2,7 @@
 
 mod data;
 mod management;
+mod peer;
 mod record;
 mod server;
 mod stop;
@@ -14,8 +15,10 @@ use tokio::time::{Instant, sleep};
 
 use super::{network::Network, pod::Pod};
 use crate::{
-    engine::member,
+    engine::{Password, SqlError, member},
+    fixtures::yaml,
     management::{Error, Group, Node, NodeId, NodeKind, NodeState},
+    sql::Definition,
 };
 
 const OWN: &str = "10.0.0.7";
@@ -34,6 +37,10 @@ struct Cluster {
     row: Script<Option<&'static str>>,
     /// Why a reservation or a stop is refused.
     refusal: Script<Option<&'static str>>,
+    /// The API ids that are connected.
+    clients: Vec<u8>,
+    /// Why the login to a ready server fails.
+    login: Script<Option<SqlError>>,
     /// Each name that was looked up.
     names: RefCell<Vec<String>>,
     /// The time and the id of each reservation or stop that was granted.
@@ -51,6 +58,8 @@ impl Cluster {
             views: [views.to_vec(), views.to_vec()],
             row: vec![(0.0, Some("Node failure handling complete"))],
             refusal: vec![(0.0, None)],
+            clients: Vec::new(),
+            login: vec![(0.0, None)],
             names: RefCell::default(),
             granted: RefCell::default(),
             is_shut_down: false.into(),
@@ -61,8 +70,8 @@ impl Cluster {
         self.began.elapsed().as_secs_f64()
     }
 
-    fn current<T: Copy>(&self, script: &Script<T>) -> T {
-        script.iter().rfind(|(from, _)| *from <= self.now()).unwrap().1
+    fn current<T: Clone>(&self, script: &Script<T>) -> T {
+        script.iter().rfind(|(from, _)| *from <= self.now()).unwrap().1.clone()
     }
 
     /// Asserts that `seconds` of virtual time have passed, allowing for one more poll.
@@ -100,10 +109,12 @@ impl Network for Cluster {
             let group = if state == NodeState::Started { Group::Member(0) } else { Group::Unknown };
             Node::new(NodeId::new(id).unwrap(), kind, state, group)
         };
+        let client =
+            |id: &u8| Node::new(NodeId::new(*id).unwrap(), NodeKind::Api, NodeState::Connected, Group::Unknown);
         match self.current(&self.views[usize::from(management)]) {
             "" => Err(Error::Unreachable("connection refused".to_owned())),
             "?" => pending().await,
-            letters => Ok(letters.chars().zip(1..).map(node).collect()),
+            letters => Ok(letters.chars().zip(1..).map(node).chain(self.clients.iter().map(client)).collect()),
         }
     }
 
@@ -125,6 +136,13 @@ impl Network for Cluster {
 
     async fn restart_status(&self, _: NodeId) -> Option<String> {
         self.current(&self.row).map(str::to_owned)
+    }
+
+    async fn definitions(&self, _: &Password) -> Result<Vec<Definition>, SqlError> {
+        match self.current(&self.login) {
+            None => Ok(vec![yaml("{object: {kind: view, schema: a, name: b}, settings: [], statement: []}")]),
+            Some(error) => Err(error),
+        }
     }
 }
 

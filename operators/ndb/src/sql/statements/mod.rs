@@ -16,6 +16,8 @@ pub(super) const READER: &str = "ndb-restart-reader";
 pub(crate) const HEALTH_CHECKER: &str = "healthchecker";
 /// This account exists on a newly initialised ordinal 0 until that server is first ready.
 pub(crate) const INSTALLER: &str = "ndb-installer";
+/// This account exists on a new server until it has created the views, routines, triggers and events of its peer.
+pub(crate) const COPIER: &str = "ndb-copier";
 
 const LOCALHOST: &str = "localhost";
 pub(super) const MARK: &str = "ndb-operator";
@@ -182,10 +184,11 @@ pub(super) fn repair(found: &[Found], wanted: &Accounts) -> Vec<Statement> {
     operator.set(found.as_ref(), &wanted.operator, &wanted.id)
 }
 
-/// Plans what the agent runs in a new data directory. The installer gets the health checker's password.
-pub(super) fn local(root: &Password, checker: &Password, has_installer: bool) -> Vec<Statement> {
+/// Plans what the agent runs in a new data directory. Each of the `temporary` accounts gets all privileges and the health
+/// checker's password.
+pub(super) fn local(root: &Password, checker: &Password, temporary: &[&'static str]) -> Vec<Statement> {
     let root = Change::SetPassword { password: root.clone(), mark: INITIAL.to_owned() };
-    let users = [HEALTH_CHECKER].into_iter().chain(has_installer.then_some(INSTALLER));
+    let users = [HEALTH_CHECKER].into_iter().chain(temporary.iter().copied());
     let others = users.flat_map(|user| Account::new(user, LOCALHOST).set(None, checker, INITIAL));
     [Account::new(ROOT, LOCALHOST).change(root)].into_iter().chain(others).collect()
 }

@@ -22,7 +22,7 @@ impl Server {
     /// Returns a server as ordinal 0's agent leaves it.
     fn new() -> Self {
         let (mut server, first) = (Self::default().with_users_own(ROOT, LOCALHOST), Password::new("first"));
-        server.run(&local(&first, &first, true));
+        server.run(&local(&first, &first, &[INSTALLER]));
         server.run(&stored(&first, &first));
         server
     }
@@ -182,7 +182,7 @@ fn the_installer_may_be_cut_off_anywhere_and_goes_last() {
     let statements = stored(&first, &first);
     for done in 0..statements.len() {
         let mut server = Server::default().with_users_own(ROOT, LOCALHOST);
-        server.run(&local(&first, &first, true));
+        server.run(&local(&first, &first, &[INSTALLER]));
         server.run(&statements[..done]);
         assert!(server.admits("ndb-installer@localhost", "first"));
         server.run(&statements);

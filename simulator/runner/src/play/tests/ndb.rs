@@ -2,6 +2,7 @@
 
 use std::net::IpAddr;
 
+use k8s_openapi::api::core::v1::PersistentVolumeClaim;
 use quorate_ndb::{
     engine::Engines,
     management::{Group, NodeId, NodeState},
@@ -63,6 +64,27 @@ fn deleting_a_data_pod(#[case] spec: &str, #[case] steps: &str, #[case] disaster
     let failure = after(&scenario(spec, steps), async |stage| {
         let pods = Api::<Pod>::namespaced(as_operator(stage), "default");
         pods.delete("db-ndbmtd-0", &DeleteParams::default()).await.unwrap();
+        stage.cluster.failure()
+    });
+    assert_eq!(failure.is_some(), disaster.is_some(), "{failure:?}");
+    assert!(failure.as_deref().unwrap_or_default().ends_with(disaster.unwrap_or_default()), "{failure:?}");
+}
+
+#[rstest]
+#[case::beside_a_partner("{}", "wait: 0s", "ndbmtd", None)]
+#[case::beside_a_dead_partner("{}", CRASH_1, "ndbmtd", Some("the last copy of node group 0"))]
+#[case::beside_a_partner_without_power(
+    "{}",
+    "{inject: node-failure, into: pod/db-ndbmtd-1}, wait: 1s",
+    "ndbmtd",
+    Some("db-ndbmtd-0, while no other node of its group runs")
+)]
+#[case::beside_a_peer("{mysqlNode: {nodeCount: 2}}", "wait: 0s", "mysqld", None)]
+#[case::of_the_only_server("{}", "wait: 0s", "mysqld", Some("db-mysqld-0, while no other server runs"))]
+fn deleting_a_claim(#[case] spec: &str, #[case] steps: &str, #[case] of: &str, #[case] disaster: Option<&str>) {
+    let failure = after(&scenario(spec, steps), async |stage| {
+        let claims = Api::<PersistentVolumeClaim>::namespaced(as_operator(stage), "default");
+        claims.delete(&format!("{of}-data-vol-db-{of}-0"), &DeleteParams::default()).await.unwrap();
         stage.cluster.failure()
     });
     assert_eq!(failure.is_some(), disaster.is_some(), "{failure:?}");

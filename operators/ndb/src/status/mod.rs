@@ -1,26 +1,33 @@
 //! Builds the status of an `NdbCluster`, and the Events for changes in it.
 
+mod members;
+mod outage;
+
 use itertools::Itertools;
 use quorate_common::{
     NewEvent, Readiness,
     conditions::{self, Condition, Conditions},
+    health::{AVAILABLE, Cause, Health, MemberState, Members, REDUNDANT},
 };
+
+pub(crate) use members::members;
 
 use crate::{
     crd::{Ndb, Status},
     engine::NodeType,
     names::Names,
     observe::Observed,
-    plan::{self, Plan, Problem},
+    plan::{self, Plan, Problem, Wait},
     resources,
     snapshot::Snapshot,
 };
 
 const UP_TO_DATE: &str = "UpToDate";
-const AVAILABLE: &str = "Available";
 const DURABLE: &str = "Durable";
 /// The reason for an `emptyDir` that the user asked for, which needs no Warning.
 const EPHEMERAL: &str = "EphemeralStorage";
+/// The reason for a wait for a pod while nothing is being changed.
+const POD_NOT_READY: &str = "PodNotReady";
 const SYNC_ERROR: &str = "SyncError";
 const SYNC_SUCCESS: &str = "SyncSuccess";
 
@@ -44,63 +51,123 @@ pub(crate) fn is_first_start(status: &Status) -> bool {
 /// Returns the snapshot's generation if it is fully applied.
 pub(crate) fn finished(plan: &Plan) -> Option<i64> {
     let is_done = plan.problems.is_empty() && plan.progress.wait.is_none();
-    plan.intent.as_ref().filter(|_| is_done).map(|snapshot| snapshot.generation)
+    plan.intent.snapshot.as_ref().filter(|_| is_done).map(|snapshot| snapshot.generation)
 }
 
 /// Returns the status that describes an observation and its plan, and the Events for what is new in it.
 pub(crate) fn report(ndb: &Ndb, previous: &Status, observed: &Observed, plan: &Plan) -> (Status, Vec<NewEvent>) {
-    let (snapshot, names) = (plan.intent.as_ref().or(observed.snapshot()), Names::of(ndb));
+    let (snapshot, names) = (plan.intent.snapshot.as_ref().or(observed.snapshot()), Names::of(ndb));
     let conditions = Conditions::after(&previous.conditions, ndb.metadata.generation, observed.now);
-    let finished = finished(plan);
-    let (reason, message) = match (&plan.progress.wait, finished) {
-        (_, Some(generation)) => (SYNC_SUCCESS, success(generation)),
-        (Some(wait), _) if plan.problems.is_empty() && is_first_start(previous) => {
-            ("InitialSystemRestart", wait.to_string())
-        }
-        (Some(wait), _) if plan.problems.is_empty() => ("SpecUpdateInProgress", wait.to_string()),
-        _ => (SYNC_ERROR, plan.problems.iter().map(line).join("\n")),
+    let (finished, members) = (finished(plan), members(&names, observed, &previous.members));
+    let sync = sync_state(ndb, previous, observed, plan, &members);
+    let up_to_date = match finished {
+        Some(generation) => Cause::new(SYNC_SUCCESS, success(generation)),
+        None => sync.waiting.clone().filter(|_| plan.problems.is_empty()).unwrap_or_else(|| sync_error(plan)),
     };
-    let available = match outage(snapshot, observed) {
-        None => {
-            conditions.state(AVAILABLE, true, "Serving", "every node group has a started node, and a server is ready")
-        }
-        Some((reason, message)) => conditions.state(AVAILABLE, false, reason, &message),
+    let health = Health {
+        unavailable: outage::outage(snapshot, observed, previous),
+        unready: sync.unready,
+        progress: plan.progress.replacement.clone().or(sync.waiting.filter(|it| it.reason != POD_NOT_READY)),
+        problems: plan.problems.iter().filter_map(cause).collect(),
+        diagnoses: members.causes(),
     };
-
     let durable = match storage_risk(ndb, snapshot, observed) {
         None => conditions.state(DURABLE, true, "Claims", "the data nodes and the servers keep their files on claims"),
         Some((reason, message)) => conditions.state(DURABLE, false, reason, &message),
     };
+
     let spec = ndb.spec.as_ref().ok().or(snapshot.map(|snapshot| &snapshot.spec));
+    let arbitrator = members.statuses.iter().find(|it| it.role.as_deref() == Some(members::ARBITRATOR));
+    let arbitrator = arbitrator.map(|member| member.name.clone());
+    let wanted: usize = NodeType::ALL.iter().filter_map(|it| Some(usize::from(snapshot?.replicas(*it)))).sum();
+    // The placement says nothing until every StatefulSet has been made.
+    let (redundant, shared_machine) = match snapshot.filter(|_| members.statuses.len() >= wanted) {
+        Some(snapshot) => members.redundancy(&conditions, |lost| members::stops(snapshot, arbitrator.as_deref(), lost)),
+        None => (previous.condition(REDUNDANT).cloned(), None),
+    };
+    let restart = snapshot.and_then(|it| outage::restart_warning(it, observed, previous, health.unavailable.as_ref()));
+    let warnings = members.warnings().into_iter().chain(shared_machine).chain(restart);
+
+    let serving = members.statuses.iter().filter(|it| it.state == MemberState::Serving).count();
     let ready = |it| Some(format!("Ready:{}/{}", observed.workload(it).ready().count(), spec?.count(it)));
     let is_generated = snapshot.is_some_and(|it| it.spec.servers().root_password_secret_name.is_none());
+    let [available, rest @ ..] = health.conditions(&conditions);
+    let up_to_date = conditions.state(UP_TO_DATE, finished.is_some(), up_to_date.reason, &up_to_date.message);
     let status = Status {
+        observed_generation: ndb.metadata.generation,
         processed_generation: finished.or(previous.processed_generation),
         ready_management_nodes: ready(NodeType::Management),
         ready_data_nodes: ready(NodeType::Data),
         ready_mysql_servers: ready(NodeType::Server),
         generated_root_password_secret_name: (is_generated && observed.servers.set.is_some())
             .then(|| names.generated_root_secret()),
-        conditions: vec![conditions.state(UP_TO_DATE, finished.is_some(), reason, &message), available, durable],
+        serving: Some(format!("{serving}/{}", wanted.max(members.statuses.len()))),
+        arbitrator,
+        members: members.statuses,
+        replacement: plan.intent.replacement.clone(),
+        relocation: plan.intent.relocation.clone(),
+        conditions: [up_to_date, available, durable].into_iter().chain(rest).chain(redundant).collect(),
         // A snapshot that this version cannot read is left as it is.
-        snapshot: plan.intent.as_ref().map(Snapshot::to_json).or_else(|| previous.snapshot.clone()),
+        snapshot: plan.intent.snapshot.as_ref().map(Snapshot::to_json).or_else(|| previous.snapshot.clone()),
     };
-    let events = events(previous, &status, &plan.problems);
+    let events = events(previous, &status, &plan.problems).into_iter().chain(warnings).collect();
     (status, events)
 }
 
-/// Returns the reason and message for why the database is unavailable, if it is.
-fn outage(snapshot: Option<&Snapshot>, observed: &Observed) -> Option<(&'static str, String)> {
-    let Some(snapshot) = snapshot else { return Some(("NodeGroupDown", "no data node has been made".to_owned())) };
-    // Nodes that are being added may have no group. If they have one and it is down, so are all the others.
-    let grouped = snapshot.addition.and(snapshot.ungrouped_from).unwrap_or(snapshot.spec.count(NodeType::Data));
-    let copies = snapshot.spec.redundancy();
-    let is_down =
-        |group: &u8| !(0..copies).any(|member| observed.is_data_node_started(copies, group * copies + member));
-    if let Some(group) = (0..grouped / copies).find(is_down) {
-        return Some(("NodeGroupDown", format!("node group {group} has no started node")));
-    }
-    observed.servers.ready().next().is_none().then(|| ("NoServerReady", "no server is ready".to_owned()))
+struct SyncState {
+    /// What the sync waits for.
+    waiting: Option<Cause>,
+    /// Why the spec is not in effect, or a member does not serve.
+    unready: Option<Cause>,
+}
+
+fn sync_state(ndb: &Ndb, previous: &Status, observed: &Observed, plan: &Plan, members: &Members) -> SyncState {
+    let generation = plan.intent.snapshot.as_ref().map(|snapshot| snapshot.generation);
+    let has_outdated =
+        NodeType::ALL.iter().map(|it| observed.workload(*it)).any(|it| it.pods.iter().any(|pod| it.is_outdated(pod)));
+    let is_changing = generation != previous.processed_generation || has_outdated;
+    let waiting = plan.progress.wait.as_ref().map(|wait| {
+        let reason = match wait {
+            _ if is_first_start(previous) => "InitialSystemRestart",
+            Wait::Ready(_) | Wait::Gone(_) | Wait::Agreement | Wait::Replacement(_) if !is_changing => POD_NOT_READY,
+            Wait::Moved(_) if !is_changing => "MovingArbitrator",
+            _ => "SpecUpdateInProgress",
+        };
+        let member = match wait {
+            Wait::Ready(pod) | Wait::Gone(pod) | Wait::Replaced(pod) => {
+                members.statuses.iter().find(|it| it.name == *pod)
+            }
+            _ => None,
+        };
+        let mut message = wait.to_string();
+        message.extend(member.and_then(|it| it.node.as_ref()).map(|node| format!(" on node {node}")));
+        // `Ready` and `Degraded` have all the diagnoses anyway.
+        let problem = member.and_then(|it| it.problem.as_ref()).filter(|_| is_changing);
+        message.extend(problem.map(|problem| format!(": {}", problem.message)));
+        Cause::new(reason, message)
+    });
+    let idle = members.statuses.iter().find(|it| it.state != MemberState::Serving);
+    let unready = (plan.problems.iter().find_map(cause))
+        .or(waiting.clone())
+        .or(idle.map(|member| Cause::new(POD_NOT_READY, format!("pod {} does not serve", member.name))))
+        .or((finished(plan) != ndb.metadata.generation).then(|| Cause::new(SYNC_ERROR, "the spec is not in effect")));
+    SyncState { waiting, unready }
+}
+
+fn sync_error(plan: &Plan) -> Cause {
+    Cause::new(SYNC_ERROR, plan.problems.iter().map(line).join("\n"))
+}
+
+/// Returns a problem as `Degraded` gives it, unless it is a member's diagnosis, which that has anyway.
+fn cause(problem: &Problem) -> Option<Cause> {
+    let reason = match problem {
+        Problem::Member { .. } => return None,
+        Problem::Common(problem) => problem.reason(),
+        Problem::NameTaken { .. } => "NameTaken",
+        Problem::Replacement(cause) => cause.reason,
+        _ => SYNC_ERROR,
+    };
+    Some(Cause::new(reason, line(problem)))
 }
 
 /// Returns the reason and message for why the data is not durable, if it is not.
@@ -144,8 +211,8 @@ fn events(previous: &Status, next: &Status, problems: &[Problem]) -> Vec<NewEven
         |status, problem: &Problem| error(status).is_some_and(|it| it.message.lines().any(|it| it == line(problem)));
     let news = problems.iter().filter(|problem| mentions(next, problem) && !mentions(previous, problem));
     let warnings = news.filter_map(|problem| match problem {
-        // Kubernetes has events of its own for this.
-        Problem::Pod { .. } => None,
+        Problem::Member { .. } => None,
+        Problem::Replacement(cause) => Some(NewEvent::warning(cause.reason, line(problem))),
         Problem::NameTaken { .. } => Some(NewEvent::warning("ResourceExists", line(problem))),
         _ => Some(NewEvent::warning(SYNC_ERROR, line(problem))),
     });

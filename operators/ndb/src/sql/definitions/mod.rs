@@ -1,0 +1,203 @@
+//! Copies views, routines, triggers and events from one server to another, through their `CREATE` statements.
+
+mod header;
+
+use std::collections::BTreeSet;
+
+use derive_more::Display;
+use itertools::Itertools;
+use quorate_mysql::{
+    connection::{self, bytes, error_code},
+    quote::identifier,
+};
+use serde::{Deserialize, Serialize};
+
+use super::{COPIER, SQL_MODE, Session, failure, literal, local_objects::SYSTEM_SCHEMAS, text};
+use crate::engine::SqlError;
+
+const CHARACTER_SET: &str = "character_set_client";
+/// What `SHOW CREATE` gives after a routine's or trigger's name. The empty name stands for the statement.
+const ROUTINE_COLUMNS: &[&str] = &["sql_mode", "", CHARACTER_SET, "collation_connection"];
+
+/// An unknown database, column, table or function, and a view that uses one. The peer may have tables outside NDB.
+const MISSING: [u16; 5] = [1049, 1054, 1146, 1305, 1356];
+/// A view, routine, trigger or event of that name exists.
+const EXISTS: [u16; 4] = [1050, 1304, 1359, 1537];
+/// The function declares nothing about its effects, which a server with a binary log accepts only if it is told to.
+const UNTRUSTED_FUNCTION: u16 = 1418;
+
+#[derive(Clone, Copy, Debug, Display, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+#[display(rename_all = "lowercase")]
+enum Kind {
+    Function,
+    Procedure,
+    View,
+    Trigger,
+    Event,
+}
+
+impl Kind {
+    /// Every kind, in an order in which none needs a later one.
+    const ALL: [Self; 5] = [Self::Function, Self::Procedure, Self::View, Self::Trigger, Self::Event];
+
+    /// Returns the query for the schemas and names. Triggers fire in the order in which they were created.
+    fn listing(self) -> String {
+        let (table, prefix, name, rest) = match self {
+            Self::Function => ("ROUTINES", "ROUTINE", "ROUTINE_NAME", "AND ROUTINE_TYPE = 'FUNCTION' ORDER BY"),
+            Self::Procedure => ("ROUTINES", "ROUTINE", "ROUTINE_NAME", "AND ROUTINE_TYPE = 'PROCEDURE' ORDER BY"),
+            Self::View => ("VIEWS", "TABLE", "TABLE_NAME", "ORDER BY"),
+            Self::Trigger => ("TRIGGERS", "TRIGGER", "TRIGGER_NAME", "ORDER BY ACTION_ORDER,"),
+            Self::Event => ("EVENTS", "EVENT", "EVENT_NAME", "ORDER BY"),
+        };
+        format!(
+            "SELECT {prefix}_SCHEMA, {name} FROM information_schema.{table} \
+             WHERE {prefix}_SCHEMA NOT IN {SYSTEM_SCHEMAS} {rest} 1, 2"
+        )
+    }
+
+    fn columns(self) -> &'static [&'static str] {
+        match self {
+            Self::View => &ROUTINE_COLUMNS[1..],
+            Self::Event => &["sql_mode", "time_zone", "", CHARACTER_SET, "collation_connection"],
+            Self::Function | Self::Procedure | Self::Trigger => ROUTINE_COLUMNS,
+        }
+    }
+}
+
+#[derive(Clone, Debug, Display, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[display("{kind} {}.{}", identifier(schema), identifier(name))]
+struct Object {
+    kind: Kind,
+    schema: String,
+    name: String,
+}
+
+/// An object, and how to create it. It is stored in a new data directory, where a later release may find it.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Definition {
+    object: Object,
+    /// The session variables that it was created under, and that decide what its text means.
+    settings: Vec<(String, String)>,
+    /// The statement, with its definer, in the character set that `settings` name.
+    statement: Vec<u8>,
+}
+
+impl Session {
+    /// Returns the server's definitions. Events come disabled, because one that is enabled on two servers runs twice.
+    pub(crate) async fn definitions(&mut self) -> Result<Vec<Definition>, SqlError> {
+        let objects = self.objects().await?;
+        // The server would otherwise convert each text, and write a view's names and strings for this session's mode.
+        let verbatim = "SET character_set_results = binary, sql_mode = '', sql_quote_show_create = 1";
+        self.rows("set up a session", verbatim).await?;
+        let mut definitions = Vec::new();
+        for object in objects {
+            definitions.push(self.definition(object).await?);
+        }
+        Ok(definitions)
+    }
+
+    async fn objects(&mut self) -> Result<Vec<Object>, SqlError> {
+        let mut objects = Vec::new();
+        for kind in Kind::ALL {
+            let rows = self.rows(&format!("list each {kind}"), &kind.listing()).await?;
+            objects.extend(
+                rows.iter().filter_map(|row| Some(Object { kind, schema: text(row, 0)?, name: text(row, 1)? })),
+            );
+        }
+        Ok(objects)
+    }
+
+    async fn definition(&mut self, object: Object) -> Result<Definition, SqlError> {
+        let unusable = || SqlError::Refused(format!("the server gives no usable definition of {object}"));
+        let rows = self.rows(&format!("show {object}"), &format!("SHOW CREATE {object}")).await?;
+        let row = rows.first().ok_or_else(unusable)?;
+        let (mut settings, mut statement) = (Vec::new(), Vec::new());
+        for (name, column) in object.kind.columns().iter().zip(1..) {
+            match *name {
+                "" => statement = bytes(row, column).ok_or_else(unusable)?,
+                name => settings.push((name.to_owned(), text(row, column).ok_or_else(unusable)?)),
+            }
+        }
+        match object.kind {
+            Kind::View => settings.push(("sql_mode".to_owned(), String::new())),
+            Kind::Event => statement = header::disabled(&statement).ok_or_else(unusable)?,
+            Kind::Function | Kind::Procedure | Kind::Trigger => {}
+        }
+        if let Some((_, set)) = settings.iter().find(|(name, set)| name == CHARACTER_SET && !set.starts_with("utf8")) {
+            for part in header::in_utf8(object.kind, &statement).into_iter().rev() {
+                let hex: String = statement[part.clone()].iter().map(|byte| format!("{byte:02x}")).join("");
+                let query = format!("SELECT CONVERT(_utf8mb4 x'{hex}' USING {})", identifier(set));
+                let converted = self.rows(&format!("convert the name of {object}"), &query).await?;
+                statement.splice(part, converted.first().and_then(|row| bytes(row, 0)).ok_or_else(unusable)?);
+            }
+        }
+        Ok(Definition { object, settings, statement })
+    }
+
+    /// Creates those of `definitions` that the server lacks, and drops the account that does so. It is safe to interrupt
+    /// and repeat. Returns why some could not be created.
+    pub(crate) async fn copy(&mut self, definitions: &[Definition]) -> Result<Vec<String>, SqlError> {
+        let present = BTreeSet::from_iter(self.objects().await?);
+        let mut due: Vec<_> = definitions.iter().filter(|it| !present.contains(&it.object)).collect();
+        // A view may use another, so the rest are tried again for as long as that gets anywhere.
+        let reasons = loop {
+            let (mut left, mut reasons) = (Vec::new(), Vec::new());
+            for definition in &due {
+                let Err(error) = self.create(definition).await else { continue };
+                let (code, why) = (error_code(&error), failure(&format!("create {}", definition.object), error));
+                match code {
+                    Some(code) if EXISTS.contains(&code) => {}
+                    Some(code) if MISSING.contains(&code) => {
+                        left.push(*definition);
+                        reasons.push(why.to_string());
+                    }
+                    _ => return Err(why),
+                }
+            }
+            if left.len() == due.len() {
+                break reasons;
+            }
+            due = left;
+        };
+        self.reset().await.map_err(|error| failure("set up a session", error))?;
+        self.rows("drop an account", &format!("DROP USER IF EXISTS {}@localhost", identifier(COPIER))).await?;
+        Ok(reasons)
+    }
+
+    async fn reset(&mut self) -> Result<(), connection::Error> {
+        self.0.execute(&format!("SET NAMES utf8mb4, {}", SQL_MODE.assignment())).await
+    }
+
+    async fn create(
+        &mut self,
+        Definition { object, settings, statement }: &Definition,
+    ) -> Result<(), connection::Error> {
+        self.reset().await?;
+        self.0.execute(&format!("USE {}", identifier(&object.schema))).await?;
+        let settings = settings.iter().map(|(name, value)| format!("{} = {}", identifier(name), literal(value)));
+        self.0.execute(&format!("SET SESSION {}", settings.format(", "))).await?;
+        match self.0.execute_bytes(statement).await {
+            Err(error) if error_code(&error) == Some(UNTRUSTED_FUNCTION) => {
+                self.0.execute("SET GLOBAL log_bin_trust_function_creators = ON").await?;
+                let created = self.0.execute_bytes(statement).await;
+                self.0.execute("SET GLOBAL log_bin_trust_function_creators = OFF").await.and(created)
+            }
+            created => created,
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_stored_definition_opens_and_its_names_stay_text() {
+        let stored = r#"{"object": {"kind": "view", "schema": "a b", "name": "`; DROP"},
+            "settings": [["sql_mode", ""]], "statement": [67, 233]}"#;
+        let definition: Definition = serde_json::from_str(stored).unwrap();
+        assert_eq!(definition.object.to_string(), "view `a b`.```; DROP`");
+        assert_eq!(definition.statement, b"C\xe9");
+    }
+}

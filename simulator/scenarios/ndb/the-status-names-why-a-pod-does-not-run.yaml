@@ -1,0 +1,23 @@
+description: A quota, a node selector, a missing image and a crash are each named within 30 s, with one Warning.
+steps:
+  - apply: ../../manifests/ndb.yaml
+  - {expect: ndb/db, is: Ready}
+  - {inject: exhausted-quota, into: pods}
+  - {patch: ndb/db, with: {spec: {mysqlNode: {nodeCount: 2}}}}
+  - {expect: ndb/db, is: Degraded, because: "PodNotCreated: db-mysqld-1*quota", within: 30s}
+  - heal: exhausted-quota
+  - {expect: ndb/db, is: Ready}
+  - {patch: ndb/db, with: {spec: {mysqlNode: {ndbPodSpec: {nodeSelector: {disk: none}}}}}}
+  - {expect: ndb/db, is: Degraded, because: "Unschedulable: db-mysqld-1", within: 30s}
+  - {inject: missing-image, into: "ndb:missing"}
+  - {patch: ndb/db, with: {spec: {image: "ndb:missing", mysqlNode: {ndbPodSpec: null}}}}
+  - {expect: ndb/db, is: Degraded, because: "db-mgmd-1: image ndb:missing cannot be pulled", within: 30s}
+  - {patch: ndb/db, with: {spec: {image: null, dataNode: {config: {DataMemory: plenty}}}}}
+  - {expect: ndb/db, is: Degraded, because: "db-mgmd-1: container*Illegal value plenty", within: 30s}
+  - wait: 5m
+  - {expect: events, where: {type: Warning, reason: PodNotCreated, involvedObject: {kind: NdbCluster}}, count: 1}
+  - {expect: events, where: {type: Warning, reason: Unschedulable, involvedObject: {kind: NdbCluster}}, count: 1}
+  - {expect: events, where: {type: Warning, reason: ImagePullFailed, involvedObject: {kind: NdbCluster}}, count: 1}
+  - {expect: events, where: {type: Warning, reason: ContainerCrashing, involvedObject: {kind: NdbCluster}}, count: 1}
+  - {patch: ndb/db, with: {spec: {dataNode: {config: null}}}}
+  - {expect: ndb/db, is: Ready}
