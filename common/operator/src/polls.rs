@@ -24,6 +24,11 @@ pub trait Questions: Clone + PartialEq + Send + Sync + 'static {
 
     /// How long to wait after these `answers`, when the questions have been the same for `unchanged_for`.
     fn pause(&self, answers: &Self::Answers, unchanged_for: Duration) -> Duration;
+
+    /// Resolves when an engine says that these `answers` are out of date, which ends the pause early.
+    fn news(&self, _engines: &Self::Engines, _answers: &Self::Answers) -> impl Future<Output = ()> + Send {
+        std::future::pending()
+    }
 }
 
 /// Runs one background polling task for each resource.
@@ -84,10 +89,10 @@ impl<Q: Questions> Polls<Q> {
             loop {
                 let answers = asked.ask(&engines).await;
                 let pause = asked.pause(&answers, since.elapsed());
-                if kept.lock().replace(answers.clone()) != Some(answers) {
+                if kept.lock().replace(answers.clone()).as_ref() != Some(&answers) {
                     waker.wake(resource.clone());
                 }
-                tokio::time::sleep(pause).await;
+                let _ = tokio::time::timeout(pause, asked.news(&engines, &answers)).await;
             }
         };
         let task = (!questions.is_empty()).then(|| AbortOnDropHandle::new(tokio::spawn(poll)));
