@@ -69,7 +69,7 @@ spec:
       app.kubernetes.io/component: pxc
   policyTypes: [Ingress]
   ingress:
-    # Clients and the proxies use 3306, 33060 and 33062. The operator asks each pod's agent on 33065.
+    # Clients and the proxies use 3306, 33060 and 33062. The operator and the proxies reach each agent on 33065.
     - ports:
         - { port: 3306 }
         - { port: 33060 }

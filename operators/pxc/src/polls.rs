@@ -2,20 +2,27 @@
 
 use std::{collections::BTreeMap, net::IpAddr, time::Duration};
 
-use futures::future::join_all;
+use futures::{
+    StreamExt,
+    future::{join, join_all},
+    stream::FuturesUnordered,
+};
+use parking_lot::Mutex;
 use quorate_common::Key;
-use tokio::time::timeout;
+use tokio::time::{Instant, sleep, timeout};
 
 use crate::{
     cluster::Component,
-    engine::{Engines, NodeState, Report},
-    observe::{Observed, Pod},
+    engine::{Engines, NodeState, Report, WATCH_TIME},
+    observe::{Observed, Pod, contact},
     plan::Awaited,
 };
 
 const DEADLINE: Duration = Duration::from_secs(1);
 const BUSY_INTERVAL: Duration = Duration::from_secs(1);
 const IDLE_INTERVAL: Duration = Duration::from_secs(30);
+/// The interval while every node is being watched, and so says by itself when something changes.
+const WATCHED_INTERVAL: Duration = Duration::from_secs(300);
 
 /// What to ask of one pod.
 #[derive(Clone, PartialEq)]
@@ -64,6 +71,28 @@ pub(crate) async fn confirm(
     polls.confirm(resource, &questions, earlier).await.add_to(observed, earlier);
 }
 
+/// Since when each database pod has not answered, by resource and pod UID.
+#[derive(Default)]
+pub(crate) struct Silences(Mutex<BTreeMap<Key, BTreeMap<String, Instant>>>);
+
+impl Silences {
+    /// Sets each pod's [`Pod::unanswered_for`].
+    pub(crate) fn measure(&self, resource: &Key, observed: &mut Observed) {
+        let mut all = self.0.lock();
+        let (earlier, mut current) = (all.remove(resource).unwrap_or_default(), BTreeMap::new());
+        for pod in observed.database.pods.iter_mut().filter(|pod| pod.address.is_some() && pod.report.is_none()) {
+            let since = earlier.get(&pod.uid).copied().unwrap_or_else(Instant::now);
+            pod.unanswered_for = Some(since.elapsed());
+            current.insert(pod.uid.clone(), since);
+        }
+        all.extend((!current.is_empty()).then(|| (resource.clone(), current)));
+    }
+
+    pub(crate) fn forget(&self, resource: &Key) {
+        self.0.lock().remove(resource);
+    }
+}
+
 impl Answer {
     fn is_calm(&self) -> bool {
         let is_synced = |report: &Report| matches!(report.state, NodeState::Primary { donor: false, .. });
@@ -79,10 +108,21 @@ impl Answers {
             (pod.report, pod.has_new_passwords) = (report, has_passwords);
         }
         observed.answers = self;
+        contact::judge(observed);
     }
 }
 
 impl Questions {
+    fn are_calm(&self, answers: &Answers) -> bool {
+        self.0.iter().all(|question| answers.0.get(&question.uid).is_some_and(Answer::is_calm))
+    }
+
+    /// Returns the nodes whose agents can be watched, each with its last report.
+    fn watchable<'a>(&self, answers: &'a Answers) -> Vec<(IpAddr, &'a Report)> {
+        let seen = |it: &Question| Some((it.address, answers.0.get(&it.uid)?.report.as_ref()?));
+        self.0.iter().filter_map(seen).filter(|(_, report)| report.revision.is_some()).collect()
+    }
+
     fn about(observed: &Observed, new_passwords: &[Awaited]) -> Self {
         let question = |pod: &Pod| {
             let is_database = pod.component == Component::Database;
@@ -110,8 +150,34 @@ impl quorate_common::Questions for Questions {
     }
 
     fn pause(&self, answers: &Answers, _: Duration) -> Duration {
-        let is_calm = self.0.iter().all(|question| answers.0.get(&question.uid).is_some_and(Answer::is_calm));
-        if is_calm { IDLE_INTERVAL } else { BUSY_INTERVAL }
+        match self.are_calm(answers) {
+            false => BUSY_INTERVAL,
+            true if self.watchable(answers).len() == self.0.len() => WATCHED_INTERVAL,
+            true => IDLE_INTERVAL,
+        }
+    }
+
+    async fn news(&self, engines: &Self::Engines, answers: &Answers) {
+        let mut watches = FuturesUnordered::new();
+        if self.are_calm(answers) {
+            for (address, seen) in self.watchable(answers) {
+                watches.push(watch(engines, address, seen));
+            }
+        }
+        if watches.next().await.is_none() {
+            std::future::pending::<()>().await;
+        }
+    }
+}
+
+/// Returns when the node's report has changed, or its agent has stopped answering.
+async fn watch(engines: &dyn Engines, address: IpAddr, seen: &Report) {
+    loop {
+        let held = timeout(WATCH_TIME + 2 * DEADLINE, engines.stays_unchanged(address, seen));
+        // The sleep limits the rate of requests to an agent that answers at once.
+        if join(held, sleep(BUSY_INTERVAL)).await.0 != Ok(true) {
+            return;
+        }
     }
 }
 
@@ -119,12 +185,9 @@ async fn ask(engines: &dyn Engines, question: &Question) -> Option<Answer> {
     let mut answer = Answer::default();
     if question.is_database {
         // The address may have gone to another pod.
-        let mut report = engines.report(question.address).await.filter(|report| report.pod_uid == question.uid)?;
+        let report = engines.report(question.address).await.filter(|report| report.pod_uid == question.uid)?;
         // The operator does not use the seqno, and each write to the database would trigger a pass.
-        if let NodeState::Primary { seqno, .. } = &mut report.state {
-            *seqno = 0;
-        }
-        answer.report = Some(report);
+        answer.report = Some(report.without_seqno());
     }
     for Awaited { account, password, key } in &question.passwords {
         let uses_it = engines.uses_password(question.address, *account, password, key).await?;

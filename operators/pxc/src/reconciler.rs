@@ -3,7 +3,8 @@
 use std::{sync::Arc, time::Duration};
 
 use quorate_common::{
-    Error, Key, Manager, Readiness, Runtime,
+    Error, Key, Manager, ReadFrom, Readiness, Runtime,
+    machines::VolumeReader,
     reconcile::{Context, Reconciler, Report, Step, StepError},
 };
 
@@ -12,13 +13,13 @@ use crate::{
     cluster::Names,
     crd::{
         PerconaXtraDBCluster,
-        status::{Record, State, Status},
+        status::{Intent, State, Status},
     },
     engine::Engines,
     keys,
     observe::{Observed, Observer, Pxc},
     plan::{self, Action, Plan, Problem, Progress},
-    polls::{self, Polls},
+    polls::{self, Polls, Silences},
     status, validate,
 };
 
@@ -30,7 +31,9 @@ const ENGINE_RETRY: Duration = Duration::from_secs(2);
 /// Runs the operator until the future is dropped.
 pub async fn run(runtime: Runtime, settings: Settings, engines: Arc<dyn Engines>) {
     let manager = Manager::new(runtime, keys::MANAGER).with(|controller| Clusters {
-        observer: Observer::new(controller),
+        observer: Observer::new(controller, &settings.machines),
+        volumes: VolumeReader::new(controller, &settings.machines),
+        silences: Silences::default(),
         polls: Polls::new(engines.clone(), controller.waker()),
         engines,
         settings,
@@ -42,13 +45,26 @@ pub(crate) struct Clusters {
     settings: Settings,
     engines: Arc<dyn Engines>,
     observer: Observer,
+    volumes: VolumeReader,
     polls: Polls,
+    silences: Silences,
+}
+
+impl Clusters {
+    /// Adds the PVCs that a replacement depends on. They must be read after the pods.
+    async fn add_volumes(&self, cx: &Context<Self>, observed: &mut Observed, from: ReadFrom) -> Result<(), Error> {
+        let claims = plan::claims_to_read(&cx.resource, observed);
+        if !claims.is_empty() {
+            observed.volumes = self.volumes.read(cx, claims, from).await?;
+        }
+        Ok(())
+    }
 }
 
 impl Reconciler for Clusters {
     type Resource = PerconaXtraDBCluster;
     type Observed = Observed;
-    type Intent = Record;
+    type Intent = Intent;
     type Progress = Progress;
     type Action = Action;
     type Problem = Problem;
@@ -65,22 +81,30 @@ impl Reconciler for Clusters {
     async fn observe(&self, cx: &Context<Self>) -> Result<Option<Observed>, Error> {
         let mut observed = self.observer.cached(cx).await?;
         let awaited = plan::awaited_passwords(&Names::of(&cx.resource), &observed);
-        Ok(polls::add_latest(&self.polls, &cx.key, &mut observed, &awaited).then_some(observed))
+        if !polls::add_latest(&self.polls, &cx.key, &mut observed, &awaited) {
+            return Ok(None);
+        }
+        self.silences.measure(&cx.key, &mut observed);
+        self.add_volumes(cx, &mut observed, ReadFrom::Cache).await?;
+        Ok(Some(observed))
     }
 
     async fn observe_live(&self, cx: &Context<Self>, cached: &Observed, plan: &Plan) -> Result<Observed, Error> {
         let mut observed = self.observer.live(cx, &plan.progress.wanted).await?;
+        self.add_volumes(cx, &mut observed, ReadFrom::ApiServer).await?;
         let awaited = plan::awaited_passwords(&Names::of(&cx.resource), &observed);
         polls::confirm(&self.polls, &cx.key, &mut observed, &awaited, &cached.answers).await;
+        self.silences.measure(&cx.key, &mut observed);
         Ok(observed)
     }
 
     fn plan(&self, pxc: &Pxc, observed: &Observed) -> Result<Plan, Error> {
-        let record = &pxc.stored_status()?.galera;
+        let intent = pxc.stored_status()?.intent();
         if pxc.is_terminating() {
-            return Ok(plan::teardown(pxc, record, observed));
+            return Ok(plan::teardown(pxc, intent, observed));
         }
-        let mut plan = plan::plan(pxc, &validate::cluster(pxc, &self.settings, observed.platform), record, observed);
+        let checked = validate::cluster(pxc, &self.settings, observed.platform);
+        let mut plan = plan::plan(pxc, &checked, intent, observed, &self.settings.machines);
         // The caches do not hold foreign objects, so a name is written to only after a live read has found it free.
         if let Some(looked_up) = &observed.looked_up {
             plan.steps.skip_if(|step| {
@@ -90,12 +114,13 @@ impl Reconciler for Clusters {
         Ok(plan)
     }
 
-    fn stored_intent(status: &Status, _: &Observed) -> Record {
-        status.galera.clone()
+    fn stored_intent(status: &Status, _: &Observed) -> Intent {
+        status.intent()
     }
 
     fn with_intent(_: &Context<Self>, stored: &Status, _: &Observed, plan: &Plan) -> Report<Self> {
-        (Status { galera: plan.intent.clone(), ..stored.clone() }, Vec::new())
+        let Intent { galera, replacement } = plan.intent.clone();
+        (Status { galera, replacement, ..stored.clone() }, Vec::new())
     }
 
     async fn execute(&self, cx: &Context<Self>, _: &Observed, action: &Action) -> Result<(), StepError<Problem>> {
@@ -112,21 +137,24 @@ impl Reconciler for Clusters {
     fn status(&self, cx: &Context<Self>, stored: &Status, observed: &Observed, plan: &Plan) -> Report<Self> {
         let pxc = cx.resource.as_ref();
         let cluster = validate::cluster(pxc, &self.settings, observed.platform).ok().filter(|_| !pxc.is_terminating());
-        (status::next(pxc, cluster.as_ref(), stored, observed, plan), status::warnings(stored, &plan.problems))
+        status::next(pxc, cluster.as_ref(), stored, observed, plan)
     }
 
-    fn finish(&self, cx: &Context<Self>, _: &Observed, plan: &Plan) -> Option<Duration> {
+    fn finish(&self, cx: &Context<Self>, observed: &Observed, plan: &Plan) -> Option<Duration> {
         let is_whole = cx.resource.status.as_ref().is_ok_and(|status| status.ready == status.size);
-        if plan.problems.iter().any(|it| matches!(it, Problem::OrderFailed { .. } | Problem::RotationFailed(_))) {
-            Some(ENGINE_RETRY)
-        } else if is_whole && plan.problems.is_empty() && plan.progress.activities.is_empty() {
-            Some(IDLE_INTERVAL)
-        } else {
-            Some(TROUBLED_INTERVAL)
-        }
+        let interval =
+            if plan.problems.iter().any(|it| matches!(it, Problem::OrderFailed { .. } | Problem::RotationFailed(_))) {
+                ENGINE_RETRY
+            } else if is_whole && plan.problems.is_empty() && plan.progress.activities.is_empty() {
+                IDLE_INTERVAL
+            } else {
+                TROUBLED_INTERVAL
+            };
+        status::recheck_after(&cx.resource, observed).into_iter().chain([interval]).min()
     }
 
     fn forget(&self, resource: &Key) {
         self.polls.forget(resource);
+        self.silences.forget(resource);
     }
 }

@@ -77,6 +77,10 @@ impl Names {
         format!("{}-{}", self.resource, component.name())
     }
 
+    pub(crate) fn pod(&self, component: Component, ordinal: u32) -> String {
+        format!("{}-{ordinal}", self.stateful_set(component))
+    }
+
     pub(crate) fn env_secret(&self, component: Component) -> String {
         match component {
             Component::Database => self.database_env_secret.clone(),

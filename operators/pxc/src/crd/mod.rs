@@ -56,6 +56,8 @@ pub(crate) const TRAFFIC_POLICIES: &[&str] = &["", "Cluster", "Local"];
 #[kube(printcolumn(name = "PXC", type_ = "string", json_path = ".status.pxc.ready"))]
 #[kube(printcolumn(name = "proxysql", type_ = "string", json_path = ".status.proxysql.ready"))]
 #[kube(printcolumn(name = "haproxy", type_ = "string", json_path = ".status.haproxy.ready"))]
+#[kube(printcolumn(name = "Writer", type_ = "string", json_path = ".status.writer"))]
+#[kube(printcolumn(name = "Serving", type_ = "string", json_path = ".status.serving"))]
 #[kube(printcolumn(name = "Age", type_ = "date", json_path = ".metadata.creationTimestamp"))]
 #[serde(default, rename_all = "camelCase")]
 #[schemars(transform = open)]

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use jiff::Timestamp;
-use quorate_common::conditions::Condition;
+use quorate_common::{conditions::Condition, health::MemberStatus, replacement::Replacement};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_with::{apply, skip_serializing_none};
@@ -27,7 +27,7 @@ pub(crate) struct Status {
     pub message: Vec<String>,
     /// The generation of the spec that this describes.
     pub observed_generation: Option<i64>,
-    /// One condition for each state: initializing, Ready, stopping, paused and error. Only the current one is true.
+    /// Available, Ready, Progressing, Degraded and Redundant, and one for each state other than ready.
     pub conditions: Vec<Condition>,
     /// The database.
     pub pxc: ComponentStatus,
@@ -35,6 +35,41 @@ pub(crate) struct Status {
     pub haproxy: ComponentStatus,
     /// What recovery from a full crash depends on.
     pub galera: Record,
+    /// The database pod to which the proxies send writes.
+    pub writer: Option<String>,
+    /// How many of the members serve, of how many.
+    pub serving: Option<String>,
+    /// The database and HAProxy pods.
+    pub members: Vec<MemberStatus>,
+    /// The current or last replacement of a database pod's volume.
+    pub replacement: Option<Replacement>,
+}
+
+impl Status {
+    pub(crate) fn intent(&self) -> Intent {
+        Intent { galera: self.galera.clone(), replacement: self.replacement.clone() }
+    }
+}
+
+/// The parts of the status that are stored before they are acted on.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(crate) struct Intent {
+    pub galera: Record,
+    pub replacement: Option<Replacement>,
+}
+
+impl Intent {
+    /// Returns the pod that has been given up, while its successor has not joined.
+    pub(crate) fn replacing(&self) -> Option<&str> {
+        self.replacement.as_ref().filter(|it| it.is_under_way()).map(|it| &*it.pod)
+    }
+}
+
+#[cfg(test)]
+impl From<Record> for Intent {
+    fn from(galera: Record) -> Self {
+        Self { galera, replacement: None }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema, strum::Display)]

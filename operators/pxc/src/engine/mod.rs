@@ -4,6 +4,7 @@
 
 mod accounts;
 mod health;
+mod hearing;
 mod network;
 mod report;
 pub(crate) mod wire;
@@ -14,15 +15,21 @@ use async_trait::async_trait;
 
 pub use accounts::{Account, Login, PasswordChange};
 pub use health::{Health, usable, writer};
+pub use hearing::Hearing;
 pub(crate) use network::Network;
 pub use quorate_core::Password;
 pub use report::{NodeState, Order, Position, Report};
+pub use wire::WATCH_TIME;
 
 /// The requests that the operator sends to its pods. The caller sets each deadline.
 #[async_trait]
 pub trait Engines: Send + Sync {
     /// Returns the report of a database pod's agent, if it answers.
     async fn report(&self, pod: IpAddr) -> Option<Report>;
+
+    /// Waits until a database pod's report differs from `seen` in more than its seqno, or for at most
+    /// [`WATCH_TIME`]. Returns whether its agent has then confirmed that nothing has changed.
+    async fn stays_unchanged(&self, pod: IpAddr, seen: &Report) -> bool;
 
     /// Sends an order, signed with `token`, to the agent of a database pod. It is safe to send one twice.
     async fn order(&self, pod: IpAddr, order: &Order, token: &Password) -> Result<(), String>;

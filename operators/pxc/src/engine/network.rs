@@ -8,7 +8,7 @@ use serde::Serialize;
 
 use super::{
     Account, Engines, Login, Order, Password, PasswordChange, Report,
-    wire::{Challenge, ORDER_PATH, PASSWORD_PATH, REPORT_PATH, SignedOrder},
+    wire::{Challenge, ORDER_PATH, PASSWORD_PATH, REPORT_PATH, SignedOrder, WATCH_PATH},
 };
 use crate::{
     layout::AGENT_PORT,
@@ -23,6 +23,12 @@ impl Engines for Network {
         let reply = quorate_core::http::send((pod, AGENT_PORT).into(), Request::get(REPORT_PATH), "").await;
         let (_, body) = reply.inspect_err(|error| tracing::debug!(%error, "an agent did not answer")).ok()?;
         serde_json::from_slice(&body).ok()
+    }
+
+    async fn stays_unchanged(&self, pod: IpAddr, seen: &Report) -> bool {
+        let request = Request::get(format!("{WATCH_PATH}/{}", seen.revision.as_deref().unwrap_or_default()));
+        let reply = quorate_core::http::send((pod, AGENT_PORT).into(), request, "").await;
+        reply.is_ok_and(|(status, _)| status == StatusCode::NOT_MODIFIED)
     }
 
     async fn order(&self, pod: IpAddr, order: &Order, token: &Password) -> Result<(), String> {

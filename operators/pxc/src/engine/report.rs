@@ -1,8 +1,14 @@
 //! The report that a database node gives about itself, and the bootstrap order that it accepts.
 
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    net::IpAddr,
+    time::Duration,
+};
+
 use serde::{Deserialize, Serialize};
 
-use super::Health;
+use super::{Health, Hearing};
 
 /// The position of a volume's data in Galera's replication history.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, derive_more::Display)]
@@ -113,9 +119,26 @@ pub struct Report {
     pub doubtful: Option<Position>,
     /// Why its server would not start with its options. It stays [`NodeState::Starting`] until they are corrected.
     pub option_error: Option<String>,
+    /// The addresses of the nodes in its primary component, with its own. It is empty if they are not known.
+    #[serde(default)]
+    pub component: BTreeSet<IpAddr>,
+    /// The proxies that it has heard from lately, by address, while it is primary.
+    #[serde(default)]
+    pub proxies: BTreeMap<IpAddr, Hearing>,
+    /// Whether writes have been waiting for [`Self::HANG_TIME`], with none committed.
+    #[serde(default)]
+    pub writes_hang: bool,
+    /// Whether its volume is nearly full.
+    #[serde(default)]
+    pub is_nearly_full: bool,
+    /// A token that changes with everything but the seqno. An agent that gives none cannot be watched.
+    pub revision: Option<String>,
 }
 
 impl Report {
+    /// How long writes must wait before they are reported. A change of Galera's membership blocks them for less.
+    pub const HANG_TIME: Duration = Duration::from_secs(15);
+
     /// The report of a node that is starting.
     pub fn new(cluster: String, pod_uid: String, incarnation: String) -> Self {
         Self {
@@ -126,7 +149,21 @@ impl Report {
             version: None,
             doubtful: None,
             option_error: None,
+            component: BTreeSet::new(),
+            proxies: BTreeMap::new(),
+            writes_hang: false,
+            is_nearly_full: false,
+            revision: None,
         }
+    }
+
+    /// Returns it with a seqno of 0 if the node is primary, so that it does not change with each write.
+    #[must_use]
+    pub fn without_seqno(mut self) -> Self {
+        if let NodeState::Primary { seqno, .. } = &mut self.state {
+            *seqno = 0;
+        }
+        self
     }
 
     /// Whether this node should start its server to join `peer`.

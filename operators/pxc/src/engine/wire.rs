@@ -1,5 +1,7 @@
 //! The agents' HTTP API. It has no TLS, so requests carry HMACs and never a secret.
 
+use std::time::Duration;
+
 use http::StatusCode;
 use quorate_core::text::{NoEntropy, random_text};
 use ring::hmac;
@@ -13,6 +15,12 @@ pub(crate) const PROTOCOL: &str = "2";
 
 /// GET: a database node's [`super::Report`].
 pub(crate) const REPORT_PATH: &str = "/v1/report";
+/// GET, with a report's revision as one more segment: 200 once the revision is another, 304 after [`WATCH_TIME`].
+pub(crate) const WATCH_PATH: &str = "/v1/watch";
+/// How long an agent holds a request for the next change of its report.
+pub const WATCH_TIME: Duration = Duration::from_secs(15);
+/// POST, from a proxy to a database node. It needs no signature, because it speaks only for the sender's address.
+pub(crate) const HEARTBEAT_PATH: &str = "/v1/heartbeat";
 /// POST a [`SignedOrder`]: 200 if it is or was obeyed, 403 for a bad signature, 409 if it does not apply.
 pub(crate) const ORDER_PATH: &str = "/v1/order";
 /// POST a [`Challenge`]: 200 if the pod uses that password, 409 if not, 403 unless the pod's key signed it.

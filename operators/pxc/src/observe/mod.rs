@@ -1,6 +1,7 @@
 //! Gathers what exists into one plain value, from the caches or from the API server.
 
 mod claim;
+pub(crate) mod contact;
 mod pod;
 
 use std::{
@@ -14,6 +15,8 @@ use kube::{ResourceExt, runtime::watcher};
 use quorate_common::{
     Cache, Controller, Error, ReadFrom, References, ResultExt as _, Stored, Watchable, Writer,
     child::{self, ChildCaches, Children, Kind},
+    health::{Surroundings, WarningWatch},
+    machines::{MachineSettings, MachineWatch, Volumes},
     reconcile::Context,
     workload,
 };
@@ -49,6 +52,12 @@ pub(crate) struct Observed {
     pub database: Workload,
     pub proxy: Workload,
     pub claims: Vec<Claim>,
+    /// The pods' machines, and Kubernetes' Warnings about the pods.
+    pub surroundings: Surroundings,
+    /// The PVCs that a replacement depends on.
+    pub volumes: Volumes,
+    /// The ordinals of the database pods that are away, including those of a StatefulSet that has been deleted.
+    pub away: BTreeSet<u32>,
     /// One more than the highest ordinal whose PVC is older than the resource, and so may hold an earlier one's data.
     pub retained: u32,
     /// Of the Secrets that it may refer to, those that exist.
@@ -90,6 +99,11 @@ pub(crate) fn extent(workload: &Workload) -> u32 {
     workload.pods.last().map_or(0, |pod| pod.ordinal.saturating_add(1))
 }
 
+/// As [`extent`], but passes over the pods that are away.
+pub(crate) fn present_extent(workload: &Workload) -> u32 {
+    workload.pods.iter().rfind(|pod| !pod.is_away).map_or(0, |pod| pod.ordinal.saturating_add(1))
+}
+
 pub(crate) fn has_primary(database: &Workload) -> bool {
     database.pods.iter().any(Pod::is_primary)
 }
@@ -102,10 +116,12 @@ pub(crate) struct Observer {
     claims: Cache<Claim>,
     secrets: References<Secret>,
     config_maps: References<ConfigMap>,
+    machines: MachineWatch,
+    warnings: WarningWatch,
 }
 
 impl Observer {
-    pub(crate) fn new(controller: &mut Controller<PerconaXtraDBCluster>) -> Self {
+    pub(crate) fn new(controller: &mut Controller<PerconaXtraDBCluster>, settings: &MachineSettings) -> Self {
         let all = watcher::Config::default();
         let labelled = all.clone().labels(&format!("{}={}", keys::MANAGED_BY, keys::MANAGED_BY_VALUE));
         Self {
@@ -125,19 +141,21 @@ impl Observer {
             claims: controller.cache(labelled, |claim: PersistentVolumeClaim| Claim::of(&claim)),
             secrets: controller.references(),
             config_maps: controller.references(),
+            machines: MachineWatch::new(controller, settings),
+            warnings: WarningWatch::new(controller),
         }
     }
 
     /// Observes from the caches, which may lag. It sends a request only for a Secret or ConfigMap that has changed.
     pub(crate) async fn cached(&self, cx: &Context<Clusters>) -> Result<Observed, Error> {
-        let (Context { key, writer, resource: pxc, .. }, names) = (cx, Names::of(&cx.resource));
+        let (Context { key, writer, .. }, names) = (cx, Names::of(&cx.resource));
         let (secrets, config_maps) = futures::try_join!(
             self.secrets.by_name(writer, key, names.secrets(), ReadFrom::Cache),
             self.config_maps.by_name(writer, key, names.configurations(), ReadFrom::Cache),
         )?;
         let (children, claims) = (self.children.cached(key), self.claims.of(key));
         let observed = Observed { children, claims, secrets, config_maps, ..self.empty(cx).await? };
-        observed.with_pods(pxc, &names, self.pods.of(key))
+        self.add_pods(observed, cx, &names, self.pods.of(key))
     }
 
     /// Reads everything from the API server: the children that are `wanted` or cached, and after them the pods, so
@@ -157,7 +175,29 @@ impl Observer {
             let named = |other: &Pxc| if other.is_terminating() { Vec::new() } else { Names::of(other).secrets() };
             observed.secrets_of_others = writer.list(named).await?.into_iter().flatten().collect();
         }
-        observed.with_pods(pxc, &names, list(writer, &names, Pod::of).await?)
+        self.add_pods(observed, cx, &names, list(writer, &names, Pod::of).await?)
+    }
+
+    /// Adds the pods, and what Kubernetes says about them and their machines.
+    fn add_pods(
+        &self,
+        observed: Observed,
+        cx: &Context<Clusters>,
+        names: &Names,
+        mut pods: Vec<Pod>,
+    ) -> Result<Observed, Error> {
+        let machines = self.machines.of(pods.iter().filter_map(|pod| pod.machine.as_deref()));
+        for pod in &mut pods {
+            pod.is_away = machines.is_silent(pod.machine.as_deref()) || pod.is_stuck_terminating(observed.now);
+        }
+        let away = pods.iter().filter(|pod| pod.is_away && pod.component == Component::Database);
+        let away = away.map(|pod| pod.ordinal).collect();
+        let observed = observed.with_pods(&cx.resource, names, pods)?;
+        let workloads = [&observed.database, &observed.proxy];
+        let sets = workloads.into_iter().filter_map(|it| Some(it.set.as_ref()?.live.uid()));
+        let pods = workloads.into_iter().flat_map(|it| &it.pods).map(|pod| &*pod.uid);
+        let warnings = self.warnings.about(&cx.key, sets.chain(pods));
+        Ok(Observed { surroundings: Surroundings { machines, warnings }, away, ..observed })
     }
 
     /// Returns an observation that has only the time and the platform.

@@ -1,16 +1,17 @@
 //! What the operator reads of a pod.
 
-use jiff::Timestamp;
+use std::time::Duration;
+
 use k8s_openapi::api::core::v1::{self, PodStatus};
 use kube::ResourceExt;
 use quorate_common::{
     Partial,
-    workload::{Placement, PodInfo},
+    workload::{Contact, Placement, PodInfo},
 };
 
 use crate::{
     cluster::Component,
-    engine::{NodeState, Report},
+    engine::{Health, NodeState, Report},
     keys,
     resources::TlsHashes,
 };
@@ -25,12 +26,14 @@ pub(crate) struct Pod {
     pub component: Component,
     /// The TLS hashes from its template, or `None` if the pod runs without TLS.
     pub tls: Option<TlsHashes>,
-    /// Why a container does not run.
-    pub stuck: Option<String>,
-    /// Since when and why it has no node.
-    pub unschedulable: Option<(Timestamp, String)>,
+    /// Whether Kubernetes has lost control of it: its machine is silent, or it is past its grace period. It may still run.
+    pub is_away: bool,
     /// What its agent says, if it answers.
     pub report: Option<Report>,
+    /// What the primary component's nodes say about it.
+    pub contact: Contact,
+    /// For how long its agent has not answered, if it is a database pod that has an address.
+    pub unanswered_for: Option<Duration>,
     /// Whether its report differs from the one in the previous round of polls.
     pub has_just_changed: bool,
     /// Whether it uses the passwords that are being rotated in. None if its agent does not answer.
@@ -45,28 +48,33 @@ impl Pod {
         let component: Component = labels.get(keys::COMPONENT)?.parse().ok()?;
         let ordinal = name.strip_prefix(&format!("{resource}-{}-", component.name()))?.parse().ok()?;
 
-        let nothing = PodStatus::default();
-        let status = pod.status.as_ref().unwrap_or(&nothing);
-        let scheduled = status.conditions.iter().flatten().find(|condition| condition.type_ == "PodScheduled");
-        let created = pod.creation_timestamp().map(|time| time.0).unwrap_or_default();
-        let since = |condition: &v1::PodCondition| condition.last_transition_time.as_ref().map_or(created, |it| it.0);
-        let unschedulable = scheduled.filter(|it| it.reason.as_deref() == Some("Unschedulable"));
         let read = Self {
             info: PodInfo::of(pod, ordinal),
             component,
             tls: TlsHashes::read(pod.annotations()),
-            stuck: stuck(status),
-            unschedulable: unschedulable.map(|it| (since(it), it.message.clone().unwrap_or_default())),
+            is_away: false,
             report: None,
+            contact: Contact::Unknown,
+            unanswered_for: None,
             has_just_changed: false,
             has_new_passwords: None,
         };
         Some((resource.clone(), read))
     }
 
-    /// Whether the pod is Ready and its agent does not contradict that. The default probe lags by minutes.
+    /// Whether the pod is Ready and neither its agent nor its peers contradict that. The default probe lags by minutes.
     pub(crate) fn is_ready(&self) -> bool {
-        self.info.is_ready() && self.state().is_none_or(NodeState::is_primary)
+        self.info.is_ready() && self.state().map_or(self.contact != Contact::Silent, NodeState::is_primary)
+    }
+
+    /// Whether it cannot be expected to run until a machine returns or is added.
+    pub(crate) fn is_absent(&self) -> bool {
+        self.is_away || self.is_unschedulable()
+    }
+
+    /// What a proxy's check would find, by its agent's word.
+    pub(crate) fn health(&self) -> Health {
+        self.state().map_or(Health::Down, NodeState::health)
     }
 
     pub(crate) fn state(&self) -> Option<&NodeState> {
@@ -82,17 +90,4 @@ impl Pod {
     pub(crate) fn is_primary(&self) -> bool {
         !self.is_terminating() && self.state().is_some_and(NodeState::is_primary)
     }
-}
-
-fn stuck(status: &PodStatus) -> Option<String> {
-    let mut containers = [&status.init_container_statuses, &status.container_statuses].into_iter().flatten().flatten();
-    containers.find_map(|container| {
-        let (name, waiting) = (&container.name, container.state.as_ref()?.waiting.as_ref()?);
-        match (waiting.reason.as_deref()?, &waiting.message) {
-            ("ContainerCreating" | "PodInitializing", _) => None,
-            // The message of `CrashLoopBackOff` only has the delay, and each change of it would cause a status write.
-            (reason @ "CrashLoopBackOff", _) | (reason, None) => Some(format!("container {name}: {reason}")),
-            (reason, Some(message)) => Some(format!("container {name}: {reason}: {message}")),
-        }
-    })
 }

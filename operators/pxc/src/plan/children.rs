@@ -12,7 +12,7 @@ use quorate_common::{
 use serde::Serialize;
 
 use super::{
-    Activity, Plan, Problem, Step, add_after_template, agent_image, configuration_writes, mounted, option_files,
+    Activity, Plan, Problem, Step, add_after_template, agent_image, configuration_writes, held, mounted, option_files,
     protections, recovery, rollout,
     rotation::Rotator,
     scaling,
@@ -23,7 +23,7 @@ use crate::{
     cluster::{Cluster, Component, Part, TlsPolicy, UpdateStrategy},
     crd::status::Record,
     keys,
-    observe::{BUDGET, CONFIG_MAP, Observed, Pod, Pxc, STATEFUL_SET, extent},
+    observe::{BUDGET, CONFIG_MAP, Observed, Pod, Pxc, STATEFUL_SET, extent, has_primary},
     resources::{self, Inputs, TlsHashes},
 };
 
@@ -95,7 +95,7 @@ pub(super) fn converge(plan: &mut Plan, pxc: &Pxc, cluster: &Cluster, observed: 
 
     // A paused cluster keeps its Services, and a node that is leaving keeps its own until it has gone.
     let mut may_create = has_secrets;
-    for desired in foundations(cluster, planner.size(Component::Database).max(planner.plan.intent.members)) {
+    for desired in foundations(cluster, planner.size(Component::Database).max(planner.plan.intent.galera.members)) {
         may_create &= planner.keep(desired, &[]);
     }
     let proxies = if cluster.paused { 0 } else { planner.size(Component::Proxy) };
@@ -123,16 +123,17 @@ pub(super) fn converge(plan: &mut Plan, pxc: &Pxc, cluster: &Cluster, observed: 
     let is_accepted = matches!(resize, Resize::Accepted(_));
     planner.mark(pxc, resize);
     if may_create && is_accepted {
-        planner.replace_stateful_set();
+        planner.replace_stateful_set(Component::Database);
+    }
+    if may_create && held::blocks_creation(&observed.proxy) {
+        planner.replace_stateful_set(Component::Proxy);
     }
     planner.prune();
     planner.roll_out(replicas, proxies);
+    planner.plan.progress.is_behind = cluster.parts().any(|part| !planner.is_synced.contains(&part.component));
 
     if let Some((users, internal)) = users.zip(internal).filter(|_| has_secrets) {
-        let is_ready = !cluster.paused
-            && !planner.plan.progress.is_changing
-            && planner.is_up_to_date(Component::Database)
-            && planner.is_ready(Component::Proxy);
+        let is_ready = planner.may_rotate();
         let authority = tls.authority.map(|pem| pem.0);
         Rotator { observed, users, internal, authority, is_ready, is_synced: &planner.is_synced }.rotate(planner.plan);
     }
@@ -162,8 +163,12 @@ impl ChildPlanner<'_> {
     fn database_replicas(&mut self) -> u32 {
         let (cluster, database, size) = (self.cluster, &self.observed.database, self.size(Component::Database));
         let stops = cluster.paused || size == 0;
-        let goal = if self.plan.intent.members == 0 { size.max(self.observed.retained) } else { size };
-        let replicas = scaling::replicas(&mut self.plan.intent, goal, stops, database);
+        let goal = if self.plan.intent.galera.members == 0 { size.max(self.observed.retained) } else { size };
+        let current = database.set.as_ref().map_or(0, |set| set.replicas);
+        let is_held =
+            self.plan.intent.replacing().is_some_and(|pod| !scaling::may_shrink_beside(pod, current, database));
+        let goal = if is_held { goal.max(current) } else { goal };
+        let replicas = scaling::replicas(&mut self.plan.intent.galera, goal, stops, database);
         self.plan.progress.is_changing |= !cluster.paused && (replicas != size || extent(database) > size);
         replicas
     }
@@ -209,7 +214,7 @@ impl ChildPlanner<'_> {
 
     fn resize(&mut self, wanted: &StatefulSet) -> Resize {
         let Some(wanted) = &wanted.spec else { return Resize::None };
-        let pods = self.plan.intent.members.max(extent(&self.observed.database));
+        let pods = self.plan.intent.galera.members.max(extent(&self.observed.database));
         storage::resize(self.plan, wanted, self.observed.database.set.as_ref(), &self.observed.claims, pods)
     }
 
@@ -225,7 +230,12 @@ impl ChildPlanner<'_> {
             return;
         }
         let Some(spec) = &mut wanted.spec else { return };
-        let note = agent_image::choose(self.cluster, &self.plan.intent, component, spec);
+        let note = agent_image::choose(self.cluster, &self.plan.intent.galera, component, spec);
+        let (workload, is_database) = (self.observed.workload(component), component == Component::Database);
+        held::hold_rolling_update(spec, workload, is_database && self.plan.intent.replacing().is_some());
+        if !is_database {
+            held::choose_pod_management(spec, workload);
+        }
         let configuration = configuration_writes(self.plan, component);
         let Some(set) = set else {
             self.keep(desire(&wanted), &configuration);
@@ -237,7 +247,7 @@ impl ChildPlanner<'_> {
         // This compares hashes, because an admission webhook may keep the live object from ever equalling ours.
         if desired.was_applied_to(&set.live) {
             // The image is recorded only once applied. Otherwise undoing a refused edit would bring a new image.
-            self.plan.intent.agent_images.extend(note.map(|note| (component.name().to_owned(), note)));
+            self.plan.intent.galera.agent_images.extend(note.map(|note| (component.name().to_owned(), note)));
             if has_size && set.update_revision.is_some() {
                 self.is_synced.push(component);
             }
@@ -248,18 +258,18 @@ impl ChildPlanner<'_> {
         }
     }
 
-    /// Deletes the StatefulSet but keeps its pods, so it can be recreated with larger volumes. This waits until the
+    /// Deletes the StatefulSet but keeps its pods, so it can be recreated with another immutable field. This waits until the
     /// rest of the new spec is accepted, because a refused recreation would leave the pods unmanaged.
-    fn replace_stateful_set(&mut self) {
-        let set = self.observed.database.set.as_ref().filter(|_| self.is_synced.contains(&Component::Database));
+    fn replace_stateful_set(&mut self, component: Component) {
+        let set = self.observed.workload(component).set.as_ref().filter(|_| self.is_synced.contains(&component));
         if let Some(set) = set {
             // Without the annotation, the ownerless pods would look as if a user had orphaned them.
             let annotation = self.plan.steps.find(|step| matches!(step, Step::PatchSelf(_)));
             self.plan.steps.add_after(
-                &[annotation, configuration_writes(self.plan, Component::Database)].concat(),
+                &[annotation, configuration_writes(self.plan, component)].concat(),
                 Step::Orphan(set.live.clone()),
             );
-            self.is_synced.retain(|component| *component != Component::Database);
+            self.is_synced.retain(|synced| *synced != component);
         }
     }
 
@@ -294,7 +304,7 @@ impl ChildPlanner<'_> {
 
     fn roll_out(&mut self, replicas: u32, proxies: u32) {
         let (Observed { database, proxy, now, .. }, cluster) = (self.observed, self.cluster);
-        let is_stalled = recovery::time_left(&self.plan.intent, *now).is_zero();
+        let is_stalled = recovery::time_left(&self.plan.intent.galera, *now).is_zero();
         let may_update = |part: &Part| !cluster.paused && part.update_strategy != UpdateStrategy::OnDelete;
         if let Some(part) = cluster.proxy.as_ref().filter(|_| self.is_synced.contains(&Component::Proxy)) {
             let step = rollout::unblock_proxies(proxy, proxies, may_update(part));
@@ -303,13 +313,27 @@ impl ChildPlanner<'_> {
         let (may_update, strategy) = (may_update(&cluster.database), cluster.database.update_strategy);
         let are_proxies_done =
             cluster.proxy.is_none() || self.is_up_to_date(Component::Proxy) || rollout::has_stuck_proxy(proxy, *now);
+        let is_replacing = self.plan.intent.replacing().is_some();
+        let repair = rollout::repair(database, replicas, *now, is_stalled, is_replacing);
         if !self.is_synced.contains(&Component::Database) {
             self.plan.progress.is_changing = true;
-        } else if let Some(step) = rollout::repair(database, replicas, *now, is_stalled).filter(|_| may_update) {
+        } else if let Some(step) = repair.filter(|_| may_update) {
             add_after_template(self.plan, Component::Database, step);
-        } else if may_update && strategy == UpdateStrategy::SmartUpdate && are_proxies_done {
+        } else if may_update && strategy == UpdateStrategy::SmartUpdate && are_proxies_done && !is_replacing {
             rollout::smart_update(self.plan, database, replicas, *now);
         }
+    }
+
+    /// Whether a password change may begin. It waits for other changes, unless those wait for an absent node.
+    fn may_rotate(&self) -> bool {
+        let database = &self.observed.database;
+        let are_others_ready = |component| {
+            let pod = |ordinal| self.observed.workload(component).pod(ordinal);
+            (0..self.size(component)).all(|ordinal| pod(ordinal).is_some_and(|pod| pod.is_ready() || pod.is_absent()))
+        };
+        let is_settled = !self.plan.progress.is_changing && self.is_up_to_date(Component::Database);
+        let is_held_up = database.pods.iter().any(Pod::is_absent) && has_primary(database);
+        !self.cluster.paused && (is_settled || is_held_up) && Component::ALL.into_iter().all(are_others_ready)
     }
 
     fn is_ready(&self, component: Component) -> bool {

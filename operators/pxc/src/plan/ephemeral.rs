@@ -16,7 +16,7 @@ pub(super) fn protect<'a, 'spec>(
 ) -> Cow<'a, Cluster<'spec>> {
     let database = &observed.database;
     let replicas = database.set.as_ref().map_or(0, |set| set.replicas);
-    let holds_data = plan.intent.uuid.is_some() && replicas > 0;
+    let holds_data = plan.intent.galera.uuid.is_some() && replicas > 0;
     if !cluster.has_ephemeral_data || cluster.may_discard_data || !holds_data {
         return Cow::Borrowed(cluster);
     }

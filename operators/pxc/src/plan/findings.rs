@@ -1,7 +1,7 @@
 //! What a plan has to tell the user. Each text goes into `status.message`, so none holds a figure that keeps changing.
 
 use jiff::civil::Date;
-use quorate_common::reconcile::CommonProblem;
+use quorate_common::{health::Cause, reconcile::CommonProblem};
 
 use super::users::PASSWORD_BYTES;
 use crate::keys::{DISCARD_DATA, FORCE_BOOTSTRAP, USER_CONFIGURATION};
@@ -131,6 +131,8 @@ pub(crate) enum Problem {
     OrderFailed { pod: String, why: String },
     #[error("running nodes hold different histories ({0}); stop those that are not to be kept")]
     SplitBrain(String),
+    #[error("{}", .0.message)]
+    Replacement(Cause),
 }
 
 impl Problem {
@@ -171,6 +173,7 @@ impl Problem {
             | Self::OrderUnanswered(_)
             | Self::OrderFailed { .. } => "RecoveryBlocked",
             Self::SplitBrain(_) => "SplitBrain",
+            Self::Replacement(cause) => cause.reason,
         }
     }
 
@@ -200,6 +203,20 @@ impl Problem {
         )
     }
 
+    /// Whether a part of the spec is not in effect, although the cluster runs and its state may be `ready`.
+    pub(crate) fn is_unmet_spec(&self) -> bool {
+        matches!(
+            self,
+            Self::CannotGrow { .. }
+                | Self::CannotShrink(_)
+                | Self::FixedClaims(_)
+                | Self::FixedSource { .. }
+                | Self::NoPmmLogin(_)
+                | Self::TlsStaysOn
+                | Self::TlsStaysOff
+        )
+    }
+
     /// Whether the user counts on a protection that the cluster lacks. That makes the state `error` while it runs.
     pub(crate) fn is_missing_protection(&self) -> bool {
         matches!(self, Self::NotEncrypted(_) | Self::NoBackups | Self::NoReplication)
@@ -221,4 +238,15 @@ pub(crate) enum Activity {
     Retiring,
     #[error("the volumes are growing")]
     Resizing,
+}
+
+impl Activity {
+    /// The reason of the condition `Progressing`.
+    pub(crate) fn reason(&self) -> &'static str {
+        match self {
+            Self::Gathering | Self::Bootstrapping(_) | Self::AwaitingForced(_) => "Bootstrapping",
+            Self::RotationDeferred | Self::Retiring => "ChangingPasswords",
+            Self::Resizing => "Resizing",
+        }
+    }
 }

@@ -5,10 +5,12 @@ mod agent_image;
 mod children;
 mod ephemeral;
 mod findings;
+mod held;
 mod mounted;
 mod option_files;
 mod protections;
 mod recovery;
+mod replacement;
 mod rollout;
 mod rotation;
 mod scaling;
@@ -23,19 +25,23 @@ use kube::ResourceExt;
 use quorate_common::{
     FieldError,
     child::Kind,
+    health::Cause,
+    machines::MachineSettings,
     reconcile::{self, CommonProblem, StepId},
+    workload::remove_silent_endpoints,
 };
 use serde_json::json;
 
 pub(crate) use action::{Action, Certificate, Contents, SecretRef};
 pub(crate) use children::first_children;
 pub(crate) use findings::{Activity, Problem};
+pub(crate) use replacement::claims_to_read;
 pub(crate) use rotation::{Awaited, awaited_passwords};
 pub(crate) use teardown::teardown;
 
 use crate::{
     cluster::{Cluster, Component, Names, Version},
-    crd::status::Record,
+    crd::status::Intent,
     observe::{CONFIG_MAP, Observed, Pod, Pxc, STATEFUL_SET},
     reconciler::Clusters,
 };
@@ -49,6 +55,10 @@ pub(crate) struct Progress {
     pub activities: Vec<Activity>,
     /// Whether the database's StatefulSet or volumes are not yet as the spec wants them.
     pub is_changing: bool,
+    /// Whether some StatefulSet does not have the wanted spec yet, or a status that describes it.
+    pub is_behind: bool,
+    /// The step that the replacement of a member has reached.
+    pub replacement: Option<Cause>,
     /// The children whose names must be looked up before any step is taken.
     pub wanted: Vec<(Kind, String)>,
 }
@@ -73,19 +83,20 @@ fn add_after_template(plan: &mut Plan, component: Component, step: Step) {
     plan.steps.add_after(&[configuration_writes(plan, component), set].concat(), step);
 }
 
-/// Returns the plan for `pxc`. `checked` is its validated spec, and `record` is the intent in its status.
+/// Returns the plan for `pxc`. `checked` is its validated spec, and `intent` is the one in its status.
 pub(crate) fn plan(
     pxc: &Pxc,
     checked: &Result<Cluster, Vec<FieldError>>,
-    record: &Record,
+    intent: Intent,
     observed: &Observed,
+    settings: &MachineSettings,
 ) -> Plan {
-    let mut plan = Plan::new(record.clone());
+    let mut plan = Plan::new(intent);
     if let Some(foreign) = observed.children.made_by_another_operator(&pxc.uid().unwrap_or_default()) {
         return plan.with_problems([foreign]);
     }
     let names = &Names::of(pxc);
-    if let Some(problem) = protections::forbids_creation(names, record, observed) {
+    if let Some(problem) = protections::forbids_creation(names, &plan.intent.galera, observed) {
         return plan.with_problems([problem]);
     }
     let checked = checked.as_ref().map(|cluster| ephemeral::protect(&mut plan, cluster, observed));
@@ -102,6 +113,9 @@ pub(crate) fn plan(
         forced: pxc.annotations().get(crate::keys::FORCE_BOOTSTRAP).map(String::as_str),
     };
     recovery::recover(&mut plan, &options, observed);
+    replacement::replace(&mut plan, pxc, observed, settings);
+    let proxies: Vec<_> = observed.proxy.pods.iter().map(|pod| (&pod.info, pod.contact)).collect();
+    remove_silent_endpoints(&proxies, observed.now).into_iter().for_each(|step| plan.steps.add_independent(step));
 
     let option_error =
         |pod: &Pod| Some(Problem::BadOptions { pod: pod.name.clone(), why: pod.option_error()?.to_owned() });

@@ -17,7 +17,13 @@ const PROXY_TIMEOUT: Duration = Duration::from_secs(120);
 
 /// Deletes an outdated pod that is not ready, so that correcting a bad spec repairs the cluster. Kubernetes' own
 /// rollout needs this too: it waits for each new pod to be ready, which none can be while the rest are broken.
-pub(super) fn repair(database: &Workload, replicas: u32, now: Timestamp, is_stalled: bool) -> Option<Step> {
+pub(super) fn repair(
+    database: &Workload,
+    replicas: u32,
+    now: Timestamp,
+    is_stalled: bool,
+    is_replacing: bool,
+) -> Option<Step> {
     // A terminating pod that is past its grace period may never go, so it is not waited for.
     let is_in_flux =
         |ordinal| database.pod(ordinal).is_none_or(|pod| pod.deletion_deadline.is_some_and(|end| now < end));
@@ -27,6 +33,7 @@ pub(super) fn repair(database: &Workload, replicas: u32, now: Timestamp, is_stal
         return None;
     }
     let can_go = |pod: &Pod| match pod.state() {
+        _ if pod.is_away || (is_replacing && pod.is_primary()) => false,
         None | Some(NodeState::Starting) => true,
         Some(NodeState::Asleep) => false,
         Some(NodeState::Bootstrapping) => is_stalled,
@@ -43,8 +50,7 @@ pub(super) fn repair(database: &Workload, replicas: u32, now: Timestamp, is_stal
 /// Replaces one pod if all nodes are synced. The writer goes last, so that clients move as seldom as possible.
 pub(super) fn smart_update(plan: &mut Plan, database: &Workload, replicas: u32, now: Timestamp) {
     let pods = &database.pods;
-    let health: Vec<_> =
-        pods.iter().map(|it| (it.ordinal, it.state().map_or(Health::Down, NodeState::health))).collect();
+    let health: Vec<_> = pods.iter().map(|it| (it.ordinal, it.health())).collect();
     let writer = engine::writer(&engine::usable(&health, false));
     let outdated = pods.iter().filter(|pod| database.is_outdated(pod));
     let Some(next) = outdated.max_by_key(|pod| (Some(pod.ordinal) != writer, pod.ordinal)) else { return };
@@ -68,16 +74,20 @@ pub(super) fn has_stuck_proxy(proxy: &Workload, now: Timestamp) -> bool {
 
 /// Deletes a proxy pod to unblock its StatefulSet. `OrderedReady` neither updates nor shrinks past an unready pod.
 pub(super) fn unblock_proxies(proxy: &Workload, replicas: u32, may_update: bool) -> Option<Step> {
-    if proxy.pods.iter().any(|pod| pod.is_terminating()) {
+    if proxy.pods.iter().any(|pod| pod.is_terminating() && !pod.is_away) {
         return None;
     }
     let first_unready = proxy.pods.iter().find(|pod| !pod.is_ready())?;
-    if let Some(surplus) =
-        proxy.pods.last().filter(|pod| pod.ordinal >= replicas && pod.ordinal > first_unready.ordinal)
-    {
+    let is_stuck = |pod: &Pod| pod.ordinal > first_unready.ordinal || proxy.pods.iter().any(|pod| pod.is_away);
+    let highest = proxy.pods.iter().rfind(|pod| !pod.is_terminating());
+    if let Some(surplus) = highest.filter(|pod| pod.ordinal >= replicas && is_stuck(pod)) {
         return Some(surplus.delete("it is surplus, and its StatefulSet is stuck"));
     }
-    let outdated = proxy.pods.iter().find(|pod| pod.ordinal < replicas && !pod.is_ready() && proxy.is_outdated(pod));
+    let outdated = proxy
+        .pods
+        .iter()
+        .filter(|pod| !pod.is_away)
+        .find(|pod| pod.ordinal < replicas && !pod.is_ready() && proxy.is_outdated(pod));
     outdated.filter(|_| may_update).map(|pod| pod.delete("it is outdated and not ready"))
 }
 
@@ -109,9 +119,10 @@ mod tests {
     #[case::a_broken_template_does_not_spread("-* -* -", None)]
     #[case::recovery_comes_first("a:1* a:2* a:1*", None)]
     #[case::one_that_cannot_join("P J* P", Some(1))]
+    #[case::not_one_that_is_away("P -*? P", None)]
     #[case::not_one_under_repair("P Z* P", None)]
     fn repair_order(#[case] nodes: &str, #[case] expected: Option<u32>) {
-        assert_eq!(repair(&database(3, nodes), 3, NOW, false).as_ref().map(deleted), expected);
+        assert_eq!(repair(&database(3, nodes), 3, NOW, false, false).as_ref().map(deleted), expected);
     }
 
     #[test]
@@ -119,20 +130,23 @@ mod tests {
         let mut nodes = database(3, "-* P* empty");
         let report = nodes.pods[2].report.as_mut().unwrap();
         (report.state, report.option_error) = (NodeState::Starting, Some("unknown variable".into()));
-        assert_eq!(repair(&nodes, 3, NOW, false).as_ref().map(deleted), None);
+        assert_eq!(repair(&nodes, 3, NOW, false, false).as_ref().map(deleted), None);
         nodes.pods[2].info.revision = "old".into();
-        assert_eq!(repair(&nodes, 3, NOW, false).as_ref().map(deleted), Some(2));
+        assert_eq!(repair(&nodes, 3, NOW, false, false).as_ref().map(deleted), Some(2));
     }
 
     #[test]
     fn a_bootstrap_that_hangs_on_the_old_template_is_cut_short() {
-        let repair = |is_stalled| repair(&database(3, "B* empty* empty"), 3, NOW, is_stalled).as_ref().map(deleted);
+        let repair =
+            |is_stalled| repair(&database(3, "B* empty* empty"), 3, NOW, is_stalled, false).as_ref().map(deleted);
         assert_eq!([repair(false), repair(true)], [None, Some(0)]);
     }
 
     #[rstest]
     #[case::a_reverted_template("P -*", 2, Some(1))]
     #[case::paused_while_the_database_is_down("- -", 0, Some(1))]
+    #[case::paused_while_the_first_is_away("-? P", 0, Some(1))]
+    #[case::an_update_waits_for_one_that_is_away("-*? P*", 2, None)]
     #[case::kubernetes_can_do_these("P* P* -", 2, None)]
     fn stuck_proxies(#[case] pods: &str, #[case] replicas: u32, #[case] expected: Option<u32>) {
         assert_eq!(unblock_proxies(&database(replicas, pods), replicas, true).as_ref().map(deleted), expected);

@@ -2,7 +2,7 @@
 
 use crate::{
     crd::status::Record,
-    observe::{Pod, Workload, extent, has_primary},
+    observe::{Pod, Workload, extent, has_primary, present_extent},
 };
 
 /// Returns the StatefulSet's next `replicas`. A member is recorded before its pod can exist, and removed from the
@@ -17,8 +17,9 @@ pub(super) fn replicas(record: &mut Record, size: u32, paused: bool, database: &
         None => record.members,
     };
     record.members = record.members.max(current);
-    let has_shrunk =
-        extent(database) <= current && database.set.as_ref().is_some_and(|it| it.update_revision.is_some());
+    // A pause strikes no member from the record, so it need not wait for a pod that is away.
+    let reach = if paused { present_extent(database) } else { extent(database) };
+    let has_shrunk = reach <= current && database.set.as_ref().is_some_and(|it| it.update_revision.is_some());
     let has_primary_below = |limit| database.pods.iter().any(|pod| pod.ordinal < limit && pod.is_primary());
 
     if paused {
@@ -40,8 +41,18 @@ pub(super) fn replicas(record: &mut Record, size: u32, paused: bool, database: &
     if current > size && has_primary_below(current - 1) { current - 1 } else { current }
 }
 
+/// Whether the highest node may be removed while `replaced` is being replaced. It may if it is that node, or if the
+/// new pod has no machine, which the removal may give it, and most of the remaining nodes serve.
+pub(super) fn may_shrink_beside(replaced: &str, current: u32, database: &Workload) -> bool {
+    let Some(pod) = database.pods.iter().find(|pod| pod.name == replaced) else { return false };
+    let remaining = current.saturating_sub(1);
+    let serving = database.pods.iter().filter(|pod| pod.ordinal < remaining && pod.is_primary()).count();
+    pod.ordinal >= remaining || (pod.is_unschedulable() && serving * 2 > remaining as usize)
+}
+
 #[cfg(test)]
 mod tests {
+    use quorate_common::workload::Trouble;
     use rstest::rstest;
 
     use super::*;
@@ -70,9 +81,21 @@ mod tests {
     }
 
     #[rstest]
+    #[case::not_while_it_copies("P J P P P", false, false)]
+    #[case::to_make_room_for_it("P - P P P", true, true)]
+    #[case::but_not_below_a_majority("P - P", true, false)]
+    #[case::the_node_itself("P J", false, true)]
+    fn shrinking_while_node_1_is_replaced(#[case] nodes: &str, #[case] has_no_room: bool, #[case] expected: bool) {
+        let mut database = database(0, nodes);
+        database.pods[1].info.trouble = has_no_room.then(|| Trouble::Unschedulable(String::new()));
+        assert_eq!(may_shrink_beside("db-pxc-1", extent(&database), &database), expected);
+    }
+
+    #[rstest]
     #[case::highest_first(3, "P P P", 2)]
     #[case::one_at_a_time(2, "P P S", 2)]
     #[case::ordinal_0_last(1, "P", 0)]
+    #[case::past_a_pod_that_is_away(2, "P P -?", 1)]
     #[case::a_crashed_cluster_stops_too(3, "a:1 - a:2", 0)]
     fn pausing_forgets_no_member(#[case] current: u32, #[case] nodes: &str, #[case] expected: u32) {
         let mut record = Record { members: 3, ..Record::default() };

@@ -6,9 +6,9 @@ use quorate_common::NewEvent;
 use super::{Plan, Step};
 use crate::{
     cluster::{Component, Names},
-    crd::status::Record,
+    crd::status::Intent,
     keys,
-    observe::{CLAIM, Observed, Pxc, SECRET, STATEFUL_SET, extent},
+    observe::{CLAIM, Observed, Pxc, SECRET, STATEFUL_SET, present_extent},
 };
 
 /// Later releases of Percona's operator put this prefix on each finalizer.
@@ -25,8 +25,8 @@ const FINALIZERS: [(&str, Finalizer); 4] = [
     ("delete-proxysql-pvc", |_, _| None),
 ];
 
-pub(crate) fn teardown(pxc: &Pxc, record: &Record, observed: &Observed) -> Plan {
-    let (mut plan, names) = (Plan::new(record.clone()), Names::of(pxc));
+pub(crate) fn teardown(pxc: &Pxc, intent: Intent, observed: &Observed) -> Plan {
+    let (mut plan, names) = (Plan::new(intent), Names::of(pxc));
     if let Some(foreign) = observed.children.made_by_another_operator(&pxc.uid().unwrap_or_default()) {
         return plan.with_problems([foreign]);
     }
@@ -62,7 +62,7 @@ fn nodes_stay_running(pxc: &Pxc, names: &Names, observed: &Observed) -> bool {
 }
 
 fn stop_in_order(_: &Names, observed: &Observed) -> Option<Vec<Step>> {
-    let (set, extent) = (observed.database.set.as_ref()?, extent(&observed.database));
+    let (set, extent) = (observed.database.set.as_ref()?, present_extent(&observed.database));
     match set.replicas {
         _ if set.live.is_terminating() => None,
         replicas if extent > replicas.max(1) => Some(Vec::new()),
@@ -81,7 +81,8 @@ fn delete_data(names: &Names, observed: &Observed) -> Option<Vec<Step>> {
     if let Some(orphan) = observed.database.pods.iter().rev().find(|pod| !pod.is_terminating()) {
         return Some(vec![orphan.delete(BECAUSE)]);
     }
-    if observed.claims.is_empty() {
+    // A pod that is away keeps its PVC until its machine returns or is gone. No new pod can mount it meanwhile.
+    if observed.claims.iter().all(|claim| claim.is_terminating && observed.away.contains(&claim.ordinal)) {
         return delete_secrets(observed, &[&names.users_secret, &names.internal_secret]);
     }
     let claims = observed.claims.iter().filter(|claim| !claim.is_terminating);

@@ -7,7 +7,7 @@ use k8s_openapi::{ByteString, api::core::v1::Secret};
 use kube::api::ObjectMeta;
 use quorate_common::{
     child::Live,
-    workload::{PodInfo, StatefulSetInfo},
+    workload::{Contact, PodInfo, StatefulSetInfo},
 };
 use serde_json::json;
 
@@ -20,7 +20,7 @@ use crate::{
 
 pub(crate) const NOW: Timestamp = Timestamp::constant(1_800_000_000, 0);
 
-/// A StatefulSet and its pods, one word for each ordinal, with `*` after one that is outdated:
+/// A StatefulSet and its pods, one word for each ordinal, with `*` after one that is outdated and `?` if it is away:
 /// `P` primary, `D` donor, `B` bootstrapping, `J` joining, `N` without quorum, `S` stopping, `Z` asleep, `-` silent,
 /// and for one that waits its position: `empty`, `unknown` or such as `a:5`, with `!` after it if it left last.
 pub(crate) fn database(replicas: u32, nodes: &str) -> Workload {
@@ -36,7 +36,7 @@ pub(crate) fn database(replicas: u32, nodes: &str) -> Workload {
 
 fn pod(ordinal: u8, word: &str) -> Pod {
     let waiting = |position| Some(NodeState::Waiting { position, left_last: word.contains('!') });
-    let state = match word.trim_end_matches(['*', '!']) {
+    let state = match word.trim_end_matches(['*', '!', '?']) {
         kind @ ("P" | "D") => Some(NodeState::Primary { uuid: "a".into(), seqno: 0, donor: kind == "D" }),
         "B" => Some(NodeState::Bootstrapping),
         "J" => Some(NodeState::Joining),
@@ -59,7 +59,7 @@ fn pod(ordinal: u8, word: &str) -> Pod {
         ordinal: ordinal.into(),
         uid: uid.clone(),
         owner_uid: Some("set".into()),
-        revision: if word.ends_with('*') { "old" } else { "new" }.into(),
+        revision: if word.contains('*') { "old" } else { "new" }.into(),
         address: Some(Ipv4Addr::new(10, 0, 0, ordinal).into()),
         passes_probes: state.as_ref().is_some_and(NodeState::is_primary),
         since: Timestamp::UNIX_EPOCH,
@@ -70,8 +70,9 @@ fn pod(ordinal: u8, word: &str) -> Pod {
         info,
         component: Component::Database,
         tls: None,
-        stuck: None,
-        unschedulable: None,
+        is_away: word.contains('?'),
+        contact: Contact::Unknown,
+        unanswered_for: None,
         report: state.map(report),
         has_just_changed: false,
         has_new_passwords: None,

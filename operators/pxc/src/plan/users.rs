@@ -36,7 +36,7 @@ pub(super) fn password(secret: &Secret, key: &str) -> Option<Password> {
 pub(super) fn provide<'a>(plan: &mut Plan, cluster: &Cluster, observed: &'a Observed) -> Option<&'a Secret> {
     let name = &cluster.names.users_secret;
     let (users, internal) = (observed.secret(name), observed.secret(&cluster.names.internal_secret));
-    let has_data = plan.intent.uuid.is_some() || observed.retained > 0;
+    let has_data = plan.intent.galera.uuid.is_some() || observed.retained > 0;
     if has_data && users.or(internal).is_none() {
         plan.problems.push(Problem::PasswordsLost(name.clone()));
         return None;
@@ -116,7 +116,7 @@ mod tests {
             let keys = Account::ALL.iter().map(|it| it.name()).chain([PROXY_ADMIN]);
             put_secret(&mut observed, "db-secrets", keys.map(|key| (key, &b"password"[..])).chain([extra]));
         }
-        let mut plan = Plan::new(Record { uuid: Some("a".into()), ..Record::default() });
+        let mut plan = Plan::new(Record { uuid: Some("a".into()), ..Record::default() }.into());
         provide(&mut plan, &cluster(spec), &observed);
         plan
     }

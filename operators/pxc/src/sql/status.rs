@@ -1,11 +1,17 @@
 //! Reads a server's Galera status.
 
+use std::{
+    collections::BTreeSet,
+    net::{IpAddr, SocketAddr},
+};
+
 use super::{Flavour, statements::LEAVING_MARK};
 use crate::engine::Health;
 
 pub(super) const QUERIES: [&str; 2] = [
     "SHOW GLOBAL STATUS WHERE Variable_name IN \
-     ('wsrep_cluster_status', 'wsrep_local_state', 'wsrep_cluster_state_uuid', 'wsrep_last_committed')",
+     ('wsrep_cluster_status', 'wsrep_local_state', 'wsrep_cluster_state_uuid', 'wsrep_last_committed', \
+      'wsrep_incoming_addresses', 'wsrep_local_recv_queue', 'wsrep_local_send_queue')",
     "SHOW GLOBAL VARIABLES WHERE Variable_name IN ('version', 'pxc_maint_mode', 'init_slave')",
 ];
 
@@ -20,6 +26,10 @@ pub(crate) struct ServerStatus {
     pub uuid: String,
     pub seqno: i64,
     pub is_leaving: bool,
+    /// The addresses of the nodes in its component. It is empty unless every node has given one.
+    pub component: BTreeSet<IpAddr>,
+    /// Whether any write is waiting to be sent or applied.
+    pub has_queued_writes: bool,
 }
 
 impl ServerStatus {
@@ -37,6 +47,13 @@ impl ServerStatus {
                 "wsrep_local_state" => status.local_state = value.parse().unwrap_or_default(),
                 "wsrep_cluster_state_uuid" => status.uuid = value,
                 "wsrep_last_committed" => status.seqno = value.parse().unwrap_or(-1),
+                "wsrep_incoming_addresses" => {
+                    let addresses = value.split(',').map(|it| it.trim().parse().map(|it: SocketAddr| it.ip()));
+                    status.component = addresses.collect::<Result<_, _>>().unwrap_or_default();
+                }
+                "wsrep_local_recv_queue" | "wsrep_local_send_queue" => {
+                    status.has_queued_writes |= value.parse().is_ok_and(|length: u64| length > 0);
+                }
                 "pxc_maint_mode" => status.is_leaving |= value != "DISABLED",
                 "init_slave" => status.is_leaving |= value == LEAVING_MARK,
                 _ => {}
@@ -78,5 +95,14 @@ mod tests {
         let rows = [("wsrep_cluster_status", cluster), ("wsrep_local_state", state), flag];
         let status = ServerStatus::from_rows(rows.map(|(name, value)| (name.to_owned(), value.to_owned())));
         assert_eq!(status.health(), expected);
+    }
+
+    #[rstest]
+    #[case::both_families("10.0.0.1:3306,[fd00::2]:3306", 2)]
+    #[case::one_gives_a_name("10.0.0.1:3306,db-pxc-1:3306", 0)]
+    #[case::disconnected("", 0)]
+    fn a_component_is_known_whole_or_not_at_all(#[case] addresses: &str, #[case] expected: usize) {
+        let status = ServerStatus::from_rows([("wsrep_incoming_addresses".to_owned(), addresses.to_owned())]);
+        assert_eq!(status.component.len(), expected);
     }
 }

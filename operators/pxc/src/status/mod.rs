@@ -1,14 +1,20 @@
 //! The status that describes an observation and its plan.
 
+mod changes;
+mod members;
+
+use std::time::Duration;
+
 use itertools::Itertools;
-use jiff::{SignedDuration, Timestamp};
 use k8s_openapi::api::core::v1::Service;
 use quorate_common::{
     NewEvent,
     conditions::{self, Condition, Conditions},
+    health::{self, Cause, Health, MemberState, Members},
 };
 use quorate_core::text::clip;
 
+use self::members::Roster;
 use crate::{
     cluster::{Cluster, Component, Names},
     crd::status::{ComponentStatus, State, Status},
@@ -16,39 +22,47 @@ use crate::{
     plan::{Plan, Problem},
 };
 
-/// Each state, with the type of its condition and the reason that every condition gives while the state lasts.
+/// Each state, with the type of its condition and the reason that these conditions give while the state lasts.
 const CONDITIONS: [(State, &str, &str); 5] = [
     (State::Initializing, "initializing", "Initializing"),
-    (State::Ready, "Ready", "Ready"),
+    (State::Ready, health::READY, "Ready"),
     (State::Stopping, "stopping", "Stopping"),
     (State::Paused, "paused", "Paused"),
     (State::Error, "error", "ErrorReconcile"),
 ];
 const MESSAGE_BYTES: usize = 2048;
-/// How long a pod may be unschedulable before that is reported. Provisioning a PVC often takes a few tries.
-const UNSCHEDULABLE_FOR: SignedDuration = SignedDuration::from_mins(1);
 
-/// Returns the next status. `cluster` is `None` if the spec is invalid or the resource is being deleted.
+/// Returns the next status and its Warnings. `cluster` is `None` if the spec is invalid or the resource is being deleted.
 pub(crate) fn next(
     pxc: &Pxc,
     cluster: Option<&Cluster>,
     previous: &Status,
     observed: &Observed,
     plan: &Plan,
-) -> Status {
+) -> (Status, Vec<NewEvent>) {
     let names = Names::of(pxc);
+    let roster = Roster { names: &names, observed, previous: &previous.members };
+    let members = roster.members();
     let paused = cluster.is_some_and(|it| it.paused) && !plan.problems.contains(&Problem::StopWouldLoseData);
-    let describe = |component, previous| describe(component, &names, cluster, paused, previous, observed);
+    let describe = |component, previous| ComponentStatus {
+        message: diagnoses_of(&names.stateful_set(component), &members),
+        ..describe(component, &names, cluster, paused, previous, observed)
+    };
     let (database, proxy) =
         (describe(Component::Database, &previous.pxc), describe(Component::Proxy, &previous.haproxy));
     let host = cluster.map_or_else(|| previous.host.clone(), |cluster| host(cluster, observed));
 
-    let is_failure = |problem: &&Problem| match problem {
+    let is_failure = |problem: &Problem| match problem {
         // Before the first bootstrap, a pod that is slow to start is no outage.
-        Problem::MissingMembers(_) => plan.intent.members > 0,
+        Problem::MissingMembers(_) => plan.intent.galera.members > 0,
         _ => problem.is_failure() || (problem.is_missing_protection() && !paused),
     };
-    let failures: Vec<_> = plan.problems.iter().filter(is_failure).map(text).sorted().collect();
+    let unavailable = match paused && observed.database.ready().next().is_none() {
+        true => Some(Cause::new("Paused", "the cluster is paused")),
+        false => roster.unavailable(),
+    };
+    let mut failures: Vec<_> = plan.problems.iter().filter(|it| is_failure(it)).map(text).sorted().collect();
+    failures.extend(unavailable.iter().filter(|_| roster.writes_hang()).map(|it| it.message.clone()));
     let state = match database.status {
         _ if !failures.is_empty() => State::Error,
         _ if pxc.is_terminating() || [database.status, proxy.status].contains(&Some(State::Stopping)) => {
@@ -58,36 +72,135 @@ pub(crate) fn next(
         Some(State::Ready) if !host.is_empty() && !plan.progress.is_changing => proxy.status.unwrap_or(State::Ready),
         _ => State::Initializing,
     };
+    let failures = conditions::join(failures);
 
-    // Sorting keeps the message the same whether a refusal happened in this pass or was remembered.
-    let mut message: Vec<_> = plan.problems.iter().map(text).sorted().collect();
-    message.extend([&database.message, &proxy.message].into_iter().filter(|it| !it.is_empty()).cloned());
-    message.extend(plan.progress.activities.iter().map(ToString::to_string));
+    // Sorting keeps the messages the same whether a refusal happened in this pass or was remembered.
+    let problems = plan.problems.iter().sorted_by_cached_key(|it| (!is_failure(it), text(it)));
+    let problems: Vec<_> = problems.map(|it| Cause::new(it.reason(), text(it))).collect();
+    let progress = progress(state, cluster.filter(|_| !paused), observed, plan, &members);
+    let health = Health {
+        unready: unready(state, &failures, &progress, plan, &members),
+        progress: progress.first().map(|first| Cause::new(first.reason, messages(&progress))),
+        unavailable,
+        problems,
+        diagnoses: members.causes(),
+    };
+
+    let causes = health.problems.iter().chain(&health.diagnoses).chain(&progress);
+    let mut message: Vec<_> = causes.map(|cause| cause.message.clone()).collect();
+    if message.is_empty() && state != State::Paused {
+        message.extend(health.unready.as_ref().or(health.unavailable.as_ref()).map(|it| it.message.clone()));
+    }
     message.extend(cluster.into_iter().flat_map(|cluster| cluster.notes.iter().cloned()));
-    Status {
+
+    let conditions = Conditions::after(dated_conditions(previous), pxc.metadata.generation, observed.now);
+    let (redundant, sharing) = members.redundancy(&conditions, |lost| roster.stops_without(lost));
+    let warnings = warnings(previous, &plan.problems).into_iter().chain(members.warnings()).chain(sharing).collect();
+    let status = Status {
         state: Some(state),
         host,
         size: database.size + proxy.size,
         ready: database.ready + proxy.ready,
         message,
         observed_generation: pxc.metadata.generation,
-        conditions: conditions_for(state, &conditions::join(failures), pxc, previous, observed.now),
+        conditions: conditions_for(state, &failures, &health, &conditions).chain(redundant).collect(),
         pxc: database,
         haproxy: proxy,
-        galera: plan.intent.clone(),
+        galera: plan.intent.galera.clone(),
+        writer: roster.writer().map(|pod| pod.name.clone()),
+        serving: Some(members.serving()),
+        members: members.statuses,
+        replacement: plan.intent.replacement.clone(),
+    };
+    (status, warnings)
+}
+
+/// Returns when a member's diagnosis may change although no watch fires.
+pub(crate) fn recheck_after(pxc: &Pxc, observed: &Observed) -> Option<Duration> {
+    Roster { names: &Names::of(pxc), observed, previous: &pxc.status.as_ref().ok()?.members }.members().recheck_after
+}
+
+/// Returns the changes that are under way. `running` is the cluster, unless it is paused, invalid or being deleted.
+fn progress(
+    state: State,
+    running: Option<&Cluster>,
+    observed: &Observed,
+    plan: &Plan,
+    members: &Members,
+) -> Vec<Cause> {
+    let mut causes = Vec::from_iter(plan.progress.replacement.clone());
+    causes.extend(plan.progress.activities.iter().map(|activity| Cause::new(activity.reason(), activity)));
+    causes.extend(running.into_iter().flat_map(|cluster| changes::of_pods(cluster, observed, &plan.intent)));
+    let mut pods = observed.database.pods.iter().chain(&observed.proxy.pods);
+    let is_starting = pods.any(|pod| !pod.info.is_ready()) && members.statuses.iter().all(|it| it.problem.is_none());
+    let other = match state {
+        State::Stopping => Some(Cause::new("Stopping", "the pods are being stopped")),
+        State::Error | State::Paused => None,
+        _ if plan.progress.is_behind => Some(Cause::new("Applying", "the spec is being applied")),
+        _ => is_starting.then(|| Cause::new("Starting", awaited(members))),
+    };
+    if causes.is_empty() {
+        causes.extend(other);
+    }
+    causes
+}
+
+/// Returns why the state is not `ready`, or why the spec is not in effect although it is.
+fn unready(state: State, failures: &str, progress: &[Cause], plan: &Plan, members: &Members) -> Option<Cause> {
+    let message = match state {
+        State::Ready => {
+            let unmet = plan.problems.iter().filter(|it| it.is_unmet_spec()).min_by_key(|it| text(it));
+            return unmet.map(|problem| Cause::new(problem.reason(), text(problem)));
+        }
+        State::Error => failures.to_owned(),
+        State::Paused => "the cluster is paused".to_owned(),
+        _ if progress.is_empty() => awaited(members),
+        _ => messages(progress),
+    };
+    Some(Cause::new(reason_of(state), message))
+}
+
+fn awaited(members: &Members) -> String {
+    let idle = members.statuses.iter().filter(|it| it.state != MemberState::Serving).map(|it| &it.name).join(", ");
+    match idle.is_empty() {
+        true => "waiting for the pods to be ready, and for any load balancer's address".to_owned(),
+        false => format!("waiting for {idle} to serve"),
     }
 }
 
-fn conditions_for(state: State, failures: &str, pxc: &Pxc, previous: &Status, now: Timestamp) -> Vec<Condition> {
-    // A stored status may hold a log of states, in which every entry is true. The times in such a log are of no use.
-    let is_log = previous.conditions.iter().filter(|condition| condition.status == "True").count() > 1;
-    let conditions = Conditions::after(if is_log { &[] } else { &previous.conditions }, pxc.metadata.generation, now);
-    let reason = CONDITIONS.iter().find(|(of, ..)| *of == state).map_or("", |(.., reason)| reason);
-    let condition = |(of, type_, _)| {
-        let message = if matches!(of, State::Ready | State::Error) { failures } else { "" };
-        conditions.state(type_, of == state, reason, message)
-    };
-    CONDITIONS.map(condition).into()
+fn messages(causes: &[Cause]) -> String {
+    conditions::join(causes.iter().map(|cause| &cause.message))
+}
+
+fn diagnoses_of(set: &str, members: &Members) -> String {
+    let own = members.statuses.iter().filter(|it| it.name.starts_with(set));
+    let diagnoses = own.filter_map(|it| Some(format!("{}: {}", it.name, it.problem.as_ref()?.message)));
+    clip(&conditions::join(diagnoses), MESSAGE_BYTES)
+}
+
+/// A stored status may hold a log of states, in which every entry is true. The times in such a log are of no use.
+fn dated_conditions(previous: &Status) -> &[Condition] {
+    let is_state = |type_: &str| CONDITIONS.iter().any(|(_, state, _)| state.eq_ignore_ascii_case(type_));
+    let true_states = previous.conditions.iter().filter(|it| it.status == "True" && is_state(&it.type_));
+    if true_states.count() > 1 { &[] } else { &previous.conditions }
+}
+
+fn reason_of(state: State) -> &'static str {
+    CONDITIONS.iter().find(|(of, ..)| *of == state).map_or("", |(.., reason)| reason)
+}
+
+fn conditions_for(
+    state: State,
+    failures: &str,
+    health: &Health,
+    conditions: &Conditions,
+) -> impl Iterator<Item = Condition> + use<> {
+    let [available, ready, progressing, degraded] = health.conditions(conditions);
+    let of_states = CONDITIONS.map(|(of, type_, _)| match of {
+        State::Ready => ready.clone(),
+        _ => conditions.state(type_, of == state, reason_of(state), if of == State::Error { failures } else { "" }),
+    });
+    of_states.into_iter().chain([available, progressing, degraded])
 }
 
 fn text(problem: &Problem) -> String {
@@ -95,7 +208,7 @@ fn text(problem: &Problem) -> String {
 }
 
 /// Returns one Warning for each reason among the problems that `previous` does not mention.
-pub(crate) fn warnings(previous: &Status, problems: &[Problem]) -> Vec<NewEvent> {
+fn warnings(previous: &Status, problems: &[Problem]) -> Vec<NewEvent> {
     let mut new: Vec<_> = problems.iter().filter(|problem| !previous.message.contains(&text(problem))).collect();
     new.sort_by_key(|problem| problem.reason());
     let groups = new.chunk_by(|a, b| a.reason() == b.reason());
@@ -120,7 +233,7 @@ fn describe(
     let counts = |pod: &&Pod| pod.is_ready() && (component == Component::Proxy || !workload.is_outdated(pod));
     let ready = i32::try_from(workload.pods.iter().filter(counts).count()).unwrap_or(i32::MAX).min(size);
     let status = match paused {
-        true if workload.pods.is_empty() => State::Paused,
+        true if workload.pods.iter().all(|pod| pod.is_away) => State::Paused,
         true => State::Stopping,
         false if ready == size => State::Ready,
         false => State::Initializing,
@@ -129,21 +242,15 @@ fn describe(
     let version = workload.pods.iter().filter(|_| is_uniform).find_map(|pod| pod.report.as_ref()?.version.clone());
     let image = workload.set.as_ref().and_then(|set| set.images.get(Component::Database.name()).cloned());
     let (version, image) = version.zip(image).unwrap_or_else(|| (previous.version.clone(), previous.image.clone()));
-    let stuck = workload.pods.iter().filter_map(|pod| Some(format!("{}: {}", pod.name, why_stuck(pod, observed.now)?)));
     ComponentStatus {
         size,
         ready,
         status: Some(status),
-        message: clip(&conditions::join(stuck), MESSAGE_BYTES),
+        message: String::new(),
         label_selector_path: names.selector(component),
         version,
         image,
     }
-}
-
-fn why_stuck(pod: &Pod, now: Timestamp) -> Option<String> {
-    let unschedulable = pod.unschedulable.as_ref().filter(|(since, _)| now.duration_since(*since) > UNSCHEDULABLE_FOR);
-    unschedulable.map(|(_, why)| format!("Unschedulable: {why}")).or_else(|| pod.stuck.clone())
 }
 
 fn host(cluster: &Cluster, observed: &Observed) -> String {

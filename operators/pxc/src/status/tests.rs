@@ -9,7 +9,7 @@ use crate::{
 };
 
 fn status(spec: &str, observed: &Observed, previous: &Status) -> Status {
-    next(&resource("{}"), Some(&cluster(spec)), previous, observed, &Plan::default())
+    next(&resource("{}"), Some(&cluster(spec)), previous, observed, &Plan::default()).0
 }
 
 fn with_proxies(nodes: &str, proxies: &str) -> Observed {
@@ -37,7 +37,7 @@ fn a_node_that_waits_for_recovery_does_not_count_whatever_the_kubelet_says() {
 }
 
 fn true_conditions(status: &Status) -> Vec<&str> {
-    status.conditions.iter().filter(|it| it.status == "True").map(|it| it.type_.as_str()).collect()
+    status.conditions[..CONDITIONS.len()].iter().filter(|it| it.status == "True").map(|it| it.type_.as_str()).collect()
 }
 
 #[test]
@@ -45,7 +45,7 @@ fn only_the_condition_of_the_current_state_is_true() {
     let mut last = Status::default();
     for (nodes, expected) in [("P P J", "initializing"), ("P P P", "Ready")].repeat(3) {
         last = status("", &with_proxies(nodes, "P P"), &last);
-        assert_eq!((true_conditions(&last), last.conditions.len()), (vec![expected], 5));
+        assert_eq!((true_conditions(&last), last.conditions.len()), (vec![expected], 8));
     }
 }
 
@@ -72,13 +72,41 @@ fn behind_a_load_balancer(#[case] ingress: &str, #[case] host: &str, #[case] sta
     assert_eq!((status.host.as_str(), status.state), (host, Some(state)));
 }
 
+fn condition<'a>(status: &'a Status, type_: &str) -> (&'a str, &'a str) {
+    status.conditions.iter().find(|it| it.type_ == type_).map(|it| (&*it.status, &*it.reason)).unwrap()
+}
+
+#[test]
+fn an_outdated_proxy_keeps_the_condition_ready_false() {
+    let status = status("", &with_proxies("P P P", "P P*"), &Status::default());
+    assert_eq!((status.haproxy.ready, condition(&status, "Ready")), (2, ("False", "Updating")));
+}
+
 #[rstest]
-#[case(59, "")]
-#[case(61, "db-pxc-2: Unschedulable: no node fits")]
-fn a_pod_is_unschedulable_only_after_a_minute(#[case] seconds: i64, #[case] expected: &str) {
-    let mut observed = observed("P P -");
-    observed.database.pods[2].unschedulable = Some((NOW - SignedDuration::from_secs(seconds), "no node fits".into()));
-    assert_eq!(status("", &observed, &Status::default()).pxc.message, expected);
+#[case::one_slow_answer(1, ("True", "Serving"))]
+#[case::a_lasting_silence(8, ("False", "NotAnswering"))]
+fn ready_pods_that_do_not_answer(#[case] seconds: u64, #[case] expected: (&str, &str)) {
+    let mut observed = with_proxies("P P P", "P P");
+    for pod in &mut observed.database.pods {
+        (pod.report, pod.unanswered_for) = (None, Some(Duration::from_secs(seconds)));
+    }
+    assert_eq!(condition(&status("", &observed, &Status::default()), "Available"), expected);
+}
+
+#[test]
+fn a_status_of_the_last_release_opens_whole() {
+    let stored: serde_json::Value = yaml(
+        "{state: ready, host: db-haproxy.ns, size: 5, ready: 5, message: [a note], observedGeneration: 7,
+          conditions: [{type: Ready, status: 'True', reason: Ready, message: '', observedGeneration: 7,
+            lastTransitionTime: '2026-01-01T00:00:00Z'}],
+          pxc: {size: 3, ready: 3, status: ready, labelSelectorPath: a=b, version: '11', image: 'mysql:1'},
+          haproxy: {size: 2, ready: 2, status: ready, message: m},
+          galera: {uuid: a, members: 3, agentImages: {pxc: note}}}",
+    );
+    let opened: Status = serde_json::from_value(stored.clone()).unwrap();
+    assert_eq!(json!(opened), stored);
+    let next = status("", &with_proxies("P P P", "P P"), &opened);
+    assert_eq!(next.conditions[1], opened.conditions[0]);
 }
 
 #[test]

@@ -3,23 +3,48 @@
 use std::{net::IpAddr, time::Duration};
 
 use async_trait::async_trait;
-use quorate_pxc::engine::{Account, Engines, Login, Order, Password, PasswordChange, Report};
-use tokio::time::Instant;
+use quorate_pxc::engine::{Account, Engines, Login, Order, Password, PasswordChange, Report, WATCH_TIME};
+use tokio::time::{Instant, timeout};
 
-use super::{Galera, database::Database, host::Authority, node::Ordinal};
-use crate::scenario::Fault;
+use super::{Galera, Key, database::Database, host::Authority, node::Ordinal};
+use crate::{operators::MACHINE, scenario::Fault};
 
 const LATENCY: Duration = Duration::from_millis(1);
 const REFUSED: &str = "connection refused";
 
 impl Galera {
+    /// Returns the database, the pod and the machine that have this address.
+    fn locate(&self, address: IpAddr) -> Option<(Key, String, String)> {
+        self.state.lock().databases.iter().find_map(|(key, database)| {
+            let host = database.hosts().find(|host| host.address == address)?;
+            Some((key.clone(), host.name.clone(), host.machine.clone()))
+        })
+    }
+
+    fn is_unreachable(&self, pod: &str, machine: &str) -> bool {
+        let cluster = self.state.lock().cluster.clone();
+        cluster.is_some_and(|cluster| !cluster.reaches(MACHINE, machine))
+            || self.has_fault(Fault::UnreachableAgents, "")
+            || self.has_fault(Fault::UnreachableAgents, pod)
+    }
+
+    /// Resolves when the report at `address` is no longer `seen`, or its node has ended.
+    async fn report_changed(&self, key: &Key, address: IpAddr, seen: &Report) {
+        loop {
+            let changed = self.changed.notified();
+            let report = self.state.lock().databases.get(key).and_then(|it| it.report(it.node_at(address)?));
+            if report.map(Report::without_seqno).as_ref() != Some(seen) {
+                return;
+            }
+            changed.await;
+        }
+    }
+
     /// None if nothing runs at `address`. A pod that is unreachable never answers.
     async fn call<T>(&self, address: IpAddr, answer: impl FnOnce(&mut Database) -> Option<T>) -> Option<T> {
         tokio::time::sleep(LATENCY).await;
-        let (key, pod) = self.state.lock().databases.iter().find_map(|(key, database)| {
-            Some((key.clone(), database.hosts().find(|host| host.address == address)?.name.clone()))
-        })?;
-        if self.has_fault(Fault::UnreachableAgents, "") || self.has_fault(Fault::UnreachableAgents, &pod) {
+        let (key, pod, machine) = self.locate(address)?;
+        if self.is_unreachable(&pod, &machine) {
             return std::future::pending().await;
         }
         self.change(&key, |database| {
@@ -59,6 +84,17 @@ impl Database {
 impl Engines for Galera {
     async fn report(&self, pod: IpAddr) -> Option<Report> {
         self.call(pod, |database| database.report(database.node_at(pod)?)).await
+    }
+
+    async fn stays_unchanged(&self, pod: IpAddr, seen: &Report) -> bool {
+        let Some((key, name, machine)) = self.call(pod, |_| Some(())).await.and_then(|()| self.locate(pod)) else {
+            return false;
+        };
+        let is_unchanged = timeout(WATCH_TIME, self.report_changed(&key, pod, seen)).await.is_err();
+        if self.is_unreachable(&name, &machine) {
+            return std::future::pending().await;
+        }
+        is_unchanged
     }
 
     async fn order(&self, pod: IpAddr, order: &Order, token: &Password) -> Result<(), String> {

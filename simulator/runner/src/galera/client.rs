@@ -60,14 +60,14 @@ impl Database {
     }
 
     /// Only ready pods are in the DNS, and so known to a proxy.
-    fn best_node(&self) -> Option<Ordinal> {
-        let listed = self.members().filter(|(_, node)| node.host.is_ready);
+    fn best_node(&self, is_reached: impl Fn(&Host) -> bool) -> Option<Ordinal> {
+        let listed = self.members().filter(|(_, node)| node.host.is_ready && is_reached(&node.host));
         let checked = listed.filter_map(|(ordinal, _)| Some((ordinal, self.report(ordinal)?.state.health())));
         writer(&usable(&Vec::from_iter(checked), false))
     }
 
     pub(super) fn has_writer_for(&self, proxy: &Host) -> bool {
-        self.can_check_nodes(proxy) && self.best_node().is_some()
+        self.can_check_nodes(proxy) && self.best_node(|node| self.connects(proxy, node)).is_some()
     }
 
     /// A real proxy with no authority could log in to nodes that use TLS. Here it cannot, so that the lapse is noticed.
@@ -79,8 +79,9 @@ impl Database {
     pub(super) fn route(&mut self) {
         let mut proxies = self.proxies.values().filter(|proxy| proxy.is_ready).peekable();
         let gets_through =
-            !self.client.is_proxied || (proxies.peek().is_some() && proxies.all(|proxy| self.can_check_nodes(proxy)));
-        let writer = self.best_node().filter(|_| gets_through && self.silence.is_none());
+            !self.client.is_proxied || (proxies.peek().is_some() && proxies.all(|proxy| self.has_writer_for(proxy)));
+        let writer =
+            self.best_node(|_| true).filter(|_| gets_through && self.silence.is_none() && self.hanging_since.is_none());
         if std::mem::replace(&mut self.client.writer, writer) != writer {
             self.client.outages += u32::from(writer.is_none());
             match writer {

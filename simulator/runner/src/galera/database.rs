@@ -2,31 +2,26 @@
 
 use std::{
     collections::{BTreeMap, BTreeSet},
+    sync::Arc,
     time::Duration,
 };
 
-use quorate_pxc::engine::{Account, NodeState, Password};
+use quorate_pxc::engine::{Account, NodeState, Password, Report};
+use quorate_simulator::CONTROL_PLANE;
 use serde_json::{Map, Value, json};
 use tokio::time::Instant;
 
 use super::{
     client::Client,
     host::Host,
+    network::{Network, Silence},
     node::{Node, Ordinal, Step},
     volume::{Data, Volume},
 };
 use crate::timeline::Timeline;
 
-/// Galera's `evs.suspect_timeout`.
-const SUSPICION: Duration = Duration::from_secs(5);
 /// Longer than the operator's slowest polling.
 const NEGLECT: Duration = Duration::from_secs(60);
-
-/// Members have died without a word. Nothing commits until the others have given up on them.
-pub(super) struct Silence {
-    members: usize,
-    until: Instant,
-}
 
 pub(super) struct Database {
     pub namespace: String,
@@ -36,6 +31,15 @@ pub(super) struct Database {
     /// By the UID of the claim or, for an emptyDir, of the pod.
     pub volumes: BTreeMap<String, Volume>,
     pub silence: Option<Silence>,
+    pub network: Network,
+    /// The pods whose volumes are nearly full.
+    pub full: BTreeSet<String>,
+    /// The pods that apply no writes, which holds up the whole component.
+    pub stuck: BTreeSet<String>,
+    /// Since when a member has been stuck.
+    pub hanging_since: Option<Instant>,
+    /// Whether a person has deleted the resource, and so agreed to lose its data.
+    pub is_deleted: bool,
     pub client: Client,
     /// The pod that a person has told to bootstrap, whatever that loses.
     pub forced: Option<String>,
@@ -61,6 +65,11 @@ impl Database {
             proxies: BTreeMap::new(),
             volumes: BTreeMap::new(),
             silence: None,
+            network: Arc::new(|_, _| true),
+            full: BTreeSet::new(),
+            stuck: BTreeSet::new(),
+            hanging_since: None,
+            is_deleted: false,
             client: Client::new(),
             forced: None,
             bootstraps: Vec::new(),
@@ -78,23 +87,34 @@ impl Database {
         let now = Instant::now();
         self.commit_writes(now);
         let result = change(self);
-        self.hosts_mut().for_each(|host| host.take_deliveries(now));
+        let network = self.network.clone();
+        self.hosts_mut().for_each(|host| host.take_deliveries(now, network(&host.machine, CONTROL_PLANE)));
+        self.listen_to_proxies(now);
         self.count_survivors(now);
         for ordinal in Vec::from_iter(self.nodes.keys().copied()) {
             self.proceed(ordinal, now);
         }
         self.look_for_peers(now);
+        let is_hanging = self.members().any(|(_, node)| self.stuck.contains(&node.host.name));
+        self.hanging_since = is_hanging.then(|| self.hanging_since.unwrap_or(now));
         self.route();
 
         let steps = self.nodes.values().filter_map(|node| node.due);
         let deliveries = self.hosts().filter_map(|host| Some(host.deliveries.front()?.0));
         let events = steps.chain(deliveries).chain(self.silence.as_ref().map(|silence| silence.until));
+        let events =
+            events.chain(self.hearing_changes()).chain(self.hanging_since.map(|since| since + Report::HANG_TIME));
         self.next_event = events.filter(|at| *at > now).min();
         result
     }
 
     pub(super) fn pod(&self, ordinal: Ordinal) -> String {
-        format!("{}-pxc-{ordinal}", self.name)
+        self.nodes.get(&ordinal).map_or_else(|| format!("{}-pxc-{ordinal}", self.name), |node| node.host.name.clone())
+    }
+
+    /// Returns the key of the node that runs in the pod with this UID.
+    pub(super) fn node_in(&self, uid: &str) -> Option<Ordinal> {
+        self.nodes.iter().find(|(_, node)| node.host.uid == uid).map(|(ordinal, _)| *ordinal)
     }
 
     pub(super) fn tell(&self, ordinal: Ordinal, what: impl std::fmt::Display) {
@@ -141,20 +161,6 @@ impl Database {
             self.timeline.note("galera", format_args!("{} accepts {what} for {}", self.name, account.name()));
         }
         self.replicate(1, |data| drop(data.accounts.insert(account, passwords.to_vec())));
-    }
-
-    /// Notes that a member has died without leaving.
-    pub(super) fn miss_member(&mut self) {
-        self.silence.get_or_insert(Silence { members: 0, until: Instant::now() + SUSPICION }).members += 1;
-    }
-
-    /// Those who left with a goodbye count on neither side.
-    fn count_survivors(&mut self, now: Instant) {
-        let survivors = Vec::from_iter(self.members().map(|(ordinal, _)| ordinal));
-        let Some(silence) = self.silence.take_if(|it| it.until <= now || survivors.is_empty()) else { return };
-        if survivors.len() <= silence.members {
-            survivors.into_iter().for_each(|ordinal| self.lose_quorum(ordinal, now));
-        }
     }
 
     /// The cluster as Galera and its client see it, for `expect: galera/NAME`.

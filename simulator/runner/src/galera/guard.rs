@@ -35,13 +35,24 @@ impl Database {
         self.fail(stray.map(|stray| format!("{pod} joins with no full copy, and {stray} writes that the others lack")));
     }
 
-    /// Judges a change after which `account` accepts only `kept`.
+    /// Judges an operator's deletion of the claim with this UID.
+    pub(super) fn guard_last_copy(&mut self, uid: &str) {
+        let Some(volume) = self.volumes.get(uid).filter(|_| !self.is_deleted) else { return };
+        let Some(owed) = volume.data.as_ref().map(|data| data.writes.shared_with(&self.client.owed)) else { return };
+        let others = self.volumes.iter().filter(|(other, it)| *other != uid && !it.is_gone && !it.is_doomed);
+        let has_copy = others.filter_map(|(_, it)| it.data.as_ref()).any(|data| owed.missing_from(&data.writes) == 0);
+        let disaster =
+            format!("the operator deleted the claim of {}, which held the last copy of the data", volume.pod);
+        self.fail((!has_copy).then_some(disaster));
+    }
+
+    /// Judges a change after which `account` accepts only `kept`. A pod that no Secret can reach is not waited for.
     pub(super) fn guard_passwords(&mut self, account: Account, kept: &[Password]) {
         let is_dropped =
             |it: &Password| self.data().is_some_and(|data| data.accepts(account, it)) && !kept.contains(it);
         let nodes = self.nodes.values().map(|node| (&node.host, NODE_ACCOUNTS.contains(&account)));
         let proxies = self.proxies.values().map(|proxy| (proxy, account == Account::Monitor));
-        let victim = nodes.chain(proxies).find(|(host, logs_in)| {
+        let victim = nodes.chain(proxies).filter(|(host, _)| !host.is_out_of_touch).find(|(host, logs_in)| {
             host.variables.iter().any(|(of, password)| *of == account && is_dropped(password))
                 || (*logs_in && host.password(account).is_some_and(|password| is_dropped(&password)))
         });

@@ -46,6 +46,11 @@ pub(super) struct Host {
     pub name: String,
     pub uid: String,
     pub address: IpAddr,
+    pub machine: String,
+    /// Whether its agent is of the last release, which sends no heartbeats, cannot be watched and reports less.
+    pub has_old_agent: bool,
+    /// Whether its kubelet is cut from the control plane, or has not caught up since.
+    pub is_out_of_touch: bool,
     /// Whether Services route to it.
     pub is_ready: bool,
     /// By path.
@@ -80,6 +85,9 @@ impl Host {
             name: pod.name_any(),
             uid: pod.uid()?,
             address: pod.status.as_ref()?.pod_ip.as_ref()?.parse().ok()?,
+            machine: context.node().to_owned(),
+            has_old_agent: false,
+            is_out_of_touch: false,
             is_ready: false,
             mounts: mounts.collect(),
             variables: variables.collect(),
@@ -125,7 +133,11 @@ impl Host {
         }
     }
 
-    pub(super) fn take_deliveries(&mut self, now: Instant) {
+    pub(super) fn take_deliveries(&mut self, now: Instant, is_in_contact: bool) {
+        self.is_out_of_touch = !is_in_contact || (self.is_out_of_touch && !self.deliveries.is_empty());
+        if !is_in_contact {
+            return;
+        }
         let arrived = self.deliveries.iter().take_while(|(at, ..)| *at <= now).count();
         for (_, secret, files) in self.deliveries.drain(..arrived) {
             let mounts = self.mounts.values_mut().filter(|mount| mount.secret == secret);

@@ -6,6 +6,7 @@ mod client;
 mod database;
 mod guard;
 mod host;
+mod network;
 mod node;
 mod pod;
 #[cfg(test)]
@@ -28,7 +29,7 @@ use node::Step;
 use crate::{
     operators::operator_name,
     scenario::Fault,
-    timeline::{Timeline, altered, condition, field, text},
+    timeline::{Timeline, altered, begins_deletion, condition, field, text},
 };
 
 pub(crate) const KIND: &str = "PerconaXtraDBCluster";
@@ -45,6 +46,8 @@ pub(crate) struct Galera {
     state: Arc<Mutex<State>>,
     /// Tells the clock that the next event has moved.
     rescheduled: Arc<Notify>,
+    /// Tells the operator's watches that a report may have changed.
+    changed: Arc<Notify>,
     timeline: Timeline,
 }
 
@@ -60,7 +63,7 @@ struct State {
 
 impl Galera {
     pub(crate) fn new(timeline: Timeline) -> Self {
-        Self { state: Arc::default(), rescheduled: Arc::default(), timeline }
+        Self { state: Arc::default(), rescheduled: Arc::default(), changed: Arc::default(), timeline }
     }
 
     /// The cluster as Galera and its client see it, for `expect: galera/NAME`.
@@ -86,10 +89,19 @@ impl Galera {
     pub(crate) fn observe(&self, change: &Change) {
         let Change { kind, name, before, after, namespace: Some(namespace), .. } = change else { return };
         let uid = text(field(before, "/metadata/uid"));
+        if kind == "PersistentVolumeClaim" && begins_deletion(change) {
+            self.change_all(Some(namespace), |database| {
+                if operator_name(&change.actor).is_some() {
+                    database.guard_last_copy(uid);
+                }
+                database.volumes.get_mut(uid).into_iter().for_each(|volume| volume.is_doomed = true);
+            });
+        }
         match (kind.as_str(), after) {
             (KIND, Some(_)) => self.change(&(namespace.clone(), name.clone()), |database| follow(database, change)),
             ("Pod" | "PersistentVolumeClaim", None) => self.change_all(Some(namespace), |database| {
                 database.volumes.get_mut(uid).into_iter().for_each(|volume| volume.is_gone = true);
+                database.hosts_mut().filter(|host| host.uid == uid).for_each(|host| host.is_ready = false);
             }),
             ("Pod", Some(_)) => self.change_all(Some(namespace), |database| {
                 let is_ready =
@@ -110,12 +122,18 @@ impl Galera {
     fn change<T>(&self, key: &Key, change: impl FnOnce(&mut Database) -> T) -> T {
         let stalled = STEPS.into_iter().zip([Step::Bootstrap, Step::StateTransfer]);
         let stalled = stalled.filter(|(name, _)| self.has_fault(Fault::SlowAction, name)).map(|(_, it)| it).collect();
-        let State { databases, cluster, .. } = &mut *self.state.lock();
+        let State { databases, cluster, faults } = &mut *self.state.lock();
         let database =
             databases.entry(key.clone()).or_insert_with(|| Database::new(&key.0, &key.1, self.timeline.clone()));
-        database.stalled = stalled;
+        let victims = |fault| faults.iter().filter(|(known, _)| *known == fault).map(|(_, pod)| pod.clone()).collect();
+        (database.stalled, database.full, database.stuck) =
+            (stalled, victims(Fault::FullVolume), victims(Fault::HangingWrites));
+        if let Some(cluster) = cluster.clone() {
+            database.network = Arc::new(move |a, b| cluster.reaches(a, b));
+        }
         let planned = database.next_event;
         let result = database.change(change);
+        self.changed.notify_waiters();
         if database.next_event != planned {
             self.rescheduled.notify_one();
         }
@@ -132,8 +150,17 @@ impl Galera {
 
     /// Starts the clock at the first pod, so that other operators' runs do not pay for it.
     fn attach(&self, cluster: Cluster) {
-        if self.state.lock().cluster.replace(cluster).is_none() {
+        if self.state.lock().cluster.replace(cluster.clone()).is_none() {
             tokio::spawn(self.clone().keep_time());
+            tokio::spawn(self.clone().follow_network(cluster));
+        }
+    }
+
+    async fn follow_network(self, cluster: Cluster) {
+        loop {
+            let changed = cluster.network_changed();
+            self.change_all(None, |_| {});
+            changed.await;
         }
     }
 
@@ -151,6 +178,7 @@ impl Galera {
 
 fn follow(database: &mut Database, change: &Change) {
     database.client.is_proxied = field(&change.after, "/spec/haproxy/enabled") == true;
+    database.is_deleted = !field(&change.after, "/metadata/deletionTimestamp").is_null();
     match altered(change, FORCE).map(Value::as_str) {
         Some(Some(pod)) if operator_name(&change.actor).is_none() => database.forced = Some(pod.to_owned()),
         // It was refused, and excuses nothing later. Otherwise it may go before the bootstrap that it ordered is over.

@@ -1,8 +1,8 @@
 //! The life of a node's server. Whether to join and whether to obey are decided by the real agent's functions.
 
-use std::time::Duration;
+use std::{collections::BTreeMap, net::IpAddr, time::Duration};
 
-use quorate_pxc::engine::{Account, NodeState, Order, Position, Report};
+use quorate_pxc::engine::{Account, Hearing, NodeState, Order, Position, Report};
 use tokio::time::Instant;
 
 use super::{
@@ -25,6 +25,8 @@ const JOIN_LIMIT: Duration = Duration::from_secs(30);
 const NON_PRIMARY_LIMIT: Duration = Duration::from_secs(20);
 /// How long a node fails HAProxy's check before it stops.
 const DRAIN_TIME: Duration = Duration::from_secs(3);
+/// Where the keys begin of nodes that still run although a later pod has their name.
+const FIRST_DISPLACED: Ordinal = 1000;
 const VERSION: &str = "11.8.3-MariaDB";
 
 /// What a scenario can keep from ending.
@@ -46,6 +48,10 @@ pub(super) struct Node {
     pub due: Option<Instant>,
     /// Whether it counts in the primary component.
     pub is_member: bool,
+    /// The proxies that it has heard from, each with the time at which its heartbeats stopped.
+    pub heartbeats: BTreeMap<IpAddr, Option<Instant>>,
+    /// Why its server would not start.
+    pub option_error: Option<String>,
     donor: Option<Ordinal>,
     /// The order that this incarnation has taken.
     order: Option<Order>,
@@ -69,6 +75,7 @@ impl Node {
 
 impl Database {
     pub(super) fn start_node(&mut self, ordinal: Ordinal, host: Host, volume: String, uses_tls: bool) {
+        self.displace(ordinal);
         self.volumes.entry(volume.clone()).or_default().pod = host.name.clone();
         let report = Report::new(format!("{}/{}-pxc", self.namespace, self.name), host.uid.clone(), String::new());
         let node = Node {
@@ -79,11 +86,22 @@ impl Database {
             report,
             due: None,
             is_member: false,
+            heartbeats: BTreeMap::new(),
+            option_error: None,
             donor: None,
             order: None,
         };
         self.nodes.insert(ordinal, node);
         self.start_over(ordinal, Instant::now());
+    }
+
+    /// Gives another key to a node that runs on a machine that has not heard of its pod's deletion.
+    fn displace(&mut self, ordinal: Ordinal) {
+        let Some(mut old) = self.nodes.remove(&ordinal) else { return };
+        let key = self.nodes.last_key_value().map_or(0, |(last, _)| last + 1).max(FIRST_DISPLACED);
+        old.host.name.insert_str(0, "old ");
+        self.nodes.insert(key, old);
+        self.nodes.values_mut().filter(|node| node.donor == Some(ordinal)).for_each(|node| node.donor = Some(key));
     }
 
     /// Answers SIGTERM, and says how long the node goes on serving.
@@ -109,7 +127,8 @@ impl Database {
     pub(super) fn kill_node(&mut self, ordinal: Ordinal) {
         if let Some(place) = self.parts(ordinal).filter(|(node, _)| node.is_member).map(|(_, volume)| place(volume)) {
             self.tell(ordinal, format_args!("dies {place}"));
-            self.miss_member();
+            let address = self.nodes[&ordinal].host.address;
+            self.suspect().dead.push(address);
         }
         self.nodes.remove(&ordinal);
     }
@@ -124,10 +143,24 @@ impl Database {
     }
 
     pub(super) fn report(&self, ordinal: Ordinal) -> Option<Report> {
-        let mut report = self.nodes.get(&ordinal)?.report.clone();
+        let node = self.nodes.get(&ordinal)?;
+        let mut report = node.report.clone();
+        report.option_error.clone_from(&node.option_error);
         if let (true, Some(data)) = (report.state.is_primary(), self.data()) {
             let donor = self.nodes.values().any(|node| node.donor == Some(ordinal));
             report.state = NodeState::Primary { uuid: data.uuid.clone(), seqno: data.seqno, donor };
+        }
+        if node.host.has_old_agent {
+            return Some(report);
+        }
+        // A watch compares whole reports here, so the revision only says that the agent has one.
+        (report.revision, report.is_nearly_full) = (Some(String::new()), self.full.contains(&node.host.name));
+        if report.state.is_primary() {
+            let dead = self.silence.iter().flat_map(|silence| silence.dead.iter().copied());
+            report.component = self.members().map(|(_, member)| member.host.address).chain(dead).collect();
+            let hearing = |stopped: &Option<Instant>| Hearing::after(stopped.map_or(Duration::ZERO, |at| at.elapsed()));
+            report.proxies = node.heartbeats.iter().filter_map(|(proxy, it)| Some((*proxy, hearing(it)?))).collect();
+            report.writes_hang = self.hanging_since.is_some_and(|since| since.elapsed() >= Report::HANG_TIME);
         }
         Some(report)
     }
@@ -156,6 +189,7 @@ impl Database {
                 self.start_over(ordinal, now);
             }
             _ if node.due.is_none_or(|due| due > now) => {}
+            NodeState::Starting if node.option_error.is_some() => {}
             NodeState::Starting => self.wait(ordinal),
             NodeState::Waiting { .. } => self.join(ordinal, now),
             NodeState::Bootstrapping if self.stalled.contains(&Step::Bootstrap) => {}
@@ -168,8 +202,10 @@ impl Database {
 
     /// Spares the waiting nodes their polls while there is no primary component to find.
     pub(super) fn look_for_peers(&mut self, now: Instant) {
-        if self.data().is_some() {
-            for node in self.nodes.values_mut().filter(|node| matches!(node.report.state, NodeState::Waiting { .. })) {
+        let sources =
+            Vec::from_iter(self.nodes.values().filter(|it| it.replicates()).map(|it| it.host.machine.clone()));
+        for node in self.nodes.values_mut().filter(|node| matches!(node.report.state, NodeState::Waiting { .. })) {
+            if sources.iter().any(|source| (self.network)(source, &node.host.machine)) {
                 node.due.get_or_insert(now + PEER_POLL);
             }
         }
@@ -178,7 +214,8 @@ impl Database {
     /// The highest, since a donor other than the writer is preferred.
     fn peer_of(&self, node: &Node) -> Option<Ordinal> {
         let suits = |peer: &Ordinal| self.report(*peer).is_some_and(|peer| node.report.should_join(&peer));
-        self.members().map(|(ordinal, _)| ordinal).filter(suits).max()
+        let reached = self.members().filter(|(_, peer)| self.connects(&peer.host, &node.host));
+        reached.map(|(ordinal, _)| ordinal).filter(suits).max()
     }
 
     fn parts(&mut self, ordinal: Ordinal) -> Option<(&mut Node, &mut Volume)> {

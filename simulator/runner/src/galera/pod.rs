@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use async_trait::async_trait;
-use k8s_openapi::api::core::v1::Container;
+use k8s_openapi::api::core::v1::{ConfigMap, Container};
 use kube::ResourceExt;
 use quorate_pxc::engine::Account;
 use quorate_simulator::{PodContext, Process};
@@ -16,6 +16,8 @@ const DATA: &str = "/var/lib/mysql";
 /// Kubelets bring a changed Secret each in its own time. Real ones take up to a minute or two.
 const LEAST_LAG: Duration = Duration::from_secs(8);
 const LAG_STEP: Duration = Duration::from_secs(3);
+/// The model knows no options, and refuses those whose names begin with this.
+const UNKNOWN_OPTION: &str = "misspelt";
 const FAILURE_TIME: Duration = Duration::from_secs(1);
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -31,6 +33,7 @@ pub(super) struct Containers {
     context: PodContext,
     key: Key,
     ordinal: Ordinal,
+    uid: String,
     part: Part,
     /// The container that is modelled. Sidecars pass their probes.
     main: String,
@@ -50,7 +53,11 @@ impl Containers {
             "haproxy" => (Part::Proxy, 3 + ordinal % 2),
             _ => return None,
         };
-        let host = Host::read(context, main, LEAST_LAG + LAG_STEP * turn)?;
+        let mut host = Host::read(context, main, LEAST_LAG + LAG_STEP * turn)?;
+        // A node's agent comes from its init container, and a proxy's is in its image.
+        let source = pod.spec.as_ref()?.init_containers.iter().flatten().find(|_| part == Part::Node).unwrap_or(main);
+        host.has_old_agent = galera.has_fault(Fault::OldAgent, source.image.as_deref().unwrap_or_default());
+        let (uid, option_error) = (host.uid.clone(), option_error(context, &key));
         let uses_tls = context.env(&main.name)?.get("PXC_TLS").is_some_and(|it| it == "true");
         let is_broken = galera.has_fault(Fault::BrokenImage, main.image.as_deref().unwrap_or_default())
             || (uses_tls && host.authority().is_none());
@@ -61,12 +68,27 @@ impl Containers {
             Part::Node => {
                 let volume = lasting_volume(context, main).unwrap_or_else(|| host.uid.clone());
                 database.start_node(ordinal, host, volume, uses_tls);
+                database.nodes.entry(ordinal).and_modify(|node| node.option_error = option_error);
             }
             Part::Proxy => drop(database.proxies.insert(ordinal, host)),
             Part::Broken => {}
         });
-        Some(Self { galera: galera.clone(), context: context.clone(), key, ordinal, part, main: main.name.clone() })
+        Some(Self {
+            galera: galera.clone(),
+            context: context.clone(),
+            key,
+            ordinal,
+            uid,
+            part,
+            main: main.name.clone(),
+        })
     }
+}
+
+fn option_error(context: &PodContext, (namespace, name): &Key) -> Option<String> {
+    let files = context.cluster().get::<ConfigMap>(namespace, &format!("{name}-pxc"))?.data?;
+    let unknown = files.values().flat_map(|text| text.lines()).find(|line| line.starts_with(UNKNOWN_OPTION))?;
+    Some(format!("mariadbd: unknown variable '{unknown}'"))
 }
 
 /// What names the data directory, if it outlives the pod.
@@ -91,8 +113,9 @@ impl Process for Containers {
         }
         self.context.terminating().await;
         if self.part == Part::Node {
-            sleep(self.galera.change(&self.key, |database| database.drain(self.ordinal))).await;
-            self.galera.change(&self.key, |database| database.stop_node(self.ordinal));
+            let drain = self.galera.change(&self.key, |it| it.node_in(&self.uid).map(|node| it.drain(node)));
+            sleep(drain.unwrap_or_default()).await;
+            self.galera.change(&self.key, |it| it.node_in(&self.uid).into_iter().for_each(|node| it.stop_node(node)));
         }
         0
     }
@@ -101,8 +124,8 @@ impl Process for Containers {
         let state = self.galera.state.lock();
         let is_ready = state.databases.get(&self.key).is_some_and(|database| match self.part {
             Part::Node => database
-                .nodes
-                .get(&self.ordinal)
+                .node_in(&self.uid)
+                .and_then(|ordinal| database.nodes.get(&ordinal))
                 .is_some_and(|node| node.report.state.is_primary() && database.lets_in(&node.host, Account::Monitor)),
             Part::Proxy => database.proxies.get(&self.ordinal).is_some_and(|proxy| database.has_writer_for(proxy)),
             Part::Broken => false,
@@ -116,10 +139,10 @@ struct Kill<'a>(&'a Containers);
 
 impl Drop for Kill<'_> {
     fn drop(&mut self) {
-        let Containers { galera, key, ordinal, part, .. } = self.0;
+        let Containers { galera, key, uid, part, .. } = self.0;
         galera.change(key, |database| match part {
-            Part::Node => database.kill_node(*ordinal),
-            Part::Proxy => drop(database.proxies.remove(ordinal)),
+            Part::Node => database.node_in(uid).into_iter().for_each(|node| database.kill_node(node)),
+            Part::Proxy => database.proxies.retain(|_, proxy| proxy.uid != *uid),
             Part::Broken => {}
         });
     }

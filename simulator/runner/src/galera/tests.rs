@@ -1,6 +1,6 @@
 //! The model under a careless operator, played by each test.
 
-use std::time::Duration;
+use std::{sync::Arc, time::Duration};
 
 use quorate_pxc::engine::{Account, NodeState, Password};
 use rstest::rstest;
@@ -22,6 +22,9 @@ fn host(name: String) -> Host {
     let mounts = [(USERS, "users", users("old")), ("/etc/mysql/ssl", "ssl", [("ca.crt".into(), "pem".into())].into())];
     Host {
         uid: name.clone(),
+        machine: name.clone(),
+        has_old_agent: false,
+        is_out_of_touch: false,
         name,
         address: [127, 0, 0, 1].into(),
         is_ready: true,
@@ -93,6 +96,36 @@ async fn quorum(#[case] stopped: &[Ordinal], #[case] killed: &[Ordinal], #[case]
     assert_eq!(database.client.writer, survives.then_some(2));
     assert_eq!(database.describe()["waiting"] == json!(["db-pxc-2"]), !survives);
     assert_eq!(database.next_event, None, "a timer runs although nothing happens");
+}
+
+#[rstest]
+#[case::the_writer_is_cut_off(|a: &str, b: &str| (a == "db-pxc-0") == (b == "db-pxc-0"), &["db-pxc-1", "db-pxc-2"])]
+#[case::all_are_apart(|a: &str, b: &str| a == b, &[])]
+#[case::one_relays(|a: &str, b: &str| a == b || [a, b].contains(&"db-pxc-2"), &["db-pxc-0", "db-pxc-1", "db-pxc-2"])]
+#[tokio::test(start_paused = true)]
+async fn only_a_majority_outlasts_a_partition(#[case] network: fn(&str, &str) -> bool, #[case] primary: &[&str]) {
+    let mut database = Database::running().await;
+    database.change(|it| it.network = Arc::new(network));
+    database.pass(60).await;
+    assert_eq!((&database.describe()["primary"], database.next_event), (&json!(primary), None));
+}
+
+#[rstest]
+#[case::one_that_is_behind("1", None)]
+#[case::the_newest("2", Some("the operator deleted the claim of db-pxc-2, which held the last copy of the data"))]
+#[tokio::test(start_paused = true)]
+async fn deleting_the_last_copy_is_a_disaster(#[case] claim: &str, #[case] disaster: Option<&str>) {
+    let mut database = Database::crashed().await;
+    database.change(|it| it.guard_last_copy(claim));
+    assert_eq!(database.disaster.as_deref(), disaster);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_copy_that_is_being_deleted_does_not_count() {
+    let mut database = Database::running().await;
+    ["0", "1"].into_iter().for_each(|claim| database.volumes.get_mut(claim).unwrap().is_doomed = true);
+    database.change(|it| it.guard_last_copy("2"));
+    assert!(database.disaster.is_some());
 }
 
 #[tokio::test(start_paused = true)]

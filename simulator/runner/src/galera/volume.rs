@@ -58,6 +58,8 @@ pub(super) struct Volume {
     pub left_last: bool,
     /// Its claim, or the pod whose emptyDir it is, has been deleted.
     pub is_gone: bool,
+    /// The deletion of its claim has begun.
+    pub is_doomed: bool,
 }
 
 impl Volume {

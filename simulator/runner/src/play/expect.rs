@@ -20,6 +20,8 @@ const GROUP: &str = "group";
 const GALERA: &str = "galera";
 const NDB: &str = "ndb-engine";
 const STATES: [&str; 5] = ["initializing", "ready", "stopping", "paused", "error"];
+/// What `is` takes for a condition even on a resource that has [`STATES`].
+const CONDITIONS: [&str; 5] = ["Available", "Ready", "Progressing", "Degraded", "Redundant"];
 /// As long as a request takes.
 const LOOK_TIME: Duration = Duration::from_millis(2);
 /// A model can change with no change in the cluster.
@@ -161,7 +163,8 @@ impl Stage {
 
     fn check_object(&self, subject: &Subject, claims: &Claims, object: &Value) -> Verdict {
         if let Some((type_, wanted)) = &claims.condition {
-            let check = if object["kind"] == galera::KIND { check_state } else { check_condition };
+            let is_state = object["kind"] == galera::KIND && !CONDITIONS.contains(&type_.as_str());
+            let check = if is_state { check_state } else { check_condition };
             check(object, type_, *wanted, claims.because.as_deref())?;
         }
         if let Some(pattern) = &claims.has {

@@ -112,7 +112,11 @@ impl Stage {
             Fault::ZonalVolumes => cluster.use_zonal_volumes(on),
             Fault::MissingImage => cluster.set_missing_image(name, on),
             Fault::Cordon => self.cordon(name, on).await?,
-            Fault::OldAgent => consensus.set_fault(fault, name, on),
+            Fault::OldAgent => {
+                consensus.set_fault(fault, name, on);
+                galera.set_fault(fault, name, on);
+            }
+            Fault::FullVolume | Fault::HangingWrites => galera.set_fault(fault, name, on),
             Fault::Unschedulable => cluster.set_unschedulable(namespace, name, on),
             Fault::ExhaustedQuota => cluster.exhaust_quota(name, on)?,
             Fault::FailingWrites => cluster.fail_writes(name, on.then_some(WriteFailure::InternalError))?,

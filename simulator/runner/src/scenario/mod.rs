@@ -150,6 +150,8 @@ pub(crate) enum Fault {
     OperatorCrashLoop,
     SlowWatches,
     ClockAhead,
+    FullVolume,
+    HangingWrites,
 }
 
 impl Fault {

@@ -276,6 +276,8 @@ impl Written {
             | Fault::Election
             | Fault::FalseLeader
             | Fault::UnreachableAgents
+            | Fault::FullVolume
+            | Fault::HangingWrites
             | Fault::Unschedulable
             | Fault::SlowStart => {
                 let text = into("pod/etcd-0")?;

@@ -67,7 +67,9 @@ fn the_crd_takes_every_field_of_the_original() {
         let columns = version["additionalPrinterColumns"].as_array().unwrap();
         columns.iter().map(|column| json!([column["name"], column["type"], column["jsonPath"]])).collect()
     };
-    assert_eq!(columns(original), columns(ours));
+    let mut kept = columns(ours);
+    kept.retain(|column| column[0] != "Writer" && column[0] != "Serving");
+    assert_eq!(columns(original), kept);
 }
 
 #[rstest]

@@ -1,33 +1,39 @@
 //! Serves the HTTP API of [`crate::engine::wire`]. Only the supervisor changes the state, so orders are passed to it.
 
 use std::{
-    net::{IpAddr, Ipv4Addr, Ipv6Addr},
+    collections::BTreeSet,
+    net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr},
     path::Path,
     sync::Arc,
+    time::Duration,
 };
 
 use anyhow::Context;
 use axum::{
     Json, Router,
     body::Bytes,
-    extract::{DefaultBodyLimit, State},
+    extract::{self, ConnectInfo, DefaultBodyLimit, State},
     routing::{get, post},
 };
 use http::StatusCode;
 use parking_lot::Mutex;
-use quorate_core::text::{NoEntropy, random_text};
+use quorate_core::text::{NoEntropy, digest, random_text};
+use serde_json::json;
 use tokio::{
     net::TcpListener,
     sync::{mpsc, oneshot},
+    time::{Instant, sleep},
 };
 
-use super::files;
+use super::{files, heartbeats::Heartbeats};
 use crate::{
     agent::{mounted_challenge_key, mounted_password},
     cluster::Component,
     engine::{
         Account, NodeState, Order, Password, Position, Report,
-        wire::{Challenge, ORDER_PATH, PASSWORD_PATH, REPORT_PATH, SignedOrder},
+        wire::{
+            Challenge, HEARTBEAT_PATH, ORDER_PATH, PASSWORD_PATH, REPORT_PATH, SignedOrder, WATCH_PATH, WATCH_TIME,
+        },
     },
     layout::{AGENT_PORT, AGENT_SECRET, TOKEN},
 };
@@ -35,6 +41,9 @@ use crate::{
 const REQUEST_BYTES: usize = 4096;
 const QUEUED_ORDERS: usize = 4;
 const INCARNATION_LENGTH: usize = 16;
+const REVISION_LENGTH: usize = 16;
+/// How often a held request looks at the report, which also changes when a heartbeat fails to come.
+const WATCH_TICK: Duration = Duration::from_millis(500);
 
 /// An order on its way to the supervisor. The HTTP request is answered when this is dropped.
 pub(super) struct Delivery {
@@ -48,6 +57,7 @@ pub(super) struct SharedState(Arc<Mutex<Inner>>);
 
 struct Inner {
     report: Report,
+    heartbeats: Heartbeats,
     obeyed: Option<Order>,
     inbox: Option<mpsc::Sender<Delivery>>,
 }
@@ -55,11 +65,31 @@ struct Inner {
 impl SharedState {
     pub(super) fn new(cluster: String, pod_uid: String) -> Result<Self, NoEntropy> {
         let report = Report::new(cluster, pod_uid, random_text(INCARNATION_LENGTH)?);
-        Ok(Self(Arc::new(Mutex::new(Inner { report, obeyed: None, inbox: None }))))
+        Ok(Self(Arc::new(Mutex::new(Inner { report, heartbeats: Heartbeats::default(), obeyed: None, inbox: None }))))
     }
 
     pub(super) fn report(&self) -> Report {
-        self.0.lock().report.clone()
+        let inner = self.0.lock();
+        let mut report = inner.report.clone();
+        if report.state.is_primary() {
+            report.proxies = inner.heartbeats.judge(Instant::now());
+        } else {
+            (report.component, report.writes_hang) = (BTreeSet::new(), false);
+        }
+        report.revision = Some(digest(json!(report.clone().without_seqno()).to_string().as_bytes(), REVISION_LENGTH));
+        report
+    }
+
+    /// Returns whether the report still has this revision after [`WATCH_TIME`], as soon as that is known.
+    async fn keeps_revision(&self, revision: &str) -> bool {
+        let start = Instant::now();
+        while self.report().revision.as_deref() == Some(revision) {
+            if start.elapsed() >= WATCH_TIME {
+                return true;
+            }
+            sleep(WATCH_TICK).await;
+        }
+        false
     }
 
     pub(super) fn start_over(&self) -> Result<(), NoEntropy> {
@@ -79,6 +109,15 @@ impl SharedState {
 
     pub(super) fn show_version(&self, version: &str) {
         self.0.lock().report.version = Some(version.to_owned());
+    }
+
+    pub(super) fn show_replication(&self, component: BTreeSet<IpAddr>, writes_hang: bool) {
+        let report = &mut self.0.lock().report;
+        (report.component, report.writes_hang) = (component, writes_hang);
+    }
+
+    pub(super) fn show_nearly_full(&self, is_nearly_full: bool) {
+        self.0.lock().report.is_nearly_full = is_nearly_full;
     }
 
     pub(super) fn show_doubtful(&self, position: Option<Position>) {
@@ -121,13 +160,27 @@ pub(super) async fn serve(shared: SharedState, pod: IpAddr) -> anyhow::Result<()
     let any: IpAddr = if pod.is_ipv6() { Ipv6Addr::UNSPECIFIED.into() } else { Ipv4Addr::UNSPECIFIED.into() };
     let listener = TcpListener::bind((any, AGENT_PORT)).await;
     let listener = listener.with_context(|| format!("could not listen on port {AGENT_PORT}"))?;
+    tokio::spawn(answer(listener, shared));
+    Ok(())
+}
+
+async fn answer(listener: TcpListener, shared: SharedState) -> std::io::Result<()> {
     let routes = Router::new()
         .route(REPORT_PATH, get(async |State(shared): State<SharedState>| Json(shared.report())))
+        .route(&format!("{WATCH_PATH}/{{revision}}"), get(watch))
+        .route(HEARTBEAT_PATH, post(heartbeat))
         .route(ORDER_PATH, post(order))
         .route(PASSWORD_PATH, post(password))
         .layer(DefaultBodyLimit::max(REQUEST_BYTES));
-    tokio::spawn(axum::serve(listener, routes.with_state(shared)).into_future());
-    Ok(())
+    axum::serve(listener, routes.with_state(shared).into_make_service_with_connect_info::<SocketAddr>()).await
+}
+
+async fn watch(State(shared): State<SharedState>, extract::Path(revision): extract::Path<String>) -> StatusCode {
+    if shared.keeps_revision(&revision).await { StatusCode::NOT_MODIFIED } else { StatusCode::OK }
+}
+
+async fn heartbeat(State(shared): State<SharedState>, ConnectInfo(sender): ConnectInfo<SocketAddr>) {
+    shared.0.lock().heartbeats.note(sender.ip(), Instant::now());
 }
 
 async fn order(State(shared): State<SharedState>, Json(signed): Json<SignedOrder>) -> StatusCode {
@@ -148,7 +201,39 @@ async fn password(body: Bytes) -> StatusCode {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::engine::Position;
+    use crate::engine::Hearing;
+
+    fn primary(seqno: i64) -> NodeState {
+        NodeState::Primary { uuid: "a".into(), seqno, donor: false }
+    }
+
+    #[tokio::test(start_paused = true)]
+    async fn a_watch_ignores_writes_and_ends_when_a_proxy_falls_silent() {
+        let (shared, start) = (waiting().0, Instant::now());
+        shared.show(primary(1));
+        let revision = shared.report().revision.unwrap();
+        shared.show(primary(2));
+        assert_eq!((shared.keeps_revision(&revision).await, start.elapsed()), (true, WATCH_TIME));
+
+        let last_heard = Instant::now();
+        shared.0.lock().heartbeats.note([10, 0, 0, 1].into(), last_heard);
+        let revision = shared.report().revision.unwrap();
+        assert_eq!((shared.keeps_revision(&revision).await, last_heard.elapsed()), (false, Hearing::SILENT_AFTER));
+    }
+
+    #[tokio::test]
+    async fn a_heartbeat_over_http_is_noted_under_its_senders_address() {
+        let (shared, listener) = (waiting().0, TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await.unwrap());
+        let address = listener.local_addr().unwrap();
+        tokio::spawn(answer(listener, shared.clone()));
+        shared.show(primary(1));
+        let watch = http::Request::get(format!("{WATCH_PATH}/{}", shared.report().revision.unwrap()));
+        let send = async |request| quorate_core::http::send(address, request, "").await.unwrap().0;
+        let replies = tokio::join!(send(watch), send(http::Request::post(HEARTBEAT_PATH)));
+        assert_eq!(replies, (StatusCode::OK, StatusCode::OK));
+        let (_, body) = quorate_core::http::send(address, http::Request::get(REPORT_PATH), "").await.unwrap();
+        assert_eq!(serde_json::from_slice::<Report>(&body).unwrap().proxies, [(address.ip(), Hearing::Heard)].into());
+    }
 
     fn waiting() -> (SharedState, Order, mpsc::Receiver<Delivery>) {
         let shared = SharedState::new("ns/db-pxc".into(), "uid".into()).unwrap();

@@ -13,6 +13,7 @@ macro_rules! log {
 mod api;
 mod files;
 mod grastate;
+mod heartbeats;
 mod install;
 mod monitor;
 mod option_check;
@@ -25,6 +26,7 @@ mod probe;
 mod process;
 mod progress;
 mod server;
+mod space;
 mod supervisor;
 mod trial;
 mod volume;

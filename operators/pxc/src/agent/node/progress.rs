@@ -5,7 +5,10 @@ use std::time::Duration;
 use tokio::time::Instant;
 
 use super::volume::Start;
-use crate::{engine::NodeState, sql::ServerStatus};
+use crate::{
+    engine::{NodeState, Report},
+    sql::ServerStatus,
+};
 
 /// How long a partition may take to heal by itself.
 const QUORUM_TIMEOUT: Duration = Duration::from_secs(20);
@@ -25,12 +28,21 @@ pub(super) struct Progress {
     is_disconnected: bool,
     /// Since when the node has been unable to reach a primary component.
     no_primary_since: Option<Instant>,
+    /// The seqno at which writes are waiting, and since when.
+    queued_at: Option<(i64, Instant)>,
 }
 
 impl Progress {
     pub(super) fn new(start: Start) -> Self {
         let state = if start == Start::Join { NodeState::Joining } else { NodeState::Bootstrapping };
-        Self { state, last_answer: None, has_served: false, is_disconnected: false, no_primary_since: None }
+        Self {
+            state,
+            last_answer: None,
+            has_served: false,
+            is_disconnected: false,
+            no_primary_since: None,
+            queued_at: None,
+        }
     }
 
     pub(super) fn has_answered(&self) -> bool {
@@ -63,6 +75,14 @@ impl Progress {
             _ => NodeState::Joining,
         };
         self.has_served |= self.state.is_primary();
+        // A donor or a joiner queues writes without holding up the other nodes.
+        let holds_writes = status.has_queued_writes && status.local_state == ServerStatus::SYNCED;
+        let unmoved = self.queued_at.filter(|(seqno, _)| *seqno == status.seqno);
+        self.queued_at = holds_writes.then(|| unmoved.unwrap_or((status.seqno, now)));
+    }
+
+    pub(super) fn writes_hang(&self, now: Instant) -> bool {
+        self.queued_at.is_some_and(|(_, since)| now - since >= Report::HANG_TIME)
     }
 
     pub(super) fn stayed_silent(&mut self, now: Instant) {
@@ -139,6 +159,25 @@ mod tests {
     fn a_joiners_course(#[case] observations: &[(Seen, u32)], #[case] state: NodeState, #[case] starts_over: bool) {
         let (progress, now) = after(Start::Join, observations);
         assert_eq!((&progress.state, progress.should_start_over(now)), (&state, starts_over));
+    }
+
+    #[rstest]
+    #[case::nothing_commits(4, true, 0, true)]
+    #[case::busy(4, true, 1, false)]
+    #[case::idle(4, false, 0, false)]
+    #[case::a_donor(2, true, 0, false)]
+    fn writes_hang_if_they_queue_and_none_commits(
+        #[case] local_state: u8,
+        #[case] has_queued_writes: bool,
+        #[case] seqno: i64,
+        #[case] expected: bool,
+    ) {
+        let (mut progress, start) = (Progress::new(Start::Join), Instant::now());
+        let status = ServerStatus { is_primary: true, local_state, has_queued_writes, ..ServerStatus::default() };
+        progress.answered(&status, start);
+        assert!(!progress.writes_hang(start + Report::HANG_TIME / 2));
+        progress.answered(&ServerStatus { seqno, ..status }, start + Report::HANG_TIME);
+        assert_eq!(progress.writes_hang(start + Report::HANG_TIME), expected);
     }
 
     #[test]

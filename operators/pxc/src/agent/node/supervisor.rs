@@ -16,6 +16,7 @@ use super::{
     process::{Child, Children, is_transfer_running, kill_descendants},
     progress::{Progress, has_drained},
     server::Server,
+    space,
     volume::{Finding, Start, Volume},
 };
 use crate::{
@@ -101,6 +102,7 @@ impl Node {
         let (server, peers) = (Server::find(Children::reap()?)?, Peers::new(&pod, cluster)?);
         files::start_afresh()?;
         api::serve(shared.clone(), pod.ip).await?;
+        tokio::spawn(space::follow(shared.clone()));
         Ok(Self { pod, shared, volume: Volume::new(layout::DATA), server, peers })
     }
 
@@ -232,6 +234,7 @@ impl Node {
                 Some(status) => {
                     self.shared.show_version(&status.version);
                     progress.answered(&status, Instant::now());
+                    self.shared.show_replication(status.component, progress.writes_hang(Instant::now()));
                 }
                 None => progress.stayed_silent(Instant::now()),
             }

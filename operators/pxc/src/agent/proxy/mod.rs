@@ -8,6 +8,7 @@ mod backends;
 mod check;
 mod entrypoint;
 mod files;
+mod heartbeat;
 mod monitor;
 mod options;
 mod peer;

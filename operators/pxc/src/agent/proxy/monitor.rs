@@ -11,6 +11,7 @@ use tokio_util::task::AbortOnDropHandle;
 
 use super::{
     check::{self, Failure},
+    heartbeat,
     options::Cadence,
     peer::Peer,
 };
@@ -47,6 +48,7 @@ impl Monitor {
             tokio::select! {
                 never = resolve(&peer, cadence, &dns, found) => never,
                 never = follow(cadence, resolved, publish) => never,
+                never = heartbeat::send(|| report.borrow().map(|it| it.address)) => never,
             }
         });
         Self { peer_health, _task: AbortOnDropHandle::new(task) }

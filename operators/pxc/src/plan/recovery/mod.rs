@@ -6,7 +6,7 @@ use itertools::Itertools;
 use jiff::Timestamp;
 use quorate_common::NewEvent;
 
-use super::{Action, Activity, Plan, Problem, Step, users::password};
+use super::{Action, Activity, Plan, Problem, Step, replacement::holds_nothing, users::password};
 use crate::{
     cluster::{Component, Names},
     crd::status::{Bootstrap, Record},
@@ -58,9 +58,9 @@ pub(super) fn recover(plan: &mut Plan, options: &RecoveryOptions, observed: &Obs
     let replicas = database.set.as_ref().map_or(0, |set| set.replicas);
     // Until the first order nothing is known of any volume, so each that may hold data is asked.
     let founders = options.size.unwrap_or(0).max(observed.retained);
-    let members = if plan.intent.members == 0 { founders } else { plan.intent.members }.max(replicas);
-    plan.intent.resuming |= options.paused;
-    let waiting_since = plan.intent.waiting_since.take();
+    let members = if plan.intent.galera.members == 0 { founders } else { plan.intent.galera.members }.max(replicas);
+    plan.intent.galera.resuming |= options.paused;
+    let waiting_since = plan.intent.galera.waiting_since.take();
     let mut recovery = Recovery { plan, options, observed, database, members };
     if has_primary(database) {
         return recovery.note_the_primary();
@@ -68,18 +68,18 @@ pub(super) fn recover(plan: &mut Plan, options: &RecoveryOptions, observed: &Obs
     recovery.let_the_order_lapse();
     // A pod that is ready but does not answer may be primary, behind a NetworkPolicy.
     let seems_well = database.pods.iter().any(Pod::is_ready) && database.pods.iter().all(|pod| pod.report.is_none());
-    let has_run = recovery.plan.intent.members > 0 && !recovery.plan.intent.resuming;
+    let has_run = recovery.plan.intent.galera.members > 0 && !recovery.plan.intent.galera.resuming;
     if has_run && !database.pods.iter().any(Pod::is_ready) {
         recovery.plan.problems.push(Problem::PrimaryLost);
     }
     if options.paused || (database.set.is_none() && database.pods.is_empty()) || seems_well {
         return;
     }
-    let has_begun = recovery.plan.intent.members > 0 || database.pods.iter().any(|pod| pod.report.is_some());
-    recovery.plan.intent.waiting_since = waiting_since.or(has_begun.then_some(observed.now));
+    let has_begun = recovery.plan.intent.galera.members > 0 || database.pods.iter().any(|pod| pod.report.is_some());
+    recovery.plan.intent.galera.waiting_since = waiting_since.or(has_begun.then_some(observed.now));
     match options.forced {
         Some(pod) => recovery.force(pod),
-        None if recovery.plan.intent.order.is_none() => recovery.choose(),
+        None if has_begun && recovery.plan.intent.galera.order.is_none() => recovery.choose(),
         None => {}
     }
     recovery.send_the_order();
@@ -104,7 +104,7 @@ impl<'a> Recovery<'a> {
             NodeState::Primary { uuid, .. } => Some((&pod.name, uuid)),
             _ => None,
         });
-        let record = &mut self.plan.intent;
+        let record = &mut self.plan.intent.galera;
         if let Ok(uuid) = histories.clone().map(|(_, uuid)| uuid).all_equal_value() {
             record.uuid = Some(uuid.clone());
         } else {
@@ -122,23 +122,26 @@ impl<'a> Recovery<'a> {
 
     fn let_the_order_lapse(&mut self) {
         let pods = &self.database.pods;
-        self.plan.intent.order.take_if(|order| {
+        self.plan.intent.galera.order.take_if(|order| {
             let report = pods.iter().find(|pod| pod.name == order.pod).and_then(|pod| pod.report.as_ref());
             report.is_some_and(|report| report.incarnation != order.incarnation)
         });
     }
 
     fn pod_name(&self, ordinal: u32) -> String {
-        format!("{}-{ordinal}", self.options.names.stateful_set(Component::Database))
+        self.options.names.pod(Component::Database, ordinal)
     }
 
-    /// Returns the waiting nodes, and the names of the members and other pods that are not waiting.
+    /// Returns the waiting nodes, and the names of the members and other pods that may hold writes and are not waiting.
     fn waiting_and_missing(&self) -> (Vec<Candidate<'a>>, Vec<String>) {
         let waiting: Vec<_> = self.database.pods.iter().filter_map(Candidate::of).collect();
         let expected =
             (0..self.members).chain(self.database.pods.iter().map(|it| it.ordinal).filter(|it| *it >= self.members));
         let missing = expected.filter(|ordinal| waiting.iter().all(|it| it.pod.ordinal != *ordinal));
-        let missing = missing.map(|ordinal| self.pod_name(ordinal)).collect();
+        let missing = missing.map(|ordinal| (ordinal, self.pod_name(ordinal)));
+        let missing =
+            missing.filter(|(ordinal, name)| !holds_nothing(&self.plan.intent, name, *ordinal, self.observed));
+        let missing = missing.map(|(_, name)| name).collect();
         (waiting, missing)
     }
 
@@ -151,11 +154,12 @@ impl<'a> Recovery<'a> {
             return self.plan.progress.activities.push(Activity::Gathering);
         }
         // Data on an `emptyDir` was lost with the pods, so a resume is a first start.
-        let starts_afresh = self.options.has_ephemeral_data && self.plan.intent.resuming;
-        match best(&waiting, self.plan.intent.uuid.as_deref().filter(|_| !starts_afresh)) {
+        let starts_afresh = self.options.has_ephemeral_data && self.plan.intent.galera.resuming;
+        match best(&waiting, self.plan.intent.galera.uuid.as_deref().filter(|_| !starts_afresh)) {
             Err(problem) => self.plan.problems.push(problem),
             Ok(best) => {
-                let is_no_crash = self.plan.intent.resuming || best.left_last || *best.position == Position::Empty;
+                let is_no_crash =
+                    self.plan.intent.galera.resuming || best.left_last || *best.position == Position::Empty;
                 if self.options.automatic || is_no_crash {
                     self.give_order(best, false, false);
                 } else {
@@ -166,7 +170,7 @@ impl<'a> Recovery<'a> {
     }
 
     fn is_overdue(&mut self) -> bool {
-        let left = time_left(&self.plan.intent, self.observed.now);
+        let left = time_left(&self.plan.intent.galera, self.observed.now);
         if !left.is_zero() {
             self.plan.requeue_in(left);
         }
@@ -175,7 +179,7 @@ impl<'a> Recovery<'a> {
 
     fn force(&mut self, name: &str) {
         let pods = &self.database.pods;
-        if let Some(order) = &self.plan.intent.order {
+        if let Some(order) = &self.plan.intent.galera.order {
             if order.forced && order.pod == name {
                 return self.plan.steps.add(Step::annotate(keys::FORCE_BOOTSTRAP, None));
             }
@@ -213,7 +217,7 @@ impl<'a> Recovery<'a> {
 
     fn give_order(&mut self, chosen: Candidate, forced: bool, new_history: bool) {
         let Candidate { pod, incarnation, position, .. } = chosen;
-        let record = &mut self.plan.intent;
+        let record = &mut self.plan.intent.galera;
         // A cluster that is starting for the first time has no primary component to lose.
         record.resuming |= record.members == 0;
         record.members = self.members;
@@ -233,7 +237,7 @@ impl<'a> Recovery<'a> {
     }
 
     fn send_the_order(&mut self) {
-        let Some(stored) = self.plan.intent.order.clone() else { return };
+        let Some(stored) = self.plan.intent.galera.order.clone() else { return };
         let Bootstrap { pod: name, incarnation, position, new_history, .. } = stored;
         let pod = self.database.pods.iter().find(|pod| pod.name == name);
         let Some((report, address)) = pod.and_then(|pod| pod.report.as_ref().zip(pod.address)) else {

@@ -21,7 +21,7 @@ fn planned(record: &Record, observed: &Observed, automatic: bool, forced: Option
         automatic,
         forced,
     };
-    let mut plan = Plan::new(record.clone());
+    let mut plan = Plan::new(record.clone().into());
     recover(&mut plan, &options, observed);
     plan
 }
@@ -33,7 +33,7 @@ fn outcome(plan: &Plan) -> String {
         _ => None,
     });
     if let Some(pod) = &sent {
-        assert_eq!(Some(pod), plan.intent.order.as_ref().map(|order| &order.pod), "an order must be on record");
+        assert_eq!(Some(pod), plan.intent.galera.order.as_ref().map(|order| &order.pod), "an order must be on record");
     }
     let problem = || {
         Some(
@@ -110,21 +110,21 @@ fn recorded_members_count_whatever_the_size() {
 fn a_node_that_has_only_just_begun_to_wait_is_asked_again() {
     let mut observed = observed("a:5 a:6 a:5");
     observed.database.pods[2].has_just_changed = true;
-    assert_eq!(planned(&record(Some("a")), &observed, true, None).intent.order, None);
+    assert_eq!(planned(&record(Some("a")), &observed, true, None).intent.galera.order, None);
 }
 
 #[test]
 fn an_order_lapses_only_with_a_new_incarnation() {
-    let ordered = planned(&record(Some("a")), &observed("a:5 a:6 a:5"), true, None).intent;
+    let ordered = planned(&record(Some("a")), &observed("a:5 a:6 a:5"), true, None).intent.galera;
     let ordered = Record { waiting_since: Some(Timestamp::UNIX_EPOCH), ..ordered };
     let silent = planned(&ordered, &observed("a:5 - a:5"), true, Some("db-pxc-0"));
-    assert_eq!((outcome(&silent).as_str(), &silent.intent), ("OrderUnanswered", &ordered));
+    assert_eq!((outcome(&silent).as_str(), &silent.intent.galera), ("OrderUnanswered", &ordered));
 
     let mut restarted = observed("a:5 empty a:5");
     restarted.database.pods[1].report.as_mut().unwrap().incarnation = "second".into();
     assert_eq!(outcome(&planned(&ordered, &restarted, true, None)), "db-pxc-0");
     assert_eq!(
-        planned(&ordered, &observed("J P a:5"), true, None).intent,
+        planned(&ordered, &observed("J P a:5"), true, None).intent.galera,
         Record { waiting_since: None, ..record(Some("a")) }
     );
 }
@@ -138,7 +138,10 @@ fn an_order_lapses_only_with_a_new_incarnation() {
 fn forcing(#[case] nodes: &str, #[case] uuid: Option<&str>, #[case] new_history: bool) {
     let plan = planned(&record(Some("a")), &observed(nodes), false, Some("db-pxc-1"));
     assert!(matches!(Vec::from_iter(plan.steps.iter())[..], [Step::PatchSelf(_), Step::Custom(Action::Order { .. })]));
-    assert_eq!((plan.intent.uuid.as_deref(), plan.intent.order.unwrap().new_history), (uuid, new_history));
+    assert_eq!(
+        (plan.intent.galera.uuid.as_deref(), plan.intent.galera.order.unwrap().new_history),
+        (uuid, new_history)
+    );
 }
 
 #[rstest]
@@ -147,7 +150,7 @@ fn forcing(#[case] nodes: &str, #[case] uuid: Option<&str>, #[case] new_history:
 #[case::while_a_server_runs("N a:6 a:5", "db-pxc-1", false)]
 fn not_forcing(#[case] nodes: &str, #[case] pod: &str, #[case] is_refused: bool) {
     let plan = planned(&record(Some("a")), &observed(nodes), true, Some(pod));
-    assert_eq!(plan.intent.order, None);
+    assert_eq!(plan.intent.galera.order, None);
     assert_eq!((plan.events.len(), plan.steps.iter().count()), if is_refused { (1, 1) } else { (0, 0) });
 }
 
@@ -159,6 +162,6 @@ proptest! {
         let plan = planned(&record(Some("a")), &observed(&words.join(" ")), true, None);
         let newest = words.iter().map(|word| word.trim_end_matches('!')).filter(|word| word.starts_with("a:")).max();
         let all_wait = words.iter().all(|word| word.len() > 1);
-        prop_assert_eq!(plan.intent.order.map(|order| order.position), newest.filter(|_| all_wait).map(String::from));
+        prop_assert_eq!(plan.intent.galera.order.map(|order| order.position), newest.filter(|_| all_wait).map(String::from));
     }
 }

@@ -138,10 +138,12 @@ impl Rotator<'_> {
             let has_file = |pod: &Pod| pod.has_new_passwords.unwrap_or(component == Component::Proxy && left.is_zero());
             let in_variables =
                 workload.set.as_ref().is_some_and(|set| set.pod_annotations.contains_key(keys::PASSWORDS_HASH));
-            let is_restarted =
-                self.is_synced.contains(&component) && workload.pods.iter().all(|pod| !workload.is_outdated(pod));
+            // A leaked password must not stay valid for as long as a machine is away. Such a pod gets the new one from
+            // its kubelet when it returns.
+            let present = || workload.pods.iter().filter(|pod| !pod.is_absent());
+            let is_restarted = self.is_synced.contains(&component) && present().all(|pod| !workload.is_outdated(pod));
             let is_concerned = accounts.iter().any(|account| account.is_used_by(component));
-            (!is_concerned || workload.pods.iter().all(has_file)) && (!in_variables || is_restarted)
+            (!is_concerned || present().all(has_file)) && (!in_variables || is_restarted)
         };
         match self.accept(accounts, |_| None).filter(|_| Component::ALL.into_iter().all(has_moved_on)) {
             Some(accept) => add_in_order(plan, accept, self.store(BTreeMap::new(), None)),

@@ -67,7 +67,7 @@ fn choose(plan: &mut Plan, cluster: &Cluster, observed: &Observed) -> Option<Tls
     }
 
     // Until the first bootstrap no server has read a certificate, so a wrong one can simply be replaced.
-    let has_run = plan.intent.members > 0;
+    let has_run = plan.intent.galera.members > 0;
     let is_authority_fixed = has_run && may_be_running && has_tls;
     if let Some(name) = missing_supplied_secret(cluster, observed, current.as_ref()).filter(|_| has_run && has_tls) {
         plan.problems

@@ -24,7 +24,7 @@ fn nothing() -> Observed {
 fn converge(spec: &str, observed: &mut Observed) -> (Vec<String>, Option<Option<TlsHashes>>, Vec<Problem>) {
     let mut written = Vec::new();
     loop {
-        let mut plan = Plan::new(Record { members: 3, ..Record::default() });
+        let mut plan = Plan::new(Record { members: 3, ..Record::default() }.into());
         let hashes = settle(&mut plan, &cluster(spec), observed).map(|tls| tls.hashes);
         if plan.steps.is_empty() {
             return (written, hashes, plan.problems);
@@ -130,7 +130,7 @@ fn nodes_that_have_no_copy_yet_get_one_with_no_change_to_their_template() {
     running.database.set.as_mut().unwrap().pod_annotations =
         annotations.map(|(key, hash)| (key.to_owned(), hash.unwrap().clone())).into();
 
-    let mut plan = Plan::new(Record { members: 3, ..Record::default() });
+    let mut plan = Plan::new(Record { members: 3, ..Record::default() }.into());
     let tls = settle(&mut plan, &cluster(""), &running).unwrap();
     assert!(tls.certificate == Some(offer.certificate) && plan.steps.is_empty());
     assert_eq!((tls.hashes, plan.problems), (Some(offer.hashes), vec![]));
