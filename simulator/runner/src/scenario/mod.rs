@@ -152,6 +152,8 @@ pub(crate) enum Fault {
     OperatorCrashLoop,
     SlowWatches,
     ClockAhead,
+    FullVolume,
+    HangingWrites,
 }
 
 impl Fault {
