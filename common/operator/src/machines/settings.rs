@@ -30,6 +30,12 @@ pub struct MachineSettings {
 }
 
 impl MachineSettings {
+    /// Returns these settings for a resource whose members may be replaced only when a person asks.
+    #[must_use]
+    pub fn on_request_only(&self) -> Self {
+        Self { replace_lost_members: false, ..self.clone() }
+    }
+
     pub(super) fn sees_nodes<K: CustomResource>(&self, controller: &Controller<'_, K>) -> bool {
         self.watch_nodes.unwrap_or(!controller.is_namespaced())
     }
