@@ -31,7 +31,7 @@ fn etcd_elects_a_leader_and_grows() {
     kubectl.wait("rsm/etcd --for=condition=Ready");
     kubectl.shows(&format!("apply -f {ETCD}"), &["etcd unchanged"]);
     kubectl.shows(&format!("apply --server-side -f {ETCD}"), &["etcd serverside-applied"]);
-    kubectl.shows("get rsm", &["NAME LEADER READY REPLICAS AGE etcd etcd-0 3 3"]);
+    kubectl.shows("get rsm", &["NAME LEADER READY REPLICAS SERVING AGE etcd etcd-0 3 3 3/3"]);
     kubectl.shows("get all", &["statefulset.apps/etcd 3/3", "replicatedstatemachine.workloads.kubeblocks.io/etcd"]);
     kubectl.shows("get pods -L kubeblocks.io/role", &["leader", "follower"]);
     kubectl.shows("get events", &["LAST SEEN TYPE REASON OBJECT MESSAGE", "pod/etcd-0"]);

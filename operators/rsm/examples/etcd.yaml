@@ -102,6 +102,7 @@ spec:
               etcdctl move-leader "${member%%,*}" && exit 0
             sleep 1
           done
+    # Waits while the voters that stay would be no majority. One may have failed since the operator looked.
     memberLeaveAction:
       image: quorate.invalid/etcd:3.5
       command:
@@ -110,10 +111,18 @@ spec:
         - |
           trap 'exit 1' TERM
           export ETCDCTL_ENDPOINTS="$KB_RSM_LEADER_HOST:2379" ETCDCTL_USER="$KB_RSM_USERNAME" ETCDCTL_PASSWORD="$KB_RSM_PASSWORD"
+          majority_stays() {
+            voters=0 up=0
+            for peer in $(echo "$members" | grep -vxF "$member" | awk -F', ' '$6 == "false" {print $4}'); do
+              voters=$((voters + 1))
+              ETCDCTL_ENDPOINTS="${peer%:*}:2379" etcdctl endpoint status >/dev/null && up=$((up + 1))
+            done
+            [ $((2 * up)) -gt "$voters" ] || { echo "only $up of the $voters voters that stay answer"; return 1; }
+          }
           while :; do
             if members=$(etcdctl member list); then
               member=$(echo "$members" | grep -F "http://$KB_RSM_TARGET_HOST:2380") || exit 0
-              etcdctl member remove "${member%%,*}" && exit 0
+              majority_stays && etcdctl member remove "${member%%,*}" && exit 0
             fi
             sleep 1
           done
@@ -204,8 +213,9 @@ spec:
               pods() { seq -f "${POD_NAME%-*}-%g" 0 "$(expr "$1" - 1)"; }
               # Every new connection logs in, and a random password gains nothing from a slow hash. If you add users with
               # passwords that people choose, raise --bcrypt-cost to 10.
+              # etcd's strict check refuses even a learner while any member is away. The operator and the leave action check instead.
               start() {
-                exec etcd --name "$POD_NAME" --data-dir data --bcrypt-cost 4 \
+                exec etcd --name "$POD_NAME" --data-dir data --bcrypt-cost 4 --strict-reconfig-check=false \
                   --listen-peer-urls http://0.0.0.0:2380 --initial-advertise-peer-urls "$peer" \
                   --listen-client-urls http://0.0.0.0:2379 --advertise-client-urls "http://$POD_NAME.$domain:2379" "$@"
               }
@@ -243,7 +253,7 @@ spec:
                       --initial-cluster "$(echo "$members" | awk -F'http://' '{sub(/\..*/, "", $2); print $2}' | cluster)"
                   fi
                   # Starting empty under the old id would take back votes and writes that this member has acknowledged.
-                  echo "member $id has lost its data; run: etcdctl member remove $id; etcdctl member add $POD_NAME --peer-urls $peer"
+                  echo "member $id has lost its data; waiting for the operator to remove it and add it again"
                 fi
                 sleep 1
               done

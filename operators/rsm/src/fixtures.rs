@@ -10,7 +10,7 @@ use crate::{
     crd::Spec,
     observe::{Member, Rsm, Start},
     resources::probe::Prober,
-    roles::RoleMarks,
+    roles::{Answer, RoleMarks},
 };
 
 pub(crate) const NOW: Timestamp = Timestamp::constant(1_000_000, 0);
@@ -75,6 +75,12 @@ pub(crate) fn members(pods: &str) -> Vec<Member> {
             prober: (!is("unprobed")).then_some(Prober::Agent),
             restarts: Vec::new(),
             doubted: is("doubted"),
+            answer: match words[0] {
+                _ if is("doubted") => Answer::Silence,
+                "none" | "never" => Answer::Failure(None),
+                role => Answer::Role(role.to_owned()),
+            },
+            is_held: is("held"),
             agent: None,
             marks: RoleMarks {
                 role: (!is("none") && !is("never")).then(|| words[0].to_owned()),

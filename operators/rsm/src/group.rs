@@ -32,6 +32,11 @@ impl<'a> Group<'a> {
         format!("{}-{ordinal}", self.name)
     }
 
+    /// Returns the ordinal of the pod with this name.
+    pub(crate) fn ordinal(&self, pod: &str) -> Option<Ordinal> {
+        pod.strip_prefix(self.name)?.strip_prefix('-')?.parse().ok()
+    }
+
     pub(crate) fn headless_name(&self) -> String {
         format!("{}-headless", self.name)
     }
@@ -77,6 +82,11 @@ impl Spec {
     /// Whether pods report their roles, which membership management depends on.
     pub(crate) fn tracks_roles(&self) -> bool {
         !self.roles.is_empty() && self.role_probe.is_some()
+    }
+
+    /// Whether the leader needs a majority. If not, it is a primary whose replicas have no vote.
+    pub(crate) fn followers_vote(&self) -> bool {
+        self.tracks_roles() && self.roles.iter().any(|role| role.can_vote && !role.is_leader)
     }
 
     /// Returns the strategy by which the operator replaces outdated pods, or `None` if `updateStrategy` applies

@@ -7,7 +7,8 @@
 //!            caches, live reads ─▶ observe ─▶ plan ─▶ steps ─▶ children, Jobs, status
 //! ```
 //!
-//! The public items are what a simulator needs: [`run`] with its [`Agents`] port, and the agent's own [`Reporter`].
+//! The public items are what a simulator needs: [`run`] with its [`Agents`] port, and the agent's own [`Reporter`]
+//! and [`Hold`].
 
 mod agent;
 mod crd;
@@ -30,7 +31,7 @@ use std::{process::ExitCode, sync::Arc};
 
 use quorate_common::{Operator, Runtime, ServedKind};
 
-pub use agent::{Reporter, main as agent_main};
+pub use agent::{Hold, Reporter, main as agent_main};
 pub use crd::definition as crd;
 pub use reconciler::run;
 pub use report::Report;

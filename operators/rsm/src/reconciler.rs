@@ -2,9 +2,12 @@
 
 use std::{sync::Arc, time::Duration};
 
+use kube::ResourceExt;
 use quorate_common::{
-    Error, Key, Manager, Readiness, Runtime, conditions,
+    Error, Key, Manager, ReadFrom, Readiness, Runtime, conditions, health,
+    machines::{VolumeReader, Volumes},
     reconcile::{CommonProblem, Context, Reconciler, Report, StepError},
+    replacement,
 };
 use quorate_core::Password;
 use serde_json::json;
@@ -29,6 +32,7 @@ const IDLE_INTERVAL: Duration = Duration::from_secs(30);
 pub async fn run(runtime: Runtime, settings: Settings, agents: Arc<dyn Agents>) {
     let manager = Manager::new(runtime, keys::MANAGER).with(|controller| Groups {
         observer: Observer::new(controller, &settings),
+        volumes: VolumeReader::new(controller, &settings.machines),
         events: RoleEvents::new(controller),
         watcher: RoleWatcher::new(agents.clone(), controller.waker()),
         polls: Polls::new(agents, controller.waker()),
@@ -40,6 +44,7 @@ pub async fn run(runtime: Runtime, settings: Settings, agents: Arc<dyn Agents>) 
 pub(crate) struct Groups {
     settings: Settings,
     observer: Observer,
+    volumes: VolumeReader,
     events: RoleEvents,
     watcher: RoleWatcher,
     polls: Polls,
@@ -58,7 +63,7 @@ impl Reconciler for Groups {
         if is_paused(rsm) {
             return Readiness::Paused;
         }
-        Readiness::ready_if(rsm.status.as_ref().is_ok_and(|it| conditions::holds(&it.conditions, status::READY)))
+        Readiness::ready_if(rsm.status.as_ref().is_ok_and(|it| conditions::holds(&it.conditions, health::READY)))
     }
 
     async fn observe(&self, cx: &Context<Self>) -> Result<Option<Observed>, Error> {
@@ -82,6 +87,7 @@ impl Reconciler for Groups {
         roles::write_labels(cx, &reports, observed).await.inspect_err(|_| self.polls.forget(&cx.key))?;
         self.watcher.keep_up(&cx.key, &observed.members, self.seeks_leader(cx, observed));
         observed.lacks_secret = self.observer.lacks_secret(&cx.writer, &cx.resource).await?;
+        observed.volumes = self.read_volumes(cx, observed, ReadFrom::Cache).await?;
         Ok(())
     }
 
@@ -89,6 +95,7 @@ impl Reconciler for Groups {
         let mut observed =
             self.observer.live(&cx.writer, &cx.resource, plan::child_names(&cx.resource), cx.now()).await?;
         observed.set_poll(cached.poll.clone());
+        observed.volumes = self.read_volumes(cx, &observed, ReadFrom::ApiServer).await?;
         Ok(Observed { prompts: cached.prompts.clone(), ..observed })
     }
 
@@ -131,8 +138,7 @@ impl Reconciler for Groups {
         if is_idle && plan.problems.is_empty() && !status::reports_failed_write(stored) {
             return (stored.clone(), Vec::new());
         }
-        let status = status::next(&cx.resource, stored, observed, plan.progress.as_ref(), &plan.problems);
-        (status, status::warning(stored, &plan.problems).into_iter().collect())
+        status::next(&cx.resource, stored, observed, plan.progress.as_ref(), &plan.problems)
     }
 
     fn finish(&self, cx: &Context<Self>, observed: &Observed, plan: &Plan) -> Option<Duration> {
@@ -145,10 +151,13 @@ impl Reconciler for Groups {
         let is_unsettled = observed.silent_rounds > 0 || roster.is_some_and(|roster| roster.is_unsettled());
         let is_busy = !observed.members.is_empty() && (plan.progress.is_some() || is_unsettled);
         let interval = if is_busy { BUSY_INTERVAL } else { IDLE_INTERVAL };
-        let next_poll = self.polls.keep_up(&cx.key, &observed.members, interval, observed.prompts.clone());
+        let has_no_candidate = roster.is_some_and(|it| it.spec.paused || !it.members.iter().any(|pod| it.is_up(pod)));
+        let next_poll =
+            self.polls.keep_up(&cx.key, &observed.members, interval, observed.prompts.clone(), has_no_candidate);
         // No watch reports that a pod has been down for long enough, or that a foreign object or a Secret is gone.
         let has_secret = rsm.spec.as_ref().is_ok_and(|spec| spec.generated_password().is_some());
-        next_poll.or((is_busy || is_troubled || has_secret).then_some(interval))
+        let next_pass = next_poll.or((is_busy || is_troubled || has_secret).then_some(interval));
+        next_pass.into_iter().chain(status::recheck_after(rsm, observed)).min()
     }
 
     fn forget(&self, rsm: &Key) {
@@ -159,6 +168,17 @@ impl Reconciler for Groups {
 }
 
 impl Groups {
+    /// Reads the PVCs that a replacement depends on. There are none while every pod has a node.
+    async fn read_volumes(&self, cx: &Context<Self>, observed: &Observed, from: ReadFrom) -> Result<Volumes, Error> {
+        let (Ok(spec), Ok(status)) = (&cx.resource.spec, &cx.resource.status) else { return Ok(Volumes::new()) };
+        if spec.paused || cx.resource.is_terminating() {
+            return Ok(Volumes::new());
+        }
+        let candidates = plan::candidates(&cx.resource.name_any(), spec.replicas, &Record::of(status), observed);
+        let claims = replacement::claims_to_read(status.replacement.as_ref(), &candidates);
+        self.volumes.read(cx, claims, from).await
+    }
+
     /// Whether a new leader is to be expected at any moment.
     fn seeks_leader(&self, cx: &Context<Self>, observed: &Observed) -> bool {
         let (Some(spec), Ok(status)) = (validate::with_sound_roles(&cx.resource), &cx.resource.status) else {

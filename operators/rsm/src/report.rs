@@ -22,6 +22,8 @@ pub struct Report {
     pub(crate) version: Option<u64>,
     /// Whether the probe has been failing since this result, though not often enough to clear the role.
     pub(crate) failing: bool,
+    /// Why the last probe failed. Only the operator is told, and older agents do not say.
+    pub(crate) error: Option<String>,
 }
 
 /// The result of one probe.
@@ -48,6 +50,7 @@ struct Wire {
     version: Option<u64>,
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     failing: bool,
+    error: Option<String>,
 }
 
 /// See [`Report::stamp`].
@@ -75,6 +78,7 @@ impl Report {
             pod_uid: wire.pod_uid,
             version: wire.version,
             failing: wire.failing,
+            error: wire.error,
         })
     }
 }
@@ -90,6 +94,7 @@ impl fmt::Display for Report {
             pod_uid: self.pod_uid.clone(),
             version: self.version,
             failing: self.failing,
+            error: self.error.clone(),
         };
         formatter.write_str(&serde_json::to_string(&wire).map_err(|_| fmt::Error)?)
     }
@@ -122,6 +127,14 @@ impl Finding {
         match self {
             Self::Role(role) if !role.is_empty() => Some(role),
             _ => None,
+        }
+    }
+
+    /// Returns the role of `pod`, whose probe found this. It is empty for none.
+    pub(crate) fn role_of(&self, pod: &str) -> &str {
+        match self {
+            Self::Role(role) => role,
+            Self::Snapshot { roles, .. } => roles.iter().find(|(name, _)| name == pod).map_or("", |(_, role)| role),
         }
     }
 
@@ -195,6 +208,7 @@ mod tests {
             pod_uid: Some("u".into()),
             version: Some(7),
             failing: false,
+            error: None,
         };
         let mut wire: Value = serde_json::from_str(&report.to_string()).unwrap();
         let role: Value = serde_json::from_str(wire["role"].take().as_str().unwrap()).unwrap();
@@ -212,7 +226,7 @@ mod tests {
         fn whatever_a_probe_prints_arrives_intact(output in "\\PC{0,12}|[{\"a]{0,4}|([0-9]{1,3},\\PC{0,5},\\PC{0,5}\n){1,3}") {
             if let Ok(finding) = Finding::from_output(&output) {
                 let (previous, changed_from) = (finding.clone(), finding.role().map(str::to_owned));
-                let report = Report { previous, finding, changed_from, pod_uid: None, version: Some(1), failing: true };
+                let report = Report { previous, finding, changed_from, pod_uid: None, version: Some(1), failing: true, error: Some(output) };
                 prop_assert!(!report.to_string().contains('\n'));
                 prop_assert_eq!(Report::find_in(&format!("Readiness probe failed: {report}\n")), Some(report));
             }

@@ -84,6 +84,14 @@ impl<'a> Roster<'a> {
         self.priority(member) != Priority::NonVoter
     }
 
+    /// Whether the member with this ordinal counts toward the quorum, whether or not it has a pod.
+    pub(crate) fn votes(&self, ordinal: Ordinal) -> bool {
+        match self.member(ordinal) {
+            pod if self.spec.followers_vote() => pod.is_none_or(|pod| self.may_vote(pod)),
+            pod => pod.is_some_and(|pod| self.priority(pod) == Priority::Leader),
+        }
+    }
+
     /// Whether the member is Ready, is not terminating and, if it has a role probe, has a role.
     pub(crate) fn is_up(&self, member: &Member) -> bool {
         member.is_ready() && !self.lacks_role(member)
@@ -118,11 +126,20 @@ impl<'a> Roster<'a> {
 
     /// Whether something changed so recently that the role labels may still be out of date.
     pub(crate) fn is_in_flux(&self) -> bool {
-        self.members.iter().any(|member| {
-            let reported = member.marks.time.and_then(|time| Timestamp::from_microsecond(time.try_into().ok()?).ok());
-            let is_recent = reported.is_some_and(|at| self.now.duration_since(at) < self.spec.settling_time());
-            is_recent || !(self.is_up(member) || self.is_down(member))
-        })
+        self.members
+            .iter()
+            .any(|member| self.is_recent(member) == Some(true) || !(self.is_up(member) || self.is_down(member)))
+    }
+
+    /// Whether the member has reported, and has had nothing new to report for longer than an election takes.
+    pub(crate) fn has_settled(&self, member: &Member) -> bool {
+        self.is_recent(member) == Some(false)
+    }
+
+    /// Whether the member's latest report is recent. `None` means that it has made none.
+    fn is_recent(&self, member: &Member) -> Option<bool> {
+        let reported = Timestamp::from_microsecond(member.marks.time?.try_into().ok()?).ok()?;
+        Some(self.now.duration_since(reported) < self.spec.settling_time())
     }
 
     /// Whether the group lacks a single leader or has a member that is not sound. The agents are then polled more

@@ -61,7 +61,8 @@ async fn valkey_keeps_its_data_through_a_switchover_a_crash_and_a_full_restart()
         for pod in &pods {
             rsm.has_replaced(pod).await?;
         }
-        // The pods stop one by one, which may leave time for a failover.
+        // The pods stop one by one, which may leave time for a failover or a switchover.
+        rsm.ready().await?;
         valkey.is_led_by(&rsm.successor_of("no pod").await?).await?;
         valkey.holds(&written).await
     })

@@ -24,7 +24,7 @@ const RETRY: Backoff = Backoff { first: Duration::from_millis(500), longest: Dur
 pub(super) struct Pod {
     /// This pod's name
     #[arg(long = "pod-name", env = "KB_POD_NAME")]
-    name: String,
+    pub name: String,
     /// This pod's namespace
     #[arg(long, env = "KB_NAMESPACE")]
     namespace: String,

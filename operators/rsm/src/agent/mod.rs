@@ -8,6 +8,7 @@ mod action;
 mod etcd;
 mod events;
 mod handler;
+mod hold;
 mod redis;
 mod reporter;
 mod sidecar;
@@ -23,8 +24,9 @@ use clap::Parser;
 use quorate_agent::{Main, files::install, until_terminated};
 
 pub(crate) use handler::Builtin;
+pub use hold::Hold;
 pub use reporter::Reporter;
-pub(crate) use sidecar::{CHECK_PATH, FRESH, NEWS_PATH, REPORT_PATH};
+pub(crate) use sidecar::{CHECK_PATH, FRESH, NEWS_PATH, RELEASE, REPORT_PATH};
 
 #[derive(Parser)]
 #[command(name = "rsm-agent", version, about = "The role probe of a ReplicatedStateMachine's pods")]

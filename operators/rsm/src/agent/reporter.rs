@@ -1,8 +1,12 @@
 //! Decides which probe results become reports.
 
 use jiff::Timestamp;
+use quorate_core::text::clip;
 
 use crate::report::{Finding, Report};
+
+/// How much of the cause of a failed probe a report carries.
+const ERROR_BYTES: usize = 500;
 
 /// Turns the results of one pod's probes into reports: one for the first result, and one for each change.
 #[derive(Debug)]
@@ -31,7 +35,7 @@ impl Reporter {
         self.last_error = finding.as_ref().err().cloned();
         self.failures = if finding.is_ok() { 0 } else { self.failures.saturating_add(1) };
         let failing = self.failures > 0;
-        self.latest.iter_mut().for_each(|latest| latest.failing = failing);
+        self.mark_latest();
         let changed_from = self.last_role.take().filter(|_| !failing);
         // An engine may have no role during an election, which must not count as a restart.
         self.last_role = finding.as_ref().ok().and_then(Finding::role).map(str::to_owned).or(changed_from.clone());
@@ -43,8 +47,18 @@ impl Reporter {
         // The node's clock may be set back, and the operator drops what is not newer.
         let version = u64::try_from(now.as_microsecond()).unwrap_or(0).max(last_version.map_or(0, |last| last + 1));
         let (pod_uid, version) = (Some(self.pod_uid.clone()), Some(version));
-        self.latest = Some(Report { previous, finding, changed_from, pod_uid, version, failing });
-        self.latest.clone()
+        let report = Report { previous, finding, changed_from, pod_uid, version, failing, error: None };
+        self.latest = Some(report.clone());
+        self.mark_latest();
+        Some(report)
+    }
+
+    /// Notes in the latest report how the last probe went. The reports that become Events leave the cause out.
+    fn mark_latest(&mut self) {
+        if let Some(latest) = &mut self.latest {
+            latest.error = self.last_error.as_deref().map(|error| clip(error, ERROR_BYTES));
+            latest.failing = latest.error.is_some();
+        }
     }
 
     /// Returns whether the operator may request probes between the scheduled ones. It may only while those succeed.
@@ -60,7 +74,7 @@ impl Reporter {
             Err(last_error) => self.last_error = Some(last_error),
         }
         self.last_role = None;
-        self.latest.iter_mut().for_each(|latest| latest.failing = true);
+        self.mark_latest();
         None
     }
 
@@ -70,7 +84,7 @@ impl Reporter {
         let (version, just_now) = self.carried;
         let report = self.latest.clone().filter(|latest| latest.version != version && !just_now);
         self.carried = report.as_ref().map_or((version, false), |report| (report.version, true));
-        report
+        report.map(|report| Report { error: None, ..report })
     }
 
     /// Returns the last report, which is the answer to a poll.

@@ -16,7 +16,7 @@ use tokio::{
     time::Instant,
 };
 
-use super::{Reporter, events, handler, listen, loopback};
+use super::{Hold, Reporter, events, handler, hold::HOLD_ROUTE, listen, loopback};
 use crate::{Question, Report, crd::Mechanism};
 
 /// Runs one probe.
@@ -24,6 +24,8 @@ pub(crate) const CHECK_PATH: &str = "/v1.0/checkrole";
 /// Serves the latest report, after a probe if the query is [`FRESH`].
 pub(crate) const REPORT_PATH: &str = "/v1.0/report";
 pub(crate) const FRESH: &str = "fresh";
+/// The query of [`REPORT_PATH`] that also ends every [`Hold`].
+pub(crate) const RELEASE: &str = "release";
 /// Serves the first report whose stamp is not the query.
 pub(crate) const NEWS_PATH: &str = "/v1.0/news";
 
@@ -59,6 +61,9 @@ pub(super) struct Flags {
 struct Sidecar {
     /// The header that authenticates the operator. It holds the pod's UID, which only the API server reveals.
     authorization: String,
+    pod_name: String,
+    /// Whether the operator has said that this pod need not wait for a handover.
+    released: watch::Sender<bool>,
     prober: Mutex<Prober>,
     /// The latest report is kept outside the prober's lock, so that a poll never waits for a slow engine.
     latest: watch::Sender<Option<Report>>,
@@ -84,12 +89,15 @@ pub(super) async fn serve(flags: Flags) -> anyhow::Result<()> {
     };
     let sidecar = Arc::new(Sidecar {
         authorization: format!("Bearer {}", flags.pod.uid),
+        pod_name: flags.pod.name.clone(),
+        released: watch::Sender::new(false),
         prober: Mutex::new(prober),
         latest: watch::Sender::new(None),
         to_publish: watch::Sender::new(None),
     });
 
-    let mut public = Router::new().route(REPORT_PATH, get(latest_report)).route(NEWS_PATH, get(news));
+    let mut public =
+        Router::new().route(REPORT_PATH, get(latest_report)).route(NEWS_PATH, get(news)).route(HOLD_ROUTE, get(hold));
     let mut local = Router::new();
     match flags.mechanism {
         Mechanism::ReadinessProbeEventUpdate => local = local.route(CHECK_PATH, get(probe_and_reply)),
@@ -132,8 +140,17 @@ async fn latest_report(State(sidecar): State<Arc<Sidecar>>, uri: Uri, headers: H
         }
         let _ = tokio::spawn(sidecar.clone().probe_extra()).await;
     }
+    if is_operator && uri.query() == Some(RELEASE) {
+        sidecar.released.send_replace(true);
+    }
     let latest = sidecar.latest.borrow().clone();
-    reply(latest.map(|it| Report { pod_uid: it.pod_uid.filter(|_| is_operator), ..it }).as_ref())
+    reply(latest.map(|it| if is_operator { it } else { Report { pod_uid: None, error: None, ..it } }).as_ref())
+}
+
+async fn hold(State(sidecar): State<Arc<Sidecar>>, uri: Uri) -> StatusCode {
+    let Some(hold) = Hold::from_path(uri.path()) else { return StatusCode::BAD_REQUEST };
+    hold.wait(&sidecar.pod_name, sidecar.latest.subscribe(), sidecar.released.subscribe()).await;
+    StatusCode::OK
 }
 
 async fn news(State(sidecar): State<Arc<Sidecar>>, uri: Uri, headers: HeaderMap) -> (StatusCode, String) {

@@ -43,6 +43,7 @@ pub(crate) const MAX_NAME_LENGTH: usize = 52;
 ))]
 #[kube(printcolumn(name = "READY", type_ = "string", json_path = ".status.readyReplicas"))]
 #[kube(printcolumn(name = "REPLICAS", type_ = "string", json_path = ".status.replicas"))]
+#[kube(printcolumn(name = "SERVING", type_ = "string", json_path = ".status.serving"))]
 #[kube(printcolumn(name = "AGE", type_ = "date", json_path = ".metadata.creationTimestamp"))]
 #[serde(rename_all = "camelCase")]
 pub(crate) struct Spec {
@@ -219,7 +220,7 @@ pub(crate) enum Mechanism {
 /// The commands that change the engine's membership.
 #[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
 pub(crate) struct Reconfiguration {
-    /// Moves leadership to KB_RSM_TARGET_HOST, before the leader is removed or updated.
+    /// Moves leadership to KB_RSM_TARGET_HOST, before the leader is removed, updated or evicted.
     #[serde(rename = "switchoverAction")]
     pub switchover: Option<Action>,
     /// Adds KB_RSM_TARGET_HOST to the group.

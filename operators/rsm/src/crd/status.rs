@@ -1,7 +1,9 @@
 //! The status, which is also where the operator stores the state that it needs after a restart.
 
+use std::collections::BTreeMap;
+
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
-use quorate_common::conditions::Condition;
+use quorate_common::{conditions::Condition, health, replacement::Replacement};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -39,11 +41,17 @@ pub(crate) struct Status {
     pub ready_init_replicas: Option<i32>,
     /// The pods that are Ready and have a role, the leader first.
     pub members_status: Vec<MemberStatus>,
+    /// Each pod's role, state and node, and what is wrong with it.
+    pub members: Vec<health::MemberStatus>,
+    /// How many members serve, of how many.
+    pub serving: Option<String>,
     /// Which pods belong to the group, and the change in progress.
     pub membership: Option<Membership>,
-    /// The last switchover that was asked for, or that a cordon caused.
+    /// The last switchover that was no part of scaling, an update or a replacement.
     pub switchover: Option<Switchover>,
-    /// Ready, Progressing and Degraded.
+    /// The current or last replacement of a member.
+    pub replacement: Option<Replacement>,
+    /// Ready, Available, Progressing, Degraded and Redundant.
     #[schemars(extend("x-kubernetes-list-type" = "map", "x-kubernetes-list-map-keys" = ["type"]))]
     pub conditions: Vec<Condition>,
 }
@@ -71,7 +79,7 @@ fn unknown() -> String {
 pub(crate) struct Membership {
     /// The pods with a lower ordinal than this have joined, except those in left.
     pub members: i32,
-    /// Ordinals below members that left out of turn, because they were down.
+    /// Ordinals below members that left out of turn, because they were down or are being replaced.
     pub left: Vec<Ordinal>,
     /// Whether a pod has ever run. From then on initReplicas is fixed.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
@@ -82,9 +90,27 @@ pub(crate) struct Membership {
     pub claims_to_delete: Vec<Ordinal>,
     /// The change in progress.
     pub operation: Option<Operation>,
+    /// The changes that were set aside for a more urgent one.
+    pub interrupted: Vec<Operation>,
+    /// The UIDs of the PVCs that the members have worked with, by name.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub claims: BTreeMap<String, String>,
+    /// The pod that left the group in the last replacement. Only a later pod of its name may join.
+    pub given_up_pod_uid: Option<String>,
 }
 
 impl Membership {
+    /// Returns the open operation and those that were set aside.
+    pub(crate) fn operations(&self) -> impl Iterator<Item = &Operation> {
+        self.operation.iter().chain(&self.interrupted)
+    }
+
+    /// Returns how many pods the group has while it runs: the members, and a pod that is joining or leaving.
+    pub(crate) fn pods(&self) -> i32 {
+        let changes = self.operations().filter(|it| matches!(it.purpose, Purpose::Join | Purpose::Leave));
+        changes.map(|it| it.ordinal + 1).fold(self.members, i32::max)
+    }
+
     /// Returns the ordinals of the members that have joined and not left.
     pub(crate) fn joined(&self) -> impl DoubleEndedIterator<Item = Ordinal> {
         (0..self.members).filter(|ordinal| !self.left.contains(ordinal))
@@ -111,6 +137,8 @@ pub(crate) struct Operation {
     pub job_name: Option<String>,
     /// Whether this attempt has failed.
     pub failed: bool,
+    /// How it failed, with the end of its log.
+    pub failure: Option<String>,
     /// Whether the engine's membership may already have changed, so that turning back needs the opposite actions.
     pub committed: bool,
     /// The pod that had left the group, and must be replaced before the join.
@@ -138,6 +166,11 @@ pub(crate) struct Switchover {
     pub phase: Phase,
     /// The pod that led when it began.
     pub from: Option<String>,
+    /// That pod's UID.
+    pub from_uid: Option<String>,
+    /// Whether that pod was seen to give up the lead while it was running.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub stepped_down: bool,
     /// The pod that led when it succeeded.
     pub to: Option<String>,
     /// What is happening, or why it was refused or failed.
@@ -150,6 +183,15 @@ pub(crate) struct Switchover {
 pub(crate) enum Cause {
     Request,
     Cordon,
+    NotReady,
+    Termination,
+}
+
+impl Cause {
+    /// Whether clients lose the leader if it stays, so that even a member on a cordoned node is better.
+    pub(crate) fn is_urgent(self) -> bool {
+        matches!(self, Self::NotReady | Self::Termination)
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
@@ -218,10 +260,22 @@ mod tests {
          conditions: [{type: Ready, status: 'False', reason: Scaling, message: m, observedGeneration: 4,
                        lastTransitionTime: '2026-01-01T00:00:00Z'}]}";
 
+    /// The fields that later releases have added.
+    const ADDED: &str = "
+        {serving: 2/3, members: [{name: db-0, role: leader, state: NotServing, since: '2026-01-01T00:00:00Z', node: a,
+                                  problem: {reason: ProbeFailed, message: m}}],
+         replacement: {pod: db-1, phase: Leaving, message: m, lastTransitionTime: '2026-01-01T00:00:00Z'},
+         membership: {claims: {data-db-0: u}, givenUpPodUid: u, operation: {failure: m},
+                      interrupted: [{purpose: Leave, ordinal: 4, attempt: 1, generation: 4}]},
+         switchover: {fromUid: u, steppedDown: true}}";
+
     #[test]
     fn a_stored_status_opens_whole() {
-        let stored: Value = crate::fixtures::yaml(STORED);
+        let mut stored: Value = crate::fixtures::yaml(STORED);
         assert_eq!(json!(Status::deserialize(&stored).unwrap()), stored);
+        json_patch::merge(&mut stored, &crate::fixtures::yaml(ADDED));
+        assert_eq!(json!(Status::deserialize(&stored).unwrap()), stored);
+        assert_eq!(json!([Cause::NotReady, Cause::Termination]), json!(["NotReady", "Termination"]));
         assert_eq!(json!(JobType::ALL), json!(["promote", "log-sync", "member-leave", "member-join", "switchover"]));
         assert_eq!(
             json!([Purpose::Leave, Purpose::Update, Purpose::Switchover]),

@@ -9,8 +9,11 @@ use quorate_common::{Partial, child::controller, workload::PodInfo};
 
 use crate::{
     crd::Ordinal,
-    resources::probe::{self, Prober},
-    roles::RoleMarks,
+    resources::{
+        defaults,
+        probe::{self, Prober},
+    },
+    roles::{Answer, RoleMarks},
 };
 
 pub(super) type Pod = Partial<v1::Pod, PodStatus, PodSpec>;
@@ -31,6 +34,10 @@ pub(crate) struct Member {
     pub prober: Option<Prober>,
     /// Whether the last poll suggests that it is dead, though Kubernetes and its labels do not say so yet.
     pub doubted: bool,
+    /// What its agent said in the last poll.
+    pub answer: Answer,
+    /// Whether it has the `preStop` hook that waits for a handover.
+    pub is_held: bool,
     /// Where our agent in it can be polled.
     pub agent: Option<SocketAddr>,
     pub marks: RoleMarks,
@@ -71,6 +78,8 @@ impl Member {
             restarts: restarts(&status),
             prober: pod.spec.as_ref().and_then(Prober::of),
             doubted: false,
+            answer: Answer::Unknown,
+            is_held: pod.spec.as_ref().is_some_and(defaults::is_held),
             agent: address.zip(pod.spec.as_ref().and_then(probe::agent_port)).map(Into::into),
             marks: RoleMarks::of(&pod.metadata),
         };

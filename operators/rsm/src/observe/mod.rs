@@ -2,6 +2,7 @@
 
 mod claim;
 mod job;
+mod job_logs;
 mod member;
 mod secret;
 
@@ -11,14 +12,15 @@ use kube::{Resource, ResourceExt, api::ListParams, core::Selector, runtime::watc
 use quorate_common::{
     Cache, Controller, Error, Key, ResultExt, SelectorCache, Stored, Writer,
     child::{self, ChildCaches, Children, Kind},
-    health::Surroundings,
-    machines::MachineWatch,
+    health::{Surroundings, WarningWatch},
+    machines::{MachineWatch, Volumes},
 };
 
 pub(crate) use claim::Claim;
 use claim::PartialClaim;
 use job::Job;
 pub(crate) use job::{ActionJob, JobState};
+use job_logs::JobLogs;
 use member::Pod;
 #[cfg(test)]
 pub(crate) use member::Restart;
@@ -54,6 +56,8 @@ pub(crate) struct Observed {
     pub around: Surroundings,
     /// The PVCs that it owns or that may be its members'.
     pub claims: Vec<Claim>,
+    /// The PVCs that a replacement depends on.
+    pub volumes: Volumes,
     /// Whether it asks for a generated password, and that Secret does not exist.
     pub lacks_secret: bool,
     /// What the last round of polls found.
@@ -71,7 +75,8 @@ impl Observed {
         let (name, uid) = (rsm.name_any(), rsm.uid().unwrap_or_default());
         let stateful_set = children.own(STATEFUL_SET, &name, &uid);
         let stateful_set = stateful_set.map(|live| live.decode()).transpose()?;
-        let (jobs, foreign): (Vec<_>, Vec<_>) = jobs.into_iter().partition(|job| job.owner_uid.as_ref() == Some(&uid));
+        let (jobs, foreign): (Vec<_>, Vec<_>) =
+            jobs.into_iter().map(|job| job.as_of(now)).partition(|job| job.owner_uid.as_ref() == Some(&uid));
         let foreign_jobs = foreign.into_iter().map(|job| job.name).collect();
         Ok(Self { now, children, stateful_set, jobs, foreign_jobs, ..Self::default() })
     }
@@ -99,7 +104,9 @@ impl Observed {
         let has_agents = self.members.iter().any(|member| member.agent.is_some());
         self.silent_rounds = if has_agents { poll.silent_rounds } else { 0 };
         self.roles_are_fresh = !has_agents || (poll.fresh && poll.silent_rounds == 0);
-        self.members.iter_mut().for_each(|member| member.doubted = poll.doubted.contains(&member.uid));
+        for member in &mut self.members {
+            (member.doubted, member.answer) = (poll.doubted.contains(&member.uid), poll.answer_of(member));
+        }
         self.poll = poll;
     }
 
@@ -107,6 +114,17 @@ impl Observed {
     pub(crate) fn stateful_set_has_caught_up(&self) -> bool {
         let observed_generation = |it: &StatefulSet| it.status.as_ref()?.observed_generation;
         self.stateful_set.as_ref().is_some_and(|it| observed_generation(it) == it.metadata.generation)
+    }
+
+    /// Whether the StatefulSet creates a pod only while those with lower ordinals are Ready.
+    pub(crate) fn creates_pods_in_order(&self) -> bool {
+        self.stateful_set.as_ref().and_then(|it| it.spec.as_ref()?.pod_management_policy.as_deref()) != Some("Parallel")
+    }
+
+    /// Returns the names of the PVCs that the StatefulSet gives this pod.
+    pub(crate) fn claim_names(&self, pod: &str) -> Vec<String> {
+        let templates = self.stateful_set.iter().filter_map(|it| it.spec.as_ref()?.volume_claim_templates.as_ref());
+        templates.flatten().map(|template| format!("{}-{pod}", template.name_any())).collect()
     }
 
     pub(crate) fn job(&self, name: &str) -> Option<&ActionJob> {
@@ -123,6 +141,8 @@ pub(crate) struct Observer {
     secrets: SecretChecks,
     foreign_budgets: SelectorCache<Selector>,
     machines: MachineWatch,
+    warnings: WarningWatch,
+    job_logs: JobLogs,
     compatibility_mode: bool,
 }
 
@@ -149,6 +169,8 @@ impl Observer {
                 budget.spec.filter(|_| !is_ours)?.selector?.try_into().ok()
             }),
             machines: MachineWatch::new(controller, &settings.machines),
+            warnings: WarningWatch::new(controller),
+            job_logs: JobLogs::new(controller),
             compatibility_mode: settings.compatibility_mode,
         }
     }
@@ -160,7 +182,7 @@ impl Observer {
         let mut observed = Observed::new(rsm, now, children, self.jobs.of(&key))?;
         observed.set_pods(self.pods.of(&key));
         observed.claims = self.claims.matching(&key, claim::concerning(rsm));
-        Ok(self.with_budgets_and_nodes(&key, observed))
+        Ok(self.with_surroundings(&key, observed))
     }
 
     /// Finds [`Observed::lacks_secret`]. No cache holds Secrets, so this asks the API server unless it was seen lately.
@@ -172,10 +194,14 @@ impl Observer {
         self.secrets.forget(rsm);
     }
 
-    /// Adds the cordoned nodes and foreign PodDisruptionBudgets, from caches: nothing irreversible uses them.
-    fn with_budgets_and_nodes(&self, rsm: &Key, observed: Observed) -> Observed {
+    /// Adds the machines, the causes of failures and the foreign PodDisruptionBudgets, from caches: nothing irreversible
+    /// uses them.
+    fn with_surroundings(&self, rsm: &Key, mut observed: Observed) -> Observed {
+        observed.jobs.iter_mut().for_each(|job| job.failure = self.job_logs.of(&job.uid));
         let machines = self.machines.of(observed.members.iter().filter_map(|member| member.machine.as_deref()));
-        let around = Surroundings { machines, warnings: Vec::new() };
+        let set = observed.stateful_set.as_ref().and_then(|set| set.metadata.uid.as_deref());
+        let warnings = self.warnings.about(rsm, observed.members.iter().map(|member| &*member.uid).chain(set));
+        let around = Surroundings { machines, warnings };
         Observed { foreign_budgets: self.foreign_budgets.matching(rsm, |_| true), around, ..observed }
     }
 
@@ -195,7 +221,7 @@ impl Observer {
         observed.reread_pods(writer).await?;
         observed.lacks_secret = self.secrets.is_missing(writer, rsm).await?;
         observed.claims = self.live_claims(writer, rsm, observed.lacks_secret).await?;
-        Ok(self.with_budgets_and_nodes(&key, observed))
+        Ok(self.with_surroundings(&key, observed))
     }
 
     /// Returns the PVCs, read live only if a deletion or a new password depends on them. Otherwise the cache is enough,

@@ -14,17 +14,23 @@ use crate::{
 impl Planner<'_> {
     pub(super) fn budget(&self) -> Option<Desired> {
         let membership = &self.plan.intent.membership;
-        let leaver = membership.operation.as_ref().filter(|it| it.purpose == Purpose::Leave).map(|it| it.ordinal);
-        let members: Vec<_> = membership.joined().filter(|ordinal| Some(*ordinal) != leaver).collect();
+        let leaver = membership.operations().find(|it| it.purpose == Purpose::Leave && !self.is_replaced(it.ordinal));
+        let mut members: Vec<_> = membership.joined().filter(|it| Some(*it) != leaver.map(|it| it.ordinal)).collect();
+        // A member that is being replaced uses up one eviction, even while its pod is Ready.
+        let replaced = self.replaced().map(|(ordinal, _)| ordinal).filter(|ordinal| *ordinal < membership.members);
+        members.extend(replaced.filter(|ordinal| !members.contains(ordinal)));
         // Overcounting would allow one eviction too many, so a member with no role counts only if all must vote.
         let all_vote =
             self.group.action(JobType::Promote).is_some() || self.group.spec.roles.iter().all(|role| role.can_vote);
         let votes = |ordinal: &&Ordinal| {
-            self.roster.member(**ordinal).and_then(|it| self.roster.role(it)).map_or(all_vote, |role| role.can_vote)
+            let role = self.roster.member(**ordinal).and_then(|it| self.roster.role(it));
+            role.filter(|_| Some(**ordinal) != replaced).map_or(all_vote, |role| role.can_vote)
         };
         let voters: Vec<_> = members.iter().filter(votes).collect();
-        let is_ready_without_role =
-            |pod: &&Member| self.plan.intent.is_initialized() && pod.is_ready() && !self.roster.is_up(pod);
+        let is_ready_without_role = |pod: &&Member| {
+            let counts = self.roster.is_up(pod) && Some(pod.ordinal) != replaced;
+            self.plan.intent.is_initialized() && pod.is_ready() && !counts
+        };
         let ready_without_role =
             voters.iter().filter_map(|ordinal| self.roster.member(**ordinal)).filter(is_ready_without_role).count();
         let count = Count { pods: self.size(), members: members.len(), voters: voters.len(), ready_without_role };

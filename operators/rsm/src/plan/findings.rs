@@ -1,6 +1,6 @@
 //! What a plan has to tell the user: the work in progress, and the problems that a person has to fix.
 
-use quorate_common::reconcile::CommonProblem;
+use quorate_common::{health::Cause, reconcile::CommonProblem};
 
 use crate::crd::JobType;
 
@@ -23,6 +23,8 @@ pub(crate) enum Activity {
     SwitchingOver { pod: String, stage: String },
     #[error("pods still to update: {outdated}{}", waiting_for(unhealthy))]
     Updating { outdated: usize, unhealthy: Vec<String> },
+    #[error("{0}")]
+    Replacing(String),
 }
 
 fn waiting_for(pods: &[String]) -> String {
@@ -36,7 +38,12 @@ impl Activity {
             Self::Scaling { .. } | Self::Joining { .. } | Self::Leaving { .. } => "Scaling",
             Self::HandingOver { .. } | Self::Updating { .. } => "Updating",
             Self::AboutToSwitch | Self::SwitchingOver { .. } => "SwitchingOver",
+            Self::Replacing(_) => "Replacing",
         }
+    }
+
+    pub(crate) fn changes_size(&self) -> bool {
+        matches!(self, Self::Scaling { .. } | Self::Joining { .. } | Self::Leaving { .. })
     }
 }
 
@@ -69,14 +76,17 @@ pub(crate) enum Problem {
     LastVoter(String),
     #[error("no healthy voter can take over from {0}; waiting for one")]
     NoSwitchoverTarget(String),
-    #[error("{step} for {pod} did not succeed; look at Job {job}, then delete it or edit the spec to try again")]
-    JobFailed { step: JobType, pod: String, job: String },
+    #[error("{step} for {pod} did not succeed; look at Job {job}, then delete it or edit the spec to try again{}", failure.as_ref().map(|it| format!("; {it}")).unwrap_or_default())]
+    JobFailed { step: JobType, pod: String, job: String, failure: Option<String> },
+    #[error("{}", .0.message)]
+    Replacement(Cause),
 }
 
 impl Problem {
     pub(crate) fn reason(&self) -> &'static str {
         match self {
             Self::Common(problem) => problem.reason(),
+            Self::Replacement(cause) => cause.reason,
             Self::Immutable(_) => "ImmutableField",
             Self::LastVoter(_) => "QuorumAtRisk",
             named_after_variant => named_after_variant.into(),

@@ -3,37 +3,90 @@
 use std::cmp::Reverse;
 
 use itertools::Itertools;
+use quorate_common::health::DEGRADED;
 
 use super::{Planner, Problem};
 use crate::{
-    crd::{Ordinal, Purpose},
+    crd::{JobType, Ordinal, Purpose},
     observe::Member,
     roster::Priority,
-    status::DEGRADED,
 };
+
+/// The voters of a group, and the names of those that are not up.
+pub(super) struct Tally {
+    pub voters: usize,
+    pub missing: Vec<String>,
+}
+
+impl Tally {
+    pub(super) fn up(&self) -> usize {
+        self.voters - self.missing.len()
+    }
+
+    pub(super) fn has_majority(&self) -> bool {
+        self.up() * 2 > self.voters
+    }
+}
 
 impl<'a> Planner<'a> {
     /// Returns the leader to run a Job about `ordinal` against, or why no Job may run.
     pub(super) fn check_health(&self, purpose: Purpose, ordinal: Ordinal) -> Result<&'a Member, Problem> {
-        let joined = || self.plan.intent.membership.joined();
-        let missing = self.missing(joined().take_while(|lower| *lower < ordinal.min(self.group.spec.replicas)));
-        if !missing.is_empty() {
+        let (membership, replicas) = (&self.plan.intent.membership, self.group.spec.replicas);
+        let end = if purpose == Purpose::Join { replicas } else { ordinal.min(replicas) };
+        let others = || membership.joined().filter(|other| *other != ordinal && *other < end);
+        let missing = self.missing(others());
+        let may_do_without = match purpose {
+            Purpose::Join => {
+                others().all(|other| self.is_sound_or_down(other)) && self.can_join_with_some_away(ordinal)
+            }
+            // Neither a replacement nor the undoing of a join reduces the redundancy that the spec asks for.
+            Purpose::Leave => self.is_replaced(ordinal) || ordinal >= membership.members,
+            Purpose::Update | Purpose::Switchover => false,
+        };
+        if !missing.is_empty() && !may_do_without {
             return Err(Problem::MembersMissing(missing));
         }
         let leader = self.leader().ok_or(Problem::NoLeader)?;
 
         if purpose == Purpose::Leave {
-            let may_vote = |ordinal: &Ordinal| self.roster.member(*ordinal).is_none_or(|it| self.roster.may_vote(it));
-            let voters: Vec<_> = joined().filter(|other| *other != ordinal).filter(may_vote).collect();
-            let missing = self.missing(voters.iter().copied());
-            if voters.is_empty() {
+            let staying = self.tally(Some(ordinal), |pod| self.roster.is_sound(pod));
+            if staying.voters == 0 {
                 return Err(Problem::LastVoter(self.group.pod_name(ordinal)));
             }
-            if missing.len() * 2 >= voters.len() {
-                return Err(Problem::QuorumAtRisk { leaver: self.group.pod_name(ordinal), missing });
+            if !staying.has_majority() {
+                return Err(Problem::QuorumAtRisk { leaver: self.group.pod_name(ordinal), missing: staying.missing });
             }
         }
         Ok(leader)
+    }
+
+    /// Counts the voters, except the member `without`. `is_up` tells which pods to count as up.
+    pub(super) fn tally(&self, without: Option<Ordinal>, is_up: impl Fn(&Member) -> bool) -> Tally {
+        let joined = self.plan.intent.membership.joined();
+        let voters: Vec<_> = joined.filter(|it| Some(*it) != without && self.roster.votes(*it)).collect();
+        let missing = voters.iter().filter(|it| !self.roster.member(**it).is_some_and(&is_up));
+        Tally { voters: voters.len(), missing: missing.map(|it| self.group.pod_name(*it)).collect() }
+    }
+
+    /// Whether the group keeps its majority even if the new member never comes up, and the StatefulSet creates its pod.
+    fn can_join_with_some_away(&self, ordinal: Ordinal) -> bool {
+        let tally = self.tally(Some(ordinal), |pod| self.roster.is_sound(pod));
+        let votes_at_once = self.group.spec.followers_vote() && self.group.action(JobType::Promote).is_none();
+        let is_under_way = self.plan.intent.membership.operation.as_ref().is_some_and(|it| it.committed);
+        tally.up() * 2 > tally.voters + usize::from(votes_at_once)
+            && (is_under_way || self.blocking_creation_of(ordinal).is_empty())
+    }
+
+    /// Returns the pods for which the StatefulSet would wait before it creates the one with this ordinal.
+    pub(super) fn blocking_creation_of(&self, ordinal: Ordinal) -> Vec<String> {
+        let lower = (0..ordinal).filter(|_| self.observed.creates_pods_in_order());
+        let unready = lower.filter(|lower| !self.roster.member(*lower).is_some_and(|pod| pod.is_ready()));
+        unready.map(|lower| self.group.pod_name(lower)).collect()
+    }
+
+    /// A member that is neither may be restarting, which is worth waiting for.
+    fn is_sound_or_down(&self, ordinal: Ordinal) -> bool {
+        self.roster.member(ordinal).is_none_or(|pod| self.roster.is_sound(pod) || self.roster.is_down(pod))
     }
 
     /// Returns the leader if there is exactly one. A pod that has left may still have the label, and does not count.
@@ -48,6 +101,7 @@ impl<'a> Planner<'a> {
         let staying = self.plan.intent.membership.joined().take_while(|ordinal| *ordinal < self.group.spec.replicas);
         let followers = Priority::SilentVoter..Priority::Leader;
         let mut targets: Vec<_> = (staying.filter_map(|ordinal| self.roster.member(ordinal)))
+            .filter(|member| !self.is_replaced(member.ordinal))
             .filter(|member| self.roster.is_sound(member) && followers.contains(&self.roster.priority(member)))
             .collect();
         targets.sort_by_key(|it| {

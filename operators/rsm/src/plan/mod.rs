@@ -3,13 +3,16 @@
 mod budget;
 mod children;
 mod claims;
+mod departure;
 mod findings;
 mod health;
+mod interruption;
 mod jobs;
 mod operation;
 mod password;
 mod record;
 mod repair;
+mod replacement;
 mod rollout;
 mod scaling;
 mod switchover;
@@ -21,6 +24,7 @@ use quorate_common::reconcile::{self, StepId};
 pub(crate) use children::{first_children, names as child_names, teardown};
 pub(crate) use findings::{Activity, Problem};
 pub(crate) use record::Record;
+pub(crate) use replacement::candidates;
 
 use crate::{
     crd::Status,
@@ -33,7 +37,7 @@ use crate::{
 };
 
 /// One round of polls can go unanswered on a busy node, and that is not worth a Warning.
-const SILENT_ROUNDS_TO_REPORT: u32 = 3;
+pub(crate) const SILENT_ROUNDS_TO_REPORT: u32 = 3;
 
 pub(crate) type Plan = reconcile::Plan<Groups>;
 type Step = reconcile::Step<NewSecret>;
@@ -51,31 +55,44 @@ pub(crate) fn plan(group: &Group, status: &Status, observed: &Observed) -> Plan 
     if let Some(foreign) = observed.children.made_by_another_operator(group.uid) {
         return plan.with_problems([foreign]);
     }
+    let mut workload = Workload::new(group, observed.stateful_set.as_ref(), plan.intent.is_initialized());
+    if status.replacement.as_ref().is_some_and(|replacement| replacement.is_under_way()) {
+        workload.hold_rolling_update();
+    }
     let mut planner = Planner {
         group,
         status,
         observed,
         roster: Roster { spec: group.spec, members: &observed.members, now: observed.now },
-        workload: Workload::new(group, observed.stateful_set.as_ref(), Record::of(status).is_initialized()),
+        workload,
         is_synced: false,
         essential: Vec::new(),
         acts: Vec::new(),
+        replacement_steps: Vec::new(),
         plan: Plan { finalizer: Some(keys::FINALIZER), ..plan },
     };
     planner.initialize();
     planner.is_synced = planner.is_stateful_set_synced();
+    let replacing = planner.replace();
     if !planner.switch_over() {
         planner.scale();
     }
     planner.roll_out();
     planner.remove_stranded_pods();
     planner.delete_claims();
+    if let Some(progress) = replacing {
+        planner.report_replacement(progress);
+    }
 
     planner.own_claims();
     planner.converge_children();
     planner.tidy_jobs();
     for step in std::mem::take(&mut planner.acts) {
         planner.plan.steps.add_after(&planner.essential, step);
+    }
+    let mut needed = planner.essential.clone();
+    for step in std::mem::take(&mut planner.replacement_steps) {
+        needed.push(planner.plan.steps.add_after(&needed, step));
     }
     let rivals = planner.rivals();
     planner.plan.problems.extend(rivals);
@@ -98,6 +115,8 @@ struct Planner<'a> {
     essential: Vec<StepId>,
     /// The steps that change the group, such as a Job or a pod's deletion. They run after the children are written.
     acts: Vec<Step>,
+    /// The steps of a replacement, each of which also needs those before it.
+    replacement_steps: Vec<Step>,
     plan: Plan,
 }
 

@@ -8,7 +8,7 @@
 //! ```
 
 use jiff::SignedDuration;
-use quorate_common::NewEvent;
+use quorate_common::{NewEvent, replacement};
 
 use super::{Activity, Planner, Problem, Step};
 use crate::{
@@ -24,7 +24,7 @@ const HANDOVER_TIME: SignedDuration = SignedDuration::from_secs(20);
 impl Operation {
     /// The same operation at the first attempt of `step`.
     fn at(self, step: Option<JobType>) -> Self {
-        Self { step, attempt: 1, job_name: None, failed: false, ..self }
+        Self { step, attempt: 1, job_name: None, failed: false, failure: None, ..self }
     }
 }
 
@@ -39,6 +39,7 @@ impl<'a> Planner<'a> {
             generation: self.group.generation,
             job_name: None,
             failed: false,
+            failure: None,
             committed: false,
             stale_pod_uid: None,
         }
@@ -62,6 +63,9 @@ impl<'a> Planner<'a> {
         let switching = operation.step == Some(JobType::Switchover);
         let handed_over = switching && self.leader().is_some_and(|leader| leader.ordinal != operation.ordinal);
         let timeout = HANDOVER_TIME.saturating_add(self.group.spec.settling_time());
+        if operation.purpose == Purpose::Switchover {
+            self.watch_former_leader(job.map(|job| job.state).filter(|_| handed_over));
+        }
 
         // Whatever the spec says now, a running Job finishes first, and what it did is recorded.
         match job.map(|job| job.state).filter(|_| !operation.failed) {
@@ -78,6 +82,10 @@ impl<'a> Planner<'a> {
             Some(JobState::Failed) => self.fail(&mut operation, "failed"),
             None => {}
         }
+        // The end of the log may arrive after the Job's result. A new operator process does not have it.
+        if let Some(job) = job.filter(|job| job.failure.is_some() || operation.failure.is_none()) {
+            operation.failure = job.describe_failure().filter(|_| operation.failed && job.state == JobState::Failed);
+        }
 
         if !self.is_wanted(&operation) {
             self.turn_back(operation)
@@ -88,7 +96,8 @@ impl<'a> Planner<'a> {
         } else if operation.purpose == Purpose::Switchover && operation.attempt >= SWITCHOVER_TRIES {
             // The group is as healthy as before, so the switchover just fails and blocks nothing.
             let job = operation.job_name.unwrap_or_default();
-            let message = format!("the leader stayed through {SWITCHOVER_TRIES} tries; look at Job {job}");
+            let failure = operation.failure.map(|failure| format!("; {failure}")).unwrap_or_default();
+            let message = format!("the leader stayed through {SWITCHOVER_TRIES} tries; look at Job {job}{failure}");
             self.conclude(Phase::Failed, message);
             None
         } else {
@@ -101,6 +110,7 @@ impl<'a> Planner<'a> {
         spec.replicas > 0
             && match operation.purpose {
                 Purpose::Join => operation.ordinal < spec.replicas,
+                Purpose::Leave if self.is_given_up(operation.ordinal) => true,
                 Purpose::Leave => operation.ordinal >= spec.replicas && self.group.has_any(&JobType::LEAVE),
                 Purpose::Switchover => self.group.action(JobType::Switchover).is_some(),
                 Purpose::Update => {
@@ -112,6 +122,10 @@ impl<'a> Planner<'a> {
                         && self.roster.member(operation.ordinal).is_some_and(is_outdated)
                 }
             }
+    }
+
+    fn is_given_up(&self, ordinal: Ordinal) -> bool {
+        self.replaced() == Some((ordinal, replacement::Phase::Leaving))
     }
 
     /// Drops an operation that has changed nothing yet, and otherwise reverses it. Actions are idempotent, so it does
@@ -139,7 +153,8 @@ impl<'a> Planner<'a> {
             return Operation { attempt: attempt.saturating_add(1), ..operation.at(step) };
         }
         if let (Some(step), Some(job)) = (step, operation.job_name.clone()) {
-            self.plan.problems.push(Problem::JobFailed { step, pod: self.group.pod_name(operation.ordinal), job });
+            let (pod, failure) = (self.group.pod_name(operation.ordinal), operation.failure.clone());
+            self.plan.problems.push(Problem::JobFailed { step, pod, job, failure });
         }
         operation
     }
@@ -148,6 +163,10 @@ impl<'a> Planner<'a> {
         match (operation.purpose, operation.step) {
             (Purpose::Join, step) => Some(operation.at(self.join_step_after(step))),
             (Purpose::Leave, Some(JobType::Switchover)) => Some(operation.at(Some(JobType::MemberLeave))),
+            (Purpose::Leave, _) if self.is_given_up(operation.ordinal) => {
+                self.mark_given_up(operation.ordinal);
+                None
+            }
             (Purpose::Leave, _) => {
                 self.mark_left(operation.ordinal);
                 None
@@ -187,7 +206,7 @@ impl<'a> Planner<'a> {
         if !self.may_start_job() {
             return Some(operation);
         }
-        let obstacle = match (self.leader(), self.chosen_targets()) {
+        let obstacle = match (self.acting_leader(), self.chosen_targets()) {
             (Some(leader), _) if leader.ordinal != operation.ordinal => return self.complete_step(operation),
             (Some(leader), Ok(targets)) => {
                 let target = in_turn(&targets, operation.attempt)?.ordinal;
@@ -204,7 +223,11 @@ impl<'a> Planner<'a> {
     /// Returns the next Job of a leave or an update, with the leader and the target. An update may need none.
     fn next_job(&self, operation: &Operation) -> Result<Option<(JobType, &'a Member, Ordinal)>, Problem> {
         let leader = self.check_health(operation.purpose, operation.ordinal)?;
-        if leader.ordinal != operation.ordinal || self.group.action(JobType::Switchover).is_none() {
+        let can_switch = self.group.action(JobType::Switchover).is_some();
+        if leader.ordinal == operation.ordinal && !can_switch && self.is_given_up(leader.ordinal) {
+            return Err(Problem::NoSwitchoverTarget(leader.name.clone()));
+        }
+        if leader.ordinal != operation.ordinal || !can_switch {
             let is_leaving = operation.purpose == Purpose::Leave;
             return Ok(is_leaving.then_some((JobType::MemberLeave, leader, operation.ordinal)));
         }

@@ -1,8 +1,10 @@
 //! The part of the status that records decisions, and how it is filled in while a group first starts.
 
+use quorate_common::replacement::Replacement;
+
 use super::{Activity, Planner};
 use crate::{
-    crd::{JobType, Membership, Purpose, Status, Switchover},
+    crd::{JobType, Membership, Status, Switchover},
     observe::{JobState, Start},
 };
 
@@ -12,6 +14,7 @@ pub(crate) struct Record {
     pub ready_init_replicas: i32,
     pub membership: Membership,
     pub switchover: Option<Switchover>,
+    pub replacement: Option<Replacement>,
 }
 
 impl Record {
@@ -22,6 +25,7 @@ impl Record {
             ready_init_replicas: status.ready_init_replicas.unwrap_or(0),
             membership: status.membership.clone().unwrap_or_else(founders),
             switchover: status.switchover.clone(),
+            replacement: status.replacement.clone(),
         }
     }
 
@@ -30,6 +34,7 @@ impl Record {
         status.ready_init_replicas = Some(self.ready_init_replicas);
         status.membership = Some(self.membership.clone());
         status.switchover = self.switchover.clone();
+        status.replacement = self.replacement.clone();
     }
 
     /// The record of a group that `replicas` pods are about to found.
@@ -66,13 +71,11 @@ impl Planner<'_> {
 
     /// Returns the StatefulSet's replica count: the members, plus a pod that is joining or leaving.
     pub(super) fn size(&self) -> i32 {
-        let Membership { members, operation, .. } = &self.plan.intent.membership;
-        let job = operation.as_ref().and_then(|operation| self.observed.job(operation.job_name.as_ref()?));
+        let membership = &self.plan.intent.membership;
+        let job = membership.operation.as_ref().and_then(|operation| self.observed.job(operation.job_name.as_ref()?));
         if self.group.spec.replicas == 0 && !job.is_some_and(|job| job.state == JobState::Running) {
             return 0;
         }
-        let newcomer =
-            operation.as_ref().filter(|operation| matches!(operation.purpose, Purpose::Join | Purpose::Leave));
-        newcomer.map_or(*members, |operation| (operation.ordinal + 1).max(*members))
+        membership.pods()
     }
 }

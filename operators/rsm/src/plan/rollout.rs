@@ -1,5 +1,7 @@
 //! Replaces outdated pods in role order, the leader last, so that an update costs one handover and no quorum.
 
+use quorate_common::replacement::Phase;
+
 use super::{
     Activity, Planner, Record,
     repair::{broken_pods, has_never_served},
@@ -32,7 +34,7 @@ impl<'a> Planner<'a> {
         }
         let membership = &self.plan.intent.membership;
         let whole = members.iter().map(|member| member.ordinal).eq(0..self.group.spec.replicas);
-        let calm = whole && self.is_at_size() && membership.operation.is_none() && self.may_start_job();
+        let calm = whole && self.is_at_size() && membership.operations().next().is_none() && self.may_start_job();
         let mut pods = match strategy {
             Some(strategy) if calm => next_pods(roster, strategy, &revision),
             Some(_) => broken_pods(roster, &revision),
@@ -40,7 +42,11 @@ impl<'a> Planner<'a> {
         };
         // A pod that is leaving the group is not worth replacing.
         let leaver = membership.operation.as_ref().filter(|it| it.purpose == Purpose::Leave).map(|it| it.ordinal);
-        pods.retain(|pod| !membership.left.contains(&pod.ordinal) && Some(pod.ordinal) != leaver);
+        pods.retain(|pod| match self.replaced() {
+            // Only the member that is being replaced may restart, in case a bad template keeps it from joining.
+            Some(replaced) => replaced == (pod.ordinal, Phase::Joining),
+            None => !membership.left.contains(&pod.ordinal) && Some(pod.ordinal) != leaver,
+        });
 
         if let Some(leader) = self.leader().filter(|leader| pods.iter().any(|pod| pod.ordinal == leader.ordinal))
             && self.group.action(JobType::Switchover).is_some()

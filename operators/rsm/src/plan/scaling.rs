@@ -1,13 +1,22 @@
 //! Chooses the next member to add or remove. It compares the record with `spec.replicas`, and ignores pod counts.
 
+use quorate_common::replacement::Phase;
+
 use super::{Activity, Planner, Record};
 use crate::crd::{JobType, Operation, Ordinal, Purpose};
 
 impl Planner<'_> {
     pub(super) fn scale(&mut self) {
         let replicas = self.group.spec.replicas;
-        if let Some(operation) = self.plan.intent.membership.operation.clone() {
+        self.resume();
+        if let Some((ordinal, Phase::Leaving)) = self.replaced() {
+            self.drive_leave(ordinal);
+        } else if let Some(operation) = self.plan.intent.membership.operation.clone() {
             self.drive(operation);
+        } else if let Some((ordinal, phase)) = self.replaced() {
+            if phase == Phase::Joining && replicas > 0 && self.plan.intent.membership.left.contains(&ordinal) {
+                self.open_join(ordinal);
+            }
         } else if self.plan.intent.is_initialized() && replicas > 0 {
             let membership = &self.plan.intent.membership;
             // Joins come first, because a leave needs the lower ordinals healthy.
@@ -57,14 +66,18 @@ impl Planner<'_> {
         if self.may_start_job() {
             // A member that left before a higher ordinal did still has its pod, so its PVCs must stay.
             self.plan.intent.membership.claims_to_delete.retain(|other| *other != ordinal);
-            let stale_pod_uid = self.roster.member(ordinal).map(|member| member.uid.clone());
+            let stale_pod_uid = match self.is_replaced(ordinal) {
+                true => self.plan.intent.membership.given_up_pod_uid.clone(),
+                false => self.roster.member(ordinal).map(|member| member.uid.clone()),
+            };
             self.record(Some(Operation { stale_pod_uid, ..self.operation(Purpose::Join, ordinal) }));
         }
     }
 
     fn shrink(&mut self) {
         let replicas = self.group.spec.replicas;
-        if !self.group.has_any(&JobType::LEAVE) {
+        let have_all_left = self.plan.intent.membership.joined().all(|ordinal| ordinal < replicas);
+        if have_all_left || !self.group.has_any(&JobType::LEAVE) {
             self.mark_claims_for_deletion(replicas..self.plan.intent.membership.members);
             let membership = &mut self.plan.intent.membership;
             membership.claims_to_delete.retain(|ordinal| *ordinal >= replicas);

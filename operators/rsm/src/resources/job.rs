@@ -58,6 +58,7 @@ pub(crate) fn job(group: &Group, order: Order) -> Desired {
         image_pull_policy: Some(IF_NOT_PRESENT.to_owned()),
         command: Some(action.command.clone()),
         env: Some(env),
+        termination_message_policy: Some("FallbackToLogsOnError".to_owned()),
         security_context: restrictions(group, image(group, job)),
         ..Container::default()
     };

@@ -1,6 +1,7 @@
 //! Builds the child objects of a ReplicatedStateMachine (RSM), with one file for each kind.
 
 pub(crate) mod budget;
+pub(crate) mod defaults;
 pub(crate) mod env;
 pub(crate) mod job;
 pub(crate) mod probe;
@@ -15,7 +16,7 @@ use k8s_openapi::{
     apimachinery::pkg::apis::meta::v1::OwnerReference,
 };
 use kube::{Resource, api::ObjectMeta};
-use quorate_common::{agent_image::NOTE, child::Kind, parts::pairs as labels};
+use quorate_common::{agent_image::NOTE, child::Kind, parts::pairs as labels, replacement::REBUILD};
 
 use crate::{
     crd::ReplicatedStateMachine,
@@ -50,9 +51,8 @@ fn metadata(
     labels.extend(common_labels(group));
     annotations.extend(group.metadata.annotations.iter().flatten().filter_map(|(key, value)| {
         let key = match scope? {
-            Scope::StatefulSet => {
-                Some(key.as_str()).filter(|key| !key.ends_with(".rsm") && ![keys::SWITCHOVER, NOTE].contains(key))
-            }
+            Scope::StatefulSet => Some(key.as_str())
+                .filter(|key| !key.ends_with(".rsm") && ![keys::SWITCHOVER, REBUILD, NOTE].contains(key)),
             Scope::Suffix(suffix) => key.strip_suffix(suffix),
         };
         Some((key?.to_owned(), value.clone()))

@@ -19,7 +19,7 @@ use crate::{
 };
 
 /// The name of our sidecar, and of its HTTP port.
-pub(super) const SIDECAR: &str = "kb-role-probe";
+pub(crate) const SIDECAR: &str = "kb-role-probe";
 /// The names of the containers whose readiness probe output can contain a role report.
 pub(crate) const PROBERS: [&str; 2] = [SIDECAR, "kb-checkrole"];
 pub(crate) const INSTALLER: &str = "role-agent-installer";

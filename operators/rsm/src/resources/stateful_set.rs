@@ -16,8 +16,9 @@ use quorate_common::{
 };
 use serde_json::json;
 
-use super::{Scope, labels, metadata, probe, services::required_labels};
+use super::{Scope, defaults::Additions, labels, metadata, probe, services::required_labels};
 use crate::{
+    crd::MAX_REPLICAS,
     group::{Group, Labels},
     keys,
 };
@@ -40,12 +41,10 @@ pub(crate) struct Workload {
 impl Workload {
     /// Builds the spec. Until `is_founded` it uses the newest agent image, since the old one may block the first start.
     pub(crate) fn new(group: &Group, live: Option<&StatefulSet>, is_founded: bool) -> Self {
-        let (offered, build) = (&*group.settings.agent_image, |agent: &str| template(group, agent));
         let (live_note, live) = (live.and_then(|it| it.annotations().get(NOTE)), live.and_then(|it| it.spec.as_ref()));
-        let Choice { template, note, .. } = match live_note.filter(|_| is_founded) {
-            Some(note) => Choice::after(note, offered, build),
-            None => Choice::new(offered, build),
-        };
+        let refused = live.map(|it| &it.selector).filter(|it| !same(&selector(&group.spec.selector), &selector(it)));
+        let members = refused.unwrap_or(&group.spec.selector);
+        let Choice { template, note, .. } = choose_template(group, members, live_note.filter(|_| is_founded));
         let claims = &group.spec.volume_claim_templates;
         let spec = StatefulSetSpec {
             service_name: Some(group.headless_name()),
@@ -95,6 +94,13 @@ impl Workload {
         }
     }
 
+    /// Keeps Kubernetes' own rolling update from replacing any pod.
+    pub(crate) fn hold_rolling_update(&mut self) {
+        if let Some(rolling) = self.spec.update_strategy.as_mut().and_then(|it| it.rolling_update.as_mut()) {
+            rolling.partition = Some(MAX_REPLICAS);
+        }
+    }
+
     pub(crate) fn selector(&self) -> &LabelSelector {
         &self.spec.selector
     }
@@ -128,7 +134,19 @@ fn pod_labels(spec: &StatefulSetSpec) -> Labels {
     spec.template.metadata.as_ref().and_then(|metadata| metadata.labels.clone()).unwrap_or_default()
 }
 
-fn template(group: &Group, agent: &str) -> PodTemplateSpec {
+/// Keeps the template that `note` describes if only the agent's image or the operator's additions would change it.
+fn choose_template(group: &Group, members: &LabelSelector, note: Option<&String>) -> Choice {
+    let (offered, wanted) = (&*group.settings.agent_image, Additions::wanted_by(group));
+    let build = |additions| move |agent: &str| template(group, agent, additions, members);
+    let kept = note.and_then(|note| {
+        let others = Additions::ALL.into_iter().filter(|other| *other != wanted);
+        let mut choices = [wanted].into_iter().chain(others).map(|it| Choice::after(note, offered, build(it)));
+        choices.find(|choice| choice.note == *note)
+    });
+    kept.unwrap_or_else(|| Choice::new(offered, build(wanted)))
+}
+
+fn template(group: &Group, agent: &str, additions: Additions, members: &LabelSelector) -> PodTemplateSpec {
     let mut template = group.spec.template.clone();
     let pod = template.spec.get_or_insert_default();
     for container in &mut pod.containers {
@@ -140,6 +158,7 @@ fn template(group: &Group, agent: &str) -> PodTemplateSpec {
     if let Some(role_probe) = &group.spec.role_probe {
         probe::inject(group, role_probe, agent, pod);
     }
+    additions.add_to(pod, group, members);
     if probe::has_agent(pod) {
         let annotations = template.metadata.get_or_insert_default().annotations.get_or_insert_default();
         annotations.insert(keys::AGENT_PROTOCOL.to_owned(), AGENT_PROTOCOL.to_owned());

@@ -406,3 +406,53 @@ fn an_agent_of_an_earlier_protocol_is_replaced() {
     let next = with_group("{}", &settings("agent:2"), |it| Workload::new(it, Some(&live), true).stateful_set(it, 3));
     assert_eq!(next.body()["spec"]["template"]["spec"]["containers"][1]["image"], "agent:2");
 }
+
+const SWITCHOVER: &str = "membershipReconfiguration: {switchoverAction: {command: [a]}}";
+
+#[rstest]
+#[case::by_default("{}", &["kubernetes.io/hostname", "topology.kubernetes.io/zone"])]
+#[case::where_the_template_has_no_rule(
+    "{topologySpreadConstraints: [{topologyKey: kubernetes.io/hostname, maxSkew: 1, whenUnsatisfiable: DoNotSchedule}]}",
+    &["topology.kubernetes.io/zone"]
+)]
+#[case::and_not_against_one(
+    "{affinity: {podAffinity: {requiredDuringSchedulingIgnoredDuringExecution: [topologyKey: topology.kubernetes.io/zone]}}}",
+    &["kubernetes.io/hostname"]
+)]
+fn members_prefer_to_be_apart(#[case] written: &str, #[case] keys: &[&str]) {
+    let pod = pod(&format!("spec: {{template: {{spec: {written}}}}}"));
+    let preferred = &pod["affinity"]["podAntiAffinity"]["preferredDuringSchedulingIgnoredDuringExecution"];
+    let terms = column(preferred, "podAffinityTerm");
+    assert_eq!(column(&terms, "topologyKey"), json!(keys));
+    assert_eq!(terms[0]["labelSelector"], json!({"matchLabels": {"app": "db"}}));
+}
+
+#[test]
+fn every_container_without_a_hook_of_its_own_waits_for_a_handover() {
+    let containers = "[{name: db}, {name: own, lifecycle: {preStop: {sleep: {seconds: 1}}}}]";
+    let pod = pod(&format!("spec: {{{SWITCHOVER}, template: {{spec: {{containers: {containers}}}}}}}"));
+    let ours = json!({"httpGet": {"path": "/v1.0/hold/15/leader", "port": 7373}});
+    assert_eq!(
+        column(&column(&pod["containers"], "lifecycle"), "preStop"),
+        json!([ours, {"sleep": {"seconds": 1}}, ours])
+    );
+}
+
+#[rstest]
+#[case::unchanged("", false)]
+#[case::edited("template: {metadata: {annotations: {a: b}}}", true)]
+fn the_last_releases_template_gets_the_additions_only_when_it_changes(#[case] edit: &str, #[case] gets_them: bool) {
+    let mut live = children("{}")["StatefulSet/db"].take();
+    let template = &mut live["spec"]["template"];
+    template["spec"].as_object_mut().unwrap().remove("affinity").unwrap();
+    let build = |_: &str| serde_json::from_value(template.clone()).unwrap();
+    let note = quorate_common::agent_image::Choice::new(&Settings::default().agent_image, build).note;
+    live["metadata"]["annotations"] = json!({NOTE: note});
+
+    let (before, live) = (live["spec"]["template"].clone(), serde_json::from_value(live).unwrap());
+    let patch = format!("spec: {{{SWITCHOVER}, {edit}}}");
+    let next = with_group(&patch, &Settings::default(), |it| Workload::new(it, Some(&live), true).stateful_set(it, 3));
+    let after = &next.body()["spec"]["template"];
+    assert_eq!(*after != before, gets_them);
+    assert_eq!(after["spec"]["containers"][0]["lifecycle"].is_object(), gets_them);
+}

@@ -7,7 +7,7 @@ use http::{Request, StatusCode, header};
 
 use crate::{
     Report,
-    agent::{FRESH, NEWS_PATH, REPORT_PATH},
+    agent::{FRESH, NEWS_PATH, RELEASE, REPORT_PATH},
 };
 
 /// Which report is asked for.
@@ -20,6 +20,8 @@ pub enum Question {
     Fresh,
     /// The first whose [`Report::stamp`] is not this one, or else the latest after [`Question::HOLD`].
     News(String),
+    /// The one that the agent has. Its pod is terminating, and need not wait for a handover.
+    Release,
 }
 
 impl Question {
@@ -42,6 +44,7 @@ impl Agents for HttpAgents {
         let path = match question {
             Question::Latest => REPORT_PATH.to_owned(),
             Question::Fresh => format!("{REPORT_PATH}?{FRESH}"),
+            Question::Release => format!("{REPORT_PATH}?{RELEASE}"),
             Question::News(stamp) => format!("{NEWS_PATH}?{stamp}"),
         };
         let request = Request::get(path).header(header::AUTHORIZATION, format!("Bearer {pod_uid}"));

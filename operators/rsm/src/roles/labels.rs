@@ -43,6 +43,7 @@ pub(crate) async fn write_labels(
             tracing::info!(pod = member.name, role = marks.role.as_deref().unwrap_or("none"), "role changed");
         }
         member.marks = marks;
+        member.answer = observed.poll.answer_of(member);
     }
     Ok(())
 }

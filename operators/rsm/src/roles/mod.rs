@@ -22,7 +22,7 @@ pub use agents::{Agents, Question};
 pub(crate) use events::RoleEvents;
 pub(crate) use labels::write_labels;
 pub(crate) use marks::RoleMarks;
-pub(crate) use polls::{Poll, Polls};
+pub(crate) use polls::{Answer, Poll, Polls};
 pub(crate) use watcher::RoleWatcher;
 
 use crate::{Report, report::Finding};

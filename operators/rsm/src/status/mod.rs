@@ -1,76 +1,129 @@
 //! Reports what was observed and planned as the RSM's status.
 
+mod availability;
+mod members;
+
+use std::time::Duration;
+
 use itertools::Itertools;
 use kube::ResourceExt;
 use quorate_common::{
     NewEvent,
     conditions::{self, Conditions},
+    health::{AVAILABLE, Cause, DEGRADED, Health, Members, PROGRESSING, READY, REDUNDANT},
     reconcile::{CommonProblem, FAILED, REFUSED},
 };
 
+use self::availability::{LEADER_NOT_READY, NO_LEADER, NO_QUORUM, STOPPED};
 use crate::{
     crd::Status,
     keys,
     observe::{Observed, Rsm},
-    plan::{Activity, Problem},
+    plan::{Activity, Problem, Record},
     roster::Roster,
     validate,
 };
-
-pub(crate) const READY: &str = "Ready";
-const PROGRESSING: &str = "Progressing";
-pub(crate) const DEGRADED: &str = "Degraded";
 
 pub(crate) fn reports_failed_write(status: &Status) -> bool {
     status.conditions.iter().any(|it| it.type_ == DEGRADED && [REFUSED, FAILED].contains(&it.reason.as_str()))
 }
 
-/// Returns `previous` brought up to date. `previous` must already hold the current record.
+/// Returns `previous` brought up to date, and the Warnings for what is new. `previous` must hold the current record.
 pub(crate) fn next(
     rsm: &Rsm,
     previous: &Status,
     observed: &Observed,
     activity: Option<&Activity>,
     problems: &[Problem],
-) -> Status {
+) -> (Status, Vec<NewEvent>) {
     let mut status = Status { observed_generation: rsm.metadata.generation, ..previous.clone() };
-    let spec = validate::with_sound_roles(rsm);
-    let roster = spec.map(|spec| Roster { spec, members: &observed.members, now: observed.now });
+    let roster = roster(rsm, observed);
+    let members = roster.map(|roster| members::diagnose(&rsm.name_any(), previous, observed, roster));
     // What another operator wrote about its own StatefulSet is not ours to erase.
     if !matches!(problems, [Problem::Common(CommonProblem::MadeByAnotherOperator(..))]) {
         mirror(&mut status, observed);
-        status.members_status = roster.map_or(status.members_status, |roster| roster.members_status());
+        if let Some((roster, members)) = roster.zip(members.as_ref()) {
+            status.members_status = roster.members_status();
+            (status.members, status.serving) = (members.statuses.clone(), Some(members.serving()));
+        }
     }
 
+    let outage = match roster {
+        Some(roster) => availability::outage(previous, observed, roster),
+        None => Some(Cause::new("InvalidSpec", "roles are not followed while the spec is invalid")),
+    };
+    let lasting = outage.clone().filter(|it| {
+        is_lasting(it, previous, observed) && problems.iter().all(|problem| problem.reason() != it.reason)
+    });
+    let diagnoses = members.as_ref().map(Members::causes).unwrap_or_default();
     let unready = match (problems.iter().find(|problem| stops_the_spec(problem)), activity, roster) {
-        (Some(problem), ..) => Some((problem.reason(), problem.to_string())),
-        (_, Some(activity), _) => Some((activity.reason(), activity.to_string())),
+        (Some(problem), ..) => Some(Cause::new(problem.reason(), problem)),
+        (_, Some(activity), _) => Some(Cause::new(activity.reason(), activity)),
         (.., roster) => roster.and_then(|roster| shortfall(rsm, &status, observed, roster)),
     };
+    // A change that waits for a member says which node that is on, and what a person can do.
+    let progress = activity.map(|activity| {
+        let causes = diagnoses.iter().map(|it| it.message.clone());
+        Cause::new(activity.reason(), conditions::join([activity.to_string()].into_iter().chain(causes)))
+    });
+    let health = Health {
+        // A group that is stopped on purpose is Ready.
+        unavailable: outage.clone().filter(|it| it.reason != STOPPED),
+        unready,
+        progress,
+        problems: problems.iter().map(|it| Cause::new(it.reason(), it)).chain(lasting.clone()).collect(),
+        diagnoses,
+    };
     let conditions = Conditions::after(&previous.conditions, rsm.metadata.generation, observed.now);
-    let ready = match unready {
-        Some((reason, message)) => conditions.state(READY, false, reason, &message),
-        None => conditions.state(READY, true, READY, ""),
+    let [mut available, ready, progressing, degraded] = health.conditions(&conditions);
+    if let Some(stop) = outage.filter(|it| it.reason == STOPPED) {
+        available = conditions.state(AVAILABLE, false, stop.reason, &stop.message);
+    }
+    let (redundant, shared_node) = match roster.zip(members.as_ref()) {
+        // The sizes that a group passes through are not worth a Warning.
+        Some((roster, members)) if !activity.is_some_and(Activity::changes_size) => {
+            members.redundancy(&conditions, |lost| members::would_stop(lost, roster))
+        }
+        _ => (previous.conditions.iter().find(|it| it.type_ == REDUNDANT).cloned(), None),
     };
-    let progressing = match activity {
-        Some(activity) => conditions.state(PROGRESSING, true, activity.reason(), &activity.to_string()),
-        None => conditions.state(PROGRESSING, false, "Idle", ""),
-    };
-    let message = conditions::join(problems);
-    let reason = problems.first().map_or("AsExpected", Problem::reason);
-    let degraded = conditions.state(DEGRADED, !problems.is_empty(), reason, &message);
 
     let inherited = observed.stateful_set.iter().filter_map(|it| it.status.as_ref()?.conditions.as_ref()).flatten();
-    let inherited = inherited.filter(|it| ![READY, PROGRESSING, DEGRADED].contains(&&*it.type_)).map(|it| {
+    let inherited = inherited.filter(|it| ![READY, AVAILABLE, PROGRESSING, DEGRADED, REDUNDANT].contains(&&*it.type_));
+    let inherited = inherited.map(|it| {
         let (reason, message) = (it.reason.as_deref().unwrap_or_default(), it.message.as_deref().unwrap_or_default());
         conditions.state(&it.type_, it.status == "True", reason, message)
     });
-    status.conditions = [ready, progressing, degraded].into_iter().chain(inherited).collect();
-    status
+    status.conditions =
+        [ready, progressing, degraded, available].into_iter().chain(redundant).chain(inherited).collect();
+
+    let outage = lasting.filter(|it| !conditions::mentions(&previous.conditions, DEGRADED, &it.message));
+    let warnings =
+        warning(previous, problems).into_iter().chain(outage.map(|it| NewEvent::warning(it.reason, it.message)));
+    (status, warnings.chain(members.iter().flat_map(Members::warnings)).chain(shared_node).collect())
+}
+
+/// Returns when a diagnosis may change although no watch fires.
+pub(crate) fn recheck_after(rsm: &Rsm, observed: &Observed) -> Option<Duration> {
+    members::diagnose(&rsm.name_any(), rsm.status.as_ref().ok()?, observed, roster(rsm, observed)?).recheck_after
+}
+
+fn roster<'a>(rsm: &'a Rsm, observed: &'a Observed) -> Option<Roster<'a>> {
+    validate::with_sound_roles(rsm).map(|spec| Roster { spec, members: &observed.members, now: observed.now })
+}
+
+/// Whether the outage of a founded group has gone on for longer than an election or a start of the pods explains.
+fn is_lasting(outage: &Cause, previous: &Status, observed: &Observed) -> bool {
+    let is_old = |time| observed.now.duration_since(time) >= members::GRACE;
+    let known = previous.conditions.iter().find(|it| it.type_ == AVAILABLE);
+    [NO_LEADER, NO_QUORUM, LEADER_NOT_READY].contains(&outage.reason)
+        && Record::of(previous).is_initialized()
+        && !conditions::holds(&previous.conditions, AVAILABLE)
+        && known.and_then(|it| it.last_transition_time.as_ref()).is_some_and(|time| is_old(time.0))
+        && observed.members.iter().any(|pod| is_old(pod.created))
 }
 
 /// Returns one Warning for the problems that `previous` does not mention.
-pub(crate) fn warning(previous: &Status, problems: &[Problem]) -> Option<NewEvent> {
+fn warning(previous: &Status, problems: &[Problem]) -> Option<NewEvent> {
     // A Job's failure has had its own Event.
     let is_news = |problem: &&Problem| {
         !matches!(problem, Problem::JobFailed { .. }) && !conditions::mentions(&previous.conditions, DEGRADED, problem)
@@ -101,23 +154,23 @@ fn stops_the_spec(problem: &Problem) -> bool {
 }
 
 /// Returns why a group with no change in progress is not Ready.
-fn shortfall(rsm: &Rsm, status: &Status, observed: &Observed, roster: Roster) -> Option<(&'static str, String)> {
+fn shortfall(rsm: &Rsm, status: &Status, observed: &Observed, roster: Roster) -> Option<Cause> {
     let replicas = roster.spec.replicas;
     let missing: Vec<_> = (0..replicas).filter(|ordinal| !roster.is_up_at(*ordinal)).collect();
     let counts = [Some(status.replicas), status.ready_replicas, status.available_replicas];
     if !missing.is_empty() {
         let pods = missing.iter().map(|ordinal| format!("{}-{ordinal}", rsm.name_any())).join(", ");
         let what = if roster.spec.tracks_roles() { "Ready with a role" } else { "Ready" };
-        Some(("MembersMissing", format!("not {what}: {pods}")))
+        Some(Cause::new("MembersMissing", format!("not {what}: {pods}")))
     } else if roster.spec.tracks_roles() && replicas > 0 && roster.leaders().count() != 1 {
-        Some(("NoLeader", "no pod is the leader".to_owned()))
+        Some(Cause::new(NO_LEADER, "no pod is the leader"))
     } else if status.current_generation != rsm.metadata.generation
         || !observed.stateful_set_has_caught_up()
         || counts != [Some(replicas); 3]
     {
-        Some(("StatefulSetBehind", "waiting for the StatefulSet to catch up".to_owned()))
+        Some(Cause::new("StatefulSetBehind", "waiting for the StatefulSet to catch up"))
     } else if status.updated_replicas != Some(replicas) {
-        Some(("Outdated", "some pods are of an older revision".to_owned()))
+        Some(Cause::new("Outdated", "some pods are of an older revision"))
     } else {
         None
     }

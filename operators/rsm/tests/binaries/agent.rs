@@ -145,6 +145,30 @@ fn a_failed_action_clears_the_role(#[case] action: &str) {
 }
 
 #[test]
+fn only_the_operator_is_told_the_stderr_of_a_failed_action() {
+    let pod = Pod::start(&["echo no such table >&2; exit 3"], "30");
+    assert_eq!(pod.check().unwrap()["error"], Value::Null);
+    let told = pod.get_as("uid", "/v1.0/report");
+    assert!(told.contains("action-0: the command failed (exit status: 3): no such table"), "{told}");
+    assert!(!pod.get("/v1.0/report").contains("no such table"));
+}
+
+#[test]
+fn a_leaders_hook_waits_until_the_operator_releases_it() {
+    let pod = Pod::start(&["echo leader"], "30");
+    pod.check().unwrap();
+    assert!(pod.get("/v1.0/hold/60/primary").starts_with("HTTP/1.0 200"), "a pod in another role is not held");
+    std::thread::scope(|scope| {
+        let hook = scope.spawn(|| pod.get("/v1.0/hold/60/leader"));
+        pod.get("/v1.0/report?release");
+        sleep(Duration::from_millis(300));
+        assert!(!hook.is_finished(), "only the operator may release it");
+        pod.get_as("uid", "/v1.0/report?release");
+        eventually("the hook returns", || hook.is_finished());
+    });
+}
+
+#[test]
 fn an_action_that_runs_out_of_time_is_killed_with_its_children() {
     let pod = Pod::start(&["sleep 300 & echo $! >pid; wait"], "3");
     assert_eq!(pod.check().unwrap()["role"], "");

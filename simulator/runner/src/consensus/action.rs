@@ -67,26 +67,28 @@ impl Action {
     /// Whether the work is done.
     fn attempt(&self, group: &mut Group) -> Result<bool, String> {
         let (target, leader) = (self.target, group.leader());
-        if leader.is_none() || !group.is_alive(self.contact) {
+        let is_led = leader.is_some_and(|leader| group.hears(self.contact, leader));
+        if !is_led || !group.answers(self.contact, self.context.node()) {
             return Ok(false);
         }
         let had_quorum = group.will_keep_quorum();
         match (self.name.as_str(), group.seats.get(&target).copied()) {
             ("member-join", None) => {
                 group.seats.insert(target, self.joins_as);
+                group.note_copy(target);
                 group
                     .tell(target, if self.joins_as == Seat::Voter { "joins as a voter" } else { "joins as a learner" });
             }
-            ("log-sync" | "promote", _) if !group.is_alive(target) => return Ok(false),
+            ("log-sync" | "promote", _) if !group.hears(self.contact, target) => return Ok(false),
             ("promote", Some(Seat::Learner)) => {
                 group.seats.insert(target, Seat::Voter);
                 group.tell(target, "becomes a voter");
             }
             ("switchover", _) if leader == Some(self.contact) => {
-                return Ok(group.hand_over(target, "takes over as leader"));
+                return Ok(group.hears(self.contact, target) && group.hand_over(target, "takes over as leader"));
             }
             ("member-leave", Some(_)) => {
-                group.seats.remove(&target);
+                group.unseat(target);
                 group.engines.entry(target).and_modify(|engine| engine.expelled = true);
                 group.tell(target, "leaves the group");
             }
@@ -107,5 +109,11 @@ impl Process for Action {
             () = self.context.terminating() => TERMINATED,
             code = self.command() => code,
         }
+    }
+
+    /// The kubelet uses the end of the log only if the container asks for that.
+    fn termination_message(&self) -> Option<String> {
+        let policy = self.context.pod().spec.as_ref()?.containers.first()?.termination_message_policy.as_deref();
+        (policy == Some("FallbackToLogsOnError")).then(|| format!("trying {}\nthe engine has not agreed\n", self.name))
     }
 }

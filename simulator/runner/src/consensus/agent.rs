@@ -4,14 +4,14 @@ use std::{collections::VecDeque, net::SocketAddr, sync::Arc, time::Duration};
 
 use async_trait::async_trait;
 use parking_lot::Mutex;
-use quorate_rsm::{Agents, Question, Report, Reporter};
+use quorate_rsm::{Agents, Hold, Question, Report, Reporter};
 use tokio::{
     sync::watch,
     time::{Instant, sleep, timeout},
 };
 
 use super::{Consensus, member::Member};
-use crate::scenario::Fault;
+use crate::{operators::MACHINE, scenario::Fault};
 
 const ROUND_TRIP: Duration = Duration::from_millis(1);
 /// Three polls and two held questions can fall into one minute.
@@ -24,6 +24,9 @@ pub(super) struct Agent {
     is_old: bool,
     /// The stamp of its latest report; none once it has died.
     stamp: watch::Sender<Option<String>>,
+    latest: watch::Sender<Option<Report>>,
+    /// Whether the operator has said that its pod need not wait for a handover.
+    released: watch::Sender<bool>,
     /// When the last few questions came, oldest first.
     asked: Mutex<VecDeque<Instant>>,
 }
@@ -31,7 +34,8 @@ pub(super) struct Agent {
 impl Agent {
     pub(super) fn new(reporter: Reporter, is_old: bool) -> Self {
         let stamp = watch::Sender::new(Some(String::new()));
-        Self { reporter: Mutex::new(reporter), is_old, stamp, asked: Mutex::default() }
+        let (latest, released) = (watch::Sender::new(None), watch::Sender::new(false));
+        Self { reporter: Mutex::new(reporter), is_old, stamp, latest, released, asked: Mutex::default() }
     }
 
     /// Gives the reporter a probe's result, and wakes the questions to which that is news.
@@ -40,7 +44,15 @@ impl Agent {
         let news = observe(&mut reporter);
         let latest = reporter.latest().map(Report::stamp).unwrap_or_default();
         self.stamp.send_if_modified(|stamp| stamp.is_some() && stamp.replace(latest) != *stamp);
+        self.latest.send_replace(reporter.latest().cloned());
         news
+    }
+
+    /// Answers the request of a `preStop` hook.
+    pub(super) async fn delay_stop(&self, pod: &str, hold: Hold) {
+        if !self.is_old {
+            hold.wait(pod, self.latest.subscribe(), self.released.subscribe()).await;
+        }
     }
 
     pub(super) fn die(&self) {
@@ -73,8 +85,7 @@ impl Agent {
 
 impl Consensus {
     fn is_cut_off(&self, member: &Member) -> bool {
-        let state = self.0.lock();
-        state.has_fault(Fault::UnreachableAgents, "") || state.has_fault(Fault::NodeFailure, member.node())
+        !member.is_reached_from(MACHINE) || self.0.lock().has_fault(Fault::UnreachableAgents, "")
     }
 }
 
@@ -91,9 +102,10 @@ impl Agents for Consensus {
         sleep(ROUND_TRIP).await;
         match question {
             Question::Latest => {}
-            Question::Fresh if agent.is_old => {}
+            Question::Fresh | Question::Release if agent.is_old => {}
             _ if agent.is_old || member.uid() != pod_uid => return None,
             Question::Fresh => member.probe_extra(),
+            Question::Release => drop(agent.released.send_replace(true)),
             Question::News(known) => agent.hold(known).await,
             _ => return None,
         }

@@ -5,6 +5,7 @@ use std::{
     time::Duration,
 };
 
+use quorate_simulator::Cluster;
 use tokio::time::Instant;
 
 use crate::{scenario::Fault, timeline::Timeline};
@@ -19,10 +20,19 @@ pub(super) enum Seat {
     Learner,
 }
 
+/// Where an engine keeps its data.
+#[derive(Clone)]
+pub(super) struct Storage {
+    /// The UIDs of its pod's PVCs.
+    pub claims: Vec<String>,
+    pub node: String,
+}
+
 /// The engine in a running pod.
 pub(super) struct Engine {
     /// Tells this run of the pod from the next.
     pub id: u64,
+    pub storage: Storage,
     /// When it will have started and caught up.
     pub up_at: Instant,
     pub faults: BTreeSet<Fault>,
@@ -36,6 +46,10 @@ pub(super) struct Group {
     pub name: String,
     pub seats: BTreeMap<Ordinal, Seat>,
     pub engines: BTreeMap<Ordinal, Engine>,
+    /// Where each member that has run keeps its copy of the data.
+    pub copies: BTreeMap<Ordinal, Storage>,
+    /// How often the leader stopped or was cut off, as opposed to handing over.
+    pub failovers: u32,
     /// The UID of the RSM that it was founded for, and by how many pods.
     pub founders: Option<(String, Ordinal)>,
     /// False for a primary with replicas that have no vote, where any one member can lead.
@@ -44,19 +58,23 @@ pub(super) struct Group {
     /// The last leader, and since when there has been a quorum without one.
     vacancy: (Option<Ordinal>, Option<Instant>),
     timeline: Timeline,
+    cluster: Cluster,
 }
 
 impl Group {
-    pub(super) fn new(name: &str, timeline: Timeline) -> Self {
+    pub(super) fn new(name: &str, timeline: Timeline, cluster: Cluster) -> Self {
         Self {
             name: name.to_owned(),
             seats: BTreeMap::new(),
             engines: BTreeMap::new(),
+            copies: BTreeMap::new(),
+            failovers: 0,
             founders: None,
             needs_majority: true,
             leader: None,
             vacancy: (None, None),
             timeline,
+            cluster,
         }
     }
 
@@ -72,18 +90,50 @@ impl Group {
         self.seats.iter().filter(move |(_, held)| **held == seat).map(|(ordinal, _)| *ordinal)
     }
 
-    /// Whether this member's engine answers.
+    /// Gives a member that has no copy yet one on the volumes of its running engine.
+    pub(super) fn note_copy(&mut self, ordinal: Ordinal) {
+        if let Some(engine) = self.engines.get(&ordinal).filter(|it| !it.expelled && self.seats.contains_key(&ordinal))
+            && self.has_its_data(ordinal, engine)
+        {
+            self.copies.insert(ordinal, engine.storage.clone());
+        }
+    }
+
+    pub(super) fn unseat(&mut self, ordinal: Ordinal) {
+        self.seats.remove(&ordinal);
+        self.copies.remove(&ordinal);
+    }
+
+    /// As in etcd, a member cannot start on other volumes than those that it has run on.
+    fn has_its_data(&self, ordinal: Ordinal, engine: &Engine) -> bool {
+        self.copies.get(&ordinal).is_none_or(|copy| copy.claims == engine.storage.claims)
+    }
+
+    /// Whether this member's engine answers a request from `machine`.
+    pub(super) fn answers(&self, ordinal: Ordinal, machine: &str) -> bool {
+        self.is_alive(ordinal)
+            && self.engines.get(&ordinal).is_some_and(|it| self.cluster.reaches(machine, &it.storage.node))
+    }
+
+    /// Whether the engine of `asker` gets answers from that of `other`.
+    pub(super) fn hears(&self, asker: Ordinal, other: Ordinal) -> bool {
+        self.engines.get(&asker).is_some_and(|engine| self.answers(other, &engine.storage.node))
+    }
+
+    /// Whether this member's engine is up.
     pub(super) fn is_alive(&self, ordinal: Ordinal) -> bool {
         self.seats.contains_key(&ordinal)
             && self.engines.get(&ordinal).is_some_and(|engine| {
                 let is_sick = engine.faults.contains(&Fault::Hang) || engine.faults.contains(&Fault::BrokenImage);
-                !engine.expelled && !is_sick && engine.up_at <= Instant::now()
+                !engine.expelled && !is_sick && engine.up_at <= Instant::now() && self.has_its_data(ordinal, engine)
             })
     }
 
     /// Whether enough voters will still be alive once the pods that are being deleted have gone.
     pub(super) fn will_keep_quorum(&self) -> bool {
-        self.is_quorum(|ordinal| self.is_alive(ordinal) && self.engines.get(&ordinal).is_some_and(|it| !it.doomed))
+        let stays = |ordinal| self.is_alive(ordinal) && self.engines.get(&ordinal).is_some_and(|it| !it.doomed);
+        let mut voters = self.seated(Seat::Voter).filter(|voter| stays(*voter));
+        voters.any(|voter| self.is_quorum(|other| stays(other) && self.hears(voter, other)))
     }
 
     fn is_quorum(&self, counts: impl Fn(Ordinal) -> bool) -> bool {
@@ -94,13 +144,14 @@ impl Group {
     fn may_lead(&self, ordinal: Ordinal) -> bool {
         self.seats.get(&ordinal) == Some(&Seat::Voter)
             && self.is_alive(ordinal)
-            && self.is_quorum(|it| self.is_alive(it))
+            && self.is_quorum(|it| self.hears(ordinal, it))
     }
 
     /// The leader. Elections happen here, when somebody looks, so the model needs no timers of its own.
     pub(super) fn leader(&mut self) -> Option<Ordinal> {
         if let Some(leader) = self.leader.filter(|leader| !self.may_lead(*leader)) {
             self.tell(leader, "no longer leads");
+            self.failovers += 1;
             (self.leader, self.vacancy) = (None, (Some(leader), None));
         }
         if self.leader.is_none() {

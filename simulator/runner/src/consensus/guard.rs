@@ -7,12 +7,13 @@ use quorate_simulator::{Change, Cluster};
 use serde::de::IgnoredAny;
 
 use super::{
-    Consensus,
-    group::{Group, Ordinal, Seat},
+    Consensus, GroupKey,
+    group::{Group, Ordinal, Seat, Storage},
     locate,
     profile::Profile,
 };
 use crate::{
+    machine_guard::OUT_OF_SERVICE,
     operators::operator_name,
     timeline::{self, altered, begins_deletion, field},
 };
@@ -55,6 +56,19 @@ impl Consensus {
                 let leaders: Vec<_> = leaders.map(ResourceExt::name_any).collect();
                 (leaders.len() > 1).then(|| format!("the operator labelled {} {leader} at once", leaders.join(" and ")))
             }
+            "PersistentVolumeClaim" if by_operator && begins_deletion(change) => {
+                let (head, ordinal) = locate(namespace, &change.name)?;
+                let is_its = |key: &&GroupKey| key.0 == head.0 && head.1.ends_with(&format!("-{}", key.1));
+                let key = self.0.lock().groups.keys().rfind(is_its)?.clone();
+                let others = self.with_group(&key, |group| {
+                    let others = group.seated(Seat::Voter).filter(|other| *other != ordinal);
+                    others.filter_map(|other| group.copies.get(&other).cloned()).collect::<Vec<_>>()
+                })?;
+                let is_last = !others.iter().any(|copy| survives(cluster, namespace, copy));
+                is_last.then(|| {
+                    format!("the operator deleted {}, though no other member of {} has the data", change.name, key.1)
+                })
+            }
             "StatefulSet" => {
                 let size = |object| Ordinal::try_from(field(object, "/spec/replicas").as_u64()?).ok();
                 let removed = size(&change.after)?..size(&change.before)?;
@@ -64,6 +78,17 @@ impl Consensus {
             _ => None,
         }
     }
+}
+
+/// Whether the PVCs of this copy exist, and its machine is not gone.
+fn survives(cluster: &Cluster, namespace: &str, copy: &Storage) -> bool {
+    let claims = cluster.list::<v1::PersistentVolumeClaim>(namespace);
+    let exists = |uid: &String| {
+        claims.iter().any(|it| it.metadata.uid.as_ref() == Some(uid) && it.metadata.deletion_timestamp.is_none())
+    };
+    let taints =
+        cluster.get::<v1::Node>("", &copy.node).map(|node| node.spec.and_then(|it| it.taints).unwrap_or_default());
+    copy.claims.iter().all(exists) && taints.is_some_and(|taints| taints.iter().all(|it| it.key != OUT_OF_SERVICE))
 }
 
 /// Notes that these pods are on their way out, and says whether that costs the quorum.
@@ -78,7 +103,7 @@ fn doom(group: &mut Group, pods: impl IntoIterator<Item = Ordinal>) -> bool {
 fn shrink(group: &mut Group, removed: std::ops::Range<Ordinal>, profile: &Profile) -> Option<String> {
     if !profile.has("memberLeaveAction") {
         // Such an engine is taken to drop its members by itself.
-        group.seats.retain(|ordinal, _| !removed.contains(ordinal));
+        removed.for_each(|ordinal| group.unseat(ordinal));
         return None;
     }
     let ghost = group.seats.keys().find(|ordinal| removed.contains(ordinal))?;

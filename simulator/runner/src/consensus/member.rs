@@ -8,14 +8,14 @@ use kube::{
     Api, Resource, ResourceExt,
     api::{ObjectMeta, PostParams},
 };
-use quorate_rsm::{Report, Reporter};
-use quorate_simulator::{Cluster, PodContext, Process};
+use quorate_rsm::{Hold, Report, Reporter};
+use quorate_simulator::{CONTROL_PLANE, Cluster, PodContext, Process};
 use tokio::time::Instant;
 
 use super::{
     Consensus, GroupKey,
     agent::Agent,
-    group::{Engine, Group, Ordinal, Seat},
+    group::{Engine, Group, Ordinal, Seat, Storage},
     locate,
     profile::Profile,
 };
@@ -57,10 +57,11 @@ impl Member {
         let has_fault = |fault, it: &Container| state.has_fault(fault, it.image.as_deref().unwrap_or_default());
         let is_broken = containers.iter().any(|it| has_fault(Fault::BrokenImage, it));
         let is_old = installers.chain(containers).any(|it| has_fault(Fault::OldAgent, it));
-        let group = state.groups.entry(key.clone()).or_insert_with(|| Group::new(&key.1, timeline));
+        let group = state.groups.entry(key.clone()).or_insert_with(|| Group::new(&key.1, timeline, cluster.clone()));
         group.needs_majority = profile.needs_majority();
         let faults = is_broken.then_some(Fault::BrokenImage).into_iter().collect();
-        group.engines.insert(ordinal, Engine { id, up_at, faults, expelled: false, doomed: false });
+        let storage = Storage { claims: context.claim_uids().to_vec(), node: context.node().to_owned() };
+        group.engines.insert(ordinal, Engine { id, storage, up_at, faults, expelled: false, doomed: false });
         let disaster = if is_broken { None } else { take_seat(group, ordinal, &profile, env).err() };
         drop(state);
 
@@ -84,8 +85,14 @@ impl Member {
         self.context.pod().metadata.uid.as_deref().unwrap_or_default()
     }
 
-    pub(super) fn node(&self) -> &str {
-        self.context.pod().spec.as_ref().and_then(|spec| spec.node_name.as_deref()).unwrap_or_default()
+    pub(super) fn is_reached_from(&self, machine: &str) -> bool {
+        self.context.cluster().reaches(machine, self.context.node())
+    }
+
+    /// Returns what the engine's `preStop` hook asks of the agent. The simulated kubelet does not run such a hook.
+    fn hold(&self) -> Option<Hold> {
+        let hook = self.context.pod().spec.as_ref()?.containers.first()?.lifecycle.as_ref()?.pre_stop.as_ref()?;
+        Hold::from_path(hook.http_get.as_ref()?.path.as_deref()?)
     }
 
     /// A probe between the scheduled ones, if the agent takes one.
@@ -93,7 +100,7 @@ impl Member {
         if !self.agent.reporter.lock().takes_extra_probes() {
             return;
         }
-        let (output, now) = (self.role(), self.context.cluster().now());
+        let (output, now) = (self.probe_role(), self.context.cluster().now());
         if let Some(report) = self.agent.observe(|it| it.observe_extra(output, now)).filter(|_| self.is_direct) {
             // The answer does not wait for the Event.
             let member = self.clone();
@@ -108,17 +115,32 @@ impl Member {
             self.consensus.0.lock().withheld.push(event);
         } else if self.is_direct {
             // As with the real agent, a report that cannot be stored does not fail the check.
-            let _ = publish(&self.context.cluster(), &event).await;
+            if self.is_reached_from(CONTROL_PLANE) {
+                let _ = publish(&self.context.cluster(), &event).await;
+            }
         } else {
             return Err(report.to_string());
         }
         Ok(())
     }
 
-    /// What a role probe of this engine prints, or why it fails.
+    /// What the role probe prints, or why it fails.
+    fn probe_role(&self) -> Result<String, String> {
+        let has = |fault| {
+            let has = |group: &mut Group| group.engines.get(&self.ordinal).is_some_and(|it| it.faults.contains(&fault));
+            self.consensus.with_group(&self.key, has) == Some(true)
+        };
+        if has(Fault::FailingProbe) {
+            return Err("action-0: the command failed (exit status: 127): sh: 1: db-role: not found".to_owned());
+        }
+        self.role().map(|role| if has(Fault::UnknownRole) { "standby".to_owned() } else { role })
+    }
+
+    /// The engine's role, or why it gives none.
     fn role(&self) -> Result<String, String> {
         let role = self.consensus.with_group(&self.key, |group| {
-            let (leader, seat) = (group.leader(), *group.seats.get(&self.ordinal)?);
+            let leader = group.leader().filter(|leader| group.hears(self.ordinal, *leader));
+            let seat = *group.seats.get(&self.ordinal)?;
             let engine = group.engines.get(&self.ordinal).filter(|_| group.is_alive(self.ordinal))?;
             Some(match (leader, seat) {
                 _ if leader == Some(self.ordinal) || engine.faults.contains(&Fault::FalseLeader) => {
@@ -157,6 +179,7 @@ fn take_seat(
         _ if founding => {
             group.founders = Some((owner, founders));
             group.seats = (0..founders).map(|founder| (founder, Seat::Voter)).collect();
+            group.copies.clear();
         }
         _ => {}
     }
@@ -165,6 +188,11 @@ fn take_seat(
         group.seats.insert(ordinal, seat);
         group.tell(ordinal, "joins by itself");
     }
+    // An engine that needs no join action copies the data again by itself.
+    if !profile.has("memberJoinAction") {
+        group.copies.remove(&ordinal);
+    }
+    group.note_copy(ordinal);
     Ok(())
 }
 
@@ -173,6 +201,9 @@ impl Process for Member {
     async fn run(&self) -> i32 {
         let _stop = Stop(self);
         self.context.terminating().await;
+        if let Some(hold) = self.hold() {
+            self.agent.delay_stop(&self.context.pod().name_any(), hold).await;
+        }
         tokio::time::sleep(SHUTDOWN_TIME).await;
         0
     }
@@ -181,7 +212,7 @@ impl Process for Member {
         if !self.context.env(container).is_some_and(|env| env.contains_key(MECHANISM)) {
             return self.role().map(drop);
         }
-        let (output, now) = (self.role(), self.context.cluster().now());
+        let (output, now) = (self.probe_role(), self.context.cluster().now());
         let news = self.agent.observe(|reporter| reporter.observe(output, now));
         let report = if self.is_direct { news } else { self.agent.reporter.lock().for_readiness_check() };
         match report {

@@ -34,7 +34,7 @@ struct State {
     groups: BTreeMap<GroupKey, Group>,
     /// The running agents, by their pods' addresses.
     agents: BTreeMap<IpAddr, Weak<member::Member>>,
-    /// The faults that are not one engine's, each with its image, action or node, if it has one.
+    /// The faults that are not one engine's, each with its image or action, if it has one.
     faults: BTreeSet<(Fault, String)>,
     /// The reports that `late-reports` holds back.
     withheld: Vec<Event>,
@@ -87,6 +87,7 @@ impl Consensus {
                 "leader": leader,
                 "voters": pods(Seat::Voter),
                 "learners": pods(Seat::Learner),
+                "failovers": group.failovers,
                 "isLeftAlone": is_left_alone,
             })
         })

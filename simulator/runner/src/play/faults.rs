@@ -95,7 +95,6 @@ impl Stage {
         match fault {
             Fault::Crash => cluster.crash_pod(namespace, name)?,
             Fault::NodeFailure | Fault::NodeLoss => {
-                consensus.set_fault(Fault::NodeFailure, name, on);
                 if on {
                     cluster.stop_node(name)?
                 } else {
@@ -121,7 +120,7 @@ impl Stage {
             Fault::Election => {
                 ensure!(consensus.elect(namespace, name), "{name} is not a running voter of a group with a quorum")
             }
-            Fault::Hang | Fault::FalseLeader => {
+            Fault::Hang | Fault::FalseLeader | Fault::FailingProbe | Fault::UnknownRole => {
                 // A pod that has restarted since is healed already.
                 ensure!(consensus.afflict(namespace, name, fault, on) || !on, "{name} runs no engine of an RSM");
             }

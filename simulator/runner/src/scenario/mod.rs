@@ -125,6 +125,8 @@ pub(crate) enum Fault {
     Hang,
     Election,
     FalseLeader,
+    FailingProbe,
+    UnknownRole,
     NodeFailure,
     NodeLoss,
     OutOfService,

@@ -275,6 +275,8 @@ impl Written {
             | Fault::Hang
             | Fault::Election
             | Fault::FalseLeader
+            | Fault::FailingProbe
+            | Fault::UnknownRole
             | Fault::UnreachableAgents
             | Fault::Unschedulable
             | Fault::SlowStart => {

@@ -1,6 +1,7 @@
 //! Single decisions of the planners. Whole flows are scenarios of the simulator.
 
 mod operation;
+mod replacement;
 mod scaling;
 mod switchover;
 
@@ -37,6 +38,11 @@ impl World {
         Self { rsm: rsm(&format!("{{spec: {spec}, status: {status}}}")), observed }
     }
 
+    fn in_parallel(mut self) -> Self {
+        self.rsm.spec.as_mut().unwrap().pod_management_policy = Some("Parallel".to_owned());
+        self
+    }
+
     /// Changes the stored status with a merge patch.
     fn with_status(mut self, patch: &str) -> Self {
         let mut status = json!(self.rsm.status.as_ref().unwrap());
@@ -54,7 +60,18 @@ impl World {
     /// Adds the recorded operation's Job.
     fn with_job(mut self, state: JobState) -> Self {
         let (name, uid) = ("job".to_owned(), "job".to_owned());
-        let job = ActionJob { name, uid, owner_uid: None, created: NOW, state, handled: false, terminating: false };
+        let job = ActionJob {
+            name,
+            uid,
+            owner_uid: None,
+            created: NOW,
+            state,
+            handled: false,
+            terminating: false,
+            gave_up: None,
+            timed_out: false,
+            failure: None,
+        };
         self.observed.jobs.push(job);
         self.with_status("membership: {operation: {jobName: job}}")
     }

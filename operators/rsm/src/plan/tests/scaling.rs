@@ -5,7 +5,7 @@ use super::*;
 #[rstest]
 #[case::at_size(3, "leader, follower, follower", "", &[], &[])]
 #[case::one_joins_at_a_time(5, "leader, follower, follower", "Join 3 member-join", &[], &[])]
-#[case::none_joins_while_a_member_is_down(4, "leader, follower, follower unready", "", &[], &["MembersMissing"])]
+#[case::no_ordered_pod_joins_while_a_member_is_down(4, "leader, follower, follower unready", "", &[], &["MembersMissing"])]
 #[case::none_joins_without_a_leader(4, "follower, follower, follower", "", &[], &["NoLeader"])]
 #[case::the_highest_leaves(2, "leader, follower, follower", "Leave 2 member-leave", &["member-leave db-2"], &[])]
 #[case::a_leader_hands_over_first(2, "follower, follower, leader", "Leave 2 switchover", &["switchover db-0"], &[])]
@@ -22,6 +22,18 @@ fn the_next_change_of_membership(
     assert_eq!(operation(&plan), expected);
     assert_eq!(acts(&plan), jobs);
     assert_eq!(reasons(&plan), problems);
+}
+
+#[rstest]
+#[case::as_a_learner("leader, follower, follower unready", true, "Join 3 member-join")]
+#[case::not_as_a_voter_that_may_never_come_up("leader, follower, follower unready", false, "")]
+#[case::unless_the_majority_holds_anyway("leader, follower, follower, follower unready", false, "Join 4 member-join")]
+#[case::not_while_the_other_may_be_restarting("leader, follower, follower unready lately", true, "")]
+fn a_member_joins_while_another_is_away(#[case] pods: &str, #[case] promotes: bool, #[case] expected: &str) {
+    let mut world = World::new(5, pods).in_parallel();
+    let actions = world.rsm.spec.as_mut().unwrap().membership_reconfiguration.as_mut().unwrap();
+    actions.promote.take_if(|_| !promotes);
+    assert_eq!(operation(&world.plan()), expected);
 }
 
 #[test]

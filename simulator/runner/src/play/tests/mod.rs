@@ -93,6 +93,17 @@ fn the_model_objects_to_a_member_removed_with_no_leave() {
 }
 
 #[test]
+fn the_model_objects_to_the_deletion_of_the_last_copy() {
+    let delete = async |client: kube::Client| {
+        let claims = Api::<k8s_openapi::api::core::v1::PersistentVolumeClaim>::namespaced(client, "default");
+        claims.delete("data-etcd-2", &DeleteParams::default()).await.unwrap();
+    };
+    assert_eq!(complaint("{delete: pvc/data-etcd-0}", delete), None);
+    let complaint = complaint("{delete: pvc/data-etcd-0}, {inject: node-loss, into: pod/etcd-1}", delete);
+    assert_eq!(complaint.unwrap(), "the operator deleted data-etcd-2, though no other member of etcd has the data");
+}
+
+#[test]
 fn the_model_objects_to_two_leader_labels() {
     let complaint = complaint("{wait: 1s}", async |client| {
         let patch = Patch::Merge(json!({"metadata": {"labels": {"kubeblocks.io/role": "leader"}}}));

@@ -1,0 +1,82 @@
+//! Remembers how the pods of Jobs failed. Kubernetes deletes such a pod with its log when its Job gives up.
+//!
+//! The kubelet copies the end of the log into the pod's status, which may be there for only a moment. So it is taken
+//! from the watch itself, and not from a cache that a later pass reads.
+
+use std::{collections::VecDeque, sync::Arc};
+
+use k8s_openapi::api::core::v1::{Pod, PodStatus};
+use kube::runtime::watcher;
+use parking_lot::Mutex;
+use quorate_common::{
+    Controller, Partial,
+    child::controller,
+    workload::{Placement, PodInfo, Trouble},
+};
+
+use crate::{crd::ReplicatedStateMachine, keys};
+
+/// For how many Jobs a failure is kept. It is needed only until the status has it.
+const CAPACITY: usize = 256;
+
+type JobPod = Partial<Pod, PodStatus, Placement>;
+
+/// The latest failure of each Job's pod, oldest first.
+#[derive(Clone, Default)]
+pub(super) struct JobLogs(Arc<Mutex<VecDeque<Failure>>>);
+
+struct Failure {
+    job_uid: String,
+    /// Whether the command ran and exited.
+    is_exit: bool,
+    text: String,
+}
+
+impl JobLogs {
+    pub(super) fn new(controller: &mut Controller<ReplicatedStateMachine>) -> Self {
+        let logs = Self::default();
+        let fed = logs.clone();
+        controller.cache(watcher::Config::default().labels(keys::JOB_TYPE), move |pod: JobPod| {
+            fed.note(&pod);
+            None::<(String, ())>
+        });
+        logs
+    }
+
+    pub(super) fn of(&self, job_uid: &str) -> Option<String> {
+        self.0.lock().iter().find(|it| it.job_uid == job_uid).map(|it| it.text.clone())
+    }
+
+    fn note(&self, pod: &JobPod) {
+        let Some(failure) = Failure::of(pod) else { return };
+        let mut failures = self.0.lock();
+        // A Job that gives up stops the last restart, whose log says less than that of a run which failed by itself.
+        let is_stopped = pod.metadata.deletion_timestamp.is_some();
+        if is_stopped && failures.iter().any(|it| it.job_uid == failure.job_uid && it.is_exit) {
+            return;
+        }
+        failures.retain(|it| it.job_uid != failure.job_uid);
+        failures.push_back(failure);
+        if failures.len() > CAPACITY {
+            failures.pop_front();
+        }
+    }
+}
+
+impl Failure {
+    fn of(pod: &JobPod) -> Option<Self> {
+        // The kubelet also gives an exit code to a container that was deleted before it could start.
+        let containers = pod.status.iter().flat_map(|status| status.container_statuses.iter().flatten());
+        let states = containers.flat_map(|it| [&it.state, &it.last_state]).flatten();
+        let is_exit =
+            states.filter_map(|it| it.terminated.as_ref()).any(|it| it.exit_code != 0 && it.started_at.is_some());
+        let text = match PodInfo::of(pod, ()).trouble? {
+            Trouble::Crash { how, .. } if is_exit => format!("its command exited with {how}"),
+            Trouble::Image { image, .. } => format!("image {image} could not be pulled"),
+            Trouble::Start { why, .. } => format!("its container could not be started: {why}"),
+            Trouble::Unschedulable(why) => format!("its pod could not be scheduled: {why}"),
+            Trouble::Crash { .. } | Trouble::Creating => return None,
+        };
+        Some(Self { job_uid: controller(&pod.metadata)?.uid.clone(), is_exit, text })
+    }
+}
