@@ -1,5 +1,6 @@
 description: >
-  Asked for a RollingUpdate, the StatefulSet rolls its own pods, highest first. A memberUpdateStrategy switches to OnDelete.
+  Asked for a RollingUpdate, the StatefulSet rolls its own pods, highest first, and the leader hands over before it stops.
+  A memberUpdateStrategy switches to OnDelete.
 steps:
   - apply: ../../../operators/rsm/examples/etcd.yaml
     with: {spec: {memberUpdateStrategy: null, updateStrategy: {type: RollingUpdate}}}
@@ -15,6 +16,7 @@ steps:
       - delete pod/etcd-2
       - delete pod/etcd-1
       - delete pod/etcd-0
+      - create job/etcd-2-0-switchover
   - patch: rsm/etcd
     with: {spec: {memberUpdateStrategy: Serial}}
   - expect: statefulset/etcd

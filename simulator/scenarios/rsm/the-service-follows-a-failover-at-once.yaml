@@ -3,7 +3,7 @@ description: >
   before the next probe.
 steps:
   - apply: ../../../operators/rsm/examples/etcd.yaml
-    with: {spec: {roleProbe: {periodSeconds: 10}}}
+    with: {spec: {roleProbe: {periodSeconds: 10}, membershipReconfiguration: {switchoverAction: null}}}
   - {expect: rsm/etcd, is: Ready}
   - wait: 13s
   - {inject: crash, into: pod/etcd-0}
