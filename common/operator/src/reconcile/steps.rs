@@ -100,6 +100,14 @@ impl<A> Steps<A> {
         self.push(step, Needs::These(needs.to_vec()))
     }
 
+    /// Adds steps that need `needs`, and of which each needs those before it.
+    pub fn add_chain(&mut self, needs: &[StepId], steps: impl IntoIterator<Item = Step<A>>) {
+        let mut needs = needs.to_vec();
+        for step in steps {
+            needs = vec![self.add_after(&needs, step)];
+        }
+    }
+
     /// Adds a step that runs only if one of these was refused or skipped.
     pub fn add_fallback(&mut self, for_any: &[StepId], step: Step<A>) {
         self.push(step, Needs::FailureOfAny(for_any.to_vec()));

@@ -87,10 +87,7 @@ pub(super) fn decide(ndb: &Ndb, sync: &Sync<'_>) -> Outcome<Action> {
 
 /// Adds `outcome` to the plan. Its steps need no others, because a refused edit must not hold up a replacement.
 pub(super) fn add(plan: &mut Plan, outcome: Outcome<Action>) {
-    let mut earlier = Vec::new();
-    for step in outcome.steps {
-        earlier.push(plan.steps.add_after(&earlier, step));
-    }
+    plan.steps.add_chain(&[], outcome.steps);
     plan.intent.replacement = outcome.record;
     plan.events.extend(outcome.events);
     plan.problems.extend(outcome.problem.map(Problem::Replacement));

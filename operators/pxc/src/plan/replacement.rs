@@ -37,11 +37,7 @@ pub(super) fn replace(plan: &mut Plan, pxc: &Pxc, observed: &Observed, settings:
     };
     let galera = Galera { observed, uuid: status.galera.uuid.as_deref(), members: candidates.len() };
     let outcome = replacement::plan(&situation, &galera);
-    let mut earlier = Vec::new();
-    for step in outcome.steps {
-        let id = plan.steps.add_after(&earlier, step);
-        earlier.push(id);
-    }
+    plan.steps.add_chain(&[], outcome.steps);
     plan.intent.replacement = outcome.record;
     plan.events.extend(outcome.events);
     plan.problems.extend(outcome.problem.map(Problem::Replacement));

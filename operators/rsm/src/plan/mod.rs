@@ -90,10 +90,7 @@ pub(crate) fn plan(group: &Group, status: &Status, observed: &Observed) -> Plan 
     for step in std::mem::take(&mut planner.acts) {
         planner.plan.steps.add_after(&planner.essential, step);
     }
-    let mut needed = planner.essential.clone();
-    for step in std::mem::take(&mut planner.replacement_steps) {
-        needed.push(planner.plan.steps.add_after(&needed, step));
-    }
+    planner.plan.steps.add_chain(&planner.essential, std::mem::take(&mut planner.replacement_steps));
     let rivals = planner.rivals();
     planner.plan.problems.extend(rivals);
     if observed.silent_rounds >= SILENT_ROUNDS_TO_REPORT {

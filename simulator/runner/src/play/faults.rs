@@ -115,7 +115,11 @@ impl Stage {
                 consensus.set_fault(fault, name, on);
                 galera.set_fault(fault, name, on);
             }
-            Fault::FullVolume | Fault::HangingWrites => galera.set_fault(fault, name, on),
+            Fault::HangingWrites => galera.set_fault(fault, name, on),
+            Fault::FullVolume => {
+                galera.set_fault(fault, name, on);
+                ndb.set_fault(fault, name, on);
+            }
             Fault::Unschedulable => cluster.set_unschedulable(namespace, name, on),
             Fault::ExhaustedQuota => cluster.exhaust_quota(name, on)?,
             Fault::FailingWrites => cluster.fail_writes(name, on.then_some(WriteFailure::InternalError))?,
@@ -139,7 +143,7 @@ impl Stage {
                 galera.set_fault(fault, name, on);
                 ndb.set_fault(fault, name, on);
             }
-            Fault::SlowStart | Fault::FullVolume | Fault::FullMemory => ndb.set_fault(fault, name, on),
+            Fault::SlowStart | Fault::FullMemory => ndb.set_fault(fault, name, on),
             Fault::OperatorDown => self.operators.treat(|treatment| treatment.down = on),
             Fault::OperatorCrashLoop => self.operators.treat(|treatment| treatment.crash_loop = on),
             Fault::SlowWatches => self.operators.treat(|treatment| treatment.slow_watches = on),

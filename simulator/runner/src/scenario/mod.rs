@@ -154,7 +154,6 @@ pub(crate) enum Fault {
     OperatorCrashLoop,
     SlowWatches,
     ClockAhead,
-    FullVolume,
     HangingWrites,
 }
 

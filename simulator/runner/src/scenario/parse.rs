@@ -281,7 +281,6 @@ impl Written {
             | Fault::FullVolume
             | Fault::HangingWrites
             | Fault::Unschedulable
-            | Fault::FullVolume
             | Fault::FullMemory
             | Fault::SlowStart => {
                 let text = into("pod/etcd-0")?;
