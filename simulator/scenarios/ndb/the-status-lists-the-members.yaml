@@ -2,6 +2,7 @@ description: Each pod has its role and its node, and the resource is Ready only 
 steps:
   - inject: operator-down
   - apply: ../../manifests/ndb.yaml
+    with: {spec: {dataNode: {pvcSpec: null}}}
   - {expect: ndb/db, has: {status: {observedGeneration: -1}}}
   - heal: operator-down
   - {expect: ndb/db, is: Progressing, because: InitialSystemRestart}

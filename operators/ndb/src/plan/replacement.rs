@@ -55,6 +55,10 @@ pub(super) fn decide(ndb: &Ndb, sync: &Sync<'_>) -> Outcome<Action> {
     };
     let record = observed.replacement.as_ref().filter(|record| !gives_way(record));
     let types = match record.filter(|record| record.phase == Phase::Pending || record.is_under_way()) {
+        // For the only member of a type, NDB's own refusal says more than that most members are lost.
+        Some(record) if type_of(record).is_some_and(|it| sync.cluster.snapshot.replicas(it) == 1) => {
+            NodeType::ALL.to_vec()
+        }
         Some(record) if record.lost_node.is_some() => Vec::from_iter(type_of(record)),
         Some(_) => NodeType::ALL.to_vec(),
         None if has_lost_data_node => vec![NodeType::Data],
