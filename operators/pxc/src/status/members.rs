@@ -58,7 +58,7 @@ impl<'a> Roster<'a> {
     }
 
     /// Returns why no client can write, if none can.
-    pub(super) fn unavailable(&self) -> Option<Cause> {
+    pub(super) fn unavailable(&self, wants_proxies: bool) -> Option<Cause> {
         let Observed { database, proxy, .. } = self.observed;
         if self.writer().is_none() {
             let is_unknown = database.pods.iter().all(|pod| pod.report.is_none()) && database.ready().next().is_some();
@@ -70,7 +70,7 @@ impl<'a> Roster<'a> {
         if self.writes_hang() {
             return Some(Cause::new("WritesHang", "the writer commits nothing"));
         }
-        let has_no_proxy = proxy.set.is_some() && !proxy.pods.iter().any(|pod| self.serves(pod));
+        let has_no_proxy = (wants_proxies || proxy.set.is_some()) && !proxy.pods.iter().any(|pod| self.serves(pod));
         has_no_proxy.then(|| Cause::new("NoProxy", "no HAProxy pod serves"))
     }
 

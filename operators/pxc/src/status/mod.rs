@@ -59,7 +59,7 @@ pub(crate) fn next(
     };
     let unavailable = match paused && observed.database.ready().next().is_none() {
         true => Some(Cause::new("Paused", "the cluster is paused")),
-        false => roster.unavailable(),
+        false => roster.unavailable(cluster.is_some_and(|it| it.proxy.is_some())),
     };
     let mut failures: Vec<_> = plan.problems.iter().filter(|it| is_failure(it)).map(text).sorted().collect();
     failures.extend(unavailable.iter().filter(|_| roster.writes_hang()).map(|it| it.message.clone()));
