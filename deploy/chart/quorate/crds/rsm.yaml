@@ -25,6 +25,9 @@ spec:
     - jsonPath: .status.replicas
       name: REPLICAS
       type: string
+    - jsonPath: .status.serving
+      name: SERVING
+      type: string
     - jsonPath: .metadata.creationTimestamp
       name: AGE
       type: date
@@ -464,7 +467,9 @@ spec:
                     - command
                     type: object
                   switchoverAction:
-                    description: Moves leadership to KB_RSM_TARGET_HOST, before the leader is removed or updated.
+                    description: >-
+                      Moves leadership to KB_RSM_TARGET_HOST, before the leader is removed, updated
+                      or evicted.
                     nullable: true
                     properties:
                       command:
@@ -3832,6 +3837,10 @@ spec:
             - template
             type: object
           status:
+            default:
+              initReplicas: 0
+              observedGeneration: -1
+              replicas: 0
             description: The observed state of a replicated state machine.
             nullable: true
             properties:
@@ -3846,7 +3855,7 @@ spec:
                 nullable: true
                 type: integer
               conditions:
-                description: Ready, Progressing and Degraded.
+                description: Ready, Available, Progressing, Degraded and Redundant.
                 items:
                   description: One aspect of a resource's state.
                   properties:
@@ -3900,6 +3909,69 @@ spec:
                 description: How many pods found the group by themselves, with no join.
                 format: int32
                 type: integer
+              members:
+                description: Each pod's role, state and node, and what is wrong with it.
+                items:
+                  description: One pod of the database.
+                  properties:
+                    name:
+                      description: The pod's name.
+                      type: string
+                    node:
+                      description: The Kubernetes node that it runs on.
+                      nullable: true
+                      type: string
+                    problem:
+                      description: What is wrong with it.
+                      nullable: true
+                      properties:
+                        message:
+                          description: The cause, as it was first seen, and the remedy.
+                          type: string
+                        reason:
+                          description: The kind of problem.
+                          enum:
+                          - NodeNotReady
+                          - StuckTerminating
+                          - PodNotCreated
+                          - Unschedulable
+                          - ImagePullFailed
+                          - MountFailed
+                          - ContainerNotStarted
+                          - ContainerCrashing
+                          - ProbeFailed
+                          - UnknownRole
+                          - NotAnswering
+                          - WritesHang
+                          - VolumeNearlyFull
+                          - MemoryNearlyFull
+                          type: string
+                      required:
+                      - message
+                      - reason
+                      type: object
+                    role:
+                      description: What it does in the database.
+                      nullable: true
+                      type: string
+                    since:
+                      description: When the state last changed.
+                      format: date-time
+                      type: string
+                    state:
+                      description: Whether it is serving.
+                      enum:
+                      - Serving
+                      - NotServing
+                      - Terminating
+                      - Missing
+                      type: string
+                  required:
+                  - name
+                  - since
+                  - state
+                  type: object
+                type: array
               membersStatus:
                 description: The pods that are Ready and have a role, the leader first.
                 items:
@@ -3943,14 +4015,92 @@ spec:
                 description: Which pods belong to the group, and the change in progress.
                 nullable: true
                 properties:
+                  claims:
+                    additionalProperties:
+                      type: string
+                    description: The UIDs of the PVCs that the members have worked with, by name.
+                    type: object
                   claimsToDelete:
                     description: Members that have left, and whose claims are still to be deleted.
                     items:
                       format: int32
                       type: integer
                     type: array
+                  givenUpPodUid:
+                    description: >-
+                      The pod that left the group in the last replacement. Only a later pod of its
+                      name may join.
+                    nullable: true
+                    type: string
+                  interrupted:
+                    description: The changes that were set aside for a more urgent one.
+                    items:
+                      description: One member's join or leave, or a switchover.
+                      properties:
+                        attempt:
+                          description: Which try of the step this is, from 1.
+                          format: int32
+                          type: integer
+                        committed:
+                          description: >-
+                            Whether the engine's membership may already have changed, so that turning back
+                            needs the opposite actions.
+                          type: boolean
+                        failed:
+                          description: Whether this attempt has failed.
+                          type: boolean
+                        failure:
+                          description: How it failed, with the end of its log.
+                          nullable: true
+                          type: string
+                        generation:
+                          description: The generation of the spec when the operation was started or last retried.
+                          format: int64
+                          type: integer
+                        jobName:
+                          description: The Job of this attempt, named here before it is created.
+                          nullable: true
+                          type: string
+                        ordinal:
+                          description: The member's ordinal.
+                          format: int32
+                          type: integer
+                        purpose:
+                          description: What is happening to the member.
+                          enum:
+                          - Join
+                          - Leave
+                          - Update
+                          - Switchover
+                          type: string
+                        stalePodUid:
+                          description: The pod that had left the group, and must be replaced before the join.
+                          nullable: true
+                          type: string
+                        step:
+                          description: >-
+                            The action that is due or running. Absent when a join only waits for the member
+                            to report its role.
+                          enum:
+                          - member-join
+                          - log-sync
+                          - promote
+                          - switchover
+                          - member-leave
+                          - null
+                          nullable: true
+                          type: string
+                      required:
+                      - attempt
+                      - generation
+                      - ordinal
+                      - purpose
+                      type: object
+                    type: array
                   left:
-                    description: Ordinals below members that left out of turn, because they were down.
+                    description: >-
+                      Ordinals below members that left out of turn, because they were down or are
+                      being replaced.
                     items:
                       format: int32
                       type: integer
@@ -3975,6 +4125,10 @@ spec:
                       failed:
                         description: Whether this attempt has failed.
                         type: boolean
+                      failure:
+                        description: How it failed, with the end of its log.
+                        nullable: true
+                        type: string
                       generation:
                         description: The generation of the spec when the operation was started or last retried.
                         format: int64
@@ -4045,12 +4199,58 @@ spec:
                 format: int32
                 nullable: true
                 type: integer
+              replacement:
+                description: The current or last replacement of a member.
+                nullable: true
+                properties:
+                  claims:
+                    additionalProperties:
+                      type: string
+                    description: The UIDs of the PVCs to delete, by name.
+                    type: object
+                  lastTransitionTime:
+                    description: When the phase began.
+                    format: date-time
+                    type: string
+                  lostNode:
+                    description: >-
+                      The Kubernetes node that was lost with the member's volume. Absent if a person
+                      asked for the rebuild.
+                    nullable: true
+                    type: string
+                  message:
+                    description: What is happening, or why it was refused.
+                    type: string
+                  phase:
+                    description: How far it has come.
+                    enum:
+                    - Pending
+                    - Leaving
+                    - Deleting
+                    - Joining
+                    - Succeeded
+                    - Refused
+                    - Cancelled
+                    type: string
+                  pod:
+                    description: The member's pod.
+                    type: string
+                required:
+                - lastTransitionTime
+                - message
+                - phase
+                - pod
+                type: object
               replicas:
                 description: How many pods exist.
                 format: int32
                 type: integer
+              serving:
+                description: How many members serve, of how many.
+                nullable: true
+                type: string
               switchover:
-                description: The last switchover that was asked for, or that a cordon caused.
+                description: The last switchover that was no part of scaling, an update or a replacement.
                 nullable: true
                 properties:
                   cause:
@@ -4058,9 +4258,15 @@ spec:
                     enum:
                     - Request
                     - Cordon
+                    - NotReady
+                    - Termination
                     type: string
                   from:
                     description: The pod that led when it began.
+                    nullable: true
+                    type: string
+                  fromUid:
+                    description: That pod's UID.
                     nullable: true
                     type: string
                   lastTransitionTime:
@@ -4079,6 +4285,9 @@ spec:
                     - Failed
                     - Refused
                     type: string
+                  steppedDown:
+                    description: Whether that pod was seen to give up the lead while it was running.
+                    type: boolean
                   target:
                     description: The pod that was asked for. Absent for the best candidate.
                     nullable: true
