@@ -120,6 +120,10 @@ impl Engines for Silent {
         None
     }
 
+    async fn stays_unchanged(&self, _: IpAddr, _: &Report) -> bool {
+        false
+    }
+
     async fn order(&self, _: IpAddr, _: &Order, _: &Password) -> Result<(), String> {
         Err("no agent answers".to_owned())
     }
