@@ -29,6 +29,12 @@ spec:
     - jsonPath: .status.haproxy.ready
       name: haproxy
       type: string
+    - jsonPath: .status.writer
+      name: Writer
+      type: string
+    - jsonPath: .status.serving
+      name: Serving
+      type: string
     - jsonPath: .metadata.creationTimestamp
       name: Age
       type: date
@@ -2759,11 +2765,25 @@ spec:
             - message: add the section pxc, with an image and a volumeSpec
               rule: has(self.pxc)
           status:
+            default:
+              galera:
+                members: 0
+              haproxy:
+                ready: 0
+                size: 0
+              observedGeneration: -1
+              pxc:
+                ready: 0
+                size: 0
+              ready: 0
+              size: 0
             description: What the operator last saw, and what it must remember.
             nullable: true
             properties:
               conditions:
-                description: "One condition for each state: initializing, Ready, stopping, paused and error. Only the current one is true."
+                description: >-
+                  Available, Ready, Progressing, Degraded and Redundant, and one for each state
+                  other than ready.
                 items:
                   description: One aspect of a resource's state.
                   properties:
@@ -2903,6 +2923,69 @@ spec:
               host:
                 description: Where clients connect. Empty while a load balancer has no address.
                 type: string
+              members:
+                description: The database and HAProxy pods.
+                items:
+                  description: One pod of the database.
+                  properties:
+                    name:
+                      description: The pod's name.
+                      type: string
+                    node:
+                      description: The Kubernetes node that it runs on.
+                      nullable: true
+                      type: string
+                    problem:
+                      description: What is wrong with it.
+                      nullable: true
+                      properties:
+                        message:
+                          description: The cause, as it was first seen, and the remedy.
+                          type: string
+                        reason:
+                          description: The kind of problem.
+                          enum:
+                          - NodeNotReady
+                          - StuckTerminating
+                          - PodNotCreated
+                          - Unschedulable
+                          - ImagePullFailed
+                          - MountFailed
+                          - ContainerNotStarted
+                          - ContainerCrashing
+                          - ProbeFailed
+                          - UnknownRole
+                          - NotAnswering
+                          - WritesHang
+                          - VolumeNearlyFull
+                          - MemoryNearlyFull
+                          type: string
+                      required:
+                      - message
+                      - reason
+                      type: object
+                    role:
+                      description: What it does in the database.
+                      nullable: true
+                      type: string
+                    since:
+                      description: When the state last changed.
+                      format: date-time
+                      type: string
+                    state:
+                      description: Whether it is serving.
+                      enum:
+                      - Serving
+                      - NotServing
+                      - Terminating
+                      - Missing
+                      type: string
+                  required:
+                  - name
+                  - since
+                  - state
+                  type: object
+                type: array
               message:
                 description: What is wrong, what is being waited for, and what in the spec is not acted on.
                 items:
@@ -2959,6 +3042,52 @@ spec:
                 description: How many of them are ready.
                 format: int32
                 type: integer
+              replacement:
+                description: The current or last replacement of a database pod's volume.
+                nullable: true
+                properties:
+                  claims:
+                    additionalProperties:
+                      type: string
+                    description: The UIDs of the PVCs to delete, by name.
+                    type: object
+                  lastTransitionTime:
+                    description: When the phase began.
+                    format: date-time
+                    type: string
+                  lostNode:
+                    description: >-
+                      The Kubernetes node that was lost with the member's volume. Absent if a person
+                      asked for the rebuild.
+                    nullable: true
+                    type: string
+                  message:
+                    description: What is happening, or why it was refused.
+                    type: string
+                  phase:
+                    description: How far it has come.
+                    enum:
+                    - Pending
+                    - Leaving
+                    - Deleting
+                    - Joining
+                    - Succeeded
+                    - Refused
+                    - Cancelled
+                    type: string
+                  pod:
+                    description: The member's pod.
+                    type: string
+                required:
+                - lastTransitionTime
+                - message
+                - phase
+                - pod
+                type: object
+              serving:
+                description: How many of the members serve, of how many.
+                nullable: true
+                type: string
               size:
                 default: 0
                 description: How many database and HAProxy pods there should be.
@@ -2974,6 +3103,10 @@ spec:
                 - error
                 - unknown
                 - null
+                nullable: true
+                type: string
+              writer:
+                description: The database pod to which the proxies send writes.
                 nullable: true
                 type: string
             type: object
