@@ -63,7 +63,7 @@ impl ActionJob {
     }
 
     /// Counts the Job as failed if it gave up long enough before `now`.
-    pub(super) fn as_of(self, now: Timestamp) -> Self {
+    pub(super) fn judged_at(self, now: Timestamp) -> Self {
         let is_overdue = self.gave_up.is_some_and(|at| now.duration_since(at) >= STOP_TIME);
         Self { state: if is_overdue { JobState::Failed } else { self.state }, ..self }
     }

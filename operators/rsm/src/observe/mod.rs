@@ -76,7 +76,7 @@ impl Observed {
         let stateful_set = children.own(STATEFUL_SET, &name, &uid);
         let stateful_set = stateful_set.map(|live| live.decode()).transpose()?;
         let (jobs, foreign): (Vec<_>, Vec<_>) =
-            jobs.into_iter().map(|job| job.as_of(now)).partition(|job| job.owner_uid.as_ref() == Some(&uid));
+            jobs.into_iter().map(|job| job.judged_at(now)).partition(|job| job.owner_uid.as_ref() == Some(&uid));
         let foreign_jobs = foreign.into_iter().map(|job| job.name).collect();
         Ok(Self { now, children, stateful_set, jobs, foreign_jobs, ..Self::default() })
     }
