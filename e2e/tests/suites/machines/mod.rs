@@ -59,28 +59,31 @@ pub(crate) trait Engine {
 async fn survives_every_loss<E: Engine>(db: &E) -> Result<()> {
     let namespace = db.resource().namespace;
     db.resource().condition("Redundant").await?;
+    let mut late = Vec::new();
     for phase in chosen_phases(PHASES)? {
         let leaders = Machine::of(namespace, &db.leader().await?).await?;
         match phase {
             "kill" => {
                 for machine in Machine::all(namespace).await?.0 {
-                    outage(db, &machine, Outage::Killed).await?;
+                    outage(db, &machine, Outage::Killed, &mut late).await?;
                 }
             }
-            "freeze" => outage(db, &leaders, Outage::Frozen).await?,
-            "cut" => outage(db, &leaders, Outage::CutOff).await?,
-            "cut-control-plane" => outage(db, &leaders, Outage::CutFromControlPlane).await?,
-            "drain" => outage(db, &leaders, Outage::Drained).await?,
+            "freeze" => outage(db, &leaders, Outage::Frozen, &mut late).await?,
+            "cut" => outage(db, &leaders, Outage::CutOff, &mut late).await?,
+            "cut-control-plane" => outage(db, &leaders, Outage::CutFromControlPlane, &mut late).await?,
+            "drain" => outage(db, &leaders, Outage::Drained, &mut late).await?,
             _ => {
                 let operator = namespace.cluster().operator(E::OPERATOR);
                 operator.with_variable("QUORATE_REPLACE_AFTER_SECONDS", "10", loss(db)).await?;
             }
         }
     }
+    ensure!(late.is_empty(), "{} led elsewhere only after: {late:#?}", E::SERVICE);
     Ok(())
 }
 
-async fn outage<E: Engine>(db: &E, machine: &Machine<'_>, outage: Outage) -> Result<()> {
+/// Adds to `late` if the Service keeps a silent pod for too long. That does not spoil the later phases.
+async fn outage<E: Engine>(db: &E, machine: &Machine<'_>, outage: Outage, late: &mut Vec<String>) -> Result<()> {
     let (resource, lost) = (db.resource(), machine.pods().await?);
     let had_operator = machine.runs(&resource.namespace.cluster().operator(E::OPERATOR).leader().await?);
     let away = async {
@@ -101,9 +104,14 @@ async fn outage<E: Engine>(db: &E, machine: &Machine<'_>, outage: Outage) -> Res
             E::SERVICE,
             if had_operator { ", with a new operator" } else { "" }
         );
-        ensure!(outage == Outage::CutFromControlPlane || took <= limit, "that is more than {limit:?}");
+        if outage != Outage::CutFromControlPlane && took > limit {
+            late.push(format!("{took:.1?} while {machine} was {outage:?}, and the limit is {limit:?}"));
+        }
         db.writes().await?;
-        resource.says("Ready", false, "").await?;
+        // A drained pod that has no volume may be running elsewhere already.
+        if outage != Outage::Drained {
+            resource.says("Ready", false, "").await?;
+        }
         resource.says("Available", true, "").await
     };
     // The client is on the control plane, so it too loses a machine that is cut from there, until Kubernetes notices.
