@@ -34,6 +34,12 @@ spec:
     - jsonPath: .status.conditions[?(@.type=='UpToDate')].status
       name: Up-To-Date
       type: string
+    - jsonPath: .status.serving
+      name: Serving
+      type: string
+    - jsonPath: .status.arbitrator
+      name: Arbitrator
+      type: string
     name: v1
     schema:
       openAPIV3Schema:
@@ -1927,11 +1933,17 @@ spec:
                 claim templates are fixed; put it back
               rule: "(has(self.mysqlNode) && has(self.mysqlNode.pvcSpec)) ? (has(oldSelf.mysqlNode) && has(oldSelf.mysqlNode.pvcSpec)) && self.mysqlNode.pvcSpec == oldSelf.mysqlNode.pvcSpec : !(has(oldSelf.mysqlNode) && has(oldSelf.mysqlNode.pvcSpec))"
           status:
+            default:
+              observedGeneration: -1
             description: What the operator has seen and done.
             nullable: true
             properties:
+              arbitrator:
+                description: The management pod that is the arbitrator.
+                nullable: true
+                type: string
               conditions:
-                description: "`UpToDate`, `Available` and `Durable`."
+                description: "`UpToDate`, `Available`, `Durable`, `Ready`, `Progressing`, `Degraded` and `Redundant`."
                 items:
                   description: One aspect of a resource's state.
                   properties:
@@ -1968,6 +1980,76 @@ spec:
                 description: The Secret that holds root's password, if the operator made it.
                 nullable: true
                 type: string
+              members:
+                description: The pods, each with the role `management`, `arbitrator`, `data` or `sql`.
+                items:
+                  description: One pod of the database.
+                  properties:
+                    name:
+                      description: The pod's name.
+                      type: string
+                    node:
+                      description: The Kubernetes node that it runs on.
+                      nullable: true
+                      type: string
+                    problem:
+                      description: What is wrong with it.
+                      nullable: true
+                      properties:
+                        message:
+                          description: The cause, as it was first seen, and the remedy.
+                          type: string
+                        reason:
+                          description: The kind of problem.
+                          enum:
+                          - NodeNotReady
+                          - StuckTerminating
+                          - PodNotCreated
+                          - Unschedulable
+                          - ImagePullFailed
+                          - MountFailed
+                          - ContainerNotStarted
+                          - ContainerCrashing
+                          - ProbeFailed
+                          - UnknownRole
+                          - NotAnswering
+                          - WritesHang
+                          - VolumeNearlyFull
+                          - MemoryNearlyFull
+                          type: string
+                      required:
+                      - message
+                      - reason
+                      type: object
+                    role:
+                      description: What it does in the database.
+                      nullable: true
+                      type: string
+                    since:
+                      description: When the state last changed.
+                      format: date-time
+                      type: string
+                    state:
+                      description: Whether it is serving.
+                      enum:
+                      - Serving
+                      - NotServing
+                      - Terminating
+                      - Missing
+                      type: string
+                  required:
+                  - name
+                  - since
+                  - state
+                  type: object
+                type: array
+              observedGeneration:
+                description: >-
+                  The generation of the spec that this status describes. It is -1 until the
+                  operator has seen the resource.
+                format: int64
+                nullable: true
+                type: integer
               processedGeneration:
                 description: The last generation of the spec that was applied whole.
                 format: int64
@@ -1983,6 +2065,70 @@ spec:
                 type: string
               readyMySQLServers:
                 description: How many servers are ready, of those wanted.
+                nullable: true
+                type: string
+              relocation:
+                description: >-
+                  The attempt to move a management pod away from the data nodes, which is not
+                  repeated while this is set.
+                nullable: true
+                properties:
+                  awayFrom:
+                    description: The Kubernetes nodes that ran the data nodes at the time.
+                    items:
+                      type: string
+                    type: array
+                  podUid:
+                    description: The pod's UID.
+                    type: string
+                required:
+                - awayFrom
+                - podUid
+                type: object
+              replacement:
+                description: The current or last replacement of a data node or a server.
+                nullable: true
+                properties:
+                  claims:
+                    additionalProperties:
+                      type: string
+                    description: The UIDs of the PVCs to delete, by name.
+                    type: object
+                  lastTransitionTime:
+                    description: When the phase began.
+                    format: date-time
+                    type: string
+                  lostNode:
+                    description: >-
+                      The Kubernetes node that was lost with the member's volume. Absent if a person
+                      asked for the rebuild.
+                    nullable: true
+                    type: string
+                  message:
+                    description: What is happening, or why it was refused.
+                    type: string
+                  phase:
+                    description: How far it has come.
+                    enum:
+                    - Pending
+                    - Leaving
+                    - Deleting
+                    - Joining
+                    - Succeeded
+                    - Refused
+                    - Cancelled
+                    type: string
+                  pod:
+                    description: The member's pod.
+                    type: string
+                required:
+                - lastTransitionTime
+                - message
+                - phase
+                - pod
+                type: object
+              serving:
+                description: How many management nodes, data nodes and servers are serving, of how many.
                 nullable: true
                 type: string
               snapshot:
