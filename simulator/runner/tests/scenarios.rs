@@ -9,14 +9,13 @@ use std::{
 use libtest_mimic::{Arguments, Failed, Trial};
 
 /// The main flows, and those in which a mishap has found a bug. `make explore` plays every plan of every scenario.
-const EXPLORED: [(&str, &str); 9] = [
+const EXPLORED: [(&str, &str); 8] = [
     ("crash", "rsm/three-to-five-to-three"),
     ("crash", "rsm/a-failover-and-an-update"),
     ("crash", "rsm/deletion-removes-the-children-and-keeps-the-pvcs"),
     ("crash", "svc-merger/blue-green-and-back"),
     ("crash", "svc-merger/pod-labels-cost-one-rollout-each-way"),
     ("crash", "pxc/failover-and-full-recovery"),
-    ("crash", "rsm/a-member-on-a-lost-node-is-replaced"),
     ("watch-lag", "rsm/a-leader-crashes-as-soon-as-it-is-labelled"),
     ("watch-cut", "svc-merger/a-slice-deleted-at-once-is-recreated"),
 ];
