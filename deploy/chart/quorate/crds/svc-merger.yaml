@@ -154,11 +154,13 @@ spec:
             - message: a nodePort in ports needs type NodePort or LoadBalancer
               rule: self.type != 'ClusterIP' || self.ports.all(port, !has(port.nodePort))
           status:
+            default:
+              observedGeneration: -1
             description: The observed state of a merge.
             nullable: true
             properties:
               conditions:
-                description: Ready and Merged.
+                description: Available, Ready, Progressing, Degraded and Merged.
                 items:
                   description: One aspect of a resource's state.
                   properties:
