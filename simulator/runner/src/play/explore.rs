@@ -55,6 +55,11 @@ fn drop_derived(object: &mut Value) {
     if object["kind"] == "Node" || object["kind"] == "PersistentVolume" {
         *object = Value::Null;
     }
+    // The explorer compares no pod's node, and the status repeats it.
+    let members = object.pointer_mut("/status/members").and_then(Value::as_array_mut);
+    for member in members.into_iter().flatten().filter_map(Value::as_object_mut) {
+        member.remove("node");
+    }
     // A budget's hash covers the UID of the StatefulSet that owns it.
     if object["kind"] == "PodDisruptionBudget"
         && let Some(Value::Object(annotations)) = object.pointer_mut("/metadata/annotations")
