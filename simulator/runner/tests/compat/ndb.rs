@@ -18,7 +18,9 @@ fn the_crd_takes_every_field_of_the_original() {
         let columns = version["additionalPrinterColumns"].as_array().unwrap();
         columns.iter().map(|column| json!([column["name"], column["type"], column["jsonPath"]])).collect()
     };
-    assert_eq!(columns(original), columns(ours));
+    // Ours adds columns after the original's, so that scripts which read them by position keep working.
+    let (original, ours) = (columns(original), columns(ours));
+    assert!(ours.starts_with(&original), "{ours:?} does not start with {original:?}");
 }
 
 #[test]
