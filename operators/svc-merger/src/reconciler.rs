@@ -92,7 +92,7 @@ impl Reconciler for Merges {
         if errors.is_empty() || merge.is_terminating() {
             return Ok(plan::plan(merge, &spec, stored, observed));
         }
-        let progress = Progress { ready_endpoints: stored.ready_endpoints.unwrap_or(0) };
+        let progress = Progress { ready_endpoints: plan::count(observed.working_endpoints()) };
         let plan = Plan { progress, ..Plan::new(stored.sources.clone()) };
         Ok(plan.with_problems(errors.into_iter().map(CommonProblem::InvalidSpec)))
     }

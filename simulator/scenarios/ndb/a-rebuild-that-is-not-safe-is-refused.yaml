@@ -13,7 +13,7 @@ steps:
   - {patch: ndb/db, with: {spec: {mysqlNode: {nodeCount: 2}}}}
   - {expect: ndb/db, is: Ready}
   - {patch: ndb/db, with: {metadata: {annotations: {quorate.dev/rebuild: db-mysqld-1}}}}
-  - {expect: ndb/db, has: {status: {replacement: {pod: db-mysqld-1, phase: Refused, message: "*the only copy of table shop.notes*"}}}, within: 30s}
+  - {expect: ndb/db, has: {status: {replacement: {pod: db-mysqld-1, phase: Refused, message: "*table shop.notes, which no peer would give back*"}}}, within: 30s}
   - {inject: slow-start, into: pod/db-ndbmtd-1}
   - delete: pod/db-ndbmtd-1
   - {expect: ndb-engine/db, has: {starting: [db-ndbmtd-1]}}

@@ -18,6 +18,11 @@ steps:
     has: {status: {sources: [{name: blue, state: Deleted}]}}
   - expect: quiet
     for: 1m
+  - {expect: svcmergerobj/web, is: Available, within: 0s}
+  - {expect: svcmergerobj/web, is: Degraded, because: InvalidSpec, within: 0s}
+  - say: The endpoints are left as they are, so the merge stops serving once their pods have been replaced.
+  - delete: pods
+  - {expect: svcmergerobj/web, is: not Available, because: NoReadyEndpoints, within: 30s}
   - delete: svcmergerobj/web
   - expect: svcmergerobj/web
     is: gone

@@ -74,7 +74,8 @@ impl Diagnosis {
         let (reason, message) = match pod.trouble.as_ref()? {
             Trouble::Unschedulable(why) => (Reason::Unschedulable, format!("the pod cannot be scheduled: {why}")),
             Trouble::Creating => {
-                (Reason::MountFailed, format!("a volume cannot be mounted: {}", around.warning_about(&pod.uid)?))
+                let why = around.warnings_about(&pod.uid).next_back()?;
+                (Reason::MountFailed, format!("a volume cannot be mounted: {why}"))
             }
             Trouble::Image { image, why } => {
                 (Reason::ImagePullFailed, format!("image {image} cannot be pulled: {why}"))
@@ -97,7 +98,8 @@ impl Diagnosis {
 
     /// Diagnoses a pod that the StatefulSet with this name and UID should have created.
     pub(super) fn of_missing_pod((set, uid): (&str, &str), around: &Surroundings) -> Self {
-        let why = around.warning_about(uid).map_or(format!("run kubectl describe statefulset {set}"), str::to_owned);
+        let latest = around.warnings_about(uid).next_back();
+        let why = latest.map_or(format!("run kubectl describe statefulset {set}"), str::to_owned);
         Self::new(Reason::PodNotCreated, format!("StatefulSet {set} has not created the pod: {why}"))
     }
 }

@@ -1,4 +1,4 @@
-//! Builds `status.members`, and derives from it the diagnoses, their Warnings and the condition `Redundant`.
+//! Builds `status.members`, and derives from it the diagnoses and their Warnings.
 
 use std::time::Duration;
 
@@ -8,19 +8,13 @@ use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Cause, Diagnosis, KubernetesWarning, REDUNDANT, Reason};
-use crate::{
-    NewEvent,
-    conditions::{self, Condition, Conditions},
-    machines::Machines,
-    workload::PodInfo,
-};
+use super::{Cause, Diagnosis, Reason, Surroundings};
+use crate::{NewEvent, conditions, workload::PodInfo};
 
 /// How long a pod may be missing or not Ready before it is diagnosed. A normal restart passes through the same states.
 const GRACE: SignedDuration = SignedDuration::from_secs(15);
 /// How often a crashed container that runs again is looked at, since no watch reports that it has kept running.
 const RECHECK: Duration = Duration::from_secs(30);
-const SHARED_NODE: &str = "SharedNode";
 
 /// One pod of the database.
 #[serde_with::skip_serializing_none]
@@ -49,21 +43,6 @@ pub enum MemberState {
     Missing,
 }
 
-/// What Kubernetes says about the things around a resource's pods.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Surroundings {
-    /// The pods' machines.
-    pub machines: Machines,
-    /// The Warning Events about the pods and their StatefulSets.
-    pub warnings: Vec<KubernetesWarning>,
-}
-
-impl Surroundings {
-    pub(super) fn warning_about(&self, uid: &str) -> Option<&str> {
-        self.warnings.iter().filter(|it| it.about == uid).max_by_key(|it| it.time).map(|it| &*it.message)
-    }
-}
-
 /// What an operator knows about a pod that exists or should exist.
 pub struct Member<'a, O> {
     /// The pod's name.
@@ -88,7 +67,7 @@ pub struct Members {
     /// When a diagnosis may change although no watch fires.
     pub recheck_after: Option<Duration>,
     known_reasons: Vec<Reason>,
-    can_be_spread: bool,
+    pub(super) can_be_spread: bool,
 }
 
 impl Members {
@@ -182,36 +161,5 @@ impl Members {
             }
         }
         pods.into_iter().map(|((reason, message), pods)| (reason, format!("{}: {message}", pods.join(", "))))
-    }
-
-    /// Builds the condition `Redundant`, and a Warning if it has just become false because members share a machine.
-    /// `stops` tells whether the database would stop if it lost these pods at once.
-    ///
-    /// There is no such condition on a cluster of one machine. While a pod has no machine, the condition is unchanged.
-    pub fn redundancy(
-        &self,
-        conditions: &Conditions,
-        stops: impl Fn(&[&str]) -> bool,
-    ) -> (Option<Condition>, Option<NewEvent>) {
-        let previous = conditions.previous(REDUNDANT);
-        let placed: Option<Vec<_>> = self.statuses.iter().map(|it| Some((it.node.as_deref()?, &*it.name))).collect();
-        let Some(placed) = placed.filter(|placed| !placed.is_empty() && self.can_be_spread) else {
-            let kept = previous.filter(|_| self.statuses.iter().any(|it| it.node.is_none()));
-            return (kept.map(|it| conditions.state(REDUNDANT, it.is_true(), &it.reason, &it.message)), None);
-        };
-        let by_machine = placed.into_iter().into_group_map().into_iter().sorted();
-        let Some((machine, pods)) = by_machine.into_iter().find(|(_, pods)| stops(pods)) else {
-            return (Some(conditions.state(REDUNDANT, true, "Spread", "")), None);
-        };
-        let loss = format!("the loss of node {machine} would stop the database");
-        if let Some(pod) = pods.iter().find(|pod| stops(&[pod])) {
-            let message = format!("{loss}, which cannot do without {pod}; add members");
-            return (Some(conditions.state(REDUNDANT, false, "TooFewMembers", &message)), None);
-        }
-        let message =
-            format!("{loss}, since it runs {}; delete one of these pods once another node has room", pods.join(", "));
-        let is_news = previous.is_none_or(|it| it.reason != SHARED_NODE);
-        let warning = is_news.then(|| NewEvent::warning(SHARED_NODE, &message));
-        (Some(conditions.state(REDUNDANT, false, SHARED_NODE, &message)), warning)
     }
 }

@@ -2,14 +2,16 @@
 //! a member that does not serve.
 
 mod diagnosis;
-mod kubernetes_warnings;
 mod members;
+mod redundancy;
+mod surroundings;
 #[cfg(test)]
 mod tests;
 
 pub use diagnosis::{Diagnosis, Reason};
-pub use kubernetes_warnings::{KubernetesWarning, WarningWatch};
-pub use members::{Member, MemberState, MemberStatus, Members, Surroundings};
+pub use members::{Member, MemberState, MemberStatus, Members};
+pub use redundancy::Loss;
+pub use surroundings::{KubernetesWarning, Surroundings, SurroundingsWatch};
 
 use crate::conditions::{self, Condition, Conditions};
 

@@ -105,7 +105,18 @@ fn redundancy(#[case] fatal: usize, #[case] has_spare: bool, #[case] expected: O
     around.machines.has_spare = has_spare;
     let members = diagnose(&[Some(&pod), Some(&pod)], &around, &[], 0);
     let conditions = Conditions::after(&[], None, Timestamp::UNIX_EPOCH);
-    let (condition, warning) = members.redundancy(&conditions, |lost| lost.len() >= fatal);
+    let (condition, warning) = members.redundancy(&conditions, |loss| loss.lost.len() >= fatal);
     assert_eq!(condition.as_ref().map(|it| &*it.reason), expected);
     assert_eq!(warning.is_some(), expected == Some("SharedNode"));
+}
+
+#[rstest]
+#[case::it_can_spare_one_more(3, "Spread")]
+#[case::it_cannot(2, "MembersDown")]
+fn a_member_that_is_down_counts_as_lost_already(#[case] fatal: usize, #[case] expected: &str) {
+    let pods = [Some(&pod("{}")), None];
+    let members = diagnose(&pods, &around(true), &diagnose(&pods, &around(true), &[], 0).statuses, 15);
+    let conditions = Conditions::after(&[], None, Timestamp::UNIX_EPOCH);
+    let (condition, warning) = members.redundancy(&conditions, |loss| loss.lost.len() + loss.down.len() >= fatal);
+    assert_eq!((&*condition.unwrap().reason, warning), (expected, None));
 }

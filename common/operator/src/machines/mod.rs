@@ -93,22 +93,22 @@ impl Machines {
     }
 
     /// Whether the scheduler has more than one machine to choose from.
-    pub fn offer_a_choice(&self) -> bool {
+    pub(crate) fn offer_a_choice(&self) -> bool {
         self.used.len() + usize::from(self.has_spare) > 1
     }
 }
 
 /// A watch on the Nodes. It is only advice, so reconciles do not wait for it and nothing irreversible depends on it.
-pub struct MachineWatch(Option<Cache<Machine>>);
+pub(crate) struct MachineWatch(Option<Cache<Machine>>);
 
 impl MachineWatch {
     /// Starts to watch the Nodes, if `settings` allow it.
-    pub fn new<K: CustomResource>(controller: &mut Controller<'_, K>, settings: &MachineSettings) -> Self {
+    pub(crate) fn new<K: CustomResource>(controller: &mut Controller<'_, K>, settings: &MachineSettings) -> Self {
         Self(settings.sees_nodes(controller).then(|| controller.cluster_wide(|node| Machine::of(&node))))
     }
 
     /// Returns the machines with these names. A name may be repeated.
-    pub fn of<'a>(&self, names: impl IntoIterator<Item = &'a str>) -> Machines {
+    pub(crate) fn of<'a>(&self, names: impl IntoIterator<Item = &'a str>) -> Machines {
         let Some(cache) = &self.0 else { return Machines::default() };
         let names: std::collections::BTreeSet<_> = names.into_iter().collect();
         cache.with_all(|all| Machines {

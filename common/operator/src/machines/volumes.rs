@@ -89,7 +89,13 @@ async fn lost_with(client: kube::Client, claim: &PersistentVolumeClaim) -> Resul
     let volume = Api::<PersistentVolume>::all(client.clone()).get_opt(name).await;
     let volume = volume.context(|| format!("read PersistentVolume {name}"))?;
     let Some((machine, selection)) = volume.as_ref().and_then(machine_of) else { return Ok(None) };
-    let nodes = Api::<PartialNode>::all(client).list(&selection).await.context(|| "list the Nodes".to_owned())?;
+    let api = Api::<PartialNode>::all(client);
+    let mut nodes = api.list(&selection).await.context(|| "list the Nodes".to_owned())?.items;
+    // A Node that has registered again lacks a storage driver's label until that driver runs.
+    if nodes.is_empty() {
+        let named = ListParams::default().fields(&format!("metadata.name={machine}"));
+        nodes = api.list(&named).await.context(|| format!("look for Node {machine}"))?.items;
+    }
     Ok(nodes.iter().all(|node| Machine::of(node).is_out_of_service).then_some(machine))
 }
 

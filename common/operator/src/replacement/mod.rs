@@ -107,10 +107,15 @@ pub struct Outcome<A> {
 }
 
 /// Returns the PVCs to read: those of the recorded member, and of each whose pod cannot be scheduled.
+///
+/// If there are any, the PVCs of members with no pod are read too. An `OrderedReady` StatefulSet recreates only the first
+/// of several lost pods.
 pub fn claims_to_read<O>(record: Option<&Replacement>, candidates: &[Candidate<O>]) -> Vec<String> {
     let is_recorded = |name: &str| record.is_some_and(|record| record.pod == name && !record.is_over());
-    let matter = candidates.iter().filter(|it| is_recorded(&it.name) || it.pod.is_some_and(PodInfo::is_unschedulable));
-    matter.flat_map(|candidate| candidate.claims.clone()).collect()
+    let matters = |it: &Candidate<O>| is_recorded(&it.name) || it.pod.is_some_and(PodInfo::is_unschedulable);
+    let any_matters = candidates.iter().any(matters);
+    let to_read = candidates.iter().filter(|it| matters(it) || (any_matters && it.pod.is_none()));
+    to_read.flat_map(|candidate| candidate.claims.clone()).collect()
 }
 
 /// Plans the next step of a replacement, if one is due or under way.

@@ -20,6 +20,8 @@ use crate::{
 const RECHECK: Duration = Duration::from_secs(5);
 /// How long a request waits for the engine's answer. It must not take effect long after the person has moved on.
 const REQUEST_LIFETIME: SignedDuration = SignedDuration::from_mins(5);
+/// How long a replaced member may have no pod before a lost member with a lower ordinal goes first.
+const CREATION_TIME: SignedDuration = SignedDuration::from_secs(30);
 const LONGEST_NAME: usize = 253;
 const BLOCKED: &str = "ReplacementBlocked";
 
@@ -104,7 +106,7 @@ impl<'a, O, E: Engine, A> Planner<'a, O, E, A> {
                 self.enter(Phase::Deleting, format!("{pod} has left, and its PVCs are being deleted"));
             }
             (Phase::Deleting, _) => self.delete(record, member),
-            (Phase::Joining, _) => self.await_join(member),
+            (Phase::Joining, _) => self.await_join(record, member),
             _ => {}
         }
     }
@@ -140,17 +142,19 @@ impl<'a, O, E: Engine, A> Planner<'a, O, E, A> {
             self.outcome.problem = problem("VolumeLost", &format!("annotate this resource with {REBUILD}={pod}"));
             return;
         };
-        let with_volumes = self.situation.candidates.iter().filter(|it| !it.claims.is_empty()).count();
+        let members = self.situation.candidates.iter().filter(|it| !it.claims.is_empty());
+        let gone = members.clone().filter(|it| self.lost_with(it).is_some());
         let verdict = match self.engine.can_spare(pod) {
             // A mistake that deletes many Nodes is likelier than the loss of that many machines.
-            _ if self.lost().len() * 2 > with_volumes => {
-                Verdict::Unsafe("most of the members' nodes seem to be gone".to_owned())
-            }
+            _ if gone.count() * 2 > members.count() => Verdict::Unsafe(format!(
+                "most of the members' nodes seem to be gone; if they are, annotate this resource with {REBUILD}={pod}"
+            )),
             verdict => verdict,
         };
-        match verdict {
-            Verdict::Safe if self.age(record) >= delay => self.begin(member, "because its volume is lost"),
-            Verdict::Unsafe(why) if self.age(record) >= delay => {
+        match (verdict, self.lost_before(member)) {
+            (Verdict::Safe, _) if self.age(record) >= delay => self.begin(member, "because its volume is lost"),
+            (Verdict::Unsafe(_), Some((first, machine))) => self.open_for_loss(first, machine),
+            (Verdict::Unsafe(why), None) if self.age(record) >= delay => {
                 self.outcome.problem = problem(BLOCKED, &format!("it is not replaced, because {why}"));
             }
             _ => {
@@ -202,9 +206,12 @@ impl<'a, O, E: Engine, A> Planner<'a, O, E, A> {
         }
     }
 
-    fn await_join(&mut self, member: &Candidate<O>) {
+    fn await_join(&mut self, record: &Replacement, member: &Candidate<O>) {
+        let is_not_created = member.pod.is_none() && self.age(record) >= CREATION_TIME;
         if let Some(machine) = self.lost_with(member) {
             self.open_for_loss(member, machine);
+        } else if let Some((first, machine)) = self.lost_before(member).filter(|_| is_not_created) {
+            self.open_for_loss(first, machine);
         } else if self.engine.has_joined(&member.name) {
             self.enter(Phase::Succeeded, format!("{} has been replaced", member.name));
         }
@@ -228,6 +235,14 @@ impl<'a, O, E: Engine, A> Planner<'a, O, E, A> {
     fn lost(&self) -> Vec<(&'a Candidate<'a, O>, &'a str)> {
         let stranded = self.situation.candidates.iter().filter(|it| it.pod.is_some_and(PodInfo::is_unschedulable));
         stranded.filter_map(|member| Some((member, self.lost_with(member)?))).collect()
+    }
+
+    /// Returns a lost member that comes before `member`. Under `OrderedReady`, the later one gets no pod until that one
+    /// has been replaced.
+    fn lost_before(&self, member: &Candidate<O>) -> Option<(&'a Candidate<'a, O>, &'a str)> {
+        let first = *self.lost().first()?;
+        let mut earlier = self.situation.candidates.iter().take_while(|it| it.name != member.name);
+        earlier.any(|it| it.name == first.0.name).then_some(first)
     }
 
     fn lost_with(&self, member: &Candidate<O>) -> Option<&'a str> {

@@ -3,6 +3,7 @@
 //! The chart is installed in a namespace that enforces the restricted Pod Security profile. The databases are one small
 //! example of each kind.
 
+mod causes;
 pub(crate) mod chart;
 mod handover;
 mod life;

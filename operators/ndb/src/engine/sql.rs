@@ -43,6 +43,11 @@ impl LocalObject {
     pub(crate) fn is_table(&self) -> bool {
         self.kind == "table"
     }
+
+    /// Whether a new server copies such an object from a peer.
+    pub(crate) fn is_copied(&self) -> bool {
+        !self.is_table() && self.kind != "account"
+    }
 }
 
 /// A table whose rows are on the data nodes.

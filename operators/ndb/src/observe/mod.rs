@@ -15,8 +15,8 @@ use kube::{ResourceExt, runtime::watcher};
 use quorate_common::{
     Cache, Controller, Error, Key, ReadFrom, References, Writer,
     child::{ChildCaches, Children, Kind},
-    health::{Surroundings, WarningWatch},
-    machines::{MachineSettings, MachineWatch, Volumes},
+    health::{Surroundings, SurroundingsWatch},
+    machines::{MachineSettings, Volumes},
     replacement::Replacement,
     workload,
 };
@@ -169,8 +169,7 @@ pub(crate) struct Observer {
     pods: Cache<Pod>,
     secrets: References<Secret>,
     config_maps: References<ConfigMap>,
-    machines: MachineWatch,
-    warnings: WarningWatch,
+    surroundings: SurroundingsWatch,
 }
 
 impl Observer {
@@ -183,8 +182,7 @@ impl Observer {
             pods: controller.cache(labelled, |pod: pod::Listed| Pod::of(&pod)),
             secrets: controller.references(),
             config_maps: controller.references(),
-            machines: MachineWatch::new(controller, settings),
-            warnings: WarningWatch::new(controller),
+            surroundings: SurroundingsWatch::new(controller, settings),
         }
     }
 
@@ -220,10 +218,7 @@ impl Observer {
 
     fn with_surroundings(&self, key: &Key, observed: Observed) -> Observed {
         let sets = NodeType::ALL.iter().filter_map(|it| Some(observed.workload(*it).set.as_ref()?.live.uid()));
-        let around = Surroundings {
-            machines: self.machines.of(observed.pods().filter_map(|pod| pod.machine.as_deref())),
-            warnings: self.warnings.about(key, sets.chain(observed.pods().map(|pod| pod.uid.as_str()))),
-        };
+        let around = self.surroundings.of(key, observed.pods().map(|pod| &pod.info), sets);
         Observed { around, ..observed }
     }
 

@@ -1,5 +1,6 @@
 //! Tells the shared planner when NDB can do without a data node's or a server's volume.
 
+use jiff::SignedDuration;
 use kube::ResourceExt;
 use quorate_common::{
     NewEvent,
@@ -16,6 +17,9 @@ use crate::{
     observe::{Observed, Pod},
     polls::has_started_node,
 };
+
+/// How long a server that is down gets to come back and say what it holds, before its volume counts as unreadable.
+const RESTART_TIME: SignedDuration = SignedDuration::from_mins(2);
 
 /// Returns the PVCs that [`decide`] needs to know about.
 pub(crate) fn claims_to_read(ndb: &Ndb, observed: &Observed) -> Vec<String> {
@@ -46,11 +50,11 @@ pub(super) fn decide(ndb: &Ndb, sync: &Sync<'_>) -> Outcome<Action> {
     let has_lost_data_node =
         candidates(names, observed, &[NodeType::Data]).iter().flat_map(|it| &it.claims).any(is_lost);
     let type_of = |record: &Replacement| NodeType::of_pod(&record.pod).map(|(_, node_type, _)| node_type);
-    // A lost server may wait for ever for a peer, and must not keep a data node waiting.
+    // A server may wait for ever for a peer, or fail to start on its new volume. It must not keep a data node waiting.
     let gives_way = |record: &Replacement| {
         has_lost_data_node
-            && (record.phase, type_of(record)) == (Phase::Pending, Some(NodeType::Server))
-            && record.lost_node.is_some()
+            && type_of(record) == Some(NodeType::Server)
+            && (record.phase == Phase::Joining || (record.phase == Phase::Pending && record.lost_node.is_some()))
             && !ndb.annotations().contains_key(REBUILD)
     };
     let record = observed.replacement.as_ref().filter(|record| !gives_way(record));
@@ -157,16 +161,19 @@ fn can_spare_server(observed: &Observed, ordinal: u8) -> Verdict {
     if peers().next().is_none() {
         return Verdict::Unsafe("no other server runs, from which to copy the views, routines and triggers".to_owned());
     }
-    // A server that is down cannot be asked what it holds, and is the very one that a person wants rebuilt.
-    let Some(pod) = observed.servers.pod(ordinal).filter(|pod| is_up(observed, pod)) else { return Verdict::Safe };
+    let Some(pod) = observed.servers.pod(ordinal) else { return Verdict::Unknown };
+    // A server that stays down cannot be asked what it holds, and is the very one that a person wants rebuilt.
+    if !is_up(observed, pod) {
+        let stays_down = !pod.passes_probes && observed.now.duration_since(pod.since) >= RESTART_TIME;
+        return if stays_down || pod.is_unschedulable() { Verdict::Safe } else { Verdict::Unknown };
+    }
     let inventory = |pod: &Pod| observed.polled.local_objects.get(&pod.uid);
     let (Some(own), Some(others)) = (inventory(pod), peers().map(inventory).collect::<Option<Vec<_>>>()) else {
         return Verdict::Unknown;
     };
-    // Two tables of the same name have different rows.
-    let is_unique = |object: &&LocalObject| object.is_table() || !others.iter().any(|other| other.contains(object));
-    match own.iter().find(is_unique) {
-        Some(object) => Verdict::Unsafe(format!("it holds the only copy of {object}; save and drop that first")),
+    let would_be_lost = |it: &&LocalObject| !it.is_copied() || !others.iter().any(|other| other.contains(it));
+    match own.iter().find(would_be_lost) {
+        Some(it) => Verdict::Unsafe(format!("it holds {it}, which no peer would give back; save and drop that first")),
         None => Verdict::Safe,
     }
 }

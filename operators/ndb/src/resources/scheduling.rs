@@ -3,12 +3,18 @@
 //! NDB shuts down if the loss of one machine removes a whole node group, or half of the data nodes and the arbitrator.
 //! A data pod therefore avoids the cluster's other data pods first, and its management pods second.
 
-use k8s_openapi::api::core::v1::{Affinity, PodAffinityTerm, PodAntiAffinity, WeightedPodAffinityTerm};
+use itertools::Itertools;
+use k8s_openapi::{
+    api::core::v1::{Affinity, PodAffinityTerm, PodAntiAffinity, WeightedPodAffinityTerm},
+    apimachinery::pkg::apis::meta::v1::LabelSelector,
+};
 
 use super::Cluster;
 use crate::engine::NodeType::{self, Data, Management, Server};
 
 const POD_NAME: &str = "statefulset.kubernetes.io/pod-name";
+/// The topology keys, each with what its weights are divided by. A machine of its own matters more to a pod than a zone.
+const DOMAINS: [(&str, u32); 2] = [("kubernetes.io/hostname", 1), ("topology.kubernetes.io/zone", 4)];
 
 /// Returns the user's affinity, with the default pod anti-affinity added if the user gave none.
 pub(super) fn affinity(cluster: &Cluster, node_type: NodeType, custom: Option<Affinity>) -> Affinity {
@@ -33,14 +39,11 @@ fn apart(cluster: &Cluster, node_type: NodeType) -> PodAntiAffinity {
         }
         Server => vec![(of_type(Server), 10), (of_type(Data), 2)],
     };
-    let term = |(selector, weight)| {
-        let pod_affinity_term = PodAffinityTerm {
-            label_selector: Some(selector),
-            topology_key: "kubernetes.io/hostname".to_owned(),
-            ..PodAffinityTerm::default()
-        };
-        WeightedPodAffinityTerm { weight, pod_affinity_term }
+    let term = |((key, divisor), (selector, weight)): ((&str, u32), (LabelSelector, u32))| {
+        let pod_affinity_term =
+            PodAffinityTerm { label_selector: Some(selector), topology_key: key.to_owned(), ..Default::default() };
+        WeightedPodAffinityTerm { weight: weight.div_ceil(divisor).cast_signed(), pod_affinity_term }
     };
-    let terms = avoided.into_iter().map(term).collect();
+    let terms = DOMAINS.into_iter().cartesian_product(avoided).map(term).collect();
     PodAntiAffinity { preferred_during_scheduling_ignored_during_execution: Some(terms), ..Default::default() }
 }

@@ -82,7 +82,9 @@ pub(crate) fn report(ndb: &Ndb, previous: &Status, observed: &Observed, plan: &P
     let wanted: usize = NodeType::ALL.iter().filter_map(|it| Some(usize::from(snapshot?.replicas(*it)))).sum();
     // The placement says nothing until every StatefulSet has been made.
     let (redundant, shared_machine) = match snapshot.filter(|_| members.statuses.len() >= wanted) {
-        Some(snapshot) => members.redundancy(&conditions, |lost| members::stops(snapshot, arbitrator.as_deref(), lost)),
+        Some(snapshot) => members.redundancy(&conditions, |loss| {
+            members::stops(snapshot, arbitrator.as_deref(), &[loss.lost, loss.down].concat())
+        }),
         None => (previous.condition(REDUNDANT).cloned(), None),
     };
     let restart = snapshot.and_then(|it| outage::restart_warning(it, observed, previous, health.unavailable.as_ref()));

@@ -15,8 +15,8 @@ use kube::{ResourceExt, runtime::watcher};
 use quorate_common::{
     Cache, Controller, Error, ReadFrom, References, ResultExt as _, Stored, Watchable, Writer,
     child::{self, ChildCaches, Children, Kind},
-    health::{Surroundings, WarningWatch},
-    machines::{MachineSettings, MachineWatch, Volumes},
+    health::{Surroundings, SurroundingsWatch},
+    machines::{MachineSettings, Volumes},
     reconcile::Context,
     workload,
 };
@@ -116,8 +116,7 @@ pub(crate) struct Observer {
     claims: Cache<Claim>,
     secrets: References<Secret>,
     config_maps: References<ConfigMap>,
-    machines: MachineWatch,
-    warnings: WarningWatch,
+    surroundings: SurroundingsWatch,
 }
 
 impl Observer {
@@ -141,8 +140,7 @@ impl Observer {
             claims: controller.cache(labelled, |claim: PersistentVolumeClaim| Claim::of(&claim)),
             secrets: controller.references(),
             config_maps: controller.references(),
-            machines: MachineWatch::new(controller, settings),
-            warnings: WarningWatch::new(controller),
+            surroundings: SurroundingsWatch::new(controller, settings),
         }
     }
 
@@ -186,18 +184,16 @@ impl Observer {
         names: &Names,
         mut pods: Vec<Pod>,
     ) -> Result<Observed, Error> {
-        let machines = self.machines.of(pods.iter().filter_map(|pod| pod.machine.as_deref()));
+        let sets = Component::ALL.map(|it| observed.children.get(STATEFUL_SET, &names.stateful_set(it)));
+        let sets = sets.into_iter().flatten().map(|set| set.uid());
+        let surroundings = self.surroundings.of(&cx.key, pods.iter().map(|pod| &pod.info), sets);
         for pod in &mut pods {
-            pod.is_away = machines.is_silent(pod.machine.as_deref()) || pod.is_stuck_terminating(observed.now);
+            pod.is_away =
+                surroundings.machines.is_silent(pod.machine.as_deref()) || pod.is_stuck_terminating(observed.now);
         }
         let away = pods.iter().filter(|pod| pod.is_away && pod.component == Component::Database);
         let away = away.map(|pod| pod.ordinal).collect();
-        let observed = observed.with_pods(&cx.resource, names, pods)?;
-        let workloads = [&observed.database, &observed.proxy];
-        let sets = workloads.into_iter().filter_map(|it| Some(it.set.as_ref()?.live.uid()));
-        let pods = workloads.into_iter().flat_map(|it| &it.pods).map(|pod| &*pod.uid);
-        let warnings = self.warnings.about(&cx.key, sets.chain(pods));
-        Ok(Observed { surroundings: Surroundings { machines, warnings }, away, ..observed })
+        Ok(Observed { surroundings, away, ..observed.with_pods(&cx.resource, names, pods)? })
     }
 
     /// Returns an observation that has only the time and the platform.

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use quorate_common::{
-    health::{Cause, Diagnosis, Member, MemberStatus, Members, Reason},
+    health::{Cause, Diagnosis, Loss, Member, MemberStatus, Members, Reason},
     workload::Contact,
 };
 
@@ -139,11 +139,11 @@ impl<'a> Roster<'a> {
         Some(Diagnosis::new(reason, message))
     }
 
-    /// Whether the database would stop if it lost these pods at once. A pod that is away is of no help.
-    pub(super) fn stops_without(&self, lost: &[&str]) -> bool {
+    /// Whether the database would stop after this loss. Galera needs a majority only of the nodes that are still up.
+    pub(super) fn stops_after(&self, loss: Loss) -> bool {
         let count = |component| {
-            let present = self.observed.workload(component).pods.iter().filter(|pod| !pod.is_away);
-            (present.clone().filter(|pod| lost.contains(&&*pod.name)).count(), present.count())
+            let up = self.observed.workload(component).pods.iter().filter(|pod| !loss.down.contains(&&*pod.name));
+            (up.clone().filter(|pod| loss.takes(&pod.name)).count(), up.count())
         };
         let ((lost_nodes, nodes), (lost_proxies, proxies)) = (count(Component::Database), count(Component::Proxy));
         (lost_nodes > 0 && lost_nodes * 2 >= nodes) || (lost_proxies > 0 && lost_proxies == proxies)

@@ -94,7 +94,7 @@ pub(crate) fn next(
     message.extend(cluster.into_iter().flat_map(|cluster| cluster.notes.iter().cloned()));
 
     let conditions = Conditions::after(dated_conditions(previous), pxc.metadata.generation, observed.now);
-    let (redundant, sharing) = members.redundancy(&conditions, |lost| roster.stops_without(lost));
+    let (redundant, sharing) = members.redundancy(&conditions, |loss| roster.stops_after(loss));
     let warnings = warnings(previous, &plan.problems).into_iter().chain(members.warnings()).chain(sharing).collect();
     let status = Status {
         state: Some(state),

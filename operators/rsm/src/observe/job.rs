@@ -28,6 +28,10 @@ pub(crate) struct ActionJob {
     pub timed_out: bool,
     /// How its pod last failed, if this process saw that.
     pub failure: Option<String>,
+    /// Whether it has a pod that has not ended.
+    pub has_pod: bool,
+    /// What keeps its command from starting.
+    pub obstacle: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -59,6 +63,8 @@ impl ActionJob {
             gave_up: verdict.and_then(|it| Some(it.last_transition_time.as_ref()?.0)),
             timed_out: verdict.is_some_and(|it| it.reason.as_deref() == Some("DeadlineExceeded")),
             failure: None,
+            has_pod: job.status.as_ref().is_some_and(|status| status.active > Some(0)),
+            obstacle: None,
         }
     }
 

@@ -47,9 +47,18 @@ impl JobLogs {
         self.0.lock().iter().find(|it| it.job_uid == job_uid).map(|it| it.text.clone())
     }
 
+    /// Returns why the Job's pod cannot start, if that is so now.
+    pub(super) fn obstacle(&self, job_uid: &str) -> Option<String> {
+        self.0.lock().iter().find(|it| it.job_uid == job_uid && !it.is_exit).map(|it| it.text.clone())
+    }
+
     fn note(&self, pod: &JobPod) {
-        let Some(failure) = Failure::of(pod) else { return };
         let mut failures = self.0.lock();
+        let Some(failure) = Failure::of(pod) else {
+            let runs = pod.status.as_ref().is_some_and(|status| status.phase.as_deref() == Some("Running"));
+            let job = controller(&pod.metadata).filter(|_| runs);
+            return failures.retain(|it| it.is_exit || job.is_none_or(|job| job.uid != it.job_uid));
+        };
         // A Job that gives up stops the last restart, whose log says less than that of a run which failed by itself.
         let is_stopped = pod.metadata.deletion_timestamp.is_some();
         if is_stopped && failures.iter().any(|it| it.job_uid == failure.job_uid && it.is_exit) {

@@ -12,8 +12,8 @@ use kube::{Resource, ResourceExt, api::ListParams, core::Selector, runtime::watc
 use quorate_common::{
     Cache, Controller, Error, Key, ResultExt, SelectorCache, Stored, Writer,
     child::{self, ChildCaches, Children, Kind},
-    health::{Surroundings, WarningWatch},
-    machines::{MachineWatch, Volumes},
+    health::{Surroundings, SurroundingsWatch},
+    machines::Volumes,
 };
 
 pub(crate) use claim::Claim;
@@ -140,8 +140,7 @@ pub(crate) struct Observer {
     claims: SelectorCache<Claim>,
     secrets: SecretChecks,
     foreign_budgets: SelectorCache<Selector>,
-    machines: MachineWatch,
-    warnings: WarningWatch,
+    surroundings: SurroundingsWatch,
     job_logs: JobLogs,
     compatibility_mode: bool,
 }
@@ -168,8 +167,7 @@ impl Observer {
                 let is_ours = child::controller(&budget.metadata).is_some_and(|it| it.kind == Rsm::kind(&()));
                 budget.spec.filter(|_| !is_ours)?.selector?.try_into().ok()
             }),
-            machines: MachineWatch::new(controller, &settings.machines),
-            warnings: WarningWatch::new(controller),
+            surroundings: SurroundingsWatch::new(controller, &settings.machines),
             job_logs: JobLogs::new(controller),
             compatibility_mode: settings.compatibility_mode,
         }
@@ -197,11 +195,16 @@ impl Observer {
     /// Adds the machines, the causes of failures and the foreign PodDisruptionBudgets, from caches: nothing irreversible
     /// uses them.
     fn with_surroundings(&self, rsm: &Key, mut observed: Observed) -> Observed {
-        observed.jobs.iter_mut().for_each(|job| job.failure = self.job_logs.of(&job.uid));
-        let machines = self.machines.of(observed.members.iter().filter_map(|member| member.machine.as_deref()));
         let set = observed.stateful_set.as_ref().and_then(|set| set.metadata.uid.as_deref());
-        let warnings = self.warnings.about(rsm, observed.members.iter().map(|member| &*member.uid).chain(set));
-        let around = Surroundings { machines, warnings };
+        let owners = observed.jobs.iter().map(|job| &*job.uid).chain(set);
+        let around = self.surroundings.of(rsm, observed.members.iter().map(|member| &member.info), owners);
+        for job in &mut observed.jobs {
+            // Each refusal names another pod, so the first is used and the status stays quiet.
+            let refusal = around.warnings_about(&job.uid).next().filter(|_| !job.has_pod);
+            job.obstacle =
+                refusal.map(|why| format!("its pod was refused: {why}")).or(self.job_logs.obstacle(&job.uid));
+            job.failure = self.job_logs.of(&job.uid).or(job.obstacle.clone());
+        }
         Observed { foreign_budgets: self.foreign_budgets.matching(rsm, |_| true), around, ..observed }
     }
 

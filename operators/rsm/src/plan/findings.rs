@@ -78,6 +78,8 @@ pub(crate) enum Problem {
     NoSwitchoverTarget(String),
     #[error("{step} for {pod} did not succeed; look at Job {job}, then delete it or edit the spec to try again{}", failure.as_ref().map(|it| format!("; {it}")).unwrap_or_default())]
     JobFailed { step: JobType, pod: String, job: String, failure: Option<String> },
+    #[error("Job {job} has not started, because {obstacle}")]
+    JobNotStarted { job: String, obstacle: String },
     #[error("{}", .0.message)]
     Replacement(Cause),
 }

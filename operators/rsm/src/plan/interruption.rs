@@ -2,7 +2,10 @@
 //! The open one may itself be waiting for either of these.
 
 use super::Planner;
-use crate::{crd::Purpose, observe::JobState};
+use crate::{
+    crd::{Operation, Purpose},
+    observe::JobState,
+};
 
 impl Planner<'_> {
     /// Whether the open operation, if there is one, has no Job that is running or whose result is still to be recorded.
@@ -20,15 +23,28 @@ impl Planner<'_> {
 
     /// Opens the operation that was set aside last, if no other is open.
     ///
-    /// A join ends before a replaced member joins, because an engine may allow only one learner. The leave of another
-    /// member waits until the replacement is over.
+    /// A join ends before a replaced member joins, because an engine may allow only one learner. The exception is a join
+    /// that needs the replaced member's pod. The leave of another member waits until the replacement is over.
     pub(super) fn resume(&mut self) {
-        let replaced = self.replaced().map(|(ordinal, _)| ordinal);
-        let membership = &mut self.plan.intent.membership;
-        if membership.operation.is_none() {
-            membership.operation = membership
-                .interrupted
-                .pop_if(|it| it.purpose == Purpose::Join || replaced.is_none_or(|ordinal| ordinal == it.ordinal));
+        let membership = &self.plan.intent.membership;
+        if membership.operation.as_ref().is_some_and(|open| self.needs_replaced_pod(open)) && self.can_interrupt() {
+            self.interrupt();
         }
+        let (replaced, membership) = (self.replaced().map(|(ordinal, _)| ordinal), &self.plan.intent.membership);
+        let is_due = membership.interrupted.last().is_some_and(|it| match it.purpose {
+            Purpose::Join => !self.needs_replaced_pod(it),
+            _ => replaced.is_none_or(|ordinal| ordinal == it.ordinal),
+        });
+        if membership.operation.is_none() && is_due {
+            self.plan.intent.membership.operation = self.plan.intent.membership.interrupted.pop();
+        }
+    }
+
+    /// Whether this is a join whose pod the StatefulSet creates only once the replaced member is Ready.
+    fn needs_replaced_pod(&self, operation: &Operation) -> bool {
+        operation.purpose == Purpose::Join
+            && self.observed.creates_pods_in_order()
+            && self.roster.member(operation.ordinal).is_none()
+            && self.replaced().is_some_and(|(replaced, _)| replaced < operation.ordinal)
     }
 }

@@ -86,6 +86,7 @@ pub(crate) fn plan(group: &Group, status: &Status, observed: &Observed) -> Plan 
 
     planner.own_claims();
     planner.converge_children();
+    planner.report_jobs_that_cannot_start();
     planner.tidy_jobs();
     for step in std::mem::take(&mut planner.acts) {
         planner.plan.steps.add_after(&planner.essential, step);

@@ -195,7 +195,8 @@ impl<'a> Planner<'a> {
             let can_hand_over = group.action(JobType::Switchover).is_some() && !self.switchover_targets().is_empty();
             require(can_hand_over, "it leads, and cannot be handed over to another member")?;
         }
-        if let Some(pod) = self.blocking_creation_of(ordinal).first() {
+        // Once the member has left, keeping its PVCs gains nothing.
+        if let Some(pod) = self.blocking_creation_of(ordinal).first().filter(|_| !self.is_replaced(ordinal)) {
             return Err(format!("an OrderedReady StatefulSet would not create its pod while {pod} is not Ready"));
         }
 

@@ -3,7 +3,10 @@
 use quorate_common::replacement::Phase;
 
 use super::{Activity, Planner, Record};
-use crate::crd::{JobType, Operation, Ordinal, Purpose};
+use crate::{
+    crd::{JobType, Operation, Ordinal, Purpose},
+    observe::Member,
+};
 
 impl Planner<'_> {
     pub(super) fn scale(&mut self) {
@@ -93,12 +96,18 @@ impl Planner<'_> {
         self.drive(self.operation(Purpose::Leave, leaver));
     }
 
-    /// Deletes surplus pods that are down. An `OrderedReady` StatefulSet never removes an unready pod while a lower one
-    /// is unready too, and members that have left do become unready.
+    /// Deletes the surplus pods that an `OrderedReady` StatefulSet would never get to.
+    ///
+    /// It removes no unready pod while a lower one is unready too, and members that have left do become unready. It also
+    /// removes no pod while a higher one is terminating, which on a silent machine lasts.
     pub(super) fn remove_stranded_pods(&mut self) {
         let (roster, size) = (self.roster, self.size());
-        let surplus = roster.members.iter().filter(|pod| pod.ordinal >= size && !pod.is_terminating());
-        for pod in surplus.filter(|pod| !pod.is_ready() && roster.is_down(pod)) {
+        let surplus = || roster.members.iter().filter(|pod| pod.ordinal >= size);
+        let is_stuck = |pod: &&Member| pod.is_stuck_terminating(roster.now);
+        let next = surplus().rfind(|pod| !is_stuck(pod)).filter(|_| surplus().any(|pod| is_stuck(&pod)));
+        let is_stranded =
+            |pod: &&Member| (!pod.is_ready() && roster.is_down(pod)) || next.is_some_and(|next| next.uid == pod.uid);
+        for pod in surplus().filter(|pod| !pod.is_terminating()).filter(is_stranded) {
             if self.is_synced && self.plan.intent == Record::of(self.status) {
                 self.acts.push(pod.delete("it has been scaled away, and the StatefulSet is stuck on it"));
             }

@@ -1,4 +1,5 @@
-//! What the operator adds to a pod template so that the group survives the loss or the drain of a machine.
+//! What the operator adds to a pod template so that the group survives the loss or the drain of a machine, and so that
+//! the status can say why a member has crashed.
 
 use std::time::Duration;
 
@@ -36,6 +37,9 @@ impl Additions {
     pub(super) fn add_to(self, pod: &mut PodSpec, group: &Group, members: &LabelSelector) {
         if self != Self::Nothing {
             spread(pod, members);
+            for container in &mut pod.containers {
+                container.termination_message_policy.get_or_insert_with(|| "FallbackToLogsOnError".to_owned());
+            }
         }
         if self == Self::SpreadAndHold {
             hold(pod, group);

@@ -67,6 +67,10 @@ pub(crate) fn job(group: &Group, order: Order) -> Desired {
     let account =
         [members.service_account_name, members.service_account].into_iter().flatten().find(|it| !it.is_empty());
     let mounts_token = if account.is_some() { members.automount_service_account_token } else { Some(false) };
+    let (deadline, restarts) = match job {
+        JobType::Switchover => (SWITCHOVER_DEADLINE_SECONDS, SWITCHOVER_RESTARTS),
+        _ => (group.settings.action_deadline_seconds.into(), RESTARTS),
+    };
     let template = PodTemplateSpec {
         // The pod does not get the common labels, because the RSM's selector might match them.
         metadata: Some(ObjectMeta { labels: Some(labels([(keys::JOB_TYPE, &container.name)])), ..Default::default() }),
@@ -74,6 +78,8 @@ pub(crate) fn job(group: &Group, order: Order) -> Desired {
             security_context: members.security_context.filter(|_| container.security_context.is_some()),
             containers: vec![container],
             restart_policy: Some("OnFailure".to_owned()),
+            // The kubelet enforces this one itself, so an action on a machine that is cut off does not go on for ever.
+            active_deadline_seconds: Some(deadline),
             service_account_name: account,
             automount_service_account_token: mounts_token,
             image_pull_secrets: members.image_pull_secrets,
@@ -89,10 +95,6 @@ pub(crate) fn job(group: &Group, order: Order) -> Desired {
     };
     let labels =
         labels([(keys::JOB_TYPE, &job.to_string()), (keys::JOB_SCENARIO, scenario), (keys::JOB_HANDLED, "false")]);
-    let (deadline, restarts) = match job {
-        JobType::Switchover => (SWITCHOVER_DEADLINE_SECONDS, SWITCHOVER_RESTARTS),
-        _ => (group.settings.action_deadline_seconds.into(), RESTARTS),
-    };
     Desired::new(&Job {
         metadata: metadata(group, name, labels, Labels::new(), None),
         spec: Some(JobSpec {

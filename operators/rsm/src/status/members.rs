@@ -3,7 +3,7 @@
 use itertools::Itertools;
 use jiff::SignedDuration;
 use kube::ResourceExt;
-use quorate_common::health::{self, Diagnosis, MemberState, MemberStatus, Members, Reason};
+use quorate_common::health::{self, Diagnosis, Loss, MemberState, MemberStatus, Members, Reason};
 
 use crate::{
     crd::{Ordinal, Status},
@@ -16,7 +16,7 @@ use crate::{
 /// How long a member may fail to serve before its agent's finding is reported. Every start of an engine has one.
 pub(super) const GRACE: SignedDuration = SignedDuration::from_secs(15);
 
-/// Diagnoses the pods that the StatefulSet should have.
+/// Diagnoses the pods that the StatefulSet should have, and those that it cannot remove.
 pub(super) fn diagnose(name: &str, previous: &Status, observed: &Observed, roster: Roster) -> Members {
     let set = observed.stateful_set.as_ref();
     let set_uid = set.and_then(ResourceExt::uid);
@@ -42,7 +42,13 @@ pub(super) fn diagnose(name: &str, previous: &Status, observed: &Observed, roste
             finding,
         }
     };
-    Members::new((0..size).map(describe), &observed.around, &previous.members, observed.now)
+    let is_left_over = |pod: &&Member| {
+        pod.ordinal >= size
+            && pod.is_terminating()
+            && (pod.is_stuck_terminating(observed.now) || observed.around.machines.is_silent(pod.machine.as_deref()))
+    };
+    let left_over = roster.members.iter().filter(is_left_over).map(|pod| pod.ordinal);
+    Members::new((0..size).chain(left_over).map(describe), &observed.around, &previous.members, observed.now)
 }
 
 fn finding(pod: &Member, known: Option<&MemberStatus>, roster: Roster) -> Option<Diagnosis> {
@@ -71,11 +77,10 @@ fn finding(pod: &Member, known: Option<&MemberStatus>, roster: Roster) -> Option
     Some(Diagnosis::new(reason, message))
 }
 
-/// Whether the group would stop if it lost the pods in `lost` at once.
-pub(super) fn would_stop(lost: &[&str], roster: Roster) -> bool {
-    let members = roster.members.iter().filter(|pod| pod.ordinal < roster.spec.replicas);
+/// Whether the group would stop after this loss.
+pub(super) fn would_stop(loss: Loss, roster: Roster) -> bool {
     let needs_majority = roster.spec.followers_vote();
-    let counted: Vec<_> = members.filter(|pod| !needs_majority || roster.may_vote(pod)).collect();
-    let left = counted.iter().filter(|pod| !lost.contains(&&*pod.name)).count();
+    let counted: Vec<_> = (0..roster.spec.replicas).filter(|it| !needs_majority || roster.votes(*it)).collect();
+    let left = counted.iter().filter_map(|it| roster.member(*it)).filter(|pod| !loss.takes(&pod.name)).count();
     if needs_majority { left * 2 <= counted.len() } else { left == 0 }
 }

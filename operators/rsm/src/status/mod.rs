@@ -80,9 +80,10 @@ pub(crate) fn next(
         available = conditions.state(AVAILABLE, false, stop.reason, &stop.message);
     }
     let (redundant, shared_node) = match roster.zip(members.as_ref()) {
+        Some((roster, _)) if roster.spec.replicas == 0 => (None, None),
         // The sizes that a group passes through are not worth a Warning.
         Some((roster, members)) if !activity.is_some_and(Activity::changes_size) => {
-            members.redundancy(&conditions, |lost| members::would_stop(lost, roster))
+            members.redundancy(&conditions, |loss| members::would_stop(loss, roster))
         }
         _ => (previous.conditions.iter().find(|it| it.type_ == REDUNDANT).cloned(), None),
     };
@@ -104,7 +105,10 @@ pub(crate) fn next(
 
 /// Returns when a diagnosis may change although no watch fires.
 pub(crate) fn recheck_after(rsm: &Rsm, observed: &Observed) -> Option<Duration> {
-    members::diagnose(&rsm.name_any(), rsm.status.as_ref().ok()?, observed, roster(rsm, observed)?).recheck_after
+    let members = members::diagnose(&rsm.name_any(), rsm.status.as_ref().ok()?, observed, roster(rsm, observed)?);
+    // A surplus pod is not among the members until it is stuck.
+    let is_terminating = observed.members.iter().any(|pod| pod.is_terminating());
+    members.recheck_after.or(is_terminating.then(|| members::GRACE.unsigned_abs()))
 }
 
 fn roster<'a>(rsm: &'a Rsm, observed: &'a Observed) -> Option<Roster<'a>> {

@@ -49,6 +49,13 @@ pub(crate) struct Observed {
 }
 
 impl Observed {
+    /// Counts the ready pods that the merged Service's slices list as they are.
+    pub(crate) fn working_endpoints(&self) -> usize {
+        let endpoints = self.slices.iter().flat_map(|slice| &slice.endpoints);
+        let listed: BTreeSet<_> = endpoints.filter_map(|it| it.target_ref.as_ref()?.uid.as_ref()).collect();
+        self.pods.iter().filter(|pod| pod.is_ready() && listed.contains(&pod.uid)).count()
+    }
+
     /// The Services among a file's manifests, for `render`.
     pub(crate) fn from_manifests(manifests: &[Value]) -> Self {
         let services = manifests.iter().filter(|object| object["kind"] == "Service");

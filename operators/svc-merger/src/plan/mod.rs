@@ -217,6 +217,6 @@ fn labels(spec: &Spec, sources: &[Source], observed: &Observed) -> Vec<Step> {
     changes.sorted_by_key(|(is_selected, _)| !is_selected).map(|(_, step)| step).collect()
 }
 
-fn count(items: usize) -> i32 {
+pub(crate) fn count(items: usize) -> i32 {
     items.try_into().unwrap_or(i32::MAX)
 }

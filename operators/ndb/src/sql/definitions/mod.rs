@@ -19,8 +19,9 @@ const CHARACTER_SET: &str = "character_set_client";
 /// What `SHOW CREATE` gives after a routine's or trigger's name. The empty name stands for the statement.
 const ROUTINE_COLUMNS: &[&str] = &["sql_mode", "", CHARACTER_SET, "collation_connection"];
 
-/// An unknown database, column, table or function, and a view that uses one. The peer may have tables outside NDB.
-const MISSING: [u16; 5] = [1049, 1054, 1146, 1305, 1356];
+/// An unknown database, column, table or function, a view that uses one, and an unknown definer. The peer may have tables
+/// and accounts outside NDB.
+const MISSING: [u16; 6] = [1049, 1054, 1146, 1305, 1356, 1449];
 /// A view, routine, trigger or event of that name exists.
 const EXISTS: [u16; 4] = [1050, 1304, 1359, 1537];
 /// The function declares nothing about its effects, which a server with a binary log accepts only if it is told to.

@@ -142,8 +142,11 @@ impl Rotator<'_> {
             // its kubelet when it returns.
             let present = || workload.pods.iter().filter(|pod| !pod.is_absent());
             let is_restarted = self.is_synced.contains(&component) && present().all(|pod| !workload.is_outdated(pod));
+            // No node restarts while another is away. Only PMM's client has a password in a variable there, and it can
+            // do without until then.
+            let cannot_restart = component == Component::Database && workload.pods.iter().any(Pod::is_absent);
             let is_concerned = accounts.iter().any(|account| account.is_used_by(component));
-            (!is_concerned || present().all(has_file)) && (!in_variables || is_restarted)
+            (!is_concerned || present().all(has_file)) && (!in_variables || is_restarted || cannot_restart)
         };
         match self.accept(accounts, |_| None).filter(|_| Component::ALL.into_iter().all(has_moved_on)) {
             Some(accept) => add_in_order(plan, accept, self.store(BTreeMap::new(), None)),

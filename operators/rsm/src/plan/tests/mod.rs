@@ -71,6 +71,8 @@ impl World {
             gave_up: None,
             timed_out: false,
             failure: None,
+            has_pod: true,
+            obstacle: None,
         };
         self.observed.jobs.push(job);
         self.with_status("membership: {operation: {jobName: job}}")
