@@ -114,8 +114,8 @@ fn redundancy(#[case] fatal: usize, #[case] has_spare: bool, #[case] expected: O
 #[case::it_can_spare_one_more(3, "Spread")]
 #[case::it_cannot(2, "MembersDown")]
 fn a_member_that_is_down_counts_as_lost_already(#[case] fatal: usize, #[case] expected: &str) {
-    let pods = [Some(&pod("{}")), None];
-    let members = diagnose(&pods, &around(true), &diagnose(&pods, &around(true), &[], 0).statuses, 15);
+    let (pods, around) = ([Some(&pod("{}")), None], Surroundings { warnings: Vec::new(), ..around(true) });
+    let members = diagnose(&pods, &around, &diagnose(&pods, &around, &[], 0).statuses, 15);
     let conditions = Conditions::after(&[], None, Timestamp::UNIX_EPOCH);
     let (condition, warning) = members.redundancy(&conditions, |loss| loss.lost.len() + loss.down.len() >= fatal);
     assert_eq!((&*condition.unwrap().reason, warning), (expected, None));

@@ -445,6 +445,9 @@ fn the_last_releases_template_gets_the_additions_only_when_it_changes(#[case] ed
     let mut live = children("{}")["StatefulSet/db"].take();
     let template = &mut live["spec"]["template"];
     template["spec"].as_object_mut().unwrap().remove("affinity").unwrap();
+    for container in template["spec"]["containers"].as_array_mut().unwrap() {
+        container.as_object_mut().unwrap().remove("terminationMessagePolicy").unwrap();
+    }
     let build = |_: &str| serde_json::from_value(template.clone()).unwrap();
     let note = quorate_common::agent_image::Choice::new(&Settings::default().agent_image, build).note;
     live["metadata"]["annotations"] = json!({NOTE: note});
