@@ -1,6 +1,7 @@
 //! The disasters that fail a run.
 
 use quorate_pxc::engine::{Account, Password};
+use quorate_simulator::CONTROL_PLANE;
 
 use super::{database::Database, node::Ordinal, volume::Data};
 
@@ -47,16 +48,19 @@ impl Database {
     }
 
     /// Judges a change after which `account` accepts only `kept`. A pod that no Secret can reach is not waited for.
+    /// Nor is a variable in a node's pod while a member's machine is away, because no node may restart then.
     pub(super) fn guard_passwords(&mut self, account: Account, kept: &[Password]) {
         let is_dropped =
             |it: &Password| self.data().is_some_and(|data| data.accepts(account, it)) && !kept.contains(it);
-        let nodes = self.nodes.values().map(|node| (&node.host, NODE_ACCOUNTS.contains(&account)));
-        let proxies = self.proxies.values().map(|proxy| (proxy, account == Account::Monitor));
-        let victim = nodes.chain(proxies).filter(|(host, _)| !host.is_out_of_touch).find(|(host, logs_in)| {
-            host.variables.iter().any(|(of, password)| *of == account && is_dropped(password))
-                || (*logs_in && host.password(account).is_some_and(|password| is_dropped(&password)))
-        });
-        let victim = victim.map(|(host, _)| host.name.clone());
+        let may_restart = self.volumes.values().all(|it| it.is_gone || (self.network)(&it.machine, CONTROL_PLANE));
+        let nodes = self.nodes.values().map(|node| (&node.host, NODE_ACCOUNTS.contains(&account), may_restart));
+        let proxies = self.proxies.values().map(|proxy| (proxy, account == Account::Monitor, true));
+        let victim =
+            nodes.chain(proxies).filter(|(host, ..)| !host.is_out_of_touch).find(|(host, logs_in, restarts)| {
+                (*restarts && host.variables.iter().any(|(of, password)| *of == account && is_dropped(password)))
+                    || (*logs_in && host.password(account).is_some_and(|password| is_dropped(&password)))
+            });
+        let victim = victim.map(|(host, ..)| host.name.clone());
         self.fail(victim.map(|pod| format!("a password of {} was dropped while {pod} still used it", account.name())));
     }
 }

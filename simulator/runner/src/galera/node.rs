@@ -76,7 +76,8 @@ impl Node {
 impl Database {
     pub(super) fn start_node(&mut self, ordinal: Ordinal, host: Host, volume: String, uses_tls: bool) {
         self.displace(ordinal);
-        self.volumes.entry(volume.clone()).or_default().pod = host.name.clone();
+        let mounted = self.volumes.entry(volume.clone()).or_default();
+        (mounted.pod, mounted.machine) = (host.name.clone(), host.machine.clone());
         let report = Report::new(format!("{}/{}-pxc", self.namespace, self.name), host.uid.clone(), String::new());
         let node = Node {
             host,

@@ -51,6 +51,8 @@ impl Data {
 pub(super) struct Volume {
     /// The pod that last had it.
     pub pod: String,
+    /// The machine that this pod ran on.
+    pub machine: String,
     pub data: Option<Data>,
     /// A state transfer has deleted what was there, and has not finished.
     pub is_torn: bool,
