@@ -69,6 +69,9 @@ pub trait Engines: Send + Sync {
     /// Returns whether the server can use NDB's tables.
     async fn reaches_data_nodes(&self, server: &Server, login: &Password) -> Result<bool, SqlError>;
 
+    /// Returns the nodes that the data nodes hear from. It needs no management node.
+    async fn connected_nodes(&self, server: &Server, login: &Password) -> Result<Vec<NodeId>, SqlError>;
+
     /// Returns the `DataMemory` of each data node that runs.
     async fn data_memory(&self, server: &Server, login: &Password) -> Result<Vec<(NodeId, Usage)>, SqlError>;
 

@@ -75,6 +75,11 @@ impl Engines for Network {
         closing(session.is_connected_to_ndb().await, session).await
     }
 
+    async fn connected_nodes(&self, server: &Server, login: &Password) -> Result<Vec<NodeId>, SqlError> {
+        let mut session = log_in(server, OPERATOR, login).await?;
+        closing(session.connected_nodes().await, session).await
+    }
+
     async fn data_memory(&self, server: &Server, login: &Password) -> Result<Vec<(NodeId, Usage)>, SqlError> {
         let mut session = log_in(server, OPERATOR, login).await?;
         closing(session.data_memory().await, session).await

@@ -8,6 +8,9 @@ use crate::{engine::NodeType, management::NodeState, polls::has_started_node};
 impl Observed {
     /// Returns whether the other nodes hear from the pod's node.
     pub(crate) fn contact(&self, pod: &Pod) -> Contact {
+        if let (NodeType::Server, Some(id), Some(connected)) = (pod.node_type, pod.id, &self.polled.connected_servers) {
+            return if connected.contains(&id) { Contact::Heard } else { Contact::Silent };
+        }
         // A management node learns about servers from the data nodes, so it knows nothing until it has found one.
         let views = self.polled.views.values();
         let informed = views.filter(|view| pod.node_type == NodeType::Management || has_started_node(view));

@@ -45,6 +45,9 @@ pub(crate) struct PollResult {
     /// Whether some ready server says that it can use NDB's tables, if any answered. The servers are asked only if no
     /// management node shows one of them as connected.
     pub servers_reach_data: Option<bool>,
+    /// The servers that the data nodes hear from, by the account of a server that reaches them. It is asked only if no
+    /// management node knows of a started data node.
+    pub connected_servers: Option<Vec<NodeId>>,
 }
 
 pub(crate) fn has_started_node(view: &[Node]) -> bool {
@@ -223,21 +226,31 @@ impl Questions {
         views
     }
 
-    async fn servers_reach_data(&self, engines: &dyn Engines, views: &Views) -> Option<bool> {
+    /// Returns a server that can use NDB's tables, or else `Some(None)` if any server answered.
+    async fn server_that_reaches_data(&self, engines: &dyn Engines, views: &Views) -> Option<Option<&Server>> {
         if views.values().any(|it| has_started_node(it) && self.ready.iter().any(|(id, _)| shows_connected(it, *id))) {
             return None;
         }
         let login = self.login.as_ref()?;
         // A server that has just fallen silent must not delay the news for long.
         let deadline = if views.is_empty() { LAST_DEADLINE } else { DEADLINE };
-        let asked = self.ready.iter().map(|(_, server)| timeout(deadline, engines.reaches_data_nodes(server, login)));
+        let asked = self.ready.iter().map(|(_, server)| async move {
+            let reaches = timeout(deadline, engines.reaches_data_nodes(server, login)).await.ok()?.ok()?;
+            Some(reaches.then_some(server))
+        });
         let (mut pending, mut verdict) = (FuturesUnordered::from_iter(asked), None);
-        while verdict != Some(true)
+        while !matches!(verdict, Some(Some(_)))
             && let Some(answer) = pending.next().await
         {
-            verdict = answer.ok().and_then(Result::ok).or(verdict);
+            verdict = answer.or(verdict);
         }
         verdict
+    }
+
+    /// Asks a server in place of the management nodes. On three machines both share one, often with a server.
+    async fn connected_servers(&self, engines: &dyn Engines, witness: &Server) -> Option<Vec<NodeId>> {
+        let connected = timeout(DEADLINE, engines.connected_nodes(witness, self.login.as_ref()?)).await.ok()?.ok()?;
+        Some(self.server_ids.iter().copied().filter(|id| connected.contains(id)).collect())
     }
 }
 
@@ -269,8 +282,14 @@ impl quorate_common::Questions for Questions {
         }
         let nodes = async {
             let views = self.views(engines).await;
-            let servers_reach_data = self.servers_reach_data(engines, &views).await;
-            (views, servers_reach_data)
+            let answer = self.server_that_reaches_data(engines, &views).await;
+            let connected_servers = match answer.flatten() {
+                Some(witness) if !views.values().any(|view| has_started_node(view)) => {
+                    self.connected_servers(engines, witness).await
+                }
+                _ => None,
+            };
+            (views, answer.map(|witness| witness.is_some()), connected_servers)
         };
         let login = self.login.as_ref();
         // A server that times out may be reorganising. One that refuses the operator's login runs nothing for it.
@@ -281,13 +300,14 @@ impl quorate_common::Questions for Questions {
             let objects = timeout(INVENTORY_DEADLINE, engines.local_objects(server, login?)).await.ok()?.ok()?;
             Some((uid.clone(), objects))
         });
-        let ((views, servers_reach_data), busy, inventories) =
+        let ((views, servers_reach_data, connected_servers), busy, inventories) =
             futures::join!(nodes, join_all(busy), join_all(inventories));
         let polled = PollResult {
             views,
             is_reorganising: busy.contains(&Some(true)),
             local_objects: inventories.into_iter().flatten().collect(),
             servers_reach_data,
+            connected_servers,
         };
         *self.memory.0.lock() = self.is_calm(&polled).then(|| (polled.clone(), 0));
         polled

@@ -31,6 +31,12 @@ impl Session {
         Ok(self.threads().await?.iter().any(Thread::reorganises))
     }
 
+    /// The nodes that are connected to the data nodes.
+    pub(crate) async fn connected_nodes(&mut self) -> Result<Vec<NodeId>, SqlError> {
+        let rows = self.rows("list the connected nodes", "SELECT node_id FROM ndbinfo.processes").await?;
+        Ok(rows.iter().filter_map(|row| text(row, 0)?.parse().ok()).collect())
+    }
+
     /// The arbitrator that most data nodes name.
     pub(crate) async fn arbitrator(&mut self) -> Result<Option<NodeId>, SqlError> {
         let query = "SELECT arbitrator FROM ndbinfo.arbitrator_validity_summary ORDER BY consensus_count DESC LIMIT 1";

@@ -131,6 +131,16 @@ impl Engines for Ndb {
         shared.read(|database| database.log_in(login).map(|()| database.is_connected(&host)))
     }
 
+    async fn connected_nodes(&self, server: &Server, login: &Password) -> Result<Vec<NodeId>, SqlError> {
+        let (shared, _) = self.session(server, login).await?;
+        Ok(shared.read(|database| {
+            let started = database.nodes.values().filter(|node| node.serves());
+            let heard =
+                started.filter(|node| database.serving_data_nodes().any(|it| database.hears(&it.host, &node.host)));
+            heard.flat_map(|node| node.host.member.ids()).copied().collect()
+        }))
+    }
+
     async fn data_memory(&self, server: &Server, login: &Password) -> Result<Vec<(NodeId, Usage)>, SqlError> {
         let (shared, _) = self.session(server, login).await?;
         Ok(shared.read(|it| {
