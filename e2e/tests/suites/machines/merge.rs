@@ -10,7 +10,7 @@ use crate::svc_merger::{apps, resource};
 async fn a_frozen_backend_leaves_the_merged_service_and_returns() -> Result<()> {
     alone_in_namespace("machines-merge", async |namespace| {
         apps::start(namespace).await?;
-        let merge = resource::start(namespace, json!({})).await?;
+        let merge = resource::start(namespace, json!({"services": ["blue", "green"]})).await?;
         let leads_to = async |expected: &[String]| {
             eventually(&format!("the merged Service to lead to {expected:?}"), async || {
                 let served = served_by(namespace, resource::WEB).await?;
