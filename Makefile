@@ -39,7 +39,7 @@ check: build ## Check formatting, lints, the simulator's rustdoc, and that gener
 	done
 	deploy/plain-manifests check
 
-lint: ## Check the chart, the alerts and the workflow, with helm, promtool and actionlint
+lint: ## Check the chart, the alerts and the workflows, with helm, promtool and actionlint
 	helm lint --strict deploy/chart/quorate --set metrics.serviceMonitor.enabled=true,metrics.prometheusRule.enabled=true
 	promtool test rules deploy/alerts-test.yaml
 	actionlint
@@ -57,11 +57,11 @@ compat: ## Compare with the originals' CRDs and manifests in UPSTREAM=DIR
 	@test -d "$(UPSTREAM)" || { echo "usage: make compat UPSTREAM=DIR (see CONTRIBUTING.md)"; exit 2; }
 	QUORATE_UPSTREAM="$$(cd "$(UPSTREAM)" && pwd)" $(CARGO) test --locked --workspace --test compat -- --show-output
 
-e2e: ## Test on a kind cluster with real engines [ONLY=rsm|svc-merger|pxc|ndb|install|upgrade|machines|conformance]
+e2e: ## Test on a kind cluster with real engines [ONLY=rsm|svc-merger|pxc|ndb|examples|install|upgrade|machines|conformance]
 	ONLY="$(ONLY)" e2e/run
 
-images: ## Build the images [REGISTRY=... TAG=...]
-	REGISTRY="$(REGISTRY)" TAG="$(TAG)" deploy/build-images
+images: ## Build the images, with only Docker [REGISTRY=... TAG=... PLATFORMS=... PUSH=1]
+	REGISTRY="$(REGISTRY)" TAG="$(TAG)" PLATFORMS="$(PLATFORMS)" PUSH="$(PUSH)" deploy/build-images
 
 build:
 	@$(BUILD)

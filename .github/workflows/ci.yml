@@ -48,7 +48,7 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        suite: [conformance, rsm, svc-merger, pxc, ndb, install, upgrade]
+        suite: [conformance, rsm, svc-merger, pxc, ndb, examples, install, upgrade]
     steps:
       - uses: actions/checkout@v4
         with:
@@ -68,4 +68,6 @@ jobs:
       - uses: azure/setup-helm@v4
         with:
           version: v4.2.0
+      # For the MySQL that stands in for Percona's server.
+      - uses: mamba-org/setup-micromamba@v2
       - run: make e2e ONLY=${{ matrix.suite }}

@@ -184,7 +184,7 @@ spec:
             - { name: QUORATE_LOG_FORMAT, value: "text" }
             - { name: QUORATE_LOG, value: "info" }
             - { name: NDB_AGENT_IMAGE, value: "quorate.invalid/ndb-operator:0.2.0" }
-            - { name: NDB_CLUSTER_DOMAIN, value: "cluster.local" }
+            - { name: NDB_CLUSTER_DOMAIN, value: "" }
             - { name: NDB_DEBUG_NODES, value: "false" }
             - { name: NDB_FS_GROUP, value: "27" }
             - { name: NDB_HARDEN_PODS, value: "false" }
@@ -216,4 +216,4 @@ spec:
             allowPrivilegeEscalation: false
             readOnlyRootFilesystem: true
             capabilities: { drop: [ALL] }
-# Checksum of this file and the chart: 4160264466
+# Checksum of this file and the chart: 2915246566

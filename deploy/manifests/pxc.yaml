@@ -177,7 +177,9 @@ spec:
             - { name: QUORATE_LEASE_NAMESPACE, value: "quorate-system" }
             - { name: QUORATE_LOG_FORMAT, value: "text" }
             - { name: QUORATE_LOG, value: "info" }
+            - { name: PXC_CLUSTER_DOMAIN, value: "" }
             - { name: PXC_INIT_IMAGE, value: "quorate.invalid/pxc-operator:0.2.0" }
+            - { name: QUORATE_PULL_SECRETS, value: "" }
             - { name: QUORATE_REPLACE_AFTER_SECONDS, value: "300" }
             - { name: QUORATE_REPLACE_LOST_MEMBERS, value: "true" }
             - { name: QUORATE_WATCH_NODES, value: "true" }
@@ -201,4 +203,4 @@ spec:
             allowPrivilegeEscalation: false
             readOnlyRootFilesystem: true
             capabilities: { drop: [ALL] }
-# Checksum of this file and the chart: 3867522886
+# Checksum of this file and the chart: 2319645147

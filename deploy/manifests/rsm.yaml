@@ -181,6 +181,7 @@ spec:
             - { name: QUORATE_LEASE_NAMESPACE, value: "quorate-system" }
             - { name: QUORATE_LOG_FORMAT, value: "text" }
             - { name: QUORATE_LOG, value: "info" }
+            - { name: QUORATE_PULL_SECRETS, value: "" }
             - { name: QUORATE_REPLACE_AFTER_SECONDS, value: "300" }
             - { name: QUORATE_REPLACE_LOST_MEMBERS, value: "true" }
             - { name: RSM_ACTION_DEADLINE_SECONDS, value: "600" }
@@ -207,4 +208,4 @@ spec:
             allowPrivilegeEscalation: false
             readOnlyRootFilesystem: true
             capabilities: { drop: [ALL] }
-# Checksum of this file and the chart: 1407047169
+# Checksum of this file and the chart: 2257703869

@@ -5,7 +5,7 @@
 # An image build that installs packages therefore needs the host's network.
 
 install_tools() {
-  [[ $(cat "$STATE/tools.done" 2>/dev/null) == "$KUBERNETES" ]] && return
+  [[ $(cat "$STATE/tools.done" 2>/dev/null) == "$KUBERNETES" && -x $STATE/docker-config/cli-plugins/docker-buildx ]] && return
   if [[ $EUID != 0 ]] || ! grep -qsx VERSION_CODENAME=bookworm /etc/os-release || ! command -v micromamba >/dev/null; then
     fail "no Docker engine here can pull images, and building them from packages needs root on Debian 12, with micromamba"
   fi
@@ -26,7 +26,9 @@ install_tools() {
   apt-get "${options[@]}" update
   (cd "$apt" && apt-get "${options[@]}" download kind docker.io && for deb in *.deb; do dpkg -x "$deb" "$STATE/debs"; done)
   micromamba create -q -y -p "$STATE/conda" -c conda-forge \
-    kubernetes-{server,node,client}="$KUBERNETES" kubernetes-helm coredns >/dev/null
+    kubernetes-{server,node,client}="$KUBERNETES" kubernetes-helm coredns docker-buildx >/dev/null
+  mkdir -p "$STATE/docker-config/cli-plugins"
+  ln -sf "$STATE/conda/bin/docker-buildx" "$STATE/docker-config/cli-plugins/"
   echo "$KUBERNETES" >"$STATE/tools.done"
 }
 

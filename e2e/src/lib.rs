@@ -3,6 +3,7 @@
 //! A test is a closure given to [`in_namespace`]. It acts through its [`Namespace`], waits with [`eventually`],
 //! checks the order of things in a [`History`], and keeps a [`Writer`] going to see what a client would.
 
+mod certificates;
 mod cluster;
 mod command;
 mod control_plane;
@@ -19,6 +20,7 @@ mod refusal;
 mod wait;
 mod writer;
 
+pub use certificates::chain_with_intermediate;
 pub use cluster::{Cluster, OPERATORS};
 pub use control_plane::ControlPlane;
 pub use custom::Custom;

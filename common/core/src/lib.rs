@@ -2,10 +2,12 @@
 
 mod backoff;
 pub mod http;
+mod net;
 mod password;
 mod signals;
 pub mod text;
 
 pub use backoff::Backoff;
+pub use net::listen_on_all_addresses;
 pub use password::Password;
 pub use signals::terminated;

@@ -46,6 +46,12 @@ pub fn join_within_label(head: &str, tail: &str) -> String {
     format!("{}-{tail}", head[..kept].trim_end_matches('-'))
 }
 
+/// Returns the four names by which a pod can look up `name`, which is a Service or a host under one.
+pub fn dns_forms(name: &str, namespace: &str, domain: &str) -> [String; 4] {
+    ["", &format!(".{namespace}"), &format!(".{namespace}.svc"), &format!(".{namespace}.svc.{domain}")]
+        .map(|suffix| format!("{name}{suffix}"))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

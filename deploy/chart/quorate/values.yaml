@@ -5,12 +5,15 @@ image:
   # Empty means the chart's appVersion.
   tag: ""
   pullPolicy: IfNotPresent
-  # Names of Secrets, for the operators' own pods. A database pod pulls the agent with its own, and an NDB pod also
-  # tries these names in its namespace.
+  # Names of Secrets, for the operators' own pods. A database pod pulls the agent from the same registry, so it also
+  # tries these names in its own namespace.
   pullSecrets: []
 
 # The one namespace to serve. Empty means all. When it is set, the operators get no cluster-wide rights.
 watchNamespace: ""
+
+# kubernetes or openshift, where pods get their user and group ids from the platform. Empty means that it is detected.
+platform: ""
 
 log:
   # text or json
@@ -58,6 +61,10 @@ rsm:
   replaceAfterSeconds: 300
   # How long a join, log sync, promote or leave Job may run.
   actionDeadlineSeconds: 600
+  # The requests and limits of the containers that the operator adds: its agent, and each probe command and Job. null
+  # means the defaults in docs/operating.md. A value replaces the whole default.
+  agentResources: null
+  actionResources: null
 
 # PerconaXtraDBCluster
 pxc:
@@ -71,6 +78,8 @@ pxc:
   watchNodes: null
   replaceLostMembers: true
   replaceAfterSeconds: 300
+  # The DNS domain of the Kubernetes cluster. Empty means the one that the operator's own pod is in.
+  clusterDomain: ""
 
 # NdbCluster
 ndb:
@@ -84,14 +93,15 @@ ndb:
   watchNodes: null
   replaceLostMembers: true
   replaceAfterSeconds: 300
-  # The DNS domain of the Kubernetes cluster.
-  clusterDomain: cluster.local
+  # As for pxc.
+  clusterDomain: ""
   # Make the nodes and servers log much more.
   debugNodes: false
   hardening:
-    # Run NDB's pods without root, capabilities or, but for servers, a writable root file system.
+    # Run NDB's pods without root, capabilities or, but for servers, a writable root file system. On OpenShift they
+    # always run so, with the ids that it assigns.
     enabled: false
-    # Leave the next three to the platform, as OpenShift needs.
+    # Leave the next three to the platform.
     platformAssignsIds: false
     # 27 is `mysql` in Oracle's image.
     runAsUser: 27

@@ -6,5 +6,6 @@ RUN apt-get update \
 COPY nginx.conf.in /etc/nginx/
 ENV PORT=8080
 USER 65532:65532
-# nginx reads no variables in its configuration. `exec` lets SIGTERM reach it, on which it stops at once.
-ENTRYPOINT ["sh", "-c", "sed \"s/@PORT@/$PORT/\" /etc/nginx/nginx.conf.in >/tmp/nginx.conf && exec nginx -e stderr -c /tmp/nginx.conf"]
+# nginx reads no variables in its configuration, and fails on an IPv6 address if the kernel has no IPv6. `exec` lets
+# SIGTERM reach it, on which it stops at once.
+ENTRYPOINT ["sh", "-c", "sed -e \"s/@PORT@/$PORT/\" -e \"$([ -e /proc/net/if_inet6 ] || echo /::/d)\" /etc/nginx/nginx.conf.in >/tmp/nginx.conf && exec nginx -e stderr -c /tmp/nginx.conf"]

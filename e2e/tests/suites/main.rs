@@ -2,6 +2,7 @@
 //! and `mysql` are what several share.
 
 mod bench;
+mod examples;
 mod fleet;
 mod install;
 mod machines;

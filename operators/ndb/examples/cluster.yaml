@@ -11,10 +11,14 @@ spec:
   redundancyLevel: 2
 
   managementNode:
-    # The pods of each type are spread evenly over the machines that can take them, so two of a type share a machine only
-    # when there are too few.
-    ndbPodSpec: &spread
-      topologySpreadConstraints:
+    ndbPodSpec:
+      # A ResourceQuota may require all four. Without `resources`, the operator sets only a memory request.
+      resources:
+        requests: { cpu: 10m, memory: 64Mi }
+        limits: { cpu: "2", memory: 256Mi }
+      # The pods of each type are spread evenly over the machines that can take them, so two of a type share a machine
+      # only when there are too few.
+      topologySpreadConstraints: &spread
         - topologyKey: kubernetes.io/hostname
           maxSkew: 1
           whenUnsatisfiable: DoNotSchedule
@@ -22,7 +26,11 @@ spec:
 
   dataNode:
     nodeCount: 2
-    ndbPodSpec: *spread
+    ndbPodSpec:
+      resources:
+        requests: { cpu: 20m, memory: 400Mi }
+        limits: { cpu: "2", memory: 1Gi }
+      topologySpreadConstraints: *spread
     # About 310 MiB of memory for each node, and room for 20 MiB of rows. In production start from NDB's defaults.
     config:
       DataMemory: 20M
@@ -47,7 +55,11 @@ spec:
 
   mysqlNode:
     nodeCount: 2
-    ndbPodSpec: *spread
+    ndbPodSpec:
+      resources:
+        requests: { cpu: 20m, memory: 400Mi }
+        limits: { cpu: "2", memory: 1Gi }
+      topologySpreadConstraints: *spread
     # About 240 MiB of memory for each server, half of what the defaults take.
     myCnf: |
       [mysqld]

@@ -41,6 +41,7 @@ pub(crate) fn snapshot(spec: &str) -> Snapshot {
     Snapshot {
         generation: 7,
         platform: Settings::default().platform(),
+        has_headless_services: true,
         agent_images: NodeType::ALL.map(|node_type| (node_type, "agent:1".to_owned())).into(),
         template_ids: Default::default(),
         key_id: if spec.tde_secret_name.is_some() { "0123-abcd" } else { NO_KEY }.to_owned(),

@@ -41,6 +41,8 @@ pub(crate) const ACCOUNTS: &str = "quorate.dev/accounts-id";
 pub(crate) const CONFIG_VERSION: &str = "mysql.oracle.com/last-applied-mysql-cluster-config-version";
 pub(crate) const MY_CNF_VERSION: &str = "mysql.oracle.com/last-applied-my-cnf-config-version";
 pub(crate) const KEY_ID: &str = "quorate.dev/key-id";
+/// The annotation of a data pod with the id of the layout of its files.
+pub(crate) const LAYOUT_ID: &str = "quorate.dev/layout-id";
 pub(crate) const CERTIFICATE_ID: &str = "quorate.dev/certificate-id";
 
 /// The ConfigMap's key for its copy of the snapshot.

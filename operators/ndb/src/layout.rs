@@ -37,13 +37,15 @@ pub(crate) mod env {
     pub(crate) const POD_NAMESPACE: &str = "NDB_POD_NAMESPACE";
     pub(crate) const CONNECT_STRING: &str = "NDB_CONNECTSTRING";
     pub(crate) const DOMAIN: &str = "NDB_CLUSTER_DOMAIN";
+    pub(crate) const HEADLESS_SERVICES: &str = "NDB_HEADLESS_SERVICES";
     pub(crate) const REDUNDANCY: &str = "NDB_REDUNDANCY_LEVEL";
     /// This is set in every container of a server pod.
     pub(crate) const POOL_SIZE: &str = "NDB_CONNECTION_POOL_SIZE";
     /// The oldest version of `config.ini` that a management container may start from.
     pub(crate) const CONFIG_VERSION: &str = "NDB_CONFIG_VERSION";
-    /// This is set in a data node's container.
+    // These two are set in a data node's container.
     pub(crate) const KEY_ID: &str = "NDB_KEY_ID";
+    pub(crate) const LAYOUT_ID: &str = "NDB_LAYOUT_ID";
     /// This is set in a data node's container, and in the container that initialises a server.
     pub(crate) const READER_PASSWORD: &str = "NDB_READER_PASSWORD";
     // These are set in the container that initialises a server.

@@ -20,7 +20,9 @@ mod keys;
 mod layout;
 pub mod management;
 mod names;
+mod notes;
 mod observe;
+mod parameters;
 mod plan;
 mod polls;
 mod reconciler;
@@ -56,7 +58,7 @@ impl Operator for Ndb {
     type Settings = Settings;
 
     fn kinds() -> Vec<ServedKind<Self::Settings>> {
-        vec![ServedKind::new(crd, render::children)]
+        vec![ServedKind::new(crd, render::render)]
     }
 
     async fn run(runtime: Runtime, settings: Settings) {

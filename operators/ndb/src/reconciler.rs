@@ -24,7 +24,8 @@ use crate::{
 const INTERVAL: Duration = Duration::from_secs(30);
 
 /// Runs the operator until the future is dropped.
-pub async fn run(runtime: Runtime, settings: Settings, engines: Arc<dyn Engines>) {
+pub async fn run(runtime: Runtime, mut settings: Settings, engines: Arc<dyn Engines>) {
+    settings.hosting.detect_platform(&runtime).await;
     let manager = Manager::new(runtime, keys::MANAGER).with(|controller| Clusters {
         observer: Observer::new(controller, &settings.machines),
         volumes: VolumeReader::new(controller, &settings.machines),

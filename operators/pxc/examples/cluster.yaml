@@ -8,7 +8,7 @@ kind: PerconaXtraDBCluster
 metadata:
   name: db
 spec:
-  crVersion: 1.14.0
+  crVersion: 1.15.0
 
   pxc:
     size: 3
@@ -17,8 +17,14 @@ spec:
     imagePullPolicy: IfNotPresent
     # A pod that uses more memory than it requests is the first to be evicted.
     resources:
-      requests:
-        memory: 512Mi
+      requests: { cpu: 20m, memory: 512Mi }
+      limits: { cpu: "2", memory: 1Gi }
+    # This meets the Pod Security Standard `restricted`, with the image's user or one that the platform assigns.
+    containerSecurityContext: &restricted
+      runAsNonRoot: true
+      allowPrivilegeEscalation: false
+      capabilities: { drop: [ALL] }
+      seccompProfile: { type: RuntimeDefault }
     # The pods are spread evenly over the machines that can take them, so they share one only when there are too few.
     # This takes the place of the default anti-affinity, under which the cluster would not start on a single machine.
     topologySpreadConstraints:
@@ -41,12 +47,16 @@ spec:
   haproxy:
     enabled: true
     size: 2
-    # This image holds its own copy of the agent, so change its tag whenever you upgrade the operator.
+    # From crVersion 1.15.0 on, any image with HAProxy 2.6 or later and a shell will do.
     image: quorate.invalid/pxc-haproxy:0.2.0
     imagePullPolicy: IfNotPresent
     resources:
-      requests:
-        memory: 128Mi
+      requests: { cpu: 10m, memory: 128Mi }
+      limits: { cpu: "1", memory: 256Mi }
+    sidecarResources:
+      requests: { cpu: 10m, memory: 16Mi }
+      limits: { cpu: 500m, memory: 128Mi }
+    containerSecurityContext: *restricted
     topologySpreadConstraints:
       - topologyKey: kubernetes.io/hostname
         maxSkew: 1

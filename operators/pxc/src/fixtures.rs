@@ -23,7 +23,7 @@ spec:
     size: 3
     image: 'mysql:1'
     volumeSpec: {persistentVolumeClaim: {resources: {requests: {storage: 6G}}}}
-  haproxy: {enabled: true, size: 2, image: 'haproxy:1'}
+  haproxy: {enabled: true, size: 2, image: 'proxy:1'}
 ";
 
 static SETTINGS: LazyLock<Settings> = LazyLock::new(Settings::default);

@@ -20,7 +20,7 @@ pub(crate) const SSL: &str = "/etc/mysql/ssl";
 pub(crate) const SSL_INTERNAL: &str = "/etc/mysql/ssl-internal";
 pub(crate) const HOOK_SCRIPT: &str = "/opt/percona/hookscript";
 
-/// Where the database container mounts the volume `bin`, into which the init container copies the agent.
+/// Where a container that runs the agent mounts the volume `bin`, into which the init container copies the agent.
 pub(crate) const PROGRAMS: &str = "/opt/quorate/bin";
 pub(crate) const AGENT: &str = "/opt/quorate/bin/pxc-agent";
 /// Where the agent's Secret is mounted. It holds [`TOKEN`], which signs the operator's orders to the agent, and a copy
@@ -41,3 +41,21 @@ pub(crate) const POD_IP: &str = "POD_IP";
 /// Whether to use TLS: `true` or `false`. The agent cannot infer this from whether the Secrets exist, because all nodes
 /// must switch together.
 pub(crate) const TLS: &str = "PXC_TLS";
+
+/// The server's options that the agent sets after the user's, so that they cannot be changed.
+pub(crate) const FIXED_OPTIONS: [&str; 8] = [
+    "datadir",
+    "wsrep_cluster_address",
+    "wsrep_on",
+    "wsrep_sst_auth",
+    "extra_port",
+    "admin_address",
+    "admin_port",
+    "pxc_encrypt_cluster_traffic",
+];
+/// With any of these options, a node could create or keep a primary component without an order from the operator.
+pub(crate) const RESERVED_PROVIDER_OPTIONS: [&str; 4] =
+    ["pc.recovery", "pc.bootstrap", "pc.ignore_sb", "pc.ignore_quorum"];
+
+/// The user that PMM's client logs in as when its password is a service token, which only PMM 3 has.
+pub(crate) const PMM_TOKEN_USER: &str = "service_token";

@@ -52,7 +52,7 @@ impl Operator for Pxc {
     type Settings = Settings;
 
     fn kinds() -> Vec<ServedKind<Self::Settings>> {
-        vec![ServedKind::new(crd, render::children)]
+        vec![ServedKind::new(crd, render::render)]
     }
 
     async fn run(runtime: Runtime, settings: Settings) {

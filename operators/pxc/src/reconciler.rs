@@ -29,7 +29,8 @@ const TROUBLED_INTERVAL: Duration = Duration::from_secs(15);
 const ENGINE_RETRY: Duration = Duration::from_secs(2);
 
 /// Runs the operator until the future is dropped.
-pub async fn run(runtime: Runtime, settings: Settings, engines: Arc<dyn Engines>) {
+pub async fn run(runtime: Runtime, mut settings: Settings, engines: Arc<dyn Engines>) {
+    settings.hosting.detect_platform(&runtime).await;
     let manager = Manager::new(runtime, keys::MANAGER).with(|controller| Clusters {
         observer: Observer::new(controller, &settings.machines),
         volumes: VolumeReader::new(controller, &settings.machines),
@@ -103,7 +104,7 @@ impl Reconciler for Clusters {
         if pxc.is_terminating() {
             return Ok(plan::teardown(pxc, intent, observed));
         }
-        let checked = validate::cluster(pxc, &self.settings, observed.platform);
+        let checked = validate::cluster(pxc, &self.settings, self.settings.hosting.platform());
         let mut plan = plan::plan(pxc, &checked, intent, observed, &self.settings.machines);
         // The caches do not hold foreign objects, so a name is written to only after a live read has found it free.
         if let Some(looked_up) = &observed.looked_up {
@@ -136,7 +137,9 @@ impl Reconciler for Clusters {
 
     fn status(&self, cx: &Context<Self>, stored: &Status, observed: &Observed, plan: &Plan) -> Report<Self> {
         let pxc = cx.resource.as_ref();
-        let cluster = validate::cluster(pxc, &self.settings, observed.platform).ok().filter(|_| !pxc.is_terminating());
+        let cluster = validate::cluster(pxc, &self.settings, self.settings.hosting.platform())
+            .ok()
+            .filter(|_| !pxc.is_terminating());
         status::next(pxc, cluster.as_ref(), stored, observed, plan)
     }
 

@@ -1,42 +1,83 @@
 //! The `render` command. It reads Secrets and ConfigMaps from the same file instead of from a cluster.
 
-use std::{collections::BTreeMap, sync::Arc};
-
-use k8s_openapi::{ByteString, api::core::v1::Secret};
-use quorate_common::{FieldError, child::Desired};
-use serde::de::DeserializeOwned;
+use jiff::Timestamp;
+use quorate_common::{FieldError, Rendering, neighbours_of_kind};
 use serde_json::Value;
 
 use crate::{
     Settings,
-    cluster::Platform,
+    crd::status::Intent,
     observe::{Observed, Pxc},
-    plan, validate,
+    plan::{self, Problem},
+    validate,
 };
 
-pub(crate) fn children(pxc: &Pxc, neighbours: &[Value], settings: &Settings) -> Result<Vec<Desired>, Vec<FieldError>> {
-    let cluster = validate::cluster(pxc, settings, Platform::Kubernetes)?;
-    let (secrets, config_maps) = (of_kind(neighbours, as_stored)?, of_kind(neighbours, |map| map)?);
-    plan::first_children(&cluster, &Observed { secrets, config_maps, ..Observed::default() }).map_err(|it| vec![it])
-}
-
-fn of_kind<K: k8s_openapi::Resource + DeserializeOwned>(
-    objects: &[Value],
-    store: fn(K) -> K,
-) -> Result<BTreeMap<String, Arc<K>>, Vec<FieldError>> {
-    let decode = |object: &Value| {
-        let name = object["metadata"]["name"].as_str().unwrap_or_default();
-        // serde's own message would quote the value, which may be a password.
-        let remedy = "cannot be read; quote each value, and encode those under a Secret's data in base64";
-        let decoded =
-            K::deserialize(object).map_err(|_| vec![FieldError::new(format!("{} {name}", K::KIND), remedy)])?;
-        Ok((name.to_owned(), Arc::new(store(decoded))))
+pub(crate) fn render(pxc: &Pxc, neighbours: &[Value], settings: &Settings) -> Result<Rendering, Vec<FieldError>> {
+    let cluster = validate::cluster(pxc, settings, settings.hosting.platform())?;
+    let (secrets, config_maps) = (neighbours_of_kind(neighbours)?, neighbours_of_kind(neighbours)?);
+    let observed = Observed { secrets, config_maps, now: Timestamp::now(), ..Observed::default() };
+    let mut rendering = Rendering {
+        children: plan::first_children(&cluster, &observed).map_err(|error| vec![error])?,
+        notes: plan::notes(&cluster, &observed)
+            .into_iter()
+            .chain(plan::password_note(&cluster.names, &observed))
+            .collect(),
+        errors: Vec::new(),
     };
-    objects.iter().filter(|object| object["kind"] == K::KIND).map(decode).collect()
+    for problem in plan::plan(pxc, &Ok(cluster), Intent::default(), &observed, &settings.machines).problems {
+        // A certificate that is not in the file may well be in the cluster.
+        let is_error = (problem.is_failure() || problem.is_missing_protection() || problem.is_unmet_spec())
+            && !matches!(problem, Problem::CertManager(_));
+        if is_error { &mut rendering.errors } else { &mut rendering.notes }.push(problem.to_string());
+    }
+    Ok(rendering)
 }
 
-fn as_stored(mut secret: Secret) -> Secret {
-    let texts = secret.string_data.take().into_iter().flatten();
-    secret.data.get_or_insert_default().extend(texts.map(|(key, text)| (key, ByteString(text.into()))));
-    secret
+#[cfg(test)]
+mod tests {
+    use rstest::rstest;
+
+    use super::*;
+    use crate::fixtures::{resource, yaml};
+
+    /// Returns the lines that the command prints to standard error.
+    fn report(spec: &str, neighbours: &str) -> Vec<String> {
+        let rendered =
+            render(&resource(&format!("spec: {{{spec}}}")), &yaml::<Vec<_>>(neighbours), &Settings::default());
+        let (notes, errors) = rendered.map_or_else(
+            |invalid| (Vec::new(), invalid.iter().map(ToString::to_string).collect()),
+            |it| (it.notes, it.errors),
+        );
+        notes.iter().map(|it| format!("note: {it}")).chain(errors.iter().map(|it| format!("error: {it}"))).collect()
+    }
+
+    fn secret(name: &str, data: &str) -> String {
+        format!("[{{kind: Secret, metadata: {{name: {name}}}, stringData: {{{data}}}}}]")
+    }
+
+    #[rstest]
+    #[case("pxc: {sise: 5}", "[]", "note: these fields are not acted on: spec.pxc.sise")]
+    #[case("pxc: {size: 4}", "[]", "note: spec.pxc.size is 4, but the safe size 5")]
+    #[case("pxc: {configuration: wsrep-new-cluster}", "[]", "error: spec.pxc.configuration: remove wsrep_new_cluster")]
+    #[case(
+        "pxc: {configuration: datadir=/x}",
+        "[]",
+        "note: in spec.pxc.configuration, these are not acted on: datadir"
+    )]
+    #[case("pxc: {replicationChannels: [{name: a}]}", "[]", "error: spec.pxc.replicationChannels is not supported")]
+    #[case("initImage: percona/percona-xtradb-cluster-operator:1.14.0", "[]", "note: spec.initImage is Percona's")]
+    #[case("haproxy: {image: percona/haproxy:2.8.15}", "[]", "note: spec.haproxy.image lacks the programs")]
+    #[case("", &secret("db-pxc", "my.cnf: wsrep_new_cluster"), "error: the configuration in key my.cnf of Secret db-pxc")]
+    #[case("", &secret("db-pxc", "my.cnf: wsrep_on=OFF"), "note: in the configuration in key my.cnf of Secret db-pxc")]
+    #[case("", &secret("db-secrets", r#"root: "a\n""#), "note: these keys of Secret db-secrets end in a line break")]
+    #[case("", &secret("db-ssl", "tls.crt: a"), "error: Secret db-ssl must have ca.crt")]
+    fn it_says_what_the_status_would(#[case] spec: &str, #[case] neighbours: &str, #[case] start: &str) {
+        let lines = report(spec, neighbours);
+        assert!(matches!(&lines[..], [line] if line.starts_with(start)), "{lines:?}");
+    }
+
+    #[test]
+    fn a_clean_manifest_has_no_remarks() {
+        assert_eq!(report("", "[]"), [""; 0]);
+    }
 }

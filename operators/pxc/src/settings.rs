@@ -1,6 +1,9 @@
 //! The operator's own flags.
 
-use quorate_common::machines::MachineSettings;
+use quorate_common::{
+    hosting::{self, HostingSettings},
+    machines::MachineSettings,
+};
 
 const INIT_IMAGE: &str = concat!("quorate.invalid/pxc-operator:", env!("CARGO_PKG_VERSION"));
 
@@ -13,6 +16,15 @@ pub struct Settings {
     #[arg(value_parser = clap::builder::NonEmptyStringValueParser::new())]
     #[default(INIT_IMAGE.to_owned())]
     pub(crate) init_image: String,
+
+    /// The DNS domain of the Kubernetes cluster [default: as this pod's resolv.conf shows]
+    #[arg(long, env = "PXC_CLUSTER_DOMAIN", default_value = "", hide_default_value = true)]
+    #[arg(value_parser = hosting::cluster_domain)]
+    #[default(hosting::USUAL_DOMAIN.to_owned())]
+    pub(crate) cluster_domain: String,
+
+    #[command(flatten)]
+    pub(crate) hosting: HostingSettings,
 
     #[command(flatten)]
     pub(crate) machines: MachineSettings,

@@ -3,7 +3,7 @@
 # Clients log in as `root`, with a password that is generated:
 #   kubectl get secret etcd-password -o jsonpath='{.data.password}' | base64 -d
 #
-# The image needs etcd 3.5, etcdctl and the usual shell tools. The scripts take every name from the environment, so a copy
+# The image needs etcd 3.5 or later, etcdctl and the usual shell tools. The scripts take every name from the environment, so a copy
 # only needs new names and labels. Traffic is plain HTTP, with no TLS.
 #
 # Kubernetes edits a command before the shell sees it: `$$` becomes `$`, and `$(NAME)` the value of that variable.
@@ -20,6 +20,8 @@ spec:
   # No member is Ready before a majority runs, so they must start together.
   podManagementPolicy: Parallel
   memberUpdateStrategy: Serial
+  # This lets the pods write to their volumes. Unlike an fsGroup in the template, it is left out on OpenShift.
+  defaultFsGroup: 65532
 
   # The operator creates this Secret for a new group, and never changes or deletes it. To choose the password, create it first.
   credential:
@@ -62,7 +64,8 @@ spec:
             etcdctl member add "${KB_RSM_TARGET_HOST%%.*}" --learner --peer-urls "$peer" || sleep 1
           done
     # Waits until the new member has applied all that the leader had applied when this began. It does not log in,
-    # because a learner takes no login and the status needs none.
+    # because a learner takes no login. Newer releases of etcd give no status without one, and the wait is then left to
+    # the promotion, which etcd refuses while the learner lags.
     logSyncAction:
       image: quorate.invalid/etcd:3.5
       command:
@@ -70,8 +73,13 @@ spec:
         - -c
         - |
           trap 'exit 1' TERM
-          applied() { etcdctl --endpoints "$1:2379" --command-timeout 2s endpoint status | awk -F', ' '{print $9}' | grep .; }
-          until goal=$(applied "$KB_RSM_LEADER_HOST"); do sleep 1; done
+          applied() {
+            etcdctl --endpoints "$1:2379" --command-timeout 2s endpoint status -w fields | sed -n 's/^"RaftAppliedIndex" : //p' | grep .
+          }
+          until goal=$(applied "$KB_RSM_LEADER_HOST"); do
+            (export ETCDCTL_USER="$KB_RSM_USERNAME" ETCDCTL_PASSWORD="$KB_RSM_PASSWORD"; applied "$KB_RSM_LEADER_HOST") && exit 0
+            sleep 1
+          done
           until index=$(applied "$KB_RSM_TARGET_HOST") && [ "$index" -ge "$goal" ]; do sleep 1; done
     promoteAction:
       image: quorate.invalid/etcd:3.5
@@ -97,7 +105,11 @@ spec:
         - |
           trap 'exit 1' TERM
           export ETCDCTL_ENDPOINTS="$KB_RSM_LEADER_HOST:2379" ETCDCTL_USER="$KB_RSM_USERNAME" ETCDCTL_PASSWORD="$KB_RSM_PASSWORD"
-          until [ "$(etcdctl endpoint status | awk -F', ' '{print $5}')" = false ]; do
+          follows() {
+            etcdctl endpoint status -w fields |
+              awk '$1 == "\"MemberID\"" {me = $3 ""} $1 == "\"Leader\"" {leader = $3 ""} END {exit me == "" || me == leader}'
+          }
+          until follows; do
             member=$(etcdctl member list | grep -F "http://$KB_RSM_TARGET_HOST:2380") &&
               etcdctl move-leader "${member%%,*}" && exit 0
             sleep 1
@@ -135,11 +147,9 @@ spec:
       # The Service `etcd` would otherwise add variables named ETCD_*, which etcd takes for settings.
       enableServiceLinks: false
       automountServiceAccountToken: false
+      # The image's own user is 65532, but any other will do.
       securityContext:
         runAsNonRoot: true
-        runAsUser: 65532
-        runAsGroup: 65532
-        fsGroup: 65532
         seccompProfile: { type: RuntimeDefault }
       # No node gets a second member while another node that could take one has none.
       topologySpreadConstraints:
@@ -195,6 +205,7 @@ spec:
             timeoutSeconds: 2
           resources:
             requests: { cpu: 20m, memory: 64Mi }
+            limits: { cpu: "2", memory: 1Gi }
           securityContext:
             allowPrivilegeEscalation: false
             readOnlyRootFilesystem: true
@@ -214,8 +225,10 @@ spec:
               # Every new connection logs in, and a random password gains nothing from a slow hash. If you add users with
               # passwords that people choose, raise --bcrypt-cost to 10.
               # etcd's strict check refuses even a learner while any member is away. The operator and the leave action check instead.
+              # The quota is a quarter of the volume, which also holds the log, a snapshot and the copy that defragmenting makes.
               start() {
                 exec etcd --name "$POD_NAME" --data-dir data --bcrypt-cost 4 --strict-reconfig-check=false \
+                  --auto-compaction-retention 1h --quota-backend-bytes 268435456 \
                   --listen-peer-urls http://0.0.0.0:2380 --initial-advertise-peer-urls "$peer" \
                   --listen-client-urls http://0.0.0.0:2379 --advertise-client-urls "http://$POD_NAME.$domain:2379" "$@"
               }

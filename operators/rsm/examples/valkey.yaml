@@ -31,6 +31,8 @@ spec:
   # No primary starts before a majority of the Sentinels run, so the pods must start together.
   podManagementPolicy: Parallel
   memberUpdateStrategy: Serial
+  # This lets the pods write to their volumes. Unlike an fsGroup in the template, it is left out on OpenShift.
+  defaultFsGroup: 65532
 
   # The operator creates this Secret for a new group, and never changes or deletes it. To choose the password, create it first.
   credential:
@@ -190,11 +192,9 @@ spec:
     spec:
       enableServiceLinks: false
       automountServiceAccountToken: false
+      # The image's own user is 65532, but any other will do.
       securityContext:
         runAsNonRoot: true
-        runAsUser: 65532
-        runAsGroup: 65532
-        fsGroup: 65532
         seccompProfile: { type: RuntimeDefault }
       # No node gets a second member while another node that could take one has none.
       topologySpreadConstraints:
@@ -229,7 +229,7 @@ spec:
           # The data may take half of the limit. The rest is for buffers, and for the copy that a rewrite of the log makes.
           resources:
             requests: { cpu: 20m, memory: 256Mi }
-            limits: { memory: 256Mi }
+            limits: { cpu: "2", memory: 256Mi }
           securityContext: &restricted
             allowPrivilegeEscalation: false
             readOnlyRootFilesystem: true
@@ -310,6 +310,7 @@ spec:
             periodSeconds: 2
           resources:
             requests: { cpu: 10m, memory: 16Mi }
+            limits: { cpu: "1", memory: 64Mi }
           securityContext: *restricted
           command:
             - sh

@@ -92,18 +92,25 @@ impl Spec {
     /// Returns the strategy by which the operator replaces outdated pods, or `None` if `updateStrategy` applies
     /// instead.
     pub(crate) fn member_strategy(&self) -> Option<MemberUpdateStrategy> {
-        // Manifests written by Go programs have an empty `updateStrategy` when it is unset.
-        let names_another = self.update_strategy.as_ref().is_some_and(|strategy| {
-            strategy.type_.as_ref().is_some_and(|name| !name.is_empty()) || strategy.rolling_update.is_some()
-        });
-        let default = (!self.roles.is_empty() && !names_another).then_some(MemberUpdateStrategy::Serial);
+        let default = (!self.roles.is_empty() && !self.names_update_strategy()).then_some(MemberUpdateStrategy::Serial);
         self.member_update_strategy.or(default)
+    }
+
+    /// Whether `updateStrategy` is set. Manifests written by Go programs have an empty one when it is not.
+    pub(crate) fn names_update_strategy(&self) -> bool {
+        self.update_strategy.as_ref().is_some_and(|strategy| {
+            strategy.type_.as_ref().is_some_and(|name| !name.is_empty()) || strategy.rolling_update.is_some()
+        })
     }
 
     /// Returns the Secret key that holds the password, if the operator is asked to generate it.
     pub(crate) fn generated_password(&self) -> Option<&SecretKeySelector> {
-        let credential = self.credential.as_ref().filter(|credential| credential.generate_password)?;
-        credential.password.value_from.as_ref()?.secret_key_ref.as_ref()
+        self.password_source().filter(|_| self.credential.iter().any(|credential| credential.generate_password))
+    }
+
+    /// Returns the Secret key that holds the password, if it is in a Secret.
+    pub(crate) fn password_source(&self) -> Option<&SecretKeySelector> {
+        self.credential.as_ref()?.password.value_from.as_ref()?.secret_key_ref.as_ref()
     }
 
     /// Returns the image of the first container, which is the default image of actions.

@@ -16,6 +16,7 @@ mod crd;
 mod fixtures;
 mod group;
 mod keys;
+mod notes;
 mod observe;
 mod plan;
 mod reconciler;
@@ -29,7 +30,7 @@ mod validate;
 
 use std::{process::ExitCode, sync::Arc};
 
-use quorate_common::{Operator, Runtime, ServedKind};
+use quorate_common::{Operator, Rendering, Runtime, ServedKind, neighbours_of_kind};
 
 pub use agent::{Hold, Reporter, main as agent_main};
 pub use crd::definition as crd;
@@ -53,7 +54,12 @@ impl Operator for Rsm {
     type Settings = Settings;
 
     fn kinds() -> Vec<ServedKind<Self::Settings>> {
-        vec![ServedKind::new(crd, |rsm, _, settings| Ok(plan::first_children(&validate::group(rsm, settings)?)))]
+        vec![ServedKind::new(crd, |rsm, neighbours, settings| {
+            let (group, secrets) = (validate::group(rsm, settings)?, neighbours_of_kind(neighbours)?);
+            let password = group.spec.password_source().and_then(|it| notes::on_password(it, secrets.get(&it.name)?));
+            let notes = notes::of(rsm).into_iter().chain(password).collect();
+            Ok(Rendering { children: plan::first_children(&group), notes, errors: Vec::new() })
+        })]
     }
 
     async fn run(runtime: Runtime, settings: Settings) {

@@ -29,7 +29,8 @@ const BUSY_INTERVAL: Duration = Duration::from_secs(2);
 const IDLE_INTERVAL: Duration = Duration::from_secs(30);
 
 /// Runs the operator until the future is dropped.
-pub async fn run(runtime: Runtime, settings: Settings, agents: Arc<dyn Agents>) {
+pub async fn run(runtime: Runtime, mut settings: Settings, agents: Arc<dyn Agents>) {
+    settings.hosting.detect_platform(&runtime).await;
     let manager = Manager::new(runtime, keys::MANAGER).with(|controller| Groups {
         observer: Observer::new(controller, &settings),
         volumes: VolumeReader::new(controller, &settings.machines),
@@ -86,7 +87,7 @@ impl Reconciler for Groups {
         // The answers of a poll are handed out once. If their labels are not written, they must be asked for again.
         roles::write_labels(cx, &reports, observed).await.inspect_err(|_| self.polls.forget(&cx.key))?;
         self.watcher.keep_up(&cx.key, &observed.members, self.seeks_leader(cx, observed));
-        observed.lacks_secret = self.observer.lacks_secret(&cx.writer, &cx.resource).await?;
+        self.observer.check_secret(&cx.writer, &cx.resource, observed).await?;
         observed.volumes = self.read_volumes(cx, observed, ReadFrom::Cache).await?;
         Ok(())
     }

@@ -88,6 +88,11 @@ fn check_pods(spec: &Spec, errors: &mut FieldErrors) {
     let remedy = format!("remove {}, which the operator sets from the role probe", keys::ROLE);
     errors.require(!spec.tracks_roles() || !labels.contains_key(keys::ROLE), "spec.template.metadata.labels", remedy);
     errors.require(!spec.containers().is_empty(), "spec.template.spec.containers", "add a container");
+    for (index, claim) in spec.volume_claim_templates.iter().enumerate() {
+        let at = format!("spec.volumeClaimTemplates[{index}].metadata");
+        claim.metadata.labels.iter().for_each(|labels| errors.labels(labels, &format!("{at}.labels")));
+        claim.metadata.annotations.iter().for_each(|it| errors.annotations(it, &format!("{at}.annotations")));
+    }
 
     let policy = spec.pod_management_policy.as_deref().unwrap_or_default();
     let known = ["", "OrderedReady", "Parallel"].contains(&policy);

@@ -21,6 +21,14 @@ spec:
           readinessProbe:
             httpGet: { path: /, port: http }
             periodSeconds: 2
+          resources:
+            requests: { cpu: 5m, memory: 16Mi }
+            limits: { cpu: 500m, memory: 64Mi }
+          securityContext:
+            runAsNonRoot: true
+            allowPrivilegeEscalation: false
+            capabilities: { drop: [ALL] }
+            seccompProfile: { type: RuntimeDefault }
           # Keeps serving until every node has stopped sending it requests.
           lifecycle:
             preStop:
@@ -57,6 +65,14 @@ spec:
           readinessProbe:
             httpGet: { path: /, port: http }
             periodSeconds: 2
+          resources:
+            requests: { cpu: 5m, memory: 16Mi }
+            limits: { cpu: 500m, memory: 64Mi }
+          securityContext:
+            runAsNonRoot: true
+            allowPrivilegeEscalation: false
+            capabilities: { drop: [ALL] }
+            seccompProfile: { type: RuntimeDefault }
           # Keeps serving until every node has stopped sending it requests.
           lifecycle:
             preStop:

@@ -15,6 +15,7 @@ mod keys;
 mod observe;
 mod plan;
 mod reconciler;
+mod render;
 mod restore;
 mod status;
 mod validate;
@@ -42,10 +43,7 @@ impl Operator for SvcMerger {
     type Settings = NoSettings;
 
     fn kinds() -> Vec<ServedKind<Self::Settings>> {
-        vec![ServedKind::new(crd, |merge, neighbours, _| {
-            let observed = observe::Observed::from_manifests(neighbours);
-            Ok(vec![plan::first_service(merge, validate::spec(merge)?, &observed)])
-        })]
+        vec![ServedKind::new(crd, |merge, neighbours, _| render::render(merge, neighbours))]
     }
 
     async fn run(runtime: Runtime, _: NoSettings) {

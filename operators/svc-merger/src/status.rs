@@ -114,6 +114,11 @@ fn health(plan: &Plan, problems: &[Problem]) -> Health {
     }
 }
 
+/// Says why a source is not deleted.
+pub(crate) fn protected(name: &str, reason: Reason) -> String {
+    format!("{name} is merged but not deleted: it {reason}")
+}
+
 /// The Warnings for sources that have just been protected, or made again by somebody else.
 pub(crate) fn transitions(old: &Status, new: &Status) -> Vec<NewEvent> {
     let protection =
@@ -122,7 +127,7 @@ pub(crate) fn transitions(old: &Status, new: &Status) -> Vec<NewEvent> {
     for source in &new.sources {
         let (name, before) = (&source.name, old.source(&source.name));
         if let Some(reason) = protection(source).filter(|reason| before.and_then(protection) != Some(*reason)) {
-            events.push(NewEvent::warning("SourceProtected", format!("{name} is merged but not deleted: it {reason}")));
+            events.push(NewEvent::warning("SourceProtected", protected(name, reason)));
         }
         if source.state == State::Recreated && !before.is_some_and(|before| before.recreated) {
             let message =

@@ -28,7 +28,7 @@ steps:
     has: {groups: [[3, 4]], connected: [db-mysqld-0], accounts: {root@%: "?*", ndb-operator-user@%: "?*"}}
   - expect: services
     labels: {mysql.oracle.com/v1: db}
-    count: 4
+    count: 6
   - expect: secrets
     count: 3
     has: {metadata: {ownerReferences: null}}

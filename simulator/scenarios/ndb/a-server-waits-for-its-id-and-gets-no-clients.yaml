@@ -10,7 +10,7 @@ steps:
   - expect: pod/db-mysqld-0
     has: {metadata: {deletionTimestamp: null}, status: {phase: Running}}
     is: not Ready
-  - expect: service/db-mysqld
+  - expect: service/db-mysqld-headless
     routesTo: [db-mysqld-0, db-mysqld-1]
   - expect: service/db-mysqld-ready
     routesTo: [db-mysqld-1]

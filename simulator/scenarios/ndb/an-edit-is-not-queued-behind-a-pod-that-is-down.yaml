@@ -13,7 +13,7 @@ steps:
   - patch: ndb/db
     with: {spec: {mysqlNode: {enableLoadBalancer: false}}}
   - {expect: service/db-mysqld, has: {spec: {type: LoadBalancer}}, for: 8m}
-  - {expect: ndb/db, is: not UpToDate, because: "pod db-ndbmtd-1: it has not been ready for ten minutes"}
+  - {expect: ndb/db, is: not UpToDate, because: "pod db-ndbmtd-1: NDB is still starting its node after ten minutes"}
   - {expect: service/db-mysqld, has: {spec: {type: ClusterIP}}, within: 1m}
   - heal: slow-start
   - {expect: ndb/db, is: UpToDate}

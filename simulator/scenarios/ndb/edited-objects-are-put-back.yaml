@@ -3,7 +3,7 @@ steps:
   - apply: ../../manifests/ndb.yaml
   - expect: ndb/db
     is: UpToDate
-  - patch: service/db-mysqld
+  - patch: service/db-mysqld-headless
     with: {spec: {publishNotReadyAddresses: false}}
   - patch: poddisruptionbudget/db-pdb-ndbmtd
     with: {spec: {maxUnavailable: 2}}
@@ -17,7 +17,7 @@ steps:
     with: {spec: {updateStrategy: {type: RollingUpdate}}}
   - patch: statefulset/db-mgmd
     with: {spec: {persistentVolumeClaimRetentionPolicy: {whenDeleted: Delete}}}
-  - expect: service/db-mysqld
+  - expect: service/db-mysqld-headless
     has: {spec: {publishNotReadyAddresses: true}}
   - expect: poddisruptionbudget/db-pdb-ndbmtd
     has: {spec: {maxUnavailable: 1}}

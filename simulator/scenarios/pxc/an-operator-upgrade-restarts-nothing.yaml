@@ -2,7 +2,7 @@ description: Nodes and proxies keep their init image through an upgrade and a re
 flags: {pxc: [--init-image, "operator:1"]}
 steps:
   - apply: ../../manifests/pxc.yaml
-    with: {spec: {pxc: {size: 1}, haproxy: {enabled: true, size: 1, image: "haproxy:1"}}}
+    with: {spec: {pxc: {size: 1}, haproxy: {enabled: true, size: 1, image: "proxy:1"}}}
   - {expect: pxc/db, is: ready}
   - upgrade: {pxc: [--init-image, "operator:2"]}
   - {expect: quiet, for: 1m}

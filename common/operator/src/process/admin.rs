@@ -19,6 +19,8 @@ use axum::{
 
 use crate::metrics::Metrics;
 
+const PORT: u16 = 8080;
+
 /// The readiness and metrics that the process reports.
 #[derive(Default)]
 pub(crate) struct Health {
@@ -36,11 +38,14 @@ impl Health {
     }
 }
 
-/// Binds `address`, and serves the endpoints in the background.
-pub(super) async fn serve(address: SocketAddr, health: Arc<Health>) -> anyhow::Result<()> {
-    let listener = tokio::net::TcpListener::bind(address)
-        .await
-        .with_context(|| format!("could not listen on {address}; choose another with --admin-address"))?;
+/// Binds `address`, or else the default port of every address, and serves the endpoints in the background.
+pub(super) async fn serve(address: Option<SocketAddr>, health: Arc<Health>) -> anyhow::Result<()> {
+    let (place, listener) = match address {
+        Some(address) => (address.to_string(), tokio::net::TcpListener::bind(address).await),
+        None => (format!("port {PORT}"), quorate_core::listen_on_all_addresses(PORT).await),
+    };
+    let listener =
+        listener.with_context(|| format!("could not listen on {place}; choose another with --admin-address"))?;
     let routes = Router::new()
         .route("/healthz", get(async || "ok\n"))
         .route("/readyz", get(readiness))

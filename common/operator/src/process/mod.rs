@@ -21,7 +21,7 @@ use tracing_subscriber::EnvFilter;
 pub(crate) use admin::Health;
 use leader::Candidate;
 pub use leader::Takeover;
-pub use render::ServedKind;
+pub use render::{Rendering, ServedKind, neighbours_of_kind};
 
 use crate::{Clock, Runtime, manifest};
 
@@ -55,7 +55,7 @@ enum Command<S: clap::Args> {
     },
     /// Print the CustomResourceDefinition
     Crd,
-    /// Print the objects that would first be created for the manifests in a file, or why they are invalid
+    /// Check the manifests in a file with no cluster, and print the objects that would first be created for them
     Render {
         /// The manifest file, or - for standard input
         #[arg(short = 'f', long = "filename", value_name = "FILE")]
@@ -73,9 +73,9 @@ struct RunFlags {
     /// Elect a leader through a Lease in this namespace [default: no election]
     #[arg(long, env = "QUORATE_LEASE_NAMESPACE")]
     lease_namespace: Option<String>,
-    /// Where to serve /healthz, /readyz and /metrics
-    #[arg(long, env = "QUORATE_ADMIN_ADDRESS", default_value = "0.0.0.0:8080")]
-    admin_address: SocketAddr,
+    /// Where to serve /healthz, /readyz and /metrics [default: port 8080 of every IPv4 and IPv6 address]
+    #[arg(long, env = "QUORATE_ADMIN_ADDRESS")]
+    admin_address: Option<SocketAddr>,
     /// How to write log lines
     #[arg(long, env = "QUORATE_LOG_FORMAT", default_value = "text")]
     log_format: LogFormat,
@@ -96,7 +96,7 @@ pub fn main<O: Operator>() -> ExitCode {
     let outcome = match Command::from_arg_matches(&matches).unwrap_or_else(|error| error.exit()) {
         Command::Run { flags, settings } => run::<O>(flags, settings),
         Command::Crd => crds(&O::kinds()).and_then(print),
-        Command::Render { file, settings } => render::file(&O::kinds(), &file, &settings).and_then(print),
+        Command::Render { file, settings } => render::file(&O::kinds(), &file, &settings),
     };
     match outcome {
         Ok(()) => ExitCode::SUCCESS,

@@ -1,11 +1,14 @@
 //! The kinds that an operator serves, and the `render` command.
 
-use std::{io::Read, path::Path};
+use std::{collections::BTreeMap, io::Read, path::Path, sync::Arc};
 
-use anyhow::{Context, bail};
+use anyhow::{Context, bail, ensure};
 use itertools::Itertools;
-use k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::CustomResourceDefinition;
+use k8s_openapi::{
+    ByteString, api::core::v1::Secret, apiextensions_apiserver::pkg::apis::apiextensions::v1::CustomResourceDefinition,
+};
 use kube::api::ObjectMeta;
+use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
 use crate::{
@@ -18,7 +21,18 @@ use crate::{
 /// Stands in for the UID that the API server would assign.
 const NO_UID: &str = "00000000-0000-0000-0000-000000000000";
 
-type Rendered = Result<Vec<Desired>, Vec<FieldError>>;
+/// What the operator would do with a new resource whose spec is valid.
+#[derive(Default)]
+pub struct Rendering {
+    /// The objects that it would first create.
+    pub children: Vec<Desired>,
+    /// What would keep the resource from becoming ready.
+    pub errors: Vec<String>,
+    /// What the spec asks for and would not get.
+    pub notes: Vec<String>,
+}
+
+type Rendered = Result<Rendering, Vec<FieldError>>;
 type Render<K, S> = fn(&Stored<K>, &[Value], &S) -> Rendered;
 type RenderJson<S> = Box<dyn Fn(&Value, &[Value], &S) -> Rendered>;
 
@@ -30,8 +44,8 @@ pub struct ServedKind<S> {
 }
 
 impl<S: 'static> ServedKind<S> {
-    /// Describes the kind `K`. `render` returns the objects that the operator would first create for a resource, or why
-    /// it is invalid. It also gets the manifests of the resource's namespace that are in the same file.
+    /// Describes the kind `K`. `render` returns what the operator would do with a new resource, or why the
+    /// resource is invalid. It also gets the manifests of the resource's namespace that are in the same file.
     pub fn new<K: CustomResource>(crd: fn() -> CustomResourceDefinition, render: Render<K, S>) -> Self {
         let render = move |object: &Value, neighbours: &[Value], settings: &S| {
             render(&as_stored(&crd(), object)?, neighbours, settings)
@@ -40,8 +54,9 @@ impl<S: 'static> ServedKind<S> {
     }
 }
 
-/// Returns the children of every resource in `path` that is of one of these kinds, as YAML.
-pub(super) fn file<S>(kinds: &[ServedKind<S>], path: &Path, settings: &S) -> anyhow::Result<String> {
+/// Prints the children of every resource in `path` that is of one of these kinds. Notes and errors go to standard
+/// error, and any error fails the command.
+pub(super) fn file<S>(kinds: &[ServedKind<S>], path: &Path, settings: &S) -> anyhow::Result<()> {
     let shown = path.display();
     let mut bytes = Vec::new();
     let read = if path == "-" {
@@ -53,36 +68,67 @@ pub(super) fn file<S>(kinds: &[ServedKind<S>], path: &Path, settings: &S) -> any
     let objects =
         manifest::text(&bytes).and_then(|text| manifest::objects(&text)).with_context(|| shown.to_string())?;
 
-    let kind_of = |object: &Value| kinds.iter().find(|served| object["kind"] == served.kind.to_string());
+    // A kind in the wrong letter case is taken too, so that the error can name it.
+    let kind_of = |object: &Value| {
+        let written = object["kind"].as_str()?;
+        kinds.iter().find(|served| written.eq_ignore_ascii_case(&served.kind.to_string()))
+    };
     let resources: Vec<_> = objects.iter().filter_map(|object| Some((kind_of(object)?, object))).collect();
     if resources.is_empty() {
         bail!("{shown} holds no {}", kinds.iter().map(|served| served.kind).join(" or "));
     }
     let namespace = |object: &Value| object["metadata"]["namespace"].as_str().unwrap_or("default").to_owned();
-    let (mut output, mut errors) = (String::new(), String::new());
+    let (mut output, mut error_count) = (String::new(), 0);
     for (ServedKind { kind, render, .. }, resource) in resources {
         let name = resource["metadata"]["name"].as_str().unwrap_or("(unnamed)");
         let neighbours: Vec<_> = objects.iter().filter(|it| namespace(it) == namespace(resource)).cloned().collect();
-        match render(resource, &neighbours, settings) {
-            Ok(children) => {
-                for child in children {
-                    output += &format!("---\n{}", manifest::to_yaml(child.body())?);
-                }
-            }
-            Err(invalid) => errors.extend(invalid.iter().map(|invalid| format!("\n  {kind} {name}: {invalid}"))),
+        let Rendering { children, errors, notes } = render(resource, &neighbours, settings).unwrap_or_else(|invalid| {
+            Rendering { errors: invalid.iter().map(ToString::to_string).collect(), ..Rendering::default() }
+        });
+        for child in children {
+            output += &format!("---\n{}", manifest::to_yaml(child.body())?);
         }
+        notes.iter().for_each(|note| eprintln!("note: {kind} {name}: {note}"));
+        errors.iter().for_each(|error| eprintln!("error: {kind} {name}: {error}"));
+        error_count += errors.len();
     }
-    if !errors.is_empty() {
-        bail!("{shown} is invalid:{errors}");
+    super::print(output)?;
+    ensure!(error_count == 0, "{shown} has {error_count} error{}", if error_count == 1 { "" } else { "s" });
+    Ok(())
+}
+
+/// Returns the objects of the kind `K` among a resource's neighbours, by name, as the API server would store them.
+pub fn neighbours_of_kind<K: k8s_openapi::Resource + DeserializeOwned>(
+    neighbours: &[Value],
+) -> Result<BTreeMap<String, Arc<K>>, Vec<FieldError>> {
+    let decode = |object: &Value| {
+        let name = object["metadata"]["name"].as_str().unwrap_or_default();
+        // serde's own message would quote the value, which may be a password.
+        let remedy = "cannot be read; quote each value, and encode those under a Secret's data in base64";
+        let decoded = with_string_data_encoded(without_nulls(object)).and_then(K::deserialize);
+        let decoded = decoded.map_err(|_| vec![FieldError::new(format!("{} {name}", K::KIND), remedy)])?;
+        Ok((name.to_owned(), Arc::new(decoded)))
+    };
+    neighbours.iter().filter(|object| object["kind"] == K::KIND).map(decode).collect()
+}
+
+/// Moves a Secret's `stringData` into its `data`, and returns any other object as it is.
+fn with_string_data_encoded(object: Value) -> serde_json::Result<Value> {
+    if object["kind"] != "Secret" {
+        return Ok(object);
     }
-    Ok(output)
+    let mut secret: Secret = serde_json::from_value(object)?;
+    let texts = secret.string_data.take().into_iter().flatten();
+    secret.data.get_or_insert_default().extend(texts.map(|(key, text)| (key, ByteString(text.into()))));
+    serde_json::to_value(secret)
 }
 
 /// Checks a manifest against its CRD, and fills in what the API server would.
 fn as_stored<K: CustomResource>(crd: &CustomResourceDefinition, object: &Value) -> Result<Stored<K>, Vec<FieldError>> {
-    let api_version = K::api_version(&());
-    if object["apiVersion"] != *api_version {
-        return Err(vec![FieldError::new("apiVersion", format!("must be {api_version}"))]);
+    for (field, expected) in [("apiVersion", K::api_version(&())), ("kind", K::kind(&()))] {
+        if object[field] != *expected {
+            return Err(vec![FieldError::new(field, format!("must be {expected}; write that, and keep the rest"))]);
+        }
     }
     let schemas = crd.spec.versions.iter().filter_map(|version| version.schema.as_ref()?.open_api_v3_schema.as_ref());
     let specs = schemas.filter_map(|root| root.properties.as_ref()?.get("spec"));

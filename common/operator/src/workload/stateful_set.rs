@@ -30,6 +30,8 @@ pub struct StatefulSetInfo {
     pub deletes_claims: bool,
     /// Whether Kubernetes creates a pod only once those before it are ready.
     pub is_ordered: bool,
+    /// The Service under which its pods have their DNS names.
+    pub service_name: String,
     /// The annotations of its pod template.
     pub pod_annotations: BTreeMap<String, String>,
     /// The image of each container, by the container's name.
@@ -42,6 +44,7 @@ pub struct StatefulSetInfo {
 #[serde(default, rename_all = "camelCase")]
 struct Spec {
     replicas: u32,
+    service_name: String,
     pod_management_policy: String,
     persistent_volume_claim_retention_policy: StatefulSetPersistentVolumeClaimRetentionPolicy,
     volume_claim_templates: Vec<PersistentVolumeClaim>,
@@ -96,6 +99,7 @@ impl StatefulSetInfo {
             update_revision: current_status.and_then(|it| it.update_revision),
             claim_templates: spec.volume_claim_templates,
             deletes_claims: spec.persistent_volume_claim_retention_policy.when_deleted.as_deref() == Some("Delete"),
+            service_name: spec.service_name,
             is_ordered: spec.pod_management_policy == "OrderedReady",
             pod_annotations: spec.template.metadata.annotations,
             images: containers.into_iter().filter_map(|it| Some((it.name, it.image?))).collect(),

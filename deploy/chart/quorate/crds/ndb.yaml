@@ -2043,6 +2043,11 @@ spec:
                   - state
                   type: object
                 type: array
+              notes:
+                description: What the spec asks for and does not get, and what may surprise its author.
+                items:
+                  type: string
+                type: array
               observedGeneration:
                 description: >-
                   The generation of the spec that this status describes. It is -1 until the

@@ -1495,9 +1495,9 @@ spec:
                         type: object
                     type: object
                   enabled:
-                    description: >-
-                      Adds the sidecar to every pod, once the users Secret has the key pmmserverkey
-                      or pmmserver.
+                    description: |-
+                      Adds the sidecar to every pod, once the users Secret has the key pmmservertoken (for PMM 3), pmmserverkey or
+                      pmmserver.
                     type: boolean
                   image:
                     description: The PMM client's image. Required if enabled.

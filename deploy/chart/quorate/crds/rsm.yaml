@@ -365,6 +365,15 @@ spec:
                     generatePassword needs the Secret's name and key in
                     password.valueFrom.secretKeyRef
                   rule: "!has(self.generatePassword) || !self.generatePassword || (has(self.password.valueFrom) && has(self.password.valueFrom.secretKeyRef))"
+              defaultFsGroup:
+                description: >-
+                  The pods' fsGroup if the template has none, except on OpenShift, which assigns
+                  one and refuses any other.
+                format: int64
+                maximum: 2147483647.0
+                minimum: 0.0
+                nullable: true
+                type: integer
               memberUpdateStrategy:
                 description: |-
                   Replaces outdated pods in role order, the leader last, in place of updateStrategy. If neither is set and there are
@@ -3679,7 +3688,9 @@ spec:
                     type: string
                 type: object
               volumeClaimTemplates:
-                description: As in a StatefulSet. They cannot be changed.
+                description: >-
+                  As in a StatefulSet. Only their labels and annotations can be changed, and
+                  those are copied to the PVCs.
                 items:
                   properties:
                     apiVersion:
@@ -4182,6 +4193,11 @@ spec:
                 required:
                 - members
                 type: object
+              notes:
+                description: What the spec asks for and does not get.
+                items:
+                  type: string
+                type: array
               observedGeneration:
                 description: The generation of the spec that was last processed.
                 format: int64

@@ -42,6 +42,9 @@ subjects:
 {{/* All that a database operator has. Also takes `env`, and `watchVariable`, the name of its variable for watchNodes. */}}
 {{- define "quorate.databaseOperator" -}}
 {{- $_ := set .env .watchVariable (include "quorate.watchesNodes" .) }}
+{{- with .root.Values.platform }}
+{{- $_ = set $.env "QUORATE_PLATFORM" . }}
+{{- end }}
 {{- $_ = merge .env (include "quorate.replacement" . | fromYaml) -}}
 {{ include "quorate.operator" . }}
 {{- include "quorate.nodeRights" . }}

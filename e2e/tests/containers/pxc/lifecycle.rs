@@ -21,7 +21,7 @@ async fn with_no_database_haproxy_is_alive_but_not_ready() -> Result<()> {
 
     shell(&pod.haproxy, LIVENESS).await?;
     let unready = shell(&pod.haproxy, "/usr/local/bin/readiness-check.sh").await.unwrap_err();
-    assert!(unready.to_string().contains("no query gets through"), "{unready}");
+    assert!(unready.to_string().contains("no database node can take writes"), "{unready}");
 
     shell(&pod.haproxy, "kill -STOP $(cat /etc/haproxy/pxc/haproxy.pid)").await?;
     let dead = shell(&pod.haproxy, LIVENESS).await.unwrap_err();

@@ -1,115 +1,71 @@
-//! The node's agent with a real server. The test plays the operator's part.
+//! A database pod: the node's agent with a real server. The test plays the operator's part.
 
 use anyhow::{Context, Result, ensure};
 use serde_json::{Value, json};
 use testcontainers::{GenericImage, ImageExt, runners::AsyncRunner};
 
-use super::{client, volumes::Volumes};
-use crate::lab::{Container, Lab, PATIENCE, docker, shell, within};
+use super::{
+    client,
+    volumes::{AGENT, PROGRAMS, Volumes},
+};
+use crate::lab::{Container, Lab, PATIENCE, shell, within};
 
-const PROGRAMS: &str = "/opt/quorate/bin";
 const USERS: &str = "/etc/mysql/mysql-users-secret";
-const VOLUMES: [&str; 4] = [PROGRAMS, USERS, "/etc/mysql/agent-secret", "/etc/percona-xtradb-cluster.conf.d"];
-const OPTIONS: &str = "/etc/percona-xtradb-cluster.conf.d/my.cnf";
+const SECRET: &str = "/etc/mysql/agent-secret";
+const VOLUMES: [&str; 4] = [PROGRAMS, USERS, SECRET, "/etc/percona-xtradb-cluster.conf.d"];
+pub(super) const OPTIONS: &str = "/etc/percona-xtradb-cluster.conf.d/my.cnf";
 const TOKEN: &str = "token";
 const AGENT_PORT: u16 = 33065;
 
-#[tokio::test]
-async fn by_default_each_commit_is_flushed_and_only_replicated_tables_can_be_made() -> Result<()> {
-    let lab = Lab::new().await?;
-    let node = Node::start(&lab, "").await?;
-    node.bootstrap().await?;
-    assert_eq!(node.sql("SELECT @@innodb_flush_log_at_trx_commit").await?, "1");
-    node.sql("CREATE DATABASE app; CREATE TABLE app.kept (n INT PRIMARY KEY)").await?;
-    for (statement, error) in [
-        ("CREATE TABLE app.lost (n INT PRIMARY KEY) ENGINE = MyISAM", "ERROR 1290"),
-        ("CREATE TABLE app.lost (n INT PRIMARY KEY) ENGINE = Aria", "ERROR 1290"),
-        ("CREATE TABLE app.lost ENGINE = MyISAM SELECT 1 AS n", "ERROR 1290"),
-        ("SET sql_mode = ''; CREATE TABLE app.lost ENGINE = MyISAM SELECT 1 AS n", "ERROR 1290"),
-        ("ALTER TABLE app.kept ENGINE = MyISAM", "ERROR 4165"),
-    ] {
-        let refusal = node.sql(statement).await.err().with_context(|| format!("the server allowed {statement}"))?;
-        assert!(refusal.to_string().contains(error), "{refusal}");
-    }
-    node.sql("CREATE TABLE app.copy SELECT * FROM app.kept").await?;
-    Ok(())
-}
-
-#[tokio::test]
-async fn a_users_file_with_a_byte_order_mark_and_no_header_overrides_the_defaults() -> Result<()> {
-    let lab = Lab::new().await?;
-    let node = Node::start(&lab, "\u{FEFF}innodb_flush_log_at_trx_commit=0\n").await?;
-    node.bootstrap().await?;
-    assert_eq!(node.sql("SELECT @@innodb_flush_log_at_trx_commit").await?, "0");
-    Ok(())
-}
-
-#[tokio::test]
-async fn bad_options_are_reported_before_the_volume_is_touched() -> Result<()> {
-    const FINGERPRINT: &str = "cd /var/lib/mysql && find . -printf '%p %s %T@\\n' | sort | sha256sum";
-    let lab = Lab::new().await?;
-    let node = Node::start(&lab, "").await?;
-    node.bootstrap().await?;
-    node.sql("CREATE DATABASE app; CREATE TABLE app.kept (n INT PRIMARY KEY); INSERT INTO app.kept VALUES (7)").await?;
-    node.sql("INSTALL SONAME 'server_audit'").await?;
-
-    // After a kill, the agent's first step would be to run the server on the volume, to find its position.
-    node.container.stop_with_timeout(Some(0)).await?;
-    node.volumes.write(OPTIONS, "[mysqld]\nmax_conections=77\n")?;
-    node.container.start().await?;
-    node.refuses("unknown variable 'max_conections=…'").await?;
-    let before = shell(&node.container, FINGERPRINT).await?;
-    node.volumes.write(OPTIONS, "[mysqld]\ninnodb_flush_method=sideways\n")?;
-    node.refuses("'sideways' to 'innodb-flush-method'").await?;
-    node.volumes.write(OPTIONS, "[mysqld]\ndefault_storage_engine=InoDB\n")?;
-    node.refuses("storage engine: InoDB").await?;
-    node.volumes.write(OPTIONS, "[mysqld]\nwsrep_provider_options=gcache.dir=/var/lib/mysql;gcache.sise=1G\n")?;
-    node.refuses("Unrecognized parameter 'gcache.sise'").await?;
-    assert_eq!(shell(&node.container, FINGERPRINT).await?, before);
-
-    // This option belongs to a plugin that is recorded only in the data directory.
-    node.volumes.write(OPTIONS, "[mysqld]\nserver_audit_events=CONNECT\nwsrep_provider_options=pc.weight=2\n")?;
-    node.bootstrap().await?;
-    assert_eq!(node.sql("SELECT n, @@server_audit_events FROM app.kept").await?, "7\tCONNECT");
-    assert_eq!(node.report().await?["optionError"], Value::Null);
-    Ok(())
-}
-
-struct Node {
-    container: Container,
-    volumes: Volumes,
+pub(super) struct Node {
+    pub container: Container,
+    pub volumes: Volumes,
 }
 
 impl Node {
-    async fn start(lab: &Lab, options: &str) -> Result<Self> {
-        let volumes = Volumes::new(&VOLUMES, &[(OPTIONS, options), ("/etc/mysql/agent-secret/token", TOKEN)])?;
+    /// Starts MariaDB with this option file, and no TLS.
+    pub(super) async fn start(lab: &Lab, options: &str) -> Result<Self> {
+        Self::start_with(lab, GenericImage::new("quorate.invalid/mariadb-galera", "11.8"), options, &[]).await
+    }
+
+    /// TLS is on if `certificate` has the files of a TLS Secret.
+    pub(super) async fn start_with(
+        lab: &Lab,
+        image: GenericImage,
+        options: &str,
+        certificate: &[(&str, String)],
+    ) -> Result<Self> {
+        let volumes = Volumes::new(&VOLUMES, &[(OPTIONS, options), (&format!("{SECRET}/token"), TOKEN)])?;
         for account in ["root", "operator", "monitor", "xtrabackup", "replication"] {
             volumes.write(&format!("{USERS}/{account}"), "password")?;
         }
-        // This does what the pod's init container does.
-        let image = concat!("quorate.invalid/pxc-operator:", env!("CARGO_PKG_VERSION"));
-        let mount = format!("--volume={}:/var/lib/mysql", volumes.on_host(PROGRAMS));
-        docker(&["run", "--rm", "--network=none", "--entrypoint=/pxc-init-entrypoint.sh", &mount, image])?;
+        for (name, text) in certificate {
+            volumes.write(&format!("{SECRET}/{name}"), text)?;
+        }
+        volumes.install_agent()?;
 
         let command = format!(
-            "exec {PROGRAMS}/pxc-agent node --name db-pxc-0 --namespace shop --uid uid --ip $(hostname -i) \
-             --service db-pxc-unready --cluster-hash 1234567 --tls false"
+            "exec {AGENT} node --name db-pxc-0 --namespace shop --uid uid --ip $(hostname -i) \
+             --service db-pxc-unready --cluster-hash 1234567 --tls {}",
+            !certificate.is_empty()
         );
-        let mut request =
-            GenericImage::new("quorate.invalid/mariadb-galera", "11.8").with_cmd(["bash", "-c", &command]);
+        let mut request = image.with_cmd(["bash", "-c", &command]);
+        for (name, value) in [("MYSQL_DATABASE", "first"), ("MYSQL_USER", "o'neil"), ("MYSQL_PASSWORD", "it's first")] {
+            request = request.with_env_var(name, value);
+        }
         for path in VOLUMES {
             request = request.with_mount(volumes.mount(path));
         }
         Ok(Self { container: request.with_network(&lab.network).start().await?, volumes })
     }
 
-    async fn report(&self) -> Result<Value> {
+    pub(super) async fn report(&self) -> Result<Value> {
         let address = (self.container.get_bridge_ip_address().await?, AGENT_PORT).into();
         let reply = client::exchange(address, "GET /v1/report HTTP/1.0\r\n\r\n").await?;
         Ok(serde_json::from_str(reply.split_once("\r\n\r\n").context("the reply has no body")?.1)?)
     }
 
-    async fn reaches(&self, state: &str) -> Result<Value> {
+    pub(super) async fn reaches(&self, state: &str) -> Result<Value> {
         within(2 * PATIENCE, async || {
             let report = self.report().await?;
             ensure!(report["state"]["is"] == state, "the report is {report}");
@@ -118,7 +74,7 @@ impl Node {
         .await
     }
 
-    async fn refuses(&self, words: &str) -> Result<()> {
+    pub(super) async fn refuses(&self, words: &str) -> Result<()> {
         within(PATIENCE, async || {
             let report = self.report().await?;
             let says_so = report["optionError"].as_str().is_some_and(|error| error.contains(words));
@@ -129,7 +85,12 @@ impl Node {
     }
 
     /// Orders the node to bootstrap from whatever its volume holds, and waits until it serves.
-    async fn bootstrap(&self) -> Result<()> {
+    pub(super) async fn bootstrap(&self) -> Result<()> {
+        self.order_to_bootstrap().await?;
+        self.reaches("primary").await.map(drop)
+    }
+
+    pub(super) async fn order_to_bootstrap(&self) -> Result<()> {
         let report = self.reaches("waiting").await?;
         let (held, incarnation) = (&report["state"]["position"], report["incarnation"].as_str().unwrap_or_default());
         let position = held["uuid"].as_str().map_or("empty".to_owned(), |uuid| format!("{uuid}:{}", held["seqno"]));
@@ -140,10 +101,10 @@ impl Node {
         });
         let address = (self.container.get_bridge_ip_address().await?, AGENT_PORT).into();
         assert_eq!(client::post(address, "/v1/order", &order).await?, 200);
-        self.reaches("primary").await.map(drop)
+        Ok(())
     }
 
-    async fn sql(&self, statements: &str) -> Result<String> {
+    pub(super) async fn sql(&self, statements: &str) -> Result<String> {
         shell(&self.container, &format!("MYSQL_PWD=password mariadb -S /tmp/mysql.sock -u root -Ne \"{statements}\""))
             .await
     }

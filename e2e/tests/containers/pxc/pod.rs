@@ -12,7 +12,7 @@ use testcontainers::{GenericImage, ImageExt, runners::AsyncRunner};
 use super::{
     client,
     database::{Database, MONITOR_PASSWORD},
-    volumes::Volumes,
+    volumes::{AGENT, PROGRAMS, Volumes},
 };
 use crate::lab::{Container, Lab, PATIENCE, docker, within};
 
@@ -21,7 +21,8 @@ pub(crate) const CUSTOM_GLOBAL: &str = "/etc/haproxy-custom/haproxy-global.cfg";
 
 const RESOLV_CONF: &str = "search shop.svc.cluster.local svc.cluster.local\nnameserver 127.0.0.1\noptions ndots:5\n";
 const ZONE: &str = "/zone/pods";
-const VOLUMES: [&str; 6] = [
+const VOLUMES: [&str; 7] = [
+    PROGRAMS,
     "/etc/haproxy-custom",
     "/etc/haproxy/pxc",
     "/etc/mysql/mysql-users-secret",
@@ -31,6 +32,8 @@ const VOLUMES: [&str; 6] = [
 ];
 
 pub(crate) struct Template<'a> {
+    /// Whether the image has only HAProxy 2.6, and the agent comes from the init container as from `crVersion` 1.15 on.
+    pub has_plain_image: bool,
     pub user: Option<&'a str>,
     pub variables: &'a [(&'a str, &'a str)],
     /// Paths in the volumes, with their contents.
@@ -39,7 +42,7 @@ pub(crate) struct Template<'a> {
 
 impl Default for Template<'_> {
     fn default() -> Self {
-        Self { user: None, variables: &[], files: &[(PASSWORD_FILE, MONITOR_PASSWORD)] }
+        Self { has_plain_image: false, user: None, variables: &[], files: &[(PASSWORD_FILE, MONITOR_PASSWORD)] }
     }
 }
 
@@ -53,12 +56,24 @@ pub(crate) struct Pod {
 
 impl Pod {
     pub(crate) async fn start(lab: &Lab, template: Template<'_>) -> Result<Self> {
+        let pod = Self::launch(lab, template).await?;
+        within(PATIENCE, async || pod.metrics().await).await?;
+        Ok(pod)
+    }
+
+    /// Starts the containers, and does not wait for HAProxy.
+    pub(crate) async fn launch(lab: &Lab, template: Template<'_>) -> Result<Self> {
         let volumes =
             Volumes::new(&VOLUMES, &[template.files, &[("/etc/resolv.conf", RESOLV_CONF), (ZONE, "")]].concat())?;
         let sandbox = image().with_entrypoint("perl").with_cmd(["-e", include_str!("dns.pl")]).with_user("0");
         let sandbox = sandbox.with_mount(volumes.mount("/zone")).with_network(&lab.network).start().await?;
         let start = async |arguments: &[&str]| {
-            let mut request = image().with_cmd(arguments.iter().copied()).with_readonly_rootfs(true);
+            let image = if template.has_plain_image {
+                GenericImage::new("quorate.invalid/plain-haproxy", "2.6")
+            } else {
+                image()
+            };
+            let mut request = image.with_cmd(arguments.iter().copied()).with_readonly_rootfs(true);
             for path in VOLUMES.into_iter().chain(["/etc/resolv.conf"]) {
                 request = request.with_mount(volumes.mount(path));
             }
@@ -74,12 +89,20 @@ impl Pod {
             });
             request.start().await
         };
-        let haproxy = start(&[]).await?;
-        let sidecar = start(&["/usr/bin/peer-list", "-on-change=/usr/bin/add_pxc_nodes.sh", "-service=db-pxc"]).await?;
-        let pod =
-            Self { haproxy, sidecar, address: sandbox.get_bridge_ip_address().await?, _sandbox: sandbox, volumes };
-        within(PATIENCE, async || pod.metrics().await).await?;
-        Ok(pod)
+        let (haproxy, sidecar) = if template.has_plain_image {
+            volumes.install_agent()?;
+            let on_change = format!("-on-change={AGENT} proxy-set-peers");
+            (
+                start(&[AGENT, "proxy-entrypoint", "haproxy"]).await?,
+                start(&[AGENT, "peer-list", &on_change, "-service=db-pxc"]).await?,
+            )
+        } else {
+            (
+                start(&[]).await?,
+                start(&["/usr/bin/peer-list", "-on-change=/usr/bin/add_pxc_nodes.sh", "-service=db-pxc"]).await?,
+            )
+        };
+        Ok(Self { haproxy, sidecar, address: sandbox.get_bridge_ip_address().await?, _sandbox: sandbox, volumes })
     }
 
     /// A pod that sends reads to all of `nodes`, and writes to the first.

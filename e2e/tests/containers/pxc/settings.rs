@@ -1,14 +1,16 @@
 //! What a user can change.
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
+use futures::future::try_join_all;
 use serde_json::json;
 
 use super::{
-    client,
+    client::{self, Session},
     database::{Database, MONITOR_PASSWORD},
-    pod::{CUSTOM_GLOBAL, PASSWORD_FILE, Pod, Template},
+    pod::{CUSTOM_GLOBAL, PASSWORD_FILE, Pod, Template, stop},
+    volumes::AGENT,
 };
-use crate::lab::{Lab, PATIENCE, shell, within};
+use crate::lab::{Lab, PATIENCE, docker, shell, within};
 
 const KEY_FILE: &str = "/etc/mysql/mysql-users-secret/challenge-key";
 const KEY: &str = "the key";
@@ -55,7 +57,7 @@ async fn a_custom_file_hook_and_server_options_apply_whatever_the_open_file_limi
             (CUSTOM_GLOBAL, GLOBAL),
             ("/opt/percona/hookscript/hook.sh", &hook),
         ],
-        user: None,
+        ..Template::default()
     };
     let pod = Pod::serving(&lab, template, &[&zero]).await?;
     shows(&pod, "haproxy_process_max_connections 77").await?;
@@ -77,18 +79,58 @@ async fn a_custom_file_hook_and_server_options_apply_whatever_the_open_file_limi
 }
 
 #[tokio::test]
-async fn any_user_can_run_it_with_a_broken_custom_file_and_the_password_in_a_variable() -> Result<()> {
+async fn any_user_can_run_it_in_an_image_that_has_only_an_older_haproxy() -> Result<()> {
+    let lab = Lab::new().await?;
+    let [zero, one] = Database::several(&lab).await?;
+    let variables = &[("MONITOR_PASSWORD", MONITOR_PASSWORD)];
+    let template = Template { has_plain_image: true, user: Some("1000680000:0"), variables, files: &[] };
+    let pod = Pod::serving(&lab, template, &[&zero, &one]).await?;
+    assert!(shell(&pod.haproxy, "/usr/sbin/haproxy -v").await?.starts_with("HAProxy version 2.6"));
+    shell(&pod.haproxy, &format!("{AGENT} proxy-ready && {AGENT} proxy-alive")).await?;
+
+    let mut session = Session::open(pod.port(3306)).await?;
+    docker(&["kill", zero.container.id()])?;
+    within(PATIENCE, async || pod.writes_to(&one).await).await?;
+    within(PATIENCE, async || session.is_closed().await).await?;
+    pod.list(&[&one])?;
+    within(PATIENCE, async || pod.has_servers(&[&one]).await).await?;
+
+    let log = String::from_utf8(pod.haproxy.stdout_to_vec().await?)?;
+    let lines = log.lines().filter_map(|line| serde_json::from_str::<serde_json::Value>(line).ok());
+    assert!(lines.into_iter().any(|line| line["server"] == "db-pxc-1"), "no line of the log is JSON: {log}");
+    Ok(())
+}
+
+#[tokio::test]
+async fn a_file_that_haproxy_refuses_stops_a_new_pod_and_not_a_running_one() -> Result<()> {
+    const REFUSED: &str = "global\n    nonsense\n";
+    let lab = Lab::new().await?;
+    let new = Pod::launch(&lab, Template { files: &[(CUSTOM_GLOBAL, REFUSED)], ..Template::default() }).await?;
+    assert_eq!(within(PATIENCE, async || new.haproxy.exit_code().await?.context("it still runs")).await?, 1);
+    let log = String::from_utf8(new.haproxy.stderr_to_vec().await?)?;
+    assert!(log.contains("[haproxy-global.cfg:2]") && log.contains("unknown keyword 'nonsense'"), "{log}");
+
+    let [zero] = Database::several(&lab).await?;
+    let running = Pod::start(&lab, Template::default()).await?;
+    running.write(CUSTOM_GLOBAL, REFUSED)?;
+    stop(&running.haproxy, None).await?;
+    running.haproxy.start().await?;
+    running.list(&[&zero])?;
+    within(PATIENCE, async || running.writes_to(&zero).await).await
+}
+
+#[tokio::test]
+async fn a_proxy_that_has_reached_maxconn_stays_ready() -> Result<()> {
     let lab = Lab::new().await?;
     let [zero] = Database::several(&lab).await?;
-    let template = Template {
-        user: Some("1000680000:0"),
-        variables: &[("MONITOR_PASSWORD", MONITOR_PASSWORD)],
-        files: &[(CUSTOM_GLOBAL, "global\n    maxconn 77\n    nonsense\n")],
-    };
-    let pod = Pod::serving(&lab, template, &[&zero]).await?;
-    shows(&pod, "haproxy_process_max_connections 2048").await?;
-    assert!(String::from_utf8(pod.haproxy.stderr_to_vec().await?)?.contains("using the built-in settings"));
-    shell(&pod.haproxy, "/usr/local/bin/readiness-check.sh").await.map(drop)
+    // YAML's `|-` leaves out the last line feed.
+    let (global, _) = GLOBAL.split_once("\nbackend reports").context("the file has changed")?;
+    let files = [(PASSWORD_FILE, MONITOR_PASSWORD), (CUSTOM_GLOBAL, &global.replace("maxconn 77", "maxconn 3"))];
+    let pod = Pod::serving(&lab, Template { files: &files, ..Template::default() }, &[&zero]).await?;
+    let _sessions = try_join_all([3306; 3].map(|port| Session::open(pod.port(port)))).await?;
+    assert!(client::value(pod.port(3306), "1").await.is_err(), "a fourth client got in");
+    let probes = "export READINESS_CHECK_TIMEOUT=1 LIVENESS_CHECK_TIMEOUT=1; readiness-check.sh && liveness-check.sh";
+    shell(&pod.haproxy, probes).await.map(drop)
 }
 
 #[tokio::test]

@@ -37,7 +37,7 @@ async fn a_node_under_another_authority_gets_no_login_and_no_traffic() -> Result
     let logins = "SELECT COUNT(*) FROM information_schema.user_statistics WHERE user = 'monitor'";
     assert_eq!(shell(&one.container, &format!("mariadb -S /tmp/mysql.sock -u app -Ne \"{logins}\"")).await?, "0");
 
-    // The checks and the readiness probe of the node that is trusted use TLS.
+    // The checks of the node that is trusted use TLS.
     zero.execute("ALTER USER monitor REQUIRE SSL").await?;
     sleep(SEVERAL_CHECKS).await;
     pod.writes_to(&zero).await?;

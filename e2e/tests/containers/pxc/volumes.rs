@@ -9,6 +9,11 @@ use anyhow::Result;
 use tempfile::TempDir;
 use testcontainers::core::Mount;
 
+use crate::lab::docker;
+
+pub(crate) const PROGRAMS: &str = "/opt/quorate/bin";
+pub(crate) const AGENT: &str = "/opt/quorate/bin/pxc-agent";
+
 pub(crate) struct Volumes(TempDir);
 
 impl Volumes {
@@ -23,6 +28,13 @@ impl Volumes {
             volumes.write(path, text)?;
         }
         Ok(volumes)
+    }
+
+    /// Copies the agent to [`PROGRAMS`], as a pod's init container does.
+    pub(crate) fn install_agent(&self) -> Result<()> {
+        let image = concat!("quorate.invalid/pxc-operator:", env!("CARGO_PKG_VERSION"));
+        let mount = format!("--volume={}:/var/lib/mysql", self.on_host(PROGRAMS));
+        docker(&["run", "--rm", "--network=none", "--entrypoint=/pxc-init-entrypoint.sh", &mount, image]).map(drop)
     }
 
     pub(crate) fn on_host(&self, path: &str) -> String {

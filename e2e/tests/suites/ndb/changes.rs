@@ -48,6 +48,13 @@ pub(super) async fn change_data_memory_and_lose_the_operator(db: &Database<'_>) 
     has_the_new_data_memory(db).await
 }
 
+/// A node that kept its files would refuse to start with another number of them.
+pub(super) async fn change_the_redo_log(db: &Database<'_>) -> Result<()> {
+    rolling(db, db.patch_spec(json!({"dataNode": {"config": {"NoOfFragmentLogFiles": 5}}}))).await?;
+    db.settled().await?;
+    db.data_nodes_have("NoOfFragmentLogFiles", 5).await
+}
+
 /// The kubelet starts it again, at the same address.
 pub(super) async fn kill_a_data_node(db: &Database<'_>) -> Result<()> {
     let killed = db.pod(FIRST).await?;

@@ -10,8 +10,10 @@
 //! - `plain-table`: A table that names no engine is visible on every server.
 //! - `tls`: A client verifies the servers. The operator sets no password through a server that it cannot verify.
 //! - `memory`: No pod has used more memory than it requests.
+//! - `full`: A server that has reached `max_connections` passes its readiness probe.
 //! - `data-memory`: A change of `DataMemory` restarts every pod, and `ndbinfo` reports the new value. The operator's
 //!   pod is deleted as the first data node goes down.
+//! - `redo-log`: A change of `NoOfFragmentLogFiles` restarts every pod, and each data node copies its rows anew.
 //! - `node-killed`: A data node gets SIGKILL and rejoins in the same pod. No other pod restarts.
 //! - `pod-killed`: The other data node gets SIGKILL, its pod is deleted, and it rejoins from a new pod.
 //! - `new-server`: A third server is added, rebuilt on request and removed. Each time it has its peers' views, routines
@@ -62,7 +64,9 @@ const PHASES: &[(&str, Duration, Steps)] = &[
     ("plain-table", PLANNED, |db| defaults::a_plain_table_is_on_every_server(db).boxed_local()),
     ("tls", PLANNED, |db| defaults::servers_are_verified(db).boxed_local()),
     ("memory", PLANNED, |db| defaults::requests_cover_the_memory_in_use(db).boxed_local()),
+    ("full", PLANNED, |db| servers::stay_ready_at_max_connections(db).boxed_local()),
     ("data-memory", PLANNED, |db| changes::change_data_memory_and_lose_the_operator(db).boxed_local()),
+    ("redo-log", PLANNED, |db| changes::change_the_redo_log(db).boxed_local()),
     ("node-killed", CRASH, |db| changes::kill_a_data_node(db).boxed_local()),
     ("pod-killed", CRASH, |db| changes::kill_a_data_pod(db).boxed_local()),
     ("new-server", PLANNED, |db| servers::add_and_rebuild(db).boxed_local()),

@@ -73,3 +73,13 @@ async fn has_the_definitions(db: &Database<'_>, row: u8) -> Result<()> {
     }
     Ok(())
 }
+
+pub(super) async fn stay_ready_at_max_connections(db: &Database<'_>) -> Result<()> {
+    const SERVER: &str = "db-mysqld-1";
+    let mut root = db.root_on(SERVER).await?.open().await?;
+    root.rows::<String>("SET GLOBAL max_connections = 1").await?;
+    let probed = db.namespace.exec(SERVER, &["/var/lib/ndb/bin/ndb-agent", "probe"]).await;
+    root.rows::<String>("SET GLOBAL max_connections = DEFAULT").await?;
+    root.close().await;
+    probed.map(drop)
+}

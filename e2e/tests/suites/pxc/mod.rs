@@ -7,4 +7,5 @@ mod failover;
 mod life;
 pub(crate) mod node;
 mod recovery;
+mod supplied;
 mod validation;

@@ -18,7 +18,7 @@ use serde_json::json;
 
 use super::resource::{Rsm, read_example};
 
-const EXAMPLE: &str = include_str!("../../../../operators/rsm/examples/valkey.yaml");
+pub(crate) const EXAMPLE: &str = include_str!("../../../../operators/rsm/examples/valkey.yaml");
 pub(crate) const IMAGE: &str = "quorate.invalid/valkey:8";
 const PODS: [&str; 3] = ["valkey-0", "valkey-1", "valkey-2"];
 /// Loose, since other tests run meanwhile.

@@ -25,7 +25,7 @@ pub(crate) async fn start_small(namespace: &Namespace) -> Result<()> {
     .await
 }
 
-async fn start_edited(namespace: &Namespace, edit_deployment_spec: impl Fn(&mut Value)) -> Result<()> {
+pub(crate) async fn start_edited(namespace: &Namespace, edit_deployment_spec: impl Fn(&mut Value)) -> Result<()> {
     let mut items: Vec<Value> =
         serde_saphyr::from_multiple(include_str!("../../../../operators/svc-merger/examples/apps.yaml"))?;
     for deployment in items.iter_mut().filter(|item| item["kind"] == "Deployment") {

@@ -95,12 +95,13 @@ pub(super) async fn prepare(network: &impl Network, pod: &Pod, mut command: Vec<
 
     command.push(format!("--ndb-nodeid={}", member.id()).into());
     if is_initial {
-        log!("discarding this node's files, which may have another key, to copy the rows from its group");
+        log!("discarding this node's files, which may have another key or layout, to copy the rows from its group");
         Record::Discarded.write(&pod.data)?;
         command.push("--initial".into());
     }
     command.extend(key.password.is_some().then(|| "--filesystem-password-from-stdin".into()));
-    launch::note(&pod.work, Record::Started { key_id: member.key_id().to_owned(), password: key.hash })?;
+    let (key_id, layout_id) = (member.key_id().to_owned(), member.layout_id().map(str::to_owned));
+    launch::note(&pod.work, Record::Started { key_id, password: key.hash, layout_id })?;
     Ok(Program { command, password: key.password })
 }
 
@@ -111,9 +112,11 @@ fn decide(member: &Member, found: &Found, mounted: Option<&Hash>, views: &[Vec<N
         Found::Nothing => KeyRecord::Absent,
         // In both cases the key is unknown. A normal start with the wrong key fails and leaves the files unchanged.
         Found::Damaged | Found::Sound(Record::Discarded) => KeyRecord::Discarded,
-        Found::Sound(Record::Started { key_id, password }) => {
-            KeyRecord::Started { key_id, has_same_password: password.as_ref() == mounted }
-        }
+        Found::Sound(Record::Started { key_id, password, layout_id }) => KeyRecord::Started {
+            key_id,
+            has_same_password: password.as_ref() == mounted,
+            layout_id: layout_id.as_deref(),
+        },
     };
     let starts = views.iter().map(|status| start(member, record, status));
     starts.min_by_key(|start| *start == Start::Initial).unwrap_or_else(|| start(member, record, &[]))

@@ -79,7 +79,7 @@ impl<'a> PodNetwork<'a> {
     /// Returns how to reach the Service of the ready servers.
     async fn ready_server(&self) -> Result<Server, SqlError> {
         let names = &self.member.names;
-        let service = format!("{}.{}.svc.{}", names.ready_servers(), names.namespace, self.member.domain);
+        let service = format!("{}.{}.svc.{}", names.ready_servers(), names.namespace, self.member.dns.domain);
         let found = self.addresses(&service).await.map_err(SqlError::Unreachable)?;
         let address = found.first().ok_or_else(|| SqlError::Unreachable(format!("{service} does not resolve")))?;
         let authority = tokio::fs::read_to_string(Path::new(TLS).join(keys::AUTHORITY)).await;
@@ -91,7 +91,7 @@ impl<'a> PodNetwork<'a> {
         let addresses = if (self.member.node_type(), self.member.ordinal()) == (NodeType::Management, ordinal) {
             vec![self.own_address]
         } else {
-            let host = self.member.names.host(NodeType::Management, ordinal, &self.member.domain);
+            let host = self.member.names.host(NodeType::Management, ordinal, &self.member.dns);
             let found = self.addresses(&host).await.map_err(|why| Error::Unreachable(format!("{host}: {why}")))?;
             if found.is_empty() {
                 return Err(Error::Unreachable(format!("{host} does not resolve")));

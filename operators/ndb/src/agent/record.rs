@@ -1,4 +1,4 @@
-//! The key record says which encryption key the files in a data directory have.
+//! The key record says which encryption key and which layout the files in a data directory have.
 //!
 //! The record outlives pods and releases. A later release may add fields, which this one ignores.
 
@@ -31,6 +31,9 @@ pub(super) enum Record {
         /// This is null if the files are not encrypted. If the field is missing, the record is damaged.
         #[serde(deserialize_with = "Option::deserialize")]
         password: Option<Hash>,
+        /// See [`crate::parameters::layout_id`]. If it is missing, the layout is taken to be the pod's.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        layout_id: Option<String>,
     },
 }
 

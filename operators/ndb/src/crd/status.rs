@@ -33,6 +33,9 @@ pub(crate) struct Status {
     pub replacement: Option<Replacement>,
     /// The attempt to move a management pod away from the data nodes, which is not repeated while this is set.
     pub relocation: Option<Relocation>,
+    /// What the spec asks for and does not get, and what may surprise its author.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub notes: Vec<String>,
     /// `UpToDate`, `Available`, `Durable`, `Ready`, `Progressing`, `Degraded` and `Redundant`.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub conditions: Vec<Condition>,

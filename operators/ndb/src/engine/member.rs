@@ -5,7 +5,11 @@ use std::{collections::BTreeMap, str::FromStr};
 use derive_more::Display;
 use serde::{Deserialize, Serialize};
 
-use crate::{layout::env, management::NodeId, names::Names};
+use crate::{
+    layout::env,
+    management::NodeId,
+    names::{Names, PodDns},
+};
 
 pub(crate) const LAST_DATA_ID: u8 = 144;
 pub(crate) const OPERATOR_ID: u8 = 147;
@@ -72,13 +76,14 @@ pub(crate) fn server_ids(pool_size: u8, ordinal: u8) -> Option<Vec<NodeId>> {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Member {
     pub(crate) names: Names,
-    pub(crate) domain: String,
+    pub(crate) dns: PodDns,
     pub(crate) redundancy: u8,
     node_type: NodeType,
     ordinal: u8,
     /// This list is never empty.
     ids: Vec<NodeId>,
     key_id: Option<String>,
+    layout_id: Option<String>,
 }
 
 impl Member {
@@ -95,12 +100,16 @@ impl Member {
         };
         Ok(Self {
             names: Names { resource: resource.to_owned(), namespace: parse(variables, env::POD_NAMESPACE)? },
-            domain: parse(variables, env::DOMAIN)?,
+            dns: PodDns {
+                domain: parse(variables, env::DOMAIN)?,
+                has_headless_services: variables.get(env::HEADLESS_SERVICES).is_some_and(|value| value == "true"),
+            },
             redundancy,
             node_type,
             ordinal,
             ids: ids.filter(|ids| !ids.is_empty()).ok_or_else(|| format!("NDB has no node id for {pod}"))?,
             key_id: variables.get(env::KEY_ID).cloned(),
+            layout_id: variables.get(env::LAYOUT_ID).cloned(),
         })
     }
 
@@ -126,12 +135,17 @@ impl Member {
 
     /// The name that `config.ini` gives it.
     pub fn host(&self) -> String {
-        self.names.host(self.node_type, self.ordinal, &self.domain)
+        self.names.host(self.node_type, self.ordinal, &self.dns)
     }
 
     /// The id of the key that a data node's files should have.
     pub(crate) fn key_id(&self) -> &str {
         self.key_id.as_deref().unwrap_or(super::NO_KEY)
+    }
+
+    /// An id of the parameters that decide how a data node's files are laid out.
+    pub fn layout_id(&self) -> Option<&str> {
+        self.layout_id.as_deref()
     }
 
     /// Returns the other data nodes of this node's group. NDB reports no group for a stopped node, so this relies on

@@ -106,6 +106,9 @@ pub enum SqlError {
     /// The server could not be reached, or the connection broke. A retry may succeed.
     #[error("the server does not answer: {0}")]
     Unreachable(String),
+    /// The server has reached `max_connections`. A retry may succeed.
+    #[error("the server has too many connections")]
+    Full,
     /// The server's certificate could not be verified, so it was sent no password.
     #[error("the server cannot be verified: {0}")]
     Untrusted(String),

@@ -8,7 +8,7 @@ use crate::management::{Node, NodeId, NodeKind, NodeState};
 /// The key id of files that are not encrypted.
 pub(crate) const NO_KEY: &str = "none";
 
-/// What a data directory has recorded about the encryption key of its files.
+/// What a data directory has recorded about the encryption key and the layout of its files.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum KeyRecord<'a> {
@@ -22,6 +22,8 @@ pub enum KeyRecord<'a> {
         key_id: &'a str,
         /// Whether that node had the password that is mounted now, or neither has one.
         has_same_password: bool,
+        /// The [`Member::layout_id`] of that node's pod, if it had one.
+        layout_id: Option<&'a str>,
     },
 }
 
@@ -42,6 +44,15 @@ pub fn start(member: &Member, record: KeyRecord<'_>, status: &[Node]) -> Start {
     let has_copy = status.iter().any(|node| member.partners().contains(&node.id) && node.state == NodeState::Started);
     let wait = |reason: &str| Start::Wait(reason.to_owned());
     match record {
+        KeyRecord::Started { has_same_password: true, layout_id: Some(id), .. } if Some(id) != member.layout_id() => {
+            if has_copy {
+                return Start::Initial;
+            }
+            wait(
+                "this node's files were written with other redo log parameters, and no other node of its group runs to \
+                 copy the rows from; put the parameters back or, if a partner ran last, delete this pod and its PVC",
+            )
+        }
         KeyRecord::Absent | KeyRecord::Started { has_same_password: true, .. } => Start::Plain,
         // The Secret was edited after this pod was created. Only the operator knows if it is safe to discard a copy.
         KeyRecord::Started { key_id, .. } if key_id == member.key_id() => wait(
@@ -104,7 +115,11 @@ mod tests {
     }
 
     fn had(key_id: &str, has_same_password: bool) -> KeyRecord<'_> {
-        KeyRecord::Started { key_id, has_same_password }
+        KeyRecord::Started { key_id, has_same_password, layout_id: None }
+    }
+
+    fn laid_out(id: &str) -> KeyRecord<'_> {
+        KeyRecord::Started { key_id: "new", has_same_password: true, layout_id: Some(id) }
     }
 
     #[rstest]
@@ -119,6 +134,9 @@ mod tests {
     #[case::its_own_former_self_is_no_copy(had("old", false), "CCsn", "Wait")]
     #[case::no_management_node(had("old", false), "", "Wait")]
     #[case::secret_edited_under_the_pod(had("new", false), "CCns", "Wait")]
+    #[case::the_same_redo_log(laid_out("new"), "CCns", "Plain")]
+    #[case::another_redo_log(laid_out("old"), "CCns", "Initial")]
+    #[case::another_redo_log_for_the_last_copy(laid_out("old"), "CCnn", "Wait")]
     #[case::died_while_copying(KeyRecord::Discarded, "CCns", "Initial")]
     #[case::died_while_copying_and_so_did_the_partner(KeyRecord::Discarded, "CCnn", "Plain")]
     fn files_are_discarded_only_beside_a_running_copy(
@@ -126,7 +144,8 @@ mod tests {
         #[case] nodes: &str,
         #[case] expected: &str,
     ) {
-        let start = start(&member("db-ndbmtd-0", &[(env::KEY_ID, "new")]), record, &status(nodes));
+        let start =
+            start(&member("db-ndbmtd-0", &[(env::KEY_ID, "new"), (env::LAYOUT_ID, "new")]), record, &status(nodes));
         assert!(format!("{start:?}").starts_with(expected), "{start:?}");
     }
 

@@ -39,8 +39,8 @@ fn defaults(file: &mut File, Snapshot { spec, .. }: &Snapshot) {
 }
 
 fn nodes(file: &mut File, names: &Names, snapshot: &Snapshot) {
-    let Snapshot { spec, platform, .. } = snapshot;
-    let host = |node_type, ordinal| names.host(node_type, ordinal, &platform.domain);
+    let (spec, dns) = (&snapshot.spec, snapshot.dns());
+    let host = |node_type, ordinal| names.host(node_type, ordinal, &dns);
     for ordinal in 0..spec.count(NodeType::Management) {
         let Some(id) = management_id(ordinal) else { break };
         file.node("ndb_mgmd", id, &host(NodeType::Management, ordinal)).set("DataDir", DATA);
@@ -55,12 +55,12 @@ fn nodes(file: &mut File, names: &Names, snapshot: &Snapshot) {
 }
 
 fn clients(file: &mut File, names: &Names, snapshot: &Snapshot) {
-    let Snapshot { spec, platform, .. } = snapshot;
+    let (spec, dns) = (&snapshot.spec, snapshot.dns());
     file.section("api").set("NodeId", OPERATOR_ID).set("Dedicated", 1);
     let pool_size = small(spec.servers().connection_pool_size);
     for ordinal in 0..snapshot.server_slots() {
         for id in server_ids(pool_size, ordinal).into_iter().flatten() {
-            file.node("mysqld", id, &names.host(NodeType::Server, ordinal, &platform.domain));
+            file.node("mysqld", id, &names.host(NodeType::Server, ordinal, &dns));
         }
     }
     let taken = usize::from(snapshot.server_slots()) * usize::from(pool_size);

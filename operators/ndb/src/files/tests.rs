@@ -31,10 +31,10 @@ fn a_whole_config_ini() {
         [ndb_mgmd default]\nArbitrationRank=2\n\n\
         [ndbd default]\nNoOfReplicas=1\nServerPort=1186\nEncryptedFileSystem=1\nDataMemory=20M\nMaxNoOfTables=256\n\n\
         [tcp default]\nAllowUnresolvedHostnames=1\n\n\
-        [ndb_mgmd]\nNodeId=1\nHostname=db-mgmd-0.db-mgmd.ns.svc.cluster.local\nDataDir=/var/lib/ndb/data\n\n\
+        [ndb_mgmd]\nNodeId=1\nHostname=db-mgmd-0.db-mgmd-headless.ns.svc.cluster.local\nDataDir=/var/lib/ndb/data\n\n\
         [ndbd]\nNodeId=2\nHostname=db-ndbmtd-0.db-ndbmtd.ns.svc.cluster.local\nDataDir=/var/lib/ndb/data\n\n\
         [api]\nNodeId=147\nDedicated=1\n\n\
-        [mysqld]\nNodeId=148\nHostname=db-mysqld-0.db-mysqld.ns.svc.cluster.local\n\n\
+        [mysqld]\nNodeId=148\nHostname=db-mysqld-0.db-mysqld-headless.ns.svc.cluster.local\n\n\
         [api]\nNodeId=149\n";
     assert_eq!(config_ini(&names(), &Snapshot { config_version: 3, ..snapshot }), expected);
 }
@@ -43,7 +43,7 @@ fn a_whole_config_ini() {
 fn each_server_owns_a_run_of_ids_and_the_free_slots_follow() {
     let mut snapshot = snapshot("mysqlNode: {nodeCount: 1, maxNodeCount: 2, connectionPoolSize: 2}");
     snapshot.platform.domain = "k8s".to_owned();
-    let slot = |(id, pod)| format!("NodeId={id} Hostname=db-mysqld-{pod}.db-mysqld.ns.svc.k8s");
+    let slot = |(id, pod)| format!("NodeId={id} Hostname=db-mysqld-{pod}.db-mysqld-headless.ns.svc.k8s");
     assert_eq!(sections(&snapshot, "mysqld"), [(148, 0), (149, 0), (150, 1), (151, 1)].map(slot));
     assert_eq!(ids(&snapshot, "api"), [147, 152, 153]);
 }

@@ -98,12 +98,14 @@ pub struct Node {
     pub group: Group,
     /// The node's NDB version, or `None` while it is not connected.
     pub version: Option<Version>,
+    /// The last start phase that a data node has completed, while it is [`NodeState::Starting`].
+    pub start_phase: Option<u32>,
 }
 
 impl Node {
     /// Creates a node whose version is unknown.
     pub fn new(id: NodeId, kind: NodeKind, state: NodeState, group: Group) -> Self {
-        Self { id, kind, state, group, version: None }
+        Self { id, kind, state, group, version: None, start_phase: None }
     }
 }
 
@@ -138,7 +140,8 @@ fn node(reply: &Reply, id: NodeId) -> Result<Node, Error> {
         _ => Group::Unknown,
     };
     let [_, version @ ..] = reply.get::<u32>(&name("version"))?.to_be_bytes();
-    Ok(Node { id, kind, state, group, version: (version != [0; 3]).then_some(Version(version)) })
+    let start_phase = reply.get(&name("startphase")).ok().filter(|_| state == NodeState::Starting);
+    Ok(Node { id, kind, state, group, version: (version != [0; 3]).then_some(Version(version)), start_phase })
 }
 
 #[cfg(test)]

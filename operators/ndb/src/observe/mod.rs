@@ -136,6 +136,12 @@ impl Observed {
         self.data.pod(ordinal).is_some_and(|pod| pod.is_ready())
     }
 
+    /// Returns how far a data pod's node has come, if NDB reports it as starting.
+    pub(crate) fn start_phase(&self, pod: &str) -> Option<u32> {
+        let id = self.data.pods.iter().find(|it| it.name == pod)?.id?;
+        self.polled.views.values().flatten().filter(|node| node.id == id).filter_map(|node| node.start_phase).max()
+    }
+
     /// Starts an observation from the children and the stored snapshot, which says what else to read.
     fn new(ndb: &Ndb, children: Children, now: Timestamp) -> Result<Self, Error> {
         let replacement = ndb.stored_status()?.replacement.clone();
@@ -249,6 +255,8 @@ fn child_names(names: &Names) -> Vec<(Kind, String)> {
     let sets =
         NodeType::ALL.into_iter().flat_map(|it| [STATEFUL_SET, SERVICE].map(|kind| (kind, names.stateful_set(it))));
     let others = [
+        (SERVICE, names.headless_service(NodeType::Management)),
+        (SERVICE, names.headless_service(NodeType::Server)),
         (SERVICE, names.ready_servers()),
         (CONFIG_MAP, names.config_map()),
         (ACCOUNT, names.service_account()),

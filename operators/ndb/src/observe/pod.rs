@@ -60,6 +60,8 @@ pub(crate) struct Pod {
     pub info: PodInfo<u8>,
     pub node_type: NodeType,
     pub key_id: Option<String>,
+    /// Whether its node has started under an agent that records the layout of its files.
+    pub has_recorded_layout: bool,
     /// Its node id, or the first of a server's. An outdated server may have other ids than the spec would give it.
     pub id: Option<NodeId>,
     /// Whether its files are on an `emptyDir`, and so go with it.
@@ -104,6 +106,7 @@ impl Pod {
             NodeType::Server => number(env::POOL_SIZE).and_then(|size| server_ids(size, ordinal)?.first().copied()),
         };
         let volume = |name: &str| pod.spec.iter().flat_map(|spec| &spec.volumes).find(|volume| volume.name == name);
+        let has_started = main.is_some_and(|main| main.started == Some(true));
         let read = Self {
             node_type,
             key_id: pod.annotations().get(keys::KEY_ID).cloned(),
@@ -112,7 +115,8 @@ impl Pod {
             mounts_certificate: volume(TLS_VOLUME).is_some(),
             program: main.map_or(Program::NeverRan, program),
             running_since: main.and_then(|main| Some(main.state.as_ref()?.running.as_ref()?.started_at.as_ref()?.0)),
-            has_started: main.is_some_and(|main| main.started == Some(true)),
+            has_started,
+            has_recorded_layout: has_started && pod.annotations().contains_key(keys::LAYOUT_ID),
             lacks_agent: installer.is_some_and(|it| !it.ready)
                 && matches!(info.trouble, Some(Trouble::Image { .. } | Trouble::Start { .. } | Trouble::Crash { .. })),
             info,

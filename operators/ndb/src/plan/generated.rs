@@ -95,7 +95,7 @@ fn keep_root(plan: &mut Plan, cluster: &Cluster<'_>, observed: &Observed) -> Res
 fn keep_certificate(plan: &mut Plan, cluster: &Cluster<'_>, observed: &Observed) -> Result<(), Wait> {
     let (name, subject) = (cluster.names.tls_secret(), cluster.names.resource.clone());
     let text = |key| observed.secret_text(&name, key);
-    let names = cluster.names.server_names(&cluster.snapshot.platform.domain);
+    let names = cluster.names.server_names(&cluster.snapshot.dns());
     let issued = text(keys::CERTIFICATE).and_then(|pem| keys::SIGNER.read(&subject, pem.as_bytes()));
     let is_whole =
         [keys::AUTHORITY, keys::AUTHORITY_KEY, keys::CERTIFICATE_KEY].into_iter().all(|key| text(key).is_some());

@@ -9,7 +9,7 @@ use crate::{agent, crd::Spec, engine::NO_KEY, keys, observe::Observed, secrets, 
 const ROOT_BYTES: usize = 256;
 
 /// A spec whose Secrets and ConfigMaps all exist.
-pub(super) struct Inputs {
+pub(crate) struct Inputs {
     /// The spec, with the keys of its init scripts listed explicitly.
     pub spec: Spec,
     pub encryption: Option<Password>,
@@ -21,7 +21,7 @@ impl Inputs {
     }
 }
 
-pub(super) fn resolve(spec: &Spec, observed: &Observed) -> Result<Inputs, Vec<FieldError>> {
+pub(crate) fn resolve(spec: &Spec, observed: &Observed) -> Result<Inputs, Vec<FieldError>> {
     let (mut spec, mut errors) = (spec.tidied(), FieldErrors::default());
 
     let field = "spec.tdeSecretName";

@@ -28,6 +28,7 @@ use quorate_core::Password;
 
 pub(crate) use children::companions;
 pub(crate) use findings::{Problem, Wait};
+pub(crate) use inputs::resolve;
 pub(crate) use replacement::claims_to_read;
 pub(crate) use storage::{asks_for_empty_dirs, data_volumes};
 pub(crate) use teardown::teardown;
@@ -39,6 +40,7 @@ use crate::{
     engine::NodeType,
     names::Names,
     observe::Observed,
+    parameters::layout_id,
     reconciler::Clusters,
     resources::Cluster,
     secrets,
@@ -162,9 +164,16 @@ impl Planner<'_> {
     /// Returns the resource's current spec with its references resolved, or why it cannot be applied.
     fn wanted(&self) -> Result<Inputs, Vec<FieldError>> {
         let spec = validate::spec(self.ndb)?;
-        let forbidden = match self.observed.snapshot() {
-            Some(stored) => validate::change(&stored.spec, spec),
-            None => storage::check_claims(spec, self.observed).err().unwrap_or_default(),
+        let (observed, has_started) = (self.observed, !self.is_starting_for_the_first_time());
+        let forbidden = match observed.snapshot() {
+            Some(Snapshot { spec: before, .. }) => {
+                [validate::change(before, spec, has_started), storage::check_room(before, spec, observed)].concat()
+            }
+            // The PVCs of a deleted cluster may need the parameters that it had.
+            None if observed.claims_of(NodeType::Data).any(|claim| claim.groups.is_some()) => {
+                storage::check_claims(spec, observed).err().unwrap_or_default()
+            }
+            None => validate::creation(spec),
         };
         if forbidden.is_empty() { inputs::resolve(spec, self.observed) } else { Err(forbidden) }
     }
@@ -173,7 +182,10 @@ impl Planner<'_> {
         let operator = self.observed.operator_password.as_ref();
         let key_id = operator.map(|operator| wanted.key_id(operator));
         let first = Snapshot::first(self.generation(), wanted.spec, key_id.unwrap_or_default(), self.settings);
-        let first = first.renew_agents(&self.names, self.settings);
+        // The StatefulSets may have outlived the snapshot, and their `serviceName` cannot be changed.
+        let mut sets = [&self.observed.management, &self.observed.servers].into_iter().flat_map(|it| &it.set);
+        let has_headless_services = sets.all(|set| set.service_name != set.live.name());
+        let first = Snapshot { has_headless_services, ..first }.renew_agents(&self.names, self.settings);
         // The key id is made with the operator's password, so nothing is stored until there is one.
         if operator.is_none() { self.generate_secrets(&first, Plan::default()) } else { self.sync(first, Vec::new()) }
     }
@@ -204,7 +216,7 @@ impl Planner<'_> {
             Err(errors) => return with_errors(plan, errors),
         };
         let is_stuck = !plan.problems.is_empty() || self.ndb.status.as_ref().is_ok_and(status::shows_error);
-        let is_first_start = self.observed.servers.set.is_none() && self.has_never_finished();
+        let is_first_start = self.is_starting_for_the_first_time();
         for node_type in NodeType::ALL.into_iter().filter(|_| is_stuck) {
             // The agent's image may be the cause, so these pods get the operator's current one.
             if is_first_start || self.observed.workload(node_type).pods.iter().any(|pod| pod.lacks_agent) {
@@ -214,7 +226,10 @@ impl Planner<'_> {
         // An edit waits only for an unfinished generation, because it may be the fix for a pod that is down.
         let is_finished = plan.progress.wait.is_none()
             || self.ndb.status.as_ref().is_ok_and(|status| status.processed_generation == Some(stored.generation));
-        if next == *stored || !(is_finished || is_stuck) {
+        // A node can tell that its files have another layout only after it has recorded the one that they have.
+        let changes_layout = layout_id(&next.spec.data_node.config) != layout_id(&stored.spec.data_node.config);
+        let awaits_records = changes_layout && !self.observed.data.pods.iter().all(|pod| pod.has_recorded_layout);
+        if next == *stored || !((is_finished && !awaits_records) || is_stuck) {
             return plan;
         }
         if addition::is_moving_rows(self.observed) {
@@ -257,6 +272,11 @@ impl Planner<'_> {
 
     fn has_never_finished(&self) -> bool {
         self.ndb.status.as_ref().is_ok_and(status::is_first_start)
+    }
+
+    /// Whether the data nodes have never all been up. The servers' StatefulSet is created once they are.
+    fn is_starting_for_the_first_time(&self) -> bool {
+        self.observed.servers.set.is_none() && self.has_never_finished()
     }
 
     fn generation(&self) -> i64 {

@@ -12,8 +12,9 @@ use crate::{
     crd::{Ndb, Spec},
     engine::NodeType,
     keys,
-    observe::{CLAIM, NodeGroups, Observed, STATEFUL_SET},
-    resources::DataVolume,
+    observe::{CLAIM, Claim, NodeGroups, Observed, STATEFUL_SET},
+    parameters::layout_id,
+    resources::{DataVolume, least_data_volume},
 };
 
 pub(crate) fn asks_for_empty_dirs(ndb: &Ndb) -> bool {
@@ -58,6 +59,22 @@ pub(super) fn check_claims(spec: &Spec, observed: &Observed) -> Result<(), Vec<F
         }
     }
     errors.or(())
+}
+
+/// Refuses a new redo log that the data nodes' PVCs cannot hold, before any node discards its files for it.
+pub(super) fn check_room(before: &Spec, after: &Spec, observed: &Observed) -> Vec<FieldError> {
+    let needed = least_data_volume(after);
+    let grows =
+        layout_id(&before.data_node.config) != layout_id(&after.data_node.config) && needed > least_data_volume(before);
+    let small = observed.claims_of(NodeType::Data).find(|claim| grows && claim.capacity.is_some_and(|it| it < needed));
+    let remedy = |claim: &Claim| {
+        format!(
+            "this redo log needs PVCs of {} MiB, and {} is smaller; expand the PVCs first",
+            needed >> 20,
+            claim.name
+        )
+    };
+    Vec::from_iter(small.map(|claim| FieldError::new("spec.dataNode.config", remedy(claim))))
 }
 
 /// Keeps Kubernetes from deleting the PVCs, and annotates each data PVC with the node groups of its files.

@@ -17,6 +17,7 @@ use crate::{
 const TIMEOUT: Duration = Duration::from_secs(60);
 const LONG_SECONDS: i64 = 600;
 pub(super) const LONG_TIMEOUT: Duration = Duration::from_secs(LONG_SECONDS.unsigned_abs());
+const STILL_STARTING: &str = "NDB is still starting its node after ten minutes, and is left to finish";
 
 pub(super) struct Sync<'a> {
     pub cluster: &'a Cluster<'a>,
@@ -72,6 +73,7 @@ impl Sync<'_> {
         let has_lasted = self.observed.unchanged_for >= LONG_TIMEOUT;
         let (name, why) = match wait {
             Wait::Agreement if has_lasted => return plan.problems.push(Problem::NoAgreement),
+            Wait::Ready(name) if self.observed.start_phase(name).is_some() => (name, STILL_STARTING),
             Wait::Ready(name) => (name, "it has not been ready for ten minutes; look at its machine, events and logs"),
             Wait::Gone(name) => (name, "it has not gone in ten minutes; look at its machine and its events"),
             _ => return,
@@ -88,7 +90,8 @@ impl Sync<'_> {
             _ => false,
         });
         if (has_lasted || is_long_down) && !is_reported {
-            plan.problems.push(Problem::Pod { name: name.clone(), why: why.to_owned() });
+            let phase = self.observed.start_phase(name).map(|phase| format!(" (phase {phase})")).unwrap_or_default();
+            plan.problems.push(Problem::Pod { name: name.clone(), why: format!("{why}{phase}") });
         }
     }
 

@@ -40,6 +40,7 @@ fn pod(node_type: NodeType, ordinal: u8) -> Pod {
         },
         node_type,
         key_id: None,
+        has_recorded_layout: true,
         id: match node_type {
             NodeType::Management => management_id(ordinal),
             _ => None,

@@ -21,7 +21,12 @@ use crate::{
     engine::{NodeType, OPERATOR_ID},
     keys,
     layout::{self, AGENT, env},
+    parameters,
 };
+
+/// The failure threshold of a startup probe that never restarts its container. Loading rows and recovering from a crash
+/// take as long as the data needs, and a restart would only begin them again.
+const NEVER: i32 = i32::MAX;
 
 pub(super) struct Containers<'a> {
     pub cluster: &'a Cluster<'a>,
@@ -40,7 +45,6 @@ impl Containers<'_> {
         let Cluster { names, snapshot, .. } = self.cluster;
         let mut main = self.with_program("run", format!("{}-container", self.node_type));
         main.ports = Some(vec![ContainerPort { container_port: port(self.node_type), ..ContainerPort::default() }]);
-        main.resources = Some(sizes::with_request(self.resources(), &snapshot.spec, self.node_type));
         match self.node_type {
             NodeType::Management => {
                 let socket = TCPSocketAction { host: None, port: IntOrString::Int(port(self.node_type)) };
@@ -52,16 +56,19 @@ impl Containers<'_> {
             // The probe fails while the management nodes are down, although queries still work. It is therefore used
             // only as a startup probe.
             NodeType::Data => {
-                main.startup_probe = Some(Probe { period_seconds: Some(2), failure_threshold: Some(450), ..probe(2) });
+                main.startup_probe =
+                    Some(Probe { period_seconds: Some(2), failure_threshold: Some(NEVER), ..probe(2) });
                 let stop = LifecycleHandler { exec: Some(agent("stop")), ..LifecycleHandler::default() };
                 main.lifecycle = Some(Lifecycle { pre_stop: Some(stop), ..Lifecycle::default() });
                 main.env.get_or_insert_default().extend([
                     variable(env::KEY_ID, &snapshot.key_id),
+                    variable(env::LAYOUT_ID, parameters::layout_id(&snapshot.spec.data_node.config)),
                     secret_variable(env::READER_PASSWORD, names.operator_secret(), keys::READER_PASSWORD),
                 ]);
             }
             NodeType::Server => {
-                main.startup_probe = Some(Probe { period_seconds: Some(2), failure_threshold: Some(150), ..probe(5) });
+                main.startup_probe =
+                    Some(Probe { period_seconds: Some(2), failure_threshold: Some(NEVER), ..probe(5) });
                 main.readiness_probe = Some(probe(5));
             }
         }
@@ -79,7 +86,7 @@ impl Containers<'_> {
             command: Some(words([layout::AGENT_SOURCE, "install"])),
             env: Some(self.environment()),
             volume_mounts: Some(self.mounts.iter().filter(is_written).cloned().collect()),
-            resources: given(self.resources()),
+            resources: Some(self.resources()),
             security_context: security::of_container(snapshot.platform.hardening, security::Root::ReadOnly),
             ..Container::default()
         }
@@ -109,7 +116,7 @@ impl Containers<'_> {
             command: Some([words([AGENT, verb, "--"]), self.program()].concat()),
             env: Some(self.environment()),
             volume_mounts: Some(self.mounts.to_vec()),
-            resources: given(self.resources()),
+            resources: Some(self.resources()),
             security_context: security::of_container(snapshot.platform.hardening, root),
             ..Container::default()
         }
@@ -169,6 +176,7 @@ impl Containers<'_> {
             field_variable(env::POD_NAMESPACE, "metadata.namespace"),
             variable(env::CONNECT_STRING, format!("nodeid={OPERATOR_ID},{}", self.connect_string())),
             variable(env::DOMAIN, &snapshot.platform.domain),
+            variable(env::HEADLESS_SERVICES, snapshot.has_headless_services),
             variable(env::REDUNDANCY, snapshot.spec.redundancy()),
         ];
         if self.node_type == NodeType::Server {
@@ -178,15 +186,20 @@ impl Containers<'_> {
     }
 
     fn connect_string(&self) -> String {
-        self.cluster.names.management_hosts(self.cluster.snapshot.spec.redundancy()).join(",")
+        let Cluster { names, snapshot, .. } = self.cluster;
+        names.management_hosts(snapshot.spec.redundancy(), &snapshot.dns()).join(",")
     }
 
-    /// Returns the user's requests and limits. `claims` is dropped, because the pod has no ResourceClaims to refer to.
+    /// Returns the user's requests and limits, with a default memory request. The init containers get the same, which
+    /// adds nothing to the pod's total and satisfies a ResourceQuota. `claims` is dropped, because the pod has no
+    /// ResourceClaims to refer to.
     fn resources(&self) -> ResourceRequirements {
         let custom = self.cluster.snapshot.spec.pod_spec(self.node_type);
         let ResourceRequirements { requests, limits, .. } =
             custom.and_then(|custom| custom.resources.clone()).unwrap_or_default();
-        ResourceRequirements { requests: requests.and_then(given), limits: limits.and_then(given), claims: None }
+        let own =
+            ResourceRequirements { requests: requests.and_then(given), limits: limits.and_then(given), claims: None };
+        sizes::with_request(own, &self.cluster.snapshot.spec, self.node_type)
     }
 }
 

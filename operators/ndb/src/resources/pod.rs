@@ -1,11 +1,11 @@
 //! The pod template of each type of node. Any change to a template restarts its pods.
 
-use itertools::Itertools;
-use k8s_openapi::api::core::v1::{LocalObjectReference, PodSpec, PodTemplateSpec};
+use k8s_openapi::api::core::v1::{PodSpec, PodTemplateSpec};
 use kube::api::ObjectMeta;
+use quorate_common::hosting::pull_secrets;
 
 use super::{Cluster, Pairs, containers::Containers, given, pairs, scheduling, security, volumes};
-use crate::{engine::NodeType, keys, snapshot::Snapshot};
+use crate::{engine::NodeType, keys, parameters::layout_id};
 
 /// A data node takes 10 to 25 s to stop cleanly, and NDB may refuse the stop for 20 s before that.
 const DATA_GRACE_SECONDS: i64 = 60;
@@ -30,7 +30,9 @@ pub(crate) fn pod_template(cluster: &Cluster, node_type: NodeType) -> PodTemplat
         tolerations: given(custom.tolerations),
         topology_spread_constraints: given(custom.topology_spread_constraints),
         service_account_name: Some(cluster.names.service_account()),
-        image_pull_secrets: given(pull_secrets(snapshot)),
+        image_pull_secrets: pull_secrets(
+            snapshot.spec.image_pull_secret_name.iter().chain(&snapshot.platform.pull_secrets),
+        ),
         security_context: security::of_pod(snapshot.platform.hardening),
         termination_grace_period_seconds: match node_type {
             NodeType::Management => Some(MANAGEMENT_GRACE_SECONDS),
@@ -55,17 +57,13 @@ fn annotations(cluster: &Cluster, node_type: NodeType) -> Pairs {
     let mut annotations = pairs([(keys::CONFIG_VERSION, &snapshot.config_version.to_string())]);
     annotations.extend(match node_type {
         NodeType::Management => Pairs::new(),
-        NodeType::Data => pairs([(keys::KEY_ID, &snapshot.key_id)]),
+        NodeType::Data => {
+            pairs([(keys::KEY_ID, &snapshot.key_id), (keys::LAYOUT_ID, &layout_id(&snapshot.spec.data_node.config))])
+        }
         NodeType::Server => pairs([
             (keys::MY_CNF_VERSION, &snapshot.my_cnf_version.to_string()),
             (keys::CERTIFICATE_ID, &cluster.certificate_id),
         ]),
     });
     annotations
-}
-
-fn pull_secrets(snapshot: &Snapshot) -> Vec<LocalObjectReference> {
-    let names = snapshot.spec.image_pull_secret_name.iter().chain(&snapshot.platform.pull_secrets);
-    // Server-side apply refuses a list that has the same name twice.
-    names.unique().map(|name| LocalObjectReference { name: name.clone() }).collect()
 }

@@ -2,16 +2,14 @@
 //!
 //! The kubelet first evicts the pods that use more than they request, so each estimate is above the measured use.
 
-use k8s_openapi::{
-    api::core::v1::ResourceRequirements,
-    apimachinery::pkg::{api::resource::Quantity, util::intstr::IntOrString},
-};
+use k8s_openapi::{api::core::v1::ResourceRequirements, apimachinery::pkg::api::resource::Quantity};
 use quorate_common::quantity;
 use quorate_mysql::option_file::OptionFile;
 
 use crate::{
     crd::{Parameters, Spec, small},
     engine::NodeType,
+    parameters::value,
 };
 
 const MEMORY: &str = "memory";
@@ -114,28 +112,4 @@ fn server_memory(spec: &Spec) -> u64 {
     let has_schema = !file.sets("skip_performance_schema") && !file.get("performance_schema").is_some_and(is_off);
     let connections = u64::from(small(spec.servers().connection_pool_size).saturating_sub(1)) * CONNECTION;
     pool.saturating_add(SERVER + connections + if has_schema { PERFORMANCE_SCHEMA } else { 0 })
-}
-
-/// Returns the value of a numeric parameter, or `default` if it is unset or not a number. The management node refuses
-/// an invalid value later, and says why.
-fn value(parameters: &Parameters, name: &str, default: u64) -> u64 {
-    let found = parameters.iter().find(|(key, _)| key.eq_ignore_ascii_case(name));
-    found.and_then(|(_, value)| number(value)).unwrap_or(default)
-}
-
-/// Parses a number as NDB does: decimal, octal or hexadecimal as in C, with an optional suffix for a power of 1024.
-fn number(value: &IntOrString) -> Option<u64> {
-    let text = match value {
-        IntOrString::Int(number) => return u64::try_from(*number).ok(),
-        IntOrString::String(text) => text.trim_ascii(),
-    };
-    let unit = |(suffix, unit)| Some((text.strip_suffix(suffix)?, unit));
-    let (text, unit) =
-        [('k', 1 << 10), ('K', 1 << 10), ('M', M), ('G', G)].into_iter().find_map(unit).unwrap_or((text, 1));
-    let text = text.strip_prefix('+').unwrap_or(text);
-    let (digits, radix) = match text.strip_prefix("0x").or(text.strip_prefix("0X")) {
-        Some(digits) => (digits, 16),
-        None => (text, if text.starts_with('0') { 8 } else { 10 }),
-    };
-    u64::from_str_radix(digits, radix).ok()?.checked_mul(unit)
 }

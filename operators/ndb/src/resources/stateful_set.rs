@@ -13,7 +13,7 @@ pub(crate) fn stateful_set(cluster: &Cluster, node_type: NodeType) -> Desired {
     let spec = StatefulSetSpec {
         replicas: Some(cluster.snapshot.replicas(node_type).into()),
         selector: cluster.selector(node_type),
-        service_name: Some(name.clone()),
+        service_name: Some(cluster.names.governing_service(node_type, &cluster.snapshot.dns())),
         // A pod that is down must not block the creation of the next. Also, at the first start no data node is ready
         // until all have joined.
         pod_management_policy: Some("Parallel".to_owned()),

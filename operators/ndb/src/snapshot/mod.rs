@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 use crate::{
     crd::{Spec, small},
     engine::NodeType,
-    names::Names,
+    names::{Names, PodDns},
 };
 
 #[serde_with::skip_serializing_none]
@@ -24,6 +24,9 @@ pub(crate) struct Snapshot {
     /// scripts.
     pub spec: Spec,
     pub platform: Platform,
+    /// See [`PodDns::has_headless_services`]. A StatefulSet's `serviceName` is immutable, so this never changes.
+    #[serde(default)]
+    pub has_headless_services: bool,
     /// The agent image of each node type. A type keeps its image until its pods restart for another reason.
     pub agent_images: BTreeMap<NodeType, String>,
     /// A digest of each type's pod template without the agent image. A new digest means that the pods restart anyway.
@@ -77,6 +80,10 @@ pub(crate) struct Identity {
 impl Snapshot {
     pub(crate) fn to_json(&self) -> String {
         serde_json::json!(self).to_string()
+    }
+
+    pub(crate) fn dns(&self) -> PodDns {
+        PodDns { domain: self.platform.domain.clone(), has_headless_services: self.has_headless_services }
     }
 
     /// Returns the number of replicas that a node type's StatefulSet should have now.

@@ -41,6 +41,7 @@ impl Snapshot {
         Self {
             generation,
             platform: settings.platform(),
+            has_headless_services: true,
             agent_images: NodeType::ALL.map(|node_type| (node_type, settings.agent_image.clone())).into(),
             template_ids: BTreeMap::new(),
             key_id,

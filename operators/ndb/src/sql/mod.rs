@@ -40,8 +40,8 @@ const SESSION_SETTINGS: &str = "autocommit = 1, transaction_read_only = 0, max_e
 /// A wrong password, no account for this host, an expired password (twice) and a locked account (twice).
 const LOGIN_REFUSED: [u16; 6] = [1045, 1130, 1820, 1862, 3118, 3955];
 const PRIVILEGE_MISSING: u16 = 1227;
-/// Too many connections, and a server that is shutting down.
-const TEMPORARILY_UNAVAILABLE: [u16; 2] = [1040, 1053];
+const TOO_MANY_CONNECTIONS: u16 = 1040;
+const SHUTTING_DOWN: u16 = 1053;
 /// The text of this error quotes the statement.
 const SYNTAX: u16 = 1064;
 
@@ -97,8 +97,8 @@ fn failure(action: &str, error: connection::Error) -> SqlError {
     let text = error_text(&error);
     match error_code(&error) {
         None if connection::is_untrusted(&error) => SqlError::Untrusted(text),
-        None => SqlError::Unreachable(text),
-        Some(code) if TEMPORARILY_UNAVAILABLE.contains(&code) => SqlError::Unreachable(text),
+        None | Some(SHUTTING_DOWN) => SqlError::Unreachable(text),
+        Some(TOO_MANY_CONNECTIONS) => SqlError::Full,
         Some(code) if LOGIN_REFUSED.contains(&code) => SqlError::Denied,
         Some(SYNTAX) => SqlError::Refused(format!("the server refused to {action}: error {SYNTAX}")),
         Some(code) => SqlError::Refused(format!("the server refused to {action}: error {code}: {text}")),

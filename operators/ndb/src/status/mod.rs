@@ -16,7 +16,9 @@ use crate::{
     crd::{Ndb, Status},
     engine::NodeType,
     names::Names,
+    notes,
     observe::Observed,
+    parameters,
     plan::{self, Plan, Problem, Wait},
     resources,
     snapshot::Snapshot,
@@ -88,7 +90,10 @@ pub(crate) fn report(ndb: &Ndb, previous: &Status, observed: &Observed, plan: &P
         None => (previous.condition(REDUNDANT).cloned(), None),
     };
     let restart = snapshot.and_then(|it| outage::restart_warning(it, observed, previous, health.unavailable.as_ref()));
-    let warnings = members.warnings().into_iter().chain(shared_machine).chain(restart);
+    let notes = notes::of(ndb, observed);
+    let new_notes = notes.iter().filter(|note| !previous.notes.contains(&note.message));
+    let new_notes = new_notes.map(|note| NewEvent::warning(note.reason, &note.message));
+    let warnings = members.warnings().into_iter().chain(shared_machine).chain(restart).chain(new_notes);
 
     let serving = members.statuses.iter().filter(|it| it.state == MemberState::Serving).count();
     let ready = |it| Some(format!("Ready:{}/{}", observed.workload(it).ready().count(), spec?.count(it)));
@@ -108,6 +113,7 @@ pub(crate) fn report(ndb: &Ndb, previous: &Status, observed: &Observed, plan: &P
         members: members.statuses,
         replacement: plan.intent.replacement.clone(),
         relocation: plan.intent.relocation.clone(),
+        notes: notes.iter().map(|note| note.message.clone()).collect(),
         conditions: [up_to_date, available, durable].into_iter().chain(rest).chain(redundant).collect(),
         // A snapshot that this version cannot read is left as it is.
         snapshot: plan.intent.snapshot.as_ref().map(Snapshot::to_json).or_else(|| previous.snapshot.clone()),
@@ -143,6 +149,8 @@ fn sync_state(ndb: &Ndb, previous: &Status, observed: &Observed, plan: &Plan, me
         };
         let mut message = wait.to_string();
         message.extend(member.and_then(|it| it.node.as_ref()).map(|node| format!(" on node {node}")));
+        let phase = member.and_then(|it| observed.start_phase(&it.name));
+        message.extend(phase.map(|phase| format!(", which NDB is starting (phase {phase})")));
         // `Ready` and `Degraded` have all the diagnoses anyway.
         let problem = member.and_then(|it| it.problem.as_ref()).filter(|_| is_changing);
         message.extend(problem.map(|problem| format!(": {}", problem.message)));
@@ -195,6 +203,11 @@ fn storage_risk(ndb: &Ndb, snapshot: Option<&Snapshot>, observed: &Observed) -> 
         let is_wanted = plan::asks_for_empty_dirs(ndb);
         risks.extend(is_wanted.then(|| format!("first remove the annotation {}", crate::keys::EPHEMERAL)));
         return Some((if is_wanted { EPHEMERAL } else { "EmptyDir" }, risks.join("\n")));
+    }
+    if let Some(name) = parameters::keeping_rows_off_the_volume(&spec.data_node.config) {
+        let message =
+            format!("because of the parameter {name}, the rows are lost if the pods of a node group go together");
+        return Some(("NotOnClaims", message));
     }
     let needed = resources::least_data_volume(spec);
     let small = observed.claims_of(NodeType::Data).find(|claim| claim.capacity.is_some_and(|bytes| bytes < needed))?;

@@ -14,6 +14,7 @@ pub(crate) use texts::check_scripts;
 use crate::{
     crd::{Ndb, Spec, limits},
     engine::{LAST_DATA_ID, NodeType, SERVER_IDS, management_nodes},
+    parameters::{self, layout_id, normalised},
 };
 
 const ACCESS_MODES: &[&str] = &["ReadWriteOnce", "ReadWriteOncePod", "ReadWriteMany"];
@@ -34,8 +35,9 @@ pub(crate) fn spec(ndb: &Ndb) -> Result<&Spec, Vec<FieldError>> {
     errors.or(spec)
 }
 
-/// Returns an error for each change that cannot be applied to a running cluster.
-pub(crate) fn change(before: &Spec, after: &Spec) -> Vec<FieldError> {
+/// Returns an error for each change that cannot be applied to a cluster. Until `has_started`, its data nodes have no
+/// rows, and any parameter may be corrected.
+pub(crate) fn change(before: &Spec, after: &Spec, has_started: bool) -> Vec<FieldError> {
     let mut errors = FieldErrors::default();
     errors.require(before.redundancy_level == after.redundancy_level, "spec.redundancyLevel", remedy::FIXED_REDUNDANCY);
     let holds = before.data_node.node_count <= after.data_node.node_count;
@@ -46,7 +48,40 @@ pub(crate) fn change(before: &Spec, after: &Spec) -> Vec<FieldError> {
         let field = format!("{}.pvcSpec", section(node_type));
         errors.require(before.claim(node_type) == after.claim(node_type), field, remedy::FIXED_CLAIM);
     }
+    for name in parameters::NEEDING_SYSTEM_RESTART.into_iter().filter(|_| has_started) {
+        let holds = normalised(&before.data_node.config, name) == normalised(&after.data_node.config, name);
+        errors.require(holds, format!("spec.dataNode.config.{name}"), remedy::SYSTEM_RESTART);
+    }
+    let keeps_layout = layout_id(&before.data_node.config) == layout_id(&after.data_node.config);
+    errors.require(
+        keeps_layout || before.redundancy() > 1 || !has_started,
+        "spec.dataNode.config",
+        remedy::SINGLE_COPY,
+    );
+    check_new_parameters(Some(before), after, &mut errors);
     errors.or(()).err().unwrap_or_default()
+}
+
+/// Returns an error for each parameter that a new cluster may not have.
+pub(crate) fn creation(spec: &Spec) -> Vec<FieldError> {
+    let mut errors = FieldErrors::default();
+    check_new_parameters(None, spec, &mut errors);
+    errors.or(()).err().unwrap_or_default()
+}
+
+/// Refuses a path or a TLS requirement, unless the cluster already runs with it.
+fn check_new_parameters(before: Option<&Spec>, after: &Spec, errors: &mut FieldErrors) {
+    let paths = parameters::PATHS.map(|name| (name, remedy::PATH));
+    for (name, remedy) in paths.into_iter().chain(parameters::TLS_REQUIREMENTS.map(|name| (name, remedy::NDB_TLS))) {
+        for node_type in [NodeType::Management, NodeType::Data] {
+            let value = |spec: &Spec| match node_type {
+                NodeType::Data => normalised(&spec.data_node.config, name),
+                _ => normalised(&spec.management().config, name),
+            };
+            let holds = value(after).is_none() || value(after) == before.and_then(value);
+            errors.require(holds, format!("{}.config.{name}", section(node_type)), remedy);
+        }
+    }
 }
 
 fn check_ranges(spec: &Spec, errors: &mut FieldErrors) {
@@ -110,7 +145,7 @@ fn check_pods(spec: &Spec, node_type: NodeType, errors: &mut FieldErrors) {
     errors.tolerations(&pod.tolerations, &at("tolerations"));
 }
 
-fn section(node_type: NodeType) -> &'static str {
+pub(crate) fn section(node_type: NodeType) -> &'static str {
     match node_type {
         NodeType::Management => "spec.managementNode",
         NodeType::Data => "spec.dataNode",

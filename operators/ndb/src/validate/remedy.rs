@@ -22,6 +22,11 @@ pub(crate) const RESERVED_KEY: &str = "the operator sets NoOfReplicas, NodeId, H
                                        ExecuteOnComputer, NodeGroup, PortNumber, DataDir and EncryptedFileSystem; \
                                        remove them from config";
 pub(crate) const REPEATED_KEY: &str = "NDB ignores letter case, so a parameter is given twice; remove one";
+pub(crate) const PATH: &str = "a node keeps all its files on its volume; remove this parameter";
+pub(crate) const NDB_TLS: &str =
+    "the nodes and the operator have no NDB certificates, and would be locked out; remove this parameter";
+pub(crate) const SYSTEM_RESTART: &str =
+    "NDB cannot change this parameter while it runs; put it back, or move the data to a new cluster";
 pub(crate) const VALUE: &str = "a value cannot hold a line break, a NUL or a #; remove it";
 
 pub(crate) const ONE_SECTION: &str = "myCnf takes one section, [mysqld], whose header comes first and on a line of its own (use `|` and not `>` in YAML) \

@@ -217,7 +217,7 @@ fn an_edit(#[case] before: &str, #[case] after: &str, #[case] remedy: Option<&st
     let [before, after] = [before, after].map(object);
     assert_only(&by_rules(&after, Some(&before)), remedy);
     let [before, after] = [before, after].map(|object| decoded(&object).spec.unwrap());
-    assert_only(&change(&before, &after).iter().map(FieldError::to_string).collect::<Vec<_>>(), remedy);
+    assert_only(&change(&before, &after, true).iter().map(FieldError::to_string).collect::<Vec<_>>(), remedy);
 }
 
 #[test]
@@ -239,4 +239,24 @@ fn the_data_nodes_cannot_be_left_out() {
 fn kubectl_can_apply_the_crd() {
     let bytes = quorate_common::manifest::to_yaml(&crate::crd()).unwrap().len();
     assert!(bytes < 200 * 1024, "{bytes} bytes");
+}
+
+#[rstest]
+#[case::threads("", "MaxNoOfExecutionThreads: 4", true, Some(SYSTEM_RESTART))]
+#[case::threads_before_the_first_start("MaxNoOfExecutionThreads: 1", "MaxNoOfExecutionThreads: 4", false, None)]
+#[case::another_spelling("Diskless: 1", "diskless: 'Yes'", true, None)]
+#[case::a_path_that_it_already_has("BackupDataDir: /x", "BackupDataDir: /x, DataMemory: 1G", true, None)]
+#[case::another_path("BackupDataDir: /x", "BackupDataDir: /y", true, Some(PATH))]
+#[case::a_default_is_written_out("", "FragmentLogFileSize: 16M", true, None)]
+#[case::the_redo_log_of_the_only_copy("", "FragmentLogFileSize: 32M", true, Some(SINGLE_COPY))]
+fn a_change_of_parameters(
+    #[case] before: &str,
+    #[case] after: &str,
+    #[case] has_started: bool,
+    #[case] remedy: Option<&str>,
+) {
+    let [before, after] = [before, after].map(|config| {
+        decoded(&object(&format!("redundancyLevel: 1, dataNode: {{config: {{{config}}}}}"))).spec.unwrap()
+    });
+    assert_only(&Vec::from_iter(change(&before, &after, has_started).iter().map(FieldError::to_string)), remedy);
 }

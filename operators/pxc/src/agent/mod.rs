@@ -35,7 +35,8 @@ pub fn main() -> ExitCode {
         arguments.insert(1, command.into());
     }
     let command = Command::parse_from(arguments);
-    let writes_termination_message = matches!(command, Command::Node(node::Command::Node(_)));
+    let writes_termination_message =
+        matches!(command, Command::Node(node::Command::Node(_)) | Command::Proxy(proxy::Command::Supervise { .. }));
     Main { name: "pxc-agent", writes_termination_message, awaits_blocking_tasks: true }.run(async {
         match command {
             Command::Node(command) => node::run(command).await,

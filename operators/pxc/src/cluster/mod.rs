@@ -8,9 +8,13 @@ use k8s_openapi::apimachinery::pkg::apis::meta::v1::OwnerReference;
 use kube::Resource;
 
 pub(crate) use names::Names;
+pub(crate) use quorate_common::hosting::Platform;
 pub(crate) use version::Version;
 
-use crate::crd::{PerconaXtraDBCluster, Section, Spec};
+use crate::{
+    Settings,
+    crd::{PerconaXtraDBCluster, Section, Spec},
+};
 
 /// One of the two StatefulSets.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, strum::EnumString, strum::IntoStaticStr)]
@@ -28,14 +32,6 @@ impl Component {
     pub(crate) fn name(self) -> &'static str {
         self.into()
     }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Default, strum::EnumString)]
-#[strum(serialize_all = "lowercase")]
-pub(crate) enum Platform {
-    #[default]
-    Kubernetes,
-    OpenShift,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::EnumString)]
@@ -75,6 +71,7 @@ pub(crate) struct Cluster<'a> {
     pub namespace: &'a str,
     pub uid: &'a str,
     pub spec: &'a Spec,
+    pub settings: &'a Settings,
     pub version: Version,
     pub platform: Platform,
     pub paused: bool,
@@ -115,6 +112,12 @@ impl<'a> Cluster<'a> {
     /// Whether the spec names an init image, instead of using the operator's default.
     pub(crate) fn names_init_image(&self) -> bool {
         !or(&self.spec.init_container.image, &self.spec.init_image).is_empty()
+    }
+
+    /// Whether a component's containers run the agent that the init container delivers. Below `crVersion` 1.15 the
+    /// proxies run the programs of their own image, as they do under Percona's operator.
+    pub(crate) fn runs_delivered_agent(&self, component: Component) -> bool {
+        component == Component::Database || self.since(1, 15)
     }
 
     /// Whether `crVersion` is at least `major.minor`.

@@ -196,7 +196,8 @@ pub(crate) struct Tls {
 #[serde(default, rename_all = "camelCase")]
 #[schemars(transform = open)]
 pub(crate) struct Pmm {
-    /// Adds the sidecar to every pod, once the users Secret has the key pmmserverkey or pmmserver.
+    /// Adds the sidecar to every pod, once the users Secret has the key pmmservertoken (for PMM 3), pmmserverkey or
+    /// pmmserver.
     pub enabled: bool,
 
     /// The PMM client's image. Required if enabled.

@@ -44,7 +44,6 @@ impl Account {
 
 /// How the operator logs in, as [`Account::Operator`].
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Login {
     /// Its password.
     pub password: Password,
@@ -54,7 +53,6 @@ pub struct Login {
 
 /// The passwords that an account is to accept, and no others.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct PasswordChange {
     /// The account.
     pub account: Account,

@@ -16,7 +16,7 @@ use async_trait::async_trait;
 pub use accounts::{Account, Login, PasswordChange};
 pub use health::{Health, usable, writer};
 pub use hearing::Hearing;
-pub(crate) use network::Network;
+pub use network::Network;
 pub use quorate_core::Password;
 pub use report::{NodeState, Order, Position, Report};
 pub use wire::WATCH_TIME;

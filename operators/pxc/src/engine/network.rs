@@ -15,7 +15,8 @@ use crate::{
     sql::{Endpoint, Session},
 };
 
-pub(crate) struct Network;
+/// The real pods.
+pub struct Network;
 
 #[async_trait]
 impl Engines for Network {

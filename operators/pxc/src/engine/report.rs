@@ -131,6 +131,9 @@ pub struct Report {
     /// Whether its volume is nearly full.
     #[serde(default)]
     pub is_nearly_full: bool,
+    /// Whether its server writes GTIDs, as a node that joins it must too.
+    #[serde(default)]
+    pub has_gtids: bool,
     /// A token that changes with everything but the seqno. An agent that gives none cannot be watched.
     pub revision: Option<String>,
 }
@@ -153,6 +156,7 @@ impl Report {
             proxies: BTreeMap::new(),
             writes_hang: false,
             is_nearly_full: false,
+            has_gtids: false,
             revision: None,
         }
     }

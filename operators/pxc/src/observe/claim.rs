@@ -1,15 +1,33 @@
-//! What the operator reads of a data PVC.
+//! What the operator reads of the PVCs.
 
 use jiff::Timestamp;
 use k8s_openapi::{api::core::v1::PersistentVolumeClaim, apimachinery::pkg::api::resource::Quantity};
 use kube::ResourceExt;
-use quorate_common::quantity;
+use quorate_common::{quantity, workload::ClaimMetadata};
 
 use crate::keys;
 
 /// The name of the data volume, and of its claim template.
 pub(crate) const DATA_VOLUME: &str = "datadir";
 
+/// A PVC that one of the StatefulSets has made.
+#[derive(Clone, Debug, PartialEq)]
+pub(super) enum Listed {
+    Data(Claim),
+    /// Any other, with its name.
+    Sidecar(String, ClaimMetadata),
+}
+
+impl Listed {
+    /// Reads a PVC, and returns it with the name of its resource.
+    pub(super) fn of(claim: &PersistentVolumeClaim) -> Option<(String, Self)> {
+        let resource = claim.labels().get(keys::INSTANCE)?;
+        let sidecar = || Self::Sidecar(claim.name_any(), ClaimMetadata::of(&claim.metadata));
+        Some((resource.clone(), Claim::of(claim, resource).map_or_else(sidecar, Self::Data)))
+    }
+}
+
+/// A data PVC.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Claim {
     pub name: String,
@@ -23,11 +41,10 @@ pub(crate) struct Claim {
 }
 
 impl Claim {
-    /// Reads a PVC, and returns it with the name of its resource.
-    pub(super) fn of(claim: &PersistentVolumeClaim) -> Option<(String, Self)> {
-        let (name, resource) = (claim.name_any(), claim.labels().get(keys::INSTANCE)?);
+    fn of(claim: &PersistentVolumeClaim, resource: &str) -> Option<Self> {
+        let name = claim.name_any();
         let capacity = claim.status.as_ref().and_then(|status| status.capacity.as_ref()?.get("storage"));
-        let read = Self {
+        Some(Self {
             ordinal: name.strip_prefix(&format!("{DATA_VOLUME}-{resource}-pxc-"))?.parse::<u8>().ok()?.into(),
             name,
             uid: claim.uid().unwrap_or_default(),
@@ -35,8 +52,7 @@ impl Claim {
             requested: request_of(claim).and_then(|it| quantity::whole(&it.0)).unwrap_or_default(),
             capacity: capacity.and_then(|it| quantity::whole(&it.0)),
             is_terminating: claim.metadata.deletion_timestamp.is_some(),
-        };
-        Some((resource.clone(), read))
+        })
     }
 }
 

@@ -13,20 +13,19 @@ use jiff::Timestamp;
 use k8s_openapi::api::core::v1::{ConfigMap, PersistentVolumeClaim, Secret};
 use kube::{ResourceExt, runtime::watcher};
 use quorate_common::{
-    Cache, Controller, Error, ReadFrom, References, ResultExt as _, Stored, Watchable, Writer,
+    Cache, Controller, Error, ReadFrom, References, Stored, Watchable, Writer,
     child::{self, ChildCaches, Children, Kind},
     health::{Surroundings, SurroundingsWatch},
     machines::{MachineSettings, Volumes},
     reconcile::Context,
-    workload,
+    workload::{self, ClaimMetadata},
 };
-use tokio::sync::OnceCell;
 
 pub(crate) use claim::{Claim, DATA_VOLUME, request_of};
 pub(crate) use pod::Pod;
 
 use crate::{
-    cluster::{Component, Names, Platform},
+    cluster::{Component, Names},
     crd::PerconaXtraDBCluster,
     keys,
     polls::Answers,
@@ -46,12 +45,14 @@ pub(crate) struct Observed {
     pub children: Children,
     /// The names that a live read looked up. It is `None` if this comes from the caches.
     pub looked_up: Option<Vec<(Kind, String)>>,
-    pub platform: Platform,
     /// The round of polls that the pods' reports come from.
     pub answers: Answers,
     pub database: Workload,
     pub proxy: Workload,
+    /// The data PVCs.
     pub claims: Vec<Claim>,
+    /// The other PVCs, by name.
+    pub sidecar_claims: BTreeMap<String, ClaimMetadata>,
     /// The pods' machines, and Kubernetes' Warnings about the pods.
     pub surroundings: Surroundings,
     /// The PVCs that a replacement depends on.
@@ -69,6 +70,17 @@ pub(crate) struct Observed {
 }
 
 impl Observed {
+    fn new(now: Timestamp, claims: Vec<claim::Listed>) -> Self {
+        let mut observed = Self { now, ..Self::default() };
+        for listed in claims {
+            match listed {
+                claim::Listed::Data(claim) => observed.claims.push(claim),
+                claim::Listed::Sidecar(name, metadata) => drop(observed.sidecar_claims.insert(name, metadata)),
+            }
+        }
+        observed
+    }
+
     pub(crate) fn workload(&self, component: Component) -> &Workload {
         match component {
             Component::Database => &self.database,
@@ -111,9 +123,8 @@ pub(crate) fn has_primary(database: &Workload) -> bool {
 /// Builds an [`Observed`] from the caches or from the API server.
 pub(crate) struct Observer {
     children: ChildCaches,
-    platform: OnceCell<Platform>,
     pods: Cache<Pod>,
-    claims: Cache<Claim>,
+    claims: Cache<claim::Listed>,
     secrets: References<Secret>,
     config_maps: References<ConfigMap>,
     surroundings: SurroundingsWatch,
@@ -124,7 +135,6 @@ impl Observer {
         let all = watcher::Config::default();
         let labelled = all.clone().labels(&format!("{}={}", keys::MANAGED_BY, keys::MANAGED_BY_VALUE));
         Self {
-            platform: OnceCell::new(),
             children: ChildCaches(vec![
                 controller.children(SERVICE, labelled.clone()),
                 controller.children(CONFIG_MAP, labelled.clone()),
@@ -137,7 +147,7 @@ impl Observer {
                 }),
             ]),
             pods: controller.cache(labelled.clone(), |pod: pod::Listed| Pod::of(&pod)),
-            claims: controller.cache(labelled, |claim: PersistentVolumeClaim| Claim::of(&claim)),
+            claims: controller.cache(labelled, |claim: PersistentVolumeClaim| claim::Listed::of(&claim)),
             secrets: controller.references(),
             config_maps: controller.references(),
             surroundings: SurroundingsWatch::new(controller, settings),
@@ -152,7 +162,7 @@ impl Observer {
             self.config_maps.by_name(writer, key, names.configurations(), ReadFrom::Cache),
         )?;
         let (children, claims) = (self.children.cached(key), self.claims.of(key));
-        let observed = Observed { children, claims, secrets, config_maps, ..self.empty(cx).await? };
+        let observed = Observed { children, secrets, config_maps, ..Observed::new(cx.now(), claims) };
         self.add_pods(observed, cx, &names, self.pods.of(key))
     }
 
@@ -165,10 +175,10 @@ impl Observer {
             self.children.live(writer, key, wanted.iter().cloned().chain(sets)),
             self.secrets.by_name(writer, key, names.secrets(), ReadFrom::ApiServer),
             self.config_maps.by_name(writer, key, names.configurations(), ReadFrom::ApiServer),
-            list(writer, &names, Claim::of),
+            list(writer, &names, claim::Listed::of),
         )?;
         let looked_up = Some(wanted.to_vec());
-        let mut observed = Observed { children, looked_up, claims, secrets, config_maps, ..self.empty(cx).await? };
+        let mut observed = Observed { children, looked_up, secrets, config_maps, ..Observed::new(cx.now(), claims) };
         if pxc.is_terminating() {
             let named = |other: &Pxc| if other.is_terminating() { Vec::new() } else { Names::of(other).secrets() };
             observed.secrets_of_others = writer.list(named).await?.into_iter().flatten().collect();
@@ -194,16 +204,6 @@ impl Observer {
         let away = pods.iter().filter(|pod| pod.is_away && pod.component == Component::Database);
         let away = away.map(|pod| pod.ordinal).collect();
         Ok(Observed { surroundings, away, ..observed.with_pods(&cx.resource, names, pods)? })
-    }
-
-    /// Returns an observation that has only the time and the platform.
-    async fn empty(&self, cx: &Context<Clusters>) -> Result<Observed, Error> {
-        let detect = async || {
-            let groups = cx.runtime.client().list_api_groups().await.context(|| "list the API groups".to_owned())?;
-            let is_openshift = groups.groups.iter().any(|group| group.name == "security.openshift.io");
-            Ok::<_, Error>(if is_openshift { Platform::OpenShift } else { Platform::Kubernetes })
-        };
-        Ok(Observed { platform: *self.platform.get_or_try_init(detect).await?, now: cx.now(), ..Observed::default() })
     }
 }
 

@@ -45,7 +45,12 @@ pub(crate) fn first_children(cluster: &Cluster, observed: &Observed) -> Result<V
     Ok(children)
 }
 
-fn check_option_files(cluster: &Cluster, observed: &Observed) -> Result<(), FieldError> {
+/// Returns the notes on the spec, and on the option files that it refers to.
+pub(crate) fn notes(cluster: &Cluster, observed: &Observed) -> Vec<String> {
+    [cluster.notes.clone(), check_option_files(cluster, observed).unwrap_or_default()].concat()
+}
+
+fn check_option_files(cluster: &Cluster, observed: &Observed) -> Result<Vec<String>, FieldError> {
     let name = cluster.names.stateful_set(Component::Database);
     option_files::check(&name, &inputs(cluster, Component::Database, observed, None, None))
 }
@@ -83,7 +88,7 @@ fn inputs(
 pub(super) fn converge(plan: &mut Plan, pxc: &Pxc, cluster: &Cluster, observed: &Observed) {
     let mut planner = ChildPlanner { plan, cluster, observed, is_synced: Vec::new() };
     let checked = check_option_files(cluster, observed);
-    if let Err(error) = checked.and_then(|()| planner.check_volumes()) {
+    if let Err(error) = checked.and_then(|_| planner.check_volumes()) {
         return planner.plan.problems.push(CommonProblem::InvalidSpec(error).into());
     }
     let users = users::provide(planner.plan, cluster, observed);
@@ -241,6 +246,7 @@ impl ChildPlanner<'_> {
             self.keep(desire(&wanted), &configuration);
             return;
         };
+        storage::label_claims(self.plan, spec, set, &self.observed.sidecar_claims);
         storage::keep_templates(self.plan, component, spec, set);
         let has_size = spec.replicas.and_then(|it| u32::try_from(it).ok()) == Some(set.replicas);
         let desired = desire(&wanted);

@@ -16,7 +16,7 @@ pub(crate) enum Problem {
     #[error("spec.pxc.volumeSpec: a volume cannot shrink; request {0} or more")]
     CannotShrink(String),
     #[error(
-        "spec.{0}: the claims' class, modes and metadata are fixed once the pods exist, so that change is not applied; undo it"
+        "spec.{0}: the claims' class and modes are fixed once the pods exist, so that change is not applied; undo it"
     )]
     FixedClaims(&'static str),
     #[error(
@@ -33,7 +33,9 @@ pub(crate) enum Problem {
         "Secret {0} is gone, and new passwords would not open the existing data; restore it, or create it empty to have them generated anyway"
     )]
     PasswordsLost(String),
-    #[error("spec.pmm is enabled, but no client runs until Secret {0} has the key pmmserverkey or pmmserver")]
+    #[error(
+        "spec.pmm is enabled, but no client runs until Secret {0} has the key pmmservertoken, pmmserverkey or pmmserver"
+    )]
     NoPmmLogin(String),
     #[error(
         "spec.tls.issuerConf: cert-manager is not supported; remove this field to get the operator's own certificates, or supply Secret {0}"

@@ -33,11 +33,12 @@ use quorate_common::{
 use serde_json::json;
 
 pub(crate) use action::{Action, Certificate, Contents, SecretRef};
-pub(crate) use children::first_children;
+pub(crate) use children::{first_children, notes};
 pub(crate) use findings::{Activity, Problem};
 pub(crate) use replacement::claims_to_read;
 pub(crate) use rotation::{Awaited, awaited_passwords};
 pub(crate) use teardown::teardown;
+pub(crate) use users::password_note;
 
 use crate::{
     cluster::{Cluster, Component, Names, Version},

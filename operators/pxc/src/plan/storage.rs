@@ -1,5 +1,7 @@
 //! Grows the PVCs, and preserves a StatefulSet's PVC templates, which are immutable.
 
+use std::collections::BTreeMap;
+
 use k8s_openapi::{
     api::{
         apps::v1::StatefulSetSpec,
@@ -7,13 +9,19 @@ use k8s_openapi::{
     },
     apimachinery::pkg::api::resource::Quantity,
 };
-use quorate_common::{FieldError, child::contains, quantity, workload::StatefulSetInfo};
+use kube::ResourceExt;
+use quorate_common::{
+    FieldError,
+    child::contains,
+    quantity,
+    workload::{ClaimMetadata, StatefulSetInfo, with_live_metadata},
+};
 use serde_json::json;
 
 use super::{Action, Plan, Problem, Step};
 use crate::{
     cluster::Component,
-    observe::{Claim, DATA_VOLUME, request_of},
+    observe::{CLAIM, Claim, DATA_VOLUME, request_of},
 };
 
 /// Where a change of the storage request stands.
@@ -43,7 +51,25 @@ pub(super) fn check_volumes(
     Err(FieldError::new(format!("spec.{}", component.name()), remedy))
 }
 
-/// Replaces the wanted PVC templates with the live ones, and reports any difference other than the data size.
+/// Gives the sidecars' PVCs the labels and annotations of their templates in `wanted`.
+pub(super) fn label_claims(
+    plan: &mut Plan,
+    wanted: &StatefulSetSpec,
+    set: &StatefulSetInfo,
+    claims: &BTreeMap<String, ClaimMetadata>,
+) {
+    let selector = wanted.selector.match_labels.clone().unwrap_or_default();
+    for (wanted, live) in templates(wanted).iter().zip(&set.claim_templates) {
+        for name in (0..set.replicas).map(|ordinal| format!("{}-{}-{ordinal}", wanted.name_any(), set.live.name())) {
+            if let Some(patch) = claims.get(&name).and_then(|claim| claim.patch(wanted, live, &selector)) {
+                plan.steps.add_independent(Step::Patch(CLAIM, name, patch));
+            }
+        }
+    }
+}
+
+/// Replaces the wanted PVC templates with the live ones, and reports any difference other than the data size, labels
+/// and annotations.
 pub(super) fn keep_templates(
     plan: &mut Plan,
     component: Component,
@@ -53,6 +79,7 @@ pub(super) fn keep_templates(
     let Some(templates) = &mut wanted.volume_claim_templates else { return };
     let (mut is_refused, mut has_other_source) = (false, false);
     for (wanted, live) in templates.iter_mut().zip(&set.claim_templates) {
+        *wanted = with_live_metadata(wanted.clone(), live);
         let bytes = |claim: &PersistentVolumeClaim| data_request(std::slice::from_ref(claim)).map(|it| it.1);
         if bytes(wanted) != bytes(live) {
             let resources = live.spec.as_ref().and_then(|spec| spec.resources.clone());
@@ -87,7 +114,7 @@ fn is_same(wanted: &PersistentVolumeClaim, live: &PersistentVolumeClaim) -> bool
     let comparable = |claim: &PersistentVolumeClaim| {
         let mut spec = claim.spec.clone().unwrap_or_default();
         spec.volume_mode.get_or_insert_with(|| "Filesystem".to_owned());
-        json!({"spec": spec, "labels": claim.metadata.labels, "annotations": claim.metadata.annotations})
+        json!(spec)
     };
     let (wanted, live) = (comparable(wanted), comparable(live));
     contains(&live, &wanted) && contains(&wanted, &live)

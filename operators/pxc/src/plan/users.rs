@@ -6,11 +6,11 @@
 use itertools::Itertools;
 use k8s_openapi::{ByteString, api::core::v1::Secret};
 use kube::ResourceExt;
-use quorate_common::NewEvent;
+use quorate_common::{NewEvent, health::line_break_note};
 
 use super::{Action, Contents, Plan, Problem, SecretRef, Step, mounted};
 use crate::{
-    cluster::Cluster,
+    cluster::{Cluster, Names},
     engine::{Account, Password},
     keys,
     observe::Observed,
@@ -41,6 +41,12 @@ pub(super) fn provide<'a>(plan: &mut Plan, cluster: &Cluster, observed: &'a Obse
         plan.problems.push(Problem::PasswordsLost(name.clone()));
         return None;
     }
+    let unusable = users.into_iter().flat_map(|users| unusable_keys(users).filter(|key| value(users, key).is_some()));
+    plan.problems.extend(unusable.map(|key| Problem::UnusablePassword { secret: name.clone(), key }));
+    let lacks_pmm_login = |users: &Secret| users.data.as_ref().is_none_or(resources::lacks_pmm_login);
+    if resources::wants_pmm(cluster) && users.is_some_and(lacks_pmm_login) {
+        plan.problems.push(Problem::NoPmmLogin(name.clone()));
+    }
     let contents = missing_contents(users, internal);
     if !contents.is_empty() {
         plan.events.extend(warning(cluster, &contents));
@@ -48,12 +54,13 @@ pub(super) fn provide<'a>(plan: &mut Plan, cluster: &Cluster, observed: &'a Obse
         plan.steps.add_independent(Step::Custom(Action::Fill { secret: SecretRef::new(name, users), contents }));
         return None;
     }
-    let users = users?;
-    plan.problems.extend(unusable_keys(users).map(|key| Problem::UnusablePassword { secret: name.clone(), key }));
-    if resources::wants_pmm(cluster) && users.data.as_ref().is_none_or(resources::lacks_pmm_login) {
-        plan.problems.push(Problem::NoPmmLogin(name.clone()));
-    }
-    Some(users)
+    users
+}
+
+/// Points out the passwords that end in a line break.
+pub(crate) fn password_note(names: &Names, observed: &Observed) -> Option<String> {
+    let keys = Account::ALL.iter().map(|account| account.name()).chain(resources::PMM_LOGIN_KEYS);
+    line_break_note(observed.secret(&names.users_secret)?, keys)
 }
 
 /// The accounts whose value in `users` cannot be a password.

@@ -25,8 +25,11 @@ const PORT: i32 = 7777;
 const EXPORTER_PORTS: RangeInclusive<i32> = 30100..=30105;
 
 // Keys of the users Secret.
+const TOKEN: &str = "pmmservertoken";
 const API_KEY: &str = "pmmserverkey";
 const PASSWORD: &str = "pmmserver";
+/// The keys with which the client can log in. The first selects PMM 3, and the others PMM 2.
+pub(crate) const LOGIN_KEYS: [&str; 3] = [TOKEN, API_KEY, PASSWORD];
 /// The key with the CA of the PMM server's certificate, for a CA that the system does not trust.
 const AUTHORITY: &str = "pmmserverca";
 
@@ -55,14 +58,22 @@ pub(crate) fn is_wanted(cluster: &Cluster) -> bool {
 
 /// Whether `users` has no key with which the client could log in.
 pub(crate) fn lacks_login(users: &SecretData) -> bool {
-    !users.contains_key(API_KEY) && !users.contains_key(PASSWORD)
+    !LOGIN_KEYS.iter().any(|key| has_value(users, key))
+}
+
+fn has_value(users: &SecretData, key: &str) -> bool {
+    users.get(key).is_some_and(|value| !value.0.is_empty())
 }
 
 /// Builds the PMM sidecar. Returns `None` unless PMM is enabled and the users Secret has a key to log in with.
 pub(super) fn container(cluster: &Cluster, part: &Part, inputs: &Inputs) -> Option<Container> {
     let pmm = &cluster.spec.pmm;
-    let logins = [Login { user: "api_key", key: API_KEY }, Login { user: &pmm.server_user, key: PASSWORD }];
-    let login = logins.into_iter().find(|login| is_wanted(cluster) && inputs.users.contains_key(login.key))?;
+    let logins = [
+        Login { user: layout::PMM_TOKEN_USER, key: TOKEN },
+        Login { user: "api_key", key: API_KEY },
+        Login { user: &pmm.server_user, key: PASSWORD },
+    ];
+    let login = logins.into_iter().find(|login| is_wanted(cluster) && has_value(&inputs.users, login.key))?;
 
     let mut env = [
         client_variables(cluster, &login),
@@ -99,8 +110,8 @@ pub(super) fn container(cluster: &Cluster, part: &Part, inputs: &Inputs) -> Opti
 
 /// Builds the volume with the PMM server's CA, or returns `None` if the users Secret has none.
 pub(super) fn authority_volume(cluster: &Cluster, inputs: &Inputs) -> Option<Volume> {
-    let is_given = inputs.users.get(AUTHORITY).is_some_and(|pem| !pem.0.is_empty());
-    is_given.then(|| secret_keys(AUTHORITY_VOLUME, &cluster.names.internal_secret, &[AUTHORITY]))
+    has_value(&inputs.users, AUTHORITY)
+        .then(|| secret_keys(AUTHORITY_VOLUME, &cluster.names.internal_secret, &[AUTHORITY]))
 }
 
 /// Whether the pod has the init container that delivers our agent.
@@ -140,6 +151,7 @@ fn client_variables(cluster: &Cluster, login: &Login) -> Vec<EnvVar> {
 fn agent_variables(cluster: &Cluster, login: &Login, inputs: &Inputs) -> Vec<EnvVar> {
     let prefix = inputs.env_secret.as_ref().and_then(|secret| secret.get("PMM_PREFIX"));
     let prefix = if cluster.since(1, 14) && prefix.is_some_and(|it| !it.0.is_empty()) { "$(PMM_PREFIX)" } else { "" };
+    let directory = if login.key == TOKEN { "pmm" } else { "pmm2" };
     vec![
         variable("PMM_AGENT_SERVER_ADDRESS", &cluster.spec.pmm.server_host),
         variable("PMM_AGENT_SERVER_USERNAME", login.user),
@@ -147,7 +159,7 @@ fn agent_variables(cluster: &Cluster, login: &Login, inputs: &Inputs) -> Vec<Env
         variable("PMM_AGENT_LISTEN_PORT", PORT),
         variable("PMM_AGENT_PORTS_MIN", EXPORTER_PORTS.start()),
         variable("PMM_AGENT_PORTS_MAX", EXPORTER_PORTS.end()),
-        variable("PMM_AGENT_CONFIG_FILE", "/usr/local/percona/pmm2/config/pmm-agent.yaml"),
+        variable("PMM_AGENT_CONFIG_FILE", format!("/usr/local/percona/{directory}/config/pmm-agent.yaml")),
         variable("PMM_AGENT_SERVER_INSECURE_TLS", 0),
         variable("PMM_AGENT_LISTEN_ADDRESS", "0.0.0.0"),
         variable("PMM_AGENT_SETUP_METRICS_MODE", "push"),

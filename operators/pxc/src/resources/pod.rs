@@ -139,7 +139,11 @@ pub(super) fn init_container(cluster: &Cluster) -> Container {
     Container {
         name: INIT_CONTAINER.to_owned(),
         image: Some(cluster.init_image.to_owned()),
-        image_pull_policy: pull_policy(&database.image_pull_policy),
+        // A release's tag never changes, and with `Always` an outage of the registry would block every restart.
+        image_pull_policy: match database.image_pull_policy.as_str() {
+            given if given == "Never" || (cluster.names_init_image() && !given.is_empty()) => Some(given.to_owned()),
+            _ => Some("IfNotPresent".to_owned()),
+        },
         command: Some(words(["/pxc-init-entrypoint.sh"])),
         security_context: database.container_security_context.clone(),
         resources: given(&resources),

@@ -40,6 +40,9 @@ impl Probes {
             Component::Database => {
                 (&[layout::AGENT, "node-ready"], DATABASE_READINESS, &[layout::AGENT, "node-alive"], DATABASE_LIVENESS)
             }
+            Component::Proxy if cluster.runs_delivered_agent(Component::Proxy) => {
+                (&[layout::AGENT, "proxy-ready"], PROXY_READINESS, &[layout::AGENT, "proxy-alive"], PROXY_LIVENESS)
+            }
             Component::Proxy if cluster.since(1, 9) => {
                 (&[PROXY_READY], PROXY_READINESS, &[PROXY_ALIVE], PROXY_LIVENESS)
             }

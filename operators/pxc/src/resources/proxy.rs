@@ -55,6 +55,11 @@ fn haproxy(cluster: &Cluster, part: &Part) -> Container {
     let mut mounts = mounts(cluster);
     mounts.extend(hook_script(cluster, part).map(|_| mount(HOOK_SCRIPT, layout::HOOK_SCRIPT)));
     Container {
+        command: agent(cluster, ["proxy-entrypoint", "haproxy"]),
+        // HAProxy finds some mistakes, such as an address that it cannot bind, only as it starts.
+        termination_message_policy: cluster
+            .runs_delivered_agent(Component::Proxy)
+            .then(|| "FallbackToLogsOnError".to_owned()),
         ports: Some(container_ports(cluster, PORTS)),
         env: Some(env),
         volume_mounts: Some(mounts),
@@ -67,13 +72,22 @@ fn haproxy(cluster: &Cluster, part: &Part) -> Container {
 /// Builds the container that keeps HAProxy's list of servers up to date.
 fn monitor(cluster: &Cluster, part: &Part) -> Container {
     let env = [Some(service(cluster)), proxy_protocol(cluster), monitor_password(cluster)];
+    let service = "-service=$(PXC_SERVICE)";
+    let command = agent(cluster, ["peer-list", &format!("-on-change={} proxy-set-peers", layout::AGENT), service]);
+    let of_image = || words(["/usr/bin/peer-list", "-on-change=/usr/bin/add_pxc_nodes.sh", service]);
     Container {
-        args: Some(words(["/usr/bin/peer-list", "-on-change=/usr/bin/add_pxc_nodes.sh", "-service=$(PXC_SERVICE)"])),
+        args: command.is_none().then(of_image),
+        command,
         env: Some(env.into_iter().flatten().collect()),
         resources: given(&part.section.sidecar_resources),
         volume_mounts: Some(mounts(cluster)),
         ..pod::container(cluster, part, "pxc-monit")
     }
+}
+
+/// Returns the command that runs the delivered agent, or `None` if the image's own programs run.
+fn agent<const N: usize>(cluster: &Cluster, arguments: [&str; N]) -> Option<Vec<String>> {
+    cluster.runs_delivered_agent(Component::Proxy).then(|| [words([layout::AGENT]), words(arguments)].concat())
 }
 
 fn service(cluster: &Cluster) -> EnvVar {
@@ -96,6 +110,7 @@ fn mounts(cluster: &Cluster) -> Vec<VolumeMount> {
         Some(mount(AUTO, "/etc/haproxy/pxc")),
         Some(mount(USERS, layout::USERS)),
         cluster.since(1, 9).then(|| mount(&env_volume(cluster), "/etc/mysql/haproxy-env-secret")),
+        cluster.runs_delivered_agent(Component::Proxy).then(|| mount(BIN, layout::PROGRAMS)),
     ];
     mounts.into_iter().flatten().collect()
 }

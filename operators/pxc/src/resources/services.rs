@@ -171,6 +171,8 @@ fn port(Port { name, number }: Port) -> ServicePort {
         name: Some(name.to_owned()),
         port: number.into(),
         target_port: Some(IntOrString::Int(number.into())),
+        // The server speaks first, so a service mesh must not wait for the client to show the protocol.
+        app_protocol: Some("tcp".to_owned()),
         ..ServicePort::default()
     }
 }

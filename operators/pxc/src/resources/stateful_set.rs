@@ -80,6 +80,10 @@ fn pod_spec(cluster: &Cluster, part: &Part, pod: Pod) -> PodSpec {
     // The operator's containers never call the API server, but a user who names a ServiceAccount or a sidecar may need
     // to.
     let may_need_token = !section.service_account_name.is_empty() || !section.sidecars.is_empty();
+    let image_pull_secrets = match pod.init {
+        Some(_) => cluster.settings.hosting.pull_secrets_after(&section.image_pull_secrets),
+        None => given(&section.image_pull_secrets),
+    };
     PodSpec {
         automount_service_account_token: (!may_need_token).then_some(false),
         init_containers: pod.init.map(|init| vec![init]),
@@ -92,7 +96,7 @@ fn pod_spec(cluster: &Cluster, part: &Part, pod: Pod) -> PodSpec {
         priority_class_name: given(&section.priority_class_name),
         scheduler_name: given(&section.scheduler_name),
         runtime_class_name: given(&section.runtime_class_name),
-        image_pull_secrets: given(&section.image_pull_secrets),
+        image_pull_secrets,
         service_account_name: Some(or(&section.service_account_name, account).to_owned()),
         security_context: section.pod_security_context.clone().or(default_security),
         termination_grace_period_seconds: Some(section.grace_period.unwrap_or(if is_database { 600 } else { 30 })),

@@ -2,13 +2,15 @@
 
 mod statements;
 mod status;
+mod time_zones;
 
 use std::{net::IpAddr, path::PathBuf};
 
 use quorate_mysql::connection::{self, Address, Connection, Tls, error_code, text};
 
-pub(crate) use statements::Flavour;
+pub(crate) use statements::{Flavour, SQL_MODE};
 pub(crate) use status::ServerStatus;
+pub(crate) use time_zones::first_time_zones;
 
 use crate::{
     engine::{Account, Password, PasswordChange},
@@ -17,6 +19,7 @@ use crate::{
 
 const MAX_PACKET: usize = 1 << 20;
 const SECURE_TRANSPORT_REQUIRED: u16 = 3159;
+const UNKNOWN_VARIABLE: u16 = 1193;
 
 #[derive(Debug, thiserror::Error)]
 pub(crate) enum Error {
@@ -67,9 +70,18 @@ impl Session {
         Ok(self.0.execute(statement).await?)
     }
 
+    /// Sets one of Galera's session variables. A server that was built without Galera has nothing to set, and its
+    /// status then shows that it is in no cluster.
+    async fn set_for_galera(&mut self, assignment: &str) -> Result<(), Error> {
+        match self.0.execute(&format!("SET SESSION {assignment}")).await {
+            Err(error) if error_code(&error) == Some(UNKNOWN_VARIABLE) => Ok(()),
+            other => Ok(other?),
+        }
+    }
+
     pub(crate) async fn status(&mut self) -> Result<ServerStatus, Error> {
         // Without this, the queries would block on a node that lags or has no quorum.
-        self.execute("SET SESSION wsrep_sync_wait = 0").await?;
+        self.set_for_galera("wsrep_sync_wait = 0").await?;
         let mut rows = Vec::new();
         for query in status::QUERIES {
             rows.extend(self.0.rows(query).await?);

@@ -7,7 +7,7 @@ use ring::digest::{SHA1_FOR_LEGACY_USE_ONLY, digest};
 use crate::engine::{Account, Password, PasswordChange};
 
 /// This mode keeps each statement on one line, which an init file requires.
-const SQL_MODE: SqlMode = SqlMode::BackslashEscapes;
+pub(crate) const SQL_MODE: SqlMode = SqlMode::BackslashEscapes;
 /// MariaDB has no flag for a node that is about to stop. `init_slave` is local, can be set at run time and is lost at
 /// a restart, so this comment in it serves as one.
 pub(super) const LEAVING_MARK: &str = "/* leaving */";

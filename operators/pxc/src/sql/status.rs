@@ -12,7 +12,7 @@ pub(super) const QUERIES: [&str; 2] = [
     "SHOW GLOBAL STATUS WHERE Variable_name IN \
      ('wsrep_cluster_status', 'wsrep_local_state', 'wsrep_cluster_state_uuid', 'wsrep_last_committed', \
       'wsrep_incoming_addresses', 'wsrep_local_recv_queue', 'wsrep_local_send_queue')",
-    "SHOW GLOBAL VARIABLES WHERE Variable_name IN ('version', 'pxc_maint_mode', 'init_slave')",
+    "SHOW GLOBAL VARIABLES WHERE Variable_name IN ('version', 'pxc_maint_mode', 'init_slave', 'gtid_mode')",
 ];
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -30,6 +30,8 @@ pub(crate) struct ServerStatus {
     pub component: BTreeSet<IpAddr>,
     /// Whether any write is waiting to be sent or applied.
     pub has_queued_writes: bool,
+    /// Whether Percona's server writes GTIDs.
+    pub has_gtids: bool,
 }
 
 impl ServerStatus {
@@ -55,6 +57,7 @@ impl ServerStatus {
                     status.has_queued_writes |= value.parse().is_ok_and(|length: u64| length > 0);
                 }
                 "pxc_maint_mode" => status.is_leaving |= value != "DISABLED",
+                "gtid_mode" => status.has_gtids = value == "ON",
                 "init_slave" => status.is_leaving |= value == LEAVING_MARK,
                 _ => {}
             }

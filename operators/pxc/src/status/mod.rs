@@ -19,7 +19,7 @@ use crate::{
     cluster::{Cluster, Component, Names},
     crd::status::{ComponentStatus, State, Status},
     observe::{Observed, Pod, Pxc, SERVICE},
-    plan::{Plan, Problem},
+    plan::{self, Plan, Problem},
 };
 
 /// Each state, with the type of its condition and the reason that these conditions give while the state lasts.
@@ -91,11 +91,16 @@ pub(crate) fn next(
     if message.is_empty() && state != State::Paused {
         message.extend(health.unready.as_ref().or(health.unavailable.as_ref()).map(|it| it.message.clone()));
     }
-    message.extend(cluster.into_iter().flat_map(|cluster| cluster.notes.iter().cloned()));
+    message.extend(cluster.into_iter().flat_map(|cluster| plan::notes(cluster, observed)));
+    let password_note = plan::password_note(&names, observed);
+    message.extend(password_note.clone());
+    let password_warning = password_note.filter(|note| !previous.message.contains(note));
+    let password_warning = password_warning.map(|note| NewEvent::warning(health::LINE_BREAK_IN_PASSWORD, note));
 
     let conditions = Conditions::after(dated_conditions(previous), pxc.metadata.generation, observed.now);
     let (redundant, sharing) = members.redundancy(&conditions, |loss| roster.stops_after(loss));
-    let warnings = warnings(previous, &plan.problems).into_iter().chain(members.warnings()).chain(sharing).collect();
+    let warnings = warnings(previous, &plan.problems).into_iter().chain(members.warnings());
+    let warnings = warnings.chain(sharing).chain(password_warning).collect();
     let status = Status {
         state: Some(state),
         host,

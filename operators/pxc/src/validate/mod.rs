@@ -11,6 +11,8 @@ use kube::ResourceExt;
 use quorate_common::{FieldError, FieldErrors, Stored, names, quantity};
 use quorate_mysql::option_file::OptionFile;
 
+pub(crate) use notes::overridden_options;
+
 use crate::{
     cluster::{Cluster, Component, Names, Part, Platform, TlsPolicy, UpdateStrategy, Version, memory, or},
     crd::{
@@ -31,6 +33,7 @@ pub(crate) mod remedy {
     pub(crate) const IMAGE: &str = "an image is required";
     pub(crate) const VOLUME: &str = "give volumeSpec a persistentVolumeClaim, a hostPath or an emptyDir";
     pub(crate) const STORAGE: &str = "give the claim a size in resources.requests.storage";
+    pub(crate) const NEW_CLUSTER: &str = "remove wsrep_new_cluster, since only the operator starts a cluster";
     pub(crate) const ONE_BOUND: &str = "set minAvailable or maxUnavailable, not both";
 }
 
@@ -51,6 +54,7 @@ pub(crate) fn cluster<'a>(
     let proxy = proxy.map(|section| part(spec, Component::Proxy, section, &mut errors));
     let options = OptionFile::read(&database.configuration);
     errors.unless_failed(options.flaw().map_or(Ok(()), Err), "spec.pxc.configuration");
+    errors.require(!options.sets("wsrep_new_cluster"), "spec.pxc.configuration", remedy::NEW_CLUSTER);
     database.configuration = options.text().to_owned();
     let auto_config = memory_limit(database.section).map(|limit| memory::auto_config(limit, &options));
     let mut cluster = Cluster {
@@ -58,6 +62,7 @@ pub(crate) fn cluster<'a>(
         namespace: resource.metadata.namespace.as_deref().unwrap_or_default(),
         uid: resource.metadata.uid.as_deref().unwrap_or_default(),
         spec,
+        settings,
         version,
         platform: spec.platform.parse().unwrap_or(detected),
         paused: spec.pause,

@@ -1,16 +1,18 @@
 //! Reports which parts of a valid spec are adjusted or ignored, so that nothing is ignored silently.
 
+use quorate_mysql::option_file::OptionFile;
 use serde_json::Value;
 
 use crate::{
     cluster::{Cluster, Component, Part, TlsPolicy, Version},
     crd::{Others, Section},
-    pmm_flags,
+    layout, pmm_flags,
     resources::{self, Storage},
 };
 
 /// The most names that one message lists.
 const LISTED: usize = 10;
+const PERCONA_OPERATOR: &str = "percona-xtradb-cluster-operator";
 
 pub(super) fn all(cluster: &Cluster) -> Vec<String> {
     let mut notes = lacking(cluster);
@@ -22,6 +24,9 @@ pub(super) fn all(cluster: &Cluster) -> Vec<String> {
         notes.extend(sentence("in spec.pmm.pxcParams, these are not acted on", skipped));
     }
     notes.extend(older_agents(cluster));
+    notes.extend(init_image_without_agent(cluster));
+    notes.extend(proxy_image_without_programs(cluster));
+    notes.extend(overridden_options("spec.pxc.configuration", &cluster.database.configuration));
     for part in cluster.parts() {
         notes.extend(adjusted_size(part));
         notes.extend(adjusted_pods(cluster, part));
@@ -61,12 +66,12 @@ fn lacking(cluster: &Cluster) -> Vec<String> {
 fn older_agents(cluster: &Cluster) -> Vec<String> {
     const RELEASE: &str = env!("CARGO_PKG_VERSION");
     let is_older = |image: &str, name: &str| {
-        let tag = image.rsplit('/').next().and_then(|last| last.strip_prefix(name)?.strip_prefix(':'));
-        let release = tag.and_then(|tag| Version::parse(tag.split('@').next()?));
-        release.is_some() && release < Version::parse(RELEASE)
+        let (found, tag) = name_and_tag(image);
+        found == name && Version::parse(tag).is_some_and(|release| Some(release) < Version::parse(RELEASE))
     };
+    let proxy = cluster.proxy.as_ref().filter(|_| !cluster.runs_delivered_agent(Component::Proxy));
     let images = [
-        ("haproxy.image", "pxc-haproxy", cluster.proxy.as_ref().map(|proxy| proxy.section.image.as_str())),
+        ("haproxy.image", "pxc-haproxy", proxy.map(|proxy| proxy.section.image.as_str())),
         ("initContainer.image", "pxc-operator", cluster.names_init_image().then_some(cluster.init_image)),
     ];
     let older = images.into_iter().filter(|(_, name, image)| image.is_some_and(|image| is_older(image, name)));
@@ -74,6 +79,39 @@ fn older_agents(cluster: &Cluster) -> Vec<String> {
         format!("spec.{field} holds an older agent, which lacks this release's protections; use {name}:{RELEASE}")
     };
     older.map(note).collect()
+}
+
+fn init_image_without_agent(cluster: &Cluster) -> Option<String> {
+    let field = if cluster.spec.init_container.image.is_empty() { "initImage" } else { "initContainer.image" };
+    (name_and_tag(cluster.init_image).0 == PERCONA_OPERATOR).then(|| {
+        format!("spec.{field} is Percona's operator, which lacks the agent that the pods run; remove this field")
+    })
+}
+
+/// Returns a note on the server's options that the agent sets itself, whatever the file at `place` says.
+pub(crate) fn overridden_options(place: &str, text: &str) -> Option<String> {
+    let file = OptionFile::read(text);
+    let options = layout::FIXED_OPTIONS.into_iter().filter(|option| file.sets(option));
+    let of_provider = file.get("wsrep_provider_options").unwrap_or_default().split(';');
+    let of_provider = of_provider.filter_map(|option| Some(option.split_once('=')?.0.trim()));
+    let overridden = options.chain(of_provider.filter(|name| layout::RESERVED_PROVIDER_OPTIONS.contains(name)));
+    sentence(&format!("in {place}, these are not acted on"), overridden.map(str::to_owned).collect())
+}
+
+/// Percona's HAProxy images from 1.16 on lack the program that the pods of an older `crVersion` run.
+fn proxy_image_without_programs(cluster: &Cluster) -> Option<String> {
+    let proxy = cluster.proxy.as_ref().filter(|_| !cluster.runs_delivered_agent(Component::Proxy))?;
+    let (name, tag) = name_and_tag(&proxy.section.image);
+    let is_newer = Version::parse(tag).is_some_and(|release| release >= Version { major: 1, minor: 16 });
+    (name == "haproxy" || (name == PERCONA_OPERATOR && is_newer)).then(|| {
+        "spec.haproxy.image lacks the programs that the pods run below crVersion 1.15.0; raise crVersion".to_owned()
+    })
+}
+
+/// Returns the last part of an image's name, and its tag.
+fn name_and_tag(image: &str) -> (&str, &str) {
+    let last = image.split('@').next().and_then(|it| it.rsplit('/').next()).unwrap_or_default();
+    last.split_once(':').unwrap_or((last, ""))
 }
 
 fn adjusted_size(part: &Part) -> Option<String> {

@@ -1,13 +1,8 @@
 //! The sidecar that probes the engine's role, and the exec probe that calls it.
 
-use std::{
-    net::{Ipv4Addr, Ipv6Addr},
-    process::ExitCode,
-    sync::Arc,
-    time::Duration,
-};
+use std::{process::ExitCode, sync::Arc, time::Duration};
 
-use anyhow::bail;
+use anyhow::{Context, bail};
 use axum::{Router, extract::State, routing::get};
 use http::{HeaderMap, Request, StatusCode, Uri, header};
 use subtle::ConstantTimeEq;
@@ -106,11 +101,8 @@ pub(super) async fn serve(flags: Flags) -> anyhow::Result<()> {
             tokio::spawn(events::publish(flags.pod, sidecar.to_publish.subscribe()));
         }
     }
-    // The IPv6 wildcard takes both families, but some kernels have no IPv6.
-    let public_listener = match listen((Ipv6Addr::UNSPECIFIED, flags.http_port).into()).await {
-        Ok(listener) => listener,
-        Err(_) => listen((Ipv4Addr::UNSPECIFIED, flags.http_port).into()).await?,
-    };
+    let public_listener = quorate_core::listen_on_all_addresses(flags.http_port).await;
+    let public_listener = public_listener.with_context(|| format!("could not listen on port {}", flags.http_port))?;
     let local_listener = listen(loopback(flags.check_port)).await?;
     tokio::try_join!(
         axum::serve(public_listener, public.with_state(sidecar.clone())).into_future(),

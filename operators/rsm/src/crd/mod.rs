@@ -72,9 +72,14 @@ pub(crate) struct Spec {
     #[schemars(schema_with = "embedded::<Vec<Service>>", extend("maxItems" = MAX_ALTERNATIVE_SERVICES))]
     pub alternative_services: Vec<Service>,
 
-    /// As in a StatefulSet. They cannot be changed.
+    /// As in a StatefulSet. Only their labels and annotations can be changed, and those are copied to the PVCs.
     #[schemars(schema_with = "embedded::<Vec<PersistentVolumeClaim>>")]
     pub volume_claim_templates: Vec<PersistentVolumeClaim>,
+
+    /// The pods' fsGroup if the template has none, except on OpenShift, which assigns one and refuses any other.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schemars(range(min = 0, max = i32::MAX))]
+    pub default_fs_group: Option<i64>,
 
     /// As in a StatefulSet: OrderedReady (the default) or Parallel. It cannot be changed.
     pub pod_management_policy: Option<String>,

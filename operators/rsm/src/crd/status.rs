@@ -51,6 +51,8 @@ pub(crate) struct Status {
     pub switchover: Option<Switchover>,
     /// The current or last replacement of a member.
     pub replacement: Option<Replacement>,
+    /// What the spec asks for and does not get.
+    pub notes: Vec<String>,
     /// Ready, Available, Progressing, Degraded and Redundant.
     #[schemars(extend("x-kubernetes-list-type" = "map", "x-kubernetes-list-map-keys" = ["type"]))]
     pub conditions: Vec<Condition>,

@@ -6,14 +6,11 @@ use kube::{
     ResourceExt,
     api::{ListParams, ObjectMeta},
 };
-use quorate_common::{Error, Partial, ResultExt, Writer};
+use quorate_common::{Error, Partial, ResultExt, Writer, workload::ClaimMetadata};
 use serde::de::IgnoredAny;
 
 use super::Rsm;
-use crate::{
-    crd::{Ordinal, Spec},
-    group::Labels,
-};
+use crate::crd::{Ordinal, Spec};
 
 pub(super) type PartialClaim = Partial<PersistentVolumeClaim, IgnoredAny>;
 
@@ -24,17 +21,17 @@ pub(crate) struct Claim {
     pub uid: String,
     pub resource_version: String,
     pub owners: Vec<OwnerReference>,
-    labels: Labels,
+    pub metadata: ClaimMetadata,
 }
 
 impl Claim {
     pub(super) fn of(metadata: ObjectMeta) -> Option<Self> {
         let claim = Self {
+            metadata: ClaimMetadata::of(&metadata),
             name: metadata.name?,
             uid: metadata.uid?,
             resource_version: metadata.resource_version?,
             owners: metadata.owner_references.unwrap_or_default(),
-            labels: metadata.labels.unwrap_or_default(),
         };
         metadata.deletion_timestamp.is_none().then_some(claim)
     }
@@ -52,7 +49,8 @@ impl Claim {
     /// of its selector, so one that a person created does not count.
     pub(crate) fn made_for(&self, rsm_name: &str, spec: &Spec) -> Option<Ordinal> {
         let mut required = spec.selector.match_labels.iter().flatten();
-        self.mounted_by(rsm_name, spec).filter(|_| required.all(|(key, value)| self.labels.get(key) == Some(value)))
+        self.mounted_by(rsm_name, spec)
+            .filter(|_| required.all(|(key, value)| self.metadata.labels.get(key) == Some(value)))
     }
 }
 

@@ -52,13 +52,17 @@ impl ActionJob {
             "Failed" => Some(JobState::Failed),
             _ => None,
         });
+        let handled = job.labels().get(keys::JOB_HANDLED).is_some_and(|handled| handled == "true");
+        // A handled Job with no verdict has succeeded, and was suspended to stop a sidecar.
+        let unfinished =
+            if handled && verdict.is_none() { JobState::Succeeded { at: created } } else { JobState::Running };
         Self {
             name: job.name_any(),
             uid: job.uid().unwrap_or_default(),
             owner_uid: controller(&job.metadata).map(|owner| owner.uid.clone()),
             created,
-            state: state.unwrap_or(JobState::Running),
-            handled: job.labels().get(keys::JOB_HANDLED).is_some_and(|handled| handled == "true"),
+            state: state.unwrap_or(unfinished),
+            handled,
             terminating: job.metadata.deletion_timestamp.is_some(),
             gave_up: verdict.and_then(|it| Some(it.last_transition_time.as_ref()?.0)),
             timed_out: verdict.is_some_and(|it| it.reason.as_deref() == Some("DeadlineExceeded")),

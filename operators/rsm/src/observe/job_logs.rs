@@ -1,10 +1,11 @@
-//! Remembers how the pods of Jobs failed. Kubernetes deletes such a pod with its log when its Job gives up.
+//! Remembers how the pods of Jobs ended. Kubernetes deletes such a pod with its log when its Job gives up.
 //!
 //! The kubelet copies the end of the log into the pod's status, which may be there for only a moment. So it is taken
 //! from the watch itself, and not from a cache that a later pass reads.
 
 use std::{collections::VecDeque, sync::Arc};
 
+use jiff::Timestamp;
 use k8s_openapi::api::core::v1::{Pod, PodStatus};
 use kube::runtime::watcher;
 use parking_lot::Mutex;
@@ -14,16 +15,21 @@ use quorate_common::{
     workload::{Placement, PodInfo, Trouble},
 };
 
+use super::job_sidecars::success_beside_sidecar;
 use crate::{crd::ReplicatedStateMachine, keys};
 
 /// For how many Jobs a failure is kept. It is needed only until the status has it.
 const CAPACITY: usize = 256;
 
-type JobPod = Partial<Pod, PodStatus, Placement>;
+pub(super) type JobPod = Partial<Pod, PodStatus, Placement>;
 
-/// The latest failure of each Job's pod, oldest first.
 #[derive(Clone, Default)]
-pub(super) struct JobLogs(Arc<Mutex<VecDeque<Failure>>>);
+pub(super) struct JobLogs {
+    /// The latest failure of each Job's pod, oldest first.
+    failures: Arc<Mutex<VecDeque<Failure>>>,
+    /// The UID of each Job whose action has succeeded beside a sidecar, and when, oldest first.
+    successes: Arc<Mutex<VecDeque<(String, Timestamp)>>>,
+}
 
 struct Failure {
     job_uid: String,
@@ -44,16 +50,28 @@ impl JobLogs {
     }
 
     pub(super) fn of(&self, job_uid: &str) -> Option<String> {
-        self.0.lock().iter().find(|it| it.job_uid == job_uid).map(|it| it.text.clone())
+        self.failures.lock().iter().find(|it| it.job_uid == job_uid).map(|it| it.text.clone())
     }
 
     /// Returns why the Job's pod cannot start, if that is so now.
     pub(super) fn obstacle(&self, job_uid: &str) -> Option<String> {
-        self.0.lock().iter().find(|it| it.job_uid == job_uid && !it.is_exit).map(|it| it.text.clone())
+        self.failures.lock().iter().find(|it| it.job_uid == job_uid && !it.is_exit).map(|it| it.text.clone())
+    }
+
+    pub(super) fn success(&self, job_uid: &str) -> Option<Timestamp> {
+        self.successes.lock().iter().find(|(uid, _)| uid == job_uid).map(|(_, at)| *at)
     }
 
     fn note(&self, pod: &JobPod) {
-        let mut failures = self.0.lock();
+        if let Some((job_uid, at)) = success_beside_sidecar(pod) {
+            let mut successes = self.successes.lock();
+            successes.push_back((job_uid.to_owned(), at));
+            if successes.len() > CAPACITY {
+                successes.pop_front();
+            }
+            return;
+        }
+        let mut failures = self.failures.lock();
         let Some(failure) = Failure::of(pod) else {
             let runs = pod.status.as_ref().is_some_and(|status| status.phase.as_deref() == Some("Running"));
             let job = controller(&pod.metadata).filter(|_| runs);

@@ -3,6 +3,7 @@
 mod claim;
 mod job;
 mod job_logs;
+mod job_sidecars;
 mod member;
 mod secret;
 
@@ -60,6 +61,8 @@ pub(crate) struct Observed {
     pub volumes: Volumes,
     /// Whether it asks for a generated password, and that Secret does not exist.
     pub lacks_secret: bool,
+    /// What may surprise the user about the password.
+    pub password_note: Option<String>,
     /// What the last round of polls found.
     pub poll: Poll,
     /// The versions of the Events that prompt another round of polls.
@@ -183,17 +186,20 @@ impl Observer {
         Ok(self.with_surroundings(&key, observed))
     }
 
-    /// Finds [`Observed::lacks_secret`]. No cache holds Secrets, so this asks the API server unless it was seen lately.
-    pub(crate) async fn lacks_secret(&self, writer: &Writer, rsm: &Rsm) -> Result<bool, Error> {
-        Ok(self.secrets.is_overdue(rsm) && self.secrets.is_missing(writer, rsm).await?)
+    /// Adds what concerns the password's Secret. No cache holds Secrets, so this asks the API server unless it was seen
+    /// lately.
+    pub(crate) async fn check_secret(&self, writer: &Writer, rsm: &Rsm, observed: &mut Observed) -> Result<(), Error> {
+        observed.lacks_secret = self.secrets.is_overdue(rsm) && self.secrets.is_missing(writer, rsm).await?;
+        observed.password_note = self.secrets.note(rsm);
+        Ok(())
     }
 
     pub(crate) fn forget(&self, rsm: &Key) {
         self.secrets.forget(rsm);
     }
 
-    /// Adds the machines, the causes of failures and the foreign PodDisruptionBudgets, from caches: nothing irreversible
-    /// uses them.
+    /// Adds the machines, how the Jobs' pods ended and the foreign PodDisruptionBudgets. These come from caches, which
+    /// is safe because a success is final and nothing irreversible uses the rest.
     fn with_surroundings(&self, rsm: &Key, mut observed: Observed) -> Observed {
         let set = observed.stateful_set.as_ref().and_then(|set| set.metadata.uid.as_deref());
         let owners = observed.jobs.iter().map(|job| &*job.uid).chain(set);
@@ -203,6 +209,9 @@ impl Observer {
             let refusal = around.warnings_about(&job.uid).next().filter(|_| !job.has_pod);
             job.obstacle =
                 refusal.map(|why| format!("its pod was refused: {why}")).or(self.job_logs.obstacle(&job.uid));
+            if let Some(at) = self.job_logs.success(&job.uid) {
+                job.state = JobState::Succeeded { at };
+            }
             job.failure = self.job_logs.of(&job.uid).or(job.obstacle.clone());
         }
         Observed { foreign_budgets: self.foreign_budgets.matching(rsm, |_| true), around, ..observed }
@@ -223,6 +232,7 @@ impl Observer {
         let mut observed = Observed::new(rsm, now, children, jobs)?;
         observed.reread_pods(writer).await?;
         observed.lacks_secret = self.secrets.is_missing(writer, rsm).await?;
+        observed.password_note = self.secrets.note(rsm);
         observed.claims = self.live_claims(writer, rsm, observed.lacks_secret).await?;
         Ok(self.with_surroundings(&key, observed))
     }

@@ -1,4 +1,4 @@
-//! Carries out `persistentVolumeClaimRetentionPolicy`.
+//! Carries out `persistentVolumeClaimRetentionPolicy`, and keeps the PVCs' labels and annotations.
 //!
 //! The operator deletes the PVCs of members that have left. The StatefulSet's own policy would also delete them when
 //! the group is stopped, or its StatefulSet is deleted or scaled by hand.
@@ -6,7 +6,7 @@
 //! It deletes no claim when the RSM is deleted. The RSM owns the PVCs that are to go with it, and the garbage collector
 //! decides, because only that knows for certain whether the deletion asked to orphan them.
 
-use k8s_openapi::apimachinery::pkg::apis::meta::v1::OwnerReference;
+use k8s_openapi::{api::core::v1::PersistentVolumeClaim, apimachinery::pkg::apis::meta::v1::OwnerReference};
 use kube::ResourceExt;
 use serde_json::json;
 
@@ -52,6 +52,28 @@ impl Planner<'_> {
                     self.plan.steps.add_independent(set_owners(claim, claim.owners.iter().chain([&owner]).collect()));
                 }
                 _ => {}
+            }
+        }
+    }
+
+    /// Gives the members' PVCs the labels and annotations of their templates.
+    pub(super) fn label_claims(&mut self) {
+        let (group, Some(set)) = (self.group, self.observed.stateful_set.as_ref().and_then(|it| it.spec.as_ref()))
+        else {
+            return;
+        };
+        let selector = set.selector.match_labels.clone().unwrap_or_default();
+        for claim in &self.observed.claims {
+            let Some(pod) = claim.made_for(group.name, group.spec).map(|ordinal| group.pod_name(ordinal)) else {
+                continue;
+            };
+            let is_its = |template: &&PersistentVolumeClaim| claim.name == format!("{}-{pod}", template.name_any());
+            let wanted = group.spec.volume_claim_templates.iter().find(is_its);
+            let live = set.volume_claim_templates.iter().flatten().find(is_its);
+            if let Some(patch) =
+                wanted.zip(live).and_then(|(wanted, live)| claim.metadata.patch(wanted, live, &selector))
+            {
+                self.plan.steps.add_independent(Step::Patch(CLAIM, claim.name.clone(), patch));
             }
         }
     }

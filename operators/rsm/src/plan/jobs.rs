@@ -32,7 +32,11 @@ impl Planner<'_> {
         let (mut handled, unhandled): (Vec<_>, Vec<_>) = jobs.partition(|job| job.handled);
 
         for job in unhandled.into_iter().filter(|job| job.state != JobState::Running) {
-            let patch = json!({"metadata": {"uid": job.uid, "labels": {keys::JOB_HANDLED: "true"}}});
+            let mut patch = json!({"metadata": {"uid": job.uid, "labels": {keys::JOB_HANDLED: "true"}}});
+            if job.has_pod && matches!(job.state, JobState::Succeeded { .. }) {
+                // Only a sidecar is still running. Kubernetes deletes the pod of a suspended Job.
+                patch["spec"] = json!({"suspend": true});
+            }
             self.plan.steps.add_independent(Step::Patch(JOB, job.name.clone(), patch));
         }
         handled.sort_by_key(|job| Reverse(job.created));

@@ -85,6 +85,7 @@ pub(crate) fn plan(group: &Group, status: &Status, observed: &Observed) -> Plan 
     }
 
     planner.own_claims();
+    planner.label_claims();
     planner.converge_children();
     planner.report_jobs_that_cannot_start();
     planner.tidy_jobs();

@@ -2,10 +2,14 @@
 
 use k8s_openapi::api::{
     batch::v1::{Job, JobSpec},
-    core::v1::{Container, PodSpec, PodTemplateSpec},
+    core::v1::{Affinity, Container, PodSpec, PodTemplateSpec},
 };
 use kube::api::ObjectMeta;
-use quorate_common::{child::Desired, names, parts::variable};
+use quorate_common::{
+    child::Desired,
+    names,
+    parts::{given, variable},
+};
 
 use super::{CREDENTIAL, IF_NOT_PRESENT, credential_variables, labels, metadata, restrictions};
 use crate::{
@@ -58,6 +62,7 @@ pub(crate) fn job(group: &Group, order: Order) -> Desired {
         image_pull_policy: Some(IF_NOT_PRESENT.to_owned()),
         command: Some(action.command.clone()),
         env: Some(env),
+        resources: given(group.settings.action_resources.clone()),
         termination_message_policy: Some("FallbackToLogsOnError".to_owned()),
         security_context: restrictions(group, image(group, job)),
         ..Container::default()
@@ -71,6 +76,7 @@ pub(crate) fn job(group: &Group, order: Order) -> Desired {
         JobType::Switchover => (SWITCHOVER_DEADLINE_SECONDS, SWITCHOVER_RESTARTS),
         _ => (group.settings.action_deadline_seconds.into(), RESTARTS),
     };
+    let node_affinity = members.affinity.and_then(|affinity| affinity.node_affinity);
     let template = PodTemplateSpec {
         // The pod does not get the common labels, because the RSM's selector might match them.
         metadata: Some(ObjectMeta { labels: Some(labels([(keys::JOB_TYPE, &container.name)])), ..Default::default() }),
@@ -84,6 +90,9 @@ pub(crate) fn job(group: &Group, order: Order) -> Desired {
             automount_service_account_token: mounts_token,
             image_pull_secrets: members.image_pull_secrets,
             tolerations: members.tolerations,
+            // The members' nodes may be the only ones that can run their image, or that may reach them.
+            node_selector: members.node_selector,
+            affinity: given(Affinity { node_affinity, ..Affinity::default() }),
             ..PodSpec::default()
         }),
     };

@@ -8,7 +8,7 @@ use k8s_openapi::{
     },
     apimachinery::pkg::util::intstr::IntOrString,
 };
-use quorate_common::parts::{empty_dir, field_variable, mount, variable, words};
+use quorate_common::parts::{empty_dir, field_variable, given, mount, variable, words};
 
 use super::{CREDENTIAL, IF_NOT_PRESENT, credential_variables, restrictions};
 use crate::{
@@ -95,7 +95,7 @@ pub(super) fn inject(group: &Group, probe: &RoleProbe, agent: &str, pod: &mut Po
     pod.volumes.get_or_insert_default().push(empty_dir(VOLUME));
     pod.init_containers.get_or_insert_default().push(Container {
         volume_mounts: Some(vec![mount(VOLUME, MOUNT_PATH)]),
-        ..agent_container(agent, INSTALLER, words(["install", INSTALLED_AGENT]))
+        ..agent_container(group, agent, INSTALLER, words(["install", INSTALLED_AGENT]))
     });
     for (index, (action, port)) in probe.custom_handler.iter().zip(&group.action_ports).enumerate() {
         pod.containers.push(action_container(group, index, action, *port));
@@ -118,7 +118,7 @@ fn sidecar(group: &Group, probe: &RoleProbe, agent: &str) -> Container {
         ports: Some(vec![tcp_port(SIDECAR, http), tcp_port(CHECK_PORT_NAME, check)]),
         env: Some(environment(group, probe)),
         readiness_probe: Some(readiness),
-        ..agent_container(agent, SIDECAR, args)
+        ..agent_container(group, agent, SIDECAR, args)
     }
 }
 
@@ -190,19 +190,21 @@ fn action_container(group: &Group, index: usize, action: &Action, port: i32) -> 
         image_pull_policy: Some(IF_NOT_PRESENT.to_owned()),
         command: Some(words([INSTALLED_AGENT])),
         args: Some(args),
+        resources: given(group.settings.action_resources.clone()),
         env: Some(credential_variables(group, CREDENTIAL)).filter(|env| !env.is_empty()),
         volume_mounts: Some(vec![mount(VOLUME, MOUNT_PATH)]),
         ..Container::default()
     }
 }
 
-fn agent_container(image: &str, name: &str, args: Vec<String>) -> Container {
+fn agent_container(group: &Group, image: &str, name: &str, args: Vec<String>) -> Container {
     Container {
         name: name.to_owned(),
         image: Some(image.to_owned()),
         image_pull_policy: Some(IF_NOT_PRESENT.to_owned()),
         command: Some(words([AGENT])),
         args: Some(args),
+        resources: given(group.settings.agent_resources.clone()),
         // The user cannot edit these containers, so they must not be the reason that a Pod Security profile refuses the
         // pod.
         security_context: Some(SecurityContext {

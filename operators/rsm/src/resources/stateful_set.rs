@@ -13,6 +13,9 @@ use kube::{ResourceExt, api::ObjectMeta};
 use quorate_common::{
     agent_image::{Choice, NOTE},
     child::{Desired, contains},
+    hosting::Platform,
+    parts::given,
+    workload::with_live_metadata,
 };
 use serde_json::json;
 
@@ -77,7 +80,12 @@ impl Workload {
         }
         let claims =
             |spec: &StatefulSetSpec| spec.volume_claim_templates.iter().flatten().map(claim).collect::<Vec<_>>();
-        let (wanted, existing) = (claims(spec), claims(live));
+        let (mut wanted, existing) = (claims(spec), claims(live));
+        // Labels and annotations go to the PVCs themselves.
+        for (wanted, existing) in wanted.iter_mut().zip(&existing) {
+            *wanted = with_live_metadata(wanted.clone(), existing);
+        }
+        spec.volume_claim_templates = given(wanted.clone());
         if wanted.len() != existing.len() || !wanted.iter().zip(&existing).all(|(a, b)| same(a, b)) {
             self.refused.push("spec.volumeClaimTemplates");
             // The new containers would mount volumes that never come, or stop mounting those that hold the data.
@@ -90,7 +98,7 @@ impl Workload {
                 let protocol = live_annotations.and_then(|it| it.get_key_value(keys::AGENT_PROTOCOL));
                 annotations.extend(protocol.map(|(key, value)| (key.clone(), value.clone())));
             }
-            spec.volume_claim_templates = Some(existing).filter(|claims| !claims.is_empty());
+            spec.volume_claim_templates = given(existing);
         }
     }
 
@@ -159,7 +167,14 @@ fn template(group: &Group, agent: &str, additions: Additions, members: &LabelSel
         probe::inject(group, role_probe, agent, pod);
     }
     additions.add_to(pod, group, members);
+    if let Some(id) = group.spec.default_fs_group.filter(|_| group.settings.hosting.platform() != Platform::OpenShift) {
+        pod.security_context.get_or_insert_default().fs_group.get_or_insert(id);
+    }
     if probe::has_agent(pod) {
+        if group.settings.hosting.pull_secrets().next().is_some() {
+            let own = pod.image_pull_secrets.as_deref().unwrap_or_default();
+            pod.image_pull_secrets = group.settings.hosting.pull_secrets_after(own);
+        }
         let annotations = template.metadata.get_or_insert_default().annotations.get_or_insert_default();
         annotations.insert(keys::AGENT_PROTOCOL.to_owned(), AGENT_PROTOCOL.to_owned());
     }

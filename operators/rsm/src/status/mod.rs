@@ -10,14 +10,14 @@ use kube::ResourceExt;
 use quorate_common::{
     NewEvent,
     conditions::{self, Conditions},
-    health::{AVAILABLE, Cause, DEGRADED, Health, Members, PROGRESSING, READY, REDUNDANT},
+    health::{AVAILABLE, Cause, DEGRADED, Health, LINE_BREAK_IN_PASSWORD, Members, PROGRESSING, READY, REDUNDANT},
     reconcile::{CommonProblem, FAILED, REFUSED},
 };
 
 use self::availability::{LEADER_NOT_READY, NO_LEADER, NO_QUORUM, STOPPED};
 use crate::{
     crd::Status,
-    keys,
+    keys, notes,
     observe::{Observed, Rsm},
     plan::{Activity, Problem, Record},
     roster::Roster,
@@ -36,7 +36,8 @@ pub(crate) fn next(
     activity: Option<&Activity>,
     problems: &[Problem],
 ) -> (Status, Vec<NewEvent>) {
-    let mut status = Status { observed_generation: rsm.metadata.generation, ..previous.clone() };
+    let notes = notes::of(rsm).into_iter().chain(observed.password_note.clone()).collect();
+    let mut status = Status { observed_generation: rsm.metadata.generation, notes, ..previous.clone() };
     let roster = roster(rsm, observed);
     let members = roster.map(|roster| members::diagnose(&rsm.name_any(), previous, observed, roster));
     // What another operator wrote about its own StatefulSet is not ours to erase.
@@ -97,10 +98,12 @@ pub(crate) fn next(
     status.conditions =
         [ready, progressing, degraded, available].into_iter().chain(redundant).chain(inherited).collect();
 
+    let password = observed.password_note.as_ref().filter(|note| !previous.notes.contains(note));
+    let password = password.map(|note| NewEvent::warning(LINE_BREAK_IN_PASSWORD, note));
     let outage = lasting.filter(|it| !conditions::mentions(&previous.conditions, DEGRADED, &it.message));
     let warnings =
         warning(previous, problems).into_iter().chain(outage.map(|it| NewEvent::warning(it.reason, it.message)));
-    (status, warnings.chain(members.iter().flat_map(Members::warnings)).chain(shared_node).collect())
+    (status, warnings.chain(members.iter().flat_map(Members::warnings)).chain(shared_node).chain(password).collect())
 }
 
 /// Returns when a diagnosis may change although no watch fires.

@@ -47,6 +47,8 @@ fn render_prints_the_children_and_passes_over_other_kinds() {
 #[case::misspelled_deep("volumeMounts:", "volumeMount:", "spec.template.spec.containers[0].volumeMount: unknown")]
 #[case::missing("serviceName: etcd-headless", "", "missing field `serviceName`")]
 #[case::version("v1alpha1", "v1", "apiVersion: must be workloads.kubeblocks.io/v1alpha1")]
+#[case::letter_case("kind: ReplicatedStateMachine", "kind: replicatedstatemachine", "kind: must be ReplicatedState")]
+#[case::one_of_two("kind: NetworkPolicy", "kind: ReplicatedStateMachine", "error: ReplicatedStateMachine etcd")]
 #[case::nothing_to_render("kind: ReplicatedStateMachine", "kind: StatefulSet", "holds no ReplicatedStateMachine")]
 fn render_names_the_mistake(#[case] right: &str, #[case] wrong: &str, #[case] expected: &str) {
     let error = operator(&["render", "-f", "-"], &EXAMPLE.replacen(right, wrong, 1)).unwrap_err();

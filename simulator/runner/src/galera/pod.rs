@@ -54,8 +54,9 @@ impl Containers {
             _ => return None,
         };
         let mut host = Host::read(context, main, LEAST_LAG + LAG_STEP * turn)?;
-        // A node's agent comes from its init container, and a proxy's is in its image.
-        let source = pod.spec.as_ref()?.init_containers.iter().flatten().find(|_| part == Part::Node).unwrap_or(main);
+        // A container that has a command runs the init container's agent, and any other the one in its image.
+        let source =
+            pod.spec.as_ref()?.init_containers.iter().flatten().find(|_| main.command.is_some()).unwrap_or(main);
         host.has_old_agent = galera.has_fault(Fault::OldAgent, source.image.as_deref().unwrap_or_default());
         let (uid, option_error) = (host.uid.clone(), option_error(context, &key));
         let uses_tls = context.env(&main.name)?.get("PXC_TLS").is_some_and(|it| it == "true");

@@ -8,6 +8,8 @@ const NO_GROUP: &str = "65536";
 const LAST_DATA_ID: u8 = 144;
 
 type Section = BTreeMap<String, String>;
+/// The parameters that size the redo log, as they are written.
+pub(super) type RedoLog = [Option<String>; 3];
 
 pub(super) struct Slot {
     pub kind: NodeKind,
@@ -76,6 +78,11 @@ impl Config {
     pub(super) fn first_groups(&self) -> Vec<Vec<NodeId>> {
         let grouped = self.slots.iter().filter(|(_, slot)| slot.kind == NodeKind::Data && !slot.is_ungrouped);
         Vec::from_iter(grouped.map(|(id, _)| *id)).chunks(self.copies).map(<[_]>::to_vec).collect()
+    }
+
+    pub(super) fn redo_log(&self) -> RedoLog {
+        ["NoOfFragmentLogParts", "NoOfFragmentLogFiles", "FragmentLogFileSize"]
+            .map(|key| self.data_defaults.get(key).cloned())
     }
 
     pub(super) fn is_encrypted(&self) -> bool {

@@ -6,6 +6,7 @@ use quorate_ndb::engine::{KeyRecord, NodeType, Password, Start, start};
 use tokio::time::timeout;
 
 use super::{
+    config::RedoLog,
     database::{Database, Phase},
     host::{Host, files, main_container},
     pod::Life,
@@ -24,7 +25,7 @@ const STOP_PATIENCE: Duration = Duration::from_secs(20);
 pub(super) enum Record {
     Absent,
     Discarded,
-    Started { key_id: String, password: Option<Password> },
+    Started { key_id: String, password: Option<Password>, layout_id: Option<String> },
 }
 
 /// What NDB has written there.
@@ -44,6 +45,7 @@ pub(super) struct DataDirectory {
     pub next: (Record, Option<Password>),
     /// Whether its claim, or an emptyDir's pod, is being deleted or is gone.
     pub is_doomed: bool,
+    pub redo_log: RedoLog,
 }
 
 impl Life<'_> {
@@ -62,7 +64,8 @@ impl Life<'_> {
         let variables = main_container(context).and_then(|main| context.env(&main.name));
         let key_id = variables.and_then(|it| it.get("NDB_KEY_ID")).cloned().unwrap_or_default();
         shared.change(|database| {
-            database.open_files(host, Record::Started { key_id, password }, key)?;
+            let layout_id = host.member.layout_id().map(str::to_owned);
+            database.open_files(host, Record::Started { key_id, password, layout_id }, key, config.redo_log())?;
             database.configure(host, config);
             Ok::<_, String>(())
         })?;
@@ -133,9 +136,11 @@ impl Database {
         let record = match self.data_directories.get(&host.volume).map(|directory| &directory.record) {
             None | Some(Record::Absent) => KeyRecord::Absent,
             Some(Record::Discarded) => KeyRecord::Discarded,
-            Some(Record::Started { key_id, password }) => {
-                KeyRecord::Started { key_id, has_same_password: password.as_ref() == mounted }
-            }
+            Some(Record::Started { key_id, password, layout_id }) => KeyRecord::Started {
+                key_id,
+                has_same_password: password.as_ref() == mounted,
+                layout_id: layout_id.as_deref(),
+            },
         };
         // Files are discarded only if every management node's view allows it.
         let starts = self.managers_of(host).map(|manager| start(&host.member, record, &self.status(manager)));
@@ -153,18 +158,28 @@ impl Database {
         }
     }
 
-    fn open_files(&mut self, host: &Host, record: Record, key: Option<Password>) -> Result<(), String> {
+    fn open_files(
+        &mut self,
+        host: &Host,
+        record: Record,
+        key: Option<Password>,
+        redo_log: RedoLog,
+    ) -> Result<(), String> {
         let directory = self.data_directories.entry(host.volume.clone()).or_insert_with(|| DataDirectory {
             host: host.clone(),
             record: Record::Absent,
             rows: None,
             next: (Record::Absent, None),
             is_doomed: false,
+            redo_log: redo_log.clone(),
         });
         if directory.rows.as_ref().is_some_and(|rows| rows.key != key) {
             return Err("Invalid file system: it was written with another key, or none".to_owned());
         }
-        (directory.host, directory.next) = (host.clone(), (record, key));
+        if directory.rows.is_some() && directory.redo_log != redo_log {
+            return Err("Invalid configuration: the redo log has changed, which needs an initial restart".to_owned());
+        }
+        (directory.host, directory.next, directory.redo_log) = (host.clone(), (record, key), redo_log);
         Ok(())
     }
 }

@@ -14,6 +14,8 @@ use super::{
     pod::Life,
 };
 
+/// The start phase in which a data node loads its rows, and so the one that it is usually seen in.
+const LOADING_PHASE: u32 = 4;
 const CONFIG: &str = "/var/lib/ndb/config";
 /// For this long it shows running nodes as not connected.
 const SEARCH_TIME: Duration = Duration::from_secs(2);
@@ -66,7 +68,9 @@ impl Database {
                 Some(number) => Group::Member(number.try_into().unwrap_or(u16::MAX)),
                 None => Group::Unassigned,
             };
-            management::Node::new(*id, slot.kind, state, group)
+            let mut node = management::Node::new(*id, slot.kind, state, group);
+            node.start_phase = (state == NodeState::Starting).then_some(LOADING_PHASE);
+            node
         });
         entries.collect()
     }

@@ -59,7 +59,14 @@ fn an_initial_start_must_leave_a_copy(#[case] change_partner: fn(&mut DataDirect
     database.groups = vec![ids([3, 4]), ids([5, 6])];
     for host in [host(0), host(1)] {
         let (rows, next) = (Some(Rows { key: None, is_current: true }), (Record::Absent, None));
-        let directory = DataDirectory { host: host.clone(), record: Record::Absent, rows, next, is_doomed: false };
+        let directory = DataDirectory {
+            host: host.clone(),
+            record: Record::Absent,
+            rows,
+            next,
+            is_doomed: false,
+            redo_log: Default::default(),
+        };
         database.data_directories.insert(host.volume, directory);
     }
     change_partner(database.data_directories.get_mut("db-ndbmtd-1").unwrap());

@@ -34,7 +34,7 @@ const HASHES: &[&str] = &[
     "percona.com/env-secret-config-hash",
     "last-applied-secret",
 ];
-/// Where a proxy's objects differ from the original's on purpose, since those would leak a secret. Each is the end of a
+/// Where a proxy's objects differ from the original's on purpose. Each is the end of a
 /// field's path, in which an entry of a list goes by its name, with the value that ours must have.
 const DELIBERATE: &[(&str, &str)] = &[
     (".spec.automountServiceAccountToken", "false"),
@@ -44,6 +44,8 @@ const DELIBERATE: &[(&str, &str)] = &[
             {"key": "ca.crt", "path": "ca.crt"}]"#,
     ),
     (".env[PMM_AGENT_SERVER_INSECURE_TLS].value", r#""0""#),
+    (".initContainers[pxc-init].imagePullPolicy", r#""IfNotPresent""#),
+    (".appProtocol", r#""tcp""#),
 ];
 
 #[test]

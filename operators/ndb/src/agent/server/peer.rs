@@ -53,7 +53,7 @@ pub(in crate::agent) async fn fetch(
 /// Whether another server is connected. An NDB API program may have the id of a server that has no pod.
 async fn has_peer(network: &impl Network, member: &Member, views: &[Vec<Node>]) -> Option<bool> {
     for ordinal in connected_peers(member, views)? {
-        let host = member.names.host(NodeType::Server, ordinal, &member.domain);
+        let host = member.names.host(NodeType::Server, ordinal, &member.dns);
         if !network.addresses(&host).await.is_ok_and(|found| found.is_empty()) {
             return Some(true);
         }

@@ -22,6 +22,10 @@ pub(super) async fn check(socket: &Path, data: Directory<'_>) -> anyhow::Result<
         !matches!(session, Err(SqlError::Denied)),
         "the server refuses {HEALTH_CHECKER}@localhost; give it the password in healthcheck.cnf in the data directory"
     );
+    // A server that is busy with its clients must stay in its Service, or they would all move to the next one.
+    if matches!(session, Err(SqlError::Full)) && data.pending()?.is_none() && data.definitions()?.is_none() {
+        return Ok(());
+    }
     let mut session = session?;
     let is_connected = session.is_connected_to_ndb().await;
     session.close().await;

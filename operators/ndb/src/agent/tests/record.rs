@@ -18,7 +18,9 @@ fn read(text: &str) -> Found {
 
 #[test]
 fn a_stored_record_knows_its_password() {
-    let Found::Sound(Record::Started { key_id, password: Some(hash) }) = read(STORED) else { panic!("not read") };
+    let Found::Sound(Record::Started { key_id, password: Some(hash), layout_id: None }) = read(STORED) else {
+        panic!("not read")
+    };
     let is_same = |password| Hash::of(&Password::new(password), Some(&hash)).unwrap() == hash;
     assert_eq!((key_id.as_str(), is_same("old secret"), is_same("old secret ")), ("old", true, false));
 }

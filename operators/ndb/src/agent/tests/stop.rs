@@ -5,7 +5,7 @@ use crate::agent::{launch, record::Record, stop::stop};
 
 fn launched() -> (Pod, TempDir) {
     let (pod, root) = pod("db-ndbmtd-0", &[]);
-    launch::note(&pod.work, Record::Started { key_id: "none".to_owned(), password: None }).unwrap();
+    launch::note(&pod.work, Record::Started { key_id: "none".to_owned(), password: None, layout_id: None }).unwrap();
     (pod, root)
 }
 

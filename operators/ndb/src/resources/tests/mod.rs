@@ -57,8 +57,10 @@ fn every_object_is_named_and_labelled_and_all_but_the_secrets_are_owned() {
         "StatefulSet db-ndbmtd ndbmtd-statefulset",
         "StatefulSet db-mysqld mysqld-statefulset",
         "Service db-mgmd mgmd-service",
+        "Service db-mgmd-headless mgmd-headless-service",
         "Service db-ndbmtd ndbmtd-service",
         "Service db-mysqld mysqld-service",
+        "Service db-mysqld-headless mysqld-headless-service",
         "Service db-mysqld-ready mysqld-ready-service",
     ];
     assert_eq!(objects.iter().map(describe).collect::<Vec<_>>(), expected);
@@ -96,24 +98,33 @@ fn the_config_map_has_the_files_and_the_snapshot() {
 #[case(Management, "mysqlNode: {enableLoadBalancer: true}", "ClusterIP", 1186)]
 #[case(Data, "managementNode: {enableLoadBalancer: true}", "ClusterIP", 1186)]
 #[case(Server, "mysqlNode: {enableLoadBalancer: true}", "LoadBalancer", 3306)]
-fn a_service_names_pods_before_they_are_ready(
+fn each_type_of_node_has_a_service(
     #[case] node_type: NodeType,
     #[case] spec: &str,
     #[case] type_: &str,
     #[case] port: u16,
 ) {
     let service = &service_specs(spec, node_type)[0];
-    assert_eq!((&service["type"], &service["publishNotReadyAddresses"]), (&json!(type_), &json!(true)));
-    assert_eq!(service["ports"], json!([{"name": format!("{node_type}-service-port-0"), "port": port}]));
+    let name = format!("{node_type}-service-port-0");
+    assert_eq!(service["type"], type_);
+    assert_eq!(service["ports"], json!([{"name": name, "port": port, "appProtocol": "tcp"}]));
     assert_eq!(service["clusterIP"] == "None", node_type == Data);
     assert_eq!(service["selector"], set(&snapshot(spec), node_type)["spec"]["template"]["metadata"]["labels"]);
 }
 
+#[rstest]
+fn a_headless_service_names_pods_before_they_are_ready(#[values(Management, Data, Server)] node_type: NodeType) {
+    let name = &set(&snapshot(""), node_type)["spec"]["serviceName"];
+    let services = build(&snapshot(""), |cluster| services(cluster, node_type));
+    let spec = &services.iter().find(|service| name == service.name()).unwrap().body()["spec"];
+    assert_eq!([&spec["clusterIP"], &spec["publishNotReadyAddresses"]], [&json!("None"), &json!(true)]);
+}
+
 #[test]
-fn clients_have_a_service_that_leaves_out_a_starting_server() {
-    let [all, ready] = &service_specs("", Server)[..] else { unreachable!() };
-    assert_eq!(ready["publishNotReadyAddresses"], false);
-    assert_eq!([&ready["selector"], &ready["ports"]], [&all["selector"], &all["ports"]]);
+fn the_services_for_clients_leave_out_a_starting_server() {
+    let [main, _, ready] = &service_specs("", Server)[..] else { unreachable!() };
+    assert_eq!(main["publishNotReadyAddresses"], false);
+    assert_eq!(main, ready);
 }
 
 #[rstest]
@@ -125,7 +136,6 @@ fn how_pods_are_made_and_replaced(#[case] node_type: NodeType, #[case] replicas:
     let spec = &set["spec"];
     assert_eq!(spec["replicas"], replicas);
     assert_eq!([&spec["podManagementPolicy"], &spec["updateStrategy"]["type"]], ["Parallel", "OnDelete"]);
-    assert_eq!(spec["serviceName"], set["metadata"]["name"]);
     assert_eq!(set["metadata"]["annotations"][keys::GENERATION], "7");
 }
 

@@ -4,7 +4,7 @@ use crate::{
     snapshot::{Hardening, Identity},
 };
 
-const HOSTS: &str = "db-mgmd-0.db-mgmd.ns.svc:1186,db-mgmd-1.db-mgmd.ns.svc:1186";
+const HOSTS: &str = "db-mgmd-0.db-mgmd-headless.ns.svc:1186,db-mgmd-1.db-mgmd-headless.ns.svc:1186";
 const EVERYTHING: &str = "tdeSecretName: key, mysqlNode: {myCnf: a, initScripts: {sql: [a]}}";
 
 fn template(snapshot: &Snapshot, node_type: NodeType) -> Value {
@@ -87,10 +87,10 @@ fn a_server_is_initialised_as_it_will_run() {
 }
 
 #[rstest]
-#[case(Management, &[2])]
-#[case(Data, &[4])]
-#[case(Server, &[150, 151])]
-fn every_container_can_tell_which_node_it_is(#[case] node_type: NodeType, #[case] ids: &[u8]) {
+#[case(Management, &[2], "db-mgmd-headless")]
+#[case(Data, &[4], "db-ndbmtd")]
+#[case(Server, &[150, 151], "db-mysqld-headless")]
+fn every_container_can_tell_which_node_it_is(#[case] node_type: NodeType, #[case] ids: &[u8], #[case] service: &str) {
     for container in containers(&pod("mysqlNode: {connectionPoolSize: 2}", node_type)) {
         let value = |variable: &Value| match variable["valueFrom"]["fieldRef"]["fieldPath"].as_str() {
             Some("metadata.name") => format!("db-{node_type}-1"),
@@ -100,16 +100,16 @@ fn every_container_can_tell_which_node_it_is(#[case] node_type: NodeType, #[case
         let variables = items(&container["env"]).map(|it| (it["name"].as_str().unwrap().to_owned(), value(it)));
         let member = Member::from_env(&variables.collect()).unwrap();
         assert_eq!(member.ids().iter().map(|id| id.get()).collect::<Vec<_>>(), ids);
-        assert_eq!(member.host(), format!("db-{node_type}-1.db-{node_type}.ns.svc.cluster.local"));
+        assert_eq!(member.host(), format!("db-{node_type}-1.{service}.ns.svc.cluster.local"));
         assert_eq!(named(&container["env"], "NDB_CONNECTSTRING")["value"], format!("nodeid=147,{HOSTS}"));
     }
 }
 
 #[rstest]
 #[case(Management, (1, 20, 60), "{tcpSocket: {port: 1186}}")]
-#[case(Data, (2, 2, 450), "null")]
-#[case(Server, (2, 5, 150), "{exec: {command: [/var/lib/ndb/bin/ndb-agent, probe]}, timeoutSeconds: 5}")]
-fn probes_never_kill_a_started_node(#[case] node_type: NodeType, #[case] start: (u8, u8, u16), #[case] ready: &str) {
+#[case(Data, (2, 2, i32::MAX), "null")]
+#[case(Server, (2, 5, i32::MAX), "{exec: {command: [/var/lib/ndb/bin/ndb-agent, probe]}, timeoutSeconds: 5}")]
+fn probes_never_kill_a_started_node(#[case] node_type: NodeType, #[case] start: (u8, u8, i32), #[case] ready: &str) {
     let main = &pod("", node_type)["containers"][0];
     let (exec, (period, timeout, failures)) = (json!({"command": [layout::AGENT, "probe"]}), start);
     let startup =
@@ -179,7 +179,7 @@ fn a_change_restarts_only_the_pods_that_need_it(#[case] edit: fn(&mut Snapshot),
 fn a_data_node_requests_its_estimate(#[case] config: &str, #[case] mebibytes: i64) {
     let pod = pod(&format!("dataNode: {{config: {{{config}}}}}"), Data);
     assert_eq!(pod["containers"][0]["resources"], json!({"requests": {"memory": format!("{mebibytes}Mi")}}));
-    assert_eq!(pod["initContainers"][0]["resources"], Value::Null);
+    assert_eq!(pod["initContainers"][0]["resources"], pod["containers"][0]["resources"]);
 }
 
 #[rstest]

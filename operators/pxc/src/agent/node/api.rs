@@ -107,8 +107,9 @@ impl SharedState {
         report.state = state;
     }
 
-    pub(super) fn show_version(&self, version: &str) {
-        self.0.lock().report.version = Some(version.to_owned());
+    pub(super) fn show_server(&self, version: &str, has_gtids: bool) {
+        let report = &mut self.0.lock().report;
+        (report.version, report.has_gtids) = (Some(version.to_owned()), has_gtids);
     }
 
     pub(super) fn show_replication(&self, component: BTreeSet<IpAddr>, writes_hang: bool) {

@@ -21,6 +21,7 @@ pub(super) const DIRECTORY: &str = "/tmp/pxc-agent";
 pub(super) const OPTIONS: &str = "/tmp/pxc-agent/my.cnf";
 /// This directory holds corrected copies of the user's option files.
 pub(super) const USER_OPTIONS: &str = "/tmp/pxc-agent/conf.d";
+pub(super) const VERSION: &str = "/tmp/pxc-agent/version";
 pub(super) const CHECK_LOG: &str = "/tmp/pxc-agent/check.log";
 /// The data directory of the trial server.
 pub(super) const TRIAL: &str = "/tmp/pxc-agent/trial";
@@ -44,13 +45,24 @@ pub(super) fn start_afresh() -> anyhow::Result<()> {
 pub(super) fn copy_certificate() -> anyhow::Result<bool> {
     // The operator's copy is preferred, because it keeps the running nodes' authority even if the originals change.
     let mounts = [layout::AGENT_SECRET, layout::SSL_INTERNAL, layout::SSL];
-    let Some(contents) = mounts.iter().find_map(|mount| read_certificate(mount)) else {
+    let Some([authority, certificate, key]) = mounts.iter().find_map(|mount| read_certificate(mount)) else {
         return Ok(false);
     };
-    for (path, content) in [AUTHORITY, CERTIFICATE, KEY].iter().zip(contents) {
+    let authority = with_intermediates(authority, &certificate);
+    for (path, content) in [(AUTHORITY, authority), (CERTIFICATE, certificate), (KEY, key)] {
         fs::write(path, content).with_context(|| format!("could not write {path}"))?;
     }
     Ok(true)
+}
+
+/// Adds the certificates that follow the first in `chain` to `authority`. The programs of a state transfer look for
+/// intermediate authorities only there.
+fn with_intermediates(mut authority: Vec<u8>, chain: &[u8]) -> Vec<u8> {
+    let chain = String::from_utf8_lossy(chain);
+    if let Some((start, _)) = chain.match_indices("-----BEGIN CERTIFICATE-----").nth(1) {
+        authority.extend(["\n", &chain[start..]].concat().as_bytes());
+    }
+    authority
 }
 
 fn read_certificate(mount: &str) -> Option<[Vec<u8>; 3]> {

@@ -12,6 +12,7 @@ macro_rules! log {
 
 mod api;
 mod files;
+mod first_objects;
 mod grastate;
 mod heartbeats;
 mod install;

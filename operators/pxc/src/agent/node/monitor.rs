@@ -13,6 +13,7 @@ use crate::{
 };
 
 const TIMEOUT: Duration = Duration::from_secs(5);
+const LOAD_TIMEOUT: Duration = Duration::from_secs(60);
 
 pub(super) struct Monitor {
     admin_port: Endpoint,
@@ -70,6 +71,21 @@ impl Monitor {
         };
         if let Err(error) = timeout(TIMEOUT, announce).await.context("it took too long").flatten() {
             log!("could not mark the server as leaving: {error}");
+        }
+    }
+
+    /// Fills the server's time-zone tables if they are empty. The server runs without them if that fails.
+    pub(super) async fn load_time_zones(&self) {
+        let load = async {
+            let mut session = self.open(Account::Operator).await?;
+            let loaded = session.load_time_zones().await;
+            session.close().await;
+            anyhow::Ok(loaded?)
+        };
+        match timeout(LOAD_TIMEOUT, load).await.context("it took too long").flatten() {
+            Ok(true) => log!("loaded the time-zone tables"),
+            Ok(false) => {}
+            Err(error) => log!("could not load the time-zone tables; it is tried again at the next start: {error}"),
         }
     }
 

@@ -9,22 +9,22 @@ use itertools::Itertools;
 use super::{files, option_check::BadOptions, pod::Pod};
 use crate::{
     engine::Password,
-    layout::{ADMIN_PORT, DATA, MYSQL_PORT},
+    layout::{ADMIN_PORT, DATA, MYSQL_PORT, RESERVED_PROVIDER_OPTIONS},
     sql::Flavour,
 };
 
 const GALERA_PORT: u16 = 4567;
 /// The highest ordinal of a cluster of safe size.
 const USUAL_LAST_ORDINAL: u32 = 4;
-/// A state transfer must not delete files whose names end in these. Its scripts keep most by default, and we add two.
+/// A state transfer must not delete files whose names end in these. Its scripts keep most by default, and we add three.
 const KEPT_SUFFIXES: &str = r"\.pem \.err \.log \.sst sst-xb-tmpdir sst_in_progress wsrep_sst\.pid init\.ok
-    galera\.cache grastate\.dat gvwstate\.dat lost.found sleep-forever";
-/// With any of these options, a node could create or keep a primary component without an order from the operator.
-const RESERVED_PROVIDER_OPTIONS: [&str; 4] = ["pc.recovery", "pc.bootstrap", "pc.ignore_sb", "pc.ignore_quorum"];
+    galera\.cache grastate\.dat gvwstate\.dat lost.found sleep-forever gtid-mode";
 
 pub(super) struct Options<'a> {
     pub pod: &'a Pod,
     pub flavour: Flavour,
+    /// Whether Percona's server writes GTIDs. All nodes of a cluster must agree on this.
+    pub gtids: bool,
     /// The mounted directories that exist. Later ones override earlier ones.
     pub includes: Vec<&'a str>,
 }
@@ -66,6 +66,9 @@ impl Options<'_> {
             "max_connect_errors=4294967295",
         ];
         lines.extend(common.iter().chain(self.flavour_defaults()).map(|line| line.to_string()));
+        if self.gtids && self.flavour == Flavour::Percona {
+            lines.extend(["gtid_mode=ON", "enforce_gtid_consistency=ON"].map(String::from));
+        }
         if self.pod.tls {
             let paths = [("ca", files::AUTHORITY), ("cert", files::CERTIFICATE), ("key", files::KEY)];
             lines.extend(paths.map(|(name, path)| format!("ssl_{name}={path}")));
@@ -95,6 +98,8 @@ impl Options<'_> {
                 // The agent drains the node. The server would otherwise sleep this long twice more.
                 "pxc_maint_transition_period=0",
                 "mysqlx_socket=/tmp/mysqlx.sock",
+                // 8.4 turns this plugin off, which would lock out the accounts that use it. 8.0 lacks the option.
+                "loose_mysql_native_password=ON",
             ],
         }
     }
@@ -187,7 +192,7 @@ mod tests {
     use super::{Flavour::*, *};
 
     fn file(pod: &Pod, flavour: Flavour, printed: &str) -> anyhow::Result<Vec<String>> {
-        let options = Options { pod, flavour, includes: vec!["/auto", "/user"] };
+        let options = Options { pod, flavour, gtids: true, includes: vec!["/auto", "/user"] };
         let text = options.adjustable()? + &options.fixed(printed, &[pod.ip])?;
         Ok(text.lines().map(String::from).collect())
     }
@@ -211,7 +216,7 @@ mod tests {
     }
 
     #[rstest]
-    #[case::mariadb(MariaDb, false, &["extra_port=33062", "wsrep_on=ON"], &["ssl", "admin_", "pxc_"])]
+    #[case::mariadb(MariaDb, false, &["extra_port=33062", "wsrep_on=ON"], &["ssl", "admin_", "pxc_", "gtid_"])]
     #[case::mariadb_with_tls(MariaDb, true, &["ssl-mode=VERIFY_CA", "socket.ssl=yes", "ssl_key="], &["pxc_"])]
     #[case::percona(Percona, false, &["admin_address=10.0.0.7", "traffic=OFF"], &["ssl", "extra_", "sst_auth"])]
     #[case::percona_with_tls(Percona, true, &["traffic=ON", "ssl_key=", "xtrabackup-v2"], &["socket.ssl", "ssl-mode"])]
@@ -234,6 +239,16 @@ mod tests {
     fn provider_options_are_merged(#[case] printed: &str, #[case] kept: &str) {
         let lines = file(&Pod::example(0), MariaDb, printed).unwrap();
         assert!(lines.contains(&format!("wsrep_provider_options=\"{kept}pc.recovery=false\"")), "{lines:?}");
+    }
+
+    #[test]
+    fn the_options_that_are_documented_as_fixed_are_those_that_come_last() {
+        let (pod, includes) = (&Pod::example(0), Vec::new());
+        let last = [MariaDb, Percona]
+            .map(|flavour| Options { pod, flavour, gtids: true, includes: includes.clone() }.fixed("", &[]).unwrap());
+        let names = last.iter().flat_map(|text| text.lines()).filter_map(|line| Some(line.split_once('=')?.0));
+        let names: Vec<_> = names.filter(|name| *name != "wsrep_provider_options").sorted().dedup().collect();
+        assert_eq!(names, crate::layout::FIXED_OPTIONS.into_iter().sorted().collect::<Vec<_>>());
     }
 
     #[test]

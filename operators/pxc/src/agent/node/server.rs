@@ -12,7 +12,7 @@ use anyhow::{Context, bail, ensure};
 use parking_lot::Mutex;
 
 use super::{
-    files,
+    files, first_objects,
     grastate::recovered_position,
     option_check,
     options::Options,
@@ -25,7 +25,7 @@ use crate::{
     agent::mounted_password,
     engine::{Account, Position},
     layout,
-    sql::Flavour,
+    sql::{Flavour, first_time_zones},
 };
 
 pub(super) struct Server {
@@ -45,12 +45,27 @@ impl Server {
         Ok(Self { flavour, children, passed_trial: Mutex::default() })
     }
 
+    /// Fails if this is Percona's 5.7, which has neither an admin port nor Galera 4.
+    pub(super) async fn check_version(&self) -> anyhow::Result<()> {
+        if self.flavour == Flavour::MariaDb {
+            return Ok(());
+        }
+        let mut command = Command::new(program(self.flavour));
+        self.children
+            .run(
+                "asking for the version",
+                command.args(["--no-defaults", "--version"]).stdout(File::create(files::VERSION)?),
+            )
+            .await?;
+        refuse_old_version(&fs::read_to_string(files::VERSION)?)
+    }
+
     /// Writes the option file that every other step reads, and fails with [`option_check::BadOptions`] if the server
     /// would not start with it.
-    pub(super) async fn configure(&self, pod: &Pod, peers: &[IpAddr]) -> anyhow::Result<()> {
+    pub(super) async fn configure(&self, pod: &Pod, peers: &[IpAddr], gtids: bool) -> anyhow::Result<()> {
         option_check::copy_corrected(Path::new(layout::USER_CONFIG), Path::new(files::USER_OPTIONS))?;
         let includes = [layout::AUTO_CONFIG, files::USER_OPTIONS].into_iter().filter(|at| Path::new(at).is_dir());
-        let options = Options { pod, flavour: self.flavour, includes: includes.collect() };
+        let options = Options { pod, flavour: self.flavour, gtids, includes: includes.collect() };
         let adjustable = options.adjustable()?;
         fs::write(files::OPTIONS, &adjustable)?;
         // The server's own tool resolves groups, quoting and includes exactly as the server will.
@@ -83,7 +98,9 @@ impl Server {
             ensure!(!password.expose().is_empty(), "key {} of the users Secret is empty; set it", account.name());
             accounts.push((account, password));
         }
-        let statements = self.flavour.create_accounts(&accounts);
+        let mut statements = self.flavour.create_accounts(&accounts);
+        statements.extend(first_objects::statements(|name| std::env::var(name).ok())?);
+        statements.extend(first_time_zones());
         fs::write(files::ACCOUNTS, statements.join(";\n") + ";\n")?;
         let mut command = initialise(self.flavour, directory);
         // MariaDB's script prints advice on setting a password, and its server's log with it.
@@ -117,6 +134,14 @@ fn program(flavour: Flavour) -> &'static str {
         Flavour::MariaDb => "mariadbd",
         Flavour::Percona => "mysqld",
     }
+}
+
+/// `printed` is the output of `mysqld --version`, such as `mysqld  Ver 8.0.36-28.1 for Linux`.
+fn refuse_old_version(printed: &str) -> anyhow::Result<()> {
+    let version = printed.split_whitespace().skip_while(|word| *word != "Ver").nth(1).unwrap_or_default();
+    let is_old = version.split('.').next().and_then(|major| major.parse::<u32>().ok()).is_some_and(|major| major < 8);
+    ensure!(!is_old, "pxc.image has server {version}, and the volume is untouched; name an image of 8.0 or later");
+    Ok(())
 }
 
 fn defaults_file() -> String {
@@ -157,7 +182,8 @@ fn initialise(flavour: Flavour, directory: &Path) -> Command {
     };
     let mut command = with_options(Command::new(program));
     command.arg(format!("--datadir={}", directory.display())).arg(format!("{accounts_flag}={}", files::ACCOUNTS));
-    command.args(flags);
+    // A named zone is unknown until the init file has run.
+    command.arg("--default-time-zone=SYSTEM").args(flags);
     command
 }
 
@@ -209,10 +235,18 @@ mod tests {
 
     #[test]
     fn percona_initialises_without_galera_and_recovers_verbosely() {
-        let expected = "mysqld --datadir=/new --init-file=/tmp/pxc-agent/accounts.sql --initialize-insecure \
-                        --wsrep-provider=none";
+        let expected = "mysqld --datadir=/new --init-file=/tmp/pxc-agent/accounts.sql --default-time-zone=SYSTEM \
+                        --initialize-insecure --wsrep-provider=none";
         assert_eq!(line(&initialise(Flavour::Percona, Path::new("/new"))), expected);
         assert!(line(&recover(Flavour::Percona)).ends_with("--log-error-verbosity=3"));
+    }
+
+    #[rstest]
+    #[case("mysqld  Ver 5.7.44-48-57 for Linux on x86_64 (Percona XtraDB Cluster (GPL))", false)]
+    #[case("/usr/sbin/mysqld  Ver 8.0.36-28.1 for Linux on x86_64", true)]
+    #[case::unreadable("mysqld", true)]
+    fn only_5_7_is_refused(#[case] printed: &str, #[case] is_accepted: bool) {
+        assert_eq!(refuse_old_version(printed).is_ok(), is_accepted);
     }
 
     #[test]

@@ -101,23 +101,25 @@ impl Node {
         let shared = SharedState::new(cluster.clone(), pod.uid.clone())?;
         let (server, peers) = (Server::find(Children::reap()?)?, Peers::new(&pod, cluster)?);
         files::start_afresh()?;
+        server.check_version().await?;
         api::serve(shared.clone(), pod.ip).await?;
         tokio::spawn(space::follow(shared.clone()));
         Ok(Self { pod, shared, volume: Volume::new(layout::DATA), server, peers })
     }
 
     async fn launch(&mut self) -> anyhow::Result<Running> {
-        let Launch { position, start, primaries } = loop {
+        let (Launch { position, start, primaries }, gtids) = loop {
             self.sleep_while_asked().await?;
-            if !self.configure(&[]).await? {
+            if !self.configure(&[], self.volume.has_gtids()).await? {
                 sleep(RECHECK).await;
                 continue;
             }
             let (position, left_last) = self.find_position().await?;
             let Some(launch) = self.wait(position, left_last).await else { continue };
             // The node may have waited for longer than its certificate lasts, and its options may have changed.
-            if self.configure(&launch.primaries).await? {
-                break launch;
+            let gtids = self.wants_gtids(&launch);
+            if self.configure(&launch.primaries, gtids).await? {
+                break (launch, gtids);
             }
         };
         let prepared = position.clone();
@@ -127,8 +129,18 @@ impl Node {
             self.server.initialise(&directory).await?;
             self.on_volume(|volume| Ok(volume.adopt_database()?)).await?;
         }
+        self.on_volume(move |volume| Ok(volume.record_gtids(gtids)?)).await?;
         let monitor = Monitor::new(self.pod.ip, self.pod.tls)?;
         Ok(Running { child: self.server.start(&position, start)?, monitor, progress: Progress::new(start), primaries })
+    }
+
+    /// Whether the server is to write GTIDs. A new cluster does, and any other keeps the mode that it has, because
+    /// nodes that differ in it cannot replicate.
+    fn wants_gtids(&self, launch: &Launch) -> bool {
+        match launch.start {
+            Start::Join => launch.primaries.iter().any(|peer| peer.report.has_gtids),
+            Start::Bootstrap { .. } => launch.position == Position::Empty || self.volume.has_gtids(),
+        }
     }
 
     async fn sleep_while_asked(&self) -> anyhow::Result<()> {
@@ -143,7 +155,7 @@ impl Node {
     }
 
     /// Writes the options, and returns whether the server accepts them. If it does not, the report says why.
-    async fn configure(&self, primaries: &[Peer]) -> anyhow::Result<bool> {
+    async fn configure(&self, primaries: &[Peer], gtids: bool) -> anyhow::Result<bool> {
         if self.pod.tls && !files::copy_certificate()? {
             log!("waiting for ca.crt, tls.crt and tls.key in {} or {}", layout::SSL_INTERNAL, layout::SSL);
             while !files::copy_certificate()? {
@@ -151,7 +163,7 @@ impl Node {
             }
         }
         let addresses: Vec<_> = primaries.iter().map(|peer| peer.address).collect();
-        let option_error = match self.server.configure(&self.pod, &addresses).await {
+        let option_error = match self.server.configure(&self.pod, &addresses, gtids).await {
             Ok(()) => None,
             Err(error) => Some(error.downcast::<BadOptions>()?.0),
         };
@@ -232,7 +244,14 @@ impl Node {
             let had_served = progress.has_served;
             match monitor.status().await {
                 Some(status) => {
-                    self.shared.show_version(&status.version);
+                    if !progress.has_answered() {
+                        // The user's options may have chosen the other mode.
+                        let has_gtids = status.has_gtids;
+                        self.on_volume(move |volume| Ok(volume.record_gtids(has_gtids)?)).await?;
+                        // This comes before the node is shown as primary, so that no joiner copies half of the rows.
+                        monitor.load_time_zones().await;
+                    }
+                    self.shared.show_server(&status.version, status.has_gtids);
                     progress.answered(&status, Instant::now());
                     self.shared.show_replication(status.component, progress.writes_hang(Instant::now()));
                 }

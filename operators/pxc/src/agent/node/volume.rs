@@ -20,14 +20,25 @@ const FORMER_GRASTATE: &str = "grastate.former";
 const STAGING: &str = ".initial";
 /// The directories in which the two servers unpack a state transfer. They are created before the first old file is
 /// deleted, and removed last.
-const TRANSFERS: [&str; 2] = [".sst", "sst-xb-tmpdir"];
+const TRANSFER_DIRECTORIES: [&str; 2] = [".sst", XTRABACKUP_DIRECTORY];
+/// Percona's script refuses to start a transfer while an earlier one has left this directory.
+const XTRABACKUP_DIRECTORY: &str = "sst-xb-tmpdir";
+/// This marker takes that directory's place until the next transfer deletes it with the old data.
+const HALF_TRANSFER: &str = "half-transfer";
+/// XtraBackup sends this file for ext4's empty directory, and fails if an earlier transfer has already brought it.
+const LOST_AND_FOUND_OPTIONS: &str = "lost+found/db.opt";
+/// This file says `ON` or `OFF`, for whether the server writes GTIDs.
+const GTIDS: &str = "gtid-mode";
+/// Percona's operator copies this script onto each volume, and always turns GTIDs on.
+const PERCONA_ENTRYPOINT: &str = "pxc-entrypoint.sh";
 /// The file system or a person creates these, so the agent leaves them alone.
 const FOREIGN_FILES: [&str; 3] = ["lost+found", ".snapshot", SLEEP_FOREVER];
 /// These are deleted before a start. Galera could restore a primary component from the first, and a process id in the
 /// second would stall a transfer.
 const LEFTOVERS: [&str; 3] = ["gvwstate.dat", "wsrep_sst.pid", "sst_in_progress"];
 /// The files that a server and its agent write before there is a database.
-const BOOKKEEPING: [&str; 4] = [GRASTATE, CACHE, "grastate.partial", "first-bootstrap.partial"];
+const BOOKKEEPING: [&str; 6] =
+    [GRASTATE, CACHE, GTIDS, "grastate.partial", "first-bootstrap.partial", "gtid-mode.partial"];
 
 /// Whether the server joins a primary component or creates one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -84,7 +95,7 @@ impl Volume {
         if names.iter().all(|name| BOOKKEEPING.contains(&name.as_str()) || LEFTOVERS.contains(&name.as_str())) {
             return settled(Position::Empty);
         }
-        if TRANSFERS.into_iter().any(has) {
+        if self.has_half_a_transfer() {
             return settled(Position::Unknown);
         }
         let saved = self.grastate(GRASTATE)?;
@@ -103,7 +114,7 @@ impl Volume {
     /// bootstrap from a joiner's files.
     pub(super) fn prepare(&self, position: &Position, start: Start) -> anyhow::Result<()> {
         ensure!(
-            start == Start::Join || !TRANSFERS.iter().any(|name| self.0.join(name).exists()),
+            start == Start::Join || !self.has_half_a_transfer(),
             "this volume holds half of a state transfer and cannot bootstrap; force another pod"
         );
         match position {
@@ -112,6 +123,9 @@ impl Volume {
             Position::At { .. } => self.remove(&[FIRST_BOOTSTRAP])?,
         }
         self.remove(&LEFTOVERS)?;
+        if start == Start::Join {
+            self.make_room_for_transfer()?;
+        }
         let saved = Grastate::new(position, start != Start::Join);
         if start == (Start::Bootstrap { new_history: true }) {
             replace(&self.0.join(FORMER_GRASTATE), saved.text())?;
@@ -122,6 +136,32 @@ impl Volume {
             self.remove(&[FORMER_GRASTATE])?;
         }
         Ok(())
+    }
+
+    fn has_half_a_transfer(&self) -> bool {
+        TRANSFER_DIRECTORIES.iter().chain([&HALF_TRANSFER]).any(|name| self.0.join(name).exists())
+    }
+
+    /// Removes what would make a state transfer to Percona's server fail.
+    fn make_room_for_transfer(&self) -> io::Result<()> {
+        if self.0.join(XTRABACKUP_DIRECTORY).exists() {
+            replace(&self.0.join(HALF_TRANSFER), "")?;
+            self.remove(&[XTRABACKUP_DIRECTORY])?;
+        }
+        match self.remove(&[LOST_AND_FOUND_OPTIONS]) {
+            // If only root may enter the directory, no transfer has written to it.
+            Err(error) if error.kind() == io::ErrorKind::PermissionDenied => Ok(()),
+            other => other,
+        }
+    }
+
+    /// Whether the data was last served with GTIDs on.
+    pub(super) fn has_gtids(&self) -> bool {
+        fs::read(self.0.join(GTIDS)).map_or_else(|_| self.0.join(PERCONA_ENTRYPOINT).exists(), |mode| mode == b"ON")
+    }
+
+    pub(super) fn record_gtids(&self, are_on: bool) -> io::Result<()> {
+        replace(&self.0.join(GTIDS), if are_on { "ON" } else { "OFF" })
     }
 
     /// Returns an empty directory in which to build the first database.
@@ -142,7 +182,7 @@ impl Volume {
 
     /// Removes the agent's markers once the server is primary, because `grastate.dat` is accurate from then on.
     pub(super) fn confirm_history(&self) -> io::Result<()> {
-        self.remove(&[FIRST_BOOTSTRAP, FORMER_GRASTATE])
+        self.remove(&[FIRST_BOOTSTRAP, FORMER_GRASTATE, HALF_TRANSFER])
     }
 
     fn clear(&self) -> io::Result<()> {
@@ -274,10 +314,35 @@ mod tests {
         assert_eq!(report(&volume, at(NEW, 1)).0, at(NEW, 1));
     }
 
+    #[rstest]
+    #[case::of_an_earlier_release(&[DATA], None, false)]
+    #[case::of_perconas_operator(&[DATA, PERCONA_ENTRYPOINT], None, true)]
+    #[case::since_served_without(&[DATA, PERCONA_ENTRYPOINT], Some(false), false)]
+    #[case::served_with(&[DATA], Some(true), true)]
+    fn data_keeps_its_gtid_mode(#[case] names: &[&str], #[case] recorded: Option<bool>, #[case] expected: bool) {
+        let (_directory, volume) = volume(names, None);
+        recorded.into_iter().for_each(|are_on| volume.record_gtids(are_on).unwrap());
+        assert_eq!(volume.has_gtids(), expected);
+    }
+
     #[test]
     fn half_a_transfer_may_join_but_not_bootstrap() {
         let (_directory, volume) = volume(&[DATA, ".sst"], None);
         assert!(volume.prepare(&Unknown, BOOTSTRAP).unwrap_err().to_string().contains("force another pod"));
         volume.prepare(&Unknown, Start::Join).unwrap();
+    }
+
+    #[test]
+    fn what_would_fail_the_next_transfer_is_removed_and_the_half_copy_still_cannot_bootstrap() {
+        let (_directory, volume) = volume(&[DATA], Some((OLD, 5, 0)));
+        for path in ["sst-xb-tmpdir/ibdata1", "lost+found/db.opt", "lost+found/#12"].map(|it| volume.0.join(it)) {
+            fs::create_dir_all(path.parent().unwrap()).unwrap();
+            fs::write(path, "").unwrap();
+        }
+        volume.prepare(&Unknown, Start::Join).unwrap();
+        let remaining = ["sst-xb-tmpdir", "lost+found/db.opt", "lost+found/#12"].map(|it| volume.0.join(it).exists());
+        assert_eq!(remaining, [false, false, true]);
+        assert_eq!(volume.inspect().unwrap(), Finding::Settled { position: Unknown, left_last: false });
+        assert!(volume.prepare(&Unknown, Start::Bootstrap { new_history: true }).is_err());
     }
 }

@@ -24,7 +24,7 @@ pub(super) enum Failure {
 }
 
 /// Logs in as `monitor` on the admin port, over verified TLS unless the cluster has none.
-pub(super) async fn log_in(address: IpAddr) -> anyhow::Result<Session> {
+async fn log_in(address: IpAddr) -> anyhow::Result<Session> {
     let endpoint = Endpoint::AdminPort(address, settings::authority()?);
     Ok(Session::open(&endpoint, Account::Monitor, &settings::monitor_password()?).await?)
 }

@@ -1,6 +1,6 @@
 //! The image's entrypoint.
 
-use std::{env, ffi::OsString, os::unix::process::CommandExt, process::Command};
+use std::{env, ffi::OsString, os::unix::process::CommandExt, path::Path, process::Command};
 
 use anyhow::Context;
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
@@ -17,9 +17,13 @@ pub(super) fn exec(mut command: Vec<OsString>) -> anyhow::Result<()> {
     if command.first().is_some_and(|program| program == "haproxy") {
         command.splice(..1, [env::current_exe()?.into(), SUPERVISE.into()]);
     }
-    // The hook is sourced, so that the command gets the variables that it exports.
-    let script = format!(r#"if [ -f {HOOK_SCRIPT}/hook.sh ]; then . {HOOK_SCRIPT}/hook.sh; fi; exec "$@""#);
-    Err(Command::new("bash").args(["-c", &script, "entrypoint"]).args(command).exec()).context("could not run bash")
+    let hook = Path::new(HOOK_SCRIPT).join("hook.sh");
+    if hook.is_file() {
+        // The hook is sourced, so that the command gets the variables that it exports.
+        command.splice(..0, ["bash".into(), "-c".into(), r#"source "$0"; exec "$@""#.into(), hook.into()]);
+    }
+    let (program, arguments) = command.split_first().context("there is no command to run")?;
+    Err(Command::new(program).args(arguments).exec()).with_context(|| format!("could not run {}", program.display()))
 }
 
 /// Caps both limits, because HAProxy may raise the soft limit to the hard one.

@@ -8,6 +8,7 @@ mod backends;
 mod check;
 mod entrypoint;
 mod files;
+mod global;
 mod heartbeat;
 mod monitor;
 mod options;
@@ -63,7 +64,7 @@ pub(super) enum Command {
     /// An external check of one node, for backends of the user's own
     #[command(name = "proxy-check")]
     Check { proxy_address: String, proxy_port: String, server_address: IpAddr, server_port: Option<String> },
-    /// Succeeds if a query gets through HAProxy to the writer
+    /// Succeeds if HAProxy has a writer to send clients to
     #[command(name = "proxy-ready")]
     Ready,
     /// Succeeds if HAProxy answers on its socket

@@ -88,7 +88,7 @@ async fn refresh(flags: &Flags, dns: &Dns, known: &mut BTreeSet<String>) -> anyh
 }
 
 async fn run_hook(program: &str, hosts: &BTreeSet<String>) -> anyhow::Result<()> {
-    let mut child = Command::new("bash").args(["-c", program]).stdin(Stdio::piped()).kill_on_drop(true).spawn()?;
+    let mut child = Command::new("sh").args(["-c", program]).stdin(Stdio::piped()).kill_on_drop(true).spawn()?;
     if let Some(mut input) = child.stdin.take() {
         // A program need not read its input; its exit status tells how it went.
         let _ = input.write_all(hosts.iter().map(|host| format!("{host}\n")).collect::<String>().as_bytes()).await;

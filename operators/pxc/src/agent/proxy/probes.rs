@@ -1,26 +1,22 @@
 //! The pod's readiness and liveness probes, and HAProxy's external check.
 
-use std::{
-    net::{IpAddr, Ipv4Addr},
-    process::ExitCode,
-};
+use std::{net::IpAddr, process::ExitCode};
 
 use anyhow::{Context, ensure};
 use futures::future::join_all;
 use tokio::time::timeout;
 
-use super::{check, files, resolver, runtime_api, settings};
+use super::{backends::Backend, check, files, plan::State, resolver, runtime_api, settings};
 use crate::engine::{Health, usable};
 
+/// Asks HAProxy whether it has a writer, which the agent enables only while that answers queries. A query through
+/// HAProxy would wait behind the clients once those have reached `maxconn`.
 pub(super) async fn ready() -> anyhow::Result<()> {
-    let query = async {
-        let mut session = check::log_in(Ipv4Addr::LOCALHOST.into()).await?;
-        let outcome = session.execute("SELECT 1").await;
-        session.close().await;
-        anyhow::Ok(outcome?)
-    };
-    let outcome = timeout(settings::probe_timeout("READINESS_CHECK_TIMEOUT"), query).await;
-    outcome.context("the writer gave no answer in time")?.context("no query gets through to a writer")
+    let servers = timeout(settings::probe_timeout("READINESS_CHECK_TIMEOUT"), runtime_api::servers()).await;
+    let servers = servers.context("HAProxy gave no answer in time")??;
+    let has_writer = servers.iter().any(|(id, server)| id.backend == Backend::Writer && server.state == State::Ready);
+    ensure!(has_writer, "no database node can take writes");
+    Ok(())
 }
 
 /// Checks only HAProxy, because restarting HAProxy cannot fix the database.

@@ -2,7 +2,6 @@
 
 use std::{
     ffi::OsString,
-    net::{Ipv4Addr, Ipv6Addr, SocketAddr},
     process::{Command, ExitCode},
 };
 
@@ -11,12 +10,9 @@ use axum::{Router, body::Bytes, routing::post};
 use futures::{Stream, StreamExt, stream};
 use http::StatusCode;
 use rustix::process::{Pid, Signal, WaitOptions, kill_process, wait};
-use tokio::{
-    net::TcpListener,
-    signal::unix::{SignalKind, signal},
-};
+use tokio::signal::unix::{SignalKind, signal};
 
-use super::{files, options::ServerOptions, resolver, settings, steering};
+use super::{files, global, options::ServerOptions, resolver, settings, steering};
 use crate::{
     agent::mounted_challenge_key,
     engine::{
@@ -30,21 +26,23 @@ pub(super) async fn run(arguments: Vec<OsString>) -> anyhow::Result<ExitCode> {
     let signals = listen(&[Signal::CHILD, Signal::USR1, Signal::USR2, Signal::TERM, Signal::INT, Signal::HUP])?;
     let (options, dns) = (ServerOptions::from_environment()?, resolver()?);
     settings::mistakes().for_each(|mistake| eprintln!("pxc-agent: {mistake}"));
-    let anywhere = [SocketAddr::from((Ipv6Addr::UNSPECIFIED, AGENT_PORT)), (Ipv4Addr::UNSPECIFIED, AGENT_PORT).into()];
-    let listener = TcpListener::bind(&anywhere[..]).await.with_context(|| format!("port {AGENT_PORT} is not free"))?;
+    let listener = quorate_core::listen_on_all_addresses(AGENT_PORT).await;
+    let listener = listener.with_context(|| format!("port {AGENT_PORT} is not free"))?;
+    let has_ipv6 = listener.local_addr()?.is_ipv6();
     tokio::spawn(axum::serve(listener, Router::new().route(PASSWORD_PATH, post(uses_password))).into_future());
 
     files::ensure_backends(&options)?;
-    let haproxy = start(files::global_for(files::BACKENDS)?, arguments)?;
+    global::write(has_ipv6)?;
+    let haproxy = start(arguments)?;
     tokio::select! {
         never = steering::run(&options, &dns) => match never {},
         code = forward_signals(haproxy, signals) => Ok(code),
     }
 }
 
-fn start(global: &str, arguments: Vec<OsString>) -> anyhow::Result<Pid> {
+fn start(arguments: Vec<OsString>) -> anyhow::Result<Pid> {
     let mut command = Command::new("haproxy");
-    command.args(["-W", "-db", "-f", global, "-f", files::BACKENDS, "-p", files::PID]);
+    command.args(["-W", "-db", "-f", files::GLOBAL, "-f", files::BACKENDS, "-p", files::PID]);
     command.args(["-S", &format!("{},mode,600", files::MASTER_SOCKET)]).args(arguments);
     Ok(Pid::from_child(&command.spawn().context("could not run haproxy")?))
 }

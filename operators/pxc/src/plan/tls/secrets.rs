@@ -6,6 +6,7 @@ use k8s_openapi::api::core::v1::Secret;
 use quorate_common::{
     NewEvent,
     certificates::{Issued, Pair},
+    names::dns_forms,
 };
 use quorate_core::text::digest;
 
@@ -33,13 +34,23 @@ struct Slot<'a> {
     secret: Option<&'a Secret>,
     /// The certificate's details, if the operator issued it.
     issued: Option<Issued>,
-    names: BTreeSet<String>,
+    /// Whether the certificate also names the proxies' Services.
+    with_proxies: bool,
 }
 
 impl<'a> Slot<'a> {
-    fn new(name: &'a str, names: BTreeSet<String>, cluster: &Cluster, observed: &'a Observed) -> Self {
+    fn new(name: &'a str, with_proxies: bool, cluster: &Cluster, observed: &'a Observed) -> Self {
         let secret = observed.secret(name);
-        Self { name, secret, issued: secret.and_then(|it| issued_in(cluster, it)), names }
+        Self { name, secret, issued: secret.and_then(|it| issued_in(cluster, it)), with_proxies }
+    }
+
+    /// Whether a certificate with these names can stay until it is due. A renewal restarts the nodes, so a longer form
+    /// of a Service's name that is missing or under another domain waits for the next one.
+    fn accepts(&self, cluster: &Cluster, names: &BTreeSet<String>) -> bool {
+        let (required, all) = (required_names(cluster, self.with_proxies), all_names(cluster, self.with_proxies));
+        let in_any_domain =
+            |name: &String| name.split_once(".svc.").is_some_and(|(start, _)| all.contains(&format!("{start}.svc")));
+        required.is_subset(names) && names.difference(&all).all(in_any_domain)
     }
 
     fn hash(&self) -> Option<String> {
@@ -66,8 +77,8 @@ pub(super) fn provide(
     is_authority_fixed: bool,
 ) -> Option<Offer> {
     let (names, shared) = (&cluster.names, cluster.names.ssl_secret == cluster.names.ssl_internal_secret);
-    let ssl = Slot::new(&names.ssl_secret, subject_names(cluster, shared), cluster, observed);
-    let internal = Slot::new(&names.ssl_internal_secret, subject_names(cluster, true), cluster, observed);
+    let ssl = Slot::new(&names.ssl_secret, shared, cluster, observed);
+    let internal = Slot::new(&names.ssl_internal_secret, true, cluster, observed);
 
     let signs = ssl.issued.is_some() || (ssl.secret.is_none() && cluster.tls == TlsPolicy::SelfSigned);
     let ours = [&ssl, &internal].into_iter().take(if shared { 1 } else { 2 });
@@ -131,12 +142,13 @@ fn keep_fresh(
     };
     let is_fresh = |slot: &Slot| {
         let trusted = slot.secret.and_then(|it| value(it, AUTHORITY));
-        slot.issued.as_ref().is_some_and(|it| now < it.renew_at && it.names == slot.names)
+        slot.issued.as_ref().is_some_and(|it| now < it.renew_at && slot.accepts(cluster, &it.names))
             && trusted.is_some_and(|it| it.0 == authority.certificate.as_bytes())
     };
     let stale: Vec<_> = slots.iter().filter(|slot| !is_fresh(slot)).collect();
     for slot in &stale {
-        let certificate = Certificate::Leaf { names: slot.names.clone(), authority: authority.clone() };
+        let certificate =
+            Certificate::Leaf { names: all_names(cluster, slot.with_proxies), authority: authority.clone() };
         issue(SecretRef::new(slot.name, slot.secret), subject.clone(), certificate);
     }
     for slot in stale.iter().filter(|slot| is_authority_fixed && slot.secret.is_none()) {
@@ -146,15 +158,23 @@ fn keep_fresh(
     stale.is_empty()
 }
 
-fn subject_names(cluster: &Cluster, with_proxies: bool) -> BTreeSet<String> {
-    let [database, proxy] = Component::ALL.map(|component| cluster.names.stateful_set(component));
+/// Returns the names that a certificate must have. One that lacks any of them is replaced at once.
+fn required_names(cluster: &Cluster, with_proxies: bool) -> BTreeSet<String> {
+    let database = cluster.names.stateful_set(Component::Database);
     // An IP address is normalised, so that it equals the one read back from the certificate.
     let normalised = |name: &String| name.parse::<IpAddr>().map_or_else(|_| name.clone(), |it| it.to_string());
     let given = cluster.spec.tls.sans.iter().map(normalised);
-    let mut names: BTreeSet<_> = given.chain([format!("*.{database}"), database]).collect();
-    for service in [format!("{proxy}-replicas"), proxy].into_iter().filter(|_| with_proxies) {
-        let within = format!("{service}.{}", cluster.namespace);
-        names.extend([format!("{within}.svc.cluster.local"), within, service]);
-    }
-    names
+    let proxies = [cluster.names.stateful_set(Component::Proxy), cluster.names.replicas_service()];
+    given.chain([format!("*.{database}"), database]).chain(proxies.into_iter().filter(|_| with_proxies)).collect()
+}
+
+/// Returns the names that a new certificate gets: the required ones, and every form of each Service's name.
+fn all_names(cluster: &Cluster, with_proxies: bool) -> BTreeSet<String> {
+    let database = cluster.names.stateful_set(Component::Database);
+    let proxies = [cluster.names.stateful_set(Component::Proxy), cluster.names.replicas_service()];
+    let services = [format!("*.{database}"), database, cluster.names.unready_service()]
+        .into_iter()
+        .chain(proxies.into_iter().filter(|_| with_proxies));
+    let forms = services.flat_map(|name| dns_forms(&name, cluster.namespace, &cluster.settings.cluster_domain));
+    required_names(cluster, with_proxies).into_iter().chain(forms).collect()
 }

@@ -69,8 +69,9 @@ fn only_the_internal_certificate_names_the_proxies() {
     converge("", &mut observed);
     assert_eq!(converge("tls: {SANs: [db.example.com]}", &mut observed).0, ["db-ssl", "db-ssl-internal"]);
     let names = |secret| Vec::from_iter(issued_in(&cluster(""), observed.secret(secret).unwrap()).unwrap().names);
-    assert_eq!(names("db-ssl"), ["*.db-pxc", "db-pxc", "db.example.com"]);
-    assert_eq!(names("db-ssl-internal").len(), 9);
+    let forms = ["db-pxc", "db-pxc.ns", "db-pxc.ns.svc", "db-pxc.ns.svc.cluster.local", "db.example.com"];
+    assert!(forms.iter().all(|form| names("db-ssl").contains(&form.to_string())), "{:?}", names("db-ssl"));
+    assert_eq!([names("db-ssl").len(), names("db-ssl-internal").len()], [13, 21]);
     assert!(names("db-ssl-internal").contains(&"db-haproxy-replicas.ns.svc.cluster.local".to_owned()));
 }
 
@@ -172,4 +173,16 @@ fn a_supplied_certificate_that_the_nodes_do_not_use_is_reported() {
     supply(&mut observed);
     let problem = Problem::CertificateNotUsed { supplied: "db-ssl".into(), signed: "db-ssl-internal".into() };
     assert_eq!(converge("", &mut observed).2, [problem]);
+}
+
+#[test]
+fn longer_forms_of_a_name_wait_for_the_next_renewal() {
+    let mut observed = nothing();
+    converge("", &mut observed);
+    let text = |key| String::from_utf8(value(observed.secret("db-ca-cert").unwrap(), key).unwrap().0.clone()).unwrap();
+    let authority = Pair { certificate: text(CERTIFICATE), key: text(KEY) };
+    let names = ["*.db-pxc", "db-pxc", "db-pxc.ns.svc.other.test"].map(String::from).into();
+    let short = issue("db-pxc", &crate::plan::Certificate::Leaf { names, authority }, NOW).unwrap();
+    put_secret(&mut observed, "db-ssl", short.into_iter().map(|(key, value)| (key, value.0)));
+    assert_eq!(converge("", &mut observed).0, [""; 0]);
 }

@@ -19,7 +19,7 @@ fn each_container_has_its_own_image() {
     };
     let own = Settings::default().init_image;
     assert_eq!(images(Database), [&own, "pmm:1", "mysql:1"]);
-    assert_eq!(images(Proxy), [&own, "pmm:1", "haproxy:1", "haproxy:1"]);
+    assert_eq!(images(Proxy), [&own, "pmm:1", "proxy:1", "proxy:1"]);
 }
 
 #[rstest]

@@ -103,7 +103,7 @@ fn each_exposed_pod_has_a_service() {
     let last = service(spec, "db-pxc-2");
     assert_eq!(last["metadata"]["labels"][keys::COMPONENT], "external-service");
     let expected = "{type: LoadBalancer, externalTrafficPolicy: Cluster,
-                     ports: [{name: mysql, port: 3306, targetPort: 3306}],
+                     ports: [{name: mysql, port: 3306, targetPort: 3306, appProtocol: tcp}],
                      selector: {statefulset.kubernetes.io/pod-name: db-pxc-2}}";
     assert_eq!(last["spec"], yaml::<Value>(expected));
 }

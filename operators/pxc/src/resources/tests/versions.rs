@@ -19,7 +19,7 @@ fn containers(minor: u32, spec: &str, name: &str) -> [Value; 2] {
 }
 
 #[rstest]
-#[case::a_later_release("1.20.1", "1.14.0")]
+#[case::a_later_release("1.20.1", "1.15.0")]
 #[case::none("''", "1.14.0")]
 #[case::one_that_changed_nothing("1.8.0", "1.7.0")]
 fn renders_alike(#[values(Database, Proxy)] component: Component, #[case] version: &str, #[case] other: &str) {

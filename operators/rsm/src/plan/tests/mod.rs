@@ -1,5 +1,6 @@
 //! Single decisions of the planners. Whole flows are scenarios of the simulator.
 
+mod jobs;
 mod operation;
 mod replacement;
 mod scaling;

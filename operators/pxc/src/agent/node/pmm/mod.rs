@@ -19,6 +19,8 @@ use crate::pmm_flags;
 
 /// The API's mode in which the client sends its metrics. Versions of the API share its number, but not its name.
 const PUSH_METRICS: u8 = 2;
+/// The path at which PMM 3 adds a service of any kind.
+const PMM3_SERVICES: &str = "/v1/management/services";
 const ATTEMPTS: u32 = 10;
 const PAUSE: Duration = Duration::from_secs(1);
 const DEADLINE: Duration = Duration::from_secs(10);
@@ -81,7 +83,8 @@ impl Service {
         let (path, request) = self.request(&with_retries(async || self.agent_status().await).await?);
         with_retries(async || self.server.post(path, &request).await).await?;
         let annotation = json!({"text": "Service restarted", "service_names": [self.name]});
-        let annotated = timeout(DEADLINE, self.server.post("/v1/management/Annotations/Add", &annotation)).await;
+        let path = if self.server.is_pmm3() { "/v1/management/annotations" } else { "/v1/management/Annotations/Add" };
+        let annotated = timeout(DEADLINE, self.server.post(path, &annotation)).await;
         if let Err(error) = annotated.context("it took too long").flatten() {
             log!("could not note the restart in PMM: {error:#}");
         }
@@ -122,7 +125,11 @@ impl Service {
         {
             request[field] = value;
         }
-        (path, request)
+        match self.kind {
+            _ if !self.server.is_pmm3() => (path, request),
+            Kind::Mysql => (PMM3_SERVICES, json!({"mysql": request})),
+            Kind::Haproxy => (PMM3_SERVICES, json!({"haproxy": request})),
+        }
     }
 }
 

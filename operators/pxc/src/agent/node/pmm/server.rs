@@ -29,6 +29,10 @@ pub(super) struct Server {
 }
 
 impl Server {
+    pub(super) fn is_pmm3(&self) -> bool {
+        self.server_user == crate::layout::PMM_TOKEN_USER
+    }
+
     /// Succeeds if the server has done what `body` asks, now or before.
     pub(super) async fn post(&self, path: &str, body: &Value) -> anyhow::Result<()> {
         let address: Authority = self.server_address.parse().context("pmm.serverHost must be a host or host:port")?;
@@ -41,10 +45,15 @@ impl Server {
             format!("could not verify {host}; put its authority in the key pmmserverca of the users Secret")
         })?;
 
-        let login = BASE64_STANDARD.encode(format!("{}:{}", self.server_user, self.server_password));
+        let login = match self.is_pmm3() {
+            true => format!("Bearer {}", self.server_password),
+            false => {
+                format!("Basic {}", BASE64_STANDARD.encode(format!("{}:{}", self.server_user, self.server_password)))
+            }
+        };
         let request = Request::post(path)
             .header(header::HOST, address.as_str())
-            .header(header::AUTHORIZATION, format!("Basic {login}"))
+            .header(header::AUTHORIZATION, login)
             .header(header::CONTENT_TYPE, "application/json");
         // The reply is not quoted, since it may repeat the request.
         let (status, _) = quorate_core::http::send_on(stream, peer, request, body.to_string()).await?;

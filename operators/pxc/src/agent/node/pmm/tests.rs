@@ -27,6 +27,7 @@ use crate::keys::SIGNER;
 type Requests = Arc<Mutex<Vec<(String, Value)>>>;
 
 #[derive(Parser)]
+#[command(args_override_self = true)]
 struct Command {
     #[command(flatten)]
     service: Service,
@@ -115,6 +116,20 @@ async fn a_service_is_added_and_annotated(#[case] flags: &[&str], #[case] kind: 
     assert!(head.starts_with(&format!("POST /v1/management/{kind}/Add ")), "{head}");
     assert!(head.contains("authorization: Basic YXBpX2tleTprZXk="), "{head}");
     assert_eq!((added, annotation), (expected, json!({"text": "Service restarted", "service_names": ["ns-db-0"]})));
+}
+
+#[rstest]
+#[tokio::test]
+async fn a_service_token_goes_to_the_api_of_pmm_3(#[values("mysql", "haproxy")] kind: &str) {
+    let (authority, requests) = (authority(), Requests::default());
+    let port = start_server(&authority, "127.0.0.1", requests.clone()).await;
+    let (service, _file) = service(&["--kind", kind, "--server-user=service_token"], port, &authority).await;
+    service.register().await.unwrap();
+
+    let [(head, added), (annotated, _)] = <[_; 2]>::try_from(requests.lock().clone()).unwrap();
+    assert!(head.starts_with("POST /v1/management/services ") && head.contains("authorization: Bearer key"), "{head}");
+    assert_eq!(added[kind]["service_name"], "ns-db-0");
+    assert!(annotated.starts_with("POST /v1/management/annotations "), "{annotated}");
 }
 
 #[rstest]
