@@ -5,7 +5,7 @@
 use k8s_openapi::{
     api::core::v1::{
         Container, ContainerPort, EnvVar, ExecAction, Lifecycle, LifecycleHandler, Probe, ResourceRequirements,
-        TCPSocketAction, VolumeMount,
+        SleepAction, TCPSocketAction, VolumeMount,
     },
     apimachinery::pkg::util::intstr::IntOrString,
 };
@@ -27,6 +27,9 @@ use crate::{
 /// The failure threshold of a startup probe that never restarts its container. Loading rows and recovering from a crash
 /// take as long as the data needs, and a restart would only begin them again.
 const NEVER: i32 = i32::MAX;
+/// How long a deleted server keeps serving. kube-proxy still sends it new connections for a moment, and once the pod has
+/// gone, those would wait for their timeout.
+const SECONDS_TO_LEAVE_SERVICES: i64 = 5;
 
 pub(super) struct Containers<'a> {
     pub cluster: &'a Cluster<'a>,
@@ -70,6 +73,9 @@ impl Containers<'_> {
                 main.startup_probe =
                     Some(Probe { period_seconds: Some(2), failure_threshold: Some(NEVER), ..probe(5) });
                 main.readiness_probe = Some(probe(5));
+                let sleep = Some(SleepAction { seconds: SECONDS_TO_LEAVE_SERVICES });
+                let wait = LifecycleHandler { sleep, ..LifecycleHandler::default() };
+                main.lifecycle = Some(Lifecycle { pre_stop: Some(wait), ..Lifecycle::default() });
             }
         }
         main

@@ -132,6 +132,11 @@ fn a_data_node_has_time_to_stop_cleanly() {
 }
 
 #[test]
+fn a_deleted_server_serves_until_it_has_left_its_services() {
+    assert_eq!(pod("", Server)["containers"][0]["lifecycle"], json!({"preStop": {"sleep": {"seconds": 5}}}));
+}
+
+#[test]
 fn the_encryption_password_is_a_file_and_no_template_wipes_a_node() {
     let template = template(&snapshot("tdeSecretName: key"), Data);
     let (pod, main) = (&template["spec"], &template["spec"]["containers"][0]);

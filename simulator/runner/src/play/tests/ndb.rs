@@ -158,6 +158,6 @@ fn a_spec_reached_by_editing_gives_the_same_objects_as_one_created_afresh() {
         of_pods.remove("quorate.dev/certificate-id").unwrap();
         children
     });
-    assert_eq!([0, 2, 3, 4].map(|kind| edited[kind].as_array().unwrap().len()), [4, 1, 3, 3]);
+    assert_eq!([0, 2, 3, 4].map(|kind| edited[kind].as_array().unwrap().len()), [6, 1, 3, 3]);
     assert_eq!(edited, direct);
 }
