@@ -96,13 +96,16 @@ fn health(plan: &Plan, problems: &[Problem]) -> Health {
         _ if plan.intent.iter().any(|source| source.state != State::Rejected) => {
             Some(Cause::new("NoReadyEndpoints", "no pod of any source is a ready endpoint"))
         }
+        Some(Problem::SourceRejected(name, why)) => {
+            Some(Cause::new("NoSources", format!("no Service in spec.services can be merged: {name} {why}")))
+        }
         _ => Some(Cause::new("NoSources", "list a Service that can be merged in spec.services")),
     };
     // A source with no ready pod, such as the idle half of a blue-green pair, is merged as far as it can be.
     let is_idle =
         |name: &String| plan.intent.iter().any(|it| it.name == *name && it.reason == Some(Reason::NoReadyPods));
     let progress = waits.into_iter().find(|it| !matches!(it, Problem::SourceWaiting(name, _) if is_idle(name)));
-    // If every source is rejected, that there is none to merge says more than the first rejection.
+    // If every source is rejected, the cause of the outage already names the first of them.
     let unready = problems.first().filter(|it| unavailable.is_none() || !matches!(it, Problem::SourceRejected(..)));
     let (unready, progress) = (unready.copied().map(cause), progress.map(cause));
     Health {

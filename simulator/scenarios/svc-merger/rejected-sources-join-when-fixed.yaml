@@ -9,7 +9,7 @@ steps:
     with: {spec: {services: [alias, bare, missing], strategy: PodLabels}}
   - expect: svcmergerobj/web
     is: not Ready
-    because: NoSources
+    because: "NoSources: *alias is an ExternalName"
     for: 1m
   - {expect: service/web, is: gone}
   - patch: svcmergerobj/web

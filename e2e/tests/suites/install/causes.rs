@@ -23,7 +23,7 @@ async fn a_resource_names_why_its_pods_do_not_run() -> Result<()> {
         let member = |spec: Value| json!({"replicas": 1, "template": {"spec": spec}});
         let crashing =
             json!({"name": "etcd", "image": crate::rsm::etcd::IMAGE, "command": ["sh", "-c", "echo no luck; exit 3"]});
-        let privileged = json!({"containerSecurityContext": {"privileged": true}});
+        let privileged = json!({"containerSecurityContext": {"privileged": true, "allowPrivilegeEscalation": true}});
         let mistakes = [
             ("rsm", "host", member(json!({"hostPID": true})), "violates PodSecurity"),
             ("rsm", "account", member(json!({"serviceAccountName": "nobody"})), r#"serviceaccount "nobody" not found"#),
