@@ -171,7 +171,9 @@ impl OptionFile {
                 None
             }
             Statement::Option { name, value } if is_for_server => {
-                (name.strip_prefix("loose_").unwrap_or(name) == wanted).then_some(value.as_deref())
+                // MariaDB ignores the letter case of a name. MySQL refuses to start, and names the option.
+                let name = name.to_ascii_lowercase();
+                name.strip_prefix("loose_").unwrap_or(&name).eq_ignore_ascii_case(wanted).then_some(value.as_deref())
             }
             Statement::Option { .. } | Statement::Directive => None,
         })
@@ -336,6 +338,7 @@ mod tests {
     #[case::dashes_and_a_comment("  socket = /tmp/a.sock  # why", Some("/tmp/a.sock"))]
     #[case::quoted("socket=\"/tmp/a #1.sock\" # why", Some("/tmp/a #1.sock"))]
     #[case::the_last_counts("socket=/a\nloose-socket=/b", Some("/b"))]
+    #[case::capitals("LOOSE-Socket=/a", Some("/a"))]
     #[case::reopened_section("[mysqld]\n[sst]\n[galera]\nsocket=/a", Some("/a"))]
     #[case::before_another_section("socket=/a\n[client]\nsocket=/b", Some("/a"))]
     #[case::other_section("[mysqld]\n[client]\nsocket=/a", None)]
