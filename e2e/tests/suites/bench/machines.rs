@@ -1,20 +1,22 @@
 //! How long writes stop when a machine falls silent, beside the time that the engine itself takes to notice.
 
-use std::time::Duration;
+use std::{net::SocketAddr, time::Duration};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
+use http::{Request, header};
 use k8s_openapi::jiff::Timestamp;
 use kube::ResourceExt;
-use quorate_e2e::{Machine, OPERATORS, Outage, Writer, alone_in_namespace};
+use quorate_e2e::{Machine, OPERATORS, Outage, alone_in_namespace, node_port};
+use serde_json::{Value, json};
 use tokio::time::{sleep, timeout};
 
-use super::{Spread, met, pxc::first_write, rounds, rsm::election};
+use super::{Spread, first_success, met, pxc::first_write, rounds, rsm::election};
 use crate::{
     machines::{Engine, galera, ndb},
     mysql::Login,
     ndb::database::SERVERS,
     pxc::database::WRITER,
-    rsm::etcd::{Etcd, IMAGE},
+    rsm::etcd::Etcd,
 };
 
 const TARGET_SECONDS: f64 = 1.5;
@@ -30,16 +32,12 @@ type Times = [f64; 2];
 #[ignore = "run by make bench"]
 async fn etcd() -> Result<()> {
     alone_in_namespace("bench-machines-etcd", async |namespace| {
-        let etcd = Etcd::start(namespace, |_| {}).await?;
-        let password = etcd.rsm.password().await?.context("the example has no password")?;
-        // An attempt at the silent leader must not hide the first chance of success for long.
-        let write = format!("ETCDCTL_USER=root:{password} timeout 0.5 etcdctl --endpoints etcd:2379 put key value");
-        let writer = Writer::start(namespace, IMAGE, &write).await?;
+        let etcd = Etcd::start(namespace, |spec| spec["service"]["spec"]["type"] = json!("NodePort")).await?;
         let mut results = Vec::new();
         for with_operator in [false, true] {
             let mut times = Vec::new();
             for _ in 0..rounds()? {
-                times.push(silence_etcds_leader(&etcd, &writer, with_operator).await?);
+                times.push(silence_etcds_leader(&etcd, with_operator).await?);
             }
             results.push(print(if with_operator { "etcd, with its operator" } else { "etcd" }, &times)?);
         }
@@ -55,7 +53,7 @@ async fn etcd() -> Result<()> {
     .await
 }
 
-async fn silence_etcds_leader(etcd: &Etcd<'_>, writer: &Writer<'_>, with_operator: bool) -> Result<Times> {
+async fn silence_etcds_leader(etcd: &Etcd<'_>, with_operator: bool) -> Result<Times> {
     let namespace = etcd.rsm.namespace;
     let operator = namespace.cluster().operator("rsm").leader().await?;
     let mut chosen = None;
@@ -65,13 +63,16 @@ async fn silence_etcds_leader(etcd: &Etcd<'_>, writer: &Writer<'_>, with_operato
     }
     let (old, machine) = chosen.with_context(|| format!("no member suits {OPERATORS}/{}", operator.name_any()))?;
     etcd.move_leader(&old).await?;
+    let address = node_port(namespace, "etcd").await?;
+    let account = json!({"name": "root", "password": etcd.rsm.password().await?});
+    let session = call_etcd(address, "/v3/auth/authenticate", "", account).await?;
+    let token = session["token"].as_str().context("etcd gave no token")?;
     sleep(REST).await;
 
     let measure = async {
         let silent = Timestamp::now();
-        // A write that was acknowledged just before the silence may not have been logged yet.
-        sleep(Duration::from_millis(300)).await;
-        let written = writer.writes(1).await?;
+        let put = || call_etcd(address, "/v3/kv/put", token, json!({"key": "a2V5", "value": "dmFsdWU="}));
+        let written = timeout(PATIENCE, first_success(put)).await.context("no write succeeded")?;
         let log = namespace.kubectl(&["logs", &etcd.rsm.successor_of(&old).await?, "--container=etcd"]).await?;
         let elected = log.lines().filter_map(election).find(|it| *it > silent).context("it logged no election")?;
         Ok([elected, written].map(|moment| moment.duration_since(silent).as_secs_f64()))
@@ -80,6 +81,14 @@ async fn silence_etcds_leader(etcd: &Etcd<'_>, writer: &Writer<'_>, with_operato
     machine.is_back().await?;
     quorate_e2e::eventually("etcd to settle", async || etcd.settled().await).await?;
     Ok(times)
+}
+
+/// Sends one request to etcd's JSON gateway, on a new connection.
+async fn call_etcd(address: SocketAddr, path: &str, token: &str, body: Value) -> Result<Value> {
+    let request = Request::post(path).header(header::AUTHORIZATION, token);
+    let (status, reply) = quorate_core::http::send(address, request, body.to_string()).await?;
+    ensure!(status.is_success(), "etcd answered {status}: {}", String::from_utf8_lossy(&reply));
+    Ok(serde_json::from_slice(&reply)?)
 }
 
 #[tokio::test]

@@ -10,9 +10,24 @@ mod rsm;
 mod scale;
 mod svc_merger;
 
-use std::{env, fmt};
+use std::{env, fmt, time::Duration};
 
 use anyhow::{Context, Result, ensure};
+use futures::{StreamExt, stream::FuturesUnordered};
+use k8s_openapi::jiff::Timestamp;
+
+const ATTEMPT_INTERVAL: Duration = Duration::from_millis(200);
+
+/// Starts an attempt at every interval, however many still wait, and returns when the first succeeded.
+async fn first_success<T, F: Future<Output = Result<T>>>(attempt: impl Fn() -> F) -> Timestamp {
+    let (mut attempts, mut due) = (FuturesUnordered::new(), tokio::time::interval(ATTEMPT_INTERVAL));
+    loop {
+        tokio::select! {
+            _ = due.tick() => attempts.push(attempt()),
+            Some(outcome) = attempts.next() => if outcome.is_ok() { return Timestamp::now() },
+        }
+    }
+}
 
 /// How often a bench that takes minutes is repeated.
 fn rounds() -> Result<usize> {

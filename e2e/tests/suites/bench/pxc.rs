@@ -3,14 +3,13 @@
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
-use futures::{StreamExt, stream::FuturesUnordered};
 use k8s_openapi::{api::core::v1::Pod, jiff::Timestamp};
 use kube::{ResourceExt, api::LogParams};
 use quorate_e2e::{alone_in_namespace, eventually, is_ready, kill_container_timed};
 use serde_json::json;
-use tokio::time::{interval, sleep, timeout};
+use tokio::time::{sleep, timeout};
 
-use super::{Spread, met};
+use super::{Spread, first_success, met};
 use crate::{
     mysql::Login,
     pxc::database::{Database, WRITER},
@@ -19,8 +18,6 @@ use crate::{
 const KILLS: u32 = 5;
 const TARGET_SECONDS: f64 = 1.5;
 const ORIGINAL_CHECKS: &str = "check inter 10000 rise 1 fall 2 weight 1";
-/// A new attempt starts this often, however many still wait.
-const ATTEMPT_INTERVAL: Duration = Duration::from_millis(200);
 
 #[tokio::test]
 #[ignore = "run by make bench"]
@@ -71,13 +68,7 @@ async fn measure(db: &Database<'_>, login: &Login, checks: &str, period: Duratio
 
 pub(super) async fn first_write(login: &Login, table: &str) -> Timestamp {
     let insert = format!("INSERT INTO {table} VALUES ()");
-    let (mut attempts, mut due) = (FuturesUnordered::new(), interval(ATTEMPT_INTERVAL));
-    loop {
-        tokio::select! {
-            _ = due.tick() => attempts.push(login.execute(&insert)),
-            Some(outcome) = attempts.next() => if outcome.is_ok() { return Timestamp::now() },
-        }
-    }
+    first_success(|| login.execute(&insert)).await
 }
 
 /// When a survivor logged its first primary component since `killed`. The node's clock is this host's.

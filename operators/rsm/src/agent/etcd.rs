@@ -82,6 +82,10 @@ impl Handler for Etcd {
             Err(reason) => bail!("etcd refused to give its status: {reason}"),
         }
     }
+
+    fn is_cheap(&self) -> bool {
+        true
+    }
 }
 
 #[cfg(test)]

@@ -14,6 +14,11 @@ pub(super) trait Handler: Send {
     /// Returns a role or a snapshot, or an empty string if the engine has no role. The caller gives up after
     /// `time_limit`.
     async fn role(&mut self, time_limit: Duration) -> anyhow::Result<String>;
+
+    /// Whether a probe costs so little that the agent may repeat it several times a second for as long as it runs.
+    fn is_cheap(&self) -> bool {
+        false
+    }
 }
 
 /// The handlers that need no commands from the user.

@@ -21,6 +21,10 @@ impl Handler for Redis {
         stream.write_all(request(credential).as_bytes()).await?;
         read_role(BufReader::new(stream.take(REPLY_BYTES)), credential.is_some()).await.map(str::to_owned)
     }
+
+    fn is_cheap(&self) -> bool {
+        true
+    }
 }
 
 fn request(credential: Option<&Credential>) -> String {

@@ -28,7 +28,9 @@ pub(crate) const NEWS_PATH: &str = "/v1.0/news";
 /// could make probes and their failures come faster. No readiness period is shorter than a second.
 const MIN_INTERVAL: Duration = Duration::from_millis(500);
 const PAUSE_AFTER_TIMEOUT: Duration = Duration::from_secs(10);
-const MIN_EXTRA_INTERVAL: Duration = Duration::from_millis(50);
+const MIN_EXTRA_INTERVAL: Duration = Duration::from_millis(25);
+/// How often the agent makes a cheap probe by itself.
+const CHEAP_PROBE_INTERVAL: Duration = Duration::from_millis(200);
 
 #[derive(clap::Args)]
 pub(super) struct Flags {
@@ -82,6 +84,7 @@ pub(super) async fn serve(flags: Flags) -> anyhow::Result<()> {
         last_scheduled: None,
         last_extra: None,
     };
+    let is_cheap = prober.handler.is_cheap();
     let sidecar = Arc::new(Sidecar {
         authorization: format!("Bearer {}", flags.pod.uid),
         pod_name: flags.pod.name.clone(),
@@ -90,6 +93,9 @@ pub(super) async fn serve(flags: Flags) -> anyhow::Result<()> {
         latest: watch::Sender::new(None),
         to_publish: watch::Sender::new(None),
     });
+    if is_cheap {
+        tokio::spawn(sidecar.clone().keep_probing());
+    }
 
     let mut public =
         Router::new().route(REPORT_PATH, get(latest_report)).route(NEWS_PATH, get(news)).route(HOLD_ROUTE, get(hold));
@@ -182,6 +188,15 @@ impl Sidecar {
         }
         self.ask_engine(&mut prober, Reporter::observe).await;
         prober.reporter.for_readiness_check()
+    }
+
+    /// Probes between the scheduled probes. When the leader's node falls silent, nothing tells the operator to ask for
+    /// a probe, so the election would otherwise go unnoticed for up to a whole readiness period.
+    async fn keep_probing(self: Arc<Self>) {
+        loop {
+            tokio::time::sleep(CHEAP_PROBE_INTERVAL).await;
+            self.clone().probe_extra().await;
+        }
     }
 
     async fn probe_extra(self: Arc<Self>) {

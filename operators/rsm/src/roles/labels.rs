@@ -11,6 +11,16 @@ use crate::{
     validate,
 };
 
+/// The order in which pods are patched.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+enum Turn {
+    /// A pod that gives up the leader label or a claim to it comes first, so that the Service never selects two.
+    Rival,
+    Leader,
+    /// Clients wait for the leader, so it does not wait for these.
+    Other,
+}
+
 /// Labels the pods as `reports` and the last poll say, and updates `observed` to match.
 ///
 /// This goes by the cache, because a failover waits on it. That is safe, since each patch fails if its pod has changed.
@@ -35,8 +45,12 @@ pub(crate) async fn write_labels(
         marks = follow(observed);
     }
     let mut changes: Vec<_> = observed.members.iter_mut().zip(marks).filter(|(it, marks)| it.marks != *marks).collect();
-    // The new leader comes last, so that the Service never selects two.
-    changes.sort_by_key(|(_, marks)| leads(marks));
+    changes.sort_by_key(|(member, marks)| match (leads(&member.marks), leads(marks)) {
+        (_, Some(true)) => Turn::Leader,
+        (Some(true), _) => Turn::Rival,
+        _ if marks.overruled != member.marks.overruled => Turn::Rival,
+        _ => Turn::Other,
+    });
     for (member, marks) in changes {
         cx.writer.merge(POD, &member.name, &marks.patch(&member.resource_version)).await?;
         if member.marks.role != marks.role {

@@ -19,7 +19,7 @@ use super::{
 use crate::{Report, observe::Member, report::stamp};
 
 /// The pause between two requests to one agent. On average, half of it is added to a failover.
-const GAP: Duration = Duration::from_millis(100);
+const GAP: Duration = Duration::from_millis(50);
 /// Fast probing stops after this, which is longer than most elections. The probes' own period applies from then on.
 const LONGEST_FAST_PROBING: Duration = Duration::from_secs(30);
 const GRACE: Duration = Duration::from_secs(5);

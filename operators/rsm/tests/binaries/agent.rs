@@ -1,4 +1,4 @@
-//! `rsm-agent` with custom actions, wired up as in a pod.
+//! `rsm-agent`, wired up as in a pod.
 
 use std::{
     io::{Read, Write},
@@ -25,6 +25,10 @@ struct Pod {
 
 impl Pod {
     fn start(actions: &[&str], timeout_seconds: &str) -> Self {
+        Self::start_with(actions, timeout_seconds, &[])
+    }
+
+    fn start_with(actions: &[&str], timeout_seconds: &str, flags: &[&str]) -> Self {
         let listeners: Vec<_> =
             (0..actions.len() + 2).map(|_| TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).unwrap()).collect();
         let ports: Vec<_> = listeners.into_iter().map(|listener| listener.local_addr().unwrap().port()).collect();
@@ -46,7 +50,7 @@ impl Pod {
         }
         let mut sidecar = Command::new(AGENT);
         sidecar.args(["probe", &format!("--http-port={http_port}"), &format!("--check-port={check_port}")]);
-        sidecar.arg("--failure-threshold=1").env_clear().stderr(Stdio::null()).envs([
+        sidecar.arg("--failure-threshold=1").args(flags).env_clear().stderr(Stdio::null()).envs([
             ("KB_RSM_ACTION_SVC_LIST", &*format!("{:?}", pod.action_ports)),
             ("KB_SERVICE_CHARACTER_TYPE", "custom"),
             ("KB_RSM_ROLE_PROBE_TIMEOUT", timeout_seconds),
@@ -134,6 +138,22 @@ fn only_the_operator_can_have_a_probe_made_or_wait_for_news() {
             assert!(reply.contains(r#""role":"leader","changedFrom":"follower","podUID":"uid""#), "{reply}");
         }
     });
+}
+
+#[test]
+fn a_built_in_handler_finds_a_promotion_between_two_readiness_checks() {
+    let redis = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).unwrap();
+    let port = format!("--service-port={}", redis.local_addr().unwrap().port());
+    std::thread::spawn(move || {
+        for (stream, role) in redis.incoming().zip(["slave"].into_iter().chain(std::iter::repeat("master"))) {
+            let mut stream = stream.unwrap();
+            let _ = write!(stream, "role:{role}\r\n").and_then(|()| stream.read_to_end(&mut Vec::new()));
+        }
+    });
+    let pod = Pod::start_with(&[], "30", &["--handler=redis", &port]);
+
+    assert_eq!(pod.check().unwrap()["role"], "secondary");
+    eventually("the promotion is reported", || pod.get("/v1.0/report").contains(r#""role":"primary""#));
 }
 
 #[rstest]
