@@ -44,7 +44,8 @@ async fn what_the_schema_cannot_see_is_reported_and_does_not_block_deletion() ->
     in_namespace("pxc-invalid", async |namespace| {
         let mut manifest = example()?;
         manifest["metadata"]["finalizers"] = json!(["delete-pxc-pods-in-order", "delete-pxc-pvc"]);
-        // There is no memory limit.
+        // The template needs a memory limit.
+        manifest["spec"]["pxc"]["resources"] = json!({});
         manifest["spec"]["pxc"]["configuration"] = json!("[mysqld]\nkey_buffer_size = {{ containerMemoryLimit }}\n");
         let pxc = Custom::apply(namespace, &manifest).await?;
 

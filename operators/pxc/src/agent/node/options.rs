@@ -124,6 +124,10 @@ impl Options<'_> {
                 format!("extra_port={ADMIN_PORT}"),
                 "wsrep_sst_auth=xtrabackup:".to_owned(),
                 format!("!include {}", files::TRANSFER_LOGIN),
+                // The donor's backup connects through the socket, where it fails to verify a certificate that a user
+                // has supplied. The transfer to the joiner has its own TLS.
+                "[mariabackup]".to_owned(),
+                "skip-ssl".to_owned(),
             ],
             Flavour::Percona => vec![
                 format!("admin_address={}", self.pod.ip),
@@ -216,8 +220,9 @@ mod tests {
     }
 
     #[rstest]
-    #[case::mariadb(MariaDb, false, &["extra_port=33062", "wsrep_on=ON"], &["ssl", "admin_", "pxc_", "gtid_"])]
+    #[case::mariadb(MariaDb, false, &["extra_port=33062", "wsrep_on=ON"], &["ssl_", "ssl-", "admin_", "pxc_", "gtid_"])]
     #[case::mariadb_with_tls(MariaDb, true, &["ssl-mode=VERIFY_CA", "socket.ssl=yes", "ssl_key="], &["pxc_"])]
+    #[case::mariadbs_backup(MariaDb, true, &["[mariabackup]\nskip-ssl"], &[])]
     #[case::percona(Percona, false, &["admin_address=10.0.0.7", "traffic=OFF"], &["ssl", "extra_", "sst_auth"])]
     #[case::percona_with_tls(Percona, true, &["traffic=ON", "ssl_key=", "xtrabackup-v2"], &["socket.ssl", "ssl-mode"])]
     fn each_server_gets_only_options_that_it_knows(
