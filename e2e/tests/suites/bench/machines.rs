@@ -63,11 +63,11 @@ async fn silence_etcds_leader(etcd: &Etcd<'_>, with_operator: bool) -> Result<Ti
     }
     let (old, machine) = chosen.with_context(|| format!("no member suits {OPERATORS}/{}", operator.name_any()))?;
     etcd.move_leader(&old).await?;
+    sleep(REST).await;
     let address = node_port(namespace, "etcd").await?;
     let account = json!({"name": "root", "password": etcd.rsm.password().await?});
     let session = call_etcd(address, "/v3/auth/authenticate", "", account).await?;
     let token = session["token"].as_str().context("etcd gave no token")?;
-    sleep(REST).await;
 
     let measure = async {
         let silent = Timestamp::now();
