@@ -57,6 +57,24 @@ mod tests {
 
     #[rstest]
     #[case("pxc: {sise: 5}", "[]", "note: these fields are not acted on: spec.pxc.sise")]
+    #[case("unsafeFlags: {pxcSise: true}", "[]", "note: these fields are not acted on: spec.unsafeFlags.pxcSise")]
+    #[case("pxc: {volumeSpec: {hostPat: x}}", "[]", "note: these fields are not acted on: spec.pxc.volumeSpec.hostPat")]
+    #[case(
+        "pxc: {podDisruptionBudget: {maxUnavailable: 1, a: 1}}",
+        "[]",
+        "note: these fields are not acted on: spec.pxc.podDis"
+    )]
+    #[case(
+        "pxc: {livenessProbes: {exec: {command: [a]}}}",
+        "[]",
+        "note: these fields are not acted on: spec.pxc.liveness"
+    )]
+    #[case(
+        "crVersion: 1.13.0, pxc: {readinessProbes: {timeoutSeconds: 7}}",
+        "[]",
+        "note: in spec.pxc, these have numbers"
+    )]
+    #[case("crVersion: 1.8.0, pxc: {envVarsSecret: a}", "[]", "note: spec.pxc.envVarsSecret is ignored below")]
     #[case("pxc: {size: 4}", "[]", "note: spec.pxc.size is 4, but the safe size 5")]
     #[case("pxc: {configuration: wsrep-new-cluster}", "[]", "error: spec.pxc.configuration: remove wsrep_new_cluster")]
     #[case(

@@ -154,6 +154,10 @@ pub(crate) struct UnsafeFlags {
 
     /// Allows any haproxy.size.
     pub proxy_size: bool,
+
+    #[serde(flatten)]
+    #[schemars(skip)]
+    pub others: Others,
 }
 
 #[derive(Clone, Debug, Default, Deserialize, Serialize, JsonSchema)]

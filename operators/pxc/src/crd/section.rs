@@ -221,6 +221,10 @@ pub(crate) struct Budget {
     /// How many pods, or what percentage, may go when nodes are drained.
     #[schemars(schema_with = "embedded::<IntOrString>")]
     pub max_unavailable: Option<IntOrString>,
+
+    #[serde(flatten)]
+    #[schemars(skip)]
+    pub others: Others,
 }
 
 #[derive(Clone, Debug, Default, Deserialize, Serialize, JsonSchema)]
@@ -241,7 +245,7 @@ pub(crate) struct Placement {
 }
 
 #[serde_with::apply(i32 => #[schemars(range(min = 0))])]
-#[derive(Clone, Copy, Debug, Default, Deserialize, Serialize, JsonSchema)]
+#[derive(Clone, Debug, Default, Deserialize, Serialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
 #[schemars(transform = open)]
 pub(crate) struct Timing {
@@ -259,6 +263,10 @@ pub(crate) struct Timing {
 
     /// As in a probe.
     pub failure_threshold: i32,
+
+    #[serde(flatten)]
+    #[schemars(skip)]
+    pub others: Others,
 }
 
 #[derive(Clone, Debug, Default, Deserialize, Serialize, JsonSchema)]
@@ -277,6 +285,10 @@ pub(crate) struct VolumeSpec {
     /// has the annotation `pxc.quorate.dev/discard-data: "true"`.
     #[schemars(schema_with = "embedded::<EmptyDirVolumeSource>")]
     pub empty_dir: Option<EmptyDirVolumeSource>,
+
+    #[serde(flatten)]
+    #[schemars(skip)]
+    pub others: Others,
 }
 
 #[derive(Clone, Debug, Default, Deserialize, Serialize, JsonSchema)]

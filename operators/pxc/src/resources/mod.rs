@@ -28,6 +28,7 @@ pub(crate) use budget::budget;
 pub(crate) use config_maps::{config_maps, hook_script};
 pub(crate) use pmm::{LOGIN_KEYS as PMM_LOGIN_KEYS, is_wanted as wants_pmm, lacks_login as lacks_pmm_login};
 pub(crate) use pod::{INIT_CONTAINER, outline};
+pub(crate) use probes::with_ignored_numbers as probes_with_ignored_numbers;
 pub(crate) use scheduling::{spread_constraints, topology_key};
 pub(crate) use services::services;
 pub(crate) use stateful_set::stateful_set;

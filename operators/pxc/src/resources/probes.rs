@@ -8,7 +8,7 @@ use super::{
 };
 use crate::{
     cluster::{Cluster, Component, Part},
-    crd::Timing,
+    crd::{Others, Timing},
     layout,
 };
 
@@ -26,7 +26,14 @@ const fn timing(
     period_seconds: i32,
     failure_threshold: i32,
 ) -> Timing {
-    Timing { initial_delay_seconds, timeout_seconds, period_seconds, success_threshold: 1, failure_threshold }
+    Timing {
+        initial_delay_seconds,
+        timeout_seconds,
+        period_seconds,
+        success_threshold: 1,
+        failure_threshold,
+        others: Others::new(),
+    }
 }
 
 pub(super) struct Probes {
@@ -49,8 +56,8 @@ impl Probes {
             Component::Proxy => (&[PROXY_READY], PROXY_READINESS, &[PROXY_READY], PROXY_LIVENESS),
         };
         let section = part.section;
-        let readiness = numbers(cluster, part.component, section.readiness_probes, readiness);
-        let liveness = numbers(cluster, part.component, section.liveness_probes, liveness);
+        let readiness = numbers(cluster, part.component, &section.readiness_probes, readiness);
+        let liveness = numbers(cluster, part.component, &section.liveness_probes, liveness);
         Self {
             readiness: probe(ready, readiness, section.readiness_delay_sec),
             liveness: probe(alive, liveness, section.liveness_delay_sec),
@@ -66,8 +73,8 @@ impl Probes {
 
 /// Returns a probe's timings: the user's values for the fields that the `crVersion` supports, and defaults for the
 /// rest.
-fn numbers(cluster: &Cluster, component: Component, user: Timing, default: Timing) -> Timing {
-    let pick = |field: fn(&Timing) -> i32| given(&field(&user)).unwrap_or(field(&default));
+fn numbers(cluster: &Cluster, component: Component, user: &Timing, default: Timing) -> Timing {
+    let pick = |field: fn(&Timing) -> i32| given(&field(user)).unwrap_or(field(&default));
     let initial_delay_seconds = pick(|it| it.initial_delay_seconds);
     match component {
         Component::Proxy if !cluster.since(1, 9) => Timing { success_threshold: 0, ..default },
@@ -78,8 +85,20 @@ fn numbers(cluster: &Cluster, component: Component, user: Timing, default: Timin
             period_seconds: pick(|it| it.period_seconds),
             success_threshold: pick(|it| it.success_threshold),
             failure_threshold: pick(|it| it.failure_threshold),
+            ..default
         },
     }
+}
+
+/// Returns the probes that have a number which the `crVersion` does not support.
+pub(crate) fn with_ignored_numbers(cluster: &Cluster, part: &Part) -> Vec<String> {
+    let all = |it: &Timing| {
+        [it.initial_delay_seconds, it.timeout_seconds, it.period_seconds, it.success_threshold, it.failure_threshold]
+    };
+    let probes =
+        [("readinessProbes", &part.section.readiness_probes), ("livenessProbes", &part.section.liveness_probes)];
+    let is_ignored = |user: &Timing| all(&numbers(cluster, part.component, user, Timing::default())) != all(user);
+    probes.into_iter().filter(|(_, user)| is_ignored(user)).map(|(name, _)| name.to_owned()).collect()
 }
 
 fn probe(command: &[&str], timing: Timing, delay: Option<i32>) -> Probe {

@@ -18,7 +18,7 @@ pub(crate) enum Storage<'a> {
 impl<'a> Storage<'a> {
     /// Returns the most durable kind of storage that the section specifies.
     pub(crate) fn of(section: &'a Section) -> Option<Self> {
-        let VolumeSpec { persistent_volume_claim, host_path, empty_dir } = section.volume_spec.as_ref()?;
+        let VolumeSpec { persistent_volume_claim, host_path, empty_dir, .. } = section.volume_spec.as_ref()?;
         let claim = persistent_volume_claim.as_ref().map(Self::Claim);
         claim.or(host_path.as_ref().map(Self::HostPath)).or(empty_dir.as_ref().map(Self::EmptyDir))
     }

@@ -135,6 +135,11 @@ fn adjusted_pods(cluster: &Cluster, part: &Part) -> Vec<String> {
     if !section.hook_script.is_empty() && resources::hook_script(cluster, part).is_none() {
         notes.push(format!("{at}.hookScript is ignored below crVersion 1.11.0"));
     }
+    if !section.env_vars_secret.is_empty() && !cluster.since(1, 9) {
+        notes.push(format!("{at}.envVarsSecret is ignored below crVersion 1.9.0"));
+    }
+    let probes = resources::probes_with_ignored_numbers(cluster, part);
+    notes.extend(sentence(&format!("in {at}, these have numbers that need a higher crVersion"), probes));
     let dropped = Storage::of(section).map(Storage::passed_over).unwrap_or_default();
     notes.extend(sentence(&format!("in {at}.volumeSpec.persistentVolumeClaim, these are not acted on"), dropped));
     let skipped = resources::outline(cluster, part).skipped;
@@ -175,6 +180,7 @@ fn unknown_fields(cluster: &Cluster) -> Vec<String> {
     };
     add("spec", &spec.others);
     add("spec.initContainer", &spec.init_container.others);
+    add("spec.unsafeFlags", &spec.unsafe_flags.others);
     add("spec.tls", &spec.tls.others);
     if spec.pmm.enabled {
         add("spec.pmm", &spec.pmm.others);
@@ -184,6 +190,10 @@ fn unknown_fields(cluster: &Cluster) -> Vec<String> {
         add(&at, &section.others);
         add(&format!("{at}.affinity"), &section.affinity.others);
         add(&format!("{at}.expose"), &section.expose.others);
+        add(&format!("{at}.readinessProbes"), &section.readiness_probes.others);
+        add(&format!("{at}.livenessProbes"), &section.liveness_probes.others);
+        section.volume_spec.iter().for_each(|volume| add(&format!("{at}.volumeSpec"), &volume.others));
+        add(&format!("{at}.podDisruptionBudget"), &section.pod_disruption_budget.others);
         for (field, expose) in [("Primary", &section.expose_primary), ("Replicas", &section.expose_replicas)] {
             expose.iter().for_each(|expose| add(&format!("{at}.expose{field}"), &expose.others));
         }
