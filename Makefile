@@ -41,6 +41,7 @@ check: build ## Check formatting, lints, the simulator's rustdoc, and that gener
 
 lint: ## Check the chart, the alerts and the workflows, with helm, promtool and actionlint
 	helm lint --strict deploy/chart/quorate --set metrics.serviceMonitor.enabled=true,metrics.prometheusRule.enabled=true
+	! helm template deploy/chart/quorate --kube-version 1.29.0 --set svcMerger.enabled=false >/dev/null 2>&1
 	promtool test rules deploy/alerts-test.yaml
 	actionlint
 

@@ -64,3 +64,16 @@ fn peer_ports_have_a_network_policy(#[case] path: &str) -> Result<()> {
     assert!(manifest::objects(&read(path)?)?.iter().any(|object| object["kind"] == "NetworkPolicy"));
     Ok(())
 }
+
+/// etcd keeps every revision unless it compacts. Its default quota of 2 GiB would let it fill the volume.
+#[test]
+fn etcd_compacts_and_keeps_to_a_quarter_of_its_volume() -> Result<()> {
+    let text = read("operators/rsm/examples/etcd.yaml")?;
+    let flag = |name: &str| text.split_whitespace().skip_while(|word| *word != name).nth(1);
+    let objects = json!(manifest::objects(&text)?);
+    let volume = values_of(&objects, "storage")[0].as_str().and_then(|it| it.strip_suffix("Gi")?.parse::<u64>().ok());
+    let quarter = volume.map(|gibibytes| ((gibibytes << 30) / 4).to_string());
+    assert_eq!(flag("--auto-compaction-retention"), Some("1h"));
+    assert!(quarter.is_some() && flag("--quota-backend-bytes") == quarter.as_deref(), "a quarter is {quarter:?}");
+    Ok(())
+}

@@ -3,6 +3,7 @@ steps:
   - {inject: slow-start, into: pod/db-mysqld-1}
   - apply: ../../manifests/ndb.yaml
   - {expect: service/db-mysqld, routesTo: [db-mysqld-0]}
+  - {expect: service/db-mysqld, routesTo: [db-mysqld-0], for: 10s}
   - {expect: service/db-mysqld, has: {spec: {ports: [{appProtocol: tcp}]}}}
   - {expect: service/db-mysqld-headless, has: {spec: {clusterIP: None, publishNotReadyAddresses: true}}}
   - {expect: service/db-mgmd-headless, has: {spec: {clusterIP: None, publishNotReadyAddresses: true}}}

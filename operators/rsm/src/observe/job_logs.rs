@@ -107,3 +107,25 @@ impl Failure {
         Some(Self { job_uid: controller(&pod.metadata)?.uid.clone(), is_exit, text })
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_success_beside_a_sidecar_is_remembered() {
+        let pod = serde_json::json!({
+            "metadata": {
+                "labels": {keys::JOB_TYPE: "promote"},
+                "ownerReferences": [{"apiVersion": "batch/v1", "kind": "Job", "name": "j", "uid": "j", "controller": true}],
+            },
+            "status": {"containerStatuses": [
+                {"name": "istio-proxy", "state": {"running": {}}},
+                {"name": "promote", "state": {"terminated": {"exitCode": 0, "finishedAt": "1970-01-01T00:00:07Z"}}},
+            ]},
+        });
+        let logs = JobLogs::default();
+        logs.note(&serde_json::from_value(pod).unwrap());
+        assert_eq!(logs.success("j").map(Timestamp::as_second), Some(7));
+    }
+}

@@ -459,3 +459,22 @@ fn the_last_releases_template_gets_the_additions_only_when_it_changes(#[case] ed
     assert_eq!(*after != before, gets_them);
     assert_eq!(after["spec"]["containers"][0]["lifecycle"].is_object(), gets_them);
 }
+
+#[test]
+fn a_job_follows_the_node_affinity_and_an_action_has_resources() {
+    let patch = "
+spec:
+  roleProbe: {builtinHandlerName: null, customHandler: [{command: [a]}]}
+  membershipReconfiguration: {promoteAction: {command: [a]}}
+  template: {spec: {affinity: {nodeAffinity: {requiredDuringSchedulingIgnoredDuringExecution:
+    {nodeSelectorTerms: [{matchExpressions: [{key: pool, operator: Exists}]}]}}}}}";
+    let built = with_group(patch, &Settings::default(), |group| {
+        let (job, action) = (JobType::Promote, group.action(JobType::Promote).unwrap());
+        job::job(group, Order { name: "j".into(), job, action, purpose: Purpose::Join, leader: 1, target: 3 })
+    });
+    let member = pod(patch);
+    let affinity = json!({"nodeAffinity": member["affinity"]["nodeAffinity"]});
+    assert_eq!(built.body()["spec"]["template"]["spec"]["affinity"], affinity);
+    let action = member["containers"].as_array().unwrap().last().unwrap();
+    assert_eq!([&action["name"], &action["resources"]["limits"]["memory"]], ["action-0", "512Mi"]);
+}

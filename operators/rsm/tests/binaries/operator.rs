@@ -54,3 +54,15 @@ fn render_names_the_mistake(#[case] right: &str, #[case] wrong: &str, #[case] ex
     let error = operator(&["render", "-f", "-"], &EXAMPLE.replacen(right, wrong, 1)).unwrap_err();
     assert!(error.contains(expected), "{error}");
 }
+
+#[test]
+fn render_prints_notes_and_succeeds() {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_rsm-operator"));
+    command.args(["render", "-f", "-"]).env_clear().stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::piped());
+    let mut child = command.spawn().unwrap();
+    let input = EXAMPLE.replacen("serviceName: etcd-headless", "serviceName: other", 1);
+    child.stdin.take().unwrap().write_all(input.as_bytes()).unwrap();
+    let output = child.wait_with_output().unwrap();
+    let log = String::from_utf8(output.stderr).unwrap();
+    assert!(output.status.success() && log.contains("note: ReplicatedStateMachine etcd: spec.serviceName"), "{log}");
+}

@@ -207,3 +207,11 @@ fn only_the_cluster_its_clients_and_the_operator_reach_the_nodes_unless_they_are
     assert_eq!(policy("mysqlNode: {enableLoadBalancer: true}"), yaml::<Value>(expected));
     assert_eq!(policy("managementNode: {enableLoadBalancer: true}")["ingress"], json!([{}]));
 }
+
+#[rstest]
+fn a_service_that_still_names_the_pods_lists_unready_ones(#[values(Management, Server)] node_type: NodeType) {
+    let old = Snapshot { has_headless_services: false, ..snapshot("") };
+    let services = build(&old, |cluster| services(cluster, node_type));
+    assert_eq!(set(&old, node_type)["spec"]["serviceName"], services[0].name());
+    assert_eq!(services[0].body()["spec"]["publishNotReadyAddresses"], true);
+}

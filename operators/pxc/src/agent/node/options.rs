@@ -273,4 +273,13 @@ mod tests {
         let text = transfer_login(&Password::new("a\"\n[mysqld] #\\"));
         assert_eq!(text.lines().collect::<Vec<_>>(), ["[mariabackup]", r#"password="a\"\n[mysqld] #\\""#]);
     }
+
+    #[test]
+    fn only_perconas_server_gets_gtids_and_the_old_password_plugin() {
+        let wanted = ["gtid_mode=ON", "enforce_gtid_consistency=ON", "loose_mysql_native_password=ON"];
+        for flavour in [Percona, MariaDb] {
+            let lines = file(&Pod::example(0), flavour, "").unwrap();
+            assert_eq!(wanted.map(|it| lines.iter().any(|line| line == it)), [flavour == Percona; 3]);
+        }
+    }
 }

@@ -63,4 +63,9 @@ mod tests {
         assert_eq!([without.matches("[::]").count(), with.matches("    bind [::]").count()], [0, 6]);
         assert!(with.contains("bind [::]:3309 accept-proxy v6only\n"), "{with}");
     }
+
+    #[test]
+    fn the_log_format_needs_no_haproxy_3() {
+        assert!(!built_in(true).contains("%{+json}"));
+    }
 }

@@ -186,3 +186,19 @@ fn longer_forms_of_a_name_wait_for_the_next_renewal() {
     put_secret(&mut observed, "db-ssl", short.into_iter().map(|(key, value)| (key, value.0)));
     assert_eq!(converge("", &mut observed).0, [""; 0]);
 }
+
+#[test]
+fn a_certificate_has_the_operators_domain() {
+    let settings = crate::Settings { cluster_domain: "k8s.test".to_owned(), ..crate::Settings::default() };
+    let (cluster, mut observed) = (Cluster { settings: &settings, ..cluster("") }, nothing());
+    converge("", &mut observed);
+    observed.secrets.remove("db-ssl");
+    let mut plan = Plan::default();
+    settle(&mut plan, &cluster, &observed);
+    let Some(Step::Custom(Action::Issue { certificate: crate::plan::Certificate::Leaf { names, .. }, .. })) =
+        plan.steps.iter().next()
+    else {
+        panic!("no certificate is issued")
+    };
+    assert!(names.contains("db-pxc.ns.svc.k8s.test"), "{names:?}");
+}
