@@ -10,6 +10,10 @@ DEMOS := simulator/scenarios/rsm/etcd-grows-shrinks-fails-over-and-updates.yaml 
 BUILD := $(CARGO) build --locked --workspace --all-targets
 BIN = $(shell $(CARGO) metadata --format-version 1 --no-deps | sed 's/.*"target_directory":"\([^"]*\)".*/\1/')/debug
 
+# `make lint` checks that the chart takes Kubernetes 1.30 and refuses 1.29. svc-merger is left out, because its
+# admission policy would refuse 1.29 by itself.
+TEMPLATE_FOR := helm template deploy/chart/quorate --set svcMerger.enabled=false --kube-version
+
 .PHONY: help demo test explore bench check lint crds manifests compat e2e images build
 
 help: ## List these commands
@@ -41,7 +45,8 @@ check: build ## Check formatting, lints, the simulator's rustdoc, and that gener
 
 lint: ## Check the chart, the alerts and the workflows, with helm, promtool and actionlint
 	helm lint --strict deploy/chart/quorate --set metrics.serviceMonitor.enabled=true,metrics.prometheusRule.enabled=true
-	! helm template deploy/chart/quorate --kube-version 1.29.0 --set svcMerger.enabled=false >/dev/null 2>&1
+	$(TEMPLATE_FOR) 1.30.0 >/dev/null
+	! $(TEMPLATE_FOR) 1.29.0 >/dev/null 2>&1
 	promtool test rules deploy/alerts-test.yaml
 	actionlint
 
