@@ -39,10 +39,9 @@ COPY --from=programs /programs/svc-merger-operator /
 USER 65532:65532
 ENTRYPOINT ["/svc-merger-operator"]
 
-# The operator, and the agent under the path that the pods' init container runs.
+# The operator, and the agent. The pods' init container runs the agent through a link.
 FROM scratch AS pxc-operator
-COPY --from=programs /programs/pxc-operator /
-COPY --from=programs /programs/pxc-agent /pxc-init-entrypoint.sh
+COPY --from=programs /programs/pxc-operator /programs/pxc-agent /programs/pxc-links/ /
 USER 65532:65532
 ENTRYPOINT ["/pxc-operator"]
 

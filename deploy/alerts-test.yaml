@@ -9,6 +9,8 @@ tests:
       - { series: 'quorate_resource_ready{kind="K", namespace="a", name="updating"}', values: 1x9 0x10 }
       - { series: 'quorate_resource_ready{kind="K", namespace="a", name="paused"}', values: 0x20 }
       - { series: 'quorate_resource_paused{kind="K", namespace="a", name="paused"}', values: 1x20 }
+      - { series: 'quorate_backup_healthy{kind="K", namespace="a", name="failing"}', values: 0x70 }
+      - { series: 'quorate_backup_healthy{kind="K", namespace="a", name="failed-lately"}', values: 1x30 0x40 }
 
       - { series: 'up{job="quorate-rsm", namespace="q", pod="a"}', values: 0x20 }
       - { series: 'up{job="quorate-rsm", namespace="q", pod="b"}', values: 1x20 }
@@ -27,6 +29,11 @@ tests:
         exp_alerts:
           - exp_labels: { severity: warning, kind: K, namespace: a, name: down }
             exp_annotations: { summary: K a/down has not been ready for 15 minutes. Its status says why. }
+      - alertname: QuorateBackupUnhealthy
+        eval_time: 65m
+        exp_alerts:
+          - exp_labels: { severity: warning, kind: K, namespace: a, name: failing }
+            exp_annotations: { summary: The backups of K a/failing have been unhealthy for an hour. Its condition BackupHealthy says why. }
       - alertname: QuorateNoLeader
         eval_time: 20m
         exp_alerts:

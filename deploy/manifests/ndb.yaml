@@ -216,4 +216,4 @@ spec:
             allowPrivilegeEscalation: false
             readOnlyRootFilesystem: true
             capabilities: { drop: [ALL] }
-# Checksum of this file and the chart: 2915246566
+# Checksum of this file and the chart: 820518818

@@ -41,18 +41,25 @@ metadata:
 rules:
   # Everything pxc-operator may do. The simulator grants exactly these rules, so a missing one fails a scenario.
   - apiGroups: [pxc.percona.com]
-    resources: [perconaxtradbclusters]
+    resources: [perconaxtradbclusters, perconaxtradbclusterrestores]
     verbs: [get, list, watch, patch]
+  # Schedules create Backups, and delete those that have expired.
   - apiGroups: [pxc.percona.com]
-    resources: [perconaxtradbclusters/status]
+    resources: [perconaxtradbclusterbackups]
+    verbs: [get, list, watch, create, patch, delete]
+  - apiGroups: [pxc.percona.com]
+    resources: [perconaxtradbclusters/status, perconaxtradbclusterbackups/status, perconaxtradbclusterrestores/status]
     verbs: [patch]
   # Owner references that block deletion need this where OwnerReferencesPermissionEnforcement is on.
   - apiGroups: [pxc.percona.com]
     resources: [perconaxtradbclusters/finalizers]
     verbs: [update]
   - apiGroups: [apps]
-    resources: [statefulsets]
+    resources: [statefulsets, deployments]
     verbs: [get, list, watch, create, patch, delete]
+  - apiGroups: [batch]
+    resources: [jobs]
+    verbs: [list, watch, create, delete]
   - apiGroups: [policy]
     resources: [poddisruptionbudgets]
     verbs: [get, list, watch, create, patch, delete]
@@ -61,7 +68,7 @@ rules:
     verbs: [get, list, watch, create, patch, delete]
   - apiGroups: [""]
     resources: [persistentvolumeclaims]
-    verbs: [get, list, watch, patch, delete]
+    verbs: [get, list, watch, create, patch, delete]
   - apiGroups: [""]
     resources: [pods]
     verbs: [list, watch, delete]
@@ -203,4 +210,4 @@ spec:
             allowPrivilegeEscalation: false
             readOnlyRootFilesystem: true
             capabilities: { drop: [ALL] }
-# Checksum of this file and the chart: 2319645147
+# Checksum of this file and the chart: 3501434676

@@ -208,4 +208,4 @@ spec:
             allowPrivilegeEscalation: false
             readOnlyRootFilesystem: true
             capabilities: { drop: [ALL] }
-# Checksum of this file and the chart: 2257703869
+# Checksum of this file and the chart: 2136481320

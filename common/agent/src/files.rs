@@ -32,6 +32,16 @@ pub fn replace(path: &Path, text: impl AsRef<[u8]>) -> io::Result<()> {
     path.parent().map_or(Ok(()), sync_directory)
 }
 
+/// Removes a file or a tree, if there is one.
+pub fn remove(path: &Path) -> io::Result<()> {
+    match fs::symlink_metadata(path) {
+        Ok(metadata) if metadata.is_dir() => fs::remove_dir_all(path),
+        Ok(_) => fs::remove_file(path),
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),
+        Err(error) => Err(error),
+    }
+}
+
 /// Syncs a directory, so that its entries survive a power cut.
 pub fn sync_directory(path: &Path) -> io::Result<()> {
     File::open(path)?.sync_all()

@@ -1,7 +1,8 @@
-//! What the agents in Quorate's database pods share: `main`, DNS lookups, and files on volumes.
+//! What the agents in Quorate's database pods share: `main`, DNS lookups, TLS, and files on volumes.
 
 pub mod dns;
 pub mod files;
 mod process;
+pub mod tls;
 
-pub use process::{Main, until_terminated};
+pub use process::{Main, until_terminated, write_termination_message};

@@ -36,13 +36,17 @@ impl Main {
 
     fn fail(&self, error: anyhow::Error) -> ExitCode {
         eprintln!("{}: {error:#}", self.name);
-        // The file exists only in a pod.
-        if self.writes_termination_message
-            && let Ok(mut file) = OpenOptions::new().write(true).truncate(true).open(TERMINATION_LOG)
-        {
-            let _ = write!(file, "{error:#}");
+        if self.writes_termination_message {
+            write_termination_message(&format!("{error:#}"));
         }
         ExitCode::FAILURE
+    }
+}
+
+/// Sets the container's termination message. It does nothing outside a pod.
+pub fn write_termination_message(message: &str) {
+    if let Ok(mut file) = OpenOptions::new().write(true).truncate(true).open(TERMINATION_LOG) {
+        let _ = file.write_all(message.as_bytes());
     }
 }
 

@@ -1,4 +1,4 @@
-//! Digests, random text and shortened text.
+//! Digests, random text, decoded text and shortened text.
 
 use ring::rand::{SecureRandom, SystemRandom};
 use sha2::{Digest, Sha256};
@@ -25,6 +25,12 @@ pub fn digest(bytes: &[u8], digits: usize) -> String {
     let mut hex = format!("{:x}", Sha256::digest(bytes));
     hex.truncate(digits);
     hex
+}
+
+/// Decodes a file's bytes: UTF-8, or the UTF-16 with a byte-order mark that PowerShell's `>` writes.
+pub fn decode(bytes: &[u8]) -> Option<String> {
+    let (text, _, is_malformed) = encoding_rs::UTF_8.decode(bytes);
+    (!is_malformed).then(|| text.into_owned())
 }
 
 /// Shortens `text` to at most `bytes`, and marks the cut with an ellipsis.

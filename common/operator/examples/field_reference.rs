@@ -1,4 +1,4 @@
-//! Turns the CRD on standard input into its page of `docs/fields`. `make crds` runs it.
+//! Turns the CRDs on standard input into their page of `docs/fields`. `make crds` runs it.
 
 use std::{fmt::Write, io};
 
@@ -9,8 +9,14 @@ use k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::{
 use quorate_common::manifest;
 
 fn main() -> anyhow::Result<()> {
-    let mut crds = manifest::documents::<CustomResourceDefinition>(&io::read_to_string(io::stdin())?)?;
-    let crd = crds.pop().context("standard input holds no CRD")?.spec;
+    let crds = manifest::documents::<CustomResourceDefinition>(&io::read_to_string(io::stdin())?)?;
+    let pages: Vec<_> = crds.into_iter().map(describe).collect::<anyhow::Result<_>>()?;
+    anyhow::ensure!(!pages.is_empty(), "standard input holds no CRD");
+    print!("{}", pages.join("\n"));
+    Ok(())
+}
+
+fn describe(CustomResourceDefinition { spec: crd, .. }: CustomResourceDefinition) -> anyhow::Result<String> {
     let version = crd.versions.first().context("the CRD has no version")?;
     let root = version.schema.as_ref().and_then(|it| it.open_api_v3_schema.as_ref()).context("it has no schema")?;
 
@@ -20,8 +26,7 @@ fn main() -> anyhow::Result<()> {
     for (name, part) in root.properties.iter().flatten().filter(|(_, part)| is_ours(part)) {
         section(&mut page, name, part)?;
     }
-    print!("{page}");
-    Ok(())
+    Ok(page)
 }
 
 /// A table of the fields of `object`, and then a section for each that has fields of its own.

@@ -23,7 +23,7 @@ pub struct Condition {
     /// The aspect, such as `Ready`.
     #[serde(rename = "type")]
     pub type_: String,
-    /// `True` or `False`.
+    /// `True`, `False` or `Unknown`.
     pub status: String,
     /// The cause, in one CamelCase word.
     #[serde(default)]
@@ -38,8 +38,14 @@ pub struct Condition {
 }
 
 impl Condition {
-    pub(crate) fn is_true(&self) -> bool {
+    /// Whether its status is `True`.
+    pub fn is_true(&self) -> bool {
         self.status == "True"
+    }
+
+    /// Whether its status is `False`, and not just unknown.
+    pub fn is_false(&self) -> bool {
+        self.status == "False"
     }
 }
 
@@ -62,10 +68,19 @@ impl<'a> Conditions<'a> {
 
     /// Builds the condition `type_`, keeping the previous transition time if its status has not changed.
     pub fn state(&self, type_: &str, holds: bool, reason: &str, message: &str) -> Condition {
-        let unchanged = find(self.previous, type_).filter(|previous| previous.is_true() == holds);
+        self.with_status(type_, if holds { "True" } else { "False" }, reason, message)
+    }
+
+    /// Works as [`Self::state`] does, for a condition that is neither true nor false.
+    pub fn unknown(&self, type_: &str, reason: &str, message: &str) -> Condition {
+        self.with_status(type_, "Unknown", reason, message)
+    }
+
+    fn with_status(&self, type_: &str, status: &str, reason: &str, message: &str) -> Condition {
+        let unchanged = find(self.previous, type_).filter(|previous| previous.status == status);
         Condition {
             type_: type_.to_owned(),
-            status: if holds { "True" } else { "False" }.to_owned(),
+            status: status.to_owned(),
             reason: reason.to_owned(),
             message: clip(message, MESSAGE_BYTES),
             observed_generation: self.generation,
@@ -98,7 +113,8 @@ pub fn holds(conditions: &[Condition], type_: &str) -> bool {
     find(conditions, type_).is_some_and(Condition::is_true)
 }
 
-fn find<'a>(conditions: &'a [Condition], type_: &str) -> Option<&'a Condition> {
+/// Returns the condition `type_`.
+pub fn find<'a>(conditions: &'a [Condition], type_: &str) -> Option<&'a Condition> {
     conditions.iter().find(|condition| condition.type_ == type_)
 }
 

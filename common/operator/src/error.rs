@@ -54,6 +54,12 @@ impl Error {
         self.status().is_some_and(|status| matches!(status.code, 404 | 409))
     }
 
+    /// Whether an object could not be created because its namespace is being deleted.
+    pub fn is_in_terminating_namespace(&self) -> bool {
+        let details = self.status().and_then(|status| status.details.as_ref());
+        details.is_some_and(|details| details.causes.iter().any(|cause| cause.reason == "NamespaceTerminating"))
+    }
+
     /// The server's explanation, if it refused the object itself (validation, quota, admission), so that a person
     /// has to change something.
     pub fn refusal(&self) -> Option<&str> {

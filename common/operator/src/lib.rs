@@ -33,9 +33,9 @@ mod writer;
 
 pub use cache::{Cache, Key, ReadFrom, References, SelectorCache};
 pub use error::{Error, ResultExt};
-pub use field_error::{FieldError, FieldErrors};
+pub use field_error::{FieldError, FieldErrors, Lenient};
 pub use manager::{Controller, Manager, Waker, Watchable};
-pub use metrics::Readiness;
+pub use metrics::{Readiness, Reading};
 pub use partial::Partial;
 pub use polls::{Polls, Questions};
 pub use process::{Operator, Rendering, ServedKind, Takeover, main, neighbours_of_kind};

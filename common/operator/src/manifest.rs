@@ -8,12 +8,10 @@ use serde_json::Value;
 #[error("{0}")]
 pub struct YamlError(String);
 
-/// Decodes a file's bytes: UTF-8, or the UTF-16 with a byte-order mark that PowerShell's `>` writes.
+/// Decodes a file's bytes.
 pub fn text(bytes: &[u8]) -> Result<String, YamlError> {
-    match encoding_rs::UTF_8.decode(bytes) {
-        (text, _, false) => Ok(text.into_owned()),
-        _ => Err(YamlError("the file is not UTF-8 text; save it as UTF-8".to_owned())),
-    }
+    quorate_core::text::decode(bytes)
+        .ok_or_else(|| YamlError("the file is not UTF-8 text; save it as UTF-8".to_owned()))
 }
 
 /// Parses each document that is not empty.

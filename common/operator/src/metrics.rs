@@ -29,6 +29,19 @@ pub enum Readiness {
     NotReady,
     /// The spec pauses reconciliation, or stops the pods.
     Paused,
+    /// The resource is a task that ends, such as a backup, so it has no series.
+    NotApplicable,
+}
+
+/// One resource's value of a gauge that comes from its status.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Reading {
+    /// The gauge's name, without the prefix that all have.
+    pub name: &'static str,
+    /// What the gauge shows.
+    pub help: &'static str,
+    /// The value.
+    pub value: i64,
 }
 
 impl Readiness {
@@ -36,10 +49,21 @@ impl Readiness {
     pub fn ready_if(is_ready: bool) -> Self {
         if is_ready { Self::Ready } else { Self::NotReady }
     }
+
+    pub(crate) fn readings(self) -> Vec<Reading> {
+        let ready = |value| Reading { name: "resource_ready", help: "Whether a resource is as its spec asks", value };
+        let paused = Reading { name: "resource_paused", help: "Present while a resource is paused", value: 1 };
+        match self {
+            Self::Ready => vec![ready(1)],
+            Self::NotReady => vec![ready(0)],
+            Self::Paused => vec![ready(0), paused],
+            Self::NotApplicable => Vec::new(),
+        }
+    }
 }
 
 type Labels = [(&'static str, String); 3];
-type ReadinessSource = Box<dyn Fn() -> Vec<(Key, Readiness)> + Send>;
+type Source = Box<dyn Fn() -> Vec<(Key, Vec<Reading>)> + Send>;
 
 pub(crate) struct Metrics {
     registry: Registry,
@@ -48,8 +72,8 @@ pub(crate) struct Metrics {
     errors: Counter,
     durations: Histogram,
     requests: Family<Labels, Counter>,
-    /// The readiness of the resources, by kind. It is read at each scrape, so a series disappears with its resource.
-    sources: Mutex<BTreeMap<String, ReadinessSource>>,
+    /// The gauges of the resources, by kind. They are read at each scrape, so a series disappears with its resource.
+    sources: Mutex<BTreeMap<String, Source>>,
 }
 
 impl Default for Metrics {
@@ -69,7 +93,7 @@ impl Default for Metrics {
 
 impl Metrics {
     /// Marks this process as the one that acts on the resources of `kind`.
-    pub(crate) fn lead(&self, kind: &str, source: impl Fn() -> Vec<(Key, Readiness)> + Send + 'static) {
+    pub(crate) fn lead(&self, kind: &str, source: impl Fn() -> Vec<(Key, Vec<Reading>)> + Send + 'static) {
         self.leader.set(1);
         self.sources.lock().insert(kind.to_owned(), Box::new(source));
     }
@@ -87,19 +111,20 @@ impl Metrics {
 
     /// Returns all metrics in the OpenMetrics format.
     pub(crate) fn encode(&self) -> Result<String, fmt::Error> {
-        let (ready, paused) = (Family::<Labels, Gauge>::default(), Family::<Labels, Gauge>::default());
+        let (mut resources, mut gauges) = (Registry::with_prefix(PREFIX), BTreeMap::new());
         for (kind, source) in &*self.sources.lock() {
-            for (Key { namespace, name }, readiness) in source() {
+            for (Key { namespace, name }, readings) in source() {
                 let labels = [("kind", kind.clone()), ("namespace", namespace), ("name", name)];
-                ready.get_or_create(&labels).set((readiness == Readiness::Ready).into());
-                if readiness == Readiness::Paused {
-                    paused.get_or_create(&labels).set(1);
+                for Reading { name, help, value } in readings {
+                    let gauge = gauges.entry(name).or_insert_with(|| {
+                        let gauge = Family::<Labels, Gauge>::default();
+                        resources.register(name, help, gauge.clone());
+                        gauge
+                    });
+                    gauge.get_or_create(&labels).set(value);
                 }
             }
         }
-        let mut resources = Registry::with_prefix(PREFIX);
-        resources.register("resource_ready", "Whether a resource is as its spec asks", ready);
-        resources.register("resource_paused", "Present while a resource is paused", paused);
 
         let mut body = String::new();
         text::encode_registry(&mut body, &self.registry)?;
@@ -129,7 +154,7 @@ mod tests {
         let key = |name: &str| Key { namespace: "ns".into(), name: name.into() };
         let resources = Arc::new(Mutex::new(vec![(key("a"), Readiness::Ready), (key("b"), Readiness::Paused)]));
         let source = resources.clone();
-        metrics.lead("Thing", move || source.lock().clone());
+        metrics.lead("Thing", move || source.lock().iter().map(|(key, it)| (key.clone(), it.readings())).collect());
         metrics.count_reconcile(Duration::from_millis(500), true);
         metrics.count_request("get", "pods".into(), Some(StatusCode::NOT_FOUND));
         metrics.count_request("get", "pods".into(), None);

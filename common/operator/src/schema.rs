@@ -1,5 +1,6 @@
 //! Helpers for the schemas of our CRDs.
 
+use k8s_openapi::api::core::v1::PersistentVolumeClaimSpec;
 use k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::{
     CustomResourceDefinition, JSON, JSONSchemaProps, JSONSchemaPropsOrArray, JSONSchemaPropsOrBool, ValidationRule,
 };
@@ -7,6 +8,9 @@ use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde_json::{Value, json};
 
 use crate::{CustomResource, FieldError};
+
+/// The keyword with which a schema accepts fields that it does not list.
+pub const KEEP_UNKNOWN: &str = "x-kubernetes-preserve-unknown-fields";
 
 /// Returns the CRD of `K` with CEL rules added. Each is given as the path of its field, the rule and its error message.
 ///
@@ -42,6 +46,31 @@ pub fn embedded<T: JsonSchema>(generator: &mut SchemaGenerator) -> Schema {
     schema
 }
 
+/// Makes a schema preserve unknown fields, such as those of an original operator's later releases. Also removes its
+/// defaults, which the API server would write into specs.
+pub fn open(schema: &mut Schema) {
+    schema.insert(KEEP_UNKNOWN.to_owned(), true.into());
+    let fields = schema.get_mut("properties").and_then(Value::as_object_mut).into_iter().flatten();
+    for field in fields.filter_map(|(_, field)| field.as_object_mut()) {
+        field.remove("default");
+    }
+}
+
+/// Returns the schema of a PVC spec. `resources` preserves unknown fields, because Percona's CRD dates from when it had
+/// one more field.
+pub fn claim(generator: &mut SchemaGenerator) -> Schema {
+    let mut claim = embedded::<PersistentVolumeClaimSpec>(generator);
+    if let Some(Value::Object(resources)) = claim.pointer_mut("/properties/resources") {
+        resources.insert(KEEP_UNKNOWN.to_owned(), true.into());
+    }
+    claim
+}
+
+/// Returns the schema of an object whose fields are not checked.
+pub fn opaque(_: &mut SchemaGenerator) -> Schema {
+    schemars::json_schema!({"type": "object", KEEP_UNKNOWN: true})
+}
+
 fn slim(schema: &mut Schema) {
     schema.remove("description");
     // Kubernetes allows a reference with no name, although k8s-openapi marks the name as required.
@@ -52,7 +81,7 @@ fn slim(schema: &mut Schema) {
     }
     for (field, definition) in schema.get_mut("properties").and_then(Value::as_object_mut).into_iter().flatten() {
         // These fields have large schemas and no effect in a template, so they are left unvalidated.
-        let opaque = json!({"type": "object", "x-kubernetes-preserve-unknown-fields": true});
+        let opaque = json!({"type": "object", KEEP_UNKNOWN: true});
         match field.as_str() {
             "ephemeralContainers" | "managedFields" => *definition = json!({"type": "array", "items": opaque}),
             "status" => *definition = opaque,

@@ -5,7 +5,7 @@ use std::fmt::Debug;
 use itertools::Itertools;
 use k8s_openapi::{
     NamespaceResourceScope,
-    api::core::v1::{Event, EventSource, Pod},
+    api::core::v1::{Event, EventSource, ObjectReference, Pod},
     apimachinery::pkg::apis::meta::v1::Time,
 };
 use kube::{
@@ -30,22 +30,29 @@ const EVENT_MESSAGE_BYTES: usize = 1024;
 pub(crate) const PAGE_SIZE: u32 = 50;
 
 /// Something to tell the user through an Event.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct NewEvent {
     warning: bool,
     reason: String,
     message: String,
+    also_on: Option<Box<ObjectReference>>,
 }
 
 impl NewEvent {
     /// An Event of type Normal.
     pub fn normal(reason: impl Into<String>, message: impl Into<String>) -> Self {
-        Self { warning: false, reason: reason.into(), message: message.into() }
+        Self { warning: false, reason: reason.into(), message: message.into(), also_on: None }
     }
 
     /// An Event of type Warning.
     pub fn warning(reason: impl Into<String>, message: impl Into<String>) -> Self {
         Self { warning: true, ..Self::normal(reason, message) }
+    }
+
+    /// Has the Event recorded on a second object of the same namespace too, if there is one.
+    #[must_use]
+    pub fn also_on(self, object: Option<ObjectReference>) -> Self {
+        Self { also_on: object.map(Box::new), ..self }
     }
 }
 
@@ -119,24 +126,27 @@ impl Writer {
 
     /// Records an Event on `resource`. Events are only informational, so a failure is just logged.
     pub(crate) async fn publish<K: CustomResource>(&self, resource: &Stored<K>, event: NewEvent) {
-        let NewEvent { warning, reason, message } = event;
+        let NewEvent { warning, reason, message, also_on } = event;
         tracing::info!(reason, "{message}");
         let now = Some(Time(self.runtime.now()));
-        // kube's Recorder would keep the old text when a reason repeats, and ours name the Job or the field.
-        let event = Event {
-            metadata: ObjectMeta { generate_name: Some(format!("{}-", resource.name_any())), ..ObjectMeta::default() },
-            involved_object: resource.object_ref(&()),
-            type_: Some(if warning { "Warning" } else { "Normal" }.to_owned()),
-            reason: Some(reason),
-            message: Some(clip(&message, EVENT_MESSAGE_BYTES)),
-            source: Some(EventSource { component: Some(self.manager.to_owned()), host: None }),
-            count: Some(1),
-            first_timestamp: now.clone(),
-            last_timestamp: now,
-            ..Event::default()
-        };
-        if let Err(error) = self.api().create(&self.post_params(), &event).await {
-            tracing::debug!(%error, "could not record the event");
+        for involved_object in [resource.object_ref(&())].into_iter().chain(also_on.map(|object| *object)) {
+            let generate_name = involved_object.name.as_ref().map(|name| format!("{name}-"));
+            // kube's Recorder would keep the old text when a reason repeats, and ours name the Job or the field.
+            let event = Event {
+                metadata: ObjectMeta { generate_name, ..ObjectMeta::default() },
+                involved_object,
+                type_: Some(if warning { "Warning" } else { "Normal" }.to_owned()),
+                reason: Some(reason.clone()),
+                message: Some(clip(&message, EVENT_MESSAGE_BYTES)),
+                source: Some(EventSource { component: Some(self.manager.to_owned()), host: None }),
+                count: Some(1),
+                first_timestamp: now.clone(),
+                last_timestamp: now.clone(),
+                ..Event::default()
+            };
+            if let Err(error) = self.api().create(&self.post_params(), &event).await {
+                tracing::debug!(%error, "could not record the event");
+            }
         }
     }
 

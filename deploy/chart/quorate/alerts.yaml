@@ -11,6 +11,12 @@ groups:
         labels: { severity: warning }
         annotations:
           summary: "{{ $labels.kind }} {{ $labels.namespace }}/{{ $labels.name }} has not been ready for 15 minutes. Its status says why."
+      - alert: QuorateBackupUnhealthy
+        expr: max by (kind, namespace, name) (max_over_time(quorate_backup_healthy[2m])) == 0
+        for: 1h
+        labels: { severity: warning }
+        annotations:
+          summary: "The backups of {{ $labels.kind }} {{ $labels.namespace }}/{{ $labels.name }} have been unhealthy for an hour. Its condition BackupHealthy says why."
       - alert: QuorateNoLeader
         expr: >-
           count by (job, namespace) (up{job=~"quorate-.+"})

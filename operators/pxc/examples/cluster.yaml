@@ -87,3 +87,10 @@ spec:
         - { port: 33065 }
     - from:
         - podSelector: *nodes
+    # The Jobs of backups, and the collector of logs, read from the nodes.
+    - from:
+        - podSelector:
+            matchLabels:
+              quorate.dev/backup-cluster: db
+      ports:
+        - { port: 33066 }

@@ -27,6 +27,10 @@ pub(crate) const AGENT: &str = "/opt/quorate/bin/pxc-agent";
 /// of the certificate that the nodes use.
 pub(crate) const AGENT_SECRET: &str = "/etc/mysql/agent-secret";
 pub(crate) const TOKEN: &str = "token";
+/// A key of the agent's Secret while a Restore is being installed. It holds the Restore's UID.
+pub(crate) const RESTORE: &str = "restore";
+/// The agent in the operator's own image.
+pub(crate) const AGENT_IN_IMAGE: &str = "/pxc-agent";
 
 // The keys of a TLS Secret.
 pub(crate) const AUTHORITY: &str = "ca.crt";
@@ -41,6 +45,8 @@ pub(crate) const POD_IP: &str = "POD_IP";
 /// Whether to use TLS: `true` or `false`. The agent cannot infer this from whether the Secrets exist, because all nodes
 /// must switch together.
 pub(crate) const TLS: &str = "PXC_TLS";
+/// Is `true` if the server is to keep binary logs for point-in-time recovery, and is unset otherwise.
+pub(crate) const KEEPS_LOGS: &str = "PXC_PITR";
 
 /// The server's options that the agent sets after the user's, so that they cannot be changed.
 pub(crate) const FIXED_OPTIONS: [&str; 8] = [

@@ -11,6 +11,7 @@
 
 mod actions;
 mod agent;
+mod backups;
 mod cluster;
 mod crd;
 pub mod engine;
@@ -32,16 +33,21 @@ mod validate;
 
 use std::{process::ExitCode, sync::Arc};
 
-use quorate_common::{Operator, Runtime, ServedKind};
+use k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::CustomResourceDefinition;
+use quorate_common::{Operator, Rendering, Runtime, ServedKind};
 
 pub use agent::main as agent_main;
-pub use crd::definition as crd;
 pub use reconciler::run;
 pub use settings::Settings;
 
 /// The entry point of `pxc-operator`.
 pub fn operator_main() -> ExitCode {
     quorate_common::main::<Pxc>()
+}
+
+/// Returns the CRDs of the cluster, its Backups and its Restores.
+pub fn crds() -> Vec<CustomResourceDefinition> {
+    vec![crd::definition(), crd::backup_definition(), crd::restore_definition()]
 }
 
 struct Pxc;
@@ -52,7 +58,16 @@ impl Operator for Pxc {
     type Settings = Settings;
 
     fn kinds() -> Vec<ServedKind<Self::Settings>> {
-        vec![ServedKind::new(crd, render::render)]
+        vec![
+            ServedKind::new(crd::definition, render::render),
+            // Their Jobs depend on the running cluster, so only their specs are checked.
+            ServedKind::new::<crd::PerconaXtraDBClusterBackup>(crd::backup_definition, |_, _, _| {
+                Ok(Rendering::default())
+            }),
+            ServedKind::new::<crd::PerconaXtraDBClusterRestore>(crd::restore_definition, |_, _, _| {
+                Ok(Rendering::default())
+            }),
+        ]
     }
 
     async fn run(runtime: Runtime, settings: Settings) {

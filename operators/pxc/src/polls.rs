@@ -8,6 +8,7 @@ use futures::{
     stream::FuturesUnordered,
 };
 use parking_lot::Mutex;
+use quorate_backup::logs::Progress;
 use quorate_common::Key;
 use tokio::time::{Instant, sleep, timeout};
 
@@ -23,6 +24,7 @@ const BUSY_INTERVAL: Duration = Duration::from_secs(1);
 const IDLE_INTERVAL: Duration = Duration::from_secs(30);
 /// The interval while every node is being watched, and so says by itself when something changes.
 const WATCHED_INTERVAL: Duration = Duration::from_secs(300);
+const COLLECTOR_INTERVAL: Duration = Duration::from_secs(5);
 
 /// What to ask of one pod.
 #[derive(Clone, PartialEq)]
@@ -69,6 +71,27 @@ pub(crate) async fn confirm(
     let mut questions = Questions::about(observed, new);
     questions.0.retain(|it| earlier.0.contains_key(&it.uid));
     polls.confirm(resource, &questions, earlier).await.add_to(observed, earlier);
+}
+
+/// The address of a cluster's collector of logs, if it has one.
+#[derive(Clone, PartialEq)]
+pub(crate) struct Collector(pub Option<IpAddr>);
+
+impl quorate_common::Questions for Collector {
+    type Engines = dyn Engines;
+    type Answers = Option<Progress>;
+
+    fn is_empty(&self) -> bool {
+        self.0.is_none()
+    }
+
+    async fn ask(&self, engines: &Self::Engines) -> Option<Progress> {
+        timeout(COLLECTOR_INTERVAL, engines.archive(self.0?)).await.ok()?
+    }
+
+    fn pause(&self, _: &Option<Progress>, _: Duration) -> Duration {
+        COLLECTOR_INTERVAL
+    }
 }
 
 /// Since when each database pod has not answered, by resource and pod UID.

@@ -2,14 +2,18 @@
 
 use std::{sync::Arc, time::Duration};
 
+use k8s_openapi::api::apps::v1::Deployment;
+use quorate_backup_controller::{Backups, Restores, cluster as backups, crd::ClusterStatus};
 use quorate_common::{
-    Error, Key, Manager, ReadFrom, Readiness, Runtime,
+    Error, Key, Manager, ReadFrom, Readiness, Reading, Runtime,
+    child::Kind,
     machines::VolumeReader,
     reconcile::{Context, Reconciler, Report, Step, StepError},
 };
 
 use crate::{
     Settings, actions,
+    backups::Galera,
     cluster::Names,
     crd::{
         PerconaXtraDBCluster,
@@ -19,7 +23,7 @@ use crate::{
     keys,
     observe::{Observed, Observer, Pxc},
     plan::{self, Action, Plan, Problem, Progress},
-    polls::{self, Polls, Silences},
+    polls::{self, Collector, Polls, Silences},
     status, validate,
 };
 
@@ -31,15 +35,17 @@ const ENGINE_RETRY: Duration = Duration::from_secs(2);
 /// Runs the operator until the future is dropped.
 pub async fn run(runtime: Runtime, mut settings: Settings, engines: Arc<dyn Engines>) {
     settings.hosting.detect_platform(&runtime).await;
+    let galera = Arc::new(Galera(settings.clone()));
     let manager = Manager::new(runtime, keys::MANAGER).with(|controller| Clusters {
         observer: Observer::new(controller, &settings.machines),
         volumes: VolumeReader::new(controller, &settings.machines),
         silences: Silences::default(),
         polls: Polls::new(engines.clone(), controller.waker()),
+        collectors: quorate_common::Polls::new(engines.clone(), controller.waker()),
         engines,
         settings,
     });
-    manager.run().await;
+    manager.with(|it| Backups::new(it, galera.clone())).with(|it| Restores::new(it, galera)).run().await;
 }
 
 pub(crate) struct Clusters {
@@ -48,6 +54,7 @@ pub(crate) struct Clusters {
     observer: Observer,
     volumes: VolumeReader,
     polls: Polls,
+    collectors: quorate_common::Polls<Collector>,
     silences: Silences,
 }
 
@@ -79,6 +86,10 @@ impl Reconciler for Clusters {
         }
     }
 
+    fn readings(pxc: &Pxc) -> Vec<Reading> {
+        pxc.status.as_ref().map(|status| backups::readings(&status.backup, &status.conditions)).unwrap_or_default()
+    }
+
     async fn observe(&self, cx: &Context<Self>) -> Result<Option<Observed>, Error> {
         let mut observed = self.observer.cached(cx).await?;
         let awaited = plan::awaited_passwords(&Names::of(&cx.resource), &observed);
@@ -86,12 +97,14 @@ impl Reconciler for Clusters {
             return Ok(None);
         }
         self.silences.measure(&cx.key, &mut observed);
+        observed.backups.progress = self.collectors.latest(&cx.key, &Collector(observed.backups.collector)).flatten();
         self.add_volumes(cx, &mut observed, ReadFrom::Cache).await?;
         Ok(Some(observed))
     }
 
     async fn observe_live(&self, cx: &Context<Self>, cached: &Observed, plan: &Plan) -> Result<Observed, Error> {
         let mut observed = self.observer.live(cx, &plan.progress.wanted).await?;
+        observed.backups.progress.clone_from(&cached.backups.progress);
         self.add_volumes(cx, &mut observed, ReadFrom::ApiServer).await?;
         let awaited = plan::awaited_passwords(&Names::of(&cx.resource), &observed);
         polls::confirm(&self.polls, &cx.key, &mut observed, &awaited, &cached.answers).await;
@@ -108,9 +121,12 @@ impl Reconciler for Clusters {
         let mut plan = plan::plan(pxc, &checked, intent, observed, &self.settings.machines);
         // The caches do not hold foreign objects, so a name is written to only after a live read has found it free.
         if let Some(looked_up) = &observed.looked_up {
-            plan.steps.skip_if(|step| {
-                matches!(step, Step::Apply(desired, None) if !looked_up.contains(&(desired.kind(), desired.name().to_owned())))
-            });
+            // The collector's name is always looked up.
+            let is_looked_up =
+                |kind, name: &str| kind == Kind::of::<Deployment>() || looked_up.contains(&(kind, name.to_owned()));
+            plan.steps.skip_if(
+                |step| matches!(step, Step::Apply(desired, None) if !is_looked_up(desired.kind(), desired.name())),
+            );
         }
         Ok(plan)
     }
@@ -120,8 +136,9 @@ impl Reconciler for Clusters {
     }
 
     fn with_intent(_: &Context<Self>, stored: &Status, _: &Observed, plan: &Plan) -> Report<Self> {
-        let Intent { galera, replacement } = plan.intent.clone();
-        (Status { galera, replacement, ..stored.clone() }, Vec::new())
+        let Intent { galera, replacement, backup: record } = plan.intent.clone();
+        let backup = ClusterStatus { record, ..stored.backup.clone() };
+        (Status { galera, replacement, backup, ..stored.clone() }, Vec::new())
     }
 
     async fn execute(&self, cx: &Context<Self>, _: &Observed, action: &Action) -> Result<(), StepError<Problem>> {
@@ -158,6 +175,7 @@ impl Reconciler for Clusters {
 
     fn forget(&self, resource: &Key) {
         self.polls.forget(resource);
+        self.collectors.forget(resource);
         self.silences.forget(resource);
     }
 }

@@ -13,6 +13,7 @@ mod play;
 mod report;
 mod scenario;
 mod serve;
+mod storage;
 mod timeline;
 
 use std::{io, path::PathBuf, process::ExitCode};

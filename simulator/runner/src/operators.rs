@@ -55,21 +55,24 @@ pub(crate) struct Operators {
 #[derive(Clone, Copy)]
 struct Operator {
     name: &'static str,
-    /// Its kinds, each with its CRD. Making a CRD takes as long as a short scenario, and an exploration plays thousands.
-    kinds: &'static [(&'static str, &'static LazyLock<CustomResourceDefinition>)],
+    /// Making a CRD takes as long as a short scenario, and an exploration plays thousands.
+    crds: &'static LazyLock<Vec<CustomResourceDefinition>>,
+    /// The kinds for which a scenario needs it.
+    kinds: &'static [&'static str],
     rules: &'static str,
     run: fn(Runtime, &Settings, &Models) -> BoxFuture<'static, ()>,
 }
 
-static RSM_CRD: LazyLock<CustomResourceDefinition> = LazyLock::new(quorate_rsm::crd);
-static PXC_CRD: LazyLock<CustomResourceDefinition> = LazyLock::new(quorate_pxc::crd);
-static NDB_CRD: LazyLock<CustomResourceDefinition> = LazyLock::new(quorate_ndb::crd);
-static SVC_MERGER_CRD: LazyLock<CustomResourceDefinition> = LazyLock::new(quorate_svc_merger::crd);
+static RSM_CRDS: LazyLock<Vec<CustomResourceDefinition>> = LazyLock::new(|| vec![quorate_rsm::crd()]);
+static PXC_CRDS: LazyLock<Vec<CustomResourceDefinition>> = LazyLock::new(quorate_pxc::crds);
+static NDB_CRDS: LazyLock<Vec<CustomResourceDefinition>> = LazyLock::new(|| vec![quorate_ndb::crd()]);
+static SVC_MERGER_CRDS: LazyLock<Vec<CustomResourceDefinition>> = LazyLock::new(|| vec![quorate_svc_merger::crd()]);
 
 static ALL: &[Operator] = &[
     Operator {
         name: "rsm",
-        kinds: &[("ReplicatedStateMachine", &RSM_CRD)],
+        crds: &RSM_CRDS,
+        kinds: &["ReplicatedStateMachine"],
         rules: include_str!("../../../deploy/chart/quorate/roles/rsm.yaml"),
         run: |runtime, settings, models| {
             Box::pin(quorate_rsm::run(runtime, settings.rsm.clone(), Arc::new(models.consensus.clone())))
@@ -77,13 +80,15 @@ static ALL: &[Operator] = &[
     },
     Operator {
         name: "svc-merger",
-        kinds: &[("SvcMergerObj", &SVC_MERGER_CRD)],
+        crds: &SVC_MERGER_CRDS,
+        kinds: &["SvcMergerObj"],
         rules: include_str!("../../../deploy/chart/quorate/roles/svc-merger.yaml"),
         run: |runtime, _, _| Box::pin(quorate_svc_merger::run(runtime)),
     },
     Operator {
         name: "pxc",
-        kinds: &[(galera::KIND, &PXC_CRD)],
+        crds: &PXC_CRDS,
+        kinds: &[galera::KIND, galera::BACKUP_KIND, galera::RESTORE_KIND],
         rules: include_str!("../../../deploy/chart/quorate/roles/pxc.yaml"),
         run: |runtime, settings, models| {
             Box::pin(quorate_pxc::run(runtime, settings.pxc.clone(), Arc::new(models.galera.clone())))
@@ -91,7 +96,8 @@ static ALL: &[Operator] = &[
     },
     Operator {
         name: "ndb",
-        kinds: &[(ndb::KIND, &NDB_CRD)],
+        crds: &NDB_CRDS,
+        kinds: &[ndb::KIND],
         rules: include_str!("../../../deploy/chart/quorate/roles/ndb.yaml"),
         run: |runtime, settings, models| {
             Box::pin(quorate_ndb::run(runtime, settings.ndb.clone(), Arc::new(models.ndb.clone())))
@@ -140,8 +146,8 @@ impl Operators {
     pub(crate) async fn install(cluster: &Cluster, scenario: &Scenario, models: &Models) -> anyhow::Result<Self> {
         // An operator with nothing to do would only slow the run down.
         let wanted: Vec<_> =
-            ALL.iter().filter(|operator| operator.kinds.iter().any(|(kind, _)| scenario.applies(kind))).collect();
-        for (_, crd) in wanted.iter().flat_map(|operator| operator.kinds) {
+            ALL.iter().filter(|operator| operator.kinds.iter().any(|kind| scenario.applies(kind))).collect();
+        for crd in wanted.iter().flat_map(|operator| operator.crds.iter()) {
             define(cluster, crd).await?;
         }
         Self::start(cluster, wanted, scenario.settings.clone(), models).await
@@ -153,7 +159,7 @@ impl Operators {
         selection: &Selection,
         models: &Models,
     ) -> anyhow::Result<Self> {
-        for (_, crd) in ALL.iter().flat_map(|operator| operator.kinds) {
+        for crd in ALL.iter().flat_map(|operator| operator.crds.iter()) {
             let mut crd = CustomResourceDefinition::clone(crd);
             // Without this, `kubectl apply` of the same CRD would warn that something else had made it.
             let applied = serde_json::to_string(&crd)?;

@@ -1,10 +1,10 @@
-description: Backups and a cert-manager issuer are named in status, and an enabled ProxySQL is an error.
+description: A backup image and a cert-manager issuer are named in status, and an enabled ProxySQL is an error.
 steps:
   - apply: ../../manifests/pxc.yaml
-    with: {spec: {pxc: {size: 1}, backup: {image: backup, storages: {disk: {type: filesystem}}}}}
+    with: {spec: {pxc: {size: 1}, backup: {image: backup}}}
   - expect: pxc/db
     is: ready
-    because: backup
+    because: spec.backup.image
   - patch: pxc/db
     with: {spec: {tls: {issuerConf: {name: mine}}}}
   - expect: pxc/db

@@ -1,11 +1,14 @@
 //! Validation errors in a user's manifest.
 
 mod formats;
+mod lenient;
 
 use std::fmt::Display;
 
 use serde::de::DeserializeOwned;
 use serde_json::Value;
+
+pub use lenient::Lenient;
 
 /// An invalid field, and how to fix it.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]

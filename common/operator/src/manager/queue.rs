@@ -67,7 +67,8 @@ pub(super) fn start<R: Reconciler>(
     let Controller { runtime, field_manager, unsynced, delete_hooks, .. } = controller;
     let counted = store.clone();
     runtime.health.metrics.lead(&R::Resource::kind(&()), move || {
-        counted.state().iter().map(|resource| (Key::of(resource.as_ref()), R::readiness(resource))).collect()
+        let readings = |resource: &Stored<_>| [R::readiness(resource).readings(), R::readings(resource)].concat();
+        counted.state().iter().map(|resource| (Key::of(resource.as_ref()), readings(resource))).collect()
     });
     let (driver, permits) = (Driver::new(reconciler), Semaphore::new(CONCURRENCY));
     let queue = Queue { driver, runtime: runtime.clone(), field_manager, store, delete_hooks, permits };

@@ -59,7 +59,10 @@ async fn readiness(State(health): State<Arc<Health>>) -> impl IntoResponse {
     if health.is_ready() {
         (StatusCode::OK, "ok\n")
     } else {
-        (StatusCode::SERVICE_UNAVAILABLE, "the Lease has not been read, or the caches are not filled yet\n")
+        (
+            StatusCode::SERVICE_UNAVAILABLE,
+            "a CRD is missing, the Lease has not been read, or the caches are not filled yet\n",
+        )
     }
 }
 

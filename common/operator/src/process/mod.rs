@@ -2,6 +2,7 @@
 
 mod admin;
 pub(crate) mod client;
+mod installed;
 mod leader;
 mod render;
 
@@ -9,6 +10,7 @@ use std::{
     io::{self, IsTerminal, Write},
     net::SocketAddr,
     path::PathBuf,
+    pin::pin,
     process::ExitCode,
     sync::Arc,
 };
@@ -53,7 +55,7 @@ enum Command<S: clap::Args> {
         #[command(flatten)]
         settings: S,
     },
-    /// Print the CustomResourceDefinition
+    /// Print the CustomResourceDefinitions
     Crd,
     /// Check the manifests in a file with no cluster, and print the objects that would first be created for them
     Render {
@@ -130,7 +132,7 @@ fn run<O: Operator>(flags: RunFlags, settings: O::Settings) -> anyhow::Result<()
 
     // Reconciles only wait on the network, and every further thread costs resident memory.
     tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(async {
-        let stop = terminated()?;
+        let mut stop = pin!(terminated()?);
         let health = Arc::<Health>::default();
         let connect = async || {
             let client = kube::Client::try_default().await.context("found no cluster; set KUBECONFIG")?;
@@ -144,11 +146,18 @@ fn run<O: Operator>(flags: RunFlags, settings: O::Settings) -> anyhow::Result<()
             }
             None => None,
         };
-        let client = client::for_work(connect().await?, candidate.as_ref().map(Candidate::term));
+        let (client, namespace) = (connect().await?, flags.namespace.filter(|namespace| !namespace.is_empty()));
         admin::serve(flags.admin_address, health.clone()).await?;
+        // This comes before the election, so that during an upgrade the previous release keeps running meanwhile.
+        let kinds = O::kinds().iter().map(|served| served.kind).collect();
+        tokio::select! {
+            () = installed::wait_for_crds(&client, namespace.as_deref(), kinds) => {}
+            () = &mut stop => return Ok(()),
+        }
 
-        let mut runtime = Runtime::new(client, Clock::system());
-        runtime.namespace = flags.namespace.filter(|namespace| !namespace.is_empty());
+        let mut runtime =
+            Runtime::new(client::for_work(client, candidate.as_ref().map(Candidate::term)), Clock::system());
+        runtime.namespace = namespace;
         runtime.health = health.clone();
 
         // The operator is safe to interrupt at any write, so shutdown just drops this future.

@@ -38,7 +38,7 @@ type RenderJson<S> = Box<dyn Fn(&Value, &[Value], &S) -> Rendered>;
 
 /// A kind of resource, as the commands `crd` and `render` see it. `S` is the operator's own flags.
 pub struct ServedKind<S> {
-    kind: Kind,
+    pub(super) kind: Kind,
     pub(super) crd: fn() -> CustomResourceDefinition,
     render: RenderJson<S>,
 }

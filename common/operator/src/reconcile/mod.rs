@@ -27,7 +27,7 @@ pub(crate) use failures::Failures;
 pub use problem::{CommonProblem, FAILED, REFUSED, StepError};
 pub use steps::{Step, StepId, Steps};
 
-use crate::{CustomResource, Error, Key, NewEvent, Readiness, Stored};
+use crate::{CustomResource, Error, Key, NewEvent, Readiness, Reading, Stored};
 
 /// The status type of a reconciler's resource.
 pub type StatusOf<R> = <<R as Reconciler>::Resource as HasStatus>::Status;
@@ -55,6 +55,11 @@ pub trait Reconciler: Sized + Send + Sync + 'static {
 
     /// Tells from the stored status whether the resource is ready, for the metrics.
     fn readiness(resource: &Stored<Self::Resource>) -> Readiness;
+
+    /// Returns the values of further gauges, from the stored status.
+    fn readings(_resource: &Stored<Self::Resource>) -> Vec<Reading> {
+        Vec::new()
+    }
 
     /// Observes from the caches. `None` ends the pass, because there is nothing to go by or nothing left to do.
     fn observe(&self, cx: &Context<Self>) -> impl Future<Output = Result<Option<Self::Observed>, Error>> + Send;

@@ -183,7 +183,7 @@ spec:
                       description: The cause, in one CamelCase word.
                       type: string
                     status:
-                      description: "`True` or `False`."
+                      description: "`True`, `False` or `Unknown`."
                       type: string
                     type:
                       description: The aspect, such as `Ready`.

@@ -8,7 +8,7 @@ mod proxy;
 
 use std::{ffi::OsString, path::Path, process::ExitCode};
 
-use anyhow::Context;
+use anyhow::{Context, ensure};
 use clap::Parser;
 use quorate_agent::Main;
 
@@ -37,7 +37,8 @@ pub fn main() -> ExitCode {
     let command = Command::parse_from(arguments);
     let writes_termination_message =
         matches!(command, Command::Node(node::Command::Node(_)) | Command::Proxy(proxy::Command::Supervise { .. }));
-    Main { name: "pxc-agent", writes_termination_message, awaits_blocking_tasks: true }.run(async {
+    let awaits_blocking_tasks = !matches!(command, Command::Node(node::Command::Job));
+    Main { name: "pxc-agent", writes_termination_message, awaits_blocking_tasks }.run(async {
         match command {
             Command::Node(command) => node::run(command).await,
             Command::Proxy(command) => proxy::run(command).await,
@@ -48,6 +49,22 @@ pub fn main() -> ExitCode {
 /// Reads an account's password. It is not cached, because the kubelet replaces the file when the password is rotated.
 fn mounted_password(account: Account) -> anyhow::Result<Password> {
     let path = Path::new(layout::USERS).join(account.name());
+    std::fs::read_to_string(&path).map(Password::new).with_context(|| format!("could not read {}", path.display()))
+}
+
+/// Reads every account's password.
+fn mounted_passwords() -> anyhow::Result<Vec<(Account, Password)>> {
+    let read = |&account: &Account| {
+        let password = mounted_password(account)?;
+        ensure!(!password.expose().is_empty(), "key {} of the users Secret is empty; set it", account.name());
+        Ok((account, password))
+    };
+    Account::ALL.iter().map(read).collect()
+}
+
+/// Reads the token that signs orders and admits transfers.
+fn mounted_token() -> anyhow::Result<Password> {
+    let path = Path::new(layout::AGENT_SECRET).join(layout::TOKEN);
     std::fs::read_to_string(&path).map(Password::new).with_context(|| format!("could not read {}", path.display()))
 }
 

@@ -6,6 +6,7 @@ mod version;
 
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::OwnerReference;
 use kube::Resource;
+use quorate_backup_controller::crd::Settings as BackupSettings;
 
 pub(crate) use names::Names;
 pub(crate) use quorate_common::hosting::Platform;
@@ -107,6 +108,10 @@ impl<'a> Cluster<'a> {
     /// Returns a component's [`Part::size`], or `None` for a disabled proxy.
     pub(crate) fn size(&self, component: Component) -> Option<u32> {
         self.part(component).map(|part| part.size)
+    }
+
+    pub(crate) fn backups(&self) -> &'a BackupSettings {
+        BackupSettings::of(self.spec.backup.as_ref())
     }
 
     /// Whether the spec names an init image, instead of using the operator's default.

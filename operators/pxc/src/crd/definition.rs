@@ -19,12 +19,12 @@ const ONE_BOUND: &str = "!has(self.minAvailable) || !has(self.maxUnavailable)";
 const IS_VERSION: &str = "self.matches('^(v?[0-9]{1,9}([.][0-9]{1,9}){0,2}([-+].+)?)?$')";
 
 /// The CustomResourceDefinition of `PerconaXtraDBCluster`.
-pub fn definition() -> CustomResourceDefinition {
+pub(crate) fn definition() -> CustomResourceDefinition {
     let name = format!(
         "size(self.metadata.name) <= {MAX_NAME_LENGTH} && self.metadata.name.matches('^[a-z]([-a-z0-9]*[a-z0-9])?$')"
     );
     let name_remedy = format!("metadata.name {}", remedy::NAME);
-    let rules: [(&[&str], &str, &str); 11] = [
+    let rules: [(&[&str], &str, &str); 10] = [
         (&[], &name, &name_remedy),
         (&["spec"], "has(self.pxc)", remedy::DATABASE),
         (&["spec", "crVersion"], IS_VERSION, remedy::VERSION),
@@ -35,7 +35,6 @@ pub fn definition() -> CustomResourceDefinition {
         (&["spec", "haproxy"], HAS_IMAGE_IF_ENABLED, remedy::IMAGE),
         (&["spec", "haproxy", "podDisruptionBudget"], ONE_BOUND, remedy::ONE_BOUND),
         (&["spec", "pmm"], HAS_IMAGE_IF_ENABLED, remedy::IMAGE),
-        (&["spec", "backup"], HAS_IMAGE, remedy::IMAGE),
     ];
 
     let mut crd = schema::with_rules::<PerconaXtraDBCluster>(&rules);

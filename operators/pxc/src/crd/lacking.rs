@@ -1,8 +1,6 @@
 //! The spec sections for features that this operator does not support. It reads only enough of them to validate them
 //! and to report that they are unsupported.
 
-use std::collections::BTreeMap;
-
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -26,40 +24,4 @@ pub(crate) struct Switch {
 pub(crate) struct UpgradeOptions {
     /// Anything but disabled or never is reported in the status.
     pub apply: String,
-}
-
-#[derive(Clone, Debug, Default, Deserialize, Serialize, JsonSchema)]
-#[serde(default)]
-#[schemars(transform = open)]
-pub(crate) struct Backup {
-    /// Required.
-    pub image: String,
-
-    /// Places for backups, by name.
-    pub storages: BTreeMap<String, Unread>,
-
-    /// Regular backups.
-    pub schedule: Vec<Schedule>,
-
-    /// Point-in-time recovery.
-    pub pitr: Pitr,
-}
-
-#[derive(Clone, Debug, Default, Deserialize, Serialize, JsonSchema)]
-#[serde(default, rename_all = "camelCase")]
-#[schemars(transform = open)]
-pub(crate) struct Schedule {
-    /// One of the storages.
-    pub storage_name: String,
-}
-
-#[derive(Clone, Debug, Default, Deserialize, Serialize, JsonSchema)]
-#[serde(default, rename_all = "camelCase")]
-#[schemars(transform = open)]
-pub(crate) struct Pitr {
-    /// Whether it is asked for.
-    pub enabled: bool,
-
-    /// One of the storages.
-    pub storage_name: String,
 }

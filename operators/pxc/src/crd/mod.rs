@@ -3,6 +3,7 @@
 //! An empty string is treated as unset, as in the original operator. The schema has no defaults, so the API server
 //! writes none into a spec.
 
+mod backups;
 mod definition;
 mod lacking;
 mod schema;
@@ -12,12 +13,17 @@ pub(crate) mod status;
 use std::collections::BTreeMap;
 
 use k8s_openapi::api::core::v1::{ResourceRequirements, SecurityContext};
-use quorate_common::schema::embedded;
+use quorate_backup_controller::crd::Settings as BackupSettings;
+use quorate_common::{Lenient, schema::embedded};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-pub use definition::definition;
-pub(crate) use lacking::{Backup, Switch, UpgradeOptions};
+pub(crate) use backups::{
+    BackupSpec, PerconaXtraDBClusterBackup, PerconaXtraDBClusterRestore, RestoreSpec, backup_definition,
+    restore_definition,
+};
+pub(crate) use definition::definition;
+pub(crate) use lacking::{Switch, UpgradeOptions};
 use schema::open;
 pub(crate) use section::{Budget, Expose, Section, Timing, VolumeSpec};
 use status::Status;
@@ -120,8 +126,8 @@ pub(crate) struct Spec {
     /// A sidecar for Percona Monitoring and Management.
     pub pmm: Pmm,
 
-    /// Not supported: no backup is taken. With a schedule or point-in-time recovery, the state is error.
-    pub backup: Option<Backup>,
+    /// Where backups go, when they are taken, and point-in-time recovery. A mistake here never stops the cluster.
+    pub backup: Option<Lenient<BackupSettings>>,
 
     /// Not supported. Enabling it is an error.
     pub proxysql: Switch,

@@ -1,13 +1,12 @@
 //! Adjusts the schemas that are derived from the spec's types.
 
-use k8s_openapi::api::core::v1::{PersistentVolumeClaimSpec, TopologySpreadConstraint};
-use quorate_common::schema::embedded;
+use k8s_openapi::api::core::v1::TopologySpreadConstraint;
+use quorate_common::schema::{KEEP_UNKNOWN, embedded};
+pub(super) use quorate_common::schema::{claim, open};
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
-use serde_json::{Map, Value};
+use serde_json::Value;
 
 use super::{MAX_ENTRIES, Section};
-
-pub(super) const KEEP_UNKNOWN: &str = "x-kubernetes-preserve-unknown-fields";
 
 const DATABASE_ONLY: &[&str] = &["autoRecovery", "expose", "replicationChannels"];
 const PROXY_ONLY: &[&str] = &[
@@ -30,15 +29,6 @@ const PROXY_ONLY: &[&str] = &[
     "replicasLoadBalancerSourceRanges",
 ];
 
-/// Makes a schema preserve unknown fields, such as those of the original operator's later releases. Also removes its
-/// defaults, which the API server would write into specs.
-pub(super) fn open(schema: &mut Schema) {
-    schema.insert(KEEP_UNKNOWN.to_owned(), true.into());
-    for field in properties(schema).into_iter().flat_map(Map::values_mut).filter_map(Value::as_object_mut) {
-        field.remove("default");
-    }
-}
-
 pub(super) fn database(generator: &mut SchemaGenerator) -> Schema {
     section_without(PROXY_ONLY, generator)
 }
@@ -49,7 +39,7 @@ pub(super) fn proxy(generator: &mut SchemaGenerator) -> Schema {
 
 fn section_without(fields: &[&str], generator: &mut SchemaGenerator) -> Schema {
     let mut schema = Section::json_schema(generator);
-    if let Some(properties) = properties(&mut schema) {
+    if let Some(Value::Object(properties)) = schema.get_mut("properties") {
         properties.retain(|name, _| !fields.contains(&name.as_str()));
     }
     schema
@@ -66,18 +56,4 @@ pub(super) fn spread_constraints(generator: &mut SchemaGenerator) -> Schema {
     let mut constraint = embedded::<TopologySpreadConstraint>(generator);
     constraint.remove("required");
     json_schema!({"type": "array", "maxItems": MAX_ENTRIES, "items": constraint})
-}
-
-/// Returns the schema of a PVC spec. `resources` preserves unknown fields, because the original operator's CRD dates
-/// from when it had one more field.
-pub(super) fn claim(generator: &mut SchemaGenerator) -> Schema {
-    let mut claim = embedded::<PersistentVolumeClaimSpec>(generator);
-    if let Some(Value::Object(resources)) = claim.pointer_mut("/properties/resources") {
-        resources.insert(KEEP_UNKNOWN.to_owned(), true.into());
-    }
-    claim
-}
-
-fn properties(schema: &mut Schema) -> Option<&mut Map<String, Value>> {
-    schema.get_mut("properties")?.as_object_mut()
 }

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use jiff::Timestamp;
+use quorate_backup_controller::crd::{self as backups, InstallStep};
 use quorate_common::{conditions::Condition, health::MemberStatus, replacement::Replacement};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -27,7 +28,7 @@ pub(crate) struct Status {
     pub message: Vec<String>,
     /// The generation of the spec that this describes.
     pub observed_generation: Option<i64>,
-    /// Available, Ready, Progressing, Degraded and Redundant, and one for each state other than ready.
+    /// Available, Ready, Progressing, Degraded, Redundant and BackupHealthy, and one for each state other than ready.
     pub conditions: Vec<Condition>,
     /// The database.
     pub pxc: ComponentStatus,
@@ -43,11 +44,18 @@ pub(crate) struct Status {
     pub members: Vec<MemberStatus>,
     /// The current or last replacement of a database pod's volume.
     pub replacement: Option<Replacement>,
+    /// Backups, restores and archived logs.
+    #[serde(skip_serializing_if = "backups::ClusterStatus::is_empty")]
+    pub backup: backups::ClusterStatus,
 }
 
 impl Status {
     pub(crate) fn intent(&self) -> Intent {
-        Intent { galera: self.galera.clone(), replacement: self.replacement.clone() }
+        Intent {
+            galera: self.galera.clone(),
+            replacement: self.replacement.clone(),
+            backup: self.backup.record.clone(),
+        }
     }
 }
 
@@ -56,9 +64,24 @@ impl Status {
 pub(crate) struct Intent {
     pub galera: Record,
     pub replacement: Option<Replacement>,
+    pub backup: backups::Record,
 }
 
 impl Intent {
+    /// Returns how many nodes may run while the data has been given up for a Restore, and none has served its copy.
+    pub(crate) fn nodes_during_restore(&self) -> Option<u32> {
+        match self.backup.installing()?.step {
+            InstallStep::Stopping => Some(0),
+            InstallStep::Loading => Some(1),
+            InstallStep::Joining | InstallStep::Finished => None,
+        }
+    }
+
+    /// Whether updates and password changes must wait for a Backup or a Restore.
+    pub(crate) fn is_held_for_backups(&self) -> bool {
+        self.backup.holds_back_changes().is_some() || self.nodes_during_restore().is_some()
+    }
+
     /// Returns the pod that has been given up, while its successor has not joined.
     pub(crate) fn replacing(&self) -> Option<&str> {
         self.replacement.as_ref().filter(|it| it.is_under_way()).map(|it| &*it.pod)
@@ -68,7 +91,7 @@ impl Intent {
 #[cfg(test)]
 impl From<Record> for Intent {
     fn from(galera: Record) -> Self {
-        Self { galera, replacement: None }
+        Self { galera, ..Self::default() }
     }
 }
 

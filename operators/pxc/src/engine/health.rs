@@ -27,6 +27,16 @@ pub fn writer(usable: &[u32]) -> Option<u32> {
     usable.iter().copied().max_by_key(|ordinal| (*ordinal == 0, *ordinal))
 }
 
+/// Returns the ordinals that a backup or logs can be read from, with the best first. The writer comes after the other
+/// synced nodes, so that clients are disturbed least.
+pub fn sources(nodes: &[(u32, Health)]) -> Vec<u32> {
+    let writer = writer(&usable(nodes, false));
+    let mut sources: Vec<_> =
+        nodes.iter().filter(|(_, health)| matches!(health, Health::Synced | Health::Donor)).collect();
+    sources.sort_by_key(|(ordinal, health)| (*health == Health::Donor, Some(*ordinal) == writer, *ordinal));
+    sources.into_iter().map(|(ordinal, _)| *ordinal).collect()
+}
+
 #[cfg(test)]
 mod tests {
     use rstest::rstest;

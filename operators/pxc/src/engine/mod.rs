@@ -12,13 +12,14 @@ pub(crate) mod wire;
 use std::net::IpAddr;
 
 use async_trait::async_trait;
+use quorate_backup::logs::Progress;
 
 pub use accounts::{Account, Login, PasswordChange};
-pub use health::{Health, usable, writer};
+pub use health::{Health, sources, usable, writer};
 pub use hearing::Hearing;
 pub use network::Network;
 pub use quorate_core::Password;
-pub use report::{NodeState, Order, Position, Report};
+pub use report::{NodeState, Order, Position, Pull, Report, Restored, engine_version};
 pub use wire::WATCH_TIME;
 
 /// The requests that the operator sends to its pods. The caller sets each deadline.
@@ -40,4 +41,7 @@ pub trait Engines: Send + Sync {
 
     /// Sets the passwords that the whole cluster accepts, through one node. Doing so twice does no harm.
     async fn accept_passwords(&self, pod: IpAddr, login: &Login, changes: &[PasswordChange]) -> Result<(), String>;
+
+    /// Returns what the collector of logs says of its archive, if it answers.
+    async fn archive(&self, collector: IpAddr) -> Option<Progress>;
 }

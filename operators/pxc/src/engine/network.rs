@@ -4,6 +4,7 @@ use std::net::IpAddr;
 
 use async_trait::async_trait;
 use http::{Request, StatusCode, header};
+use quorate_backup::logs::{PROGRESS_PATH, PROGRESS_PORT, Progress};
 use serde::Serialize;
 
 use super::{
@@ -55,6 +56,11 @@ impl Engines for Network {
         session.accept_passwords(changes).await.map_err(|error| error.to_string())?;
         session.close().await;
         Ok(())
+    }
+
+    async fn archive(&self, collector: IpAddr) -> Option<Progress> {
+        let reply = quorate_core::http::send((collector, PROGRESS_PORT).into(), Request::get(PROGRESS_PATH), "").await;
+        serde_json::from_slice(&reply.ok()?.1).ok()
     }
 }
 

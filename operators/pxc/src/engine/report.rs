@@ -6,9 +6,17 @@ use std::{
     time::Duration,
 };
 
+use quorate_backup::{EngineVersion, Failure, Reason};
 use serde::{Deserialize, Serialize};
 
 use super::{Health, Hearing};
+use crate::sql::Flavour;
+
+/// Converts a server's version, such as `11.8.10-MariaDB-log`.
+pub fn engine_version(version: &str) -> EngineVersion {
+    let name = <&str>::from(Flavour::of_version(version)).to_owned();
+    EngineVersion { name, version: version.split('-').next().unwrap_or_default().to_owned() }
+}
 
 /// The position of a volume's data in Galera's replication history.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, derive_more::Display)]
@@ -134,6 +142,13 @@ pub struct Report {
     /// Whether its server writes GTIDs, as a node that joins it must too.
     #[serde(default)]
     pub has_gtids: bool,
+    /// Whether its agent can send backups and logs, and pull a staged copy.
+    #[serde(default)]
+    pub has_backups: bool,
+    /// The Restore whose data it has pulled and then served.
+    pub restored: Option<Restored>,
+    /// Why its last pull failed.
+    pub pull_error: Option<String>,
     /// A token that changes with everything but the seqno. An agent that gives none cannot be watched.
     pub revision: Option<String>,
 }
@@ -157,8 +172,20 @@ impl Report {
             writes_hang: false,
             is_nearly_full: false,
             has_gtids: false,
+            has_backups: true,
+            restored: None,
+            pull_error: None,
             revision: None,
         }
+    }
+
+    /// Fails if the node's agent is from before backups. `pod` is the node's name.
+    pub fn require_backups(&self, pod: &str) -> Result<(), Failure> {
+        let message = format!(
+            "{pod} still runs the agent of an earlier release; restart the nodes by adding any annotation to \
+             spec.pxc.annotations, and remove or update any spec.initContainer.image"
+        );
+        if self.has_backups { Ok(()) } else { Err(Failure::new(Reason::AgentTooOld, message)) }
     }
 
     /// Returns it with a seqno of 0 if the node is primary, so that it does not change with each write.
@@ -182,6 +209,24 @@ impl Report {
     }
 }
 
+/// A Restore that a node has served. It is recorded on the node's volume.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Restored {
+    /// The Restore's UID.
+    pub restore: String,
+    /// The history that began with it.
+    pub history: String,
+}
+
+/// A staged copy that is to replace a node's data.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Pull {
+    /// The Restore's UID.
+    pub restore: String,
+    /// The address of the pod that sends the copy.
+    pub address: IpAddr,
+}
+
 /// The operator's order to bootstrap a primary component.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -194,12 +239,18 @@ pub struct Order {
     /// Whether to take a new UUID, because other volumes may be ahead. They then get a full copy and cannot silently
     /// diverge.
     pub new_history: bool,
+    /// The copy to start from, in place of the node's own data.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub pull: Option<Pull>,
 }
 
 impl Order {
     /// Whether the node that gives `report` must bootstrap now.
     pub fn applies_to(&self, report: &Report) -> bool {
+        // Clients may have written since the node served the copy, so it is never pulled again.
+        let is_repeated = self.pull.iter().zip(&report.restored).any(|(pull, done)| pull.restore == done.restore);
         report.incarnation == self.incarnation
+            && !is_repeated
             && matches!(&report.state, NodeState::Waiting { position, .. } if position.to_string() == self.position)
     }
 }
@@ -240,7 +291,7 @@ mod tests {
     #[case::restarted(Report { incarnation: "two".into(), ..waiting(Position::new("a", 5)) }, false)]
     #[case::already_obeyed(primary(5), false)]
     fn an_order_is_good_once(#[case] report: Report, #[case] expected: bool) {
-        let order = Order { incarnation: "one".into(), position: "a:5".into(), new_history: false };
+        let order = Order { incarnation: "one".into(), position: "a:5".into(), new_history: false, pull: None };
         assert_eq!(order.applies_to(&report), expected);
     }
 

@@ -44,8 +44,10 @@ impl SignedOrder {
     }
 }
 
-fn text_of(Order { incarnation, position, new_history }: &Order) -> String {
-    format!("bootstrap\n{incarnation}\n{position}\n{new_history}")
+fn text_of(Order { incarnation, position, new_history, pull }: &Order) -> String {
+    // An agent that cannot pull finds this signature wrong, and so does not bootstrap from its own data.
+    let pull = pull.as_ref().map(|pull| format!("\n{}\n{}", pull.restore, pull.address)).unwrap_or_default();
+    format!("bootstrap\n{incarnation}\n{position}\n{new_history}{pull}")
 }
 
 /// Asks whether a pod has a password. Only a holder of the cluster's challenge key can ask, or test guesses against a
@@ -112,7 +114,7 @@ mod tests {
 
     #[test]
     fn an_order_opens_only_unaltered_and_with_its_token() {
-        let order = Order { incarnation: "one".into(), position: "a:5".into(), new_history: false };
+        let order = Order { incarnation: "one".into(), position: "a:5".into(), new_history: false, pull: None };
         let token = Password::new("token");
         assert_eq!(SignedOrder::new(&order, &token).open(&token), Some(order.clone()));
         assert_eq!(SignedOrder::new(&order, &Password::new("guess")).open(&token), None);

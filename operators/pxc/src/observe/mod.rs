@@ -12,6 +12,7 @@ use std::{
 use jiff::Timestamp;
 use k8s_openapi::api::core::v1::{ConfigMap, PersistentVolumeClaim, Secret};
 use kube::{ResourceExt, runtime::watcher};
+use quorate_backup_controller::cluster as backups;
 use quorate_common::{
     Cache, Controller, Error, ReadFrom, References, Stored, Watchable, Writer,
     child::{self, ChildCaches, Children, Kind},
@@ -25,6 +26,7 @@ pub(crate) use claim::{Claim, DATA_VOLUME, request_of};
 pub(crate) use pod::Pod;
 
 use crate::{
+    backups::Galera,
     cluster::{Component, Names},
     crd::PerconaXtraDBCluster,
     keys,
@@ -67,6 +69,8 @@ pub(crate) struct Observed {
     pub config_maps: BTreeMap<String, Arc<ConfigMap>>,
     /// The Secrets that other clusters in the namespace name. They are read only live, and only during a deletion.
     pub secrets_of_others: BTreeSet<String>,
+    /// Its Backups, its Restores and its collector of logs.
+    pub backups: backups::Observed,
 }
 
 impl Observed {
@@ -128,6 +132,7 @@ pub(crate) struct Observer {
     secrets: References<Secret>,
     config_maps: References<ConfigMap>,
     surroundings: SurroundingsWatch,
+    backups: backups::Observer,
 }
 
 impl Observer {
@@ -151,6 +156,7 @@ impl Observer {
             secrets: controller.references(),
             config_maps: controller.references(),
             surroundings: SurroundingsWatch::new(controller, settings),
+            backups: backups::Observer::new::<Galera>(controller),
         }
     }
 
@@ -162,7 +168,8 @@ impl Observer {
             self.config_maps.by_name(writer, key, names.configurations(), ReadFrom::Cache),
         )?;
         let (children, claims) = (self.children.cached(key), self.claims.of(key));
-        let observed = Observed { children, secrets, config_maps, ..Observed::new(cx.now(), claims) };
+        let backups = self.backups.cached(key);
+        let observed = Observed { children, secrets, config_maps, backups, ..Observed::new(cx.now(), claims) };
         self.add_pods(observed, cx, &names, self.pods.of(key))
     }
 
@@ -171,14 +178,18 @@ impl Observer {
     pub(crate) async fn live(&self, cx: &Context<Clusters>, wanted: &[(Kind, String)]) -> Result<Observed, Error> {
         let (Context { key, writer, resource: pxc, .. }, names) = (cx, Names::of(&cx.resource));
         let sets = Component::ALL.map(|component| (STATEFUL_SET, names.stateful_set(component)));
-        let (children, secrets, config_maps, claims) = futures::try_join!(
+        let has_backups =
+            pxc.spec.as_ref().is_ok_and(|it| it.backup.is_some()) || !pxc.stored_status()?.backup.is_empty();
+        let (children, secrets, config_maps, claims, backups) = futures::try_join!(
             self.children.live(writer, key, wanted.iter().cloned().chain(sets)),
             self.secrets.by_name(writer, key, names.secrets(), ReadFrom::ApiServer),
             self.config_maps.by_name(writer, key, names.configurations(), ReadFrom::ApiServer),
             list(writer, &names, claim::Listed::of),
+            self.backups.live::<Galera>(writer, key, &names.resource, has_backups),
         )?;
         let looked_up = Some(wanted.to_vec());
-        let mut observed = Observed { children, looked_up, secrets, config_maps, ..Observed::new(cx.now(), claims) };
+        let mut observed =
+            Observed { children, looked_up, secrets, config_maps, backups, ..Observed::new(cx.now(), claims) };
         if pxc.is_terminating() {
             let named = |other: &Pxc| if other.is_terminating() { Vec::new() } else { Names::of(other).secrets() };
             observed.secrets_of_others = writer.list(named).await?.into_iter().flatten().collect();

@@ -6,6 +6,7 @@ use k8s_openapi::api::core::v1::{self, PodStatus};
 use kube::ResourceExt;
 use quorate_common::{
     Partial,
+    machines::OUT_OF_SERVICE,
     workload::{Contact, Placement, PodInfo},
 };
 
@@ -70,6 +71,17 @@ impl Pod {
     /// Whether it cannot be expected to run until a machine returns or is added.
     pub(crate) fn is_absent(&self) -> bool {
         self.is_away || self.is_unschedulable()
+    }
+
+    /// Names the pod and its machine.
+    pub(crate) fn placed(&self) -> String {
+        self.machine.as_ref().map_or_else(|| self.name.clone(), |machine| format!("{} on node {machine}", self.name))
+    }
+
+    /// Names a pod that is away, and says how to end the wait for it.
+    pub(crate) fn awaited_machine(&self) -> String {
+        let pod = self.placed();
+        format!("{pod}; bring that node back or, once it is switched off, delete its Node or taint it {OUT_OF_SERVICE}")
     }
 
     /// What a proxy's check would find, by its agent's word.

@@ -55,6 +55,16 @@ fn check_option_files(cluster: &Cluster, observed: &Observed) -> Result<Vec<Stri
     option_files::check(&name, &inputs(cluster, Component::Database, observed, None, None))
 }
 
+/// Fails if a valid spec cannot be applied, because of the option files or volumes that exist.
+pub(super) fn check_against(cluster: &Cluster, observed: &Observed) -> Result<(), FieldError> {
+    check_option_files(cluster, observed)?;
+    Component::ALL.into_iter().try_for_each(|component| {
+        let Some(set) = &observed.workload(component).set else { return Ok(()) };
+        let wanted = resources::stateful_set(cluster, component, &Inputs::default(), 0).and_then(|it| it.spec);
+        wanted.map_or(Ok(()), |wanted| storage::check_volumes(component, &wanted, set))
+    })
+}
+
 fn desire<K: kube::Resource<DynamicType = ()> + Serialize>(object: &K) -> Desired {
     Desired::new(object).hashed_in(keys::LAST_CONFIG_HASH)
 }
@@ -87,8 +97,7 @@ fn inputs(
 
 pub(super) fn converge(plan: &mut Plan, pxc: &Pxc, cluster: &Cluster, observed: &Observed) {
     let mut planner = ChildPlanner { plan, cluster, observed, is_synced: Vec::new() };
-    let checked = check_option_files(cluster, observed);
-    if let Err(error) = checked.and_then(|_| planner.check_volumes()) {
+    if let Err(error) = check_against(cluster, observed) {
         return planner.plan.problems.push(CommonProblem::InvalidSpec(error).into());
     }
     let users = users::provide(planner.plan, cluster, observed);
@@ -140,7 +149,10 @@ pub(super) fn converge(plan: &mut Plan, pxc: &Pxc, cluster: &Cluster, observed: 
     if let Some((users, internal)) = users.zip(internal).filter(|_| has_secrets) {
         let is_ready = planner.may_rotate();
         let authority = tls.authority.map(|pem| pem.0);
-        Rotator { observed, users, internal, authority, is_ready, is_synced: &planner.is_synced }.rotate(planner.plan);
+        // A staged copy has the passwords that were in use while it was made.
+        let is_held = planner.plan.intent.is_held_for_backups();
+        Rotator { observed, users, internal, authority, is_ready, is_held, is_synced: &planner.is_synced }
+            .rotate(planner.plan);
     }
 }
 
@@ -157,22 +169,28 @@ impl ChildPlanner<'_> {
         self.cluster.size(component).unwrap_or(0)
     }
 
-    fn check_volumes(&self) -> Result<(), FieldError> {
-        Component::ALL.into_iter().try_for_each(|component| {
-            let Some(set) = &self.observed.workload(component).set else { return Ok(()) };
-            let wanted = resources::stateful_set(self.cluster, component, &Inputs::default(), 0).and_then(|it| it.spec);
-            wanted.map_or(Ok(()), |wanted| storage::check_volumes(component, &wanted, set))
-        })
-    }
-
     fn database_replicas(&mut self) -> u32 {
         let (cluster, database, size) = (self.cluster, &self.observed.database, self.size(Component::Database));
         let stops = cluster.paused || size == 0;
+        if let Some(nodes) = self.plan.intent.nodes_during_restore() {
+            return if stops { 0 } else { nodes };
+        }
         let goal = if self.plan.intent.galera.members == 0 { size.max(self.observed.retained) } else { size };
         let current = database.set.as_ref().map_or(0, |set| set.replicas);
         let is_held =
             self.plan.intent.replacing().is_some_and(|pod| !scaling::may_shrink_beside(pod, current, database));
-        let goal = if is_held { goal.max(current) } else { goal };
+        let goal = match self.plan.intent.backup.holds_back_changes() {
+            // A restored node must not stay alone for a later Restore.
+            Some(_)
+                if current > 0
+                    && self.plan.intent.galera.members > 0
+                    && self.plan.intent.backup.installing().is_none() =>
+            {
+                current
+            }
+            _ if is_held => goal.max(current),
+            _ => goal,
+        };
         let replicas = scaling::replicas(&mut self.plan.intent.galera, goal, stops, database);
         self.plan.progress.is_changing |= !cluster.paused && (replicas != size || extent(database) > size);
         replicas
@@ -249,6 +267,12 @@ impl ChildPlanner<'_> {
         storage::label_claims(self.plan, spec, set, &self.observed.sidecar_claims);
         storage::keep_templates(self.plan, component, spec, set);
         let has_size = spec.replicas.and_then(|it| u32::try_from(it).ok()) == Some(set.replicas);
+        if is_database
+            && self.plan.intent.backup.holds_back_changes().is_some()
+            && !desire(&wanted).was_applied_to(&set.live)
+        {
+            held::hold_rolling_update(wanted.spec.get_or_insert_default(), workload, true);
+        }
         let desired = desire(&wanted);
         // This compares hashes, because an admission webhook may keep the live object from ever equalling ours.
         if desired.was_applied_to(&set.live) {
@@ -320,12 +344,14 @@ impl ChildPlanner<'_> {
         let are_proxies_done =
             cluster.proxy.is_none() || self.is_up_to_date(Component::Proxy) || rollout::has_stuck_proxy(proxy, *now);
         let is_replacing = self.plan.intent.replacing().is_some();
+        let is_held = self.plan.intent.is_held_for_backups();
         let repair = rollout::repair(database, replicas, *now, is_stalled, is_replacing);
         if !self.is_synced.contains(&Component::Database) {
             self.plan.progress.is_changing = true;
         } else if let Some(step) = repair.filter(|_| may_update) {
             add_after_template(self.plan, Component::Database, step);
-        } else if may_update && strategy == UpdateStrategy::SmartUpdate && are_proxies_done && !is_replacing {
+        } else if may_update && strategy == UpdateStrategy::SmartUpdate && are_proxies_done && !is_replacing && !is_held
+        {
             rollout::smart_update(self.plan, database, replicas, *now);
         }
     }

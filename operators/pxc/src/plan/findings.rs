@@ -1,10 +1,14 @@
 //! What a plan has to tell the user. Each text goes into `status.message`, so none holds a figure that keeps changing.
 
 use jiff::civil::Date;
+use quorate_backup_controller::cluster::concerns_backups;
 use quorate_common::{health::Cause, reconcile::CommonProblem};
 
 use super::users::PASSWORD_BYTES;
-use crate::keys::{DISCARD_DATA, FORCE_BOOTSTRAP, USER_CONFIGURATION};
+use crate::{
+    backups::Galera,
+    keys::{DISCARD_DATA, FORCE_BOOTSTRAP, USER_CONFIGURATION},
+};
 
 /// Something that a person has to fix. Each is also published once as a Warning Event.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
@@ -89,10 +93,8 @@ pub(crate) enum Problem {
         "Secret {0} asks for encryption at rest, which is not supported: the data is not encrypted; delete the Secret to accept that"
     )]
     NotEncrypted(String),
-    #[error(
-        "spec.backup asks for regular backups, which are not supported: none is taken; take them another way, and remove the schedule and pitr"
-    )]
-    NoBackups,
+    #[error("{pod} cannot pull the restored data: {why}")]
+    PullFailed { pod: String, why: String },
     #[error("spec.pxc.replicationChannels is not supported: nothing replicates between clusters; remove it")]
     NoReplication,
     #[error(
@@ -147,9 +149,8 @@ impl Problem {
             | Self::NoPmmLogin(_)
             | Self::ConfigurationMissing { .. }
             | Self::BadOptions { .. } => "InvalidSpec",
-            Self::NotMadeUnencrypted(_) | Self::NotEncrypted(_) | Self::NoBackups | Self::NoReplication => {
-                "Unsupported"
-            }
+            Self::NotMadeUnencrypted(_) | Self::NotEncrypted(_) | Self::NoReplication => "Unsupported",
+            Self::PullFailed { .. } => "RestoreBlocked",
             Self::StopWouldLoseData | Self::UpdateWouldLoseData(_) => "WouldLoseData",
             Self::PrimaryLost => "PrimaryLost",
             Self::PasswordsLost(_) => "PasswordsLost",
@@ -181,10 +182,12 @@ impl Problem {
 
     /// Whether the spec could not be carried out or the database is down, which makes the state `error`.
     pub(crate) fn is_failure(&self) -> bool {
+        if let Self::Common(problem) = self {
+            return !concerns_backups::<Galera>(problem);
+        }
         matches!(
             self,
-            Self::Common(_)
-                | Self::NotGenerated { .. }
+            Self::NotGenerated { .. }
                 | Self::PasswordsLost(_)
                 | Self::CertManager(_)
                 | Self::IncompleteCertificate(_)
@@ -221,7 +224,7 @@ impl Problem {
 
     /// Whether the user counts on a protection that the cluster lacks. That makes the state `error` while it runs.
     pub(crate) fn is_missing_protection(&self) -> bool {
-        matches!(self, Self::NotEncrypted(_) | Self::NoBackups | Self::NoReplication)
+        matches!(self, Self::NotEncrypted(_) | Self::NoReplication)
     }
 }
 
@@ -234,12 +237,14 @@ pub(crate) enum Activity {
     Bootstrapping(String),
     #[error("{0} will be forced to bootstrap once it waits and no other node's server runs")]
     AwaitingForced(String),
-    #[error("new passwords will be set once the cluster is ready")]
+    #[error("new passwords will be set once the cluster is ready, and no Backup or Restore holds it")]
     RotationDeferred,
     #[error("the old passwords stay valid until every pod uses the new ones")]
     Retiring,
     #[error("the volumes are growing")]
     Resizing,
+    #[error("Restore {name} waits for {waits_for}")]
+    Restoring { name: String, waits_for: String },
 }
 
 impl Activity {
@@ -249,6 +254,7 @@ impl Activity {
             Self::Gathering | Self::Bootstrapping(_) | Self::AwaitingForced(_) => "Bootstrapping",
             Self::RotationDeferred | Self::Retiring => "ChangingPasswords",
             Self::Resizing => "Resizing",
+            Self::Restoring { .. } => "Restoring",
         }
     }
 }

@@ -7,15 +7,15 @@ use crate::observe::{Pod, Workload};
 const ON_DELETE: &str = "OnDelete";
 const PARALLEL: &str = "Parallel";
 
-/// Keeps Kubernetes from rolling out a template while a pod is away or being replaced, and from then on until every pod
+/// Keeps Kubernetes from rolling out a template while `must_wait` or a pod is away, and from then on until every pod
 /// is ready. A `Parallel` StatefulSet would stop its highest pod whatever the state of the others.
-pub(super) fn hold_rolling_update(wanted: &mut StatefulSetSpec, workload: &Workload, is_replacing: bool) {
+pub(super) fn hold_rolling_update(wanted: &mut StatefulSetSpec, workload: &Workload, must_wait: bool) {
     let is_on_delete =
         |spec: &StatefulSetSpec| spec.update_strategy.iter().any(|it| it.type_.as_deref() == Some(ON_DELETE));
     let Some(set) = workload.set.as_ref().filter(|set| !set.is_ordered && !is_on_delete(wanted)) else { return };
     let is_whole = (0..set.replicas).all(|ordinal| workload.pod(ordinal).is_some_and(Pod::is_ready));
     let was_held = || set.live.decode::<StatefulSet>().is_ok_and(|live| live.spec.iter().any(is_on_delete));
-    if is_replacing || workload.pods.iter().any(|pod| pod.is_away) || (!is_whole && was_held()) {
+    if must_wait || workload.pods.iter().any(|pod| pod.is_away) || (!is_whole && was_held()) {
         wanted.update_strategy =
             Some(StatefulSetUpdateStrategy { type_: Some(ON_DELETE.into()), rolling_update: None });
     }

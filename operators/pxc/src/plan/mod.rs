@@ -2,6 +2,7 @@
 
 mod action;
 mod agent_image;
+mod backups;
 mod children;
 mod ephemeral;
 mod findings;
@@ -11,6 +12,7 @@ mod option_files;
 mod protections;
 mod recovery;
 mod replacement;
+mod restore;
 mod rollout;
 mod rotation;
 mod scaling;
@@ -33,6 +35,7 @@ use quorate_common::{
 use serde_json::json;
 
 pub(crate) use action::{Action, Certificate, Contents, SecretRef};
+pub(crate) use backups::situation as backup_situation;
 pub(crate) use children::{first_children, notes};
 pub(crate) use findings::{Activity, Problem};
 pub(crate) use replacement::claims_to_read;
@@ -113,7 +116,11 @@ pub(crate) fn plan(
         automatic: spec.is_some_and(|spec| spec.pxc.as_ref().is_none_or(|it| it.auto_recovery != Some(false))),
         forced: pxc.annotations().get(crate::keys::FORCE_BOOTSTRAP).map(String::as_str),
     };
-    recovery::recover(&mut plan, &options, observed);
+    backups::plan(&mut plan, pxc, checked.as_deref().ok(), observed);
+    restore::install(&mut plan, names, checked.as_deref().ok(), observed);
+    if plan.intent.nodes_during_restore().is_none() {
+        recovery::recover(&mut plan, &options, observed);
+    }
     replacement::replace(&mut plan, pxc, observed, settings);
     let proxies: Vec<_> = observed.proxy.pods.iter().map(|pod| (&pod.info, pod.contact)).collect();
     remove_silent_endpoints(&proxies, observed.now).into_iter().for_each(|step| plan.steps.add_independent(step));

@@ -75,6 +75,10 @@ fn keep_agent_secret(
     if let Some(certificate) = certificate.filter(|it| Some(*it) != secret.and_then(NodeCertificate::read).as_ref()) {
         contents.data.extend(certificate.entries().map(|(key, pem)| (key.to_owned(), Some(pem.clone()))));
     }
+    let restore = plan.intent.backup.installing().map(|it| ByteString(it.uid.clone().into()));
+    if secret.and_then(|it| value(it, layout::RESTORE)) != restore.as_ref() {
+        contents.data.insert(layout::RESTORE.to_owned(), restore);
+    }
     fill(plan, name, secret, contents)
 }
 

@@ -15,11 +15,9 @@ pub(super) fn forbids_creation(names: &Names, record: &Record, observed: &Observ
 
 /// Returns a problem for each protection that the cluster asks for and runs without.
 pub(super) fn missing(cluster: &Cluster, observed: &Observed) -> Vec<Problem> {
-    let expects_backups = cluster.spec.backup.as_ref().is_some_and(|it| !it.schedule.is_empty() || it.pitr.enabled);
     let problems = [
         asks_for_encryption(&cluster.names, observed)
             .then(|| Problem::NotEncrypted(cluster.names.vault_secret.clone())),
-        expects_backups.then_some(Problem::NoBackups),
         (!cluster.database.section.replication_channels.is_empty()).then_some(Problem::NoReplication),
     ];
     problems.into_iter().flatten().collect()

@@ -35,7 +35,12 @@ pub(super) fn replace(plan: &mut Plan, pxc: &Pxc, observed: &Observed, settings:
         settings,
         now: observed.now,
     };
-    let galera = Galera { observed, uuid: status.galera.uuid.as_deref(), members: candidates.len() };
+    let galera = Galera {
+        observed,
+        uuid: status.galera.uuid.as_deref(),
+        members: candidates.len(),
+        has_given_up_data: plan.intent.nodes_during_restore().is_some(),
+    };
     let outcome = replacement::plan(&situation, &galera);
     plan.steps.add_chain(&[], outcome.steps);
     plan.intent.replacement = outcome.record;
@@ -74,6 +79,8 @@ struct Galera<'a> {
     /// The recorded history.
     uuid: Option<&'a str>,
     members: usize,
+    /// Whether no volume is needed any more, because of a Restore.
+    has_given_up_data: bool,
 }
 
 impl Galera<'_> {
@@ -92,6 +99,9 @@ impl Galera<'_> {
 
 impl Engine for Galera<'_> {
     fn can_spare(&self, name: &str) -> Verdict {
+        if self.has_given_up_data {
+            return Verdict::Safe;
+        }
         let (target, others) = (self.pod(name), || self.observed.database.pods.iter().filter(|pod| pod.name != name));
         let serving = || others().filter(|pod| pod.is_primary());
         let has_other_history =
@@ -138,7 +148,8 @@ mod tests {
     use crate::{fixtures::yaml, observe::Claim, plan::testing::observed};
 
     fn verdict(observed: &Observed, uuid: &str) -> Verdict {
-        Galera { observed, uuid: Some(uuid), members: observed.database.pods.len() }.can_spare("db-pxc-0")
+        Galera { observed, uuid: Some(uuid), members: observed.database.pods.len(), has_given_up_data: false }
+            .can_spare("db-pxc-0")
     }
 
     #[rstest]

@@ -72,6 +72,7 @@ fn variables(cluster: &Cluster, probes: &Probes, inputs: &Inputs) -> Vec<EnvVar>
         field_variable(layout::POD_IP, "status.podIP"),
         variable(layout::TLS, inputs.tls.is_some()),
     ]);
+    env.extend(cluster.backups().wants_logs().then(|| variable(layout::KEEPS_LOGS, true)));
     env
 }
 

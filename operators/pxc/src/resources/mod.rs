@@ -3,6 +3,7 @@
 //! HAProxy's objects match the original operator's field for field at each `crVersion`, except where those would leak a
 //! secret. The order of lists follows the original for that reason.
 
+mod backups;
 mod budget;
 mod config_maps;
 mod database;
@@ -24,6 +25,7 @@ use std::collections::BTreeMap;
 use k8s_openapi::ByteString;
 use kube::api::ObjectMeta;
 
+pub(crate) use backups::{agent_pod, backup_target};
 pub(crate) use budget::budget;
 pub(crate) use config_maps::{config_maps, hook_script};
 pub(crate) use pmm::{LOGIN_KEYS as PMM_LOGIN_KEYS, is_wanted as wants_pmm, lacks_login as lacks_pmm_login};

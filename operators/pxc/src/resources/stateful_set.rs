@@ -105,7 +105,7 @@ fn pod_spec(cluster: &Cluster, part: &Part, pod: Pod) -> PodSpec {
     }
 }
 
-fn database_security(platform: Platform) -> PodSecurityContext {
+pub(super) fn database_security(platform: Platform) -> PodSecurityContext {
     PodSecurityContext {
         supplemental_groups: Some(vec![GROUP]),
         // OpenShift assigns an fsGroup itself, and refuses any other.

@@ -1,5 +1,6 @@
 //! Sessions with a database server of either flavour. The caller sets the deadline.
 
+mod backups;
 mod statements;
 mod status;
 mod time_zones;
@@ -8,6 +9,7 @@ use std::{net::IpAddr, path::PathBuf};
 
 use quorate_mysql::connection::{self, Address, Connection, Tls, error_code, text};
 
+pub(crate) use backups::LogState;
 pub(crate) use statements::{Flavour, SQL_MODE};
 pub(crate) use status::ServerStatus;
 pub(crate) use time_zones::first_time_zones;
@@ -28,6 +30,21 @@ pub(crate) enum Error {
     /// Only the code is kept, because the server's message may quote the statement and so a password.
     #[error("the server refused to change the password of {account}, with error {code}")]
     Refused { account: &'static str, code: u16 },
+    #[error("the server keeps no binary log")]
+    NoLog,
+}
+
+impl Error {
+    /// Whether the server itself has answered with an error.
+    pub(crate) fn is_refusal(&self) -> bool {
+        matches!(self, Self::Client(error) if error_code(error).is_some())
+    }
+
+    /// Returns its text, without a server's message that may quote the statement.
+    pub(crate) fn without_statement(&self) -> String {
+        let code = if let Self::Client(error) = self { error_code(error) } else { None };
+        code.map_or_else(|| self.to_string(), |code| format!("the server answered with error {code}"))
+    }
 }
 
 #[derive(Clone, Debug)]

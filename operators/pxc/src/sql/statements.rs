@@ -1,6 +1,7 @@
 //! The statements in which the two servers differ.
 
 use itertools::Itertools;
+use quorate_backup::EngineVersion;
 use quorate_mysql::quote::SqlMode;
 use ring::digest::{SHA1_FOR_LEGACY_USE_ONLY, digest};
 
@@ -12,7 +13,8 @@ pub(crate) const SQL_MODE: SqlMode = SqlMode::BackslashEscapes;
 /// a restart, so this comment in it serves as one.
 pub(super) const LEAVING_MARK: &str = "/* leaving */";
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::IntoStaticStr)]
+#[strum(serialize_all = "lowercase")]
 pub(crate) enum Flavour {
     Percona,
     MariaDb,
@@ -27,7 +29,20 @@ fn hosts(account: Account) -> &'static [&'static str] {
     if account == Account::Root { &["%", "localhost"] } else { &["%"] }
 }
 
+fn user(account: Account, host: &str) -> String {
+    format!("'{}'@'{host}'", account.name())
+}
+
 impl Flavour {
+    /// Tells the flavour from a server's version, such as `11.8.10-MariaDB-log`.
+    pub(crate) fn of_version(version: &str) -> Self {
+        if version.contains("MariaDB") { Self::MariaDb } else { Self::Percona }
+    }
+
+    pub(crate) fn of_engine(engine: &EngineVersion) -> Self {
+        if engine.name == <&str>::from(Self::MariaDb) { Self::MariaDb } else { Self::Percona }
+    }
+
     /// Returns the statement that makes the node fail HAProxy's check while it still serves.
     pub(crate) fn announce_leaving(self) -> String {
         match self {
@@ -50,20 +65,44 @@ impl Flavour {
         let mut statements = vec![set_sql_mode()];
         statements.extend(preamble.iter().map(ToString::to_string));
         for (account, password) in accounts {
-            let identified = match self {
-                Self::MariaDb => format!("IDENTIFIED VIA {}", native_password(password)),
-                Self::Percona => format!("IDENTIFIED BY {}", SQL_MODE.literal(password.expose())),
-            };
-            let limit = if *account == Account::Monitor { " WITH MAX_USER_CONNECTIONS 100" } else { "" };
-            let grant = if matches!(account, Account::Root | Account::Operator) { " WITH GRANT OPTION" } else { "" };
             for host in hosts(*account) {
                 let verb = if (self, *host) == (Self::Percona, "localhost") { "ALTER" } else { "CREATE" };
-                let user = format!("'{}'@'{host}'", account.name());
-                statements.push(format!("{verb} USER {user} {identified}{limit} PASSWORD EXPIRE NEVER"));
-                statements.push(format!("GRANT {} ON *.* TO {user}{grant}", self.rights(*account)));
+                statements.extend([
+                    format!("{verb} USER {}", self.definition(*account, host, password)),
+                    self.grant(*account, host),
+                ]);
             }
         }
         statements
+    }
+
+    /// Returns the statements that give restored data these accounts, and leave its others alone. Each is one line.
+    pub(crate) fn restore_accounts(self, accounts: &[(Account, Password)]) -> Vec<String> {
+        let mut statements = vec![set_sql_mode()];
+        for (account, password) in accounts {
+            for host in hosts(*account) {
+                let (definition, user) = (self.definition(*account, host, password), user(*account, host));
+                statements
+                    .extend([format!("CREATE USER IF NOT EXISTS {definition}"), format!("ALTER USER {definition}")]);
+                statements.extend([format!("ALTER USER {user} ACCOUNT UNLOCK"), self.grant(*account, host)]);
+                statements.extend((self == Self::Percona).then(|| format!("ALTER USER {user} DISCARD OLD PASSWORD")));
+            }
+        }
+        statements
+    }
+
+    fn definition(self, account: Account, host: &str, password: &Password) -> String {
+        let identified = match self {
+            Self::MariaDb => format!("IDENTIFIED VIA {}", native_password(password)),
+            Self::Percona => format!("IDENTIFIED BY {}", SQL_MODE.literal(password.expose())),
+        };
+        let limit = if account == Account::Monitor { " WITH MAX_USER_CONNECTIONS 100" } else { "" };
+        format!("{} {identified}{limit} PASSWORD EXPIRE NEVER", user(account, host))
+    }
+
+    fn grant(self, account: Account, host: &str) -> String {
+        let option = if matches!(account, Account::Root | Account::Operator) { " WITH GRANT OPTION" } else { "" };
+        format!("GRANT {} ON *.* TO {}{option}", self.rights(account), user(account, host))
     }
 
     fn rights(self, account: Account) -> &'static str {

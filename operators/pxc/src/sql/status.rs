@@ -66,7 +66,7 @@ impl ServerStatus {
     }
 
     pub(crate) fn flavour(&self) -> Flavour {
-        if self.version.contains("MariaDB") { Flavour::MariaDb } else { Flavour::Percona }
+        Flavour::of_version(&self.version)
     }
 
     pub(crate) fn health(&self) -> Health {

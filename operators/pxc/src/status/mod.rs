@@ -7,6 +7,7 @@ use std::time::Duration;
 
 use itertools::Itertools;
 use k8s_openapi::api::core::v1::Service;
+use quorate_backup_controller::cluster::{self as backups, Reported};
 use quorate_common::{
     NewEvent,
     conditions::{self, Condition, Conditions},
@@ -98,9 +99,20 @@ pub(crate) fn next(
     let password_warning = password_warning.map(|note| NewEvent::warning(health::LINE_BREAK_IN_PASSWORD, note));
 
     let conditions = Conditions::after(dated_conditions(previous), pxc.metadata.generation, observed.now);
+    let backups = match pxc.spec.is_ok() && !pxc.is_terminating() {
+        true => {
+            let situation = plan::backup_situation(pxc, cluster, previous, &plan.intent, observed);
+            backups::report(&situation, plan.intent.backup.clone(), &previous.conditions, &conditions)
+        }
+        false => Reported::unchanged(&previous.backup, &previous.conditions),
+    };
+    let unhealthy = backups.condition.iter().filter(|condition| condition.is_false());
+    message.extend(
+        unhealthy.map(|it| clip(&format!("backups are not healthy ({}): {}", it.reason, it.message), MESSAGE_BYTES)),
+    );
     let (redundant, sharing) = members.redundancy(&conditions, |loss| roster.stops_after(loss));
     let warnings = warnings(previous, &plan.problems).into_iter().chain(members.warnings());
-    let warnings = warnings.chain(sharing).chain(password_warning).collect();
+    let warnings = warnings.chain(sharing).chain(password_warning).chain(backups.events).collect();
     let status = Status {
         state: Some(state),
         host,
@@ -108,7 +120,10 @@ pub(crate) fn next(
         ready: database.ready + proxy.ready,
         message,
         observed_generation: pxc.metadata.generation,
-        conditions: conditions_for(state, &failures, &health, &conditions).chain(redundant).collect(),
+        conditions: conditions_for(state, &failures, &health, &conditions)
+            .chain(redundant)
+            .chain(backups.condition)
+            .collect(),
         pxc: database,
         haproxy: proxy,
         galera: plan.intent.galera.clone(),
@@ -116,6 +131,7 @@ pub(crate) fn next(
         serving: Some(members.serving()),
         members: members.statuses,
         replacement: plan.intent.replacement.clone(),
+        backup: backups.status,
     };
     (status, warnings)
 }

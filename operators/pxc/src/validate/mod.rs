@@ -16,7 +16,7 @@ pub(crate) use notes::overridden_options;
 use crate::{
     cluster::{Cluster, Component, Names, Part, Platform, TlsPolicy, UpdateStrategy, Version, memory, or},
     crd::{
-        Backup, MAX_ENTRIES, MAX_NAME_LENGTH, MAX_SIZE, PLATFORMS, PULL_POLICIES, PerconaXtraDBCluster, Section, Spec,
+        MAX_ENTRIES, MAX_NAME_LENGTH, MAX_SIZE, PLATFORMS, PULL_POLICIES, PerconaXtraDBCluster, Section, Spec,
         UPDATE_STRATEGIES,
     },
     keys,
@@ -135,9 +135,6 @@ fn check(cluster: &Cluster, errors: &mut FieldErrors) {
         errors.one_of(&spec.pmm.image_pull_policy, PULL_POLICIES, "spec.pmm.imagePullPolicy");
         errors.resources(&spec.pmm.resources, "spec.pmm.resources");
     }
-    if let Some(backup) = &spec.backup {
-        check_backup(backup, errors);
-    }
     for part in cluster.parts() {
         pods::check(cluster, part, errors);
     }
@@ -171,15 +168,5 @@ fn check_sans(sans: &[String], errors: &mut FieldErrors) {
         let host = san.strip_prefix("*.").unwrap_or(san).to_ascii_lowercase();
         let holds = names::is_dns_subdomain(&host) || san.parse::<std::net::IpAddr>().is_ok();
         errors.require(holds, format!("spec.tls.SANs[{i}]"), "give a DNS name or an IP address");
-    }
-}
-
-fn check_backup(backup: &Backup, errors: &mut FieldErrors) {
-    errors.image(&backup.image, "spec.backup.image");
-    let schedules = backup.schedule.iter().enumerate().map(|(i, it)| (format!("schedule[{i}]"), &it.storage_name));
-    let pitr = backup.pitr.enabled.then(|| ("pitr".to_owned(), &backup.pitr.storage_name));
-    for (field, storage) in schedules.chain(pitr) {
-        let field = format!("spec.backup.{field}.storageName");
-        errors.require(backup.storages.contains_key(storage), field, "name one of spec.backup.storages");
     }
 }

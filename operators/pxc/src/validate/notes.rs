@@ -32,6 +32,7 @@ pub(super) fn all(cluster: &Cluster) -> Vec<String> {
         notes.extend(adjusted_pods(cluster, part));
     }
     notes.extend(cluster.proxy.as_ref().and_then(|proxy| passed_over_service_fields(cluster, proxy.section)));
+    notes.extend(cluster.backups().weaknesses());
     notes.extend(sentence("these fields are not acted on", unknown_fields(cluster)));
     notes
 }
@@ -41,7 +42,6 @@ fn lacking(cluster: &Cluster) -> Vec<String> {
     let upgrades = !["", "disabled", "never"].contains(&spec.upgrade_options.apply.to_ascii_lowercase().as_str());
     let own_certificates = format!("have it write the Secret {} yourself", cluster.names.ssl_secret);
     let requests = [
-        (spec.backup.is_some(), "backup", "no backup is taken"),
         (spec.logcollector.enabled, "logcollector", "the servers log to their containers' output"),
         (!spec.vault_secret_name.is_empty(), "vaultSecretName", "data at rest is not encrypted"),
         (upgrades, "upgradeOptions", "images change only when you change them"),
@@ -182,6 +182,7 @@ fn unknown_fields(cluster: &Cluster) -> Vec<String> {
     add("spec.initContainer", &spec.init_container.others);
     add("spec.unsafeFlags", &spec.unsafe_flags.others);
     add("spec.tls", &spec.tls.others);
+    cluster.backups().unknown_fields().into_iter().for_each(|(at, others)| add(&at, others));
     if spec.pmm.enabled {
         add("spec.pmm", &spec.pmm.others);
     }

@@ -37,9 +37,6 @@ fn refuses_the_resource(#[case] patch: &str, #[case] field: &str) {
 #[case("tls: {SANs: [a.example, 'b c']}", "tls.SANs[1]")]
 #[case("initContainer: {resources: {limits: {cpu: lots}}}", "initContainer.resources.limits.cpu")]
 #[case("pmm: {enabled: true}", "pmm.image")]
-#[case("backup: {}", "backup.image")]
-#[case("backup: {image: b, storages: {a: {}}, schedule: [{storageName: b}]}", "backup.schedule[0].storageName")]
-#[case("backup: {image: b, pitr: {enabled: true, storageName: b}}", "backup.pitr.storageName")]
 #[case("pxc: null", "pxc")]
 #[case("haproxy: {image: ''}", "haproxy.image")]
 #[case("haproxy: {configuration: '{{ containerMemoryLimit }}'}", "haproxy.configuration")]
@@ -120,7 +117,11 @@ fn accepts_without_remark(#[case] spec: &str) {
 }
 
 #[rstest]
-#[case("backup: {image: b}", "spec.backup is not supported")]
+#[case("backup: {image: b, allowParallel: true}", "not acted on: spec.backup.allowParallel, spec.backup.image")]
+#[case(
+    "backup: {storages: {a: {type: s3, s3: {endpointUrl: 'http://s3'}}}}",
+    "spec.backup.storages.a is reached without TLS"
+)]
 #[case("logcollector: {enabled: true}", "spec.logcollector is not supported")]
 #[case("vaultSecretName: v", "not encrypted")]
 #[case("upgradeOptions: {apply: 8.0-recommended}", "spec.upgradeOptions")]

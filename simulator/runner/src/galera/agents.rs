@@ -3,6 +3,7 @@
 use std::{net::IpAddr, time::Duration};
 
 use async_trait::async_trait;
+use quorate_backup::logs::Progress;
 use quorate_pxc::engine::{Account, Engines, Login, Order, Password, PasswordChange, Report, WATCH_TIME};
 use tokio::time::{Instant, timeout};
 
@@ -120,5 +121,10 @@ impl Engines for Galera {
             }))
         };
         self.call(pod, accept).await.ok_or(REFUSED)?
+    }
+
+    async fn archive(&self, collector: IpAddr) -> Option<Progress> {
+        tokio::time::sleep(LATENCY).await;
+        self.state.lock().collectors.get(&collector).cloned()
     }
 }

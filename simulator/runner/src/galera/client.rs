@@ -45,6 +45,7 @@ impl Database {
             let batch = client.acknowledged..client.acknowledged + count;
             client.acknowledged = batch.end;
             client.owed.add(batch.clone());
+            self.enter_in_ledger(batch.clone(), self.client.counted_until);
             self.replicate(count, |data| data.writes.add(batch.clone()));
         }
     }

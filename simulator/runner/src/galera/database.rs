@@ -16,6 +16,7 @@ use super::{
     host::Host,
     network::{Network, Silence},
     node::{Node, Ordinal, Step},
+    restore::Restores,
     volume::{Data, Volume},
 };
 use crate::timeline::Timeline;
@@ -40,6 +41,10 @@ pub(super) struct Database {
     pub hanging_since: Option<Instant>,
     /// Whether a person has deleted the resource, and so agreed to lose its data.
     pub is_deleted: bool,
+    pub is_paused: bool,
+    /// The Backup, or the Restore with no commit, that holds the cluster.
+    pub holder: Option<String>,
+    pub restores: Restores,
     pub client: Client,
     /// The pod that a person has told to bootstrap, whatever that loses.
     pub forced: Option<String>,
@@ -70,6 +75,9 @@ impl Database {
             stuck: BTreeSet::new(),
             hanging_since: None,
             is_deleted: false,
+            is_paused: false,
+            holder: None,
+            restores: Restores::default(),
             client: Client::new(),
             forced: None,
             bootstraps: Vec::new(),

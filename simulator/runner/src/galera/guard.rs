@@ -9,7 +9,7 @@ use super::{database::Database, node::Ordinal, volume::Data};
 const NODE_ACCOUNTS: [Account; 3] = [Account::Monitor, Account::Operator, Account::Xtrabackup];
 
 impl Database {
-    fn fail(&mut self, disaster: Option<String>) {
+    pub(super) fn fail(&mut self, disaster: Option<String>) {
         self.disaster = self.disaster.take().or(disaster);
     }
 
@@ -38,7 +38,9 @@ impl Database {
 
     /// Judges an operator's deletion of the claim with this UID.
     pub(super) fn guard_last_copy(&mut self, uid: &str) {
-        let Some(volume) = self.volumes.get(uid).filter(|_| !self.is_deleted) else { return };
+        let Some(volume) = self.volumes.get(uid).filter(|_| !self.is_deleted && !self.restores.awaits_copy) else {
+            return;
+        };
         let Some(owed) = volume.data.as_ref().map(|data| data.writes.shared_with(&self.client.owed)) else { return };
         let others = self.volumes.iter().filter(|(other, it)| *other != uid && !it.is_gone && !it.is_doomed);
         let has_copy = others.filter_map(|(_, it)| it.data.as_ref()).any(|data| owed.missing_from(&data.writes) == 0);

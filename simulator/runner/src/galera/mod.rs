@@ -2,23 +2,28 @@
 //! that writes through it. It fails the run when the operator splits the cluster, loses data or locks a pod out.
 
 mod agents;
+mod backup_guard;
 mod client;
 mod database;
 mod guard;
 mod host;
+mod jobs;
 mod network;
 mod node;
 mod pod;
+mod restore;
 #[cfg(test)]
 mod tests;
 mod volume;
 
 use std::{
     collections::{BTreeMap, BTreeSet},
+    net::IpAddr,
     sync::Arc,
 };
 
 use parking_lot::Mutex;
+use quorate_backup::logs::Progress;
 use quorate_simulator::{Change, Cluster, Model, PodContext, Process};
 use serde_json::Value;
 use tokio::{sync::Notify, time::timeout_at};
@@ -29,12 +34,15 @@ use node::Step;
 use crate::{
     operators::operator_name,
     scenario::Fault,
+    storage::Storage,
     timeline::{Timeline, altered, begins_deletion, condition, field, text},
 };
 
 pub(crate) const KIND: &str = "PerconaXtraDBCluster";
+pub(crate) const BACKUP_KIND: &str = "PerconaXtraDBClusterBackup";
+pub(crate) const RESTORE_KIND: &str = "PerconaXtraDBClusterRestore";
 /// What a `slow-action` can keep from ending here.
-pub(crate) const STEPS: [&str; 2] = ["bootstrap", "state-transfer"];
+pub(crate) const STEPS: [&str; 4] = ["bootstrap", "state-transfer", "backup", "staging"];
 const FORCE: &str = "/metadata/annotations/percona.com~1force-bootstrap";
 
 /// A resource's namespace and name.
@@ -59,6 +67,12 @@ struct State {
     faults: BTreeSet<(Fault, String)>,
     /// Known from the first pod on.
     cluster: Option<Cluster>,
+    storage: Storage<volume::Data>,
+    /// By the UID of the claim.
+    scratch: BTreeMap<String, jobs::Staged>,
+    /// What each collector answers, by its address.
+    collectors: BTreeMap<IpAddr, Progress>,
+    seen: backup_guard::Seen,
 }
 
 impl Galera {
@@ -68,7 +82,10 @@ impl Galera {
 
     /// The cluster as Galera and its client see it, for `expect: galera/NAME`.
     pub(crate) fn describe(&self, namespace: &str, name: &str) -> Option<Value> {
-        self.state.lock().databases.get(&(namespace.to_owned(), name.to_owned())).map(Database::describe)
+        let state = self.state.lock();
+        let mut description = state.databases.get(&(namespace.to_owned(), name.to_owned()))?.describe();
+        description["storage"] = state.storage.describe();
+        Some(description)
     }
 
     pub(crate) fn set_fault(&self, fault: Fault, name: &str, on: bool) {
@@ -81,6 +98,10 @@ impl Galera {
         self.change_all(None, |_| {});
     }
 
+    pub(crate) fn purge_logs(&self) {
+        self.change_all(None, Database::purge_logs);
+    }
+
     fn has_fault(&self, fault: Fault, name: &str) -> bool {
         self.state.lock().faults.iter().any(|(known, into)| *known == fault && into == name)
     }
@@ -89,6 +110,13 @@ impl Galera {
     pub(crate) fn observe(&self, change: &Change) {
         let Change { kind, name, before, after, namespace: Some(namespace), .. } = change else { return };
         let uid = text(field(before, "/metadata/uid"));
+        self.judge_backups(change);
+        if operator_name(&change.actor).is_some() {
+            self.judge_stop(change, namespace);
+        }
+        if kind == "PersistentVolumeClaim" && after.is_none() {
+            self.state.lock().storage.delete(&format!("pvc/{name}"));
+        }
         if kind == "PersistentVolumeClaim" && begins_deletion(change) {
             self.change_all(Some(namespace), |database| {
                 if operator_name(&change.actor).is_some() {
@@ -119,10 +147,27 @@ impl Galera {
         }
     }
 
+    /// Looks for an operator's change that stops a node which serves.
+    fn judge_stop(&self, change: &Change, namespace: &str) {
+        let replicas = |object| field(object, "/spec/replicas").as_u64();
+        let has_shrunk = change.kind == "StatefulSet"
+            && change.after.is_some()
+            && replicas(&change.after) < replicas(&change.before);
+        let deleted = (change.kind == "Pod" && begins_deletion(change)).then_some(&change.name);
+        if has_shrunk || deleted.is_some() {
+            self.change_all(Some(namespace), |database| {
+                let serves = database.members().any(|(_, node)| Some(&node.host.name) == deleted && node.replicates());
+                if serves || (has_shrunk && change.name == format!("{}-pxc", database.name)) {
+                    database.guard_stop();
+                }
+            });
+        }
+    }
+
     fn change<T>(&self, key: &Key, change: impl FnOnce(&mut Database) -> T) -> T {
         let stalled = STEPS.into_iter().zip([Step::Bootstrap, Step::StateTransfer]);
         let stalled = stalled.filter(|(name, _)| self.has_fault(Fault::SlowAction, name)).map(|(_, it)| it).collect();
-        let State { databases, cluster, faults } = &mut *self.state.lock();
+        let State { databases, cluster, faults, .. } = &mut *self.state.lock();
         let database =
             databases.entry(key.clone()).or_insert_with(|| Database::new(&key.0, &key.1, self.timeline.clone()));
         let victims = |fault| faults.iter().filter(|(known, _)| *known == fault).map(|(_, pod)| pod.clone()).collect();
@@ -179,6 +224,12 @@ impl Galera {
 fn follow(database: &mut Database, change: &Change) {
     database.client.is_proxied = field(&change.after, "/spec/haproxy/enabled") == true;
     database.is_deleted = !field(&change.after, "/metadata/deletionTimestamp").is_null();
+    database.is_paused = field(&change.after, "/spec/pause") == true;
+    let (holder, committed) =
+        (field(&change.after, "/status/backup/active"), field(&change.after, "/status/backup/restore/uid"));
+    database.note_commit(committed.as_str());
+    let is_held = holder["uid"] != *committed && holder.is_object() && !database.restores.awaits_copy;
+    database.holder = is_held.then(|| format!("{} {}", text(&holder["kind"]), text(&holder["name"])));
     match altered(change, FORCE).map(Value::as_str) {
         Some(Some(pod)) if operator_name(&change.actor).is_none() => database.forced = Some(pod.to_owned()),
         // It was refused, and excuses nothing later. Otherwise it may go before the bootstrap that it ordered is over.
@@ -189,6 +240,9 @@ fn follow(database: &mut Database, change: &Change) {
 
 impl Model for Galera {
     fn start(&self, pod: &PodContext) -> Option<Arc<dyn Process>> {
-        Some(Arc::new(pod::Containers::start(self, pod)?))
+        match jobs::Job::start(self, pod) {
+            Some(job) => Some(Arc::new(job)),
+            None => Some(Arc::new(pod::Containers::start(self, pod)?)),
+        }
     }
 }

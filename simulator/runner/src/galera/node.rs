@@ -27,7 +27,7 @@ const NON_PRIMARY_LIMIT: Duration = Duration::from_secs(20);
 const DRAIN_TIME: Duration = Duration::from_secs(3);
 /// Where the keys begin of nodes that still run although a later pod has their name.
 const FIRST_DISPLACED: Ordinal = 1000;
-const VERSION: &str = "11.8.3-MariaDB";
+pub(super) const VERSION: &str = "11.8.3-MariaDB";
 
 /// What a scenario can keep from ending.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -40,6 +40,7 @@ pub(super) struct Node {
     pub host: Host,
     pub volume: String,
     pub uses_tls: bool,
+    pub keeps_logs: bool,
     /// The authority that its server trusts, as read at that server's start. None without TLS.
     pub authority: Option<Authority>,
     /// The details of `Primary` are filled in by [`Database::report`].
@@ -78,11 +79,13 @@ impl Database {
         self.displace(ordinal);
         let mounted = self.volumes.entry(volume.clone()).or_default();
         (mounted.pod, mounted.machine) = (host.name.clone(), host.machine.clone());
-        let report = Report::new(format!("{}/{}-pxc", self.namespace, self.name), host.uid.clone(), String::new());
+        let mut report = Report::new(format!("{}/{}-pxc", self.namespace, self.name), host.uid.clone(), String::new());
+        (report.has_backups, report.restored) = (!host.has_old_agent, mounted.restored.clone());
         let node = Node {
             host,
             volume,
             uses_tls,
+            keeps_logs: false,
             authority: None,
             report,
             due: None,
@@ -169,11 +172,13 @@ impl Database {
     /// Says whether the order is, or was, obeyed.
     pub(super) fn obey(&mut self, ordinal: Ordinal, order: &Order) -> bool {
         let Some(node) = self.nodes.get_mut(&ordinal) else { return false };
-        if order.applies_to(&node.report) {
-            node.order = Some(order.clone());
-            node.start_server(NodeState::Bootstrapping, Instant::now() + BOOTSTRAP_TIME);
+        if !order.applies_to(&node.report) {
+            return node.order.as_ref() == Some(order);
         }
-        node.order.as_ref() == Some(order)
+        node.order = Some(order.clone());
+        node.start_server(NodeState::Bootstrapping, Instant::now() + BOOTSTRAP_TIME);
+        order.pull.iter().for_each(|pull| self.begin_pull(ordinal, pull));
+        true
     }
 
     /// Ends the node's present state, if its time has come.
@@ -219,7 +224,7 @@ impl Database {
         reached.map(|(ordinal, _)| ordinal).filter(suits).max()
     }
 
-    fn parts(&mut self, ordinal: Ordinal) -> Option<(&mut Node, &mut Volume)> {
+    pub(super) fn parts(&mut self, ordinal: Ordinal) -> Option<(&mut Node, &mut Volume)> {
         let node = self.nodes.get_mut(&ordinal)?;
         let volume = self.volumes.get_mut(&node.volume)?;
         Some((node, volume))
@@ -274,8 +279,14 @@ impl Database {
 
     fn bootstrap(&mut self, ordinal: Ordinal) {
         let uuid = format!("{:08x}-0000-4000-8000-000000000000", self.bootstraps.len() + 1);
+        let pull = self.nodes.get(&ordinal).and_then(|node| node.order.as_ref()?.pull.clone());
+        let pulled = pull.map(|pull| self.finish_pull(ordinal, pull, uuid.clone()));
         let Some((node, volume)) = self.parts(ordinal) else { return };
         let (data, how) = match volume.data.clone() {
+            _ if pulled.is_some() => match pulled.flatten() {
+                Some(data) => (data, "a new history from a restored copy".to_owned()),
+                None => return self.start_over(ordinal, Instant::now()),
+            },
             Some(data) if node.order.as_ref().is_some_and(|order| order.new_history) => {
                 let how = format!("a new history from seqno {}", data.seqno);
                 (Data { uuid, seqno: 0, ..data }, how)
@@ -299,7 +310,11 @@ impl Database {
     }
 
     fn serve(&mut self, ordinal: Ordinal, data: Data) {
+        self.guard_history(ordinal, &data);
         let Some((node, volume)) = self.parts(ordinal) else { return };
+        let goes_on = volume.data.as_ref().is_some_and(|own| own.uuid == data.uuid);
+        let logs_after = volume.logs_after.filter(|_| goes_on).unwrap_or(data.seqno.unsigned_abs());
+        volume.logs_after = node.keeps_logs.then_some(logs_after);
         (node.is_member, node.donor, node.report.version) = (true, None, Some(VERSION.to_owned()));
         node.enter(NodeState::Primary { uuid: data.uuid.clone(), seqno: data.seqno, donor: false }, None);
         volume.fill(data);

@@ -60,6 +60,7 @@ impl Containers {
         host.has_old_agent = galera.has_fault(Fault::OldAgent, source.image.as_deref().unwrap_or_default());
         let (uid, option_error) = (host.uid.clone(), option_error(context, &key));
         let uses_tls = context.env(&main.name)?.get("PXC_TLS").is_some_and(|it| it == "true");
+        let keeps_logs = context.env(&main.name)?.contains_key("PXC_PITR") && !host.has_old_agent;
         let is_broken = galera.has_fault(Fault::BrokenImage, main.image.as_deref().unwrap_or_default())
             || (uses_tls && host.authority().is_none());
         let part = if is_broken { Part::Broken } else { part };
@@ -69,7 +70,10 @@ impl Containers {
             Part::Node => {
                 let volume = lasting_volume(context, main).unwrap_or_else(|| host.uid.clone());
                 database.start_node(ordinal, host, volume, uses_tls);
-                database.nodes.entry(ordinal).and_modify(|node| node.option_error = option_error);
+                database
+                    .nodes
+                    .entry(ordinal)
+                    .and_modify(|node| (node.option_error, node.keeps_logs) = (option_error, keeps_logs));
             }
             Part::Proxy => drop(database.proxies.insert(ordinal, host)),
             Part::Broken => {}

@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeMap, ops::Range};
 
-use quorate_pxc::engine::{Account, Password, Position};
+use quorate_pxc::engine::{Account, Password, Position, Restored};
 
 /// A set of the client's writes, by serial number. As ranges, so that a long run costs no more than a short one.
 #[derive(Clone, Default)]
@@ -15,6 +15,10 @@ impl Writes {
             Some(last) if last.end == batch.start => last.end = batch.end,
             _ => self.0.push(batch),
         }
+    }
+
+    pub(super) fn contains(&self, write: u64) -> bool {
+        self.0.iter().any(|range| range.contains(&write))
     }
 
     pub(super) fn shared_with(&self, other: &Self) -> Self {
@@ -54,6 +58,10 @@ pub(super) struct Volume {
     /// The machine that this pod ran on.
     pub machine: String,
     pub data: Option<Data>,
+    /// The seqno after which its binary logs have every transaction.
+    pub logs_after: Option<u64>,
+    /// The Restore whose copy it has pulled and served.
+    pub restored: Option<Restored>,
     /// A state transfer has deleted what was there, and has not finished.
     pub is_torn: bool,
     /// Galera's `safe_to_bootstrap`.
@@ -80,6 +88,7 @@ impl Volume {
     /// Like the real thing, it then claims to be safe to bootstrap from.
     pub(super) fn tear(&mut self) {
         (self.data, self.is_torn, self.left_last) = (None, true, true);
+        (self.logs_after, self.restored) = (None, None);
     }
 }
 

@@ -21,7 +21,7 @@ const GALERA: &str = "galera";
 const NDB: &str = "ndb-engine";
 const STATES: [&str; 5] = ["initializing", "ready", "stopping", "paused", "error"];
 /// What `is` takes for a condition even on a resource that has [`STATES`].
-const CONDITIONS: [&str; 5] = ["Available", "Ready", "Progressing", "Degraded", "Redundant"];
+const CONDITIONS: [&str; 6] = ["Available", "Ready", "Progressing", "Degraded", "Redundant", "BackupHealthy"];
 /// As long as a request takes.
 const LOOK_TIME: Duration = Duration::from_millis(2);
 /// A model can change with no change in the cluster.

@@ -6,7 +6,7 @@ use quorate_simulator::{Cluster, Exploration, Explorer, Plan, SettleError};
 use serde_json::Value;
 
 use super::Stage;
-use crate::{ndb, scenario::Scenario, timeline::name};
+use crate::{galera, ndb, scenario::Scenario, timeline::name};
 
 /// Longer than a watch mishap and the back-off after it.
 const QUIET: Duration = Duration::from_secs(15);
@@ -69,10 +69,30 @@ fn drop_derived(object: &mut Value) {
     if object["kind"] == ndb::KIND || object["metadata"]["labels"][ndb::CLUSTER_LABEL].is_string() {
         drop_key_id(object);
     }
+    drop_positions(object);
     for map in ["/metadata/annotations", "/data"] {
         if let Some(Value::Object(entries)) = object.pointer_mut(map) {
             entries.retain(|key, _| !DERIVED.contains(&key.as_str()));
         }
+    }
+}
+
+/// How many writes a backup or an archive holds follows from the time. So does which scheduled Backups are left, and a
+/// mishap may cost one more Job.
+fn drop_positions(object: &mut Value) {
+    const OF_REQUESTS: [&str; 5] = ["position", "lastTransaction", "restoredTo", "jobCount", "comments"];
+    const OF_CLUSTERS: [&str; 4] = ["archive", "recoveryWindow", "lastSuccess", "lastVerified"];
+    let is_request = object["kind"] == galera::BACKUP_KIND || object["kind"] == galera::RESTORE_KIND;
+    if is_request && object["metadata"]["labels"]["quorate.dev/backup-cluster"].is_string() {
+        *object = Value::Null;
+    }
+    let (pointer, fields) =
+        if is_request { ("/status", &OF_REQUESTS[..]) } else { ("/status/backup", &OF_CLUSTERS[..]) };
+    if let Some(Value::Object(status)) = object.pointer_mut(pointer) {
+        status.retain(|key, _| !fields.contains(&key.as_str()));
+        // A verification's message names a position too.
+        let conditions = status.get_mut("conditions").and_then(Value::as_array_mut).into_iter().flatten();
+        conditions.for_each(|condition| condition["message"] = Value::Null);
     }
 }
 

@@ -115,7 +115,14 @@ impl Stage {
                 consensus.set_fault(fault, name, on);
                 galera.set_fault(fault, name, on);
             }
-            Fault::HangingWrites => galera.set_fault(fault, name, on),
+            Fault::HangingWrites
+            | Fault::StorageDown
+            | Fault::StorageRefuses
+            | Fault::LostChunk
+            | Fault::AlteredChunk => {
+                galera.set_fault(fault, name, on);
+            }
+            Fault::PurgedLogs => galera.purge_logs(),
             Fault::FullVolume => {
                 galera.set_fault(fault, name, on);
                 ndb.set_fault(fault, name, on);

@@ -155,6 +155,11 @@ pub(crate) enum Fault {
     SlowWatches,
     ClockAhead,
     HangingWrites,
+    StorageDown,
+    StorageRefuses,
+    LostChunk,
+    AlteredChunk,
+    PurgedLogs,
 }
 
 impl Fault {

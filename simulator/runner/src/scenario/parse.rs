@@ -153,7 +153,10 @@ impl Written {
         } else if let Some(fault) = self.inject.take() {
             Action::Inject { fault, target: self.target(fault)? }
         } else if let Some(fault) = self.heal.take() {
-            ensure!(!matches!(fault, Fault::Crash | Fault::Election), "a {fault} is over at once, and needs no `heal`");
+            ensure!(
+                !matches!(fault, Fault::Crash | Fault::Election | Fault::PurgedLogs),
+                "a {fault} is over at once, and needs no `heal`"
+            );
             Action::Heal(fault)
         } else if let Some(flags) = self.upgrade.take() {
             Action::Upgrade(flags.settings(path)?)
@@ -299,10 +302,11 @@ impl Written {
             }
             Fault::ExhaustedQuota | Fault::FailingWrites | Fault::ConflictingWrites => Target::Named(into("services")?),
             Fault::BrokenImage | Fault::MissingImage => Target::Named(into("etcd:broken")?),
+            Fault::LostChunk | Fault::AlteredChunk => Target::Named(into("nightly")?),
             Fault::OldAgent => Target::Named(into("rsm-agent:1")?),
             Fault::FailingAction | Fault::IdleAction | Fault::SlowAction => {
                 let action = into("member-leave")?;
-                let steps = [galera::STEPS, ndb::STEPS].concat();
+                let steps = [&galera::STEPS[..], &ndb::STEPS].concat();
                 let known = [&ACTIONS[..], if fault == Fault::SlowAction { &steps } else { &[] }].concat();
                 ensure!(known.contains(&&*action), "`{action}` is no action; choose from {}", known.join(", "));
                 Target::Named(action)
@@ -312,6 +316,9 @@ impl Written {
                 Target::Days(days.context("clock-ahead goes a number of days ahead: write `into: 300d`")?)
             }
             Fault::LostEvents
+            | Fault::StorageDown
+            | Fault::StorageRefuses
+            | Fault::PurgedLogs
             | Fault::LocalVolumes
             | Fault::ZonalVolumes
             | Fault::LateReports

@@ -50,10 +50,9 @@ const DELIBERATE: &[(&str, &str)] = &[
 
 #[test]
 fn the_crd_takes_every_field_of_the_original() {
-    let (original, ours) = (&read("pxc/crd.yaml")[0], json!(quorate_pxc::crd()));
+    let (original, ours) = (&read("pxc/crd.yaml")[0], json!(quorate_pxc::crds()[0]));
     // No manifest has a status. Ours says nothing of what we do not run, and writes only whole conditions.
     let in_status = [
-        ".status.backup is missing",
         ".status.conditions[] requires \"status\"",
         ".status.conditions[] requires \"type\"",
         ".status.logcollector is missing",
@@ -75,7 +74,7 @@ fn the_crd_takes_every_field_of_the_original() {
 }
 
 #[rstest]
-#[case::asks_for_backups("cr.yaml", "error")]
+#[case::asks_for_backups("cr.yaml", "initializing")]
 #[case::asks_for_nothing_that_we_lack("cr-minimal.yaml", "initializing")]
 #[tokio::test(start_paused = true)]
 async fn a_sample_is_stored_as_written_and_runs_with_tls(#[case] file: &str, #[case] state: &str) {
@@ -137,12 +136,18 @@ impl Engines for Silent {
     async fn accept_passwords(&self, _: IpAddr, _: &Login, _: &[PasswordChange]) -> Result<(), String> {
         Err("no server answers".to_owned())
     }
+
+    async fn archive(&self, _: IpAddr) -> Option<quorate_backup::logs::Progress> {
+        None
+    }
 }
 
 async fn with_operator() -> Cluster {
     let cluster = Cluster::api_only();
     let definitions = Api::<CustomResourceDefinition>::all(cluster.client());
-    definitions.create(&PostParams::default(), &quorate_pxc::crd()).await.unwrap();
+    for crd in quorate_pxc::crds() {
+        definitions.create(&PostParams::default(), &crd).await.unwrap();
+    }
     let runtime = Runtime::new(cluster.client(), Clock::starting_at(cluster.now()));
     tokio::spawn(quorate_pxc::run(runtime, quorate_pxc::Settings::default(), Arc::new(Silent)));
     cluster

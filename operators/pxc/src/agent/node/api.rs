@@ -3,7 +3,6 @@
 use std::{
     collections::BTreeSet,
     net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr},
-    path::Path,
     sync::Arc,
     time::Duration,
 };
@@ -27,15 +26,15 @@ use tokio::{
 
 use super::{files, heartbeats::Heartbeats};
 use crate::{
-    agent::{mounted_challenge_key, mounted_password},
+    agent::{mounted_challenge_key, mounted_password, mounted_token},
     cluster::Component,
     engine::{
-        Account, NodeState, Order, Password, Position, Report,
+        Account, NodeState, Order, Position, Report, Restored,
         wire::{
             Challenge, HEARTBEAT_PATH, ORDER_PATH, PASSWORD_PATH, REPORT_PATH, SignedOrder, WATCH_PATH, WATCH_TIME,
         },
     },
-    layout::{AGENT_PORT, AGENT_SECRET, TOKEN},
+    layout::AGENT_PORT,
 };
 
 const REQUEST_BYTES: usize = 4096;
@@ -125,6 +124,14 @@ impl SharedState {
         self.0.lock().report.doubtful = position;
     }
 
+    pub(super) fn show_restored(&self, restored: Option<Restored>) {
+        self.0.lock().report.restored = restored;
+    }
+
+    pub(super) fn show_pull_error(&self, error: Option<String>) {
+        self.0.lock().report.pull_error = error;
+    }
+
     pub(super) fn show_option_error(&self, error: Option<String>) {
         let report = &mut self.0.lock().report;
         if let Some(text) = error.as_ref().filter(|_| error != report.option_error) {
@@ -185,8 +192,7 @@ async fn heartbeat(State(shared): State<SharedState>, ConnectInfo(sender): Conne
 }
 
 async fn order(State(shared): State<SharedState>, Json(signed): Json<SignedOrder>) -> StatusCode {
-    let token = std::fs::read_to_string(Path::new(AGENT_SECRET).join(TOKEN));
-    let Some(order) = token.ok().and_then(|token| signed.open(&Password::new(token))) else {
+    let Some(order) = mounted_token().ok().and_then(|token| signed.open(&token)) else {
         return StatusCode::FORBIDDEN;
     };
     if shared.deliver(order).await { StatusCode::OK } else { StatusCode::CONFLICT }
@@ -239,7 +245,12 @@ mod tests {
     fn waiting() -> (SharedState, Order, mpsc::Receiver<Delivery>) {
         let shared = SharedState::new("ns/db-pxc".into(), "uid".into()).unwrap();
         shared.show(NodeState::Waiting { position: Position::Empty, left_last: false });
-        let order = Order { incarnation: shared.report().incarnation, position: "empty".into(), new_history: false };
+        let order = Order {
+            incarnation: shared.report().incarnation,
+            position: "empty".into(),
+            new_history: false,
+            pull: None,
+        };
         let inbox = shared.open_inbox();
         (shared, order, inbox)
     }

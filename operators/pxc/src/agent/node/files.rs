@@ -2,12 +2,12 @@
 
 use std::{
     fs::{self, DirBuilder},
-    io,
     os::unix::fs::DirBuilderExt,
     path::Path,
 };
 
 use anyhow::Context;
+pub(super) use quorate_agent::files::remove;
 use quorate_agent::files::replace;
 
 use super::options::transfer_login;
@@ -28,6 +28,10 @@ pub(super) const TRIAL: &str = "/tmp/pxc-agent/trial";
 pub(super) const PRINTED_OPTIONS: &str = "/tmp/pxc-agent/printed-options";
 pub(super) const TRANSFER_LOGIN: &str = "/tmp/pxc-agent/transfer.cnf";
 pub(super) const ACCOUNTS: &str = "/tmp/pxc-agent/accounts.sql";
+/// The backup tool's options and report.
+pub(super) const COPY: &str = "/tmp/pxc-agent/copy";
+pub(super) const CLIENT_LOGIN: &str = "/tmp/pxc-agent/client.cnf";
+pub(super) const CLIENT_OUTPUT: &str = "/tmp/pxc-agent/client-output";
 pub(super) const RECOVERY_LOG: &str = "/tmp/pxc-agent/recovery.log";
 pub(super) const AUTHORITY: &str = "/tmp/pxc-agent/ca.crt";
 pub(super) const CERTIFICATE: &str = "/tmp/pxc-agent/tls.crt";
@@ -80,14 +84,4 @@ pub(super) fn follow_transfer_password() -> anyhow::Result<Password> {
         replace(Path::new(TRANSFER_LOGIN), &text).with_context(|| format!("could not write {TRANSFER_LOGIN}"))?;
     }
     Ok(password)
-}
-
-/// Removes a file or a tree, if there is one.
-pub(super) fn remove(path: &Path) -> io::Result<()> {
-    match fs::symlink_metadata(path) {
-        Ok(metadata) if metadata.is_dir() => fs::remove_dir_all(path),
-        Ok(_) => fs::remove_file(path),
-        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),
-        Err(error) => Err(error),
-    }
 }

@@ -11,11 +11,13 @@ macro_rules! log {
 }
 
 mod api;
+mod backup;
 mod files;
 mod first_objects;
 mod grastate;
 mod heartbeats;
 mod install;
+mod job;
 mod monitor;
 mod option_check;
 mod options;
@@ -49,6 +51,8 @@ pub(super) enum Command {
     NodeAlive,
     /// Copy this program into the init container's volume
     Install,
+    /// Take, stage, serve or delete a backup, or archive logs, as the variable QUORATE_TASK says
+    Job,
     /// Register this pod's service with PMM
     PmmPrerun(pmm::Service),
 }
@@ -59,6 +63,7 @@ pub(super) async fn run(command: Command) -> anyhow::Result<ExitCode> {
         Command::NodeReady => probe::ready().await?,
         Command::NodeAlive => probe::alive().await?,
         Command::Install => install::install(&std::env::current_exe()?, Path::new(layout::DATA))?,
+        Command::Job => return Ok(quorate_backup::job::run(&job::Galera::default()).await),
         Command::PmmPrerun(service) => service.register_or_log().await,
     }
     Ok(ExitCode::SUCCESS)

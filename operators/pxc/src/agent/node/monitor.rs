@@ -74,6 +74,17 @@ impl Monitor {
         }
     }
 
+    /// Returns the GTID number of the server's last transaction.
+    pub(super) async fn last_transaction(&self) -> anyhow::Result<u64> {
+        let ask = async {
+            let mut session = self.open(Account::Monitor).await?;
+            let state = session.log_state().await;
+            session.close().await;
+            Ok(state?.last_transaction)
+        };
+        timeout(TIMEOUT, ask).await.context("it took too long").flatten()
+    }
+
     /// Fills the server's time-zone tables if they are empty. The server runs without them if that fails.
     pub(super) async fn load_time_zones(&self) {
         let load = async {

@@ -3,10 +3,14 @@
 
 use std::net::{IpAddr, SocketAddr};
 
-use anyhow::Context;
 use itertools::Itertools;
 
-use super::{files, option_check::BadOptions, pod::Pod};
+use super::{
+    backup::{LOG_INDEX, LOG_NAME},
+    files,
+    option_check::BadOptions,
+    pod::Pod,
+};
 use crate::{
     engine::Password,
     layout::{ADMIN_PORT, DATA, MYSQL_PORT, RESERVED_PROVIDER_OPTIONS},
@@ -20,6 +24,14 @@ const USUAL_LAST_ORDINAL: u32 = 4;
 const KEPT_SUFFIXES: &str = r"\.pem \.err \.log \.sst sst-xb-tmpdir sst_in_progress wsrep_sst\.pid init\.ok
     galera\.cache grastate\.dat gvwstate\.dat lost.found sleep-forever gtid-mode";
 
+const LOG_DEFAULTS: [&str; 4] = [
+    "sync_binlog=1",
+    "binlog_expire_logs_seconds=86400",
+    "max_binlog_size=100M",
+    // MariaDB 11.4 and later would otherwise keep every log until a replica has read it.
+    "loose_slave_connections_needed_for_purge=0",
+];
+
 pub(super) struct Options<'a> {
     pub pod: &'a Pod,
     pub flavour: Flavour,
@@ -32,9 +44,8 @@ pub(super) struct Options<'a> {
 impl Options<'_> {
     /// Returns the first part of the file, whose options the user can override.
     pub(super) fn adjustable(&self) -> anyhow::Result<String> {
-        let Pod { name, cluster_hash, ip, .. } = self.pod;
-        let ordinal = self.pod.ordinal()?;
-        let id: u32 = format!("{cluster_hash}{ordinal}").parse().context("CLUSTER_HASH is too long for a server_id")?;
+        let Pod { name, ip, .. } = self.pod;
+        let (ordinal, id) = (self.pod.ordinal()?, self.pod.server_id()?);
         let node_address = if ip.is_ipv6() { SocketAddr::new(*ip, GALERA_PORT).to_string() } else { ip.to_string() };
         let kept = KEPT_SUFFIXES.split_whitespace().map(|end| format!(".*{end}$")).join(r"\|");
         let mut lines = vec!["[sst]".to_owned(), format!("cpat={}", quoted(&kept))];
@@ -69,12 +80,19 @@ impl Options<'_> {
         if self.gtids && self.flavour == Flavour::Percona {
             lines.extend(["gtid_mode=ON", "enforce_gtid_consistency=ON"].map(String::from));
         }
+        if self.keeps_logs() {
+            lines.extend(LOG_DEFAULTS.map(String::from));
+        }
         if self.pod.tls {
             let paths = [("ca", files::AUTHORITY), ("cert", files::CERTIFICATE), ("key", files::KEY)];
             lines.extend(paths.map(|(name, path)| format!("ssl_{name}={path}")));
         }
         lines.extend(self.includes.iter().map(|directory| format!("!includedir {directory}")));
         Ok(lines.join("\n") + "\n")
+    }
+
+    fn keeps_logs(&self) -> bool {
+        self.pod.keeps_logs && self.flavour == Flavour::MariaDb
     }
 
     fn flavour_defaults(&self) -> &'static [&'static str] {
@@ -118,6 +136,15 @@ impl Options<'_> {
             format!("wsrep_cluster_address=gcomm://{peers}"),
             format!("wsrep_provider_options={}", quoted(&self.provider_options(printed))),
         ];
+        if self.keeps_logs() {
+            lines.extend([format!("log_bin={LOG_NAME}"), format!("log_bin_index={LOG_INDEX}")]);
+            // A write that only this node makes must not take a number of the cluster's.
+            lines.push(format!("gtid_domain_id={}", self.pod.server_id()?));
+            // Other methods of state transfer would leave the record of what the old logs cover.
+            lines.extend(
+                ["log_slave_updates=ON", "wsrep_gtid_mode=ON", "wsrep_sst_method=mariabackup"].map(String::from),
+            );
+        }
         lines.extend(match self.flavour {
             Flavour::MariaDb => vec![
                 "wsrep_on=ON".to_owned(),
@@ -185,7 +212,7 @@ pub(super) fn transfer_login(password: &Password) -> String {
     format!("[mariabackup]\npassword={}\n", quoted(password.expose()))
 }
 
-fn quoted(text: &str) -> String {
+pub(super) fn quoted(text: &str) -> String {
     format!("\"{}\"", text.replace('\\', r"\\").replace('"', "\\\"").replace('\n', r"\n").replace('\r', r"\r"))
 }
 

@@ -128,7 +128,7 @@ mod tests {
     }
 
     fn order() -> Order {
-        Order { incarnation: "0".into(), position: "a:5".into(), new_history: false }
+        Order { incarnation: "0".into(), position: "a:5".into(), new_history: false, pull: None }
     }
 
     #[rstest]

@@ -1,6 +1,6 @@
 //! The settings that the agent gets from the pod template.
 
-use std::net::IpAddr;
+use std::net::{IpAddr, Ipv4Addr};
 
 use anyhow::Context;
 
@@ -25,9 +25,30 @@ pub(in crate::agent) struct Pod {
     /// Whether replication, state transfers and clients get TLS
     #[arg(long, env = layout::TLS, action = clap::ArgAction::Set)]
     pub tls: bool,
+    /// Keep binary logs for point-in-time recovery
+    #[arg(long, env = layout::KEEPS_LOGS)]
+    pub keeps_logs: bool,
 }
 
 impl Pod {
+    /// Returns the settings of a staging server, which is in no cluster.
+    pub(super) fn for_staging() -> Self {
+        Self {
+            name: "staging-0".into(),
+            namespace: String::new(),
+            uid: String::new(),
+            ip: Ipv4Addr::LOCALHOST.into(),
+            service: "staging".into(),
+            cluster_hash: 1,
+            tls: false,
+            keeps_logs: false,
+        }
+    }
+
+    pub(super) fn server_id(&self) -> anyhow::Result<u32> {
+        format!("{}{}", self.cluster_hash, self.ordinal()?).parse().context("CLUSTER_HASH is too long for a server_id")
+    }
+
     /// The Galera cluster's name, which is the StatefulSet's.
     pub(super) fn cluster_name(&self) -> &str {
         self.service.strip_suffix("-unready").unwrap_or(&self.service)
@@ -48,6 +69,7 @@ impl Pod {
             service: "db-pxc-unready".into(),
             cluster_hash: 1_234_567,
             tls: false,
+            keeps_logs: false,
         }
     }
 }

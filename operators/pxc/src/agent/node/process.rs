@@ -49,17 +49,22 @@ impl Children {
 
     /// Starts `command`, and copies its log to ours.
     pub(super) fn spawn(&self, command: &mut Command) -> anyhow::Result<Child> {
-        self.start(command.stderr(Stdio::piped()))
+        self.spawn_reading(command, Stdio::null())
+    }
+
+    /// As [`Self::spawn`], with this standard input.
+    pub(super) fn spawn_reading(&self, command: &mut Command, input: Stdio) -> anyhow::Result<Child> {
+        self.start(command.stdin(input).stderr(Stdio::piped()))
     }
 
     /// Runs `command` to its end, and leaves its log where the caller has sent it.
     pub(super) async fn run_quietly(&self, command: &mut Command) -> anyhow::Result<ExitStatus> {
-        Ok(self.start(command)?.ended().await)
+        Ok(self.start(command.stdin(Stdio::null()))?.ended().await)
     }
 
     fn start(&self, command: &mut Command) -> anyhow::Result<Child> {
         let mut waiting = self.0.lock();
-        let spawned = command.env(MARK, "1").stdin(Stdio::null()).spawn();
+        let spawned = command.env(MARK, "1").spawn();
         let mut process = spawned.with_context(|| format!("could not run {}", command.get_program().display()))?;
         let (pid, (ended, status)) = (Pid::from_child(&process), watch::channel(None));
         waiting.insert(pid, ended);
@@ -93,7 +98,7 @@ impl Child {
     pub(super) async fn stop(&mut self, limit: Duration) {
         if !self.ask_to_stop(limit).await {
             log!("the server has not stopped after {} s; killing it", limit.as_secs());
-            self.signal(Signal::KILL);
+            self.kill();
             self.ended().await;
         }
     }
@@ -110,6 +115,10 @@ impl Child {
         timeout(limit, ask).await.is_ok()
     }
 
+    pub(super) fn kill(&self) {
+        self.signal(Signal::KILL);
+    }
+
     /// Kills the processes that this child has started, but not the child itself.
     pub(super) fn kill_helpers(&self) {
         kill(descendants().filter(|pid| *pid != self.pid));
@@ -123,8 +132,8 @@ impl Child {
     }
 
     /// Returns the last errors that the process logged. It must have ended.
-    pub(super) async fn last_errors(self) -> String {
-        let errors = timeout(Duration::from_secs(2), self.errors).await;
+    pub(super) async fn last_errors(&mut self) -> String {
+        let errors = timeout(Duration::from_secs(2), std::mem::replace(&mut self.errors, oneshot::channel().1)).await;
         errors.ok().and_then(Result::ok).unwrap_or_else(|| "see the log".to_owned())
     }
 }

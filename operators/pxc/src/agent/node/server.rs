@@ -12,6 +12,7 @@ use anyhow::{Context, bail, ensure};
 use parking_lot::Mutex;
 
 use super::{
+    backup::{LOG_INDEX, LOG_NAME},
     files, first_objects,
     grastate::recovered_position,
     option_check,
@@ -22,11 +23,17 @@ use super::{
     volume::Start,
 };
 use crate::{
-    agent::mounted_password,
-    engine::{Account, Position},
+    agent::mounted_passwords,
+    engine::Position,
     layout,
     sql::{Flavour, first_time_zones},
 };
+
+/// The last two lines lift the user's limits, which are meant for clients. The server is stopped cleanly or thrown away,
+/// so it need not flush each commit.
+const ISOLATED: &str = "--wsrep-provider=none --skip-networking --event-scheduler=OFF --skip-log-bin
+    --loose-require-secure-transport=OFF --read-only=OFF --init-connect= --wait-timeout=31536000
+    --max-allowed-packet=1G --innodb-flush-log-at-trx-commit=0";
 
 pub(super) struct Server {
     flavour: Flavour,
@@ -50,14 +57,20 @@ impl Server {
         if self.flavour == Flavour::MariaDb {
             return Ok(());
         }
+        refuse_old_version(&self.version().await?)
+    }
+
+    /// Returns the server's version, such as `8.0.36-28.1`.
+    pub(super) async fn version(&self) -> anyhow::Result<String> {
         let mut command = Command::new(program(self.flavour));
-        self.children
-            .run(
-                "asking for the version",
-                command.args(["--no-defaults", "--version"]).stdout(File::create(files::VERSION)?),
-            )
-            .await?;
-        refuse_old_version(&fs::read_to_string(files::VERSION)?)
+        command.args(["--no-defaults", "--version"]).stdout(File::create(files::VERSION)?);
+        self.children.run("asking for the version", &mut command).await?;
+        Ok(version_in(&fs::read_to_string(files::VERSION)?).to_owned())
+    }
+
+    /// Whether the server can keep the logs that point-in-time recovery needs.
+    pub(super) fn has_pitr(&self) -> bool {
+        self.flavour == Flavour::MariaDb
     }
 
     /// Writes the option file that every other step reads, and fails with [`option_check::BadOptions`] if the server
@@ -92,13 +105,7 @@ impl Server {
 
     /// Creates a database with its accounts in `directory`. No port is open meanwhile.
     pub(super) async fn initialise(&self, directory: &Path) -> anyhow::Result<()> {
-        let mut accounts = Vec::new();
-        for &account in Account::ALL {
-            let password = mounted_password(account)?;
-            ensure!(!password.expose().is_empty(), "key {} of the users Secret is empty; set it", account.name());
-            accounts.push((account, password));
-        }
-        let mut statements = self.flavour.create_accounts(&accounts);
+        let mut statements = self.flavour.create_accounts(&mounted_passwords()?);
         statements.extend(first_objects::statements(|name| std::env::var(name).ok())?);
         statements.extend(first_time_zones());
         fs::write(files::ACCOUNTS, statements.join(";\n") + ";\n")?;
@@ -112,7 +119,10 @@ impl Server {
     /// Recovers the position from InnoDB's files.
     pub(super) async fn recover(&self) -> anyhow::Result<Position> {
         fs::write(files::RECOVERY_LOG, "")?;
-        let ran = self.children.run("the recovery run", &mut recover(self.flavour)).await;
+        let mut command = recover(self.flavour);
+        // The logs decide which transactions are committed, even if the next server is to keep none.
+        command.args(Path::new(layout::DATA).join(LOG_INDEX).exists().then(|| format!("--log-bin={LOG_NAME}")));
+        let ran = self.children.run("the recovery run", &mut command).await;
         let log = fs::read(files::RECOVERY_LOG)?;
         match (ran, recovered_position(&String::from_utf8_lossy(&log))) {
             (Ok(()), Some(position)) => Ok(position),
@@ -127,6 +137,28 @@ impl Server {
         let hook = Path::new(layout::HOOK_SCRIPT).join("hook.sh");
         self.children.spawn(&mut serve(self.flavour, position, start, hook.is_file().then_some(&hook)))
     }
+
+    /// Returns a server with no network, Galera or scheduled events, which first runs [`files::ACCOUNTS`].
+    pub(super) fn isolated(&self) -> Command {
+        let mut command = with_options(Command::new(program(self.flavour)));
+        command.args([format!("--init-file={}", files::ACCOUNTS), format!("--socket={}", files::SOCKET)]);
+        command.args(ISOLATED.split_whitespace()).args(
+            match self.flavour {
+                Flavour::MariaDb => {
+                    "--wsrep-on=OFF --extra-port=0 --skip-ssl --skip-slave-start --max-statement-time=0"
+                }
+                Flavour::Percona => {
+                    "--admin-address= --loose-mysqlx=OFF --loose-skip-replica-start --super-read-only=OFF"
+                }
+            }
+            .split_whitespace(),
+        );
+        // The Job may have less memory than the nodes, for which the user's options are meant.
+        let limit =
+            fs::read_to_string("/sys/fs/cgroup/memory.max").ok().and_then(|text| text.trim().parse::<u64>().ok());
+        command.args(limit.map(|bytes| format!("--innodb-buffer-pool-size={}", bytes / 2)));
+        command
+    }
 }
 
 fn program(flavour: Flavour) -> &'static str {
@@ -137,8 +169,11 @@ fn program(flavour: Flavour) -> &'static str {
 }
 
 /// `printed` is the output of `mysqld --version`, such as `mysqld  Ver 8.0.36-28.1 for Linux`.
-fn refuse_old_version(printed: &str) -> anyhow::Result<()> {
-    let version = printed.split_whitespace().skip_while(|word| *word != "Ver").nth(1).unwrap_or_default();
+fn version_in(printed: &str) -> &str {
+    printed.split_whitespace().skip_while(|word| *word != "Ver").nth(1).unwrap_or_default()
+}
+
+fn refuse_old_version(version: &str) -> anyhow::Result<()> {
     let is_old = version.split('.').next().and_then(|major| major.parse::<u32>().ok()).is_some_and(|major| major < 8);
     ensure!(!is_old, "pxc.image has server {version}, and the volume is untouched; name an image of 8.0 or later");
     Ok(())
@@ -174,6 +209,7 @@ fn initialise(flavour: Flavour, directory: &Path) -> Command {
                 "--skip-test-db",
                 "--skip-name-resolve",
                 "--wsrep-on=OFF",
+                "--skip-log-bin",
                 // The `mysql` schema has Aria tables, which the script cannot create while InnoDB is enforced.
                 "--enforce-storage-engine=",
             ],
@@ -246,7 +282,7 @@ mod tests {
     #[case("/usr/sbin/mysqld  Ver 8.0.36-28.1 for Linux on x86_64", true)]
     #[case::unreadable("mysqld", true)]
     fn only_5_7_is_refused(#[case] printed: &str, #[case] is_accepted: bool) {
-        assert_eq!(refuse_old_version(printed).is_ok(), is_accepted);
+        assert_eq!(refuse_old_version(version_in(printed)).is_ok(), is_accepted);
     }
 
     #[test]

@@ -7,6 +7,7 @@ use tokio::time::{Instant, sleep};
 
 use super::{
     api::{self, SharedState},
+    backup::{Coverage, Sender, restore},
     files,
     monitor::Monitor,
     option_check::BadOptions,
@@ -20,7 +21,7 @@ use super::{
     volume::{Finding, Start, Volume},
 };
 use crate::{
-    engine::{NodeState, Position},
+    engine::{NodeState, Position, Pull, Restored},
     layout,
 };
 
@@ -63,6 +64,9 @@ struct Node {
     volume: Volume,
     server: Server,
     peers: Peers,
+    coverage: Coverage,
+    /// The UID of the Restore whose data the current server was started on, until that server serves.
+    pulled: Option<String>,
 }
 
 /// How a waiting node is to start its server.
@@ -71,6 +75,8 @@ struct Launch {
     start: Start,
     /// The primary nodes that it joins.
     primaries: Vec<Peer>,
+    /// The copy that first replaces its data.
+    pull: Option<Pull>,
 }
 
 struct Running {
@@ -96,29 +102,34 @@ impl Running {
 }
 
 impl Node {
-    async fn new(pod: Pod) -> anyhow::Result<Self> {
+    async fn new(mut pod: Pod) -> anyhow::Result<Self> {
         let cluster = format!("{}/{}", pod.namespace, pod.cluster_name());
         let shared = SharedState::new(cluster.clone(), pod.uid.clone())?;
-        let (server, peers) = (Server::find(Children::reap()?)?, Peers::new(&pod, cluster)?);
+        let children = Children::reap()?;
+        let (server, peers) = (Server::find(children.clone())?, Peers::new(&pod, cluster)?);
+        let (volume, coverage) = (Volume::new(layout::DATA), Coverage::new(layout::DATA, pod.server_id()?));
+        pod.keeps_logs &= server.has_pitr();
         files::start_afresh()?;
         server.check_version().await?;
+        shared.show_restored(volume.restored()?);
+        Sender::listen(children, pod.keeps_logs.then(|| coverage.clone())).await?;
         api::serve(shared.clone(), pod.ip).await?;
         tokio::spawn(space::follow(shared.clone()));
-        Ok(Self { pod, shared, volume: Volume::new(layout::DATA), server, peers })
+        Ok(Self { pod, shared, volume, server, peers, coverage, pulled: None })
     }
 
     async fn launch(&mut self) -> anyhow::Result<Running> {
-        let (Launch { position, start, primaries }, gtids) = loop {
+        let (Launch { position, start, primaries, .. }, gtids) = loop {
             self.sleep_while_asked().await?;
             if !self.configure(&[], self.volume.has_gtids()).await? {
                 sleep(RECHECK).await;
                 continue;
             }
             let (position, left_last) = self.find_position().await?;
-            let Some(launch) = self.wait(position, left_last).await else { continue };
+            let Some(mut launch) = self.wait(position, left_last).await else { continue };
             // The node may have waited for longer than its certificate lasts, and its options may have changed.
             let gtids = self.wants_gtids(&launch);
-            if self.configure(&launch.primaries, gtids).await? {
+            if self.configure(&launch.primaries, gtids).await? && self.pull(&mut launch).await {
                 break (launch, gtids);
             }
         };
@@ -130,8 +141,25 @@ impl Node {
             self.on_volume(|volume| Ok(volume.adopt_database()?)).await?;
         }
         self.on_volume(move |volume| Ok(volume.record_gtids(gtids)?)).await?;
+        let (coverage, from) = (self.coverage.clone(), position.clone());
+        let goes_on = self.pod.keeps_logs && start != (Start::Bootstrap { new_history: true });
+        self.on_volume(move |_| Ok(if goes_on { coverage.note_start(&from) } else { coverage.discard() }?)).await?;
         let monitor = Monitor::new(self.pod.ip, self.pod.tls)?;
         Ok(Running { child: self.server.start(&position, start)?, monitor, progress: Progress::new(start), primaries })
+    }
+
+    /// Pulls the copy that the order names, if any, and returns whether the server may start.
+    async fn pull(&mut self, launch: &mut Launch) -> bool {
+        self.pulled = launch.pull.as_ref().map(|pull| pull.restore.clone());
+        let Some(pull) = &launch.pull else { return true };
+        launch.position = Position::Unknown;
+        let error = restore::pull(&self.volume, pull).await.err().map(|error| format!("{error:#}"));
+        self.shared.show_pull_error(error.clone());
+        if let Some(error) = &error {
+            log!("could not pull the restored data: {error}");
+            sleep(RECHECK).await;
+        }
+        error.is_none()
     }
 
     /// Whether the server is to write GTIDs. A new cluster does, and any other keeps the mode that it has, because
@@ -139,7 +167,9 @@ impl Node {
     fn wants_gtids(&self, launch: &Launch) -> bool {
         match launch.start {
             Start::Join => launch.primaries.iter().any(|peer| peer.report.has_gtids),
-            Start::Bootstrap { .. } => launch.position == Position::Empty || self.volume.has_gtids(),
+            Start::Bootstrap { .. } => {
+                launch.position == Position::Empty || launch.pull.is_some() || self.volume.has_gtids()
+            }
         }
     }
 
@@ -182,7 +212,13 @@ impl Node {
                 Ok((Position::Unknown, false))
             }
             Finding::NeedsRecovery(expectation) => {
-                let recovered = self.server.recover().await?;
+                let recovered = match self.server.recover().await {
+                    Err(error) if restore::is_under_way() => {
+                        log!("{error:#}");
+                        Position::Unknown
+                    }
+                    recovered => recovered?,
+                };
                 let position = expectation.judge(recovered.clone());
                 if position != recovered || position == Position::Unknown {
                     log!("the recovered position ({recovered}) is not of the history that grastate.dat names");
@@ -214,12 +250,12 @@ impl Node {
                 Decision::Join(addresses) => {
                     self.shared.show(NodeState::Joining);
                     peers.retain(|peer| addresses.contains(&peer.address));
-                    return Some(Launch { position, start: Start::Join, primaries: peers });
+                    return Some(Launch { position, start: Start::Join, primaries: peers, pull: None });
                 }
                 Decision::Obey(order) => {
-                    let start = Start::Bootstrap { new_history: order.new_history };
+                    let (start, pull) = (Start::Bootstrap { new_history: order.new_history }, order.pull.clone());
                     self.shared.obey(order);
-                    return Some(Launch { position, start, primaries: Vec::new() });
+                    return Some(Launch { position, start, primaries: Vec::new(), pull });
                 }
             }
         }
@@ -238,7 +274,7 @@ impl Node {
 
     /// Keeps the report current until the server should start over.
     async fn follow(&mut self, monitor: &mut Monitor, progress: &mut Progress) -> anyhow::Result<()> {
-        let mut next_poll = Instant::now() + TICK;
+        let (mut next_poll, mut is_log_noted) = (Instant::now() + TICK, !self.pod.keeps_logs);
         while !progress.should_start_over(Instant::now()) {
             sleep(if progress.state.is_primary() { TICK } else { SHORT_TICK }).await;
             let had_served = progress.has_served;
@@ -260,6 +296,11 @@ impl Node {
             if progress.has_served && !had_served {
                 self.on_volume(|volume| Ok(volume.confirm_history()?)).await?;
             }
+            // These records are made before the node is shown as primary, and so before clients are sent to it.
+            if let NodeState::Primary { uuid, .. } = &progress.state {
+                self.record_restore(uuid).await?;
+                is_log_noted = is_log_noted || self.note_log(monitor, uuid).await;
+            }
             self.shared.show(progress.state.clone());
             if progress.depends_on_peers() && Instant::now() >= next_poll {
                 let peers = self.peers.find_quickly().await;
@@ -273,11 +314,40 @@ impl Node {
         Ok(())
     }
 
+    async fn record_restore(&mut self, history: &str) -> anyhow::Result<()> {
+        let Some(restore) = self.pulled.take() else { return Ok(()) };
+        let restored = Restored { restore, history: history.to_owned() };
+        let record = move |volume: &Volume| Ok(volume.record_restored(&restored).map(|()| restored)?);
+        self.shared.show_restored(Some(self.on_volume(record).await?));
+        Ok(())
+    }
+
+    /// Records where the server's log begins, and returns whether that has worked.
+    async fn note_log(&self, monitor: &Monitor, history: &str) -> bool {
+        let note = async { anyhow::Ok(self.coverage.note_serving(history, monitor.last_transaction().await?).await?) };
+        note.await.inspect_err(|error| log!("could not record where the binary log begins: {error}")).is_ok()
+    }
+
+    /// Records where a server that has ended has stopped, if it did so cleanly.
+    async fn note_stop(&self) {
+        let coverage = self.pod.keeps_logs.then(|| self.coverage.clone());
+        let note = move |volume: &Volume| match (coverage, volume.inspect()?) {
+            (Some(coverage), Finding::Settled { position: at @ Position::At { .. }, .. }) => {
+                Ok(coverage.note_clean_stop(at)?)
+            }
+            _ => Ok(()),
+        };
+        if let Err(error) = self.on_volume(note).await {
+            log!("could not record where the binary log ends: {error:#}");
+        }
+    }
+
     /// Starts a new incarnation. Fails if the server crashed for a reason that its peers do not explain.
     async fn handle_exit(&mut self, running: Running, exit: Option<ExitStatus>) -> anyhow::Result<()> {
-        let Running { child, progress, primaries, .. } = running;
+        let Running { mut child, progress, primaries, .. } = running;
         self.shared.start_over()?;
         kill_descendants().await;
+        self.note_stop().await;
         let Some(status) = exit else { return Ok(()) };
         let was_shut_down = status.success() && progress.has_answered();
         let had_no_quorum = progress.state == NodeState::NonPrimary;
@@ -314,6 +384,7 @@ impl Node {
         }
         // The kubelet enforces the termination grace period, so no limit is needed here.
         running.stop(Duration::MAX).await;
+        self.note_stop().await;
     }
 
     /// Runs `work` on a blocking thread, so that a slow disk does not keep the agent from answering.

@@ -5,8 +5,12 @@ use std::{fs, io, path::PathBuf};
 use anyhow::ensure;
 use quorate_agent::files::{replace, sync_directory};
 
-use super::{files::remove, grastate::Grastate};
-use crate::engine::Position;
+use super::{
+    backup::{LOG_INDEX, RECORD, UNFINISHED_RECORD},
+    files::remove,
+    grastate::Grastate,
+};
+use crate::engine::{Position, Restored};
 
 const GRASTATE: &str = "grastate.dat";
 /// The write sets of the history in [`GRASTATE`].
@@ -37,8 +41,19 @@ const FOREIGN_FILES: [&str; 3] = ["lost+found", ".snapshot", SLEEP_FOREVER];
 /// second would stall a transfer.
 const LEFTOVERS: [&str; 3] = ["gvwstate.dat", "wsrep_sst.pid", "sst_in_progress"];
 /// The files that a server and its agent write before there is a database.
-const BOOKKEEPING: [&str; 6] =
-    [GRASTATE, CACHE, GTIDS, "grastate.partial", "first-bootstrap.partial", "gtid-mode.partial"];
+const BOOKKEEPING: [&str; 9] = [
+    GRASTATE,
+    CACHE,
+    GTIDS,
+    "grastate.partial",
+    "first-bootstrap.partial",
+    "gtid-mode.partial",
+    LOG_INDEX,
+    RECORD,
+    UNFINISHED_RECORD,
+];
+/// This file holds a [`Restored`] as JSON.
+const RESTORED: &str = "restored-from";
 
 /// Whether the server joins a primary component or creates one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -183,6 +198,30 @@ impl Volume {
     /// Removes the agent's markers once the server is primary, because `grastate.dat` is accurate from then on.
     pub(super) fn confirm_history(&self) -> io::Result<()> {
         self.remove(&[FIRST_BOOTSTRAP, FORMER_GRASTATE, HALF_TRANSFER])
+    }
+
+    /// Deletes the data. Until [`Self::finish_pull`], the volume counts as holding half of a transfer.
+    pub(super) fn begin_pull(&self) -> io::Result<()> {
+        // The volume may be too full for the marker. Without these files it cannot be taken for a cluster's data either.
+        self.remove(&[GRASTATE, FORMER_GRASTATE, CACHE, RESTORED])?;
+        let names = self.names()?;
+        self.remove(&Vec::from_iter(names.iter().map(String::as_str)))?;
+        replace(&self.0.join(HALF_TRANSFER), "")
+    }
+
+    pub(super) fn finish_pull(&self) -> io::Result<()> {
+        self.remove(&[HALF_TRANSFER])
+    }
+
+    pub(super) fn restored(&self) -> io::Result<Option<Restored>> {
+        match fs::read(self.0.join(RESTORED)) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
+            json => Ok(serde_json::from_slice(&json?).ok()),
+        }
+    }
+
+    pub(super) fn record_restored(&self, restored: &Restored) -> io::Result<()> {
+        replace(&self.0.join(RESTORED), serde_json::to_vec(restored)?)
     }
 
     fn clear(&self) -> io::Result<()> {

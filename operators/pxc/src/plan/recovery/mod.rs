@@ -199,6 +199,11 @@ impl<'a> Recovery<'a> {
         let Some(chosen) = waiting.iter().find(|it| it.pod.name == name).filter(|_| !pods.iter().any(may_serve)) else {
             return self.plan.progress.activities.push(Activity::AwaitingForced(name.to_owned()));
         };
+        let holds_history =
+            chosen.position.history().is_some_and(|(uuid, _)| self.plan.intent.galera.uuid.as_deref() == Some(uuid));
+        if self.plan.intent.backup.installing().is_some() && !holds_history {
+            return self.refuse_to_force(name, "it does not have the restored data; create another Restore");
+        }
         let is_behind = |(uuid, seqno)| {
             let reached = |it: &Candidate| it.position.history().filter(|it| it.0 == uuid).map(|it| it.1);
             waiting.iter().any(|it| reached(it) > Some(seqno))
@@ -247,7 +252,7 @@ impl<'a> Recovery<'a> {
             };
         };
         self.plan.progress.activities.push(Activity::Bootstrapping(name.clone()));
-        let order = Order { incarnation, position, new_history };
+        let order = Order { incarnation, position, new_history, pull: None };
         let token = self.observed.secret(&self.options.names.agent_secret).and_then(|it| password(it, layout::TOKEN));
         if let Some(token) = token.filter(|_| order.applies_to(report)) {
             self.plan.steps.add(Step::Custom(Action::Order { pod: name, address, order, token }));

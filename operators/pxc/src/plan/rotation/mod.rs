@@ -74,6 +74,8 @@ pub(super) struct Rotator<'a> {
     /// The CA of the servers' certificate, if they use TLS.
     pub authority: Option<Vec<u8>>,
     pub is_ready: bool,
+    /// Whether the passwords in `internal` must stay as they are.
+    pub is_held: bool,
     /// The components whose StatefulSet has the wanted spec, and a status that describes it.
     pub is_synced: &'a [Component],
 }
@@ -107,7 +109,7 @@ impl Rotator<'_> {
 
     fn begin(&self, plan: &mut Plan) {
         let accounts: Vec<_> = Account::ALL.iter().copied().filter(|it| self.next_password(*it).is_some()).collect();
-        match (accounts.is_empty(), self.is_ready) {
+        match (accounts.is_empty(), self.is_ready && !self.is_held) {
             (true, _) => {}
             (false, false) => plan.progress.activities.push(Activity::RotationDeferred),
             (false, true) => {
@@ -118,7 +120,8 @@ impl Rotator<'_> {
     }
 
     fn copy(&self, plan: &mut Plan, accounts: Vec<Account>) {
-        let Some(accept) = self.accept(&accounts, |account| self.next_password(account)) else {
+        let Some(accept) = self.accept(&accounts, |account| self.next_password(account)).filter(|_| !self.is_held)
+        else {
             return plan.progress.activities.push(Activity::RotationDeferred);
         };
         let copy = |account: &Account| {

@@ -14,8 +14,16 @@ fn steps(mut observed: Observed, passwords: [&str; 2], record: Option<&str>, is_
     internal.annotations_mut().extend(record.map(|record| (keys::ROTATION.to_owned(), record.to_owned())));
     let (users, internal) = (observed.secret("users").unwrap(), observed.secret("internal").unwrap());
     let mut plan = Plan::default();
-    Rotator { observed: &observed, users, internal, authority: None, is_ready, is_synced: &Component::ALL }
-        .rotate(&mut plan);
+    Rotator {
+        observed: &observed,
+        users,
+        internal,
+        authority: None,
+        is_ready,
+        is_held: false,
+        is_synced: &Component::ALL,
+    }
+    .rotate(&mut plan);
     let describe = |step: &Step| match step {
         Step::Custom(Action::AcceptPasswords { changes, .. }) => {
             let PasswordChange { current, next, .. } = changes.last().unwrap();

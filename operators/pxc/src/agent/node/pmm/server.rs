@@ -9,7 +9,7 @@ use serde_json::Value;
 use tokio::net::TcpStream;
 use tokio_rustls::{
     TlsConnector,
-    rustls::{ClientConfig, RootCertStore, crypto, pki_types::ServerName},
+    rustls::{ClientConfig, RootCertStore, pki_types::ServerName},
 };
 
 const HTTPS_PORT: u16 = 443;
@@ -68,12 +68,8 @@ impl Server {
         };
         let mut roots = RootCertStore::empty();
         roots.add_parsable_certificates(found.certs);
-        let builder = ClientConfig::builder_with_provider(cryptography()).with_safe_default_protocol_versions()?;
+        let builder = ClientConfig::builder_with_provider(quorate_agent::tls::cryptography().into())
+            .with_safe_default_protocol_versions()?;
         Ok(Arc::new(builder.with_root_certificates(roots).with_no_client_auth()).into())
     }
-}
-
-#[allow(deprecated, reason = "ring lacks post-quantum algorithms, but it is what our other TLS clients link")]
-pub(super) fn cryptography() -> Arc<crypto::CryptoProvider> {
-    Arc::new(crypto::ring::default_provider())
 }

@@ -47,7 +47,7 @@ async fn listen() -> (TcpListener, u16) {
 async fn start_server(authority: &Pair, name: &str, requests: Requests) -> u16 {
     let leaf = SIGNER.leaf("pmm", &[name.to_owned()].into(), authority, jiff::Timestamp::now()).unwrap();
     let chain = vec![CertificateDer::from_pem_slice(leaf.certificate.as_bytes()).unwrap()];
-    let config = ServerConfig::builder_with_provider(server::cryptography())
+    let config = ServerConfig::builder_with_provider(quorate_agent::tls::cryptography().into())
         .with_safe_default_protocol_versions()
         .unwrap()
         .with_no_client_auth()

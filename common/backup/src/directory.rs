@@ -1,0 +1,118 @@
+//! Sends a directory through a transfer, as a tar stream.
+
+use std::{
+    fs::{self, File},
+    io::{self, BufReader, BufWriter, Read, Write},
+    path::{Component, Path},
+};
+
+use tokio::{io::AsyncWriteExt, task::spawn_blocking};
+use tokio_util::io::SyncIoBridge;
+
+use crate::{Failure, Reason, transfer::Connection};
+
+const BUFFER_BYTES: usize = 1 << 20;
+
+/// Sends what is in `directory`, except for the entries that `left_out` names, and ends the transfer.
+pub async fn send(connection: &mut Connection, directory: &Path, left_out: &'static [&str]) -> Result<(), Failure> {
+    let ((output, input), directory) = (tokio::io::duplex(BUFFER_BYTES), directory.to_owned());
+    let output = BufWriter::with_capacity(BUFFER_BYTES, SyncIoBridge::new(output));
+    let packer = spawn_blocking(move || pack(&directory, left_out, output));
+    connection.send_all(input).await?;
+    let packed = packer.await.map_err(io::Error::other).flatten();
+    connection.send_message(packed.map_err(|error| Failure::of_files("read the copy", &error))).await
+}
+
+/// Receives a directory into `directory`. If this succeeds, the copy is whole and survives a power cut.
+pub async fn receive(connection: &mut Connection, directory: &Path) -> Result<(), Failure> {
+    let ((mut output, input), directory) = (tokio::io::duplex(BUFFER_BYTES), directory.to_owned());
+    let input = BufReader::with_capacity(BUFFER_BYTES, SyncIoBridge::new(input));
+    let unpacker = spawn_blocking(move || unpack(input, &directory));
+    let mut has_unpacker_stopped = false;
+    let write = async |piece: bytes::Bytes| {
+        has_unpacker_stopped = output.write_all(&piece).await.is_err();
+        if has_unpacker_stopped { Err(Failure::new(Reason::JobFailed, "unpacking has stopped")) } else { Ok(()) }
+    };
+    let received = connection.receive::<()>(write).await;
+    drop(output);
+    let unpacked = unpacker.await.map_err(io::Error::other).flatten();
+    let unpacked = unpacked.map_err(|error| Failure::of_files("unpack the copy", &error));
+    // A failure of one makes the other fail too, so the first is reported.
+    if has_unpacker_stopped { unpacked.and(received) } else { received.and(unpacked) }
+}
+
+fn pack(directory: &Path, left_out: &[&str], output: impl Write) -> io::Result<()> {
+    let mut archive = tar::Builder::new(output);
+    archive.follow_symlinks(false);
+    for entry in fs::read_dir(directory)? {
+        let entry = entry?;
+        match entry.file_name() {
+            name if left_out.iter().any(|it| name == *it) => {}
+            name if entry.file_type()?.is_dir() => archive.append_dir_all(name, entry.path())?,
+            name => archive.append_path_with_name(entry.path(), name)?,
+        }
+    }
+    archive.into_inner()?.flush()
+}
+
+fn unpack(input: impl Read, directory: &Path) -> io::Result<()> {
+    let stays_inside = |path: &Path| path.components().all(|it| matches!(it, Component::Normal(_) | Component::CurDir));
+    let mut archive = tar::Archive::new(input);
+    for entry in archive.entries()? {
+        let mut entry = entry?;
+        let path = entry.path()?.into_owned();
+        let is_safe = stays_inside(&path) && entry.link_name()?.is_none_or(|target| stays_inside(&target));
+        if !is_safe || !entry.unpack_in(directory)? {
+            return Err(io::Error::other(format!("{} leads outside the directory", path.display())));
+        }
+    }
+    // The sender writes more after the last entry, and must not find the pipe closed.
+    io::copy(&mut archive.into_inner(), &mut io::sink())?;
+    Ok(rustix::fs::syncfs(File::open(directory)?)?)
+}
+
+#[cfg(test)]
+mod tests {
+    use rstest::rstest;
+    use tar::EntryType;
+
+    use super::*;
+
+    #[test]
+    fn a_directory_arrives_without_the_entries_that_are_left_out() {
+        let (from, to) = (tempfile::tempdir().unwrap(), tempfile::tempdir().unwrap());
+        fs::create_dir(from.path().join("app")).unwrap();
+        for name in ["app/t.ibd", "ibdata1", "marker"] {
+            fs::write(from.path().join(name), name).unwrap();
+        }
+        let mut stream = Vec::new();
+        pack(from.path(), &["marker"], &mut stream).unwrap();
+        unpack(&stream[..], to.path()).unwrap();
+        let read = |name| fs::read_to_string(to.path().join(name)).ok();
+        assert_eq!(
+            ["app/t.ibd", "ibdata1", "marker"].map(read),
+            [Some("app/t.ibd".into()), Some("ibdata1".into()), None]
+        );
+    }
+
+    #[rstest]
+    #[case::parent(EntryType::Regular, "../outside", "")]
+    #[case::absolute(EntryType::Regular, "/outside", "")]
+    #[case::link_to_the_parent(EntryType::Symlink, "link", "../outside")]
+    #[case::absolute_link(EntryType::Symlink, "link", "/outside")]
+    #[case::hard_link(EntryType::Link, "link", "../outside")]
+    fn an_entry_that_leads_outside_is_refused(#[case] kind: EntryType, #[case] path: &str, #[case] target: &str) {
+        let mut header = tar::Header::new_old();
+        header.as_old_mut().name[..path.len()].copy_from_slice(path.as_bytes());
+        header.as_old_mut().linkname[..target.len()].copy_from_slice(target.as_bytes());
+        header.set_entry_type(kind);
+        header.set_size(0);
+        header.set_cksum();
+        let root = tempfile::tempdir().unwrap();
+        let inner = root.path().join("inner");
+        fs::create_dir(&inner).unwrap();
+        let error = unpack(&header.as_bytes()[..], &inner).unwrap_err();
+        assert_eq!(error.to_string(), format!("{path} leads outside the directory"));
+        assert_eq!((fs::read_dir(root.path()).unwrap().count(), fs::read_dir(inner).unwrap().count()), (1, 0));
+    }
+}
