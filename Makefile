@@ -28,7 +28,7 @@ test: ## Run the unit tests and the simulator scenarios, with crashes in the mai
 explore: ## Play every scenario under every crash, failed write and faulty watch [ONLY=rsm|svc-merger|pxc|ndb]
 	$(CARGO) run --locked --release -p quorate-sim -- explore simulator/scenarios/$(ONLY)
 
-bench: ## Measure the figures in docs/performance.md [ONLY=rsm|svc-merger|pxc|ndb|machines|simulator|flow|memory|rest|scale]
+bench: ## Measure the figures in docs/performance.md [ONLY=rsm|svc-merger|pxc|ndb|backup|machines|simulator|flow|memory|rest|scale]
 	ONLY="$(ONLY)" e2e/bench
 
 check: build ## Check formatting, lints, the simulator's rustdoc, and that generated files are current
@@ -63,7 +63,7 @@ compat: ## Compare with the originals' CRDs and manifests in UPSTREAM=DIR
 	@test -d "$(UPSTREAM)" || { echo "usage: make compat UPSTREAM=DIR (see CONTRIBUTING.md)"; exit 2; }
 	QUORATE_UPSTREAM="$$(cd "$(UPSTREAM)" && pwd)" $(CARGO) test --locked --workspace --test compat -- --show-output
 
-e2e: ## Test on a kind cluster with real engines [ONLY=rsm|svc-merger|pxc|ndb|examples|install|upgrade|machines|conformance]
+e2e: ## Test on a kind cluster with real engines [ONLY=rsm|svc-merger|pxc|ndb|backup|examples|install|upgrade|machines|conformance]
 	ONLY="$(ONLY)" e2e/run
 
 images: ## Build the images, with only Docker [REGISTRY=... TAG=... PLATFORMS=... PUSH=1]

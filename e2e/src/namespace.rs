@@ -28,7 +28,8 @@ use crate::{
 };
 
 /// The kinds whose whole status is printed after a failure, separated by commas.
-const CUSTOM_KINDS: &str = "replicatedstatemachines,svcmergerobjs,perconaxtradbclusters,ndbclusters";
+const CUSTOM_KINDS: &str =
+    "replicatedstatemachines,svcmergerobjs,perconaxtradbclusters,pxc-backups,pxc-restores,ndbclusters";
 
 /// Shared by the tests that run side by side.
 static NODE: RwLock<()> = RwLock::const_new(());

@@ -68,6 +68,13 @@ fn container_id<'a>(pod: &'a Pod, container: &str) -> Result<&'a str> {
     Ok(id.with_context(|| format!("container {container} is not running"))?.trim_start_matches("containerd://"))
 }
 
+/// Mounts a file system of 32 MiB on the node of `pod`, and returns its path. kind's own volumes have no size limit.
+pub async fn mount_small_directory(pod: &Pod, name: &str) -> Result<String> {
+    let path = format!("/mnt/{name}");
+    on_node(pod, &["sh", "-c", r#"mkdir -p "$1" && mount -t tmpfs -o size=32m tmpfs "$1""#, "sh", &path]).await?;
+    Ok(path)
+}
+
 /// Makes a TCP port of `pod` refuse other pods. The kubelet, and the pod itself, still reach it.
 ///
 /// The rule lives in the pod's network namespace, so it goes when the pod does.

@@ -1,6 +1,7 @@
 //! The measurements of `make bench`, one module for each value of `ONLY`. Each prints its figures beside a baseline from
 //! the same run, and fails if it misses its target. docs/performance.md has the methods.
 
+mod backup;
 mod flow;
 mod machines;
 mod memory;

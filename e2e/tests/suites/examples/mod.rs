@@ -9,7 +9,7 @@ use anyhow::{Context, Result, ensure};
 use quorate_e2e::{Custom, Namespace, alone_in_namespace, eventually};
 use serde_json::{Value, json};
 
-use crate::{install::chart, ndb, pxc, rsm, svc_merger};
+use crate::{backup::requests, install::chart, ndb, pxc, rsm, svc_merger};
 
 const USER: i64 = 1_000_770_000;
 
@@ -59,8 +59,12 @@ async fn galera() -> Result<()> {
         for section in ["pxc", "haproxy"] {
             manifest["spec"][section]["podSecurityContext"] = json!({"runAsUser": USER, "fsGroup": USER});
         }
+        let claim = manifest["spec"]["pxc"]["volumeSpec"].clone();
+        manifest["spec"]["backup"] = json!({"storages": {"claim": {"type": "filesystem", "volume": claim}}});
         pxc::database::reaches(&Custom::apply(namespace, &manifest).await?, "ready").await?;
         runs_as_assigned(namespace, "db-pxc-0").await?;
+        requests::succeeds(&requests::backup(namespace, "first", "claim").await?).await?;
+        requests::succeeds(&requests::restore(namespace, "back", json!({"backupName": "first"})).await?).await?;
         let password = format!("MYSQL_PWD={}", namespace.secret("db-secrets", "root").await?);
         let client = ["env", &password, "mariadb", "--ssl-ca=/etc/mysql/ssl/ca.crt", "-u", "root", "-Ne"];
         let query = "CREATE DATABASE IF NOT EXISTS app; SHOW STATUS LIKE 'wsrep_cluster_size'";

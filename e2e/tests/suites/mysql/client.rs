@@ -125,7 +125,7 @@ pub(crate) struct Seen {
     acknowledged: usize,
     failed_connections: usize,
     failed_queries: usize,
-    longest_gap: Duration,
+    pub(crate) longest_gap: Duration,
     /// When, and why.
     pub(crate) first_failure: Option<String>,
 }
