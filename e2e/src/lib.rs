@@ -29,8 +29,8 @@ pub use machine::{Machine, Outage};
 pub use metrics::Metrics;
 pub use namespace::{Namespace, alone_in_namespace, in_namespace};
 pub use node::{
-    Memory, block_port, cut_off, kill_container, kill_container_timed, kill_containers, memory, mount_small_directory,
-    signal,
+    Memory, block_port, cut_off, kill_container, kill_container_timed, kill_containers, lifetime, memory,
+    mount_small_directory, signal,
 };
 pub use operator::Operator;
 pub use phases::chosen_phases;

@@ -48,6 +48,20 @@ pub async fn memory(pod: &Pod, container: &str) -> Result<Memory> {
     read_memory(&with_pid(pod, container, r#"cat "/proc/$pid/status""#).await?)
 }
 
+/// Waits until a container's first process ends. Returns for how many seconds it ran, and its last reading of memory.
+pub async fn lifetime(pod: &Pod, container: &str) -> Result<(f64, Memory)> {
+    // Both times are since the machine started, and the first is in hundredths of a second.
+    const SCRIPT: &str = r#"
+        started=$(cut -d' ' -f22 "/proc/$pid/stat") || exit
+        while now=$(grep ^Vm "/proc/$pid/status"); do memory=$now; sleep 0.1; done
+        read -r ended _ </proc/uptime
+        echo "$started $ended $memory""#;
+    let output = with_pid(pod, container, SCRIPT).await?;
+    let mut times = output.split_whitespace().map_while(|word| word.parse::<f64>().ok());
+    let (started, ended) = times.next().zip(times.next()).with_context(|| format!("no times in {output}"))?;
+    Ok((ended - started / 100.0, read_memory(&output)?))
+}
+
 pub(crate) fn read_memory(status: &str) -> Result<Memory> {
     let mebibytes = |field: &str| {
         let value = status.lines().find_map(|line| line.strip_prefix(field)?.strip_suffix("kB"));

@@ -1,18 +1,15 @@
 //! What a backup and its staging cost, beside the engine's bare tools, on one node with over 1 GiB.
 
-use std::time::Duration;
-
 use anyhow::{Context, Result};
-use k8s_openapi::api::core::v1::Pod;
-use kube::{ResourceExt, api::ListParams};
-use quorate_e2e::{Custom, History, in_namespace, memory};
+use kube::ResourceExt;
+use quorate_e2e::{Custom, in_namespace, lifetime, memory};
 use serde_json::json;
-use tokio::time::{Instant, sleep};
+use tokio::time::Instant;
 
 use super::met;
 use crate::{
     backup::{
-        requests::{backup, restore, succeeds},
+        requests::{backup, restore, running_pod, succeeds},
         storage::{IMAGE, Storage},
     },
     mysql::{Client, Login},
@@ -31,7 +28,7 @@ const BATCHES_IN_A_QUARTER: usize = 25;
 
 /// What a Job cost.
 struct Cost {
-    /// From the start of its container to the end, which Kubernetes records in whole seconds.
+    /// From the start of its agent to the end.
     seconds: f64,
     /// From the creation of the resource to its success.
     total_seconds: f64,
@@ -71,7 +68,7 @@ async fn a_backup_costs_little_more_than_the_bare_tools() -> Result<()> {
         for (name, it) in
             [("a quarter to S3", &small), ("to S3", &in_s3), ("to a claim", &on_claim), ("restore", &staging)]
         {
-            println!("{name:>16}: {:.0}, {:.1}, {:.1}", it.seconds, it.total_seconds, it.peak_mebibytes);
+            println!("{name:>16}: {:.1}, {:.1}, {:.1}", it.seconds, it.total_seconds, it.peak_mebibytes);
         }
         println!("bare tools: backup {bare:.1} s, staging {bare_staging:.1} s. The node's agent: {sender:.1} MiB");
         println!("longest pause of writes: {pause:.2} s, and {bare_pause:.2} s under the bare tool");
@@ -116,25 +113,9 @@ async fn with_pause<T>(client: &Client, work: impl Future<Output = Result<T>>) -
 
 /// Measures the first Job of a Backup or a Restore.
 async fn cost<'a>(db: &Database<'a>, request: impl Future<Output = Result<Custom<'a>>>) -> Result<Cost> {
-    let pods = db.namespace.api::<Pod>();
-    let (history, started, mut peak_mebibytes) = (History::record(pods.clone()).await?, Instant::now(), 0.0_f64);
-    let (request, of_jobs) = (request.await?, ListParams::default().labels("app.kubernetes.io/component=backup"));
-    let watch_memory = async {
-        loop {
-            for pod in pods.list(&of_jobs).await.map(|list| list.items).unwrap_or_default() {
-                peak_mebibytes = peak_mebibytes.max(memory(&pod, "backup").await.map_or(0.0, |it| it.peak));
-            }
-            sleep(Duration::from_secs(1)).await;
-        }
-    };
-    tokio::select! {
-        status = succeeds(&request) => drop(status?),
-        () = watch_memory => {}
-    }
-    let total_seconds = started.elapsed().as_secs_f64();
-    let own = history.finish().await?.into_iter().filter(|pod| pod.name_any().starts_with(&request.name));
-    let ended = own.filter_map(|pod| pod.status?.container_statuses?.pop()?.state?.terminated);
-    let mut durations = ended.filter_map(|it| Some(it.finished_at?.0.duration_since(it.started_at?.0).as_secs_f64()));
-    anyhow::ensure!(peak_mebibytes > 0.0, "the Job's memory was never read");
-    Ok(Cost { seconds: durations.next().context("no Job was seen to end")?, total_seconds, peak_mebibytes })
+    let (started, request) = (Instant::now(), request.await?);
+    let label = format!("quorate.dev/owner-uid={}", request.get().await?.uid().unwrap_or_default());
+    let (seconds, memory) = lifetime(&running_pod(db.namespace, &label).await?, "backup").await?;
+    succeeds(&request).await?;
+    Ok(Cost { seconds, total_seconds: started.elapsed().as_secs_f64(), peak_mebibytes: memory.peak })
 }
