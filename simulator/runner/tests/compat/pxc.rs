@@ -53,6 +53,11 @@ fn the_crd_takes_every_field_of_the_original() {
     let (original, ours) = (&read("pxc/crd.yaml")[0], json!(quorate_pxc::crds()[0]));
     // No manifest has a status. Ours says nothing of what we do not run, and writes only whole conditions.
     let in_status = [
+        ".status.backup.image is missing",
+        ".status.backup.labelSelectorPath is missing",
+        ".status.backup.message is missing",
+        ".status.backup.status is missing",
+        ".status.backup.version is missing",
         ".status.conditions[] requires \"status\"",
         ".status.conditions[] requires \"type\"",
         ".status.logcollector is missing",
