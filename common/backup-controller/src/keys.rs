@@ -17,7 +17,7 @@ pub(crate) const COLLECTOR: &str = "quorate.dev/collector";
 /// A label of a scheduled Backup: the schedule's name.
 pub(crate) const SCHEDULE: &str = "quorate.dev/schedule";
 /// A label of a Backup that was taken to lead into the archived logs: the number at which they start.
-pub const LOGS_AFTER: &str = "quorate.dev/logs-after";
+pub(crate) const LOGS_AFTER: &str = "quorate.dev/logs-after";
 
 /// An annotation by which a Backup's verification is requested. Each new value is a new request.
 pub(crate) const VERIFY: &str = "quorate.dev/verify";
@@ -34,7 +34,7 @@ pub(crate) const DELETE_BACKUP: &str = "quorate.dev/delete-backup";
 pub(crate) const DELETE_FINALIZERS: [&str; 3] = [DELETE_BACKUP, "percona.com/delete-backup", "delete-s3-backup"];
 
 /// The condition of a cluster that says whether its backups are as its spec asks.
-pub const BACKUP_HEALTHY: &str = "BackupHealthy";
+pub(crate) const BACKUP_HEALTHY: &str = "BackupHealthy";
 /// The condition of a Backup that a restore of it has been tried.
 pub(crate) const VERIFIED: &str = "Verified";
 /// The condition of a Backup that the archived logs lead from it to the present.

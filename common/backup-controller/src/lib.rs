@@ -15,7 +15,7 @@ pub mod crd;
 mod cron;
 mod database;
 mod jobs;
-pub mod keys;
+mod keys;
 mod restores;
 mod surroundings;
 
