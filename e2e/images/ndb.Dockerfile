@@ -11,6 +11,6 @@ RUN apt-get update \
         pid-file=/var/run/mysqld/mysqld.pid '[client]' socket=/var/lib/mysql/mysql.sock >/etc/my.cnf
 COPY server /opt/mysql
 COPY nodes/ndb_mgmd nodes/ndbmtd /usr/sbin/
-COPY nodes/ndb_mgm /usr/bin/
+COPY nodes/ndb_mgm nodes/ndb_restore /usr/bin/
 RUN ln -s /opt/mysql/bin/mysqld /usr/sbin/ \
     && ln -s /opt/mysql/bin/mysql /opt/mysql/bin/mysqladmin /opt/mysql/bin/mysql_tzinfo_to_sql /usr/bin/
