@@ -50,9 +50,22 @@ rules:
   - apiGroups: [mysql.oracle.com]
     resources: [ndbclusters/finalizers]
     verbs: [update]
+  # Schedules create Backups, and delete those that have expired.
+  - apiGroups: [quorate.dev]
+    resources: [ndbclusterbackups]
+    verbs: [get, list, watch, create, patch, delete]
+  - apiGroups: [quorate.dev]
+    resources: [ndbclusterrestores]
+    verbs: [get, list, watch, patch]
+  - apiGroups: [quorate.dev]
+    resources: [ndbclusterbackups/status, ndbclusterrestores/status]
+    verbs: [patch]
   - apiGroups: [apps]
     resources: [statefulsets]
     verbs: [get, list, watch, create, patch, delete]
+  - apiGroups: [batch]
+    resources: [jobs]
+    verbs: [list, watch, create, delete]
   - apiGroups: [networking.k8s.io]
     resources: [networkpolicies]
     verbs: [get, list, watch, create, patch]
@@ -67,7 +80,7 @@ rules:
     verbs: [get, list, watch, create, patch, delete]
   - apiGroups: [""]
     resources: [persistentvolumeclaims]
-    verbs: [get, list, watch, patch, delete]
+    verbs: [get, list, watch, create, patch, delete]
   - apiGroups: [""]
     resources: [pods]
     verbs: [list, watch, delete]
@@ -216,4 +229,4 @@ spec:
             allowPrivilegeEscalation: false
             readOnlyRootFilesystem: true
             capabilities: { drop: [ALL] }
-# Checksum of this file and the chart: 820518818
+# Checksum of this file and the chart: 55758361

@@ -50,6 +50,16 @@ rules:
   - apiGroups: [workloads.kubeblocks.io]
     resources: [replicatedstatemachines/finalizers]
     verbs: [update]
+  # Schedules create Backups, and delete those that have expired.
+  - apiGroups: [quorate.dev]
+    resources: [replicatedstatemachinebackups]
+    verbs: [get, list, watch, create, patch, delete]
+  - apiGroups: [quorate.dev]
+    resources: [replicatedstatemachinerestores]
+    verbs: [get, list, watch, patch]
+  - apiGroups: [quorate.dev]
+    resources: [replicatedstatemachinebackups/status, replicatedstatemachinerestores/status]
+    verbs: [patch]
   - apiGroups: [apps]
     resources: [statefulsets]
     verbs: [get, list, watch, create, patch, delete]
@@ -62,7 +72,7 @@ rules:
   # Under whenDeleted: Delete, a patch makes the RSM an owner of its claims.
   - apiGroups: [""]
     resources: [persistentvolumeclaims]
-    verbs: [get, list, watch, patch, delete]
+    verbs: [get, list, watch, create, patch, delete]
   # To see drains and lost nodes, and which volumes were on them. With watchNamespace these two rules have no effect.
   - apiGroups: [""]
     resources: [nodes]
@@ -79,7 +89,7 @@ rules:
   - apiGroups: [""]
     resources: [events]
     verbs: [list, watch, create]
-  # For credential.generatePassword. The operator asks only for the metadata of the Secret that an RSM names.
+  # For credential.generatePassword, and for the token of a Restore. The operator reads only the Secrets that those name.
   - apiGroups: [""]
     resources: [secrets]
     verbs: [get, create]
@@ -208,4 +218,4 @@ spec:
             allowPrivilegeEscalation: false
             readOnlyRootFilesystem: true
             capabilities: { drop: [ALL] }
-# Checksum of this file and the chart: 2136481320
+# Checksum of this file and the chart: 125738970

@@ -272,4 +272,4 @@ metadata:
 spec:
   policyName: quorate-svc-merger
   validationActions: [Deny]
-# Checksum of this file and the chart: 3509780445
+# Checksum of this file and the chart: 2946236576

@@ -28,8 +28,8 @@ use crate::{
 };
 
 /// The kinds whose whole status is printed after a failure, separated by commas.
-const CUSTOM_KINDS: &str =
-    "replicatedstatemachines,svcmergerobjs,perconaxtradbclusters,pxc-backups,pxc-restores,ndbclusters";
+const CUSTOM_KINDS: &str = "replicatedstatemachines,svcmergerobjs,perconaxtradbclusters,pxc-backups,pxc-restores,ndbclusters,\
+    rsm-backup,rsm-restore,ndb-backup,ndb-restore";
 
 /// Shared by the tests that run side by side.
 static NODE: RwLock<()> = RwLock::const_new(());

@@ -1,5 +1,6 @@
-//! What the agents in Quorate's database pods share: `main`, DNS lookups, TLS, and files on volumes.
+//! What the agents in Quorate's database pods share: `main`, child processes, DNS lookups, TLS, and files on volumes.
 
+pub mod children;
 pub mod dns;
 pub mod files;
 mod process;

@@ -12,6 +12,8 @@ pub(crate) const BACKUP: &str = "quorate.dev/backup";
 pub(crate) const RESTORE: &str = "quorate.dev/restore";
 /// A label of the same objects: the UID of the Backup or Restore. Unlike an owner reference, a pod has it too.
 pub(crate) const OWNER_UID: &str = "quorate.dev/owner-uid";
+/// A label of a Job that runs beside another: the name of that one.
+pub(crate) const BESIDE: &str = "quorate.dev/beside";
 /// A label of the collector: the cluster's name.
 pub(crate) const COLLECTOR: &str = "quorate.dev/collector";
 /// A label of a scheduled Backup: the schedule's name.

@@ -5,7 +5,7 @@
 //! - That of the cluster calls [`cluster::plan`]. It lets one Backup or Restore hold the cluster at a time, commits a
 //!   Restore, and looks after schedules, retention and the collector of logs.
 //! - [`Backups`] takes, verifies and deletes a backup.
-//! - [`Restores`] checks and stages a restore, and serves the staged copy to the cluster's first member.
+//! - [`Restores`] checks and stages a restore, and has the staged copy brought into the cluster.
 //!
 //! An operator describes its resources and pods by implementing [`Database`].
 
@@ -16,9 +16,10 @@ mod cron;
 mod database;
 mod jobs;
 mod keys;
+pub mod pods;
 mod restores;
 mod surroundings;
 
 pub use backups::Backups;
-pub use database::{ClusterView, Database, Staging, Target};
+pub use database::{ClusterView, Database, Installer, MemberVolume, Staging, Target};
 pub use restores::{ONE_SOURCE, Restores};

@@ -1,4 +1,4 @@
-//! Sends a directory through a transfer, as a tar stream.
+//! Copies a directory: as a tar stream through a transfer or from a storage, or from one volume to another.
 
 use std::{
     fs::{self, File},
@@ -6,10 +6,10 @@ use std::{
     path::{Component, Path},
 };
 
-use tokio::{io::AsyncWriteExt, task::spawn_blocking};
+use tokio::task::spawn_blocking;
 use tokio_util::io::SyncIoBridge;
 
-use crate::{Failure, Reason, transfer::Connection};
+use crate::{Failure, Reason, StoredCopy, tool::Input, transfer::Connection};
 
 const BUFFER_BYTES: usize = 1 << 20;
 
@@ -25,20 +25,48 @@ pub async fn send(connection: &mut Connection, directory: &Path, left_out: &'sta
 
 /// Receives a directory into `directory`. If this succeeds, the copy is whole and survives a power cut.
 pub async fn receive(connection: &mut Connection, directory: &Path) -> Result<(), Failure> {
-    let ((mut output, input), directory) = (tokio::io::duplex(BUFFER_BYTES), directory.to_owned());
-    let input = BufReader::with_capacity(BUFFER_BYTES, SyncIoBridge::new(input));
-    let unpacker = spawn_blocking(move || unpack(input, &directory));
-    let mut has_unpacker_stopped = false;
-    let write = async |piece: bytes::Bytes| {
-        has_unpacker_stopped = output.write_all(&piece).await.is_err();
-        if has_unpacker_stopped { Err(Failure::new(Reason::JobFailed, "unpacking has stopped")) } else { Ok(()) }
-    };
-    let received = connection.receive::<()>(write).await;
-    drop(output);
+    unpack_from(directory, async |input| connection.receive(async |piece| input.write(piece).await).await).await
+}
+
+/// Unpacks the stream `name` of a backup into `directory`.
+pub async fn download(backup: &StoredCopy, name: &str, directory: &Path) -> Result<(), Failure> {
+    unpack_from(directory, async |input| backup.read(name, async |piece| input.write(piece).await).await).await
+}
+
+async fn unpack_from(
+    directory: &Path,
+    fill: impl AsyncFnOnce(&mut Input) -> Result<(), Failure>,
+) -> Result<(), Failure> {
+    let ((mut input, reader), directory) = (Input::new()?, directory.to_owned());
+    let unpacker = spawn_blocking(move || unpack(BufReader::with_capacity(BUFFER_BYTES, reader), &directory));
+    let filled = fill(&mut input).await;
+    drop(input);
     let unpacked = unpacker.await.map_err(io::Error::other).flatten();
-    let unpacked = unpacked.map_err(|error| Failure::of_files("unpack the copy", &error));
     // A failure of one makes the other fail too, so the first is reported.
-    if has_unpacker_stopped { unpacked.and(received) } else { received.and(unpacked) }
+    match filled {
+        Err(failure) if failure.reason != Reason::ToolFailed => Err(failure),
+        filled => unpacked.map_err(|error| Failure::of_files("unpack the copy", &error)).and(filled),
+    }
+}
+
+/// Copies the files, directories and links in `from`, except for the entries that `left_out` names. Its owner may
+/// still run, so a file may grow or vanish meanwhile.
+pub(crate) fn copy(from: &Path, to: &Path, left_out: &[&str]) -> io::Result<()> {
+    for entry in fs::read_dir(from)? {
+        let entry = entry?;
+        let (source, target) = (entry.path(), to.join(entry.file_name()));
+        let copied = entry.metadata().and_then(|metadata| match metadata.file_type() {
+            _ if left_out.iter().any(|name| entry.file_name() == *name) => Ok(()),
+            kind if kind.is_dir() => fs::create_dir(&target)
+                .and_then(|()| copy(&source, &target, &[]))
+                .and_then(|()| fs::set_permissions(&target, metadata.permissions())),
+            kind if kind.is_symlink() => std::os::unix::fs::symlink(fs::read_link(&source)?, &target),
+            kind if kind.is_file() => fs::copy(&source, &target).map(drop),
+            _ => Ok(()),
+        });
+        copied.or_else(|error| if error.kind() == io::ErrorKind::NotFound { Ok(()) } else { Err(error) })?;
+    }
+    Ok(())
 }
 
 fn pack(directory: &Path, left_out: &[&str], output: impl Write) -> io::Result<()> {
@@ -93,6 +121,19 @@ mod tests {
             ["app/t.ibd", "ibdata1", "marker"].map(read),
             [Some("app/t.ibd".into()), Some("ibdata1".into()), None]
         );
+    }
+
+    #[test]
+    fn a_copy_has_the_files_and_the_links() {
+        let (from, to) = (tempfile::tempdir().unwrap(), tempfile::tempdir().unwrap());
+        fs::create_dir_all(from.path().join("data/wal")).unwrap();
+        fs::create_dir(from.path().join("lost+found")).unwrap();
+        fs::write(from.path().join("data/wal/0"), "rows").unwrap();
+        std::os::unix::fs::symlink("data/wal", from.path().join("log")).unwrap();
+        copy(from.path(), to.path(), &["lost+found"]).unwrap();
+        drop(from);
+        assert_eq!(fs::read_to_string(to.path().join("log/0")).unwrap(), "rows");
+        assert_eq!(fs::read_dir(to.path()).unwrap().count(), 2);
     }
 
     #[rstest]

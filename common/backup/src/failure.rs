@@ -21,6 +21,9 @@ pub enum Reason {
     Incompatible,
     NoSpace,
     TargetOutOfRange,
+    TargetNotEmpty,
+    QuorumIntact,
+    PartlyRestored,
     AgentTooOld,
     TransferFailed,
     ToolFailed,
@@ -56,6 +59,13 @@ impl Failure {
     /// Creates a failure.
     pub fn new(reason: Reason, message: impl Display) -> Self {
         Self { reason, message: message.to_string() }
+    }
+
+    /// Describes a load into a running cluster that has not ended well. It is never repeated, because it could
+    /// overwrite what clients have written since.
+    pub fn partly_restored(cause: impl Display) -> Self {
+        let remedy = "the cluster may hold a part of the backup, so restore into a new cluster";
+        Self::new(Reason::PartlyRestored, format!("{remedy}: {cause}"))
     }
 
     /// Describes an error in reading or writing local files. `action` completes the sentence "could not …".

@@ -22,6 +22,7 @@ mod stored;
 mod task;
 #[cfg(test)]
 mod tests;
+pub mod tool;
 pub mod transfer;
 
 pub use attempt::Attempt;
@@ -31,4 +32,4 @@ pub use manifest::{EngineVersion, Summary};
 pub use place::{Mount, Place, Service};
 pub use storage::{Folder, Mounts};
 pub use stored::StoredCopy;
-pub use task::{Collection, Outcome, Prune, Replay, RestoredTo, Task};
+pub use task::{Collection, Outcome, Prune, Replay, RestoredTo, Source, Task};

@@ -16,11 +16,11 @@ const CHECKSUM_FIELD: &str = "sha256";
 
 /// A database engine and its version.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize, Serialize, JsonSchema, derive_more::Display)]
-#[display("{name} {version}")]
+#[display("{}", format!("{name} {version}").trim_end())]
 pub struct EngineVersion {
-    /// The engine, such as `mariadb`.
+    /// The engine, such as `mariadb`, or the format that a ReplicatedStateMachine names.
     pub name: String,
-    /// Its version, such as `11.8.10`.
+    /// Its version, such as `11.8.10`, if that is known.
     pub version: String,
 }
 
@@ -32,7 +32,7 @@ impl EngineVersion {
 
     /// Fails unless `target` is the same engine in the same series.
     pub fn require_same_series(&self, target: &Self) -> Result<(), Failure> {
-        let series = |it: &Self| format!("{} {}", it.name, it.series());
+        let series = |it: &Self| Self { name: it.name.clone(), version: it.series() };
         if series(self) == series(target) {
             return Ok(());
         }
@@ -52,7 +52,7 @@ pub struct Summary {
     pub engine: EngineVersion,
     /// The history of the data.
     pub history: String,
-    /// A transaction that the copy is known to hold, in the engine's notation.
+    /// A transaction that the copy is known to hold, in the engine's notation. It is empty if none is known.
     pub position: String,
     /// The number of its last transaction, if the source kept logs that can be applied after it.
     pub last_transaction: Option<u64>,
@@ -60,6 +60,9 @@ pub struct Summary {
     pub finished: Timestamp,
     /// The size of the data before compression.
     pub size_bytes: u64,
+    /// What the source has and the copy lacks.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub omission: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Deserialize, Serialize)]

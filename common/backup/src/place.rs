@@ -76,6 +76,11 @@ impl Mount<'_> {
     /// The directory of a pod in which everything is mounted.
     pub const ROOT: &'static str = "/run/quorate";
 
+    /// The directory of the token for transfers, if a Backup or a Restore has one of its own.
+    pub const TOKEN_DIRECTORY: &'static str = "/run/quorate/transfer";
+    /// The token's file there, and its key in the Secret.
+    pub const TOKEN: &'static str = "token";
+
     /// Returns its directory below [`Self::ROOT`].
     pub fn directory(self) -> PathBuf {
         match self {

@@ -99,6 +99,11 @@ impl StoredCopy {
         &self.manifest.cluster
     }
 
+    /// Returns the names of its streams.
+    pub fn streams(&self) -> impl Iterator<Item = &str> {
+        self.manifest.streams.iter().map(|stream| stream.name.as_str())
+    }
+
     /// Passes the bytes of the stream `name` to `sink`. They can be trusted only if this succeeds.
     pub async fn read(&self, name: &str, sink: impl AsyncFnMut(Bytes) -> Result<(), Failure>) -> Result<(), Failure> {
         let Self { folder, manifest } = self;

@@ -1,6 +1,6 @@
 //! What an operator tells a Job to do, and what the Job reports.
 
-use std::time::Duration;
+use std::{net::IpAddr, time::Duration};
 
 use jiff::Timestamp;
 use schemars::JsonSchema;
@@ -18,11 +18,13 @@ pub enum Task {
         uid: String,
         /// The cluster's namespace and name, as in `default/db`.
         cluster: String,
-        /// The host name of each member, by ordinal.
-        members: Vec<String>,
+        /// What to copy.
+        source: Source,
         /// Where to store it.
         backup: Place,
     },
+    /// Sends a member's files to the Job that takes a backup, until its own Job is deleted.
+    Send,
     /// Rebuilds a backup's data on the scratch volume.
     Stage {
         /// Identifies the result, so that a second Job with this task finds it.
@@ -34,8 +36,31 @@ pub enum Task {
         /// Whether to read all the data back, as a verification does.
         checks: bool,
     },
+    /// Rebuilds the data of one member on the scratch volume.
+    StageMember {
+        /// Identifies the result, so that a second Job with this task finds it.
+        uid: String,
+        /// The member's pod.
+        pod: String,
+        /// The claim that holds its files.
+        volume: Place,
+        /// A claim to which those files are copied first, because the restore will delete their own.
+        keep: Option<Place>,
+    },
     /// Sends the scratch volume to whichever member asks, until the Job is deleted.
     Serve {
+        /// The `uid` of the staging.
+        uid: String,
+    },
+    /// Empties the first member's volume, and receives a staged copy into it.
+    Pull {
+        /// The `uid` of the staging.
+        uid: String,
+        /// The pod that serves the copy.
+        from: IpAddr,
+    },
+    /// Loads the staged copy into the running cluster. That is begun only once, however often the task runs.
+    Load {
         /// The `uid` of the staging.
         uid: String,
     },
@@ -61,11 +86,21 @@ impl Task {
             Self::Stage { backup, replay, .. } => {
                 [backup].into_iter().chain(replay.iter().filter_map(|it| it.storage.as_ref())).collect()
             }
-            Self::Serve { .. } => Vec::new(),
+            Self::StageMember { volume, keep, .. } => [volume].into_iter().chain(keep).collect(),
+            Self::Send | Self::Serve { .. } | Self::Pull { .. } | Self::Load { .. } => Vec::new(),
             Self::Delete { backup, logs } => backup.iter().chain(logs.iter().map(|it| &it.cluster)).collect(),
             Self::Collect(collection) => vec![&collection.logs],
         }
     }
+}
+
+/// The cluster that a backup is taken of.
+#[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize)]
+pub struct Source {
+    /// The history of its data, as its status has it.
+    pub history: String,
+    /// For each member by ordinal, its host name or the address of the pod that sends its files.
+    pub members: Vec<String>,
 }
 
 /// Which logs to apply to a backup.
@@ -123,11 +158,21 @@ pub struct Collection {
 #[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
 #[serde(default)]
 pub struct RestoredTo {
-    /// The last transaction that the data holds.
+    /// The last transaction that the data holds, if that is known.
     pub position: String,
     /// The time of that transaction, or else that of the backup.
     #[schemars(with = "String")]
     pub time: Timestamp,
+}
+
+impl std::fmt::Display for RestoredTo {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        if self.position.is_empty() {
+            write!(formatter, "{:.0}", self.time)
+        } else {
+            formatter.write_str(&self.position)
+        }
+    }
 }
 
 /// How a Job ended. It is the termination message of its container.
@@ -138,6 +183,11 @@ pub enum Outcome {
     Taken(Summary),
     /// The data is on the scratch volume.
     Staged(RestoredTo),
+    /// The staged copy is on the first member's volume, or in the cluster.
+    Installed {
+        /// What the copy has and the cluster could not be given.
+        omission: Option<String>,
+    },
     /// The objects are gone.
     Deleted,
     /// The work is not done.

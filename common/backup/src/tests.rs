@@ -16,10 +16,10 @@ use tokio::{
 };
 
 use crate::{
-    Attempt, Collection, Failure, Folder, Mount, Mounts, Outcome, Place, Prune, Reason, RestoredTo, Service,
-    StoredCopy, Summary, Task,
+    Attempt, Failure, Folder, Mount, Mounts, Outcome, Place, Prune, Reason, RestoredTo, Service, Source, StoredCopy,
+    Summary, Task,
     chunks::CHUNK_BYTES,
-    job::{DueLogs, Engine, perform},
+    job::{Engine, Staging, perform},
     logs::{Range, STREAM, Segments},
 };
 
@@ -46,7 +46,7 @@ impl Engine for Pod {
         Ok(Password::new("token"))
     }
 
-    async fn take(&self, _: &[String], attempt: &mut Attempt) -> Result<Summary, Failure> {
+    async fn take(&self, _: &Source, attempt: &mut Attempt) -> Result<Summary, Failure> {
         attempt.store("data", async |upload| upload.write(self.data.take().into()).await).await?;
         if self.fails_midway {
             Err(Failure::new(Reason::ToolFailed, "it has died"))
@@ -55,11 +55,11 @@ impl Engine for Pod {
         }
     }
 
-    async fn accept(&self, _: &Summary) -> Result<(), Failure> {
+    async fn accept(&self, _: &StoredCopy, _: bool) -> Result<(), Failure> {
         Ok(())
     }
 
-    async fn stage(&self, backup: &StoredCopy, _: Option<DueLogs>, _: bool) -> Result<RestoredTo, Failure> {
+    async fn stage(&self, Staging { backup, .. }: Staging<'_>) -> Result<RestoredTo, Failure> {
         let keep = async |piece: bytes::Bytes| {
             self.data.borrow_mut().extend_from_slice(&piece);
             Ok(())
@@ -68,8 +68,18 @@ impl Engine for Pod {
         Ok(RestoredTo { position: backup.summary().position.clone(), time: backup.summary().finished })
     }
 
-    async fn collect(&self, _: &Collection) -> Failure {
-        Failure::new(Reason::Unsupported, "it keeps no logs")
+    async fn stage_member(&self, _: &str, _: &str, source: &Path) -> Result<(), Failure> {
+        self.data.replace(fs::read(source.join("rows")).unwrap());
+        Ok(())
+    }
+
+    async fn load(&self, begin: impl FnOnce() -> Result<(), Failure>) -> Result<Option<String>, Failure> {
+        if !self.data.borrow().is_empty() {
+            return Err(Failure::new(Reason::TargetNotEmpty, "it has rows"));
+        }
+        begin()?;
+        self.data.replace(b"loaded".to_vec());
+        if self.fails_midway { Err(Failure::new(Reason::ToolFailed, "it has died")) } else { Ok(None) }
     }
 }
 
@@ -127,7 +137,7 @@ impl Pod {
         self.data.replace(data.to_vec());
         perform(
             self,
-            &Task::Take { uid: "uid".into(), cluster: "ns/db".into(), members: vec![], backup },
+            &Task::Take { uid: "uid".into(), cluster: "ns/db".into(), source: Source::default(), backup },
             &self.mounts(),
         )
         .await
@@ -208,6 +218,42 @@ async fn a_failed_attempt_leaves_nothing_and_a_repeated_one_finds_the_first() {
     assert_eq!(pod.back_up(place("a"), b"second").await, first);
     pod.restore(place("a")).await;
     assert_eq!(*pod.data.borrow(), b"first");
+}
+
+#[rstest]
+#[case::whole(false, None)]
+#[case::cut_short(true, Some(Reason::PartlyRestored))]
+#[tokio::test]
+async fn a_load_is_begun_only_once(#[case] fails_midway: bool, #[case] expected: Option<Reason>) {
+    let (mut pod, uid) = (Pod::new(), "restore".to_owned());
+    pod.back_up(place("a"), b"rows").await;
+    perform(&pod, &Task::Stage { uid: uid.clone(), backup: place("a"), replay: None, checks: false }, &pod.mounts())
+        .await;
+    pod.fails_midway = fails_midway;
+    let load = async || reason(&perform(&pod, &Task::Load { uid: uid.clone() }, &pod.mounts()).await);
+    assert_eq!(load().await, Some(Reason::TargetNotEmpty));
+    pod.data.take();
+    assert_eq!((load().await, pod.data.take()), (expected, b"loaded".to_vec()));
+    assert_eq!((load().await, pod.data.take()), (expected, Vec::new()));
+}
+
+#[tokio::test]
+async fn a_member_is_staged_again_from_the_copy_that_was_kept() {
+    let pod = Pod::new();
+    let [volume, kept] = ["member", "kept"].map(|it| Place { bucket: it.into(), path: String::new(), ..place("") });
+    for place in [&volume, &kept] {
+        fs::create_dir(pod.path(place)).unwrap();
+    }
+    fs::write(pod.path(&volume).join("rows"), "the survivor's").unwrap();
+    for (volume, keep) in [(volume, Some(kept.clone())), (kept, None)] {
+        let task = Task::StageMember { uid: "restore".into(), pod: "db-0".into(), volume: volume.clone(), keep };
+        assert_eq!(reason(&perform(&pod, &task, &pod.mounts()).await), None);
+        assert_eq!(pod.data.take(), b"the survivor's");
+        for lost in [pod.path(&volume), pod.scratch()] {
+            fs::remove_dir_all(lost).unwrap();
+        }
+        fs::create_dir(pod.scratch()).unwrap();
+    }
 }
 
 #[tokio::test]

@@ -7,6 +7,9 @@ pub(crate) const SIGNER: Signer = Signer { organisation: "Quorate ndb-operator",
 
 pub(crate) const MANAGER: &str = "quorate-ndb";
 
+/// The value of `app.kubernetes.io/managed-by` on the Jobs, pods and claims of Backups and Restores.
+pub(crate) const BACKUPS_MANAGED_BY: &str = "ndb-operator";
+
 /// A label of every object that is created for a resource. Its value is the resource's name.
 pub(crate) const CLUSTER: &str = "mysql.oracle.com/v1";
 pub(crate) const NODE_TYPE: &str = "mysql.oracle.com/node-type";

@@ -48,6 +48,9 @@ pub(crate) mod env {
     pub(crate) const LAYOUT_ID: &str = "NDB_LAYOUT_ID";
     /// This is set in a data node's container, and in the container that initialises a server.
     pub(crate) const READER_PASSWORD: &str = "NDB_READER_PASSWORD";
+    /// This is set in the Job of a Backup or a Restore, with the operator's password. It holds a `Topology` as JSON.
+    pub(crate) const TOPOLOGY: &str = "NDB_TOPOLOGY";
+
     // These are set in the container that initialises a server.
     pub(crate) const ROOT_PASSWORD: &str = "MYSQL_ROOT_PASSWORD";
     pub(crate) const OPERATOR_PASSWORD: &str = "NDB_OPERATOR_PASSWORD";

@@ -11,6 +11,7 @@
 
 mod actions;
 mod agent;
+mod backups;
 mod crd;
 pub mod engine;
 mod files;
@@ -36,18 +37,23 @@ mod status;
 mod tasks;
 mod validate;
 
+use k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::CustomResourceDefinition;
 use std::{process::ExitCode, sync::Arc};
 
 use quorate_common::{Operator, Runtime, ServedKind};
 
 pub use agent::main as agent_main;
-pub use crd::definition as crd;
 pub use reconciler::run;
 pub use settings::Settings;
 
 /// The entry point of `ndb-operator`.
 pub fn operator_main() -> ExitCode {
     quorate_common::main::<Ndb>()
+}
+
+/// Returns the CRDs of the cluster, its Backups and its Restores.
+pub fn crds() -> Vec<CustomResourceDefinition> {
+    vec![crd::definition(), crd::backup_definition(), crd::restore_definition()]
 }
 
 struct Ndb;
@@ -58,7 +64,11 @@ impl Operator for Ndb {
     type Settings = Settings;
 
     fn kinds() -> Vec<ServedKind<Self::Settings>> {
-        vec![ServedKind::new(crd, render::render)]
+        vec![
+            ServedKind::new(crd::definition, render::render),
+            ServedKind::without_children::<crd::NdbClusterBackup>(crd::backup_definition),
+            ServedKind::without_children::<crd::NdbClusterRestore>(crd::restore_definition),
+        ]
     }
 
     async fn run(runtime: Runtime, settings: Settings) {

@@ -1,5 +1,6 @@
 //! Reports what a spec asks for and does not get, and what may surprise its author.
 
+use quorate_backup_controller::crd::Settings;
 use quorate_common::health::{Cause, LINE_BREAK_IN_PASSWORD, line_break_note};
 
 use crate::{crd::Ndb, engine::NodeType, keys, names::Names, observe::Observed, validate};
@@ -18,6 +19,8 @@ pub(crate) fn of(ndb: &Ndb, observed: &Observed) -> Vec<Cause> {
             notes.push(Cause::new("Unsupported", message));
         }
     }
+    let weaknesses = Settings::of(spec.backup.as_deref()).weaknesses();
+    notes.extend(weaknesses.into_iter().map(|note| Cause::new("WeakBackupSettings", note)));
     if observed.snapshot().is_some_and(|snapshot| !snapshot.has_headless_services) {
         let message = format!(
             "Service {} also leads to servers that are not ready, because the pods have their DNS names under it; \

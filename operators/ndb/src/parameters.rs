@@ -72,6 +72,11 @@ pub(crate) fn value(parameters: &Parameters, name: &str, default: u64) -> u64 {
     find(parameters, name).and_then(number).unwrap_or(default)
 }
 
+/// Returns how many bytes of rows a data node may hold.
+pub(crate) fn data_memory(parameters: &Parameters) -> u64 {
+    value(parameters, "DataMemory", 98 << 20)
+}
+
 /// Parses a number as NDB does: decimal, octal or hexadecimal as in C, with an optional suffix for a power of 1024.
 fn number(value: &IntOrString) -> Option<u64> {
     let text = match value {

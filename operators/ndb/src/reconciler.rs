@@ -1,15 +1,17 @@
 //! The controller of `NdbCluster`, as the reconcile driver sees it.
 
+use quorate_backup_controller::{Backups, Restores, cluster as backups};
 use std::{sync::Arc, time::Duration};
 
 use quorate_common::{
-    Error, Key, Manager, ReadFrom, Readiness, Runtime,
+    Error, Key, Manager, ReadFrom, Readiness, Reading, Runtime,
     machines::VolumeReader,
     reconcile::{Context, Reconciler, Report, StepError},
 };
 
 use crate::{
     Settings, actions,
+    backups::NdbClusters,
     crd::{Ndb, NdbCluster, Status},
     engine::Engines,
     keys,
@@ -26,6 +28,7 @@ const INTERVAL: Duration = Duration::from_secs(30);
 /// Runs the operator until the future is dropped.
 pub async fn run(runtime: Runtime, mut settings: Settings, engines: Arc<dyn Engines>) {
     settings.hosting.detect_platform(&runtime).await;
+    let database = Arc::new(NdbClusters(settings.clone()));
     let manager = Manager::new(runtime, keys::MANAGER).with(|controller| Clusters {
         observer: Observer::new(controller, &settings.machines),
         volumes: VolumeReader::new(controller, &settings.machines),
@@ -33,7 +36,7 @@ pub async fn run(runtime: Runtime, mut settings: Settings, engines: Arc<dyn Engi
         tasks: Tasks::new(engines, controller.waker()),
         settings,
     });
-    manager.run().await;
+    manager.with(|it| Backups::new(it, database.clone())).with(|it| Restores::new(it, database)).run().await;
 }
 
 pub(crate) struct Clusters {
@@ -56,6 +59,10 @@ impl Reconciler for Clusters {
 
     fn readiness(ndb: &Ndb) -> Readiness {
         status::readiness(ndb)
+    }
+
+    fn readings(ndb: &Ndb) -> Vec<Reading> {
+        ndb.status.as_ref().map(|status| backups::readings(&status.backup, &status.conditions)).unwrap_or_default()
     }
 
     async fn observe(&self, cx: &Context<Self>) -> Result<Option<Observed>, Error> {
@@ -100,6 +107,7 @@ impl Reconciler for Clusters {
             snapshot: observed.snapshot().filter(|_| status.snapshot.is_some()).cloned(),
             replacement: status.replacement.clone(),
             relocation: status.relocation.clone(),
+            backup: status.backup.record.clone(),
         }
     }
 

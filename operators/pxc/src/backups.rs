@@ -2,7 +2,7 @@
 
 use k8s_openapi::api::core::v1::PodSpec;
 use kube::{ResourceExt, api::ObjectMeta};
-use quorate_backup_controller::{ClusterView, Database, Target, crd::RestoreRequest};
+use quorate_backup_controller::{ClusterView, Database, Installer, Target, crd::RestoreRequest};
 use quorate_common::{conditions, health};
 
 use crate::{
@@ -22,6 +22,8 @@ impl Database for Galera {
     type Restore = PerconaXtraDBClusterRestore;
 
     const MANAGED_BY: &'static str = keys::MANAGED_BY_VALUE;
+    const INSTALLER: Installer = Installer::FirstMember;
+    const HAS_LOGS: bool = true;
 
     fn backup_request(spec: &BackupSpec) -> (&str, &str) {
         (&spec.pxc_cluster, &spec.storage_name)
@@ -32,6 +34,7 @@ impl Database for Galera {
             cluster: &spec.pxc_cluster,
             backup_name: &spec.backup_name,
             backup_source: spec.backup_source.as_ref(),
+            from_pod: "",
             pitr: spec.pitr.as_ref(),
             resources: spec.resources.as_ref(),
         }

@@ -34,7 +34,7 @@ mod validate;
 use std::{process::ExitCode, sync::Arc};
 
 use k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::CustomResourceDefinition;
-use quorate_common::{Operator, Rendering, Runtime, ServedKind};
+use quorate_common::{Operator, Runtime, ServedKind};
 
 pub use agent::main as agent_main;
 pub use reconciler::run;
@@ -60,13 +60,8 @@ impl Operator for Pxc {
     fn kinds() -> Vec<ServedKind<Self::Settings>> {
         vec![
             ServedKind::new(crd::definition, render::render),
-            // Their Jobs depend on the running cluster, so only their specs are checked.
-            ServedKind::new::<crd::PerconaXtraDBClusterBackup>(crd::backup_definition, |_, _, _| {
-                Ok(Rendering::default())
-            }),
-            ServedKind::new::<crd::PerconaXtraDBClusterRestore>(crd::restore_definition, |_, _, _| {
-                Ok(Rendering::default())
-            }),
+            ServedKind::without_children::<crd::PerconaXtraDBClusterBackup>(crd::backup_definition),
+            ServedKind::without_children::<crd::PerconaXtraDBClusterRestore>(crd::restore_definition),
         ]
     }
 

@@ -3,8 +3,8 @@
 # Clients log in as `root`, with a password that is generated:
 #   kubectl get secret etcd-password -o jsonpath='{.data.password}' | base64 -d
 #
-# The image needs etcd 3.5 or later, etcdctl and the usual shell tools. The scripts take every name from the environment, so a copy
-# only needs new names and labels. Traffic is plain HTTP, with no TLS.
+# The image needs etcd 3.5 or later, etcdctl and the usual shell tools. A restore also needs etcdutl 3.5.10 and openssl.
+# The scripts take every name from the environment, so a copy only needs new names and labels. Traffic has no TLS.
 #
 # Kubernetes edits a command before the shell sees it: `$$` becomes `$`, and `$(NAME)` the value of that variable.
 apiVersion: workloads.kubeblocks.io/v1alpha1
@@ -138,6 +138,63 @@ spec:
             fi
             sleep 1
           done
+
+  # To take backups, add `storages` here, as docs/backups.md shows. A Restore with `fromPod` needs none.
+  backup:
+    format: etcd-snapshot
+    backupAction:
+      command:
+        - sh
+        - -c
+        - |
+          set -eu
+          cd "$TMPDIR"
+          export ETCDCTL_ENDPOINTS="$KB_RSM_TARGET_HOST:2379" ETCDCTL_USER="$KB_RSM_USERNAME" ETCDCTL_PASSWORD="$KB_RSM_PASSWORD"
+          # A member without a quorum takes no login, so a copy of its files is started as a group of one.
+          if [ -n "${KB_RSM_SOURCE_DIR:-}" ]; then
+            test -d "$KB_RSM_SOURCE_DIR/data/member/wal" || { echo "error: the member has no data" >&2; exit 1; }
+            cp -R "$KB_RSM_SOURCE_DIR/data" copy
+            etcd --data-dir copy --force-new-cluster --log-level warn --quota-backend-bytes 8589934592 >&2 &
+            server=$! ETCDCTL_ENDPOINTS=localhost:2379
+            until etcdctl --command-timeout 2s get any >/dev/null; do kill -0 "$server"; sleep 0.5; done
+          fi
+          # This read returns only once the member has every write that has been acknowledged.
+          etcdctl get any >/dev/null
+          etcdctl snapshot save saved.db >&2
+          if [ -n "${server:-}" ]; then kill "$server"; wait "$server" || true; fi
+          cat saved.db
+    restoreAction:
+      command:
+        - sh
+        - -c
+        - |
+          set -eu
+          cd "$TMPDIR"
+          cat >snapshot.db
+          name=${KB_RSM_TARGET_HOST%%.*} peer="http://$KB_RSM_TARGET_HOST:2380" data="$KB_RSM_DATA_DIR/data"
+          # Clients may have seen later revisions than the snapshot has. No etcd makes a million a second, so the time in
+          # microseconds is above all of them, even after several restores. Watches of earlier ones end as compacted.
+          revision=$(etcdutl snapshot status snapshot.db -w fields | sed -n 's/^"Revision" : //p')
+          bump=$(($(date +%s) * 1000000 - revision))
+          etcdutl snapshot restore snapshot.db --data-dir "$data" --name "$name" --initial-cluster "$name=$peer" \
+            --initial-advertise-peer-urls "$peer" --initial-cluster-token "$KB_RSM_RESTORE_UID" \
+            --bump-revision $((bump > 1000000000 ? bump : 1000000000)) --mark-compacted
+
+          # The snapshot has its source's password for root. A certificate with root's name can change that.
+          openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -noenc -keyout key.pem -out cert.pem \
+            -subj /CN=root -addext subjectAltName=IP:127.0.0.1 2>/dev/null
+          url=https://127.0.0.1:12379
+          etcd --name "$name" --data-dir "$data" --bcrypt-cost 4 --log-level warn --quota-backend-bytes 8589934592 \
+            --listen-peer-urls http://127.0.0.1:12380 --listen-client-urls "$url" --advertise-client-urls "$url" \
+            --cert-file cert.pem --key-file key.pem --client-cert-auth --trusted-ca-file cert.pem &
+          server=$!
+          as_root() { etcdctl --endpoints "$url" --cacert cert.pem --cert cert.pem --key key.pem "$@"; }
+          until users=$(as_root user list); do kill -0 "$server"; sleep 0.5; done
+          if echo "$users" | grep -qx root; then printenv KB_RSM_PASSWORD | as_root user passwd root --interactive=false; fi
+          kill "$server"
+          wait "$server" || true
+    verifyAction:
+      command: [etcdutl, snapshot, status, $(KB_RSM_DATA_DIR)/data/member/snap/db]
 
   template:
     metadata:

@@ -185,6 +185,44 @@ spec:
         - sh
         - *functions
 
+  # To take backups, add `storages` here, as docs/backups.md shows. A Restore with `fromPod` needs none.
+  backup:
+    format: valkey-rdb
+    backupAction:
+      command:
+        - sh
+        - -c
+        - |
+          set -eu
+          cd "$TMPDIR"
+          if [ -n "${KB_RSM_SOURCE_DIR:-}" ]; then
+            # A member without a primary runs no server, so one is started on a copy of its files.
+            test -d "$KB_RSM_SOURCE_DIR/appendonlydir" || { echo "error: the member has no data" >&2; exit 1; }
+            cp -R "$KB_RSM_SOURCE_DIR/appendonlydir" .
+            valkey-server --port 0 --unixsocket socket --appendonly yes --save '' >&2 &
+            server=$!
+            until [ "$(valkey-cli -s socket ping)" = PONG ]; do kill -0 "$server"; sleep 0.5; done
+            valkey-cli -s socket --rdb saved.rdb >&2
+            kill "$server"
+            wait "$server"
+          else
+            REDISCLI_AUTH="$KB_RSM_PASSWORD" valkey-cli -h "$KB_RSM_TARGET_HOST" --rdb saved.rdb >&2
+          fi
+          cat saved.rdb
+    # With `appendonly yes`, a server reads an RDB file only as the base of its append-only directory.
+    restoreAction:
+      command:
+        - sh
+        - -c
+        - |
+          set -eu
+          mkdir "$KB_RSM_DATA_DIR/appendonlydir"
+          cd "$KB_RSM_DATA_DIR/appendonlydir"
+          cat >appendonly.aof.1.base.rdb
+          echo 'file appendonly.aof.1.base.rdb seq 1 type b' >appendonly.aof.manifest
+    verifyAction:
+      command: [valkey-check-rdb, $(KB_RSM_DATA_DIR)/appendonlydir/appendonly.aof.1.base.rdb]
+
   template:
     metadata:
       labels:

@@ -7,6 +7,7 @@ use k8s_openapi::{
     apimachinery::pkg::util::intstr::IntOrString,
 };
 use kube::api::ObjectMeta;
+use quorate_common::hosting::Platform;
 
 use crate::{
     Settings,
@@ -63,6 +64,11 @@ impl<'a> Group<'a> {
 
     pub(crate) fn has_any(&self, jobs: &[JobType]) -> bool {
         jobs.iter().any(|job| self.action(*job).is_some())
+    }
+
+    /// Returns the fsGroup of pods whose template has none.
+    pub(crate) fn default_fs_group(&self) -> Option<i64> {
+        self.spec.default_fs_group.filter(|_| self.settings.hosting.platform() != Platform::OpenShift)
     }
 
     /// Returns the container port that the first port of the main Service targets.

@@ -13,6 +13,12 @@ pub(crate) const JOB_TYPE: &str = "rsm.workloads.kubeblocks.io/job-type";
 pub(crate) const JOB_SCENARIO: &str = "rsm.workloads.kubeblocks.io/job-scenario";
 pub(crate) const JOB_HANDLED: &str = "rsm.workloads.kubeblocks.io/job-handled";
 
+/// The value of `app.kubernetes.io/managed-by` on the Jobs, pods and claims of Backups and Restores.
+pub(crate) const BACKUPS_MANAGED_BY: &str = "rsm-operator";
+
+/// The annotation of a claim of pod 0 that was made for a Restore: the Restore's UID.
+pub(crate) const MADE_FOR_RESTORE: &str = "quorate.dev/made-for-restore";
+
 /// The annotation of an RSM that asks for a switchover.
 pub(crate) const SWITCHOVER: &str = "quorate.dev/switchover";
 

@@ -11,6 +11,7 @@
 //! and [`Hold`].
 
 mod agent;
+mod backups;
 mod crd;
 #[cfg(test)]
 mod fixtures;
@@ -28,12 +29,12 @@ mod settings;
 mod status;
 mod validate;
 
+use k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::CustomResourceDefinition;
 use std::{process::ExitCode, sync::Arc};
 
 use quorate_common::{Operator, Rendering, Runtime, ServedKind, neighbours_of_kind};
 
 pub use agent::{Hold, Reporter, main as agent_main};
-pub use crd::definition as crd;
 pub use reconciler::run;
 pub use report::Report;
 pub use roles::{Agents, Question};
@@ -42,6 +43,11 @@ pub use settings::Settings;
 /// The entry point of `rsm-operator`.
 pub fn operator_main() -> ExitCode {
     quorate_common::main::<Rsm>()
+}
+
+/// Returns the CRDs of the group, its Backups and its Restores.
+pub fn crds() -> Vec<CustomResourceDefinition> {
+    vec![crd::definition(), crd::backup_definition(), crd::restore_definition()]
 }
 
 struct Rsm;
@@ -54,12 +60,17 @@ impl Operator for Rsm {
     type Settings = Settings;
 
     fn kinds() -> Vec<ServedKind<Self::Settings>> {
-        vec![ServedKind::new(crd, |rsm, neighbours, settings| {
+        let groups = ServedKind::new(crd::definition, |rsm, neighbours, settings| {
             let (group, secrets) = (validate::group(rsm, settings)?, neighbours_of_kind(neighbours)?);
             let password = group.spec.password_source().and_then(|it| notes::on_password(it, secrets.get(&it.name)?));
             let notes = notes::of(rsm).into_iter().chain(password).collect();
             Ok(Rendering { children: plan::first_children(&group), notes, errors: Vec::new() })
-        })]
+        });
+        vec![
+            groups,
+            ServedKind::without_children::<crd::ReplicatedStateMachineBackup>(crd::backup_definition),
+            ServedKind::without_children::<crd::ReplicatedStateMachineRestore>(crd::restore_definition),
+        ]
     }
 
     async fn run(runtime: Runtime, settings: Settings) {

@@ -2,6 +2,7 @@
 
 use k8s_openapi::api::core::v1::{Secret, SecretKeySelector};
 use kube::ResourceExt;
+use quorate_backup_controller::crd::Settings;
 use quorate_common::health::line_break_note;
 
 use crate::observe::Rsm;
@@ -32,7 +33,8 @@ pub(crate) fn of(rsm: &Rsm) -> Vec<String> {
             "spec.service.spec.selector is ignored: the Service follows the leader; use alternativeServices".to_owned(),
         ),
     ];
-    notes.into_iter().filter(|(applies, _)| *applies).map(|(_, note)| note).collect()
+    let notes = notes.into_iter().filter(|(applies, _)| *applies).map(|(_, note)| note);
+    notes.chain(Settings::of(spec.backup_settings()).weaknesses()).collect()
 }
 
 /// Points out a password that ends in a line break. `secret` is the one that `source` names.

@@ -1,10 +1,11 @@
 //! The controller of `ReplicatedStateMachine`, as the reconcile driver sees it.
 
+use quorate_backup_controller::{Backups, Restores, cluster as backups};
 use std::{sync::Arc, time::Duration};
 
 use kube::ResourceExt;
 use quorate_common::{
-    Error, Key, Manager, ReadFrom, Readiness, Runtime, conditions, health,
+    Error, Key, Manager, ReadFrom, Readiness, Reading, Runtime, conditions, health,
     machines::{VolumeReader, Volumes},
     reconcile::{CommonProblem, Context, Reconciler, Report, StepError},
     replacement,
@@ -14,6 +15,7 @@ use serde_json::json;
 
 use crate::{
     Agents, Settings,
+    backups::StateMachines,
     crd::{JobType, ReplicatedStateMachine, Status},
     keys,
     observe::{Observed, Observer, Rsm},
@@ -25,12 +27,13 @@ use crate::{
 };
 
 /// How often agents are polled while a role is missing or work is in hand, and otherwise.
-const BUSY_INTERVAL: Duration = Duration::from_secs(2);
+pub(crate) const BUSY_INTERVAL: Duration = Duration::from_secs(2);
 const IDLE_INTERVAL: Duration = Duration::from_secs(30);
 
 /// Runs the operator until the future is dropped.
 pub async fn run(runtime: Runtime, mut settings: Settings, agents: Arc<dyn Agents>) {
     settings.hosting.detect_platform(&runtime).await;
+    let database = Arc::new(StateMachines(settings.clone()));
     let manager = Manager::new(runtime, keys::MANAGER).with(|controller| Groups {
         observer: Observer::new(controller, &settings),
         volumes: VolumeReader::new(controller, &settings.machines),
@@ -39,7 +42,7 @@ pub async fn run(runtime: Runtime, mut settings: Settings, agents: Arc<dyn Agent
         polls: Polls::new(agents, controller.waker()),
         settings,
     });
-    manager.run().await;
+    manager.with(|it| Backups::new(it, database.clone())).with(|it| Restores::new(it, database)).run().await;
 }
 
 pub(crate) struct Groups {
@@ -65,6 +68,10 @@ impl Reconciler for Groups {
             return Readiness::Paused;
         }
         Readiness::ready_if(rsm.status.as_ref().is_ok_and(|it| conditions::holds(&it.conditions, health::READY)))
+    }
+
+    fn readings(rsm: &Rsm) -> Vec<Reading> {
+        rsm.status.as_ref().map(|status| backups::readings(&status.backup, &status.conditions)).unwrap_or_default()
     }
 
     async fn observe(&self, cx: &Context<Self>) -> Result<Option<Observed>, Error> {
@@ -109,7 +116,7 @@ impl Reconciler for Groups {
             return Ok(plan::idle(rsm, status, observed));
         }
         Ok(match validate::group(rsm, &self.settings) {
-            Ok(group) => plan::plan(&group, status, observed),
+            Ok(group) => plan::plan(rsm, &group, status, observed),
             Err(errors) => {
                 plan::idle(rsm, status, observed).with_problems(errors.into_iter().map(CommonProblem::InvalidSpec))
             }
@@ -169,11 +176,14 @@ impl Reconciler for Groups {
 }
 
 impl Groups {
-    /// Reads the PVCs that a replacement depends on. There are none while every pod has a node.
+    /// Reads the PVCs that a replacement or a Restore depends on. Mostly there are none.
     async fn read_volumes(&self, cx: &Context<Self>, observed: &Observed, from: ReadFrom) -> Result<Volumes, Error> {
         let (Ok(spec), Ok(status)) = (&cx.resource.spec, &cx.resource.status) else { return Ok(Volumes::new()) };
         if spec.paused || cx.resource.is_terminating() {
             return Ok(Volumes::new());
+        }
+        if let Some(claims) = plan::claims_of_restore(&cx.resource.name_any(), status, observed) {
+            return self.volumes.read(cx, claims, ReadFrom::ApiServer).await;
         }
         let candidates = plan::candidates(&cx.resource.name_any(), spec.replicas, &Record::of(status), observed);
         let claims = replacement::claims_to_read(status.replacement.as_ref(), &candidates);

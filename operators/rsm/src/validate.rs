@@ -28,6 +28,7 @@ pub(crate) mod remedy {
     pub(crate) const HANDLER: &str = "set builtinHandlerName or customHandler";
     pub(crate) const BUILTIN: &str = "the built-in handlers are etcd and redis; use customHandler for other engines";
     pub(crate) const ONE_SOURCE: &str = "set value or valueFrom, not both";
+    pub(crate) const BACKUP: &str = "give format, backupAction and restoreAction";
     pub(crate) const SECRET: &str =
         "generatePassword needs the Secret's name and key in password.valueFrom.secretKeyRef";
 }
@@ -157,7 +158,7 @@ fn check_actions(spec: &Spec, errors: &mut FieldErrors) {
     }
 }
 
-fn check_command(action: &Action, field: &str, errors: &mut FieldErrors) {
+pub(crate) fn check_command(action: &Action, field: &str, errors: &mut FieldErrors) {
     let runs_something = action.command.iter().any(|word| !word.trim().is_empty());
     errors.require(runs_something, format!("{field}.command"), "must not be empty");
 }

@@ -1,5 +1,6 @@
 //! `quorate-sim`: plays scenario files against Quorate's operators, on a simulated cluster, in virtual time.
 
+mod backups;
 mod commands;
 mod consensus;
 mod galera;
@@ -13,7 +14,6 @@ mod play;
 mod report;
 mod scenario;
 mod serve;
-mod storage;
 mod timeline;
 
 use std::{io, path::PathBuf, process::ExitCode};

@@ -4,13 +4,25 @@ use std::{sync::Arc, time::Duration};
 
 use quorate_simulator::Cluster;
 
-use crate::{consensus::Consensus, galera::Galera, machine_guard, merges, ndb::Ndb, timeline::Timeline};
+use crate::{
+    backups::Engine, consensus::Consensus, galera::Galera, machine_guard, merges, ndb::Ndb, scenario::Fault,
+    timeline::Timeline,
+};
 
 #[derive(Clone)]
 pub(crate) struct Models {
     pub consensus: Consensus,
     pub galera: Galera,
     pub ndb: Ndb,
+}
+
+impl Models {
+    /// Injects a fault into the storages and the Jobs of backups, or heals it.
+    pub(crate) fn set_backup_fault(&self, fault: Fault, name: &str, on: bool) {
+        self.consensus.store().lock().set_fault(fault, name, on);
+        self.galera.store().lock().set_fault(fault, name, on);
+        self.ndb.store().lock().set_fault(fault, name, on);
+    }
 }
 
 /// Each engine of a consensus group takes `start_time` to come up. With none, NDB hurries too.

@@ -19,9 +19,11 @@ use quorate_simulator::{Actor, Cluster, Connection};
 use tokio::sync::watch;
 
 use crate::{
-    galera,
+    backups::Engine,
+    consensus::Consensus,
+    galera::{self, Galera},
     models::Models,
-    ndb,
+    ndb::{self, Ndb},
     scenario::{Scenario, Settings},
 };
 
@@ -63,16 +65,16 @@ struct Operator {
     run: fn(Runtime, &Settings, &Models) -> BoxFuture<'static, ()>,
 }
 
-static RSM_CRDS: LazyLock<Vec<CustomResourceDefinition>> = LazyLock::new(|| vec![quorate_rsm::crd()]);
+static RSM_CRDS: LazyLock<Vec<CustomResourceDefinition>> = LazyLock::new(quorate_rsm::crds);
 static PXC_CRDS: LazyLock<Vec<CustomResourceDefinition>> = LazyLock::new(quorate_pxc::crds);
-static NDB_CRDS: LazyLock<Vec<CustomResourceDefinition>> = LazyLock::new(|| vec![quorate_ndb::crd()]);
+static NDB_CRDS: LazyLock<Vec<CustomResourceDefinition>> = LazyLock::new(quorate_ndb::crds);
 static SVC_MERGER_CRDS: LazyLock<Vec<CustomResourceDefinition>> = LazyLock::new(|| vec![quorate_svc_merger::crd()]);
 
 static ALL: &[Operator] = &[
     Operator {
         name: "rsm",
         crds: &RSM_CRDS,
-        kinds: &["ReplicatedStateMachine"],
+        kinds: &["ReplicatedStateMachine", Consensus::BACKUP_KIND, Consensus::RESTORE_KIND],
         rules: include_str!("../../../deploy/chart/quorate/roles/rsm.yaml"),
         run: |runtime, settings, models| {
             Box::pin(quorate_rsm::run(runtime, settings.rsm.clone(), Arc::new(models.consensus.clone())))
@@ -88,7 +90,7 @@ static ALL: &[Operator] = &[
     Operator {
         name: "pxc",
         crds: &PXC_CRDS,
-        kinds: &[galera::KIND, galera::BACKUP_KIND, galera::RESTORE_KIND],
+        kinds: &[galera::KIND, Galera::BACKUP_KIND, Galera::RESTORE_KIND],
         rules: include_str!("../../../deploy/chart/quorate/roles/pxc.yaml"),
         run: |runtime, settings, models| {
             Box::pin(quorate_pxc::run(runtime, settings.pxc.clone(), Arc::new(models.galera.clone())))
@@ -97,7 +99,7 @@ static ALL: &[Operator] = &[
     Operator {
         name: "ndb",
         crds: &NDB_CRDS,
-        kinds: &[ndb::KIND],
+        kinds: &[ndb::KIND, Ndb::BACKUP_KIND, Ndb::RESTORE_KIND],
         rules: include_str!("../../../deploy/chart/quorate/roles/ndb.yaml"),
         run: |runtime, settings, models| {
             Box::pin(quorate_ndb::run(runtime, settings.ndb.clone(), Arc::new(models.ndb.clone())))

@@ -13,7 +13,7 @@ use quorate_common::{
     Controller, Error, NewEvent, Readiness, SelectorCache, Stored,
     child::Kind,
     conditions::{self, Condition, Conditions},
-    reconcile::{CommonProblem, Context, Plan, Reconciler, Report, Step, StepError, Steps},
+    reconcile::{CommonProblem, Context, Plan, Reconciler, Report, Step, StepError},
 };
 
 pub(crate) use info::{BackupInfo, Stage};
@@ -152,7 +152,7 @@ impl<D: Database> Reconciler for Backups<D> {
             metadata: &backup.metadata,
             cluster_name,
             agent_pod: &|| self.database.agent_pod(),
-            jobs: Jobs { owner, owned: &observed.owned, record: stored.jobs.clone(), steps: Steps::default(), now },
+            jobs: Jobs::new(owner, &observed.owned, stored.jobs.clone(), now),
             status: BackupStatus { observed_generation: backup.metadata.generation, ..stored },
             events: Vec::new(),
             message: String::new(),
@@ -184,7 +184,8 @@ impl<D: Database> Reconciler for Backups<D> {
     }
 
     async fn execute(&self, cx: &Context<Self>, _: &Observed, job: &CreateJob) -> Result<(), StepError<CommonProblem>> {
-        match cx.writer.create(job.0.kind(), job.0.body()).await {
+        job.provide_token(&cx.writer).await?;
+        match job.create(&cx.writer).await {
             // No Job can run there any more. The data is kept, because a restore may need it most now.
             Err(error) if error.is_in_terminating_namespace() && cx.resource.is_terminating() => {
                 let others = cx.resource.finalizers().iter().filter(|name| !removal::is_own_finalizer(name));

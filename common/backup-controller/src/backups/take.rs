@@ -1,12 +1,12 @@
 //! Takes a backup.
 
-use quorate_backup::{Failure, Outcome, Reason, Service, Summary, Task};
+use quorate_backup::{Failure, Outcome, Reason, Service, Source, Summary, Task};
 use quorate_common::{FieldError, NewEvent, conditions::whole_seconds};
 
 use super::Planner;
 use crate::{
     Target,
-    crd::{self, BackupState, Limits, Purpose, Settings, invalid},
+    crd::{self, BackupState, JobPod, Limits, Purpose, Settings, invalid},
     jobs::{JobState, failure_of, pod, require_within},
     surroundings::{Cluster, queue_message},
 };
@@ -52,6 +52,10 @@ impl Planner<'_> {
             let message = self.message.clone();
             return if self.status.state == Some(BackupState::Running) { Ok(()) } else { self.wait(limits, message) };
         };
+        if !self.jobs.exists(Purpose::Take) {
+            target.require_no_mistakes()?;
+            target.obstacle.clone().map_or(Ok(()), Err)?;
+        }
         if self.status.pod.is_none() {
             self.choose_destination(cluster, target, storage_name)?;
         }
@@ -78,6 +82,11 @@ impl Planner<'_> {
         let (settings, owner) = (cluster.settings(), &self.jobs.owner);
         let (storage, (root, mut place)) =
             settings.storage(storage_name, STORAGE_FIELD, &self.claim_name()).map_err(invalid)?;
+        if let Some(field) = target.encrypted_by.filter(|_| place.keys.is_none()) {
+            let remedy = format!("give one, because {field} does not encrypt the cluster's backups");
+            let field = format!("{}.storages.{storage_name}.encryptionSecret", crd::PATH);
+            return Err(invalid(vec![FieldError::new(field, remedy)]));
+        }
         if place.service != Service::Volume {
             place = place.join(&self.source()).backups().join(&format!("{}-{}", owner.name, owner.uid));
         }
@@ -102,10 +111,16 @@ impl Planner<'_> {
                 return self.wait(limits, format!("claim {} is being created", backup.bucket));
             }
         }
-        let (uid, members) = (self.jobs.owner.uid.clone(), target.members.clone());
-        let task = Task::Take { uid, cluster: self.source(), members, backup };
         let chosen = self.status.pod.clone().unwrap_or_default();
-        match self.jobs.run(Purpose::Take, |owner| pod::template(&target.pod, &chosen, &owner.labels, &task)) {
+        let state = self.members(target, &chosen).map_or_else(
+            |state| *state,
+            |members| {
+                let source = Source { history: cluster.view.history.clone().unwrap_or_default(), members };
+                let task = Task::Take { uid: self.jobs.owner.uid.clone(), cluster: self.source(), source, backup };
+                self.jobs.run(Purpose::Take, |owner| pod::template(&target.pod, &chosen, &owner.labels, &task))
+            },
+        );
+        match state {
             JobState::Waiting(why) => self.wait(limits, why),
             JobState::Running(_) => {
                 self.status.state = Some(BackupState::Running);
@@ -124,6 +139,28 @@ impl Planner<'_> {
         }
     }
 
+    /// Returns where the Job finds the members' data. If pods must send that and some do not listen yet, it returns the
+    /// state of one of those.
+    fn members(&mut self, target: &Target, chosen: &JobPod) -> Result<Vec<String>, Box<JobState>> {
+        self.jobs.needs_token = !target.senders.is_empty();
+        // The Job has the addresses from its start, and fails by itself if a sender goes.
+        if target.senders.is_empty() || self.jobs.exists(Purpose::Take) {
+            return Ok(target.members.clone());
+        }
+        let states = target.senders.iter().enumerate().map(|(index, base)| {
+            self.jobs
+                .run_beside(Purpose::Take, index, |owner| pod::for_member(base, chosen, &owner.labels, &Task::Send))
+        });
+        let address = |state| match state {
+            JobState::Running(Some(address)) => Ok(address.to_string()),
+            JobState::Running(None) => {
+                Err(Box::new(JobState::Waiting("a pod that sends files is starting".to_owned())))
+            }
+            other => Err(Box::new(other)),
+        };
+        Vec::from_iter(states).into_iter().map(address).collect()
+    }
+
     fn succeed(&mut self, summary: Summary) {
         self.finish(BackupState::Succeeded);
         let status = &mut self.status;
@@ -134,6 +171,11 @@ impl Planner<'_> {
         status.has_leftovers = false;
         let message = format!("Backup {} is stored in {}", self.jobs.owner.name, status.location.destination);
         self.announce(NewEvent::normal("BackupSucceeded", message));
+        if let Some(omission) = &summary.omission {
+            let message = format!("Backup {} is not complete: {omission}", self.jobs.owner.name);
+            self.announce(NewEvent::warning("NotBackedUp", message));
+        }
+        self.status.omission = summary.omission;
     }
 
     fn fail(&mut self, Failure { reason, message }: Failure) {

@@ -11,7 +11,6 @@ use crate::{
     crd::Purpose,
     jobs::{JobState, failure_of, pod, require_within},
     keys,
-    restores::no_claims,
 };
 
 impl Planner<'_> {
@@ -60,7 +59,7 @@ impl Planner<'_> {
             "its verification waits for another, or for a valid spec of the cluster".clone_into(&mut self.message);
             return Ok(None);
         };
-        let (staging, settings) = (target.staging.as_ref().ok_or_else(no_claims)?, cluster.settings());
+        let (staging, settings) = (target.staging()?, cluster.settings());
         let (since, now) = (*self.status.verifying_since.get_or_insert(whole_seconds(self.jobs.now).0), self.jobs.now);
         let Some(scratch) = self.jobs.scratch(staging) else {
             self.jobs.stop();
@@ -78,10 +77,11 @@ impl Planner<'_> {
             None => None,
         };
         // The request is part of the identity, so that the copy of an earlier verification is never taken for this one.
-        let uid = format!("{} {}", self.jobs.owner.uid, quorate_core::text::digest(request.as_bytes(), 8));
+        let uid = format!("{}-{}", self.jobs.owner.uid, quorate_core::text::digest(request.as_bytes(), 8));
         let task = Task::Stage { uid, backup: self.status.location.recorded_place()?, replay, checks: true };
         let chosen = self.status.pod.clone().unwrap_or_default();
         let resources = settings.verify.as_ref().and_then(|verify| verify.ok()?.resources.as_ref());
+        let resources = resources.or(staging.checking_resources.as_ref());
         let state = self.jobs.run(Purpose::Verify, |owner| {
             pod::on_scratch(staging, scratch, (&chosen, resources), &owner.labels, &task)
         });
@@ -107,8 +107,8 @@ impl Planner<'_> {
         self.message.clear();
         let name = self.jobs.owner.name.clone();
         match result {
-            Ok(RestoredTo { position, .. }) => {
-                let message = format!("it was restored up to {position}, and all its data was read");
+            Ok(point) => {
+                let message = format!("it was restored up to {point}, and all its data was read");
                 self.set_condition(|conditions| conditions.state(keys::VERIFIED, true, "Restored", &message));
                 self.announce(NewEvent::normal("BackupVerified", format!("Backup {name} is good: {message}")));
             }

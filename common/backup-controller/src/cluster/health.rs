@@ -78,6 +78,8 @@ pub fn report(situation: &Situation, record: Record, previous: &[Condition], con
             events.extend(is_news.then(|| NewEvent::warning(reason, &message)));
             Some(conditions.state(BACKUP_HEALTHY, false, reason, &message))
         }
+        // The spec may say only how backups would be taken.
+        None if situation.settings().storages.is_empty() && situation.observed.backups.is_empty() => None,
         None if status.last_success.is_none() => {
             Some(conditions.unknown(BACKUP_HEALTHY, "NoBackupYet", "no backup of the current history has succeeded"))
         }
@@ -105,7 +107,7 @@ fn gap(archive: &Archive) -> Option<String> {
 }
 
 fn trouble(situation: &Situation, status: &ClusterStatus, lacks_start: bool) -> Option<(Trouble, String)> {
-    let mistakes = Settings::mistakes(situation.settings, situation.now);
+    let mistakes = [Settings::mistakes(situation.settings, situation.now), situation.mistakes.clone()].concat();
     let invalid = (!mistakes.is_empty()).then(|| (Trouble::InvalidSpec, conditions::join(mistakes)));
     let lacks_pitr = situation.lacks_pitr.filter(|_| situation.settings().wants_logs());
     let archive = status.archive.as_ref();

@@ -4,12 +4,13 @@ use quorate_common::conditions::whole_seconds;
 
 use super::Situation;
 use crate::{
+    Installer,
     backups::{BackupInfo, Stage},
     crd::{Holder, HolderKind, InstallStep, Installation, Record},
     restores::RestoreInfo,
 };
 
-pub(super) fn assign(record: &mut Record, situation: &Situation) {
+pub(super) fn assign(record: &mut Record, situation: &Situation, installer: Installer) {
     let backups = &situation.observed.backups;
     let mut unverified = backups.iter().filter(|backup| backup.awaits_verification);
     let next = unverified.clone().min_by_key(|backup| backup.age()).map(BackupInfo::holder);
@@ -20,13 +21,24 @@ pub(super) fn assign(record: &mut Record, situation: &Situation) {
     let holder =
         record.active.as_ref().and_then(|holder| candidates(record, situation).find(|it| it.uid == holder.uid));
     if let Some(restore) = holder {
-        if !situation.is_paused && situation.image.is_some() && restore.staged_with.as_deref() == situation.image {
+        let is_staged = situation.image.is_some() && restore.staged_with.as_deref() == situation.image;
+        if is_staged && !situation.is_paused && (situation.has_lost_quorum || !restore.is_from_pod) {
             let (name, uid, committed) = (restore.name.clone(), restore.uid.clone(), whole_seconds(situation.now).0);
-            record.restore = Some(Installation { name, uid, committed, step: InstallStep::Stopping });
+            let step = if installer == Installer::LoadJob { InstallStep::Loading } else { InstallStep::Stopping };
+            record.restore = Some(Installation { name, uid, committed, step, claim: None });
         }
         return;
     }
-    record.active = next_holder(record, situation);
+    record.active = next_holder(record, situation, installer);
+}
+
+/// Ends the installation by a Job that loads a running cluster, once its Restore says how that went or is gone.
+pub(super) fn follow_load(record: &mut Record, situation: &Situation) {
+    if let Some(installation) = record.restore.as_mut().filter(|it| it.step != InstallStep::Finished)
+        && situation.observed.restore(&installation.uid).is_none_or(|it| it.is_installed || it.is_finished)
+    {
+        installation.step = InstallStep::Finished;
+    }
 }
 
 /// Returns the Restores that have passed their check, and that have been neither committed nor withdrawn.
@@ -38,8 +50,9 @@ fn candidates<'a>(record: &Record, situation: &Situation<'a>) -> impl Iterator<I
     })
 }
 
-fn next_holder(record: &Record, situation: &Situation) -> Option<Holder> {
-    let restores = candidates(record, situation).map(|it| (it.created, it.holder()));
+fn next_holder(record: &Record, situation: &Situation, installer: Installer) -> Option<Holder> {
+    let may_restore = situation.is_settled || installer != Installer::LoadJob;
+    let restores = candidates(record, situation).filter(|_| may_restore).map(|it| (it.created, it.holder()));
     if let Some(Installation { name, uid, step, .. }) = &record.restore {
         let (restore, is_installing) = (situation.observed.restore(uid), *step != InstallStep::Finished);
         if is_installing || restore.is_some_and(|it| !it.is_finished) {

@@ -14,7 +14,7 @@ use jiff::Timestamp;
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::OwnerReference;
 use kube::api::ObjectMeta;
 use quorate_common::{
-    Lenient, NewEvent,
+    FieldError, Lenient, NewEvent,
     child::{Desired, Kind},
     parts::pairs,
     reconcile::{CommonProblem, Step},
@@ -24,7 +24,7 @@ pub use health::{Reported, readings, report};
 pub use observe::{Observed, Observer};
 
 use crate::{
-    Database, Target,
+    Database, Installer, Target,
     backups::BackupInfo,
     crd::{ClusterStatus, Record, Settings},
     keys,
@@ -50,6 +50,10 @@ pub struct Situation<'a> {
     pub is_settled: bool,
     /// The engine's image, if the spec is valid.
     pub image: Option<&'a str>,
+    /// Whether it has been without a majority for longer than an election takes.
+    pub has_lost_quorum: bool,
+    /// The mistakes in its spec that stop backups, beside those in the shared fields.
+    pub mistakes: Vec<FieldError>,
     /// Why its engine cannot do point-in-time recovery, if it cannot.
     pub lacks_pitr: Option<&'a str>,
     /// The current time.
@@ -75,11 +79,16 @@ pub fn plan<D: Database, A>(situation: &Situation, target: impl FnOnce() -> Opti
     let record = situation.stored.record.clone();
     let mut outcome =
         Outcome { record, steps: Vec::new(), events: Vec::new(), problems: Vec::new(), requeue_after: None };
-    hold::assign(&mut outcome.record, situation);
+    if D::INSTALLER == Installer::LoadJob {
+        hold::follow_load(&mut outcome.record, situation);
+    }
+    hold::assign(&mut outcome.record, situation, D::INSTALLER);
     schedules::take_backups::<D, A>(&mut outcome, situation);
     schedules::request_verification::<D, A>(&mut outcome, situation);
-    archive::keep_collector::<D, A>(&mut outcome, situation, target);
-    archive::lead_into_logs::<D, A>(&mut outcome, situation);
+    if D::HAS_LOGS {
+        archive::keep_collector::<D, A>(&mut outcome, situation, target);
+        archive::lead_into_logs::<D, A>(&mut outcome, situation);
+    }
     let delete =
         |it: &BackupInfo| Step::delete(Kind::of::<D::Backup>(), &it.name, &it.uid, "its schedule keeps no more");
     outcome.steps.extend(retention::expired(situation).into_iter().map(delete));

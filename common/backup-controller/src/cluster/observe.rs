@@ -44,6 +44,18 @@ impl Observed {
         self.restore(restore_uid)?.served_at
     }
 
+    /// Whether a Job has pulled the staged copy of this Restore into the claim with this UID.
+    pub fn has_filled(&self, restore_uid: &str, claim_uid: &str) -> bool {
+        self.restore(restore_uid).is_some_and(|it| it.is_installed && it.fills.as_deref() == Some(claim_uid))
+    }
+
+    /// Whether a Restore that was committed before this one has not ended, so that its Jobs may still write.
+    pub fn has_earlier_restore(&self, uid: &str) -> bool {
+        let cluster = self.restore(uid).map(|own| &own.cluster_uid);
+        let mut others = self.restores.iter().filter(|it| it.uid != uid && Some(&it.cluster_uid) == cluster);
+        others.any(|it| it.knows_of_commit && !it.is_finished)
+    }
+
     /// Whether the Restore with this UID exists.
     pub fn has_restore(&self, uid: &str) -> bool {
         self.restore(uid).is_some()
@@ -59,7 +71,7 @@ pub struct Observer {
     backups: Cache<BackupInfo>,
     restores: Cache<RestoreInfo>,
     children: ChildCaches,
-    collectors: Cache<IpAddr>,
+    collectors: Option<Cache<IpAddr>>,
 }
 
 impl Observer {
@@ -75,8 +87,8 @@ impl Observer {
                 .cache(all(), |it: Stored<D::Backup>| BackupInfo::of::<D>(&it).map(|it| (it.cluster.clone(), it))),
             restores: controller
                 .cache(all(), |it: Stored<D::Restore>| RestoreInfo::of::<D>(&it).map(|it| (it.cluster.clone(), it))),
-            children: ChildCaches(vec![controller.children(DEPLOYMENT, managed::<D>())]),
-            collectors: controller.cache(managed::<D>(), collector),
+            children: ChildCaches(Vec::from_iter(D::HAS_LOGS.then(|| controller.children(DEPLOYMENT, managed::<D>())))),
+            collectors: D::HAS_LOGS.then(|| controller.cache(managed::<D>(), collector)),
         }
     }
 
@@ -86,7 +98,7 @@ impl Observer {
             backups: self.backups.of(cluster),
             restores: self.restores.of(cluster),
             children: self.children.cached(cluster),
-            collector: self.collectors.of(cluster).pop(),
+            collector: self.collectors.as_ref().and_then(|cache| cache.of(cluster).pop()),
             progress: None,
         }
     }
@@ -111,7 +123,7 @@ impl Observer {
         let (backups, restores, children) = futures::try_join!(
             writer.list(BackupInfo::of::<D>),
             writer.list(RestoreInfo::of::<D>),
-            self.children.live(writer, cluster, [(DEPLOYMENT, collector_name(name))]),
+            self.children.live(writer, cluster, D::HAS_LOGS.then(|| (DEPLOYMENT, collector_name(name)))),
         )?;
         let backups = backups.into_iter().flatten().filter(|backup| backup.cluster == name).collect();
         Ok(Observed { backups, restores: restores.into_iter().flatten().collect(), children, ..cached })

@@ -67,6 +67,8 @@ pub struct BackupStatus {
     #[schemars(with = "Option<i64>")]
     pub(crate) size_bytes: Option<u64>,
 
+    /// What the cluster has and the backup lacks.
+    pub(crate) omission: Option<String>,
     /// When the verification that is under way got its turn.
     #[schemars(with = "Option<String>")]
     pub(crate) verifying_since: Option<Timestamp>,

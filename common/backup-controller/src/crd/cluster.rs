@@ -50,6 +50,11 @@ pub struct Record {
 }
 
 impl Record {
+    /// Returns the history of a cluster whose engine has no name for it: the UID of its last Restore, or else its own.
+    pub fn history<'a>(&'a self, cluster_uid: &'a str) -> &'a str {
+        self.restore.as_ref().map_or(cluster_uid, |restore| &restore.uid)
+    }
+
     /// Returns the committed Restore, until the cluster is whole again.
     pub fn installing(&self) -> Option<&Installation> {
         self.restore.as_ref().filter(|it| it.step != InstallStep::Finished)
@@ -100,8 +105,21 @@ pub struct Installation {
     /// When it was committed.
     #[schemars(with = "String")]
     pub committed: Timestamp,
-    /// Stopping: the members stop. Loading: the first pulls the staged copy. Joining: the others copy from the first.
+    /// Stopping: the members stop. Loading: the first member, or the running cluster, gets the staged copy. Joining: the
+    /// other members copy from the first.
     pub step: InstallStep,
+    /// The first member's new claim, if a Job is to fill that.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub claim: Option<NewClaim>,
+}
+
+/// A claim that was made for a Restore.
+#[derive(Clone, Debug, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
+pub struct NewClaim {
+    /// Its name.
+    pub name: String,
+    /// Its UID.
+    pub uid: String,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize, Serialize, JsonSchema)]

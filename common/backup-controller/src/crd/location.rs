@@ -102,6 +102,10 @@ impl Access {
 }
 
 impl Location {
+    pub(crate) fn of_claim(name: &str) -> Self {
+        Self { destination: format!("{}{name}", Service::Volume.scheme()), access: Access::default() }
+    }
+
     /// Checks it. `at` is the path of the access fields, and `named_in` that of the field which names the bucket.
     pub(crate) fn place(&self, at: &str, named_in: &str) -> Result<Place, Vec<FieldError>> {
         let (access, mut errors) = (&self.access, FieldErrors::default());

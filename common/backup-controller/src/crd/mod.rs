@@ -3,6 +3,7 @@
 mod backup;
 mod cluster;
 mod location;
+pub mod native;
 mod restore;
 mod settings;
 mod storage;
@@ -18,7 +19,7 @@ use serde::{Deserialize, Serialize};
 
 pub use backup::{BackupState, BackupStatus};
 pub use cluster::{
-    Archive, ClusterStatus, Holder, HolderKind, InstallStep, Installation, Named, Record, Slots, Window,
+    Archive, ClusterStatus, Holder, HolderKind, InstallStep, Installation, Named, NewClaim, Record, Slots, Window,
 };
 pub use location::{Access, Location};
 pub(crate) use restore::Checked;
@@ -29,6 +30,10 @@ pub(crate) use storage::{JobPod, Storage};
 
 /// The fields that the operator does not know, and so does not act on.
 pub type Others = BTreeMap<String, serde_json::Value>;
+
+/// The CRD's rule that a Backup names a storage, with its message.
+pub const HAS_STORAGE: (&str, &str) =
+    ("has(self.storageName) && self.storageName != ''", "name one of the cluster's storages in storageName");
 
 /// The longest name of a Backup or a Restore. It becomes a label's value.
 const MAX_NAME_LENGTH: usize = 63;
@@ -68,6 +73,7 @@ pub(crate) enum Purpose {
     Delete,
     Stage,
     Serve,
+    Load,
 }
 
 /// The Jobs of a Backup or a Restore.

@@ -26,6 +26,8 @@ pub struct RestoreRequest<'a> {
     pub backup_name: &'a str,
     /// The stored backup to restore.
     pub backup_source: Option<&'a BackupSource>,
+    /// The member to restore from. It is empty if there is a backup.
+    pub from_pod: &'a str,
     /// The logs to apply.
     pub pitr: Option<&'a Pitr>,
     /// The requests and limits of the Jobs.
@@ -140,6 +142,13 @@ pub struct RestoreStatus {
     /// The address from which the first member pulls the staged copy.
     #[schemars(with = "Option<String>")]
     pub(crate) served_at: Option<IpAddr>,
+    /// The UID of the claim into which a Job pulls the staged copy.
+    pub(crate) fills: Option<String>,
+    /// Whether a Job has brought the staged copy into that claim, or into the running cluster.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) installed: bool,
+    /// What the backup has and the cluster could not be given.
+    pub(crate) omission: Option<String>,
     #[serde(flatten)]
     pub(crate) jobs: JobRecord,
 }

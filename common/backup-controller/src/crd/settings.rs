@@ -23,7 +23,7 @@ const DEFAULT_SECONDS: f64 = 60.0;
 const MOST_SECONDS: f64 = 86_400.0;
 
 /// Where backups go, and when they are taken.
-#[derive(Clone, Debug, Default, Deserialize, Serialize, JsonSchema)]
+#[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
 #[schemars(transform = open)]
 pub struct Settings {
@@ -66,7 +66,7 @@ pub struct Settings {
     pub(crate) others: Others,
 }
 
-#[derive(Clone, Debug, Default, Deserialize, Serialize, JsonSchema)]
+#[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
 #[schemars(transform = open)]
 pub(crate) struct Schedule {
@@ -89,7 +89,7 @@ pub(crate) struct Schedule {
     pub others: Others,
 }
 
-#[derive(Clone, Debug, Default, Deserialize, Serialize, JsonSchema)]
+#[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
 #[schemars(transform = open)]
 pub(crate) struct Verify {
@@ -105,7 +105,7 @@ pub(crate) struct Verify {
     pub others: Others,
 }
 
-#[derive(Clone, Debug, Default, Deserialize, Serialize, JsonSchema)]
+#[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
 #[schemars(transform = open)]
 pub(crate) struct Archiving {
@@ -278,6 +278,13 @@ impl Settings {
         let all =
             [(String::new(), &self.others)].into_iter().chain(storages).chain(schedules).chain(verify).chain(pitr);
         all.map(|(path, others)| (format!("{PATH}{path}"), others)).collect()
+    }
+
+    /// Returns the path of each storage that does not encrypt its backups.
+    pub fn unencrypted(&self) -> impl Iterator<Item = String> {
+        let is_plain = |storage: &Storage| storage.access.encryption_secret.trim().is_empty();
+        let plain = self.storages.iter().filter(move |(_, storage)| storage.ok().is_some_and(is_plain));
+        plain.map(|(name, _)| format!("{PATH}.storages.{name}"))
     }
 
     /// Returns a note on each storage that is reached without verified TLS.

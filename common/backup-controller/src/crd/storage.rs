@@ -23,7 +23,7 @@ const SECTION_RULE: &str =
 const SECTION_REMEDY: &str = "give the type s3 with the section s3, azure with azure, or filesystem with volume";
 const ACCESS_MODES: &[&str] = &["ReadWriteOnce", "ReadWriteOncePod", "ReadWriteMany"];
 
-#[derive(Clone, Debug, Default, Deserialize, Serialize, JsonSchema)]
+#[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
 #[schemars(transform = open, extend("x-kubernetes-validations" = [{"rule": SECTION_RULE, "message": SECTION_REMEDY}]))]
 pub(crate) struct Storage {
@@ -46,7 +46,7 @@ pub(crate) struct Storage {
     pub others: Others,
 }
 
-#[derive(Clone, Debug, Default, Deserialize, Serialize, JsonSchema)]
+#[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
 #[schemars(transform = open)]
 pub(crate) struct Volume {

@@ -1,8 +1,9 @@
-//! Runs the Jobs of a Backup or a Restore, one at a time.
+//! Runs the Jobs of a Backup or a Restore. One is current at a time, and it may have others beside it.
 //!
 //! Each Job has one pod, and the operator repeats it after a failure. That way every attempt's outcome is read, and a
 //! failure that cannot pass is not repeated.
 
+mod create;
 mod observe;
 pub(crate) mod pod;
 
@@ -28,6 +29,7 @@ use quorate_common::{
 };
 use quorate_core::{Backoff, text::digest};
 
+pub(crate) use create::CreateJob;
 use observe::Verdict;
 pub(crate) use observe::{Caches, Claim, ListedPod, Owned, managed};
 
@@ -42,9 +44,6 @@ const RETRIES: Backoff = Backoff { first: Duration::from_secs(5), longest: Durat
 const SECONDS_KEPT: i32 = 24 * 3600;
 /// How often an unfinished Backup or Restore is looked at, since no watch reports that a deadline has passed.
 pub(crate) const BUSY_INTERVAL: Duration = Duration::from_secs(15);
-
-/// The creation of a Job. It is a step of its own kind, because a terminating namespace refuses it.
-pub struct CreateJob(pub(crate) Desired);
 
 /// A Backup or a Restore, as its Jobs and claims name it.
 pub(crate) struct Owner {
@@ -81,6 +80,11 @@ impl Owner {
         join_within_label(&self.name.replace('.', "-"), &format!("{}-{suffix}", digest(self.uid.as_bytes(), 5)))
     }
 
+    /// Returns the name of the claim that keeps a copy of a member's files.
+    pub(crate) fn kept_name(&self) -> String {
+        self.child_name("kept")
+    }
+
     fn scratch_name(&self) -> String {
         self.child_name("scratch")
     }
@@ -102,34 +106,66 @@ pub(crate) struct Jobs<'a> {
     pub record: JobRecord,
     pub steps: Steps<CreateJob>,
     pub now: Timestamp,
+    /// Whether the Jobs that are created now get the resource's own token for transfers.
+    pub needs_token: bool,
 }
 
 impl<'a> Jobs<'a> {
+    pub(crate) fn new(owner: Owner, owned: &'a Owned, record: JobRecord, now: Timestamp) -> Self {
+        Self { owner, owned, record, steps: Steps::default(), now, needs_token: false }
+    }
+
     pub(crate) fn current(&self, purpose: Purpose) -> Option<&CurrentJob> {
         self.record.job.as_ref().filter(|job| job.purpose == purpose)
     }
 
-    /// Sees to it that a Job with this purpose runs, and returns its state. Its name is stored before it is created.
+    /// Makes a Job with this purpose the current one. Its name is stored before it is created.
+    fn begin(&mut self, purpose: Purpose) -> CurrentJob {
+        if let Some(current) = self.current(purpose) {
+            return current.clone();
+        }
+        let (name, since) = (self.next_name(purpose), whole_seconds(self.now).0);
+        let first = CurrentJob { name, purpose, since, failures: 0, last_failure: None, not_before: None };
+        self.record.job.insert(first).clone()
+    }
+
+    /// Whether the current Job has this purpose, and has been created.
+    pub(crate) fn exists(&self, purpose: Purpose) -> bool {
+        self.current(purpose).is_some_and(|current| self.owned.jobs.iter().any(|job| job.name == current.name))
+    }
+
+    /// Sees to it that a Job with this purpose runs, and returns its state.
     pub(crate) fn run(&mut self, purpose: Purpose, pod: impl FnOnce(&Owner) -> PodTemplateSpec) -> JobState {
-        let current = match self.current(purpose) {
-            Some(current) => current.clone(),
-            None => {
-                let (name, since) = (self.next_name(purpose), whole_seconds(self.now).0);
-                let first = CurrentJob { name, purpose, since, failures: 0, last_failure: None, not_before: None };
-                self.record.job.insert(first).clone()
-            }
-        };
-        let name = &current.name;
+        let current = self.begin(purpose);
+        self.follow(&current.name, &current, pod)
+    }
+
+    /// Works as [`Self::run`] does, for one of the Jobs beside that one. They are repeated and deleted with it.
+    pub(crate) fn run_beside(
+        &mut self,
+        purpose: Purpose,
+        index: usize,
+        pod: impl FnOnce(&Owner) -> PodTemplateSpec,
+    ) -> JobState {
+        let current = self.begin(purpose);
+        let name = self.owner.child_name(&format!("{purpose}-{}-{index}", self.record.job_count.unwrap_or(0)));
+        self.follow(&name, &current, pod)
+    }
+
+    fn follow(&mut self, name: &str, current: &CurrentJob, pod: impl FnOnce(&Owner) -> PodTemplateSpec) -> JobState {
         let after_failure = |text: String| match &current.last_failure {
             Some(failure) => JobState::Waiting(format!("{text}; the last attempt failed: {failure}")),
             None => JobState::Waiting(text),
         };
-        let Some(job) = self.owned.jobs.iter().find(|job| job.name == *name) else {
+        let Some(job) = self.owned.jobs.iter().find(|job| job.name == name) else {
             // Two pods must not work on the same files, so the pod of an earlier Job is waited for.
-            let is_clear =
-                self.owned.pods.iter().all(|pod| pod.outcome.is_some() || pod.is_stuck_terminating(self.now));
+            let fellows = || self.owned.jobs.iter().filter(|job| job.goes_with(&current.name));
+            let is_clear = self.owned.pods.iter().all(|pod| {
+                let is_current = fellows().any(|job| pod.owner_uid.as_ref() == Some(&job.uid));
+                is_current || pod.outcome.is_some() || pod.is_stuck_terminating(self.now)
+            });
             if is_clear && current.not_before.is_none_or(|time| time <= self.now) {
-                self.steps.add(Step::Custom(CreateJob(self.job(name, pod(&self.owner)))));
+                self.steps.add(Step::Custom(self.job(name, current, pod(&self.owner))));
             }
             return after_failure(format!("Job {name} is about to start"));
         };
@@ -179,10 +215,13 @@ impl<'a> Jobs<'a> {
         self.owned.pods.iter().any(|pod| pod.has_started)
     }
 
-    /// Whether a pod has found no machine for at least this long.
+    /// Whether the pod of the current Job has found no machine for at least this long.
     pub(crate) fn is_unschedulable_for(&self, time: Duration) -> bool {
         let has_waited = |since| self.now.duration_since(since).unsigned_abs() >= time;
-        self.owned.pods.iter().any(|pod| pod.is_unschedulable() && !pod.is_terminating() && has_waited(pod.since))
+        let job = self.owned.jobs.iter().find(|job| self.record.job.as_ref().is_some_and(|it| it.name == job.name));
+        let mut pods =
+            self.owned.pods.iter().filter(|pod| job.is_some_and(|job| pod.owner_uid.as_ref() == Some(&job.uid)));
+        pods.any(|pod| pod.is_unschedulable() && !pod.is_terminating() && has_waited(pod.since))
     }
 
     /// Returns the claim with this name once it exists, and creates it until then.
@@ -210,6 +249,10 @@ impl<'a> Jobs<'a> {
         self.claim(&self.owner.scratch_name(), &staging.claim, Some(&staging.image))
     }
 
+    pub(crate) fn existing_scratch(&self) -> Option<&'a Claim> {
+        self.owned.claims.iter().find(|claim| claim.name == self.owner.scratch_name())
+    }
+
     pub(crate) fn delete_claim(&mut self, name: &str, because: &'static str) {
         let claims = self.owned.claims.iter().filter(|claim| claim.name == name && !claim.is_terminating);
         claims.for_each(|claim| self.steps.add_independent(Step::delete(CLAIM, name, &claim.uid, because)));
@@ -222,8 +265,11 @@ impl<'a> Jobs<'a> {
     /// Returns the record and the steps, which delete every Job but the current one, and when a retry is due.
     pub(crate) fn finish(mut self) -> (JobRecord, Steps<CreateJob>, Option<Duration>) {
         let current = self.record.job.as_ref();
-        for job in
-            self.owned.jobs.iter().filter(|job| !job.is_terminating && current.is_none_or(|it| it.name != job.name))
+        for job in self
+            .owned
+            .jobs
+            .iter()
+            .filter(|job| !job.is_terminating && current.is_none_or(|it| !job.goes_with(&it.name)))
         {
             self.steps.add_independent(Step::delete(Kind::of::<Job>(), &job.name, &job.uid, "it is no longer needed"));
         }
@@ -237,15 +283,22 @@ impl<'a> Jobs<'a> {
         self.owner.child_name(&format!("{purpose}-{count}"))
     }
 
-    fn job(&self, name: &str, mut template: PodTemplateSpec) -> Desired {
-        template.spec.get_or_insert_default().restart_policy = Some("Never".to_owned());
+    fn job(&self, name: &str, current: &CurrentJob, mut template: PodTemplateSpec) -> CreateJob {
+        let (pod, mut metadata) = (template.spec.get_or_insert_default(), self.owner.child(name.to_owned()));
+        pod.restart_policy = Some("Never".to_owned());
+        let token = self.needs_token.then(|| self.owner.child_name("transfer"));
+        token.iter().for_each(|secret| pod::add_token(pod, secret));
+        if name != current.name {
+            metadata.labels.get_or_insert_default().insert(keys::BESIDE.to_owned(), current.name.clone());
+        }
         let spec = JobSpec {
             backoff_limit: Some(0),
             ttl_seconds_after_finished: Some(SECONDS_KEPT),
             template,
             ..JobSpec::default()
         };
-        Desired::new(&Job { metadata: self.owner.child(name.to_owned()), spec: Some(spec), status: None })
+        let job = Desired::new(&Job { metadata, spec: Some(spec), status: None });
+        CreateJob { job, token: token.map(|name| self.owner.child(name)) }
     }
 }
 

@@ -32,6 +32,8 @@ pub(super) struct Job {
     pub uid: String,
     pub is_terminating: bool,
     pub verdict: Option<Verdict>,
+    /// The Job that it runs beside.
+    pub beside: Option<String>,
 }
 
 #[derive(Clone, PartialEq)]
@@ -58,6 +60,11 @@ pub(crate) struct Claim {
 }
 
 impl Job {
+    /// Whether it is the Job with this name, or runs beside that.
+    pub(super) fn goes_with(&self, name: &str) -> bool {
+        self.name == name || self.beside.as_deref() == Some(name)
+    }
+
     fn of(job: &ListedJob) -> Self {
         let conditions = job.status.iter().flat_map(|status| status.conditions.iter().flatten());
         // `FailureTarget` counts too, because `Failed` waits for a pod that may be on a machine that is gone.
@@ -67,7 +74,8 @@ impl Job {
             _ => None,
         });
         let is_terminating = job.metadata.deletion_timestamp.is_some();
-        Self { name: job.name_any(), uid: job.uid().unwrap_or_default(), is_terminating, verdict }
+        let beside = job.labels().get(keys::BESIDE).cloned();
+        Self { name: job.name_any(), uid: job.uid().unwrap_or_default(), is_terminating, verdict, beside }
     }
 }
 

@@ -15,11 +15,16 @@ use quorate_backup::{Mount, Place, Task, transfer};
 use quorate_common::{
     hosting::pull_secrets,
     names::is_label_value,
-    parts::{given, item, mount, pairs, variable},
+    parts::{given, item, pairs},
 };
 
 use super::Claim;
-use crate::{Database, Staging, crd::JobPod, keys};
+use crate::{
+    Database, Staging,
+    crd::JobPod,
+    keys,
+    pods::{add_volume, json_variable},
+};
 
 /// The name of the container that runs the task.
 pub(super) const CONTAINER: &str = "backup";
@@ -30,7 +35,10 @@ type Labels = BTreeMap<String, String>;
 /// Returns the labels of every such pod. They match none of the cluster's Services or PodDisruptionBudgets.
 pub(crate) fn labels<D: Database>(cluster: &str) -> Labels {
     let mut labels = pairs([(keys::MANAGED_BY, D::MANAGED_BY), (keys::COMPONENT, keys::COMPONENT_VALUE)]);
-    labels.extend(is_label_value(cluster).then(|| (keys::CLUSTER.to_owned(), cluster.to_owned())));
+    if is_label_value(cluster) {
+        labels.insert(keys::CLUSTER.to_owned(), cluster.to_owned());
+        labels.extend(D::job_labels(cluster));
+    }
     labels
 }
 
@@ -60,7 +68,7 @@ pub(crate) fn template(base: &PodSpec, chosen: &JobPod, own_labels: &Labels, tas
         service_account_name: given(service_account_name),
         image_pull_secrets: given(image_pull_secrets),
         security_context: settings.pod_security_context,
-        affinity: settings.affinity,
+        affinity: settings.affinity.or_else(|| base.affinity.clone()),
         tolerations: given(settings.tolerations),
         node_selector: given(settings.node_selector),
         topology_spread_constraints: given(settings.topology_spread_constraints),
@@ -75,14 +83,19 @@ pub(crate) fn template(base: &PodSpec, chosen: &JobPod, own_labels: &Labels, tas
     if let Some(container) = pod.containers.first_mut() {
         CONTAINER.clone_into(&mut container.name);
         container.resources = settings.resources.or(container.resources.take());
-        // Kubernetes would expand `$(NAME)` in the value, so the dollar sign is written as a JSON escape.
-        let json = serde_json::json!(task).to_string().replace('$', r"\u0024");
-        container.env.get_or_insert_default().push(variable(Task::VARIABLE, json));
+        container.env.get_or_insert_default().push(json_variable(Task::VARIABLE, task));
     }
-    let is_read_only = matches!(task, Task::Stage { .. });
+    let is_read_only = |needed| match task {
+        Task::StageMember { volume, .. } => needed == Mount::Claim(&volume.bucket),
+        other => matches!(other, Task::Stage { .. }),
+    };
     for (index, needed) in task.places().into_iter().flat_map(Place::mounts).sorted().dedup().enumerate() {
         let path = format!("{}/{}", Mount::ROOT, needed.directory().display());
-        add_volume(&mut pod, Volume { name: format!("storage-{index}"), ..volume(needed, is_read_only) }, &path);
+        add_volume(
+            &mut pod,
+            Volume { name: format!("storage-{index}"), ..volume(needed, is_read_only(needed)) },
+            &path,
+        );
     }
     let labels = settings.labels.into_iter().chain(own_labels.clone()).collect();
     let metadata =
@@ -90,8 +103,8 @@ pub(crate) fn template(base: &PodSpec, chosen: &JobPod, own_labels: &Labels, tas
     PodTemplateSpec { metadata: Some(metadata), spec: Some(pod) }
 }
 
-/// Works as [`template`] does, for a pod that has the engine's tools and the scratch claim. It is ready while it
-/// listens on the transfer port.
+/// Works as [`template`] does, for a pod that has the engine's tools and the scratch claim. If it serves the copy or
+/// applies logs, it is ready while it listens on the transfer port.
 pub(crate) fn on_scratch(
     staging: &Staging,
     scratch: &Claim,
@@ -99,23 +112,45 @@ pub(crate) fn on_scratch(
     own_labels: &Labels,
     task: &Task,
 ) -> PodTemplateSpec {
-    let (mut base, mut chosen) = (staging.pod.clone(), chosen.clone());
+    let (mut base, mut chosen) = (with_scratch(&staging.pod, staging, &scratch.name), chosen.clone());
     // A storage's resources are meant for a Job that only copies, and this one runs a database server.
     chosen.settings.resources = resources.cloned();
-    let claim = Volume { name: SCRATCH.to_owned(), ..volume(Mount::Claim(&scratch.name), false) };
-    add_volume(&mut base, claim, staging.mount_path);
-    if let Some(container) = base.containers.first_mut() {
-        let tcp_socket = Some(TCPSocketAction { port: IntOrString::Int(transfer::PORT.into()), host: None });
-        container.readiness_probe = Some(Probe { tcp_socket, period_seconds: Some(1), ..Probe::default() });
+    if matches!(task, Task::Serve { .. } | Task::Stage { replay: Some(_), .. }) {
+        be_ready_while_listening(&mut base);
     }
     template(&base, &chosen, own_labels, task)
 }
 
-fn add_volume(pod: &mut PodSpec, volume: Volume, path: &str) {
-    if let Some(container) = pod.containers.first_mut() {
-        container.volume_mounts.get_or_insert_default().push(mount(&volume.name, path));
+/// Builds a pod that mounts a member's claim. It keeps the user and the placement of `base`, which are the member's.
+pub(crate) fn for_member(base: &PodSpec, chosen: &JobPod, own_labels: &Labels, task: &Task) -> PodTemplateSpec {
+    let mut kept = JobPod { image_pull_secrets: chosen.image_pull_secrets.clone(), ..JobPod::default() };
+    kept.settings.labels.clone_from(&chosen.settings.labels);
+    kept.settings.annotations.clone_from(&chosen.settings.annotations);
+    let mut base = base.clone();
+    if *task == Task::Send {
+        be_ready_while_listening(&mut base);
     }
-    pod.volumes.get_or_insert_default().push(volume);
+    template(&base, &kept, own_labels, task)
+}
+
+/// Mounts a claim where the agent expects its scratch volume.
+pub(crate) fn with_scratch(base: &PodSpec, staging: &Staging, claim: &str) -> PodSpec {
+    let mut pod = base.clone();
+    add_volume(&mut pod, Volume { name: SCRATCH.to_owned(), ..volume(Mount::Claim(claim), false) }, staging.mount_path);
+    pod
+}
+
+/// Mounts the Secret with the token for transfers.
+pub(super) fn add_token(pod: &mut PodSpec, secret: &str) {
+    let secret = Some(SecretVolumeSource { secret_name: Some(secret.to_owned()), ..SecretVolumeSource::default() });
+    add_volume(pod, Volume { name: "transfer".to_owned(), secret, ..Volume::default() }, Mount::TOKEN_DIRECTORY);
+}
+
+fn be_ready_while_listening(pod: &mut PodSpec) {
+    if let Some(container) = pod.containers.first_mut() {
+        let tcp_socket = Some(TCPSocketAction { port: IntOrString::Int(transfer::PORT.into()), host: None });
+        container.readiness_probe = Some(Probe { tcp_socket, period_seconds: Some(1), ..Probe::default() });
+    }
 }
 
 /// Secrets are optional, so that a missing one is reported by the Job and does not keep its pod from starting.

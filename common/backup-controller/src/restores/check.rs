@@ -1,12 +1,13 @@
 //! Checks a Restore before anything is done for it, and finds where its backup and its logs are.
 
+use itertools::Itertools;
 use quorate_backup::{Failure, Reason, Service};
 use quorate_common::{FieldError, FieldErrors};
 
-use super::no_claims;
 use crate::{
-    Target,
+    Staging, Target,
     crd::{BackupSource, BackupState, BackupStatus, Checked, JobPod, Location, RestoreRequest, Settings, invalid},
+    pods::is_for_one_pod,
     surroundings::Cluster,
 };
 
@@ -19,7 +20,8 @@ pub const ONE_SOURCE: (&str, &str) = (
 /// Checks what needs no other resource.
 pub(crate) fn check_spec(request: &RestoreRequest) -> Result<(), Vec<FieldError>> {
     let mut errors = FieldErrors::default();
-    errors.require(request.backup_name.is_empty() == request.backup_source.is_some(), "spec", ONE_SOURCE.1);
+    let sources = [!request.backup_name.is_empty(), request.backup_source.is_some(), !request.from_pod.is_empty()];
+    errors.require(sources.into_iter().filter(|is_given| *is_given).count() == 1, "spec", ONE_SOURCE.1);
     request.resources.iter().for_each(|resources| errors.resources(resources, "spec.resources"));
     errors.or(())?;
     request.pitr.map_or(Ok(()), |pitr| pitr.target().map(drop).map_err(|error| vec![error]))
@@ -32,10 +34,11 @@ pub(super) fn check(
     target: &Target,
     backup: Option<&BackupStatus>,
 ) -> Result<Option<Checked>, Failure> {
-    target.staging.as_ref().ok_or_else(no_claims)?;
+    let staging = target.staging()?;
     let settings = cluster.settings();
     let (location, pod) = match request.backup_source {
         Some(source) => from_source(source, settings, "spec.backupSource").map_err(invalid)?,
+        None if !request.from_pod.is_empty() => (from_pod(request.from_pod, staging)?, settings.job_pod(None)),
         None => {
             let Some(backup) = finished(request.backup_name, backup)? else { return Ok(None) };
             backup.engine.iter().zip(&target.engine).try_for_each(|(source, own)| source.require_same_series(own))?;
@@ -54,6 +57,19 @@ pub(super) fn check(
         )]));
     }
     Ok(Some(Checked { cluster_uid: cluster.view.uid.clone(), backup: location, logs, pod }))
+}
+
+/// Returns the claim of the member that a Restore names.
+fn from_pod(pod: &str, staging: &Staging) -> Result<Location, Failure> {
+    if is_for_one_pod(&staging.claim) {
+        let message = "the members' claims are ReadWriteOncePod, so no Job can read one; restore a backup";
+        return Err(Failure::new(Reason::Incompatible, message));
+    }
+    let volume = staging.volumes.iter().find(|volume| volume.pod == pod).ok_or_else(|| {
+        let members = staging.volumes.iter().map(|volume| &volume.pod).join(", ");
+        invalid(vec![FieldError::new("spec.fromPod", format!("{pod:?} is not a member; name one of {members}"))])
+    })?;
+    Ok(Location::of_claim(&volume.claim))
 }
 
 fn finished<'a>(name: &str, backup: Option<&'a BackupStatus>) -> Result<Option<&'a BackupStatus>, Failure> {

@@ -27,6 +27,9 @@ pub(crate) struct RestoreInfo {
     pub knows_of_commit: bool,
     pub staged_with: Option<String>,
     pub served_at: Option<IpAddr>,
+    pub is_from_pod: bool,
+    pub fills: Option<String>,
+    pub is_installed: bool,
 }
 
 impl RestoreInfo {
@@ -45,6 +48,9 @@ impl RestoreInfo {
             knows_of_commit: status.committed.is_some(),
             staged_with: status.staged_with.clone(),
             served_at: status.served_at,
+            is_from_pod: !request.from_pod.is_empty(),
+            fills: status.fills.clone(),
+            is_installed: status.installed,
         })
     }
 

@@ -2,16 +2,18 @@
 
 mod check;
 mod info;
+mod install;
 mod plan;
+mod stage;
 
 use std::{sync::Arc, time::Duration};
 
 use k8s_openapi::api::core::v1::PersistentVolumeClaim;
 use kube::{ResourceExt, runtime::watcher};
-use quorate_backup::{Failure, Reason, Service};
+use quorate_backup::Service;
 use quorate_common::{
     Controller, Error, Readiness, SelectorCache, Stored, Writer, conditions,
-    reconcile::{CommonProblem, Context, Plan, Reconciler, Report, Step, StepError, Steps},
+    reconcile::{CommonProblem, Context, Plan, Reconciler, Report, Step, StepError},
 };
 
 pub use check::ONE_SOURCE;
@@ -46,10 +48,6 @@ pub struct Observed {
     backup: Option<Box<BackupStatus>>,
     /// Whether its backup is on a claim that does not exist.
     lacks_claim: bool,
-}
-
-pub(crate) fn no_claims() -> Failure {
-    Failure::new(Reason::Incompatible, "the cluster does not keep its data on claims, which a restore needs")
 }
 
 impl<D: Database> Restores<D> {
@@ -129,8 +127,9 @@ impl<D: Database> Reconciler for Restores<D> {
         let mut planner = Planner {
             observed,
             metadata: &restore.metadata,
+            installer: D::INSTALLER,
             request: restore.spec.as_ref().map(|_| request),
-            jobs: Jobs { owner, owned: &observed.owned, record: stored.jobs.clone(), steps: Steps::default(), now },
+            jobs: Jobs::new(owner, &observed.owned, stored.jobs.clone(), now),
             status: stored,
             events: Vec::new(),
             message: String::new(),
@@ -158,7 +157,8 @@ impl<D: Database> Reconciler for Restores<D> {
     }
 
     async fn execute(&self, cx: &Context<Self>, _: &Observed, job: &CreateJob) -> Result<(), StepError<CommonProblem>> {
-        Ok(cx.writer.create(job.0.kind(), job.0.body()).await?)
+        job.provide_token(&cx.writer).await?;
+        Ok(job.create(&cx.writer).await?)
     }
 
     fn status(&self, _: &Context<Self>, _: &RestoreStatus, _: &Observed, plan: &Plan<Self>) -> Report<Self> {

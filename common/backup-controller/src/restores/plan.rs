@@ -2,32 +2,24 @@
 //!
 //! The cluster's controller commits a Restore that holds the cluster and has a staged copy. So before its commit, a
 //! Restore that has failed or is being deleted ends only after the cluster has let go of it. After its commit it cannot
-//! fail, unless the cluster is deleted or another Restore is committed.
-
-use std::time::Duration;
+//! fail, unless the cluster is deleted, another Restore is committed, or a load into a running cluster fails.
 
 use kube::api::ObjectMeta;
-use quorate_backup::{Failure, Outcome, Reason, Replay, Task};
+use quorate_backup::{Failure, Reason};
 use quorate_common::{FieldError, NewEvent, conditions::whole_seconds};
 
-use super::{Observed, check, no_claims};
+use super::{Observed, check};
 use crate::{
-    Staging,
-    crd::{
-        self, InstallStep, Installation, Limits, Purpose, RestoreRequest, RestoreState, RestoreStatus, Settings,
-        invalid,
-    },
-    jobs::{Claim, JobState, Jobs, failure_of, pod, require_within},
-    keys,
+    Installer, Staging,
+    crd::{self, Limits, RestoreRequest, RestoreState, RestoreStatus, Settings, invalid},
+    jobs::{JobState, Jobs, require_within},
     surroundings::{Cluster, queue_message},
 };
-
-/// After the commit, a scratch claim is given up if its pod finds no machine for this long, as when that is gone.
-const UNSCHEDULABLE_LIMIT: Duration = Duration::from_mins(10);
 
 pub(super) struct Planner<'a> {
     pub observed: &'a Observed,
     pub metadata: &'a ObjectMeta,
+    pub installer: Installer,
     pub request: Result<RestoreRequest<'a>, &'a FieldError>,
     pub status: RestoreStatus,
     pub jobs: Jobs<'a>,
@@ -43,6 +35,10 @@ impl<'a> Planner<'a> {
         if !is_needed {
             self.jobs.stop();
             self.jobs.delete_scratch("its Restore has ended");
+            // After a commit, the kept copy may be the only one until the Restore has succeeded.
+            if self.status.committed.is_none() || self.status.state == Some(RestoreState::Succeeded) {
+                self.jobs.delete_claim(&self.jobs.owner.kept_name(), "its Restore has ended");
+            }
         }
         is_needed
     }
@@ -99,6 +95,13 @@ impl<'a> Planner<'a> {
             let later = cluster.view.status.record.restore.as_ref().map_or("", |it| &it.name);
             return Err(Failure::new(Reason::Superseded, format!("Restore {later} has taken its place")));
         }
+        if !request.from_pod.is_empty() && cluster.view.is_available {
+            let message = format!(
+                "a majority of cluster {name} has a leader, or its agents cannot be asked; fromPod is only for a lost \
+                 quorum, since it gives up the writes that the member lacks"
+            );
+            return Err(Failure::new(Reason::QuorumIntact, message));
+        }
         let limits = cluster.settings().limits();
         let Some(target) = &cluster.target else {
             // The deadlines are in that spec too.
@@ -116,10 +119,10 @@ impl<'a> Planner<'a> {
             return Err(Failure::new(Reason::BackupNotFound, format!("{} does not exist", source.backup.destination)));
         }
         if !cluster.view.status.record.is_held_by(&self.jobs.owner.uid) {
-            let queue = &cluster.view.status.record.active;
-            return self.wait(limits, queue.as_ref().map(|_| queue_message(&cluster.view)).unwrap_or_default());
+            let is_queued = cluster.view.status.record.active.is_some() || self.installer == Installer::LoadJob;
+            return self.wait(limits, if is_queued { queue_message(&cluster.view) } else { String::new() });
         }
-        self.stage_for_commit(cluster, target.staging.as_ref().ok_or_else(no_claims)?, limits)
+        self.stage_for_commit(cluster, target.staging()?, limits)
     }
 
     fn stage_for_commit(&mut self, cluster: &Cluster, staging: &Staging, limits: Limits) -> Result<(), Failure> {
@@ -134,7 +137,9 @@ impl<'a> Planner<'a> {
             let state = self.stage(cluster, staging, scratch)?;
             if !matches!(state, JobState::Waiting(_)) {
                 self.status.started.get_or_insert(whole_seconds(self.jobs.now).0);
-                let is_replaying = matches!(state, JobState::Running(Some(_)));
+                // Only a pod that applies logs has a readiness probe.
+                let has_logs = self.request.is_ok_and(|request| request.pitr.is_some());
+                let is_replaying = has_logs && matches!(state, JobState::Running(Some(_)));
                 if is_replaying || self.status.state == Some(RestoreState::Starting) {
                     self.status.state =
                         Some(if is_replaying { RestoreState::Replaying } else { RestoreState::Restoring });
@@ -145,8 +150,7 @@ impl<'a> Planner<'a> {
             }
         }
         if self.status.staged_with.is_some() {
-            let until =
-                if cluster.view.is_paused { "is resumed" } else { "accepts it; its status.message names any obstacle" };
+            let until = if cluster.view.is_paused { "is resumed" } else { "accepts it; its status names any obstacle" };
             self.message = format!("the backup is staged, and is installed once cluster {} {until}", cluster.view.name);
         }
         let message = std::mem::take(&mut self.message);
@@ -164,124 +168,7 @@ impl<'a> Planner<'a> {
         }
     }
 
-    /// Returns the scratch claim once it exists. Without it, any staged copy is lost.
-    fn scratch(&mut self, staging: &Staging) -> Option<&'a Claim> {
-        let scratch = self.jobs.scratch(staging);
-        if scratch.is_none() {
-            self.status.staged_with = None;
-            self.jobs.stop();
-            "the scratch claim is being created".clone_into(&mut self.message);
-        }
-        scratch
-    }
-
-    fn stage(&mut self, cluster: &Cluster, staging: &Staging, scratch: &Claim) -> Result<JobState, Failure> {
-        let (Ok(request), Some(source)) = (self.request, &self.status.source) else {
-            return Err(Failure::new(Reason::InvalidSpec, "its spec or its status has been changed"));
-        };
-        let (view, is_archiving) = (&cluster.view, cluster.view.status.archive.is_some());
-        let replay = match request.pitr {
-            Some(pitr) => Some(Box::new(Replay {
-                storage: source.logs.as_ref().map(|logs| logs.recorded_place()).transpose()?,
-                target: pitr.target().map_err(|error| invalid(vec![error]))?,
-                crosses_gaps: self
-                    .metadata
-                    .annotations
-                    .iter()
-                    .flatten()
-                    .any(|(key, value)| key == keys::UNSAFE_PITR && value != "false"),
-                live_history: view
-                    .history
-                    .clone()
-                    .filter(|_| view.is_available && is_archiving && self.status.committed.is_none()),
-            })),
-            None => None,
-        };
-        let task = Task::Stage {
-            uid: self.jobs.owner.uid.clone(),
-            backup: source.backup.recorded_place()?,
-            replay,
-            checks: false,
-        };
-        Ok(self.run(Purpose::Stage, staging, scratch, &task))
-    }
-
-    fn run(&mut self, purpose: Purpose, staging: &Staging, scratch: &Claim, task: &Task) -> JobState {
-        let chosen = self.status.source.as_ref().map(|source| source.pod.clone()).unwrap_or_default();
-        let resources = self.request.ok().and_then(|request| request.resources);
-        self.jobs.run(purpose, |owner| pod::on_scratch(staging, scratch, (&chosen, resources), &owner.labels, task))
-    }
-
-    /// Records the state of the staging Job, and returns its failure.
-    fn follow_staging(&mut self, state: JobState, staging: &Staging) -> Option<Failure> {
-        match state {
-            JobState::Waiting(why) => self.message = why,
-            JobState::Running(_) => "the backup is being staged".clone_into(&mut self.message),
-            JobState::Ended(Outcome::Staged(restored_to)) => {
-                (self.status.restored_to, self.status.staged_with) = (Some(restored_to), Some(staging.image.clone()));
-                self.jobs.stop();
-            }
-            JobState::Ended(outcome) => return Some(failure_of(outcome)),
-        }
-        None
-    }
-
-    /// Follows the cluster after the commit, and serves it the staged copy for as long as it needs that.
-    fn install(&mut self, cluster: &Cluster, installation: &Installation) {
-        let name = &self.jobs.owner.name;
-        if self.status.committed.replace(installation.committed).is_none() {
-            let message = format!("cluster {} gives up its data for that of Restore {name}", cluster.view.name);
-            self.events.push(NewEvent::normal("RestoreCommitted", message).also_on(Some(cluster.reference.clone())));
-        }
-        (self.status.reason, self.status.comments, self.status.served_at) = (None, String::new(), None);
-        let is_stopping = installation.step == InstallStep::Stopping;
-        self.status.state =
-            Some(if is_stopping { RestoreState::StoppingCluster } else { RestoreState::StartingCluster });
-        match installation.step {
-            InstallStep::Stopping | InstallStep::Loading => {
-                if let Some(staging) = cluster.target.as_ref().and_then(|target| target.staging.as_ref()) {
-                    self.serve(cluster, staging);
-                }
-            }
-            InstallStep::Joining => self.jobs.stop(),
-            InstallStep::Finished => {
-                let position = self.status.restored_to.as_ref().map_or("", |it| &it.position);
-                let message = format!("Restore {name} has restored cluster {} up to {position}", cluster.view.name);
-                self.end(RestoreState::Succeeded, NewEvent::normal("RestoreSucceeded", message));
-            }
-        }
-        if self.message.is_empty() {
-            self.message = cluster.view.progress.clone().unwrap_or_default();
-        }
-    }
-
-    fn serve(&mut self, cluster: &Cluster, staging: &Staging) {
-        let Some(scratch) = self.scratch(staging) else { return };
-        if self.jobs.is_unschedulable_for(UNSCHEDULABLE_LIMIT) {
-            self.jobs.stop();
-            return self.jobs.delete_scratch("no machine can mount it");
-        }
-        if self.status.staged_with.is_none() {
-            match self.stage(cluster, staging, scratch) {
-                Ok(state) => {
-                    self.follow_staging(state, staging).into_iter().for_each(|failure| self.jobs.retry(failure))
-                }
-                Err(failure) => self.message = failure.message,
-            }
-            return;
-        }
-        let task = Task::Serve { uid: self.jobs.owner.uid.clone() };
-        match self.run(Purpose::Serve, staging, scratch, &task) {
-            JobState::Waiting(why) => self.message = why,
-            JobState::Running(address) => self.status.served_at = address,
-            JobState::Ended(outcome) => match failure_of(outcome) {
-                Failure { reason: Reason::Corrupt, .. } => self.status.staged_with = None,
-                failure => self.jobs.retry(failure),
-            },
-        }
-    }
-
-    fn end(&mut self, state: RestoreState, event: NewEvent) {
+    pub(super) fn end(&mut self, state: RestoreState, event: NewEvent) {
         (self.status.state, self.status.completed) = (Some(state), Some(whole_seconds(self.jobs.now).0));
         (self.status.staged_with, self.status.served_at) = (None, None);
         self.events.push(event.also_on(self.observed.cluster.as_ref().map(|cluster| cluster.reference.clone())));

@@ -1,50 +1,25 @@
 //! Runs a Job's [`Task`], and reports its [`Outcome`].
 
 mod due;
+mod engine;
+mod install;
 mod scratch;
 
-use std::{path::PathBuf, process::ExitCode};
+use std::process::ExitCode;
 
-use quorate_core::{Password, text::clip};
+use quorate_core::text::clip;
 
 pub use due::DueLogs;
+pub use engine::{Engine, Staging};
 use scratch::Scratch;
 
 use crate::{
-    Attempt, Collection, Failure, Folder, Mounts, OrFail, Outcome, Place, Prune, Reason, Replay, RestoredTo,
-    StoredCopy, Summary, Task,
-    logs::Segments,
-    transfer::{self, Listener},
+    Attempt, Failure, Folder, Mount, Mounts, OrFail, Outcome, Place, Prune, Reason, Replay, RestoredTo, Source,
+    StoredCopy, Summary, Task, logs::Segments, transfer,
 };
 
 /// Kubernetes keeps 4096 bytes of a termination message, and JSON may need two bytes for one character.
 const MESSAGE_BYTES: usize = 1900;
-
-/// What is particular to one database engine.
-pub trait Engine {
-    /// Returns the directory at which the scratch volume is mounted.
-    fn scratch(&self) -> PathBuf;
-
-    /// Returns the token of the cluster's transfers.
-    fn token(&self) -> Result<Password, Failure>;
-
-    /// Stores a consistent copy from one of the `members`.
-    fn take(&self, members: &[String], attempt: &mut Attempt) -> impl Future<Output = Result<Summary, Failure>>;
-
-    /// Fails unless this pod's tools can restore the backup.
-    fn accept(&self, backup: &Summary) -> impl Future<Output = Result<(), Failure>>;
-
-    /// Rebuilds the data on the empty scratch volume, and applies `logs`. With `checks`, it then reads all the data.
-    fn stage(
-        &self,
-        backup: &StoredCopy,
-        logs: Option<DueLogs>,
-        checks: bool,
-    ) -> impl Future<Output = Result<RestoredTo, Failure>>;
-
-    /// Archives logs until the future is dropped. It returns only if it cannot start.
-    fn collect(&self, collection: &Collection) -> impl Future<Output = Failure>;
-}
 
 /// Runs the task in the environment, and writes its outcome as the container's termination message.
 pub async fn run(engine: &impl Engine) -> ExitCode {
@@ -53,6 +28,7 @@ pub async fn run(engine: &impl Engine) -> ExitCode {
     let mut outcome = match task {
         Ok(task) => {
             let ended = quorate_agent::until_terminated(perform(engine, &task, &Mounts::default())).await;
+            engine.clean_up().await;
             ended.ok().flatten().unwrap_or_else(|| Failure::new(Reason::JobFailed, "its pod was told to stop").into())
         }
         Err(failure) => Outcome::Failed { failure, is_clean: true },
@@ -61,21 +37,33 @@ pub async fn run(engine: &impl Engine) -> ExitCode {
         eprintln!("{:?}: {failure}", failure.reason);
         failure.message = clip(&failure.message.replace(char::is_control, " "), MESSAGE_BYTES);
     }
+    if let Outcome::Taken(Summary { omission: Some(text), .. }) | Outcome::Installed { omission: Some(text) } =
+        &mut outcome
+    {
+        eprintln!("{text}");
+        *text = clip(&text.replace(char::is_control, " "), MESSAGE_BYTES / 2);
+    }
     quorate_agent::write_termination_message(&serde_json::json!(outcome).to_string());
     if matches!(outcome, Outcome::Failed { .. }) { ExitCode::FAILURE } else { ExitCode::SUCCESS }
 }
 
 pub(crate) async fn perform(engine: &impl Engine, task: &Task, mounts: &Mounts) -> Outcome {
     let done = match task {
-        Task::Take { uid, cluster, members, backup } => match begin(backup, mounts).await {
+        Task::Take { uid, cluster, source, backup } => match begin(backup, mounts).await {
             Ok(Begun::Already(summary)) => Ok(Outcome::Taken(summary)),
-            Ok(Begun::Now(attempt)) => take(engine, *attempt, uid, cluster, members).await,
+            Ok(Begun::Now(attempt)) => take(engine, *attempt, uid, cluster, source).await,
             Err(failure) => Ok(Outcome::Failed { failure, is_clean: true }),
         },
         Task::Stage { uid, backup, replay, checks } => {
             stage(engine, uid, backup, replay.as_deref(), *checks, mounts).await.map(Outcome::Staged)
         }
-        Task::Serve { uid } => Err(serve(engine, uid).await),
+        Task::Send => Err(engine.send().await),
+        Task::StageMember { uid, pod, volume, keep } => {
+            stage_member(engine, uid, pod, (volume, keep.as_ref()), mounts).await.map(Outcome::Staged)
+        }
+        Task::Serve { uid } => Err(install::serve(engine, uid).await),
+        Task::Pull { uid, from } => install::pull(engine, uid, *from).await,
+        Task::Load { uid } => install::load(engine, uid).await,
         Task::Delete { backup, logs } => delete(backup.as_ref(), logs.as_deref(), mounts).await,
         Task::Collect(collection) => Err(engine.collect(collection).await),
     };
@@ -108,9 +96,9 @@ async fn take(
     mut attempt: Attempt,
     uid: &str,
     cluster: &str,
-    members: &[String],
+    source: &Source,
 ) -> Result<Outcome, Failure> {
-    match engine.take(members, &mut attempt).await {
+    match engine.take(source, &mut attempt).await {
         Ok(summary) => Ok(Outcome::Taken(attempt.finish(Some(uid), cluster, summary).await?.summary().clone())),
         Err(failure) if failure.reason == Reason::StorageUnreachable => Err(failure),
         Err(failure) => Ok(Outcome::Failed { failure, is_clean: attempt.discard().await.unwrap_or(false) }),
@@ -130,41 +118,38 @@ async fn stage(
         return Ok(staged);
     }
     let backup = StoredCopy::open(&Folder::open(place, mounts)?).await?;
-    engine.accept(backup.summary()).await?;
+    engine.accept(&backup, checks).await?;
     let logs = match replay {
         Some(replay) => Some(DueLogs::find(replay, place, &backup, mounts).await?),
         None => None,
     };
     scratch.make_room_for(backup.summary().size_bytes)?;
-    let staged = engine.stage(&backup, logs, checks).await.map_err(|failure| scratch.explain(failure))?;
+    let staged = engine.stage(Staging { uid, backup: &backup, logs, checks }).await;
+    let staged = staged.map_err(|failure| scratch.explain(failure))?;
     scratch.mark(uid, &staged)?;
     Ok(staged)
 }
 
-/// Sends the staged copy to each caller that asks for `uid`. It returns only if it cannot.
-async fn serve(engine: &impl Engine, uid: &str) -> Failure {
-    let start = async {
-        let scratch = Scratch::lock(engine.scratch()).await?;
-        scratch
-            .staged(uid)
-            .ok_or_else(|| Failure::new(Reason::Corrupt, "the scratch volume has lost the staged copy"))?;
-        let listener =
-            Listener::bind(transfer::PORT).await.or_fail(Reason::JobFailed, "listen for the first member")?;
-        Ok((std::sync::Arc::new(scratch), listener))
-    };
-    let (scratch, listener) = match start.await {
-        Ok(started) => started,
-        Err(failure) => return failure,
-    };
-    loop {
-        let caller = listener.accept().await;
-        let (scratch, uid, token) = (scratch.clone(), uid.to_owned(), engine.token());
-        tokio::spawn(async move {
-            let (mut connection, _) =
-                caller.admit::<String>(&token.ok()?).await.filter(|(_, wanted)| *wanted == uid)?;
-            scratch.send(&mut connection).await.inspect_err(|failure| eprintln!("{failure}")).ok()
-        });
+async fn stage_member(
+    engine: &impl Engine,
+    uid: &str,
+    pod: &str,
+    (volume, keep): (&Place, Option<&Place>),
+    mounts: &Mounts,
+) -> Result<RestoredTo, Failure> {
+    let scratch = Scratch::lock(engine.scratch()).await?;
+    if let Some(staged) = scratch.staged(uid) {
+        return Ok(staged);
     }
+    let directory = |place: &Place| mounts.path(Mount::Claim(&place.bucket));
+    if let Some(keep) = keep {
+        Scratch::lock(directory(keep)).await?.keep_copy(uid, &directory(volume))?;
+    }
+    scratch.make_room_for(0)?;
+    let staged = RestoredTo { position: String::new(), time: jiff::Timestamp::now() };
+    engine.stage_member(uid, pod, &directory(volume)).await.map_err(|failure| scratch.explain(failure))?;
+    scratch.mark(uid, &staged)?;
+    Ok(staged)
 }
 
 async fn delete(backup: Option<&Place>, logs: Option<&Prune>, mounts: &Mounts) -> Result<Outcome, Failure> {

@@ -3,7 +3,7 @@
 use std::{
     fs::{self, File},
     io,
-    path::PathBuf,
+    path::{Path, PathBuf},
 };
 
 use serde::{Deserialize, Serialize};
@@ -12,6 +12,8 @@ use crate::{Failure, Reason, RestoredTo, directory, transfer::Connection};
 
 /// This file is written last, so it shows that the copy is whole.
 const MARKER: &str = "quorate-staged.json";
+/// This file is written before a running cluster is first changed, and again once it has the whole copy.
+const LOAD_MARKER: &str = "quorate-load.json";
 const FILE_SYSTEMS_OWN: [&str; 2] = ["lost+found", ".snapshot"];
 const NOT_DATA: &[&str] = &[MARKER, FILE_SYSTEMS_OWN[0], FILE_SYSTEMS_OWN[1]];
 /// A tool that fails with less than this left is taken to have run out of space.
@@ -23,6 +25,14 @@ const REMEDY: &str = "the scratch volume has the size of the cluster's volumes, 
 struct Marker {
     uid: String,
     restored_to: RestoredTo,
+}
+
+/// How far the copy has been loaded into a running cluster.
+#[derive(Deserialize, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub(super) enum Load {
+    Begun,
+    Done { omission: Option<String> },
 }
 
 pub(super) struct Scratch {
@@ -74,6 +84,30 @@ impl Scratch {
             .map_err(io::Error::from)
             .and_then(|()| quorate_agent::files::replace(&self.path.join(MARKER), marker.to_string()))
             .map_err(|error| Failure::of_files("finish the staged copy", &error))
+    }
+
+    /// Returns how far the copy has been loaded, or `None` if that has not begun.
+    pub(super) fn load(&self) -> Option<Load> {
+        match fs::read(self.path.join(LOAD_MARKER)) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => None,
+            read => Some(read.ok().and_then(|json| serde_json::from_slice(&json).ok()).unwrap_or(Load::Begun)),
+        }
+    }
+
+    pub(super) fn note_load(&self, load: &Load) -> Result<(), Failure> {
+        quorate_agent::files::replace(&self.path.join(LOAD_MARKER), serde_json::json!(load).to_string())
+            .map_err(|error| Failure::of_files("record how far the copy is loaded", &error))
+    }
+
+    /// Makes the volume a copy of `source`, unless it is one for `uid` already.
+    pub(super) fn keep_copy(&self, uid: &str, source: &Path) -> Result<(), Failure> {
+        if self.staged(uid).is_none() {
+            self.make_room_for(0)?;
+            directory::copy(source, &self.path, NOT_DATA)
+                .map_err(|error| Failure::of_files("keep a copy of the member's files", &error))?;
+            self.mark(uid, &RestoredTo::default())?;
+        }
+        Ok(())
     }
 
     pub(super) async fn send(&self, connection: &mut Connection) -> Result<(), Failure> {

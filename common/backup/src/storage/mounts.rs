@@ -17,7 +17,7 @@ impl Default for Mounts {
 }
 
 impl Mounts {
-    pub(super) fn path(&self, mount: Mount) -> PathBuf {
+    pub(crate) fn path(&self, mount: Mount) -> PathBuf {
         self.0.join(mount.directory())
     }
 

@@ -24,7 +24,7 @@ use crate::{Failure, OrFail, Reason};
 /// The port on which a sender listens.
 pub const PORT: u16 = 33066;
 /// How long a transfer may make no progress, unless the caller sets another limit.
-pub(crate) const STALL_LIMIT: Duration = Duration::from_mins(10);
+pub const STALL_LIMIT: Duration = Duration::from_mins(10);
 const HANDSHAKE_LIMIT: Duration = Duration::from_secs(15);
 const FRAME_BYTES: usize = 256 << 10;
 const DATA: u8 = b'D';

@@ -9,7 +9,7 @@ use serde_json::Value;
 use super::{FieldError, decode};
 
 /// A `T`, or why it could not be decoded. An earlier CRD may have accepted a value that the current one refuses.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Lenient<T>(Result<Box<T>, FieldError>);
 
 impl<T> Lenient<T> {

@@ -52,6 +52,11 @@ impl<S: 'static> ServedKind<S> {
         };
         Self { kind: Kind::of::<K>(), crd, render: Box::new(render) }
     }
+
+    /// Describes a kind whose children depend on a running cluster, so that `render` can only check its fields.
+    pub fn without_children<K: CustomResource>(crd: fn() -> CustomResourceDefinition) -> Self {
+        Self::new::<K>(crd, |_, _, _| Ok(Rendering::default()))
+    }
 }
 
 /// Prints the children of every resource in `path` that is of one of these kinds. Notes and errors go to standard

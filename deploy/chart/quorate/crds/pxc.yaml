@@ -3813,6 +3813,20 @@ spec:
                     description: The last Restore that was committed.
                     nullable: true
                     properties:
+                      claim:
+                        description: The first member's new claim, if a Job is to fill that.
+                        nullable: true
+                        properties:
+                          name:
+                            description: Its name.
+                            type: string
+                          uid:
+                            description: Its UID.
+                            type: string
+                        required:
+                        - name
+                        - uid
+                        type: object
                       committed:
                         description: When it was committed.
                         type: string
@@ -3820,7 +3834,9 @@ spec:
                         description: The Restore's name.
                         type: string
                       step:
-                        description: "Stopping: the members stop. Loading: the first pulls the staged copy. Joining: the others copy from the first."
+                        description: |-
+                          Stopping: the members stop. Loading: the first member, or the running cluster, gets the staged copy. Joining: the
+                          other members copy from the first.
                         enum:
                         - Stopping
                         - Loading
@@ -4398,10 +4414,12 @@ spec:
                 nullable: true
                 properties:
                   name:
-                    description: The engine, such as `mariadb`.
+                    description: >-
+                      The engine, such as `mariadb`, or the format that a ReplicatedStateMachine
+                      names.
                     type: string
                   version:
-                    description: Its version, such as `11.8.10`.
+                    description: Its version, such as `11.8.10`, if that is known.
                     type: string
                 required:
                 - name
@@ -4451,6 +4469,9 @@ spec:
                         - Incompatible
                         - NoSpace
                         - TargetOutOfRange
+                        - TargetNotEmpty
+                        - QuorumIntact
+                        - PartlyRestored
                         - AgentTooOld
                         - TransferFailed
                         - ToolFailed
@@ -4478,6 +4499,7 @@ spec:
                     - Delete
                     - Stage
                     - Serve
+                    - Load
                     type: string
                   since:
                     description: When the first Job with this purpose was due.
@@ -4510,6 +4532,10 @@ spec:
                 format: int64
                 nullable: true
                 type: integer
+              omission:
+                description: What the cluster has and the backup lacks.
+                nullable: true
+                type: string
               pod:
                 description: The settings of its Jobs' pods, so that it can be deleted without the cluster.
                 type: object
@@ -4534,6 +4560,9 @@ spec:
                 - Incompatible
                 - NoSpace
                 - TargetOutOfRange
+                - TargetNotEmpty
+                - QuorumIntact
+                - PartlyRestored
                 - AgentTooOld
                 - TransferFailed
                 - ToolFailed
@@ -4900,10 +4929,19 @@ spec:
                 description: When it succeeded or failed.
                 nullable: true
                 type: string
+              fills:
+                description: The UID of the claim into which a Job pulls the staged copy.
+                nullable: true
+                type: string
               ignored:
                 description: The fields of the spec that are not acted on.
                 nullable: true
                 type: string
+              installed:
+                description: >-
+                  Whether a Job has brought the staged copy into that claim, or into the running
+                  cluster.
+                type: boolean
               job:
                 description: The Job that is running or due.
                 nullable: true
@@ -4934,6 +4972,9 @@ spec:
                         - Incompatible
                         - NoSpace
                         - TargetOutOfRange
+                        - TargetNotEmpty
+                        - QuorumIntact
+                        - PartlyRestored
                         - AgentTooOld
                         - TransferFailed
                         - ToolFailed
@@ -4961,6 +5002,7 @@ spec:
                     - Delete
                     - Stage
                     - Serve
+                    - Load
                     type: string
                   since:
                     description: When the first Job with this purpose was due.
@@ -4981,6 +5023,10 @@ spec:
                 format: int64
                 nullable: true
                 type: integer
+              omission:
+                description: What the backup has and the cluster could not be given.
+                nullable: true
+                type: string
               reason:
                 description: Why it failed, in one word.
                 enum:
@@ -4996,6 +5042,9 @@ spec:
                 - Incompatible
                 - NoSpace
                 - TargetOutOfRange
+                - TargetNotEmpty
+                - QuorumIntact
+                - PartlyRestored
                 - AgentTooOld
                 - TransferFailed
                 - ToolFailed
@@ -5012,7 +5061,7 @@ spec:
                 properties:
                   position:
                     default: ""
-                    description: The last transaction that the data holds.
+                    description: The last transaction that the data holds, if that is known.
                     type: string
                   time:
                     default: "1970-01-01T00:00:00Z"

@@ -201,6 +201,990 @@ spec:
                   type: object
                 maxItems: 32
                 type: array
+              backup:
+                description: >-
+                  How backups are taken and restored, where they go, and when. Editing it
+                  restarts no pod.
+                nullable: true
+                properties:
+                  activeDeadlineSeconds:
+                    description: How long a Backup may run, or a Restore before its commit. 86400 by default.
+                    format: int64
+                    minimum: 1.0
+                    nullable: true
+                    type: integer
+                  backoffLimit:
+                    description: How often a Job is repeated after a failure that may pass. 2 by default.
+                    format: int32
+                    minimum: 0.0
+                    nullable: true
+                    type: integer
+                  backupAction:
+                    description: >-
+                      Prints a consistent copy of KB_RSM_TARGET_HOST, or of the files in
+                      KB_RSM_SOURCE_DIR if that is set. Required.
+                    nullable: true
+                    properties:
+                      command:
+                        description: The program and its arguments or, for a probe, words of a shell command.
+                        items:
+                          type: string
+                        minItems: 1
+                        type: array
+                      image:
+                        description: |-
+                          The image. Without one, a membership or backup action borrows another's; the last resort is the image of the
+                          template's first container. The three backup actions must have the same.
+                        nullable: true
+                        type: string
+                    required:
+                    - command
+                    type: object
+                  format:
+                    description: |-
+                      A name for what backupAction prints, such as etcd-snapshot. A backup is restored only into a group with the same.
+                      Required.
+                    nullable: true
+                    type: string
+                  imagePullSecrets:
+                    description: Further Secrets with which the Jobs pull images.
+                    items:
+                      properties:
+                        name:
+                          type: string
+                      type: object
+                    type: array
+                  restoreAction:
+                    description: |-
+                      Reads a copy from its input, and builds in KB_RSM_DATA_DIR the volume of pod 0 as the only member of a new group.
+                      Required.
+                    nullable: true
+                    properties:
+                      command:
+                        description: The program and its arguments or, for a probe, words of a shell command.
+                        items:
+                          type: string
+                        minItems: 1
+                        type: array
+                      image:
+                        description: |-
+                          The image. Without one, a membership or backup action borrows another's; the last resort is the image of the
+                          template's first container. The three backup actions must have the same.
+                        nullable: true
+                        type: string
+                    required:
+                    - command
+                    type: object
+                  schedule:
+                    description: Regular backups.
+                    items:
+                      properties:
+                        keep:
+                          description: How many of its backups to keep. 0, the default, keeps all.
+                          format: int32
+                          minimum: 0.0
+                          type: integer
+                        name:
+                          description: A name of its own, which labels its Backups.
+                          maxLength: 63
+                          type: string
+                        schedule:
+                          description: A cron line of five fields, or a name such as @daily. The times are in UTC.
+                          type: string
+                        storageName:
+                          description: One of the storages.
+                          type: string
+                      type: object
+                    maxItems: 32
+                    type: array
+                    x-kubernetes-validations:
+                    - message: give each schedule a name of its own
+                      rule: self.all(a, !has(a.name) || self.exists_one(b, has(b.name) && b.name == a.name))
+                  serviceAccountName:
+                    description: >-
+                      The service account of the Jobs, for its workload identity. They never get its
+                      API token.
+                    type: string
+                  startingDeadlineSeconds:
+                    description: How long a Backup or a Restore may wait to start. 3600 by default.
+                    format: int64
+                    minimum: 1.0
+                    nullable: true
+                    type: integer
+                  storages:
+                    additionalProperties:
+                      description: How to reach a bucket or a container.
+                      properties:
+                        affinity:
+                          description: As in a pod.
+                          properties:
+                            nodeAffinity:
+                              properties:
+                                preferredDuringSchedulingIgnoredDuringExecution:
+                                  items:
+                                    properties:
+                                      preference:
+                                        properties:
+                                          matchExpressions:
+                                            items:
+                                              properties:
+                                                key:
+                                                  type: string
+                                                operator:
+                                                  type: string
+                                                values:
+                                                  items:
+                                                    type: string
+                                                  type: array
+                                              required:
+                                              - key
+                                              - operator
+                                              type: object
+                                            type: array
+                                          matchFields:
+                                            items:
+                                              properties:
+                                                key:
+                                                  type: string
+                                                operator:
+                                                  type: string
+                                                values:
+                                                  items:
+                                                    type: string
+                                                  type: array
+                                              required:
+                                              - key
+                                              - operator
+                                              type: object
+                                            type: array
+                                        type: object
+                                      weight:
+                                        format: int32
+                                        type: integer
+                                    required:
+                                    - preference
+                                    - weight
+                                    type: object
+                                  type: array
+                                requiredDuringSchedulingIgnoredDuringExecution:
+                                  properties:
+                                    nodeSelectorTerms:
+                                      items:
+                                        properties:
+                                          matchExpressions:
+                                            items:
+                                              properties:
+                                                key:
+                                                  type: string
+                                                operator:
+                                                  type: string
+                                                values:
+                                                  items:
+                                                    type: string
+                                                  type: array
+                                              required:
+                                              - key
+                                              - operator
+                                              type: object
+                                            type: array
+                                          matchFields:
+                                            items:
+                                              properties:
+                                                key:
+                                                  type: string
+                                                operator:
+                                                  type: string
+                                                values:
+                                                  items:
+                                                    type: string
+                                                  type: array
+                                              required:
+                                              - key
+                                              - operator
+                                              type: object
+                                            type: array
+                                        type: object
+                                      type: array
+                                  required:
+                                  - nodeSelectorTerms
+                                  type: object
+                              type: object
+                            podAffinity:
+                              properties:
+                                preferredDuringSchedulingIgnoredDuringExecution:
+                                  items:
+                                    properties:
+                                      podAffinityTerm:
+                                        properties:
+                                          labelSelector:
+                                            properties:
+                                              matchExpressions:
+                                                items:
+                                                  properties:
+                                                    key:
+                                                      type: string
+                                                    operator:
+                                                      type: string
+                                                    values:
+                                                      items:
+                                                        type: string
+                                                      type: array
+                                                  required:
+                                                  - key
+                                                  - operator
+                                                  type: object
+                                                type: array
+                                              matchLabels:
+                                                additionalProperties:
+                                                  type: string
+                                                type: object
+                                            type: object
+                                          matchLabelKeys:
+                                            items:
+                                              type: string
+                                            type: array
+                                          mismatchLabelKeys:
+                                            items:
+                                              type: string
+                                            type: array
+                                          namespaceSelector:
+                                            properties:
+                                              matchExpressions:
+                                                items:
+                                                  properties:
+                                                    key:
+                                                      type: string
+                                                    operator:
+                                                      type: string
+                                                    values:
+                                                      items:
+                                                        type: string
+                                                      type: array
+                                                  required:
+                                                  - key
+                                                  - operator
+                                                  type: object
+                                                type: array
+                                              matchLabels:
+                                                additionalProperties:
+                                                  type: string
+                                                type: object
+                                            type: object
+                                          namespaces:
+                                            items:
+                                              type: string
+                                            type: array
+                                          topologyKey:
+                                            type: string
+                                        required:
+                                        - topologyKey
+                                        type: object
+                                      weight:
+                                        format: int32
+                                        type: integer
+                                    required:
+                                    - podAffinityTerm
+                                    - weight
+                                    type: object
+                                  type: array
+                                requiredDuringSchedulingIgnoredDuringExecution:
+                                  items:
+                                    properties:
+                                      labelSelector:
+                                        properties:
+                                          matchExpressions:
+                                            items:
+                                              properties:
+                                                key:
+                                                  type: string
+                                                operator:
+                                                  type: string
+                                                values:
+                                                  items:
+                                                    type: string
+                                                  type: array
+                                              required:
+                                              - key
+                                              - operator
+                                              type: object
+                                            type: array
+                                          matchLabels:
+                                            additionalProperties:
+                                              type: string
+                                            type: object
+                                        type: object
+                                      matchLabelKeys:
+                                        items:
+                                          type: string
+                                        type: array
+                                      mismatchLabelKeys:
+                                        items:
+                                          type: string
+                                        type: array
+                                      namespaceSelector:
+                                        properties:
+                                          matchExpressions:
+                                            items:
+                                              properties:
+                                                key:
+                                                  type: string
+                                                operator:
+                                                  type: string
+                                                values:
+                                                  items:
+                                                    type: string
+                                                  type: array
+                                              required:
+                                              - key
+                                              - operator
+                                              type: object
+                                            type: array
+                                          matchLabels:
+                                            additionalProperties:
+                                              type: string
+                                            type: object
+                                        type: object
+                                      namespaces:
+                                        items:
+                                          type: string
+                                        type: array
+                                      topologyKey:
+                                        type: string
+                                    required:
+                                    - topologyKey
+                                    type: object
+                                  type: array
+                              type: object
+                            podAntiAffinity:
+                              properties:
+                                preferredDuringSchedulingIgnoredDuringExecution:
+                                  items:
+                                    properties:
+                                      podAffinityTerm:
+                                        properties:
+                                          labelSelector:
+                                            properties:
+                                              matchExpressions:
+                                                items:
+                                                  properties:
+                                                    key:
+                                                      type: string
+                                                    operator:
+                                                      type: string
+                                                    values:
+                                                      items:
+                                                        type: string
+                                                      type: array
+                                                  required:
+                                                  - key
+                                                  - operator
+                                                  type: object
+                                                type: array
+                                              matchLabels:
+                                                additionalProperties:
+                                                  type: string
+                                                type: object
+                                            type: object
+                                          matchLabelKeys:
+                                            items:
+                                              type: string
+                                            type: array
+                                          mismatchLabelKeys:
+                                            items:
+                                              type: string
+                                            type: array
+                                          namespaceSelector:
+                                            properties:
+                                              matchExpressions:
+                                                items:
+                                                  properties:
+                                                    key:
+                                                      type: string
+                                                    operator:
+                                                      type: string
+                                                    values:
+                                                      items:
+                                                        type: string
+                                                      type: array
+                                                  required:
+                                                  - key
+                                                  - operator
+                                                  type: object
+                                                type: array
+                                              matchLabels:
+                                                additionalProperties:
+                                                  type: string
+                                                type: object
+                                            type: object
+                                          namespaces:
+                                            items:
+                                              type: string
+                                            type: array
+                                          topologyKey:
+                                            type: string
+                                        required:
+                                        - topologyKey
+                                        type: object
+                                      weight:
+                                        format: int32
+                                        type: integer
+                                    required:
+                                    - podAffinityTerm
+                                    - weight
+                                    type: object
+                                  type: array
+                                requiredDuringSchedulingIgnoredDuringExecution:
+                                  items:
+                                    properties:
+                                      labelSelector:
+                                        properties:
+                                          matchExpressions:
+                                            items:
+                                              properties:
+                                                key:
+                                                  type: string
+                                                operator:
+                                                  type: string
+                                                values:
+                                                  items:
+                                                    type: string
+                                                  type: array
+                                              required:
+                                              - key
+                                              - operator
+                                              type: object
+                                            type: array
+                                          matchLabels:
+                                            additionalProperties:
+                                              type: string
+                                            type: object
+                                        type: object
+                                      matchLabelKeys:
+                                        items:
+                                          type: string
+                                        type: array
+                                      mismatchLabelKeys:
+                                        items:
+                                          type: string
+                                        type: array
+                                      namespaceSelector:
+                                        properties:
+                                          matchExpressions:
+                                            items:
+                                              properties:
+                                                key:
+                                                  type: string
+                                                operator:
+                                                  type: string
+                                                values:
+                                                  items:
+                                                    type: string
+                                                  type: array
+                                              required:
+                                              - key
+                                              - operator
+                                              type: object
+                                            type: array
+                                          matchLabels:
+                                            additionalProperties:
+                                              type: string
+                                            type: object
+                                        type: object
+                                      namespaces:
+                                        items:
+                                          type: string
+                                        type: array
+                                      topologyKey:
+                                        type: string
+                                    required:
+                                    - topologyKey
+                                    type: object
+                                  type: array
+                              type: object
+                          type: object
+                        annotations:
+                          additionalProperties:
+                            type: string
+                          description: Annotations of the Jobs' pods.
+                          type: object
+                        azure:
+                          description: Azure Blob Storage.
+                          nullable: true
+                          properties:
+                            container:
+                              description: The container, which must exist. It may end in `/prefix`.
+                              type: string
+                            credentialsSecret:
+                              description: |-
+                                A Secret with AZURE_STORAGE_ACCOUNT_NAME and AZURE_STORAGE_ACCOUNT_KEY. Without one, the workload identity of
+                                the Jobs' service account is used.
+                              type: string
+                            endpointUrl:
+                              description: The account's URL, unless it is the usual one.
+                              type: string
+                            storageClass:
+                              description: "The access tier of the chunks: Hot, Cool or Cold."
+                              type: string
+                          type: object
+                        containerSecurityContext:
+                          description: As in a container. By default the database's.
+                          properties:
+                            allowPrivilegeEscalation:
+                              type: boolean
+                            appArmorProfile:
+                              properties:
+                                localhostProfile:
+                                  type: string
+                                type:
+                                  type: string
+                              required:
+                              - type
+                              type: object
+                            capabilities:
+                              properties:
+                                add:
+                                  items:
+                                    type: string
+                                  type: array
+                                drop:
+                                  items:
+                                    type: string
+                                  type: array
+                              type: object
+                            privileged:
+                              type: boolean
+                            procMount:
+                              type: string
+                            readOnlyRootFilesystem:
+                              type: boolean
+                            runAsGroup:
+                              format: int64
+                              type: integer
+                            runAsNonRoot:
+                              type: boolean
+                            runAsUser:
+                              format: int64
+                              type: integer
+                            seLinuxOptions:
+                              properties:
+                                level:
+                                  type: string
+                                role:
+                                  type: string
+                                type:
+                                  type: string
+                                user:
+                                  type: string
+                              type: object
+                            seccompProfile:
+                              properties:
+                                localhostProfile:
+                                  type: string
+                                type:
+                                  type: string
+                              required:
+                              - type
+                              type: object
+                            windowsOptions:
+                              properties:
+                                gmsaCredentialSpec:
+                                  type: string
+                                gmsaCredentialSpecName:
+                                  type: string
+                                hostProcess:
+                                  type: boolean
+                                runAsUserName:
+                                  type: string
+                              type: object
+                          type: object
+                        encryptionSecret:
+                          description: |-
+                            A Secret whose entry `key` is an identity from age-keygen. Backups are encrypted with it, and every entry of the
+                            Secret is tried when one is read.
+                          type: string
+                        labels:
+                          additionalProperties:
+                            type: string
+                          description: Further labels of the Jobs' pods.
+                          type: object
+                        nodeSelector:
+                          additionalProperties:
+                            type: string
+                          description: As in a pod. By default the database's.
+                          type: object
+                        podSecurityContext:
+                          description: As in a pod. By default the database's.
+                          properties:
+                            appArmorProfile:
+                              properties:
+                                localhostProfile:
+                                  type: string
+                                type:
+                                  type: string
+                              required:
+                              - type
+                              type: object
+                            fsGroup:
+                              format: int64
+                              type: integer
+                            fsGroupChangePolicy:
+                              type: string
+                            runAsGroup:
+                              format: int64
+                              type: integer
+                            runAsNonRoot:
+                              type: boolean
+                            runAsUser:
+                              format: int64
+                              type: integer
+                            seLinuxChangePolicy:
+                              type: string
+                            seLinuxOptions:
+                              properties:
+                                level:
+                                  type: string
+                                role:
+                                  type: string
+                                type:
+                                  type: string
+                                user:
+                                  type: string
+                              type: object
+                            seccompProfile:
+                              properties:
+                                localhostProfile:
+                                  type: string
+                                type:
+                                  type: string
+                              required:
+                              - type
+                              type: object
+                            supplementalGroups:
+                              items:
+                                format: int64
+                                type: integer
+                              type: array
+                            supplementalGroupsPolicy:
+                              type: string
+                            sysctls:
+                              items:
+                                properties:
+                                  name:
+                                    type: string
+                                  value:
+                                    type: string
+                                required:
+                                - name
+                                - value
+                                type: object
+                              type: array
+                            windowsOptions:
+                              properties:
+                                gmsaCredentialSpec:
+                                  type: string
+                                gmsaCredentialSpecName:
+                                  type: string
+                                hostProcess:
+                                  type: boolean
+                                runAsUserName:
+                                  type: string
+                              type: object
+                          type: object
+                        priorityClassName:
+                          description: As in a pod.
+                          type: string
+                        resources:
+                          description: The requests and limits of the Jobs that take and delete backups.
+                          properties:
+                            claims:
+                              items:
+                                properties:
+                                  name:
+                                    type: string
+                                  request:
+                                    type: string
+                                required:
+                                - name
+                                type: object
+                              type: array
+                            limits:
+                              additionalProperties:
+                                x-kubernetes-int-or-string: true
+                              type: object
+                            requests:
+                              additionalProperties:
+                                x-kubernetes-int-or-string: true
+                              type: object
+                          type: object
+                        runtimeClassName:
+                          description: As in a pod. By default the database's.
+                          type: string
+                        s3:
+                          description: Amazon S3, or a server with its API.
+                          nullable: true
+                          properties:
+                            bucket:
+                              description: The bucket, which must exist. It may end in `/prefix`.
+                              type: string
+                            caBundle:
+                              description: The certificate authority of the server, if it is not a public one.
+                              nullable: true
+                              properties:
+                                key:
+                                  description: Its entry that holds the certificates, in PEM format.
+                                  type: string
+                                name:
+                                  description: The Secret's name.
+                                  type: string
+                              required:
+                              - key
+                              - name
+                              type: object
+                            credentialsSecret:
+                              description: |-
+                                A Secret with AWS_ACCESS_KEY_ID, AWS_SECRET_ACCESS_KEY and optionally AWS_SESSION_TOKEN. Without one, the
+                                workload identity of the Jobs' service account is used.
+                              type: string
+                            endpointUrl:
+                              description: >-
+                                The server's URL, unless it is Amazon's. With http:// nothing is encrypted on
+                                the way.
+                              type: string
+                            region:
+                              description: The bucket's region, us-east-1 by default.
+                              type: string
+                          type: object
+                        schedulerName:
+                          description: As in a pod.
+                          type: string
+                        tolerations:
+                          description: As in a pod. By default the database's.
+                          items:
+                            properties:
+                              effect:
+                                type: string
+                              key:
+                                type: string
+                              operator:
+                                type: string
+                              tolerationSeconds:
+                                format: int64
+                                type: integer
+                              value:
+                                type: string
+                            type: object
+                          type: array
+                        topologySpreadConstraints:
+                          description: As in a pod.
+                          items:
+                            properties:
+                              labelSelector:
+                                properties:
+                                  matchExpressions:
+                                    items:
+                                      properties:
+                                        key:
+                                          type: string
+                                        operator:
+                                          type: string
+                                        values:
+                                          items:
+                                            type: string
+                                          type: array
+                                      required:
+                                      - key
+                                      - operator
+                                      type: object
+                                    type: array
+                                  matchLabels:
+                                    additionalProperties:
+                                      type: string
+                                    type: object
+                                type: object
+                              matchLabelKeys:
+                                items:
+                                  type: string
+                                type: array
+                              maxSkew:
+                                format: int32
+                                type: integer
+                              minDomains:
+                                format: int32
+                                type: integer
+                              nodeAffinityPolicy:
+                                type: string
+                              nodeTaintsPolicy:
+                                type: string
+                              topologyKey:
+                                type: string
+                              whenUnsatisfiable:
+                                type: string
+                            required:
+                            - maxSkew
+                            - topologyKey
+                            - whenUnsatisfiable
+                            type: object
+                          type: array
+                        type:
+                          description: s3, azure or filesystem.
+                          enum:
+                          - s3
+                          - azure
+                          - filesystem
+                          type: string
+                        verifyTLS:
+                          description: Whether the server's certificate is checked. True by default.
+                          nullable: true
+                          type: boolean
+                        volume:
+                          description: For the type filesystem.
+                          nullable: true
+                          properties:
+                            persistentVolumeClaim:
+                              description: Each Backup gets such a claim, named `xb-<backup>`, which is deleted with it.
+                              properties:
+                                accessModes:
+                                  items:
+                                    type: string
+                                  type: array
+                                dataSource:
+                                  properties:
+                                    apiGroup:
+                                      type: string
+                                    kind:
+                                      type: string
+                                    name:
+                                      type: string
+                                  required:
+                                  - kind
+                                  - name
+                                  type: object
+                                dataSourceRef:
+                                  properties:
+                                    apiGroup:
+                                      type: string
+                                    kind:
+                                      type: string
+                                    name:
+                                      type: string
+                                    namespace:
+                                      type: string
+                                  required:
+                                  - kind
+                                  - name
+                                  type: object
+                                resources:
+                                  properties:
+                                    limits:
+                                      additionalProperties:
+                                        x-kubernetes-int-or-string: true
+                                      type: object
+                                    requests:
+                                      additionalProperties:
+                                        x-kubernetes-int-or-string: true
+                                      type: object
+                                  type: object
+                                  x-kubernetes-preserve-unknown-fields: true
+                                selector:
+                                  properties:
+                                    matchExpressions:
+                                      items:
+                                        properties:
+                                          key:
+                                            type: string
+                                          operator:
+                                            type: string
+                                          values:
+                                            items:
+                                              type: string
+                                            type: array
+                                        required:
+                                        - key
+                                        - operator
+                                        type: object
+                                      type: array
+                                    matchLabels:
+                                      additionalProperties:
+                                        type: string
+                                      type: object
+                                  type: object
+                                storageClassName:
+                                  type: string
+                                volumeAttributesClassName:
+                                  type: string
+                                volumeMode:
+                                  type: string
+                                volumeName:
+                                  type: string
+                              type: object
+                          type: object
+                      type: object
+                      x-kubernetes-validations:
+                      - message: >-
+                          give the type s3 with the section s3, azure with azure, or filesystem with
+                          volume
+                        rule: "has(self.type) && (self.type == 's3' ? has(self.s3) : self.type == 'azure' ? has(self.azure) : has(self.volume))"
+                    description: Places for backups, by name.
+                    maxProperties: 32
+                    type: object
+                  verify:
+                    description: Regular test restores of the newest backup, beside the running cluster.
+                    nullable: true
+                    properties:
+                      resources:
+                        description: The requests and limits of the Job. By default the database's.
+                        properties:
+                          claims:
+                            items:
+                              properties:
+                                name:
+                                  type: string
+                                request:
+                                  type: string
+                              required:
+                              - name
+                              type: object
+                            type: array
+                          limits:
+                            additionalProperties:
+                              x-kubernetes-int-or-string: true
+                            type: object
+                          requests:
+                            additionalProperties:
+                              x-kubernetes-int-or-string: true
+                            type: object
+                        type: object
+                      schedule:
+                        description: A cron line of five fields, or a name such as @weekly. The times are in UTC.
+                        type: string
+                    type: object
+                  verifyAction:
+                    description: Succeeds if KB_RSM_DATA_DIR is sound, and leaves that unchanged.
+                    nullable: true
+                    properties:
+                      command:
+                        description: The program and its arguments or, for a probe, words of a shell command.
+                        items:
+                          type: string
+                        minItems: 1
+                        type: array
+                      image:
+                        description: |-
+                          The image. Without one, a membership or backup action borrows another's; the last resort is the image of the
+                          template's first container. The three backup actions must have the same.
+                        nullable: true
+                        type: string
+                    required:
+                    - command
+                    type: object
+                  volumeName:
+                    description: The claim template whose volume holds the data. By default the first.
+                    nullable: true
+                    type: string
+                type: object
+                x-kubernetes-validations:
+                - message: give format, backupAction and restoreAction
+                  rule: has(self.format) && has(self.backupAction) && has(self.restoreAction)
               credential:
                 description: The account that probes and actions use, as KB_RSM_USERNAME and KB_RSM_PASSWORD.
                 nullable: true
@@ -396,17 +1380,15 @@ spec:
                     nullable: true
                     properties:
                       command:
-                        description: >-
-                          For a membership action, the program and its arguments. For a probe, words of a
-                          shell command.
+                        description: The program and its arguments or, for a probe, words of a shell command.
                         items:
                           type: string
                         minItems: 1
                         type: array
                       image:
                         description: |-
-                          The image. Without one, a membership action borrows another's; the last resort is the image of the
-                          template's first container.
+                          The image. Without one, a membership or backup action borrows another's; the last resort is the image of the
+                          template's first container. The three backup actions must have the same.
                         nullable: true
                         type: string
                     required:
@@ -417,17 +1399,15 @@ spec:
                     nullable: true
                     properties:
                       command:
-                        description: >-
-                          For a membership action, the program and its arguments. For a probe, words of a
-                          shell command.
+                        description: The program and its arguments or, for a probe, words of a shell command.
                         items:
                           type: string
                         minItems: 1
                         type: array
                       image:
                         description: |-
-                          The image. Without one, a membership action borrows another's; the last resort is the image of the
-                          template's first container.
+                          The image. Without one, a membership or backup action borrows another's; the last resort is the image of the
+                          template's first container. The three backup actions must have the same.
                         nullable: true
                         type: string
                     required:
@@ -438,17 +1418,15 @@ spec:
                     nullable: true
                     properties:
                       command:
-                        description: >-
-                          For a membership action, the program and its arguments. For a probe, words of a
-                          shell command.
+                        description: The program and its arguments or, for a probe, words of a shell command.
                         items:
                           type: string
                         minItems: 1
                         type: array
                       image:
                         description: |-
-                          The image. Without one, a membership action borrows another's; the last resort is the image of the
-                          template's first container.
+                          The image. Without one, a membership or backup action borrows another's; the last resort is the image of the
+                          template's first container. The three backup actions must have the same.
                         nullable: true
                         type: string
                     required:
@@ -459,17 +1437,15 @@ spec:
                     nullable: true
                     properties:
                       command:
-                        description: >-
-                          For a membership action, the program and its arguments. For a probe, words of a
-                          shell command.
+                        description: The program and its arguments or, for a probe, words of a shell command.
                         items:
                           type: string
                         minItems: 1
                         type: array
                       image:
                         description: |-
-                          The image. Without one, a membership action borrows another's; the last resort is the image of the
-                          template's first container.
+                          The image. Without one, a membership or backup action borrows another's; the last resort is the image of the
+                          template's first container. The three backup actions must have the same.
                         nullable: true
                         type: string
                     required:
@@ -482,17 +1458,15 @@ spec:
                     nullable: true
                     properties:
                       command:
-                        description: >-
-                          For a membership action, the program and its arguments. For a probe, words of a
-                          shell command.
+                        description: The program and its arguments or, for a probe, words of a shell command.
                         items:
                           type: string
                         minItems: 1
                         type: array
                       image:
                         description: |-
-                          The image. Without one, a membership action borrows another's; the last resort is the image of the
-                          template's first container.
+                          The image. Without one, a membership or backup action borrows another's; the last resort is the image of the
+                          template's first container. The three backup actions must have the same.
                         nullable: true
                         type: string
                     required:
@@ -567,17 +1541,15 @@ spec:
                       description: A command, and the image that it runs in.
                       properties:
                         command:
-                          description: >-
-                            For a membership action, the program and its arguments. For a probe, words of a
-                            shell command.
+                          description: The program and its arguments or, for a probe, words of a shell command.
                           items:
                             type: string
                           minItems: 1
                           type: array
                         image:
                           description: |-
-                            The image. Without one, a membership action borrows another's; the last resort is the image of the
-                            template's first container.
+                            The image. Without one, a membership or backup action borrows another's; the last resort is the image of the
+                            template's first container. The three backup actions must have the same.
                           nullable: true
                           type: string
                       required:
@@ -3860,13 +4832,230 @@ spec:
                 format: int32
                 nullable: true
                 type: integer
+              backup:
+                description: The state of its backups and restores.
+                properties:
+                  active:
+                    description: >-
+                      The Backup or Restore that holds the cluster. Updates, scaling and password
+                      changes wait for it.
+                    nullable: true
+                    properties:
+                      kind:
+                        description: Which of the two it is.
+                        enum:
+                        - Backup
+                        - Restore
+                        type: string
+                      name:
+                        description: Its name.
+                        type: string
+                      uid:
+                        description: Its UID.
+                        type: string
+                    required:
+                    - kind
+                    - name
+                    - uid
+                    type: object
+                  archive:
+                    description: The archived logs, as the collector last reported them.
+                    nullable: true
+                    properties:
+                      id:
+                        description: Identifies the history and the storage.
+                        type: string
+                      since:
+                        description: Since when the collector has been expected to work.
+                        nullable: true
+                        type: string
+                      spans:
+                        description: The newest runs of transactions with no gap in them, in order.
+                        items:
+                          description: Archived transactions with no gap among them.
+                          properties:
+                            after:
+                              description: The number before that of the first transaction.
+                              format: int64
+                              type: integer
+                            last:
+                              description: The number of the last transaction.
+                              format: int64
+                              type: integer
+                            until:
+                              description: No later transaction was acknowledged before this time.
+                              type: string
+                          required:
+                          - after
+                          - last
+                          - until
+                          type: object
+                        type: array
+                    required:
+                    - id
+                    type: object
+                  lastSuccess:
+                    description: The newest Backup that succeeded, and when it did.
+                    nullable: true
+                    properties:
+                      name:
+                        description: The Backup's name.
+                        type: string
+                      time:
+                        description: The time.
+                        type: string
+                    required:
+                    - name
+                    - time
+                    type: object
+                  lastVerified:
+                    description: The newest Backup that passed verification, and when it did.
+                    nullable: true
+                    properties:
+                      name:
+                        description: The Backup's name.
+                        type: string
+                      time:
+                        description: The time.
+                        type: string
+                    required:
+                    - name
+                    - time
+                    type: object
+                  recoveryWindow:
+                    description: The newest span of time to any point of which the cluster can be restored.
+                    nullable: true
+                    properties:
+                      from:
+                        description: The earliest date that can be restored.
+                        type: string
+                      to:
+                        description: >-
+                          The latest date that is known to be restorable. It is updated at most once a
+                          minute.
+                        type: string
+                    required:
+                    - from
+                    - to
+                    type: object
+                  restore:
+                    description: The last Restore that was committed.
+                    nullable: true
+                    properties:
+                      claim:
+                        description: The first member's new claim, if a Job is to fill that.
+                        nullable: true
+                        properties:
+                          name:
+                            description: Its name.
+                            type: string
+                          uid:
+                            description: Its UID.
+                            type: string
+                        required:
+                        - name
+                        - uid
+                        type: object
+                      committed:
+                        description: When it was committed.
+                        type: string
+                      name:
+                        description: The Restore's name.
+                        type: string
+                      step:
+                        description: |-
+                          Stopping: the members stop. Loading: the first member, or the running cluster, gets the staged copy. Joining: the
+                          other members copy from the first.
+                        enum:
+                        - Stopping
+                        - Loading
+                        - Joining
+                        - Finished
+                        type: string
+                      uid:
+                        description: The Restore's UID.
+                        type: string
+                    required:
+                    - committed
+                    - name
+                    - step
+                    - uid
+                    type: object
+                  schedules:
+                    description: How far each schedule has come.
+                    items:
+                      description: How far a schedule has come.
+                      properties:
+                        lastSlot:
+                          description: The last time that it named and that has been dealt with.
+                          nullable: true
+                          type: string
+                        name:
+                          description: The schedule's name.
+                          type: string
+                        schedule:
+                          description: Its cron line.
+                          type: string
+                        since:
+                          description: Since when it has had that line, in a cluster that is not paused.
+                          type: string
+                      required:
+                      - name
+                      - schedule
+                      - since
+                      type: object
+                    type: array
+                  verify:
+                    description: How far the schedule of verifications has come.
+                    nullable: true
+                    properties:
+                      lastSlot:
+                        description: The last time that it named and that has been dealt with.
+                        nullable: true
+                        type: string
+                      name:
+                        description: The schedule's name.
+                        type: string
+                      schedule:
+                        description: Its cron line.
+                        type: string
+                      since:
+                        description: Since when it has had that line, in a cluster that is not paused.
+                        type: string
+                    required:
+                    - name
+                    - schedule
+                    - since
+                    type: object
+                  verifying:
+                    description: The Backup that is being verified.
+                    nullable: true
+                    properties:
+                      kind:
+                        description: Which of the two it is.
+                        enum:
+                        - Backup
+                        - Restore
+                        type: string
+                      name:
+                        description: Its name.
+                        type: string
+                      uid:
+                        description: Its UID.
+                        type: string
+                    required:
+                    - kind
+                    - name
+                    - uid
+                    type: object
+                type: object
               collisionCount:
                 description: The StatefulSet's count of revision hash collisions.
                 format: int32
                 nullable: true
                 type: integer
               conditions:
-                description: Ready, Available, Progressing, Degraded and Redundant.
+                description: Ready, Available, Progressing, Degraded, Redundant and BackupHealthy.
                 items:
                   description: One aspect of a resource's state.
                   properties:
@@ -4348,4 +5537,740 @@ spec:
       scale:
         specReplicasPath: .spec.replicas
         statusReplicasPath: .status.replicas
+      status: {}
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: replicatedstatemachinebackups.quorate.dev
+spec:
+  group: quorate.dev
+  names:
+    kind: ReplicatedStateMachineBackup
+    plural: replicatedstatemachinebackups
+    shortNames:
+    - rsm-backup
+    singular: replicatedstatemachinebackup
+  scope: Namespaced
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .spec.clusterName
+      name: Cluster
+      type: string
+    - jsonPath: .status.storageName
+      name: Storage
+      type: string
+    - jsonPath: .status.destination
+      name: Destination
+      type: string
+    - jsonPath: .status.state
+      name: Status
+      type: string
+    - jsonPath: .status.completed
+      name: Completed
+      type: date
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    name: v1alpha1
+    schema:
+      openAPIV3Schema:
+        description: One backup of a ReplicatedStateMachine.
+        properties:
+          spec:
+            description: What to back up, and where to. It cannot change.
+            properties:
+              clusterName:
+                default: ""
+                description: The cluster, in the same namespace. Required.
+                type: string
+              storageName:
+                default: ""
+                description: One of the cluster's spec.backup.storages. Required.
+                type: string
+            type: object
+            x-kubernetes-validations:
+            - message: the spec cannot change; create another resource
+              rule: self == oldSelf
+            - message: name the cluster in clusterName
+              rule: has(self.clusterName) && self.clusterName != ''
+            - message: name one of the cluster's storages in storageName
+              rule: has(self.storageName) && self.storageName != ''
+          status:
+            default:
+              observedGeneration: -1
+            description: How far the backup has come, and what it holds.
+            nullable: true
+            properties:
+              azure:
+                description: Azure Blob Storage.
+                nullable: true
+                properties:
+                  container:
+                    description: The container, which must exist. It may end in `/prefix`.
+                    type: string
+                  credentialsSecret:
+                    description: |-
+                      A Secret with AZURE_STORAGE_ACCOUNT_NAME and AZURE_STORAGE_ACCOUNT_KEY. Without one, the workload identity of
+                      the Jobs' service account is used.
+                    type: string
+                  endpointUrl:
+                    description: The account's URL, unless it is the usual one.
+                    type: string
+                  storageClass:
+                    description: "The access tier of the chunks: Hot, Cool or Cold."
+                    type: string
+                type: object
+              completed:
+                description: When it succeeded or failed.
+                nullable: true
+                type: string
+              conditions:
+                description: Verified and PITRReady.
+                items:
+                  description: One aspect of a resource's state.
+                  properties:
+                    lastTransitionTime:
+                      description: When `status` last changed.
+                      format: date-time
+                      nullable: true
+                      type: string
+                    message:
+                      default: ""
+                      description: The cause, and the remedy if one is needed.
+                      type: string
+                    observedGeneration:
+                      description: The generation of the spec that this describes.
+                      format: int64
+                      nullable: true
+                      type: integer
+                    reason:
+                      default: ""
+                      description: The cause, in one CamelCase word.
+                      type: string
+                    status:
+                      description: "`True`, `False` or `Unknown`."
+                      type: string
+                    type:
+                      description: The aspect, such as `Ready`.
+                      type: string
+                  required:
+                  - status
+                  - type
+                  type: object
+                type: array
+              destination:
+                description: "`s3://` or `azure://` and then the bucket and the path, or `pvc/` and the name of a claim."
+                type: string
+              earliestDate:
+                description: The earliest date that a restore from it can stop at.
+                nullable: true
+                type: string
+              encryptionSecret:
+                description: |-
+                  A Secret whose entry `key` is an identity from age-keygen. Backups are encrypted with it, and every entry of the
+                  Secret is tried when one is read.
+                type: string
+              engine:
+                description: The engine that wrote the data.
+                nullable: true
+                properties:
+                  name:
+                    description: >-
+                      The engine, such as `mariadb`, or the format that a ReplicatedStateMachine
+                      names.
+                    type: string
+                  version:
+                    description: Its version, such as `11.8.10`, if that is known.
+                    type: string
+                required:
+                - name
+                - version
+                type: object
+              error:
+                description: Why it failed, and the remedy.
+                type: string
+              hasLeftovers:
+                description: Whether an attempt may have left chunks that are still to be removed.
+                type: boolean
+              history:
+                description: The history of the data. Every restore begins a new one.
+                nullable: true
+                type: string
+              ignored:
+                description: The fields of the spec that are not acted on.
+                nullable: true
+                type: string
+              job:
+                description: The Job that is running or due.
+                nullable: true
+                properties:
+                  failures:
+                    description: How many of those have failed.
+                    format: int32
+                    type: integer
+                  lastFailure:
+                    description: Why the last of those failed.
+                    nullable: true
+                    properties:
+                      message:
+                        description: What happened, and the remedy if there is one.
+                        type: string
+                      reason:
+                        description: The cause, in one word.
+                        enum:
+                        - InvalidSpec
+                        - Unsupported
+                        - CredentialsMissing
+                        - StorageUnreachable
+                        - StorageRefused
+                        - BackupNotFound
+                        - UnknownFormat
+                        - Corrupt
+                        - WrongKey
+                        - Incompatible
+                        - NoSpace
+                        - TargetOutOfRange
+                        - TargetNotEmpty
+                        - QuorumIntact
+                        - PartlyRestored
+                        - AgentTooOld
+                        - TransferFailed
+                        - ToolFailed
+                        - JobFailed
+                        - TimedOut
+                        - Superseded
+                        - ClusterDeleted
+                        type: string
+                    required:
+                    - message
+                    - reason
+                    type: object
+                  name:
+                    description: The Job's name.
+                    type: string
+                  notBefore:
+                    description: When this one may start.
+                    nullable: true
+                    type: string
+                  purpose:
+                    description: What it does.
+                    enum:
+                    - Take
+                    - Verify
+                    - Delete
+                    - Stage
+                    - Serve
+                    - Load
+                    type: string
+                  since:
+                    description: When the first Job with this purpose was due.
+                    type: string
+                required:
+                - failures
+                - name
+                - purpose
+                - since
+                type: object
+              jobCount:
+                description: How many Jobs there have been. It makes each name new.
+                format: int32
+                nullable: true
+                type: integer
+              lastTransaction:
+                description: The number of its last transaction, if archived logs can be applied to it.
+                format: int64
+                nullable: true
+                type: integer
+              logs:
+                description: The storage to which the cluster's logs went when it was taken.
+                type: object
+                x-kubernetes-preserve-unknown-fields: true
+              message:
+                description: What it waits for.
+                type: string
+              observedGeneration:
+                description: The generation of the spec that this describes.
+                format: int64
+                nullable: true
+                type: integer
+              omission:
+                description: What the cluster has and the backup lacks.
+                nullable: true
+                type: string
+              pod:
+                description: The settings of its Jobs' pods, so that it can be deleted without the cluster.
+                type: object
+                x-kubernetes-preserve-unknown-fields: true
+              position:
+                description: >-
+                  A transaction that it is known to hold. With point-in-time recovery, this is
+                  its last.
+                type: string
+              reason:
+                description: Why it failed, in one word.
+                enum:
+                - InvalidSpec
+                - Unsupported
+                - CredentialsMissing
+                - StorageUnreachable
+                - StorageRefused
+                - BackupNotFound
+                - UnknownFormat
+                - Corrupt
+                - WrongKey
+                - Incompatible
+                - NoSpace
+                - TargetOutOfRange
+                - TargetNotEmpty
+                - QuorumIntact
+                - PartlyRestored
+                - AgentTooOld
+                - TransferFailed
+                - ToolFailed
+                - JobFailed
+                - TimedOut
+                - Superseded
+                - ClusterDeleted
+                - null
+                nullable: true
+                type: string
+              s3:
+                description: Amazon S3, or a server with its API.
+                nullable: true
+                properties:
+                  bucket:
+                    description: The bucket, which must exist. It may end in `/prefix`.
+                    type: string
+                  caBundle:
+                    description: The certificate authority of the server, if it is not a public one.
+                    nullable: true
+                    properties:
+                      key:
+                        description: Its entry that holds the certificates, in PEM format.
+                        type: string
+                      name:
+                        description: The Secret's name.
+                        type: string
+                    required:
+                    - key
+                    - name
+                    type: object
+                  credentialsSecret:
+                    description: |-
+                      A Secret with AWS_ACCESS_KEY_ID, AWS_SECRET_ACCESS_KEY and optionally AWS_SESSION_TOKEN. Without one, the
+                      workload identity of the Jobs' service account is used.
+                    type: string
+                  endpointUrl:
+                    description: >-
+                      The server's URL, unless it is Amazon's. With http:// nothing is encrypted on
+                      the way.
+                    type: string
+                  region:
+                    description: The bucket's region, us-east-1 by default.
+                    type: string
+                type: object
+              sizeBytes:
+                description: The size of the data before compression.
+                format: int64
+                nullable: true
+                type: integer
+              state:
+                description: Starting, Running, and then Succeeded or Failed for good.
+                enum:
+                - Starting
+                - Running
+                - Succeeded
+                - Failed
+                - null
+                nullable: true
+                type: string
+              storageName:
+                description: The storage's name in the cluster's spec.
+                type: string
+              storage_type:
+                description: The storage's type.
+                type: string
+              verified:
+                description: When its last verification ended.
+                nullable: true
+                type: string
+              verifiedFor:
+                description: The value of the annotation quorate.dev/verify that asked for that verification.
+                nullable: true
+                type: string
+              verifyTLS:
+                description: Whether the server's certificate is checked. True by default.
+                nullable: true
+                type: boolean
+              verifyingSince:
+                description: When the verification that is under way got its turn.
+                nullable: true
+                type: string
+            type: object
+        required:
+        - spec
+        title: ReplicatedStateMachineBackup
+        type: object
+        x-kubernetes-validations:
+        - message: metadata.name must be at most 63 characters, because it labels the Jobs
+          rule: size(self.metadata.name) <= 63
+    served: true
+    storage: true
+    subresources:
+      status: {}
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: replicatedstatemachinerestores.quorate.dev
+spec:
+  group: quorate.dev
+  names:
+    kind: ReplicatedStateMachineRestore
+    plural: replicatedstatemachinerestores
+    shortNames:
+    - rsm-restore
+    singular: replicatedstatemachinerestore
+  scope: Namespaced
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .spec.clusterName
+      name: Cluster
+      type: string
+    - jsonPath: .status.state
+      name: Status
+      type: string
+    - jsonPath: .status.completed
+      name: Completed
+      type: date
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    name: v1alpha1
+    schema:
+      openAPIV3Schema:
+        description: >-
+          Replaces all the data of a ReplicatedStateMachine with that of a backup, or of
+          one of its members.
+        properties:
+          spec:
+            description: Whose data to replace, and with what. It cannot change.
+            properties:
+              backupName:
+                default: ""
+                description: A Backup in the same namespace. Give only one source.
+                type: string
+              backupSource:
+                description: A stored backup, which needs no Backup.
+                nullable: true
+                properties:
+                  azure:
+                    description: Azure Blob Storage.
+                    nullable: true
+                    properties:
+                      container:
+                        description: The container, which must exist. It may end in `/prefix`.
+                        type: string
+                      credentialsSecret:
+                        description: |-
+                          A Secret with AZURE_STORAGE_ACCOUNT_NAME and AZURE_STORAGE_ACCOUNT_KEY. Without one, the workload identity of
+                          the Jobs' service account is used.
+                        type: string
+                      endpointUrl:
+                        description: The account's URL, unless it is the usual one.
+                        type: string
+                      storageClass:
+                        description: "The access tier of the chunks: Hot, Cool or Cold."
+                        type: string
+                    type: object
+                  destination:
+                    description: "`s3://` or `azure://` and then the bucket and the path, or `pvc/` and the name of a claim."
+                    type: string
+                  encryptionSecret:
+                    description: |-
+                      A Secret whose entry `key` is an identity from age-keygen. Backups are encrypted with it, and every entry of the
+                      Secret is tried when one is read.
+                    type: string
+                  s3:
+                    description: Amazon S3, or a server with its API.
+                    nullable: true
+                    properties:
+                      bucket:
+                        description: The bucket, which must exist. It may end in `/prefix`.
+                        type: string
+                      caBundle:
+                        description: The certificate authority of the server, if it is not a public one.
+                        nullable: true
+                        properties:
+                          key:
+                            description: Its entry that holds the certificates, in PEM format.
+                            type: string
+                          name:
+                            description: The Secret's name.
+                            type: string
+                        required:
+                        - key
+                        - name
+                        type: object
+                      credentialsSecret:
+                        description: |-
+                          A Secret with AWS_ACCESS_KEY_ID, AWS_SECRET_ACCESS_KEY and optionally AWS_SESSION_TOKEN. Without one, the
+                          workload identity of the Jobs' service account is used.
+                        type: string
+                      endpointUrl:
+                        description: >-
+                          The server's URL, unless it is Amazon's. With http:// nothing is encrypted on
+                          the way.
+                        type: string
+                      region:
+                        description: The bucket's region, us-east-1 by default.
+                        type: string
+                    type: object
+                  storageName:
+                    description: One of the cluster's storages. The fields s3 and azure take its place.
+                    type: string
+                  verifyTLS:
+                    description: Whether the server's certificate is checked. True by default.
+                    nullable: true
+                    type: boolean
+                type: object
+                x-kubernetes-preserve-unknown-fields: true
+              clusterName:
+                default: ""
+                description: The cluster that gets the data, in the same namespace. Required.
+                type: string
+              fromPod:
+                default: ""
+                description: |-
+                  A member from whose volume to found the group again, after it has lost its majority. Writes that this member
+                  lacks are lost.
+                type: string
+              resources:
+                description: The requests and limits of the Jobs that have the engine's tools.
+                properties:
+                  claims:
+                    items:
+                      properties:
+                        name:
+                          type: string
+                        request:
+                          type: string
+                      required:
+                      - name
+                      type: object
+                    type: array
+                  limits:
+                    additionalProperties:
+                      x-kubernetes-int-or-string: true
+                    type: object
+                  requests:
+                    additionalProperties:
+                      x-kubernetes-int-or-string: true
+                    type: object
+                type: object
+            type: object
+            x-kubernetes-validations:
+            - message: the spec cannot change; create another resource
+              rule: self == oldSelf
+            - message: name the cluster in clusterName
+              rule: has(self.clusterName) && self.clusterName != ''
+            - message: give one of backupName, backupSource and fromPod
+              rule: "[has(self.backupName) && self.backupName != '', has(self.backupSource), has(self.fromPod) && self.fromPod != ''].exists_one(given, given)"
+          status:
+            default:
+              observedGeneration: -1
+            description: How far the restore has come.
+            nullable: true
+            properties:
+              comments:
+                description: What it waits for, or why it failed.
+                type: string
+              committed:
+                description: When the cluster gave up its own data.
+                nullable: true
+                type: string
+              completed:
+                description: When it succeeded or failed.
+                nullable: true
+                type: string
+              fills:
+                description: The UID of the claim into which a Job pulls the staged copy.
+                nullable: true
+                type: string
+              ignored:
+                description: The fields of the spec that are not acted on.
+                nullable: true
+                type: string
+              installed:
+                description: >-
+                  Whether a Job has brought the staged copy into that claim, or into the running
+                  cluster.
+                type: boolean
+              job:
+                description: The Job that is running or due.
+                nullable: true
+                properties:
+                  failures:
+                    description: How many of those have failed.
+                    format: int32
+                    type: integer
+                  lastFailure:
+                    description: Why the last of those failed.
+                    nullable: true
+                    properties:
+                      message:
+                        description: What happened, and the remedy if there is one.
+                        type: string
+                      reason:
+                        description: The cause, in one word.
+                        enum:
+                        - InvalidSpec
+                        - Unsupported
+                        - CredentialsMissing
+                        - StorageUnreachable
+                        - StorageRefused
+                        - BackupNotFound
+                        - UnknownFormat
+                        - Corrupt
+                        - WrongKey
+                        - Incompatible
+                        - NoSpace
+                        - TargetOutOfRange
+                        - TargetNotEmpty
+                        - QuorumIntact
+                        - PartlyRestored
+                        - AgentTooOld
+                        - TransferFailed
+                        - ToolFailed
+                        - JobFailed
+                        - TimedOut
+                        - Superseded
+                        - ClusterDeleted
+                        type: string
+                    required:
+                    - message
+                    - reason
+                    type: object
+                  name:
+                    description: The Job's name.
+                    type: string
+                  notBefore:
+                    description: When this one may start.
+                    nullable: true
+                    type: string
+                  purpose:
+                    description: What it does.
+                    enum:
+                    - Take
+                    - Verify
+                    - Delete
+                    - Stage
+                    - Serve
+                    - Load
+                    type: string
+                  since:
+                    description: When the first Job with this purpose was due.
+                    type: string
+                required:
+                - failures
+                - name
+                - purpose
+                - since
+                type: object
+              jobCount:
+                description: How many Jobs there have been. It makes each name new.
+                format: int32
+                nullable: true
+                type: integer
+              observedGeneration:
+                description: The generation of the spec that this describes.
+                format: int64
+                nullable: true
+                type: integer
+              omission:
+                description: What the backup has and the cluster could not be given.
+                nullable: true
+                type: string
+              reason:
+                description: Why it failed, in one word.
+                enum:
+                - InvalidSpec
+                - Unsupported
+                - CredentialsMissing
+                - StorageUnreachable
+                - StorageRefused
+                - BackupNotFound
+                - UnknownFormat
+                - Corrupt
+                - WrongKey
+                - Incompatible
+                - NoSpace
+                - TargetOutOfRange
+                - TargetNotEmpty
+                - QuorumIntact
+                - PartlyRestored
+                - AgentTooOld
+                - TransferFailed
+                - ToolFailed
+                - JobFailed
+                - TimedOut
+                - Superseded
+                - ClusterDeleted
+                - null
+                nullable: true
+                type: string
+              restoredTo:
+                description: The point that the restored data has reached.
+                nullable: true
+                properties:
+                  position:
+                    default: ""
+                    description: The last transaction that the data holds, if that is known.
+                    type: string
+                  time:
+                    default: "1970-01-01T00:00:00Z"
+                    description: The time of that transaction, or else that of the backup.
+                    type: string
+                type: object
+              servedAt:
+                description: The address from which the first member pulls the staged copy.
+                nullable: true
+                type: string
+              source:
+                description: "What the check has found: the cluster, and where the backup and its logs are."
+                type: object
+                x-kubernetes-preserve-unknown-fields: true
+              stagedWith:
+                description: The image that has staged the data, while the staged copy is whole.
+                nullable: true
+                type: string
+              started:
+                description: When the staging began.
+                nullable: true
+                type: string
+              state:
+                description: Its step. The cluster is untouched until Stopping Cluster.
+                enum:
+                - Starting
+                - Restoring
+                - Point-in-time recovering
+                - Stopping Cluster
+                - Starting Cluster
+                - Succeeded
+                - Failed
+                - null
+                nullable: true
+                type: string
+            type: object
+        required:
+        - spec
+        title: ReplicatedStateMachineRestore
+        type: object
+        x-kubernetes-validations:
+        - message: metadata.name must be at most 63 characters, because it labels the Jobs
+          rule: size(self.metadata.name) <= 63
+    served: true
+    storage: true
+    subresources:
       status: {}

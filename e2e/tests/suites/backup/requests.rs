@@ -8,22 +8,74 @@ use kube::api::ListParams;
 use quorate_e2e::{Custom, Namespace, eventually, within};
 use serde_json::{Value, json};
 
-async fn create<'a>(namespace: &'a Namespace, kind: &str, name: &str, mut spec: Value) -> Result<Custom<'a>> {
-    spec["pxcCluster"] = "db".into();
-    let kind = format!("PerconaXtraDBCluster{kind}");
-    Custom::apply(
-        namespace,
-        &json!({"apiVersion": "pxc.percona.com/v1", "kind": kind, "metadata": {"name": name}, "spec": spec}),
-    )
-    .await
+use super::storage::Storage;
+
+/// The resources that back up and restore one cluster.
+pub(crate) struct Requests {
+    api_version: &'static str,
+    /// The cluster's kind, with which their own begin.
+    kind: &'static str,
+    /// The field that names the cluster, and its value.
+    cluster: (&'static str, &'static str),
 }
 
-pub(crate) async fn backup<'a>(namespace: &'a Namespace, name: &str, storage: &str) -> Result<Custom<'a>> {
-    create(namespace, "Backup", name, json!({"storageName": storage})).await
+const NATIVE: &str = "quorate.dev/v1alpha1";
+pub(crate) const PXC: Requests =
+    Requests { api_version: "pxc.percona.com/v1", kind: "PerconaXtraDBCluster", cluster: ("pxcCluster", "db") };
+pub(crate) const NDB: Requests = Requests { api_version: NATIVE, kind: "NdbCluster", cluster: ("clusterName", "db") };
+pub(crate) const ETCD: Requests =
+    Requests { api_version: NATIVE, kind: "ReplicatedStateMachine", cluster: ("clusterName", "etcd") };
+pub(crate) const VALKEY: Requests = Requests { cluster: ("clusterName", "valkey"), ..ETCD };
+
+impl Requests {
+    async fn create<'a>(
+        &self,
+        namespace: &'a Namespace,
+        kind: &str,
+        name: &str,
+        mut spec: Value,
+    ) -> Result<Custom<'a>> {
+        spec[self.cluster.0] = self.cluster.1.into();
+        let kind = format!("{}{kind}", self.kind);
+        let manifest = json!({"apiVersion": self.api_version, "kind": kind, "metadata": {"name": name}, "spec": spec});
+        Custom::apply(namespace, &manifest).await
+    }
+
+    pub(crate) async fn backup<'a>(&self, namespace: &'a Namespace, name: &str, storage: &str) -> Result<Custom<'a>> {
+        self.create(namespace, "Backup", name, json!({"storageName": storage})).await
+    }
+
+    pub(crate) async fn restore<'a>(&self, namespace: &'a Namespace, name: &str, spec: Value) -> Result<Custom<'a>> {
+        self.create(namespace, "Restore", name, spec).await
+    }
+
+    /// Has a Backup verified, and waits for this result.
+    pub(crate) async fn verify(&self, backup: &Custom<'_>, is_good: bool, words: &str) -> Result<()> {
+        let kind = format!("{}Backup", self.kind);
+        backup.namespace.kubectl(&["annotate", &kind, &backup.name, "quorate.dev/verify=now"]).await?;
+        backup.says("Verified", is_good, words).await
+    }
+
+    /// Takes and verifies a backup, and returns its status.
+    pub(crate) async fn sound_backup(&self, namespace: &Namespace) -> Result<Value> {
+        let backup = self.backup(namespace, "sound", "s3").await?;
+        succeeds(&backup).await?;
+        self.verify(&backup, true, "").await?;
+        backup.status().await
+    }
+
+    /// Takes a backup and alters a chunk of `stream`. Verification must find that, and a Restore must fail.
+    pub(crate) async fn refuse_damage(&self, namespace: &Namespace, storage: &Storage<'_>, stream: &str) -> Result<()> {
+        let backup = self.backup(namespace, "damaged", "s3").await?;
+        let chunk = storage.alter(&succeeds(&backup).await?, &format!("/{stream}/00000000")).await?;
+        self.verify(&backup, false, &chunk).await?;
+        fails(self.restore(namespace, "damaged", json!({"backupName": "damaged"})).await?, "Corrupt", &chunk).await
+    }
 }
 
-pub(crate) async fn restore<'a>(namespace: &'a Namespace, name: &str, spec: Value) -> Result<Custom<'a>> {
-    create(namespace, "Restore", name, spec).await
+/// Returns the spec of a Restore that needs only the bucket and the Secrets. `backup` is a Backup's status.
+pub(crate) fn from_bucket(backup: &Value) -> Value {
+    json!({"backupSource": {"destination": backup["destination"], "s3": backup["s3"], "encryptionSecret": "key"}})
 }
 
 async fn ends(request: &Custom<'_>) -> Result<Value> {

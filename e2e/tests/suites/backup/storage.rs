@@ -69,6 +69,15 @@ impl<'a> Storage<'a> {
         }))
     }
 
+    /// Changes some bytes in the chunk of a backup whose key has this `ending`, and returns that key.
+    pub(crate) async fn alter(&self, backup: &Value, ending: &str) -> Result<String> {
+        let chunk = self.objects(backup).await?.into_iter().find(|key| key.ends_with(ending));
+        let chunk = chunk.with_context(|| format!("it has no chunk {ending}"))?;
+        let alter = "printf altered | dd of=/tmp/chunk bs=1 seek=$(($(stat -c %s /tmp/chunk) * 3 / 4)) conv=notrunc";
+        let upload = format!("s3 /{chunk} -T /tmp/chunk -H x-amz-content-sha256:UNSIGNED-PAYLOAD");
+        self.run(&format!("s3 /{chunk} -o /tmp/chunk; {alter}; {upload}")).await.map(|_| chunk)
+    }
+
     /// Returns the keys of the objects under a Backup's destination.
     pub(crate) async fn objects(&self, backup: &Value) -> Result<Vec<String>> {
         let listing = self.run(&format!("s3 '?list-type=2&prefix={}'", folder(backup)?.replace('/', "%2F"))).await?;

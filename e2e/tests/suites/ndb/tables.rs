@@ -6,7 +6,7 @@ use super::database::{Database, SERVERS};
 use crate::mysql::{Client, Login};
 
 /// Its name needs quotes wherever the operator uses it.
-const WRITTEN: &str = "app.`order-items`";
+pub(crate) const WRITTEN: &str = "app.`order-items`";
 /// Enough for every fragment to get some.
 const ROWS: usize = 200;
 /// In each row of a table that [`create_filled`] makes.

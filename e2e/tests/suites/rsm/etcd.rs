@@ -132,7 +132,7 @@ impl<'a> Etcd<'a> {
         Ok(())
     }
 
-    async fn etcdctl(&self, pod: &str, args: &[&str]) -> Result<String> {
+    pub(crate) async fn etcdctl(&self, pod: &str, args: &[&str]) -> Result<String> {
         self.rsm.namespace.exec(pod, &[&["etcdctl"], args].concat()).await
     }
 }

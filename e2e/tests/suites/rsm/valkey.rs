@@ -183,7 +183,7 @@ impl<'a> Valkey<'a> {
         Ok(())
     }
 
-    async fn cli(&self, pod: &str, args: &[&str]) -> Result<String> {
+    pub(crate) async fn cli(&self, pod: &str, args: &[&str]) -> Result<String> {
         self.0.namespace.exec(pod, &[&["timeout", "5", "valkey-cli", "-e"], args].concat()).await
     }
 }

@@ -11,6 +11,7 @@ macro_rules! log {
 mod data;
 mod files;
 mod ids;
+mod job;
 mod key;
 mod launch;
 mod management;
@@ -38,6 +39,7 @@ use clap::Parser;
 use itertools::Itertools;
 use quorate_agent::{Main, until_terminated};
 
+pub(crate) use job::Topology;
 pub(crate) use key::check_encryption_password;
 use network::PodNetwork;
 use pod::Pod;
@@ -70,6 +72,10 @@ enum Command {
     Stop,
     /// Tell whoever connects how full the data volume is
     Report,
+    /// Copy this program into the pod of a Job
+    Copy,
+    /// Do the task of a Backup's or a Restore's Job
+    Job,
 }
 
 /// Runs `ndb-agent` with the arguments of this process.
@@ -79,6 +85,10 @@ pub fn main() -> ExitCode {
     // Only `run` may succeed after a signal. The success of any other command would claim that its work is done.
     let may_end_early = matches!(command, Command::Run { .. });
     Main { name: "ndb-agent", writes_termination_message, awaits_blocking_tasks: false }.run(async {
+        // A Job reports a signal as its task's failure.
+        if matches!(command, Command::Job) {
+            return Ok(quorate_backup::job::run(&job::Ndb::new()?).await);
+        }
         match until_terminated(execute(command)).await? {
             Some(outcome) => outcome?,
             None => ensure!(may_end_early, "a signal ended it before it was done"),
@@ -88,6 +98,9 @@ pub fn main() -> ExitCode {
 }
 
 async fn execute(command: Command) -> anyhow::Result<()> {
+    if matches!(command, Command::Copy) {
+        return quorate_agent::files::install(&std::env::current_exe()?, Path::new(layout::AGENT));
+    }
     let text = |(name, value): (OsString, OsString)| name.into_string().ok().zip(value.into_string().ok());
     let member = Member::from_env(&std::env::vars_os().filter_map(text).collect()).map_err(anyhow::Error::msg)?;
     let pod = Pod::new(&member)?;

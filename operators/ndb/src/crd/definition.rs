@@ -3,11 +3,12 @@
 //! `validate` repeats the rules, because the installed CRD may be the original operator's, and `render` has no API
 //! server.
 
+use itertools::Itertools;
 use k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::CustomResourceDefinition;
 use quorate_common::schema;
 use schemars::{Schema, SchemaGenerator, json_schema};
 
-use super::{NdbCluster, limits};
+use super::{NdbCluster, Spec, limits};
 use crate::{
     engine::{LAST_DATA_ID, SERVER_IDS},
     validate::remedy,
@@ -17,7 +18,7 @@ use crate::{
 type Rule = (Vec<&'static str>, String, String);
 
 /// The CustomResourceDefinition of `NdbCluster`.
-pub fn definition() -> CustomResourceDefinition {
+pub(crate) fn definition() -> CustomResourceDefinition {
     let rules = [names(), counts(), config("managementNode"), config("dataNode"), my_cnf(), claims(), changes()];
     let rules: Vec<_> = rules.iter().flatten().map(|(path, rule, remedy)| (&**path, &**rule, &**remedy)).collect();
     schema::with_rules::<NdbCluster>(&rules)
@@ -146,8 +147,16 @@ fn changes() -> Vec<Rule> {
         rule(&["spec"], "self.redundancyLevel == oldSelf.redundancyLevel", remedy::FIXED_REDUNDANCY),
         rule(&["spec"], "self.dataNode.nodeCount >= oldSelf.dataNode.nodeCount", remedy::FEWER_DATA_NODES),
         rule(&["spec"], format!("{} >= {}", pool("self"), pool("oldSelf")), remedy::SMALLER_POOL),
-        rule(&["spec"], "oldSelf.redundancyLevel != 1 || self == oldSelf", remedy::SINGLE_COPY),
+        rule(&["spec"], format!("oldSelf.redundancyLevel != 1 || {}", is_same_but_for_backup()), remedy::SINGLE_COPY),
         fixed_claim("dataNode"),
         fixed_claim("mysqlNode"),
     ]
+}
+
+/// Returns the rule that no field of the spec has changed, other than `backup`.
+fn is_same_but_for_backup() -> String {
+    let schema = schemars::schema_for!(Spec);
+    let fields = schema.get("properties").and_then(|it| it.as_object()).into_iter().flat_map(|it| it.keys());
+    let same = |it| format!("(has(self.{it}) ? has(oldSelf.{it}) && self.{it} == oldSelf.{it} : !has(oldSelf.{it}))");
+    fields.filter(|field| *field != "backup").sorted().map(same).join(" && ")
 }

@@ -2,6 +2,7 @@
 //!
 //! An empty string is treated as unset, as in the original operator.
 
+mod backups;
 mod definition;
 pub(crate) mod limits;
 mod status;
@@ -12,11 +13,15 @@ use k8s_openapi::{
     api::core::v1::{Affinity, PersistentVolumeClaimSpec, ResourceRequirements, Toleration, TopologySpreadConstraint},
     apimachinery::pkg::util::intstr::IntOrString,
 };
-use quorate_common::{Stored, schema::embedded};
+use quorate_backup_controller::crd::{Settings, native::settings_schema};
+use quorate_common::{Lenient, Stored, schema::embedded};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-pub use definition::definition;
+pub(crate) use backups::{
+    BackupSpec, NdbClusterBackup, NdbClusterRestore, RestoreSpec, backup_definition, restore_definition,
+};
+pub(crate) use definition::definition;
 pub(crate) use status::{Relocation, Status};
 
 use crate::engine::{LAST_DATA_ID, NodeType};
@@ -73,6 +78,9 @@ pub(crate) struct Spec {
     pub data_node: DataNode,
     /// The SQL servers. Without this there is one.
     pub mysql_node: Option<MysqlNode>,
+    /// Where backups go, and when they are taken. Editing it restarts no pod.
+    #[schemars(transform = settings_schema)]
+    pub backup: Option<Box<Lenient<Settings>>>,
 }
 
 // The variants have Kubernetes' own names, which go into the pod templates as they are.
@@ -231,6 +239,10 @@ impl Spec {
             NodeType::Data => small(self.data_node.node_count),
             NodeType::Server => small(self.servers().node_count),
         }
+    }
+
+    pub(crate) fn node_groups(&self) -> u8 {
+        self.count(NodeType::Data) / self.redundancy()
     }
 
     pub(crate) fn redundancy(&self) -> u8 {

@@ -1,5 +1,6 @@
 //! The status of an `NdbCluster`. Every later release must be able to read a stored status.
 
+use quorate_backup_controller::crd::ClusterStatus;
 use quorate_common::{conditions::Condition, health::MemberStatus, replacement::Replacement};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -33,10 +34,13 @@ pub(crate) struct Status {
     pub replacement: Option<Replacement>,
     /// The attempt to move a management pod away from the data nodes, which is not repeated while this is set.
     pub relocation: Option<Relocation>,
+    /// The state of its backups and restores.
+    #[serde(default, skip_serializing_if = "ClusterStatus::is_empty")]
+    pub backup: ClusterStatus,
     /// What the spec asks for and does not get, and what may surprise its author.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub notes: Vec<String>,
-    /// `UpToDate`, `Available`, `Durable`, `Ready`, `Progressing`, `Degraded` and `Redundant`.
+    /// `UpToDate`, `Available`, `Durable`, `Ready`, `Progressing`, `Degraded`, `Redundant` and `BackupHealthy`.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub conditions: Vec<Condition>,
     /// The spec that is being applied, as JSON. The ConfigMap has a copy, and each is restored from the other.

@@ -1,5 +1,9 @@
 //! Writes `config.ini`, which the management nodes read and distribute to every other node.
 
+use crate::{
+    crd::Spec,
+    parameters::{self, NEEDING_SYSTEM_RESTART, PATHS, TLS_REQUIREMENTS},
+};
 use std::fmt::Display;
 
 use k8s_openapi::apimachinery::pkg::util::intstr::IntOrString;
@@ -36,6 +40,19 @@ fn defaults(file: &mut File, Snapshot { spec, .. }: &Snapshot) {
     file.set_all(&spec.data_node.config);
     // A pod has no name in DNS until it exists.
     file.section("tcp default").set("AllowUnresolvedHostnames", 1);
+}
+
+/// Returns the section `[ndbd default]` of the cluster in which a backup is verified. It has the user's limits, so that
+/// the same tables fit, and one data node with the memory of all node groups.
+pub(crate) fn trial_defaults(spec: &Spec) -> String {
+    let mut parameters = spec.data_node.config.clone();
+    let memory = parameters::data_memory(&parameters).saturating_mul(spec.node_groups().into());
+    let replaced = ["DataMemory", "LockPagesInMainMemory", "LockExecuteThreadToCPU", "LockMaintThreadsToCPU"];
+    let left_out = [&replaced[..], &NEEDING_SYSTEM_RESTART, &PATHS, &TLS_REQUIREMENTS].concat();
+    parameters.retain(|name, _| !left_out.iter().any(|it| it.eq_ignore_ascii_case(name)));
+    let mut file = File::default();
+    file.section("ndbd default").set("NoOfReplicas", 1).set("DataMemory", memory).set_all(&parameters);
+    file.0
 }
 
 fn nodes(file: &mut File, names: &Names, snapshot: &Snapshot) {

@@ -6,7 +6,7 @@ mod tests;
 
 use quorate_mysql::option_file::{OptionFile, Statement};
 
-pub(crate) use config_ini::config_ini;
+pub(crate) use config_ini::{config_ini, trial_defaults};
 
 use crate::snapshot::Snapshot;
 

@@ -119,3 +119,11 @@ fn the_written_file_has_the_options_of_the_spec_so_another_edit_restarts_no_serv
     assert_eq!(options(&file).len(), 2);
     assert_eq!(options(&file), options(text));
 }
+
+#[test]
+fn the_cluster_that_verifies_has_the_users_limits_and_the_memory_of_all_groups() {
+    let config = "{datamemory: 1M, MaxNoOfTables: 500, InitialTablespace: 'name=ts', ThreadConfig: 'ldm={count=8}'}";
+    let spec =
+        crate::fixtures::resource(&format!("spec: {{dataNode: {{nodeCount: 4, config: {config}}}}}")).spec.unwrap();
+    assert_eq!(super::trial_defaults(&spec), "[ndbd default]\nNoOfReplicas=1\nDataMemory=2097152\nMaxNoOfTables=500\n");
+}

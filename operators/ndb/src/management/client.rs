@@ -86,6 +86,18 @@ impl Client {
         self.ask(&request, "create nodegroup reply", SLOW).await?.confirmed()?.get("ng")
     }
 
+    /// Has every data node write its share of a backup under `BACKUP/BACKUP-<id>`, and returns when that is complete.
+    /// It takes as long as the data needs, so the caller must limit it. NDB goes on if the call is cancelled.
+    pub(crate) async fn back_up(&mut self, id: u32) -> Result<(), Error> {
+        let request = request("start backup", &[("completed", &2), ("backupid", &id)]);
+        self.ask(&request, "start backup reply", Duration::MAX).await?.confirmed().map(drop)
+    }
+
+    /// Stops the backup with this id. NDB accepts that even if no such backup runs.
+    pub(crate) async fn abort_backup(&mut self, id: u32) -> Result<(), Error> {
+        self.ask(&request("abort backup", &[("id", &id)]), "abort backup reply", QUICK).await?.confirmed().map(drop)
+    }
+
     async fn ask(&mut self, request: &str, header: &str, deadline: Duration) -> Result<Reply, Error> {
         let mut connection = match self.connection.take() {
             Some(connection) => connection,

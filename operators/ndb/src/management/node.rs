@@ -84,6 +84,14 @@ pub enum Group {
 #[display("{}.{}.{}", _0[0], _0[1], _0[2])]
 pub struct Version([u8; 3]);
 
+impl Version {
+    /// Reads a version as in `9.7.2`.
+    pub(crate) fn parse(text: &str) -> Option<Self> {
+        let numbers: Vec<u8> = text.split('.').map(|number| number.parse().ok()).collect::<Option<_>>()?;
+        numbers.try_into().ok().map(Self)
+    }
+}
+
 /// One node in the cluster's configuration.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]

@@ -4,6 +4,7 @@ mod claim;
 mod contact;
 mod pod;
 
+use quorate_backup_controller::cluster as backups;
 use std::{collections::BTreeMap, sync::Arc, time::Duration};
 
 use jiff::Timestamp;
@@ -26,6 +27,7 @@ pub(crate) use claim::{Claim, NodeGroups};
 pub(crate) use pod::{Pod, Program};
 
 use crate::{
+    backups::NdbClusters,
     crd::{Ndb, NdbCluster, Spec},
     engine::{NodeType, Server, data_id},
     keys,
@@ -66,6 +68,8 @@ pub(crate) struct Observed {
     pub replacement: Option<Replacement>,
     /// The PVCs that matter to a replacement.
     pub volumes: Volumes,
+    /// Its Backups and Restores.
+    pub backups: backups::Observed,
     /// Of the Secrets that the spec and the snapshot use, those that exist.
     pub secrets: BTreeMap<String, Arc<Secret>>,
     /// Of the ConfigMaps of init scripts, those that exist.
@@ -176,6 +180,7 @@ pub(crate) struct Observer {
     secrets: References<Secret>,
     config_maps: References<ConfigMap>,
     surroundings: SurroundingsWatch,
+    backups: backups::Observer,
 }
 
 impl Observer {
@@ -189,6 +194,7 @@ impl Observer {
             secrets: controller.references(),
             config_maps: controller.references(),
             surroundings: SurroundingsWatch::new(controller, settings),
+            backups: backups::Observer::new::<NdbClusters>(controller),
         }
     }
 
@@ -198,6 +204,7 @@ impl Observer {
         let mut observed = Observed::new(ndb, self.children.cached(key), now)?;
         self.add_references(writer, ndb, &mut observed, ReadFrom::Cache).await?;
         observed.claims = self.claims.of(key);
+        observed.backups = self.backups.cached(key);
         Ok(self.with_surroundings(key, observed.with_pods(ndb, self.pods.of(key))?))
     }
 
@@ -214,6 +221,9 @@ impl Observer {
             observed.secrets_of_others = writer.list(named).await?.into_iter().flatten().flatten().flatten().collect();
         }
         self.add_references(writer, ndb, &mut observed, ReadFrom::ApiServer).await?;
+        let is_in_use =
+            ndb.spec.as_ref().is_ok_and(|it| it.backup.is_some()) || !ndb.stored_status()?.backup.is_empty();
+        observed.backups = self.backups.live::<NdbClusters>(writer, &Key::of(ndb), &names.resource, is_in_use).await?;
         let labels = [(keys::CLUSTER, names.resource.as_str())];
         let claims = writer.labelled::<PersistentVolumeClaim>(&labels).await?;
         observed.claims = claims.iter().filter_map(Claim::of).map(|(_, claim)| claim).collect();

@@ -32,6 +32,7 @@ pub(super) fn change(plan: &mut Plan, sync: &Sync<'_>) -> Result<(), Wait> {
     if annotations.iter().all(is_recorded) {
         return Ok(());
     }
+    sync.await_holder()?;
     if !set_on_servers(plan, sync, accounts) {
         return Err(Wait::Accounts);
     }

@@ -70,6 +70,8 @@ pub(crate) enum Wait {
     Moved(String),
     #[error("waiting for the replacement of {0} to end")]
     Replacement(String),
+    #[error("waiting for {0} to end")]
+    Held(String),
     #[error("waiting for pod {0} to go")]
     Gone(String),
     #[error("waiting for the management nodes to agree that every node is up")]

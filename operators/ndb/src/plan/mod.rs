@@ -2,6 +2,7 @@
 
 mod accounts;
 mod addition;
+mod backups;
 mod children;
 mod findings;
 mod generated;
@@ -17,6 +18,7 @@ mod teardown;
 mod tests;
 
 use kube::Resource;
+use quorate_backup_controller::crd::Record;
 use quorate_common::{
     FieldError,
     health::{Cause, Reason},
@@ -26,6 +28,7 @@ use quorate_common::{
 };
 use quorate_core::Password;
 
+pub(crate) use backups::situation as backup_situation;
 pub(crate) use children::companions;
 pub(crate) use findings::{Problem, Wait};
 pub(crate) use inputs::resolve;
@@ -63,6 +66,7 @@ pub(crate) struct Intent {
     pub snapshot: Option<Snapshot>,
     pub replacement: Option<Replacement>,
     pub relocation: Option<Relocation>,
+    pub backup: Record,
 }
 
 #[derive(Default)]
@@ -103,7 +107,10 @@ fn with_errors(mut plan: Plan, errors: Vec<FieldError>) -> Plan {
 pub(crate) fn plan(ndb: &Ndb, settings: &Settings, observed: &Observed) -> Plan {
     let (names, stored) = (Names::of(ndb), ndb.status.as_ref().ok());
     let members = status::members(&names, observed, stored.map_or(&[], |it| &it.members));
+    let backups = backups::decide(ndb, observed);
+    let record = backups.as_ref().map(|it| &it.record).or(stored.map(|it| &it.backup.record));
     let intent = Intent {
+        backup: record.cloned().unwrap_or_default(),
         snapshot: observed.snapshot().cloned(),
         replacement: observed.replacement.clone(),
         relocation: stored.and_then(|it| it.relocation.clone()),
@@ -114,6 +121,7 @@ pub(crate) fn plan(ndb: &Ndb, settings: &Settings, observed: &Observed) -> Plan 
     let troubled = troubled.filter(|(_, diagnosis)| !by_ndb.contains(&diagnosis.reason));
     let troubles = troubled.map(|(name, diagnosis)| Problem::Member { name, why: diagnosis.message }).collect();
     let mut plan = Planner { ndb, names, settings, observed, intent, troubles }.plan();
+    backups.into_iter().for_each(|outcome| backups::add(&mut plan, outcome));
 
     let contacts: Vec<_> = observed.servers.pods.iter().map(|pod| (&pod.info, observed.contact(pod))).collect();
     for step in workload::remove_silent_endpoints(&contacts, observed.now) {
@@ -232,6 +240,11 @@ impl Planner<'_> {
         if next == *stored || !((is_finished && !awaits_records) || is_stuck) {
             return plan;
         }
+        let is_only_renumbered = Snapshot { generation: stored.generation, ..next.clone() } == *stored;
+        if let Some(holder) = self.intent.backup.active.as_ref().filter(|_| !is_stuck && !is_only_renumbered) {
+            plan.progress.wait.get_or_insert(Wait::Held(holder.to_string()));
+            return plan;
+        }
         if addition::is_moving_rows(self.observed) {
             (plan.progress.goal, plan.progress.wait) = (None, Some(Wait::Reorganisation));
             plan.steps.remove_if(|step| matches!(step, Step::Custom(Action::Start(_))));
@@ -256,6 +269,7 @@ impl Planner<'_> {
             settings: self.settings,
             observed: self.observed,
             is_first_start: self.has_never_finished(),
+            holder: self.intent.backup.active.as_ref(),
             replacing: self.intent.replacement.as_ref().filter(|it| it.is_under_way()).map(|it| it.pod.as_str()),
         }
     }

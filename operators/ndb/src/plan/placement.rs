@@ -44,7 +44,7 @@ fn relocate(plan: &mut Plan, sync: &Sync<'_>) -> Result<(), Wait> {
 }
 
 fn may_restart(sync: &Sync<'_>) -> Result<(), Wait> {
-    sync.await_replacement()?;
+    sync.await_turn()?;
     restart::agreed_groups(sync).map(drop)
 }
 

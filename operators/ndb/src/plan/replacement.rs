@@ -108,6 +108,10 @@ impl Engine for Sync<'_> {
         if self.observed.polled.views.is_empty() {
             return Verdict::Unknown;
         }
+        let runs = self.observed.pods().any(|it| it.name == pod && is_up(self.observed, it));
+        if let Some(holder) = self.holder.filter(|_| runs) {
+            return Verdict::Unsafe(format!("it is running, and {holder} needs it"));
+        }
         match NodeType::of_pod(pod) {
             Some((_, NodeType::Data, ordinal)) => can_spare_data_node(self, ordinal),
             Some((_, NodeType::Server, ordinal)) => can_spare_server(self.observed, ordinal),

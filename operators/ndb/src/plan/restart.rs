@@ -72,7 +72,7 @@ pub(super) fn next_pod(plan: &mut Plan, sync: &Sync<'_>, node_type: NodeType) ->
     let workload = sync.observed.workload(node_type);
     let outdated: Vec<_> = workload.pods.iter().rev().filter(|pod| workload.is_outdated(pod)).collect();
     if !outdated.is_empty() {
-        sync.await_replacement()?;
+        sync.await_turn()?;
     }
     // Every pod is checked, so that the status names all the pods that block the restart.
     let free: Vec<_> = outdated.iter().filter(|pod| servers::may_go(plan, pod, sync.observed)).collect();
@@ -87,7 +87,7 @@ pub(super) fn next_wave(plan: &mut Plan, sync: &Sync<'_>) -> Result<(), Wait> {
     if sync.redundancy() == 1 || !data.pods.iter().any(|pod| data.is_outdated(pod)) {
         return Ok(());
     }
-    sync.await_replacement()?;
+    sync.await_turn()?;
     let Groups { members, unassigned } = agreed_groups(sync)?;
     let wave = |k: usize| -> Vec<&Pod> {
         members.values().filter_map(|group| group.get(k)).copied().filter(|pod| data.is_outdated(pod)).collect()

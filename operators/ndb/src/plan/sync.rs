@@ -1,5 +1,6 @@
 //! Applies a snapshot to a cluster in the order that an NDB upgrade needs: management nodes, data nodes, servers.
 
+use quorate_backup_controller::crd::Holder;
 use std::time::Duration;
 
 use quorate_common::child::Desired;
@@ -27,6 +28,8 @@ pub(super) struct Sync<'a> {
     pub is_first_start: bool,
     /// The pod that is being replaced.
     pub replacing: Option<&'a str>,
+    /// The Backup or Restore that holds the cluster.
+    pub holder: Option<&'a Holder>,
 }
 
 impl Sync<'_> {
@@ -101,7 +104,7 @@ impl Sync<'_> {
         // another one may be what the new member needs to start.
         let replicas = self.cluster.snapshot.replicas(NodeType::Server).into();
         let is_shrinking = self.observed.servers.set.as_ref().is_some_and(|set| set.replicas > replicas);
-        let scale_in = if is_shrinking { self.await_replacement() } else { Ok(()) };
+        let scale_in = if is_shrinking { self.await_turn() } else { Ok(()) };
         if scale_in.is_ok() {
             self.remove_servers(plan)?;
         }
@@ -186,9 +189,13 @@ impl Sync<'_> {
         }
     }
 
-    /// Fails while a member is being replaced, since no other may be taken down meanwhile.
-    pub(super) fn await_replacement(&self) -> Result<(), Wait> {
-        self.replacing.map_or(Ok(()), |pod| Err(Wait::Replacement(pod.to_owned())))
+    /// Fails while no member may be taken down: while one is being replaced, or a Backup or a Restore needs them all.
+    pub(super) fn await_turn(&self) -> Result<(), Wait> {
+        self.replacing.map_or(self.await_holder(), |pod| Err(Wait::Replacement(pod.to_owned())))
+    }
+
+    pub(super) fn await_holder(&self) -> Result<(), Wait> {
+        self.holder.map_or(Ok(()), |holder| Err(Wait::Held(holder.to_string())))
     }
 
     pub(super) fn redundancy(&self) -> u8 {

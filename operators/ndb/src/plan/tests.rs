@@ -109,7 +109,14 @@ fn deleted(
     let cluster = Cluster::new(&names, &snapshot);
     decide(
         &mut plan,
-        &Sync { cluster: &cluster, settings: &Settings::default(), observed, is_first_start: false, replacing: None },
+        &Sync {
+            cluster: &cluster,
+            settings: &Settings::default(),
+            observed,
+            is_first_start: false,
+            replacing: None,
+            holder: None,
+        },
     );
     let ordinal = |step: &Step| match step {
         Step::Delete { name, .. } => NodeType::of_pod(name).unwrap().2,

@@ -2,6 +2,7 @@
 
 mod config_map;
 mod containers;
+mod jobs;
 mod network_policy;
 mod pod;
 mod scheduling;
@@ -32,6 +33,7 @@ use quorate_common::{
 };
 
 pub(crate) use config_map::config_map;
+pub(crate) use jobs::jobs;
 pub(crate) use network_policy::network_policy;
 pub(crate) use pod::pod_template;
 pub(crate) use services::services;

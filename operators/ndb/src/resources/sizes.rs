@@ -9,7 +9,7 @@ use quorate_mysql::option_file::OptionFile;
 use crate::{
     crd::{Parameters, Spec, small},
     engine::NodeType,
-    parameters::value,
+    parameters::{data_memory, value},
 };
 
 const MEMORY: &str = "memory";
@@ -27,6 +27,9 @@ const PERFORMANCE_SCHEMA: u64 = 250 * M;
 const CONNECTION: u64 = 32 * M;
 /// Room for a server's system tables, its redo log and its binary log.
 const SERVER_VOLUME: u64 = 2 * G;
+/// The memory of the small server with which a backup is verified. Its files need no more than that.
+const TRIAL_SERVER: u64 = 300 * M;
+
 /// The parameters whose values are added to the estimate unchanged, each with NDB's default.
 const SUMMED: [(&str, u64); 10] = [
     ("IndexMemory", 0),
@@ -73,6 +76,25 @@ pub(super) fn volume(spec: &Spec, node_type: NodeType) -> Quantity {
     rounded_up(bytes, G, "Gi")
 }
 
+/// Returns the size of the volume on which a backup is staged. It has room for one data node of each node group.
+pub(super) fn scratch_volume(spec: &Spec) -> Quantity {
+    let usual = volume(spec, NodeType::Data);
+    let size = spec.claim(NodeType::Data).and_then(quantity::requested_storage).unwrap_or(&usual);
+    let bytes = quantity::whole(&size.0).unwrap_or(G).saturating_mul(spec.node_groups().into());
+    rounded_up(bytes.saturating_add(TRIAL_SERVER), M, "Mi")
+}
+
+/// Returns the memory of the cluster in which a backup is verified. Its one data node holds the rows of every group.
+pub(super) fn trial_memory(spec: &Spec) -> Quantity {
+    let parameters = &spec.data_node.config;
+    let others = data_memory(parameters).saturating_mul(u64::from(spec.node_groups()).saturating_sub(1));
+    rounded_up(
+        data_node_memory(parameters).saturating_add(others).saturating_add(MANAGEMENT_NODE + TRIAL_SERVER),
+        M,
+        "Mi",
+    )
+}
+
 /// Returns how many bytes a data node needs for its redo log and the checkpoints of a full `DataMemory`.
 pub(crate) fn least_data_volume(spec: &Spec) -> u64 {
     let parameters = &spec.data_node.config;
@@ -84,10 +106,6 @@ pub(crate) fn least_data_volume(spec: &Spec) -> u64 {
 
 fn rounded_up(bytes: u64, unit: u64, suffix: &str) -> Quantity {
     Quantity(format!("{}{suffix}", bytes.div_ceil(unit).min(LARGEST / unit)))
-}
-
-fn data_memory(parameters: &Parameters) -> u64 {
-    value(parameters, "DataMemory", 98 * M)
 }
 
 fn data_node_memory(parameters: &Parameters) -> u64 {

@@ -84,7 +84,7 @@ pub(super) fn storage(cluster: &Cluster, node_type: NodeType) -> Storage {
 
 /// Returns the spec of a node type's PVCs, or `None` if its files are on an `emptyDir`. A management node has no state
 /// to keep, so it never has a PVC.
-fn claim(cluster: &Cluster, node_type: NodeType) -> Option<PersistentVolumeClaimSpec> {
+pub(super) fn claim(cluster: &Cluster, node_type: NodeType) -> Option<PersistentVolumeClaimSpec> {
     let spec = &cluster.snapshot.spec;
     if node_type == NodeType::Management || spec.claim(node_type).is_some() {
         return spec.claim(node_type).cloned();
@@ -120,7 +120,7 @@ impl Storage {
     }
 }
 
-fn from_secret(secret: &str, keys: &[&str]) -> Volume {
+pub(super) fn from_secret(secret: &str, keys: &[&str]) -> Volume {
     let items = Some(keys.iter().map(|key| item(key, key)).collect());
     let source = SecretVolumeSource { secret_name: Some(secret.to_owned()), items, ..Default::default() };
     Volume { secret: Some(source), ..Volume::default() }

@@ -6,7 +6,7 @@ use crate::engine::{LocalObject, SqlError};
 
 pub(super) const SYSTEM_SCHEMAS: &str = "('mysql', 'sys', 'information_schema', 'performance_schema', 'ndbinfo')";
 /// The accounts on `localhost` that every new data directory gets.
-const SYSTEM_ACCOUNTS: [&str; 7] =
+pub(super) const SYSTEM_ACCOUNTS: [&str; 7] =
     ["mysql.infoschema", "mysql.session", "mysql.sys", ROOT, HEALTH_CHECKER, INSTALLER, COPIER];
 /// A table of `information_schema`, the prefix of its columns, the kind of each row, and which rows count.
 const CATALOGUES: [(&str, &str, &str, &str); 4] = [

@@ -1,6 +1,7 @@
 //! SQL sessions for the operator and the agents. Only the login has a timeout, so the caller must limit the rest.
 
 mod accounts;
+mod catalog;
 mod definitions;
 mod hash;
 mod local_objects;
@@ -16,6 +17,7 @@ use quorate_mysql::{
 };
 
 pub(crate) use accounts::{local_accounts, stored_accounts};
+pub(crate) use catalog::Catalog;
 pub(crate) use definitions::Definition;
 pub(crate) use state::restart_status;
 pub(crate) use statements::{COPIER, HEALTH_CHECKER, INSTALLER, OPERATOR, ROOT};

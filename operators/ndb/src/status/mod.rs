@@ -4,6 +4,7 @@ mod members;
 mod outage;
 
 use itertools::Itertools;
+use quorate_backup_controller::cluster::{self as backups, Reported};
 use quorate_common::{
     NewEvent, Readiness,
     conditions::{self, Condition, Conditions},
@@ -13,6 +14,7 @@ use quorate_common::{
 pub(crate) use members::members;
 
 use crate::{
+    backups::NdbClusters,
     crd::{Ndb, Status},
     engine::NodeType,
     names::Names,
@@ -24,10 +26,11 @@ use crate::{
     snapshot::Snapshot,
 };
 
-const UP_TO_DATE: &str = "UpToDate";
+pub(crate) const UP_TO_DATE: &str = "UpToDate";
 const DURABLE: &str = "Durable";
 /// The reason for an `emptyDir` that the user asked for, which needs no Warning.
 const EPHEMERAL: &str = "EphemeralStorage";
+const EMPTY_DIR: &str = "EmptyDir";
 /// The reason for a wait for a pod while nothing is being changed.
 const POD_NOT_READY: &str = "PodNotReady";
 const SYNC_ERROR: &str = "SyncError";
@@ -46,13 +49,23 @@ pub(crate) fn shows_error(status: &Status) -> bool {
     error(status).is_some()
 }
 
+/// Whether the data nodes or the servers have no claims.
+pub(crate) fn shows_empty_dirs(status: &Status) -> bool {
+    status.condition(DURABLE).is_some_and(|it| [EPHEMERAL, EMPTY_DIR].contains(&it.reason.as_str()))
+}
+
+/// Returns the problems that keep the spec from taking effect. A Backup that cannot be created does not.
+fn sync_problems(plan: &Plan) -> impl Iterator<Item = &Problem> {
+    plan.problems.iter().filter(|it| !matches!(it, Problem::Common(it) if backups::concerns_backups::<NdbClusters>(it)))
+}
+
 pub(crate) fn is_first_start(status: &Status) -> bool {
     status.processed_generation.is_none()
 }
 
 /// Returns the snapshot's generation if it is fully applied.
 pub(crate) fn finished(plan: &Plan) -> Option<i64> {
-    let is_done = plan.problems.is_empty() && plan.progress.wait.is_none();
+    let is_done = sync_problems(plan).next().is_none() && plan.progress.wait.is_none();
     plan.intent.snapshot.as_ref().filter(|_| is_done).map(|snapshot| snapshot.generation)
 }
 
@@ -64,7 +77,9 @@ pub(crate) fn report(ndb: &Ndb, previous: &Status, observed: &Observed, plan: &P
     let sync = sync_state(ndb, previous, observed, plan, &members);
     let up_to_date = match finished {
         Some(generation) => Cause::new(SYNC_SUCCESS, success(generation)),
-        None => sync.waiting.clone().filter(|_| plan.problems.is_empty()).unwrap_or_else(|| sync_error(plan)),
+        None => {
+            sync.waiting.clone().filter(|_| sync_problems(plan).next().is_none()).unwrap_or_else(|| sync_error(plan))
+        }
     };
     let health = Health {
         unavailable: outage::outage(snapshot, observed, previous),
@@ -100,7 +115,12 @@ pub(crate) fn report(ndb: &Ndb, previous: &Status, observed: &Observed, plan: &P
     let is_generated = snapshot.is_some_and(|it| it.spec.servers().root_password_secret_name.is_none());
     let [available, rest @ ..] = health.conditions(&conditions);
     let up_to_date = conditions.state(UP_TO_DATE, finished.is_some(), up_to_date.reason, &up_to_date.message);
+    let backups = match plan::backup_situation(ndb, previous, observed).filter(|_| !ndb.is_terminating()) {
+        Some(situation) => backups::report(&situation, plan.intent.backup.clone(), &previous.conditions, &conditions),
+        None => Reported::unchanged(&previous.backup, &previous.conditions),
+    };
     let status = Status {
+        backup: backups.status,
         observed_generation: ndb.metadata.generation,
         processed_generation: finished.or(previous.processed_generation),
         ready_management_nodes: ready(NodeType::Management),
@@ -114,11 +134,16 @@ pub(crate) fn report(ndb: &Ndb, previous: &Status, observed: &Observed, plan: &P
         replacement: plan.intent.replacement.clone(),
         relocation: plan.intent.relocation.clone(),
         notes: notes.iter().map(|note| note.message.clone()).collect(),
-        conditions: [up_to_date, available, durable].into_iter().chain(rest).chain(redundant).collect(),
+        conditions: [up_to_date, available, durable]
+            .into_iter()
+            .chain(rest)
+            .chain(redundant)
+            .chain(backups.condition)
+            .collect(),
         // A snapshot that this version cannot read is left as it is.
         snapshot: plan.intent.snapshot.as_ref().map(Snapshot::to_json).or_else(|| previous.snapshot.clone()),
     };
-    let events = events(previous, &status, &plan.problems).into_iter().chain(warnings).collect();
+    let events = events(previous, &status, &plan.problems).into_iter().chain(warnings).chain(backups.events).collect();
     (status, events)
 }
 
@@ -157,7 +182,7 @@ fn sync_state(ndb: &Ndb, previous: &Status, observed: &Observed, plan: &Plan, me
         Cause::new(reason, message)
     });
     let idle = members.statuses.iter().find(|it| it.state != MemberState::Serving);
-    let unready = (plan.problems.iter().find_map(cause))
+    let unready = (sync_problems(plan).find_map(cause))
         .or(waiting.clone())
         .or(idle.map(|member| Cause::new(POD_NOT_READY, format!("pod {} does not serve", member.name))))
         .or((finished(plan) != ndb.metadata.generation).then(|| Cause::new(SYNC_ERROR, "the spec is not in effect")));
@@ -165,7 +190,7 @@ fn sync_state(ndb: &Ndb, previous: &Status, observed: &Observed, plan: &Plan, me
 }
 
 fn sync_error(plan: &Plan) -> Cause {
-    Cause::new(SYNC_ERROR, plan.problems.iter().map(line).join("\n"))
+    Cause::new(SYNC_ERROR, sync_problems(plan).map(line).join("\n"))
 }
 
 /// Returns a problem as `Degraded` gives it, unless it is a member's diagnosis, which that has anyway.
@@ -202,7 +227,7 @@ fn storage_risk(ndb: &Ndb, snapshot: Option<&Snapshot>, observed: &Observed) -> 
     if !risks.is_empty() {
         let is_wanted = plan::asks_for_empty_dirs(ndb);
         risks.extend(is_wanted.then(|| format!("first remove the annotation {}", crate::keys::EPHEMERAL)));
-        return Some((if is_wanted { EPHEMERAL } else { "EmptyDir" }, risks.join("\n")));
+        return Some((if is_wanted { EPHEMERAL } else { EMPTY_DIR }, risks.join("\n")));
     }
     if let Some(name) = parameters::keeping_rows_off_the_volume(&spec.data_node.config) {
         let message =

@@ -11,7 +11,7 @@ use super::{remedy::*, *};
 use crate::fixtures::{seeded, yaml};
 
 static SCHEMA: LazyLock<Value> =
-    LazyLock::new(|| json!(crate::crd())["spec"]["versions"][0]["schema"]["openAPIV3Schema"].take());
+    LazyLock::new(|| json!(crate::crd::definition())["spec"]["versions"][0]["schema"]["openAPIV3Schema"].take());
 
 static RULES: LazyLock<CompiledSchema> = LazyLock::new(|| compile_schema(&SCHEMA));
 
@@ -237,7 +237,7 @@ fn the_data_nodes_cannot_be_left_out() {
 
 #[test]
 fn kubectl_can_apply_the_crd() {
-    let bytes = quorate_common::manifest::to_yaml(&crate::crd()).unwrap().len();
+    let bytes = quorate_common::manifest::to_yaml(&crate::crd::definition()).unwrap().len();
     assert!(bytes < 200 * 1024, "{bytes} bytes");
 }
 

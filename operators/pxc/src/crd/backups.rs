@@ -6,15 +6,13 @@ use k8s_openapi::{
 };
 use quorate_backup_controller::{
     ONE_SOURCE,
-    crd::{BackupSource, BackupStatus, Pitr, RestoreStatus, definition},
+    crd::{BackupSource, BackupStatus, HAS_STORAGE, Pitr, RestoreStatus, definition},
 };
 use quorate_common::schema::{embedded, open};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 const HAS_CLUSTER: (&str, &str) = ("has(self.pxcCluster) && self.pxcCluster != ''", "name the cluster in pxcCluster");
-const HAS_STORAGE: (&str, &str) =
-    ("has(self.storageName) && self.storageName != ''", "name one of the cluster's storages in storageName");
 
 /// What to back up, and where to. It cannot change.
 #[allow(clippy::duplicated_attributes, reason = "several columns have the same type")]

@@ -1,14 +1,10 @@
 //! The pods of the Jobs that take and restore backups, and of the collector.
 
-use k8s_openapi::{
-    api::core::v1::{
-        ConfigMapProjection, Container, PersistentVolumeClaimSpec, PodSpec, ProjectedVolumeSource,
-        ResourceRequirements, SecretProjection, Volume, VolumeProjection,
-    },
-    apimachinery::pkg::api::resource::Quantity,
+use k8s_openapi::api::core::v1::{
+    ConfigMapProjection, Container, PodSpec, ProjectedVolumeSource, SecretProjection, Volume, VolumeProjection,
 };
-use quorate_backup_controller::{Staging, Target};
-use quorate_common::parts::{empty_dir, mount, words};
+use quorate_backup_controller::{Staging, Target, pods};
+use quorate_common::parts::{empty_dir, words};
 
 use super::{
     Storage, given,
@@ -24,21 +20,7 @@ use crate::{
 
 /// Builds a pod that runs the agent's task in this operator's own image.
 pub(crate) fn agent_pod(settings: &Settings) -> PodSpec {
-    // A ResourceQuota refuses a pod without these. The agent's memory does not grow with the data.
-    let amounts = |cpu: &str, memory: &str| {
-        Some([("cpu", cpu), ("memory", memory)].map(|(name, it)| (name.to_owned(), Quantity(it.to_owned()))).into())
-    };
-    let agent = Container {
-        resources: Some(ResourceRequirements {
-            requests: amounts("20m", "96Mi"),
-            limits: amounts("2", "512Mi"),
-            claims: None,
-        }),
-        image: Some(settings.init_image.clone()),
-        image_pull_policy: Some("IfNotPresent".to_owned()),
-        command: Some(words([layout::AGENT_IN_IMAGE, "job"])),
-        ..Container::default()
-    };
+    let agent = pods::agent(&settings.init_image, layout::AGENT_IN_IMAGE);
     PodSpec {
         containers: vec![agent],
         image_pull_secrets: settings.hosting.pull_secrets_after(&[]),
@@ -54,9 +36,9 @@ pub(crate) fn backup_target(cluster: &Cluster) -> Target {
     Target {
         settings: cluster.spec.backup.clone(),
         members: (0..cluster.database.size).map(host).collect(),
-        engine: None,
         pod,
         staging: staging(cluster),
+        ..Target::default()
     }
 }
 
@@ -81,13 +63,8 @@ fn staging(cluster: &Cluster) -> Option<Staging> {
             (empty_dir("tmp"), "/tmp"),
         ],
     );
-    let claim = PersistentVolumeClaimSpec {
-        storage_class_name: data.storage_class_name.clone(),
-        access_modes: data.access_modes.clone(),
-        resources: data.resources.clone(),
-        ..PersistentVolumeClaimSpec::default()
-    };
-    Some(Staging { image: section.image.clone(), claim, mount_path: layout::DATA, pod })
+    let (image, claim) = (section.image.clone(), pods::claim_like(data));
+    Some(Staging { image, claim, mount_path: layout::DATA, pod, ..Staging::default() })
 }
 
 /// Builds a pod with the database's privileges, which may run on the database's machines.
@@ -108,13 +85,7 @@ fn like_the_database(cluster: &Cluster, mut containers: Vec<Container>) -> PodSp
 }
 
 fn add_volumes<const N: usize>(pod: &mut PodSpec, volumes: [(Volume, &str); N]) {
-    let mounts = volumes.iter().map(|(volume, path)| mount(&volume.name, path)).collect();
-    pod.containers
-        .iter_mut()
-        .take(1)
-        .zip([mounts])
-        .for_each(|(container, mounts)| container.volume_mounts = Some(mounts));
-    pod.volumes = Some(volumes.into_iter().map(|(volume, _)| volume).collect());
+    volumes.into_iter().for_each(|(volume, path)| pods::add_volume(pod, volume, path));
 }
 
 /// The Secret also holds the nodes' private key, which no Job needs.

@@ -2,13 +2,14 @@
 //!
 //! Each readiness check triggers a role probe, and during a failover the operator triggers more. `probe` runs the
 //! sidecar, and `check` is the exec probe that calls it. `action` serves one custom command from inside the user's
-//! image, where `install` has copied the agent.
+//! image, where `install` has copied the agent. `job` runs there too, for a backup or a restore.
 
 mod action;
 mod etcd;
 mod events;
 mod handler;
 mod hold;
+mod job;
 mod redis;
 mod reporter;
 mod sidecar;
@@ -25,6 +26,7 @@ use quorate_agent::{Main, files::install, until_terminated};
 
 pub(crate) use handler::Builtin;
 pub use hold::Hold;
+pub(crate) use job::{Commands, DATA_DIRECTORY, TARGET_HOST};
 pub use reporter::Reporter;
 pub(crate) use sidecar::{CHECK_PATH, FRESH, NEWS_PATH, RELEASE, REPORT_PATH};
 
@@ -48,6 +50,8 @@ enum Command {
         #[arg(last = true, required = true)]
         command: Vec<String>,
     },
+    /// Do the task of a Backup's or a Restore's Job
+    Job,
     /// Copy this program to PATH
     Install { path: PathBuf },
 }
@@ -55,13 +59,24 @@ enum Command {
 /// Runs `rsm-agent` with the arguments of this process.
 pub fn main() -> ExitCode {
     let command = Command::parse();
-    Main { name: "rsm-agent", writes_termination_message: false, awaits_blocking_tasks: true }
-        .run(async { until_terminated(execute(command)).await?.unwrap_or(Ok(ExitCode::SUCCESS)) })
+    Main {
+        name: "rsm-agent",
+        writes_termination_message: false,
+        awaits_blocking_tasks: !matches!(command, Command::Job),
+    }
+    .run(async {
+        match command {
+            // It reports a signal as its task's failure.
+            Command::Job => execute(command).await,
+            _ => until_terminated(execute(command)).await?.unwrap_or(Ok(ExitCode::SUCCESS)),
+        }
+    })
 }
 
 async fn execute(command: Command) -> anyhow::Result<ExitCode> {
     match command {
         Command::Check { port } => return sidecar::check(port).await,
+        Command::Job => return Ok(quorate_backup::job::run(&job::Actions::new()?).await),
         Command::Probe(flags) => sidecar::serve(*flags).await?,
         Command::Action { port, command } => action::serve(port, command.join(" ")).await?,
         Command::Install { path } => install(&std::env::current_exe()?, &path)?,

@@ -10,7 +10,7 @@ use super::{MAX_NAME_LENGTH, ReplicatedStateMachine};
 use crate::validate::remedy;
 
 /// The CustomResourceDefinition of `ReplicatedStateMachine`.
-pub fn definition() -> CustomResourceDefinition {
+pub(crate) fn definition() -> CustomResourceDefinition {
     let name = format!(
         "size(self.metadata.name) <= {MAX_NAME_LENGTH} && self.metadata.name.matches('^[a-z]([-a-z0-9]*[a-z0-9])?$')"
     );
@@ -18,7 +18,7 @@ pub fn definition() -> CustomResourceDefinition {
     let one_source = "!has(self.valueFrom) || !has(self.value) || self.value == ''";
     let names_secret = "!has(self.generatePassword) || !self.generatePassword \
                         || (has(self.password.valueFrom) && has(self.password.valueFrom.secretKeyRef))";
-    let rules: [(&[&str], &str, &str); 9] = [
+    let rules: [(&[&str], &str, &str); 10] = [
         (&[], &name, &name_remedy),
         (&["spec", "roles"], "size(self) == 0 || self.exists(role, role.isLeader)", remedy::LEADER),
         (
@@ -34,6 +34,7 @@ pub fn definition() -> CustomResourceDefinition {
             remedy::HANDLER,
         ),
         (&["spec", "roleProbe", "builtinHandlerName"], "self in ['', 'etcd', 'redis']", remedy::BUILTIN),
+        (&["spec", "backup"], "has(self.format) && has(self.backupAction) && has(self.restoreAction)", remedy::BACKUP),
         (&["spec", "credential"], names_secret, remedy::SECRET),
         (&["spec", "credential", "username"], one_source, remedy::ONE_SOURCE),
         (&["spec", "credential", "password"], one_source, remedy::ONE_SOURCE),
@@ -48,7 +49,8 @@ mod tests {
 
     #[test]
     fn kubectl_can_apply_it() {
-        let bytes = quorate_common::manifest::to_yaml(&definition()).unwrap().len();
+        // kubectl stores it as JSON in an annotation, and those may have 256 KiB in all.
+        let bytes = serde_json::json!(definition()).to_string().len();
         assert!(bytes < 200 * 1024, "{bytes} bytes");
     }
 }

@@ -1,5 +1,6 @@
 //! The `ReplicatedStateMachine` resource. Doc comments here are what `kubectl explain` shows.
 
+mod backups;
 mod definition;
 mod status;
 
@@ -15,7 +16,11 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use strum::{AsRefStr, Display};
 
-pub use definition::definition;
+pub(crate) use backups::{
+    BackupSettings, BackupSpec, ReplicatedStateMachineBackup, ReplicatedStateMachineRestore, RestoreSpec,
+    backup_definition, restore_definition,
+};
+pub(crate) use definition::definition;
 pub(crate) use status::{Cause, JobType, MemberStatus, Membership, Operation, Phase, Purpose, Status, Switchover};
 
 /// The index of a pod in its StatefulSet.
@@ -115,6 +120,9 @@ pub(crate) struct Spec {
 
     /// When the members' claims are deleted. By default, never.
     pub persistent_volume_claim_retention_policy: Option<RetentionPolicy>,
+    /// How backups are taken and restored, where they go, and when. Editing it restarts no pod.
+    #[schemars(transform = quorate_backup_controller::crd::native::settings_schema)]
+    pub backup: Option<Box<BackupSettings>>,
 }
 
 #[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
@@ -258,10 +266,10 @@ impl Reconfiguration {
 /// A command, and the image that it runs in.
 #[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
 pub(crate) struct Action {
-    /// The image. Without one, a membership action borrows another's; the last resort is the image of the
-    /// template's first container.
+    /// The image. Without one, a membership or backup action borrows another's; the last resort is the image of the
+    /// template's first container. The three backup actions must have the same.
     pub image: Option<String>,
-    /// For a membership action, the program and its arguments. For a probe, words of a shell command.
+    /// The program and its arguments or, for a probe, words of a shell command.
     #[schemars(length(min = 1))]
     pub command: Vec<String>,
 }

@@ -1,5 +1,6 @@
 //! The status, which is also where the operator stores the state that it needs after a restart.
 
+use quorate_backup_controller::crd::ClusterStatus;
 use std::collections::BTreeMap;
 
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
@@ -51,9 +52,12 @@ pub(crate) struct Status {
     pub switchover: Option<Switchover>,
     /// The current or last replacement of a member.
     pub replacement: Option<Replacement>,
+    /// The state of its backups and restores.
+    #[serde(default, skip_serializing_if = "ClusterStatus::is_empty")]
+    pub backup: ClusterStatus,
     /// What the spec asks for and does not get.
     pub notes: Vec<String>,
-    /// Ready, Available, Progressing, Degraded and Redundant.
+    /// Ready, Available, Progressing, Degraded, Redundant and BackupHealthy.
     #[schemars(extend("x-kubernetes-list-type" = "map", "x-kubernetes-list-map-keys" = ["type"]))]
     pub conditions: Vec<Condition>,
 }

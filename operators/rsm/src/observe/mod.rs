@@ -10,6 +10,7 @@ mod secret;
 use jiff::Timestamp;
 use k8s_openapi::api::{apps::v1::StatefulSet, policy::v1::PodDisruptionBudget};
 use kube::{Resource, ResourceExt, api::ListParams, core::Selector, runtime::watcher};
+use quorate_backup_controller::cluster as backups;
 use quorate_common::{
     Cache, Controller, Error, Key, ResultExt, SelectorCache, Stored, Writer,
     child::{self, ChildCaches, Children, Kind},
@@ -30,6 +31,7 @@ use secret::SecretChecks;
 
 use crate::{
     Settings,
+    backups::StateMachines,
     crd::ReplicatedStateMachine,
     keys,
     resources::{BUDGET, CONFIG_MAP, SERVICE, STATEFUL_SET},
@@ -57,8 +59,10 @@ pub(crate) struct Observed {
     pub around: Surroundings,
     /// The PVCs that it owns or that may be its members'.
     pub claims: Vec<Claim>,
-    /// The PVCs that a replacement depends on.
+    /// The PVCs that a replacement or a Restore depends on.
     pub volumes: Volumes,
+    /// Its Backups and Restores.
+    pub backups: backups::Observed,
     /// Whether it asks for a generated password, and that Secret does not exist.
     pub lacks_secret: bool,
     /// What may surprise the user about the password.
@@ -145,6 +149,7 @@ pub(crate) struct Observer {
     foreign_budgets: SelectorCache<Selector>,
     surroundings: SurroundingsWatch,
     job_logs: JobLogs,
+    backups: backups::Observer,
     compatibility_mode: bool,
 }
 
@@ -172,6 +177,7 @@ impl Observer {
             }),
             surroundings: SurroundingsWatch::new(controller, &settings.machines),
             job_logs: JobLogs::new(controller),
+            backups: backups::Observer::new::<StateMachines>(controller),
             compatibility_mode: settings.compatibility_mode,
         }
     }
@@ -183,6 +189,7 @@ impl Observer {
         let mut observed = Observed::new(rsm, now, children, self.jobs.of(&key))?;
         observed.set_pods(self.pods.of(&key));
         observed.claims = self.claims.matching(&key, claim::concerning(rsm));
+        observed.backups = self.backups.cached(&key);
         Ok(self.with_surroundings(&key, observed))
     }
 
@@ -230,6 +237,9 @@ impl Observer {
         let (children, jobs) =
             futures::try_join!(self.children.live(writer, &key, wanted), self.live_jobs(writer, rsm))?;
         let mut observed = Observed::new(rsm, now, children, jobs)?;
+        let is_in_use = rsm.spec.as_ref().is_ok_and(|it| it.backup.is_some())
+            || rsm.status.as_ref().is_ok_and(|it| !it.backup.is_empty());
+        observed.backups = self.backups.live::<StateMachines>(writer, &key, &rsm.name_any(), is_in_use).await?;
         observed.reread_pods(writer).await?;
         observed.lacks_secret = self.secrets.is_missing(writer, rsm).await?;
         observed.password_note = self.secrets.note(rsm);
@@ -242,7 +252,9 @@ impl Observer {
     async fn live_claims(&self, writer: &Writer, rsm: &Rsm, lacks_secret: bool) -> Result<Vec<Claim>, Error> {
         let mut claims = self.claims.matching(&Key::of(rsm), claim::concerning(rsm));
         let membership = rsm.status.as_ref().ok().and_then(|status| status.membership.as_ref());
-        let deletes_some = rsm.is_terminating() || membership.is_some_and(|it| !it.claims_to_delete.is_empty());
+        let is_restoring = rsm.status.as_ref().is_ok_and(|status| status.backup.record.installing().is_some());
+        let deletes_some =
+            is_restoring || rsm.is_terminating() || membership.is_some_and(|it| !it.claims_to_delete.is_empty());
         if let Some(spec) = rsm.spec.as_ref().ok().filter(|_| deletes_some || lacks_secret) {
             let (name, listed) = (rsm.name_any(), claim::list(writer, spec).await?);
             claims.retain(|old| old.made_for(&name, spec).is_none() && listed.iter().all(|new| new.name != old.name));

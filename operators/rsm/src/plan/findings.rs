@@ -25,6 +25,10 @@ pub(crate) enum Activity {
     Updating { outdated: usize, unhealthy: Vec<String> },
     #[error("{0}")]
     Replacing(String),
+    #[error("Restore {name} is being installed: {stage}")]
+    Restoring { name: String, stage: String },
+    #[error("{change}; that waits for {holder}")]
+    Held { change: Box<Activity>, holder: String },
 }
 
 fn waiting_for(pods: &[String]) -> String {
@@ -39,11 +43,13 @@ impl Activity {
             Self::HandingOver { .. } | Self::Updating { .. } => "Updating",
             Self::AboutToSwitch | Self::SwitchingOver { .. } => "SwitchingOver",
             Self::Replacing(_) => "Replacing",
+            Self::Restoring { .. } => "Restoring",
+            Self::Held { change, .. } => change.reason(),
         }
     }
 
     pub(crate) fn changes_size(&self) -> bool {
-        matches!(self, Self::Scaling { .. } | Self::Joining { .. } | Self::Leaving { .. })
+        matches!(self, Self::Scaling { .. } | Self::Joining { .. } | Self::Leaving { .. } | Self::Restoring { .. })
     }
 }
 
@@ -80,6 +86,8 @@ pub(crate) enum Problem {
     JobFailed { step: JobType, pod: String, job: String, failure: Option<String> },
     #[error("Job {job} has not started, because {obstacle}")]
     JobNotStarted { job: String, obstacle: String },
+    #[error("a Restore must delete PVC {0}, which the StatefulSet did not create; delete it yourself")]
+    ForeignClaim(String),
     #[error("{}", .0.message)]
     Replacement(Cause),
 }

@@ -1,5 +1,6 @@
 //! Decides what to do next. Everything here is a pure function of the spec, the record and what was observed.
 
+mod backups;
 mod budget;
 mod children;
 mod claims;
@@ -13,18 +14,22 @@ mod password;
 mod record;
 mod repair;
 mod replacement;
+mod restore;
 mod rollout;
 mod scaling;
 mod switchover;
 #[cfg(test)]
 mod tests;
 
+use quorate_backup_controller::crd::HolderKind;
 use quorate_common::reconcile::{self, StepId};
 
+pub(crate) use backups::situation as backup_situation;
 pub(crate) use children::{first_children, names as child_names, teardown};
 pub(crate) use findings::{Activity, Problem};
 pub(crate) use record::Record;
 pub(crate) use replacement::candidates;
+pub(crate) use restore::claims_to_read as claims_of_restore;
 
 use crate::{
     crd::Status,
@@ -46,17 +51,22 @@ type Step = reconcile::Step<NewSecret>;
 pub(crate) fn idle(rsm: &Rsm, status: &Status, observed: &Observed) -> Plan {
     let mut plan = Plan::new(Record::of(status));
     claims::release_kept(&mut plan, rsm, observed);
+    backups::plan(&mut plan, rsm, false, observed);
     plan
 }
 
 /// Returns the plan for an RSM whose spec is valid.
-pub(crate) fn plan(group: &Group, status: &Status, observed: &Observed) -> Plan {
-    let plan = Plan::new(Record::of(status));
+pub(crate) fn plan(rsm: &Rsm, group: &Group, status: &Status, observed: &Observed) -> Plan {
+    let mut plan = Plan::new(Record::of(status));
     if let Some(foreign) = observed.children.made_by_another_operator(group.uid) {
         return plan.with_problems([foreign]);
     }
     let mut workload = Workload::new(group, observed.stateful_set.as_ref(), plan.intent.is_initialized());
-    if status.replacement.as_ref().is_some_and(|replacement| replacement.is_under_way()) {
+    let obstacle = restore::obstacle(group, &workload, observed);
+    backups::plan(&mut plan, rsm, obstacle.is_none(), observed);
+    let holder = plan.intent.backup.holds_back_changes();
+    plan.problems.extend(obstacle.filter(|_| holder.is_some_and(|it| it.kind == HolderKind::Restore)));
+    if holder.is_some() || status.replacement.as_ref().is_some_and(|replacement| replacement.is_under_way()) {
         workload.hold_rolling_update();
     }
     let mut planner = Planner {
@@ -71,19 +81,26 @@ pub(crate) fn plan(group: &Group, status: &Status, observed: &Observed) -> Plan 
         replacement_steps: Vec::new(),
         plan: Plan { finalizer: Some(keys::FINALIZER), ..plan },
     };
-    planner.initialize();
+    planner.restore();
+    let is_restoring = planner.is_restoring();
+    if !is_restoring {
+        planner.initialize();
+    }
     planner.is_synced = planner.is_stateful_set_synced();
-    let replacing = planner.replace();
-    if !planner.switch_over() {
+    let replacing = if is_restoring { None } else { planner.replace() };
+    if !is_restoring && !planner.switch_over() {
         planner.scale();
     }
     planner.roll_out();
     planner.remove_stranded_pods();
-    planner.delete_claims();
+    if !is_restoring {
+        planner.delete_claims();
+    }
     if let Some(progress) = replacing {
         planner.report_replacement(progress);
     }
 
+    planner.report_holder();
     planner.own_claims();
     planner.label_claims();
     planner.converge_children();

@@ -1,5 +1,6 @@
 //! The part of the status that records decisions, and how it is filled in while a group first starts.
 
+use quorate_backup_controller::crd::Record as BackupRecord;
 use quorate_common::replacement::Replacement;
 
 use super::{Activity, Planner};
@@ -15,6 +16,7 @@ pub(crate) struct Record {
     pub membership: Membership,
     pub switchover: Option<Switchover>,
     pub replacement: Option<Replacement>,
+    pub backup: BackupRecord,
 }
 
 impl Record {
@@ -26,6 +28,7 @@ impl Record {
             membership: status.membership.clone().unwrap_or_else(founders),
             switchover: status.switchover.clone(),
             replacement: status.replacement.clone(),
+            backup: status.backup.record.clone(),
         }
     }
 
@@ -35,6 +38,7 @@ impl Record {
         status.membership = Some(self.membership.clone());
         status.switchover = self.switchover.clone();
         status.replacement = self.replacement.clone();
+        status.backup.record = self.backup.clone();
     }
 
     /// The record of a group that `replicas` pods are about to found.
@@ -76,6 +80,6 @@ impl Planner<'_> {
         if self.group.spec.replicas == 0 && !job.is_some_and(|job| job.state == JobState::Running) {
             return 0;
         }
-        membership.pods()
+        if self.is_restoring() { self.may_run_founder().into() } else { membership.pods() }
     }
 }

@@ -36,7 +36,7 @@ impl<'a> Planner<'a> {
         let whole = members.iter().map(|member| member.ordinal).eq(0..self.group.spec.replicas);
         let calm = whole && self.is_at_size() && membership.operations().next().is_none() && self.may_start_job();
         let mut pods = match strategy {
-            Some(strategy) if calm => next_pods(roster, strategy, &revision),
+            Some(strategy) if calm && !self.is_held() => next_pods(roster, strategy, &revision),
             Some(_) => broken_pods(roster, &revision),
             None => self.blocking_kubernetes(roster, &revision),
         };

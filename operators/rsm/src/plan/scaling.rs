@@ -25,6 +25,7 @@ impl Planner<'_> {
             // Joins come first, because a leave needs the lower ordinals healthy.
             match membership.left.iter().copied().filter(|ordinal| *ordinal < replicas).min() {
                 Some(returning) => self.open_join(returning),
+                None if self.is_held() => {}
                 None if membership.members < replicas => self.grow(),
                 None if membership.members > replicas => self.shrink(),
                 None => {}

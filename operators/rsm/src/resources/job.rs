@@ -2,7 +2,7 @@
 
 use k8s_openapi::api::{
     batch::v1::{Job, JobSpec},
-    core::v1::{Affinity, Container, PodSpec, PodTemplateSpec},
+    core::v1::{Affinity, Container, EnvVar, PodSpec, PodTemplateSpec},
 };
 use kube::api::ObjectMeta;
 use quorate_common::{
@@ -13,6 +13,7 @@ use quorate_common::{
 
 use super::{CREDENTIAL, IF_NOT_PRESENT, credential_variables, labels, metadata, restrictions};
 use crate::{
+    agent::TARGET_HOST,
     crd::{Action, JobType, Operation, Ordinal, Purpose},
     group::{Group, Labels},
     keys,
@@ -50,18 +51,12 @@ pub(crate) struct Order<'a> {
 
 pub(crate) fn job(group: &Group, order: Order) -> Desired {
     let Order { name, job, action, purpose, leader, target } = order;
-    let mut env = vec![
-        variable("KB_RSM_LEADER_HOST", group.host(leader)),
-        variable("KB_RSM_SERVICE_PORT", group.service_port().unwrap_or(0)),
-        variable("KB_RSM_TARGET_HOST", group.host(target)),
-    ];
-    env.extend(credential_variables(group, CREDENTIAL));
     let container = Container {
         name: job.to_string(),
         image: Some(image(group, job).to_owned()),
         image_pull_policy: Some(IF_NOT_PRESENT.to_owned()),
         command: Some(action.command.clone()),
-        env: Some(env),
+        env: Some(environment(group, leader, target)),
         resources: given(group.settings.action_resources.clone()),
         termination_message_policy: Some("FallbackToLogsOnError".to_owned()),
         security_context: restrictions(group, image(group, job)),
@@ -115,6 +110,17 @@ pub(crate) fn job(group: &Group, order: Order) -> Desired {
         }),
         status: None,
     })
+}
+
+/// Returns the variables that every action gets.
+pub(super) fn environment(group: &Group, leader: Ordinal, target: Ordinal) -> Vec<EnvVar> {
+    let mut env = vec![
+        variable("KB_RSM_LEADER_HOST", group.host(leader)),
+        variable("KB_RSM_SERVICE_PORT", group.service_port().unwrap_or(0)),
+        variable(TARGET_HOST, group.host(target)),
+    ];
+    env.extend(credential_variables(group, CREDENTIAL));
+    env
 }
 
 fn image<'a>(group: &Group<'a>, job: JobType) -> &'a str {

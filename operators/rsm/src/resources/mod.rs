@@ -1,5 +1,6 @@
 //! Builds the child objects of a ReplicatedStateMachine (RSM), with one file for each kind.
 
+pub(crate) mod backups;
 pub(crate) mod budget;
 pub(crate) mod defaults;
 pub(crate) mod env;

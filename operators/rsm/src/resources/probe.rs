@@ -25,9 +25,9 @@ pub(crate) const PROBERS: [&str; 2] = [SIDECAR, "kb-checkrole"];
 pub(crate) const INSTALLER: &str = "role-agent-installer";
 pub(crate) const VOLUME: &str = "role-agent";
 
-const AGENT: &str = "/rsm-agent";
-const MOUNT_PATH: &str = "/role-probe";
-const INSTALLED_AGENT: &str = "/role-probe/agent";
+pub(crate) const AGENT: &str = "/rsm-agent";
+pub(super) const MOUNT_PATH: &str = "/role-probe";
+pub(super) const INSTALLED_AGENT: &str = "/role-probe/agent";
 const CHECK_PORT_NAME: &str = "probe-grpc-port";
 const FIRST_ACTION_PORT: i32 = 36501;
 
@@ -93,10 +93,7 @@ pub(super) fn inject(group: &Group, probe: &RoleProbe, agent: &str, pod: &mut Po
         return;
     }
     pod.volumes.get_or_insert_default().push(empty_dir(VOLUME));
-    pod.init_containers.get_or_insert_default().push(Container {
-        volume_mounts: Some(vec![mount(VOLUME, MOUNT_PATH)]),
-        ..agent_container(group, agent, INSTALLER, words(["install", INSTALLED_AGENT]))
-    });
+    pod.init_containers.get_or_insert_default().push(installer(group, agent));
     for (index, (action, port)) in probe.custom_handler.iter().zip(&group.action_ports).enumerate() {
         pod.containers.push(action_container(group, index, action, *port));
     }
@@ -194,6 +191,14 @@ fn action_container(group: &Group, index: usize, action: &Action, port: i32) -> 
         env: Some(credential_variables(group, CREDENTIAL)).filter(|env| !env.is_empty()),
         volume_mounts: Some(vec![mount(VOLUME, MOUNT_PATH)]),
         ..Container::default()
+    }
+}
+
+/// Builds the init container that copies the agent into the volume [`VOLUME`].
+pub(super) fn installer(group: &Group, image: &str) -> Container {
+    Container {
+        volume_mounts: Some(vec![mount(VOLUME, MOUNT_PATH)]),
+        ..agent_container(group, image, INSTALLER, words(["install", INSTALLED_AGENT]))
     }
 }
 

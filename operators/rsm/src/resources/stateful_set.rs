@@ -13,7 +13,6 @@ use kube::{ResourceExt, api::ObjectMeta};
 use quorate_common::{
     agent_image::{Choice, NOTE},
     child::{Desired, contains},
-    hosting::Platform,
     parts::given,
     workload::with_live_metadata,
 };
@@ -113,6 +112,16 @@ impl Workload {
         &self.spec.selector
     }
 
+    /// Builds the PVCs of a pod, as the StatefulSet would.
+    pub(crate) fn claims_of(&self, pod: &str) -> impl Iterator<Item = PersistentVolumeClaim> {
+        self.spec.volume_claim_templates.iter().flatten().map(move |template| {
+            let mut claim = template.clone();
+            claim.metadata.name = Some(format!("{}-{pod}", template.name_any()));
+            claim.labels_mut().extend(self.spec.selector.match_labels.clone().unwrap_or_default());
+            claim
+        })
+    }
+
     /// The labels by which Services select the pods.
     pub(crate) fn pod_selector(&self) -> Labels {
         required_labels(&self.spec.selector, &pod_labels(&self.spec))
@@ -167,7 +176,7 @@ fn template(group: &Group, agent: &str, additions: Additions, members: &LabelSel
         probe::inject(group, role_probe, agent, pod);
     }
     additions.add_to(pod, group, members);
-    if let Some(id) = group.spec.default_fs_group.filter(|_| group.settings.hosting.platform() != Platform::OpenShift) {
+    if let Some(id) = group.default_fs_group() {
         pod.security_context.get_or_insert_default().fs_group.get_or_insert(id);
     }
     if probe::has_agent(pod) {

@@ -1,7 +1,11 @@
 //! Tells from the agents' answers whether a client can write through the Service.
 
 use itertools::Itertools;
-use quorate_common::health::Cause;
+use jiff::Timestamp;
+use quorate_common::{
+    conditions,
+    health::{AVAILABLE, Cause},
+};
 
 use crate::{
     crd::Status,
@@ -16,6 +20,25 @@ pub(super) const NO_LEADER: &str = "NoLeader";
 pub(super) const NO_QUORUM: &str = "NoQuorum";
 pub(super) const LEADER_NOT_READY: &str = "LeaderNotReady";
 
+const NO_POD_READY: &str = "MembersMissing";
+
+/// Whether the status leaves it possible that a majority has a leader.
+pub(crate) fn may_have_quorum(status: &Status) -> bool {
+    conditions::find(&status.conditions, AVAILABLE)
+        .is_none_or(|it| it.reason != STOPPED && !means_no_quorum(&it.reason))
+}
+
+/// Returns since when the group has been unavailable, if the status and `observed` both show that it has no quorum.
+pub(crate) fn lacks_quorum_since(status: &Status, observed: &Observed, roster: Roster) -> Option<Timestamp> {
+    let known = conditions::find(&status.conditions, AVAILABLE).filter(|it| means_no_quorum(&it.reason))?;
+    outage(status, observed, roster).filter(|cause| means_no_quorum(cause.reason))?;
+    Some(known.last_transition_time.as_ref()?.0)
+}
+
+fn means_no_quorum(reason: &str) -> bool {
+    [NO_LEADER, NO_QUORUM, NO_POD_READY].contains(&reason)
+}
+
 /// Returns why no client can write now.
 pub(super) fn outage(status: &Status, observed: &Observed, roster: Roster) -> Option<Cause> {
     if roster.spec.replicas == 0 {
@@ -23,7 +46,7 @@ pub(super) fn outage(status: &Status, observed: &Observed, roster: Roster) -> Op
     }
     if !roster.spec.tracks_roles() {
         let serves = roster.members.iter().any(|pod| pod.is_ready());
-        return (!serves).then(|| Cause::new("MembersMissing", "no pod is Ready"));
+        return (!serves).then(|| Cause::new(NO_POD_READY, "no pod is Ready"));
     }
     if observed.silent_rounds >= SILENT_ROUNDS_TO_REPORT {
         return Some(Cause::new("AgentsUnreachable", "no pod's agent answers, so the group may be down"));

@@ -3,6 +3,7 @@
 mod availability;
 mod members;
 
+use quorate_backup_controller::cluster::{self as backups, Reported};
 use std::time::Duration;
 
 use itertools::Itertools;
@@ -15,11 +16,13 @@ use quorate_common::{
 };
 
 use self::availability::{LEADER_NOT_READY, NO_LEADER, NO_QUORUM, STOPPED};
+pub(crate) use self::availability::{lacks_quorum_since, may_have_quorum};
 use crate::{
+    backups::StateMachines,
     crd::Status,
     keys, notes,
     observe::{Observed, Rsm},
-    plan::{Activity, Problem, Record},
+    plan::{self, Activity, Problem, Record},
     roster::Roster,
     validate,
 };
@@ -95,15 +98,31 @@ pub(crate) fn next(
         let (reason, message) = (it.reason.as_deref().unwrap_or_default(), it.message.as_deref().unwrap_or_default());
         conditions.state(&it.type_, it.status == "True", reason, message)
     });
-    status.conditions =
-        [ready, progressing, degraded, available].into_iter().chain(redundant).chain(inherited).collect();
+    let backups = match rsm.spec.as_ref().ok().filter(|_| !rsm.is_terminating()) {
+        Some(spec) => {
+            let situation = plan::backup_situation(rsm, spec, previous, observed);
+            backups::report(&situation, previous.backup.record.clone(), &previous.conditions, &conditions)
+        }
+        None => Reported::unchanged(&previous.backup, &previous.conditions),
+    };
+    status.backup = backups.status;
+    let own = [ready, progressing, degraded, available].into_iter().chain(redundant).chain(backups.condition);
+    status.conditions = own.chain(inherited).collect();
 
     let password = observed.password_note.as_ref().filter(|note| !previous.notes.contains(note));
     let password = password.map(|note| NewEvent::warning(LINE_BREAK_IN_PASSWORD, note));
     let outage = lasting.filter(|it| !conditions::mentions(&previous.conditions, DEGRADED, &it.message));
     let warnings =
         warning(previous, problems).into_iter().chain(outage.map(|it| NewEvent::warning(it.reason, it.message)));
-    (status, warnings.chain(members.iter().flat_map(Members::warnings)).chain(shared_node).chain(password).collect())
+    (
+        status,
+        warnings
+            .chain(members.iter().flat_map(Members::warnings))
+            .chain(shared_node)
+            .chain(password)
+            .chain(backups.events)
+            .collect(),
+    )
 }
 
 /// Returns when a diagnosis may change although no watch fires.
@@ -157,7 +176,10 @@ fn mirror(status: &mut Status, observed: &Observed) {
 /// Whether part of the spec is not in effect, so that the RSM is not Ready however well its pods do.
 fn stops_the_spec(problem: &Problem) -> bool {
     use Problem::*;
-    matches!(problem, Common(_) | Immutable(_) | PasswordMissing { .. } | AgentsUnreachable { .. })
+    match problem {
+        Common(problem) => !backups::concerns_backups::<StateMachines>(problem),
+        other => matches!(other, Immutable(_) | PasswordMissing { .. } | AgentsUnreachable { .. }),
+    }
 }
 
 /// Returns why a group with no change in progress is not Ready.

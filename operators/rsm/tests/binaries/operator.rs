@@ -23,7 +23,7 @@ fn operator(args: &[&str], input: &str) -> Result<String, String> {
 #[test]
 fn crd_prints_the_definition() {
     let printed = manifest::objects(&operator(&["crd"], "").unwrap()).unwrap();
-    assert_eq!(printed, [serde_json::to_value(quorate_rsm::crd()).unwrap()]);
+    assert_eq!(serde_json::json!(printed), serde_json::json!(quorate_rsm::crds()));
 }
 
 #[test]

@@ -8,7 +8,7 @@ use std::{
 use quorate_simulator::Cluster;
 use tokio::time::Instant;
 
-use crate::{scenario::Fault, timeline::Timeline};
+use crate::{backups::Staged, scenario::Fault, timeline::Timeline};
 
 pub(super) type Ordinal = u32;
 
@@ -52,6 +52,10 @@ pub(super) struct Group {
     pub failovers: u32,
     /// The UID of the RSM that it was founded for, and by how many pods.
     pub founders: Option<(String, Ordinal)>,
+    /// The copy from which it was last founded again.
+    pub restored: Option<Staged<String>>,
+    /// The UIDs of the PVCs that hold what Restores have replaced.
+    pub given_up: BTreeSet<String>,
     /// False for a primary with replicas that have no vote, where any one member can lead.
     pub needs_majority: bool,
     leader: Option<Ordinal>,
@@ -70,6 +74,8 @@ impl Group {
             copies: BTreeMap::new(),
             failovers: 0,
             founders: None,
+            restored: None,
+            given_up: BTreeSet::new(),
             needs_majority: true,
             leader: None,
             vacancy: (None, None),

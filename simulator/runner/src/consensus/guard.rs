@@ -13,6 +13,7 @@ use super::{
     profile::Profile,
 };
 use crate::{
+    backups::Engine,
     machine_guard::OUT_OF_SERVICE,
     operators::operator_name,
     timeline::{self, altered, begins_deletion, field},
@@ -26,7 +27,7 @@ impl Consensus {
     /// Fails the run if `change` is an operator's, and a disaster.
     pub(crate) fn judge(&self, change: &Change) {
         let Some(cluster) = self.0.lock().cluster.clone() else { return };
-        if let Some(disaster) = self.disaster(&cluster, change) {
+        if let Some(disaster) = self.observe_backups(change).or_else(|| self.disaster(&cluster, change)) {
             cluster.fail(disaster);
         }
     }
@@ -40,6 +41,10 @@ impl Consensus {
                 let (key, ordinal) = locate(namespace, &change.name)?;
                 let profile = profile(&key.1);
                 self.with_group(&key, |group| {
+                    let holder = profile.as_ref().and_then(Profile::holder).filter(|_| group.is_alive(ordinal));
+                    if let Some(holder) = holder.filter(|_| group.will_keep_quorum()) {
+                        return Some(format!("the operator deleted {} while {holder} holds the group", change.name));
+                    }
                     let lost = doom(group, [ordinal]);
                     // No update can keep a majority of one or two voters, and `Parallel` asks not to.
                     let avoidable = group.seated(Seat::Voter).count() > 2 && !profile?.updates_all_at_once();
@@ -60,6 +65,11 @@ impl Consensus {
                 let (head, ordinal) = locate(namespace, &change.name)?;
                 let is_its = |key: &&GroupKey| key.0 == head.0 && head.1.ends_with(&format!("-{}", key.1));
                 let key = self.0.lock().groups.keys().rfind(is_its)?.clone();
+                if let Some(uid) = Profile::read(cluster, namespace, &key.1).as_ref().and_then(Profile::loading) {
+                    let leads = |it: &mut Group| it.restored.as_ref().is_some_and(|it| it.uid == uid) && it.is_alive(0);
+                    return (self.with_group(&key, leads)? != (ordinal > 0))
+                        .then(|| format!("the operator deleted {} at the wrong step of a Restore", change.name));
+                }
                 let others = self.with_group(&key, |group| {
                     let others = group.seated(Seat::Voter).filter(|other| *other != ordinal);
                     others.filter_map(|other| group.copies.get(&other).cloned()).collect::<Vec<_>>()

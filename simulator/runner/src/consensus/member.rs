@@ -51,6 +51,7 @@ impl Member {
         let reporter = Reporter::new(pod.uid()?, profile.failure_threshold());
         let installers = pod.spec.as_ref()?.init_containers.iter().flatten();
 
+        let pulled = context.claim_uids().iter().find_map(|claim| consensus.1.lock().claims.get(claim).cloned());
         let mut state = consensus.0.lock();
         state.engines_started += 1;
         let (id, up_at, timeline) = (state.engines_started, Instant::now() + state.start_time, state.timeline.clone());
@@ -62,7 +63,9 @@ impl Member {
         let faults = is_broken.then_some(Fault::BrokenImage).into_iter().collect();
         let storage = Storage { claims: context.claim_uids().to_vec(), node: context.node().to_owned() };
         group.engines.insert(ordinal, Engine { id, storage, up_at, faults, expelled: false, doomed: false });
-        let disaster = if is_broken { None } else { take_seat(group, ordinal, &profile, env).err() };
+        let opened = group.open_volumes((ordinal, context.claim_uids()), pulled, &profile);
+        let disaster =
+            if is_broken { None } else { opened.and_then(|()| take_seat(group, ordinal, &profile, env)).err() };
         drop(state);
 
         disaster.into_iter().for_each(|disaster| cluster.fail(disaster));

@@ -3,6 +3,7 @@
 
 mod action;
 mod agent;
+mod backups;
 mod group;
 mod guard;
 mod member;
@@ -23,11 +24,15 @@ use serde_json::{Value, json};
 pub(crate) use action::ACTIONS;
 use group::{Group, Ordinal, Seat};
 
-use crate::{scenario::Fault, timeline::Timeline};
+use crate::{
+    backups::{Job, Store},
+    scenario::Fault,
+    timeline::Timeline,
+};
 
 /// Every group in one cluster.
 #[derive(Clone)]
-pub(crate) struct Consensus(Arc<Mutex<State>>);
+pub(crate) struct Consensus(Arc<Mutex<State>>, Arc<Mutex<Store<String>>>);
 
 struct State {
     /// By namespace and name. A group outlives its pods, as its volumes do.
@@ -62,16 +67,19 @@ impl State {
 
 impl Consensus {
     pub(crate) fn new(timeline: Timeline, start_time: Duration) -> Self {
-        Self(Arc::new(Mutex::new(State {
-            groups: BTreeMap::new(),
-            agents: BTreeMap::new(),
-            faults: BTreeSet::new(),
-            withheld: Vec::new(),
-            engines_started: 0,
-            start_time,
-            cluster: None,
-            timeline,
-        })))
+        Self(
+            Arc::new(Mutex::new(State {
+                groups: BTreeMap::new(),
+                agents: BTreeMap::new(),
+                faults: BTreeSet::new(),
+                withheld: Vec::new(),
+                engines_started: 0,
+                start_time,
+                cluster: None,
+                timeline,
+            })),
+            Arc::default(),
+        )
     }
 
     /// The group as its engines see it, for `expect: group/NAME`.
@@ -89,6 +97,8 @@ impl Consensus {
                 "learners": pods(Seat::Learner),
                 "failovers": group.failovers,
                 "isLeftAlone": is_left_alone,
+                "restoredFrom": group.restored.as_ref().map(|it| &it.data),
+                "storage": self.1.lock().storage.describe(),
             })
         })
     }
@@ -152,7 +162,7 @@ impl Model for Consensus {
         self.0.lock().cluster.get_or_insert_with(|| pod.cluster());
         match member::Member::start(self, pod) {
             Some(member) => Some(member),
-            None => Some(Arc::new(action::Action::start(self, pod)?)),
+            None => Job::start(self, pod).or_else(|| Some(Arc::new(action::Action::start(self, pod)?))),
         }
     }
 }

@@ -12,6 +12,8 @@ use serde_json::Value;
 pub(super) struct Profile {
     pub metadata: ObjectMeta,
     spec: Spec,
+    #[serde(default)]
+    status: Status,
 }
 
 #[derive(Deserialize)]
@@ -25,6 +27,19 @@ struct Spec {
     member_update_strategy: Option<String>,
     #[serde(default)]
     role_probe: Value,
+    #[serde(default)]
+    backup: Backup,
+}
+
+#[derive(Default, Deserialize)]
+struct Backup {
+    format: String,
+}
+
+#[derive(Default, Deserialize)]
+struct Status {
+    #[serde(default)]
+    backup: Value,
 }
 
 #[derive(Deserialize)]
@@ -69,9 +84,26 @@ impl Profile {
         self.spec.role_probe["failureThreshold"].as_u64().and_then(|it| it.try_into().ok()).unwrap_or(1)
     }
 
-    /// Whether the user has asked for the group to go down.
+    /// Whether the user has asked for the group to go down, or a Restore has been committed and has no members yet.
     pub(super) fn is_stopping(&self) -> bool {
-        self.spec.replicas == 0 || self.metadata.deletion_timestamp.is_some()
+        let is_restoring = self.status.backup["restore"]["step"] == "Stopping" || self.loading().is_some();
+        self.spec.replicas == 0 || self.metadata.deletion_timestamp.is_some() || is_restoring
+    }
+
+    /// Returns the UID of the Restore whose copy pod 0 is to start on.
+    pub(super) fn loading(&self) -> Option<&str> {
+        let restore = &self.status.backup["restore"];
+        restore["uid"].as_str().filter(|_| restore["step"] == "Loading")
+    }
+
+    /// Returns the Backup or the Restore that holds the group and has not been committed.
+    pub(super) fn holder(&self) -> Option<&str> {
+        let (active, restore) = (&self.status.backup["active"], &self.status.backup["restore"]);
+        active["name"].as_str().filter(|_| active["uid"] != restore["uid"])
+    }
+
+    pub(super) fn format(&self) -> &str {
+        &self.spec.backup.format
     }
 
     pub(super) fn updates_all_at_once(&self) -> bool {

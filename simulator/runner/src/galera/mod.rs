@@ -32,17 +32,15 @@ use database::Database;
 use node::Step;
 
 use crate::{
+    backups::{Job, Store},
     operators::operator_name,
     scenario::Fault,
-    storage::Storage,
     timeline::{Timeline, altered, begins_deletion, condition, field, text},
 };
 
 pub(crate) const KIND: &str = "PerconaXtraDBCluster";
-pub(crate) const BACKUP_KIND: &str = "PerconaXtraDBClusterBackup";
-pub(crate) const RESTORE_KIND: &str = "PerconaXtraDBClusterRestore";
 /// What a `slow-action` can keep from ending here.
-pub(crate) const STEPS: [&str; 4] = ["bootstrap", "state-transfer", "backup", "staging"];
+pub(crate) const STEPS: [&str; 2] = ["bootstrap", "state-transfer"];
 const FORCE: &str = "/metadata/annotations/percona.com~1force-bootstrap";
 
 /// A resource's namespace and name.
@@ -52,6 +50,7 @@ type Key = (String, String);
 #[derive(Clone)]
 pub(crate) struct Galera {
     state: Arc<Mutex<State>>,
+    store: Arc<Mutex<Store<volume::Data>>>,
     /// Tells the clock that the next event has moved.
     rescheduled: Arc<Notify>,
     /// Tells the operator's watches that a report may have changed.
@@ -67,24 +66,28 @@ struct State {
     faults: BTreeSet<(Fault, String)>,
     /// Known from the first pod on.
     cluster: Option<Cluster>,
-    storage: Storage<volume::Data>,
-    /// By the UID of the claim.
-    scratch: BTreeMap<String, jobs::Staged>,
     /// What each collector answers, by its address.
     collectors: BTreeMap<IpAddr, Progress>,
-    seen: backup_guard::Seen,
+    /// The writes that had been acknowledged when each Backup was created.
+    owed: BTreeMap<Key, volume::Writes>,
 }
 
 impl Galera {
     pub(crate) fn new(timeline: Timeline) -> Self {
-        Self { state: Arc::default(), rescheduled: Arc::default(), changed: Arc::default(), timeline }
+        Self {
+            state: Arc::default(),
+            store: Arc::default(),
+            rescheduled: Arc::default(),
+            changed: Arc::default(),
+            timeline,
+        }
     }
 
     /// The cluster as Galera and its client see it, for `expect: galera/NAME`.
     pub(crate) fn describe(&self, namespace: &str, name: &str) -> Option<Value> {
         let state = self.state.lock();
         let mut description = state.databases.get(&(namespace.to_owned(), name.to_owned()))?.describe();
-        description["storage"] = state.storage.describe();
+        description["storage"] = self.store.lock().storage.describe();
         Some(description)
     }
 
@@ -113,9 +116,6 @@ impl Galera {
         self.judge_backups(change);
         if operator_name(&change.actor).is_some() {
             self.judge_stop(change, namespace);
-        }
-        if kind == "PersistentVolumeClaim" && after.is_none() {
-            self.state.lock().storage.delete(&format!("pvc/{name}"));
         }
         if kind == "PersistentVolumeClaim" && begins_deletion(change) {
             self.change_all(Some(namespace), |database| {
@@ -240,9 +240,6 @@ fn follow(database: &mut Database, change: &Change) {
 
 impl Model for Galera {
     fn start(&self, pod: &PodContext) -> Option<Arc<dyn Process>> {
-        match jobs::Job::start(self, pod) {
-            Some(job) => Some(Arc::new(job)),
-            None => Some(Arc::new(pod::Containers::start(self, pod)?)),
-        }
+        Job::start(self, pod).or_else(|| Some(Arc::new(pod::Containers::start(self, pod)?)))
     }
 }

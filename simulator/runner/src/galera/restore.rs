@@ -11,7 +11,8 @@ use jiff::Timestamp;
 use quorate_pxc::engine::{Pull, Restored};
 use tokio::time::Instant;
 
-use super::{Galera, database::Database, jobs::Staged, node::Ordinal, volume::Data};
+use super::{Galera, database::Database, node::Ordinal, volume::Data};
+use crate::backups::Staged;
 
 #[derive(Default)]
 pub(super) struct Restores {
@@ -22,7 +23,7 @@ pub(super) struct Restores {
     /// The histories that have been given up.
     pub given_up: BTreeSet<String>,
     /// The pods that serve a staged copy.
-    pub senders: BTreeMap<IpAddr, Staged>,
+    pub senders: BTreeMap<IpAddr, Staged<Data>>,
     /// Every write of the client, in batches.
     ledger: Vec<Batch>,
 }

@@ -6,7 +6,7 @@ use quorate_pxc::engine::{Account, Password, Position, Restored};
 
 /// A set of the client's writes, by serial number. As ranges, so that a long run costs no more than a short one.
 #[derive(Clone, Default)]
-pub(super) struct Writes(Vec<Range<u64>>);
+pub(crate) struct Writes(Vec<Range<u64>>);
 
 impl Writes {
     /// `batch` must be later than all that is here.
@@ -38,7 +38,7 @@ impl Writes {
 
 /// A database. The accounts are rows like any other, so an old volume has old passwords.
 #[derive(Clone)]
-pub(super) struct Data {
+pub(crate) struct Data {
     pub uuid: String,
     pub seqno: i64,
     pub writes: Writes,

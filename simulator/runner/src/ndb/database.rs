@@ -1,5 +1,6 @@
 //! One NDB cluster: its running nodes, its volumes, and what has happened to it.
 
+use serde_json::Value;
 use std::{
     collections::{BTreeMap, BTreeSet},
     fmt,
@@ -13,6 +14,7 @@ use tokio::time::Instant;
 
 use super::{
     ID_RELEASE,
+    backups::Load,
     config::Config,
     data::DataDirectory,
     host::{Host, Place},
@@ -104,6 +106,9 @@ pub(super) struct Database {
     pub superseded: BTreeSet<String>,
     /// Whether its resource is being deleted with the finalizer that asks for the claims to go too.
     pub may_be_wiped: bool,
+    /// The `status.backup` of its resource.
+    pub backup_status: Value,
+    pub load: Option<Load>,
     pub disaster: Option<String>,
     /// The UID of the last pod that has run in each place.
     latest_pods: BTreeMap<Place, String>,
@@ -128,6 +133,8 @@ impl Database {
             network: None,
             superseded: BTreeSet::new(),
             may_be_wiped: false,
+            backup_status: Value::Null,
+            load: None,
             disaster: None,
             latest_pods: BTreeMap::new(),
             faults,

@@ -21,6 +21,13 @@ impl Database {
         let node = self.of_type(NodeType::Data).find(|node| node.host.uid == uid && node.phase == Phase::Started);
         let harm = node.and_then(|node| Some(format!("the operator deleted {}{}", node.host.name, self.harm(node)?)));
         self.fail(harm);
+        let serving = self.nodes.values().find(|node| node.host.uid == uid && node.phase == Phase::Started);
+        let held = serving.zip(self.backup_status["active"]["name"].as_str());
+        self.fail(
+            held.map(|(node, holder)| {
+                format!("the operator deleted {} while {holder} holds the cluster", node.host.name)
+            }),
+        );
         self.guard_wiping(uid, "the operator's deletion");
         self.guard_claim(uid);
         let table = self.server_directories.get(uid).and_then(|directory| directory.local_tables.first());

@@ -3,6 +3,7 @@
 //!
 //! Each pod is a task that reads from top to bottom. It waits for changes of the shared [`Database`], and never polls.
 
+mod backups;
 mod calls;
 mod config;
 mod data;
@@ -30,6 +31,7 @@ use database::{Database, Faults};
 use shared::Shared;
 
 use crate::{
+    backups::{Engine, Job, Store},
     operators::operator_name,
     scenario::Fault,
     timeline::{Timeline, altered, begins_deletion, field, text},
@@ -48,6 +50,7 @@ const REORGANISE: &str = "reorganise";
 #[derive(Clone)]
 pub(crate) struct Ndb {
     state: Arc<Mutex<State>>,
+    store: Arc<Mutex<Store<String>>>,
     timeline: Timeline,
     is_hurried: bool,
 }
@@ -64,12 +67,15 @@ struct State {
 impl Ndb {
     /// In a hurry, every step takes a tenth of its time.
     pub(crate) fn new(timeline: Timeline, is_hurried: bool) -> Self {
-        Self { state: Arc::default(), timeline, is_hurried }
+        Self { state: Arc::default(), store: Arc::default(), timeline, is_hurried }
     }
 
     /// The cluster as NDB sees it, for `expect: ndb-engine/NAME`.
     pub(crate) fn describe(&self, namespace: &str, name: &str) -> Option<Value> {
-        Some(self.state.lock().databases.get(&(namespace.to_owned(), name.to_owned()))?.read(Database::describe))
+        let shared = self.state.lock().databases.get(&(namespace.to_owned(), name.to_owned()))?.clone();
+        let mut description = shared.read(Database::describe);
+        description["storage"] = self.store.lock().storage.describe();
+        Some(description)
     }
 
     pub(crate) fn set_fault(&self, fault: Fault, name: &str, on: bool) {
@@ -85,7 +91,8 @@ impl Ndb {
     /// Follows what is deleted, and judges the operator's part in it.
     pub(crate) fn observe(&self, change: &Change) {
         let Change { kind, name, before, actor, namespace: Some(namespace), .. } = change else { return };
-        let state = self.state.lock();
+        let (disaster, state) = (self.observe_backups(change), self.state.lock());
+        disaster.into_iter().zip(state.databases.values()).for_each(|(disaster, shared)| shared.cluster.fail(disaster));
         let is_operators = operator_name(actor).is_some();
         for (_, shared) in state.databases.iter().filter(|((of, _), _)| of == namespace) {
             match kind.as_str() {
@@ -104,6 +111,7 @@ impl Ndb {
                 KIND => shared.change(|database| {
                     let finalizers = field(&change.after, "/metadata/finalizers").as_array();
                     if database.name == *name {
+                        database.backup_status = field(&change.after, "/status/backup").clone();
                         database.may_be_wiped = !field(&change.after, "/metadata/deletionTimestamp").is_null()
                             && finalizers.is_some_and(|all| all.iter().any(|it| it == DELETE_CLAIMS));
                     }
@@ -119,7 +127,7 @@ impl Ndb {
 impl Model for Ndb {
     fn start(&self, context: &PodContext) -> Option<Arc<dyn Process>> {
         let metadata = &context.pod().metadata;
-        let name = metadata.labels.as_ref()?.get(CLUSTER_LABEL)?;
+        let Some(name) = metadata.labels.as_ref()?.get(CLUSTER_LABEL) else { return Job::start(self, context) };
         let State { databases, faults, machines } = &mut *self.state.lock();
         machines.extend(host::Host::read(context).ok().map(|host| (host.address, (context.cluster(), host.machine))));
         let shared = databases.entry((metadata.namespace.clone()?, name.clone())).or_insert_with(|| {

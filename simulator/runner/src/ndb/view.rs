@@ -37,6 +37,7 @@ impl Database {
             "uncleanStops": history.unclean_stops,
             "outages": history.outages,
             "hasLostRows": history.has_lost_rows,
+            "restoredFrom": self.load.as_ref().and_then(|load| load.data.as_ref()),
             "tables": Map::from_iter(tables),
             "unoptimised": Vec::from_iter(unoptimised),
             "statement": self.statement.as_ref().map(ToString::to_string),

@@ -6,7 +6,7 @@ use quorate_simulator::{Cluster, Exploration, Explorer, Plan, SettleError};
 use serde_json::Value;
 
 use super::Stage;
-use crate::{galera, ndb, scenario::Scenario, timeline::name};
+use crate::{ndb, scenario::Scenario, timeline::name};
 
 /// Longer than a watch mishap and the back-off after it.
 const QUIET: Duration = Duration::from_secs(15);
@@ -82,7 +82,7 @@ fn drop_derived(object: &mut Value) {
 fn drop_positions(object: &mut Value) {
     const OF_REQUESTS: [&str; 5] = ["position", "lastTransaction", "restoredTo", "jobCount", "comments"];
     const OF_CLUSTERS: [&str; 4] = ["archive", "recoveryWindow", "lastSuccess", "lastVerified"];
-    let is_request = object["kind"] == galera::BACKUP_KIND || object["kind"] == galera::RESTORE_KIND;
+    let is_request = object["kind"].as_str().is_some_and(|kind| kind.ends_with("Backup") || kind.ends_with("Restore"));
     if is_request && object["metadata"]["labels"]["quorate.dev/backup-cluster"].is_string() {
         *object = Value::Null;
     }

@@ -115,12 +115,9 @@ impl Stage {
                 consensus.set_fault(fault, name, on);
                 galera.set_fault(fault, name, on);
             }
-            Fault::HangingWrites
-            | Fault::StorageDown
-            | Fault::StorageRefuses
-            | Fault::LostChunk
-            | Fault::AlteredChunk => {
-                galera.set_fault(fault, name, on);
+            Fault::HangingWrites => galera.set_fault(fault, name, on),
+            Fault::StorageDown | Fault::StorageRefuses | Fault::LostChunk | Fault::AlteredChunk => {
+                self.models.set_backup_fault(fault, name, on);
             }
             Fault::PurgedLogs => galera.purge_logs(),
             Fault::FullVolume => {
@@ -146,6 +143,7 @@ impl Stage {
             | Fault::SlowAction
             | Fault::LateReports
             | Fault::UnreachableAgents => {
+                self.models.set_backup_fault(fault, name, on);
                 consensus.set_fault(fault, name, on);
                 galera.set_fault(fault, name, on);
                 ndb.set_fault(fault, name, on);

@@ -307,7 +307,8 @@ impl Written {
             Fault::FailingAction | Fault::IdleAction | Fault::SlowAction => {
                 let action = into("member-leave")?;
                 let steps = [&galera::STEPS[..], &ndb::STEPS].concat();
-                let known = [&ACTIONS[..], if fault == Fault::SlowAction { &steps } else { &[] }].concat();
+                let of_backups = if fault == Fault::IdleAction { &[][..] } else { &crate::backups::STEPS };
+                let known = [&ACTIONS[..], if fault == Fault::SlowAction { &steps } else { &[] }, of_backups].concat();
                 ensure!(known.contains(&&*action), "`{action}` is no action; choose from {}", known.join(", "));
                 Target::Named(action)
             }

@@ -40,7 +40,7 @@ fn entries(directory: &str) -> Vec<String> {
 #[test]
 fn the_rsm_crd_takes_every_field_of_the_original() {
     let original = &read("rsm/workloads.kubeblocks.io_replicatedstatemachines.yaml")[0];
-    let differences = schema::differences(original, &json!(quorate_rsm::crd()));
+    let differences = schema::differences(original, &json!(quorate_rsm::crds()[0]));
     // Kubernetes itself has since dropped or tightened these, so no StatefulSet could take them.
     let outlived = [
         ".spec.template.spec.hostAliases[] requires \"ip\"",

@@ -8,7 +8,7 @@ const CRD: &str = "ndb/mysql.oracle.com_ndbclusters.yaml";
 
 #[test]
 fn the_crd_takes_every_field_of_the_original() {
-    let (original, ours) = (&read(CRD)[0], json!(quorate_ndb::crd()));
+    let (original, ours) = (&read(CRD)[0], json!(quorate_ndb::crds()[0]));
     // Without data nodes the original's webhook fails.
     assert_eq!(schema::differences(original, &ours), [".spec requires \"dataNode\""]);
 

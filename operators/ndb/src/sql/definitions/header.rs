@@ -18,14 +18,14 @@ fn quoted(statement: &[u8]) -> impl Iterator<Item = Range<usize>> {
     })
 }
 
-/// Returns an event's statement with the status `DISABLE`, or `None` if it has no status.
-pub(super) fn disabled(statement: &[u8]) -> Option<Vec<u8>> {
+/// Returns an event's statement with the status `ENABLE` or `DISABLE`, or `None` if it has no status.
+pub(super) fn with_status(statement: &[u8], status: &str) -> Option<Vec<u8>> {
     const BEFORE: &[u8] = b" PRESERVE ";
     let is_bare = |at: &usize| !quoted(statement).take_while(|it| it.start < *at).any(|it| it.contains(at));
     let at = (0..statement.len()).filter(|at| statement[*at..].starts_with(BEFORE)).find(is_bare)?;
     let (head, rest) = statement.split_at(at + BEFORE.len());
     let rest = rest.strip_prefix(b"ENABLE").or(rest.strip_prefix(b"DISABLE"))?;
-    Some([head, b"DISABLE", rest].concat())
+    Some([head, status.as_bytes(), rest].concat())
 }
 
 /// Returns the parts that the server writes in UTF-8 although the rest is in the client's character set: the definer, the
@@ -56,7 +56,7 @@ mod tests {
     )]
     #[case::no_status("`e` DO ' PRESERVE ENABLE'", None)]
     fn only_an_events_status_is_changed(#[case] statement: &str, #[case] expected: Option<&str>) {
-        assert_eq!(disabled(statement.as_bytes()).as_deref(), expected.map(str::as_bytes));
+        assert_eq!(with_status(statement.as_bytes(), "DISABLE").as_deref(), expected.map(str::as_bytes));
     }
 
     /// MySQL 9.6 gave these for a client that used Latin-1.

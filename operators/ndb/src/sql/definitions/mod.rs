@@ -84,7 +84,39 @@ pub(crate) struct Definition {
     statement: Vec<u8>,
 }
 
+impl Definition {
+    /// Returns the kind and the name, as a message gives them.
+    pub(super) fn name(&self) -> String {
+        self.object.to_string()
+    }
+
+    /// Returns an event that runs. Anything else is returned as it is.
+    pub(super) fn enabled(&self) -> Self {
+        let statement = header::with_status(&self.statement, "ENABLE").filter(|_| self.object.kind == Kind::Event);
+        Self { statement: statement.unwrap_or_else(|| self.statement.clone()), ..self.clone() }
+    }
+
+    /// Returns the statements that create it. The first two are for the session that [`usual_session`] sets up.
+    pub(super) fn statements(&self) -> [Vec<u8>; 3] {
+        let settings = self.settings.iter().map(|(name, value)| format!("{} = {}", identifier(name), literal(value)));
+        let (schema, settings) = (identifier(&self.object.schema), settings.format(", "));
+        [format!("USE {schema}").into(), format!("SET SESSION {settings}").into(), self.statement.clone()]
+    }
+}
+
+/// The statement that undoes a definition's session variables.
+pub(super) fn usual_session() -> String {
+    format!("SET NAMES utf8mb4, {}", SQL_MODE.assignment())
+}
+
 impl Session {
+    /// Returns the names of the events that run on this server, as [`Definition::name`] gives them.
+    pub(super) async fn enabled_events(&mut self) -> Result<Vec<String>, SqlError> {
+        let query = "SELECT EVENT_SCHEMA, EVENT_NAME FROM information_schema.EVENTS WHERE STATUS = 'ENABLED'";
+        let name = |row| Some(Object { kind: Kind::Event, schema: text(row, 0)?, name: text(row, 1)? }.to_string());
+        Ok(self.rows("list each event", query).await?.iter().filter_map(name).collect())
+    }
+
     /// Returns the server's definitions. Events come disabled, because one that is enabled on two servers runs twice.
     pub(crate) async fn definitions(&mut self) -> Result<Vec<Definition>, SqlError> {
         let objects = self.objects().await?;
@@ -122,7 +154,7 @@ impl Session {
         }
         match object.kind {
             Kind::View => settings.push(("sql_mode".to_owned(), String::new())),
-            Kind::Event => statement = header::disabled(&statement).ok_or_else(unusable)?,
+            Kind::Event => statement = header::with_status(&statement, "DISABLE").ok_or_else(unusable)?,
             Kind::Function | Kind::Procedure | Kind::Trigger => {}
         }
         if let Some((_, set)) = settings.iter().find(|(name, set)| name == CHARACTER_SET && !set.starts_with("utf8")) {
@@ -136,9 +168,16 @@ impl Session {
         Ok(Definition { object, settings, statement })
     }
 
-    /// Creates those of `definitions` that the server lacks, and drops the account that does so. It is safe to interrupt
-    /// and repeat. Returns why some could not be created.
+    /// Works as [`Self::create_missing`] does, and then drops the account that does so.
     pub(crate) async fn copy(&mut self, definitions: &[Definition]) -> Result<Vec<String>, SqlError> {
+        let reasons = self.create_missing(definitions).await?;
+        self.rows("drop an account", &format!("DROP USER IF EXISTS {}@localhost", identifier(COPIER))).await?;
+        Ok(reasons)
+    }
+
+    /// Creates those of `definitions` that the server lacks. It is safe to interrupt and repeat. Returns why some could
+    /// not be created.
+    pub(super) async fn create_missing(&mut self, definitions: &[Definition]) -> Result<Vec<String>, SqlError> {
         let present = BTreeSet::from_iter(self.objects().await?);
         let mut due: Vec<_> = definitions.iter().filter(|it| !present.contains(&it.object)).collect();
         // A view may use another, so the rest are tried again for as long as that gets anywhere.
@@ -162,22 +201,18 @@ impl Session {
             due = left;
         };
         self.reset().await.map_err(|error| failure("set up a session", error))?;
-        self.rows("drop an account", &format!("DROP USER IF EXISTS {}@localhost", identifier(COPIER))).await?;
         Ok(reasons)
     }
 
     async fn reset(&mut self) -> Result<(), connection::Error> {
-        self.0.execute(&format!("SET NAMES utf8mb4, {}", SQL_MODE.assignment())).await
+        self.0.execute(&usual_session()).await
     }
 
-    async fn create(
-        &mut self,
-        Definition { object, settings, statement }: &Definition,
-    ) -> Result<(), connection::Error> {
+    async fn create(&mut self, definition: &Definition) -> Result<(), connection::Error> {
+        let [schema, settings, statement] = &definition.statements();
         self.reset().await?;
-        self.0.execute(&format!("USE {}", identifier(&object.schema))).await?;
-        let settings = settings.iter().map(|(name, value)| format!("{} = {}", identifier(name), literal(value)));
-        self.0.execute(&format!("SET SESSION {}", settings.format(", "))).await?;
+        self.0.execute_bytes(schema).await?;
+        self.0.execute_bytes(settings).await?;
         match self.0.execute_bytes(statement).await {
             Err(error) if error_code(&error) == Some(UNTRUSTED_FUNCTION) => {
                 self.0.execute("SET GLOBAL log_bin_trust_function_creators = ON").await?;

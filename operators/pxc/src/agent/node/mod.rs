@@ -26,7 +26,6 @@ mod pmm;
 mod pod;
 mod ports;
 mod probe;
-mod process;
 mod progress;
 mod server;
 mod space;

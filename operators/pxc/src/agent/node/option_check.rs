@@ -4,6 +4,7 @@
 //! the volume marked as unusable, so every retry would discard the data and copy it again. The checks here do not start
 //! the server; [`super::trial`] covers the options that need that.
 
+use quorate_agent::children::Children;
 use std::{
     fs::{self, File},
     path::Path,
@@ -14,7 +15,7 @@ use anyhow::Context;
 use itertools::Itertools;
 use quorate_mysql::option_file::OptionFile;
 
-use super::{files, process::Children};
+use super::files;
 use crate::sql::Flavour;
 
 const PLUGIN_DIRECTORIES: [&str; 2] = ["/usr/lib/mysql/plugin", "/usr/lib64/mysql/plugin"];

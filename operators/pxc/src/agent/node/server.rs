@@ -1,5 +1,6 @@
 //! Runs MariaDB's or Percona's programs to initialise a database, recover a position, and serve.
 
+use quorate_agent::children::{Child, Children, relay};
 use std::{
     fs::{self, File},
     io,
@@ -18,7 +19,6 @@ use super::{
     option_check,
     options::Options,
     pod::Pod,
-    process::{Child, Children, relay},
     trial,
     volume::Start,
 };

@@ -1,5 +1,6 @@
 //! Process 1 of the database container. Each turn of its loop is one incarnation, and runs at most one server.
 
+use quorate_agent::children::{Child, Children, is_running, kill_descendants};
 use std::{pin::pin, process::ExitStatus, time::Duration};
 
 use anyhow::{Context, bail};
@@ -14,7 +15,6 @@ use super::{
     peers::{Decision, Peer, Peers, decide, lost_a_primary},
     pod::Pod,
     ports,
-    process::{Child, Children, is_transfer_running, kill_descendants},
     progress::{Progress, has_drained},
     server::Server,
     space,
@@ -373,7 +373,7 @@ impl Node {
             self.shared.show(NodeState::Stopping);
             let announced = Instant::now();
             let drain = async {
-                while !has_drained(announced.elapsed(), is_transfer_running()) {
+                while !has_drained(announced.elapsed(), is_running("/wsrep_sst_")) {
                     sleep(TICK).await;
                 }
             };

@@ -4,6 +4,7 @@
 //! file, keeps its files in a scratch directory and listens only on loopback, so it reaches neither the data volume
 //! nor another node.
 
+use quorate_agent::children::{Children, kill_descendants};
 use std::{
     fs::{self, File},
     path::Path,
@@ -18,7 +19,6 @@ use super::{
     files,
     option_check::{BadOptions, plugins, quote},
     options::last_value,
-    process::{Children, kill_descendants},
 };
 
 /// A trial takes about two seconds.

@@ -91,7 +91,7 @@ impl World {
         self.observed.stateful_set = Some(serde_json::from_value(set.clone()).unwrap());
         self.observed.children =
             [Live::new(STATEFUL_SET, serde_json::from_value(set).unwrap(), keys::MANAGER)].into_iter().collect();
-        plan(&group, status, &self.observed)
+        plan(&self.rsm, &group, status, &self.observed)
     }
 }
 

@@ -1,5 +1,7 @@
 //! Sends a copy of the node's data, as the engine's backup tool makes it.
 
+use quorate_agent::children::Children;
+use quorate_backup::tool::{Tool, new_pipe};
 use std::{fs, path::Path, process::Stdio};
 
 use anyhow::Context;
@@ -10,13 +12,10 @@ use tokio::net::unix::pipe;
 use super::{
     Coverage, ask, catch_up,
     coverage::file_number,
-    tools::{Program, Tool, login, new_pipe},
+    tools::{Program, login},
 };
 use crate::{
-    agent::{
-        mounted_password,
-        node::{files, process::Children},
-    },
+    agent::{mounted_password, node::files},
     engine::{Account, engine_version},
     layout,
     sql::{Flavour, LogState},
@@ -53,8 +52,15 @@ pub(super) async fn send(
     };
     let position =
         format!("{}:{}", status.uuid, last_transaction.map_or(status.seqno.to_string(), |it| it.to_string()));
-    let summary =
-        Summary { engine, history: status.uuid, position, last_transaction, finished: Timestamp::now(), size_bytes: 0 };
+    let summary = Summary {
+        engine,
+        history: status.uuid,
+        position,
+        last_transaction,
+        finished: Timestamp::now(),
+        size_bytes: 0,
+        omission: None,
+    };
     connection.send_message(Ok(summary)).await
 }
 

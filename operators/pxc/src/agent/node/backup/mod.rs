@@ -8,6 +8,7 @@ pub(super) mod restore;
 pub(super) mod tools;
 pub(super) mod wire;
 
+use quorate_agent::children::Children;
 use std::{fmt::Display, path::Path, sync::Arc, time::Duration};
 
 use anyhow::Context;
@@ -20,7 +21,7 @@ use tokio::{sync::watch, time::timeout};
 pub(super) use coverage::{Coverage, LOG_INDEX, LOG_NAME, RECORD, UNFINISHED_RECORD};
 use wire::Request;
 
-use super::{files, process::Children};
+use super::files;
 use crate::{
     agent::{mounted_password, mounted_token},
     engine::Account,

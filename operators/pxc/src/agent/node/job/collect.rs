@@ -116,7 +116,15 @@ impl Collector<'_> {
                 }
                 let (position, size_bytes) = (format!("{history}:{}", offered.last), attempt.size_bytes());
                 let (history, last_transaction) = (history.clone(), Some(offered.last));
-                let summary = Summary { engine, history, position, last_transaction, finished: until, size_bytes };
+                let summary = Summary {
+                    engine,
+                    history,
+                    position,
+                    last_transaction,
+                    finished: until,
+                    size_bytes,
+                    omission: None,
+                };
                 attempt.finish(None, cluster, summary).await.map(|_| offered)?
             }
         };

@@ -9,8 +9,8 @@ use std::path::PathBuf;
 
 use jiff::Timestamp;
 use quorate_backup::{
-    Attempt, Collection, Failure, OrFail, Reason, RestoredTo, StoredCopy, Summary,
-    job::{DueLogs, Engine},
+    Attempt, Collection, Failure, OrFail, Reason, RestoredTo, Source, StoredCopy, Summary,
+    job::{Engine, Staging},
 };
 use tokio::sync::OnceCell;
 
@@ -45,8 +45,8 @@ impl Engine for Galera {
         token()
     }
 
-    async fn take(&self, hosts: &[String], attempt: &mut Attempt) -> Result<Summary, Failure> {
-        let members = Members::find(hosts).await?;
+    async fn take(&self, source: &Source, attempt: &mut Attempt) -> Result<Summary, Failure> {
+        let members = Members::find(&source.members).await?;
         let source = members.serving.first().ok_or_else(members::none_serves)?;
         log!("copying from {}", source.name);
         let mut connection = source.request(&Request::Copy).await?;
@@ -56,11 +56,11 @@ impl Engine for Galera {
         Ok(Summary { finished: summary.finished.max(Timestamp::now()), size_bytes: attempt.size_bytes(), ..summary })
     }
 
-    async fn accept(&self, backup: &Summary) -> Result<(), Failure> {
-        backup.engine.require_same_series(&self.stager().await?.engine)
+    async fn accept(&self, backup: &StoredCopy, _: bool) -> Result<(), Failure> {
+        backup.summary().engine.require_same_series(&self.stager().await?.engine)
     }
 
-    async fn stage(&self, backup: &StoredCopy, logs: Option<DueLogs>, checks: bool) -> Result<RestoredTo, Failure> {
+    async fn stage(&self, Staging { backup, logs, checks, .. }: Staging<'_>) -> Result<RestoredTo, Failure> {
         self.stager().await?.stage(backup, logs, checks).await
     }
 

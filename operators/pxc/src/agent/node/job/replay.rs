@@ -2,6 +2,8 @@
 //!
 //! The agent itself chooses the transactions, because `mariadb-binlog` succeeds even if it never reaches a stop target.
 
+use quorate_agent::children::Children;
+use quorate_backup::tool::{Input, Tool, new_pipe};
 use std::{
     fs::{self, File},
     io::{PipeWriter, Write},
@@ -22,10 +24,9 @@ use crate::{
         node::{
             backup::{
                 binlog::{Filter, MAGIC, Transaction},
-                tools::{Input, Tool, login, new_pipe},
+                tools::login,
             },
             files,
-            process::Children,
         },
     },
     engine::Account,

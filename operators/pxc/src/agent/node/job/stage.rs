@@ -1,5 +1,7 @@
 //! Rebuilds a backup's data on the scratch volume, with a server that nothing else can reach.
 
+use quorate_agent::children::Children;
+use quorate_backup::tool::{Input, Tool};
 use std::{fs, path::Path, process::Stdio, time::Duration};
 
 use quorate_backup::{EngineVersion, Failure, OrFail, Reason, RestoredTo, StoredCopy, job::DueLogs};
@@ -10,14 +12,9 @@ use crate::{
     agent::{
         mounted_password, mounted_passwords,
         node::{
-            backup::{
-                Coverage,
-                tools::{Input, Program, Tool},
-                wire::STREAM,
-            },
+            backup::{Coverage, tools::Program, wire::STREAM},
             files,
             pod::Pod,
-            process::Children,
             server::Server,
         },
     },

@@ -22,16 +22,18 @@ use tokio::{
 
 /// Every process that the agent starts has this variable. It identifies a state transfer's processes, which leave the
 /// server's process group.
-const MARK: &str = "PXC_AGENT_CHILD";
+const MARK: &str = "QUORATE_AGENT_CHILD";
 /// These limits keep the errors short enough for a termination message.
 const KEPT_ERRORS: usize = 6;
 const KEPT_CHARACTERS: usize = 400;
 
+/// Starts processes, and learns how they end. A program may have only one of these, and no other way to wait.
 #[derive(Clone)]
-pub(super) struct Children(Arc<Mutex<HashMap<Pid, watch::Sender<Option<ExitStatus>>>>>);
+pub struct Children(Arc<Mutex<HashMap<Pid, watch::Sender<Option<ExitStatus>>>>>);
 
 impl Children {
-    pub(super) fn reap() -> io::Result<Self> {
+    /// Starts the task that reaps every process that ends.
+    pub fn reap() -> io::Result<Self> {
         let children = Self(Arc::default());
         let (mut ended, waiting) = (signal(SignalKind::child())?, children.0.clone());
         tokio::spawn(async move {
@@ -48,17 +50,17 @@ impl Children {
     }
 
     /// Starts `command`, and copies its log to ours.
-    pub(super) fn spawn(&self, command: &mut Command) -> anyhow::Result<Child> {
+    pub fn spawn(&self, command: &mut Command) -> anyhow::Result<Child> {
         self.spawn_reading(command, Stdio::null())
     }
 
     /// As [`Self::spawn`], with this standard input.
-    pub(super) fn spawn_reading(&self, command: &mut Command, input: Stdio) -> anyhow::Result<Child> {
+    pub fn spawn_reading(&self, command: &mut Command, input: Stdio) -> anyhow::Result<Child> {
         self.start(command.stdin(input).stderr(Stdio::piped()))
     }
 
     /// Runs `command` to its end, and leaves its log where the caller has sent it.
-    pub(super) async fn run_quietly(&self, command: &mut Command) -> anyhow::Result<ExitStatus> {
+    pub async fn run_quietly(&self, command: &mut Command) -> anyhow::Result<ExitStatus> {
         Ok(self.start(command.stdin(Stdio::null()))?.ended().await)
     }
 
@@ -74,7 +76,7 @@ impl Children {
     }
 
     /// Runs `command` to its end. `what` names it in the error.
-    pub(super) async fn run(&self, what: &str, command: &mut Command) -> anyhow::Result<()> {
+    pub async fn run(&self, what: &str, command: &mut Command) -> anyhow::Result<()> {
         let mut child = self.spawn(command)?;
         let status = child.ended().await;
         ensure!(status.success(), "{what} failed ({status}): {}", child.last_errors().await);
@@ -82,22 +84,24 @@ impl Children {
     }
 }
 
-pub(super) struct Child {
+/// A process that [`Children`] has started.
+pub struct Child {
     pid: Pid,
     status: watch::Receiver<Option<ExitStatus>>,
     errors: oneshot::Receiver<String>,
 }
 
 impl Child {
-    pub(super) async fn ended(&mut self) -> ExitStatus {
+    /// Waits until the process has ended.
+    pub async fn ended(&mut self) -> ExitStatus {
         // The reaper drops the sender only after it has sent.
         self.status.wait_for(Option::is_some).await.ok().and_then(|status| *status).unwrap_or_default()
     }
 
     /// Asks the process to stop, and kills it after `limit`.
-    pub(super) async fn stop(&mut self, limit: Duration) {
+    pub async fn stop(&mut self, limit: Duration) {
         if !self.ask_to_stop(limit).await {
-            log!("the server has not stopped after {} s; killing it", limit.as_secs());
+            eprintln!("the server has not stopped after {} s; killing it", limit.as_secs());
             self.kill();
             self.ended().await;
         }
@@ -105,7 +109,7 @@ impl Child {
 
     /// Sends SIGTERM, and returns whether the process ended within `limit`. The signal is repeated, because a server
     /// that is still starting ignores it.
-    pub(super) async fn ask_to_stop(&mut self, limit: Duration) -> bool {
+    pub async fn ask_to_stop(&mut self, limit: Duration) -> bool {
         let ask = async {
             self.signal(Signal::TERM);
             while timeout(Duration::from_millis(500), self.ended()).await.is_err() {
@@ -115,12 +119,13 @@ impl Child {
         timeout(limit, ask).await.is_ok()
     }
 
-    pub(super) fn kill(&self) {
+    /// Sends SIGKILL.
+    pub fn kill(&self) {
         self.signal(Signal::KILL);
     }
 
     /// Kills the processes that this child has started, but not the child itself.
-    pub(super) fn kill_helpers(&self) {
+    pub fn kill_helpers(&self) {
         kill(descendants().filter(|pid| *pid != self.pid));
     }
 
@@ -132,14 +137,14 @@ impl Child {
     }
 
     /// Returns the last errors that the process logged. It must have ended.
-    pub(super) async fn last_errors(&mut self) -> String {
+    pub async fn last_errors(&mut self) -> String {
         let errors = timeout(Duration::from_secs(2), std::mem::replace(&mut self.errors, oneshot::channel().1)).await;
         errors.ok().and_then(Result::ok).unwrap_or_else(|| "see the log".to_owned())
     }
 }
 
 /// Copies a log, and returns its last errors or else its last line.
-pub(super) fn relay(log: impl Read, mut copy: impl Write) -> String {
+pub fn relay(log: impl Read, mut copy: impl Write) -> String {
     let (mut errors, mut last) = (VecDeque::new(), String::new());
     for mut line in BufReader::new(log).split(b'\n').map_while(Result::ok) {
         line.push(b'\n');
@@ -154,7 +159,7 @@ pub(super) fn relay(log: impl Read, mut copy: impl Write) -> String {
 }
 
 /// Kills the processes that a server left behind, which could keep a port open or keep writing to the volume.
-pub(super) async fn kill_descendants() {
+pub async fn kill_descendants() {
     for _ in 0..50 {
         if descendants().next().is_none() {
             return;
@@ -170,8 +175,9 @@ fn kill(pids: impl Iterator<Item = Pid>) {
     }
 }
 
-pub(super) fn is_transfer_running() -> bool {
-    descendants().any(|pid| words(pid, "cmdline").iter().any(|word| word.contains("/wsrep_sst_")))
+/// Whether a process that this program has started, directly or not, has `text` in its command line.
+pub fn is_running(text: &str) -> bool {
+    descendants().any(|pid| words(pid, "cmdline").iter().any(|word| word.contains(text)))
 }
 
 fn descendants() -> impl Iterator<Item = Pid> {

@@ -3,16 +3,16 @@
 use std::collections::BTreeSet;
 
 use anyhow::{Context, Result, ensure};
-use quorate_e2e::{Custom, eventually, kill_container, mount_small_directory};
+use quorate_e2e::{eventually, kill_container, mount_small_directory};
 use serde_json::json;
 
-use super::{
-    requests::{backup, fails, restore, running_pod, succeeds},
+use crate::backup::{
+    requests::{PXC, fails, running_pod, succeeds},
     storage::{Storage, folder},
 };
 use crate::pxc::database::{Database, WRITER};
 
-const MANUAL: &str = include_str!("../../../../docs/backups.md");
+const MANUAL: &str = include_str!("../../../../../docs/backups.md");
 /// Stops the backup tool once it has sent more than two chunks.
 const FREEZE_THE_TOOL: &str = r#"
     until pid=$(pgrep -x mariadb-backup); do sleep 0.02; done
@@ -29,16 +29,11 @@ pub(super) async fn add_bulk(db: &Database<'_>) -> Result<()> {
     Ok(())
 }
 
-async fn verify(backup: &Custom<'_>, is_good: bool, words: &str) -> Result<()> {
-    backup.namespace.kubectl(&["annotate", "pxc-backup", &backup.name, "quorate.dev/verify=now"]).await?;
-    backup.says("Verified", is_good, words).await
-}
-
 pub(super) async fn take_verify_read_and_delete(db: &Database<'_>, storage: &Storage<'_>) -> Result<()> {
-    let first = backup(db.namespace, "first", "s3").await?;
+    let first = PXC.backup(db.namespace, "first", "s3").await?;
     let status = succeeds(&first).await?;
     ensure!(status["history"] == db.uuid().await?, "it is of another history: {status}");
-    verify(&first, true, "all its data was read").await?;
+    PXC.verify(&first, true, "all its data was read").await?;
     db.says("BackupHealthy", true, "").await?;
     eventually("the gauge to show the verification", async || {
         let metrics = db.namespace.cluster().operator("pxc").metrics().await?;
@@ -75,7 +70,7 @@ pub(super) async fn kill_midway(db: &Database<'_>, storage: &Storage<'_>) -> Res
     let source = db.node(1);
     for victim in ["job", "operator", "source"] {
         let (_, request) =
-            tokio::try_join!(source.exec(&["bash", "-c", FREEZE_THE_TOOL]), backup(db.namespace, victim, "s3"))?;
+            tokio::try_join!(source.exec(&["bash", "-c", FREEZE_THE_TOOL]), PXC.backup(db.namespace, victim, "s3"))?;
         match victim {
             "job" => kill_container(&running_pod(db.namespace, "quorate.dev/backup=job").await?, "backup").await?,
             "source" => source.kill().await?,
@@ -99,18 +94,18 @@ pub(super) async fn kill_midway(db: &Database<'_>, storage: &Storage<'_>) -> Res
 
 pub(super) async fn refuse_bad_input(db: &Database<'_>, storage: &Storage<'_>) -> Result<()> {
     let (namespace, history) = (db.namespace, db.uuid().await?);
-    fails(backup(namespace, "no-bucket", "no-bucket").await?, "StorageRefused", "s3://missing").await?;
-    fails(backup(namespace, "no-secret", "no-secret").await?, "CredentialsMissing", "Secret missing").await?;
+    fails(PXC.backup(namespace, "no-bucket", "no-bucket").await?, "StorageRefused", "s3://missing").await?;
+    fails(PXC.backup(namespace, "no-secret", "no-secret").await?, "CredentialsMissing", "Secret missing").await?;
     db.says("BackupHealthy", false, "no-secret").await?;
-    let good = backup(namespace, "good", "s3").await?;
+    let good = PXC.backup(namespace, "good", "s3").await?;
     let status = succeeds(&good).await?;
 
     let destination = status["destination"].as_str().context("it has no destination")?;
     let source = |destination: &str, key| json!({"backupSource": {"storageName": "s3", "destination": destination, "encryptionSecret": key}});
-    fails(restore(namespace, "wrong-key", source(destination, "other-key")).await?, "WrongKey", "Secret other-key")
+    fails(PXC.restore(namespace, "wrong-key", source(destination, "other-key")).await?, "WrongKey", "Secret other-key")
         .await?;
     fails(
-        restore(namespace, "misspelt", source(&format!("{destination}x"), "key")).await?,
+        PXC.restore(namespace, "misspelt", source(&format!("{destination}x"), "key")).await?,
         "BackupNotFound",
         destination,
     )
@@ -126,24 +121,13 @@ pub(super) async fn refuse_bad_input(db: &Database<'_>, storage: &Storage<'_>) -
     namespace
         .apply(&json!({"apiVersion": "v1", "kind": "PersistentVolume", "metadata": {"name": name}, "spec": volume}))
         .await?;
-    fails(restore(namespace, "full-volume", json!({"backupName": "good"})).await?, "NoSpace", "storage request")
+    fails(PXC.restore(namespace, "full-volume", json!({"backupName": "good"})).await?, "NoSpace", "storage request")
         .await?;
     namespace.kubectl(&["delete", "persistentvolume", name]).await?;
 
-    let chunk = storage
-        .objects(&status)
-        .await?
-        .into_iter()
-        .find(|key| key.ends_with("/00000002"))
-        .context("it has too few chunks")?;
-    let alter = "printf altered | dd of=/tmp/chunk bs=1 seek=100000 conv=notrunc";
-    storage
-        .run(&format!(
-            "s3 /{chunk} -o /tmp/chunk; {alter}; s3 /{chunk} -T /tmp/chunk -H x-amz-content-sha256:UNSIGNED-PAYLOAD"
-        ))
-        .await?;
-    fails(restore(namespace, "damaged", json!({"backupName": "good"})).await?, "Corrupt", &chunk).await?;
-    verify(&good, false, &chunk).await?;
+    let chunk = storage.alter(&status, "/00000002").await?;
+    fails(PXC.restore(namespace, "damaged", json!({"backupName": "good"})).await?, "Corrupt", &chunk).await?;
+    PXC.verify(&good, false, &chunk).await?;
 
     ensure!(db.uuid().await? == history, "the history has changed");
     eventually("the scratch claims to go", async || {

@@ -8,8 +8,8 @@ use quorate_e2e::{Custom, Namespace, eventually, kill_container, signal};
 use serde_json::{Value, json};
 use tokio::time::sleep;
 
-use super::{
-    requests::{backup, fails, restore, running_pod, succeeds},
+use crate::backup::{
+    requests::{PXC, fails, running_pod, succeeds},
     storage::Storage,
 };
 use crate::{
@@ -104,7 +104,7 @@ pub(super) async fn archive_and_restore(db: &Database<'_>, client: &Client) -> R
     client.writes(10).await?;
 
     let early = json!({"backupName": name, "pitr": {"type": "date", "date": "2001-01-01 00:00:00"}});
-    fails(restore(db.namespace, "too-early", early).await?, "TargetOutOfRange", "reaches a date from").await?;
+    fails(PXC.restore(db.namespace, "too-early", early).await?, "TargetOutOfRange", "reaches a date from").await?;
 
     let held = client.hold().await;
     let latest = rows(db, 0).await?;
@@ -123,7 +123,8 @@ pub(super) async fn archive_and_restore(db: &Database<'_>, client: &Client) -> R
 
 async fn restore_with_kills(db: &Database<'_>, backup: &str) -> Result<()> {
     let (history, operator) = (db.uuid().await?, db.namespace.cluster().operator("pxc"));
-    let request = restore(db.namespace, "latest", json!({"backupName": backup, "pitr": {"type": "latest"}})).await?;
+    let request =
+        PXC.restore(db.namespace, "latest", json!({"backupName": backup, "pitr": {"type": "latest"}})).await?;
     kill_container(&running_pod(db.namespace, "quorate.dev/restore=latest").await?, "backup").await?;
     for state in ["Stopping Cluster", "Starting Cluster"] {
         let wanted = format!("--for=jsonpath={{.status.state}}={state}");
@@ -162,7 +163,7 @@ async fn force_a_gap(db: &Database<'_>, client: &Client, of_old_history: &str) -
         .await?;
     ensure!(warning.contains("no node has the logs"), "the Warnings are: {warning}");
     let across = json!({"backupName": before_gap, "pitr": {"type": "latest"}});
-    fails(restore(db.namespace, "across-a-gap", across).await?, "TargetOutOfRange", "beyond a gap").await?;
+    fails(PXC.restore(db.namespace, "across-a-gap", across).await?, "TargetOutOfRange", "beyond a gap").await?;
     db.says("BackupHealthy", true, "").await
 }
 
@@ -180,16 +181,16 @@ pub(super) async fn restore_elsewhere(namespace: &Namespace, storage: &Storage<'
     };
     for (pitr, rows) in &marks.targets {
         let name = pitr["type"].as_str().unwrap_or_default();
-        restored(restore(namespace, name, json!({"backupSource": source, "pitr": pitr})).await).await?;
+        restored(PXC.restore(namespace, name, json!({"backupSource": source, "pitr": pitr})).await).await?;
         has_exactly(&db, rows).await.with_context(|| format!("after the restore of type {name}"))?;
     }
-    restored(restore(namespace, "plain", json!({"backupSource": source})).await).await?;
+    restored(PXC.restore(namespace, "plain", json!({"backupSource": source})).await).await?;
     db.settled().await?;
     let plain = rows(&db, 0).await?;
     ensure!(marks.before_backup.iter().all(|row| plain.contains(row)), "the backup lacks acknowledged rows");
 
-    succeeds(&backup(namespace, "on-claim", "claim").await?).await?;
+    succeeds(&PXC.backup(namespace, "on-claim", "claim").await?).await?;
     db.through(WRITER).await?.execute("DROP DATABASE app").await?;
-    restored(restore(namespace, "from-claim", json!({"backupName": "on-claim"})).await).await?;
+    restored(PXC.restore(namespace, "from-claim", json!({"backupName": "on-claim"})).await).await?;
     has_exactly(&db, &plain).await
 }

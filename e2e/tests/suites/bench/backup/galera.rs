@@ -1,17 +1,16 @@
 //! What a backup and its staging cost, beside the engine's bare tools, on one node with over 1 GiB.
 
 use anyhow::{Context, Result};
-use kube::ResourceExt;
-use quorate_e2e::{Custom, in_namespace, lifetime, memory};
+use quorate_e2e::{in_namespace, memory};
 use serde_json::json;
-use tokio::time::Instant;
 
-use super::met;
+use super::{by_hand, cost};
 use crate::{
     backup::{
-        requests::{backup, restore, running_pod, succeeds},
+        requests::PXC,
         storage::{IMAGE, Storage},
     },
+    bench::met,
     mysql::{Client, Login},
     pxc::database::{Database, WRITER, example},
 };
@@ -26,18 +25,9 @@ const STAGE: &str = r"mkdir /tmp/bare && zstd -dc /tmp/bare.zst | mbstream -x -C
 /// Each adds about 11 MiB of rows, which compress to half.
 const BATCHES_IN_A_QUARTER: usize = 25;
 
-/// What a Job cost.
-struct Cost {
-    /// From the start of its agent to the end.
-    seconds: f64,
-    /// From the creation of the resource to its success.
-    total_seconds: f64,
-    peak_mebibytes: f64,
-}
-
 #[tokio::test]
 #[ignore = "run by make bench"]
-async fn a_backup_costs_little_more_than_the_bare_tools() -> Result<()> {
+async fn a_galera_backup_costs_little_more_than_the_bare_tools() -> Result<()> {
     in_namespace("bench-backup", async |namespace| {
         let (storage, mut manifest) = (Storage::start(namespace).await?, example()?);
         let backups = json!({"storages": storage.give_to(namespace).await?});
@@ -48,12 +38,12 @@ async fn a_backup_costs_little_more_than_the_bare_tools() -> Result<()> {
         root.execute("CREATE TABLE app.bulk (n INT AUTO_INCREMENT PRIMARY KEY, data VARBINARY(1000))").await?;
 
         add_quarters(&root, 1).await?;
-        let small = cost(&db, backup(namespace, "quarter", "s3")).await?;
+        let small = cost(PXC.backup(namespace, "quarter", "s3")).await?;
         add_quarters(&root, 3).await?;
         db.node(0).exec(&["sync"]).await?;
-        let (bare, bare_pause) = with_pause(&client, by_hand(&db, TAKE)).await?;
-        let (on_claim, pause) = with_pause(&client, cost(&db, backup(namespace, "on-claim", "claim"))).await?;
-        let in_s3 = cost(&db, backup(namespace, "in-s3", "s3")).await?;
+        let (bare, bare_pause) = with_pause(&client, by_hand(namespace, "db-pxc-0", TAKE)).await?;
+        let (on_claim, pause) = with_pause(&client, cost(PXC.backup(namespace, "on-claim", "claim"))).await?;
+        let in_s3 = cost(PXC.backup(namespace, "in-s3", "s3")).await?;
         let sender = memory(&db.node(0).pod().await?, "pxc").await?.peak;
         let size = namespace
             .kubectl(&["get", "pxc-backup", "in-s3", "-o=jsonpath={.status.sizeBytes}"])
@@ -61,8 +51,8 @@ async fn a_backup_costs_little_more_than_the_bare_tools() -> Result<()> {
             .parse::<u64>()?
             >> 20;
         drop(client);
-        let bare_staging = by_hand(&db, STAGE).await?;
-        let staging = cost(&db, restore(namespace, "staged", json!({"backupName": "on-claim"}))).await?;
+        let bare_staging = by_hand(namespace, "db-pxc-0", STAGE).await?;
+        let staging = cost(PXC.restore(namespace, "staged", json!({"backupName": "on-claim"}))).await?;
 
         println!("\n{size} MiB. Seconds in the Job, seconds for the whole request, and the agent's peak MiB:");
         for (name, it) in
@@ -98,24 +88,9 @@ async fn add_quarters(root: &Login, count: usize) -> Result<()> {
     Ok(())
 }
 
-/// Returns for how many seconds a script ran in the node's pod.
-async fn by_hand(db: &Database<'_>, script: &str) -> Result<f64> {
-    let timed = format!("set -o pipefail; TIMEFORMAT=%R; {{ time {{ {script}; }} >/tmp/bare.log 2>&1; }} 2>&1");
-    Ok(db.node(0).exec(&["bash", "-c", &timed]).await?.trim().parse()?)
-}
-
 /// Returns the result of `work`, and the longest time in seconds between two acknowledged writes meanwhile.
 async fn with_pause<T>(client: &Client, work: impl Future<Output = Result<T>>) -> Result<(T, f64)> {
     let mut result = None;
     let seen = client.throughout(async { work.await.map(|it| result = Some(it)) }).await?;
     Ok((result.context("the work has not ended")?, seen.longest_gap.as_secs_f64()))
-}
-
-/// Measures the first Job of a Backup or a Restore.
-async fn cost<'a>(db: &Database<'a>, request: impl Future<Output = Result<Custom<'a>>>) -> Result<Cost> {
-    let (started, request) = (Instant::now(), request.await?);
-    let label = format!("quorate.dev/owner-uid={}", request.get().await?.uid().unwrap_or_default());
-    let (seconds, memory) = lifetime(&running_pod(db.namespace, &label).await?, "backup").await?;
-    succeeds(&request).await?;
-    Ok(Cost { seconds, total_seconds: started.elapsed().as_secs_f64(), peak_mebibytes: memory.peak })
 }
