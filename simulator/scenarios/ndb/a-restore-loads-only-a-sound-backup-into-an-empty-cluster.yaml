@@ -18,9 +18,9 @@ steps:
   - heal: lost-chunk
   - {inject: slow-action, into: installation}
   - apply: ../../manifests/ndb-restore.yaml
-  - {expect: ndb-restore/back, has: {status: {job: {purpose: load}}}}
+  - {expect: ndb-restore/back, has: {status: {job: {purpose: Load}}}}
   - wait: 30s
-  - delete: jobs/back-*
+  - delete: jobs
   - heal: slow-action
   - {expect: ndb-restore/back, has: {status: {state: Failed, reason: PartlyRestored}}}
   - apply: ../../manifests/ndb-restore.yaml

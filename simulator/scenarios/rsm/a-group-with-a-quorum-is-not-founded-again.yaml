@@ -10,7 +10,7 @@ steps:
   - {inject: unschedulable, into: pod/etcd-2}
   - delete: pod/etcd-0
   - delete: pod/etcd-2
-  - {expect: rsm/etcd, is: not Available}
+  - {expect: rsm/etcd, is: not Available, because: NoLeader}
   - apply: ../../manifests/rsm-restore.yaml
     with: {metadata: {name: unknown}, spec: {backupName: null, fromPod: etcd-7}}
   - {expect: rsm-restore/unknown, has: {status: {state: Failed, reason: InvalidSpec}}}

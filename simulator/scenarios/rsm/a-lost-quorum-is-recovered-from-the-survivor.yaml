@@ -8,7 +8,7 @@ steps:
   - delete: pvc/data-etcd-2
   - delete: pod/etcd-0
   - delete: pod/etcd-2
-  - {expect: rsm/etcd, is: not Available}
+  - {expect: rsm/etcd, is: not Available, because: NoLeader}
   - heal: unschedulable
   - wait: 2m
   - {expect: group/etcd, has: {leader: null, restoredFrom: null}}

@@ -10,15 +10,15 @@ steps:
   - delete: pvc/data-etcd-2
   - delete: pod/etcd-1
   - delete: pod/etcd-2
-  - {expect: rsm/etcd, is: not Available}
+  - {expect: rsm/etcd, is: not Available, because: NoLeader}
   - heal: unschedulable
   - {inject: slow-action, into: installation}
   - apply: ../../manifests/rsm-restore.yaml
     with: {metadata: {name: back}, spec: {backupName: null, fromPod: etcd-0}}
   - {expect: rsm/etcd, is: Progressing, because: "Restoring: *waiting for the data of etcd-0"}
   - {expect: jobs, count: 2}
-  - delete: pvc/back-*-scratch
-  - delete: jobs/back-*
+  - {delete: pvc, where: {metadata: {name: "back-*-scratch"}}}
+  - delete: jobs
   - heal: slow-action
   - {expect: rsm-restore/back, has: {status: {state: Succeeded}}, within: 10m}
   - {expect: group/etcd, has: {restoredFrom: etcd-0, voters: [etcd-0, etcd-1, etcd-2]}}

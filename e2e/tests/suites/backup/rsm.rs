@@ -30,7 +30,7 @@ async fn lose_all_but(rsm: &Rsm<'_>, survivor: usize) -> Result<()> {
     let objects = Vec::from_iter(lost.flat_map(|pod| [format!("pvc/data-{pod}"), format!("pod/{pod}")]));
     let delete = ["delete", "--wait=false", "--grace-period=1"].into_iter().chain(objects.iter().map(String::as_str));
     rsm.namespace.kubectl(&Vec::from_iter(delete)).await?;
-    rsm.says("Available", false, "").await
+    rsm.says("Available", false, "no pod is the leader").await
 }
 
 /// Stops the client, and returns the writes that were acknowledged.

@@ -63,8 +63,8 @@ async fn galera() -> Result<()> {
         manifest["spec"]["backup"] = json!({"storages": {"claim": {"type": "filesystem", "volume": claim}}});
         pxc::database::reaches(&Custom::apply(namespace, &manifest).await?, "ready").await?;
         runs_as_assigned(namespace, "db-pxc-0").await?;
-        requests::succeeds(&requests::backup(namespace, "first", "claim").await?).await?;
-        requests::succeeds(&requests::restore(namespace, "back", json!({"backupName": "first"})).await?).await?;
+        requests::succeeds(&requests::PXC.backup(namespace, "first", "claim").await?).await?;
+        requests::succeeds(&requests::PXC.restore(namespace, "back", json!({"backupName": "first"})).await?).await?;
         let password = format!("MYSQL_PWD={}", namespace.secret("db-secrets", "root").await?);
         let client = ["env", &password, "mariadb", "--ssl-ca=/etc/mysql/ssl/ca.crt", "-u", "root", "-Ne"];
         let query = "CREATE DATABASE IF NOT EXISTS app; SHOW STATUS LIKE 'wsrep_cluster_size'";
