@@ -145,8 +145,9 @@ impl Target {
 /// How the data of one cluster is rebuilt beside it.
 #[derive(Clone, Debug, Default)]
 pub struct Staging {
-    /// The engine's image.
-    pub image: String,
+    /// The engine's image, and whatever else decides what is staged. A copy that was made by another recipe is staged
+    /// again.
+    pub recipe: String,
     /// The scratch claim.
     pub claim: PersistentVolumeClaimSpec,
     /// Where the pod's container needs the scratch claim.

@@ -25,8 +25,8 @@ pub(crate) const LOGS_AFTER: &str = "quorate.dev/logs-after";
 pub(crate) const VERIFY: &str = "quorate.dev/verify";
 /// An annotation of a Restore that lets it cross a gap in the logs.
 pub(crate) const UNSAFE_PITR: &str = "percona.com/unsafe-pitr";
-/// An annotation of a scratch claim: the image whose tools fill it.
-pub(crate) const STAGING_IMAGE: &str = "quorate.dev/staging-image";
+/// An annotation of a scratch claim: the recipe by which it is filled.
+pub(crate) const STAGING_RECIPE: &str = "quorate.dev/staging-recipe";
 
 /// The finalizer that holds a Backup or a Restore while the operator needs it.
 pub(crate) const IN_USE: &str = "quorate.dev/in-use";

@@ -69,6 +69,32 @@ pub(crate) fn copy(from: &Path, to: &Path, left_out: &[&str]) -> io::Result<()> 
     Ok(())
 }
 
+/// Removes the sockets and pipes that a server has left in `directory`, and fails if it has a link that a receiver would
+/// refuse.
+pub(crate) fn prepare_for_sending(directory: &Path, left_out: &[&str]) -> Result<(), Failure> {
+    let unread = |error| Failure::of_files("read the staged copy", &error);
+    for entry in fs::read_dir(directory).map_err(unread)? {
+        let entry = entry.map_err(unread)?;
+        let path = entry.path();
+        match entry.file_type().map_err(unread)? {
+            _ if left_out.iter().any(|name| entry.file_name() == *name) => {}
+            kind if kind.is_dir() => prepare_for_sending(&path, &[])?,
+            kind if kind.is_file() => {}
+            kind if !kind.is_symlink() => fs::remove_file(&path).map_err(unread)?,
+            _ if stays_inside(&fs::read_link(&path).map_err(unread)?) => {}
+            _ => {
+                let message = format!("the link {} cannot be copied; make it relative, with no \"..\"", path.display());
+                return Err(Failure::new(Reason::Unsupported, message));
+            }
+        }
+    }
+    Ok(())
+}
+
+fn stays_inside(path: &Path) -> bool {
+    path.components().all(|it| matches!(it, Component::Normal(_) | Component::CurDir))
+}
+
 fn pack(directory: &Path, left_out: &[&str], output: impl Write) -> io::Result<()> {
     let mut archive = tar::Builder::new(output);
     archive.follow_symlinks(false);
@@ -84,7 +110,6 @@ fn pack(directory: &Path, left_out: &[&str], output: impl Write) -> io::Result<(
 }
 
 fn unpack(input: impl Read, directory: &Path) -> io::Result<()> {
-    let stays_inside = |path: &Path| path.components().all(|it| matches!(it, Component::Normal(_) | Component::CurDir));
     let mut archive = tar::Archive::new(input);
     for entry in archive.entries()? {
         let mut entry = entry?;
@@ -134,6 +159,19 @@ mod tests {
         drop(from);
         assert_eq!(fs::read_to_string(to.path().join("log/0")).unwrap(), "rows");
         assert_eq!(fs::read_dir(to.path()).unwrap().count(), 2);
+    }
+
+    #[test]
+    fn a_socket_is_removed_and_a_link_that_a_receiver_would_refuse_is_named() {
+        let from = tempfile::tempdir().unwrap();
+        fs::create_dir(from.path().join("data")).unwrap();
+        std::os::unix::net::UnixListener::bind(from.path().join("data/socket")).unwrap();
+        std::os::unix::fs::symlink("data", from.path().join("current")).unwrap();
+        prepare_for_sending(from.path(), &[]).unwrap();
+        assert_eq!(fs::read_dir(from.path().join("data")).unwrap().count(), 0);
+        std::os::unix::fs::symlink(from.path(), from.path().join("data/top")).unwrap();
+        let failure = prepare_for_sending(from.path(), &[]).unwrap_err();
+        assert!(failure.reason == Reason::Unsupported && failure.message.contains("data/top"), "{failure}");
     }
 
     #[rstest]

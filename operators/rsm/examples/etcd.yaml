@@ -154,7 +154,7 @@ spec:
           if [ -n "${KB_RSM_SOURCE_DIR:-}" ]; then
             test -d "$KB_RSM_SOURCE_DIR/data/member/wal" || { echo "error: the member has no data" >&2; exit 1; }
             cp -R "$KB_RSM_SOURCE_DIR/data" copy
-            etcd --data-dir copy --force-new-cluster --log-level warn --quota-backend-bytes 8589934592 >&2 &
+            etcd --data-dir copy --force-new-cluster --log-level warn --quota-backend-bytes=8589934592 >&2 &
             server=$! ETCDCTL_ENDPOINTS=localhost:2379
             until etcdctl --command-timeout 2s get any >/dev/null; do kill -0 "$server"; sleep 0.5; done
           fi
@@ -184,7 +184,7 @@ spec:
           openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -noenc -keyout key.pem -out cert.pem \
             -subj /CN=root -addext subjectAltName=IP:127.0.0.1 2>/dev/null
           url=https://127.0.0.1:12379
-          etcd --name "$name" --data-dir "$data" --bcrypt-cost 4 --log-level warn --quota-backend-bytes 8589934592 \
+          etcd --name "$name" --data-dir "$data" --bcrypt-cost 4 --log-level warn --quota-backend-bytes=8589934592 \
             --listen-peer-urls http://127.0.0.1:12380 --listen-client-urls "$url" --advertise-client-urls "$url" \
             --cert-file cert.pem --key-file key.pem --client-cert-auth --trusted-ca-file cert.pem &
           server=$!

@@ -82,6 +82,13 @@ pub(crate) struct Actions<'a> {
     pub volume: Option<&'a PersistentVolumeClaim>,
 }
 
+impl Actions<'_> {
+    /// Names what decides whether a staged copy fits the claims of the template `volume`.
+    pub(crate) fn recipe(&self, volume: &PersistentVolumeClaim) -> String {
+        format!("{}, {}, {}", self.image, self.format, volume.name_any())
+    }
+}
+
 impl Spec {
     /// Whether the group is paused or stopped.
     pub(crate) fn is_halted(&self) -> bool {

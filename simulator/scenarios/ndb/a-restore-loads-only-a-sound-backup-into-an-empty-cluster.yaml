@@ -1,6 +1,6 @@
 description: >
-  A damaged backup changes nothing. A load that is interrupted is not repeated, and a cluster with tables takes no
-  other.
+  A damaged backup changes nothing. A load is neither superseded nor, if it is interrupted, repeated. A cluster with
+  tables takes no other.
 steps:
   - apply: ../../manifests/storage-secrets.yaml
   - apply: ../../manifests/ndb.yaml
@@ -19,11 +19,12 @@ steps:
   - {inject: slow-action, into: installation}
   - apply: ../../manifests/ndb-restore.yaml
   - {expect: ndb-restore/back, has: {status: {job: {purpose: Load}}}}
+  - apply: ../../manifests/ndb-restore.yaml
+    with: {metadata: {name: again}}
   - wait: 30s
+  - {expect: ndb/db, has: {status: {backup: {active: {name: back}}}}}
   - delete: jobs
   - heal: slow-action
   - {expect: ndb-restore/back, has: {status: {state: Failed, reason: PartlyRestored}}}
-  - apply: ../../manifests/ndb-restore.yaml
-    with: {metadata: {name: again}}
   - {expect: ndb-restore/again, has: {status: {state: Failed, reason: TargetNotEmpty}}}
   - {expect: ndb/db, is: Ready, has: {status: {backup: {active: null}}}}

@@ -23,3 +23,8 @@ steps:
   - heal: slow-action
   - {expect: rsm/etcd, is: Ready, has: {status: {backup: {restore: null}}}}
   - {expect: history, of: [delete pvc/data-*], equals: []}
+  - {patch: rsm/etcd, with: {spec: {replicas: 0}}}
+  - {expect: rsm/etcd, is: not Available, because: Stopped}
+  - apply: ../../manifests/rsm-restore.yaml
+    with: {metadata: {name: stopped}, spec: {backupName: null, fromPod: etcd-1}}
+  - {expect: rsm-restore/stopped, has: {status: {state: Failed, reason: QuorumIntact}}}

@@ -21,7 +21,7 @@ pub(super) fn assign(record: &mut Record, situation: &Situation, installer: Inst
     let holder =
         record.active.as_ref().and_then(|holder| candidates(record, situation).find(|it| it.uid == holder.uid));
     if let Some(restore) = holder {
-        let is_staged = situation.image.is_some() && restore.staged_with.as_deref() == situation.image;
+        let is_staged = situation.recipe.is_some() && restore.staged_with == situation.recipe;
         if is_staged && !situation.is_paused && (situation.has_lost_quorum || !restore.is_from_pod) {
             let (name, uid, committed) = (restore.name.clone(), restore.uid.clone(), whole_seconds(situation.now).0);
             let step = if installer == Installer::LoadJob { InstallStep::Loading } else { InstallStep::Stopping };
@@ -57,8 +57,10 @@ fn next_holder(record: &Record, situation: &Situation, installer: Installer) -> 
         let (restore, is_installing) = (situation.observed.restore(uid), *step != InstallStep::Finished);
         if is_installing || restore.is_some_and(|it| !it.is_finished) {
             // A later Restore is the way out of an installation that is stuck. The earlier one must know of its own
-            // commit first, or it would take itself for one that still waits.
-            let may_be_superseded = is_installing && restore.is_none_or(|it| it.knows_of_commit);
+            // commit first, or it would take itself for one that still waits. A load into a running cluster always
+            // ends by itself, and a second one must not run beside it.
+            let may_be_superseded =
+                is_installing && installer != Installer::LoadJob && restore.is_none_or(|it| it.knows_of_commit);
             let own = Holder { kind: HolderKind::Restore, name: name.clone(), uid: uid.clone() };
             return oldest(restores.filter(|_| may_be_superseded)).or(Some(own));
         }

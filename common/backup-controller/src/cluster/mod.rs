@@ -48,8 +48,8 @@ pub struct Situation<'a> {
     pub is_paused: bool,
     /// Whether all its members serve, with no change under way.
     pub is_settled: bool,
-    /// The engine's image, if the spec is valid.
-    pub image: Option<&'a str>,
+    /// Its [`crate::Staging::recipe`], if a Restore can be committed now.
+    pub recipe: Option<String>,
     /// Whether it has been without a majority for longer than an election takes.
     pub has_lost_quorum: bool,
     /// The mistakes in its spec that stop backups, beside those in the shared fields.

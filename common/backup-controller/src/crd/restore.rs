@@ -137,7 +137,7 @@ pub struct RestoreStatus {
     /// What the check has found: the cluster, and where the backup and its logs are.
     #[schemars(schema_with = "opaque")]
     pub(crate) source: Option<Box<Checked>>,
-    /// The image that has staged the data, while the staged copy is whole.
+    /// The image and the settings that have staged the data, while the staged copy is whole.
     pub(crate) staged_with: Option<String>,
     /// The address from which the first member pulls the staged copy.
     #[schemars(with = "Option<String>")]

@@ -75,19 +75,27 @@ impl Owner {
         }
     }
 
-    /// Returns a name that no child of another resource has, even of one with the same name.
     fn child_name(&self, suffix: &str) -> String {
-        join_within_label(&self.name.replace('.', "-"), &format!("{}-{suffix}", digest(self.uid.as_bytes(), 5)))
+        child_name(&self.name, &self.uid, suffix)
     }
 
-    /// Returns the name of the claim that keeps a copy of a member's files.
     pub(crate) fn kept_name(&self) -> String {
-        self.child_name("kept")
+        kept_name(&self.name, &self.uid)
     }
 
     fn scratch_name(&self) -> String {
         self.child_name("scratch")
     }
+}
+
+/// Returns a name that no child of another resource has, even of one with the same name.
+fn child_name(owner: &str, uid: &str, suffix: &str) -> String {
+    join_within_label(&owner.replace('.', "-"), &format!("{}-{suffix}", digest(uid.as_bytes(), 5)))
+}
+
+/// Returns the name of the claim in which a Restore keeps a copy of a member's files.
+pub(crate) fn kept_name(restore: &str, uid: &str) -> String {
+    child_name(restore, uid, "kept")
 }
 
 /// The state of the current Job.
@@ -229,12 +237,12 @@ impl<'a> Jobs<'a> {
         &mut self,
         name: &str,
         spec: &PersistentVolumeClaimSpec,
-        image: Option<&str>,
+        recipe: Option<&str>,
     ) -> Option<&'a Claim> {
         if let Some(claim) = self.owned.claims.iter().find(|claim| claim.name == name) {
             return Some(claim).filter(|claim| !claim.is_terminating);
         }
-        let annotations = image.map(|image| pairs([(keys::STAGING_IMAGE, image)]));
+        let annotations = recipe.map(|recipe| pairs([(keys::STAGING_RECIPE, recipe)]));
         let access_modes = spec.access_modes.clone().filter(|modes| !modes.is_empty());
         let access_modes = access_modes.or_else(|| Some(vec!["ReadWriteOnce".to_owned()]));
         self.steps.add(Step::Create(Desired::new(&PersistentVolumeClaim {
@@ -246,7 +254,7 @@ impl<'a> Jobs<'a> {
     }
 
     pub(crate) fn scratch(&mut self, staging: &Staging) -> Option<&'a Claim> {
-        self.claim(&self.owner.scratch_name(), &staging.claim, Some(&staging.image))
+        self.claim(&self.owner.scratch_name(), &staging.claim, Some(&staging.recipe))
     }
 
     pub(crate) fn existing_scratch(&self) -> Option<&'a Claim> {

@@ -55,8 +55,8 @@ pub(crate) struct Claim {
     pub name: String,
     pub uid: String,
     pub is_terminating: bool,
-    /// The image whose tools fill it, if it is a scratch claim.
-    pub image: Option<String>,
+    /// The recipe by which it is filled, if it is a scratch claim.
+    pub recipe: Option<String>,
 }
 
 impl Job {
@@ -131,7 +131,7 @@ impl Claim {
             name: claim.name_any(),
             uid: claim.uid().unwrap_or_default(),
             is_terminating: claim.metadata.deletion_timestamp.is_some(),
-            image: claim.annotations().get(keys::STAGING_IMAGE).cloned(),
+            recipe: claim.annotations().get(keys::STAGING_RECIPE).cloned(),
         }
     }
 }

@@ -6,7 +6,11 @@ use quorate_common::{FieldError, FieldErrors};
 
 use crate::{
     Staging, Target,
-    crd::{BackupSource, BackupState, BackupStatus, Checked, JobPod, Location, RestoreRequest, Settings, invalid},
+    crd::{
+        BackupSource, BackupState, BackupStatus, Checked, InstallStep, JobPod, Location, RestoreRequest, Settings,
+        invalid,
+    },
+    jobs::kept_name,
     pods::is_for_one_pod,
     surroundings::Cluster,
 };
@@ -38,7 +42,7 @@ pub(super) fn check(
     let settings = cluster.settings();
     let (location, pod) = match request.backup_source {
         Some(source) => from_source(source, settings, "spec.backupSource").map_err(invalid)?,
-        None if !request.from_pod.is_empty() => (from_pod(request.from_pod, staging)?, settings.job_pod(None)),
+        None if !request.from_pod.is_empty() => (from_pod(request.from_pod, cluster, staging)?, settings.job_pod(None)),
         None => {
             let Some(backup) = finished(request.backup_name, backup)? else { return Ok(None) };
             backup.engine.iter().zip(&target.engine).try_for_each(|(source, own)| source.require_same_series(own))?;
@@ -59,8 +63,8 @@ pub(super) fn check(
     Ok(Some(Checked { cluster_uid: cluster.view.uid.clone(), backup: location, logs, pod }))
 }
 
-/// Returns the claim of the member that a Restore names.
-fn from_pod(pod: &str, staging: &Staging) -> Result<Location, Failure> {
+/// Returns the claim with the data of the member that a Restore names.
+fn from_pod(pod: &str, cluster: &Cluster, staging: &Staging) -> Result<Location, Failure> {
     if is_for_one_pod(&staging.claim) {
         let message = "the members' claims are ReadWriteOncePod, so no Job can read one; restore a backup";
         return Err(Failure::new(Reason::Incompatible, message));
@@ -69,7 +73,12 @@ fn from_pod(pod: &str, staging: &Staging) -> Result<Location, Failure> {
         let members = staging.volumes.iter().map(|volume| &volume.pod).join(", ");
         invalid(vec![FieldError::new("spec.fromPod", format!("{pod:?} is not a member; name one of {members}"))])
     })?;
-    Ok(Location::of_claim(&volume.claim))
+    // An earlier Restore that is stuck has replaced the first member's claim, and has only its copy left.
+    let is_first = staging.volumes.first().is_some_and(|first| first.pod == pod);
+    Ok(match cluster.view.status.record.installing().filter(|it| is_first && it.step == InstallStep::Loading) {
+        Some(earlier) => Location::of_claim(&kept_name(&earlier.name, &earlier.uid)),
+        None => Location::of_claim(&volume.claim),
+    })
 }
 
 fn finished<'a>(name: &str, backup: Option<&'a BackupStatus>) -> Result<Option<&'a BackupStatus>, Failure> {

@@ -15,6 +15,8 @@ use crate::{
 
 /// After the commit, a scratch claim is given up if its pod finds no machine for this long, as when that is gone.
 const UNSCHEDULABLE_LIMIT: Duration = Duration::from_mins(10);
+/// How often a load is repeated that has failed before it changed anything.
+const LOAD_RETRIES: u32 = 8;
 
 impl Planner<'_> {
     /// Follows the cluster after the commit, and serves it the staged copy for as long as it needs that.
@@ -119,7 +121,7 @@ impl Planner<'_> {
                 (self.status.installed, self.status.omission) = (true, omission);
                 self.jobs.stop();
             }
-            JobState::Ended(outcome) => self.jobs.retry_within(u32::MAX, failure_of(outcome))?,
+            JobState::Ended(outcome) => self.jobs.retry_within(LOAD_RETRIES, failure_of(outcome))?,
         }
         Ok(())
     }

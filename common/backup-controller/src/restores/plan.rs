@@ -97,8 +97,8 @@ impl<'a> Planner<'a> {
         }
         if !request.from_pod.is_empty() && cluster.view.is_available {
             let message = format!(
-                "a majority of cluster {name} has a leader, or its agents cannot be asked; fromPod is only for a lost \
-                 quorum, since it gives up the writes that the member lacks"
+                "a majority of cluster {name} has a leader, or it is stopped or its agents cannot be asked; fromPod is \
+                 only for a lost quorum, since it gives up the writes that the member lacks"
             );
             return Err(Failure::new(Reason::QuorumIntact, message));
         }
@@ -127,11 +127,11 @@ impl<'a> Planner<'a> {
 
     fn stage_for_commit(&mut self, cluster: &Cluster, staging: &Staging, limits: Limits) -> Result<(), Failure> {
         let scratch = self.scratch(staging);
-        // The check of the engine's version was made in the image that staged the copy.
-        if scratch.is_some_and(|claim| claim.image.as_ref() != Some(&staging.image)) {
+        // The backup was checked against the image and the settings that staged it.
+        if scratch.is_some_and(|claim| claim.recipe.as_ref() != Some(&staging.recipe)) {
             self.jobs.stop();
-            self.jobs.delete_scratch("the cluster's image has changed");
-            return self.wait(limits, "the cluster's image has changed, so the backup is staged again".to_owned());
+            self.jobs.delete_scratch("the cluster's spec has changed");
+            return self.wait(limits, "the cluster's spec has changed, so the backup is staged again".to_owned());
         }
         if let Some(scratch) = scratch.filter(|_| self.status.staged_with.is_none()) {
             let state = self.stage(cluster, staging, scratch)?;

@@ -70,7 +70,7 @@ impl<'a> Planner<'a> {
             JobState::Waiting(why) => self.message = why,
             JobState::Running(_) => "the backup is being staged".clone_into(&mut self.message),
             JobState::Ended(Outcome::Staged(restored_to)) => {
-                (self.status.restored_to, self.status.staged_with) = (Some(restored_to), Some(staging.image.clone()));
+                (self.status.restored_to, self.status.staged_with) = (Some(restored_to), Some(staging.recipe.clone()));
                 self.jobs.stop();
             }
             JobState::Ended(outcome) => return Some(failure_of(outcome)),
@@ -99,7 +99,9 @@ impl<'a> Planner<'a> {
             let kept = Location::of_claim(&name).recorded_place()?;
             if self.status.committed.is_some() { volume = kept } else { keep = Some(kept) }
         }
-        if self.status.committed.is_none() && staging.volumes.iter().any(|it| it.pod == pod && it.is_mounted) {
+        if self.status.committed.is_none()
+            && staging.volumes.iter().any(|it| it.claim == volume.bucket && it.is_mounted)
+        {
             place_beside(&mut placed.pod, pod);
         }
         let task = Task::StageMember { uid: self.jobs.owner.uid.clone(), pod: pod.to_owned(), volume, keep };

@@ -126,7 +126,7 @@ async fn stage(
     scratch.make_room_for(backup.summary().size_bytes)?;
     let staged = engine.stage(Staging { uid, backup: &backup, logs, checks }).await;
     let staged = staged.map_err(|failure| scratch.explain(failure))?;
-    scratch.mark(uid, &staged)?;
+    scratch.finish(uid, &staged)?;
     Ok(staged)
 }
 
@@ -147,8 +147,10 @@ async fn stage_member(
     }
     scratch.make_room_for(0)?;
     let staged = RestoredTo { position: String::new(), time: jiff::Timestamp::now() };
-    engine.stage_member(uid, pod, &directory(volume)).await.map_err(|failure| scratch.explain(failure))?;
-    scratch.mark(uid, &staged)?;
+    // Staging from the kept copy proves that copy too.
+    let source = directory(keep.unwrap_or(volume));
+    engine.stage_member(uid, pod, &source).await.map_err(|failure| scratch.explain(failure))?;
+    scratch.finish(uid, &staged)?;
     Ok(staged)
 }
 

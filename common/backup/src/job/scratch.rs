@@ -77,8 +77,14 @@ impl Scratch {
         failure
     }
 
+    /// Records that the staged copy is whole, unless it could not be sent. That must not be found only after the commit.
+    pub(super) fn finish(&self, uid: &str, restored_to: &RestoredTo) -> Result<(), Failure> {
+        directory::prepare_for_sending(&self.path, NOT_DATA)?;
+        self.mark(uid, restored_to)
+    }
+
     /// Records that the copy is whole, once all of it would survive a power cut.
-    pub(super) fn mark(&self, uid: &str, restored_to: &RestoredTo) -> Result<(), Failure> {
+    fn mark(&self, uid: &str, restored_to: &RestoredTo) -> Result<(), Failure> {
         let marker = serde_json::json!(Marker { uid: uid.to_owned(), restored_to: restored_to.clone() });
         rustix::fs::syncfs(&self.handle)
             .map_err(io::Error::from)

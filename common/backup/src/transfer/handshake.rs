@@ -3,11 +3,12 @@
 //! The certificate proves nothing, so a transfer also works in a cluster that has no certificate authority. Each proof
 //! covers key material of this one connection, so someone in the middle cannot pass it on to another.
 
-use std::{io, net::SocketAddr, sync::Arc};
+use std::{io, net::SocketAddr, sync::Arc, time::Duration};
 
 use quorate_agent::tls::cryptography;
 use quorate_core::Password;
 use ring::hmac;
+use socket2::{SockRef, TcpKeepalive};
 use tokio::{
     io::{AsyncReadExt, AsyncWriteExt},
     net::TcpStream,
@@ -40,7 +41,7 @@ pub(super) fn acceptor() -> io::Result<TlsAcceptor> {
 }
 
 pub(super) async fn accept(socket: TcpStream, acceptor: &TlsAcceptor, token: &Password) -> io::Result<Stream> {
-    socket.set_nodelay(true)?;
+    configure(&socket)?;
     let mut stream = Stream::from(acceptor.accept(socket).await?);
     // The receiver proves itself first, so that a stranger who connects learns nothing about the token.
     check(&mut stream, RECEIVER, token).await?;
@@ -61,8 +62,15 @@ pub(super) async fn connect_unproved(address: SocketAddr) -> io::Result<Stream> 
     let config = config.map_err(io::Error::other)?.dangerous();
     let config = config.with_custom_certificate_verifier(Arc::new(AnyCertificate(provider))).with_no_client_auth();
     let socket = TcpStream::connect(address).await?;
-    socket.set_nodelay(true)?;
+    configure(&socket)?;
     Ok(TlsConnector::from(Arc::new(config)).connect(address.ip().into(), socket).await?.into())
+}
+
+/// Has the kernel end the connection within about two minutes after the other machine is lost.
+fn configure(socket: &TcpStream) -> io::Result<()> {
+    socket.set_nodelay(true)?;
+    let probes = TcpKeepalive::new().with_time(Duration::from_secs(30)).with_interval(Duration::from_secs(10));
+    SockRef::from(socket).set_tcp_keepalive(&probes)
 }
 
 async fn prove(stream: &mut Stream, role: &[u8], token: &Password) -> io::Result<()> {

@@ -36,7 +36,7 @@ pub(crate) fn situation<'a>(ndb: &'a Ndb, stored: &'a Status, observed: &'a Obse
         history: ndb.metadata.uid.as_deref().map(|uid| stored.backup.record.history(uid)),
         is_paused: false,
         is_settled: observed.snapshot().is_some_and(|snapshot| is_settled(snapshot, stored, observed)),
-        image: observed.snapshot().map(|snapshot| snapshot.spec.image.as_str()),
+        recipe: observed.snapshot().map(|snapshot| snapshot.spec.image.clone()),
         has_lost_quorum: false,
         mistakes: Vec::new(),
         lacks_pitr: None,

@@ -33,7 +33,7 @@ pub(crate) fn jobs(cluster: &Cluster, agent_image: &str) -> Target {
     set_size(&mut claim, sizes::scratch_volume(spec));
     let memory = [("memory".to_owned(), sizes::trial_memory(spec))];
     let staging = Staging {
-        image: spec.image.clone(),
+        recipe: spec.image.clone(),
         claim,
         mount_path: layout::DATA,
         pod: pod.clone(),

@@ -61,7 +61,7 @@ pub(crate) fn situation<'a>(
         history: intent.galera.uuid.as_deref(),
         is_paused: spec.is_some_and(|spec| spec.pause) || cluster.is_some_and(|it| it.database.size == 0),
         is_settled: cluster.is_some_and(|cluster| is_settled(cluster, intent, observed)),
-        image: cluster.filter(can_install).map(|cluster| &*cluster.database.section.image),
+        recipe: cluster.filter(can_install).map(|cluster| cluster.database.section.image.clone()),
         has_lost_quorum: false,
         mistakes: Vec::new(),
         lacks_pitr: is_percona.then_some("it needs MariaDB's server"),

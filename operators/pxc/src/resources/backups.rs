@@ -63,8 +63,8 @@ fn staging(cluster: &Cluster) -> Option<Staging> {
             (empty_dir("tmp"), "/tmp"),
         ],
     );
-    let (image, claim) = (section.image.clone(), pods::claim_like(data));
-    Some(Staging { image, claim, mount_path: layout::DATA, pod, ..Staging::default() })
+    let (recipe, claim) = (section.image.clone(), pods::claim_like(data));
+    Some(Staging { recipe, claim, mount_path: layout::DATA, pod, ..Staging::default() })
 }
 
 /// Builds a pod with the database's privileges, which may run on the database's machines.

@@ -20,7 +20,7 @@ const OUTAGE_TIME: SignedDuration = SignedDuration::from_secs(15);
 pub(super) fn plan(plan: &mut Plan, rsm: &Rsm, can_install: bool, observed: &Observed) {
     let (Ok(spec), Ok(stored)) = (&rsm.spec, &rsm.status) else { return };
     let mut situation = situation(rsm, spec, stored, observed);
-    situation.image = situation.image.filter(|_| can_install);
+    situation.recipe = situation.recipe.filter(|_| can_install);
     let outcome = cluster::plan::<StateMachines, _>(&situation, || None);
     plan.intent.backup = outcome.record;
     outcome.steps.into_iter().for_each(|step| plan.steps.add_independent(step));
@@ -45,7 +45,7 @@ pub(crate) fn situation<'a>(rsm: &'a Rsm, spec: &'a Spec, stored: &'a Status, ob
         history: uid.map(|uid| stored.backup.record.history(uid)),
         is_paused: spec.is_halted(),
         is_settled: is_settled(rsm, stored, roster, observed),
-        image: actions.iter().flatten().find(|it| it.volume.is_some()).map(|it| it.image),
+        recipe: actions.iter().flatten().find_map(|actions| Some(actions.recipe(actions.volume?))),
         has_lost_quorum: has_lost_quorum(stored, roster, observed),
         mistakes: actions.and_then(Result::err).unwrap_or_default(),
         lacks_pitr: None,

@@ -57,9 +57,13 @@ fn staging(
 ) -> Staging {
     let mut pod = with_actions(like_a_member(group, actions.image), group, actions, (leader, 0));
     let engine = engine_container(group, data);
-    // An action may start the engine on the data.
-    if let Some((own, container)) = engine.and_then(|it| given(it.resources.clone()?)).zip(pod.containers.first_mut()) {
-        container.resources = Some(pods::with_room_for_agent(own));
+    // The files must belong to the engine's user, which may be that of its image.
+    let mut puller =
+        like_a_member(group, engine.and_then(|it| it.image.as_deref()).unwrap_or(group.spec.engine_image()));
+    // An action may start the engine on the data. The puller binds the new claim, so it needs a machine that has room
+    // for the engine.
+    if let Some(own) = engine.and_then(|it| given(it.resources.clone()?)).map(pods::with_room_for_agent) {
+        pod.containers.iter_mut().chain(&mut puller.containers).for_each(|it| it.resources = Some(own.clone()));
     }
     let volume = |ordinal| {
         let pod = group.pod_name(ordinal);
@@ -68,13 +72,12 @@ fn staging(
     };
     let members = Record::of(status).membership.pods().max(group.spec.replicas);
     Staging {
-        image: actions.image.to_owned(),
+        recipe: actions.recipe(data),
         claim: data.spec.as_ref().map(pods::claim_like).unwrap_or_default(),
         mount_path: DATA_DIRECTORY,
         pod,
         checking_resources: None,
-        // The files must belong to the engine's user, which may be that of its image.
-        puller: like_a_member(group, engine.and_then(|it| it.image.as_deref()).unwrap_or(group.spec.engine_image())),
+        puller,
         volumes: (0..members).map(volume).collect(),
     }
 }

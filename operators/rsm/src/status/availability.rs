@@ -22,10 +22,9 @@ pub(super) const LEADER_NOT_READY: &str = "LeaderNotReady";
 
 const NO_POD_READY: &str = "MembersMissing";
 
-/// Whether the status leaves it possible that a majority has a leader.
+/// Whether the status leaves it possible that a majority has a leader, or will have one once the group is started.
 pub(crate) fn may_have_quorum(status: &Status) -> bool {
-    conditions::find(&status.conditions, AVAILABLE)
-        .is_none_or(|it| it.reason != STOPPED && !means_no_quorum(&it.reason))
+    conditions::find(&status.conditions, AVAILABLE).is_none_or(|it| !means_no_quorum(&it.reason))
 }
 
 /// Returns since when the group has been unavailable, if the status and `observed` both show that it has no quorum.

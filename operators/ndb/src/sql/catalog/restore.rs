@@ -2,7 +2,6 @@
 
 use std::time::Duration;
 
-use quorate_mysql::connection::error_code;
 use tokio::time::{Instant, sleep};
 
 use super::{ACCOUNT_SESSION, Catalog, TableName};
@@ -14,10 +13,6 @@ use crate::{
 /// How long a server may go without finding another of the restored tables.
 const DISCOVERY_LIMIT: Duration = Duration::from_mins(5);
 const PAUSE: Duration = Duration::from_millis(250);
-/// An account's default role does not exist yet.
-const UNKNOWN_ROLE: [u16; 2] = [3162, 3523];
-/// A grant names an unknown column, table, routine or account, or a privilege that this server does not have.
-const UNKNOWN_TO_GRANT: [u16; 8] = [1054, 1064, 1133, 1146, 1149, 1305, 3523, 3619];
 
 impl Catalog {
     /// Creates the databases. This comes before the tables, which would otherwise get them with default options.
@@ -30,16 +25,17 @@ impl Catalog {
         Ok(())
     }
 
-    /// Waits until every server has the tables, and then creates all the rest. Returns why some objects could not be
-    /// created, as when they use a table that was not in NDB.
+    /// Waits until every server has the tables, and then creates all the rest. An object that a server refuses is
+    /// left out, because the rows have been loaded and are worth more. Returns why each was refused.
     pub(crate) async fn create_rest(&self, servers: &mut [Session]) -> Result<Vec<String>, SqlError> {
         let (enabled, others): (Vec<_>, Vec<_>) =
             self.definitions.iter().cloned().partition(|it| self.enabled_events.contains(&it.name()));
         let mut reasons = Vec::new();
         for (index, server) in servers.iter_mut().enumerate() {
             server.await_tables(self).await?;
-            server.create_accounts(self).await?;
-            reasons.extend(server.create_missing(if index == 0 { &others } else { &self.definitions }).await?);
+            reasons.extend(server.create_accounts(self).await?);
+            reasons
+                .extend(server.create_missing(if index == 0 { &others } else { &self.definitions }, |_| true).await?);
         }
         // The first server comes last, because NDB copies the stored accounts from it, with roles that must be complete.
         for (index, server) in servers.iter_mut().enumerate().rev() {
@@ -47,7 +43,8 @@ impl Catalog {
         }
         // An event that is enabled on two servers runs twice.
         if let Some(first) = servers.first_mut() {
-            reasons.extend(first.create_missing(&Vec::from_iter(enabled.iter().map(|it| it.enabled()))).await?);
+            reasons
+                .extend(first.create_missing(&Vec::from_iter(enabled.iter().map(|it| it.enabled())), |_| true).await?);
         }
         reasons.sort();
         reasons.dedup();
@@ -85,28 +82,29 @@ impl Session {
         }
     }
 
-    /// Creates the accounts with no privileges, in place of any that have their names.
-    async fn create_accounts(&mut self, catalog: &Catalog) -> Result<(), SqlError> {
+    /// Creates the accounts with no privileges, in place of any that have their names. Returns why some were refused.
+    async fn create_accounts(&mut self, catalog: &Catalog) -> Result<Vec<String>, SqlError> {
         self.rows("set up a session", ACCOUNT_SESSION).await?;
         for name in catalog.accounts.keys() {
             self.rows(&format!("drop the account {name}"), &format!("DROP USER IF EXISTS {name}")).await?;
         }
         // An account needs its default roles, so the rest are tried again for as long as that gets anywhere.
         let mut due = Vec::from_iter(&catalog.accounts);
-        while !due.is_empty() {
-            let (count, mut left) = (due.len(), Vec::new());
-            for (name, account) in due {
-                match self.0.execute(&account.creation).await {
-                    Ok(()) => {}
-                    Err(error) if is_one_of(&error, &UNKNOWN_ROLE) && left.len() + 1 < count => {
-                        left.push((name, account))
-                    }
-                    Err(error) => return Err(failure(&format!("create the account {name}"), error)),
+        let reasons = loop {
+            let (mut left, mut reasons) = (Vec::new(), Vec::new());
+            for &(name, account) in &due {
+                if let Some(why) = self.refusal(&format!("create the account {name}"), &account.creation).await? {
+                    left.push((name, account));
+                    reasons.push(why);
                 }
             }
+            if left.len() == due.len() {
+                break reasons;
+            }
             due = left;
-        }
-        self.rows("set up a session", &usual_session()).await.map(drop)
+        };
+        self.rows("set up a session", &usual_session()).await?;
+        Ok(reasons)
     }
 
     /// Grants the privileges, and returns why some could not be granted.
@@ -116,17 +114,18 @@ impl Session {
         accounts.sort_by_key(|(_, account)| account.is_stored);
         for (name, account) in accounts.into_iter().filter(|(_, account)| includes_stored || !account.is_stored) {
             for grant in &account.grants {
-                let Err(error) = self.0.execute(grant).await else { continue };
-                let is_unknown = is_one_of(&error, &UNKNOWN_TO_GRANT);
-                let why = failure(&format!("grant a privilege to {name}"), error);
-                reasons.push(if is_unknown { why.to_string() } else { return Err(why) });
+                reasons.extend(self.refusal(&format!("grant a privilege to {name}"), grant).await?);
             }
         }
         self.rows("set up a session", &usual_session()).await?;
         Ok(reasons)
     }
-}
 
-fn is_one_of(error: &quorate_mysql::connection::Error, codes: &[u16]) -> bool {
-    error_code(error).is_some_and(|code| codes.contains(&code))
+    /// Runs a statement, and returns why the server refused it, if it did.
+    async fn refusal(&mut self, action: &str, statement: &str) -> Result<Option<String>, SqlError> {
+        match self.0.execute(statement).await.map_err(|error| failure(action, error)) {
+            Err(why @ SqlError::Refused(_)) => Ok(Some(why.to_string())),
+            other => other.map(|()| None),
+        }
+    }
 }

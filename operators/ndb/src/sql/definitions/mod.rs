@@ -170,14 +170,18 @@ impl Session {
 
     /// Works as [`Self::create_missing`] does, and then drops the account that does so.
     pub(crate) async fn copy(&mut self, definitions: &[Definition]) -> Result<Vec<String>, SqlError> {
-        let reasons = self.create_missing(definitions).await?;
+        let reasons = self.create_missing(definitions, |code| MISSING.contains(&code)).await?;
         self.rows("drop an account", &format!("DROP USER IF EXISTS {}@localhost", identifier(COPIER))).await?;
         Ok(reasons)
     }
 
-    /// Creates those of `definitions` that the server lacks. It is safe to interrupt and repeat. Returns why some could
-    /// not be created.
-    pub(super) async fn create_missing(&mut self, definitions: &[Definition]) -> Result<Vec<String>, SqlError> {
+    /// Creates those of `definitions` that the server lacks. It is safe to interrupt and repeat. It leaves out those that
+    /// the server refuses with a code that `may_skip` accepts, and returns why.
+    pub(super) async fn create_missing(
+        &mut self,
+        definitions: &[Definition],
+        may_skip: fn(u16) -> bool,
+    ) -> Result<Vec<String>, SqlError> {
         let present = BTreeSet::from_iter(self.objects().await?);
         let mut due: Vec<_> = definitions.iter().filter(|it| !present.contains(&it.object)).collect();
         // A view may use another, so the rest are tried again for as long as that gets anywhere.
@@ -188,7 +192,7 @@ impl Session {
                 let (code, why) = (error_code(&error), failure(&format!("create {}", definition.object), error));
                 match code {
                     Some(code) if EXISTS.contains(&code) => {}
-                    Some(code) if MISSING.contains(&code) => {
+                    Some(code) if may_skip(code) && matches!(why, SqlError::Refused(_)) => {
                         left.push(*definition);
                         reasons.push(why.to_string());
                     }

@@ -125,7 +125,7 @@ fn the_model_objects_to_two_leader_labels() {
     "etcd-2 founds a second group of 5"
 )]
 #[case::a_missing_permission(
-    "{patch: clusterrole/rsm, with: [{op: remove, path: /rules/5}]}, {patch: rsm/etcd, with: {spec: {replicas: 4}}}",
+    "{patch: clusterrole/rsm, with: [{op: remove, path: /rules/8}]}, {patch: rsm/etcd, with: {spec: {replicas: 4}}}",
     "the chart's role lacks a permission"
 )]
 fn a_disaster_fails_the_run(#[case] steps: &str, #[case] expected: &str) {
