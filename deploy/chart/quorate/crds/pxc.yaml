@@ -5077,7 +5077,9 @@ spec:
                 type: object
                 x-kubernetes-preserve-unknown-fields: true
               stagedWith:
-                description: The image that has staged the data, while the staged copy is whole.
+                description: >-
+                  The image and the settings that have staged the data, while the staged copy is
+                  whole.
                 nullable: true
                 type: string
               started:
