@@ -240,10 +240,15 @@ spec:
       reason: Forbidden
       message: a merge needs the right to create services in its namespace
     - expression: >-
-        object.spec.sources == 'Keep' ||
+        object.spec.sources != 'Delete' ||
         authorizer.group('').resource('services').namespace(request.namespace).check('delete').allowed()
       reason: Forbidden
       message: "spec.sources: Delete needs the right to delete services in this namespace; set it to Keep"
+    - expression: >-
+        object.spec.sources != 'Alias' ||
+        authorizer.group('').resource('services').namespace(request.namespace).check('patch').allowed()
+      reason: Forbidden
+      message: "spec.sources: Alias needs the right to patch services in this namespace; set it to Keep"
     - expression: >-
         object.spec.strategy == 'EndpointSlices' ||
         authorizer.group('apps').resource('deployments').namespace(request.namespace).check('patch').allowed()
@@ -272,4 +277,4 @@ metadata:
 spec:
   policyName: quorate-svc-merger
   validationActions: [Deny]
-# Checksum of this file and the chart: 2946236576
+# Checksum of this file and the chart: 903470396

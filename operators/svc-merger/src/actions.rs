@@ -28,11 +28,11 @@ pub(crate) async fn execute(
             cx.publish(NewEvent::normal("ServiceCreated", format!("created Service {merged}"))).await;
         }
         Action::RepairService(patch) => writer.json_patch(SERVICE, merged, patch.clone()).await?,
-        Action::WriteSlice { slice, exists, service_uid, .. } => {
+        Action::WriteSlice { slice, exists, owner_uid, .. } => {
             let desired = Desired::new(slice.as_ref());
             match if *exists { None } else { writer.read(SLICE, desired.name()).await? } {
                 // A foreign slice of that name must not be overwritten, so the API server is left to refuse a creation.
-                Some(live) if !live.is_controlled_by(service_uid) && !live.is_ours() => {
+                Some(live) if !live.is_controlled_by(owner_uid) && !live.is_ours() => {
                     writer.create(SLICE, desired.body()).await?;
                 }
                 live => writer.apply(&desired, live.as_ref()).await?,

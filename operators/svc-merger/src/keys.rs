@@ -14,6 +14,9 @@ pub(crate) const SLICE_SERVICE: &str = "kubernetes.io/service-name";
 pub(crate) const SLICE_MANAGER: &str = "endpointslice.kubernetes.io/managed-by";
 pub(crate) const SLICE_MANAGER_VALUE: &str = "svc-merger.newproj.controller.proj";
 
+/// A label of the EndpointSlices that add the other sources' pods to a source. It holds the merged Service's name.
+pub(crate) const ALIAS_OF: &str = "newproj.controller.proj/alias-of";
+
 /// The value of labels whose presence is all that matters.
 pub(crate) const YES: &str = "true";
 

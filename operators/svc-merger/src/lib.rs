@@ -6,6 +6,8 @@
 //!    └──────────────┬─────────────────┘
 //!                   └──somebody makes it again──▶ Recreated
 //! ```
+//!
+//! A source that is `Kept` or `Aliased` is never written to.
 
 mod actions;
 mod crd;

@@ -53,13 +53,14 @@ impl Reconciler for Merges {
     /// Writes the slices in which only the pods' readiness has changed, because traffic waits on that. However stale the
     /// rest of the view is, such a write moves no pod, and it fails if the slice has changed.
     async fn fast_path(&self, cx: &Context<Self>, observed: &mut Observed) -> Result<(), Error> {
-        if observed.slices.is_empty() {
+        if observed.slices.is_empty() && observed.alias_slices.is_empty() {
             return Ok(());
         }
         let plan = self.plan(&cx.resource, observed)?;
         for step in plan.steps.iter() {
             let Step::Custom(Action::WriteSlice { slice, is_readiness_only: true, .. }) = step else { continue };
-            let Some(cached) = observed.slices.iter_mut().find(|it| it.metadata.name == slice.metadata.name) else {
+            let mut slices = observed.slices.iter_mut().chain(&mut observed.alias_slices);
+            let Some(cached) = slices.find(|it| it.metadata.name == slice.metadata.name) else {
                 continue;
             };
             // A merge patch costs the API server much less than server-side apply.
@@ -75,8 +76,8 @@ impl Reconciler for Merges {
         Ok(())
     }
 
-    async fn observe_live(&self, cx: &Context<Self>, _: &Observed, _: &Plan) -> Result<Observed, Error> {
-        let mut observed = self.observer.live(&cx.writer, &cx.resource, &usable_spec(&cx.resource).0).await?;
+    async fn observe_live(&self, cx: &Context<Self>, cached: &Observed, _: &Plan) -> Result<Observed, Error> {
+        let mut observed = self.observer.live(&cx.writer, &cx.resource, &usable_spec(&cx.resource).0, cached).await?;
         // Listing the whole namespace is costly, so it waits until a source is to be deleted or restored.
         let moves_source =
             |step: &_| matches!(step, &Step::Custom(Action::DeleteSource { .. } | Action::Restore { .. }));

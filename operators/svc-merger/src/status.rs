@@ -117,9 +117,9 @@ fn health(plan: &Plan, problems: &[Problem]) -> Health {
     }
 }
 
-/// Says why a source is not deleted.
+/// Says why a source is not aliased or deleted.
 pub(crate) fn protected(name: &str, reason: Reason) -> String {
-    format!("{name} is merged but not deleted: it {reason}")
+    format!("{name} is merged but left as it is: it {reason}")
 }
 
 /// The Warnings for sources that have just been protected, or made again by somebody else.

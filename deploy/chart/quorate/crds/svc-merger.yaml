@@ -118,12 +118,13 @@ spec:
                 x-kubernetes-list-type: set
               sources:
                 default: Keep
-                description: >-
-                  Keep leaves the sources in place. Delete removes each once the merged Service
-                  serves its pods, and restores it later.
+                description: |-
+                  Keep leaves the sources as they are. Alias has each of them lead to all the merged pods. Delete removes each once the
+                  merged Service serves its pods, and restores it later.
                 enum:
                 - Delete
                 - Keep
+                - Alias
                 type: string
               strategy:
                 default: EndpointSlices
@@ -283,6 +284,7 @@ spec:
                       - Recreated
                       - Rejected
                       - Restoring
+                      - Aliased
                       type: string
                   required:
                   - name

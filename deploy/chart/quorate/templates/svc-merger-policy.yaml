@@ -31,10 +31,15 @@ spec:
       message: a merge needs the right to {{ . }} services in its namespace
     {{- end }}
     - expression: >-
-        object.spec.sources == 'Keep' ||
+        object.spec.sources != 'Delete' ||
         authorizer.group('').resource('services').namespace(request.namespace).check('delete').allowed()
       reason: Forbidden
       message: "spec.sources: Delete needs the right to delete services in this namespace; set it to Keep"
+    - expression: >-
+        object.spec.sources != 'Alias' ||
+        authorizer.group('').resource('services').namespace(request.namespace).check('patch').allowed()
+      reason: Forbidden
+      message: "spec.sources: Alias needs the right to patch services in this namespace; set it to Keep"
     {{- range list "deployments" "statefulsets" "daemonsets" }}
     - expression: >-
         object.spec.strategy == 'EndpointSlices' ||

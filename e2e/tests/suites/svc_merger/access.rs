@@ -30,6 +30,7 @@ async fn who_may_not_delete_a_service_cannot_have_one_deleted() -> Result<()> {
         tenant.apply(json!({"sources": "Keep"})).await?;
         let merge = resource::start(namespace, json!({"sources": "Keep"})).await?;
         refused(tenant.patch(json!({"spec": {"sources": "Delete"}})).await, NEEDS_DELETE)?;
+        refused(tenant.patch(json!({"spec": {"sources": "Alias"}})).await, "needs the right to patch services")?;
         // The default comes back when the field is removed.
         tenant.patch(json!({"spec": {"sources": null}})).await?;
         reports(&merge, &[("blue", "Kept", 1)]).await?;

@@ -1,4 +1,4 @@
-//! A client in the cluster that calls the merged Service without pause, and the record of who answered.
+//! A client in the cluster that calls a Service without pause, and the record of who answered.
 
 use std::collections::BTreeSet;
 
@@ -9,8 +9,6 @@ use quorate_e2e::{Namespace, eventually};
 use serde_json::json;
 
 use super::{apps::IMAGE, resource::WEB};
-
-const POD: &str = "client";
 
 /// One line for each request: the pod that answered, or the error. A new curl means a new connection and no retry.
 ///
@@ -29,17 +27,23 @@ const SAMPLE: usize = 100;
 
 pub(super) struct Client<'a> {
     namespace: &'a Namespace,
+    pod: String,
     /// How many requests earlier phases account for. Each request belongs to a phase, so none fails unseen.
     counted: usize,
 }
 
 impl<'a> Client<'a> {
-    /// Returns after the first answer.
+    /// Starts the pod `client`, which calls the merged Service.
     pub(super) async fn start(namespace: &'a Namespace) -> Result<Self> {
-        let container = json!({"name": POD, "image": IMAGE, "command": ["sh", "-c", LOOP, "sh", WEB]});
+        Self::calling(namespace, "client", WEB).await
+    }
+
+    /// Returns after the first answer.
+    pub(super) async fn calling(namespace: &'a Namespace, pod: &str, service: &str) -> Result<Self> {
+        let container = json!({"name": "client", "image": IMAGE, "command": ["sh", "-c", LOOP, "sh", service]});
         let spec = json!({"restartPolicy": "Never", "containers": [container]});
-        namespace.apply(&json!({"apiVersion": "v1", "kind": "Pod", "metadata": {"name": POD}, "spec": spec})).await?;
-        let client = Self { namespace, counted: 0 };
+        namespace.apply(&json!({"apiVersion": "v1", "kind": "Pod", "metadata": {"name": pod}, "spec": spec})).await?;
+        let client = Self { namespace, pod: pod.to_owned(), counted: 0 };
         eventually("a first answer", async || client.requests().await?.pop().context("there is none")).await?;
         Ok(client)
     }
@@ -71,7 +75,7 @@ impl<'a> Client<'a> {
     }
 
     async fn requests(&self) -> Result<Vec<String>> {
-        let log = self.namespace.api::<Pod>().logs(POD, &LogParams::default()).await?;
+        let log = self.namespace.api::<Pod>().logs(&self.pod, &LogParams::default()).await?;
         Ok(log.lines().map(str::to_owned).collect())
     }
 }

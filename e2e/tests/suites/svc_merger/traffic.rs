@@ -36,6 +36,40 @@ async fn no_request_fails_under_pod_labels() -> Result<()> {
     alone_in_namespace("merge-labels", async |namespace| blue_to_green(namespace, spec, 1).await).await
 }
 
+#[tokio::test]
+async fn no_request_to_an_old_name_fails_while_it_is_aliased_and_given_back() -> Result<()> {
+    alone_in_namespace("merge-aliases", async |namespace| {
+        apps::start(namespace).await?;
+        let sources = [service(namespace, "blue").await?, service(namespace, "green").await?];
+        let mut blue = Client::calling(namespace, "blue-client", "blue").await?;
+        let mut green = Client::calling(namespace, "green-client", "green").await?;
+
+        let merge = resource::start(namespace, json!({"sources": "Alias", "services": BOTH})).await?;
+        reports(&merge, &[("blue", "Aliased", 2), ("green", "Aliased", 2)]).await?;
+        for client in [&mut blue, &mut green] {
+            client.throughout("aliasing", rolled_out(namespace, &BOTH)).await?;
+        }
+        for replicas in ["0", "2"] {
+            namespace.kubectl(&["scale", "deployment/blue", "--replicas", replicas]).await?;
+            eventually("blue's pods", async || {
+                let count = apps::pods(namespace, "blue").await?.len();
+                if count.to_string() == replicas { Ok(()) } else { Err(anyhow!("there are {count}")) }
+            })
+            .await?;
+            let serving = if replicas == "0" { &BOTH[1..] } else { &BOTH };
+            for client in [&mut blue, &mut green] {
+                client.throughout(&format!("scaling blue to {replicas}"), rolled_out(namespace, serving)).await?;
+            }
+        }
+        resource::delete(merge).await?;
+        blue.throughout("undoing", rolled_out(namespace, &["blue"])).await?;
+        green.throughout("undoing", rolled_out(namespace, &["green"])).await?;
+        assert_eq!([service(namespace, "blue").await?, service(namespace, "green").await?], sources);
+        Ok(())
+    })
+    .await
+}
+
 /// `cost` is how many rollouts it takes a source to join the merge, and as many to leave it.
 async fn blue_to_green(namespace: &Namespace, spec: Value, cost: u32) -> Result<()> {
     apps::start(namespace).await?;

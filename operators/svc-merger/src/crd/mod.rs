@@ -61,7 +61,8 @@ pub(crate) struct Spec {
     #[serde(default)]
     pub strategy: Strategy,
 
-    /// Keep leaves the sources in place. Delete removes each once the merged Service serves its pods, and restores it later.
+    /// Keep leaves the sources as they are. Alias has each of them lead to all the merged pods. Delete removes each once the
+    /// merged Service serves its pods, and restores it later.
     #[serde(default)]
     pub sources: SourcePolicy,
 }
@@ -132,6 +133,7 @@ pub(crate) enum SourcePolicy {
     Delete,
     #[default]
     Keep,
+    Alias,
 }
 
 fn default_service_name() -> String {

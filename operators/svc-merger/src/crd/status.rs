@@ -61,6 +61,7 @@ pub(crate) enum State {
     Recreated,
     Rejected,
     Restoring,
+    Aliased,
 }
 
 /// `Display` completes a sentence that begins with the source's name.
@@ -133,7 +134,7 @@ mod tests {
            {uid: u, labels: {a: b}, annotations: {c: d}, spec: {clusterIP: 10.96.0.9, fieldOfTheFuture: {e: [1]}}}}],
          conditions: [{type: Ready, status: 'True', reason: Ready, message: '', observedGeneration: 2,
                        lastTransitionTime: '2026-01-01T00:00:00Z'}]}";
-    const STATES: &str = "[Waiting, Deleted, Kept, Recreated, Rejected, Restoring]";
+    const STATES: &str = "[Waiting, Deleted, Kept, Recreated, Rejected, Restoring, Aliased]";
     const REASONS: &str = "
         [NotFound, ExternalName, Selectorless, AlreadyMerged, PortUnresolved, FamilyMismatch, Headless, ExternalAddress,
          Owned, NotCovered, Shared, TooLarge, NoReadyPods, PodsNotServed, RestoreFailed]";

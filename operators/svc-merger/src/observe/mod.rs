@@ -23,7 +23,7 @@ pub(crate) use service::{Definition, Service};
 pub(crate) use workload::Workload;
 
 use crate::{
-    crd::{Spec, Strategy, SvcMergerObj},
+    crd::{SourcePolicy, Spec, Strategy, SvcMergerObj},
     keys,
 };
 
@@ -40,6 +40,8 @@ pub(crate) struct Observed {
     pub services: BTreeMap<String, Arc<Service>>,
     /// The slices of the merged Service, whoever manages them.
     pub slices: Vec<Arc<EndpointSlice>>,
+    /// The slices that add pods to the sources, for any merge with this merged Service.
+    pub alias_slices: Vec<Arc<EndpointSlice>>,
     /// The pods that those Services or their snapshots select, by name.
     pub pods: Vec<Arc<Pod>>,
     /// The Deployments, StatefulSets and DaemonSets. They are read only under `PodLabels`.
@@ -107,9 +109,14 @@ impl Observer {
             }
         };
         let workloads = self.workloads.iter().filter(|_| spec.strategy == Strategy::PodLabels);
+        let slices = self.slices.matching(&key, move |slice| {
+            slice.labels().get(keys::ALIAS_OF).or(slice.labels().get(keys::SLICE_SERVICE)) == Some(&merged)
+        });
+        let (alias_slices, slices) = slices.into_iter().partition(|slice| slice.labels().contains_key(keys::ALIAS_OF));
         Observed {
             services,
-            slices: self.slices.matching(&key, move |slice| slice.labels().get(keys::SLICE_SERVICE) == Some(&merged)),
+            slices,
+            alias_slices,
             pods: self.pods(merge, selectors),
             workloads: workloads.flat_map(|cache| cache.matching(&key, is_concerned.clone())).collect(),
             merges: self.merges(merge, spec),
@@ -118,14 +125,25 @@ impl Observer {
 
     /// Reads all but the pods and the other merges from the API server. Endpoints always follow the pod cache, which
     /// never goes back in time; mixing it with live reads would make them flicker.
-    pub(crate) async fn live(&self, writer: &Writer, merge: &Merge, spec: &Spec) -> Result<Observed, Error> {
+    pub(crate) async fn live(
+        &self,
+        writer: &Writer,
+        merge: &Merge,
+        spec: &Spec,
+        cached: &Observed,
+    ) -> Result<Observed, Error> {
         let (names, of_merged) = (service_names(merge, spec), [(keys::SLICE_SERVICE, &*spec.service_name)]);
         let services = try_join_all(names.iter().map(|name| writer.get(SERVICE, name)));
         let kinds = Workload::KINDS.into_iter().filter(|_| spec.strategy == Strategy::PodLabels);
         let workloads = try_join_all(kinds.map(|kind| writer.list_of_kind(kind, move |it| Workload::of(kind, it))));
         let (services, slices, workloads) = futures::try_join!(services, writer.labelled(&of_merged), workloads)?;
         let services = by_name(services.into_iter().flatten().map(|object| Arc::new(Service::of(object))));
+        let may_have_aliases =
+            spec.sources == SourcePolicy::Alias || !cached.alias_slices.is_empty() || merge.is_terminating();
+        let alias_slices =
+            if may_have_aliases { writer.labelled(&[(keys::ALIAS_OF, &spec.service_name)]).await? } else { Vec::new() };
         Ok(Observed {
+            alias_slices: alias_slices.into_iter().map(Arc::new).collect(),
             pods: self.pods(merge, selectors(merge, &services)),
             services,
             slices: slices.into_iter().map(Arc::new).collect(),

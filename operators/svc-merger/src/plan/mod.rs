@@ -1,5 +1,6 @@
 //! Decides what to do next. Everything here is a pure function of the merge and what was observed.
 
+mod aliases;
 mod pools;
 mod ports;
 mod service;
@@ -47,7 +48,7 @@ pub(crate) enum Action {
         exists: bool,
         /// Whether it differs from the existing slice only in its endpoints' conditions.
         is_readiness_only: bool,
-        service_uid: String,
+        owner_uid: String,
     },
     DeleteSource {
         source: Box<Source>,
@@ -123,8 +124,8 @@ pub(crate) fn plan(merge: &Merge, spec: &Spec, status: &Status, observed: &Obser
             let repair = repair.filter(|_| !merge.is_terminating()).map(|it| Step::Custom(Action::RepairService(it)));
             if spec.strategy == Strategy::EndpointSlices {
                 plan.problems.extend(slices::abandoned(observed));
-                writes =
-                    slices::converge(merge, live, &pools::pools(spec, &definition.spec, &sources, observed), observed);
+                let pools = pools::pools(spec, &definition.spec, &sources, observed);
+                writes = slices::converge(&slices::metadata_for(merge, live), &pools, &observed.slices);
                 writes.follow_ups.extend(repair);
             } else {
                 writes.first.extend(repair);
@@ -136,6 +137,9 @@ pub(crate) fn plan(merge: &Merge, spec: &Spec, status: &Status, observed: &Obser
         }
         None => {}
     }
+    let aliases = aliases::converge(merge, spec, if name_is_taken { &[] } else { &sources }, observed);
+    writes.first.extend(aliases.first);
+    writes.follow_ups.extend(aliases.follow_ups);
     // A source is deleted only when no write to the merged Service, its slices or the workloads is pending.
     let may_delete = merged.is_some() && mismatch.is_none() && writes.first.is_empty() && writes.follow_ups.is_empty();
     plan.problems.extend(mismatch);
@@ -144,7 +148,10 @@ pub(crate) fn plan(merge: &Merge, spec: &Spec, status: &Status, observed: &Obser
     plan.progress.ready_endpoints = count(served.pods.len());
     let (mut restores, mut will_all_be_back) = (Vec::new(), true);
     for source in &sources {
-        let Some(standing) = source.standing(spec, &served, &observed.pods) else { continue };
+        let Some(mut standing) = source.standing(spec, &served, &observed.pods) else { continue };
+        if name_is_taken && standing.state == State::Aliased {
+            standing.state = State::Kept;
+        }
         match (standing.state, standing.reason, source.live.as_ref()) {
             (State::Restoring, ..) => match standing.snapshot.clone() {
                 Some(snapshot) if !observed.services.contains_key(&source.name) => {
@@ -170,7 +177,11 @@ pub(crate) fn plan(merge: &Merge, spec: &Spec, status: &Status, observed: &Obser
         }
     }
     if is_finishing {
-        let teardown = teardown(merge, spec, holder, name_is_taken, observed);
+        let mut teardown = teardown(merge, spec, holder, name_is_taken, observed);
+        // These go even if the merge's children are orphaned, because nothing would keep them current.
+        if restores.is_empty() {
+            teardown.splice(..0, aliases::converge(merge, spec, &[], observed).first);
+        }
         let teardown: Vec<_> = teardown.into_iter().map(|step| plan.steps.add_after(&restores, step)).collect();
         plan.steps.add_after(&[restores, teardown].concat(), Step::RemoveFinalizer(keys::FINALIZER.to_owned()));
     }

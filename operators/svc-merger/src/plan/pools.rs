@@ -2,16 +2,19 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use k8s_openapi::api::{
-    core::v1::{ObjectReference, ServiceSpec},
-    discovery::v1::{Endpoint, EndpointConditions, EndpointPort, EndpointSlice},
+use k8s_openapi::{
+    api::{
+        core::v1::{ObjectReference, ServiceSpec},
+        discovery::v1::{Endpoint, EndpointConditions, EndpointPort, EndpointSlice},
+    },
+    apimachinery::pkg::util::intstr::IntOrString,
 };
 use serde::Deserialize;
 use serde_json::json;
 
 use super::{Source, ports};
 use crate::{
-    crd::{Port, Spec},
+    crd::{Port, Protocol, Spec},
     observe::{Family, Observed, Pod},
 };
 
@@ -24,13 +27,19 @@ pub(super) struct Pool<'a> {
     pub pods: BTreeMap<&'a str, &'a Pod>,
 }
 
-/// Returns the pools, keyed by the name prefix of their EndpointSlices. `live` is the merged Service's current spec.
-pub(super) fn pools<'a>(
-    spec: &Spec,
-    live: &ServiceSpec,
-    sources: &[Source],
-    observed: &'a Observed,
-) -> BTreeMap<String, Pool<'a>> {
+/// The pools of one Service, keyed by the name prefix of their EndpointSlices.
+pub(super) type Pools<'a> = BTreeMap<String, Pool<'a>>;
+
+/// A port of a Service, and where it leads in the pods of one source.
+pub(super) struct Route<'a> {
+    pub name: &'a str,
+    pub protocol: Protocol,
+    pub app_protocol: Option<&'a String>,
+    pub target: IntOrString,
+}
+
+/// Returns the pools of the merged Service, whose current spec is `live`.
+pub(super) fn pools<'a>(spec: &Spec, live: &ServiceSpec, sources: &[Source], observed: &'a Observed) -> Pools<'a> {
     let outgoing = outgoing_ports(spec, live, sources);
     let mut pools = BTreeMap::new();
     for source in sources {
@@ -43,19 +52,34 @@ pub(super) fn pools<'a>(
         targets.sort_by_key(|(port, _)| &port.name);
         targets.dedup_by_key(|(port, _)| &port.name);
 
-        for pod in source.pods(&observed.pods) {
-            let numbers: Vec<_> =
-                targets.iter().filter_map(|(port, it)| Some((*port, pod.port(it, port.protocol)?))).collect();
-            for &family in source.families.iter().filter(|it| !numbers.is_empty() && pod.address(**it).is_some()) {
-                let routing: Vec<_> =
-                    numbers.iter().map(|(port, number)| (&port.name, port.protocol, number)).collect();
-                let hash = quorate_core::text::digest(json!([family.to_string(), routing]).to_string().as_bytes(), 10);
-                let new = || Pool { family, ports: numbers.iter().map(endpoint_port).collect(), pods: BTreeMap::new() };
-                pools.entry(format!("{}-{hash}", spec.service_name)).or_insert_with(new).pods.insert(&*pod.name, pod);
-            }
-        }
+        let routes = Vec::from_iter(targets.into_iter().map(|(port, target)| Route {
+            name: &port.name,
+            protocol: port.protocol,
+            app_protocol: port.app_protocol.as_ref(),
+            target,
+        }));
+        add(&mut pools, &spec.service_name, &routes, &source.families, source.pods(&observed.pods));
     }
     pools
+}
+
+/// Puts each pod into the pool of its ports and of each of these `families`. The pools' keys start with `prefix`.
+pub(super) fn add<'a>(
+    pools: &mut Pools<'a>,
+    prefix: &str,
+    routes: &[Route],
+    families: &[Family],
+    pods: impl Iterator<Item = &'a Pod>,
+) {
+    for pod in pods {
+        let numbers = Vec::from_iter(routes.iter().filter_map(|it| Some((it, pod.port(&it.target, it.protocol)?))));
+        for &family in families.iter().filter(|it| !numbers.is_empty() && pod.address(**it).is_some()) {
+            let routing = Vec::from_iter(numbers.iter().map(|(route, number)| (route.name, route.protocol, number)));
+            let hash = quorate_core::text::digest(json!([family.to_string(), routing]).to_string().as_bytes(), 10);
+            let new = || Pool { family, ports: numbers.iter().map(endpoint_port).collect(), pods: BTreeMap::new() };
+            pools.entry(format!("{prefix}-{hash}")).or_insert_with(new).pods.insert(&*pod.name, pod);
+        }
+    }
 }
 
 /// Returns the live Service's ports if one of their names is no longer in the spec, or else nothing. EndpointSlices and
@@ -79,9 +103,9 @@ fn outgoing_ports(spec: &Spec, live: &ServiceSpec, sources: &[Source]) -> Vec<Po
     ports
 }
 
-fn endpoint_port((port, number): &(&Port, i32)) -> EndpointPort {
-    let (name, protocol) = (Some(port.name.clone()), Some(port.protocol.as_ref().to_owned()));
-    EndpointPort { name, protocol, port: Some(*number), app_protocol: port.app_protocol.clone() }
+fn endpoint_port((route, number): &(&Route, i32)) -> EndpointPort {
+    let (name, protocol) = (Some(route.name.to_owned()), Some(route.protocol.as_ref().to_owned()));
+    EndpointPort { name, protocol, port: Some(*number), app_protocol: route.app_protocol.cloned() }
 }
 
 pub(super) fn pod_name(endpoint: &Endpoint) -> Option<&str> {

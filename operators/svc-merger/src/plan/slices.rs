@@ -1,4 +1,4 @@
-//! Reads what the EndpointSlices of a merged Service serve, and plans the writes that bring them up to date.
+//! Reads what a merged Service's EndpointSlices serve, and plans the writes that bring our slices up to date.
 
 use std::{
     collections::{BTreeMap, BTreeSet},
@@ -10,11 +10,11 @@ use k8s_openapi::{
     apimachinery::pkg::apis::meta::v1::OwnerReference,
 };
 use kube::{ResourceExt, api::ObjectMeta};
-use quorate_common::parts::pairs;
+use quorate_common::{child::controller, parts::pairs};
 
 use super::{
     Action, Problem, Step, Writes,
-    pools::{Pool, SLICE_SIZE, pod_name},
+    pools::{Pools, SLICE_SIZE, pod_name},
 };
 use crate::{
     crd::Strategy,
@@ -58,26 +58,23 @@ impl<'a> Served<'a> {
     }
 }
 
-fn managed_by<'a>(observed: &'a Observed, manager: &'a str) -> impl Iterator<Item = &'a EndpointSlice> {
-    observed.slices.iter().map(Arc::as_ref).filter(move |slice| is_managed_by(slice, manager))
+fn managed_by<'a>(slices: &'a [Arc<EndpointSlice>], manager: &'a str) -> impl Iterator<Item = &'a EndpointSlice> {
+    slices.iter().map(Arc::as_ref).filter(move |slice| is_managed_by(slice, manager))
 }
 
 /// Reports the slices that Kubernetes made while the Service had a selector, and no longer updates.
 pub(super) fn abandoned(observed: &Observed) -> impl Iterator<Item = Problem> {
-    managed_by(observed, KUBERNETES).filter(|it| !it.endpoints.is_empty()).map(|it| Problem::StaleSlice(it.name_any()))
+    managed_by(&observed.slices, KUBERNETES)
+        .filter(|it| !it.endpoints.is_empty())
+        .map(|it| Problem::StaleSlice(it.name_any()))
 }
 
-/// Plans the writes that update our slices of `service`. A pod that moves to another slice is removed from the old one
-/// only in a follow-up, so that it is in one or the other throughout.
-pub(super) fn converge(
-    merge: &Merge,
-    service: &Service,
-    pools: &BTreeMap<String, Pool>,
-    observed: &Observed,
-) -> Writes {
+/// Plans the writes that update our `slices` of one Service, each of which gets the metadata `template`. A pod that
+/// moves to another slice is removed from the old one only in a follow-up, so that it is in one or the other throughout.
+pub(super) fn converge(template: &ObjectMeta, pools: &Pools, slices: &[Arc<EndpointSlice>]) -> Writes {
     let mut writes = Writes::default();
     let mut unwanted: BTreeMap<_, _> =
-        managed_by(observed, keys::SLICE_MANAGER_VALUE).map(|it| (it.name_any(), it)).collect();
+        managed_by(slices, keys::SLICE_MANAGER_VALUE).map(|it| (it.name_any(), it)).collect();
     let existing = unwanted.clone();
     let write = |slice: &EndpointSlice| {
         let old = existing.get(&slice.name_any());
@@ -85,7 +82,7 @@ pub(super) fn converge(
             slice: Box::new(slice.clone()),
             exists: old.is_some(),
             is_readiness_only: old.is_some_and(|old| has_same_pods(old, slice)),
-            service_uid: service.uid.clone(),
+            owner_uid: controller(template).map(|owner| owner.uid.clone()).unwrap_or_default(),
         })
     };
     // Only pod names are read from an old slice, since anybody may have written to it.
@@ -99,11 +96,11 @@ pub(super) fn converge(
         for (name, pods) in pool.pack(prefix, &existing) {
             let old = unwanted.remove(&name);
             let with = |more: &[&Pod]| EndpointSlice {
-                metadata: metadata(merge, service, name.clone()),
+                metadata: ObjectMeta { name: Some(name.clone()), ..template.clone() },
                 address_type: pool.family.to_string(),
                 ports: Some(pool.ports.clone()),
                 endpoints: (pods.iter().filter_map(|pod| pool.pods.get(pod)).chain(more))
-                    .filter_map(|pod| pool.endpoint(pod, merge.namespace()))
+                    .filter_map(|pod| pool.endpoint(pod, template.namespace.clone()))
                     .collect(),
             };
             let (slice, before) = (with(&[]), old.map(|old| &old.endpoints[..]).unwrap_or_default());
@@ -129,12 +126,8 @@ pub(super) fn converge(
     writes
 }
 
-fn metadata(merge: &Merge, service: &Service, name: String) -> ObjectMeta {
-    let labels = [
-        (keys::SLICE_SERVICE, &*service.name),
-        (keys::SLICE_MANAGER, keys::SLICE_MANAGER_VALUE),
-        (keys::MERGED, keys::YES),
-    ];
+/// Returns the metadata of the merged Service's slices.
+pub(super) fn metadata_for(merge: &Merge, service: &Service) -> ObjectMeta {
     let owner = OwnerReference {
         api_version: "v1".to_owned(),
         kind: "Service".to_owned(),
@@ -143,8 +136,14 @@ fn metadata(merge: &Merge, service: &Service, name: String) -> ObjectMeta {
         controller: Some(true),
         block_owner_deletion: None,
     };
+    metadata(merge, &service.name, owner)
+}
+
+/// Returns the metadata that all our slices of the Service `service` share.
+pub(super) fn metadata(merge: &Merge, service: &str, owner: OwnerReference) -> ObjectMeta {
+    let labels =
+        [(keys::SLICE_SERVICE, service), (keys::SLICE_MANAGER, keys::SLICE_MANAGER_VALUE), (keys::MERGED, keys::YES)];
     ObjectMeta {
-        name: Some(name),
         namespace: merge.namespace(),
         labels: Some(pairs(labels)),
         owner_references: Some(vec![owner]),

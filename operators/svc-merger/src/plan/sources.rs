@@ -1,8 +1,8 @@
-//! Decides for each source whether it can be merged, whether it may be deleted, and what its status is.
+//! Decides for each source whether it can be merged, whether it may be aliased or deleted, and what its status is.
 
 use std::sync::Arc;
 
-use k8s_openapi::apimachinery::pkg::util::intstr::IntOrString;
+use k8s_openapi::{api::core::v1::ServicePort, apimachinery::pkg::util::intstr::IntOrString};
 use kube::ResourceExt;
 use serde_json::json;
 
@@ -11,7 +11,7 @@ use super::{
     ports::{self, Targets},
 };
 use crate::{
-    crd::{Reason, SourcePolicy, SourceStatus, Spec, State, Status, Strategy},
+    crd::{Port, Reason, SourcePolicy, SourceStatus, Spec, State, Status, Strategy},
     keys,
     observe::{Definition, Family, Merge, Observed, Pod, Service},
 };
@@ -40,6 +40,7 @@ enum Verdict {
     Rejected(Reason),
     /// Merged, and left in place: by policy, or because it is protected.
     Keep(Option<Reason>),
+    Alias,
     Delete,
 }
 
@@ -110,15 +111,19 @@ impl Source {
             return Verdict::Keep(None);
         }
 
-        let is_carried =
-            |port| spec.ports.iter().enumerate().any(|(index, it)| ports::carries(it, self.target(index), port));
+        let is_headless = own.cluster_ip.as_deref() == Some("None");
+        let mut are_carried = own.ports.iter().flatten().map(|port| self.carrier(spec, port).is_some());
+        if spec.sources == SourcePolicy::Alias {
+            let protection = first(&[(is_headless, Reason::Headless), (!are_carried.any(|it| it), Reason::NotCovered)]);
+            return protection.map_or(Verdict::Alias, |reason| Verdict::Keep(Some(reason)));
+        }
         let others = || observed.merges.iter().filter(|other| Some(&other.uid) != merge.uid().as_ref());
         let has_external_ip = own.external_ips.iter().flatten().next().is_some();
         let protection = first(&[
-            (own.cluster_ip.as_deref() == Some("None"), Reason::Headless),
+            (is_headless, Reason::Headless),
             (type_ == Some("LoadBalancer") || has_external_ip, Reason::ExternalAddress),
             (self.live.as_ref().is_some_and(|live| live.has_owner), Reason::Owned),
-            (!own.ports.iter().flatten().all(is_carried) || self.families != definition.families(), Reason::NotCovered),
+            (!are_carried.all(|it| it) || self.families != definition.families(), Reason::NotCovered),
             (others().any(|other| other.services.contains(&self.name)), Reason::Shared),
             (json!(definition.snapshot).to_string().len() > SNAPSHOT_BYTES, Reason::TooLarge),
         ]);
@@ -126,7 +131,19 @@ impl Source {
     }
 
     pub(super) fn is_accepted(&self) -> bool {
-        matches!(self.verdict, Verdict::Keep(_) | Verdict::Delete)
+        matches!(self.verdict, Verdict::Keep(_) | Verdict::Alias | Verdict::Delete)
+    }
+
+    pub(super) fn is_aliased(&self) -> bool {
+        self.verdict == Verdict::Alias && self.live.is_some()
+    }
+
+    /// Returns the merged port that leads where its own `port` does, with its index.
+    pub(super) fn carrier<'a>(&self, spec: &'a Spec, port: &ServicePort) -> Option<(usize, &'a Port)> {
+        let carrying =
+            spec.ports.iter().enumerate().filter(|(index, it)| ports::carries(it, self.target(*index), port));
+        // Two of its ports may have the same target, and still differ in the other sources.
+        carrying.min_by_key(|(_, it)| (port.name.as_ref() != Some(&it.name), port.port != it.port))
     }
 
     /// Returns its definition if its pods belong in the merged Service. A deleted source's pods do until its restore.
@@ -177,10 +194,11 @@ impl Source {
             (_, false) if self.definition.is_some() => (State::Restoring, None),
             (Verdict::Unlisted, _) => return None,
             (Verdict::Rejected(reason), _) => (State::Rejected, Some(reason)),
-            (Verdict::Keep(_), _) if self.pods(pods).any(is_unlabelled) => {
+            (Verdict::Keep(_) | Verdict::Alias, _) if self.pods(pods).any(is_unlabelled) => {
                 (State::Waiting, Some(Reason::PodsNotServed))
             }
             (Verdict::Keep(protection), _) => (State::Kept, protection),
+            (Verdict::Alias, _) => (State::Aliased, None),
         };
         let keeps_snapshot = self.verdict == Verdict::Delete || state == State::Restoring;
         Some(SourceStatus {
