@@ -26,6 +26,7 @@ fn values_of<'a>(value: &'a Value, key: &str) -> Vec<&'a Value> {
 #[rstest]
 #[case("operators/rsm/examples/etcd.yaml")]
 #[case("operators/rsm/examples/valkey.yaml")]
+#[case("operators/rsm/examples/postgres.yaml")]
 #[case("operators/svc-merger/examples/apps.yaml")]
 #[case("operators/pxc/examples/cluster.yaml")]
 #[case("deploy/manifests/rsm.yaml")]
@@ -45,6 +46,7 @@ fn no_default_image_can_be_pulled_from_a_registry_that_is_not_ours(#[case] path:
 #[rstest]
 #[case("operators/rsm/examples/etcd.yaml", 1)]
 #[case("operators/rsm/examples/valkey.yaml", 1)]
+#[case("operators/rsm/examples/postgres.yaml", 1)]
 #[case("operators/pxc/examples/cluster.yaml", 2)]
 #[case("operators/ndb/examples/cluster.yaml", 3)]
 fn each_kind_of_pod_is_spread_over_the_machines(#[case] path: &str, #[case] kinds_of_pod: usize) -> Result<()> {
@@ -59,6 +61,7 @@ fn each_kind_of_pod_is_spread_over_the_machines(#[case] path: &str, #[case] kind
 #[rstest]
 #[case("operators/rsm/examples/etcd.yaml")]
 #[case("operators/rsm/examples/valkey.yaml")]
+#[case("operators/rsm/examples/postgres.yaml")]
 #[case("operators/pxc/examples/cluster.yaml")]
 fn peer_ports_have_a_network_policy(#[case] path: &str) -> Result<()> {
     assert!(manifest::objects(&read(path)?)?.iter().any(|object| object["kind"] == "NetworkPolicy"));

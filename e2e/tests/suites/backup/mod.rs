@@ -2,6 +2,7 @@
 
 mod galera;
 mod ndb;
+mod postgres;
 pub(crate) mod requests;
 mod rsm;
 pub(crate) mod storage;

@@ -26,6 +26,7 @@ pub(crate) const NDB: Requests = Requests { api_version: NATIVE, kind: "NdbClust
 pub(crate) const ETCD: Requests =
     Requests { api_version: NATIVE, kind: "ReplicatedStateMachine", cluster: ("clusterName", "etcd") };
 pub(crate) const VALKEY: Requests = Requests { cluster: ("clusterName", "valkey"), ..ETCD };
+pub(crate) const POSTGRES: Requests = Requests { cluster: ("clusterName", "postgres"), ..ETCD };
 
 impl Requests {
     async fn create<'a>(

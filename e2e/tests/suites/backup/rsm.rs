@@ -19,13 +19,13 @@ use crate::rsm::{
 
 const LONGEST_GAP: Duration = Duration::from_secs(10);
 
-async fn restrict(namespace: &Namespace) -> Result<()> {
+pub(super) async fn restrict(namespace: &Namespace) -> Result<()> {
     let profile = "pod-security.kubernetes.io/enforce=restricted";
     namespace.kubectl(&["label", "namespace", namespace.name(), profile]).await.map(drop)
 }
 
 /// Deletes the pods and the volumes of every member but `survivor`.
-async fn lose_all_but(rsm: &Rsm<'_>, survivor: usize) -> Result<()> {
+pub(super) async fn lose_all_but(rsm: &Rsm<'_>, survivor: usize) -> Result<()> {
     let lost = (0..3).filter(|ordinal| *ordinal != survivor).map(|ordinal| format!("{}-{ordinal}", rsm.name));
     let objects = Vec::from_iter(lost.flat_map(|pod| [format!("pvc/data-{pod}"), format!("pod/{pod}")]));
     let delete = ["delete", "--wait=false", "--grace-period=1"].into_iter().chain(objects.iter().map(String::as_str));
@@ -34,13 +34,13 @@ async fn lose_all_but(rsm: &Rsm<'_>, survivor: usize) -> Result<()> {
 }
 
 /// Stops the client, and returns the writes that were acknowledged.
-async fn stop(writer: Writer<'_>, namespace: &Namespace) -> Result<Vec<u64>> {
+pub(super) async fn stop(writer: Writer<'_>, namespace: &Namespace) -> Result<Vec<u64>> {
     let acknowledged = writer.acknowledged().await?;
     namespace.kubectl(&["delete", "pod", "writer"]).await.map(|_| acknowledged)
 }
 
 /// Fails unless `found` has all of `earlier`, and otherwise only the writes of `all` that came next.
-fn is_prefix(found: &BTreeSet<u64>, earlier: &[u64], all: &[u64]) -> Result<()> {
+pub(super) fn is_prefix(found: &BTreeSet<u64>, earlier: &[u64], all: &[u64]) -> Result<()> {
     let last = found.last().context("it has no writes")?;
     let lost = Vec::from_iter(all.iter().filter(|n| *n <= last).chain(earlier).filter(|n| !found.contains(n)));
     ensure!(lost.is_empty(), "it lacks the writes {lost:?}");
