@@ -9,6 +9,8 @@ tests:
       - { series: 'quorate_resource_ready{kind="K", namespace="a", name="updating"}', values: 1x9 0x10 }
       - { series: 'quorate_resource_ready{kind="K", namespace="a", name="paused"}', values: 0x20 }
       - { series: 'quorate_resource_paused{kind="K", namespace="a", name="paused"}', values: 1x20 }
+      - { series: 'quorate_resource_available{kind="K", namespace="a", name="down"}', values: 1x3 0x9 }
+      - { series: 'quorate_resource_available{kind="K", namespace="a", name="failing-over"}', values: 1x4 0 1x9 }
       - { series: 'quorate_backup_healthy{kind="K", namespace="a", name="failing"}', values: 0x70 }
       - { series: 'quorate_backup_healthy{kind="K", namespace="a", name="failed-lately"}', values: 1x30 0x40 }
 
@@ -24,6 +26,11 @@ tests:
       - { series: 'quorate_api_requests_total{job="quorate-rsm", namespace="q", verb="list", resource="pods", code="403"}', values: 0+1x20 }
       - { series: 'quorate_api_requests_total{job="quorate-rsm", namespace="q", verb="get", resource="jobs", code="404"}', values: 0+1x20 }
     alert_rule_test:
+      - alertname: QuorateDatabaseUnavailable
+        eval_time: 5m
+        exp_alerts:
+          - exp_labels: { severity: critical, kind: K, namespace: a, name: down }
+            exp_annotations: { summary: K a/down has taken no writes for a minute. Its condition Available says why. }
       - alertname: QuorateResourceNotReady
         eval_time: 20m
         exp_alerts:

@@ -229,4 +229,4 @@ spec:
             allowPrivilegeEscalation: false
             readOnlyRootFilesystem: true
             capabilities: { drop: [ALL] }
-# Checksum of this file and the chart: 55758361
+# Checksum of this file and the chart: 742161255

@@ -210,4 +210,4 @@ spec:
             allowPrivilegeEscalation: false
             readOnlyRootFilesystem: true
             capabilities: { drop: [ALL] }
-# Checksum of this file and the chart: 3256322367
+# Checksum of this file and the chart: 956819218

@@ -45,6 +45,14 @@ impl Cluster {
         command::output(&mut kubectl, input).await
     }
 
+    /// Runs `kubectl-quorate` in a namespace, and returns what it prints.
+    pub async fn plugin(&self, namespace: &str, args: &[&str]) -> Result<String> {
+        // Cargo puts the programs one folder above the tests.
+        let mut plugin = Command::new(env::current_exe()?.with_file_name("..").join("kubectl-quorate"));
+        plugin.arg("--kubeconfig").arg(&self.kubeconfig).args(["-n", namespace]).args(args);
+        command::output(&mut plugin, "").await
+    }
+
     /// How many requests to create or change these resources the API server has had, from anyone and in any namespace.
     ///
     /// A resourceVersion does not show a write that changes nothing. This does. The statuses of budgets are left out:

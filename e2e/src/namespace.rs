@@ -108,6 +108,11 @@ impl Namespace {
         self.cluster.kubectl(&self.name, args, "").await
     }
 
+    /// Runs `kubectl quorate` here and returns what it prints.
+    pub async fn plugin(&self, args: &[&str]) -> Result<String> {
+        self.cluster.plugin(&self.name, args).await
+    }
+
     /// `kubectl apply`.
     pub async fn apply(&self, manifest: &Value) -> Result<()> {
         self.apply_with(&[], manifest).await

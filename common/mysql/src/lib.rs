@@ -1,5 +1,6 @@
-//! MySQL connections, quoting and option files, for the pxc and ndb operators and their agents.
+//! MySQL connections, quoting, password hashes and option files, for the pxc and ndb operators and their agents.
 
 pub mod connection;
+pub mod hash;
 pub mod option_file;
 pub mod quote;

@@ -34,14 +34,26 @@ pub enum Readiness {
 }
 
 /// One resource's value of a gauge that comes from its status.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Reading {
-    /// The gauge's name, without the prefix that all have.
-    pub name: &'static str,
-    /// What the gauge shows.
-    pub help: &'static str,
-    /// The value.
-    pub value: i64,
+    name: &'static str,
+    help: &'static str,
+    value: i64,
+    labels: Labels,
+}
+
+impl Reading {
+    /// Creates a reading of the gauge `name`, which is given without the prefix that all have.
+    pub fn new(name: &'static str, help: &'static str, value: impl Into<i64>) -> Self {
+        Self { name, help, value: value.into(), labels: Labels::new() }
+    }
+
+    /// Adds a label to those that name the resource.
+    #[must_use]
+    pub fn with(mut self, label: &'static str, value: impl Into<String>) -> Self {
+        self.labels.push((label, value.into()));
+        self
+    }
 }
 
 impl Readiness {
@@ -51,8 +63,8 @@ impl Readiness {
     }
 
     pub(crate) fn readings(self) -> Vec<Reading> {
-        let ready = |value| Reading { name: "resource_ready", help: "Whether a resource is as its spec asks", value };
-        let paused = Reading { name: "resource_paused", help: "Present while a resource is paused", value: 1 };
+        let ready = |value: i64| Reading::new("resource_ready", "Whether a resource is as its spec asks", value);
+        let paused = Reading::new("resource_paused", "Present while a resource is paused", 1);
         match self {
             Self::Ready => vec![ready(1)],
             Self::NotReady => vec![ready(0)],
@@ -62,7 +74,7 @@ impl Readiness {
     }
 }
 
-type Labels = [(&'static str, String); 3];
+type Labels = Vec<(&'static str, String)>;
 type Source = Box<dyn Fn() -> Vec<(Key, Vec<Reading>)> + Send>;
 
 pub(crate) struct Metrics {
@@ -106,7 +118,7 @@ impl Metrics {
 
     pub(crate) fn count_request(&self, verb: &str, resource: String, status: Option<StatusCode>) {
         let code = status.as_ref().map_or("none", StatusCode::as_str);
-        self.requests.get_or_create(&[("verb", verb.into()), ("resource", resource), ("code", code.into())]).inc();
+        self.requests.get_or_create(&vec![("verb", verb.into()), ("resource", resource), ("code", code.into())]).inc();
     }
 
     /// Returns all metrics in the OpenMetrics format.
@@ -115,13 +127,13 @@ impl Metrics {
         for (kind, source) in &*self.sources.lock() {
             for (Key { namespace, name }, readings) in source() {
                 let labels = [("kind", kind.clone()), ("namespace", namespace), ("name", name)];
-                for Reading { name, help, value } in readings {
+                for Reading { name, help, value, labels: own } in readings {
                     let gauge = gauges.entry(name).or_insert_with(|| {
                         let gauge = Family::<Labels, Gauge>::default();
                         resources.register(name, help, gauge.clone());
                         gauge
                     });
-                    gauge.get_or_create(&labels).set(value);
+                    gauge.get_or_create(&[&labels[..], &own].concat()).set(value);
                 }
             }
         }

@@ -7,6 +7,11 @@ pub fn requested_storage(claim: &PersistentVolumeClaimSpec) -> Option<&Quantity>
     claim.resources.as_ref()?.requests.as_ref()?.get("storage")
 }
 
+/// Sets the size that a PVC asks for.
+pub fn request_storage(claim: &mut PersistentVolumeClaimSpec, size: Quantity) {
+    claim.resources.get_or_insert_default().requests.get_or_insert_default().insert("storage".to_owned(), size);
+}
+
 /// Whether two quantities are equal after rounding up to a thousandth, as the API server does.
 pub(crate) fn equal(a: &str, b: &str) -> bool {
     a == b || thousandths(a).is_some_and(|amount| Some(amount) == thousandths(b))

@@ -71,6 +71,12 @@ pub fn opaque(_: &mut SchemaGenerator) -> Schema {
     schemars::json_schema!({"type": "object", KEEP_UNKNOWN: true})
 }
 
+/// Returns the schema of a list of arbitrary objects. Their full schema would make the CRD too large for `kubectl
+/// apply`.
+pub fn objects(_: &mut SchemaGenerator) -> Schema {
+    schemars::json_schema!({"type": "array", "maxItems": 100, "items": {"type": "object", KEEP_UNKNOWN: true}})
+}
+
 fn slim(schema: &mut Schema) {
     schema.remove("description");
     // Kubernetes allows a reference with no name, although k8s-openapi marks the name as required.

@@ -2,6 +2,12 @@
 groups:
   - name: quorate
     rules:
+      - alert: QuorateDatabaseUnavailable
+        expr: max by (kind, namespace, name) (quorate_resource_available) == 0
+        for: 1m
+        labels: { severity: critical }
+        annotations:
+          summary: "{{ $labels.kind }} {{ $labels.namespace }}/{{ $labels.name }} has taken no writes for a minute. Its condition Available says why."
       - alert: QuorateResourceNotReady
         # The window bridges a change of leader, which would otherwise start the 15 minutes anew.
         expr: >-

@@ -1,16 +1,16 @@
 //! The controller of `NdbCluster`, as the reconcile driver sees it.
 
-use quorate_backup_controller::{Backups, Restores, cluster as backups};
 use std::{sync::Arc, time::Duration};
 
+use quorate_backup_controller::{Backups, Restores, cluster as backups};
 use quorate_common::{
-    Error, Key, Manager, ReadFrom, Readiness, Reading, Runtime,
+    Error, Key, Manager, ReadFrom, Readiness, Reading, Runtime, health,
     machines::VolumeReader,
     reconcile::{Context, Reconciler, Report, StepError},
 };
 
 use crate::{
-    Settings, actions,
+    Settings, accounts, actions,
     backups::NdbClusters,
     crd::{Ndb, NdbCluster, Status},
     engine::Engines,
@@ -33,6 +33,7 @@ pub async fn run(runtime: Runtime, mut settings: Settings, engines: Arc<dyn Engi
         observer: Observer::new(controller, &settings.machines),
         volumes: VolumeReader::new(controller, &settings.machines),
         polls: Polls::new(engines.clone(), controller.waker()),
+        accounts: quorate_accounts::Observer::new(controller, engines.clone()),
         tasks: Tasks::new(engines, controller.waker()),
         settings,
     });
@@ -45,6 +46,7 @@ pub(crate) struct Clusters {
     volumes: VolumeReader,
     polls: Polls,
     tasks: Tasks,
+    accounts: quorate_accounts::Observer<accounts::Serving>,
 }
 
 impl Reconciler for Clusters {
@@ -62,7 +64,10 @@ impl Reconciler for Clusters {
     }
 
     fn readings(ndb: &Ndb) -> Vec<Reading> {
-        ndb.status.as_ref().map(|status| backups::readings(&status.backup, &status.conditions)).unwrap_or_default()
+        let Ok(status) = &ndb.status else { return Vec::new() };
+        let should_serve = !status::is_first_start(status) && !ndb.is_terminating();
+        let own = health::readings(&status.conditions, &status.members, should_serve);
+        [own, backups::readings(&status.backup, &status.conditions)].concat()
     }
 
     async fn observe(&self, cx: &Context<Self>) -> Result<Option<Observed>, Error> {
@@ -79,8 +84,12 @@ impl Reconciler for Clusters {
         if !ndb.is_terminating() {
             observed.volumes = self.volumes.read(cx, plan::claims_to_read(ndb, &observed), ReadFrom::Cache).await?;
         }
-        let is_whole = ndb.is_terminating() || self.polls.add_latest(&cx.key, &mut observed);
-        Ok(is_whole.then_some(observed))
+        if !ndb.is_terminating() && !self.polls.add_latest(&cx.key, &mut observed) {
+            return Ok(None);
+        }
+        let (situation, servers) = (accounts::situation(ndb, &observed), accounts::servers(ndb, &observed));
+        observed.accounts = self.accounts.cached((&cx.writer, &cx.key), situation, servers).await?;
+        Ok(Some(observed))
     }
 
     async fn observe_live(&self, cx: &Context<Self>, cached: &Observed, _: &Plan) -> Result<Observed, Error> {
@@ -88,6 +97,8 @@ impl Reconciler for Clusters {
         if !cx.resource.is_terminating() {
             let claims = plan::claims_to_read(&cx.resource, &observed);
             observed.volumes = self.volumes.read(cx, claims, ReadFrom::ApiServer).await?;
+            let situation = accounts::situation(&cx.resource, &observed);
+            observed.accounts = self.accounts.live((&cx.writer, &cx.key), situation, &cached.accounts).await?;
             self.polls.confirm(&cx.key, &mut observed, cached).await;
             observed.task = self.tasks.latest(&cx.key);
         }
@@ -152,5 +163,6 @@ impl Reconciler for Clusters {
     fn forget(&self, resource: &Key) {
         self.polls.forget(resource);
         self.tasks.forget(resource);
+        self.accounts.forget(resource);
     }
 }

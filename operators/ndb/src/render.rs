@@ -40,10 +40,11 @@ pub(crate) fn render(ndb: &Ndb, neighbours: &[Value], settings: &Settings) -> Re
     let (names, volumes) = (Names::of(ndb), plan::data_volumes(ndb, &observed));
     let cluster = Cluster { owner, volumes, ..Cluster::new(&names, &snapshot) };
     let sets = NodeType::ALL.map(|node_type| resources::stateful_set(&cluster, node_type));
+    let users = quorate_accounts::mistakes(validate::spec(ndb)?.users.as_ref(), crate::accounts::RESERVED);
     Ok(Rendering {
         children: plan::companions(&cluster, settings).into_iter().chain(sets).collect(),
         notes: notes::of(ndb, &observed).into_iter().map(|note| note.message).collect(),
-        errors: Vec::new(),
+        errors: users.iter().map(ToString::to_string).collect(),
     })
 }
 

@@ -13,7 +13,7 @@ use crate::{
     engine::Engines,
     keys::{self, SIGNER},
     layout::{AUTHORITY, CERTIFICATE, KEY},
-    observe::{CLAIM, SECRET},
+    observe::SECRET,
     plan::{Action, Certificate, Contents, Problem, SecretRef},
 };
 
@@ -28,13 +28,6 @@ pub(crate) async fn execute(
     action: &Action,
 ) -> Result<(), StepError<Problem>> {
     let (secret, body) = match action {
-        Action::GrowClaim { name, uid, to } => {
-            let patch = json!({"metadata": {"uid": uid}, "spec": {"resources": {"requests": {"storage": to}}}});
-            return writer.merge(CLAIM, name, &patch).await.map_err(|error| match error.refusal() {
-                Some(why) => StepError::Problem(Problem::CannotGrow { name: name.clone(), why: why.to_owned() }),
-                None => StepError::Failed(error),
-            });
-        }
         Action::Order { pod, address, order, token } => {
             let sent = within(ORDER_DEADLINE, engines.order(*address, order, token)).await;
             return sent.map_err(|why| StepError::Problem(Problem::OrderFailed { pod: pod.clone(), why }));

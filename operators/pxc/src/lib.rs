@@ -9,6 +9,7 @@
 //!
 //! The public items are what a simulator needs: [`run`] with its [`engine::Engines`] port.
 
+mod accounts;
 mod actions;
 mod agent;
 mod backups;

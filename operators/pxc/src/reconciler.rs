@@ -7,12 +7,13 @@ use quorate_backup_controller::{Backups, Restores, cluster as backups, crd::Clus
 use quorate_common::{
     Error, Key, Manager, ReadFrom, Readiness, Reading, Runtime,
     child::Kind,
+    health,
     machines::VolumeReader,
     reconcile::{Context, Reconciler, Report, Step, StepError},
 };
 
 use crate::{
-    Settings, actions,
+    Settings, accounts, actions,
     backups::Galera,
     cluster::Names,
     crd::{
@@ -40,6 +41,7 @@ pub async fn run(runtime: Runtime, mut settings: Settings, engines: Arc<dyn Engi
         observer: Observer::new(controller, &settings.machines),
         volumes: VolumeReader::new(controller, &settings.machines),
         silences: Silences::default(),
+        accounts: quorate_accounts::Observer::new(controller, engines.clone()),
         polls: Polls::new(engines.clone(), controller.waker()),
         collectors: quorate_common::Polls::new(engines.clone(), controller.waker()),
         engines,
@@ -56,6 +58,7 @@ pub(crate) struct Clusters {
     polls: Polls,
     collectors: quorate_common::Polls<Collector>,
     silences: Silences,
+    accounts: quorate_accounts::Observer<accounts::Node>,
 }
 
 impl Clusters {
@@ -87,7 +90,12 @@ impl Reconciler for Clusters {
     }
 
     fn readings(pxc: &Pxc) -> Vec<Reading> {
-        pxc.status.as_ref().map(|status| backups::readings(&status.backup, &status.conditions)).unwrap_or_default()
+        let Ok(status) = &pxc.status else { return Vec::new() };
+        let should_serve = (status.galera.uuid.is_some() || status.backup.record.restore.is_some())
+            && !pxc.spec.as_ref().is_ok_and(|spec| spec.pause)
+            && !pxc.is_terminating();
+        let own = health::readings(&status.conditions, &status.members, should_serve);
+        [own, backups::readings(&status.backup, &status.conditions)].concat()
     }
 
     async fn observe(&self, cx: &Context<Self>) -> Result<Option<Observed>, Error> {
@@ -99,6 +107,8 @@ impl Reconciler for Clusters {
         self.silences.measure(&cx.key, &mut observed);
         observed.backups.progress = self.collectors.latest(&cx.key, &Collector(observed.backups.collector)).flatten();
         self.add_volumes(cx, &mut observed, ReadFrom::Cache).await?;
+        let (situation, node) = (accounts::situation(&cx.resource, &observed), accounts::node(&cx.resource, &observed));
+        observed.accounts = self.accounts.cached((&cx.writer, &cx.key), situation, node).await?;
         Ok(Some(observed))
     }
 
@@ -106,6 +116,8 @@ impl Reconciler for Clusters {
         let mut observed = self.observer.live(cx, &plan.progress.wanted).await?;
         observed.backups.progress.clone_from(&cached.backups.progress);
         self.add_volumes(cx, &mut observed, ReadFrom::ApiServer).await?;
+        let situation = accounts::situation(&cx.resource, &observed);
+        observed.accounts = self.accounts.live((&cx.writer, &cx.key), situation, &cached.accounts).await?;
         let awaited = plan::awaited_passwords(&Names::of(&cx.resource), &observed);
         polls::confirm(&self.polls, &cx.key, &mut observed, &awaited, &cached.answers).await;
         self.silences.measure(&cx.key, &mut observed);
@@ -145,13 +157,6 @@ impl Reconciler for Clusters {
         actions::execute(&cx.writer, self.engines.as_ref(), cx.now(), action).await
     }
 
-    fn request(action: &Action) -> Option<String> {
-        match action {
-            Action::GrowClaim { uid, to, .. } => Some(format!("{uid} {}", to.0)),
-            _ => None,
-        }
-    }
-
     fn status(&self, cx: &Context<Self>, stored: &Status, observed: &Observed, plan: &Plan) -> Report<Self> {
         let pxc = cx.resource.as_ref();
         let cluster = validate::cluster(pxc, &self.settings, self.settings.hosting.platform())
@@ -177,5 +182,6 @@ impl Reconciler for Clusters {
         self.polls.forget(resource);
         self.collectors.forget(resource);
         self.silences.forget(resource);
+        self.accounts.forget(resource);
     }
 }

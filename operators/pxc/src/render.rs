@@ -16,13 +16,14 @@ pub(crate) fn render(pxc: &Pxc, neighbours: &[Value], settings: &Settings) -> Re
     let cluster = validate::cluster(pxc, settings, settings.hosting.platform())?;
     let (secrets, config_maps) = (neighbours_of_kind(neighbours)?, neighbours_of_kind(neighbours)?);
     let observed = Observed { secrets, config_maps, now: Timestamp::now(), ..Observed::default() };
+    let users = quorate_accounts::mistakes(cluster.spec.users.as_ref(), crate::accounts::RESERVED);
     let mut rendering = Rendering {
         children: plan::first_children(&cluster, &observed).map_err(|error| vec![error])?,
         notes: plan::notes(&cluster, &observed)
             .into_iter()
             .chain(plan::password_note(&cluster.names, &observed))
             .collect(),
-        errors: Vec::new(),
+        errors: users.iter().map(ToString::to_string).collect(),
     };
     for problem in plan::plan(pxc, &Ok(cluster), Intent::default(), &observed, &settings.machines).problems {
         // A certificate that is not in the file may well be in the cluster.

@@ -1,9 +1,9 @@
 //! The controller of `ReplicatedStateMachine`, as the reconcile driver sees it.
 
-use quorate_backup_controller::{Backups, Restores, cluster as backups};
 use std::{sync::Arc, time::Duration};
 
 use kube::ResourceExt;
+use quorate_backup_controller::{Backups, Restores, cluster as backups};
 use quorate_common::{
     Error, Key, Manager, ReadFrom, Readiness, Reading, Runtime, conditions, health,
     machines::{VolumeReader, Volumes},
@@ -71,7 +71,12 @@ impl Reconciler for Groups {
     }
 
     fn readings(rsm: &Rsm) -> Vec<Reading> {
-        rsm.status.as_ref().map(|status| backups::readings(&status.backup, &status.conditions)).unwrap_or_default()
+        let Ok(status) = &rsm.status else { return Vec::new() };
+        let should_serve = Record::of(status).is_initialized()
+            && !rsm.spec.as_ref().is_ok_and(|spec| spec.is_halted())
+            && !rsm.is_terminating();
+        let own = health::readings(&status.conditions, &status.members, should_serve);
+        [own, backups::readings(&status.backup, &status.conditions)].concat()
     }
 
     async fn observe(&self, cx: &Context<Self>) -> Result<Option<Observed>, Error> {

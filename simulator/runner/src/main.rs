@@ -1,5 +1,6 @@
 //! `quorate-sim`: plays scenario files against Quorate's operators, on a simulated cluster, in virtual time.
 
+mod accounts;
 mod backups;
 mod commands;
 mod consensus;

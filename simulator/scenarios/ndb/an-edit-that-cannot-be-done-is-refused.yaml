@@ -17,13 +17,13 @@ steps:
     with: {spec: {mysqlNode: null}}
     refused: connectionPoolSize cannot be lowered
   - patch: ndb/db
-    with: {spec: {dataNode: {pvcSpec: {resources: {requests: {storage: 2Gi}}}}}}
+    with: {spec: {dataNode: {pvcSpec: {storageClassName: other}}}}
     refused: pvcSpec cannot be
   - patch: ndb/db
     with: {spec: {dataNode: {pvcSpec: null}}}
     refused: pvcSpec cannot be
   - patch: ndb/db
-    with: {spec: {mysqlNode: {pvcSpec: {resources: {requests: {storage: 1Gi}}}}}}
+    with: {spec: {mysqlNode: {pvcSpec: {storageClassName: other, resources: {requests: {storage: 1Gi}}}}}}
     refused: pvcSpec cannot be
   - expect: ndb/db
     is: UpToDate

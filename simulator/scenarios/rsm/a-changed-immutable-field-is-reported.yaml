@@ -6,7 +6,7 @@ steps:
     is: Ready
   - patch: rsm/etcd
     with:
-      - {op: replace, path: /spec/volumeClaimTemplates/0/spec/resources/requests/storage, value: 2Gi}
+      - {op: replace, path: /spec/volumeClaimTemplates/0/spec/resources/requests/storage, value: 500Mi}
       - {op: replace, path: /spec/replicas, value: 4}
   - expect: rsm/etcd
     is: Degraded

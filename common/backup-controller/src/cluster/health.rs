@@ -176,11 +176,10 @@ fn behind(situation: &Situation, archive: &Archive) -> Option<String> {
 /// Returns a cluster's gauges. It has none unless it has the condition `BackupHealthy`.
 pub fn readings(status: &ClusterStatus, conditions: &[Condition]) -> Vec<Reading> {
     let Some(healthy) = conditions::find(conditions, BACKUP_HEALTHY) else { return Vec::new() };
-    let time =
-        |name, help, time: Option<Timestamp>| Reading { name, help, value: time.map_or(0, Timestamp::as_second) };
+    let time = |name, help, time: Option<Timestamp>| Reading::new(name, help, time.map_or(0, Timestamp::as_second));
     let (window, of) = (status.recovery_window, |backup: &Option<Named>| backup.as_ref().map(|it| it.time));
     vec![
-        Reading { name: "backup_healthy", help: "0 while BackupHealthy is False", value: (!healthy.is_false()).into() },
+        Reading::new("backup_healthy", "0 while BackupHealthy is False", !healthy.is_false()),
         time(
             "backup_last_success_timestamp_seconds",
             "When the newest good backup was taken",

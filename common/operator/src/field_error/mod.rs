@@ -65,6 +65,7 @@ pub(crate) fn decode<T: DeserializeOwned>(root: &str, value: &Value) -> Result<T
     T::deserialize(value).or_else(|_| serde_path_to_error::deserialize(value)).map_err(|error| {
         let field = match error.path().to_string().as_str() {
             "." => root.to_owned(),
+            path if path.starts_with('[') => format!("{root}{path}"),
             path => format!("{root}.{path}"),
         };
         // serde's message quotes the value, which would reveal a password.

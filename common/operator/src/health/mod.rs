@@ -4,6 +4,7 @@
 mod diagnosis;
 mod members;
 mod passwords;
+mod readings;
 mod redundancy;
 mod surroundings;
 #[cfg(test)]
@@ -12,6 +13,7 @@ mod tests;
 pub use diagnosis::{Diagnosis, Reason};
 pub use members::{Member, MemberState, MemberStatus, Members};
 pub use passwords::{LINE_BREAK_IN_PASSWORD, line_break_note};
+pub use readings::readings;
 pub use redundancy::Loss;
 pub use surroundings::{KubernetesWarning, Surroundings, SurroundingsWatch};
 

@@ -3,9 +3,10 @@
 use std::{sync::Arc, time::Duration};
 
 use kube::ResourceExt;
+use serde_json::json;
 
 use super::{CommonProblem, Context, Plan, Reconciler, Report, StatusOf, Step, StepError, refusals::Refusals};
-use crate::{Error, Key};
+use crate::{Error, Key, child::kinds::CLAIM};
 
 /// How a pass ended, if it did not fail.
 pub(crate) enum Ending {
@@ -167,6 +168,13 @@ impl<R: Reconciler> Driver<R> {
                 tracing::info!(kind = %live.kind(), name = live.name(), "deleting, and keeping its dependents");
                 writer.orphan(live.kind(), live.name(), live.uid()).await?;
             }
+            Step::GrowClaim { name, uid, to } => {
+                let patch = json!({"metadata": {"uid": uid}, "spec": {"resources": {"requests": {"storage": to}}}});
+                writer.merge(CLAIM, name, &patch).await.map_err(|error| match error.refusal() {
+                    Some(why) => StepError::Problem(CommonProblem::CannotGrow(name.clone(), why.to_owned()).into()),
+                    None => StepError::Failed(error),
+                })?;
+            }
             Step::MarkNotReady { pod, uid } => {
                 tracing::info!(pod, "taking a silent pod out of its Services");
                 writer.mark_not_ready(pod, uid).await?;
@@ -230,6 +238,7 @@ fn request<R: Reconciler>(step: &Step<R::Action>) -> Option<String> {
     match step {
         _ if R::REMEMBER_REFUSALS_FOR.is_zero() => None,
         Step::Apply(desired, live) => Some(desired.request(live.as_deref())),
+        Step::GrowClaim { uid, to, .. } => Some(format!("{uid} {}", to.0)),
         Step::Custom(action) => R::request(action),
         _ => None,
     }

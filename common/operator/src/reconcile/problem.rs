@@ -22,6 +22,9 @@ pub enum CommonProblem {
     /// Validation, a quota or an admission webhook refused a write to this object, for this reason.
     #[error("the API server refused {0} {1}: {2}")]
     Refused(Kind, String, String),
+    /// The API server refused to expand this PVC, for this reason.
+    #[error("the claim {0} cannot grow; restore the storage request, or use a class that allows expansion: {1}")]
+    CannotGrow(String, String),
     /// Something else keeps failing.
     #[error("{0}")]
     Failed(String),
@@ -35,6 +38,7 @@ impl CommonProblem {
             Self::NameTaken(..) => "NameTaken",
             Self::MadeByAnotherOperator(..) => "MadeByAnotherOperator",
             Self::Refused(..) => REFUSED,
+            Self::CannotGrow(..) => "ResizeRefused",
             Self::Failed(_) => FAILED,
         }
     }

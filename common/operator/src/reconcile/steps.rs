@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use k8s_openapi::apimachinery::pkg::api::resource::Quantity;
 use serde_json::{Value, json};
 use smart_default::SmartDefault;
 
@@ -29,6 +30,15 @@ pub enum Step<A> {
     },
     /// Deletes an object and keeps its dependents, so that it can be recreated with a field that cannot be edited.
     Orphan(Arc<Live>),
+    /// Raises the storage request of a PVC.
+    GrowClaim {
+        /// The PVC's name.
+        name: String,
+        /// The PVC's UID, so that a later one of the same name is left alone.
+        uid: String,
+        /// The new request.
+        to: Quantity,
+    },
     /// Sets a pod's Ready condition to false, which takes it out of its Services.
     MarkNotReady {
         /// The pod's name.

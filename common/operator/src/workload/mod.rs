@@ -1,6 +1,7 @@
 //! What the database operators read of a StatefulSet and its pods.
 
 mod claim_metadata;
+mod claim_size;
 mod pod;
 mod silent;
 mod stateful_set;
@@ -11,6 +12,7 @@ use std::{ops::Deref, sync::Arc};
 use smart_default::SmartDefault;
 
 pub use claim_metadata::{ClaimMetadata, with_live_metadata};
+pub use claim_size::ClaimSize;
 pub use pod::{Placed, Placement, PodInfo};
 pub use silent::{Contact, remove_silent_endpoints};
 pub use stateful_set::StatefulSetInfo;

@@ -1371,11 +1371,25 @@ spec:
                                 type: array
                             type: object
                         type: object
+                      annotations:
+                        additionalProperties:
+                          type: string
+                        description: Further annotations of the pods. The operator's own take precedence.
+                        type: object
+                      labels:
+                        additionalProperties:
+                          type: string
+                        description: Further labels of the pods. The operator's own take precedence.
+                        type: object
                       nodeSelector:
                         additionalProperties:
                           type: string
                         description: Labels that a pod's machine must have.
                         type: object
+                      priorityClassName:
+                        description: The pods' PriorityClass.
+                        nullable: true
+                        type: string
                       resources:
                         description: Requests and limits of each container.
                         properties:
@@ -1403,6 +1417,15 @@ spec:
                         description: The scheduler that places the pods.
                         nullable: true
                         type: string
+                      sidecars:
+                        description: >-
+                          Further containers. They may mount the pod's volumes, and a pod is Ready only
+                          while they are.
+                        items:
+                          type: object
+                          x-kubernetes-preserve-unknown-fields: true
+                        maxItems: 100
+                        type: array
                       tolerations:
                         description: The taints that the pods tolerate.
                         items:
@@ -1483,7 +1506,7 @@ spec:
                   pvcSpec:
                     description: |-
                       The claim of each node. Without it the claim is of the default StorageClass, and is sized from the redo log and
-                      `DataMemory`. It cannot be changed.
+                      `DataMemory`. Only its size can be changed, and a larger one expands the claims.
                     properties:
                       accessModes:
                         items:
@@ -2022,11 +2045,25 @@ spec:
                                 type: array
                             type: object
                         type: object
+                      annotations:
+                        additionalProperties:
+                          type: string
+                        description: Further annotations of the pods. The operator's own take precedence.
+                        type: object
+                      labels:
+                        additionalProperties:
+                          type: string
+                        description: Further labels of the pods. The operator's own take precedence.
+                        type: object
                       nodeSelector:
                         additionalProperties:
                           type: string
                         description: Labels that a pod's machine must have.
                         type: object
+                      priorityClassName:
+                        description: The pods' PriorityClass.
+                        nullable: true
+                        type: string
                       resources:
                         description: Requests and limits of each container.
                         properties:
@@ -2054,6 +2091,15 @@ spec:
                         description: The scheduler that places the pods.
                         nullable: true
                         type: string
+                      sidecars:
+                        description: >-
+                          Further containers. They may mount the pod's volumes, and a pod is Ready only
+                          while they are.
+                        items:
+                          type: object
+                          x-kubernetes-preserve-unknown-fields: true
+                        maxItems: 100
+                        type: array
                       tolerations:
                         description: The taints that the pods tolerate.
                         items:
@@ -2568,11 +2614,25 @@ spec:
                                 type: array
                             type: object
                         type: object
+                      annotations:
+                        additionalProperties:
+                          type: string
+                        description: Further annotations of the pods. The operator's own take precedence.
+                        type: object
+                      labels:
+                        additionalProperties:
+                          type: string
+                        description: Further labels of the pods. The operator's own take precedence.
+                        type: object
                       nodeSelector:
                         additionalProperties:
                           type: string
                         description: Labels that a pod's machine must have.
                         type: object
+                      priorityClassName:
+                        description: The pods' PriorityClass.
+                        nullable: true
+                        type: string
                       resources:
                         description: Requests and limits of each container.
                         properties:
@@ -2600,6 +2660,15 @@ spec:
                         description: The scheduler that places the pods.
                         nullable: true
                         type: string
+                      sidecars:
+                        description: >-
+                          Further containers. They may mount the pod's volumes, and a pod is Ready only
+                          while they are.
+                        items:
+                          type: object
+                          x-kubernetes-preserve-unknown-fields: true
+                        maxItems: 100
+                        type: array
                       tolerations:
                         description: The taints that the pods tolerate.
                         items:
@@ -2680,7 +2749,7 @@ spec:
                   pvcSpec:
                     description: >-
                       The claim of each server. Without it the claim is of the default StorageClass.
-                      It cannot be changed.
+                      Only its size can be changed.
                     properties:
                       accessModes:
                         items:
@@ -2799,6 +2868,54 @@ spec:
                   rule: >-
                     self == '' ||
                     self.matches('^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$')
+              users:
+                description: >-
+                  The accounts and databases of applications. Each account gets a connection
+                  Secret. Editing it restarts no pod.
+                items:
+                  description: An account for an application.
+                  properties:
+                    dbs:
+                      description: |-
+                        The databases on which it has its grants. They are created if they are missing, and never dropped. With none, the
+                        grants hold for all databases.
+                      items:
+                        type: string
+                      type: array
+                    grants:
+                      description: Its privileges, such as SELECT or ALL. One that leaves the list is revoked.
+                      items:
+                        type: string
+                      type: array
+                    hosts:
+                      description: Where it may log in from. By default that is anywhere.
+                      items:
+                        type: string
+                      type: array
+                    name:
+                      description: The user name.
+                      maxLength: 32
+                      minLength: 1
+                      type: string
+                    passwordSecretRef:
+                      description: Where its password is. Without this, one is generated.
+                      nullable: true
+                      properties:
+                        key:
+                          description: The key, `password` by default.
+                          type: string
+                        name:
+                          description: The Secret's name.
+                          type: string
+                      type: object
+                    withGrantOption:
+                      description: Whether it may pass its privileges on.
+                      type: boolean
+                  required:
+                  - name
+                  type: object
+                nullable: true
+                type: array
             required:
             - dataNode
             type: object
@@ -2833,13 +2950,13 @@ spec:
                 stop the only copy of the data; make a new cluster
               rule: "oldSelf.redundancyLevel != 1 || (has(self.dataNode) ? has(oldSelf.dataNode) && self.dataNode == oldSelf.dataNode : !has(oldSelf.dataNode)) && (has(self.freeAPISlots) ? has(oldSelf.freeAPISlots) && self.freeAPISlots == oldSelf.freeAPISlots : !has(oldSelf.freeAPISlots)) && (has(self.image) ? has(oldSelf.image) && self.image == oldSelf.image : !has(oldSelf.image)) && (has(self.imagePullPolicy) ? has(oldSelf.imagePullPolicy) && self.imagePullPolicy == oldSelf.imagePullPolicy : !has(oldSelf.imagePullPolicy)) && (has(self.imagePullSecretName) ? has(oldSelf.imagePullSecretName) && self.imagePullSecretName == oldSelf.imagePullSecretName : !has(oldSelf.imagePullSecretName)) && (has(self.managementNode) ? has(oldSelf.managementNode) && self.managementNode == oldSelf.managementNode : !has(oldSelf.managementNode)) && (has(self.mysqlNode) ? has(oldSelf.mysqlNode) && self.mysqlNode == oldSelf.mysqlNode : !has(oldSelf.mysqlNode)) && (has(self.redundancyLevel) ? has(oldSelf.redundancyLevel) && self.redundancyLevel == oldSelf.redundancyLevel : !has(oldSelf.redundancyLevel)) && (has(self.tdeSecretName) ? has(oldSelf.tdeSecretName) && self.tdeSecretName == oldSelf.tdeSecretName : !has(oldSelf.tdeSecretName))"
             - message: >-
-                dataNode.pvcSpec cannot be added, changed or removed, because a StatefulSet's
-                claim templates are fixed; put it back
-              rule: "(has(self.dataNode) && has(self.dataNode.pvcSpec)) ? (has(oldSelf.dataNode) && has(oldSelf.dataNode.pvcSpec)) && self.dataNode.pvcSpec == oldSelf.dataNode.pvcSpec : !(has(oldSelf.dataNode) && has(oldSelf.dataNode.pvcSpec))"
+                dataNode.pvcSpec cannot be removed, or changed in more than its size, because a
+                StatefulSet's claim templates are fixed; put it back
+              rule: "((has(self.dataNode) && has(self.dataNode.pvcSpec)) || !(has(oldSelf.dataNode) && has(oldSelf.dataNode.pvcSpec))) && (((has(self.dataNode) && has(self.dataNode.pvcSpec)) && has(self.dataNode.pvcSpec.accessModes)) ? self.dataNode.pvcSpec.accessModes : ['ReadWriteOnce']) == (((has(oldSelf.dataNode) && has(oldSelf.dataNode.pvcSpec)) && has(oldSelf.dataNode.pvcSpec.accessModes)) ? oldSelf.dataNode.pvcSpec.accessModes : ['ReadWriteOnce']) && (((has(self.dataNode) && has(self.dataNode.pvcSpec)) && has(self.dataNode.pvcSpec.dataSource)) ? ((has(oldSelf.dataNode) && has(oldSelf.dataNode.pvcSpec)) && has(oldSelf.dataNode.pvcSpec.dataSource)) && self.dataNode.pvcSpec.dataSource == oldSelf.dataNode.pvcSpec.dataSource : !((has(oldSelf.dataNode) && has(oldSelf.dataNode.pvcSpec)) && has(oldSelf.dataNode.pvcSpec.dataSource))) && (((has(self.dataNode) && has(self.dataNode.pvcSpec)) && has(self.dataNode.pvcSpec.dataSourceRef)) ? ((has(oldSelf.dataNode) && has(oldSelf.dataNode.pvcSpec)) && has(oldSelf.dataNode.pvcSpec.dataSourceRef)) && self.dataNode.pvcSpec.dataSourceRef == oldSelf.dataNode.pvcSpec.dataSourceRef : !((has(oldSelf.dataNode) && has(oldSelf.dataNode.pvcSpec)) && has(oldSelf.dataNode.pvcSpec.dataSourceRef))) && (((has(self.dataNode) && has(self.dataNode.pvcSpec)) && has(self.dataNode.pvcSpec.selector)) ? ((has(oldSelf.dataNode) && has(oldSelf.dataNode.pvcSpec)) && has(oldSelf.dataNode.pvcSpec.selector)) && self.dataNode.pvcSpec.selector == oldSelf.dataNode.pvcSpec.selector : !((has(oldSelf.dataNode) && has(oldSelf.dataNode.pvcSpec)) && has(oldSelf.dataNode.pvcSpec.selector))) && (((has(self.dataNode) && has(self.dataNode.pvcSpec)) && has(self.dataNode.pvcSpec.storageClassName)) ? ((has(oldSelf.dataNode) && has(oldSelf.dataNode.pvcSpec)) && has(oldSelf.dataNode.pvcSpec.storageClassName)) && self.dataNode.pvcSpec.storageClassName == oldSelf.dataNode.pvcSpec.storageClassName : !((has(oldSelf.dataNode) && has(oldSelf.dataNode.pvcSpec)) && has(oldSelf.dataNode.pvcSpec.storageClassName))) && (((has(self.dataNode) && has(self.dataNode.pvcSpec)) && has(self.dataNode.pvcSpec.volumeAttributesClassName)) ? ((has(oldSelf.dataNode) && has(oldSelf.dataNode.pvcSpec)) && has(oldSelf.dataNode.pvcSpec.volumeAttributesClassName)) && self.dataNode.pvcSpec.volumeAttributesClassName == oldSelf.dataNode.pvcSpec.volumeAttributesClassName : !((has(oldSelf.dataNode) && has(oldSelf.dataNode.pvcSpec)) && has(oldSelf.dataNode.pvcSpec.volumeAttributesClassName))) && (((has(self.dataNode) && has(self.dataNode.pvcSpec)) && has(self.dataNode.pvcSpec.volumeMode)) ? ((has(oldSelf.dataNode) && has(oldSelf.dataNode.pvcSpec)) && has(oldSelf.dataNode.pvcSpec.volumeMode)) && self.dataNode.pvcSpec.volumeMode == oldSelf.dataNode.pvcSpec.volumeMode : !((has(oldSelf.dataNode) && has(oldSelf.dataNode.pvcSpec)) && has(oldSelf.dataNode.pvcSpec.volumeMode))) && (((has(self.dataNode) && has(self.dataNode.pvcSpec)) && has(self.dataNode.pvcSpec.volumeName)) ? ((has(oldSelf.dataNode) && has(oldSelf.dataNode.pvcSpec)) && has(oldSelf.dataNode.pvcSpec.volumeName)) && self.dataNode.pvcSpec.volumeName == oldSelf.dataNode.pvcSpec.volumeName : !((has(oldSelf.dataNode) && has(oldSelf.dataNode.pvcSpec)) && has(oldSelf.dataNode.pvcSpec.volumeName)))"
             - message: >-
-                mysqlNode.pvcSpec cannot be added, changed or removed, because a StatefulSet's
-                claim templates are fixed; put it back
-              rule: "(has(self.mysqlNode) && has(self.mysqlNode.pvcSpec)) ? (has(oldSelf.mysqlNode) && has(oldSelf.mysqlNode.pvcSpec)) && self.mysqlNode.pvcSpec == oldSelf.mysqlNode.pvcSpec : !(has(oldSelf.mysqlNode) && has(oldSelf.mysqlNode.pvcSpec))"
+                mysqlNode.pvcSpec cannot be removed, or changed in more than its size, because
+                a StatefulSet's claim templates are fixed; put it back
+              rule: "((has(self.mysqlNode) && has(self.mysqlNode.pvcSpec)) || !(has(oldSelf.mysqlNode) && has(oldSelf.mysqlNode.pvcSpec))) && (((has(self.mysqlNode) && has(self.mysqlNode.pvcSpec)) && has(self.mysqlNode.pvcSpec.accessModes)) ? self.mysqlNode.pvcSpec.accessModes : ['ReadWriteOnce']) == (((has(oldSelf.mysqlNode) && has(oldSelf.mysqlNode.pvcSpec)) && has(oldSelf.mysqlNode.pvcSpec.accessModes)) ? oldSelf.mysqlNode.pvcSpec.accessModes : ['ReadWriteOnce']) && (((has(self.mysqlNode) && has(self.mysqlNode.pvcSpec)) && has(self.mysqlNode.pvcSpec.dataSource)) ? ((has(oldSelf.mysqlNode) && has(oldSelf.mysqlNode.pvcSpec)) && has(oldSelf.mysqlNode.pvcSpec.dataSource)) && self.mysqlNode.pvcSpec.dataSource == oldSelf.mysqlNode.pvcSpec.dataSource : !((has(oldSelf.mysqlNode) && has(oldSelf.mysqlNode.pvcSpec)) && has(oldSelf.mysqlNode.pvcSpec.dataSource))) && (((has(self.mysqlNode) && has(self.mysqlNode.pvcSpec)) && has(self.mysqlNode.pvcSpec.dataSourceRef)) ? ((has(oldSelf.mysqlNode) && has(oldSelf.mysqlNode.pvcSpec)) && has(oldSelf.mysqlNode.pvcSpec.dataSourceRef)) && self.mysqlNode.pvcSpec.dataSourceRef == oldSelf.mysqlNode.pvcSpec.dataSourceRef : !((has(oldSelf.mysqlNode) && has(oldSelf.mysqlNode.pvcSpec)) && has(oldSelf.mysqlNode.pvcSpec.dataSourceRef))) && (((has(self.mysqlNode) && has(self.mysqlNode.pvcSpec)) && has(self.mysqlNode.pvcSpec.selector)) ? ((has(oldSelf.mysqlNode) && has(oldSelf.mysqlNode.pvcSpec)) && has(oldSelf.mysqlNode.pvcSpec.selector)) && self.mysqlNode.pvcSpec.selector == oldSelf.mysqlNode.pvcSpec.selector : !((has(oldSelf.mysqlNode) && has(oldSelf.mysqlNode.pvcSpec)) && has(oldSelf.mysqlNode.pvcSpec.selector))) && (((has(self.mysqlNode) && has(self.mysqlNode.pvcSpec)) && has(self.mysqlNode.pvcSpec.storageClassName)) ? ((has(oldSelf.mysqlNode) && has(oldSelf.mysqlNode.pvcSpec)) && has(oldSelf.mysqlNode.pvcSpec.storageClassName)) && self.mysqlNode.pvcSpec.storageClassName == oldSelf.mysqlNode.pvcSpec.storageClassName : !((has(oldSelf.mysqlNode) && has(oldSelf.mysqlNode.pvcSpec)) && has(oldSelf.mysqlNode.pvcSpec.storageClassName))) && (((has(self.mysqlNode) && has(self.mysqlNode.pvcSpec)) && has(self.mysqlNode.pvcSpec.volumeAttributesClassName)) ? ((has(oldSelf.mysqlNode) && has(oldSelf.mysqlNode.pvcSpec)) && has(oldSelf.mysqlNode.pvcSpec.volumeAttributesClassName)) && self.mysqlNode.pvcSpec.volumeAttributesClassName == oldSelf.mysqlNode.pvcSpec.volumeAttributesClassName : !((has(oldSelf.mysqlNode) && has(oldSelf.mysqlNode.pvcSpec)) && has(oldSelf.mysqlNode.pvcSpec.volumeAttributesClassName))) && (((has(self.mysqlNode) && has(self.mysqlNode.pvcSpec)) && has(self.mysqlNode.pvcSpec.volumeMode)) ? ((has(oldSelf.mysqlNode) && has(oldSelf.mysqlNode.pvcSpec)) && has(oldSelf.mysqlNode.pvcSpec.volumeMode)) && self.mysqlNode.pvcSpec.volumeMode == oldSelf.mysqlNode.pvcSpec.volumeMode : !((has(oldSelf.mysqlNode) && has(oldSelf.mysqlNode.pvcSpec)) && has(oldSelf.mysqlNode.pvcSpec.volumeMode))) && (((has(self.mysqlNode) && has(self.mysqlNode.pvcSpec)) && has(self.mysqlNode.pvcSpec.volumeName)) ? ((has(oldSelf.mysqlNode) && has(oldSelf.mysqlNode.pvcSpec)) && has(oldSelf.mysqlNode.pvcSpec.volumeName)) && self.mysqlNode.pvcSpec.volumeName == oldSelf.mysqlNode.pvcSpec.volumeName : !((has(oldSelf.mysqlNode) && has(oldSelf.mysqlNode.pvcSpec)) && has(oldSelf.mysqlNode.pvcSpec.volumeName)))"
           status:
             default:
               observedGeneration: -1
@@ -3267,6 +3384,41 @@ spec:
                   restored from the other.
                 nullable: true
                 type: string
+              users:
+                description: The accounts of `spec.users`.
+                items:
+                  description: What has become of one entry of `spec.users`.
+                  properties:
+                    applied:
+                      description: >-
+                        An id of the password and the grants that the servers have accepted. It reveals
+                        neither.
+                      nullable: true
+                      type: string
+                    message:
+                      description: What is wrong, or what is being waited for.
+                      nullable: true
+                      type: string
+                    name:
+                      description: The user name.
+                      type: string
+                    secretName:
+                      description: The Secret with which an application connects.
+                      nullable: true
+                      type: string
+                    state:
+                      description: Where it stands.
+                      enum:
+                      - Pending
+                      - Ready
+                      - Failed
+                      - Locking
+                      type: string
+                  required:
+                  - name
+                  - state
+                  type: object
+                type: array
             type: object
         required:
         - spec

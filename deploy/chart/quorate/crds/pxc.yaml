@@ -3677,6 +3677,54 @@ spec:
                     type: string
                 type: object
                 x-kubernetes-preserve-unknown-fields: true
+              users:
+                description: >-
+                  The accounts and databases of applications. Each account gets a connection
+                  Secret. Editing it restarts no pod.
+                items:
+                  description: An account for an application.
+                  properties:
+                    dbs:
+                      description: |-
+                        The databases on which it has its grants. They are created if they are missing, and never dropped. With none, the
+                        grants hold for all databases.
+                      items:
+                        type: string
+                      type: array
+                    grants:
+                      description: Its privileges, such as SELECT or ALL. One that leaves the list is revoked.
+                      items:
+                        type: string
+                      type: array
+                    hosts:
+                      description: Where it may log in from. By default that is anywhere.
+                      items:
+                        type: string
+                      type: array
+                    name:
+                      description: The user name.
+                      maxLength: 32
+                      minLength: 1
+                      type: string
+                    passwordSecretRef:
+                      description: Where its password is. Without this, one is generated.
+                      nullable: true
+                      properties:
+                        key:
+                          description: The key, `password` by default.
+                          type: string
+                        name:
+                          description: The Secret's name.
+                          type: string
+                      type: object
+                    withGrantOption:
+                      description: Whether it may pass its privileges on.
+                      type: boolean
+                  required:
+                  - name
+                  type: object
+                nullable: true
+                type: array
               vaultSecretName:
                 description: |-
                   Encryption at rest is not supported. If this Secret exists (`<name>-vault` by default), a new cluster is not
@@ -4245,6 +4293,41 @@ spec:
                 - null
                 nullable: true
                 type: string
+              users:
+                description: The accounts of `spec.users`.
+                items:
+                  description: What has become of one entry of `spec.users`.
+                  properties:
+                    applied:
+                      description: >-
+                        An id of the password and the grants that the servers have accepted. It reveals
+                        neither.
+                      nullable: true
+                      type: string
+                    message:
+                      description: What is wrong, or what is being waited for.
+                      nullable: true
+                      type: string
+                    name:
+                      description: The user name.
+                      type: string
+                    secretName:
+                      description: The Secret with which an application connects.
+                      nullable: true
+                      type: string
+                    state:
+                      description: Where it stands.
+                      enum:
+                      - Pending
+                      - Ready
+                      - Failed
+                      - Locking
+                      type: string
+                  required:
+                  - name
+                  - state
+                  type: object
+                type: array
               writer:
                 description: The database pod to which the proxies send writes.
                 nullable: true

@@ -1,5 +1,6 @@
 //! A client of the MySQL protocol, for the suites of pxc and ndb.
 
+pub(crate) mod accounts;
 mod client;
 mod sql;
 

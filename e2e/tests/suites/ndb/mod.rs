@@ -4,6 +4,7 @@
 //! two servers. They replace its image with the one that `e2e/ndb-image` names. A test that starts a cluster runs
 //! alone.
 
+mod accounts;
 mod changes;
 pub(crate) mod database;
 mod defaults;

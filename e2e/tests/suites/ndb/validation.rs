@@ -69,23 +69,25 @@ async fn apply_takes_a_manifest_at_the_limits() -> Result<()> {
 #[tokio::test]
 async fn apply_refuses_a_bad_edit_and_takes_one_of_resources() -> Result<()> {
     let claim = |size: &str| json!({"accessModes": ["ReadWriteOnce"], "resources": {"requests": {"storage": size}}});
+    let in_class = json!({"storageClassName": "other", "resources": {"requests": {"storage": "1Gi"}}});
     let pooled = [
         (json!({"redundancyLevel": 4}), "redundancyLevel cannot be changed"),
         (json!({"dataNode": {"nodeCount": 2}}), "nodeCount cannot be lowered"),
         (json!({"mysqlNode": {"connectionPoolSize": 1}}), "connectionPoolSize cannot be lowered"),
         (json!({"mysqlNode": null}), "connectionPoolSize cannot be lowered"),
-        (json!({"dataNode": {"pvcSpec": claim("2Gi")}}), "dataNode.pvcSpec cannot be"),
+        (json!({"dataNode": {"pvcSpec": in_class}}), "dataNode.pvcSpec cannot be"),
         (json!({"dataNode": {"pvcSpec": null}}), "dataNode.pvcSpec cannot be"),
-        (json!({"mysqlNode": {"pvcSpec": claim("1Gi")}}), "mysqlNode.pvcSpec cannot be"),
+        (json!({"mysqlNode": {"pvcSpec": in_class}}), "mysqlNode.pvcSpec cannot be"),
     ];
     let claimed = [
-        (json!({"mysqlNode": {"pvcSpec": claim("2Gi")}}), "mysqlNode.pvcSpec cannot be"),
+        (json!({"mysqlNode": {"pvcSpec": in_class}}), "mysqlNode.pvcSpec cannot be"),
         (json!({"mysqlNode": null}), "mysqlNode.pvcSpec cannot be"),
     ];
     without_pods("ndb-edits", async |namespace| {
         let manifest = named("claimed", &json!({"mysqlNode": {"pvcSpec": claim("1Gi")}}))?;
         namespace.apply(&manifest).await?;
         refuses(namespace, &manifest, &claimed).await?;
+        namespace.apply(&named("claimed", &json!({"mysqlNode": {"pvcSpec": claim("2Gi")}}))?).await?;
 
         let manifest = named("pooled", &json!({"dataNode": {"nodeCount": 4}, "mysqlNode": {"connectionPoolSize": 2}}))?;
         namespace.apply(&manifest).await?;

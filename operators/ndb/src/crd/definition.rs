@@ -4,9 +4,12 @@
 //! server.
 
 use itertools::Itertools;
-use k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::CustomResourceDefinition;
+use k8s_openapi::{
+    api::core::v1::PersistentVolumeClaimSpec,
+    apiextensions_apiserver::pkg::apis::apiextensions::v1::CustomResourceDefinition,
+};
 use quorate_common::schema;
-use schemars::{Schema, SchemaGenerator, json_schema};
+use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 
 use super::{NdbCluster, Spec, limits};
 use crate::{
@@ -126,8 +129,7 @@ fn my_cnf() -> Vec<Rule> {
     ]
 }
 
-/// Returns the rules that require a size in each `pvcSpec`. That is the likeliest mistake, and a `pvcSpec` cannot be
-/// corrected later.
+/// Returns the rules that require a size in each `pvcSpec`. That is the likeliest mistake.
 fn claims() -> Vec<Rule> {
     let sized = "has(self.resources) && has(self.resources.requests) && 'storage' in self.resources.requests";
     ["dataNode", "mysqlNode"].map(|section| rule(&["spec", section, "pvcSpec"], sized, remedy::STORAGE)).into()
@@ -140,23 +142,47 @@ fn changes() -> Vec<Rule> {
     let fixed_claim = |section| {
         let [new, old] =
             ["self", "oldSelf"].map(|spec| format!("(has({spec}.{section}) && has({spec}.{section}.pvcSpec))"));
-        let same = format!("{new} ? {old} && self.{section}.pvcSpec == oldSelf.{section}.pvcSpec : !{old}");
+        let keeps = |field: &str| {
+            let [now, before] = ["self", "oldSelf"].map(|spec| format!("{spec}.{section}.pvcSpec.{field}"));
+            let [has, had] = [(&new, &now), (&old, &before)].map(|(claim, path)| format!("({claim} && has({path}))"));
+            match field {
+                "accessModes" => {
+                    format!("({has} ? {now} : ['ReadWriteOnce']) == ({had} ? {before} : ['ReadWriteOnce'])")
+                }
+                _ => format!("({has} ? {had} && {now} == {before} : !{had})"),
+            }
+        };
+        let fields = fields_of::<PersistentVolumeClaimSpec>().into_iter().filter(|field| field != "resources");
+        let same = format!("({new} || !{old}) && {}", fields.map(|field| keeps(&field)).join(" && "));
         rule(&["spec"], same, format!("{section}.{}", remedy::FIXED_CLAIM))
     };
     vec![
         rule(&["spec"], "self.redundancyLevel == oldSelf.redundancyLevel", remedy::FIXED_REDUNDANCY),
         rule(&["spec"], "self.dataNode.nodeCount >= oldSelf.dataNode.nodeCount", remedy::FEWER_DATA_NODES),
         rule(&["spec"], format!("{} >= {}", pool("self"), pool("oldSelf")), remedy::SMALLER_POOL),
-        rule(&["spec"], format!("oldSelf.redundancyLevel != 1 || {}", is_same_but_for_backup()), remedy::SINGLE_COPY),
+        rule(&["spec"], format!("oldSelf.redundancyLevel != 1 || {}", restarts_no_pod()), remedy::SINGLE_COPY),
         fixed_claim("dataNode"),
         fixed_claim("mysqlNode"),
     ]
 }
 
-/// Returns the rule that no field of the spec has changed, other than `backup`.
-fn is_same_but_for_backup() -> String {
-    let schema = schemars::schema_for!(Spec);
-    let fields = schema.get("properties").and_then(|it| it.as_object()).into_iter().flat_map(|it| it.keys());
+/// Returns the rule that no field of the spec has changed, other than `backup` and `users`.
+fn restarts_no_pod() -> String {
     let same = |it| format!("(has(self.{it}) ? has(oldSelf.{it}) && self.{it} == oldSelf.{it} : !has(oldSelf.{it}))");
-    fields.filter(|field| *field != "backup").sorted().map(same).join(" && ")
+    fields_of::<Spec>()
+        .into_iter()
+        .filter(|field| !["backup", "users"].contains(&field.as_str()))
+        .map(same)
+        .join(" && ")
+}
+
+fn fields_of<T: JsonSchema>() -> Vec<String> {
+    let schema = schemars::schema_for!(T);
+    schema
+        .get("properties")
+        .and_then(|it| it.as_object())
+        .into_iter()
+        .flat_map(|it| it.keys().cloned())
+        .sorted()
+        .collect()
 }

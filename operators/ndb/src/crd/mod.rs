@@ -10,11 +10,17 @@ mod status;
 use std::{collections::BTreeMap, sync::LazyLock};
 
 use k8s_openapi::{
-    api::core::v1::{Affinity, PersistentVolumeClaimSpec, ResourceRequirements, Toleration, TopologySpreadConstraint},
+    api::core::v1::{
+        Affinity, Container, PersistentVolumeClaimSpec, ResourceRequirements, Toleration, TopologySpreadConstraint,
+    },
     apimachinery::pkg::util::intstr::IntOrString,
 };
+use quorate_accounts::User;
 use quorate_backup_controller::crd::{Settings, native::settings_schema};
-use quorate_common::{Lenient, Stored, schema::embedded};
+use quorate_common::{
+    Lenient, Stored,
+    schema::{embedded, objects},
+};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -81,6 +87,8 @@ pub(crate) struct Spec {
     /// Where backups go, and when they are taken. Editing it restarts no pod.
     #[schemars(transform = settings_schema)]
     pub backup: Option<Box<Lenient<Settings>>>,
+    /// The accounts and databases of applications. Each account gets a connection Secret. Editing it restarts no pod.
+    pub users: Option<Lenient<Vec<User>>>,
 }
 
 // The variants have Kubernetes' own names, which go into the pod templates as they are.
@@ -121,7 +129,7 @@ pub(crate) struct DataNode {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub ndb_pod_spec: Option<NdbPodSpec>,
     /// The claim of each node. Without it the claim is of the default StorageClass, and is sized from the redo log and
-    /// `DataMemory`. It cannot be changed.
+    /// `DataMemory`. Only its size can be changed, and a larger one expands the claims.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     #[schemars(schema_with = "embedded::<PersistentVolumeClaimSpec>")]
     pub pvc_spec: Option<PersistentVolumeClaimSpec>,
@@ -160,7 +168,7 @@ pub(crate) struct MysqlNode {
     pub enable_load_balancer: bool,
     /// Resources and placement of the pods.
     pub ndb_pod_spec: Option<NdbPodSpec>,
-    /// The claim of each server. Without it the claim is of the default StorageClass. It cannot be changed.
+    /// The claim of each server. Without it the claim is of the default StorageClass. Only its size can be changed.
     #[serde(default)]
     #[schemars(schema_with = "embedded::<PersistentVolumeClaimSpec>")]
     pub pvc_spec: Option<PersistentVolumeClaimSpec>,
@@ -191,6 +199,19 @@ pub(crate) struct NdbPodSpec {
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     #[schemars(schema_with = "embedded::<Vec<TopologySpreadConstraint>>")]
     pub topology_spread_constraints: Vec<TopologySpreadConstraint>,
+    /// Further labels of the pods. The operator's own take precedence.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub labels: BTreeMap<String, String>,
+    /// Further annotations of the pods. The operator's own take precedence.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub annotations: BTreeMap<String, String>,
+    /// The pods' PriorityClass.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub priority_class_name: Option<String>,
+    /// Further containers. They may mount the pod's volumes, and a pod is Ready only while they are.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[schemars(schema_with = "objects")]
+    pub sidecars: Vec<Container>,
 }
 
 impl Spec {

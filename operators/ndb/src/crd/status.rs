@@ -1,5 +1,6 @@
 //! The status of an `NdbCluster`. Every later release must be able to read a stored status.
 
+use quorate_accounts::UserStatus;
 use quorate_backup_controller::crd::ClusterStatus;
 use quorate_common::{conditions::Condition, health::MemberStatus, replacement::Replacement};
 use schemars::JsonSchema;
@@ -34,6 +35,9 @@ pub(crate) struct Status {
     pub replacement: Option<Replacement>,
     /// The attempt to move a management pod away from the data nodes, which is not repeated while this is set.
     pub relocation: Option<Relocation>,
+    /// The accounts of `spec.users`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub users: Vec<UserStatus>,
     /// The state of its backups and restores.
     #[serde(default, skip_serializing_if = "ClusterStatus::is_empty")]
     pub backup: ClusterStatus,

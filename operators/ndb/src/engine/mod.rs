@@ -10,6 +10,7 @@ mod start;
 use std::{io, net::IpAddr};
 
 use async_trait::async_trait;
+use quorate_accounts::{Refusals, Wanted};
 use serde::{Deserialize, Serialize};
 
 #[cfg(test)]
@@ -81,4 +82,7 @@ pub trait Engines: Send + Sync {
     /// Brings the accounts to the `wanted` state, and leaves alone those that are in it. Each server has its own
     /// `root@localhost`, and NDB copies the others. If the operator cannot log in, root repairs its account.
     async fn set_accounts(&self, server: &Server, wanted: &Accounts) -> Result<(), SqlError>;
+
+    /// Gives a server the accounts and databases of `spec.users`. Doing so twice does no harm.
+    async fn set_users(&self, server: &Server, login: &Password, wanted: &Wanted) -> Result<Refusals, String>;
 }

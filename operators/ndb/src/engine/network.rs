@@ -6,6 +6,7 @@ use std::{
 };
 
 use async_trait::async_trait;
+use quorate_accounts::{Refusals, Wanted};
 use tokio::{io::AsyncReadExt, net::TcpStream};
 
 use super::{Accounts, Engines, LocalObject, Password, Reorganised, Server, SqlError, Table, Usage};
@@ -100,6 +101,11 @@ impl Engines for Network {
             session => session?,
         };
         closing(session.set_accounts(wanted).await, session).await
+    }
+
+    async fn set_users(&self, server: &Server, login: &Password, wanted: &Wanted) -> Result<Refusals, String> {
+        let mut session = log_in(server, OPERATOR, login).await.map_err(|error| error.to_string())?;
+        closing(session.set_users(wanted).await, session).await
     }
 }
 

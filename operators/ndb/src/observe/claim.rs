@@ -2,7 +2,7 @@
 
 use k8s_openapi::{api::core::v1::PersistentVolumeClaim, apimachinery::pkg::apis::meta::v1::OwnerReference};
 use kube::ResourceExt;
-use quorate_common::quantity;
+use quorate_common::workload::ClaimSize;
 
 use crate::{engine::NodeType, keys, names::data_volume};
 
@@ -16,8 +16,7 @@ pub(crate) struct Claim {
     pub owners: Vec<OwnerReference>,
     /// The node groups that its files belong to, if a data node has started on it.
     pub groups: Option<NodeGroups>,
-    /// Its size in bytes, or `None` until it is bound.
-    pub capacity: Option<u64>,
+    pub size: ClaimSize,
     pub has_class: bool,
     pub is_terminating: bool,
 }
@@ -38,7 +37,6 @@ impl Claim {
         let resource = claim.labels().get(keys::CLUSTER).filter(|label| *label == resource)?.clone();
         let number = |key| claim.annotations().get(key)?.parse().ok();
         let groups = number(keys::DATA_NODES).zip(number(keys::REDUNDANCY));
-        let capacity = claim.status.as_ref().and_then(|status| status.capacity.as_ref()?.get("storage"));
         let read = Self {
             uid: claim.uid().unwrap_or_default(),
             version: claim.resource_version().unwrap_or_default(),
@@ -46,7 +44,7 @@ impl Claim {
             ordinal,
             owners: claim.owner_references().to_vec(),
             groups: groups.map(|(data_nodes, redundancy)| NodeGroups { data_nodes, redundancy }),
-            capacity: capacity.and_then(|size| quantity::whole(&size.0)),
+            size: ClaimSize::of(claim.spec.as_ref(), claim.status.as_ref()),
             has_class: claim.spec.as_ref().is_some_and(|spec| spec.storage_class_name.is_some()),
             is_terminating: claim.metadata.deletion_timestamp.is_some(),
             name,

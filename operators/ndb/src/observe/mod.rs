@@ -70,6 +70,8 @@ pub(crate) struct Observed {
     pub volumes: Volumes,
     /// Its Backups and Restores.
     pub backups: backups::Observed,
+    /// The accounts of `spec.users`.
+    pub accounts: quorate_accounts::Observed,
     /// Of the Secrets that the spec and the snapshot use, those that exist.
     pub secrets: BTreeMap<String, Arc<Secret>>,
     /// Of the ConfigMaps of init scripts, those that exist.
@@ -249,7 +251,8 @@ impl Observer {
         let specs: Vec<&Spec> = ndb.spec.iter().chain(to.snapshot().map(|snapshot| &snapshot.spec)).collect();
         let named =
             specs.iter().flat_map(|it| [&it.tde_secret_name, &it.servers().root_password_secret_name]).flatten();
-        let secrets: Vec<_> = named.cloned().chain(names.generated_secrets()).collect();
+        let doomed = ndb.is_terminating().then(|| quorate_accounts::passwords_secret(&names.resource));
+        let secrets: Vec<_> = named.cloned().chain(names.generated_secrets()).chain(doomed).collect();
         let config_maps: Vec<_> = specs.iter().flat_map(|spec| spec.servers().init_scripts.keys()).cloned().collect();
         (to.secrets, to.config_maps) = futures::try_join!(
             self.secrets.by_name(writer, &key, secrets, source),

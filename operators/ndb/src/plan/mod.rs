@@ -122,6 +122,9 @@ pub(crate) fn plan(ndb: &Ndb, settings: &Settings, observed: &Observed) -> Plan 
     let troubles = troubled.map(|(name, diagnosis)| Problem::Member { name, why: diagnosis.message }).collect();
     let mut plan = Planner { ndb, names, settings, observed, intent, troubles }.plan();
     backups.into_iter().for_each(|outcome| backups::add(&mut plan, outcome));
+    let users = crate::accounts::situation(ndb, observed).map(|it| quorate_accounts::steps(&it, &observed.accounts));
+    let growth = plan.intent.snapshot.as_ref().map(|snapshot| storage::grow_claims(&snapshot.spec, observed));
+    users.into_iter().chain(growth).flatten().for_each(|step| plan.steps.add_independent(step));
 
     let contacts: Vec<_> = observed.servers.pods.iter().map(|pod| (&pod.info, observed.contact(pod))).collect();
     for step in workload::remove_silent_endpoints(&contacts, observed.now) {
@@ -175,7 +178,12 @@ impl Planner<'_> {
         let (observed, has_started) = (self.observed, !self.is_starting_for_the_first_time());
         let forbidden = match observed.snapshot() {
             Some(Snapshot { spec: before, .. }) => {
-                [validate::change(before, spec, has_started), storage::check_room(before, spec, observed)].concat()
+                let volumes = [
+                    storage::check_kinds(self.ndb, spec, observed),
+                    storage::check_sizes(before, spec, observed),
+                    storage::check_room(before, spec, observed),
+                ];
+                [validate::change(before, spec, has_started), volumes.concat()].concat()
             }
             // The PVCs of a deleted cluster may need the parameters that it had.
             None if observed.claims_of(NodeType::Data).any(|claim| claim.groups.is_some()) => {

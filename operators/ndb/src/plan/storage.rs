@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use k8s_openapi::api::core::v1::PersistentVolumeClaim;
 use kube::ResourceExt;
-use quorate_common::{FieldError, FieldErrors, quantity::requested_storage};
+use quorate_common::{FieldError, FieldErrors, quantity::requested_storage, workload::ClaimSize};
 use serde_json::json;
 
 use super::{Plan, Problem, Step, sync::Sync};
@@ -15,6 +15,7 @@ use crate::{
     observe::{CLAIM, Claim, NodeGroups, Observed, STATEFUL_SET},
     parameters::layout_id,
     resources::{DataVolume, least_data_volume},
+    validate,
 };
 
 pub(crate) fn asks_for_empty_dirs(ndb: &Ndb) -> bool {
@@ -61,12 +62,43 @@ pub(super) fn check_claims(spec: &Spec, observed: &Observed) -> Result<(), Vec<F
     errors.or(())
 }
 
+/// Refuses a `pvcSpec` for pods whose files are on an `emptyDir`, since they would restart without them.
+pub(super) fn check_kinds(ndb: &Ndb, spec: &Spec, observed: &Observed) -> Vec<FieldError> {
+    let volumes = data_volumes(ndb, observed).into_iter();
+    let is_added = |it| spec.claim(it).is_some() && observed.snapshot().is_some_and(|old| old.spec.claim(it).is_none());
+    let changed = volumes.filter(|(it, volume)| *volume == DataVolume::EmptyDir && is_added(*it));
+    let remedy = "these pods keep their files on an emptyDir, which cannot be exchanged for a claim; remove it";
+    changed.map(|(it, _)| FieldError::new(format!("{}.pvcSpec", validate::section(it)), remedy)).collect()
+}
+
+/// Refuses an edit that lowers a `pvcSpec` below what its PVCs have already asked for.
+pub(super) fn check_sizes(before: &Spec, spec: &Spec, observed: &Observed) -> Vec<FieldError> {
+    let size = |spec: &Spec, node_type| spec.claim(node_type).map(|it| ClaimSize::of(Some(it), None).requested);
+    let shrinks = |node_type: &NodeType| {
+        size(spec, *node_type).is_some_and(|new| {
+            size(before, *node_type).is_none_or(|old| new < old)
+                && observed.claims_of(*node_type).any(|claim| new < claim.size.requested)
+        })
+    };
+    let field = |node_type| format!("{}.pvcSpec.resources.requests.storage", validate::section(node_type));
+    let remedy = "a claim cannot shrink; give at least the size that the claims have";
+    NodeType::ALL.into_iter().filter(shrinks).map(|it| FieldError::new(field(it), remedy)).collect()
+}
+
+/// Returns the steps that expand the PVCs to the size in their `pvcSpec`.
+pub(super) fn grow_claims(spec: &Spec, observed: &Observed) -> Vec<Step> {
+    let grow =
+        |claim: &Claim| claim.size.grow(&claim.name, &claim.uid, requested_storage(spec.claim(claim.node_type)?)?);
+    observed.claims.iter().filter(|claim| !claim.is_terminating).filter_map(grow).collect()
+}
+
 /// Refuses a new redo log that the data nodes' PVCs cannot hold, before any node discards its files for it.
 pub(super) fn check_room(before: &Spec, after: &Spec, observed: &Observed) -> Vec<FieldError> {
     let needed = least_data_volume(after);
     let grows =
         layout_id(&before.data_node.config) != layout_id(&after.data_node.config) && needed > least_data_volume(before);
-    let small = observed.claims_of(NodeType::Data).find(|claim| grows && claim.capacity.is_some_and(|it| it < needed));
+    let small =
+        observed.claims_of(NodeType::Data).find(|claim| grows && claim.size.capacity.is_some_and(|it| it < needed));
     let remedy = |claim: &Claim| {
         format!(
             "this redo log needs PVCs of {} MiB, and {} is smaller; expand the PVCs first",
@@ -110,7 +142,7 @@ pub(super) fn protect_claims(plan: &mut Plan, sync: &Sync<'_>) {
 pub(super) fn missing_classes(observed: &Observed) -> impl Iterator<Item = Problem> {
     let is_stuck =
         |node_type, ordinal| observed.workload(node_type).pod(ordinal).is_some_and(|pod| pod.is_unschedulable());
-    let unbound = observed.claims.iter().filter(|claim| !claim.has_class && claim.capacity.is_none());
+    let unbound = observed.claims.iter().filter(|claim| !claim.has_class && claim.size.capacity.is_none());
     unbound
         .filter(move |claim| is_stuck(claim.node_type, claim.ordinal))
         .map(|claim| Problem::NoStorageClass(claim.name.clone()))

@@ -32,7 +32,9 @@ pub(crate) fn teardown(mut plan: Plan, ndb: &Ndb, observed: &Observed) -> Plan {
         return plan;
     } else {
         plan.steps.extend(observed.claims.iter().map(|claim| Step::delete(CLAIM, &claim.name, &claim.uid, because)));
-        for name in names.generated_secrets().into_iter().filter(|name| !observed.secrets_of_others.contains(name)) {
+        let generated =
+            names.generated_secrets().into_iter().chain([quorate_accounts::passwords_secret(&names.resource)]);
+        for name in generated.filter(|name| !observed.secrets_of_others.contains(name)) {
             let secret = observed.secrets.get(&name).filter(|secret| is_ours(secret, &names, &uid));
             plan.steps.extend(secret.map(|it| Step::delete(SECRET, &name, &it.uid().unwrap_or_default(), because)));
         }

@@ -228,7 +228,7 @@ fn giving_up_the_first_data_node(#[case] data: &str, #[case] spoil: fn(&mut Obse
         ordinal: pod.ordinal,
         owners: Vec::new(),
         groups: None,
-        capacity: None,
+        size: Default::default(),
         has_class: true,
         is_terminating: false,
     };

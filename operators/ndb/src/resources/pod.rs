@@ -22,7 +22,8 @@ pub(crate) fn pod_template(cluster: &Cluster, node_type: NodeType) -> PodTemplat
     let containers = Containers { cluster, node_type, mounts: &storage.mounts };
     let spec = PodSpec {
         init_containers: Some(containers.init()),
-        containers: vec![containers.main()],
+        containers: [containers.main()].into_iter().chain(custom.sidecars).collect(),
+        priority_class_name: custom.priority_class_name.and_then(given),
         volumes: Some(storage.volumes),
         affinity: Some(scheduling::affinity(cluster, node_type, custom.affinity)),
         node_selector: given(custom.node_selector),
@@ -44,8 +45,8 @@ pub(crate) fn pod_template(cluster: &Cluster, node_type: NodeType) -> PodTemplat
         ..PodSpec::default()
     };
     let metadata = ObjectMeta {
-        labels: Some(cluster.pod_labels(node_type)),
-        annotations: Some(annotations(cluster, node_type)),
+        labels: Some(custom.labels.into_iter().chain(cluster.pod_labels(node_type)).collect()),
+        annotations: Some(custom.annotations.into_iter().chain(annotations(cluster, node_type)).collect()),
         ..ObjectMeta::default()
     };
     PodTemplateSpec { metadata: Some(metadata), spec: Some(spec) }

@@ -10,7 +10,11 @@ use k8s_openapi::api::core::v1::{
 };
 use k8s_openapi::apimachinery::pkg::api::resource::Quantity;
 use kube::api::ObjectMeta;
-use quorate_common::parts::{empty_dir, item, mount};
+use quorate_common::{
+    parts::{empty_dir, item, mount},
+    quantity,
+    workload::ClaimSize,
+};
 
 use super::{
     Cluster,
@@ -101,6 +105,12 @@ pub(super) fn claim(cluster: &Cluster, node_type: NodeType) -> Option<Persistent
 /// Returns a node type's volume claim template. The access mode defaults to ReadWriteOnce.
 pub(super) fn claim_template(cluster: &Cluster, node_type: NodeType) -> Option<PersistentVolumeClaim> {
     let mut spec = claim(cluster, node_type)?;
+    // The live template cannot be changed, so a larger size goes only to the PVCs.
+    if let Some(DataVolume::Claim(live)) = cluster.volumes.get(&node_type)
+        && quantity::whole(&live.0) != Some(ClaimSize::of(Some(&spec), None).requested)
+    {
+        quantity::request_storage(&mut spec, live.clone());
+    }
     spec.access_modes = spec.access_modes.and_then(given).or_else(|| Some(vec!["ReadWriteOnce".to_owned()]));
     let name = data_volume(node_type);
     let labels = cluster.labels(&format!("{name}-pvc"));

@@ -16,9 +16,9 @@ use crate::{
 };
 
 impl Spec {
-    /// Returns a copy in which empty strings are treated as unset. It lacks `backup`, which no pod of the cluster uses.
+    /// Returns a copy in which empty strings are treated as unset. It lacks `backup` and `users`, which no pod uses.
     pub(crate) fn tidied(&self) -> Self {
-        let mut spec = Self { backup: None, ..self.clone() };
+        let mut spec = Self { backup: None, users: None, ..self.clone() };
         let mut texts = vec![&mut spec.image_pull_secret_name, &mut spec.tde_secret_name];
         if let Some(servers) = &mut spec.mysql_node {
             servers.my_cnf.take_if(|text| text.trim().is_empty());

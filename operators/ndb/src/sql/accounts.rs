@@ -3,6 +3,8 @@
 
 use std::time::Duration;
 
+use quorate_accounts::{Refusals, Wanted, sql::Dialect};
+
 use super::{
     OPERATOR, ROOT, Session, literal,
     statements::{self, Found, MARK, READER, Statement},
@@ -46,6 +48,10 @@ impl Session {
 
     pub(crate) async fn set_accounts(&mut self, wanted: &Accounts) -> Result<(), SqlError> {
         self.apply_plan(|found| statements::synchronise(found, wanted)).await
+    }
+
+    pub(crate) async fn set_users(&mut self, wanted: &Wanted) -> Result<Refusals, String> {
+        quorate_accounts::sql::apply(&mut self.0, Dialect::Ndb, wanted).await
     }
 
     pub(crate) async fn repair_operator(&mut self, wanted: &Accounts) -> Result<(), SqlError> {

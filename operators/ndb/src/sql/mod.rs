@@ -3,7 +3,6 @@
 mod accounts;
 mod catalog;
 mod definitions;
-mod hash;
 mod local_objects;
 mod state;
 mod statements;
@@ -20,7 +19,7 @@ pub(crate) use accounts::{local_accounts, stored_accounts};
 pub(crate) use catalog::Catalog;
 pub(crate) use definitions::Definition;
 pub(crate) use state::restart_status;
-pub(crate) use statements::{COPIER, HEALTH_CHECKER, INSTALLER, OPERATOR, ROOT};
+pub(crate) use statements::{COPIER, HEALTH_CHECKER, INSTALLER, OPERATOR, READER, ROOT};
 
 use crate::{
     engine::{Password, Server, SqlError},

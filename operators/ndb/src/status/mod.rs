@@ -9,11 +9,13 @@ use quorate_common::{
     NewEvent, Readiness,
     conditions::{self, Condition, Conditions},
     health::{AVAILABLE, Cause, Health, MemberState, Members, REDUNDANT},
+    reconcile::CommonProblem,
 };
 
 pub(crate) use members::members;
 
 use crate::{
+    accounts,
     backups::NdbClusters,
     crd::{Ndb, Status},
     engine::NodeType,
@@ -54,9 +56,14 @@ pub(crate) fn shows_empty_dirs(status: &Status) -> bool {
     status.condition(DURABLE).is_some_and(|it| [EPHEMERAL, EMPTY_DIR].contains(&it.reason.as_str()))
 }
 
-/// Returns the problems that keep the spec from taking effect. A Backup that cannot be created does not.
+/// Returns the problems that keep the spec from taking effect. A Backup that cannot be created does not, and nor
+/// does a PVC that cannot grow, which would otherwise hold up the backups.
 fn sync_problems(plan: &Plan) -> impl Iterator<Item = &Problem> {
-    plan.problems.iter().filter(|it| !matches!(it, Problem::Common(it) if backups::concerns_backups::<NdbClusters>(it)))
+    plan.problems.iter().filter(|problem| match problem {
+        Problem::Common(CommonProblem::CannotGrow(..)) => false,
+        Problem::Common(common) => !backups::concerns_backups::<NdbClusters>(common),
+        _ => true,
+    })
 }
 
 pub(crate) fn is_first_start(status: &Status) -> bool {
@@ -81,13 +88,15 @@ pub(crate) fn report(ndb: &Ndb, previous: &Status, observed: &Observed, plan: &P
             sync.waiting.clone().filter(|_| sync_problems(plan).next().is_none()).unwrap_or_else(|| sync_error(plan))
         }
     };
-    let health = Health {
+    let mut health = Health {
         unavailable: outage::outage(snapshot, observed, previous),
         unready: sync.unready,
         progress: plan.progress.replacement.clone().or(sync.waiting.filter(|it| it.reason != POD_NOT_READY)),
         problems: plan.problems.iter().filter_map(cause).collect(),
         diagnoses: members.causes(),
     };
+    let accounts = quorate_accounts::report(accounts::situation(ndb, observed), &previous.users, &observed.accounts);
+    accounts.add_to(&mut health);
     let durable = match storage_risk(ndb, snapshot, observed) {
         None => conditions.state(DURABLE, true, "Claims", "the data nodes and the servers keep their files on claims"),
         Some((reason, message)) => conditions.state(DURABLE, false, reason, &message),
@@ -108,7 +117,8 @@ pub(crate) fn report(ndb: &Ndb, previous: &Status, observed: &Observed, plan: &P
     let notes = notes::of(ndb, observed);
     let new_notes = notes.iter().filter(|note| !previous.notes.contains(&note.message));
     let new_notes = new_notes.map(|note| NewEvent::warning(note.reason, &note.message));
-    let warnings = members.warnings().into_iter().chain(shared_machine).chain(restart).chain(new_notes);
+    let warnings =
+        members.warnings().into_iter().chain(shared_machine).chain(restart).chain(new_notes).chain(accounts.events);
 
     let serving = members.statuses.iter().filter(|it| it.state == MemberState::Serving).count();
     let ready = |it| Some(format!("Ready:{}/{}", observed.workload(it).ready().count(), spec?.count(it)));
@@ -120,6 +130,7 @@ pub(crate) fn report(ndb: &Ndb, previous: &Status, observed: &Observed, plan: &P
         None => Reported::unchanged(&previous.backup, &previous.conditions),
     };
     let status = Status {
+        users: accounts.users,
         backup: backups.status,
         observed_generation: ndb.metadata.generation,
         processed_generation: finished.or(previous.processed_generation),
@@ -235,10 +246,11 @@ fn storage_risk(ndb: &Ndb, snapshot: Option<&Snapshot>, observed: &Observed) -> 
         return Some(("NotOnClaims", message));
     }
     let needed = resources::least_data_volume(spec);
-    let small = observed.claims_of(NodeType::Data).find(|claim| claim.capacity.is_some_and(|bytes| bytes < needed))?;
+    let small =
+        observed.claims_of(NodeType::Data).find(|claim| claim.size.capacity.is_some_and(|bytes| bytes < needed))?;
     let message = format!(
         "claim {} is smaller than the {} MiB that the redo log and the checkpoints of a full DataMemory take; raise \
-         spec.resources.requests.storage of each data node's claim",
+         spec.dataNode.pvcSpec.resources.requests.storage, or expand each claim",
         small.name,
         needed >> 20
     );

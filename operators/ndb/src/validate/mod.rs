@@ -7,13 +7,15 @@ mod texts;
 
 use std::ops::RangeInclusive;
 
-use quorate_common::{FieldError, FieldErrors, names};
+use k8s_openapi::{api::core::v1::PersistentVolumeClaimSpec, apimachinery::pkg::api::resource::Quantity};
+use quorate_common::{FieldError, FieldErrors, names, quantity};
 
 pub(crate) use texts::check_scripts;
 
 use crate::{
     crd::{Ndb, Spec, limits},
     engine::{LAST_DATA_ID, NodeType, SERVER_IDS, management_nodes},
+    layout::INSTALLER,
     parameters::{self, layout_id, normalised},
 };
 
@@ -46,7 +48,11 @@ pub(crate) fn change(before: &Spec, after: &Spec, has_started: bool) -> Vec<Fiel
     errors.require(holds, "spec.mysqlNode.connectionPoolSize", remedy::SMALLER_POOL);
     for node_type in NodeType::ALL {
         let field = format!("{}.pvcSpec", section(node_type));
-        errors.require(before.claim(node_type) == after.claim(node_type), field, remedy::FIXED_CLAIM);
+        errors.require(
+            differ_only_in_size(before.claim(node_type), after.claim(node_type)),
+            field,
+            remedy::FIXED_CLAIM,
+        );
     }
     for name in parameters::NEEDING_SYSTEM_RESTART.into_iter().filter(|_| has_started) {
         let holds = normalised(&before.data_node.config, name) == normalised(&after.data_node.config, name);
@@ -60,6 +66,17 @@ pub(crate) fn change(before: &Spec, after: &Spec, has_started: bool) -> Vec<Fiel
     );
     check_new_parameters(Some(before), after, &mut errors);
     errors.or(()).err().unwrap_or_default()
+}
+
+/// Whether a `pvcSpec` has been changed in nothing but its size. With none, a node has a claim with every default.
+fn differ_only_in_size(before: Option<&PersistentVolumeClaimSpec>, after: Option<&PersistentVolumeClaimSpec>) -> bool {
+    let without_size = |claim: Option<&PersistentVolumeClaimSpec>| {
+        let mut claim = claim.cloned().unwrap_or_default();
+        claim.access_modes.get_or_insert_with(|| vec![ACCESS_MODES[0].to_owned()]);
+        quantity::request_storage(&mut claim, Quantity::default());
+        claim
+    };
+    (before.is_none() || after.is_some()) && without_size(before) == without_size(after)
 }
 
 /// Returns an error for each parameter that a new cluster may not have.
@@ -143,6 +160,20 @@ fn check_pods(spec: &Spec, node_type: NodeType, errors: &mut FieldErrors) {
     errors.labels(&pod.node_selector, &at("nodeSelector"));
     errors.object_name(pod.scheduler_name.as_deref().unwrap_or_default(), &at("schedulerName"));
     errors.tolerations(&pod.tolerations, &at("tolerations"));
+    errors.labels(&pod.labels, &at("labels"));
+    errors.annotations(&pod.annotations, &at("annotations"));
+    errors.object_name(pod.priority_class_name.as_deref().unwrap_or_default(), &at("priorityClassName"));
+    for (index, sidecar) in pod.sidecars.iter().enumerate() {
+        let (name, at) = (&sidecar.name, format!("{}[{index}]", at("sidecars")));
+        let is_taken = pod.sidecars[..index].iter().any(|other| other.name == *name)
+            || [format!("{node_type}-container"), format!("{node_type}-init-container"), INSTALLER.to_owned()]
+                .contains(name);
+        let remedy =
+            "give up to 63 lower-case letters, digits or inner dashes, which no other container of the pod has";
+        errors.require(names::is_dns_label(name) && !is_taken, format!("{at}.name"), remedy);
+        errors.image(sidecar.image.as_deref().unwrap_or_default(), &format!("{at}.image"));
+        sidecar.resources.iter().for_each(|resources| errors.resources(resources, &format!("{at}.resources")));
+    }
 }
 
 pub(crate) fn section(node_type: NodeType) -> &'static str {

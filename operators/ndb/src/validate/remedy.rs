@@ -41,7 +41,7 @@ pub(crate) const FEWER_DATA_NODES: &str =
     "dataNode.nodeCount cannot be lowered, because NDB cannot empty a node group; put it back";
 pub(crate) const SMALLER_POOL: &str =
     "connectionPoolSize cannot be lowered, and counts as 1 without mysqlNode; put it back";
-pub(crate) const FIXED_CLAIM: &str =
-    "pvcSpec cannot be added, changed or removed, because a StatefulSet's claim templates are fixed; put it back";
+pub(crate) const FIXED_CLAIM: &str = "pvcSpec cannot be removed, or changed in more than its size, because a StatefulSet's claim templates are fixed; put \
+     it back";
 pub(crate) const SINGLE_COPY: &str = "the spec cannot be changed when redundancyLevel is 1, because a restart would \
                                       stop the only copy of the data; make a new cluster";

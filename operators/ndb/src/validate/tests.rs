@@ -207,11 +207,12 @@ fn the_operator_names_what_the_schema_or_a_child_would_refuse(#[case] spec: &str
 #[case::fewer_data_nodes("dataNode: {nodeCount: 4}", "", Some(FEWER_DATA_NODES))]
 #[case::smaller_pool("mysqlNode: {connectionPoolSize: 2}", "mysqlNode: {}", Some(SMALLER_POOL))]
 #[case::pool_goes_with_its_parent("mysqlNode: {connectionPoolSize: 2}", "", Some(SMALLER_POOL))]
-#[case::claim_added("", &format!("dataNode: {{{CLAIM}}}"), Some(FIXED_CLAIM))]
-#[case::claim_comes_with_its_parent("", &format!("mysqlNode: {{{CLAIM}}}"), Some(FIXED_CLAIM))]
+#[case::the_default_claim_gets_a_size("", &format!("dataNode: {{{CLAIM}}}"), None)]
+#[case::the_default_access_mode("", &format!("mysqlNode: {{{}}}", CLAIM.replacen('{', "{accessModes: [ReadWriteOnce], ", 1)), None)]
+#[case::claim_comes_with_its_parent("", &format!("mysqlNode: {{{}}}", CLAIM.replacen('{', "{storageClassName: a, ", 1)), Some(FIXED_CLAIM))]
 #[case::claim_goes_with_its_parent(&format!("mysqlNode: {{{CLAIM}}}"), "", Some(FIXED_CLAIM))]
 #[case::claim_grown(
-    &format!("dataNode: {{{CLAIM}}}"), &format!("dataNode: {{{}}}", CLAIM.replace('1', "2")), Some(FIXED_CLAIM)
+    &format!("dataNode: {{{CLAIM}}}"), &format!("dataNode: {{{}}}", CLAIM.replace('1', "2")), None
 )]
 fn an_edit(#[case] before: &str, #[case] after: &str, #[case] remedy: Option<&str>) {
     let [before, after] = [before, after].map(object);

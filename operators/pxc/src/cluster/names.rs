@@ -22,6 +22,8 @@ pub(crate) struct Names {
     pub agent_secret: String,
     /// The user asks for encryption at rest by creating this Secret.
     pub vault_secret: String,
+    /// The Secret with the generated passwords of `spec.users`, once the resource is being deleted.
+    pub doomed_passwords: Option<String>,
     database_env_secret: String,
     proxy_env_secret: String,
 }
@@ -46,6 +48,7 @@ impl Names {
             vault_secret: given_or(spec.map(|spec| &spec.vault_secret_name), "vault"),
             database_env_secret: env_secret(spec.and_then(|spec| spec.pxc.as_ref()), "env-vars-pxc"),
             proxy_env_secret: env_secret(spec.and_then(|spec| spec.haproxy.as_ref()), "env-vars-haproxy"),
+            doomed_passwords: resource.is_terminating().then(|| quorate_accounts::passwords_secret(&name)),
             resource: name,
         }
     }
@@ -63,7 +66,7 @@ impl Names {
             &self.database_env_secret,
             &self.proxy_env_secret,
         ];
-        named.into_iter().cloned().chain(self.configurations()).collect()
+        named.into_iter().chain(&self.doomed_passwords).cloned().chain(self.configurations()).collect()
     }
 
     /// Returns the names of the Secrets or ConfigMaps in which the user may supply each component's configuration.

@@ -13,6 +13,7 @@ pub(crate) mod status;
 use std::collections::BTreeMap;
 
 use k8s_openapi::api::core::v1::{ResourceRequirements, SecurityContext};
+use quorate_accounts::User;
 use quorate_backup_controller::crd::Settings as BackupSettings;
 use quorate_common::{Lenient, schema::embedded};
 use schemars::JsonSchema;
@@ -128,6 +129,9 @@ pub(crate) struct Spec {
 
     /// Where backups go, when they are taken, and point-in-time recovery. A mistake here never stops the cluster.
     pub backup: Option<Lenient<BackupSettings>>,
+
+    /// The accounts and databases of applications. Each account gets a connection Secret. Editing it restarts no pod.
+    pub users: Option<Lenient<Vec<User>>>,
 
     /// Not supported. Enabling it is an error.
     pub proxysql: Switch,

@@ -1,8 +1,8 @@
 //! Adjusts the schemas that are derived from the spec's types.
 
 use k8s_openapi::api::core::v1::TopologySpreadConstraint;
-use quorate_common::schema::{KEEP_UNKNOWN, embedded};
-pub(super) use quorate_common::schema::{claim, open};
+use quorate_common::schema::embedded;
+pub(super) use quorate_common::schema::{claim, objects, open};
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde_json::Value;
 
@@ -43,12 +43,6 @@ fn section_without(fields: &[&str], generator: &mut SchemaGenerator) -> Schema {
         properties.retain(|name, _| !fields.contains(&name.as_str()));
     }
     schema
-}
-
-/// Returns the schema of a list of arbitrary objects. Their full schema would make the CRD too large for `kubectl
-/// apply`.
-pub(super) fn objects(_: &mut SchemaGenerator) -> Schema {
-    json_schema!({"type": "array", "maxItems": MAX_ENTRIES, "items": {"type": "object", KEEP_UNKNOWN: true}})
 }
 
 /// Returns the schema of `topologySpreadConstraints`. No field is required, because the operator has defaults for them.

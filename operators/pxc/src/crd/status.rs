@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use jiff::Timestamp;
+use quorate_accounts::UserStatus;
 use quorate_backup_controller::crd::{self as backups, InstallStep};
 use quorate_common::{conditions::Condition, health::MemberStatus, replacement::Replacement};
 use schemars::JsonSchema;
@@ -44,6 +45,8 @@ pub(crate) struct Status {
     pub members: Vec<MemberStatus>,
     /// The current or last replacement of a database pod's volume.
     pub replacement: Option<Replacement>,
+    /// The accounts of `spec.users`.
+    pub users: Vec<UserStatus>,
     /// Backups, restores and archived logs.
     #[serde(skip_serializing_if = "backups::ClusterStatus::is_empty")]
     pub backup: backups::ClusterStatus,

@@ -12,6 +12,7 @@ pub(crate) mod wire;
 use std::net::IpAddr;
 
 use async_trait::async_trait;
+use quorate_accounts::{Refusals, Wanted};
 use quorate_backup::logs::Progress;
 
 pub use accounts::{Account, Login, PasswordChange};
@@ -41,6 +42,9 @@ pub trait Engines: Send + Sync {
 
     /// Sets the passwords that the whole cluster accepts, through one node. Doing so twice does no harm.
     async fn accept_passwords(&self, pod: IpAddr, login: &Login, changes: &[PasswordChange]) -> Result<(), String>;
+
+    /// Gives the whole cluster the accounts of `spec.users`, through one node. Doing so twice does no harm.
+    async fn set_users(&self, pod: IpAddr, login: &Login, wanted: &Wanted) -> Result<Refusals, String>;
 
     /// Returns what the collector of logs says of its archive, if it answers.
     async fn archive(&self, collector: IpAddr) -> Option<Progress>;

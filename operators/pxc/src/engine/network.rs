@@ -4,6 +4,7 @@ use std::net::IpAddr;
 
 use async_trait::async_trait;
 use http::{Request, StatusCode, header};
+use quorate_accounts::{Refusals, Wanted};
 use quorate_backup::logs::{PROGRESS_PATH, PROGRESS_PORT, Progress};
 use serde::Serialize;
 
@@ -50,18 +51,28 @@ impl Engines for Network {
     }
 
     async fn accept_passwords(&self, pod: IpAddr, login: &Login, changes: &[PasswordChange]) -> Result<(), String> {
-        let endpoint = Endpoint::AdminPort(pod, login.authority.clone());
-        let session = Session::open(&endpoint, Account::Operator, &login.password).await;
-        let mut session = session.map_err(|error| error.to_string())?;
+        let mut session = log_in(pod, login).await?;
         session.accept_passwords(changes).await.map_err(|error| error.to_string())?;
         session.close().await;
         Ok(())
+    }
+
+    async fn set_users(&self, pod: IpAddr, login: &Login, wanted: &Wanted) -> Result<Refusals, String> {
+        let mut session = log_in(pod, login).await?;
+        let refusals = session.set_users(wanted).await;
+        session.close().await;
+        refusals
     }
 
     async fn archive(&self, collector: IpAddr) -> Option<Progress> {
         let reply = quorate_core::http::send((collector, PROGRESS_PORT).into(), Request::get(PROGRESS_PATH), "").await;
         serde_json::from_slice(&reply.ok()?.1).ok()
     }
+}
+
+async fn log_in(pod: IpAddr, login: &Login) -> Result<Session, String> {
+    let endpoint = Endpoint::AdminPort(pod, login.authority.clone());
+    Session::open(&endpoint, Account::Operator, &login.password).await.map_err(|error| error.to_string())
 }
 
 async fn post(pod: IpAddr, path: &str, body: &impl Serialize) -> Result<StatusCode, String> {

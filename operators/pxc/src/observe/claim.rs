@@ -3,7 +3,10 @@
 use jiff::Timestamp;
 use k8s_openapi::{api::core::v1::PersistentVolumeClaim, apimachinery::pkg::api::resource::Quantity};
 use kube::ResourceExt;
-use quorate_common::{quantity, workload::ClaimMetadata};
+use quorate_common::{
+    quantity,
+    workload::{ClaimMetadata, ClaimSize},
+};
 
 use crate::keys;
 
@@ -34,23 +37,19 @@ pub(crate) struct Claim {
     pub uid: String,
     pub ordinal: u32,
     pub created: Timestamp,
-    pub requested: u64,
-    /// Its size in bytes, or `None` until it is bound.
-    pub capacity: Option<u64>,
+    pub size: ClaimSize,
     pub is_terminating: bool,
 }
 
 impl Claim {
     fn of(claim: &PersistentVolumeClaim, resource: &str) -> Option<Self> {
         let name = claim.name_any();
-        let capacity = claim.status.as_ref().and_then(|status| status.capacity.as_ref()?.get("storage"));
         Some(Self {
             ordinal: name.strip_prefix(&format!("{DATA_VOLUME}-{resource}-pxc-"))?.parse::<u8>().ok()?.into(),
             name,
             uid: claim.uid().unwrap_or_default(),
             created: claim.creation_timestamp().map(|time| time.0).unwrap_or_default(),
-            requested: request_of(claim).and_then(|it| quantity::whole(&it.0)).unwrap_or_default(),
-            capacity: capacity.and_then(|it| quantity::whole(&it.0)),
+            size: ClaimSize::of(claim.spec.as_ref(), claim.status.as_ref()),
             is_terminating: claim.metadata.deletion_timestamp.is_some(),
         })
     }

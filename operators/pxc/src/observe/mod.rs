@@ -71,6 +71,8 @@ pub(crate) struct Observed {
     pub secrets_of_others: BTreeSet<String>,
     /// Its Backups, its Restores and its collector of logs.
     pub backups: backups::Observed,
+    /// The accounts of `spec.users`.
+    pub accounts: quorate_accounts::Observed,
 }
 
 impl Observed {
@@ -99,7 +101,8 @@ impl Observed {
     fn with_pods(mut self, pxc: &Pxc, names: &Names, pods: Vec<Pod>) -> Result<Self, Error> {
         let uid = pxc.uid().unwrap_or_default();
         let born = pxc.creation_timestamp().map(|time| time.0).unwrap_or_default();
-        let retained = self.claims.iter().filter(|it| it.created < born && it.capacity.is_some() && !it.is_terminating);
+        let retained =
+            self.claims.iter().filter(|it| it.created < born && it.size.capacity.is_some() && !it.is_terminating);
         self.retained = retained.map(|claim| claim.ordinal.saturating_add(1)).max().unwrap_or(0);
         let workload = |component| {
             let set = self.children.own(STATEFUL_SET, &names.stateful_set(component), &uid);

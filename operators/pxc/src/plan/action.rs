@@ -5,21 +5,12 @@ use std::{
     net::IpAddr,
 };
 
-use k8s_openapi::{
-    ByteString,
-    api::core::v1::Secret,
-    apimachinery::pkg::{api::resource::Quantity, apis::meta::v1::OwnerReference},
-};
+use k8s_openapi::{ByteString, api::core::v1::Secret, apimachinery::pkg::apis::meta::v1::OwnerReference};
 use quorate_common::certificates::Pair;
 
 use crate::engine::{Login, Order, Password, PasswordChange};
 
 pub(crate) enum Action {
-    GrowClaim {
-        name: String,
-        uid: String,
-        to: Quantity,
-    },
     /// Creates a Secret, or changes some of its keys.
     Fill {
         secret: SecretRef,

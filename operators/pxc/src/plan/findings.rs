@@ -15,8 +15,6 @@ use crate::{
 pub(crate) enum Problem {
     #[error(transparent)]
     Common(#[from] CommonProblem),
-    #[error("the claim {name} cannot grow; restore the storage request, or use a class that allows expansion: {why}")]
-    CannotGrow { name: String, why: String },
     #[error("spec.pxc.volumeSpec: a volume cannot shrink; request {0} or more")]
     CannotShrink(String),
     #[error(
@@ -155,7 +153,7 @@ impl Problem {
             Self::PrimaryLost => "PrimaryLost",
             Self::PasswordsLost(_) => "PasswordsLost",
             Self::NotGenerated { .. } => "Refused",
-            Self::CannotGrow { .. } | Self::CannotShrink(_) => "ResizeRefused",
+            Self::CannotShrink(_) => "ResizeRefused",
             Self::UnusablePassword { .. } | Self::RotationFailed(_) => "RotationFailed",
             Self::CertManager(_)
             | Self::IncompleteCertificate(_)
@@ -183,7 +181,7 @@ impl Problem {
     /// Whether the spec could not be carried out or the database is down, which makes the state `error`.
     pub(crate) fn is_failure(&self) -> bool {
         if let Self::Common(problem) = self {
-            return !concerns_backups::<Galera>(problem);
+            return !concerns_backups::<Galera>(problem) && !self.is_unmet_spec();
         }
         matches!(
             self,
@@ -212,7 +210,7 @@ impl Problem {
     pub(crate) fn is_unmet_spec(&self) -> bool {
         matches!(
             self,
-            Self::CannotGrow { .. }
+            Self::Common(CommonProblem::CannotGrow(..))
                 | Self::CannotShrink(_)
                 | Self::FixedClaims(_)
                 | Self::FixedSource { .. }

@@ -41,7 +41,7 @@ pub(crate) use findings::{Activity, Problem};
 pub(crate) use replacement::claims_to_read;
 pub(crate) use rotation::{Awaited, awaited_passwords};
 pub(crate) use teardown::teardown;
-pub(crate) use users::password_note;
+pub(crate) use users::{password as secret_password, password_note, value as secret_value};
 
 use crate::{
     cluster::{Cluster, Component, Names, Version},
@@ -124,6 +124,9 @@ pub(crate) fn plan(
     replacement::replace(&mut plan, pxc, observed, settings);
     let proxies: Vec<_> = observed.proxy.pods.iter().map(|pod| (&pod.info, pod.contact)).collect();
     remove_silent_endpoints(&proxies, observed.now).into_iter().for_each(|step| plan.steps.add_independent(step));
+
+    let accounts = crate::accounts::situation(pxc, observed).map(|it| quorate_accounts::steps(&it, &observed.accounts));
+    accounts.into_iter().flatten().for_each(|step| plan.steps.add_independent(step));
 
     let option_error =
         |pod: &Pod| Some(Problem::BadOptions { pod: pod.name.clone(), why: pod.option_error()?.to_owned() });

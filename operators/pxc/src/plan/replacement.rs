@@ -70,7 +70,7 @@ fn candidates<'a>(names: &Names, status: &Status, observed: &'a Observed) -> Opt
 pub(super) fn holds_nothing(intent: &Intent, name: &str, ordinal: u32, observed: &Observed) -> bool {
     intent.replacement.as_ref().is_some_and(|it| it.pod == name && it.phase == Phase::Joining)
         && observed.database.pod(ordinal).is_none_or(|pod| pod.machine.is_none())
-        && observed.claims.iter().all(|claim| claim.ordinal != ordinal || claim.capacity.is_none())
+        && observed.claims.iter().all(|claim| claim.ordinal != ordinal || claim.size.capacity.is_none())
 }
 
 /// The nodes' answers. The driver asks them again before it stores or does anything that follows from them.
@@ -192,7 +192,14 @@ mod tests {
         let mut observed = observed("- a:5 a:5");
         observed.database.pods[0].info.machine = machine.map(Into::into);
         let (name, uid, created) = (String::new(), String::new(), Timestamp::UNIX_EPOCH);
-        observed.claims.push(Claim { name, uid, ordinal: 0, created, requested: 1, capacity, is_terminating: false });
+        observed.claims.push(Claim {
+            name,
+            uid,
+            ordinal: 0,
+            created,
+            size: quorate_common::workload::ClaimSize { requested: 1, capacity },
+            is_terminating: false,
+        });
         assert_eq!(holds_nothing(&intent, "db-pxc-0", 0, &observed), expected);
     }
 }

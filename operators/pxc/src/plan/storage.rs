@@ -18,7 +18,7 @@ use quorate_common::{
 };
 use serde_json::json;
 
-use super::{Action, Plan, Problem, Step};
+use super::{Plan, Problem, Step};
 use crate::{
     cluster::Component,
     observe::{CLAIM, Claim, DATA_VOLUME, request_of},
@@ -135,16 +135,13 @@ pub(super) fn resize(
         plan.problems.push(Problem::CannotShrink(live_text.0.clone()));
         return Resize::None;
     }
-    // Only a bound PVC can be resized. The others are resized once they are bound.
-    let bound = || claims.iter().filter(|it| it.ordinal < pods && it.capacity.is_some() && !it.is_terminating);
-    let small: Vec<_> = bound().filter(|claim| claim.requested < bytes).collect();
-    for Claim { name, uid, .. } in &small {
-        let grow = Action::GrowClaim { name: name.clone(), uid: uid.clone(), to: text.clone() };
-        plan.steps.add_independent(Step::Custom(grow));
-    }
-    if small.is_empty() && live_bytes < bytes {
+    let claims = claims.iter().filter(|it| it.ordinal < pods && it.size.capacity.is_some() && !it.is_terminating);
+    let steps = Vec::from_iter(claims.clone().filter_map(|claim| claim.size.grow(&claim.name, &claim.uid, text)));
+    let have_all_accepted = steps.is_empty();
+    steps.into_iter().for_each(|step| plan.steps.add_independent(step));
+    if have_all_accepted && live_bytes < bytes {
         Resize::Accepted(text.0.clone())
-    } else if bound().any(|claim| claim.requested >= bytes && claim.capacity < Some(bytes)) {
+    } else if claims.map(|claim| claim.size).any(|size| size.requested >= bytes && size.capacity < Some(bytes)) {
         Resize::Growing(text.0.clone())
     } else {
         Resize::None
@@ -195,8 +192,7 @@ mod tests {
             uid: "a".into(),
             ordinal: 0,
             created: Default::default(),
-            requested,
-            capacity,
+            size: quorate_common::workload::ClaimSize { requested, capacity },
             is_terminating: false,
         };
         let mut plan = Plan::default();

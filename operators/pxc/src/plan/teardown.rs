@@ -83,7 +83,8 @@ fn delete_data(names: &Names, observed: &Observed) -> Option<Vec<Step>> {
     }
     // A pod that is away keeps its PVC until its machine returns or is gone. No new pod can mount it meanwhile.
     if observed.claims.iter().all(|claim| claim.is_terminating && observed.away.contains(&claim.ordinal)) {
-        return delete_secrets(observed, &[&names.users_secret, &names.internal_secret]);
+        let passwords = [&names.users_secret, &names.internal_secret].into_iter().chain(&names.doomed_passwords);
+        return delete_secrets(observed, &Vec::from_iter(passwords));
     }
     let claims = observed.claims.iter().filter(|claim| !claim.is_terminating);
     Some(claims.map(|it| Step::delete(CLAIM, &it.name, &it.uid, BECAUSE)).collect())

@@ -22,12 +22,12 @@ const PROXY_ADMIN: &str = "proxyadmin";
 /// Without TLS, Percona's server takes a password in one RSA block, and our client panics on one that does not fit.
 pub(super) const PASSWORD_BYTES: usize = 200;
 
-pub(super) fn value<'a>(secret: &'a Secret, key: &str) -> Option<&'a ByteString> {
+pub(crate) fn value<'a>(secret: &'a Secret, key: &str) -> Option<&'a ByteString> {
     secret.data.as_ref()?.get(key).filter(|value| !value.0.is_empty())
 }
 
 /// The value of `key`, if it can be a password.
-pub(super) fn password(secret: &Secret, key: &str) -> Option<Password> {
+pub(crate) fn password(secret: &Secret, key: &str) -> Option<Password> {
     let text = std::str::from_utf8(&value(secret, key)?.0).ok()?;
     (text.len() <= PASSWORD_BYTES && !text.contains('\0')).then(|| Password::new(text))
 }

@@ -7,6 +7,7 @@ mod time_zones;
 
 use std::{net::IpAddr, path::PathBuf};
 
+use quorate_accounts::{Refusals, Wanted, sql::Dialect};
 use quorate_mysql::connection::{self, Address, Connection, Tls, error_code, text};
 
 pub(crate) use backups::LogState;
@@ -104,6 +105,18 @@ impl Session {
             rows.extend(self.0.rows(query).await?);
         }
         Ok(ServerStatus::from_rows(rows.iter().filter_map(|row| Some((text(row, 0)?, text(row, 1)?)))))
+    }
+
+    pub(crate) async fn set_users(&mut self, wanted: &Wanted) -> Result<Refusals, String> {
+        let prepare = async {
+            let flavour = self.status().await?.flavour();
+            // These undo what a user's options may have set. The reads must see what another node has just changed.
+            self.execute(&format!("{}, autocommit = 1", statements::set_sql_mode())).await?;
+            self.set_for_galera("wsrep_sync_wait = 1").await?;
+            Ok(if flavour == Flavour::MariaDb { Dialect::MariaDb } else { Dialect::MySql })
+        };
+        let dialect = prepare.await.map_err(|error: Error| error.to_string())?;
+        quorate_accounts::sql::apply(&mut self.0, dialect, wanted).await
     }
 
     pub(crate) async fn accept_passwords(&mut self, changes: &[PasswordChange]) -> Result<(), Error> {

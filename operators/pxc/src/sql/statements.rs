@@ -2,8 +2,7 @@
 
 use itertools::Itertools;
 use quorate_backup::EngineVersion;
-use quorate_mysql::quote::SqlMode;
-use ring::digest::{SHA1_FOR_LEGACY_USE_ONLY, digest};
+use quorate_mysql::{hash, quote::SqlMode};
 
 use crate::engine::{Account, Password, PasswordChange};
 
@@ -144,9 +143,7 @@ impl Flavour {
 /// Identifies a password by its hash, because Galera copies a statement's text to every node's cache, and to their logs
 /// if it fails.
 fn native_password(password: &Password) -> String {
-    let once = digest(&SHA1_FOR_LEGACY_USE_ONLY, password.expose().as_bytes());
-    let twice = digest(&SHA1_FOR_LEGACY_USE_ONLY, once.as_ref());
-    format!("mysql_native_password USING '*{:02X}'", twice.as_ref().iter().format(""))
+    format!("mysql_native_password USING '{}'", hash::native(password))
 }
 
 #[cfg(test)]

@@ -17,6 +17,7 @@ use quorate_core::text::clip;
 
 use self::members::Roster;
 use crate::{
+    accounts,
     cluster::{Cluster, Component, Names},
     crd::status::{ComponentStatus, State, Status},
     observe::{Observed, Pod, Pxc, SERVICE},
@@ -79,13 +80,15 @@ pub(crate) fn next(
     let problems = plan.problems.iter().sorted_by_cached_key(|it| (!is_failure(it), text(it)));
     let problems: Vec<_> = problems.map(|it| Cause::new(it.reason(), text(it))).collect();
     let progress = progress(state, cluster.filter(|_| !paused), observed, plan, &members);
-    let health = Health {
+    let mut health = Health {
         unready: unready(state, &failures, &progress, plan, &members),
         progress: progress.first().map(|first| Cause::new(first.reason, messages(&progress))),
         unavailable,
         problems,
         diagnoses: members.causes(),
     };
+    let accounts = quorate_accounts::report(accounts::situation(pxc, observed), &previous.users, &observed.accounts);
+    accounts.add_to(&mut health);
 
     let causes = health.problems.iter().chain(&health.diagnoses).chain(&progress);
     let mut message: Vec<_> = causes.map(|cause| cause.message.clone()).collect();
@@ -112,7 +115,8 @@ pub(crate) fn next(
     );
     let (redundant, sharing) = members.redundancy(&conditions, |loss| roster.stops_after(loss));
     let warnings = warnings(previous, &plan.problems).into_iter().chain(members.warnings());
-    let warnings = warnings.chain(sharing).chain(password_warning).chain(backups.events).collect();
+    let warnings =
+        warnings.chain(sharing).chain(password_warning).chain(backups.events).chain(accounts.events).collect();
     let status = Status {
         state: Some(state),
         host,
@@ -131,6 +135,7 @@ pub(crate) fn next(
         serving: Some(members.serving()),
         members: members.statuses,
         replacement: plan.intent.replacement.clone(),
+        users: accounts.users,
         backup: backups.status,
     };
     (status, warnings)

@@ -110,7 +110,7 @@ fn one_look_shows_every_mistake_and_no_line_of_the_configuration() {
 #[case::a_later_proxy_image("haproxy: {image: 'registry:5000/pxc-haproxy:9.0.0'}")]
 #[case::a_disabled_proxy_is_not_read("haproxy: {enabled: false, image: null, size: 1, configuration: '{{'}")]
 #[case::switched_off("proxysql: {enabled: false}, logcollector: {enabled: false}, upgradeOptions: {apply: Disabled}")]
-#[case::unknown_but_asking_nothing("users: [], pxc: {forceUnsafeBootstrap: false}")]
+#[case::unknown_but_asking_nothing("later: [], pxc: {forceUnsafeBootstrap: false}")]
 #[case::mounts_the_data("pxc: {sidecars: [{name: a, image: a, volumeMounts: [{name: datadir, mountPath: /d}]}]}")]
 fn accepts_without_remark(#[case] spec: &str) {
     assert_eq!(fixtures::cluster(spec).notes, [""; 0]);
@@ -140,8 +140,8 @@ fn accepts_without_remark(#[case] spec: &str) {
 #[case("haproxy: {loadBalancerIP: 192.0.2.1}", "from crVersion 1.14.0: loadBalancerIP")]
 #[case("crVersion: 1.13.0, haproxy: {exposePrimary: {}}", "below crVersion 1.14.0: exposePrimary")]
 #[case(
-    "users: [{name: a}], haproxy: {exposeReplicas: {onlyReaders: true}}",
-    "spec.users, spec.haproxy.exposeReplicas."
+    "later: [{name: a}], haproxy: {exposeReplicas: {onlyReaders: true}}",
+    "spec.later, spec.haproxy.exposeReplicas."
 )]
 #[case("pxc: {volumeSpec: {persistentVolumeClaim: {volumeName: a}}}", "not acted on: volumeName")]
 #[case("pxc: {sise: 5}", "not acted on: spec.pxc.sise")]

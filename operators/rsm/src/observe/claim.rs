@@ -1,18 +1,20 @@
 //! What the operator reads of the members' PVCs.
 
 use itertools::Itertools;
-use k8s_openapi::{api::core::v1::PersistentVolumeClaim, apimachinery::pkg::apis::meta::v1::OwnerReference};
-use kube::{
-    ResourceExt,
-    api::{ListParams, ObjectMeta},
+use k8s_openapi::{
+    api::core::v1::{PersistentVolumeClaim, PersistentVolumeClaimSpec, PersistentVolumeClaimStatus},
+    apimachinery::pkg::apis::meta::v1::OwnerReference,
 };
-use quorate_common::{Error, Partial, ResultExt, Writer, workload::ClaimMetadata};
-use serde::de::IgnoredAny;
+use kube::{ResourceExt, api::ListParams};
+use quorate_common::{
+    Error, Partial, ResultExt, Writer,
+    workload::{ClaimMetadata, ClaimSize},
+};
 
 use super::Rsm;
 use crate::crd::{Ordinal, Spec};
 
-pub(super) type PartialClaim = Partial<PersistentVolumeClaim, IgnoredAny>;
+pub(super) type PartialClaim = Partial<PersistentVolumeClaim, PersistentVolumeClaimStatus, PersistentVolumeClaimSpec>;
 
 /// A PVC that is not being deleted.
 #[derive(Clone, Debug, PartialEq)]
@@ -22,11 +24,13 @@ pub(crate) struct Claim {
     pub resource_version: String,
     pub owners: Vec<OwnerReference>,
     pub metadata: ClaimMetadata,
+    pub size: ClaimSize,
 }
 
 impl Claim {
-    pub(super) fn of(metadata: ObjectMeta) -> Option<Self> {
+    pub(super) fn of(PartialClaim { metadata, spec, status, .. }: PartialClaim) -> Option<Self> {
         let claim = Self {
+            size: ClaimSize::of(spec.as_ref(), status.as_ref()),
             metadata: ClaimMetadata::of(&metadata),
             name: metadata.name?,
             uid: metadata.uid?,
@@ -64,12 +68,12 @@ pub(super) fn concerning(rsm: &Rsm) -> impl Fn(&Claim) -> bool + Send + 'static 
 pub(super) async fn list(writer: &Writer, spec: &Spec) -> Result<Vec<Claim>, Error> {
     let labels = spec.selector.match_labels.iter().flatten().map(|(key, value)| format!("{key}={value}")).join(",");
     let params = ListParams::default().labels(&labels);
-    match writer.api::<PersistentVolumeClaim>().list_metadata(&params).await {
+    match writer.api::<PartialClaim>().list(&params).await {
         // The selector of an invalid RSM may be malformed, and then no PVC was ever labelled by it.
         Err(kube::Error::Api(status)) if status.code == 400 => Ok(Vec::new()),
         listed => {
             let listed = listed.context(|| "list the claims".to_owned())?;
-            Ok(listed.into_iter().filter_map(|claim| Claim::of(claim.metadata)).collect())
+            Ok(listed.into_iter().filter_map(Claim::of).collect())
         }
     }
 }

@@ -19,7 +19,6 @@ use quorate_common::{
 };
 
 pub(crate) use claim::Claim;
-use claim::PartialClaim;
 use job::Job;
 pub(crate) use job::{ActionJob, JobState};
 use job_logs::JobLogs;
@@ -168,8 +167,7 @@ impl Observer {
             jobs: controller.cache(labelled(keys::JOB_TYPE), |job: Job| {
                 Some((child::controller(&job.metadata)?.name.clone(), ActionJob::of(&job)))
             }),
-            claims: controller
-                .selector_cache(watcher::Config::default(), |claim: PartialClaim| Claim::of(claim.metadata)),
+            claims: controller.selector_cache(watcher::Config::default(), Claim::of),
             secrets: SecretChecks::default(),
             foreign_budgets: controller.selector_cache(watcher::Config::default(), |budget: PodDisruptionBudget| {
                 let is_ours = child::controller(&budget.metadata).is_some_and(|it| it.kind == Rsm::kind(&()));

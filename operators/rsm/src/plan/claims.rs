@@ -1,4 +1,4 @@
-//! Carries out `persistentVolumeClaimRetentionPolicy`, and keeps the PVCs' labels and annotations.
+//! Carries out `persistentVolumeClaimRetentionPolicy`, and keeps the PVCs' labels, annotations and sizes.
 //!
 //! The operator deletes the PVCs of members that have left. The StatefulSet's own policy would also delete them when
 //! the group is stopped, or its StatefulSet is deleted or scaled by hand.
@@ -8,6 +8,7 @@
 
 use k8s_openapi::{api::core::v1::PersistentVolumeClaim, apimachinery::pkg::apis::meta::v1::OwnerReference};
 use kube::ResourceExt;
+use quorate_common::quantity::requested_storage;
 use serde_json::json;
 
 use super::{Plan, Planner, Record, Step};
@@ -56,8 +57,8 @@ impl Planner<'_> {
         }
     }
 
-    /// Gives the members' PVCs the labels and annotations of their templates.
-    pub(super) fn label_claims(&mut self) {
+    /// Gives the members' PVCs the labels, annotations and sizes of their templates.
+    pub(super) fn update_claims(&mut self) {
         let (group, Some(set)) = (self.group, self.observed.stateful_set.as_ref().and_then(|it| it.spec.as_ref()))
         else {
             return;
@@ -74,6 +75,10 @@ impl Planner<'_> {
                 wanted.zip(live).and_then(|(wanted, live)| claim.metadata.patch(wanted, live, &selector))
             {
                 self.plan.steps.add_independent(Step::Patch(CLAIM, claim.name.clone(), patch));
+            }
+            let size = wanted.and_then(|template| requested_storage(template.spec.as_ref()?));
+            if let Some(step) = size.and_then(|size| claim.size.grow(&claim.name, &claim.uid, size)) {
+                self.plan.steps.add_independent(step);
             }
         }
     }

@@ -102,7 +102,7 @@ pub(crate) fn plan(rsm: &Rsm, group: &Group, status: &Status, observed: &Observe
 
     planner.report_holder();
     planner.own_claims();
-    planner.label_claims();
+    planner.update_claims();
     planner.converge_children();
     planner.report_jobs_that_cannot_start();
     planner.tidy_jobs();

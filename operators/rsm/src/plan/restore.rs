@@ -6,9 +6,14 @@
 //! Joining   the other members join, as in any scaling
 //! ```
 
+use k8s_openapi::api::core::v1::PersistentVolumeClaim;
 use kube::ResourceExt;
 use quorate_backup_controller::crd::{InstallStep, Installation, NewClaim};
-use quorate_common::child::Desired;
+use quorate_common::{
+    child::Desired,
+    quantity::{request_storage, requested_storage},
+    workload::ClaimSize,
+};
 
 use super::{Activity, Planner, Problem, Record, Step};
 use crate::{
@@ -125,6 +130,15 @@ impl<'a> Planner<'a> {
                 }
                 (Some(claim), _) => Some(Step::delete(CLAIM, &name, &claim.uid, "a Restore replaces its data")),
                 (None, Some(None)) => {
+                    // The StatefulSet's template has the size that the group began with.
+                    let templates = self.group.spec.volume_claim_templates.iter();
+                    let mut own = templates.filter(|it| name == format!("{}-{founder}", it.name_any()));
+                    let bytes = |it: &PersistentVolumeClaim| ClaimSize::of(it.spec.as_ref(), None).requested;
+                    let larger = own.find(|template| bytes(template) > bytes(&wanted));
+                    let size = larger.and_then(|template| requested_storage(template.spec.as_ref()?));
+                    if let Some((size, spec)) = size.zip(wanted.spec.as_mut()) {
+                        request_storage(spec, size.clone());
+                    }
                     wanted.metadata.namespace.clone_from(&self.group.metadata.namespace);
                     wanted.annotations_mut().insert(keys::MADE_FOR_RESTORE.to_owned(), installation.uid.clone());
                     Some(Step::Create(Desired::new(&wanted)))

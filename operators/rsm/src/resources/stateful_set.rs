@@ -14,7 +14,8 @@ use quorate_common::{
     agent_image::{Choice, NOTE},
     child::{Desired, contains},
     parts::given,
-    workload::with_live_metadata,
+    quantity::{request_storage, requested_storage},
+    workload::{ClaimSize, with_live_metadata},
 };
 use serde_json::json;
 
@@ -80,9 +81,15 @@ impl Workload {
         let claims =
             |spec: &StatefulSetSpec| spec.volume_claim_templates.iter().flatten().map(claim).collect::<Vec<_>>();
         let (mut wanted, existing) = (claims(spec), claims(live));
-        // Labels and annotations go to the PVCs themselves.
+        // Labels, annotations and a larger size go to the PVCs themselves.
         for (wanted, existing) in wanted.iter_mut().zip(&existing) {
             *wanted = with_live_metadata(wanted.clone(), existing);
+            let bytes = |claim: &PersistentVolumeClaim| ClaimSize::of(claim.spec.as_ref(), None).requested;
+            let live_size =
+                existing.spec.as_ref().and_then(requested_storage).filter(|_| bytes(wanted) > bytes(existing));
+            if let Some((size, spec)) = live_size.zip(wanted.spec.as_mut()) {
+                request_storage(spec, size.clone());
+            }
         }
         spec.volume_claim_templates = given(wanted.clone());
         if wanted.len() != existing.len() || !wanted.iter().zip(&existing).all(|(a, b)| same(a, b)) {

@@ -3,6 +3,7 @@
 use std::{net::IpAddr, time::Duration};
 
 use async_trait::async_trait;
+use quorate_accounts::{Refusals, Wanted};
 use quorate_backup::logs::Progress;
 use quorate_pxc::engine::{Account, Engines, Login, Order, Password, PasswordChange, Report, WATCH_TIME};
 use tokio::time::{Instant, timeout};
@@ -121,6 +122,13 @@ impl Engines for Galera {
             }))
         };
         self.call(pod, accept).await.ok_or(REFUSED)?
+    }
+
+    async fn set_users(&self, pod: IpAddr, login: &Login, wanted: &Wanted) -> Result<Refusals, String> {
+        let set = |database: &mut Database| {
+            Some(database.log_in(database.node_at(pod)?, login).map(|()| database.users.apply(wanted)))
+        };
+        self.call(pod, set).await.ok_or(REFUSED)?
     }
 
     async fn archive(&self, collector: IpAddr) -> Option<Progress> {

@@ -45,6 +45,7 @@ pub(super) struct Database {
     /// The Backup, or the Restore with no commit, that holds the cluster.
     pub holder: Option<String>,
     pub restores: Restores,
+    pub users: crate::accounts::Users,
     pub client: Client,
     /// The pod that a person has told to bootstrap, whatever that loses.
     pub forced: Option<String>,
@@ -70,6 +71,7 @@ impl Database {
             proxies: BTreeMap::new(),
             volumes: BTreeMap::new(),
             silence: None,
+            users: Default::default(),
             network: Arc::new(|_, _| true),
             full: BTreeSet::new(),
             stuck: BTreeSet::new(),
@@ -188,6 +190,7 @@ impl Database {
             "bootstrapping": pods(|state| *state == NodeState::Bootstrapping),
             "bootstraps": self.bootstraps,
             "tls": self.members().next().map(|(_, node)| node.authority.is_some()),
+            "users": self.users.describe(),
             "passwords": Map::from_iter(passwords),
             "isPolled": self.called_at.is_some_and(|at| at.elapsed() < NEGLECT),
             "writer": self.client.writer.map(|ordinal| self.pod(ordinal)),

@@ -3,6 +3,7 @@
 use std::{io, net::IpAddr, time::Duration};
 
 use async_trait::async_trait;
+use quorate_accounts::{Refusals, Wanted};
 use quorate_ndb::{
     engine::{Accounts, Engines, LocalObject, NodeType, Password, Reorganised, Server, SqlError, Table, Usage},
     management::{Error, Node, NodeId},
@@ -160,5 +161,15 @@ impl Engines for Ndb {
     async fn set_accounts(&self, server: &Server, wanted: &Accounts) -> Result<(), SqlError> {
         let (shared, host) = self.server(server).await?;
         shared.change(|database| database.set_accounts(&host, wanted))
+    }
+
+    async fn set_users(&self, server: &Server, login: &Password, wanted: &Wanted) -> Result<Refusals, String> {
+        let set = async {
+            let (shared, host) = self.server(server).await?;
+            shared.change(|database| {
+                database.log_in(login).and(database.require_data_nodes(&host)).map(|()| database.users.apply(wanted))
+            })
+        };
+        set.await.map_err(|error: SqlError| error.to_string())
     }
 }

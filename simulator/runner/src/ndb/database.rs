@@ -96,6 +96,7 @@ pub(super) struct Database {
     /// The management node that the data nodes have chosen. They keep it for as long as it runs.
     pub arbitrator: Option<NodeId>,
     pub schema: Schema,
+    pub users: crate::accounts::Users,
     pub statement: Option<Statement>,
     /// The ids of servers that have gone, which NDB has not freed yet.
     pub held_ids: BTreeSet<NodeId>,
@@ -127,6 +128,7 @@ impl Database {
             is_running: false,
             arbitrator: None,
             schema: Schema::default(),
+            users: Default::default(),
             statement: None,
             held_ids: BTreeSet::new(),
             history: History::default(),

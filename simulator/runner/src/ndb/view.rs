@@ -42,6 +42,7 @@ impl Database {
             "unoptimised": Vec::from_iter(unoptimised),
             "statement": self.statement.as_ref().map(ToString::to_string),
             "accounts": Map::from_iter(accounts),
+            "users": self.users.describe(),
             "isLeftAlone": history.calls.iter().filter(|at| at.elapsed() < NEGLECT).count() <= CALLS_AT_REST,
             "isPolled": history.calls.last().is_some_and(|at| at.elapsed() < NEGLECT),
         })

@@ -55,6 +55,9 @@ fn drop_derived(object: &mut Value) {
     if object["kind"] == "Node" || object["kind"] == "PersistentVolume" {
         *object = Value::Null;
     }
+    // An account's id is made with a generated key.
+    let users = object.pointer_mut("/status/users").and_then(Value::as_array_mut);
+    users.into_iter().flatten().for_each(|user| user["applied"] = Value::Null);
     // The explorer compares no pod's node, and the status repeats it.
     let members = object.pointer_mut("/status/members").and_then(Value::as_array_mut);
     for member in members.into_iter().flatten().filter_map(Value::as_object_mut) {

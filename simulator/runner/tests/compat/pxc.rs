@@ -8,6 +8,7 @@ use kube::{
     Api,
     api::{DynamicObject, PostParams},
 };
+use quorate_accounts::{Refusals, Wanted};
 use quorate_common::{Clock, Runtime};
 use quorate_pxc::engine::{Account, Engines, Login, Order, Password, PasswordChange, Report};
 use quorate_simulator::Cluster;
@@ -139,6 +140,10 @@ impl Engines for Silent {
     }
 
     async fn accept_passwords(&self, _: IpAddr, _: &Login, _: &[PasswordChange]) -> Result<(), String> {
+        Err("no server answers".to_owned())
+    }
+
+    async fn set_users(&self, _: IpAddr, _: &Login, _: &Wanted) -> Result<Refusals, String> {
         Err("no server answers".to_owned())
     }
 

@@ -4,15 +4,15 @@
 //! password also sets the mark, and the mark becomes an id only once the account is complete. So a run can be
 //! interrupted at any point.
 
-use quorate_mysql::quote::identifier;
+use quorate_mysql::{hash::caching_sha2, quote::identifier};
 use serde_json::json;
 
-use super::{hash::hash, literal};
+use super::literal;
 use crate::engine::{Accounts, Password, SqlError};
 
 pub(crate) const ROOT: &str = "root";
 pub(crate) const OPERATOR: &str = "ndb-operator-user";
-pub(super) const READER: &str = "ndb-restart-reader";
+pub(crate) const READER: &str = "ndb-restart-reader";
 pub(crate) const HEALTH_CHECKER: &str = "healthchecker";
 /// This account exists on a newly initialised ordinal 0 until that server is first ready.
 pub(crate) const INSTALLER: &str = "ndb-installer";
@@ -129,6 +129,7 @@ impl Statement {
             let (hash, attribute) = (literal(&hash), attribute(mark));
             format!("IDENTIFIED WITH caching_sha2_password AS {hash} PASSWORD EXPIRE NEVER{unlock} {attribute}")
         };
+        let hash = |password| caching_sha2(password).map_err(|why| SqlError::Refused(why.to_string()));
         Ok(match &self.change {
             Change::Create(password) => format!("CREATE USER {account} {}", login(hash(password)?, UNFINISHED)),
             Change::CreateIfMissing(password) => {

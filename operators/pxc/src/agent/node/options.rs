@@ -67,6 +67,8 @@ impl Options<'_> {
         let common = [
             "pid_file=/tmp/mysql.pid",
             "binlog_format=ROW",
+            // Rows are replicated and not statements, so an account needs no SUPER to create a trigger or a function.
+            "log_bin_trust_function_creators=ON",
             "default_storage_engine=InnoDB",
             "innodb_autoinc_lock_mode=2",
             // With a lower value, a power cut of all the machines loses writes that were acknowledged.

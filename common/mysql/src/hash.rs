@@ -1,14 +1,13 @@
-//! Hashes a password as `caching_sha2_password` stores it: SHA-256 crypt with a salt of 20 bytes.
+//! Hashes a password as a server stores it.
 //!
-//! Statements carry only this hash. So no password appears in a server's log or an error, and `validate_password`
+//! Statements carry only the hash. So no password appears in a server's log or an error, and `validate_password`
 //! cannot refuse a generated one.
 
+use quorate_core::Password;
 use ring::{
-    digest::{Context, Digest, SHA256},
+    digest::{Context, Digest, SHA1_FOR_LEGACY_USE_ONLY, SHA256, digest},
     rand::{SystemRandom, generate},
 };
-
-use crate::engine::{Password, SqlError};
 
 const THOUSANDS_OF_ROUNDS: usize = 10;
 /// The server refuses a login whose password has more bytes than this.
@@ -20,14 +19,32 @@ const ORDER: [usize; 32] = [
     31,
 ];
 
-/// The salt is printable, so NDB can pass the hash to other servers whatever their SQL mode.
-pub(super) fn hash(password: &Password) -> Result<String, SqlError> {
+/// Why a password has no hash.
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    /// No client could log in with it.
+    #[error("a password must have 1 to {LONGEST} bytes, none of them NUL")]
+    Unusable,
+    /// There is no salt.
+    #[error("the system gives no random numbers for a salt")]
+    NoEntropy,
+}
+
+/// Returns the hash of `mysql_native_password`.
+pub fn native(password: &Password) -> String {
+    let once = digest(&SHA1_FOR_LEGACY_USE_ONLY, password.expose().as_bytes());
+    let twice = digest(&SHA1_FOR_LEGACY_USE_ONLY, once.as_ref());
+    twice.as_ref().iter().fold("*".to_owned(), |hash, byte| format!("{hash}{byte:02X}"))
+}
+
+/// Returns a hash of `caching_sha2_password`: SHA-256 crypt with a salt of 20 bytes. It has no quote or backslash, so NDB
+/// can pass it to other servers whatever their SQL mode.
+pub fn caching_sha2(password: &Password) -> Result<String, Error> {
     let password = password.expose();
     if password.is_empty() || password.len() > LONGEST || password.contains('\0') {
-        return Err(SqlError::Refused(format!("a password must have 1 to {LONGEST} bytes, none of them NUL")));
+        return Err(Error::Unusable);
     }
-    let random = generate::<[u8; 20]>(&SystemRandom::new())
-        .map_err(|_| SqlError::Refused("the system gives no random numbers for a salt".to_owned()))?;
+    let random = generate::<[u8; 20]>(&SystemRandom::new()).map_err(|_| Error::NoEntropy)?;
     let salt: String = random.expose().map(|byte| digit(byte.into())).iter().collect();
     Ok(format!("$A${THOUSANDS_OF_ROUNDS:03X}${salt}{}", crypt(password.as_bytes(), salt.as_bytes())))
 }
@@ -90,7 +107,7 @@ mod tests {
 
     #[test]
     fn each_hash_has_its_own_salt() {
-        let [first, second] = [(); 2].map(|()| hash(&Password::new("secret")).unwrap());
+        let [first, second] = [(); 2].map(|()| caching_sha2(&Password::new("secret")).unwrap());
         assert!(first != second && verifies(&first, "secret") && !verifies(&first, "secret\n"));
     }
 
@@ -99,7 +116,7 @@ mod tests {
     #[case::too_long("é".repeat(129))]
     #[case::nul("a\0b".to_owned())]
     fn a_password_that_could_never_log_in_is_refused(#[case] password: String) {
-        let error = hash(&Password::new(password)).unwrap_err();
+        let error = caching_sha2(&Password::new(password)).unwrap_err();
         assert_eq!(error.to_string(), "a password must have 1 to 256 bytes, none of them NUL");
     }
 }
