@@ -14,7 +14,7 @@ BIN = $(shell $(CARGO) metadata --format-version 1 --no-deps | sed 's/.*"target_
 # admission policy would refuse 1.29 by itself.
 TEMPLATE_FOR := helm template deploy/chart/quorate --set svcMerger.enabled=false --kube-version
 
-.PHONY: help demo test explore bench check lint crds manifests compat e2e images build
+.PHONY: help demo test crashes explore bench check lint crds manifests compat e2e images build
 
 help: ## List these commands
 	@awk -F ':.*## ' '/^[a-z0-9]+:.*## / { printf "  make %-9s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -22,8 +22,11 @@ help: ## List these commands
 demo: ## Show the operators' main flows on the simulator, as a timeline
 	@$(CARGO) run --locked --profile demo -p quorate-sim -- run $(DEMOS)
 
-test: ## Run the unit tests and the simulator scenarios, with crashes in the main flows
+test: ## Run the unit tests and the simulator scenarios, with crashes in the short flows
 	$(CARGO) test --locked --workspace
+
+crashes: ## Play the main flows of rsm and pxc with a crash after each write
+	$(CARGO) test --locked --workspace --test scenarios -- --ignored
 
 explore: ## Play every scenario under every crash, failed write and faulty watch [ONLY=rsm|svc-merger|pxc|ndb]
 	$(CARGO) run --locked --release -p quorate-sim -- explore simulator/scenarios/$(ONLY)

@@ -27,6 +27,7 @@ jobs:
       - uses: Swatinem/rust-cache@v2
       - run: make check
       - run: make test
+      - run: make crashes
 
   lint:
     runs-on: ubuntu-24.04

@@ -8,14 +8,15 @@ use std::{
 
 use libtest_mimic::{Arguments, Failed, Trial};
 
-/// The main flows, and those in which a mishap has found a bug. `make explore` plays every plan of every scenario.
-const EXPLORED: [(&str, &str); 8] = [
-    ("crash", "rsm/three-to-five-to-three"),
-    ("crash", "rsm/a-failover-and-an-update"),
+/// The main flows of rsm and pxc. Their crashes take minutes, so `make crashes` plays them and `make test` does not.
+const LONG_FLOWS: [&str; 3] =
+    ["rsm/three-to-five-to-three", "rsm/a-failover-and-an-update", "pxc/failover-and-full-recovery"];
+
+/// The short flows, and those in which a mishap has found a bug. `make explore` plays every plan of every scenario.
+const EXPLORED: [(&str, &str); 5] = [
     ("crash", "rsm/deletion-removes-the-children-and-keeps-the-pvcs"),
     ("crash", "svc-merger/blue-green-and-back"),
     ("crash", "svc-merger/pod-labels-cost-one-rollout-each-way"),
-    ("crash", "pxc/failover-and-full-recovery"),
     ("watch-lag", "rsm/a-leader-crashes-as-soon-as-it-is-labelled"),
     ("watch-cut", "svc-merger/a-slice-deleted-at-once-is-recreated"),
 ];
@@ -30,9 +31,10 @@ fn main() -> io::Result<ExitCode> {
         }
     }
     assert!(!trials.is_empty(), "{} holds no scenarios", root.display());
-    for (mishaps, name) in EXPLORED {
+    for (mishaps, name) in EXPLORED.into_iter().chain(LONG_FLOWS.map(|name| ("crash", name))) {
         let (command, file) = (format!("explore --only {mishaps}"), root.join(name).with_extension("yaml"));
-        trials.push(Trial::test(format!("{mishaps}/{name}"), move || quorate_sim(&command, &file)));
+        let trial = Trial::test(format!("{mishaps}/{name}"), move || quorate_sim(&command, &file));
+        trials.push(trial.with_ignored_flag(LONG_FLOWS.contains(&name)));
     }
     Ok(libtest_mimic::run(&Arguments::from_args(), trials).exit_code())
 }
