@@ -47,7 +47,8 @@ check: build ## Check formatting, lints, the simulator's rustdoc, and that gener
 	deploy/plain-manifests check
 
 lint: ## Check the chart, the alerts and the workflows, with helm, promtool and actionlint
-	helm lint --strict deploy/chart/quorate --set metrics.serviceMonitor.enabled=true,metrics.prometheusRule.enabled=true
+	helm lint --strict deploy/chart/quorate --set metrics.serviceMonitor.enabled=true,metrics.prometheusRule.enabled=true \
+	  --set metrics.podMonitor.enabled=true,metrics.dashboard.enabled=true
 	$(TEMPLATE_FOR) 1.30.0 >/dev/null
 	! $(TEMPLATE_FOR) 1.29.0 >/dev/null 2>&1
 	promtool test rules deploy/alerts-test.yaml
@@ -66,7 +67,7 @@ compat: ## Compare with the originals' CRDs and manifests in UPSTREAM=DIR
 	@test -d "$(UPSTREAM)" || { echo "usage: make compat UPSTREAM=DIR (see CONTRIBUTING.md)"; exit 2; }
 	QUORATE_UPSTREAM="$$(cd "$(UPSTREAM)" && pwd)" $(CARGO) test --locked --workspace --test compat -- --show-output
 
-e2e: ## Test on a kind cluster with real engines [ONLY=rsm|svc-merger|pxc|ndb|backup|examples|install|upgrade|machines|conformance]
+e2e: ## Test on a kind cluster with real engines [ONLY=rsm|svc-merger|pxc|ndb|backup|monitoring|tutorial|examples|install|upgrade|machines|conformance]
 	ONLY="$(ONLY)" e2e/run
 
 images: ## Build the images, with only Docker [REGISTRY=... TAG=... PLATFORMS=... PUSH=1]

@@ -11,6 +11,8 @@ tests:
       - { series: 'quorate_resource_paused{kind="K", namespace="a", name="paused"}', values: 1x20 }
       - { series: 'quorate_resource_available{kind="K", namespace="a", name="down"}', values: 1x3 0x9 }
       - { series: 'quorate_resource_available{kind="K", namespace="a", name="failing-over"}', values: 1x4 0 1x9 }
+      - { series: 'quorate_certificate_expiry_timestamp_seconds{kind="K", namespace="a", name="soon"}', values: 1000000x9 }
+      - { series: 'quorate_certificate_expiry_timestamp_seconds{kind="K", namespace="a", name="later"}', values: 2000000x9 }
       - { series: 'quorate_backup_healthy{kind="K", namespace="a", name="failing"}', values: 0x70 }
       - { series: 'quorate_backup_healthy{kind="K", namespace="a", name="failed-lately"}', values: 1x30 0x40 }
 
@@ -26,6 +28,11 @@ tests:
       - { series: 'quorate_api_requests_total{job="quorate-rsm", namespace="q", verb="list", resource="pods", code="403"}', values: 0+1x20 }
       - { series: 'quorate_api_requests_total{job="quorate-rsm", namespace="q", verb="get", resource="jobs", code="404"}', values: 0+1x20 }
     alert_rule_test:
+      - alertname: QuorateCertificateExpiring
+        eval_time: 5m
+        exp_alerts:
+          - exp_labels: { severity: warning, kind: K, namespace: a, name: soon }
+            exp_annotations: { summary: The certificate of K a/soon expires within 14 days. Renew it. }
       - alertname: QuorateDatabaseUnavailable
         eval_time: 5m
         exp_alerts:

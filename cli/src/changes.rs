@@ -28,7 +28,7 @@ const UNSEEN: &str = "waiting for the operator";
 
 pub(crate) async fn switch_over(session: &Session, options: &Switchover) -> Result<()> {
     let resource = session.find(&options.name).await?;
-    ensure!(resource.kind == Kind::Rsm, "only an RSM's leader can be moved, and {resource} is not one");
+    ensure!(matches!(resource.kind, Kind::Rsm | Kind::Pxc), "{resource} has no leader or writer that could be moved");
     options.pod.iter().try_for_each(|pod| resource.require_member(pod))?;
     let target = options.pod.as_deref().unwrap_or("any");
     patch(session, &resource, json!({"metadata": {"annotations": {SWITCHOVER: target}}}), "switchover").await?;

@@ -139,7 +139,8 @@ fn status_shows_all_four_kinds_and_a_report_has_no_password() {
     cluster.refuses("status db", "give one of pxc/db, ndb/db");
     cluster.refuses("status -n other etcd", "there is no etcd in namespace other");
     cluster.refuses("status pod/etcd-0", "the kinds are");
-    cluster.refuses("switchover pxc/db", "only an RSM's leader");
+    cluster.refuses("switchover ndb/db", "no leader or writer");
+    cluster.refuses("switchover pxc/db", "no HAProxy pod is ready");
     cluster.refuses("backup web", "no data");
     assert_eq!(cluster.answering("status --colour", "").0, 2);
     assert!(cluster.run("completion bash").contains("switchover"));

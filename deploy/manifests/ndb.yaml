@@ -206,6 +206,7 @@ spec:
             - { name: NDB_PULL_SECRETS, value: "" }
             - { name: NDB_RUN_AS_GROUP, value: "27" }
             - { name: NDB_RUN_AS_USER, value: "27" }
+            - { name: QUORATE_EXPORTER_IMAGE, value: "quorate.invalid/mysqld-exporter:0.17" }
             - { name: QUORATE_REPLACE_AFTER_SECONDS, value: "300" }
             - { name: QUORATE_REPLACE_LOST_MEMBERS, value: "true" }
             - { name: QUORATE_WATCH_NODES, value: "true" }
@@ -229,4 +230,4 @@ spec:
             allowPrivilegeEscalation: false
             readOnlyRootFilesystem: true
             capabilities: { drop: [ALL] }
-# Checksum of this file and the chart: 742161255
+# Checksum of this file and the chart: 2104143539

@@ -186,6 +186,7 @@ spec:
             - { name: QUORATE_LOG, value: "info" }
             - { name: PXC_CLUSTER_DOMAIN, value: "" }
             - { name: PXC_INIT_IMAGE, value: "quorate.invalid/pxc-operator:0.2.0" }
+            - { name: QUORATE_EXPORTER_IMAGE, value: "quorate.invalid/mysqld-exporter:0.17" }
             - { name: QUORATE_PULL_SECRETS, value: "" }
             - { name: QUORATE_REPLACE_AFTER_SECONDS, value: "300" }
             - { name: QUORATE_REPLACE_LOST_MEMBERS, value: "true" }
@@ -210,4 +211,4 @@ spec:
             allowPrivilegeEscalation: false
             readOnlyRootFilesystem: true
             capabilities: { drop: [ALL] }
-# Checksum of this file and the chart: 956819218
+# Checksum of this file and the chart: 1130277534

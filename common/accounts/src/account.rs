@@ -11,7 +11,7 @@ use quorate_core::{Password, text::digest};
 use ring::hmac;
 use serde_json::json;
 
-use crate::{User, secrets::connection_suffix};
+use crate::{User, exporter, secrets::connection_suffix};
 
 pub(crate) const ALL: &str = "ALL";
 const GRANT_OPTION: &str = "GRANT OPTION";
@@ -57,6 +57,14 @@ pub struct Wanted {
 /// Why the servers refused some of the accounts, by user name.
 pub type Refusals = BTreeMap<String, String>;
 
+impl Account {
+    pub(crate) fn of_exporter() -> Self {
+        let User { name, hosts, grants, .. } = exporter::USER.clone();
+        let (hosts, privileges) = (hosts.into_iter().collect(), grants.into_iter().collect());
+        Self { name, hosts, databases: Vec::new(), privileges, may_grant: false }
+    }
+}
+
 impl Declared {
     pub(crate) fn new(account: Account, password: Password, key: &Password, restore: Option<&str>) -> Self {
         let key = hmac::Key::new(hmac::HMAC_SHA256, key.expose().as_bytes());
@@ -91,16 +99,17 @@ pub fn mistakes(users: Option<&Lenient<Vec<User>>>, reserved: &[&str]) -> Vec<Fi
     }
 }
 
+/// An entry, with its account or its mistakes.
+pub(crate) type Checked<'a> = (&'a User, Result<Account, Vec<FieldError>>);
+
 /// Checks each entry by itself, so that a mistake stops no other.
-pub(crate) fn check<'a>(
-    users: &'a [User],
-    reserved: &[&str],
-) -> impl Iterator<Item = (&'a User, Result<Account, Vec<FieldError>>)> {
+pub(crate) fn check<'a>(users: &'a [User], reserved: &[&str]) -> impl Iterator<Item = Checked<'a>> {
     users.iter().enumerate().map(move |(index, user)| {
         let (mut errors, at) = (FieldErrors::default(), |field: &str| format!("spec.users[{index}].{field}"));
         let remedy = "give up to 32 ASCII letters, digits and inner dashes, dots or underscores";
         errors.require(is_name(&user.name), at("name"), remedy);
         let is_free = !reserved.contains(&user.name.as_str())
+            && connection_suffix(&user.name) != exporter::USER.name
             && !["mysql.", "mariadb."].iter().any(|it| user.name.starts_with(it));
         errors.require(is_free, at("name"), format!("{} is an account of the system; choose another name", user.name));
         let suffix = connection_suffix(&user.name);

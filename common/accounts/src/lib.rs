@@ -11,6 +11,7 @@
 
 mod account;
 mod crd;
+pub mod exporter;
 mod observe;
 mod plan;
 mod secrets;
@@ -32,6 +33,8 @@ pub struct Situation<'a> {
     pub owner: OwnerReference,
     /// Its `spec.users`.
     pub users: Option<&'a Lenient<Vec<User>>>,
+    /// Whether its pods run the exporter, whose account is then kept like one of `users`.
+    pub has_exporter: bool,
     /// Its `status.users`.
     pub stored: &'a [UserStatus],
     /// The names of the accounts that the operator keeps for itself.
@@ -48,8 +51,17 @@ pub struct Situation<'a> {
     pub authority: Option<&'a [u8]>,
 }
 
-impl Situation<'_> {
+impl<'a> Situation<'a> {
+    /// Returns the entries, each with its account or its mistakes. It is `None` if the list cannot be read.
+    fn checked(&self) -> Option<Vec<account::Checked<'a>>> {
+        let users = self.users.map_or(Some(&[][..]), |users| users.ok().map(Vec::as_slice))?;
+        let own = self.has_exporter.then(|| (&*exporter::USER, Ok(Account::of_exporter())));
+        Some(account::check(users, self.reserved).chain(own).collect())
+    }
+
     fn is_unused(&self) -> bool {
-        self.stored.is_empty() && self.users.is_none_or(|users| users.ok().is_some_and(Vec::is_empty))
+        !self.has_exporter
+            && self.stored.is_empty()
+            && self.users.is_none_or(|users| users.ok().is_some_and(Vec::is_empty))
     }
 }

@@ -9,8 +9,7 @@ use quorate_common::{
 use quorate_core::Password;
 
 use crate::{
-    Account, Declared, Refusals, Situation, User, Wanted,
-    account::check,
+    Account, Declared, Refusals, Situation, User, Wanted, exporter,
     secrets::{self, PASSWORD, connection_secret, passwords_secret},
 };
 
@@ -79,8 +78,7 @@ impl Observed {
 
     /// Returns each user of the spec with what the servers are to have of it. It is `None` if the list cannot be read.
     pub(crate) fn entries<'a>(&self, situation: &Situation<'a>) -> Option<Vec<(&'a str, Result<Declared, Obstacle>)>> {
-        let users = situation.users.map_or(Some(&[][..]), |users| users.ok().map(Vec::as_slice))?;
-        let entries = check(users, situation.reserved).map(|(user, checked)| {
+        let entries = situation.checked()?.into_iter().map(|(user, checked)| {
             let account = checked.map_err(|errors| Obstacle::Mistake(conditions::join(errors)));
             (user.name.as_str(), account.and_then(|account| self.declare(user, account, situation)))
         });
@@ -114,21 +112,22 @@ impl Observed {
     }
 
     /// Chooses the generated passwords that are missing. A key that was removed asks for a new password. A deleted
-    /// Secret does not, so its passwords come back from the connection Secrets.
+    /// Secret does not, so its passwords come back from the connection Secrets. So does the exporter's, which running
+    /// pods have in a variable.
     fn choose_passwords(&mut self, situation: &Situation) {
-        let (cluster, users) = (&situation.owner.name, situation.users.and_then(|users| users.ok()));
+        let cluster = &situation.owner.name;
         let generated = self.secret(&passwords_secret(cluster));
         let is_missing = |user: &User| {
             secrets::reference(user).is_none() && generated.and_then(|it| secrets::value(it, &user.name)).is_none()
         };
         let choose = |user: &str| {
             let connection = self.secret(&connection_secret(cluster, user));
-            let connection =
-                connection.filter(|it| generated.is_none() && secrets::is_connection_of(it, user, situation));
+            let is_kept = generated.is_none() || user == exporter::USER.name;
+            let connection = connection.filter(|it| is_kept && secrets::is_connection_of(it, user, situation));
             let in_use = connection.and_then(|it| secrets::password(secrets::value(it, PASSWORD)?).ok());
             Some((user.to_owned(), in_use.or_else(|| Password::random().ok())?))
         };
-        let checked = check(users.map_or(&[], Vec::as_slice), situation.reserved);
+        let checked = situation.checked().into_iter().flatten();
         let missing = checked.filter(|(user, checked)| checked.is_ok() && is_missing(user));
         self.unstored = missing.filter_map(|(user, _)| choose(&user.name)).collect();
     }
@@ -191,7 +190,7 @@ impl<S: Servers> Observer<S> {
         from: ReadFrom,
     ) -> Result<Observed, Error> {
         let (cluster, mut names) = (&situation.owner.name, vec![passwords_secret(&situation.owner.name)]);
-        for user in situation.users.and_then(|users| users.ok()).into_iter().flatten() {
+        for (user, _) in situation.checked().into_iter().flatten() {
             names.push(connection_secret(cluster, &user.name));
             names.extend(secrets::reference(user).map(|(name, _)| name.to_owned()));
         }

@@ -139,6 +139,7 @@ mod tests {
     #[test]
     fn any_password_and_database_stay_text_in_the_uri() {
         let situation = Situation {
+            has_exporter: false,
             owner: Default::default(),
             users: None,
             stored: &[],

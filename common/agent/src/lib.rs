@@ -3,6 +3,7 @@
 pub mod children;
 pub mod dns;
 pub mod files;
+pub mod log_file;
 mod process;
 pub mod tls;
 

@@ -61,7 +61,7 @@ pub enum Statement {
     /// `[name]`, with the name in lower case.
     Section(String),
     /// A line that starts with `!`, such as `!include`.
-    Directive,
+    Directive(String),
     /// `name` or `name=value`.
     Option {
         /// The name, with underscores in place of dashes.
@@ -115,7 +115,7 @@ impl OptionFile {
             }
             file.text.extend([clean.as_str(), if line.ends_with('\n') { "\n" } else { "" }]);
         }
-        match file.statements.iter().find(|it| **it != Statement::Directive) {
+        match file.statements.iter().find(|it| !matches!(it, Statement::Directive(_))) {
             Some(Statement::Option { .. }) => file.text.insert_str(0, &format!("[{SERVER}]\n")),
             // If YAML folded the whole file onto a comment line, the server sees only the comment.
             None => file.flaw = file.flaw.or(folded_comment),
@@ -148,8 +148,7 @@ impl OptionFile {
 
     /// Returns the last value that the server gets for an option, without its quotes.
     pub fn get(&self, name: &str) -> Option<&str> {
-        let value = self.values(name).last()??;
-        Some(['"', '\''].into_iter().find_map(|quote| value.strip_prefix(quote)?.strip_suffix(quote)).unwrap_or(value))
+        self.values(name).last()?.map(unquoted)
     }
 
     fn last_section(&self) -> Option<&str> {
@@ -175,12 +174,18 @@ impl OptionFile {
                 let name = name.to_ascii_lowercase();
                 name.strip_prefix("loose_").unwrap_or(&name).eq_ignore_ascii_case(wanted).then_some(value.as_deref())
             }
-            Statement::Option { .. } | Statement::Directive => None,
+            Statement::Option { .. } | Statement::Directive(_) => None,
         })
     }
 }
 
-fn is_server_section(name: &str) -> bool {
+/// Returns an option's value without the quotes around it.
+pub fn unquoted(value: &str) -> &str {
+    ['"', '\''].into_iter().find_map(|quote| value.strip_prefix(quote)?.strip_suffix(quote)).unwrap_or(value)
+}
+
+/// Returns whether some server reads the section. `name` is in lower case.
+pub fn is_server_section(name: &str) -> bool {
     let is_number = |text: &str| text.parse::<u8>().is_ok();
     let is_version =
         |text: &str| text.split_once('.').is_some_and(|(major, minor)| is_number(major) && is_number(minor));
@@ -207,7 +212,7 @@ fn statement(line: &str, number: usize) -> Result<Option<Statement>, Flaw> {
         return Ok(None);
     }
     if line.starts_with('!') {
-        return Ok(Some(Statement::Directive));
+        return Ok(Some(Statement::Directive(line.to_owned())));
     }
     match line.strip_prefix('[') {
         Some(header) => section(header, number).map(Some),
@@ -347,5 +352,23 @@ mod tests {
     fn finds_a_server_option(#[case] text: &str, #[case] expected: Option<&str>) {
         let file = OptionFile::read(text);
         assert_eq!((file.get("socket"), file.sets("socket")), (expected, expected.is_some()));
+    }
+
+    #[rstest]
+    #[case::header_and_comments("# ConfigVersion=2\n[mysqld]\n; it's old\n\na=1 # why\n", &["a=1"])]
+    #[case::spacing("  a \t= x y \r\nbare\r\n", &["a=x y", "bare"])]
+    #[case::order("b=1\na=1\nb=2", &["b=1", "a=1", "b=2"])]
+    #[case::hash_in_quotes("a='x#y' # z\nb=\"it's # so\"", &["a='x#y'", "b=\"it's # so\""])]
+    #[case::escaped_quote(r"a='x\'#y'#z", &[r"a='x\'#y'"])]
+    #[case::escaped_backslash(r"a='x\\'#y", &[r"a='x\\'"])]
+    #[case::semicolon_in_a_value("a=x;y = z", &["a=x;y = z"])]
+    fn options_are_what_the_server_would_read(#[case] text: &str, #[case] expected: &[&str]) {
+        let written = |statement| match statement {
+            Statement::Option { name, value } => {
+                Some(Vec::from_iter([Some(name), value].into_iter().flatten()).join("="))
+            }
+            _ => None,
+        };
+        assert_eq!(Vec::from_iter(OptionFile::read(text).statements.into_iter().filter_map(written)), expected);
     }
 }

@@ -52,6 +52,12 @@ pub struct Issued {
     pub renew_at: Timestamp,
 }
 
+/// Returns when the first certificate in `pem` expires, whoever has issued it.
+pub fn expiry(pem: &[u8]) -> Option<Timestamp> {
+    let (_, pem) = x509_parser::pem::parse_x509_pem(pem).ok()?;
+    Timestamp::from_second(pem.parse_x509().ok()?.validity().not_after.timestamp()).ok()
+}
+
 /// Issues one operator's certificates, and recognises them later.
 pub struct Signer {
     /// The organisation name that marks a certificate as one that the operator may renew. It is stored in users'

@@ -7,12 +7,13 @@ use parking_lot::Mutex;
 use prometheus_client::{
     encoding::text,
     metrics::{
+        TypedMetric,
         counter::Counter,
         family::Family,
         gauge::Gauge,
         histogram::{Histogram, exponential_buckets},
     },
-    registry::Registry,
+    registry::{Metric, Registry},
 };
 
 use crate::Key;
@@ -33,19 +34,25 @@ pub enum Readiness {
     NotApplicable,
 }
 
-/// One resource's value of a gauge that comes from its status.
+/// One resource's value of a gauge or a counter.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Reading {
     name: &'static str,
     help: &'static str,
     value: i64,
     labels: Labels,
+    is_counter: bool,
 }
 
 impl Reading {
     /// Creates a reading of the gauge `name`, which is given without the prefix that all have.
     pub fn new(name: &'static str, help: &'static str, value: impl Into<i64>) -> Self {
-        Self { name, help, value: value.into(), labels: Labels::new() }
+        Self { name, help, value: value.into(), labels: Labels::new(), is_counter: false }
+    }
+
+    /// Makes it a reading of a counter, whose name gets the suffix `_total`.
+    pub(crate) fn counted(self) -> Self {
+        Self { is_counter: true, ..self }
     }
 
     /// Adds a label to those that name the resource.
@@ -123,17 +130,22 @@ impl Metrics {
 
     /// Returns all metrics in the OpenMetrics format.
     pub(crate) fn encode(&self) -> Result<String, fmt::Error> {
-        let (mut resources, mut gauges) = (Registry::with_prefix(PREFIX), BTreeMap::new());
+        let (mut resources, mut gauges, mut counters) =
+            (Registry::with_prefix(PREFIX), BTreeMap::new(), BTreeMap::new());
         for (kind, source) in &*self.sources.lock() {
             for (Key { namespace, name }, readings) in source() {
                 let labels = [("kind", kind.clone()), ("namespace", namespace), ("name", name)];
-                for Reading { name, help, value, labels: own } in readings {
-                    let gauge = gauges.entry(name).or_insert_with(|| {
-                        let gauge = Family::<Labels, Gauge>::default();
-                        resources.register(name, help, gauge.clone());
-                        gauge
-                    });
-                    gauge.get_or_create(&[&labels[..], &own].concat()).set(value);
+                for Reading { name, help, value, labels: own, is_counter } in readings {
+                    let labels = [&labels[..], &own].concat();
+                    if is_counter {
+                        let family =
+                            counters.entry(name).or_insert_with(|| register::<Counter>(&mut resources, name, help));
+                        family.get_or_create(&labels).inc_by(value.unsigned_abs());
+                    } else {
+                        let family =
+                            gauges.entry(name).or_insert_with(|| register::<Gauge>(&mut resources, name, help));
+                        family.get_or_create(&labels).set(value);
+                    }
                 }
             }
         }
@@ -143,6 +155,12 @@ impl Metrics {
         text::encode(&mut body, &resources)?;
         Ok(body)
     }
+}
+
+fn register<M: Default + TypedMetric + Metric>(registry: &mut Registry, name: &str, help: &str) -> Family<Labels, M> {
+    let family = Family::default();
+    registry.register(name, help, family.clone());
+    family
 }
 
 #[cfg(test)]

@@ -23,6 +23,11 @@ groups:
         labels: { severity: warning }
         annotations:
           summary: "The backups of {{ $labels.kind }} {{ $labels.namespace }}/{{ $labels.name }} have been unhealthy for an hour. Its condition BackupHealthy says why."
+      - alert: QuorateCertificateExpiring
+        expr: min by (kind, namespace, name) (quorate_certificate_expiry_timestamp_seconds) - time() < 14 * 86400
+        labels: { severity: warning }
+        annotations:
+          summary: "The certificate of {{ $labels.kind }} {{ $labels.namespace }}/{{ $labels.name }} expires within 14 days. Renew it."
       - alert: QuorateNoLeader
         expr: >-
           count by (job, namespace) (up{job=~"quorate-.+"})

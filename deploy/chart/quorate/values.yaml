@@ -22,13 +22,23 @@ log:
   filter: info
 
 metrics:
-  # Both of these need the Prometheus Operator. Their labels are what your Prometheus selects by.
+  # The first three need the Prometheus Operator. Their labels are what your Prometheus selects by.
+  # This one scrapes the operators.
   serviceMonitor:
+    enabled: false
+    interval: 30s
+    labels: {}
+  # This one scrapes HAProxy, and the servers of each cluster that has spec.metrics.enabled.
+  podMonitor:
     enabled: false
     interval: 30s
     labels: {}
   # The rules in alerts.yaml. They cover every operator that is scraped, so enable them in one release only.
   prometheusRule:
+    enabled: false
+    labels: {}
+  # dashboard.json in a ConfigMap with the label grafana_dashboard, which the sidecar of Grafana's chart looks for.
+  dashboard:
     enabled: false
     labels: {}
 

@@ -1,7 +1,7 @@
 //! Describes a cluster to the shared code for `spec.users`.
 
 use kube::Resource;
-use quorate_accounts::{Refusals, Servers, Situation, Wanted};
+use quorate_accounts::{Refusals, Servers, Situation, Wanted, exporter::Metrics};
 
 use crate::{
     crd::Ndb,
@@ -43,6 +43,7 @@ pub(crate) fn situation<'a>(ndb: &'a Ndb, observed: &'a Observed) -> Option<Situ
     Some(Situation {
         owner: ndb.controller_owner_ref(&())?,
         users: spec.users.as_ref(),
+        has_exporter: Metrics::wanted(spec.metrics.as_ref()).is_some(),
         stored: &status.users,
         reserved: RESERVED,
         key: observed.operator_password.clone(),

@@ -46,6 +46,7 @@ pub(crate) fn snapshot(spec: &str) -> Snapshot {
         template_ids: Default::default(),
         key_id: if spec.tde_secret_name.is_some() { "0123-abcd" } else { NO_KEY }.to_owned(),
         config_version: 1,
+        undo: None,
         my_cnf_version: spec.servers().my_cnf.is_some().into(),
         ungrouped_from: None,
         addition: None,

@@ -1,9 +1,17 @@
 //! Reports what a spec asks for and does not get, and what may surprise its author.
 
+use itertools::Itertools;
 use quorate_backup_controller::crd::Settings;
 use quorate_common::health::{Cause, LINE_BREAK_IN_PASSWORD, line_break_note};
 
-use crate::{crd::Ndb, engine::NodeType, keys, names::Names, observe::Observed, validate};
+use crate::{
+    crd::{Ndb, Unshared},
+    engine::NodeType,
+    keys,
+    names::Names,
+    observe::Observed,
+    validate,
+};
 
 /// Returns each note with the reason of the Warning that announces it.
 pub(crate) fn of(ndb: &Ndb, observed: &Observed) -> Vec<Cause> {
@@ -33,4 +41,11 @@ pub(crate) fn of(ndb: &Ndb, observed: &Observed) -> Vec<Cause> {
         notes.push(Cause::new("NoHeadlessServices", message));
     }
     notes
+}
+
+/// Returns the note on the objects that only some servers have, if there are any.
+pub(crate) fn of_unshared(objects: &[Unshared]) -> Option<Cause> {
+    let named = objects.iter().map(|it| format!("{} {} is not on {}", it.kind, it.name, it.missing_on.join(", ")));
+    let remedy = "NDB keeps each on the server where it was created, so create it on the others";
+    (!objects.is_empty()).then(|| Cause::new("DefinitionsDiffer", format!("{}; {remedy}", named.format("; "))))
 }

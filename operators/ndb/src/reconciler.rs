@@ -14,8 +14,9 @@ use crate::{
     backups::NdbClusters,
     crd::{Ndb, NdbCluster, Status},
     engine::Engines,
-    keys,
+    keys, metrics,
     observe::{Observed, Observer},
+    options,
     plan::{self, Action, Intent, Plan, Problem, Progress},
     polls::Polls,
     status,
@@ -34,6 +35,7 @@ pub async fn run(runtime: Runtime, mut settings: Settings, engines: Arc<dyn Engi
         volumes: VolumeReader::new(controller, &settings.machines),
         polls: Polls::new(engines.clone(), controller.waker()),
         accounts: quorate_accounts::Observer::new(controller, engines.clone()),
+        options: quorate_options::Tasks::new(engines.clone(), controller.waker()),
         tasks: Tasks::new(engines, controller.waker()),
         settings,
     });
@@ -47,6 +49,7 @@ pub(crate) struct Clusters {
     polls: Polls,
     tasks: Tasks,
     accounts: quorate_accounts::Observer<accounts::Serving>,
+    options: quorate_options::Tasks<options::Running>,
 }
 
 impl Reconciler for Clusters {
@@ -70,6 +73,10 @@ impl Reconciler for Clusters {
         [own, backups::readings(&status.backup, &status.conditions)].concat()
     }
 
+    fn measure(ndb: &Ndb, observed: &Observed) -> Vec<Reading> {
+        metrics::measure(ndb, observed)
+    }
+
     async fn observe(&self, cx: &Context<Self>) -> Result<Option<Observed>, Error> {
         let ndb = cx.resource.as_ref();
         if ndb.is_terminating() {
@@ -89,6 +96,7 @@ impl Reconciler for Clusters {
         }
         let (situation, servers) = (accounts::situation(ndb, &observed), accounts::servers(ndb, &observed));
         observed.accounts = self.accounts.cached((&cx.writer, &cx.key), situation, servers).await?;
+        observed.options = self.options.answer(&cx.key);
         Ok(Some(observed))
     }
 
@@ -99,6 +107,7 @@ impl Reconciler for Clusters {
             observed.volumes = self.volumes.read(cx, claims, ReadFrom::ApiServer).await?;
             let situation = accounts::situation(&cx.resource, &observed);
             observed.accounts = self.accounts.live((&cx.writer, &cx.key), situation, &cached.accounts).await?;
+            observed.options.clone_from(&cached.options);
             self.polls.confirm(&cx.key, &mut observed, cached).await;
             observed.task = self.tasks.latest(&cx.key);
         }
@@ -118,6 +127,7 @@ impl Reconciler for Clusters {
             snapshot: observed.snapshot().filter(|_| status.snapshot.is_some()).cloned(),
             replacement: status.replacement.clone(),
             relocation: status.relocation.clone(),
+            options: status.options.clone(),
             backup: status.backup.record.clone(),
         }
     }
@@ -155,7 +165,8 @@ impl Reconciler for Clusters {
         status::report(&cx.resource, stored, observed, plan)
     }
 
-    fn finish(&self, cx: &Context<Self>, _: &Observed, plan: &Plan) -> Option<Duration> {
+    fn finish(&self, cx: &Context<Self>, observed: &Observed, plan: &Plan) -> Option<Duration> {
+        self.options.pursue(&cx.key, plan.progress.options.as_ref(), options::servers(observed));
         self.tasks.want_only(&cx.key, plan.progress.goal.as_ref());
         Some(INTERVAL)
     }
@@ -164,5 +175,6 @@ impl Reconciler for Clusters {
         self.polls.forget(resource);
         self.tasks.forget(resource);
         self.accounts.forget(resource);
+        self.options.forget(resource);
     }
 }

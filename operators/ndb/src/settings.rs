@@ -1,6 +1,7 @@
 //! The operator's own flags.
 
 use clap::{ArgAction, builder::NonEmptyStringValueParser};
+use quorate_accounts::exporter;
 use quorate_common::{
     hosting::{self, HostingSettings},
     machines::MachineSettings,
@@ -23,6 +24,10 @@ pub struct Settings {
     #[arg(long, env = "NDB_AGENT_IMAGE", default_value = AGENT_IMAGE, value_parser = NonEmptyStringValueParser::new())]
     #[default(AGENT_IMAGE.to_owned())]
     pub(crate) agent_image: String,
+    /// The image of `mysqld_exporter`, for resources that name none
+    #[arg(long, env = "QUORATE_EXPORTER_IMAGE", default_value = exporter::IMAGE, value_parser = NonEmptyStringValueParser::new())]
+    #[default(exporter::IMAGE.to_owned())]
+    pub(crate) exporter_image: String,
     /// The namespace of this operator's pods, which each cluster's NetworkPolicy lets in
     #[arg(long, env = "NDB_OPERATOR_NAMESPACE", default_value = NAMESPACE, value_parser = NonEmptyStringValueParser::new())]
     #[default(NAMESPACE.to_owned())]

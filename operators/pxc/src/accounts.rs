@@ -3,11 +3,11 @@
 use std::net::IpAddr;
 
 use kube::{Resource, ResourceExt};
-use quorate_accounts::{Refusals, Servers, Situation, Wanted};
+use quorate_accounts::{Refusals, Servers, Situation, Wanted, exporter::Metrics};
 
 use crate::{
     cluster::{Component, Names},
-    engine::{Account, Engines, Login, NodeState},
+    engine::{Engines, Login, NodeState},
     layout,
     observe::{Observed, Pod, Pxc, SERVICE},
     plan::{secret_password, secret_value},
@@ -40,6 +40,7 @@ pub(crate) fn situation<'a>(pxc: &'a Pxc, observed: &'a Observed) -> Option<Situ
     Some(Situation {
         owner: pxc.controller_owner_ref(&())?,
         users: spec.users.as_ref(),
+        has_exporter: Metrics::wanted(spec.metrics.as_ref()).is_some(),
         stored: &status.users,
         reserved: RESERVED,
         key: internal.and_then(|it| secret_password(it, layout::CHALLENGE_KEY)),
@@ -56,7 +57,5 @@ pub(crate) fn node(pxc: &Pxc, observed: &Observed) -> Option<Node> {
     let is_synced =
         |pod: &&Pod| pod.report.as_ref().is_some_and(|it| matches!(it.state, NodeState::Primary { donor: false, .. }));
     let address = observed.database.pods.iter().filter(is_synced).find(|pod| !pod.is_terminating())?.address?;
-    let internal = observed.secret(&Names::of(pxc).internal_secret)?;
-    let authority = secret_value(internal, layout::AUTHORITY).map(|pem| pem.0.clone());
-    Some(Node(address, Login { password: secret_password(internal, Account::Operator.name())?, authority }))
+    Some(Node(address, observed.login(&Names::of(pxc))?))
 }

@@ -18,6 +18,7 @@ use crate::{
 };
 
 const ORDER_DEADLINE: Duration = Duration::from_secs(3);
+const RANK_DEADLINE: Duration = Duration::from_secs(2);
 const SQL_DEADLINE: Duration = Duration::from_secs(10);
 const PASSWORD_LENGTH: usize = 24;
 
@@ -35,6 +36,12 @@ pub(crate) async fn execute(
         Action::AcceptPasswords { address, login, changes } => {
             let accepted = within(SQL_DEADLINE, engines.accept_passwords(*address, login, changes)).await;
             return accepted.map_err(|why| StepError::Problem(Problem::RotationFailed(why)));
+        }
+        // A node that has just failed is the usual cause of an error, and that is reported anyway.
+        Action::SetRank { address, login, rank } => {
+            let set = within(RANK_DEADLINE, engines.set_rank(*address, login, *rank)).await;
+            let set = set.inspect_err(|why| tracing::warn!(%address, why, "could not set a node's rank"));
+            return set.map_err(|_| StepError::Postponed);
         }
         Action::Fill { secret, contents: Contents { random, data, annotations, owner } } => {
             let mut body = json!({"data": data, "metadata": {"annotations": annotations}});

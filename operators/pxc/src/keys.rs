@@ -46,4 +46,5 @@ pub(crate) const USER_CONFIGURATION: &str = "pxc.quorate.dev/user-configuration"
 // Annotations of the resource.
 pub(crate) const DISCARD_DATA: &str = "pxc.quorate.dev/discard-data";
 pub(crate) const FORCE_BOOTSTRAP: &str = "percona.com/force-bootstrap";
+pub(crate) const SWITCHOVER: &str = "quorate.dev/switchover";
 pub(crate) const RESIZING: &str = "percona.com/pvc-resize-in-progress";

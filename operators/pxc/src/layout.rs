@@ -48,6 +48,30 @@ pub(crate) const TLS: &str = "PXC_TLS";
 /// Is `true` if the server is to keep binary logs for point-in-time recovery, and is unset otherwise.
 pub(crate) const KEEPS_LOGS: &str = "PXC_PITR";
 
+/// The defaults that the agent gives either server. The user's options override them.
+pub(crate) const DEFAULT_OPTIONS: &[&str] = &[
+    "pid_file=/tmp/mysql.pid",
+    "binlog_format=ROW",
+    // Rows are replicated and not statements, so an account needs no SUPER to create a trigger or a function.
+    "log_bin_trust_function_creators=ON",
+    "default_storage_engine=InnoDB",
+    "innodb_autoinc_lock_mode=2",
+    // With a lower value, a power cut of all the machines loses writes that were acknowledged.
+    "innodb_flush_log_at_trx_commit=1",
+    // A proxy's checks must neither wait for DNS nor count towards blocking its address.
+    "skip_name_resolve=ON",
+    "host_cache_size=0",
+    "max_connect_errors=4294967295",
+];
+/// The other options that the agent writes, and those that it uses while the server runs. They change only with a restart.
+pub(crate) const OPTIONS_SET_AT_START: &str = "admin_address admin_port binlog_expire_logs_seconds datadir
+    enforce_gtid_consistency enforce_storage_engine extra_max_connections extra_port gtid_domain_id gtid_mode
+    ignore_db_dirs init_replica init_slave log_bin log_bin_index log_slave_updates max_binlog_size
+    mysql_native_password mysqlx_socket port pxc_encrypt_cluster_traffic pxc_maint_mode pxc_maint_transition_period
+    server_id slave_connections_needed_for_purge socket ssl_ca ssl_cert ssl_key sync_binlog wsrep_applier_threads
+    wsrep_cluster_address wsrep_cluster_name wsrep_desync wsrep_gtid_mode wsrep_mode wsrep_node_address
+    wsrep_node_incoming_address wsrep_node_name wsrep_on wsrep_provider wsrep_provider_options wsrep_reject_queries
+    wsrep_slave_threads wsrep_sst_auth wsrep_sst_donor wsrep_sst_method wsrep_start_position";
 /// The server's options that the agent sets after the user's, so that they cannot be changed.
 pub(crate) const FIXED_OPTIONS: [&str; 8] = [
     "datadir",

@@ -21,6 +21,7 @@ mod fixtures;
 mod keys;
 mod layout;
 mod observe;
+mod options;
 mod plan;
 mod pmm_flags;
 mod polls;

@@ -21,8 +21,9 @@ use crate::{
         status::{Intent, State, Status},
     },
     engine::Engines,
-    keys,
-    observe::{Observed, Observer, Pxc},
+    keys, layout,
+    observe::{Observed, Observer, Pod, Pxc},
+    options,
     plan::{self, Action, Plan, Problem, Progress},
     polls::{self, Collector, Polls, Silences},
     status, validate,
@@ -42,6 +43,7 @@ pub async fn run(runtime: Runtime, mut settings: Settings, engines: Arc<dyn Engi
         volumes: VolumeReader::new(controller, &settings.machines),
         silences: Silences::default(),
         accounts: quorate_accounts::Observer::new(controller, engines.clone()),
+        options: quorate_options::Tasks::new(engines.clone(), controller.waker()),
         polls: Polls::new(engines.clone(), controller.waker()),
         collectors: quorate_common::Polls::new(engines.clone(), controller.waker()),
         engines,
@@ -59,6 +61,7 @@ pub(crate) struct Clusters {
     collectors: quorate_common::Polls<Collector>,
     silences: Silences,
     accounts: quorate_accounts::Observer<accounts::Node>,
+    options: quorate_options::Tasks<options::Node>,
 }
 
 impl Clusters {
@@ -98,6 +101,18 @@ impl Reconciler for Clusters {
         [own, backups::readings(&status.backup, &status.conditions)].concat()
     }
 
+    fn measure(pxc: &Pxc, observed: &Observed) -> Vec<Reading> {
+        let secret = observed.secret(&Names::of(pxc).agent_secret);
+        let certificate =
+            secret.and_then(|it| health::certificate_reading(&plan::secret_value(it, layout::CERTIFICATE)?.0));
+        let volume = |pod: &Pod| Some(health::volume_reading(&pod.name, pod.report.as_ref()?.volume_percent?));
+        observed.database.pods.iter().filter_map(volume).chain(certificate).collect()
+    }
+
+    fn leader(status: &Status) -> Option<&str> {
+        status.writer.as_deref()
+    }
+
     async fn observe(&self, cx: &Context<Self>) -> Result<Option<Observed>, Error> {
         let mut observed = self.observer.cached(cx).await?;
         let awaited = plan::awaited_passwords(&Names::of(&cx.resource), &observed);
@@ -109,12 +124,14 @@ impl Reconciler for Clusters {
         self.add_volumes(cx, &mut observed, ReadFrom::Cache).await?;
         let (situation, node) = (accounts::situation(&cx.resource, &observed), accounts::node(&cx.resource, &observed));
         observed.accounts = self.accounts.cached((&cx.writer, &cx.key), situation, node).await?;
+        observed.options = self.options.answer(&cx.key);
         Ok(Some(observed))
     }
 
     async fn observe_live(&self, cx: &Context<Self>, cached: &Observed, plan: &Plan) -> Result<Observed, Error> {
         let mut observed = self.observer.live(cx, &plan.progress.wanted).await?;
         observed.backups.progress.clone_from(&cached.backups.progress);
+        observed.options.clone_from(&cached.options);
         self.add_volumes(cx, &mut observed, ReadFrom::ApiServer).await?;
         let situation = accounts::situation(&cx.resource, &observed);
         observed.accounts = self.accounts.live((&cx.writer, &cx.key), situation, &cached.accounts).await?;
@@ -148,9 +165,9 @@ impl Reconciler for Clusters {
     }
 
     fn with_intent(_: &Context<Self>, stored: &Status, _: &Observed, plan: &Plan) -> Report<Self> {
-        let Intent { galera, replacement, backup: record } = plan.intent.clone();
+        let Intent { galera, replacement, backup: record, switchover, options } = plan.intent.clone();
         let backup = ClusterStatus { record, ..stored.backup.clone() };
-        (Status { galera, replacement, backup, ..stored.clone() }, Vec::new())
+        (Status { galera, replacement, backup, switchover, options, ..stored.clone() }, Vec::new())
     }
 
     async fn execute(&self, cx: &Context<Self>, _: &Observed, action: &Action) -> Result<(), StepError<Problem>> {
@@ -166,6 +183,11 @@ impl Reconciler for Clusters {
     }
 
     fn finish(&self, cx: &Context<Self>, observed: &Observed, plan: &Plan) -> Option<Duration> {
+        self.options.pursue(
+            &cx.key,
+            plan.progress.options.as_ref(),
+            options::nodes(&Names::of(&cx.resource), observed),
+        );
         let is_whole = cx.resource.status.as_ref().is_ok_and(|status| status.ready == status.size);
         let interval =
             if plan.problems.iter().any(|it| matches!(it, Problem::OrderFailed { .. } | Problem::RotationFailed(_))) {
@@ -183,5 +205,6 @@ impl Reconciler for Clusters {
         self.collectors.forget(resource);
         self.silences.forget(resource);
         self.accounts.forget(resource);
+        self.options.forget(resource);
     }
 }

@@ -1,5 +1,6 @@
 //! The operator's own flags.
 
+use quorate_accounts::exporter;
 use quorate_common::{
     hosting::{self, HostingSettings},
     machines::MachineSettings,
@@ -16,6 +17,12 @@ pub struct Settings {
     #[arg(value_parser = clap::builder::NonEmptyStringValueParser::new())]
     #[default(INIT_IMAGE.to_owned())]
     pub(crate) init_image: String,
+
+    /// The image of `mysqld_exporter`, for resources that name none
+    #[arg(long, env = "QUORATE_EXPORTER_IMAGE", default_value = exporter::IMAGE)]
+    #[arg(value_parser = clap::builder::NonEmptyStringValueParser::new())]
+    #[default(exporter::IMAGE.to_owned())]
+    pub(crate) exporter_image: String,
 
     /// The DNS domain of the Kubernetes cluster [default: as this pod's resolv.conf shows]
     #[arg(long, env = "PXC_CLUSTER_DOMAIN", default_value = "", hide_default_value = true)]

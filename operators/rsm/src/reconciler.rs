@@ -70,6 +70,10 @@ impl Reconciler for Groups {
         Readiness::ready_if(rsm.status.as_ref().is_ok_and(|it| conditions::holds(&it.conditions, health::READY)))
     }
 
+    fn leader(status: &Status) -> Option<&str> {
+        status.members_status.iter().find(|member| member.role.is_leader).map(|member| member.pod_name.as_str())
+    }
+
     fn readings(rsm: &Rsm) -> Vec<Reading> {
         let Ok(status) = &rsm.status else { return Vec::new() };
         let should_serve = Record::of(status).is_initialized()

@@ -6,7 +6,7 @@ use quorate_accounts::{Declared, Refusals, Wanted};
 use serde_json::{Value, json};
 
 /// The model's servers refuse any other privilege.
-const PRIVILEGES: [&str; 8] = ["ALL", "ALTER", "CREATE", "DELETE", "DROP", "INSERT", "SELECT", "UPDATE"];
+const PRIVILEGES: [&str; 9] = ["ALL", "ALTER", "CREATE", "DELETE", "DROP", "INSERT", "PROCESS", "SELECT", "UPDATE"];
 
 /// Each account by name, with whether it is locked.
 #[derive(Clone, Default)]

@@ -10,6 +10,7 @@ mod merges;
 mod models;
 mod ndb;
 mod operators;
+mod options;
 mod pattern;
 mod play;
 mod report;

@@ -1,4 +1,4 @@
-description: The management node says what is wrong with config.ini, the status repeats it, and the data nodes serve throughout.
+description: The management node says what is wrong with config.ini, the status repeats it, and the revert restarts no other pod.
 steps:
   - apply: ../../manifests/ndb.yaml
   - expect: ndb/db
@@ -13,4 +13,7 @@ steps:
   - expect: ndb/db
     is: UpToDate
   - expect: ndb-engine/db
-    has: {outages: 0, nodes: {db-ndbmtd-0: {version: 3, config: {DataMemory: null}}}}
+    has: {outages: 0, nodes: {db-ndbmtd-0: {version: 1, config: {DataMemory: null}}}}
+  - expect: history
+    of: [delete pod/*]
+    equals: [delete pod/db-mgmd-1, delete pod/db-mgmd-1]

@@ -9,4 +9,7 @@ steps:
     has: {writer: db-pxc-2}
     within: 1s
   - expect: galera/db
-    has: {writer: db-pxc-0, outages: 0}
+    has: {primary: [db-pxc-0, db-pxc-1, db-pxc-2]}
+  - expect: galera/db
+    has: {writer: db-pxc-2, outages: 0}
+    for: 1m

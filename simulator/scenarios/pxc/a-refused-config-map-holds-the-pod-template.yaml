@@ -5,7 +5,7 @@ steps:
   - {expect: pxc/db, is: ready}
   - {inject: exhausted-quota, into: configmaps}
   - patch: pxc/db
-    with: {spec: {pxc: {configuration: "[mysqld]\nmax_connections=50\n"}}}
+    with: {spec: {pxc: {configuration: "[mysqld]\nback_log=50\n"}}}
   - {expect: pxc/db, is: error, because: "refused ConfigMap db-pxc*exceeded quota"}
   - wait: 1m
   - {expect: history, of: [delete pod/*], equals: []}

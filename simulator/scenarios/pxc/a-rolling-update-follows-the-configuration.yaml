@@ -1,7 +1,7 @@
 description: Under RollingUpdate a new configuration makes Kubernetes replace the pods, and emptying it removes its ConfigMap.
 steps:
   - apply: ../../manifests/pxc.yaml
-    with: {spec: {updateStrategy: RollingUpdate, pxc: {size: 2, configuration: "[mysqld]\nmax_connections=50\n"}}}
+    with: {spec: {updateStrategy: RollingUpdate, pxc: {size: 2, configuration: "[mysqld]\nback_log=50\n"}}}
   - expect: pxc/db
     is: ready
   - expect: configmap/db-pxc

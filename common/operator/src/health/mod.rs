@@ -13,7 +13,7 @@ mod tests;
 pub use diagnosis::{Diagnosis, Reason};
 pub use members::{Member, MemberState, MemberStatus, Members};
 pub use passwords::{LINE_BREAK_IN_PASSWORD, line_break_note};
-pub use readings::readings;
+pub use readings::{certificate_reading, readings, volume_reading};
 pub use redundancy::Loss;
 pub use surroundings::{KubernetesWarning, Surroundings, SurroundingsWatch};
 

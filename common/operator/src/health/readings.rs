@@ -2,7 +2,7 @@
 
 use super::{AVAILABLE, MemberState, MemberStatus};
 use crate::{
-    Reading,
+    Reading, certificates,
     conditions::{self, Condition},
 };
 
@@ -18,6 +18,17 @@ pub fn readings(conditions: &[Condition], members: &[MemberStatus], should_serve
         reading.with("state", format!("{:?}", member.state))
     });
     available.into_iter().chain(members).collect()
+}
+
+/// Returns the gauge of the certificate that the servers use, which is given as PEM.
+pub fn certificate_reading(pem: &[u8]) -> Option<Reading> {
+    let (name, help) = ("certificate_expiry_timestamp_seconds", "When the servers' certificate expires");
+    Some(Reading::new(name, help, certificates::expiry(pem)?.as_second()))
+}
+
+/// Returns the gauge of a member's data volume.
+pub fn volume_reading(member: &str, percent: u8) -> Reading {
+    Reading::new("member_volume_used_percent", "How full a member's data volume is", percent).with("member", member)
 }
 
 #[cfg(test)]

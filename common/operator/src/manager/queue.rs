@@ -65,12 +65,14 @@ pub(super) fn start<R: Reconciler>(
         }
     });
     let Controller { runtime, field_manager, unsynced, delete_hooks, .. } = controller;
-    let counted = store.clone();
+    let (driver, permits) = (Driver::new(reconciler), Semaphore::new(CONCURRENCY));
+    let (counted, measurements) = (store.clone(), driver.measurements.clone());
     runtime.health.metrics.lead(&R::Resource::kind(&()), move || {
-        let readings = |resource: &Stored<_>| [R::readiness(resource).readings(), R::readings(resource)].concat();
+        let readings = |resource: &Stored<_>| {
+            [R::readiness(resource).readings(), R::readings(resource), measurements.of(&Key::of(resource))].concat()
+        };
         counted.state().iter().map(|resource| (Key::of(resource.as_ref()), readings(resource))).collect()
     });
-    let (driver, permits) = (Driver::new(reconciler), Semaphore::new(CONCURRENCY));
     let queue = Queue { driver, runtime: runtime.clone(), field_manager, store, delete_hooks, permits };
     (synced(unsynced.clone()).boxed(), synced(unsynced).then(|()| queue.run(triggers)).boxed())
 }

@@ -5,7 +5,10 @@ use std::{sync::Arc, time::Duration};
 use kube::ResourceExt;
 use serde_json::json;
 
-use super::{CommonProblem, Context, Plan, Reconciler, Report, StatusOf, Step, StepError, refusals::Refusals};
+use super::{
+    CommonProblem, Context, Plan, Reconciler, Report, StatusOf, Step, StepError, measurements::Measurements,
+    refusals::Refusals,
+};
 use crate::{Error, Key, child::kinds::CLAIM};
 
 /// How a pass ended, if it did not fail.
@@ -19,6 +22,7 @@ pub(crate) enum Ending {
 pub(crate) struct Driver<R: Reconciler> {
     reconciler: R,
     refusals: Refusals<R::Problem>,
+    pub measurements: Arc<Measurements>,
 }
 
 /// What a pass has found and decided so far.
@@ -32,12 +36,13 @@ struct Pass<R: Reconciler> {
 
 impl<R: Reconciler> Driver<R> {
     pub(crate) fn new(reconciler: R) -> Self {
-        Self { reconciler, refusals: Refusals::default() }
+        Self { reconciler, refusals: Refusals::default(), measurements: Arc::default() }
     }
 
     pub(crate) fn forget(&self, resource: &Key) {
         self.reconciler.forget(resource);
         self.refusals.forget(resource);
+        self.measurements.forget(resource);
     }
 
     /// Runs one pass.
@@ -74,6 +79,8 @@ impl<R: Reconciler> Driver<R> {
                 return Err(error);
             }
         }
+        let readings = R::measure(&pass.cx.resource, &pass.observed);
+        self.measurements.note(&pass.cx.key, pass.stored_status().and_then(R::leader), readings);
         let interval = self.reconciler.finish(&pass.cx, &pass.observed, &pass.plan);
         Ok(Ending::Complete(interval.into_iter().chain(pass.plan.requeue_after).min()))
     }

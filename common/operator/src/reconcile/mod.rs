@@ -12,6 +12,7 @@
 mod context;
 mod driver;
 mod failures;
+mod measurements;
 mod problem;
 mod refusals;
 mod steps;
@@ -59,6 +60,16 @@ pub trait Reconciler: Sized + Send + Sync + 'static {
     /// Returns the values of further gauges, from the stored status.
     fn readings(_resource: &Stored<Self::Resource>) -> Vec<Reading> {
         Vec::new()
+    }
+
+    /// Returns the gauges that are not in the status, such as figures that keep changing.
+    fn measure(_resource: &Stored<Self::Resource>, _observed: &Self::Observed) -> Vec<Reading> {
+        Vec::new()
+    }
+
+    /// Returns the member that takes the writes, if there is just one. Its changes are counted as failovers.
+    fn leader(_status: &StatusOf<Self>) -> Option<&str> {
+        None
     }
 
     /// Observes from the caches. `None` ends the pass, because there is nothing to go by or nothing left to do.

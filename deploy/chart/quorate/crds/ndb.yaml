@@ -2172,6 +2172,48 @@ spec:
                         type: array
                     type: object
                 type: object
+              metrics:
+                description: Prometheus metrics of the SQL servers.
+                nullable: true
+                properties:
+                  enabled:
+                    default: false
+                    description: >-
+                      Runs `mysqld_exporter` beside each server, on port 9104. Changing this restarts
+                      the servers.
+                    type: boolean
+                  image:
+                    description: >-
+                      An image whose entrypoint is `mysqld_exporter` 0.15 or later. By default the
+                      operator's setting decides.
+                    nullable: true
+                    type: string
+                  resources:
+                    description: >-
+                      Its requests and limits. By default it requests 10m of CPU and 32 MiB, and is
+                      limited to 1 CPU and 128 MiB.
+                    properties:
+                      claims:
+                        items:
+                          properties:
+                            name:
+                              type: string
+                            request:
+                              type: string
+                          required:
+                          - name
+                          type: object
+                        type: array
+                      limits:
+                        additionalProperties:
+                          x-kubernetes-int-or-string: true
+                        type: object
+                      requests:
+                        additionalProperties:
+                          x-kubernetes-int-or-string: true
+                        type: object
+                    type: object
+                type: object
               mysqlNode:
                 description: The SQL servers. Without this there is one.
                 nullable: true
@@ -2948,7 +2990,7 @@ spec:
             - message: >-
                 the spec cannot be changed when redundancyLevel is 1, because a restart would
                 stop the only copy of the data; make a new cluster
-              rule: "oldSelf.redundancyLevel != 1 || (has(self.dataNode) ? has(oldSelf.dataNode) && self.dataNode == oldSelf.dataNode : !has(oldSelf.dataNode)) && (has(self.freeAPISlots) ? has(oldSelf.freeAPISlots) && self.freeAPISlots == oldSelf.freeAPISlots : !has(oldSelf.freeAPISlots)) && (has(self.image) ? has(oldSelf.image) && self.image == oldSelf.image : !has(oldSelf.image)) && (has(self.imagePullPolicy) ? has(oldSelf.imagePullPolicy) && self.imagePullPolicy == oldSelf.imagePullPolicy : !has(oldSelf.imagePullPolicy)) && (has(self.imagePullSecretName) ? has(oldSelf.imagePullSecretName) && self.imagePullSecretName == oldSelf.imagePullSecretName : !has(oldSelf.imagePullSecretName)) && (has(self.managementNode) ? has(oldSelf.managementNode) && self.managementNode == oldSelf.managementNode : !has(oldSelf.managementNode)) && (has(self.mysqlNode) ? has(oldSelf.mysqlNode) && self.mysqlNode == oldSelf.mysqlNode : !has(oldSelf.mysqlNode)) && (has(self.redundancyLevel) ? has(oldSelf.redundancyLevel) && self.redundancyLevel == oldSelf.redundancyLevel : !has(oldSelf.redundancyLevel)) && (has(self.tdeSecretName) ? has(oldSelf.tdeSecretName) && self.tdeSecretName == oldSelf.tdeSecretName : !has(oldSelf.tdeSecretName))"
+              rule: "oldSelf.redundancyLevel != 1 || (has(self.dataNode) ? has(oldSelf.dataNode) && self.dataNode == oldSelf.dataNode : !has(oldSelf.dataNode)) && (has(self.freeAPISlots) ? has(oldSelf.freeAPISlots) && self.freeAPISlots == oldSelf.freeAPISlots : !has(oldSelf.freeAPISlots)) && (has(self.image) ? has(oldSelf.image) && self.image == oldSelf.image : !has(oldSelf.image)) && (has(self.imagePullPolicy) ? has(oldSelf.imagePullPolicy) && self.imagePullPolicy == oldSelf.imagePullPolicy : !has(oldSelf.imagePullPolicy)) && (has(self.imagePullSecretName) ? has(oldSelf.imagePullSecretName) && self.imagePullSecretName == oldSelf.imagePullSecretName : !has(oldSelf.imagePullSecretName)) && (has(self.managementNode) ? has(oldSelf.managementNode) && self.managementNode == oldSelf.managementNode : !has(oldSelf.managementNode)) && (has(self.metrics) ? has(oldSelf.metrics) && self.metrics == oldSelf.metrics : !has(oldSelf.metrics)) && (has(self.mysqlNode) ? has(oldSelf.mysqlNode) && self.mysqlNode == oldSelf.mysqlNode : !has(oldSelf.mysqlNode)) && (has(self.redundancyLevel) ? has(oldSelf.redundancyLevel) && self.redundancyLevel == oldSelf.redundancyLevel : !has(oldSelf.redundancyLevel)) && (has(self.tdeSecretName) ? has(oldSelf.tdeSecretName) && self.tdeSecretName == oldSelf.tdeSecretName : !has(oldSelf.tdeSecretName))"
             - message: >-
                 dataNode.pvcSpec cannot be removed, or changed in more than its size, because a
                 StatefulSet's claim templates are fixed; put it back
@@ -3297,6 +3339,73 @@ spec:
                 format: int64
                 nullable: true
                 type: integer
+              options:
+                description: What has become of the edits of `myCnf`.
+                nullable: true
+                properties:
+                  applied:
+                    description: A digest of the options that the servers have taken on since, with no restart.
+                    nullable: true
+                    type: string
+                  next:
+                    description: The options for which the pods are being restarted.
+                    nullable: true
+                    properties:
+                      options:
+                        additionalProperties:
+                          type: string
+                        description: >-
+                          A short digest of each option's value. A key with a slash is not an option, but
+                          needs a restart too.
+                        type: object
+                      template:
+                        description: The value that stands for these options in the pod template.
+                        type: string
+                    required:
+                    - options
+                    - template
+                    type: object
+                  refused:
+                    description: The edit that a server has refused.
+                    nullable: true
+                    properties:
+                      id:
+                        description: A digest of its options.
+                        type: string
+                      message:
+                        description: What is wrong.
+                        type: string
+                    required:
+                    - id
+                    - message
+                    type: object
+                  started:
+                    description: The options as they were at the last rolling restart for them.
+                    properties:
+                      options:
+                        additionalProperties:
+                          type: string
+                        description: >-
+                          A short digest of each option's value. A key with a slash is not an option, but
+                          needs a restart too.
+                        type: object
+                      template:
+                        description: The value that stands for these options in the pod template.
+                        type: string
+                    required:
+                    - options
+                    - template
+                    type: object
+                  touched:
+                    description: >-
+                      The variables that may have been set since. They are set again on each server
+                      that starts.
+                    items:
+                      type: string
+                    type: array
+                required:
+                - started
+                type: object
               processedGeneration:
                 description: The last generation of the spec that was applied whole.
                 format: int64
@@ -3384,6 +3493,28 @@ spec:
                   restored from the other.
                 nullable: true
                 type: string
+              unshared:
+                description: Up to 20 views, routines and triggers that some servers have and others lack.
+                items:
+                  description: An object that is not on every server.
+                  properties:
+                    kind:
+                      description: "`view`, `procedure`, `function` or `trigger`."
+                      type: string
+                    missingOn:
+                      description: The pods that lack it.
+                      items:
+                        type: string
+                      type: array
+                    name:
+                      description: Its database and its name.
+                      type: string
+                  required:
+                  - kind
+                  - missingOn
+                  - name
+                  type: object
+                type: array
               users:
                 description: The accounts of `spec.users`.
                 items:

@@ -2333,6 +2333,48 @@ spec:
                     type: boolean
                 type: object
                 x-kubernetes-preserve-unknown-fields: true
+              metrics:
+                description: Prometheus metrics of the database servers.
+                nullable: true
+                properties:
+                  enabled:
+                    default: false
+                    description: >-
+                      Runs `mysqld_exporter` beside each server, on port 9104. Changing this restarts
+                      the servers.
+                    type: boolean
+                  image:
+                    description: >-
+                      An image whose entrypoint is `mysqld_exporter` 0.15 or later. By default the
+                      operator's setting decides.
+                    nullable: true
+                    type: string
+                  resources:
+                    description: >-
+                      Its requests and limits. By default it requests 10m of CPU and 32 MiB, and is
+                      limited to 1 CPU and 128 MiB.
+                    properties:
+                      claims:
+                        items:
+                          properties:
+                            name:
+                              type: string
+                            request:
+                              type: string
+                          required:
+                          - name
+                          type: object
+                        type: array
+                      limits:
+                        additionalProperties:
+                          x-kubernetes-int-or-string: true
+                        type: object
+                      requests:
+                        additionalProperties:
+                          x-kubernetes-int-or-string: true
+                        type: object
+                    type: object
+                type: object
               pause:
                 description: Stops every pod, and keeps the data, Secrets and Services.
                 type: boolean
@@ -4184,6 +4226,73 @@ spec:
                 format: int64
                 nullable: true
                 type: integer
+              options:
+                description: What has become of the edits of `pxc.configuration`.
+                nullable: true
+                properties:
+                  applied:
+                    description: A digest of the options that the servers have taken on since, with no restart.
+                    nullable: true
+                    type: string
+                  next:
+                    description: The options for which the pods are being restarted.
+                    nullable: true
+                    properties:
+                      options:
+                        additionalProperties:
+                          type: string
+                        description: >-
+                          A short digest of each option's value. A key with a slash is not an option, but
+                          needs a restart too.
+                        type: object
+                      template:
+                        description: The value that stands for these options in the pod template.
+                        type: string
+                    required:
+                    - options
+                    - template
+                    type: object
+                  refused:
+                    description: The edit that a server has refused.
+                    nullable: true
+                    properties:
+                      id:
+                        description: A digest of its options.
+                        type: string
+                      message:
+                        description: What is wrong.
+                        type: string
+                    required:
+                    - id
+                    - message
+                    type: object
+                  started:
+                    description: The options as they were at the last rolling restart for them.
+                    properties:
+                      options:
+                        additionalProperties:
+                          type: string
+                        description: >-
+                          A short digest of each option's value. A key with a slash is not an option, but
+                          needs a restart too.
+                        type: object
+                      template:
+                        description: The value that stands for these options in the pod template.
+                        type: string
+                    required:
+                    - options
+                    - template
+                    type: object
+                  touched:
+                    description: >-
+                      The variables that may have been set since. They are set again on each server
+                      that starts.
+                    items:
+                      type: string
+                    type: array
+                required:
+                - started
+                type: object
               pxc:
                 default:
                   ready: 0
@@ -4293,6 +4402,33 @@ spec:
                 - null
                 nullable: true
                 type: string
+              switchover:
+                description: The current or last request to move the writer.
+                nullable: true
+                properties:
+                  message:
+                    description: What is happening, or why it did not work.
+                    type: string
+                  phase:
+                    description: How far it has come.
+                    enum:
+                    - Running
+                    - Succeeded
+                    - Failed
+                    - Refused
+                    type: string
+                  since:
+                    description: When it reached that phase.
+                    type: string
+                  target:
+                    description: The pod that is to take the writes.
+                    type: string
+                required:
+                - message
+                - phase
+                - since
+                - target
+                type: object
               users:
                 description: The accounts of `spec.users`.
                 items:

@@ -3,6 +3,7 @@
 {{- $hardening := .Values.ndb.hardening }}
 {{- $env := dict
   "NDB_AGENT_IMAGE" (include "quorate.image" (dict "root" . "name" "ndb-operator"))
+  "QUORATE_EXPORTER_IMAGE" (printf "%s/mysqld-exporter:0.17" .Values.image.registry)
   "NDB_PULL_SECRETS" (join "," .Values.image.pullSecrets)
   "NDB_OPERATOR_NAMESPACE" .Release.Namespace
   "NDB_CLUSTER_DOMAIN" .Values.ndb.clusterDomain

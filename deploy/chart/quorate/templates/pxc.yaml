@@ -2,6 +2,7 @@
 {{- if .Values.pxc.enabled }}
 {{- $env := dict
   "PXC_INIT_IMAGE" (include "quorate.image" (dict "root" . "name" "pxc-operator"))
+  "QUORATE_EXPORTER_IMAGE" (printf "%s/mysqld-exporter:0.17" .Values.image.registry)
   "PXC_CLUSTER_DOMAIN" (.Values.pxc.clusterDomain | default "")
   "QUORATE_PULL_SECRETS" (join "," .Values.image.pullSecrets)
 }}

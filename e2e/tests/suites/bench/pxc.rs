@@ -57,6 +57,7 @@ async fn measure(db: &Database<'_>, login: &Login, checks: &str, period: Duratio
         writer.delete().await?;
         writer.release().await?;
         db.settled().await?;
+        db.switch_over(0).await?;
     }
     let spread = |of: fn(&[f64; 2]) -> f64| Spread::of(times.iter().map(of));
     let (viewed, written, difference) = (spread(|it| it[0])?, spread(|it| it[1])?, spread(|it| it[1] - it[0])?);

@@ -2,6 +2,7 @@
 
 pub(crate) mod accounts;
 mod client;
+pub(crate) mod options;
 mod sql;
 
 pub(crate) use client::{Client, Seen};

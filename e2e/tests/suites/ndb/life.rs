@@ -11,6 +11,9 @@
 //! - `tls`: A client verifies the servers. The operator sets no password through a server that it cannot verify.
 //! - `memory`: No pod has used more memory than it requests.
 //! - `full`: A server that has reached `max_connections` passes its readiness probe.
+//! - `options`: Dynamic options are set and reset with no restart, and a slow query shows in the pod's log. Mistakes
+//!   are refused before any pod stops.
+//! - `unshared`: The status names a view that only one server has, until it is dropped.
 //! - `data-memory`: A change of `DataMemory` restarts every pod, and `ndbinfo` reports the new value. The operator's
 //!   pod is deleted as the first data node goes down.
 //! - `redo-log`: A change of `NoOfFragmentLogFiles` restarts every pod, and each data node copies its rows anew.
@@ -65,6 +68,8 @@ const PHASES: &[(&str, Duration, Steps)] = &[
     ("tls", PLANNED, |db| defaults::servers_are_verified(db).boxed_local()),
     ("memory", PLANNED, |db| defaults::requests_cover_the_memory_in_use(db).boxed_local()),
     ("full", PLANNED, |db| servers::stay_ready_at_max_connections(db).boxed_local()),
+    ("options", PLANNED, |db| servers::set_dynamic_options(db).boxed_local()),
+    ("unshared", PLANNED, |db| servers::name_a_view_that_one_lacks(db).boxed_local()),
     ("data-memory", PLANNED, |db| changes::change_data_memory_and_lose_the_operator(db).boxed_local()),
     ("redo-log", PLANNED, |db| changes::change_the_redo_log(db).boxed_local()),
     ("node-killed", CRASH, |db| changes::kill_a_data_node(db).boxed_local()),

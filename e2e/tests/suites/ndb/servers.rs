@@ -83,3 +83,27 @@ pub(super) async fn stay_ready_at_max_connections(db: &Database<'_>) -> Result<(
     root.close().await;
     probed.map(drop)
 }
+
+pub(super) async fn set_dynamic_options(db: &Database<'_>) -> Result<()> {
+    let usual = db.get().await?.data["spec"]["mysqlNode"]["myCnf"].as_str().unwrap_or_default().to_owned();
+    let edit = async |text: &str| db.patch_spec(json!({"mysqlNode": {"myCnf": format!("{usual}{text}")}})).await;
+    let servers = [db.root_on("db-mysqld-0").await?, db.root_on("db-mysqld-1").await?];
+    crate::mysql::options::change_without_restart(db, edit, &servers, ("db-mysqld-0", "mysqld-container")).await
+}
+
+pub(super) async fn name_a_view_that_one_lacks(db: &Database<'_>) -> Result<()> {
+    let server = db.root_on("db-mysqld-0").await?;
+    server.execute("CREATE DATABASE lonely").await?;
+    let named = json!([{"kind": "view", "name": "lonely.one", "missingOn": ["db-mysqld-1"]}]);
+    for (statement, expected) in [("CREATE VIEW lonely.one AS SELECT 1", named), ("DROP DATABASE lonely", json!(null))]
+    {
+        server.execute(statement).await?;
+        eventually("the status to follow", async || {
+            let unshared = db.status().await?["unshared"].take();
+            ensure!(unshared == expected, "it has {unshared}");
+            Ok(())
+        })
+        .await?;
+    }
+    Ok(())
+}

@@ -35,7 +35,7 @@ async fn an_application_works_through_a_new_password_a_failover_and_an_update() 
             namespace.plugin(&["restart", "db", "--no-wait"]).await?;
             db.settled().await
         };
-        db.deleting(&["db-pxc-2", "db-pxc-1", "db-pxc-0"], update).await?;
+        db.deleting(&["db-pxc-1", "db-pxc-0", "db-pxc-2"], update).await?;
         application.works().await
     })
     .await

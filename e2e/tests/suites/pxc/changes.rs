@@ -1,34 +1,66 @@
 //! Phases in which the resource is edited, left alone or deleted.
 
-use std::collections::BTreeSet;
+use std::{collections::BTreeSet, time::Duration};
 
 use anyhow::{Context, Result, ensure};
+use futures::future::try_join_all;
 use kube::ResourceExt;
 use quorate_e2e::{eventually, is_ready};
 use serde_json::json;
+use tokio::time::sleep;
 
-use super::database::Database;
-use crate::mysql::Client;
+use super::database::{Database, WRITER};
+use crate::mysql::{Client, options};
 
 const HIGHEST_FIRST: &[&str] = &["db-pxc-2", "db-pxc-1", "db-pxc-0"];
 
+/// The proxies' checks, the probes and the transfers of later phases must all cope with this option.
+const ONLY_TLS: &str = "[mysqld]\nrequire_secure_transport = ON\n";
+
+pub(super) async fn set_dynamic_options(db: &Database<'_>) -> Result<()> {
+    let servers = try_join_all(db.nodes().await?.iter().map(|node| db.directly(node))).await?;
+    let edit = async |text: &str| db.patch_spec(json!({"pxc": {"configuration": format!("{ONLY_TLS}{text}")}})).await;
+    options::change_without_restart(db, edit, &servers, ("db-pxc-0", "pxc")).await
+}
+
+/// Holds a session through HAProxy, and notes the node of each new one that it needs.
+async fn keep_a_session(db: &Database<'_>, hosts: &mut Vec<String>) -> Result<()> {
+    let login = db.through(WRITER).await?;
+    loop {
+        let mut session = login.open().await?;
+        hosts.extend(session.rows("SELECT @@hostname").await?);
+        while session.rows::<u8>("SELECT 1").await.is_ok() {
+            sleep(Duration::from_millis(200)).await;
+        }
+    }
+}
+
 pub(super) async fn update(db: &Database<'_>) -> Result<()> {
-    let update = async {
-        // The proxies' checks, the probes and the transfers of later phases must all cope with the second.
-        let configuration = "[mysqld]\nmax_connections = 222\nrequire_secure_transport = ON\n";
-        db.patch_spec(json!({"pxc": {"configuration": configuration}})).await?;
+    db.switch_over(1).await?;
+    let mut hosts = Vec::new();
+    let restart = async {
+        db.patch_spec(json!({"pxc": {"configuration": format!("{ONLY_TLS}back_log = 22\n")}})).await?;
         eventually("every node to have the new setting", async || {
             for node in db.nodes().await?.iter().rev() {
-                let value = db.directly(node).await?.value("SELECT @@max_connections").await?;
-                ensure!(value == "222", "{} has {value}", node.name);
+                let value = db.directly(node).await?.value("SELECT @@back_log").await?;
+                ensure!(value == "22", "{} has {value}", node.name);
             }
             Ok(())
         })
         .await?;
-        db.settled().await
+        db.settled().await?;
+        // A proxy would by now have cut the session, had the writes gone back to the node that has returned.
+        sleep(Duration::from_secs(8)).await;
+        Ok(())
+    };
+    let update = async {
+        tokio::select! {
+            outcome = restart => outcome,
+            failure = keep_a_session(db, &mut hosts) => failure,
+        }
     };
     let mut down = BTreeSet::new();
-    for pod in db.deleting(HIGHEST_FIRST, db.sparing(&["db-haproxy"], update)).await? {
+    for pod in db.deleting(&["db-pxc-2", "db-pxc-0", "db-pxc-1"], db.sparing(&["db-haproxy"], update)).await? {
         if is_ready(&pod) {
             down.remove(&pod.name_any());
         } else {
@@ -36,6 +68,7 @@ pub(super) async fn update(db: &Database<'_>) -> Result<()> {
         }
         ensure!(down.len() <= 1, "{down:?} were down together");
     }
+    ensure!(hosts == ["db-pxc-1", "db-pxc-0"], "the client's sessions were on {hosts:?}");
     Ok(())
 }
 
@@ -59,12 +92,12 @@ pub(super) async fn set_and_revert_an_impossible_affinity(db: &Database<'_>) -> 
 }
 
 /// The first node to get the option keeps its data and asks no donor, and the update goes no further.
-pub(super) async fn set_and_revert_a_misspelt_option(db: &Database<'_>) -> Result<()> {
+pub(super) async fn set_and_revert_a_bad_option(db: &Database<'_>) -> Result<()> {
     let sound = db.get().await?.data["spec"]["pxc"]["configuration"].take();
     let (uuid, node) = (db.uuid().await?, db.node(2));
     let mistake = async {
-        db.patch_spec(json!({"pxc": {"configuration": "[mysqld]\nmax_conections = 77\n"}})).await?;
-        db.reports("unknown variable 'max_conections").await?;
+        db.patch_spec(json!({"pxc": {"configuration": "[mysqld]\ninnodb_flush_method = careful\n"}})).await?;
+        db.reports("does not start its server").await?;
         db.reaches("error").await?;
         node.is_down().await?;
         node.exec(&["grep", &uuid, "/var/lib/mysql/grastate.dat"]).await.context("the node has lost its position")?;

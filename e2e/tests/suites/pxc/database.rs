@@ -137,10 +137,29 @@ impl<'a> Database<'a> {
             let proxies = served_by(self.namespace, WRITER).await?;
             ensure!(proxies.len() == 2, "the Service leads to {proxies:?}");
             self.is_one_component(&nodes).await?;
-            self.leads(WRITER, &names[..1]).await?;
+            self.leads(WRITER, &[self.status().await?["writer"].as_str().context("the status names no writer")?])
+                .await?;
             self.leads(READERS, &names).await
         })
         .await
+    }
+
+    /// Makes this node the writer, unless it is already.
+    pub(crate) async fn switch_over(&self, ordinal: usize) -> Result<()> {
+        let name = self.node(ordinal).name;
+        if self.status().await?["writer"] != name {
+            let request = format!("quorate.dev/switchover={name}");
+            self.namespace.kubectl(&["annotate", "pxc/db", &request]).await?;
+            eventually("the switchover", async || {
+                let object = self.get().await?;
+                let record = &object.data["status"]["switchover"];
+                let is_taken = !object.annotations().contains_key("quorate.dev/switchover");
+                ensure!(is_taken && record["phase"] == "Succeeded", "its record is {record}");
+                Ok(())
+            })
+            .await?;
+        }
+        self.leads(WRITER, &[&name]).await
     }
 
     async fn is_one_component(&self, nodes: &[Node<'_>]) -> Result<()> {

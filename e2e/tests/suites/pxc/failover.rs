@@ -22,7 +22,8 @@ pub(super) async fn kill_the_writer(db: &Database<'_>, client: &Client) -> Resul
         .await?;
         writer.is_down().await?;
         writer.release().await?;
-        db.settled().await
+        db.settled().await?;
+        db.leads(WRITER, &["db-pxc-2"]).await
     };
     db.sparing(&["db-pxc-1", "db-pxc-2", "db-haproxy"], failover).await
 }
@@ -49,7 +50,7 @@ pub(super) async fn restart_a_reader(db: &Database<'_>) -> Result<()> {
     Ok(())
 }
 
-/// The client's writes move away before the server stops, and back when it has returned.
+/// The client's writes move away before the server stops.
 pub(super) async fn delete_the_writer(db: &Database<'_>) -> Result<()> {
     db.node(0).delete().await
 }

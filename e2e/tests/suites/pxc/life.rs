@@ -1,6 +1,6 @@
 //! One cluster lives through every phase while a client writes to it. Starting one for each would take too long.
 //!
-//! Each phase finds three settled nodes and leaves three, so any of them can run alone: `PHASES=rotation,pause`.
+//! Each phase finds and leaves three settled nodes, with node 0 as the writer, so any of them can run alone: `PHASES=rotation,pause`.
 //!
 //! The test loads `operators/pxc/examples/cluster.yaml`, which has three MariaDB nodes with TLS behind two proxies, and
 //! no other test runs. It makes the Services NodePorts, because the test's own process is the client, and shortens
@@ -19,13 +19,15 @@
 //! - `accounts`: The five accounts exist, and accept their passwords but not an empty one. Only three may write. There
 //!   is no other login and no test database.
 //! - `writer-killed` (25 s): Node 0 is killed and kept down. Writes move to node 2, and port 3307 spreads reads over
-//!   nodes 1 and 2.
+//!   nodes 1 and 2. The writes stay there when node 0 returns.
 //! - `reader-restarted`: Open sessions on the writer survive the replacement of node 1.
 //! - `writer-deleted`: The writer's pod is deleted gracefully, and returns.
-//! - `update`: SmartUpdate applies new settings, including `require_secure_transport`, to one pod at a time, the writer
-//!   last.
-//! - `bad-option`: A misspelt option stops the update at one node, which keeps its position and asks for no donor. The
-//!   status quotes the server, and reverting the option repairs the cluster.
+//! - `options`: Dynamic options, including `require_secure_transport`, are set and reset with no restart, and a slow
+//!   query shows in the pod's log. Mistakes are refused before any pod stops.
+//! - `update`: With node 1 as the writer, SmartUpdate applies a static option to one pod at a time, the writer last. A
+//!   session that reconnects whenever it is cut is cut once.
+//! - `bad-option`: A bad value that only a start can judge stops the update at one node, which keeps its position and
+//!   asks for no donor. The status quotes the server, and reverting the option repairs the cluster.
 //! - `rotation`: `monitor`, `root`, `operator` and `xtrabackup` get passwords with quotes and backslashes. Every node
 //!   accepts the new ones and refuses the old ones, and no pod restarts.
 //! - `secret-deleted`: `db-secrets` is deleted, and is recreated with root's password.
@@ -101,8 +103,9 @@ const PHASES: &[(&str, Cost, Steps)] = &[
     ("writer-killed", Cost::Failover, |db, client| failover::kill_the_writer(db, client).boxed_local()),
     ("reader-restarted", Cost::Nothing, |db, _| failover::restart_a_reader(db).boxed_local()),
     ("writer-deleted", Cost::Nothing, |db, _| failover::delete_the_writer(db).boxed_local()),
+    ("options", Cost::Nothing, |db, _| changes::set_dynamic_options(db).boxed_local()),
     ("update", Cost::Nothing, |db, _| changes::update(db).boxed_local()),
-    ("bad-option", Cost::Nothing, |db, _| changes::set_and_revert_a_misspelt_option(db).boxed_local()),
+    ("bad-option", Cost::Nothing, |db, _| changes::set_and_revert_a_bad_option(db).boxed_local()),
     ("rotation", Cost::Nothing, |db, _| access::rotate_passwords(db).boxed_local()),
     ("secret-deleted", Cost::Nothing, |db, _| access::delete_the_users_secret(db).boxed_local()),
     ("bad-affinity", Cost::Nothing, |db, _| changes::set_and_revert_an_impossible_affinity(db).boxed_local()),
@@ -142,7 +145,8 @@ async fn a_client_writes_through_failures_changes_and_recoveries() -> Result<()>
 async fn play(name: &str, cost: Cost, steps: Steps, db: &Database<'_>, client: &Client) -> Result<()> {
     let phase = async {
         steps(db, client).await?;
-        db.settled().await
+        db.settled().await?;
+        db.switch_over(0).await
     };
     let seen = client.throughout(phase).await?;
     println!("{name}: {seen}");

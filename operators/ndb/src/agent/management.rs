@@ -8,6 +8,8 @@ use tokio::time::{Instant, sleep};
 use super::{files, name, network::Network, pod::Pod, waiter::Waiter};
 use crate::engine::{Member, is_management_started, management_nodes};
 
+/// A newer `config.ini` may be one that has just been reverted, so the kubelet gets this long to replace it.
+const NEWER_WAIT: Duration = Duration::from_secs(10);
 const PAUSE: Duration = Duration::from_millis(100);
 /// The probe's timeout is 20 s. By polling, one probe notices a start sooner than the next probe would.
 const PROBE_TIME: Duration = Duration::from_secs(10);
@@ -27,13 +29,13 @@ pub(super) async fn prepare(
 /// file of the pod that it replaces.
 async fn await_config(pod: &Pod) -> anyhow::Result<()> {
     let Some(wanted) = pod.config_version else { return Ok(()) };
-    let mut waiter = Waiter::default();
+    let (mut waiter, began) = (Waiter::default(), Instant::now());
     loop {
         let text = files::read(&pod.config.join("config.ini"))?.unwrap_or_default();
         let version = |line: &str| line.strip_prefix("ConfigGenerationNumber=")?.parse::<u64>().ok();
         match String::from_utf8_lossy(&text).lines().find_map(version) {
-            Some(mounted) if mounted >= wanted => return Ok(()),
-            Some(mounted) => waiter.pending(format!("config.ini is still at version {mounted}, not {wanted}")),
+            Some(mounted) if mounted == wanted || (mounted > wanted && began.elapsed() >= NEWER_WAIT) => return Ok(()),
+            Some(mounted) => waiter.pending(format!("config.ini is at version {mounted}, not {wanted}")),
             None => waiter.blocked("the cluster's ConfigMap has no config.ini with a version".to_owned())?,
         }
         sleep(PAUSE).await;

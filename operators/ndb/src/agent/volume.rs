@@ -1,4 +1,5 @@
-//! Tells the operator how full the data volume is, which neither NDB nor the API server knows.
+//! Tells the operator how full the data volume is, which neither NDB nor the API server knows, and copies the slow log
+//! to the container's output.
 //!
 //! This is a process of its own, because the agent replaces itself with the node's program.
 
@@ -29,6 +30,7 @@ pub(super) fn start_reporting() {
 }
 
 pub(super) async fn report(pod: &Pod) -> anyhow::Result<()> {
+    tokio::spawn(quorate_agent::log_file::relay());
     let listener = TcpListener::bind((pod.address, VOLUME_PORT)).await;
     serve(listener.with_context(|| format!("could not listen on port {VOLUME_PORT}"))?, &pod.data).await
 }

@@ -15,7 +15,7 @@ use k8s_openapi::{
     },
     apimachinery::pkg::util::intstr::IntOrString,
 };
-use quorate_accounts::User;
+use quorate_accounts::{User, exporter::Metrics};
 use quorate_backup_controller::crd::{Settings, native::settings_schema};
 use quorate_common::{
     Lenient, Stored,
@@ -28,7 +28,7 @@ pub(crate) use backups::{
     BackupSpec, NdbClusterBackup, NdbClusterRestore, RestoreSpec, backup_definition, restore_definition,
 };
 pub(crate) use definition::definition;
-pub(crate) use status::{Relocation, Status};
+pub(crate) use status::{Relocation, Status, Unshared};
 
 use crate::engine::{LAST_DATA_ID, NodeType};
 
@@ -89,6 +89,8 @@ pub(crate) struct Spec {
     pub backup: Option<Box<Lenient<Settings>>>,
     /// The accounts and databases of applications. Each account gets a connection Secret. Editing it restarts no pod.
     pub users: Option<Lenient<Vec<User>>>,
+    /// Prometheus metrics of the SQL servers.
+    pub metrics: Option<Metrics>,
 }
 
 // The variants have Kubernetes' own names, which go into the pod templates as they are.

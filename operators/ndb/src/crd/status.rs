@@ -38,6 +38,11 @@ pub(crate) struct Status {
     /// The accounts of `spec.users`.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub users: Vec<UserStatus>,
+    /// What has become of the edits of `myCnf`.
+    pub options: Option<quorate_options::Record>,
+    /// Up to 20 views, routines and triggers that some servers have and others lack.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub unshared: Vec<Unshared>,
     /// The state of its backups and restores.
     #[serde(default, skip_serializing_if = "ClusterStatus::is_empty")]
     pub backup: ClusterStatus,
@@ -59,6 +64,18 @@ pub(crate) struct Relocation {
     pub pod_uid: String,
     /// The Kubernetes nodes that ran the data nodes at the time.
     pub away_from: Vec<String>,
+}
+
+/// An object that is not on every server.
+#[derive(Clone, Debug, PartialEq, Deserialize, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct Unshared {
+    /// `view`, `procedure`, `function` or `trigger`.
+    pub kind: String,
+    /// Its database and its name.
+    pub name: String,
+    /// The pods that lack it.
+    pub missing_on: Vec<String>,
 }
 
 impl Status {

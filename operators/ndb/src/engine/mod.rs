@@ -7,10 +7,11 @@ mod network;
 mod sql;
 mod start;
 
-use std::{io, net::IpAddr};
+use std::{collections::BTreeMap, io, net::IpAddr};
 
 use async_trait::async_trait;
 use quorate_accounts::{Refusals, Wanted};
+use quorate_options::{Request, Verdict};
 use serde::{Deserialize, Serialize};
 
 #[cfg(test)]
@@ -36,6 +37,15 @@ pub struct Usage {
     pub used: u64,
     /// The bytes that can be used in all.
     pub total: u64,
+}
+
+/// How full the data nodes are, by node id.
+#[derive(Default)]
+pub struct Spaces {
+    /// Each node's `DataMemory`.
+    pub memory: BTreeMap<NodeId, Usage>,
+    /// The fullest part of each node's redo log.
+    pub redo_log: BTreeMap<NodeId, Usage>,
 }
 
 /// The requests that the operator sends to a pod. The caller sets each deadline, and may cancel any call. `login` is
@@ -73,8 +83,8 @@ pub trait Engines: Send + Sync {
     /// Returns the nodes that the data nodes hear from. It needs no management node.
     async fn connected_nodes(&self, server: &Server, login: &Password) -> Result<Vec<NodeId>, SqlError>;
 
-    /// Returns the `DataMemory` of each data node that runs.
-    async fn data_memory(&self, server: &Server, login: &Password) -> Result<Vec<(NodeId, Usage)>, SqlError>;
+    /// Returns how full each data node that runs is.
+    async fn spaces(&self, server: &Server, login: &Password) -> Result<Spaces, SqlError>;
 
     /// Asks the agent of a data node or a server about its volume. An earlier release's agent refuses the connection.
     async fn volume(&self, agent: IpAddr) -> io::Result<Usage>;
@@ -85,4 +95,7 @@ pub trait Engines: Send + Sync {
 
     /// Gives a server the accounts and databases of `spec.users`. Doing so twice does no harm.
     async fn set_users(&self, server: &Server, login: &Password, wanted: &Wanted) -> Result<Refusals, String>;
+
+    /// Has a server check and apply changed options.
+    async fn set_options(&self, server: &Server, login: &Password, request: &Request) -> Result<Verdict, SqlError>;
 }

@@ -7,9 +7,10 @@ use std::{
 
 use async_trait::async_trait;
 use quorate_accounts::{Refusals, Wanted};
+use quorate_options::{Request, Verdict};
 use tokio::{io::AsyncReadExt, net::TcpStream};
 
-use super::{Accounts, Engines, LocalObject, Password, Reorganised, Server, SqlError, Table, Usage};
+use super::{Accounts, Engines, LocalObject, Password, Reorganised, Server, Spaces, SqlError, Table, Usage};
 use crate::{
     layout::{MANAGEMENT_PORT, VOLUME_PORT},
     management::{self, Client, Node, NodeId},
@@ -81,9 +82,9 @@ impl Engines for Network {
         closing(session.connected_nodes().await, session).await
     }
 
-    async fn data_memory(&self, server: &Server, login: &Password) -> Result<Vec<(NodeId, Usage)>, SqlError> {
+    async fn spaces(&self, server: &Server, login: &Password) -> Result<Spaces, SqlError> {
         let mut session = log_in(server, OPERATOR, login).await?;
-        closing(session.data_memory().await, session).await
+        closing(session.spaces().await, session).await
     }
 
     async fn volume(&self, agent: IpAddr) -> io::Result<Usage> {
@@ -106,6 +107,11 @@ impl Engines for Network {
     async fn set_users(&self, server: &Server, login: &Password, wanted: &Wanted) -> Result<Refusals, String> {
         let mut session = log_in(server, OPERATOR, login).await.map_err(|error| error.to_string())?;
         closing(session.set_users(wanted).await, session).await
+    }
+
+    async fn set_options(&self, server: &Server, login: &Password, request: &Request) -> Result<Verdict, SqlError> {
+        let mut session = log_in(server, OPERATOR, login).await?;
+        closing(session.set_options(request).await, session).await
     }
 }
 

@@ -4,7 +4,7 @@ mod config_ini;
 #[cfg(test)]
 mod tests;
 
-use quorate_mysql::option_file::{OptionFile, Statement};
+use quorate_mysql::option_file::OptionFile;
 
 pub(crate) use config_ini::{config_ini, trial_defaults};
 
@@ -15,11 +15,4 @@ pub(crate) fn my_cnf(snapshot: &Snapshot) -> Option<String> {
     let file = OptionFile::read(snapshot.spec.servers().my_cnf.as_deref().filter(|text| !text.is_empty())?);
     let end = if file.text().ends_with('\n') { "" } else { "\n" };
     Some(format!("# ConfigVersion={}\n{}{end}", snapshot.my_cnf_version, file.text()))
-}
-
-/// Returns the options in the text, without comments, spacing or headers, which cannot affect the server. Their order
-/// is kept, because the last value of an option wins.
-pub(crate) fn options(my_cnf: &str) -> Vec<Statement> {
-    let file = OptionFile::read(my_cnf);
-    file.statements().iter().filter(|statement| !matches!(statement, Statement::Section(_))).cloned().collect()
 }

@@ -1,4 +1,3 @@
-use quorate_mysql::option_file::Statement;
 use rstest::rstest;
 
 use super::*;
@@ -94,30 +93,6 @@ fn my_cnf_has_one_header(#[case] text: &str, #[case] expected: &str) {
 #[rstest]
 fn no_options_make_no_file(#[values("", "mysqlNode: {myCnf: ''}")] spec: &str) {
     assert_eq!(my_cnf(&snapshot(spec)), None);
-}
-
-#[rstest]
-#[case::header_and_comments("# ConfigVersion=2\n[mysqld]\n; it's old\n\na=1 # why\n", &["a=1"])]
-#[case::spacing("  a \t= x y \r\nbare\r\n", &["a=x y", "bare"])]
-#[case::order("b=1\na=1\nb=2", &["b=1", "a=1", "b=2"])]
-#[case::hash_in_quotes("a='x#y' # z\nb=\"it's # so\"", &["a='x#y'", "b=\"it's # so\""])]
-#[case::escaped_quote(r"a='x\'#y'#z", &[r"a='x\'#y'"])]
-#[case::escaped_backslash(r"a='x\\'#y", &[r"a='x\\'"])]
-#[case::semicolon_in_a_value("a=x;y = z", &["a=x;y = z"])]
-fn options_are_what_the_server_would_read(#[case] text: &str, #[case] expected: &[&str]) {
-    let written = |statement| match statement {
-        Statement::Option { name, value } => [Some(name), value].into_iter().flatten().collect::<Vec<_>>().join("="),
-        other => panic!("{other:?}"),
-    };
-    assert_eq!(options(text).into_iter().map(written).collect::<Vec<_>>(), expected);
-}
-
-#[test]
-fn the_written_file_has_the_options_of_the_spec_so_another_edit_restarts_no_server() {
-    let text = "# small\nskip-name-resolve\nmax-connections = 9";
-    let file = my_cnf(&snapshot(&format!("mysqlNode: {{myCnf: {text:?}}}"))).unwrap();
-    assert_eq!(options(&file).len(), 2);
-    assert_eq!(options(&file), options(text));
 }
 
 #[test]

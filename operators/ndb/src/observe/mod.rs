@@ -28,7 +28,7 @@ pub(crate) use pod::{Pod, Program};
 
 use crate::{
     backups::NdbClusters,
-    crd::{Ndb, NdbCluster, Spec},
+    crd::{Ndb, NdbCluster, Spec, Unshared},
     engine::{NodeType, Server, data_id},
     keys,
     management::NodeState,
@@ -80,6 +80,10 @@ pub(crate) struct Observed {
     pub secrets_of_others: Vec<String>,
     pub polled: PollResult,
     pub survey: Survey,
+    /// The views, routines and triggers that only some servers have, if all have answered.
+    pub unshared: Option<Vec<Unshared>>,
+    /// What the servers have made of an edit of `myCnf`.
+    pub options: Option<quorate_options::Answer>,
     /// How long the StatefulSets and their pods have been unchanged.
     pub unchanged_for: Duration,
     pub task: Option<Task>,

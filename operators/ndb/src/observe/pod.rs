@@ -60,6 +60,8 @@ pub(crate) struct Pod {
     pub info: PodInfo<u8>,
     pub node_type: NodeType,
     pub key_id: Option<String>,
+    /// The version of `config.ini` that it was made for.
+    pub config_version: Option<u32>,
     /// Whether its node has started under an agent that records the layout of its files.
     pub has_recorded_layout: bool,
     /// Its node id, or the first of a server's. An outdated server may have other ids than the spec would give it.
@@ -109,6 +111,7 @@ impl Pod {
         let has_started = main.is_some_and(|main| main.started == Some(true));
         let read = Self {
             node_type,
+            config_version: pod.annotations().get(keys::CONFIG_VERSION).and_then(|it| it.parse().ok()),
             key_id: pod.annotations().get(keys::KEY_ID).cloned(),
             id,
             is_ephemeral: volume(&data_volume(node_type)).is_some_and(|volume| volume.empty_dir.is_some()),

@@ -86,6 +86,8 @@ pub(crate) enum Wait {
     Adding,
     #[error("spreading the tables over the new data nodes")]
     Spreading,
+    #[error("waiting for the servers to check myCnf")]
+    Options,
     #[error("setting the accounts")]
     Accounts,
     #[error("waiting for what the spec refers to")]

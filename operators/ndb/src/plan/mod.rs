@@ -7,6 +7,7 @@ mod children;
 mod findings;
 mod generated;
 mod inputs;
+mod options;
 mod placement;
 mod replacement;
 mod restart;
@@ -27,6 +28,7 @@ use quorate_common::{
     workload,
 };
 use quorate_core::Password;
+use quorate_options::Hold;
 
 pub(crate) use backups::situation as backup_situation;
 pub(crate) use children::companions;
@@ -47,7 +49,7 @@ use crate::{
     reconciler::Clusters,
     resources::Cluster,
     secrets,
-    snapshot::Snapshot,
+    snapshot::{Edit, Snapshot},
     status,
     tasks::{Goal, Job, Task, TaskState},
     validate,
@@ -67,6 +69,7 @@ pub(crate) struct Intent {
     pub replacement: Option<Replacement>,
     pub relocation: Option<Relocation>,
     pub backup: Record,
+    pub options: Option<quorate_options::Record>,
 }
 
 #[derive(Default)]
@@ -77,6 +80,8 @@ pub(crate) struct Progress {
     pub wait: Option<Wait>,
     /// What a background task should be doing.
     pub goal: Option<Goal>,
+    /// What the servers are to be asked about their options.
+    pub options: Option<quorate_options::Request>,
 }
 
 /// Starts `job` if no task is running. Once the job has reached its goal, returns the tables that it skipped.
@@ -114,6 +119,7 @@ pub(crate) fn plan(ndb: &Ndb, settings: &Settings, observed: &Observed) -> Plan 
         snapshot: observed.snapshot().cloned(),
         replacement: observed.replacement.clone(),
         relocation: stored.and_then(|it| it.relocation.clone()),
+        options: stored.and_then(|it| it.options.clone()),
     };
     // What only NDB has found may pass by itself, or leaves the pod working.
     let by_ndb = [Reason::NotAnswering, Reason::MemoryNearlyFull, Reason::VolumeNearlyFull];
@@ -223,14 +229,30 @@ impl Planner<'_> {
             Err(errors) => self.sync(stored.clone(), errors),
         };
 
-        let next = self.wanted().and_then(|wanted| {
-            let key_id = key_id(stored, &wanted, operator)?;
-            Ok(stored.next(&self.names, self.generation(), wanted.spec, key_id, self.settings))
-        });
-        let mut next = match next {
-            Ok(next) => next,
+        let wanted = self.wanted().and_then(|wanted| Ok((key_id(stored, &wanted, operator)?, wanted.spec)));
+        let (key_id, spec) = match wanted {
+            Ok(wanted) => wanted,
             Err(errors) => return with_errors(plan, errors),
         };
+        let (generation, record) = (self.generation(), self.intent.options.clone());
+        let options::Judgement { decision, record, my_cnf_version } =
+            options::judge(record, (stored, plan.progress.wait.is_none()), (&spec, generation), self.observed);
+        match decision.hold {
+            Some(Hold::Asking) => drop(plan.progress.wait.get_or_insert(Wait::Options)),
+            Some(Hold::Refused(why)) => plan = with_errors(plan, vec![FieldError::new("spec.mysqlNode.myCnf", why)]),
+            None => {
+                let mut pods = self.observed.pods().filter(|pod| pod.config_version == Some(stored.config_version));
+                let is_config_in_use = pods.any(|pod| pod.has_started);
+                let edit = Edit { generation, spec, key_id, my_cnf_version, is_config_in_use };
+                plan = self.move_on(plan, stored, stored.next(&self.names, edit, self.settings));
+            }
+        }
+        (plan.intent.options, plan.progress.options) = (record, decision.request);
+        plan
+    }
+
+    /// Returns the plan for the `next` snapshot if its turn has come, and otherwise `plan`, which is for the stored one.
+    fn move_on(&self, mut plan: Plan, stored: &Snapshot, mut next: Snapshot) -> Plan {
         let is_stuck = !plan.problems.is_empty() || self.ndb.status.as_ref().is_ok_and(status::shows_error);
         let is_first_start = self.is_starting_for_the_first_time();
         for node_type in NodeType::ALL.into_iter().filter(|_| is_stuck) {

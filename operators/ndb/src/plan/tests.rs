@@ -39,6 +39,7 @@ fn pod(node_type: NodeType, ordinal: u8) -> Pod {
             ..PodInfo::default()
         },
         node_type,
+        config_version: None,
         key_id: None,
         has_recorded_layout: true,
         id: match node_type {

@@ -1,5 +1,6 @@
 //! Polls NDB's management nodes and servers in the background.
 
+mod definitions;
 mod survey;
 
 use std::{collections::BTreeMap, net::IpAddr, sync::Arc, time::Duration};
@@ -114,11 +115,16 @@ impl PartialEq for Memory {
 pub(crate) struct Polls {
     nodes: Pollers<Questions>,
     surveys: Pollers<survey::Questions>,
+    definitions: Pollers<definitions::Questions>,
 }
 
 impl Polls {
     pub(crate) fn new(engines: Arc<dyn Engines>, waker: Waker) -> Self {
-        Self { nodes: Pollers::new(engines.clone(), waker.clone()), surveys: Pollers::new(engines, waker) }
+        Self {
+            nodes: Pollers::new(engines.clone(), waker.clone()),
+            surveys: Pollers::new(engines.clone(), waker.clone()),
+            definitions: Pollers::new(engines, waker),
+        }
     }
 
     /// Adds the latest answers of these pods to `observed`, and returns whether there are any. If there are none yet,
@@ -128,6 +134,7 @@ impl Polls {
         let Some(polled) = self.nodes.latest(resource, &questions) else { return false };
         (observed.polled, observed.unchanged_for) = (polled, self.nodes.unchanged_for(resource, &questions));
         observed.survey = self.surveys.latest(resource, &survey::Questions::about(observed)).unwrap_or_default();
+        observed.unshared = self.definitions.latest(resource, &definitions::Questions::about(observed)).flatten();
         true
     }
 
@@ -140,6 +147,7 @@ impl Polls {
             questions.ready.clear();
         }
         observed.polled = self.nodes.confirm(resource, &questions, earlier).await;
+        observed.unshared.clone_from(&cached.unshared);
         if survey::Questions::about(observed) == survey::Questions::about(cached) {
             observed.survey = cached.survey.clone();
         }
@@ -148,6 +156,7 @@ impl Polls {
     pub(crate) fn forget(&self, resource: &Key) {
         self.nodes.forget(resource);
         self.surveys.forget(resource);
+        self.definitions.forget(resource);
     }
 }
 

@@ -10,7 +10,7 @@ use tokio::time::timeout;
 
 use super::{BUSY_INTERVAL, DEADLINE, STALL, Views};
 use crate::{
-    engine::{Engines, Server, Usage},
+    engine::{Engines, Server, Spaces, Usage},
     management::NodeId,
     observe::Observed,
 };
@@ -47,6 +47,21 @@ pub(crate) struct Survey {
     pub memory: BTreeMap<NodeId, Fill>,
     /// The data volume of each pod whose agent answered, by the pod's UID.
     pub volumes: BTreeMap<String, Fill>,
+    pub figures: Figures,
+}
+
+/// The exact usage, for the metrics. All values compare equal, so that a change starts no pass.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Figures {
+    pub memory: BTreeMap<NodeId, Usage>,
+    pub redo_log: BTreeMap<NodeId, Usage>,
+    pub volumes: BTreeMap<String, Usage>,
+}
+
+impl PartialEq for Figures {
+    fn eq(&self, _: &Self) -> bool {
+        true
+    }
 }
 
 #[derive(Clone, PartialEq)]
@@ -71,12 +86,14 @@ impl Questions {
         }
     }
 
-    async fn ask_a_server(&self, engines: &dyn Engines) -> Option<(Option<NodeId>, BTreeMap<NodeId, Fill>)> {
+    /// Returns the arbitrator, and the figures that a server knows.
+    async fn ask_a_server(&self, engines: &dyn Engines) -> Option<(Option<NodeId>, Figures)> {
         let login = self.login.as_ref()?;
         for server in &self.servers {
             if let Ok(Ok(arbitrator)) = timeout(DEADLINE, engines.arbitrator(server, login)).await {
-                let memory = timeout(DEADLINE, engines.data_memory(server, login)).await.ok().and_then(Result::ok);
-                return Some((arbitrator, memory.into_iter().flatten().map(|(id, it)| (id, it.into())).collect()));
+                let spaces = timeout(DEADLINE, engines.spaces(server, login)).await.ok().and_then(Result::ok);
+                let Spaces { memory, redo_log } = spaces.unwrap_or_default();
+                return Some((arbitrator, Figures { memory, redo_log, ..Figures::default() }));
             }
         }
         None
@@ -98,11 +115,14 @@ impl quorate_common::Questions for Questions {
 
     async fn ask(&self, engines: &Self::Engines) -> Survey {
         let volumes = self.agents.iter().map(|(uid, address)| async move {
-            Some((uid.clone(), timeout(DEADLINE, engines.volume(*address)).await.ok()?.ok()?.into()))
+            Some((uid.clone(), timeout(DEADLINE, engines.volume(*address)).await.ok()?.ok()?))
         });
         let (volumes, answer) = futures::join!(join_all(volumes), self.ask_a_server(engines));
-        let (arbitrator, memory) = answer.unzip();
-        Survey { arbitrator, memory: memory.unwrap_or_default(), volumes: volumes.into_iter().flatten().collect() }
+        let (arbitrator, figures) = answer.unzip();
+        let figures = Figures { volumes: volumes.into_iter().flatten().collect(), ..figures.unwrap_or_default() };
+        let memory = figures.memory.iter().map(|(id, usage)| (*id, Fill::from(*usage))).collect();
+        let volumes = figures.volumes.iter().map(|(uid, usage)| (uid.clone(), Fill::from(*usage))).collect();
+        Survey { arbitrator, memory, volumes, figures }
     }
 }
 

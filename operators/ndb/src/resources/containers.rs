@@ -15,7 +15,7 @@ use quorate_mysql::option_file::OptionFile;
 use super::{
     Cluster,
     config_map::{CONFIG_INI, MY_CNF},
-    given, port, security, sizes,
+    port, security, sizes,
 };
 use crate::{
     engine::{NodeType, OPERATOR_ID},
@@ -200,12 +200,7 @@ impl Containers<'_> {
     /// adds nothing to the pod's total and satisfies a ResourceQuota. `claims` is dropped, because the pod has no
     /// ResourceClaims to refer to.
     fn resources(&self) -> ResourceRequirements {
-        let custom = self.cluster.snapshot.spec.pod_spec(self.node_type);
-        let ResourceRequirements { requests, limits, .. } =
-            custom.and_then(|custom| custom.resources.clone()).unwrap_or_default();
-        let own =
-            ResourceRequirements { requests: requests.and_then(given), limits: limits.and_then(given), claims: None };
-        sizes::with_request(own, &self.cluster.snapshot.spec, self.node_type)
+        sizes::requirements(&self.cluster.snapshot.spec, self.node_type)
     }
 }
 

@@ -37,7 +37,7 @@ pub(crate) use jobs::jobs;
 pub(crate) use network_policy::network_policy;
 pub(crate) use pod::pod_template;
 pub(crate) use services::services;
-pub(crate) use sizes::least_data_volume;
+pub(crate) use sizes::{least_data_volume, requirements};
 pub(crate) use stateful_set::stateful_set;
 pub(crate) use volumes::{DataVolume, script_file};
 

@@ -2,6 +2,7 @@
 
 use k8s_openapi::api::core::v1::{PodSpec, PodTemplateSpec};
 use kube::api::ObjectMeta;
+use quorate_accounts::exporter::{self, Metrics};
 use quorate_common::hosting::pull_secrets;
 
 use super::{Cluster, Pairs, containers::Containers, given, pairs, scheduling, security, volumes};
@@ -20,9 +21,11 @@ pub(crate) fn pod_template(cluster: &Cluster, node_type: NodeType) -> PodTemplat
     }
     let storage = volumes::storage(cluster, node_type);
     let containers = Containers { cluster, node_type, mounts: &storage.mounts };
+    let metrics = Metrics::wanted(snapshot.spec.metrics.as_ref()).filter(|_| node_type == NodeType::Server);
+    let exporter = metrics.map(|metrics| metrics.container(&cluster.names.resource, exporter::IMAGE, true));
     let spec = PodSpec {
         init_containers: Some(containers.init()),
-        containers: [containers.main()].into_iter().chain(custom.sidecars).collect(),
+        containers: [containers.main()].into_iter().chain(exporter).chain(custom.sidecars).collect(),
         priority_class_name: custom.priority_class_name.and_then(given),
         volumes: Some(storage.volumes),
         affinity: Some(scheduling::affinity(cluster, node_type, custom.affinity)),

@@ -3,7 +3,7 @@
 //! The kubelet first evicts the pods that use more than they request, so each estimate is above the measured use.
 
 use k8s_openapi::{api::core::v1::ResourceRequirements, apimachinery::pkg::api::resource::Quantity};
-use quorate_common::quantity;
+use quorate_common::{parts::given, quantity};
 use quorate_mysql::option_file::OptionFile;
 
 use crate::{
@@ -44,13 +44,13 @@ const SUMMED: [(&str, u64); 10] = [
     ("MaxNoOfConcurrentOperations", 32768),
 ];
 
-/// Adds the estimated memory request, unless the user has set a memory request or limit. If only a limit is set,
-/// Kubernetes uses it as the request too.
-pub(super) fn with_request(
-    mut resources: ResourceRequirements,
-    spec: &Spec,
-    node_type: NodeType,
-) -> ResourceRequirements {
+/// Returns the requests and limits of a pod's containers. The memory request is estimated, unless the user has set a
+/// memory request or limit. If only a limit is set, Kubernetes uses it as the request too.
+pub(crate) fn requirements(spec: &Spec, node_type: NodeType) -> ResourceRequirements {
+    let ResourceRequirements { requests, limits, .. } =
+        spec.pod_spec(node_type).and_then(|pod| pod.resources.clone()).unwrap_or_default();
+    let mut resources =
+        ResourceRequirements { requests: requests.and_then(given), limits: limits.and_then(given), claims: None };
     if resources.limits.as_ref().is_some_and(|limits| limits.contains_key(MEMORY)) {
         return resources;
     }

@@ -5,6 +5,8 @@
 
 mod next;
 
+pub(crate) use next::Edit;
+
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
@@ -35,7 +37,9 @@ pub(crate) struct Snapshot {
     /// An id that changes with the encryption password but does not reveal it.
     pub key_id: String,
     pub config_version: u32,
-    /// This is 0 while there is no `myCnf`.
+    /// What is needed to take back the last change of `config.ini`.
+    pub undo: Option<Undo>,
+    /// This is 0 while there is no `myCnf`. Otherwise it changes with each edit that needs a restart.
     pub my_cnf_version: u32,
     /// The ordinal of the first data node that `config.ini` lists as having no group.
     pub ungrouped_from: Option<u8>,
@@ -48,6 +52,17 @@ pub(crate) struct Snapshot {
 pub(crate) struct Addition {
     /// How many data pods run. This rises to the spec's count once all existing nodes know about the new ones.
     pub replicas: u8,
+}
+
+/// What the pods had before the last change of `config.ini`.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub(crate) struct Undo {
+    config_version: u32,
+    /// A digest of that `config.ini`, without its version.
+    config_id: String,
+    agent_images: BTreeMap<NodeType, String>,
+    template_ids: BTreeMap<NodeType, String>,
 }
 
 /// The operator's settings that affect pods.

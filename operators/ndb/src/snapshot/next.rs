@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use quorate_core::text::digest;
 use serde_json::json;
 
-use super::{Addition, Snapshot};
+use super::{Addition, Snapshot, Undo};
 use crate::{
     Settings,
     crd::{Spec, limits::SPARE_SERVERS},
@@ -34,10 +34,22 @@ impl Spec {
     }
 }
 
+/// A spec that is to be applied, with what else decides the next snapshot.
+pub(crate) struct Edit {
+    pub generation: i64,
+    /// It must be as for [`Snapshot::first`].
+    pub spec: Spec,
+    pub key_id: String,
+    pub my_cnf_version: u32,
+    /// Whether any node has started with the current `config.ini`.
+    pub is_config_in_use: bool,
+}
+
 impl Snapshot {
     /// Creates a cluster's first snapshot. `spec` must be valid and tidied, and list every key of its init scripts.
     pub(crate) fn first(generation: i64, mut spec: Spec, key_id: String, settings: &Settings) -> Self {
         choose_slots(&mut spec, 0);
+        choose_exporter(&mut spec, settings);
         Self {
             generation,
             platform: settings.platform(),
@@ -46,6 +58,7 @@ impl Snapshot {
             template_ids: BTreeMap::new(),
             key_id,
             config_version: 1,
+            undo: None,
             my_cnf_version: spec.servers().my_cnf.is_some().into(),
             ungrouped_from: None,
             addition: None,
@@ -53,24 +66,18 @@ impl Snapshot {
         }
     }
 
-    /// Creates the snapshot that follows this one, changing as few objects as possible. `spec` must be as for
-    /// [`Self::first`].
-    pub(crate) fn next(
-        &self,
-        names: &Names,
-        generation: i64,
-        mut spec: Spec,
-        key_id: String,
-        settings: &Settings,
-    ) -> Self {
+    /// Creates the snapshot that follows this one, changing as few objects as possible.
+    pub(crate) fn next(&self, names: &Names, edit: Edit, settings: &Settings) -> Self {
+        let Edit { generation, mut spec, key_id, my_cnf_version, is_config_in_use } = edit;
         choose_slots(&mut spec, self.server_slots().into());
-        let mut next = Self { generation, spec, key_id, platform: settings.platform(), ..self.clone() };
+        choose_exporter(&mut spec, settings);
+        let mut next = Self { generation, spec, key_id, my_cnf_version, platform: settings.platform(), ..self.clone() };
         if next == *self {
             return next;
         }
 
-        if files::config_ini(names, &next) != files::config_ini(names, self) {
-            next.config_version = self.config_version.saturating_add(1);
+        let is_config_edited = next.config_id(names) != self.config_id(names);
+        if is_config_edited {
             next.ungrouped_from = self.addition.and(self.ungrouped_from);
         }
         let before = self.spec.count(NodeType::Data);
@@ -78,13 +85,31 @@ impl Snapshot {
             next.ungrouped_from.get_or_insert(before);
             next.addition.get_or_insert(Addition { replicas: before });
         }
-
-        let options = |snapshot: &Self| snapshot.spec.servers().my_cnf.as_deref().map(files::options);
-        next.my_cnf_version = match (options(self), options(&next)) {
-            (_, None) => 0,
-            (before, after) => self.my_cnf_version.saturating_add((before != after).into()),
-        };
+        if is_config_edited {
+            next.choose_config_version(names, self, is_config_in_use);
+        }
         next.renew_agents(names, settings)
+    }
+
+    fn config_id(&self, names: &Names) -> String {
+        digest(files::config_ini(names, &Self { config_version: 0, ..self.clone() }).as_bytes(), 16)
+    }
+
+    /// Takes a new version, unless the edit reverts one that no node has used. The old version then restarts no pod.
+    fn choose_config_version(&mut self, names: &Names, before: &Self, is_in_use: bool) {
+        let Self { config_version, agent_images, template_ids, .. } = before.clone();
+        let current = Undo { config_version, config_id: before.config_id(names), agent_images, template_ids };
+        let highest = before.undo.iter().map(|undo| undo.config_version).fold(config_version, u32::max);
+        self.config_version = highest.saturating_add(1);
+        self.undo = Some(match before.undo.clone().filter(|_| !is_in_use) {
+            Some(undo) if undo.config_id == self.config_id(names) => {
+                (self.config_version, self.agent_images, self.template_ids) =
+                    (undo.config_version, undo.agent_images, undo.template_ids);
+                current
+            }
+            Some(undo) => undo,
+            None => current,
+        });
     }
 
     /// Switches to the operator's current agent image for the node types whose pods restart anyway, because the spec
@@ -99,6 +124,12 @@ impl Snapshot {
             }
         }
         self
+    }
+}
+
+fn choose_exporter(spec: &mut Spec, settings: &Settings) {
+    if let Some(metrics) = spec.metrics.as_mut().filter(|metrics| metrics.enabled) {
+        metrics.image = Some(metrics.image_or(&settings.exporter_image).to_owned());
     }
 }
 
@@ -124,7 +155,12 @@ mod tests {
     }
 
     fn edit(snapshot: &Snapshot, patch: &str, settings: &Settings) -> Snapshot {
-        snapshot.next(&names(), snapshot.generation + 1, spec(patch), snapshot.key_id.clone(), settings)
+        snapshot.next(&names(), Edit { is_config_in_use: true, ..unused(snapshot, patch) }, settings)
+    }
+
+    fn unused(snapshot: &Snapshot, patch: &str) -> Edit {
+        let Snapshot { generation, key_id, my_cnf_version, .. } = snapshot.clone();
+        Edit { generation: generation + 1, spec: spec(patch), key_id, my_cnf_version, is_config_in_use: false }
     }
 
     /// Returns the snapshot that results from applying each spec in turn. Each is a patch to the same base spec.
@@ -148,15 +184,15 @@ mod tests {
         assert_eq!(after(patches).config_version, expected);
     }
 
-    #[rstest]
-    #[case::none(&[""], 0)]
-    #[case::another_edit(&["mysqlNode: {myCnf: a=1}", "image: other, mysqlNode: {myCnf: a=1}"], 1)]
-    #[case::a_comment(&["mysqlNode: {myCnf: a=1}", "mysqlNode: {myCnf: \"# why\\n[mysqld]\\na=1\"}"], 1)]
-    #[case::an_option(&["mysqlNode: {myCnf: a=1}", "mysqlNode: {myCnf: a=2}"], 2)]
-    #[case::added(&["", "mysqlNode: {myCnf: a=1}"], 1)]
-    #[case::removed(&["mysqlNode: {myCnf: a=1}", ""], 0)]
-    fn the_version_of_my_cnf_follows_its_options(#[case] patches: &[&str], #[case] expected: u32) {
-        assert_eq!(after(patches).my_cnf_version, expected);
+    #[test]
+    fn reverting_edits_that_no_node_has_used_brings_the_old_version_back() {
+        let (mut snapshot, settings) = (after(&[""]), Settings::default());
+        for (patch, version) in [("freeAPISlots: 3", 2), ("freeAPISlots: 4", 3), ("", 1)] {
+            snapshot = snapshot.next(&names(), unused(&snapshot, patch), &settings);
+            assert_eq!(snapshot.config_version, version);
+        }
+        assert_eq!(snapshot.template_ids, after(&[""]).template_ids);
+        assert_eq!(edit(&snapshot, "freeAPISlots: 4", &settings).config_version, 4);
     }
 
     #[rstest]

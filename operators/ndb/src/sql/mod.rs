@@ -14,6 +14,7 @@ use quorate_mysql::{
     connection::{self, Address, Connection, Row, Tls, error_code, error_text, text},
     quote::SqlMode,
 };
+use quorate_options::{Request, Verdict};
 
 pub(crate) use accounts::{local_accounts, stored_accounts};
 pub(crate) use catalog::Catalog;
@@ -81,6 +82,10 @@ impl Session {
 
     pub(crate) async fn close(self) {
         self.0.close().await;
+    }
+
+    pub(crate) async fn set_options(&mut self, request: &Request) -> Result<Verdict, SqlError> {
+        quorate_options::sql::apply(&mut self.0, request).await.map_err(|error| failure("check its options", error))
     }
 
     /// Runs a query. `action` completes the error message "the server refused to …".

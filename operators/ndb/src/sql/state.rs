@@ -1,5 +1,7 @@
 //! Reads what a server is doing, and what it knows about the other nodes.
 
+use std::collections::BTreeMap;
+
 use super::{
     OPERATOR, Session,
     statements::READER,
@@ -7,7 +9,7 @@ use super::{
     tcp, text,
 };
 use crate::{
-    engine::{Password, Server, SqlError, Usage},
+    engine::{Password, Server, Spaces, SqlError, Usage},
     management::NodeId,
 };
 
@@ -44,12 +46,17 @@ impl Session {
         Ok(rows.first().and_then(|row| text(row, 0)?.parse().ok()))
     }
 
-    pub(crate) async fn data_memory(&mut self) -> Result<Vec<(NodeId, Usage)>, SqlError> {
+    pub(crate) async fn spaces(&mut self) -> Result<Spaces, SqlError> {
+        let memory = "SELECT memory_type, node_id, used, total FROM ndbinfo.memoryusage";
+        let logs = "SELECT log_type, node_id, used, total FROM ndbinfo.logspaces ORDER BY used";
+        Ok(Spaces { memory: self.usages(memory, "Data memory").await?, redo_log: self.usages(logs, "REDO").await? })
+    }
+
+    /// Returns each node's last row of this type.
+    async fn usages(&mut self, query: &str, type_: &str) -> Result<BTreeMap<NodeId, Usage>, SqlError> {
         // The type is compared here, because the server may refuse to mix the view's collation with the session's.
-        let query = "SELECT memory_type, node_id, used, total FROM ndbinfo.memoryusage";
-        let rows = self.rows("report its memory usage", query).await?;
-        let of_rows = rows.iter().filter(|row| text(row, 0).as_deref() == Some("Data memory"));
-        let usages = of_rows.filter_map(|row| {
+        let rows = self.rows("report the data nodes' usage", query).await?;
+        let usages = rows.iter().filter(|row| text(row, 0).as_deref() == Some(type_)).filter_map(|row| {
             let (used, total) = (text(row, 2)?.parse().ok()?, text(row, 3)?.parse().ok()?);
             Some((text(row, 1)?.parse().ok()?, Usage { used, total }))
         });

@@ -114,7 +114,8 @@ pub(crate) fn report(ndb: &Ndb, previous: &Status, observed: &Observed, plan: &P
         None => (previous.condition(REDUNDANT).cloned(), None),
     };
     let restart = snapshot.and_then(|it| outage::restart_warning(it, observed, previous, health.unavailable.as_ref()));
-    let notes = notes::of(ndb, observed);
+    let unshared = observed.unshared.as_ref().unwrap_or(&previous.unshared).clone();
+    let notes = [notes::of(ndb, observed), Vec::from_iter(notes::of_unshared(&unshared))].concat();
     let new_notes = notes.iter().filter(|note| !previous.notes.contains(&note.message));
     let new_notes = new_notes.map(|note| NewEvent::warning(note.reason, &note.message));
     let warnings =
@@ -144,6 +145,8 @@ pub(crate) fn report(ndb: &Ndb, previous: &Status, observed: &Observed, plan: &P
         members: members.statuses,
         replacement: plan.intent.replacement.clone(),
         relocation: plan.intent.relocation.clone(),
+        options: plan.intent.options.clone(),
+        unshared,
         notes: notes.iter().map(|note| note.message.clone()).collect(),
         conditions: [up_to_date, available, durable]
             .into_iter()

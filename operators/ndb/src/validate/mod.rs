@@ -8,6 +8,7 @@ mod texts;
 use std::ops::RangeInclusive;
 
 use k8s_openapi::{api::core::v1::PersistentVolumeClaimSpec, apimachinery::pkg::api::resource::Quantity};
+use quorate_accounts::exporter::{self, Metrics};
 use quorate_common::{FieldError, FieldErrors, names, quantity};
 
 pub(crate) use texts::check_scripts;
@@ -31,6 +32,7 @@ pub(crate) fn spec(ndb: &Ndb) -> Result<&Spec, Vec<FieldError>> {
     check_ids(spec, &mut errors);
     check_names(spec, &mut errors);
     texts::check(spec, &mut errors);
+    spec.metrics.iter().for_each(|metrics| metrics.check(&mut errors));
     for node_type in NodeType::ALL {
         check_pods(spec, node_type, &mut errors);
     }
@@ -167,7 +169,10 @@ fn check_pods(spec: &Spec, node_type: NodeType, errors: &mut FieldErrors) {
         let (name, at) = (&sidecar.name, format!("{}[{index}]", at("sidecars")));
         let is_taken = pod.sidecars[..index].iter().any(|other| other.name == *name)
             || [format!("{node_type}-container"), format!("{node_type}-init-container"), INSTALLER.to_owned()]
-                .contains(name);
+                .contains(name)
+            || (node_type == NodeType::Server
+                && name == exporter::CONTAINER
+                && Metrics::wanted(spec.metrics.as_ref()).is_some());
         let remedy =
             "give up to 63 lower-case letters, digits or inner dashes, which no other container of the pod has";
         errors.require(names::is_dns_label(name) && !is_taken, format!("{at}.name"), remedy);

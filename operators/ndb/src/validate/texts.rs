@@ -51,7 +51,7 @@ fn check_my_cnf(text: &str, errors: &mut FieldErrors) {
     }
     let is_stray = |(i, statement): (usize, &Statement)| matches!(statement, Statement::Section(name) if i > 0 || name != "mysqld");
     errors.require(!file.statements().iter().enumerate().any(is_stray), field, remedy::ONE_SECTION);
-    errors.require(!file.statements().contains(&Statement::Directive), field, remedy::INCLUDE);
+    errors.require(!file.statements().iter().any(|it| matches!(it, Statement::Directive(_))), field, remedy::INCLUDE);
     let has_own_tls = file.sets("ssl_cert") || file.sets("ssl_key") || file.get("tls_version") == Some("");
     errors.require(!has_own_tls, field, remedy::OWN_TLS);
 }

@@ -13,7 +13,7 @@ pub(crate) mod status;
 use std::collections::BTreeMap;
 
 use k8s_openapi::api::core::v1::{ResourceRequirements, SecurityContext};
-use quorate_accounts::User;
+use quorate_accounts::{User, exporter::Metrics};
 use quorate_backup_controller::crd::Settings as BackupSettings;
 use quorate_common::{Lenient, schema::embedded};
 use schemars::JsonSchema;
@@ -132,6 +132,9 @@ pub(crate) struct Spec {
 
     /// The accounts and databases of applications. Each account gets a connection Secret. Editing it restarts no pod.
     pub users: Option<Lenient<Vec<User>>>,
+
+    /// Prometheus metrics of the database servers.
+    pub metrics: Option<Metrics>,
 
     /// Not supported. Enabling it is an error.
     pub proxysql: Switch,

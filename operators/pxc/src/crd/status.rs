@@ -39,6 +39,10 @@ pub(crate) struct Status {
     pub galera: Record,
     /// The database pod to which the proxies send writes.
     pub writer: Option<String>,
+    /// The current or last request to move the writer.
+    pub switchover: Option<Switchover>,
+    /// What has become of the edits of `pxc.configuration`.
+    pub options: Option<quorate_options::Record>,
     /// How many of the members serve, of how many.
     pub serving: Option<String>,
     /// The database and HAProxy pods.
@@ -57,6 +61,8 @@ impl Status {
         Intent {
             galera: self.galera.clone(),
             replacement: self.replacement.clone(),
+            switchover: self.switchover.clone(),
+            options: self.options.clone(),
             backup: self.backup.record.clone(),
         }
     }
@@ -68,6 +74,8 @@ pub(crate) struct Intent {
     pub galera: Record,
     pub replacement: Option<Replacement>,
     pub backup: backups::Record,
+    pub switchover: Option<Switchover>,
+    pub options: Option<quorate_options::Record>,
 }
 
 impl Intent {
@@ -153,6 +161,28 @@ pub(crate) struct Record {
     /// By component, the init image that its pods keep, and their template's digest.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub agent_images: BTreeMap<String, String>,
+}
+
+/// A request to move the writer.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub(crate) struct Switchover {
+    /// How far it has come.
+    pub phase: SwitchoverPhase,
+    /// The pod that is to take the writes.
+    pub target: String,
+    /// What is happening, or why it did not work.
+    pub message: String,
+    /// When it reached that phase.
+    #[schemars(with = "String")]
+    pub since: Timestamp,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub(crate) enum SwitchoverPhase {
+    Running,
+    Succeeded,
+    Failed,
+    Refused,
 }
 
 /// An order to bootstrap.

@@ -14,9 +14,10 @@ use std::net::IpAddr;
 use async_trait::async_trait;
 use quorate_accounts::{Refusals, Wanted};
 use quorate_backup::logs::Progress;
+use quorate_options::{Request, Verdict};
 
 pub use accounts::{Account, Login, PasswordChange};
-pub use health::{Health, sources, usable, writer};
+pub use health::{Health, Rank, sources, usable, writer};
 pub use hearing::Hearing;
 pub use network::Network;
 pub use quorate_core::Password;
@@ -45,6 +46,12 @@ pub trait Engines: Send + Sync {
 
     /// Gives the whole cluster the accounts of `spec.users`, through one node. Doing so twice does no harm.
     async fn set_users(&self, pod: IpAddr, login: &Login, wanted: &Wanted) -> Result<Refusals, String>;
+
+    /// Sets the rank by which the proxies choose the writer.
+    async fn set_rank(&self, pod: IpAddr, login: &Login, rank: Rank) -> Result<(), String>;
+
+    /// Has one server check and apply changed options. Returns `None` if it does not answer.
+    async fn set_options(&self, pod: IpAddr, login: &Login, request: &Request) -> Option<Verdict>;
 
     /// Returns what the collector of logs says of its archive, if it answers.
     async fn archive(&self, collector: IpAddr) -> Option<Progress>;

@@ -6,10 +6,11 @@ use async_trait::async_trait;
 use http::{Request, StatusCode, header};
 use quorate_accounts::{Refusals, Wanted};
 use quorate_backup::logs::{PROGRESS_PATH, PROGRESS_PORT, Progress};
+use quorate_options::Verdict;
 use serde::Serialize;
 
 use super::{
-    Account, Engines, Login, Order, Password, PasswordChange, Report,
+    Account, Engines, Login, Order, Password, PasswordChange, Rank, Report,
     wire::{Challenge, ORDER_PATH, PASSWORD_PATH, REPORT_PATH, SignedOrder, WATCH_PATH},
 };
 use crate::{
@@ -62,6 +63,20 @@ impl Engines for Network {
         let refusals = session.set_users(wanted).await;
         session.close().await;
         refusals
+    }
+
+    async fn set_rank(&self, pod: IpAddr, login: &Login, rank: Rank) -> Result<(), String> {
+        let mut session = log_in(pod, login).await?;
+        let outcome = session.set_rank(rank).await;
+        session.close().await;
+        outcome.map_err(|error| error.to_string())
+    }
+
+    async fn set_options(&self, pod: IpAddr, login: &Login, request: &quorate_options::Request) -> Option<Verdict> {
+        let mut session = log_in(pod, login).await.ok()?;
+        let verdict = session.set_options(request).await;
+        session.close().await;
+        verdict.ok()
     }
 
     async fn archive(&self, collector: IpAddr) -> Option<Progress> {

@@ -9,7 +9,7 @@ use std::{
 use quorate_backup::{EngineVersion, Failure, Reason};
 use serde::{Deserialize, Serialize};
 
-use super::{Health, Hearing};
+use super::{Health, Hearing, Rank};
 use crate::sql::Flavour;
 
 /// Converts a server's version, such as `11.8.10-MariaDB-log`.
@@ -116,6 +116,8 @@ pub struct Report {
     pub cluster: String,
     /// The pod's UID.
     pub pod_uid: String,
+    /// The pod's ordinal.
+    pub ordinal: Option<u32>,
     /// A token that is new each time the node is [`NodeState::Starting`], and never used again.
     pub incarnation: String,
     /// What it is doing.
@@ -133,12 +135,16 @@ pub struct Report {
     /// The proxies that it has heard from lately, by address, while it is primary.
     #[serde(default)]
     pub proxies: BTreeMap<IpAddr, Hearing>,
+    /// Its server's rank. An agent that gives none is from before ranks.
+    pub rank: Option<Rank>,
     /// Whether writes have been waiting for [`Self::HANG_TIME`], with none committed.
     #[serde(default)]
     pub writes_hang: bool,
     /// Whether its volume is nearly full.
     #[serde(default)]
     pub is_nearly_full: bool,
+    /// How many percent of its volume are in use.
+    pub volume_percent: Option<u8>,
     /// Whether its server writes GTIDs, as a node that joins it must too.
     #[serde(default)]
     pub has_gtids: bool,
@@ -163,6 +169,9 @@ impl Report {
             cluster,
             pod_uid,
             incarnation,
+            ordinal: None,
+            rank: Some(0),
+            volume_percent: None,
             state: NodeState::Starting,
             version: None,
             doubtful: None,

@@ -29,7 +29,9 @@ use crate::{
     backups::Galera,
     cluster::{Component, Names},
     crd::PerconaXtraDBCluster,
-    keys,
+    engine::{self, Account, Login},
+    keys, layout,
+    plan::{secret_password, secret_value},
     polls::Answers,
     reconciler::Clusters,
 };
@@ -73,6 +75,8 @@ pub(crate) struct Observed {
     pub backups: backups::Observed,
     /// The accounts of `spec.users`.
     pub accounts: quorate_accounts::Observed,
+    /// What the servers have made of an edit of their options.
+    pub options: Option<quorate_options::Answer>,
 }
 
 impl Observed {
@@ -98,6 +102,13 @@ impl Observed {
         self.secrets.get(name).map(Arc::as_ref)
     }
 
+    /// Returns what the operator logs in to the servers with.
+    pub(crate) fn login(&self, names: &Names) -> Option<Login> {
+        let internal = self.secret(&names.internal_secret)?;
+        let authority = secret_value(internal, layout::AUTHORITY).map(|pem| pem.0.clone());
+        Some(Login { password: secret_password(internal, Account::Operator.name())?, authority })
+    }
+
     fn with_pods(mut self, pxc: &Pxc, names: &Names, pods: Vec<Pod>) -> Result<Self, Error> {
         let uid = pxc.uid().unwrap_or_default();
         let born = pxc.creation_timestamp().map(|time| time.0).unwrap_or_default();
@@ -121,6 +132,13 @@ pub(crate) fn extent(workload: &Workload) -> u32 {
 /// As [`extent`], but passes over the pods that are away.
 pub(crate) fn present_extent(workload: &Workload) -> u32 {
     workload.pods.iter().rfind(|pod| !pod.is_away).map_or(0, |pod| pod.ordinal.saturating_add(1))
+}
+
+/// Returns the node that the proxies choose, by its agent's word. They know only the nodes whose pods are Ready.
+pub(crate) fn writer(database: &Workload) -> Option<&Pod> {
+    let health = Vec::from_iter(database.ready().map(|pod| (pod.ordinal, pod.health())));
+    let rank_of = |ordinal| database.pod(ordinal).map_or(0, Pod::rank);
+    database.pod(engine::writer(&engine::usable(&health, false), rank_of)?)
 }
 
 pub(crate) fn has_primary(database: &Workload) -> bool {

@@ -12,7 +12,7 @@ use quorate_common::{
 
 use crate::{
     cluster::Component,
-    engine::{Health, NodeState, Report},
+    engine::{Health, NodeState, Rank, Report},
     keys,
     resources::TlsHashes,
 };
@@ -87,6 +87,11 @@ impl Pod {
     /// What a proxy's check would find, by its agent's word.
     pub(crate) fn health(&self) -> Health {
         self.state().map_or(Health::Down, NodeState::health)
+    }
+
+    /// The rank of its server, or 0 if that is not known.
+    pub(crate) fn rank(&self) -> Rank {
+        self.report.as_ref().and_then(|report| report.rank).unwrap_or(0)
     }
 
     pub(crate) fn state(&self) -> Option<&NodeState> {

@@ -8,7 +8,7 @@ use std::{
 use k8s_openapi::{ByteString, api::core::v1::Secret, apimachinery::pkg::apis::meta::v1::OwnerReference};
 use quorate_common::certificates::Pair;
 
-use crate::engine::{Login, Order, Password, PasswordChange};
+use crate::engine::{Login, Order, Password, PasswordChange, Rank};
 
 pub(crate) enum Action {
     /// Creates a Secret, or changes some of its keys.
@@ -38,6 +38,12 @@ pub(crate) enum Action {
         address: IpAddr,
         login: Login,
         changes: Vec<PasswordChange>,
+    },
+    /// Sets the rank by which the proxies choose the writer.
+    SetRank {
+        address: IpAddr,
+        login: Login,
+        rank: Rank,
     },
 }
 

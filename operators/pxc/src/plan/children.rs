@@ -13,7 +13,7 @@ use serde::Serialize;
 
 use super::{
     Activity, Plan, Problem, Step, add_after_template, agent_image, configuration_writes, held, mounted, option_files,
-    protections, recovery, rollout,
+    options, protections, recovery, rollout,
     rotation::Rotator,
     scaling,
     storage::{self, Resize},
@@ -92,6 +92,7 @@ fn inputs(
         env_secret: observed.secret(&cluster.names.env_secret(component)).map(data),
         users: users.map(mounted::users_keys).unwrap_or_default(),
         tls,
+        configuration_hash: None,
     }
 }
 
@@ -107,15 +108,29 @@ pub(super) fn converge(plan: &mut Plan, pxc: &Pxc, cluster: &Cluster, observed: 
     let (may_start, tls) = (tls.is_some(), tls.unwrap_or_default());
     let replicas = planner.database_replicas();
 
+    let files = inputs(cluster, Component::Database, observed, None, None);
+    let wanted_options = options::wanted(cluster, &files);
+    // A missing file is no edit, and must not reset the variables of the running servers.
+    let holds_options = planner.missing_configuration(Component::Database, &files).is_none()
+        && options::judge(planner.plan, cluster, &wanted_options, &files, observed);
+    let name = cluster.names.stateful_set(Component::Database);
+    let held_maps = [name, cluster.names.auto_config()].map(|name| (CONFIG_MAP, name));
+    let held_maps = if holds_options { &held_maps[..] } else { &[] };
+    planner.plan.progress.wanted.extend_from_slice(held_maps);
+
     // A paused cluster keeps its Services, and a node that is leaving keeps its own until it has gone.
     let mut may_create = has_secrets;
     for desired in foundations(cluster, planner.size(Component::Database).max(planner.plan.intent.galera.members)) {
-        may_create &= planner.keep(desired, &[]);
+        let is_held = held_maps.iter().any(|(kind, name)| *kind == desired.kind() && name == desired.name());
+        may_create &= is_held || planner.keep(desired, &[]);
     }
     let proxies = if cluster.paused { 0 } else { planner.size(Component::Proxy) };
     let mut resize = Resize::None;
     for (component, replicas) in [(Component::Database, replicas), (Component::Proxy, proxies)] {
-        let inputs = inputs(cluster, component, observed, internal, tls.hashes.clone());
+        let record = planner.plan.intent.options.as_ref().filter(|_| component == Component::Database);
+        let configuration_hash = record.map(|record| record.template().to_owned());
+        let inputs =
+            Inputs { configuration_hash, ..inputs(cluster, component, observed, internal, tls.hashes.clone()) };
         let Some(wanted) = resources::stateful_set(cluster, component, &inputs, replicas) else { continue };
         if may_start {
             planner.scale_if_held(component, replicas);
@@ -126,7 +141,10 @@ pub(super) fn converge(plan: &mut Plan, pxc: &Pxc, cluster: &Cluster, observed: 
             planner.reserve(component);
             continue;
         }
-        if planner.hold_for_missing_configuration(component, &inputs, replicas) {
+        let missing = planner.missing_configuration(component, &inputs);
+        let is_held = missing.is_some() || (holds_options && component == Component::Database);
+        planner.plan.problems.extend(missing);
+        if is_held && planner.hold_template(component, replicas) {
             continue;
         }
         if component == Component::Database {
@@ -144,6 +162,9 @@ pub(super) fn converge(plan: &mut Plan, pxc: &Pxc, cluster: &Cluster, observed: 
     }
     planner.prune();
     planner.roll_out(replicas, proxies);
+    if planner.is_up_to_date(Component::Database) {
+        planner.plan.intent.options.iter_mut().for_each(|record| record.note_restarted(&wanted_options));
+    }
     planner.plan.progress.is_behind = cluster.parts().any(|part| !planner.is_synced.contains(&part.component));
 
     if let Some((users, internal)) = users.zip(internal).filter(|_| has_secrets) {
@@ -219,15 +240,20 @@ impl ChildPlanner<'_> {
         }
     }
 
-    /// Keeps the pod template unchanged if the user's configuration Secret or ConfigMap is gone, and returns whether it
-    /// is. A GitOps prune may have deleted it, and the pods must not restart with the default options.
-    fn hold_for_missing_configuration(&mut self, component: Component, inputs: &Inputs, replicas: u32) -> bool {
-        let Some(set) = self.observed.workload(component).set.as_ref() else { return false };
+    /// Returns the problem if the user's configuration Secret or ConfigMap is gone. A GitOps prune may have deleted it,
+    /// and the pods must not restart with the default options.
+    fn missing_configuration(&self, component: Component, inputs: &Inputs) -> Option<Problem> {
+        let set = self.observed.workload(component).set.as_ref()?;
         let missing = set.annotations.get(keys::USER_CONFIGURATION).filter(|_| inputs.configuration_source().is_none());
         // A user must delete their ConfigMap to move its text into the spec, since ours has the same name.
         let is_in_spec = self.cluster.part(component).is_some_and(|part| !part.configuration.is_empty());
-        let Some(kind) = missing.filter(|kind| !(*kind == "ConfigMap" && is_in_spec)) else { return false };
-        self.plan.problems.push(Problem::ConfigurationMissing { kind: kind.clone(), name: set.live.name().to_owned() });
+        let kind = missing.filter(|kind| !(*kind == "ConfigMap" && is_in_spec))?;
+        Some(Problem::ConfigurationMissing { kind: kind.clone(), name: set.live.name().to_owned() })
+    }
+
+    /// Changes only the size of a StatefulSet, and returns whether there is one.
+    fn hold_template(&mut self, component: Component, replicas: u32) -> bool {
+        let Some(set) = self.observed.workload(component).set.as_ref() else { return false };
         self.reserve(component);
         if set.replicas != replicas {
             self.plan.steps.add_independent(set.scale(replicas));

@@ -9,6 +9,7 @@ mod findings;
 mod held;
 mod mounted;
 mod option_files;
+mod options;
 mod protections;
 mod recovery;
 mod replacement;
@@ -22,6 +23,7 @@ mod teardown;
 pub(crate) mod testing;
 mod tls;
 mod users;
+mod writer;
 
 use kube::ResourceExt;
 use quorate_common::{
@@ -63,6 +65,8 @@ pub(crate) struct Progress {
     pub is_behind: bool,
     /// The step that the replacement of a member has reached.
     pub replacement: Option<Cause>,
+    /// What the servers are to be asked about their options.
+    pub options: Option<quorate_options::Request>,
     /// The children whose names must be looked up before any step is taken.
     pub wanted: Vec<(Kind, String)>,
 }
@@ -142,5 +146,6 @@ pub(crate) fn plan(
             children::converge(&mut plan, pxc, &cluster, observed);
         }
     }
+    writer::steer(&mut plan, pxc, observed);
     plan
 }

@@ -6,8 +6,8 @@ use jiff::Timestamp;
 
 use super::{Plan, Step, add_after_template};
 use crate::{
-    engine::{self, Health, NodeState},
-    observe::{Pod, Workload},
+    engine::{Health, NodeState},
+    observe::{Pod, Workload, writer},
 };
 
 /// How long the proxies get to notice a node that has come back, before the next one goes.
@@ -50,13 +50,12 @@ pub(super) fn repair(
 /// Replaces one pod if all nodes are synced. The writer goes last, so that clients move as seldom as possible.
 pub(super) fn smart_update(plan: &mut Plan, database: &Workload, replicas: u32, now: Timestamp) {
     let pods = &database.pods;
-    let health: Vec<_> = pods.iter().map(|it| (it.ordinal, it.health())).collect();
-    let writer = engine::writer(&engine::usable(&health, false));
+    let writer = writer(database).map(|pod| pod.ordinal);
     let outdated = pods.iter().filter(|pod| database.is_outdated(pod));
     let Some(next) = outdated.max_by_key(|pod| (Some(pod.ordinal) != writer, pod.ordinal)) else { return };
 
     let is_whole = pods.iter().map(|pod| pod.ordinal).eq(0..replicas) && pods.iter().all(Pod::is_ready);
-    if !is_whole || health.iter().any(|(_, health)| *health != Health::Synced) {
+    if !is_whole || pods.iter().any(|pod| pod.health() != Health::Synced) {
         return;
     }
     // The clock of a Kubernetes node may be ahead of ours, so the absolute difference is used.

@@ -1,6 +1,7 @@
 //! The database's pod.
 
 use k8s_openapi::api::core::v1::{Container, EnvVar, Volume, VolumeMount};
+use quorate_accounts::exporter::Metrics;
 use quorate_common::parts::{empty_dir, field_variable, mount, words};
 
 use super::{
@@ -38,7 +39,21 @@ pub(super) fn pod(cluster: &Cluster, part: &Part, inputs: &Inputs) -> Pod {
         ..pod::main_container(cluster, part)
     };
     // Database pods have the init container at every `crVersion`, because the server cannot run without the agent.
-    Pod { init: Some(pod::init_container(cluster)), containers: vec![server], volumes, ..Pod::default() }
+    Pod {
+        init: Some(pod::init_container(cluster)),
+        containers: [server].into_iter().chain(exporter(cluster, part, inputs)).collect(),
+        volumes,
+        ..Pod::default()
+    }
+}
+
+fn exporter(cluster: &Cluster, part: &Part, inputs: &Inputs) -> Option<Container> {
+    let (metrics, image) = (Metrics::wanted(cluster.spec.metrics.as_ref())?, &cluster.settings.exporter_image);
+    let exporter = metrics.container(&cluster.names.resource, image, inputs.tls.is_some());
+    Some(Container {
+        security_context: part.section.container_security_context.clone().or(exporter.security_context),
+        ..exporter
+    })
 }
 
 fn volumes(cluster: &Cluster, part: &Part, inputs: &Inputs) -> Vec<(Volume, VolumeMount)> {

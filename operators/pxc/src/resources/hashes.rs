@@ -22,13 +22,21 @@ pub(super) fn annotations(cluster: &Cluster, part: &Part, inputs: &Inputs, conta
     let passwords = passwords_in_variables(cluster, &inputs.users, containers);
     let tls = inputs.tls.as_ref().filter(|_| part.component == Component::Database);
     let hashes = [
-        (keys::CONFIGURATION_HASH, Some(digest(&configuration(cluster, part, inputs), DIGITS))),
+        (
+            keys::CONFIGURATION_HASH,
+            inputs.configuration_hash.clone().or_else(|| Some(configuration_hash(cluster, part, inputs))),
+        ),
         (keys::ENV_SECRET_HASH, env_secret.map(|secret| digest(&files(secret), DIGITS))),
         (keys::PASSWORDS_HASH, (!passwords.is_empty()).then(|| digest(&passwords, PASSWORD_DIGITS))),
         (keys::SSL_HASH, tls.map(|tls| tls.ssl.clone())),
         (keys::SSL_INTERNAL_HASH, tls.and_then(|tls| tls.ssl_internal.clone())),
     ];
     hashes.into_iter().filter_map(|(key, hash)| Some((key.to_owned(), hash?))).collect()
+}
+
+/// Returns the digest of the files with which a component's pods would start now.
+pub(crate) fn configuration_hash(cluster: &Cluster, part: &Part, inputs: &Inputs) -> String {
+    digest(&configuration(cluster, part, inputs), DIGITS)
 }
 
 fn configuration<'a>(cluster: &'a Cluster, part: &'a Part, inputs: &'a Inputs) -> Files<'a> {

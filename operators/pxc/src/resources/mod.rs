@@ -28,6 +28,7 @@ use kube::api::ObjectMeta;
 pub(crate) use backups::{agent_pod, backup_target};
 pub(crate) use budget::budget;
 pub(crate) use config_maps::{config_maps, hook_script};
+pub(crate) use hashes::configuration_hash;
 pub(crate) use pmm::{LOGIN_KEYS as PMM_LOGIN_KEYS, is_wanted as wants_pmm, lacks_login as lacks_pmm_login};
 pub(crate) use pod::{INIT_CONTAINER, outline};
 pub(crate) use probes::with_ignored_numbers as probes_with_ignored_numbers;
@@ -52,6 +53,8 @@ pub(crate) struct Inputs {
     pub(crate) users: SecretData,
     /// This is `None` if the cluster runs without TLS.
     pub(crate) tls: Option<TlsHashes>,
+    /// The configuration's digest for the pod template. It is an earlier one if the edits since have needed no restart.
+    pub(crate) configuration_hash: Option<String>,
 }
 
 impl Inputs {

@@ -9,6 +9,7 @@ use std::{net::IpAddr, path::PathBuf};
 
 use quorate_accounts::{Refusals, Wanted, sql::Dialect};
 use quorate_mysql::connection::{self, Address, Connection, Tls, error_code, text};
+use quorate_options::{Request, Verdict};
 
 pub(crate) use backups::LogState;
 pub(crate) use statements::{Flavour, SQL_MODE};
@@ -16,7 +17,7 @@ pub(crate) use status::ServerStatus;
 pub(crate) use time_zones::first_time_zones;
 
 use crate::{
-    engine::{Account, Password, PasswordChange},
+    engine::{Account, Password, PasswordChange, Rank},
     layout::ADMIN_PORT,
 };
 
@@ -117,6 +118,16 @@ impl Session {
         };
         let dialect = prepare.await.map_err(|error: Error| error.to_string())?;
         quorate_accounts::sql::apply(&mut self.0, dialect, wanted).await
+    }
+
+    pub(crate) async fn set_rank(&mut self, rank: Rank) -> Result<(), Error> {
+        self.set_for_galera("wsrep_sync_wait = 0").await?;
+        self.execute(&statements::set_rank(rank)).await
+    }
+
+    pub(crate) async fn set_options(&mut self, request: &Request) -> Result<Verdict, Error> {
+        self.set_for_galera("wsrep_sync_wait = 0").await?;
+        Ok(quorate_options::sql::apply(&mut self.0, request).await?)
     }
 
     pub(crate) async fn accept_passwords(&mut self, changes: &[PasswordChange]) -> Result<(), Error> {

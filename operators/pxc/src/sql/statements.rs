@@ -4,13 +4,15 @@ use itertools::Itertools;
 use quorate_backup::EngineVersion;
 use quorate_mysql::{hash, quote::SqlMode};
 
-use crate::engine::{Account, Password, PasswordChange};
+use crate::engine::{Account, Password, PasswordChange, Rank};
 
 /// This mode keeps each statement on one line, which an init file requires.
 pub(crate) const SQL_MODE: SqlMode = SqlMode::BackslashEscapes;
 /// MariaDB has no flag for a node that is about to stop. `init_slave` is local, can be set at run time and is lost at
 /// a restart, so this comment in it serves as one.
 pub(super) const LEAVING_MARK: &str = "/* leaving */";
+/// The start of the comment that holds a server's rank, in the same variable.
+pub(super) const RANK_MARK: &str = "/* rank ";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::IntoStaticStr)]
 #[strum(serialize_all = "lowercase")]
@@ -22,6 +24,12 @@ pub(crate) enum Flavour {
 /// Returns the statement that must run before any statement that holds a password.
 pub(super) fn set_sql_mode() -> String {
     format!("SET {}", SQL_MODE.assignment())
+}
+
+/// Returns the statement that replaces the rank, and keeps the rest of the variable.
+pub(super) fn set_rank(rank: Rank) -> String {
+    let rest = "REGEXP_REPLACE(IFNULL(@@GLOBAL.init_slave, ''), '^/[*] rank [0-9]+ [*]/', '')";
+    format!("SET GLOBAL init_slave = CONCAT('{RANK_MARK}{rank} */', {rest})")
 }
 
 fn hosts(account: Account) -> &'static [&'static str] {

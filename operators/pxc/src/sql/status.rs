@@ -5,8 +5,11 @@ use std::{
     net::{IpAddr, SocketAddr},
 };
 
-use super::{Flavour, statements::LEAVING_MARK};
-use crate::engine::Health;
+use super::{
+    Flavour,
+    statements::{LEAVING_MARK, RANK_MARK},
+};
+use crate::engine::{Health, Rank};
 
 pub(super) const QUERIES: [&str; 2] = [
     "SHOW GLOBAL STATUS WHERE Variable_name IN \
@@ -26,6 +29,7 @@ pub(crate) struct ServerStatus {
     pub uuid: String,
     pub seqno: i64,
     pub is_leaving: bool,
+    pub rank: Rank,
     /// The addresses of the nodes in its component. It is empty unless every node has given one.
     pub component: BTreeSet<IpAddr>,
     /// Whether any write is waiting to be sent or applied.
@@ -58,7 +62,11 @@ impl ServerStatus {
                 }
                 "pxc_maint_mode" => status.is_leaving |= value != "DISABLED",
                 "gtid_mode" => status.has_gtids = value == "ON",
-                "init_slave" => status.is_leaving |= value == LEAVING_MARK,
+                "init_slave" => {
+                    status.is_leaving |= value.ends_with(LEAVING_MARK);
+                    let rank = value.strip_prefix(RANK_MARK).and_then(|rest| rest.split(' ').next()?.parse().ok());
+                    status.rank = rank.unwrap_or_default();
+                }
                 _ => {}
             }
         }

@@ -9,12 +9,13 @@ use quorate_common::{
 
 use crate::{
     cluster::{Component, Names},
-    engine::{self, Health, NodeState, Report},
+    engine::{self, Health, NodeState, Rank, Report},
     observe::{Observed, Pod},
 };
 
 /// How long an agent may fail to answer before that is reported. One slow answer on a busy machine means nothing.
 const PATIENCE: Duration = Duration::from_secs(8);
+const WRITER: &str = "writer";
 
 /// The pods of one cluster, with what the status has said of them so far.
 pub(super) struct Roster<'a> {
@@ -50,7 +51,11 @@ impl<'a> Roster<'a> {
         let settings = self.observed.secret(&self.names.env_secret(Component::Proxy));
         let ok_if_donor =
             settings.and_then(|it| it.data.as_ref()?.get("OK_IF_DONOR")).is_some_and(|it| it.0.trim_ascii() == b"1");
-        database.pod(engine::writer(&engine::usable(&health, ok_if_donor))?)
+        // A writer whose agent does not answer has most likely kept its rank.
+        let was_writer =
+            |pod: &Pod| self.previous.iter().any(|it| it.name == pod.name && it.role.as_deref() == Some(WRITER));
+        let rank = |pod: &Pod| if pod.report.is_none() && was_writer(pod) { Rank::MAX } else { pod.rank() };
+        database.pod(engine::writer(&engine::usable(&health, ok_if_donor), |it| database.pod(it).map_or(0, rank))?)
     }
 
     pub(super) fn writes_hang(&self) -> bool {
@@ -108,7 +113,7 @@ impl<'a> Roster<'a> {
         }
         let pod = pod?;
         match pod.state() {
-            _ if Some(&pod.name) == writer => Some("writer"),
+            _ if Some(&pod.name) == writer => Some(WRITER),
             Some(NodeState::Primary { donor: true, .. }) => Some("donor"),
             Some(NodeState::Joining) => Some("joiner"),
             _ => self.serves(pod).then_some("standby"),

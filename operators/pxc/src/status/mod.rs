@@ -132,6 +132,8 @@ pub(crate) fn next(
         haproxy: proxy,
         galera: plan.intent.galera.clone(),
         writer: roster.writer().map(|pod| pod.name.clone()),
+        switchover: plan.intent.switchover.clone(),
+        options: plan.intent.options.clone(),
         serving: Some(members.serving()),
         members: members.statuses,
         replacement: plan.intent.replacement.clone(),

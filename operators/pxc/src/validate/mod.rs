@@ -130,6 +130,7 @@ fn check(cluster: &Cluster, errors: &mut FieldErrors) {
     if let Some(resources) = &spec.init_container.resources {
         errors.resources(resources, "spec.initContainer.resources");
     }
+    spec.metrics.iter().for_each(|metrics| metrics.check(errors));
     if spec.pmm.enabled {
         errors.image(&spec.pmm.image, "spec.pmm.image");
         errors.one_of(&spec.pmm.image_pull_policy, PULL_POLICIES, "spec.pmm.imagePullPolicy");

@@ -5,10 +5,16 @@ use std::{net::IpAddr, time::Duration};
 use async_trait::async_trait;
 use quorate_accounts::{Refusals, Wanted};
 use quorate_backup::logs::Progress;
-use quorate_pxc::engine::{Account, Engines, Login, Order, Password, PasswordChange, Report, WATCH_TIME};
+use quorate_options::{Request, Verdict};
+use quorate_pxc::engine::{Account, Engines, Login, Order, Password, PasswordChange, Rank, Report, WATCH_TIME};
 use tokio::time::{Instant, timeout};
 
-use super::{Galera, Key, database::Database, host::Authority, node::Ordinal};
+use super::{
+    Galera, Key,
+    database::Database,
+    host::Authority,
+    node::{Node, Ordinal},
+};
 use crate::{operators::MACHINE, scenario::Fault};
 
 const LATENCY: Duration = Duration::from_millis(1);
@@ -66,6 +72,12 @@ impl Database {
             return Err("its pod does not have the current token yet".to_owned());
         }
         if self.obey(ordinal, order) { Ok(()) } else { Err("its agent answered 409 Conflict".to_owned()) }
+    }
+
+    fn server_at(&mut self, address: IpAddr, login: &Login) -> Result<&mut Node, String> {
+        let ordinal = self.node_at(address).ok_or(REFUSED)?;
+        self.log_in(ordinal, login)?;
+        Ok(self.nodes.get_mut(&ordinal).ok_or(REFUSED)?)
     }
 
     fn log_in(&self, ordinal: Ordinal, login: &Login) -> Result<(), String> {
@@ -129,6 +141,16 @@ impl Engines for Galera {
             Some(database.log_in(database.node_at(pod)?, login).map(|()| database.users.apply(wanted)))
         };
         self.call(pod, set).await.ok_or(REFUSED)?
+    }
+
+    async fn set_rank(&self, pod: IpAddr, login: &Login, rank: Rank) -> Result<(), String> {
+        let set =
+            |database: &mut Database| Some(database.server_at(pod, login).map(|node| node.report.rank = Some(rank)));
+        self.call(pod, set).await.ok_or(REFUSED)?
+    }
+
+    async fn set_options(&self, pod: IpAddr, login: &Login, request: &Request) -> Option<Verdict> {
+        self.call(pod, |database| Some(database.server_at(pod, login).ok()?.variables.apply(request))).await
     }
 
     async fn archive(&self, collector: IpAddr) -> Option<Progress> {

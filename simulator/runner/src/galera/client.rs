@@ -15,6 +15,8 @@ pub(super) struct Client {
     pub writer: Option<Ordinal>,
     /// How often its writes have begun to fail or to hang.
     pub outages: u32,
+    /// Each node that has become its writer, in order.
+    pub writers: Vec<String>,
     /// The acknowledged writes, less those that are lost for good.
     pub owed: Writes,
     pub lost: u64,
@@ -28,6 +30,7 @@ impl Client {
             is_proxied: false,
             writer: None,
             outages: 0,
+            writers: Vec::new(),
             owed: Writes::default(),
             lost: 0,
             acknowledged: 0,
@@ -64,7 +67,9 @@ impl Database {
     fn best_node(&self, is_reached: impl Fn(&Host) -> bool) -> Option<Ordinal> {
         let listed = self.members().filter(|(_, node)| node.host.is_ready && is_reached(&node.host));
         let checked = listed.filter_map(|(ordinal, _)| Some((ordinal, self.report(ordinal)?.state.health())));
-        writer(&usable(&Vec::from_iter(checked), false))
+        // A proxy of the last release knows no ranks.
+        let knows_ranks = self.proxies.values().all(|proxy| !proxy.has_old_agent);
+        writer(&usable(&Vec::from_iter(checked), false), |ordinal| if knows_ranks { self.rank(ordinal) } else { 0 })
     }
 
     pub(super) fn has_writer_for(&self, proxy: &Host) -> bool {
@@ -85,6 +90,7 @@ impl Database {
             self.best_node(|_| true).filter(|_| gets_through && self.silence.is_none() && self.hanging_since.is_none());
         if std::mem::replace(&mut self.client.writer, writer) != writer {
             self.client.outages += u32::from(writer.is_none());
+            self.client.writers.extend(writer.map(|ordinal| self.pod(ordinal)));
             match writer {
                 Some(ordinal) => self.timeline.note("client", format_args!("writes to {}", self.pod(ordinal))),
                 None => self.timeline.note("client", format_args!("cannot write to {}", self.name)),

@@ -194,6 +194,8 @@ impl Database {
             "passwords": Map::from_iter(passwords),
             "isPolled": self.called_at.is_some_and(|at| at.elapsed() < NEGLECT),
             "writer": self.client.writer.map(|ordinal| self.pod(ordinal)),
+            "writers": self.client.writers,
+            "variables": Map::from_iter(self.nodes.values().map(|node| (node.host.name.clone(), json!(node.variables)))),
             "outages": self.client.outages,
             "hasLostWrites": self.client.lost > 0,
         })

@@ -91,9 +91,8 @@ impl<'a> Agent<'a> {
                 && database.connects(&self.host, &node.host)
                 && node.host.token() == self.host.token()
         });
-        sources(&Vec::from_iter(
-            reached.filter_map(|(ordinal, _)| Some((*ordinal, database.report(*ordinal)?.state.health()))),
-        ))
+        let health = reached.filter_map(|(ordinal, _)| Some((*ordinal, database.report(*ordinal)?.state.health())));
+        sources(&Vec::from_iter(health), |ordinal| database.rank(ordinal))
     }
 
     async fn copy(&self, members: usize) -> Result<(Summary, Data), Failure> {

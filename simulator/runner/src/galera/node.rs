@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeMap, net::IpAddr, time::Duration};
 
-use quorate_pxc::engine::{Account, Hearing, NodeState, Order, Position, Report};
+use quorate_pxc::engine::{Account, Hearing, NodeState, Order, Position, Rank, Report};
 use tokio::time::Instant;
 
 use super::{
@@ -10,6 +10,7 @@ use super::{
     host::{Authority, Host},
     volume::{Data, Volume, Writes},
 };
+use crate::options::Variables;
 
 pub(super) type Ordinal = u32;
 
@@ -51,6 +52,7 @@ pub(super) struct Node {
     pub is_member: bool,
     /// The proxies that it has heard from, each with the time at which its heartbeats stopped.
     pub heartbeats: BTreeMap<IpAddr, Option<Instant>>,
+    pub variables: Variables,
     /// Why its server would not start.
     pub option_error: Option<String>,
     donor: Option<Ordinal>,
@@ -92,6 +94,7 @@ impl Database {
             is_member: false,
             heartbeats: BTreeMap::new(),
             option_error: None,
+            variables: Variables::default(),
             donor: None,
             order: None,
         };
@@ -169,6 +172,10 @@ impl Database {
         Some(report)
     }
 
+    pub(super) fn rank(&self, ordinal: Ordinal) -> Rank {
+        self.nodes.get(&ordinal).and_then(|node| node.report.rank).unwrap_or(0)
+    }
+
     /// Says whether the order is, or was, obeyed.
     pub(super) fn obey(&mut self, ordinal: Ordinal, order: &Order) -> bool {
         let Some(node) = self.nodes.get_mut(&ordinal) else { return false };
@@ -217,11 +224,11 @@ impl Database {
         }
     }
 
-    /// The highest, since a donor other than the writer is preferred.
+    /// The highest that is not the writer, if there is one.
     fn peer_of(&self, node: &Node) -> Option<Ordinal> {
         let suits = |peer: &Ordinal| self.report(*peer).is_some_and(|peer| node.report.should_join(&peer));
         let reached = self.members().filter(|(_, peer)| self.connects(&peer.host, &node.host));
-        reached.map(|(ordinal, _)| ordinal).filter(suits).max()
+        reached.map(|(ordinal, _)| ordinal).filter(suits).max_by_key(|it| (Some(*it) != self.client.writer, *it))
     }
 
     pub(super) fn parts(&mut self, ordinal: Ordinal) -> Option<(&mut Node, &mut Volume)> {
@@ -235,6 +242,7 @@ impl Database {
         let Some(node) = self.nodes.get_mut(&ordinal) else { return };
         node.report.incarnation = format!("{}/{}", node.host.uid, self.incarnations);
         (node.is_member, node.donor, node.order) = (false, None, None);
+        (node.report.rank, node.variables) = ((!node.host.has_old_agent).then_some(0), Variables::default());
         node.enter(NodeState::Starting, Some(now + START_TIME));
     }
 

@@ -10,14 +10,12 @@ use quorate_simulator::{PodContext, Process};
 use tokio::time::sleep;
 
 use super::{Galera, Key, host::Host, node::Ordinal};
-use crate::scenario::Fault;
+use crate::{options, scenario::Fault};
 
 const DATA: &str = "/var/lib/mysql";
 /// Kubelets bring a changed Secret each in its own time. Real ones take up to a minute or two.
 const LEAST_LAG: Duration = Duration::from_secs(8);
 const LAG_STEP: Duration = Duration::from_secs(3);
-/// The model knows no options, and refuses those whose names begin with this.
-const UNKNOWN_OPTION: &str = "misspelt";
 const FAILURE_TIME: Duration = Duration::from_secs(1);
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -92,7 +90,7 @@ impl Containers {
 
 fn option_error(context: &PodContext, (namespace, name): &Key) -> Option<String> {
     let files = context.cluster().get::<ConfigMap>(namespace, &format!("{name}-pxc"))?.data?;
-    let unknown = files.values().flat_map(|text| text.lines()).find(|line| line.starts_with(UNKNOWN_OPTION))?;
+    let unknown = files.values().flat_map(|text| text.lines()).find(|line| line.starts_with(options::UNKNOWN))?;
     Some(format!("mariadbd: unknown variable '{unknown}'"))
 }
 

@@ -5,9 +5,10 @@ use std::{io, net::IpAddr, time::Duration};
 use async_trait::async_trait;
 use quorate_accounts::{Refusals, Wanted};
 use quorate_ndb::{
-    engine::{Accounts, Engines, LocalObject, NodeType, Password, Reorganised, Server, SqlError, Table, Usage},
+    engine::{Accounts, Engines, LocalObject, NodeType, Password, Reorganised, Server, Spaces, SqlError, Table, Usage},
     management::{Error, Node, NodeId},
 };
+use quorate_options::{Request, Verdict};
 use tokio::time::Instant;
 
 use super::{Ndb, database::Database, host::Host, schema::Verb, shared::Shared};
@@ -142,11 +143,22 @@ impl Engines for Ndb {
         }))
     }
 
-    async fn data_memory(&self, server: &Server, login: &Password) -> Result<Vec<(NodeId, Usage)>, SqlError> {
+    async fn spaces(&self, server: &Server, login: &Password) -> Result<Spaces, SqlError> {
         let (shared, _) = self.session(server, login).await?;
-        Ok(shared.read(|it| {
+        let memory = shared.read(|it| {
             it.serving_data_nodes().map(|node| (node.id(), usage(it, Fault::FullMemory, &node.host))).collect()
-        }))
+        });
+        Ok(Spaces { memory, ..Spaces::default() })
+    }
+
+    async fn set_options(&self, server: &Server, login: &Password, request: &Request) -> Result<Verdict, SqlError> {
+        let (shared, host) = self.server(server).await?;
+        shared.change(|database| {
+            database.log_in(login)?;
+            let node =
+                database.nodes.get_mut(&host.place()).ok_or_else(|| SqlError::Unreachable(REFUSED.to_owned()))?;
+            Ok(node.variables.apply(request))
+        })
     }
 
     async fn volume(&self, agent: IpAddr) -> io::Result<Usage> {

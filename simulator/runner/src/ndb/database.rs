@@ -46,6 +46,7 @@ pub(super) struct Node {
     pub config: Option<Arc<Config>>,
     /// The options that a server has read from its `my.cnf`.
     pub options: Vec<String>,
+    pub variables: crate::options::Variables,
     /// The authority of the certificate that a server has read.
     pub authority: Option<String>,
     /// Whether its pod is being deleted.
@@ -194,8 +195,16 @@ impl Database {
         self.remove(host.place());
         self.superseded.extend(self.latest_pods.insert(host.place(), host.uid.clone()).filter(|uid| *uid != host.uid));
         let (phase, options) = (Phase::Waiting, Vec::new());
-        let node =
-            Node { host, phase, config: None, options, authority: None, is_doomed: false, has_lost_power: false };
+        let node = Node {
+            host,
+            phase,
+            config: None,
+            options,
+            variables: Default::default(),
+            authority: None,
+            is_doomed: false,
+            has_lost_power: false,
+        };
         self.nodes.insert(node.host.place(), node);
     }
 

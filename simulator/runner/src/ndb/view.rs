@@ -56,7 +56,7 @@ impl Database {
             let ids = Vec::from_iter(member.ids().iter().map(|id| id.get()));
             let (root, scripts) = (directory.root.expose(), &directory.scripts);
             return Some(
-                json!({"ids": ids, "root": root, "scripts": scripts, "options": node.options, "views": directory.views}),
+                json!({"ids": ids, "root": root, "scripts": scripts, "options": node.options, "variables": node.variables, "views": directory.views}),
             );
         }
         let config = node.config.as_ref()?;

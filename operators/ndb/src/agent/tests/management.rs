@@ -13,7 +13,7 @@ async fn it_waits_for_its_name_alone() {
 #[rstest]
 #[case::stale(8, 70.0)]
 #[case::its_own(9, 5.0)]
-#[case::newer(10, 5.0)]
+#[case::newer(10, 10.0)]
 #[tokio::test(start_paused = true)]
 async fn it_does_not_start_on_an_older_configuration(#[case] mounted: u64, #[case] end: f64) {
     let (cluster, (mut pod, _root)) = (Cluster::new(&[(0.0, "")]), pod("db-mgmd-0", &[]));

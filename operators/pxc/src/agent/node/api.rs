@@ -29,7 +29,7 @@ use crate::{
     agent::{mounted_challenge_key, mounted_password, mounted_token},
     cluster::Component,
     engine::{
-        Account, NodeState, Order, Position, Report, Restored,
+        Account, NodeState, Order, Position, Rank, Report, Restored,
         wire::{
             Challenge, HEARTBEAT_PATH, ORDER_PATH, PASSWORD_PATH, REPORT_PATH, SignedOrder, WATCH_PATH, WATCH_TIME,
         },
@@ -62,8 +62,9 @@ struct Inner {
 }
 
 impl SharedState {
-    pub(super) fn new(cluster: String, pod_uid: String) -> Result<Self, NoEntropy> {
-        let report = Report::new(cluster, pod_uid, random_text(INCARNATION_LENGTH)?);
+    pub(super) fn new(cluster: String, pod_uid: String, ordinal: u32) -> Result<Self, NoEntropy> {
+        let report =
+            Report { ordinal: Some(ordinal), ..Report::new(cluster, pod_uid, random_text(INCARNATION_LENGTH)?) };
         Ok(Self(Arc::new(Mutex::new(Inner { report, heartbeats: Heartbeats::default(), obeyed: None, inbox: None }))))
     }
 
@@ -93,8 +94,8 @@ impl SharedState {
 
     pub(super) fn start_over(&self) -> Result<(), NoEntropy> {
         let report = &mut self.0.lock().report;
-        (report.incarnation, report.state, report.doubtful) =
-            (random_text(INCARNATION_LENGTH)?, NodeState::Starting, None);
+        (report.incarnation, report.state, report.doubtful, report.rank) =
+            (random_text(INCARNATION_LENGTH)?, NodeState::Starting, None, Some(0));
         Ok(())
     }
 
@@ -111,13 +112,14 @@ impl SharedState {
         (report.version, report.has_gtids) = (Some(version.to_owned()), has_gtids);
     }
 
-    pub(super) fn show_replication(&self, component: BTreeSet<IpAddr>, writes_hang: bool) {
+    pub(super) fn show_replication(&self, component: BTreeSet<IpAddr>, rank: Rank, writes_hang: bool) {
         let report = &mut self.0.lock().report;
-        (report.component, report.writes_hang) = (component, writes_hang);
+        (report.component, report.rank, report.writes_hang) = (component, Some(rank), writes_hang);
     }
 
-    pub(super) fn show_nearly_full(&self, is_nearly_full: bool) {
-        self.0.lock().report.is_nearly_full = is_nearly_full;
+    pub(super) fn show_space(&self, is_nearly_full: bool, percent: Option<u8>) {
+        let report = &mut self.0.lock().report;
+        (report.is_nearly_full, report.volume_percent) = (is_nearly_full, percent);
     }
 
     pub(super) fn show_doubtful(&self, position: Option<Position>) {
@@ -243,7 +245,7 @@ mod tests {
     }
 
     fn waiting() -> (SharedState, Order, mpsc::Receiver<Delivery>) {
-        let shared = SharedState::new("ns/db-pxc".into(), "uid".into()).unwrap();
+        let shared = SharedState::new("ns/db-pxc".into(), "uid".into(), 0).unwrap();
         shared.show(NodeState::Waiting { position: Position::Empty, left_last: false });
         let order = Order {
             incarnation: shared.report().incarnation,

@@ -13,7 +13,7 @@ use super::{
 };
 use crate::{
     engine::Password,
-    layout::{ADMIN_PORT, DATA, MYSQL_PORT, RESERVED_PROVIDER_OPTIONS},
+    layout::{ADMIN_PORT, DATA, DEFAULT_OPTIONS, MYSQL_PORT, RESERVED_PROVIDER_OPTIONS},
     sql::Flavour,
 };
 
@@ -37,6 +37,8 @@ pub(super) struct Options<'a> {
     pub flavour: Flavour,
     /// Whether Percona's server writes GTIDs. All nodes of a cluster must agree on this.
     pub gtids: bool,
+    /// The ordinal of the node that takes the writes.
+    pub writer: u32,
     /// The mounted directories that exist. Later ones override earlier ones.
     pub includes: Vec<&'a str>,
 }
@@ -62,23 +64,9 @@ impl Options<'_> {
             format!("wsrep_node_name={name}"),
             format!("wsrep_node_address={node_address}"),
             format!("wsrep_node_incoming_address={}", SocketAddr::new(*ip, MYSQL_PORT)),
-            format!("wsrep_sst_donor={}", donors(self.pod.cluster_name(), ordinal)),
+            format!("wsrep_sst_donor={}", donors(self.pod.cluster_name(), ordinal, self.writer)),
         ]);
-        let common = [
-            "pid_file=/tmp/mysql.pid",
-            "binlog_format=ROW",
-            // Rows are replicated and not statements, so an account needs no SUPER to create a trigger or a function.
-            "log_bin_trust_function_creators=ON",
-            "default_storage_engine=InnoDB",
-            "innodb_autoinc_lock_mode=2",
-            // With a lower value, a power cut of all the machines loses writes that were acknowledged.
-            "innodb_flush_log_at_trx_commit=1",
-            // A proxy's checks must neither wait for DNS nor count towards blocking its address.
-            "skip_name_resolve=ON",
-            "host_cache_size=0",
-            "max_connect_errors=4294967295",
-        ];
-        lines.extend(common.iter().chain(self.flavour_defaults()).map(|line| line.to_string()));
+        lines.extend(DEFAULT_OPTIONS.iter().chain(self.flavour_defaults()).map(|line| line.to_string()));
         if self.gtids && self.flavour == Flavour::Percona {
             lines.extend(["gtid_mode=ON", "enforce_gtid_consistency=ON"].map(String::from));
         }
@@ -200,10 +188,10 @@ pub(super) fn last_value<'a>(printed: &'a str, wanted: &str) -> Option<&'a str> 
     })
 }
 
-/// Lists the preferred donors. Ordinal 0 is left out, because it is usually the writer. The final comma lets Galera
+/// Lists the preferred donors. The writer is left out, because a donor gets no new connections. The final comma lets Galera
 /// fall back on any node.
-fn donors(cluster: &str, own: u32) -> String {
-    let others = (1..=own.max(USUAL_LAST_ORDINAL)).filter(|ordinal| *ordinal != own);
+fn donors(cluster: &str, own: u32, writer: u32) -> String {
+    let others = (0..=own.max(USUAL_LAST_ORDINAL)).filter(|ordinal| ![own, writer].contains(ordinal));
     others.map(|ordinal| format!("{cluster}-{ordinal},")).collect()
 }
 
@@ -225,9 +213,20 @@ mod tests {
     use super::{Flavour::*, *};
 
     fn file(pod: &Pod, flavour: Flavour, printed: &str) -> anyhow::Result<Vec<String>> {
-        let options = Options { pod, flavour, gtids: true, includes: vec!["/auto", "/user"] };
+        let options = Options { pod, flavour, gtids: true, writer: 0, includes: vec!["/auto", "/user"] };
         let text = options.adjustable()? + &options.fixed(printed, &[pod.ip])?;
         Ok(text.lines().map(String::from).collect())
+    }
+
+    /// Otherwise, removing such an option from `configuration` would give the running servers another value than a start.
+    #[rstest]
+    fn the_operator_knows_every_option_that_is_written_here(#[values(MariaDb, Percona)] flavour: Flavour) {
+        let lines = file(&Pod { tls: true, keeps_logs: true, ..Pod::example(0) }, flavour, "").unwrap();
+        let of_server = lines.iter().skip_while(|line| *line != "[mysqld]");
+        for line in of_server.filter(|line| !DEFAULT_OPTIONS.contains(&line.as_str())) {
+            let Some((name, _)) = line.trim_start_matches("loose_").split_once('=') else { continue };
+            assert!(crate::layout::OPTIONS_SET_AT_START.split_whitespace().any(|it| it == name), "{name}");
+        }
     }
 
     #[test]
@@ -278,8 +277,9 @@ mod tests {
     #[test]
     fn the_options_that_are_documented_as_fixed_are_those_that_come_last() {
         let (pod, includes) = (&Pod::example(0), Vec::new());
-        let last = [MariaDb, Percona]
-            .map(|flavour| Options { pod, flavour, gtids: true, includes: includes.clone() }.fixed("", &[]).unwrap());
+        let last = [MariaDb, Percona].map(|flavour| {
+            Options { pod, flavour, gtids: true, writer: 0, includes: includes.clone() }.fixed("", &[]).unwrap()
+        });
         let names = last.iter().flat_map(|text| text.lines()).filter_map(|line| Some(line.split_once('=')?.0));
         let names: Vec<_> = names.filter(|name| *name != "wsrep_provider_options").sorted().dedup().collect();
         assert_eq!(names, crate::layout::FIXED_OPTIONS.into_iter().sorted().collect::<Vec<_>>());

@@ -1,13 +1,17 @@
 //! Finds the other nodes, and decides from their reports what a waiting node does next.
 
-use std::{collections::BTreeSet, net::IpAddr, time::Duration};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    net::IpAddr,
+    time::Duration,
+};
 
 use futures::future::join_all;
 use quorate_agent::dns::{Dns, LookupIpStrategy, ResolveHosts};
 use tokio::time::timeout;
 
 use super::pod::Pod;
-use crate::engine::{Engines, Network, NodeState, Order, Report};
+use crate::engine::{self, Engines, Network, NodeState, Order, Report};
 
 /// A stale DNS answer may name an address that does not respond, and each request then takes this long.
 const REPORT_TIMEOUT: Duration = Duration::from_secs(1);
@@ -93,6 +97,12 @@ pub(super) fn decide(own: &Report, peers: &[Peer], order: Option<Order>) -> Deci
     order
         .filter(|order| order.applies_to(own) && !peers.iter().any(may_take_writes))
         .map_or(Decision::Wait, Decision::Obey)
+}
+
+/// Returns the ordinal of the peer that takes the writes, as far as the reports tell.
+pub(super) fn writer(peers: &[Peer]) -> u32 {
+    let ranks: BTreeMap<_, _> = peers.iter().filter_map(|peer| peer.report.ordinal.zip(peer.report.rank)).collect();
+    engine::writer(&Vec::from_iter(ranks.keys().copied()), |ordinal| ranks[&ordinal]).unwrap_or(0)
 }
 
 /// Returns whether a peer that was primary `before` a join no longer is, which would explain a failed join.

@@ -4,7 +4,6 @@ use quorate_agent::children::{Child, Children, relay};
 use std::{
     fs::{self, File},
     io,
-    net::IpAddr,
     path::Path,
     process::{Command, Stdio},
 };
@@ -18,6 +17,7 @@ use super::{
     grastate::recovered_position,
     option_check,
     options::Options,
+    peers::{self, Peer},
     pod::Pod,
     trial,
     volume::Start,
@@ -75,10 +75,11 @@ impl Server {
 
     /// Writes the option file that every other step reads, and fails with [`option_check::BadOptions`] if the server
     /// would not start with it.
-    pub(super) async fn configure(&self, pod: &Pod, peers: &[IpAddr], gtids: bool) -> anyhow::Result<()> {
+    pub(super) async fn configure(&self, pod: &Pod, peers: &[Peer], gtids: bool) -> anyhow::Result<()> {
         option_check::copy_corrected(Path::new(layout::USER_CONFIG), Path::new(files::USER_OPTIONS))?;
         let includes = [layout::AUTO_CONFIG, files::USER_OPTIONS].into_iter().filter(|at| Path::new(at).is_dir());
-        let options = Options { pod, flavour: self.flavour, gtids, includes: includes.collect() };
+        let options =
+            Options { pod, flavour: self.flavour, gtids, writer: peers::writer(peers), includes: includes.collect() };
         let adjustable = options.adjustable()?;
         fs::write(files::OPTIONS, &adjustable)?;
         // The server's own tool resolves groups, quoting and includes exactly as the server will.
@@ -90,7 +91,8 @@ impl Server {
         print.arg(defaults_file()).args(groups).stdout(File::create(files::PRINTED_OPTIONS)?);
         self.children.run("reading pxc.configuration", &mut print).await?;
         let printed = String::from_utf8_lossy(&fs::read(files::PRINTED_OPTIONS)?).into_owned();
-        fs::write(files::OPTIONS, adjustable + &options.fixed(&printed, peers)?)?;
+        let addresses = Vec::from_iter(peers.iter().map(|peer| peer.address));
+        fs::write(files::OPTIONS, adjustable + &options.fixed(&printed, &addresses)?)?;
         files::follow_transfer_password()?;
         option_check::check(&self.children, self.flavour, || with_options(Command::new(program(self.flavour)))).await?;
         if self.flavour == Flavour::MariaDb

@@ -15,7 +15,8 @@ pub(super) async fn follow(shared: SharedState) {
         if let Ok(Ok(disk)) = tokio::task::spawn_blocking(|| rustix::fs::statvfs(layout::DATA)).await {
             let bytes = |blocks: u64| blocks.saturating_mul(disk.f_frsize);
             is_full = is_nearly_full(bytes(disk.f_bavail), bytes(disk.f_blocks), is_full);
-            shared.show_nearly_full(is_full);
+            let used = disk.f_blocks.saturating_sub(disk.f_bfree);
+            shared.show_space(is_full, quorate_core::percent(used, used + disk.f_bavail));
         }
         tokio::time::sleep(INTERVAL).await;
     }

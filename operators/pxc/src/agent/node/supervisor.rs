@@ -104,7 +104,7 @@ impl Running {
 impl Node {
     async fn new(mut pod: Pod) -> anyhow::Result<Self> {
         let cluster = format!("{}/{}", pod.namespace, pod.cluster_name());
-        let shared = SharedState::new(cluster.clone(), pod.uid.clone())?;
+        let shared = SharedState::new(cluster.clone(), pod.uid.clone(), pod.ordinal()?)?;
         let children = Children::reap()?;
         let (server, peers) = (Server::find(children.clone())?, Peers::new(&pod, cluster)?);
         let (volume, coverage) = (Volume::new(layout::DATA), Coverage::new(layout::DATA, pod.server_id()?));
@@ -115,6 +115,7 @@ impl Node {
         Sender::listen(children, pod.keeps_logs.then(|| coverage.clone())).await?;
         api::serve(shared.clone(), pod.ip).await?;
         tokio::spawn(space::follow(shared.clone()));
+        tokio::spawn(quorate_agent::log_file::relay());
         Ok(Self { pod, shared, volume, server, peers, coverage, pulled: None })
     }
 
@@ -192,8 +193,7 @@ impl Node {
                 sleep(TICK).await;
             }
         }
-        let addresses: Vec<_> = primaries.iter().map(|peer| peer.address).collect();
-        let option_error = match self.server.configure(&self.pod, &addresses, gtids).await {
+        let option_error = match self.server.configure(&self.pod, primaries, gtids).await {
             Ok(()) => None,
             Err(error) => Some(error.downcast::<BadOptions>()?.0),
         };
@@ -289,7 +289,7 @@ impl Node {
                     }
                     self.shared.show_server(&status.version, status.has_gtids);
                     progress.answered(&status, Instant::now());
-                    self.shared.show_replication(status.component, progress.writes_hang(Instant::now()));
+                    self.shared.show_replication(status.component, status.rank, progress.writes_hang(Instant::now()));
                 }
                 None => progress.stayed_silent(Instant::now()),
             }

@@ -15,7 +15,10 @@ use super::{
     options::Cadence,
     peer::Peer,
 };
-use crate::{engine::Health, sql::ServerStatus};
+use crate::{
+    engine::{Health, Rank},
+    sql::ServerStatus,
+};
 
 /// `wsrep_local_state` of a node that is catching up, as a donor does after its transfer.
 const JOINED: u8 = 3;
@@ -24,6 +27,7 @@ const JOINED: u8 = 3;
 pub(super) struct PeerHealth {
     pub address: IpAddr,
     pub health: Health,
+    pub rank: Rank,
 }
 
 pub(super) struct Monitor {
@@ -40,8 +44,8 @@ impl Monitor {
             let (found, resolved) = watch::channel(None);
             let publish = |peer_health: PeerHealth, reason: &str| {
                 if report.send_replace(Some(peer_health)) != Some(peer_health) {
-                    let PeerHealth { address, health } = peer_health;
-                    eprintln!("pxc-agent: {} at {address} is {health:?}{reason}", peer.pod());
+                    let PeerHealth { address, health, rank } = peer_health;
+                    eprintln!("pxc-agent: {} at {address} has rank {rank} and is {health:?}{reason}", peer.pod());
                     changed.notify_one();
                 }
             };
@@ -76,7 +80,7 @@ async fn follow(
 ) -> Infallible {
     let first = resolved.wait_for(Option::is_some).await.ok().and_then(|address| *address);
     let Some(mut address) = first else { return std::future::pending().await };
-    let mut verdict = Verdict::UNCHECKED;
+    let (mut verdict, mut rank) = (Verdict::UNCHECKED, 0);
     loop {
         let started = Instant::now();
         let latest = resolved.borrow().unwrap_or(address);
@@ -89,8 +93,9 @@ async fn follow(
         }
         let finding = check::status(address, cadence.interval).await;
         verdict = verdict.after(&finding, cadence);
+        rank = finding.as_ref().map_or(rank, |status| status.rank);
         let reason = finding.err().map(|failure| format!(": {failure}")).unwrap_or_default();
-        publish(PeerHealth { address, health: verdict.health }, &reason);
+        publish(PeerHealth { address, health: verdict.health, rank }, &reason);
         sleep_until(started + if verdict.disagreements > 0 { cadence.interval / 2 } else { cadence.interval }).await;
     }
 }

@@ -66,7 +66,8 @@ impl Routing {
     pub(super) fn decide(&mut self, nodes: &[Node], ok_if_donor: bool, now: Instant) -> Routes {
         let healths: Vec<_> = nodes.iter().map(|node| (node.peer.ordinal, node.health())).collect();
         let readers = usable(&healths, ok_if_donor);
-        let writers = Vec::from_iter(writer(&readers));
+        let node = |ordinal| nodes.iter().find(|node| node.peer.ordinal == ordinal);
+        let writers = Vec::from_iter(writer(&readers, |ordinal| node(ordinal).map_or(0, |it| it.peer_health.rank)));
         let draining_since = std::mem::take(&mut self.draining_since);
         let mut routes = Routes::new();
         for (node, backend) in nodes.iter().flat_map(|node| Backend::ALL.map(|backend| (node, backend))) {
@@ -98,7 +99,7 @@ mod tests {
 
     use super::{Duty::*, *};
 
-    /// A letter for each ordinal: synced, donor, leaving, down (x), or synced but unlisted (u).
+    /// A letter for each ordinal: synced, donor, leaving, down (x), synced with a rank (r), or synced but unlisted (u).
     fn nodes(letters: &str) -> Vec<Node> {
         let node = |(ordinal, letter)| {
             let health = match letter {
@@ -107,7 +108,7 @@ mod tests {
                 'x' => Health::Down,
                 _ => Health::Synced,
             };
-            let peer_health = PeerHealth { address: [10, 0, 0, ordinal].into(), health };
+            let peer_health = PeerHealth { address: [10, 0, 0, ordinal].into(), health, rank: (letter == 'r').into() };
             Node { peer: Peer::new(&format!("db-{ordinal}")).unwrap(), peer_health, is_listed: letter != 'u' }
         };
         (0..).zip(letters.chars()).map(node).collect()
@@ -130,6 +131,7 @@ mod tests {
     #[case::but_not_for_long("sss", "lss", 5, &[StandBy, StandBy, Serve])]
     #[case::zero_returns("xss", "sss", 4, &[Serve, StandBy, Finish])]
     #[case::and_the_stand_in_is_cleared("xss", "sss", 5, &[Serve, StandBy, StandBy])]
+    #[case::a_stand_in_with_a_rank_stays("xsr", "ssr", 5, &[StandBy, StandBy, Serve])]
     #[case::a_donor_keeps_its_sessions("sss", "dsx", 600, &[Finish, Serve, Off])]
     #[case::a_lone_donor_serves("ssx", "dxx", 600, &[Serve, Off, Off])]
     #[case::an_unlisted_writer_drains("sss", "uss", 4, &[Finish, StandBy, Serve])]

@@ -28,8 +28,7 @@ impl NodeCertificate {
 
     /// Returns when the certificate expires, if it can be read.
     pub(super) fn expiry(&self) -> Option<Timestamp> {
-        let pem = Pem::iter_from_buffer(&self.certificate.0).next()?.ok()?;
-        Timestamp::from_second(pem.parse_x509().ok()?.validity().not_after.timestamp()).ok()
+        quorate_common::certificates::expiry(&self.certificate.0)
     }
 
     /// Whether it is certain that no certificate in `ca.crt` signed one in `tls.crt`, which may hold intermediates too.

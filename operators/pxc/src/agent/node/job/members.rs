@@ -42,7 +42,8 @@ impl Members {
         let mut answers = join_all(hosts.iter().map(|host| async { timeout(DEADLINE, ask(host)).await.ok()? })).await;
         let health =
             (0..).zip(&answers).filter_map(|(ordinal, it)| Some((ordinal, it.as_ref()?.report.state.health())));
-        let order = engine::sources(&Vec::from_iter(health));
+        let rank_of = |ordinal: u32| answers.get(ordinal as usize)?.as_ref()?.report.rank;
+        let order = engine::sources(&Vec::from_iter(health), |ordinal| rank_of(ordinal).unwrap_or(0));
         let serving: Vec<_> =
             order.into_iter().filter_map(|ordinal| answers.get_mut(ordinal as usize)?.take()).collect();
         Ok(Self { is_any_silent: serving.len() < hosts.len(), serving })
