@@ -23,8 +23,10 @@ const NEVER_AT_START: &str = "character_set_client character_set_connection char
 /// Options for which `SET GLOBAL` does something else than a start does, or accepts other values.
 const DIFFERENT_AT_START: &str = "admin_ssl* admin_tls* enforce_gtid_consistency gtid_mode innodb_monitor_* ssl* tls_*";
 
-/// Variables that change each other, so that only a start gives them the values that the file means.
-const LINKED: &str = "character_set_server collation_server";
+/// Variables that change each other, or whose default a start derives from others. Only a start gives them the values
+/// that the file means.
+const LINKED: &str = "character_set_server collation_server host_cache_size innodb_io_capacity_max
+    table_definition_cache thread_cache_size";
 
 /// Options that add other options.
 const LOADS_PLUGINS: &str = "early_plugin_load plugin_*";

@@ -45,6 +45,8 @@ pub struct Change {
     pub name: String,
     /// The value without its quotes, or `None` for the server's default. An option with no value has `ON`.
     pub value: Option<String>,
+    /// Whether it was written with no value, which means `ON` only for a switch.
+    pub is_bare: bool,
     /// Whether the server may refuse the edit for it. An option with `loose_` is left for the start to judge.
     pub is_checked: bool,
     /// Whether it differs from what the pods started with. If not, it only takes back an earlier change.
@@ -101,9 +103,11 @@ impl Options {
         // Only the server's start knows what a backslash in a value means.
         self.contested.extend(value.is_some_and(|it| it.contains('\\')).then(|| key.clone()));
         self.contested.extend(Some(names::unmodified(&key).to_owned()).filter(|plain| *plain != key));
-        let value = Some(value.unwrap_or("ON").to_owned());
-        self.settings
-            .insert(key, Change { name: name.to_owned(), value, is_checked: name == written, is_edited: true });
+        let (is_bare, value) = (value.is_none(), Some(value.unwrap_or("ON").to_owned()));
+        self.settings.insert(
+            key,
+            Change { name: name.to_owned(), value, is_bare, is_checked: name == written, is_edited: true },
+        );
     }
 
     /// Adds to a key's digest. Earlier values count too, since some options may be given several times.
@@ -129,7 +133,7 @@ impl Options {
     pub(crate) fn change(&self, key: &str, is_edited: bool) -> Change {
         let default = || {
             let own = self.rules.defaults.iter().find_map(|line| line.strip_prefix(key)?.strip_prefix('='));
-            Change { name: key.to_owned(), value: own.map(str::to_owned), is_checked: false, is_edited }
+            Change { name: key.to_owned(), value: own.map(str::to_owned), is_bare: false, is_checked: false, is_edited }
         };
         self.settings.get(key).map_or_else(default, |set| Change { is_edited, ..set.clone() })
     }

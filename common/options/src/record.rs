@@ -1,6 +1,6 @@
 //! Decides what an edit needs, and remembers that in the status.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use quorate_core::text::digest;
 use schemars::JsonSchema;
@@ -12,6 +12,9 @@ use crate::{
     options::{Digests, IMAGE},
 };
 
+/// What [`crate::Server::run`] returns for each running server.
+type Runs = BTreeMap<String, String>;
+
 /// What has become of the edits of the servers' options.
 #[serde_with::skip_serializing_none]
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -21,6 +24,9 @@ pub struct Record {
     started: Version,
     /// The options for which the pods are being restarted.
     next: Option<Version>,
+    /// The servers that ran when that restart was decided, by their pods' UIDs.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    runs: Runs,
     /// A digest of the options that the servers have taken on since, with no restart.
     applied: Option<String>,
     /// The variables that may have been set since. They are set again on each server that starts.
@@ -53,7 +59,7 @@ impl Record {
     }
 
     fn of(started: Version) -> Self {
-        Self { started, next: None, applied: None, touched: BTreeSet::new(), refused: None }
+        Self { started, next: None, runs: Runs::new(), applied: None, touched: BTreeSet::new(), refused: None }
     }
 
     /// Returns the value for the pod template.
@@ -89,19 +95,10 @@ pub struct Decision {
 }
 
 /// Decides what the `wanted` options need. `template` is the value for the pod template if that is a restart, and
-/// `has_servers` says whether any server runs that could be asked.
-pub fn decide(
-    mut record: Record,
-    wanted: &Options,
-    template: String,
-    has_servers: bool,
-    answer: Option<&Answer>,
-) -> Decision {
+/// `runs` has the servers that could be asked.
+pub fn decide(mut record: Record, wanted: &Options, template: String, runs: Runs, answer: Option<&Answer>) -> Decision {
     let id = digest(json!(wanted.digests).to_string().as_bytes(), 16);
     record.refused.take_if(|refusal| refusal.id != id);
-    if let Some(hold) = record.refused.as_ref().map(|refusal| Hold::Refused(refusal.message.clone())) {
-        return Decision { record, request: None, hold: Some(hold) };
-    }
     if record.next.as_ref().is_some_and(|next| next.options == wanted.digests) {
         return Decision { record, request: None, hold: None };
     }
@@ -116,27 +113,36 @@ pub fn decide(
     let request = Request { changes: changes.collect(), needs_restart: edited.iter().any(|key| !wanted.can_set(key)) };
 
     // Another image or another plugin may know options that the running servers do not.
-    let can_ask = has_servers
+    let can_ask = !runs.is_empty()
         && !request.changes.is_empty()
         && !edited.iter().any(|key| key == IMAGE || names::loads_plugins(key));
-    let verdict = match answer.filter(|answer| answer.request == request) {
-        _ if record.applied.as_ref() == Some(&id) => &Verdict::Applied,
-        _ if !can_ask => &Verdict::Unknown,
-        Some(answer) => &answer.verdict,
-        None => return Decision { record, request: Some(request), hold: Some(Hold::Asking) },
+    let answered = answer.filter(|answer| can_ask && answer.request == request).map(|answer| answer.verdict.clone());
+    let verdict = match (answered, record.refused.take()) {
+        _ if record.applied.as_ref() == Some(&id) => Verdict::Applied,
+        // A refusal holds while the servers are down, so that they do not start again with those options.
+        (None | Some(Verdict::Unknown), Some(refusal)) => Verdict::Refused(refusal.message),
+        (Some(verdict), _) => verdict,
+        (None, None) if can_ask => return Decision { record, request: Some(request), hold: Some(Hold::Asking) },
+        (None, None) => Verdict::Unknown,
     };
+    // A server that has started again in its old pod has read the file of the edit that is now taken back.
+    let has_strayed = record.runs.iter().any(|(pod, before)| runs.get(pod).is_some_and(|now| now != before));
     match verdict {
         Verdict::Refused(message) if !edited.is_empty() => {
             record.refused = Some(Refusal { id, message: message.clone() });
-            Decision { record, request: None, hold: Some(Hold::Refused(message.clone())) }
+            Decision { record, request: Some(request), hold: Some(Hold::Refused(message)) }
         }
-        _ if *verdict == Verdict::Applied || edited.is_empty() => {
+        _ if !has_strayed && (verdict == Verdict::Applied || edited.is_empty()) => {
             let request = (!request.changes.is_empty()).then_some(request);
-            (record.next, record.applied) = (None, request.is_some().then_some(id));
+            (record.next, record.runs, record.applied) = (None, Runs::new(), request.is_some().then_some(id));
             Decision { record, request, hold: None }
         }
         _ => {
+            let is_old = has_strayed && template == record.started.template;
+            let template = if is_old { format!("{template}-again") } else { template };
             (record.next, record.applied) = (Some(Version { template, options: wanted.digests.clone() }), None);
+            // An earlier entry stays, since its server may have strayed already.
+            record.runs = runs.into_iter().chain(record.runs).collect();
             Decision { record, request: None, hold: None }
         }
     }

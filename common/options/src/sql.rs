@@ -20,8 +20,8 @@ const READ_ONLY: u16 = 1238;
 const WRONG_TYPE: u16 = 1232;
 /// A wrong value, and an unknown character set, collation, storage engine and time zone.
 const WRONG_VALUE: [u16; 5] = [1231, 1115, 1273, 1286, 1298];
-/// The warning that the server has taken another number than it was given.
-const TRUNCATED: &str = "1292";
+/// The warnings that a variable is deprecated. Any other may mean that the server has taken another value.
+const DEPRECATED: [&str; 2] = ["1287", "1681"];
 const UNCHECKED: &str = "or write loose_ before its name to skip this check";
 
 /// Returns the server's verdict. It fails only if the connection does.
@@ -36,7 +36,7 @@ pub async fn apply(connection: &mut Connection, request: &Request) -> Result<Ver
     let (mut assignments, mut mistakes, mut needs_restart) = (Vec::new(), Vec::new(), request.needs_restart);
     for change in &request.changes {
         match server.check(change).await? {
-            Finding::Dynamic(assignment) => assignments.push((assignment, change.is_edited)),
+            Finding::Dynamic(assignment) => assignments.push(assignment),
             Finding::Wrong(why) if change.is_checked && change.is_edited => {
                 mistakes.push(format!("{} {why}", change.name));
             }
@@ -46,10 +46,18 @@ pub async fn apply(connection: &mut Connection, request: &Request) -> Result<Ver
     if !mistakes.is_empty() {
         return Ok(Verdict::Refused(format!("{}; correct it, {UNCHECKED}", mistakes.join(", and "))));
     }
-    for (assignment, is_edited) in assignments {
-        needs_restart = needs_restart || (!server.set(&assignment).await? && is_edited);
+    if needs_restart {
+        return Ok(Verdict::NeedsRestart);
     }
-    Ok(if needs_restart { Verdict::NeedsRestart } else { Verdict::Applied })
+    // One variable may limit another, so those that do not get their values have a second try.
+    for _ in 0..2 {
+        for assignment in std::mem::take(&mut assignments) {
+            if !server.set(&assignment).await? {
+                assignments.push(assignment);
+            }
+        }
+    }
+    Ok(if assignments.is_empty() { Verdict::Applied } else { Verdict::NeedsRestart })
 }
 
 struct Server<'a> {
@@ -75,6 +83,10 @@ impl Server<'_> {
             return Ok(Finding::Wrong("is a variable that an option file cannot set"));
         } else if name != change.name && !is_mariadb && !self.known.contains_key(&change.name) {
             return Ok(Finding::Wrong("has capitals, which this server does not accept"));
+        }
+        let is_switch = |current: &String| ["ON", "OFF"].contains(&current.as_str());
+        if change.is_bare && self.known.get(&name).is_some_and(|current| !is_switch(current)) {
+            return Ok(Finding::Static);
         }
         let variable = name.split('.').map(identifier).join(".");
         let mut code = WRONG_TYPE;
@@ -112,7 +124,7 @@ impl Server<'_> {
             return Ok(false);
         }
         let warnings = self.connection.rows("SHOW WARNINGS").await?;
-        Ok(warnings.iter().all(|row| text(row, 1).as_deref() != Some(TRUNCATED)))
+        Ok(warnings.iter().all(|row| text(row, 1).is_some_and(|code| DEPRECATED.contains(&code.as_str()))))
     }
 
     /// Runs a statement, and returns the server's error code if there is one.

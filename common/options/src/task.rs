@@ -2,6 +2,7 @@
 
 use std::{collections::BTreeMap, sync::Arc, time::Duration};
 
+use futures::future::join_all;
 use parking_lot::Mutex;
 use quorate_common::{Key, Polls, Questions, Waker};
 use tokio::time::{sleep, timeout};
@@ -12,17 +13,17 @@ use crate::Request;
 const DEADLINE: Duration = Duration::from_secs(30);
 const RETRY_PAUSE: Duration = Duration::from_secs(2);
 
-/// What the servers make of a request.
-#[derive(Clone, Debug, PartialEq)]
+/// What the servers make of a request. Of several servers' verdicts, the last in this list counts.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Verdict {
     /// The variables are set.
     Applied,
+    /// Some server could not be asked.
+    Unknown,
     /// Nothing is wrong, but some option takes effect only at a start.
     NeedsRestart,
     /// A server would not start with the options. The text quotes no value, since one may be a password.
     Refused(String),
-    /// Some server could not be asked.
-    Unknown,
 }
 
 /// A request, with what has come of it.
@@ -36,6 +37,9 @@ pub struct Answer {
 pub trait Server: Clone + PartialEq + Send + Sync + 'static {
     /// The operator's interface to its pods.
     type Engines: ?Sized + Send + Sync;
+
+    /// Returns its pod's UID, and a text that is another after each start of the server in that pod.
+    fn run(&self) -> (String, String);
 
     /// Has the server judge and apply the request, as [`crate::sql::apply`] does. Returns `None` if it does not answer.
     fn apply(&self, engines: &Self::Engines, request: &Request) -> impl Future<Output = Option<Verdict>> + Send;
@@ -53,23 +57,21 @@ impl<S: Server> Questions for Task<S> {
     }
 
     async fn ask(&self, engines: &S::Engines) -> Option<Verdict> {
-        let ask_each = async {
-            for server in &self.0 {
-                loop {
-                    match server.apply(engines, &self.1).await {
-                        Some(Verdict::Applied) => break,
-                        Some(verdict) => return verdict,
-                        None => sleep(RETRY_PAUSE).await,
-                    }
+        let ask = async |server: &S| {
+            loop {
+                match server.apply(engines, &self.1).await {
+                    Some(verdict) => return verdict,
+                    None => sleep(RETRY_PAUSE).await,
                 }
             }
-            Verdict::Applied
         };
-        Some(timeout(DEADLINE, ask_each).await.unwrap_or(Verdict::Unknown))
+        let verdicts = join_all(self.0.iter().map(|server| timeout(DEADLINE, ask(server)))).await;
+        verdicts.into_iter().map(|verdict| verdict.unwrap_or(Verdict::Unknown)).max()
     }
 
+    /// A refusal may end without an edit, as when somebody installs a plugin.
     fn pause(&self, verdict: &Option<Verdict>, _: Duration) -> Duration {
-        if *verdict == Some(Verdict::Unknown) { DEADLINE } else { Duration::MAX }
+        if matches!(verdict, Some(Verdict::Unknown | Verdict::Refused(_))) { DEADLINE } else { Duration::MAX }
     }
 }
 

@@ -29,6 +29,7 @@ pub(crate) fn of(spec: &Spec) -> Options {
 /// One run of a server.
 #[derive(Clone, PartialEq)]
 pub(crate) struct Running {
+    uid: String,
     server: Server,
     since: Option<Timestamp>,
     login: Password,
@@ -36,6 +37,10 @@ pub(crate) struct Running {
 
 impl quorate_options::Server for Running {
     type Engines = dyn Engines;
+
+    fn run(&self) -> (String, String) {
+        (self.uid.clone(), self.since.unwrap_or_default().to_string())
+    }
 
     async fn apply(&self, engines: &Self::Engines, request: &Request) -> Option<Verdict> {
         engines.set_options(&self.server, &self.login, request).await.ok()
@@ -45,7 +50,7 @@ impl quorate_options::Server for Running {
 pub(crate) fn servers(observed: &Observed) -> Vec<Running> {
     let running = |pod: &Pod| {
         let login = observed.operator_password.clone()?;
-        Some(Running { server: observed.server(pod)?, since: pod.running_since, login })
+        Some(Running { uid: pod.uid.clone(), server: observed.server(pod)?, since: pod.running_since, login })
     };
     observed.serving_servers().filter_map(running).collect()
 }

@@ -14,12 +14,17 @@ use crate::{
 #[derive(Clone, PartialEq)]
 pub(crate) struct Node {
     address: IpAddr,
+    uid: String,
     incarnation: String,
     login: Login,
 }
 
 impl Server for Node {
     type Engines = dyn Engines;
+
+    fn run(&self) -> (String, String) {
+        (self.uid.clone(), self.incarnation.clone())
+    }
 
     async fn apply(&self, engines: &Self::Engines, request: &Request) -> Option<Verdict> {
         engines.set_options(self.address, &self.login, request).await
@@ -30,7 +35,7 @@ impl Server for Node {
 pub(crate) fn nodes(names: &Names, observed: &Observed) -> Vec<Node> {
     let node = |pod: &Pod| {
         let incarnation = pod.report.as_ref()?.incarnation.clone();
-        Some(Node { address: pod.address?, incarnation, login: observed.login(names)? })
+        Some(Node { address: pod.address?, uid: pod.uid.clone(), incarnation, login: observed.login(names)? })
     };
     observed.database.pods.iter().filter(|pod| pod.is_primary()).filter_map(node).collect()
 }

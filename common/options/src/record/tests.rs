@@ -10,6 +10,10 @@ fn options(text: &str) -> Options {
     Options::new(RULES, "image", [text])
 }
 
+fn run(name: &str) -> Runs {
+    [("pod".to_owned(), name.to_owned())].into()
+}
+
 /// The servers refuse `typo`, and take `fixed` only at a start.
 fn verdict(request: &Request) -> Verdict {
     let is_edited = |name| request.changes.iter().any(|change| change.is_edited && change.name == name);
@@ -28,7 +32,7 @@ fn after(texts: &[&str]) -> Decision {
     for text in texts {
         for _ in 0..3 {
             let answer = decision.request.map(|request| Answer { verdict: verdict(&request), request });
-            decision = decide(decision.record, &options(text), (*text).into(), true, answer.as_ref());
+            decision = decide(decision.record, &options(text), (*text).into(), run("first"), answer.as_ref());
         }
     }
     decision
@@ -64,7 +68,7 @@ fn edits_end_with_this_template_and_these_variables(
 
 #[test]
 fn a_refusal_holds_while_the_servers_are_down() {
-    let decision = decide(after(&["", "typo=1"]).record, &options("typo=1"), "new".into(), false, None);
+    let decision = decide(after(&["", "typo=1"]).record, &options("typo=1"), "new".into(), Runs::new(), None);
     assert_eq!((decision.record.template(), decision.hold), ("", Some(Hold::Refused("unknown".to_owned()))));
 }
 
@@ -73,4 +77,17 @@ fn after_a_restart_the_old_options_need_another() {
     let mut record = after(&["", "fixed=1"]).record;
     record.note_restarted(&options("fixed=1"));
     assert_eq!(record, Record::new(&options("fixed=1"), "fixed=1".into()));
+}
+
+#[test]
+fn a_refusal_ends_when_the_servers_accept_the_option() {
+    let Decision { record, request, .. } = after(&["", "typo=1"]);
+    let answer = Answer { request: request.unwrap(), verdict: Verdict::Applied };
+    assert_eq!(decide(record, &options("typo=1"), "new".into(), run("first"), Some(&answer)).hold, None);
+}
+
+#[test]
+fn a_revert_restarts_the_pods_if_a_server_has_read_the_edit_in_its_old_pod() {
+    let record = after(&["", "[sst]\na=1"]).record;
+    assert_eq!(decide(record, &options(""), String::new(), run("second"), None).record.template(), "-again");
 }

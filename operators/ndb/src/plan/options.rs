@@ -1,6 +1,6 @@
 //! Decides whether an edit of `myCnf` needs a restart, and whether the snapshot may have it yet.
 
-use quorate_options::{Decision, Record, decide};
+use quorate_options::{Decision, Record, Server, decide};
 
 use crate::{crd::Spec, observe::Observed, options, snapshot::Snapshot};
 
@@ -26,8 +26,8 @@ pub(super) fn judge(
     }
     let unused = u32::try_from(generation).unwrap_or(u32::MAX).max(stored.my_cnf_version.saturating_add(1));
     let version = if wanted.servers().my_cnf.is_some() { unused } else { 0 };
-    let has_servers = !options::servers(observed).is_empty();
-    let decision = decide(record, &options::of(wanted), version.to_string(), has_servers, observed.options.as_ref());
+    let runs = options::servers(observed).iter().map(Server::run).collect();
+    let decision = decide(record, &options::of(wanted), version.to_string(), runs, observed.options.as_ref());
     Judgement {
         my_cnf_version: decision.record.template().parse().unwrap_or(version),
         record: Some(decision.record.clone()).filter(|record| *record != plain),

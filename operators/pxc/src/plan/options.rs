@@ -1,7 +1,7 @@
 //! Decides whether an edit of the database's options needs a restart, and whether the pods may have it yet.
 
 use quorate_common::{FieldError, reconcile::CommonProblem};
-use quorate_options::{Hold, Options, Record, Rules, decide};
+use quorate_options::{Hold, Options, Record, Rules, Server, decide};
 use serde_json::json;
 
 use super::{Plan, option_files};
@@ -18,14 +18,15 @@ const RULES: Rules = Rules { set_at_start: OPTIONS_SET_AT_START, defaults: DEFAU
 /// Returns the options that the spec and the user's own files ask for.
 pub(super) fn wanted(cluster: &Cluster, inputs: &Inputs) -> Options {
     let database = &cluster.database;
-    let own = match option_files::supplied(inputs) {
-        Some(files) => files.into_iter().filter(|(key, _)| option_files::is_read(key)).map(|it| it.1).collect(),
-        None => vec![database.configuration.as_str().into()],
-    };
+    let files = option_files::supplied(inputs);
+    let (read, others): (Vec<_>, Vec<_>) = files.iter().flatten().partition(|(key, _)| option_files::is_read(key));
+    let own =
+        if files.is_some() { read.iter().map(|(_, text)| &**text).collect() } else { vec![&*database.configuration] };
     // The limit counts, because a buffer pool that suits the new limit must not be given to pods with the old one.
+    // The other files count, because an option may name one.
     let limit = database.section.resources.limits.as_ref().and_then(|limits| limits.get("memory"));
-    Options::new(RULES, &database.section.image, cluster.auto_config.iter().map(Into::into).chain(own))
-        .with("/pod", &json!([limit, resources::hook_script(cluster, database)]).to_string())
+    Options::new(RULES, &database.section.image, cluster.auto_config.as_deref().into_iter().chain(own))
+        .with("/pod", &json!([limit, others, resources::hook_script(cluster, database)]).to_string())
 }
 
 /// Updates the record, and returns whether the database's ConfigMaps and pod template must stay as they are.
@@ -39,8 +40,8 @@ pub(super) fn judge(
     let hash = resources::configuration_hash(cluster, &cluster.database, inputs);
     let first = || observed.database.set.as_ref().map(|_| Record::new(wanted, hash.clone()));
     let Some(record) = plan.intent.options.take().or_else(first) else { return false };
-    let has_servers = !nodes(&cluster.names, observed).is_empty();
-    let decision = decide(record, wanted, hash, has_servers, observed.options.as_ref());
+    let runs = nodes(&cluster.names, observed).iter().map(Server::run).collect();
+    let decision = decide(record, wanted, hash, runs, observed.options.as_ref());
     (plan.intent.options, plan.progress.options) = (Some(decision.record), decision.request);
     if let Some(Hold::Refused(why)) = &decision.hold {
         let name = cluster.names.stateful_set(Component::Database);
