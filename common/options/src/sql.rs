@@ -123,7 +123,9 @@ impl Server<'_> {
         if self.refusal(&format!("SET {assignment}")).await?.is_some() {
             return Ok(false);
         }
-        let warnings = self.connection.rows("SHOW WARNINGS").await?;
+        // MariaDB goes on showing an earlier statement's error until another has a warning.
+        let warnings =
+            if self.connection.has_warnings() { self.connection.rows("SHOW WARNINGS").await? } else { Vec::new() };
         Ok(warnings.iter().all(|row| text(row, 1).is_some_and(|code| DEPRECATED.contains(&code.as_str()))))
     }
 

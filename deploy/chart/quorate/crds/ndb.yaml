@@ -3379,6 +3379,11 @@ spec:
                     - id
                     - message
                     type: object
+                  runs:
+                    additionalProperties:
+                      type: string
+                    description: The servers that ran when that restart was decided, by their pods' UIDs.
+                    type: object
                   started:
                     description: The options as they were at the last rolling restart for them.
                     properties:

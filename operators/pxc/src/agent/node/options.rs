@@ -90,7 +90,9 @@ impl Options<'_> {
             Flavour::MariaDb => &[
                 "wsrep_provider=/usr/lib/galera/libgalera_smm.so",
                 "wsrep_sst_method=mariabackup",
-                "wsrep_slave_threads=2",
+                // A second thread can apply rows while the first still holds the locks of a `CREATE TRIGGER`. MariaDB 11.8
+                // then logs `MDL BF-BF conflict` and hangs.
+                "wsrep_slave_threads=1",
                 // This refuses tables whose rows Galera does not replicate. MariaDB 10.5 lacks the option.
                 "loose_wsrep_mode=STRICT_REPLICATION",
                 // That mode misses `CREATE TABLE … ENGINE=MyISAM SELECT`, and this option does not.
@@ -227,6 +229,11 @@ mod tests {
             let Some((name, _)) = line.trim_start_matches("loose_").split_once('=') else { continue };
             assert!(crate::layout::OPTIONS_SET_AT_START.split_whitespace().any(|it| it == name), "{name}");
         }
+    }
+
+    #[test]
+    fn mariadb_applies_with_one_thread() {
+        assert!(file(&Pod::example(0), MariaDb, "").unwrap().contains(&"wsrep_slave_threads=1".to_owned()));
     }
 
     #[test]
