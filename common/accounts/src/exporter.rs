@@ -37,12 +37,12 @@ pub(crate) static USER: LazyLock<User> = LazyLock::new(|| User {
 #[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize, JsonSchema)]
 pub struct Metrics {
     /// Runs `mysqld_exporter` beside each server, on port 9104. Changing this restarts the servers.
-    #[serde(default)]
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub enabled: bool,
     /// An image whose entrypoint is `mysqld_exporter` 0.15 or later. By default the operator's setting decides.
     pub image: Option<String>,
     /// Its requests and limits. By default it requests 10m of CPU and 32 MiB, and is limited to 1 CPU and 128 MiB.
-    #[serde(default)]
+    #[serde(default, skip_serializing_if = "Option::is_none")]
     #[schemars(schema_with = "embedded::<ResourceRequirements>")]
     pub resources: Option<ResourceRequirements>,
 }

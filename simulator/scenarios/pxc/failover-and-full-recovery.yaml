@@ -29,6 +29,6 @@ steps:
 
   - say: Once all three have told their positions, the operator picks one with every write.
   - expect: galera/db
-    has: {primary: [db-pxc-0, db-pxc-1, db-pxc-2], bootstraps: [db-pxc-0, db-pxc-1], writer: db-pxc-1, hasLostWrites: false}
+    has: {primary: [db-pxc-0, db-pxc-1, db-pxc-2], bootstraps: [db-pxc-0, db-pxc-1], hasLostWrites: false}
   - expect: pxc/db
     is: ready

@@ -2177,7 +2177,6 @@ spec:
                 nullable: true
                 properties:
                   enabled:
-                    default: false
                     description: >-
                       Runs `mysqld_exporter` beside each server, on port 9104. Changing this restarts
                       the servers.

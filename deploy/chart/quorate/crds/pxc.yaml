@@ -2338,7 +2338,6 @@ spec:
                 nullable: true
                 properties:
                   enabled:
-                    default: false
                     description: >-
                       Runs `mysqld_exporter` beside each server, on port 9104. Changing this restarts
                       the servers.

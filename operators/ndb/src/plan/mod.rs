@@ -235,8 +235,10 @@ impl Planner<'_> {
             Err(errors) => return with_errors(plan, errors),
         };
         let (generation, record) = (self.generation(), self.intent.options.clone());
+        // A changed record is stored with the whole status, which must not report what the steps have yet to do.
+        let is_at_rest = plan.progress.wait.is_none() && plan.steps.is_empty();
         let options::Judgement { decision, record, my_cnf_version } =
-            options::judge(record, (stored, plan.progress.wait.is_none()), (&spec, generation), self.observed);
+            options::judge(record, (stored, is_at_rest), (&spec, generation), self.observed);
         match decision.hold {
             Some(Hold::Asking) => drop(plan.progress.wait.get_or_insert(Wait::Options)),
             Some(Hold::Refused(why)) => plan = with_errors(plan, vec![FieldError::new("spec.mysqlNode.myCnf", why)]),

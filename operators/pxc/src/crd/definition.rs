@@ -51,7 +51,8 @@ mod tests {
 
     #[test]
     fn kubectl_can_apply_it() {
-        let bytes = quorate_common::manifest::to_yaml(&definition()).unwrap().len();
+        // kubectl keeps the object as JSON in an annotation, which may have 256 KiB.
+        let bytes = serde_json::json!(definition()).to_string().len();
         assert!(bytes < 200 * 1024, "{bytes} bytes");
     }
 

@@ -309,7 +309,7 @@ mod tests {
     fn a_released_agents_report_can_be_read() {
         let state = r#"{"is": "waiting", "position": {"is": "at", "uuid": "a", "seqno": 5}, "leftLast": false}"#;
         let report = format!(r#"{{"cluster": "ns/db-pxc", "podUid": "uid", "incarnation": "one", "state": {state}}}"#);
-        let expected = Report { has_backups: false, ..waiting(Position::new("a", 5)) };
+        let expected = Report { has_backups: false, rank: None, ..waiting(Position::new("a", 5)) };
         assert_eq!(serde_json::from_str::<Report>(&report).unwrap(), expected);
     }
 

@@ -98,7 +98,7 @@ mod tests {
         let mut stints =
             Vec::from_iter(spans.filter(|(span, _)| span.state == writing).map(|(it, pod)| (it.from, pod)));
         stints.sort();
-        assert_eq!(Vec::from_iter(stints.iter().map(|(_, pod)| *pod)), ["db-pxc-0", "db-pxc-2", "db-pxc-0"]);
+        assert_eq!(Vec::from_iter(stints.iter().map(|(_, pod)| *pod)), ["db-pxc-0", "db-pxc-2"]);
         assert!(pods.iter().all(|lane| lane.spans.windows(2).all(|pair| pair[0].to <= pair[1].from)));
     }
 

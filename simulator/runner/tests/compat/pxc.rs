@@ -147,6 +147,19 @@ impl Engines for Silent {
         Err("no server answers".to_owned())
     }
 
+    async fn set_rank(&self, _: IpAddr, _: &Login, _: quorate_pxc::engine::Rank) -> Result<(), String> {
+        Err("no server runs".to_owned())
+    }
+
+    async fn set_options(
+        &self,
+        _: IpAddr,
+        _: &Login,
+        _: &quorate_options::Request,
+    ) -> Option<quorate_options::Verdict> {
+        None
+    }
+
     async fn archive(&self, _: IpAddr) -> Option<quorate_backup::logs::Progress> {
         None
     }

@@ -156,6 +156,9 @@ fn a_spec_reached_by_editing_gives_the_same_objects_as_one_created_afresh() {
         children[3][1]["metadata"]["annotations"].as_object_mut().unwrap().remove("quorate.dev/accounts-id").unwrap();
         let of_pods = children[3][1]["spec"]["template"]["metadata"]["annotations"].as_object_mut().unwrap();
         of_pods.remove("quorate.dev/certificate-id").unwrap();
+        let snapshot = &mut children[2][0]["data"]["spec.json"];
+        *snapshot = serde_json::from_str(snapshot.as_str().unwrap()).unwrap();
+        snapshot.as_object_mut().unwrap().remove("undo").unwrap();
         children
     });
     assert_eq!([0, 2, 3, 4].map(|kind| edited[kind].as_array().unwrap().len()), [6, 1, 3, 3]);
