@@ -137,8 +137,9 @@ impl<'a> Database<'a> {
             let proxies = served_by(self.namespace, WRITER).await?;
             ensure!(proxies.len() == 2, "the Service leads to {proxies:?}");
             self.is_one_component(&nodes).await?;
-            self.leads(WRITER, &[self.status().await?["writer"].as_str().context("the status names no writer")?])
-                .await?;
+            // The last release names no writer, and always has node 0 as that.
+            let status = self.status().await?;
+            self.leads(WRITER, &[status["writer"].as_str().unwrap_or(names[0])]).await?;
             self.leads(READERS, &names).await
         })
         .await
