@@ -37,7 +37,7 @@ pub(crate) enum Command {
     Status(Status),
     /// Open a client on a server that takes writes.
     Sql(Sql),
-    /// Move an RSM's leader.
+    /// Move an RSM's leader, or a Galera cluster's writer.
     Switchover(Switchover),
     /// Replace every pod, in the order of a rolling update.
     Restart(Restart),
@@ -99,7 +99,7 @@ pub(crate) struct Waiting {
 pub(crate) struct Switchover {
     /// The resource.
     pub name: String,
-    /// The new leader. By default the operator chooses.
+    /// The new leader or writer. By default the operator chooses.
     pub pod: Option<String>,
     #[command(flatten)]
     pub waiting: Waiting,
