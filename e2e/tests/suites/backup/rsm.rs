@@ -33,6 +33,14 @@ pub(super) async fn lose_all_but(rsm: &Rsm<'_>, survivor: usize) -> Result<()> {
     rsm.says("Available", false, "no pod is the leader").await
 }
 
+/// As [`lose_all_but`], with the members frozen first. A leader that is told to stop would otherwise hand over.
+async fn suddenly_lose_all_but(rsm: &Rsm<'_>, container: &str, survivor: usize) -> Result<()> {
+    for (_, pod) in rsm.pods().await?.iter().enumerate().filter(|(ordinal, _)| *ordinal != survivor) {
+        quorate_e2e::signal(pod, container, "STOP").await?;
+    }
+    lose_all_but(rsm, survivor).await
+}
+
 /// Stops the client, and returns the writes that were acknowledged.
 pub(super) async fn stop(writer: Writer<'_>, namespace: &Namespace) -> Result<Vec<u64>> {
     let acknowledged = writer.acknowledged().await?;
@@ -118,11 +126,7 @@ async fn recover_etcd(etcd: &Etcd<'_>) -> Result<()> {
     let writer = etcd.writer().await?;
     writer.writes(20).await?;
     let earlier_revision = revision(etcd).await?;
-    // A leader that is told to stop hands over, so these get no notice.
-    for pod in etcd.rsm.pods().await?.iter().skip(1) {
-        quorate_e2e::signal(pod, "etcd", "STOP").await?;
-    }
-    lose_all_but(&etcd.rsm, 0).await?;
+    suddenly_lose_all_but(&etcd.rsm, "etcd", 0).await?;
     let acknowledged = stop(writer, namespace).await?;
     succeeds(&ETCD.restore(namespace, "recover", json!({"fromPod": "etcd-0"})).await?).await?;
     let (revision, written) = read_etcd(etcd).await?;
@@ -176,7 +180,7 @@ async fn valkey_is_restored_from_a_backup_and_from_its_last_member() -> Result<(
             valkey.cli("valkey-0", &["del", "written"]).await?;
             let writer = valkey_writer(&valkey).await?;
             writer.writes(20).await?;
-            lose_all_but(&valkey.0, 2).await?;
+            suddenly_lose_all_but(&valkey.0, "valkey", 2).await?;
             let acknowledged = stop(writer, namespace).await?;
             succeeds(&VALKEY.restore(namespace, "recover", json!({"fromPod": "valkey-2"})).await?).await?;
             valkey.is_led_by("valkey-0").await?;
