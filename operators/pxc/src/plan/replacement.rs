@@ -1,6 +1,7 @@
 //! Galera's part in replacing a member. A node needs no leave or join: with an empty volume it asks for a full copy.
 
 use kube::ResourceExt;
+use quorate_backup_controller::crd::Holder;
 use quorate_common::{
     machines::MachineSettings,
     replacement::{self, Candidate, Engine, Phase, Situation, Verdict},
@@ -39,6 +40,7 @@ pub(super) fn replace(plan: &mut Plan, pxc: &Pxc, observed: &Observed, settings:
         observed,
         uuid: status.galera.uuid.as_deref(),
         members: candidates.len(),
+        holder: plan.intent.backup.holds_back_changes().cloned(),
         has_given_up_data: plan.intent.nodes_during_restore().is_some(),
     };
     let outcome = replacement::plan(&situation, &galera);
@@ -81,6 +83,8 @@ struct Galera<'a> {
     members: usize,
     /// Whether no volume is needed any more, because of a Restore.
     has_given_up_data: bool,
+    /// The Backup or Restore that may be reading from a node.
+    holder: Option<Holder>,
 }
 
 impl Galera<'_> {
@@ -113,6 +117,9 @@ impl Engine for Galera<'_> {
             .and_then(Option::as_ref)
             .is_some_and(|it| it.is_terminating);
         let may_serve = target.is_some_and(|pod| pod.is_primary() || pod.is_ready() || pod.contact == Contact::Heard);
+        if let Some(holder) = self.holder.as_ref().filter(|_| !is_given_up && target.is_some_and(Pod::is_primary)) {
+            return Verdict::Unsafe(format!("it is running, and {holder} needs it"));
+        }
         let why = if self.members < 2 {
             "it holds the only copy of the data"
         } else if serving().next().is_none() {
@@ -148,8 +155,8 @@ mod tests {
     use crate::{fixtures::yaml, observe::Claim, plan::testing::observed};
 
     fn verdict(observed: &Observed, uuid: &str) -> Verdict {
-        Galera { observed, uuid: Some(uuid), members: observed.database.pods.len(), has_given_up_data: false }
-            .can_spare("db-pxc-0")
+        let members = observed.database.pods.len();
+        Galera { observed, uuid: Some(uuid), members, holder: None, has_given_up_data: false }.can_spare("db-pxc-0")
     }
 
     #[rstest]
