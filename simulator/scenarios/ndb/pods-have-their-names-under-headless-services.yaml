@@ -1,7 +1,7 @@
 description: Some DNS servers name pods only under a headless Service. The Services that clients use list only ready pods.
 steps:
   - {inject: slow-start, into: pod/db-mysqld-1}
-  - apply: ../../manifests/ndb.yaml
+  - {apply: ../../manifests/ndb.yaml, with: {spec: {mysqlNode: {nodeCount: 2}}}}
   - {expect: service/db-mysqld, routesTo: [db-mysqld-0]}
   - {expect: service/db-mysqld, routesTo: [db-mysqld-0], for: 10s}
   - {expect: service/db-mysqld, has: {spec: {ports: [{appProtocol: tcp}]}}}
