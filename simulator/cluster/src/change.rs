@@ -32,11 +32,16 @@ pub struct Change {
 pub enum Actor {
     /// A client from [`Cluster::client`](crate::Cluster::client).
     Administrator,
-    /// A client from a [`Connection`](crate::Connection).
+    /// A client from a [`Connection`](crate::Connection), or one that impersonates a service account.
     ServiceAccount {
         /// The account's namespace.
         namespace: String,
         /// The account's name.
+        name: String,
+    },
+    /// Someone whom a request impersonates, as `kubectl --as` does, and who is no service account.
+    User {
+        /// The user's name.
         name: String,
     },
     /// The built-in controllers, the scheduler and the kubelet.

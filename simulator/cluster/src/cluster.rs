@@ -8,7 +8,7 @@ use parking_lot::Mutex;
 use serde::de::DeserializeOwned;
 
 use crate::{
-    Actor, Change, Connection, FaultError, Model, SettleError,
+    Actor, ApiService, Change, Connection, FaultError, Model, SettleError,
     api::{ApiServer, Session},
     clock::{Clock, EPOCH},
     control,
@@ -17,8 +17,6 @@ use crate::{
     settle,
     sync::{Signal, Task},
 };
-
-const RESTART_DELAY: Duration = Duration::from_millis(200);
 
 /// An in-memory Kubernetes cluster. Clones share it, and its tasks stop when the last is dropped.
 ///
@@ -40,26 +38,24 @@ struct Shared {
 }
 
 struct Running {
-    shared: Arc<Shared>,
+    _release: Release,
     _tasks: Vec<Task>,
 }
 
-impl Drop for Running {
-    fn drop(&mut self) {
-        self.shared.release();
-    }
-}
+/// Lets go of the models and observers when it is dropped. They may hold handles, which would keep the storage in
+/// memory for ever.
+struct Release(Arc<Shared>);
 
-impl Shared {
-    /// Models and observers may hold handles, which would keep the storage in memory for ever.
-    fn release(&self) {
-        let _models = std::mem::take(&mut *self.models.lock());
-        self.server.forget_observers();
+impl Drop for Release {
+    fn drop(&mut self) {
+        let _models = std::mem::take(&mut *self.0.models.lock());
+        self.0.server.forget_observers();
     }
 }
 
 impl Cluster {
-    /// Starts an API server with the namespace `default`, the built-in controllers, and the nodes `node-1` to `node-3`.
+    /// Starts an API server with the usual namespaces and roles, the built-in controllers, and the nodes `node-1` to
+    /// `node-3`.
     pub fn start() -> Self {
         Self::start_at(EPOCH)
     }
@@ -69,9 +65,14 @@ impl Cluster {
         Self::with_tasks(now, control::start)
     }
 
-    /// Starts only the API server, with the namespace `default`. Objects are stored and nothing acts on them.
+    /// Starts only the API server. Objects are stored and nothing acts on them.
     pub fn api_only() -> Self {
-        Self::with_tasks(EPOCH, |_| Vec::new())
+        Self::api_only_at(EPOCH)
+    }
+
+    /// As [`api_only`](Self::api_only), with a clock that reads `now` at this moment.
+    pub fn api_only_at(now: Timestamp) -> Self {
+        Self::with_tasks(now, |_| Vec::new())
     }
 
     fn with_tasks(epoch: Timestamp, spawn: impl FnOnce(&Self) -> Vec<Task>) -> Self {
@@ -83,56 +84,29 @@ impl Cluster {
             failure: Signal::default(),
             probes_eagerly: Signal::default(),
         });
-        let tasks = spawn(&Self { shared: shared.clone(), _running: None });
-        Self { shared: shared.clone(), _running: Some(Arc::new(Running { shared, _tasks: tasks })) }
+        let mut tasks = spawn(&Self { shared: shared.clone(), _running: None });
+        // A handle in an observer keeps the cluster running, so the end of the runtime has to release it too.
+        let release = Release(shared.clone());
+        tasks.push(Task::spawn(async move {
+            let _release = release;
+            std::future::pending().await
+        }));
+        Self { shared: shared.clone(), _running: Some(Arc::new(Running { _release: Release(shared), _tasks: tasks })) }
     }
 
     /// A client that may do anything. Its default namespace is `default`.
     pub fn client(&self) -> kube::Client {
-        self.server().client(Session::new(Actor::Administrator), "default")
+        kube::Client::new(self.service(), "default")
+    }
+
+    /// What a client of another version of kube needs in order to do anything.
+    pub fn service(&self) -> ApiService {
+        ApiService::new(self.server().clone(), Session::new(Actor::Administrator))
     }
 
     /// Connects as a service account, under RBAC. The ServiceAccount object itself need not exist.
     pub fn connect(&self, namespace: &str, service_account: &str) -> Connection {
         Connection::new(self.server().clone(), self.network().clone(), namespace, service_account)
-    }
-
-    /// Keeps a controller running under a service account, as a Deployment would: when its connection is revoked it is
-    /// dropped, and started afresh on a new one. One that returns or panics [fails](Self::fail) the run.
-    pub fn supervise<F>(
-        &self,
-        namespace: &str,
-        service_account: &str,
-        controller: impl Fn(kube::Client) -> F + Send + 'static,
-    ) where
-        F: Future<Output = ()> + Send + 'static,
-    {
-        let (cluster, namespace, name) = (self.clone(), namespace.to_owned(), service_account.to_owned());
-        tokio::spawn(async move {
-            loop {
-                let connection = cluster.connect(&namespace, &name);
-                let process = std::panic::AssertUnwindSafe(controller(connection.client()));
-                tokio::select! {
-                    biased;
-                    () = connection.revoked() => {}
-                    _ = futures::FutureExt::catch_unwind(process) => return cluster.fail(format!("the controller {name} stopped")),
-                }
-                tokio::time::sleep(RESTART_DELAY).await;
-            }
-        });
-    }
-
-    /// Makes `plan` strike at its write. An [`Explorer`](crate::Explorer) calls this; do so yourself to replay a failure.
-    ///
-    /// It also seeds this thread's `fastrand`, from which kube's watchers draw the jitter of their back-off.
-    pub fn follow(&self, plan: crate::Plan) {
-        fastrand::seed(0);
-        self.server().countdown.update(|countdown| countdown.plan = Some(plan));
-    }
-
-    /// Resolves when the plan has struck, with a line that names the request.
-    pub async fn struck(&self) -> String {
-        self.server().countdown.find(|countdown| Some(countdown.strike.clone()?.1)).await
     }
 
     /// The cluster's time: 2025-01-01T00:00:00Z, or the time given to [`start_at`](Self::start_at), plus the time that
@@ -171,9 +145,16 @@ impl Cluster {
         Some((kind.resource.clone(), if kind.namespaced { Scope::Namespaced } else { Scope::Cluster }))
     }
 
-    /// The journal of every stored change, from index `from` on.
+    /// Makes the cluster forget all but its latest changes, so that its memory does not grow with the number of writes.
+    /// It keeps 5,000 changes or 4 MiB of JSON, whichever is less. A watch or a list that needs an earlier one expires.
+    pub fn bound_history(&self) {
+        self.server().write(|store| store.journal.bound());
+    }
+
+    /// The journal of every stored change from index `from` on, less those that a
+    /// [bounded history](Self::bound_history) has forgotten.
     pub fn changes(&self, from: usize) -> Vec<Change> {
-        self.server().read(|store| store.journal().iter().skip(from).map(|record| record.to_change()).collect())
+        self.server().read(|store| store.journal.since(from as u64).map(|record| record.to_change()).collect())
     }
 
     /// Calls `observer` for each later change, in order, as part of the write that made it. No lock of the cluster is
@@ -265,11 +246,6 @@ impl Cluster {
     /// While set, anyone's creation or update of an Event is acknowledged and not stored.
     pub fn drop_events(&self, drop: bool) {
         self.server().write(|store| store.drops_events = drop);
-    }
-
-    /// Lets go of the models and observers, even if one of them keeps the cluster running.
-    pub(crate) fn release(&self) {
-        self.shared.release();
     }
 
     pub(crate) fn server(&self) -> &Arc<ApiServer> {

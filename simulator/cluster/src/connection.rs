@@ -3,8 +3,8 @@
 use std::{sync::Arc, time::Duration};
 
 use crate::{
-    Actor,
-    api::{ApiServer, Session},
+    Actor, ApiService,
+    api::{ApiServer, Session, Standing},
     network::Network,
 };
 
@@ -29,7 +29,12 @@ impl Connection {
     /// A client that may do what the stored roles and bindings grant the account. Its default namespace is the
     /// account's.
     pub fn client(&self) -> kube::Client {
-        self.server.client(self.session.clone(), &self.namespace)
+        kube::Client::new(self.service(), &self.namespace)
+    }
+
+    /// What a client of another version of kube needs in order to act as the account.
+    pub fn service(&self) -> ApiService {
+        ApiService::new(self.server.clone(), self.session.clone())
     }
 
     /// Puts the controller on a machine. While that machine does not [reach](crate::Cluster::reaches) the control plane,
@@ -46,6 +51,12 @@ impl Connection {
     /// Resolves once the connection is revoked.
     pub async fn revoked(&self) {
         self.session.revoked().await;
+    }
+
+    /// Resolves when the controller needs a successor: the connection is revoked, or has lost its Lease to
+    /// [`Mishap::OldLeader`](crate::Mishap::OldLeader).
+    pub async fn vacated(&self) {
+        self.session.state.until(|state| state.revoked || state.standing >= Standing::Replaced).await;
     }
 
     /// Carries out the `n`-th write from now, loses its reply and revokes the connection. Writes count as in

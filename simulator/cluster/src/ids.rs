@@ -4,7 +4,7 @@
 const ALPHABET: &[u8; 27] = b"bcdfghjklmnpqrstvwxz2456789";
 
 /// The SplitMix64 finaliser: a bijection, so different serial numbers never collide.
-fn scatter(serial: u64) -> u64 {
+pub(crate) fn scatter(serial: u64) -> u64 {
     let bits = serial.wrapping_add(0x9e37_79b9_7f4a_7c15);
     let bits = (bits ^ (bits >> 30)).wrapping_mul(0xbf58_476d_1ce4_e5b9);
     let bits = (bits ^ (bits >> 27)).wrapping_mul(0x94d0_49bb_1331_11eb);

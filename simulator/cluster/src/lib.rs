@@ -2,7 +2,7 @@
 //!
 //! The controller runs unchanged on an ordinary [`kube::Client`], with its real watchers and caches. On tokio's paused
 //! clock, minutes of cluster life take a fraction of a second.
-//! The simulator reads no wall clock and draws no random numbers, so a run repeats.
+//! The simulator reads no wall clock, and draws numbers only from a seed that you give it, so a run repeats.
 //!
 //! ```
 //! use std::time::Duration;
@@ -35,26 +35,30 @@
 //!
 //! # Testing a controller
 //!
-//! 1. Create its CRD through [`Cluster::client`], and [`grant`](Cluster::grant) it the rules that you ship.
-//! 2. Start it with [`Cluster::supervise`], which starts it again after a crash.
+//! 1. [`load`](Cluster::load) the CRDs and roles that you ship, or create them through [`Cluster::client`] and
+//!    [`grant`](Cluster::grant).
+//! 2. Start it with [`Cluster::supervise`], which starts it again after a crash. On another version of kube, use
+//!    [`Cluster::supervise_with`] and wrap an [`ApiService`].
 //! 3. Act as a user would, [`settle`](Cluster::settle), and look with [`get`](Cluster::get) and
 //!    [`list`](Cluster::list).
 //! 4. Hand the same test to an [`Explorer`], which plays it again with a crash, a failed write or a misbehaving watch
-//!    at each of the controller's writes.
+//!    at each of the controller's writes, or with several such mishaps from each of many [seeds](Explorer::search).
 //!
-//! The example `website` does all four. Your crate needs a version feature of `k8s-openapi`, such as `v1_34`.
+//! The example `website` does all four. If your crate does not choose a version of Kubernetes in `k8s-openapi` 0.29,
+//! turn on this crate's feature `v1_34`.
 //!
 //! # Layers
 //!
 //! 1. **The API server** ([`Cluster::api_only`]) follows Kubernetes 1.34, and one suite of several hundred cases passes
 //!    on both: lists, watches, selectors, all four kinds of patch with field ownership, the status, scale and eviction
-//!    subresources, finalizers, defaults, validation, CRDs with CEL rules, and RBAC for a [`Connection`]. It also has
-//!    discovery, OpenAPI v3 and tables. Besides custom resources it serves Namespace, Node, Pod, Service, ConfigMap,
-//!    Secret, ServiceAccount, Event (both APIs), PersistentVolumeClaim, PersistentVolume, StorageClass, Deployment,
-//!    ReplicaSet, DaemonSet, StatefulSet, ControllerRevision, Job, EndpointSlice, Lease, PodDisruptionBudget,
-//!    NetworkPolicy, roles and their bindings.
+//!    subresources, finalizers, defaults, validation, CRDs with CEL rules, quotas, impersonation, and RBAC for a
+//!    [`Connection`]. It also has discovery, OpenAPI v3 and tables, and reads protobuf. It serves every built-in kind,
+//!    and has the defaults and rules of Namespace, Node, Pod, Service, ConfigMap, Secret, ServiceAccount, Event (both
+//!    APIs), PersistentVolumeClaim, Deployment, ReplicaSet, DaemonSet, StatefulSet, Job, EndpointSlice, Lease,
+//!    PodDisruptionBudget, ResourceQuota, roles and their bindings.
 //! 2. **Cluster behaviour** ([`Cluster::start`]): the Deployment, ReplicaSet, DaemonSet, StatefulSet, Job,
-//!    EndpointSlice, disruption, namespace, claim and node controllers, taint-based eviction, garbage collection of
+//!    EndpointSlice, disruption, namespace, claim, quota and node controllers, aggregated roles,
+//!    taint-based eviction, garbage collection of
 //!    objects and of pods, a volume provisioner, a scheduler and a kubelet.
 //! 3. **Models** of what runs in the pods, which you supply through [`Model`] and [`Process`].
 //!
@@ -86,24 +90,31 @@
 //!
 //! These are refused with an error that says so:
 //!
-//! - Other kinds and subresources, and protobuf.
+//! - Other subresources than `status`, `scale`, `eviction` and `binding`, and a built-in kind's older versions.
 //! - A body over 3 MiB, an object that nests more than 100 deep, and a CRD whose schema nests more than 64 deep.
-//! - Deleting a CRD that still has objects. A CRD that serves several versions.
+//! - A CEL expression with more than 1,000 operators and dots, or that nests more than 100 deep.
+//! - A CRD that needs a conversion webhook, and a quota with a `scopeSelector`.
 //! - A second cluster IP for a Service, and a DaemonSet's `maxSurge`.
 //! - Indexed Jobs, and a Job's `podFailurePolicy`, `successPolicy` and `managedBy`.
 //!
 //! These differ from a real cluster:
 //!
-//! - Validation covers the common mistakes, not every rule. An error's code, reason and field are the real server's,
-//!   but its wording may not be. CEL rules are neither type-checked nor costed.
+//! - Validation of the built-in kinds covers the common mistakes, not every rule. An error's code, reason and field are
+//!   mostly the real server's, but its wording may not be. Unknown fields are dropped with no warning. A Secret's
+//!   value must be base64, where a real server also takes a list of numbers.
+//! - The other built-in kinds, such as CronJob and Ingress, are only checked against their schemas and stored. They get
+//!   no defaults. Webhooks, admission policies, LimitRanges and APIServices have no effect, and a warning says so.
+//! - A CEL rule's cost is estimated as on a real server for the values of the schema. For a computed value, such as the
+//!   result of `split`, the estimate may be lower. There is no limit on the cost at run time.
+//! - The formats `email`, `uri`, `hostname` and `creditcard` may be judged otherwise in rare spellings.
+//! - Two CRDs may have the same kind in one group. The entries of `managedFields` all name the version that is read, and
+//!   a watch goes on when its CRD is deleted.
 //! - A pod gets no token volume or priority, and its service account need not exist. Its default tolerations apply, but
-//!   are not written into it. An update may set its `nodeName` once, as there is no `binding` subresource. The only
-//!   quota is [`Cluster::exhaust_quota`].
-//! - A CRD's defaults are filled in when an object is written, so one that is added later does not show on reading.
+//!   are not written into it. An update may set its `nodeName` once.
 //! - A namespace gets no `default` ServiceAccount or `kube-root-ca.crt`, and no conditions while it terminates.
-//! - RBAC has no built-in roles or aggregation, so a binding to an absent ClusterRole is not taken for an escalation.
+//! - Most of the `system:` roles are absent, so a binding to one is not taken for an escalation. No token is valid.
 //! - A watch from a future resource version gets a 410 instead of waiting.
-//! - Every version of every object stays in memory, for [`Cluster::changes`].
+//! - Every version of every object stays in memory, unless you [bound the history](Cluster::bound_history).
 //! - The scheduler ignores resources and ports, never preempts, and has no default spread constraints. Among nodes that
 //!   score alike, it takes the one with the fewest pods.
 //! - Nodes have no Leases, evictions from them are not rate-limited, and volumes need no attaching or detaching. A Node
@@ -135,17 +146,22 @@ mod explore;
 mod faults;
 mod grant;
 mod ids;
+mod load;
 mod machines;
 mod model;
 mod network;
+mod pace;
 mod settle;
+mod supervise;
 mod sync;
 
+pub use api::ApiService;
 pub use change::{Actor, Change, Verb};
 pub use cluster::Cluster;
 pub use connection::Connection;
-pub use explore::{Exploration, Explorer, Failure, Mishap, ParsePlanError, Plan};
+pub use explore::{EndState, Exploration, Explorer, Failure, Mishap, ParsePlanError, Plan};
 pub use faults::{FaultError, WriteFailure};
+pub use load::LoadError;
 pub use model::{Model, PodContext, Process};
 pub use network::CONTROL_PLANE;
 pub use settle::SettleError;

@@ -35,7 +35,7 @@ pub(crate) async fn settle(cluster: &Cluster, quiet: Duration, limit: Duration) 
         if let Some(message) = cluster.failure() {
             return Err(SettleError::Failed(message));
         }
-        let last_change = server.read(|store| store.journal().last().map(|record| record.at));
+        let last_change = server.read(|store| store.journal.since(0).next_back().map(|record| record.at));
         let settled = last_change.unwrap_or_default().max(began).saturating_add(quiet);
         let now = server.clock.elapsed();
         if now >= settled {
@@ -55,7 +55,7 @@ pub(crate) async fn settle(cluster: &Cluster, quiet: Duration, limit: Duration) 
 
 fn busiest(store: &Store, since: Duration) -> Vec<String> {
     let mut counts = BTreeMap::<_, usize>::new();
-    for record in store.journal().iter().rev().take_while(|record| record.at >= since) {
+    for record in store.journal.since(0).rev().take_while(|record| record.at >= since) {
         *counts.entry(format!("{} {}", record.kind.resource.kind, record.object.key())).or_default() += 1;
     }
     let mut counts = Vec::from_iter(counts);

@@ -53,3 +53,9 @@ impl Drop for Task {
         self.0.abort();
     }
 }
+
+/// The message of a panic that has been caught.
+pub(crate) fn panic_text(panic: &(dyn std::any::Any + Send)) -> &str {
+    let text = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
+    text.unwrap_or("(no message)")
+}

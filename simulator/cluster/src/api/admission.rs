@@ -9,9 +9,9 @@ use serde_json::Value;
 use super::{
     ApiError, Object, Result, Store, Write,
     json::{JsonExt, equal_except},
-    rbac::{self, Access, Account},
+    rbac::{self, Access},
+    user::User,
 };
-use crate::Actor;
 
 impl Store {
     /// Runs before anything is allocated or validated.
@@ -27,12 +27,12 @@ impl Store {
     }
 
     /// Runs after validation, and before the name is found to be taken.
-    pub(super) fn check_quota(&self, write: &Write, name: &str) -> Result<()> {
+    pub(super) fn check_exhausted_quota(&self, write: &Write, name: &str) -> Result<()> {
         let id = &write.kind.id;
         if !self.exhausted_quotas.contains(id) {
             return Ok(());
         }
-        let used = self.list(&write.kind, &write.namespace).count();
+        let used = self.count(&write.kind, &write.namespace);
         let why = format!(
             "exceeded quota: simulated, requested: count/{id}=1, used: count/{id}={used}, limited: count/{id}={used}"
         );
@@ -41,11 +41,11 @@ impl Store {
 
     /// Keeps an account from handing out, by a role or a binding, more than it may do itself.
     pub(super) fn check_escalation(&self, write: &Write, new: &Object, old: Option<&Object>) -> Result<()> {
-        let Actor::ServiceAccount { namespace, name } = &write.actor else { return Ok(()) };
+        let Some(account) = write.user.as_ref().filter(|user| !user.is_privileged()) else { return Ok(()) };
         if write.kind.resource.group != rbac::GROUP || old.is_some_and(|old| only_serves_collection(new, old)) {
             return Ok(());
         }
-        let (account, reference) = (Account { namespace, name }, &new.body()["roleRef"]);
+        let reference = &new.body()["roleRef"];
         let (verb, kind, role_name) = match reference["kind"].as_str() {
             None => ("escalate", write.kind.clone(), new.name()),
             Some("Role") => ("bind", self.kinds().of::<Role>()?, reference["name"].text()),
@@ -59,14 +59,14 @@ impl Store {
         let role = match self.get(&kind, namespace, role_name) {
             _ if reference.is_null() => new,
             Some(role) => role,
-            None if kind.namespaced => return Err(ApiError::not_found(&write.kind, role_name)),
-            // It may be one that a real cluster has from the start.
-            None => return Ok(()),
+            // The simulator has only some of the roles that Kubernetes' own components use.
+            None if !kind.namespaced && role_name.starts_with("system:") => return Ok(()),
+            None => return Err(ApiError::not_found(&write.kind, role_name)),
         };
-        match role.body()["rules"].items().iter().find_map(|rule| lacking(&account, rule, namespace, self)) {
+        match role.body()["rules"].items().iter().find_map(|rule| lacking(account, rule, namespace, self)) {
             None => Ok(()),
             Some(right) => {
-                let user = account.user();
+                let user = &account.name;
                 let why = format!("user {user:?} is attempting to grant RBAC permissions not currently held: {right}");
                 Err(ApiError::forbidden(&write.kind, new.name(), why))
             }
@@ -82,7 +82,7 @@ fn only_serves_collection(new: &Object, old: &Object) -> bool {
 }
 
 /// The first thing that `rule` allows and the account may not do.
-fn lacking(account: &Account, rule: &Value, namespace: &str, store: &Store) -> Option<String> {
+fn lacking(account: &User, rule: &Value, namespace: &str, store: &Store) -> Option<String> {
     let listed = |field: &str| rule[field].items().iter().map(JsonExt::text);
     let any_name = rule["resourceNames"].is_null().then_some("");
     for (group, resource) in listed("apiGroups").flat_map(|group| listed("resources").map(move |it| (group, it))) {

@@ -49,13 +49,16 @@ pub(crate) enum Deletion {
 impl Store {
     pub(crate) fn delete(&mut self, write: &Write, name: &str, options: &DeleteOptions) -> Result<Deletion> {
         let kind = &write.kind;
-        let old = self.require(kind, &write.namespace, name)?;
+        // Read as the storage version, so that no field is lost that only another version than the request's has.
+        let storage = self.kinds().storage(&kind.id).unwrap_or(kind).clone();
+        let old = self.require(&storage, &write.namespace, name)?;
         check_preconditions(write, &old, options)?;
         // A second deletion can shorten the grace period, and never lengthen it.
         let earlier_grace = old.meta().deletion_grace_period_seconds;
         let grace = kind.rules.grace_period(&old, options.grace_period_seconds.or(earlier_grace), self)?;
         let grace = earlier_grace.map_or(grace, |earlier| grace.min(earlier));
-        let finalizers = finalizers(write, &old, options);
+        let mut finalizers = finalizers(write, &old, options);
+        finalizers.extend(kind.rules.deletion_finalizer(&old, self).filter(|_| !old.is_terminating()));
 
         let mut body = old.body().clone();
         let meta = body.child("metadata");

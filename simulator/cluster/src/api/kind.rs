@@ -1,6 +1,6 @@
-//! What the server knows about a kind, and the registry of those that it serves.
+//! What the server knows about a kind.
 
-use std::{collections::BTreeMap, sync::Arc};
+use std::sync::Arc;
 
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta;
 use kube::{Resource, core::ApiResource};
@@ -9,9 +9,16 @@ use serde::{Serialize, de::DeserializeOwned};
 use serde_json::Value;
 
 use super::{
-    ApiError, Object, Propagation, Record, Result, Store, custom::Schema, fields::Shape, json::JsonExt, kinds,
-    names::Syntax, normalize, problems::Problems,
+    Object, Propagation, Record, Result, Store,
+    custom::{self, Schema},
+    fields::Shape,
+    json::JsonExt,
+    names::Syntax,
+    normalize,
+    problems::Problems,
 };
+
+const VERBS: [&str; 8] = ["create", "delete", "deletecollection", "get", "list", "patch", "update", "watch"];
 
 pub(crate) struct Kind {
     /// The plural with its group, such as `statefulsets.apps`.
@@ -20,6 +27,13 @@ pub(crate) struct Kind {
     pub(crate) namespaced: bool,
     pub(crate) short_names: Vec<String>,
     pub(crate) name_syntax: Syntax,
+    /// What may be done with it, as discovery lists it.
+    pub(crate) verbs: Vec<&'static str>,
+    /// What a client is told when it writes an object that the simulator will not act on as a cluster does.
+    pub(crate) warning: Option<&'static str>,
+    pub(crate) is_served: bool,
+    /// Whether objects are stored in this version.
+    pub(crate) is_storage: bool,
     pub(crate) has_status: bool,
     pub(crate) has_generation: bool,
     /// Whether an update must say which `resourceVersion` it replaces.
@@ -42,7 +56,10 @@ pub(crate) enum Format {
     Typed(fn(&Value) -> serde_json::Result<Value>),
     /// By a CRD's schema.
     Custom(Arc<Schema>),
-    Verbatim,
+    /// By the schema that Kubernetes publishes for a built-in kind.
+    Published(Arc<Schema>),
+    /// As a CRD. Its k8s-openapi type would rewrite the schema in it, whose field names are the user's.
+    Definition,
 }
 
 /// The behaviour that is particular to a kind. A write calls these in the order in which they are listed.
@@ -56,6 +73,21 @@ pub(crate) trait Rules: Send + Sync {
     }
 
     fn validate(&self, _new: &Object, _old: Option<&Object>, _store: &Store, _problems: &mut Problems) {}
+
+    /// Converts a valid object to the version that is stored.
+    fn as_stored(&self, object: Object) -> Object {
+        object
+    }
+
+    /// Converts a stored object to this version, with today's defaults.
+    fn as_read(&self, stored: &Object) -> Object {
+        stored.clone()
+    }
+
+    /// A finalizer that the server adds when the object's deletion begins.
+    fn deletion_finalizer(&self, _object: &Object, _store: &Store) -> Option<&'static str> {
+        None
+    }
 
     /// Admits a deletion, and says for how many seconds the object lingers.
     fn grace_period(&self, _object: &Object, _requested: Option<i64>, _store: &Store) -> Result<i64> {
@@ -87,6 +119,10 @@ impl Kind {
             namespaced: true,
             short_names: Vec::new(),
             name_syntax: Syntax::Subdomain,
+            verbs: VERBS.into(),
+            warning: None,
+            is_served: true,
+            is_storage: true,
             has_status: false,
             has_generation: false,
             requires_version: false,
@@ -116,6 +152,11 @@ impl Kind {
         matches!(self.format, Format::Custom(_))
     }
 
+    /// Whether a schema, and not a Rust type, says what its objects may hold.
+    pub(crate) fn has_schema(&self) -> bool {
+        matches!(self.format, Format::Custom(_) | Format::Published(_))
+    }
+
     /// The namespace under which this kind is stored when `namespace` is asked for.
     pub(crate) fn scope<'a>(&self, namespace: &'a str) -> &'a str {
         if self.namespaced { namespace } else { "" }
@@ -130,7 +171,11 @@ impl Kind {
                 return round_trip(&decoded).map_err(|error| error.to_string());
             }
             Format::Custom(schema) => schema.prune_object(&mut decoded),
-            Format::Verbatim => {}
+            Format::Published(schema) => {
+                normalize::canonicalize_quantities(&mut decoded)?;
+                schema.prune_object(&mut decoded);
+            }
+            Format::Definition => return custom::decode_definition(decoded),
         }
         decoded.set("metadata", round_trip::<ObjectMeta>(&body["metadata"]).map_err(|error| error.to_string())?);
         Ok(decoded)
@@ -139,55 +184,17 @@ impl Kind {
     /// Gives a decoded object the form in which it would be stored.
     pub(crate) fn normalize(&self, object: &mut Value) {
         match self.format {
-            Format::Typed(_) => normalize::omit_empty(object),
-            Format::Custom(_) | Format::Verbatim => normalize::omit_empty(object.child("metadata")),
+            Format::Typed(_) | Format::Published(_) => normalize::omit_empty(object),
+            Format::Custom(_) | Format::Definition => normalize::omit_empty(object.child("metadata")),
         }
         self.rules.default(object);
     }
 }
 
-fn round_trip<K: Serialize + DeserializeOwned>(value: &Value) -> serde_json::Result<Value> {
+pub(super) fn round_trip<K: Serialize + DeserializeOwned>(value: &Value) -> serde_json::Result<Value> {
     serde_json::to_value(K::deserialize(value)?)
 }
 
 pub(crate) fn id(group: &str, plural: &str) -> String {
     if group.is_empty() { plural.to_owned() } else { format!("{plural}.{group}") }
-}
-
-pub(crate) struct Registry(BTreeMap<String, Arc<Kind>>);
-
-impl Registry {
-    pub(crate) fn built_in() -> Self {
-        Self(kinds::all().into_iter().map(|kind| (kind.id.clone(), Arc::new(kind))).collect())
-    }
-
-    pub(crate) fn add(&mut self, kind: Kind) {
-        self.0.insert(kind.id.clone(), Arc::new(kind));
-    }
-
-    pub(crate) fn remove(&mut self, id: &str) {
-        self.0.remove(id);
-    }
-
-    pub(crate) fn all(&self) -> impl Iterator<Item = &Arc<Kind>> {
-        self.0.values()
-    }
-
-    pub(crate) fn get(&self, id: &str) -> Option<&Arc<Kind>> {
-        self.0.get(id)
-    }
-
-    pub(crate) fn of<K: Resource<DynamicType = ()>>(&self) -> Result<Arc<Kind>> {
-        let id = id(&K::group(&()), &K::plural(&()));
-        self.get(&id).cloned().ok_or_else(|| ApiError::not_served(id))
-    }
-
-    /// Looks a kind up as kubectl would: a built-in one wins over a custom one of the same name.
-    pub(crate) fn named(&self, name: &str) -> Option<Arc<Kind>> {
-        let is_named = |kind: &&Arc<Kind>| {
-            let names = [&kind.id, &kind.resource.kind, &kind.resource.plural];
-            names.into_iter().chain(&kind.short_names).any(|known| known.eq_ignore_ascii_case(name))
-        };
-        self.all().filter(is_named).min_by_key(|kind| kind.is_custom()).cloned()
-    }
 }

@@ -5,9 +5,12 @@ use json_patch::PatchOperation;
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::{ApiError, Result, json::JsonExt};
+use super::{ApiError, Object, Result, json::JsonExt};
 
 pub(crate) const MAX_BODY_BYTES: usize = 3 * 1024 * 1024;
+
+/// The largest request that etcd takes.
+const MAX_STORED_BYTES: usize = 3 * 512 * 1024;
 
 /// How many maps and lists may lie inside one another. With `managedFields` and a list around it, an object this deep
 /// stays within the 128 levels that a Rust client can parse.
@@ -28,6 +31,12 @@ pub(crate) fn body_too_large() -> ApiError {
 
 pub(crate) fn too_deep() -> ApiError {
     ApiError::bad_request(format!("maps and lists may be nested at most {MAX_DEPTH} deep; flatten the object"))
+}
+
+/// Refuses an object that etcd would. Its `managedFields` do not count, since the API server drops them to make room.
+pub(crate) fn check_stored_size(object: &Object) -> Result<()> {
+    let is_too_large = object.text().len() > MAX_STORED_BYTES && object.body().to_string().len() > MAX_STORED_BYTES;
+    if is_too_large { Err(ApiError::unclassified("etcdserver: request is too large")) } else { Ok(()) }
 }
 
 /// Whether `value` has at most `levels` of maps and lists.
@@ -86,4 +95,13 @@ pub(crate) fn check_json_patch(live: &Value, patch: &Value) -> Result<()> {
         }
     }
     Ok(())
+}
+
+/// Runs a parser that needs more stack at the greatest depth than a test's or a runtime's thread has, at least in a debug
+/// build. None if it panics.
+pub(crate) fn with_large_stack<T: Send>(parse: impl FnOnce() -> T + Send) -> Option<T> {
+    const STACK_BYTES: usize = 128 * 1024 * 1024;
+    std::thread::scope(|scope| {
+        std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, parse).ok()?.join().ok()
+    })
 }

@@ -12,6 +12,7 @@ mod error;
 mod eviction;
 mod fields;
 mod http;
+mod journal;
 mod json;
 mod kind;
 mod kinds;
@@ -23,52 +24,60 @@ mod object;
 mod patch;
 mod portion;
 mod problems;
+mod published;
 mod quantity;
+mod quota;
 mod rbac;
+mod registry;
+mod reviews;
 mod scale;
 mod selector;
 mod store;
 mod topology;
+mod user;
 mod write;
 
 use std::sync::Arc;
 
-use k8s_openapi::api::core::v1::Namespace;
 use kube::Resource;
 use parking_lot::Mutex;
 use serde_json::json;
 
+pub use self::http::ApiService;
 pub(crate) use self::{
     delete::{DeleteOptions, FOREGROUND_FINALIZER, ORPHAN_FINALIZER, Propagation},
     error::{ApiError, Result},
-    http::Session,
+    http::{Session, Standing},
+    journal::Record,
     kind::Kind,
     kinds::{CLAIM_PROTECTION_FINALIZER, REVISION_ANNOTATION},
+    normalize::unify_numbers,
     object::{Key, Object},
     patch::Patch,
     portion::Portion,
     selector::selects,
-    store::{Record, Store},
+    store::Store,
     topology::{HOSTNAME_LABEL, Topology, ZONE_LABEL},
     write::{Part, Write},
 };
-use crate::{Actor, Change, clock::Clock, explore::Countdown, sync::Signal};
+use crate::{Actor, Change, clock::Clock, explore::Countdown, pace::Pace, sync::Signal};
 
 type Observer = Arc<dyn Fn(&Change) + Send + Sync>;
 
 pub(crate) struct ApiServer {
     pub(crate) clock: Clock,
     pub(crate) countdown: Signal<Countdown>,
+    pub(crate) pace: Arc<Pace>,
     store: Mutex<Store>,
     observers: Mutex<Observers>,
 }
 
 #[derive(Default)]
 struct Observers {
-    /// Each with the journal index from which it listens.
-    all: Vec<(usize, Observer)>,
-    /// The journal index of the next change to hand out.
-    next: usize,
+    /// Each with the revision after which it listens.
+    all: Vec<(u64, Observer)>,
+    /// The revision up to which changes have been handed out.
+    done: u64,
     /// Set while a change is being handed out. Whoever set it also hands out the later ones, which keeps the order.
     busy: bool,
 }
@@ -78,15 +87,12 @@ impl ApiServer {
         let server = Self {
             clock,
             countdown: Signal::default(),
+            pace: Arc::new(Pace::new(clock)),
             store: Mutex::new(Store::new(clock)),
             observers: Mutex::default(),
         };
-        let created = server.write(|store| {
-            let write = Write::new(store.kinds().of::<Namespace>()?, "", Actor::Kubernetes, "kube-apiserver");
-            store.create(&write, json!({ "metadata": { "name": "default" } }))
-        });
-        if let Err(error) = created {
-            tracing::error!(%error, "could not create the default namespace");
+        if let Err(error) = server.write(create_first_objects) {
+            tracing::error!(%error, "could not create the namespaces and roles that a cluster starts with");
         }
         Arc::new(server)
     }
@@ -113,16 +119,20 @@ impl ApiServer {
         if observers.busy {
             return None;
         }
-        let index = observers.next;
-        let record = self.read(|store| store.journal().get(index).cloned())?;
-        observers.next += 1;
+        let mut store = self.store.lock();
+        let Some(record) = store.journal.since(observers.done).next().cloned() else {
+            store.journal.compact();
+            return None;
+        };
+        observers.done = record.revision;
         observers.busy = true;
-        let listening = observers.all.iter().filter(|(from, _)| *from <= index);
-        Some((record, listening.map(|(_, observer)| observer.clone()).collect()))
+        let listening = observers.all.iter().filter(|(after, _)| *after < record.revision);
+        let listening = listening.map(|(_, observer)| observer.clone()).collect();
+        Some((record, listening))
     }
 
     pub(crate) fn observe(&self, observer: Observer) {
-        let from = self.read(|store| store.journal().len());
+        let from = self.read(Store::revision);
         self.observers.lock().all.push((from, observer));
     }
 
@@ -132,12 +142,29 @@ impl ApiServer {
     }
 
     pub(crate) fn object<K: Resource<DynamicType = ()>>(&self, namespace: &str, name: &str) -> Option<Object> {
-        self.read(|store| store.get(store.kinds().of::<K>().ok()?.as_ref(), namespace, name).cloned())
+        self.read(|store| {
+            let kind = store.kinds().of::<K>().ok()?;
+            store.get(&kind, namespace, name).map(|stored| kind.rules.as_read(stored))
+        })
     }
 
     pub(crate) fn objects<K: Resource<DynamicType = ()>>(&self, namespace: &str) -> Vec<Object> {
-        self.read(|store| store.list_of::<K>(namespace).cloned().collect())
+        self.read(|store| {
+            let Ok(kind) = store.kinds().of::<K>() else { return Vec::new() };
+            store.list(&kind, namespace).map(|stored| kind.rules.as_read(stored)).collect()
+        })
     }
+}
+
+fn create_first_objects(store: &mut Store) -> Result<()> {
+    let namespace = |name| json!({ "kind": "Namespace", "metadata": { "name": name } });
+    let namespaces = ["default", "kube-node-lease", "kube-public", "kube-system"].map(namespace);
+    for object in namespaces.into_iter().chain(published::rbac().iter().cloned()) {
+        let name = object["kind"].as_str().unwrap_or_default();
+        let kind = store.kinds().named(name).ok_or_else(|| ApiError::not_served(name))?;
+        store.create(&Write::new(kind, "", Actor::Kubernetes, "kube-apiserver"), object)?;
+    }
+    Ok(())
 }
 
 /// Clears [`Observers::busy`], even when an observer's assertion panics.

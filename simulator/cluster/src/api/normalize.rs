@@ -8,11 +8,11 @@ use super::{json::join, quantity::Quantity};
 /// Fields whose keys are the user's, so that the rules by name do not apply inside.
 const OPAQUE: &[&str] =
     &["annotations", "binaryData", "data", "labels", "matchLabels", "nodeSelector", "stringData", "volumeAttributes"];
-const QUANTITY_MAPS: &[&str] = &["allocatable", "capacity", "limits", "overhead", "requests"];
+const QUANTITY_MAPS: &[&str] = &["allocatable", "capacity", "hard", "limits", "overhead", "requests", "used"];
 const QUANTITIES: &[&str] = &["divisor", "sizeLimit"];
 
-/// Strings that are pointers, so that an empty one is kept.
-const KEPT_WHEN_EMPTY: &[&str] = &["holderIdentity", "runtimeClassName", "storageClassName"];
+/// Strings that are pointers or required, so that an empty one is kept.
+pub(crate) const KEPT_WHEN_EMPTY: &[&str] = &["holderIdentity", "imageID", "runtimeClassName", "storageClassName"];
 /// Booleans and numbers that are not pointers, so that false and 0 are dropped.
 const DROPPED_WHEN_ZERO: &[&str] = &[
     "active",
@@ -51,6 +51,7 @@ fn is_opaque(field: &str, value: &Value) -> bool {
     OPAQUE.contains(&field) || (field == "selector" && is_labels())
 }
 
+/// Brings quantities, and nulls in maps of strings, into the form that Go reads them as.
 pub(crate) fn canonicalize_quantities(value: &mut Value) -> Result<(), String> {
     match value {
         Value::Array(items) => items.iter_mut().try_for_each(canonicalize_quantities),
@@ -59,6 +60,11 @@ pub(crate) fn canonicalize_quantities(value: &mut Value) -> Result<(), String> {
                 map.values_mut().try_for_each(canonicalize)
             }
             _ if QUANTITIES.contains(&field.as_str()) => canonicalize(value),
+            // Go reads a null in a map of strings as the empty one.
+            Value::Object(map) if OPAQUE.contains(&field.as_str()) => {
+                map.values_mut().filter(|it| it.is_null()).for_each(|it| *it = "".into());
+                Ok(())
+            }
             _ if is_opaque(field, value) => Ok(()),
             _ => canonicalize_quantities(value),
         }),
@@ -76,15 +82,35 @@ fn canonicalize(value: &mut Value) -> Result<(), String> {
     Ok(())
 }
 
+/// Turns `1.0` into `1`. The real server has one kind of number in a custom object, so the two are the same value.
+pub(crate) fn unify_numbers(value: &mut Value) {
+    /// Up to here a float holds every whole number.
+    const EXACT: f64 = (1u64 << 53) as f64;
+    match value {
+        Value::Array(items) => items.iter_mut().for_each(unify_numbers),
+        Value::Object(fields) => fields.values_mut().for_each(unify_numbers),
+        Value::Number(number) if number.is_f64() => {
+            if let Some(whole) = number.as_f64().filter(|it| it.fract() == 0.0 && it.abs() <= EXACT) {
+                *value = (whole as i64).into();
+            }
+        }
+        _ => {}
+    }
+}
+
 pub(crate) fn omit_empty(value: &mut Value) {
     match value {
         Value::Array(items) => items.iter_mut().for_each(omit_empty),
-        Value::Object(fields) => fields.retain(|field, value| {
-            if (value.is_object() || value.is_array()) && !is_opaque(field, value) {
-                omit_empty(value);
-            }
-            !is_omitted(field, value)
-        }),
+        Value::Object(fields) => {
+            // Only the standard type of condition requires a message, and k8s-openapi writes an empty one only there.
+            let is_condition = fields.contains_key("lastTransitionTime");
+            fields.retain(|field, value| {
+                if (value.is_object() || value.is_array()) && !is_opaque(field, value) {
+                    omit_empty(value);
+                }
+                !is_omitted(field, value) || (is_condition && field == "message" && value.is_string())
+            });
+        }
         _ => {}
     }
 }

@@ -12,7 +12,7 @@ use super::{ApiError, Result, json::JsonExt};
 #[derive(Debug, Default)]
 pub(crate) struct Problems(Vec<Cause>);
 
-#[derive(Debug, Serialize)]
+#[derive(Clone, Debug, Serialize)]
 struct Cause {
     reason: &'static str,
     message: String,
@@ -24,6 +24,10 @@ impl Problems {
         let detail = detail.to_string();
         let message = if detail.is_empty() { summary.to_string() } else { format!("{summary}: {detail}") };
         self.0.push(Cause { reason, message, field: field.to_string() });
+    }
+
+    pub(crate) fn include(&mut self, others: &Self) {
+        self.0.extend(others.0.iter().cloned());
     }
 
     pub(crate) fn required(&mut self, field: impl Display, detail: impl Display) {

@@ -2,7 +2,7 @@
 
 use std::{fmt, str::FromStr};
 
-const NANOS_PER_UNIT: i128 = 1_000_000_000;
+pub(crate) const NANOS_PER_UNIT: i128 = 1_000_000_000;
 const NANOS_PER_MILLI: i128 = 1_000_000;
 /// Each is a thousand times the one before.
 const DECIMAL: [&str; 10] = ["n", "u", "m", "", "k", "M", "G", "T", "P", "E"];
@@ -51,6 +51,11 @@ fn parse(text: &str) -> Option<Quantity> {
 }
 
 impl Quantity {
+    /// Another amount, to be written in the same notation.
+    pub(crate) fn with_nanos(self, nanos: i128) -> Self {
+        Self { nanos, ..self }
+    }
+
     /// Rounded up to whole thousandths, unless it has no finer part.
     pub(crate) fn coarsened(self) -> Option<Self> {
         let rest = self.nanos.rem_euclid(NANOS_PER_MILLI);

@@ -1,16 +1,14 @@
 //! Authorisation from the stored roles and bindings.
 
-use std::sync::Arc;
-
 use k8s_openapi::api::rbac::v1::{ClusterRole, ClusterRoleBinding, PolicyRule, Role, RoleBinding, RoleRef, Subject};
 use kube::Resource;
-use serde::de::DeserializeOwned;
 
-use super::{Store, kind};
+use super::{Object, Store, kind, user::User};
 
 pub(super) const GROUP: &str = "rbac.authorization.k8s.io";
 
 /// Something that a request wants to do. Parts that do not apply are empty.
+#[derive(Clone, Copy, Default)]
 pub(crate) struct Access<'a> {
     pub(crate) verb: &'a str,
     pub(crate) group: &'a str,
@@ -20,40 +18,46 @@ pub(crate) struct Access<'a> {
     pub(crate) name: &'a str,
 }
 
-pub(crate) struct Account<'a> {
-    pub(crate) namespace: &'a str,
-    pub(crate) name: &'a str,
-}
-
-impl Account<'_> {
+impl User {
     /// `Err` holds the refusal's message.
     pub(crate) fn authorize(&self, access: &Access, store: &Store) -> Result<(), String> {
-        let grants = |subjects: &Option<Vec<Subject>>, role: &RoleRef, namespace: &str| {
-            subjects.iter().flatten().any(|subject| self.is(subject, namespace))
-                && role_allows(role, namespace, access, store)
-        };
-        let namespace = access.namespace;
-        let everywhere =
-            stored::<ClusterRoleBinding>(store, "").any(|binding| grants(&binding.subjects, &binding.role_ref, ""));
-        let here = || {
-            stored::<RoleBinding>(store, namespace)
-                .any(|binding| grants(&binding.subjects, &binding.role_ref, namespace))
-        };
-        if everywhere || (!namespace.is_empty() && here()) { Ok(()) } else { Err(self.refusal(access)) }
+        let is_allowed =
+            self.is_privileged() || self.has_rule(access.namespace, store, |rule| access.is_allowed_by(rule));
+        if is_allowed { Ok(()) } else { Err(self.refusal(access)) }
     }
 
-    pub(super) fn user(&self) -> String {
-        format!("system:serviceaccount:{}:{}", self.namespace, self.name)
+    /// Whether the user may use a path that names no resource, such as `/metrics`.
+    pub(super) fn may_use_path(&self, verb: &str, path: &str, store: &Store) -> bool {
+        let fits = |url: &String| url == path || url.strip_suffix('*').is_some_and(|start| path.starts_with(start));
+        let allows =
+            |rule: &PolicyRule| covers(Some(&rule.verbs), verb) && rule.non_resource_urls.iter().flatten().any(fits);
+        self.is_privileged() || self.has_rule("", store, allows)
+    }
+
+    /// Offers `wanted` the rules that are bound to the user in a namespace or everywhere, until it accepts one.
+    pub(super) fn has_rule(&self, namespace: &str, store: &Store, mut wanted: impl FnMut(&PolicyRule) -> bool) -> bool {
+        let mut grants = |subjects: &Option<Vec<Subject>>, role: &RoleRef, namespace: &str| {
+            let mut accepts = |rules: &Option<Vec<PolicyRule>>| rules.iter().flatten().any(&mut wanted);
+            subjects.iter().flatten().any(|subject| self.is(subject, namespace))
+                && match role.kind.as_str() {
+                    "ClusterRole" => stored::<ClusterRole>(store, "", &role.name).is_some_and(|it| accepts(&it.rules)),
+                    _ => stored::<Role>(store, namespace, &role.name).is_some_and(|it| accepts(&it.rules)),
+                }
+        };
+        let mut everywhere = store.list_of::<ClusterRoleBinding>("").filter_map(Object::typed::<ClusterRoleBinding>);
+        let mut here = store.list_of::<RoleBinding>(namespace).filter_map(Object::typed::<RoleBinding>);
+        everywhere.any(|binding| grants(&binding.subjects, &binding.role_ref, ""))
+            || (!namespace.is_empty() && here.any(|binding| grants(&binding.subjects, &binding.role_ref, namespace)))
     }
 
     fn is(&self, subject: &Subject, binding_namespace: &str) -> bool {
-        match (subject.kind.as_str(), subject.name.as_str()) {
-            ("ServiceAccount", name) => {
-                name == self.name && subject.namespace.as_deref().unwrap_or(binding_namespace) == self.namespace
+        match subject.kind.as_str() {
+            "ServiceAccount" => {
+                let namespace = subject.namespace.as_deref().unwrap_or(binding_namespace);
+                self.service_account() == Some((namespace, &subject.name))
             }
-            ("User", name) => name == self.user(),
-            ("Group", "system:authenticated" | "system:serviceaccounts") => true,
-            ("Group", name) => name.strip_prefix("system:serviceaccounts:") == Some(self.namespace),
+            "User" => subject.name == self.name,
+            "Group" => self.is_in(&subject.name),
             _ => false,
         }
     }
@@ -66,7 +70,7 @@ impl Account<'_> {
             _ => format!("in the namespace {namespace:?}"),
         };
         let action = format!("{verb} resource {:?} in API group {group:?}", access.resource());
-        format!("{}{object} is forbidden: User {:?} cannot {action} {scope}", kind::id(group, plural), self.user())
+        format!("{}{object} is forbidden: User {:?} cannot {action} {scope}", kind::id(group, plural), self.name)
     }
 }
 
@@ -80,9 +84,6 @@ impl Access<'_> {
     }
 
     fn is_allowed_by(&self, rule: &PolicyRule) -> bool {
-        let covers = |list: Option<&Vec<String>>, wanted: &str| {
-            list.into_iter().flatten().any(|entry| entry == "*" || entry == wanted)
-        };
         let resources = rule.resources.as_ref();
         covers(Some(&rule.verbs), self.verb)
             && covers(rule.api_groups.as_ref(), self.group)
@@ -91,23 +92,13 @@ impl Access<'_> {
     }
 }
 
-fn role_allows(wanted: &RoleRef, namespace: &str, access: &Access, store: &Store) -> bool {
-    let allows = |rules: &Option<Vec<PolicyRule>>| rules.iter().flatten().any(|rule| access.is_allowed_by(rule));
-    let is_named = |name: &Option<String>| name.as_ref() == Some(&wanted.name);
-    match wanted.kind.as_str() {
-        "ClusterRole" => {
-            stored::<ClusterRole>(store, "").any(|role| is_named(&role.metadata.name) && allows(&role.rules))
-        }
-        "Role" if !namespace.is_empty() => {
-            stored::<Role>(store, namespace).any(|role| is_named(&role.metadata.name) && allows(&role.rules))
-        }
-        _ => false,
-    }
+fn covers(list: Option<&Vec<String>>, wanted: &str) -> bool {
+    list.into_iter().flatten().any(|entry| entry == "*" || entry == wanted)
 }
 
-fn stored<'a, K>(store: &'a Store, namespace: &'a str) -> impl Iterator<Item = Arc<K>>
+fn stored<K>(store: &Store, namespace: &str, name: &str) -> Option<std::sync::Arc<K>>
 where
-    K: Resource<DynamicType = ()> + DeserializeOwned + Send + Sync + 'static,
+    K: Resource<DynamicType = ()> + serde::de::DeserializeOwned + Send + Sync + 'static,
 {
-    store.list_of::<K>(namespace).filter_map(|object| object.typed())
+    store.get(store.kinds().of::<K>().ok()?.as_ref(), namespace, name)?.typed()
 }

@@ -9,8 +9,10 @@ use super::{
     ApiError, Kind, Object, Patch, Result, Store,
     fields::{self, Managers, Writer},
     json::{JsonExt, equal_except},
-    metadata, normalize,
+    limits, metadata, normalize,
     problems::Problems,
+    published,
+    user::User,
 };
 use crate::{Actor, Verb, ids};
 
@@ -26,6 +28,8 @@ pub(crate) struct Write {
     pub(crate) kind: Arc<Kind>,
     pub(crate) namespace: String,
     pub(crate) actor: Actor,
+    /// Whose rights limit what a role or a binding may grant. The built-in controllers have none that do.
+    pub(crate) user: Option<Arc<User>>,
     pub(crate) manager: String,
     pub(crate) part: Part,
     pub(crate) dry_run: bool,
@@ -54,7 +58,8 @@ impl Part {
 impl Write {
     pub(crate) fn new(kind: Arc<Kind>, namespace: &str, actor: Actor, manager: &str) -> Self {
         let namespace = kind.scope(namespace).to_owned();
-        Self { kind, namespace, actor, manager: manager.to_owned(), part: Part::Main, dry_run: false, strict: false }
+        let manager = manager.to_owned();
+        Self { kind, namespace, actor, user: None, manager, part: Part::Main, dry_run: false, strict: false }
     }
 
     fn writer<'a>(&'a self, store: &Store) -> Writer<'a> {
@@ -194,7 +199,7 @@ impl Store {
     pub(crate) fn apply(&mut self, write: &Write, name: &str, mut intent: Value, force: bool) -> Result<Object> {
         let kind = &write.kind;
         let old = match write.part {
-            Part::Main => self.get(kind, &write.namespace, name).cloned(),
+            Part::Main => self.get(kind, &write.namespace, name).map(|stored| kind.rules.as_read(stored)),
             Part::Status | Part::Scale => Some(self.require(kind, &write.namespace, name)?),
         };
         check_intent(write, name, &mut intent)?;
@@ -259,7 +264,7 @@ impl Store {
         kind.rules.prepare(&mut new, None, self)?;
 
         let new = self.validated(write, new, managers, None)?;
-        self.check_quota(write, new.name())?;
+        self.check_exhausted_quota(write, new.name())?;
         if let Some(existing) = self.get(kind, &write.namespace, new.name()) {
             return Err(ApiError::already_exists(kind, new.name(), existing.is_terminating()));
         }
@@ -311,21 +316,32 @@ impl Store {
         self.check_escalation(write, &new, old)?;
         let mut problems = Problems::default();
         // The built-in kinds' rules say nothing about status.
-        if write.part != Part::Status || write.kind.is_custom() {
+        if write.part != Part::Status || write.kind.has_schema() {
             metadata::validate(&write.kind, &new, old, &mut problems);
             write.kind.rules.validate(&new, old, self, &mut problems);
+            // A kind's own rules come first, because they have the real server's words.
+            if problems.is_empty() && !write.kind.has_schema() {
+                published::check_enums(&write.kind, new.body(), &mut problems);
+            }
         } else if write.actor != Actor::Kubernetes {
             metadata::validate_labels_and_annotations("metadata", new.meta(), &mut problems);
         }
         problems.into_result(&write.kind.resource, new.name())?;
+        if write.part != Part::Status {
+            self.check_quotas(&write.kind, &new, old)?;
+        }
+        if write.actor != Actor::Kubernetes && !write.dry_run {
+            limits::check_stored_size(&new)?;
+        }
         Ok(new)
     }
 
     fn finish(&mut self, write: &Write, verb: Verb, object: Object) -> Object {
+        let object = write.kind.rules.as_stored(object);
         if !write.dry_run && !self.drops(&write.kind) {
             self.commit(&write.kind, &write.actor, verb, object.clone());
         }
-        object
+        write.kind.rules.as_read(&object)
     }
 
     /// Whether writes to this kind are at present acknowledged and not stored.

@@ -73,7 +73,7 @@ impl Graph {
         let node = |kind: &Arc<Kind>, object: &Object| {
             (object.uid().to_owned(), Node { kind: kind.clone(), object: object.clone() })
         };
-        Self(store.kinds().all().flat_map(|kind| store.list(kind, "").map(move |object| node(kind, object))).collect())
+        Self(store.stored_kinds().flat_map(|kind| store.list(kind, "").map(move |object| node(kind, object))).collect())
     }
 
     fn owner(&self, reference: &OwnerReference, dependent: &Object) -> Owner {

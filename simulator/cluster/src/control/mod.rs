@@ -4,6 +4,7 @@
 //! at a time that the last pass asked for. An idle cluster runs nothing but its pods.
 
 mod access;
+mod aggregation;
 mod claims;
 mod daemon_set;
 mod deployment;
@@ -16,6 +17,7 @@ mod kubelet;
 mod namespaces;
 mod nodes;
 mod pods;
+mod quotas;
 mod replica_set;
 mod revisions;
 mod scheduler;
@@ -26,6 +28,7 @@ mod volumes;
 use std::{sync::Arc, time::Duration};
 
 use jiff::Timestamp;
+use k8s_openapi::api::core::v1::ResourceQuota;
 use tokio::{
     sync::Notify,
     time::{sleep, sleep_until},
@@ -86,6 +89,8 @@ pub(crate) fn start(cluster: &Cluster) -> Vec<Task> {
         spawn::<nodes::TaintEviction>(cluster),
         spawn::<nodes::PodCollector>(cluster),
         spawn::<volumes::Provisioner>(cluster),
+        spawn::<quotas::Quotas>(cluster),
+        spawn::<aggregation::Aggregation>(cluster),
     ]
 }
 
@@ -95,7 +100,8 @@ fn spawn<C: Controller>(cluster: &Cluster) -> Task {
     cluster.server().write(|store| {
         store.subscribe(move |record| {
             let Some(changed) = subscription.upgrade() else { return false };
-            if C::is_concerned(record) {
+            // A quota that has room again lets a refused creation succeed.
+            if C::is_concerned(record) || record.kind.is::<ResourceQuota>() {
                 changed.notify_one();
             }
             true
@@ -104,7 +110,7 @@ fn spawn<C: Controller>(cluster: &Cluster) -> Task {
     Task::spawn(run(C::default(), Access::new(cluster.clone(), C::MANAGER), changed))
 }
 
-async fn run(mut controller: impl Controller, api: Access, changed: Arc<Notify>) {
+async fn run<C: Controller>(mut controller: C, api: Access, changed: Arc<Notify>) {
     let (mut alarm, mut faults_seen, mut network_seen) = (Alarm::default(), 0, 0);
     loop {
         let due = alarm.0.take().map(|time| api.clock().instant_of(time));
@@ -115,7 +121,7 @@ async fn run(mut controller: impl Controller, api: Access, changed: Arc<Notify>)
             version = api.cluster.network().changed_since(network_seen) => network_seen = version,
             () = until(due) => {}
         }
-        sleep(LATENCY).await;
+        sleep(api.cluster.server().pace.of(LATENCY, std::any::type_name::<C>())).await;
         controller.pass(&api, &mut alarm);
     }
 }

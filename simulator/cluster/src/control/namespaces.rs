@@ -53,6 +53,6 @@ fn empty(api: &Access, namespace: &str) {
 }
 
 fn contents(store: &Store, namespace: &str) -> Vec<(Arc<Kind>, Object)> {
-    let kinds = store.kinds().all().filter(|kind| kind.namespaced);
+    let kinds = store.stored_kinds().filter(|kind| kind.namespaced);
     kinds.flat_map(|kind| store.list(kind, namespace).map(|object| (kind.clone(), object.clone()))).collect()
 }

@@ -9,7 +9,10 @@ use std::{
 use regex::{Captures, Regex};
 use serde_json::Value;
 
-use crate::Change;
+use crate::{
+    Actor, Cluster, Verb,
+    api::{Object, Record},
+};
 
 /// Versions, and what the cluster allocates.
 const INCIDENTAL_FIELDS: [&str; 6] =
@@ -26,26 +29,38 @@ static INCIDENTAL_TEXT: LazyLock<Option<Regex>> = LazyLock::new(|| {
     Regex::new(&format!(r"{uid}|[0-9-]{{10}}T[0-9:.]{{8,}}Z|[0-9]{{1,3}}(\.[0-9]{{1,3}}){{3}}")).ok()
 });
 
-/// The objects, by kind, namespace and name. Several share an entry when their names were generated.
-pub(super) struct EndState(BTreeMap<String, Vec<Value>>);
+/// The objects that a cluster has, in the form in which an [`Explorer`](crate::Explorer) compares two runs.
+#[derive(Debug)]
+pub struct EndState(
+    /// By kind, namespace and name. Several share an entry when their names were generated.
+    BTreeMap<String, Vec<Value>>,
+);
 
 impl EndState {
-    pub(super) fn of(journal: &[Change], ignore: &dyn Fn(&mut Value)) -> Self {
+    /// Takes the objects as they are now. `ignore` is as in [`Explorer::ignoring`](crate::Explorer::ignoring).
+    pub fn of(cluster: &Cluster, ignore: &dyn Fn(&mut Value)) -> Self {
+        let journal: Vec<_> = cluster.server().read(|store| store.journal.since(0).cloned().collect());
+        // These are large, and only a controller that writes them can make them differ.
+        let is_by_controller = |record: &Record| matches!(record.actor, Actor::ServiceAccount { .. });
+        let mut skipped = vec!["CustomResourceDefinition", "ClusterRole"];
+        skipped.retain(|kind| !journal.iter().any(|it| is_by_controller(it) && it.kind.resource.kind == *kind));
+        skipped.push("Event");
+
         let (mut latest, mut blur) = (BTreeMap::new(), Blur::default());
-        for change in journal.iter().filter(|change| change.kind != "Event") {
-            latest.insert((&change.kind, &change.namespace, &change.name), &change.after);
-            blur.learn(change);
+        for record in journal.iter().filter(|record| !skipped.contains(&record.kind.resource.kind.as_str())) {
+            latest
+                .insert((&record.kind.resource.kind, record.object.namespace(), record.object.name()), record.after());
+            blur.learn(&record.object, record.verb == Verb::Deleted);
         }
 
         let mut objects = BTreeMap::<_, Vec<_>>::new();
         for ((kind, namespace, name), object) in latest {
-            let Some(mut object) = object.as_deref().cloned() else { continue };
+            let Some(mut object) = object.map(|object| Value::clone(object.json())) else { continue };
             ignore(&mut object);
             if !object.is_null() {
                 blur.object(&mut object);
-                let name = blur.text(name);
-                let place = namespace.as_ref().map(|namespace| format!("{namespace}/")).unwrap_or_default();
-                objects.entry(format!("{kind} {place}{name}")).or_default().push(object);
+                let (name, slash) = (blur.text(name), if namespace.is_empty() { "" } else { "/" });
+                objects.entry(format!("{kind} {namespace}{slash}{name}")).or_default().push(object);
             }
         }
         objects
@@ -71,14 +86,15 @@ impl EndState {
         }
     }
 
-    /// The first way in which this differs from the end of the clean run.
-    pub(super) fn difference(&self, clean: &Self) -> Option<String> {
-        clean.0.keys().chain(self.0.keys()).find_map(|key| {
-            let [ours, theirs] = [self, clean].map(|state| state.0.get(key).map(Vec::as_slice).unwrap_or_default());
+    /// The first way in which this differs from `other`, which the text calls `name`.
+    pub fn difference(&self, other: &Self, name: &str) -> Option<String> {
+        other.0.keys().chain(self.0.keys()).find_map(|key| {
+            let [ours, theirs] = [self, other].map(|state| state.0.get(key).map(Vec::as_slice).unwrap_or_default());
             if ours.len() != theirs.len() {
-                return Some(format!("it ends with {} of {key}, and the clean run with {}", ours.len(), theirs.len()));
+                return Some(format!("it ends with {} of {key}, and {name} with {}", ours.len(), theirs.len()));
             }
-            ours.iter().zip(theirs).find_map(|(ours, theirs)| first_difference(ours, theirs, &format!("{key}: ")))
+            let (path, ours, theirs) = ours.iter().zip(theirs).find_map(|(a, b)| first_difference(a, b, ""))?;
+            Some(format!("{key}: {path} ends as {ours}, and in {name} as {theirs}"))
         })
     }
 }
@@ -93,13 +109,12 @@ struct Blur<'a> {
 }
 
 impl<'a> Blur<'a> {
-    fn learn(&mut self, Change { name, before, after, .. }: &'a Change) {
-        let Some(object) = after.as_ref().or(before.as_ref()) else { return };
-        let mark = if after.is_some() { "*" } else { GONE };
+    fn learn(&mut self, object: &'a Object, is_deleted: bool) {
+        let (name, object, mark) = (object.name(), object.body(), if is_deleted { GONE } else { "*" });
         // A StatefulSet's pods have a `generateName` too, and names that mean something.
         let prefix = object["metadata"]["generateName"].as_str().filter(|it| name.len() == it.len() + GENERATED_SUFFIX);
-        self.generated.extend(prefix.map(|prefix| (name.as_str(), format!("{prefix}{mark}"))));
-        if after.is_none() {
+        self.generated.extend(prefix.map(|prefix| (name, format!("{prefix}{mark}"))));
+        if is_deleted {
             self.gone
                 .extend([&object["metadata"]["uid"], &object["status"]["podIP"]].into_iter().filter_map(Value::as_str));
         }
@@ -148,7 +163,7 @@ impl<'a> Blur<'a> {
     }
 }
 
-fn first_difference(ours: &Value, theirs: &Value, path: &str) -> Option<String> {
+fn first_difference<'a>(ours: &'a Value, theirs: &'a Value, path: &str) -> Option<(String, &'a Value, &'a Value)> {
     match (ours, theirs) {
         _ if ours == theirs || (ours.is_string() && theirs == GENERATED) => None,
         (Value::Object(a), Value::Object(b)) => a
@@ -158,6 +173,6 @@ fn first_difference(ours: &Value, theirs: &Value, path: &str) -> Option<String> 
         (Value::Array(a), Value::Array(b)) if a.len() == b.len() => {
             a.iter().zip(b).enumerate().find_map(|(i, (a, b))| first_difference(a, b, &format!("{path}[{i}]")))
         }
-        _ => Some(format!("{path} ends as {ours}, and in the clean run as {theirs}")),
+        _ => Some((path.to_owned(), ours, theirs)),
     }
 }

@@ -1,33 +1,27 @@
-//! Plays a scenario once cleanly, and then once for each thing that could go wrong at each of its writes.
+//! Plays a scenario once cleanly, and then again with things going wrong at its writes.
 
 mod end_state;
 mod plan;
+mod run;
 
 use std::{
     fmt,
     num::NonZero,
-    panic::{AssertUnwindSafe, catch_unwind},
     sync::atomic::{AtomicUsize, Ordering},
-    time::Duration,
 };
 
 use parking_lot::Mutex;
 use serde_json::Value;
 
-use end_state::EndState;
+pub use end_state::EndState;
 pub(crate) use plan::Countdown;
 pub use plan::{Mishap, ParsePlanError, Plan};
+use run::Trial;
 
-use crate::{Actor, Change, Cluster};
+use crate::Cluster;
 
-/// Longer than a watch mishap and a watcher's back-off after it.
-const QUIET: Duration = Duration::from_secs(30);
-const SETTLE_LIMIT: Duration = Duration::from_secs(600);
-/// So many writes in the quiet time, all refused or without effect, are no back-off.
-const HOT_LOOP: usize = 30;
-const NO_WRITES: &str = "no controller sent a write, so there is nothing to explore; start it with Cluster::supervise";
-/// In virtual time, so a scenario that waits for ever costs little.
-const SCENARIO_LIMIT: Duration = Duration::from_secs(48 * 3600);
+/// How many plans a seed draws at most.
+const MOST_PLANS: usize = 6;
 
 /// Finds the bugs that show only when a controller crashes, a write fails or a watch misbehaves.
 ///
@@ -74,9 +68,9 @@ pub struct Explorer<'a> {
 #[non_exhaustive]
 #[must_use = "an exploration proves nothing until its failures are looked at"]
 pub struct Exploration {
-    /// How many plans were played, besides the clean run.
+    /// How many plans or seeds were played, besides the clean run.
     pub plans: usize,
-    /// The runs that went wrong, in the order of their plans. If the clean run did, no plan was played.
+    /// The runs that went wrong, in the order of their plans or seeds. If the clean run did, no plan was played.
     pub failures: Vec<Failure>,
 }
 
@@ -84,8 +78,12 @@ pub struct Exploration {
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Failure {
-    /// None for the clean run. [`Cluster::follow`] replays it.
+    /// The first of its plans, or None for the clean run.
     pub plan: Option<Plan>,
+    /// All its plans. To replay the run, pass each to [`Cluster::follow`].
+    pub plans: Vec<Plan>,
+    /// Its seed, if it is from a search. To replay the run, pass that to [`Cluster::vary`] first.
+    pub seed: Option<u64>,
     /// What went wrong.
     pub reason: String,
     timeline: String,
@@ -93,8 +91,10 @@ pub struct Failure {
 
 impl fmt::Display for Failure {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let plan = self.plan.map_or("the clean run".to_owned(), |plan| plan.to_string());
-        write!(f, "{plan}: {}\n{}", self.reason, self.timeline)
+        let parts = self.seed.map(|seed| format!("seed {seed}")).into_iter();
+        let parts: Vec<_> = parts.chain(self.plans.iter().map(Plan::to_string)).collect();
+        let run = if parts.is_empty() { "the clean run".to_owned() } else { parts.join(", ") };
+        write!(f, "{run}: {}\n{}", self.reason, self.timeline)
     }
 }
 
@@ -125,103 +125,72 @@ impl<'a> Explorer<'a> {
     /// Plays `scenario`, each time on a new [`Cluster`] in virtual time, using every core. It should start its
     /// controllers with [`Cluster::supervise`]. A panic in it counts as a failure. This call blocks.
     pub fn run(&self, scenario: impl AsyncFn(Cluster) -> Outcome + Sync) -> Exploration {
-        let (clean, writes) = match self.play_cleanly(&scenario) {
-            Ok(ended) => ended,
+        self.explore(&scenario, |writes| {
+            let plans = Mishap::SWEPT.iter().flat_map(|mishap| (1..=writes).map(|write| Plan::new(*mishap, write)));
+            plans.filter(|plan| (self.only)(*plan)).map(|plan| Trial { seed: None, plans: vec![plan] }).collect()
+        })
+    }
+
+    /// As [`run`](Self::run), but once for each seed. A seed [varies](Cluster::vary) how long everything takes, and
+    /// draws up to six plans that strike in the same run. A failure is shrunk to the fewest plans that still fail.
+    pub fn search(
+        &self,
+        seeds: impl IntoIterator<Item = u64>,
+        scenario: impl AsyncFn(Cluster) -> Outcome + Sync,
+    ) -> Exploration {
+        self.explore(&scenario, |writes| seeds.into_iter().map(|seed| self.draw(seed, writes)).collect())
+    }
+
+    /// Half of the plans strike soon after the one before, while the controller is still recovering from that.
+    fn draw(&self, seed: u64, writes: usize) -> Trial {
+        let (mut random, mut plans) = (fastrand::Rng::with_seed(seed), Vec::<Plan>::new());
+        for _ in 0..random.usize(2..=MOST_PLANS) {
+            let soon = plans.last().filter(|_| random.bool()).map(|last| last.write + random.usize(1..=3));
+            let write = soon.unwrap_or_else(|| random.usize(1..=writes));
+            plans.push(Plan::new(Mishap::ALL[random.usize(..Mishap::ALL.len())], write));
+        }
+        plans.retain(|plan| (self.only)(*plan));
+        plans.sort_by_key(|plan| plan.write);
+        Trial { seed: Some(seed), plans }
+    }
+
+    /// `trials` is given the number of writes in the clean run.
+    fn explore(
+        &self,
+        scenario: &(impl AsyncFn(Cluster) -> Outcome + Sync),
+        trials: impl FnOnce(usize) -> Vec<Trial>,
+    ) -> Exploration {
+        let clean = match self.play_cleanly(scenario) {
+            Ok(clean) => clean,
             Err(failure) => return Exploration { plans: 0, failures: vec![failure] },
         };
-        let plans = Mishap::ALL.into_iter().flat_map(|mishap| (1..=writes).map(move |write| Plan { mishap, write }));
-        let plans: Vec<_> = plans.filter(|plan| (self.only)(*plan)).collect();
-
+        let trials = trials(clean.writes);
         let (next, failures) = (AtomicUsize::new(0), Mutex::new(Vec::new()));
+        let play = |trial: &Trial| self.play(scenario, trial, Some(&clean)).err();
         std::thread::scope(|scope| {
             for _ in 0..std::thread::available_parallelism().map_or(1, NonZero::get) {
                 scope.spawn(|| {
-                    while let Some(plan) = plans.get(next.fetch_add(1, Ordering::Relaxed)) {
-                        let failure = self.play(&scenario, Some(*plan), Some(&clean)).err();
+                    while let Some(trial) = trials.get(next.fetch_add(1, Ordering::Relaxed)) {
+                        let failure = play(trial).map(|failure| shrink(failure, play));
                         failures.lock().extend(failure);
                     }
                 });
             }
         });
         let mut failures = failures.into_inner();
-        failures.sort_by_key(|failure| failure.plan);
-        Exploration { plans: plans.len(), failures }
-    }
-
-    fn play_cleanly(&self, scenario: &(impl AsyncFn(Cluster) -> Outcome + Sync)) -> Result<(EndState, usize), Failure> {
-        // On a thread of its own, so that the caller may be inside a runtime.
-        let play = || {
-            let played = std::thread::scope(|scope| scope.spawn(|| self.play(scenario, None, None)).join());
-            played.unwrap_or_else(|panic| std::panic::resume_unwind(panic))
-        };
-        let (mut end, writes) = play()?;
-        if end.has_secrets() {
-            end.forget_generated_secrets(&play()?.0);
-        }
-        Ok((end, writes))
-    }
-
-    /// The end of one run, and how many writes the controllers sent.
-    fn play(
-        &self,
-        scenario: &impl AsyncFn(Cluster) -> Outcome,
-        plan: Option<Plan>,
-        clean: Option<&EndState>,
-    ) -> Result<(EndState, usize), Failure> {
-        let runtime = tokio::runtime::Builder::new_current_thread().enable_time().start_paused(true).build();
-        let runtime = runtime.map_err(|error| Failure {
-            plan,
-            reason: format!("could not start a runtime: {error}"),
-            timeline: String::new(),
-        })?;
-        let cluster = runtime.block_on(async { Cluster::start() });
-        plan.into_iter().for_each(|plan| cluster.follow(plan));
-
-        let run = async {
-            tokio::select! {
-                biased;
-                disaster = cluster.failed() => return Err(disaster),
-                outcome = scenario(cluster.clone()) => outcome.map_err(|error| error.to_string())?,
-                () = tokio::time::sleep(SCENARIO_LIMIT) => return Err("the scenario did not finish".to_owned()),
-            }
-            cluster.settle(QUIET, SETTLE_LIMIT).await.map_err(|error| error.to_string())?;
-            let since = cluster.server().clock.elapsed().saturating_sub(QUIET);
-            cluster.server().countdown.read(|countdown| {
-                match countdown.writes.iter().filter(|at| **at > since).count() {
-                    _ if countdown.writes.is_empty() => Err(NO_WRITES.to_owned()),
-                    futile @ HOT_LOOP.. => {
-                        Err(format!("it never rests: {futile} writes in its last {QUIET:?} changed nothing"))
-                    }
-                    _ => Ok(()),
-                }
-            })
-        };
-        let outcome = catch_unwind(AssertUnwindSafe(|| runtime.block_on(run))).unwrap_or_else(|panic| {
-            let message = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
-            Err(format!("the scenario panicked: {}", message.unwrap_or("no message")))
-        });
-        cluster.release();
-        let failure = |reason| Failure { plan, reason, timeline: timeline(&cluster) };
-        outcome.map_err(failure)?;
-        let end = EndState::of(&cluster.changes(0), &self.ignore);
-        match clean.and_then(|clean| end.difference(clean)) {
-            Some(difference) => Err(failure(difference)),
-            None => Ok((end, cluster.server().countdown.read(|countdown| countdown.writes.len()))),
-        }
+        failures.sort_by_key(|failure| (failure.seed, failure.plan));
+        Exploration { plans: trials.len(), failures }
     }
 }
 
-fn timeline(cluster: &Cluster) -> String {
-    let changes = cluster.changes(0).into_iter().filter_map(|Change { at, actor, verb, kind, name, .. }| {
-        let who = match actor {
-            Actor::ServiceAccount { name, .. } => name,
-            Actor::Administrator => "scenario".to_owned(),
-            Actor::Kubernetes => return None,
-        };
-        Some((at, format!("{who:<12}  {verb:?} {kind} {name}")))
-    });
-    let strike = cluster.server().countdown.read(|countdown| countdown.strike.clone());
-    let mut lines: Vec<_> = strike.into_iter().chain(changes).collect();
-    lines.sort_by_key(|(at, _)| *at);
-    lines.iter().map(|(at, line)| format!("{:9.3}  {line}\n", at.as_secs_f64())).collect()
+/// Takes plans away from a seed's failure for as long as the run still fails.
+fn shrink(mut failure: Failure, play: impl Fn(&Trial) -> Option<Failure>) -> Failure {
+    while let Some(smaller) = (0..failure.plans.len()).filter(|_| failure.seed.is_some()).find_map(|left_out| {
+        let mut plans = failure.plans.clone();
+        plans.remove(left_out);
+        play(&Trial { seed: failure.seed, plans })
+    }) {
+        failure = smaller;
+    }
+    failure
 }

@@ -1,6 +1,6 @@
 //! One thing going wrong for a controller, at one of its writes.
 
-use std::{fmt, str::FromStr, time::Duration};
+use std::{collections::VecDeque, fmt, str::FromStr, time::Duration};
 
 use http::request::Parts;
 
@@ -22,10 +22,23 @@ pub enum Mishap {
     WatchRewind,
     /// For ten seconds all its watches deliver nothing, and then expire. It lists again, and never sees what it missed.
     WatchCut,
+    /// The write is stored, and the controller's next read gets a 500.
+    FailedRead,
+    /// The write is not stored, and gets a 409.
+    Conflict,
+    /// The write is not stored, and gets a 429.
+    Throttled,
+    /// The write stalls, with all the controller's requests and watches. After 15 seconds a successor starts. Five
+    /// seconds later the write arrives, and the old controller acts on its stale caches for two more.
+    OldLeader,
 }
 
 impl Mishap {
-    pub(super) const ALL: [Self; 7] = [
+    /// Those that [`Explorer::run`](crate::Explorer::run) tries at each write.
+    pub const SWEPT: &[Self] = Self::ALL.split_at(7).0;
+
+    /// Those that [`Explorer::search`](crate::Explorer::search) draws from.
+    pub const ALL: &[Self] = &[
         Self::Crash,
         Self::FailedWrite,
         Self::LostReply,
@@ -33,7 +46,15 @@ impl Mishap {
         Self::OthersLag,
         Self::WatchRewind,
         Self::WatchCut,
+        Self::FailedRead,
+        Self::Conflict,
+        Self::Throttled,
+        Self::OldLeader,
     ];
+
+    pub(crate) fn troubles_watches(self) -> bool {
+        matches!(self, Self::WatchLag | Self::OthersLag | Self::WatchRewind | Self::WatchCut)
+    }
 
     fn name(self) -> &'static str {
         match self {
@@ -44,6 +65,10 @@ impl Mishap {
             Self::OthersLag => "others-lag",
             Self::WatchRewind => "watch-rewind",
             Self::WatchCut => "watch-cut",
+            Self::FailedRead => "failed-read",
+            Self::Conflict => "conflict",
+            Self::Throttled => "throttled",
+            Self::OldLeader => "old-leader",
         }
     }
 }
@@ -58,9 +83,16 @@ pub struct Plan {
     pub write: usize,
 }
 
+impl Plan {
+    /// The plan in which `mishap` strikes at that write.
+    pub fn new(mishap: Mishap, write: usize) -> Self {
+        Self { mishap, write }
+    }
+}
+
 /// Text that is no [`Plan`] or [`Mishap`].
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("a plan is written like crash:12; the mishaps are {}", Mishap::ALL.map(Mishap::name).join(", "))]
+#[error("a plan is written like crash:12; the mishaps are {}", itertools::join(Mishap::ALL, ", "))]
 #[non_exhaustive]
 pub struct ParsePlanError;
 
@@ -80,7 +112,7 @@ impl FromStr for Mishap {
     type Err = ParsePlanError;
 
     fn from_str(text: &str) -> Result<Self, ParsePlanError> {
-        Self::ALL.into_iter().find(|mishap| mishap.name() == text).ok_or(ParsePlanError)
+        Self::ALL.iter().copied().find(|mishap| mishap.name() == text).ok_or(ParsePlanError)
     }
 }
 
@@ -96,21 +128,27 @@ impl FromStr for Plan {
     }
 }
 
-/// Counts the controllers' writes, and knows at which the plan strikes.
+/// So many writes in a quiet time, all refused or without effect, are no back-off.
+pub(super) const HOT_LOOP: usize = 30;
+
+/// Counts the controllers' writes, and knows at which the plans strike.
 #[derive(Default)]
 pub(crate) struct Countdown {
-    pub(crate) plan: Option<Plan>,
-    /// When each was sent.
-    pub(crate) writes: Vec<Duration>,
-    /// When the plan struck, and at which request.
-    pub(crate) strike: Option<(Duration, String)>,
+    pub(crate) plans: Vec<Plan>,
+    pub(crate) writes: usize,
+    /// When the last [`HOT_LOOP`] writes were sent.
+    pub(super) latest: VecDeque<Duration>,
+    /// When each plan struck, and at which request.
+    pub(crate) strikes: Vec<(Duration, String)>,
 }
 
 impl Countdown {
     pub(crate) fn count(&mut self, request: &Parts, now: Duration) -> Option<Mishap> {
-        self.writes.push(now);
-        let plan = self.plan.filter(|plan| plan.write == self.writes.len())?;
-        self.strike = Some((now, format!("{plan} strikes at {} {}", request.method, request.uri.path())));
+        self.writes += 1;
+        self.latest.push_front(now);
+        self.latest.truncate(HOT_LOOP);
+        let plan = self.plans.iter().find(|plan| plan.write == self.writes)?;
+        self.strikes.push((now, format!("{plan} strikes at {} {}", request.method, request.uri.path())));
         Some(plan.mishap)
     }
 }

@@ -59,7 +59,7 @@ async fn a_custom_resource_with_a_finalizer_holds_the_namespace() {
 
     widgets.merge("w", release()).await.unwrap();
     settle(&cluster).await;
-    assert_eq!(objects(&cluster, "ns").names().await, ["default"]);
+    assert_eq!(objects(&cluster, "ns").names().await, ["default", "kube-node-lease", "kube-public", "kube-system"]);
 }
 
 #[tokio::test(start_paused = true)]
@@ -69,7 +69,7 @@ async fn an_empty_namespace_waits_for_its_own_finalizers() {
     settle(&cluster).await;
     assert_eq!(get(&cluster, "ns", "shop").await["spec"], json!({}));
     merge(&cluster, "ns", "shop", release()).await;
-    assert_eq!(objects(&cluster, "ns").names().await, ["default"]);
+    assert_eq!(objects(&cluster, "ns").names().await, ["default", "kube-node-lease", "kube-public", "kube-system"]);
 }
 
 #[tokio::test(start_paused = true)]

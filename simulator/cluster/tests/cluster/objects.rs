@@ -29,8 +29,8 @@ async fn what_is_not_simulated_is_refused() {
     assert_refused(reply(objects(&cluster, "po").0.get_subresource("resize", "a").await), 501, "pods/resize");
     let indexed = job("Never", json!({ "completionMode": "Indexed" }));
     assert_refused(objects(&cluster, "job").create(indexed).await, 501, "Indexed");
-    let ingresses = Api::<k8s_openapi::api::networking::v1::Ingress>::all(cluster.client());
-    assert_refused(reply(ingresses.list(&Default::default()).await), 404, "does not serve ingresses");
+    let old_version = Api::<k8s_openapi::api::autoscaling::v1::HorizontalPodAutoscaler>::all(cluster.client());
+    assert_refused(reply(old_version.list(&Default::default()).await), 404, "does not serve horizontalpodautoscalers");
 }
 
 #[tokio::test(start_paused = true)]

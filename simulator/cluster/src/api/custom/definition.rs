@@ -1,22 +1,23 @@
-//! CustomResourceDefinitions, and the kinds that they define.
-
-use std::sync::Arc;
+//! CustomResourceDefinitions as objects: their defaults and status, and what storing or deleting one brings about.
 
 use k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::CustomResourceDefinition;
-use kube::core::{ApiResource, GroupVersionKind};
-use serde::Deserialize;
+use kube::core::ApiResource;
 use serde_json::{Value, json};
 
-use super::{Schema, cel::CelRules};
-use crate::api::{
-    ApiError, Kind, Object, Record, Result, Store,
-    json::JsonExt,
-    kind::{self, Format, Rules},
-    problems::Problems,
-    scale::ScalePaths,
+use super::{objects, validation};
+use crate::{
+    Actor,
+    api::{
+        ApiError, DeleteOptions, Kind, Object, Patch, Record, Result, Store, Write,
+        json::JsonExt,
+        kind::{Format, Rules},
+        problems::Problems,
+    },
 };
 
-const SCHEMA_PATH: &str = "spec.validation.openAPIV3Schema";
+/// It keeps a deleted CRD until its objects have gone.
+const CLEANUP_FINALIZER: &str = "customresourcecleanup.apiextensions.k8s.io";
+const MANAGER: &str = "kube-apiserver";
 
 pub(crate) fn definition_kind() -> Kind {
     Kind {
@@ -25,34 +26,60 @@ pub(crate) fn definition_kind() -> Kind {
         has_status: true,
         has_generation: true,
         requires_version: true,
-        // The typed form would rewrite the schema, whose field names are the user's.
-        ..Kind::new(ApiResource::erase::<CustomResourceDefinition>(&()), Format::Verbatim, DefinitionRules)
+        ..Kind::new(ApiResource::erase::<CustomResourceDefinition>(&()), Format::Definition, DefinitionRules)
     }
 }
 
-fn served_versions(spec: &Value) -> impl Iterator<Item = &Value> {
-    spec["versions"].items().iter().filter(|version| version["served"] == true)
+/// The stored CRD of one version of a custom kind, for what only a few requests need of it.
+pub(crate) struct Definition {
+    object: Object,
+    version: usize,
 }
-
-/// The stored CRD of a custom kind, for what only a few requests need of it.
-pub(crate) struct Definition(Object);
 
 impl Definition {
     pub(crate) fn names(&self) -> &Value {
-        &self.0.body()["spec"]["names"]
+        &self.object.body()["spec"]["names"]
     }
 
-    /// The one version that it serves.
     pub(crate) fn version(&self) -> &Value {
-        served_versions(&self.0.body()["spec"]).next().unwrap_or(&Value::Null)
+        &self.object.body()["spec"]["versions"][self.version]
     }
 }
 
 impl Store {
     /// `None` for a built-in kind.
     pub(crate) fn definition(&self, kind: &Kind) -> Option<Definition> {
-        let definitions = self.kinds().of::<CustomResourceDefinition>().ok()?;
-        self.get(&definitions, "", &kind.id).cloned().map(Definition)
+        let object = self.definition_named(&kind.id)?.clone();
+        let version =
+            object.body()["spec"]["versions"].items().iter().position(|it| it["name"] == kind.resource.version)?;
+        Some(Definition { object, version })
+    }
+
+    pub(super) fn definition_named(&self, id: &str) -> Option<&Object> {
+        self.get(self.kinds().of::<CustomResourceDefinition>().ok()?.as_ref(), "", id)
+    }
+
+    fn has_objects_of(&self, id: &str) -> bool {
+        self.kinds().get(id).is_some_and(|kind| self.count(kind, "") > 0)
+    }
+
+    /// Deletes the objects of a CRD that is being deleted. Those that have finalizers stay for now.
+    fn empty_definition(&mut self, id: &str) -> Result<()> {
+        let Some(kind) = self.kinds().get(id).cloned() else { return Ok(()) };
+        for key in Vec::from_iter(self.list(&kind, "").map(Object::key)) {
+            let write = Write::new(kind.clone(), &key.namespace, Actor::Kubernetes, MANAGER);
+            self.delete(&write, &key.name, &DeleteOptions::default())?;
+        }
+        Ok(())
+    }
+
+    /// Lets a deleted CRD go, if its last object has.
+    pub(super) fn release_definition(&mut self, id: &str) -> Result<()> {
+        let held = self.definition_named(id).filter(|it| it.is_terminating() && !self.has_objects_of(id));
+        let Some(mut finalizers) = held.map(|definition| definition.finalizers().to_vec()) else { return Ok(()) };
+        finalizers.retain(|finalizer| finalizer != CLEANUP_FINALIZER);
+        let write = Write::new(self.kinds().of::<CustomResourceDefinition>()?, "", Actor::Kubernetes, MANAGER);
+        self.patch(&write, id, &Patch::Merge(json!({ "metadata": { "finalizers": finalizers } }))).map(drop)
     }
 }
 
@@ -69,18 +96,20 @@ impl Rules for DefinitionRules {
     }
 
     fn prepare(&self, definition: &mut Value, _: Option<&Object>, _: &Store) -> Result<()> {
-        let spec = &definition["spec"];
-        let [version] = served_versions(spec).collect::<Vec<_>>()[..] else {
-            return Err(ApiError::unsupported(
-                "a CRD that does not serve exactly one version; set `served: false` on the others",
-            ));
-        };
+        let (spec, versions) = (&definition["spec"], definition["spec"]["versions"].items());
+        if spec["conversion"]["strategy"] == "Webhook" && versions.iter().filter(|it| it["served"] == true).count() > 1
+        {
+            return Err(ApiError::unsupported("conversion webhooks; serve one version, or use the strategy None"));
+        }
+        let mut stored = definition["status"]["storedVersions"].items().to_vec();
+        let current = versions.iter().find(|it| it["storage"] == true).map(|it| &it["name"]);
+        stored.extend(current.filter(|name| !stored.contains(name)).cloned());
         let since = &definition["metadata"]["creationTimestamp"];
         let condition =
             |kind, reason| json!({ "type": kind, "status": "True", "reason": reason, "lastTransitionTime": since });
         let status = json!({
             "acceptedNames": spec["names"],
-            "storedVersions": [version["name"]],
+            "storedVersions": stored,
             "conditions": [condition("NamesAccepted", "NoConflicts"), condition("Established", "InitialNamesAccepted")],
         });
         definition.set("status", status);
@@ -88,113 +117,23 @@ impl Rules for DefinitionRules {
     }
 
     fn validate(&self, new: &Object, old: Option<&Object>, store: &Store, problems: &mut Problems) {
-        let spec = &new.body()["spec"];
-        let group = spec["group"].text();
-        if new.name() != kind::id(group, spec["names"]["plural"].text()) {
-            problems.invalid("metadata.name", new.name(), r#"must be spec.names.plural+"."+spec.group"#);
-        }
-        if !group.contains('.') {
-            problems.invalid("spec.group", group, "should be a domain with at least one dot");
-        }
-        if store.kinds().get(new.name()).is_some_and(|kind| !kind.is_custom()) {
-            problems.invalid("metadata.name", new.name(), "is the name of a built-in resource");
-        }
-        if spec["names"]["kind"].text().is_empty() {
-            problems.required("spec.names.kind", "");
-        }
-        problems.one_of("spec.scope", spec["scope"].text(), &["Cluster", "Namespaced"]);
-        if let Some(old) = old.map(|old| &old.body()["spec"]) {
-            problems.immutable("spec.scope", &spec["scope"], &old["scope"]);
-            problems.immutable("spec.names.kind", &spec["names"]["kind"], &old["names"]["kind"]);
-        }
-        for version in served_versions(spec) {
-            validate_schema(&version["schema"]["openAPIV3Schema"], problems);
-            if let Some(scale) = ScalePaths::declared(version) {
-                scale.validate(problems);
-            }
-        }
+        validation::validate(new, old, store, problems);
     }
 
-    fn grace_period(&self, definition: &Object, _: Option<i64>, store: &Store) -> Result<i64> {
-        match store.kinds().get(definition.name()).and_then(|kind| store.list(kind, "").next()) {
-            Some(object) => Err(ApiError::unsupported(format_args!(
-                "deleting a CRD that has objects, such as {}; delete them first",
-                object.key()
-            ))),
-            None => Ok(0),
-        }
+    fn deletion_finalizer(&self, definition: &Object, store: &Store) -> Option<&'static str> {
+        store.has_objects_of(definition.name()).then_some(CLEANUP_FINALIZER)
     }
 
     fn stored(&self, record: &Record, store: &mut Store) {
-        match record.after().and_then(|definition| defined_kind(&definition.body()["spec"])) {
-            Some(kind) => store.kinds_mut().add(kind),
-            None => store.kinds_mut().remove(record.object.name()),
+        let id = record.object.name();
+        let versions = record.after().map(|definition| objects::kinds(&definition.body()["spec"], record.revision));
+        store.kinds_mut().define(id, versions.unwrap_or_default());
+        let was_terminating = record.before.as_ref().is_some_and(Object::is_terminating);
+        if record.object.is_terminating()
+            && !was_terminating
+            && let Err(error) = store.empty_definition(id)
+        {
+            tracing::error!(%error, "could not delete the objects of the CRD {id}");
         }
-    }
-}
-
-fn validate_schema(source: &Value, problems: &mut Problems) {
-    match Schema::deserialize(source) {
-        Ok(schema) => schema.check_structure(SCHEMA_PATH, problems),
-        Err(_) if source.is_null() => problems.required(SCHEMA_PATH, "schemas are required"),
-        Err(error) => problems.invalid(SCHEMA_PATH, "object", error),
-    }
-    CelRules::compile(source).check_syntax(SCHEMA_PATH, problems);
-}
-
-fn defined_kind(spec: &Value) -> Option<Kind> {
-    let (names, version) = (&spec["names"], served_versions(spec).next()?);
-    let source = &version["schema"]["openAPIV3Schema"];
-    let schema = Arc::new(Schema::deserialize(source).ok()?);
-    let gvk = GroupVersionKind::gvk(spec["group"].text(), version["name"].text(), names["kind"].text());
-    let resource = ApiResource::from_gvk_with_plural(&gvk, names["plural"].text());
-    let rules =
-        ObjectRules { schema: schema.clone(), cel: CelRules::compile(source), scale: ScalePaths::declared(version) };
-    let selectable =
-        version["selectableFields"].items().iter().map(|field| field["jsonPath"].text().trim_start_matches('.'));
-    Some(Kind {
-        namespaced: spec["scope"] == "Namespaced",
-        short_names: names["shortNames"]
-            .items()
-            .iter()
-            .chain([&names["singular"]])
-            .map(|name| name.text().to_owned())
-            .collect(),
-        has_status: version["subresources"]["status"].is_object(),
-        has_generation: true,
-        requires_version: true,
-        selectable: selectable.map(str::to_owned).collect(),
-        shape: schema.shape().with_metadata(),
-        ..Kind::new(resource, Format::Custom(schema), rules)
-    })
-}
-
-/// The rules for the objects of one CRD.
-struct ObjectRules {
-    schema: Arc<Schema>,
-    cel: CelRules,
-    scale: Option<ScalePaths>,
-}
-
-impl Rules for ObjectRules {
-    fn default(&self, object: &mut Value) {
-        self.schema.fill_defaults(object);
-    }
-
-    /// A creation drops the status. A real server then fills in its default as it reads the object back.
-    fn prepare(&self, object: &mut Value, old: Option<&Object>, _: &Store) -> Result<()> {
-        if old.is_none() {
-            self.schema.fill_defaults(object);
-        }
-        Ok(())
-    }
-
-    fn validate(&self, new: &Object, old: Option<&Object>, _: &Store, problems: &mut Problems) {
-        let (new, old) = (new.body(), old.map(Object::body));
-        self.schema.check("", new, old, problems);
-        if let Some(scale) = self.scale.as_ref().filter(|_| problems.is_empty()) {
-            scale.validate_object(new, problems);
-        }
-        self.cel.check(&self.schema, new, old, problems);
     }
 }

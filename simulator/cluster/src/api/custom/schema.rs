@@ -1,11 +1,11 @@
 //! A CRD's structural schema, and what it does to an object besides validating it: pruning, defaults, list merging.
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, sync::OnceLock};
 
-use regex::Regex;
 use serde::Deserialize;
 use serde_json::Value;
 
+use super::{cel, pattern::Pattern};
 use crate::api::{
     fields::{ListKey, Shape},
     problems::Problems,
@@ -21,7 +21,7 @@ pub(crate) struct Schema {
     pub(super) type_: Option<String>,
     pub(super) format: Option<String>,
     pub(super) nullable: bool,
-    default: Option<Value>,
+    pub(super) default: Option<Value>,
     #[serde(rename = "enum")]
     pub(super) allowed: Vec<Value>,
 
@@ -38,8 +38,8 @@ pub(crate) struct Schema {
     pub(super) min_items: Option<usize>,
     pub(super) max_items: Option<usize>,
 
-    properties: BTreeMap<String, Schema>,
-    additional_properties: Option<Additional>,
+    pub(super) properties: BTreeMap<String, Schema>,
+    pub(super) additional_properties: Option<Additional>,
     pub(super) required: Vec<String>,
     pub(super) min_properties: Option<usize>,
     pub(super) max_properties: Option<usize>,
@@ -52,15 +52,19 @@ pub(crate) struct Schema {
     #[serde(rename = "x-kubernetes-int-or-string")]
     pub(super) int_or_string: bool,
     #[serde(rename = "x-kubernetes-preserve-unknown-fields")]
-    preserves_unknown: bool,
+    pub(super) preserves_unknown: bool,
     #[serde(rename = "x-kubernetes-embedded-resource")]
-    is_resource: bool,
+    pub(super) is_resource: bool,
     #[serde(rename = "x-kubernetes-list-type")]
     pub(super) list_type: ListType,
     #[serde(rename = "x-kubernetes-list-map-keys")]
     pub(super) list_keys: Vec<String>,
     #[serde(rename = "x-kubernetes-map-type")]
     map_type: Option<String>,
+    #[serde(rename = "x-kubernetes-validations")]
+    pub(super) rules: Vec<cel::Rule>,
+    #[serde(skip)]
+    has_rules: OnceLock<bool>,
 }
 
 #[derive(Debug, Default, Deserialize)]
@@ -74,25 +78,13 @@ pub(super) enum ListType {
 
 #[derive(Debug, Deserialize)]
 #[serde(untagged)]
-enum Additional {
+pub(super) enum Additional {
     Allowed(bool),
     Schema(Box<Schema>),
 }
 
-#[derive(Debug, Deserialize)]
-#[serde(try_from = "String")]
-pub(super) struct Pattern(pub(super) Regex);
-
-impl TryFrom<String> for Pattern {
-    type Error = regex::Error;
-
-    fn try_from(pattern: String) -> Result<Self, Self::Error> {
-        Regex::new(&pattern).map(Self)
-    }
-}
-
 impl Schema {
-    fn additional(&self) -> Option<&Schema> {
+    pub(super) fn additional(&self) -> Option<&Schema> {
         match &self.additional_properties {
             Some(Additional::Schema(schema)) => Some(schema),
             _ => None,
@@ -103,6 +95,34 @@ impl Schema {
         self.properties.get(name).or(self.additional())
     }
 
+    /// The schemas of the value's parts, each with its step in a path.
+    pub(super) fn parts(&self) -> impl Iterator<Item = (String, &Schema)> {
+        let others = [("items", self.items.as_deref()), ("additionalProperties", self.additional())];
+        let others = others.into_iter().filter_map(|(step, schema)| Some((step.to_owned(), schema?)));
+        self.properties.iter().map(|(name, schema)| (format!("properties[{name}]"), schema)).chain(others)
+    }
+
+    /// Whether this schema or one below it has a CEL rule.
+    pub(super) fn has_rules(&self) -> bool {
+        *self.has_rules.get_or_init(|| !self.rules.is_empty() || self.parts().any(|(_, part)| part.has_rules()))
+    }
+
+    /// The item of `old` that `item` is a later version of. Only the keys of a list can tell.
+    pub(super) fn earlier_item<'a>(&self, item: &Value, old: Option<&'a Value>) -> Option<&'a Value> {
+        let items = old?.as_array().filter(|_| !self.list_keys.is_empty())?;
+        items.iter().find(|old| self.list_keys.iter().all(|key| old[key] == item[key]))
+    }
+
+    /// The schema of the field that a path such as `.spec.size` or `.labels['a.b']` leads to.
+    pub(super) fn at(&self, path: &str) -> Option<&Schema> {
+        let (name, rest) = match path.strip_prefix("['") {
+            _ if path.is_empty() => return Some(self),
+            Some(quoted) => quoted.split_once("']")?,
+            None => path.strip_prefix('.').map(|rest| rest.split_at(rest.find(['.', '[']).unwrap_or(rest.len())))?,
+        };
+        self.field(name)?.at(rest)
+    }
+
     /// Drops from a whole object the fields that are not declared, and nulls where none is allowed.
     pub(crate) fn prune_object(&self, object: &mut Value) {
         self.prune(object, true);
@@ -110,13 +130,14 @@ impl Schema {
 
     fn prune(&self, value: &mut Value, is_resource: bool) {
         let keeps_unknown =
-            self.preserves_unknown || matches!(self.additional_properties, Some(Additional::Allowed(true)));
+            self.preserves_unknown || matches!(self.additional_properties, Some(Additional::Allowed(_)));
         match (value, &self.items) {
             (Value::Object(fields), _) => fields.retain(|name, value| match self.field(name) {
                 _ if is_resource && RESERVED.contains(&name.as_str()) => true,
                 Some(schema) => {
                     schema.prune(value, schema.is_resource);
-                    schema.nullable || !value.is_null()
+                    // A null that has a default is replaced by it later.
+                    schema.nullable || !value.is_null() || schema.default.is_some()
                 }
                 None => keeps_unknown,
             }),
@@ -128,6 +149,9 @@ impl Schema {
     }
 
     pub(super) fn fill_defaults(&self, value: &mut Value) {
+        if let Some(default) = self.default.as_ref().filter(|_| value.is_null() && !self.nullable) {
+            value.clone_from(default);
+        }
         match (value, &self.items) {
             (Value::Object(fields), _) => {
                 for (name, default) in
@@ -146,7 +170,7 @@ impl Schema {
         }
     }
 
-    pub(super) fn shape(&self) -> Shape {
+    pub(crate) fn shape(&self) -> Shape {
         match (&self.items, &self.list_type) {
             (Some(_), ListType::Atomic) => Shape::Atomic,
             (Some(_), ListType::Set) => Shape::Set,
@@ -165,40 +189,21 @@ impl Schema {
         }
     }
 
-    /// Checks the schema itself, as the server does when a CRD is written.
-    pub(super) fn check_structure(&self, path: &str, problems: &mut Problems) {
-        match self.type_.as_deref() {
-            None if self.int_or_string || self.preserves_unknown => {}
-            None => problems.required(format_args!("{path}.type"), "must not be empty for specified object fields"),
-            Some("array") if self.items.is_none() => {
-                problems.required(format_args!("{path}.items"), "must be specified")
-            }
-            Some(name) => {
-                problems.one_of(
-                    format_args!("{path}.type"),
-                    name,
-                    &["array", "boolean", "integer", "number", "object", "string"],
-                );
-            }
-        }
+    /// Checks that each default is a value that an object could hold, as the server does when a CRD is written.
+    pub(super) fn check_defaults(&self, path: &str, problems: &mut Problems) {
         if let Some(default) = &self.default {
-            self.check(&format!("{path}.default"), default, None, problems);
-        }
-        for key in &self.list_keys {
-            let has_default = |item: &Schema| item.field(key).is_some_and(|field| field.default.is_some());
-            if !self.items.as_ref().is_some_and(|item| item.required.contains(key) || has_default(item)) {
-                let detail = "this property is in x-kubernetes-list-map-keys, so it must have a default \
-                              or be a required property";
-                problems.required(format_args!("{path}.items.properties[{key}].default"), detail);
+            let (path, mut pruned) = (format!("{path}.default"), default.clone());
+            self.prune(&mut pruned, self.is_resource);
+            if pruned != *default {
+                problems.invalid(&path, default, "must not have unknown fields");
+            }
+            self.check(&path, default, None, problems);
+            if problems.is_empty() {
+                cel::check_value(self, &path, default, None, problems);
             }
         }
-        for (name, schema) in &self.properties {
-            schema.check_structure(&format!("{path}.properties[{name}]"), problems);
-        }
-        for (field, schema) in [("items", self.items.as_deref()), ("additionalProperties", self.additional())] {
-            if let Some(schema) = schema {
-                schema.check_structure(&format!("{path}.{field}"), problems);
-            }
+        for (step, part) in self.parts() {
+            part.check_defaults(&format!("{path}.{step}"), problems);
         }
     }
 }

@@ -3,12 +3,13 @@
 use std::sync::Arc;
 
 use bytes::Bytes;
-use http::{Response, StatusCode};
+use http::{HeaderValue, Response, StatusCode, header::WARNING};
+use k8s_openapi::api::core::v1::Pod;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::{
-    Body, Session, last_applied, options, read,
+    Body, Session, impersonation, last_applied, options, read,
     request::{Operation, Request},
     response,
     subresource::Target,
@@ -20,12 +21,8 @@ use super::{
 use crate::{
     Actor, WriteFailure,
     api::{
-        ApiError, ApiServer, DeleteOptions, Object, Part, Patch, Result, Store, Write,
-        delete::Deletion,
-        error::details,
-        json::JsonExt,
-        limits,
-        rbac::{Access, Account},
+        ApiError, ApiServer, DeleteOptions, Object, Part, Patch, Result, Store, Write, delete::Deletion,
+        error::details, json::JsonExt, kind::Format, limits, normalize, rbac::Access, reviews, user::User,
     },
 };
 
@@ -36,20 +33,29 @@ const APPLY_PATCH: &str = "application/apply-patch+yaml";
 
 pub(super) fn handle(server: &ApiServer, session: &Arc<Session>, request: &Request) -> Result<Response<Body>> {
     server.write(|store| {
-        authorize(session, &request.access(), store)?;
+        let other =
+            impersonation::requested(request.headers, |access| authorize(session, &session.user, access, store))?;
+        let actor = other.as_ref().map_or_else(|| session.actor.clone(), User::actor);
+        let user = other.map_or_else(|| session.user.clone(), Arc::new);
+        authorize(session, &user, &request.access(), store)?;
         let view = View::resolve(request, store)?;
         let target = Target::resolve(request, &view.kind, store)?;
         let is_apply = request.operation == Operation::Patch && request.media_type == APPLY_PATCH;
         options::validate(request, is_apply)?;
-        let mut handler = Handler { request, session, view, target, store };
+        let mut handler = Handler { request, session, actor, user, view, target, store };
         handler.fail_if_asked()?;
         let (code, reply) = match request.operation {
             Operation::Watch => {
-                return Ok(response(StatusCode::OK, watch::watch(request, handler.view, session, store)?));
+                return Ok(response(
+                    StatusCode::OK,
+                    watch::watch(request, handler.view, session, &server.pace, store)?,
+                ));
             }
             Operation::Get => (StatusCode::OK, handler.get()?),
             Operation::List => (StatusCode::OK, handler.list()?),
             Operation::Create if matches!(handler.target, Target::Eviction) => (StatusCode::CREATED, handler.evict()?),
+            Operation::Create if matches!(handler.target, Target::Binding) => (StatusCode::CREATED, handler.bind()?),
+            Operation::Create if matches!(handler.target, Target::Review) => (StatusCode::CREATED, handler.review()?),
             Operation::Create => (StatusCode::CREATED, handler.create()?),
             Operation::Update if handler.creates_by_update() => (StatusCode::CREATED, handler.create_by_update()?),
             Operation::Update => (StatusCode::OK, handler.update()?),
@@ -58,14 +64,22 @@ pub(super) fn handle(server: &ApiServer, session: &Arc<Session>, request: &Reque
             Operation::Delete => (StatusCode::OK, handler.delete()?),
             Operation::DeleteCollection => (StatusCode::OK, handler.delete_collection()?),
         };
-        Ok(text_response(code, reply))
+        let mut response = text_response(code, reply);
+        let stores = matches!(request.operation, Operation::Create | Operation::Update | Operation::Patch);
+        let warning = handler.view.kind.warning.filter(|_| stores);
+        if let Some(Ok(warning)) = warning.map(|text| HeaderValue::try_from(format!("299 - {text:?}"))) {
+            response.headers_mut().insert(WARNING, warning);
+        }
+        Ok(response)
     })
 }
 
-fn authorize(session: &Session, access: &Access, store: &Store) -> Result<()> {
-    let Actor::ServiceAccount { namespace, name } = &session.actor else { return Ok(()) };
-    Account { namespace, name }.authorize(access, store).map_err(|refusal| {
-        session.state.update(|state| state.forbidden.push(refusal.clone()));
+fn authorize(session: &Session, user: &User, access: &Access, store: &Store) -> Result<()> {
+    user.authorize(access, store).map_err(|refusal| {
+        // Only a `Connection` can ask for these.
+        if session.actor != Actor::Administrator {
+            session.state.update(|state| state.forbidden.push(refusal.clone()));
+        }
         ApiError::new(StatusCode::FORBIDDEN, "Forbidden", refusal).with_details(details(
             access.group,
             access.plural,
@@ -75,8 +89,11 @@ fn authorize(session: &Session, access: &Access, store: &Store) -> Result<()> {
 }
 
 struct Handler<'a> {
-    request: &'a Request,
+    request: &'a Request<'a>,
     session: &'a Session,
+    /// The session's, or the one that the request impersonates.
+    actor: Actor,
+    user: Arc<User>,
     view: View,
     target: Target,
     store: &'a mut Store,
@@ -99,8 +116,9 @@ impl<'a> Handler<'a> {
     }
 
     fn write(&self) -> Write {
-        let (request, actor) = (self.request, self.session.actor.clone());
+        let (request, actor) = (self.request, self.actor.clone());
         Write {
+            user: Some(self.user.clone()),
             part: match self.target {
                 Target::Status => Part::Status,
                 Target::Scale(_) => Part::Scale,
@@ -113,7 +131,11 @@ impl<'a> Handler<'a> {
     }
 
     fn body(&self) -> Result<Value> {
-        Ok(self.view.to_stored(self.request.json()?))
+        let mut body = self.request.json()?;
+        if matches!(self.view.kind.format, Format::Custom(_) | Format::Definition) {
+            normalize::unify_numbers(&mut body);
+        }
+        Ok(self.view.to_stored(body))
     }
 
     fn existing(&self) -> Result<Object> {
@@ -141,14 +163,14 @@ impl<'a> Handler<'a> {
         let resource = &self.view.kind.resource;
         let allows_it = matches!(
             (resource.group.as_str(), resource.plural.as_str()),
-            ("", "services") | ("coordination.k8s.io" | "rbac.authorization.k8s.io", _)
+            ("", "endpoints" | "limitranges" | "services") | ("coordination.k8s.io" | "rbac.authorization.k8s.io", _)
         );
         allows_it && matches!(self.target, Target::Object) && self.existing().is_err()
     }
 
     fn create_by_update(&mut self) -> Result<Bytes> {
         let (write, name, body) = (self.write(), self.name(), self.body()?);
-        authorize(self.session, &Access { verb: "create", ..self.request.access() }, self.store)?;
+        authorize(self.session, &self.user, &Access { verb: "create", ..self.request.access() }, self.store)?;
         Ok(self.view.text(&self.store.create_by_update(&write, name, body)?))
     }
 
@@ -203,10 +225,10 @@ impl<'a> Handler<'a> {
     fn apply(&mut self) -> Result<(StatusCode, Bytes)> {
         let creates = matches!(self.target, Target::Object) && self.existing().is_err();
         if creates {
-            authorize(self.session, &Access { verb: "create", ..self.request.access() }, self.store)?;
+            authorize(self.session, &self.user, &Access { verb: "create", ..self.request.access() }, self.store)?;
         }
         let (write, name, intent) = (self.write(), self.name(), self.body()?);
-        let force = self.request.option("force") == "true";
+        let force = self.request.flag("force");
         if let Target::Scale(scale) = &self.target {
             return Ok((StatusCode::OK, text(&scale.apply(self.store, write, name, &intent, force)?)));
         }
@@ -258,7 +280,32 @@ impl<'a> Handler<'a> {
         }
         let (write, options) = self.delete_options(eviction["deleteOptions"].clone())?;
         self.store.evict(&write, name, options)?;
-        Ok(text(&json!({ "kind": "Status", "apiVersion": "v1", "metadata": {}, "status": "Success", "code": 201 })))
+        Ok(created())
+    }
+
+    /// Gives a pod its node, as a scheduler does.
+    fn bind(&mut self) -> Result<Bytes> {
+        let binding = self.body()?;
+        let (name, node) = (binding["metadata"]["name"].text(), binding["target"]["name"].text());
+        let write = Write { kind: self.store.kinds().of::<Pod>()?, ..self.write() };
+        if node.is_empty() {
+            return Err(ApiError::bad_request("a Binding needs the node's name in target.name"));
+        }
+        if let Some(node) = self.store.require(&write.kind, &write.namespace, name)?.body()["spec"]["nodeName"].as_str()
+        {
+            return Err(ApiError::conflict(
+                &write.kind,
+                name,
+                format!("pod {name} is already assigned to node {node:?}"),
+            ));
+        }
+        self.store.patch(&write, name, &Patch::Merge(json!({ "spec": { "nodeName": node } })))?;
+        Ok(created())
+    }
+
+    fn review(&self) -> Result<Bytes> {
+        let namespace = &self.request.path.namespace;
+        Ok(text(&reviews::answer(&self.view.kind, &self.body()?, &self.user, namespace, self.store)?))
     }
 
     fn delete_collection(&mut self) -> Result<Bytes> {
@@ -269,4 +316,8 @@ impl<'a> Handler<'a> {
         }
         Ok(self.view.list_text(metadata, &objects))
     }
+}
+
+fn created() -> Bytes {
+    text(&json!({ "kind": "Status", "apiVersion": "v1", "metadata": {}, "status": "Success", "code": 201 }))
 }

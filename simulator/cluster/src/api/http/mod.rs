@@ -1,12 +1,15 @@
-//! The server's HTTP face: a `tower::Service` for each client, with the session that says who is asking.
+//! The server's HTTP face: a `tower::Service` for each client.
 
 mod discovery;
 mod handle;
+mod impersonation;
 mod last_applied;
 mod options;
 mod payload;
+mod protobuf;
 mod read;
 mod request;
+mod session;
 mod subresource;
 mod table;
 #[cfg(test)]
@@ -15,132 +18,123 @@ mod text;
 mod view;
 mod watch;
 
-use std::{sync::Arc, time::Duration};
+use std::{
+    fmt,
+    sync::Arc,
+    task::{Context, Poll},
+    time::Duration,
+};
 
 use bytes::Bytes;
-use http::{HeaderValue, Response, StatusCode, header::CONTENT_TYPE};
+use futures::future::BoxFuture;
+use http::{HeaderValue, Response, StatusCode, header::CONTENT_TYPE, request::Parts};
 use http_body_util::{BodyExt, Full, combinators::UnsyncBoxBody};
-use serde_json::Value;
+use serde_json::{Value, json};
+use tokio::time::sleep;
 use tower::BoxError;
 
-use self::request::{Path, Request};
-use super::{ApiError, ApiServer};
-use crate::{Actor, Mishap, network::Network, sync::Signal};
+pub(crate) use self::session::{Session, Standing};
+use self::{
+    request::{Path, Request},
+    session::{Revoked, Upset},
+};
+use super::{ApiError, ApiServer, Result};
+use crate::{Actor, Mishap};
 
 /// How long a request takes to reach the server.
 const LATENCY: Duration = Duration::from_millis(2);
 
 type Body = UnsyncBoxBody<Bytes, BoxError>;
 
-/// What the clients of one connection share.
-pub(crate) struct Session {
-    pub(crate) actor: Actor,
-    pub(crate) state: Signal<SessionState>,
-}
-
-#[derive(Default)]
-pub(crate) struct SessionState {
-    pub(crate) revoked: bool,
-    pub(crate) writes: usize,
-    /// The count of writes at which the connection is to be revoked.
-    pub(crate) last_write: Option<usize>,
-    pub(crate) forbidden: Vec<String>,
-    pub(crate) watch_delay: Duration,
-    /// The name of the machine that the clients run on, if they were given one.
-    pub(crate) machine: Option<(Arc<Network>, Arc<str>)>,
-    upset: Option<Upset>,
-}
-
-/// A plan's mishap, once it has struck.
+/// A way into the API server that needs nothing of kube or k8s-openapi: a `tower::Service` over the types of `http` 1.
+///
+/// Any version of kube that uses those can wrap it, with `kube::Client::new(service, "default")`.
 #[derive(Clone)]
-struct Upset {
-    mishap: Mishap,
-    /// The plural of the kind that was written.
-    resource: String,
-    at: Duration,
+pub struct ApiService {
+    server: Arc<ApiServer>,
+    session: Arc<Session>,
 }
 
-/// A revoked connection or a lost reply fails as a broken network does: with no answer from the server.
-#[derive(Debug, thiserror::Error)]
-#[error("the connection to the simulated cluster has been revoked, or the reply lost")]
-struct Revoked;
-
-impl Session {
-    pub(crate) fn new(actor: Actor) -> Arc<Self> {
-        Arc::new(Self { actor, state: Signal::default() })
+impl ApiService {
+    pub(crate) fn new(server: Arc<ApiServer>, session: Arc<Session>) -> Self {
+        Self { server, session }
     }
 
-    pub(crate) async fn revoked(&self) {
-        self.state.until(|state| state.revoked).await;
-    }
-
-    /// Waits until the clients' machine reaches the control plane, or the connection is revoked.
-    async fn contact(&self) {
-        while let Some((network, machine)) = self.state.read(|state| state.machine.clone().filter(|_| !state.revoked)) {
-            let stays = |state: &SessionState| state.machine.as_ref().is_some_and(|(_, name)| *name == machine);
-            tokio::select! {
-                biased;
-                () = network.contact(&machine) => return,
-                () = self.state.until(|state| state.revoked || !stays(state)) => {}
-            }
+    async fn serve(self, head: Parts, body: Result<Bytes>) -> Result<Response<Body>, BoxError> {
+        let (Self { server, session }, url) = (&self, head.uri.path());
+        sleep(server.pace.of(LATENCY, url)).await;
+        session.contact().await;
+        session.unstalled().await;
+        let is_write = !head.method.is_safe();
+        let is_last = session.admit(is_write)?;
+        let is_counted = is_write && session.actor != Actor::Administrator;
+        let now = server.clock.elapsed();
+        let mishap = is_counted.then(|| server.countdown.update(|countdown| countdown.count(&head, now))).flatten();
+        let path = Path::parse(url);
+        if let Some((mishap, path)) = mishap.zip(path.as_ref()) {
+            session.suffer(Upset { mishap, resource: path.plural.clone(), at: now });
+            session.unstalled().await;
         }
+        let reply = match (self.injected_failure(mishap, is_write), path) {
+            (Some(failure), _) => Err(failure),
+            (None, None) => body.and_then(|_| discovery::answer(server, &head)),
+            (None, Some(path)) => {
+                body.and_then(|body| handle::handle(server, session, &Request::parse(&head, path, body)?))
+            }
+        };
+        if is_last || matches!(mishap, Some(Mishap::Crash | Mishap::LostReply)) {
+            return Err(Revoked.into());
+        }
+        // With a seed, a watch may tell of a write before its reply does.
+        let way_back = server.pace.delay(LATENCY, head.method.as_str(), now);
+        if !way_back.is_zero() {
+            sleep(way_back).await;
+        }
+        Ok(reply.unwrap_or_else(|error| json_response(error.code, &error.to_status())))
     }
 
-    /// Lets a request through, and says whether its reply is to be lost.
-    fn admit(&self, is_write: bool) -> Result<bool, Revoked> {
-        if !is_write {
-            return if self.state.read(|state| state.revoked) { Err(Revoked) } else { Ok(false) };
+    fn injected_failure(&self, mishap: Option<Mishap>, is_write: bool) -> Option<ApiError> {
+        let (state, timeout) = (&self.session.state, || ApiError::internal("etcdserver: request timed out"));
+        if !is_write && state.read(|state| state.fails_next_read) {
+            state.update(|state| state.fails_next_read = false);
+            return Some(timeout());
         }
-        self.state.update(|state| {
-            if state.revoked {
-                return Err(Revoked);
-            }
-            state.writes += 1;
-            state.revoked = state.last_write == Some(state.writes);
-            Ok(state.revoked)
+        Some(match mishap? {
+            Mishap::FailedWrite => timeout(),
+            Mishap::Conflict => ApiError::new(StatusCode::CONFLICT, "Conflict", "simulated conflict; try again"),
+            Mishap::Throttled => ApiError::new(
+                StatusCode::TOO_MANY_REQUESTS,
+                "TooManyRequests",
+                "Too many requests, please try again later.",
+            )
+            .with_details(json!({ "retryAfterSeconds": 1 })),
+            _ => return None,
         })
     }
 }
 
-impl ApiServer {
-    pub(crate) fn client(self: &Arc<Self>, session: Arc<Session>, namespace: &str) -> kube::Client {
-        let server = self.clone();
-        kube::Client::new(tower::service_fn(move |request| serve(server.clone(), session.clone(), request)), namespace)
+impl<B> tower::Service<http::Request<B>> for ApiService
+where
+    B: http_body::Body<Data: Send, Error: Into<BoxError>> + Send + 'static,
+{
+    type Response = Response<Body>;
+    type Error = BoxError;
+    type Future = BoxFuture<'static, Result<Self::Response, BoxError>>;
+
+    fn poll_ready(&mut self, _: &mut Context<'_>) -> Poll<Result<(), BoxError>> {
+        Poll::Ready(Ok(()))
+    }
+
+    fn call(&mut self, request: http::Request<B>) -> Self::Future {
+        let (service, (head, body)) = (self.clone(), request.into_parts());
+        Box::pin(async move { service.serve(head, payload::receive(body).await).await })
     }
 }
 
-async fn serve(
-    server: Arc<ApiServer>,
-    session: Arc<Session>,
-    request: http::Request<kube::client::Body>,
-) -> Result<Response<Body>, BoxError> {
-    let (head, body) = request.into_parts();
-    let body = payload::receive(body).await;
-    tokio::time::sleep(LATENCY).await;
-    session.contact().await;
-    let is_write = !head.method.is_safe();
-    let is_last = session.admit(is_write)?;
-    let is_counted = is_write && session.actor != Actor::Administrator;
-    let mishap = is_counted.then(|| server.countdown.update(|it| it.count(&head, server.clock.elapsed()))).flatten();
-    let reply = body.and_then(|body| {
-        let Some(path) = Path::parse(head.uri.path()) else { return discovery::answer(&server, &head) };
-        let request = Request::parse(&head, path, body)?;
-        if let Some(mishap) = mishap {
-            let upset = Upset { mishap, resource: request.path.plural.clone(), at: server.clock.elapsed() };
-            session.state.update(|state| {
-                state.revoked |= mishap == Mishap::Crash;
-                state.upset = Some(upset);
-            });
-        }
-        if mishap == Some(Mishap::FailedWrite) {
-            return Err(ApiError::internal("etcdserver: request timed out"));
-        }
-        handle::handle(&server, &session, &request)
-    });
-    if is_last || matches!(mishap, Some(Mishap::Crash | Mishap::LostReply)) {
-        return Err(Revoked.into());
+impl fmt::Debug for ApiService {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("ApiService").field("actor", &self.session.actor).finish_non_exhaustive()
     }
-    Ok(reply.unwrap_or_else(|error| json_response(error.code, &error.to_status())))
 }
 
 fn json_response(code: StatusCode, json: &Value) -> Response<Body> {

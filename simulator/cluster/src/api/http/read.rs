@@ -1,7 +1,5 @@
 //! Lists, in pages if asked.
 
-use std::ops::Bound;
-
 use http::StatusCode;
 use serde_json::{Value, json};
 
@@ -46,28 +44,42 @@ pub(super) fn list(request: &Request, view: &View, store: &Store) -> Result<(Val
     problems.into_options_result("ListOptions")?;
     let exact = requested.filter(|_| matching == "Exact");
     // Every page shows the cluster as it was at the first.
-    let (revision, start) = match request.option("continue") {
-        "" => (exact.unwrap_or(store.revision()), Bound::Unbounded),
+    let first_page = || {
+        let present = exact.is_none().then(|| store.count(&view.kind, &request.path.namespace));
+        Page { revision: exact.unwrap_or(store.revision()), remaining: present, start: Key::default() }
+    };
+    let Page { revision, remaining, start } = match request.option("continue") {
+        "" => first_page(),
         _ if requested.is_some() => {
             return Err(ApiError::bad_request("specifying resource version is not allowed when using continue"));
         }
-        token => parse_token(token).ok_or_else(|| ApiError::bad_request("continue key is not valid"))?,
+        token => Page::parse(token).ok_or_else(|| ApiError::bad_request("continue key is not valid"))?,
     };
-    let snapshot = store.snapshot(&view.kind, revision)?;
-    let mut matching =
-        snapshot.range((start, Bound::Unbounded)).map(|(_, object)| object).filter(|object| filter.matches(object));
-    let objects = matching.by_ref().take(limit).cloned().collect();
+    let from_start = store.list_as_of(&view.kind, &request.path.namespace, revision, &start)?;
+    let mut matching = from_start.filter(|object| filter.matches(&view.kind.rules.as_read(object)));
+    let objects: Vec<_> = matching.by_ref().take(limit).collect();
 
     let mut metadata = json!({ "resourceVersion": revision.to_string() });
     if let Some(next) = matching.next() {
-        metadata.set("continue", format!("{revision}/{}/{}", next.namespace(), next.name()));
-        metadata.set("remainingItemCount", (!filter.is_selective()).then(|| 1 + matching.count()));
+        let remaining = remaining.map_or_else(|| 1 + matching.count(), |before| before.saturating_sub(objects.len()));
+        metadata.set("continue", format!("{revision}/{remaining}/{}/{}", next.namespace(), next.name()));
+        metadata.set("remainingItemCount", (!filter.is_selective()).then_some(remaining));
     }
     Ok((metadata, objects))
 }
 
-fn parse_token(token: &str) -> Option<(u64, Bound<Key>)> {
-    let (revision, key) = token.split_once('/')?;
-    let (namespace, name) = key.split_once('/')?;
-    Some((revision.parse().ok()?, Bound::Included(Key::new(namespace, name))))
+/// What a `continue` token says.
+struct Page {
+    revision: u64,
+    /// How many objects this page and the later ones have. It is passed on so that no page has to count them.
+    remaining: Option<usize>,
+    start: Key,
+}
+
+impl Page {
+    fn parse(token: &str) -> Option<Self> {
+        let [revision, remaining, namespace, name] = token.splitn(4, '/').collect::<Vec<_>>().try_into().ok()?;
+        let (revision, remaining) = (revision.parse().ok()?, remaining.parse().ok()?);
+        Some(Self { revision, remaining: Some(remaining), start: Key::new(namespace, name) })
+    }
 }

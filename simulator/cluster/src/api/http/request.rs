@@ -4,7 +4,7 @@ use std::{collections::BTreeMap, str::FromStr};
 
 use bytes::Bytes;
 use http::{
-    Method, StatusCode,
+    HeaderMap, Method, StatusCode,
     header::{ACCEPT, CONTENT_TYPE, HeaderName, USER_AGENT},
     request::Parts,
 };
@@ -44,7 +44,8 @@ pub(super) enum Form {
     Table,
 }
 
-pub(super) struct Request {
+pub(super) struct Request<'a> {
+    pub(super) headers: &'a HeaderMap,
     pub(super) operation: Operation,
     pub(super) path: Path,
     pub(super) media_type: String,
@@ -54,11 +55,11 @@ pub(super) struct Request {
     body: Bytes,
 }
 
-impl Request {
-    pub(super) fn parse(head: &Parts, path: Path, body: Bytes) -> Result<Self> {
+impl<'a> Request<'a> {
+    pub(super) fn parse(head: &'a Parts, path: Path, body: Bytes) -> Result<Self> {
         let query = head.uri.query().unwrap_or_default().as_bytes();
         let query: BTreeMap<_, _> = form_urlencoded::parse(query).into_owned().collect();
-        let is_watch = query.get("watch").is_some_and(|watch| watch == "true" || watch == "1");
+        let is_watch = query.get("watch").is_some_and(|watch| is_true(watch));
         let operation = match (&head.method, path.name.is_empty()) {
             (&Method::GET, true) if is_watch => Operation::Watch,
             (&Method::GET, true) => Operation::List,
@@ -72,6 +73,7 @@ impl Request {
         };
         let before = |text: &str, separator| text.split(separator).next().unwrap_or_default().trim().to_owned();
         Ok(Self {
+            headers: &head.headers,
             operation,
             path,
             media_type: before(header(head, CONTENT_TYPE), ';'),
@@ -85,6 +87,11 @@ impl Request {
     /// A query parameter, or the empty string.
     pub(super) fn option(&self, name: &str) -> &str {
         self.query.get(name).map_or("", String::as_str)
+    }
+
+    /// Whether a query parameter is present and true.
+    pub(super) fn flag(&self, name: &str) -> bool {
+        self.query.get(name).is_some_and(|value| is_true(value))
     }
 
     pub(super) fn parsed_option<T: FromStr>(&self, name: &str) -> Result<Option<T>> {
@@ -119,6 +126,11 @@ impl Request {
     }
 }
 
+/// The API server takes any other spelling for true, such as Python's `True`.
+fn is_true(value: &str) -> bool {
+    value != "0" && !value.eq_ignore_ascii_case("false")
+}
+
 pub(super) fn method_not_allowed() -> ApiError {
     let message = "the server does not allow this method on the requested resource";
     ApiError::new(StatusCode::METHOD_NOT_ALLOWED, "MethodNotAllowed", message)
@@ -137,9 +149,13 @@ impl Form {
             ("application/json", options) if options.contains("as=Table") => {
                 (is_read && options.split(';').any(|option| option.trim() == "v=v1")).then_some(Self::Table)
             }
-            ("" | "*/*" | "application/json", options) if !options.contains("as=") => Some(Self::Whole),
+            ("" | "*/*" | "application/*" | "application/json", options) if !options.contains("as=") => {
+                Some(Self::Whole)
+            }
             _ => None,
         });
+        // A client that asks for protobuf alone still reads JSON, by the type that the reply names.
+        let form = form.or((accept == payload::PROTOBUF).then_some(Self::Whole));
         form.ok_or_else(|| ApiError::unsupported(format_args!("replies of the type {accept}")))
     }
 }

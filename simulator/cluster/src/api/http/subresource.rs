@@ -10,6 +10,9 @@ pub(super) enum Target {
     Status,
     Scale(ScalePaths),
     Eviction,
+    Binding,
+    /// A kind that is answered and never stored.
+    Review,
 }
 
 impl Target {
@@ -22,7 +25,11 @@ impl Target {
         let absent = || ApiError::not_found(kind, &path.name);
         let reads_or_changes = matches!(operation, Operation::Get | Operation::Update | Operation::Patch);
         let (target, is_allowed) = match path.subresource.as_str() {
+            "" if !kind.verbs.contains(&request.access().verb) => (Self::Object, false),
+            "" if kind.id == "bindings" => (Self::Binding, true),
+            "" if kind.verbs == ["create"] => (Self::Review, true),
             "" => (Self::Object, true),
+            "binding" if kind.is::<Pod>() => (Self::Binding, operation == Operation::Create),
             "status" => (kind.has_status.then_some(Self::Status).ok_or_else(absent)?, reads_or_changes),
             "scale" => (Self::Scale(ScalePaths::of(kind, store).ok_or_else(absent)?), reads_or_changes),
             "eviction" if kind.is::<Pod>() => (Self::Eviction, operation == Operation::Create),

@@ -12,7 +12,7 @@ pub(super) fn text(json: &Value) -> Bytes {
 
 impl View {
     pub(super) fn text(&self, object: &Object) -> Bytes {
-        if self.is_verbatim() { object.text().clone() } else { text(&self.show(object)) }
+        if self.is_verbatim() { self.kind.rules.as_read(object).text().clone() } else { text(&self.show(object)) }
     }
 
     pub(super) fn list_text(&self, metadata: Value, objects: &[Object]) -> Bytes {
@@ -21,9 +21,9 @@ impl View {
             list.set("items", objects.iter().map(|object| self.show(object)).collect::<Value>());
             return text(&self.finish_list(list));
         }
-        let envelope = text(&list);
+        let (envelope, items) = (text(&list), Vec::from_iter(objects.iter().map(|object| self.text(object))));
         let mut parts = vec![envelope.strip_suffix(b"}").unwrap_or_default(), br#","items":["#];
-        parts.extend(objects.iter().flat_map(|object| [b",", object.text().as_ref()]).skip(1));
+        parts.extend(items.iter().flat_map(|item| [b",", item.as_ref()]).skip(1));
         parts.push(b"]}");
         parts.concat().into()
     }

@@ -44,9 +44,11 @@ impl View {
     pub(super) fn resolve(request: &Request, store: &Store) -> Result<Self> {
         let path = &request.path;
         let is_events_api = path.group == EVENTS_GROUP && path.plural == "events";
-        let kind = store.kinds().get(&kind::id(if is_events_api { "" } else { &path.group }, &path.plural));
-        let kind = kind
-            .filter(|kind| kind.resource.version == path.version && (kind.namespaced || path.namespace.is_empty()))
+        let id = kind::id(if is_events_api { "" } else { &path.group }, &path.plural);
+        let kind = store
+            .kinds()
+            .version(&id, &path.version)
+            .filter(|kind| kind.namespaced || path.namespace.is_empty())
             .ok_or_else(|| {
                 ApiError::not_served(format_args!("{} {}", kind::id(&path.group, &path.plural), path.version))
             })?;
@@ -70,12 +72,13 @@ impl View {
         }
     }
 
-    /// Whether [`show`](Self::show) returns the stored object unchanged.
+    /// Whether [`show`](Self::show) returns the object unchanged.
     pub(super) fn is_verbatim(&self) -> bool {
         matches!(self.layout, Layout::Whole) && !self.is_events_api
     }
 
-    pub(super) fn show(&self, object: &Object) -> Value {
+    pub(super) fn show(&self, stored: &Object) -> Value {
+        let object = &self.kind.rules.as_read(stored);
         match &self.layout {
             _ if self.is_verbatim() => Value::clone(object.json()),
             Layout::Whole => self.whole(object),

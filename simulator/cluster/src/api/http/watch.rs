@@ -1,6 +1,10 @@
 //! Watches: the journal of one kind, seen through a selector and streamed as lines of JSON.
 
-use std::{collections::VecDeque, sync::Arc, time::Duration};
+use std::{
+    collections::VecDeque,
+    sync::{Arc, Weak},
+    time::Duration,
+};
 
 use bytes::Bytes;
 use futures::{StreamExt, stream};
@@ -8,23 +12,22 @@ use http_body::Frame;
 use http_body_util::{BodyExt, StreamBody};
 use serde_json::{Value, json};
 use tokio::{
-    sync::mpsc::{UnboundedReceiver, unbounded_channel},
+    sync::{Semaphore, mpsc},
     time::{Instant, sleep_until},
 };
 use tower::BoxError;
 
-use super::{Body, Revoked, Session, read, request::Request, view::View};
+use super::{Body, Revoked, Session, Standing, read, request::Request, session::UPSET_TIME, view::View};
 use crate::{
     Mishap,
-    api::{ApiError, Object, Record, Result, Store, json::JsonExt, selector::Filter},
+    api::{ApiError, Object, Record, Result, Store, journal::MAX_RECORDS, json::JsonExt, selector::Filter},
     clock::{self, Clock},
+    pace::Pace,
 };
 
 /// Longer than a reply takes, so a writer's own cache is briefly stale.
 const LATENCY: Duration = Duration::from_millis(5);
 const DEFAULT_TIMEOUT_SECONDS: u32 = 1800;
-/// How long a plan's mishap troubles a watch.
-const UPSET_TIME: Duration = Duration::from_secs(10);
 /// How many events a rewind undoes.
 const REWIND_DEPTH: usize = 8;
 
@@ -33,7 +36,9 @@ struct Watch {
     filter: Filter,
     session: Arc<Session>,
     clock: Clock,
-    records: UnboundedReceiver<Arc<Record>>,
+    pace: Arc<Pace>,
+    /// They are weak so that a client that stops reading keeps no history in memory.
+    records: mpsc::Receiver<Weak<Record>>,
     /// The revision up to which the client has been told everything.
     position: u64,
     deadline: Instant,
@@ -44,10 +49,16 @@ struct Watch {
     queued: VecDeque<(Duration, Line)>,
 }
 
-pub(super) fn watch(request: &Request, view: View, session: &Arc<Session>, store: &mut Store) -> Result<Body> {
+pub(super) fn watch(
+    request: &Request,
+    view: View,
+    session: &Arc<Session>,
+    pace: &Arc<Pace>,
+    store: &mut Store,
+) -> Result<Body> {
     let filter = read::filter(request, &view)?;
     let timeout = request.parsed_option("timeoutSeconds")?.filter(|timeout| *timeout > 0);
-    let streams_list = request.option("sendInitialEvents") == "true";
+    let streams_list = request.flag("sendInitialEvents");
     let resumed = read::requested_revision(request, store)?.filter(|_| !streams_list);
     let position = resumed.unwrap_or(store.revision());
     let missed = match store.history(&view.kind, position) {
@@ -58,17 +69,21 @@ pub(super) fn watch(request: &Request, view: View, session: &Arc<Session>, store
 
     let mut opening = Vec::new();
     if resumed.is_none() {
-        let present = store.list(&view.kind, "").filter(|object| filter.matches(object));
+        let present = store
+            .list(&view.kind, &request.path.namespace)
+            .filter(|object| filter.matches(&view.kind.rules.as_read(object)));
         opening.extend(present.map(|object| Line::about("ADDED", &view, object)));
     }
     if streams_list {
         opening.push(bookmark(&view, position, json!({ "k8s.io/initial-events-end": "true" })));
     }
 
-    let (sender, records) = unbounded_channel();
+    // A watch that falls this far behind ends, and its client starts another.
+    let (sender, records) =
+        mpsc::channel(if store.journal.is_bounded() { MAX_RECORDS } else { Semaphore::MAX_PERMITS });
     let kind = view.kind.id.clone();
     let forward = move |record: &Arc<Record>| {
-        if record.kind.id == kind { sender.send(record.clone()).is_ok() } else { !sender.is_closed() }
+        if record.kind.id == kind { sender.try_send(Arc::downgrade(record)).is_ok() } else { !sender.is_closed() }
     };
     for record in &missed {
         forward(record);
@@ -80,10 +95,11 @@ pub(super) fn watch(request: &Request, view: View, session: &Arc<Session>, store
         filter,
         session: session.clone(),
         clock: store.clock,
+        pace: pace.clone(),
         records,
         position,
         deadline: Instant::now() + clock::seconds(timeout.unwrap_or(DEFAULT_TIMEOUT_SECONDS)),
-        wants_bookmarks: request.option("allowWatchBookmarks") == "true",
+        wants_bookmarks: request.flag("allowWatchBookmarks"),
         shown: VecDeque::new(),
         queued: VecDeque::new(),
     };
@@ -98,6 +114,7 @@ impl Watch {
         let delivery = async {
             let next = self.next_event().await;
             session.contact().await;
+            session.state.until(|state| state.standing == Standing::Leading).await;
             next
         };
         let next = tokio::select! {
@@ -124,6 +141,7 @@ impl Watch {
                 () = sleep_until(self.deadline) => return None,
                 record = self.records.recv() => record?,
             };
+            let Some(record) = record.upgrade() else { return Some(self.expiry()) };
             self.position = record.revision;
             if let Some(event) = self.event(record.before.as_ref(), record.after(), record.revision) {
                 self.until_due(&record).await;
@@ -136,8 +154,9 @@ impl Watch {
 
     /// Queues the event of a change made at `at`, or what a plan's mishap makes of it.
     fn enqueue(&mut self, event: Line, at: Duration) {
-        let upset = self.session.state.read(|state| state.upset.clone());
-        let Some(upset) = upset.filter(|upset| (upset.at..upset.at + UPSET_TIME).contains(&at)) else {
+        let upsets = self.session.state.read(|state| state.upsets.clone());
+        let mut recent = upsets.into_iter().filter(|upset| (upset.at..upset.at + UPSET_TIME).contains(&at));
+        let Some(upset) = recent.rfind(|upset| upset.mishap.troubles_watches()) else {
             return self.queued.push_back((at, event));
         };
         let (end, is_written_kind) = (upset.at + UPSET_TIME, upset.resource == self.view.kind.resource.plural);
@@ -152,21 +171,23 @@ impl Watch {
                     [event].into_iter().chain(undo).map(|it| (at, it)).chain(redo.map(|it| (end, it))).collect();
                 self.queued.extend(events);
             }
-            Mishap::WatchCut => {
-                let expired = ApiError::expired(format!("too old resource version: {}", self.position));
-                self.queued.push_back((end, Line::error(&expired)));
-            }
+            Mishap::WatchCut => self.queued.push_back((end, self.expiry())),
             _ => self.queued.push_back((at, event)),
         }
     }
 
+    fn expiry(&self) -> Line {
+        Line::error(&ApiError::expired(format!("too old resource version: {}", self.position)))
+    }
+
     /// Follows the session's delay as it changes, so that lifting it releases the events that it held.
     async fn until_due(&self, record: &Record) {
+        let sent = record.at + LATENCY + self.pace.delay(LATENCY, &self.view.kind.id, record.at);
         loop {
             let delay = self.session.state.read(|state| state.watch_delay);
             tokio::select! {
                 biased;
-                () = sleep_until(self.clock.after_start((record.at + LATENCY).saturating_add(delay))) => return,
+                () = sleep_until(self.clock.after_start(sent.saturating_add(delay))) => return,
                 () = self.session.state.until(|state| state.watch_delay != delay) => {}
             }
         }
@@ -174,7 +195,8 @@ impl Watch {
 
     /// What the client is told of an object's going from `before` to `after`, if its selector shows either.
     fn event(&self, before: Option<&Object>, after: Option<&Object>, revision: u64) -> Option<Line> {
-        let [before, after] = [before, after].map(|object| object.filter(|object| self.filter.matches(object)));
+        let [before, after] = [before, after]
+            .map(|object| object.filter(|object| self.filter.matches(&self.view.kind.rules.as_read(object))));
         match (before, after) {
             (None, None) => None,
             (None, Some(after)) => Some(Line::about("ADDED", &self.view, after)),

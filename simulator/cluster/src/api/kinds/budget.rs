@@ -5,12 +5,14 @@ use serde_json::Value;
 
 use super::{strings, workload};
 use crate::api::{
-    Kind, Object, Result, Store, fields::Shape, json::JsonExt, kind::Rules, problems::Problems, scale::ScalePaths,
+    Kind, Object, Result, Store, fields::Shape, json::JsonExt, kind::Rules, metadata, names::Syntax,
+    problems::Problems, scale::ScalePaths,
 };
 
 pub(super) fn kind() -> Kind {
     Kind {
         short_names: strings(["pdb"]),
+        name_syntax: Syntax::PathSegment,
         has_status: true,
         has_generation: true,
         requires_version: true,
@@ -35,6 +37,8 @@ impl Rules for BudgetRules {
         if spec.min_available.is_some() && spec.max_unavailable.is_some() {
             problems.invalid("spec", spec, "minAvailable and maxUnavailable cannot be both set");
         }
+        let labels = spec.selector.as_ref().and_then(|selector| selector.match_labels.as_ref());
+        metadata::validate_labels("spec.selector.matchLabels", labels, problems);
         workload::validate_share("spec.minAvailable", spec.min_available.as_ref(), problems);
         workload::validate_share("spec.maxUnavailable", spec.max_unavailable.as_ref(), problems);
         if let Some(policy) = spec.unhealthy_pod_eviction_policy.as_deref() {
@@ -47,9 +51,8 @@ impl Store {
     /// The UID and wanted size of the workload that a pod's `controller` stands for in a budget, if it has a scale.
     pub(crate) fn budgeted_size(&self, namespace: &str, controller: &OwnerReference) -> Option<(String, i64)> {
         let find = |owner: &OwnerReference| {
-            let mut kinds = self.kinds().all();
-            let kind =
-                kinds.find(|it| it.resource.kind == owner.kind && it.resource.api_version == owner.api_version)?;
+            let group = owner.api_version.rsplit_once('/').map_or("", |(group, _)| group);
+            let kind = self.stored_kinds().find(|it| it.resource.kind == owner.kind && it.resource.group == group)?;
             Some((kind, self.get(kind, namespace, &owner.name).filter(|object| object.uid() == owner.uid)?))
         };
         let (kind, direct) = find(controller)?;

@@ -1,4 +1,5 @@
-//! The built-in kinds. One with rules of its own has a module, and every one has a line in [`all`].
+//! The built-in kinds that the simulator acts on. One with rules of its own has a module, and every one has a line in
+//! [`all`]. The others are [`published`](super::published).
 
 mod budget;
 mod claim;
@@ -12,6 +13,7 @@ mod lease;
 mod namespace;
 mod pod;
 mod pod_spec;
+mod quota;
 mod replica_set;
 mod role;
 mod service;
@@ -76,6 +78,7 @@ pub(super) fn all() -> Vec<Kind> {
         },
         Kind { short_names: strings(["netpol"]), has_generation: true, ..Kind::typed::<NetworkPolicy>(Plain) },
         lease::kind(),
+        quota::kind(),
         budget::kind(),
         role::role(),
         role::role_binding(),

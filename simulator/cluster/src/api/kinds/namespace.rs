@@ -12,13 +12,15 @@ use crate::{
 const PERMANENT: [&str; 3] = ["default", "kube-public", "kube-system"];
 
 pub(super) fn kind() -> Kind {
+    let mut typed = Kind::typed::<Namespace>(NamespaceRules);
+    typed.verbs.retain(|verb| *verb != "deletecollection");
     Kind {
         namespaced: false,
         short_names: strings(["ns"]),
         name_syntax: Syntax::Label,
         has_status: true,
         selectable: strings(["status.phase"]),
-        ..Kind::typed::<Namespace>(NamespaceRules)
+        ..typed
     }
 }
 

@@ -60,6 +60,7 @@ impl Rules for BindingRules {
     fn validate(&self, new: &Object, old: Option<&Object>, _: &Store, problems: &mut Problems) {
         let role = &new.body()["roleRef"];
         problems.one_of("roleRef.kind", role["kind"].text(), self.roles);
+        problems.one_of("roleRef.apiGroup", role["apiGroup"].text(), &[GROUP]);
         if role["name"].is_null() {
             problems.required("roleRef.name", "");
         }
@@ -69,6 +70,12 @@ impl Rules for BindingRules {
         for (index, subject) in new.body()["subjects"].items().iter().enumerate() {
             let kind = subject["kind"].text();
             problems.one_of(format_args!("subjects[{index}].kind"), kind, &["ServiceAccount", "User", "Group"]);
+            let (field, name) = (format!("subjects[{index}].name"), subject["name"].text());
+            if name.is_empty() {
+                problems.required(field, "");
+            } else if kind == "ServiceAccount" {
+                Syntax::Subdomain.check(field, name, problems);
+            }
             if kind == "ServiceAccount" && new.namespace().is_empty() && subject["namespace"].is_null() {
                 problems.required(format_args!("subjects[{index}].namespace"), "");
             }

@@ -12,7 +12,7 @@ use super::{
 };
 use crate::{
     PodContext,
-    control::{events::Backoff, pods},
+    control::{access::name, events::Backoff, pods},
     model::Launch,
     sync::Signal,
 };
@@ -26,7 +26,8 @@ const LONGEST_MOUNT_BACKOFF: Duration = Duration::from_secs(122);
 impl Worker {
     /// Waits until the containers can start.
     pub(super) async fn prepare(&mut self) -> PodContext {
-        sleep(if self.failures == 0 { START_TIME } else { pods::backoff(self.failures) }).await;
+        let start_time = self.api.cluster.server().pace.of(START_TIME, name(&*self.pod));
+        sleep(if self.failures == 0 { start_time } else { pods::backoff(self.failures) }).await;
         let mut mount_events = Backoff::new(LONGEST_MOUNT_BACKOFF);
         loop {
             // A kubelet that is cut off restarts containers with what it fetched for their last start.

@@ -11,9 +11,12 @@ use k8s_openapi::{
 };
 
 use super::probes::Health;
-use crate::control::{
-    access::{Access, log_refusal},
-    pods,
+use crate::{
+    control::{
+        access::{Access, log_refusal},
+        pods,
+    },
+    ids,
 };
 
 #[derive(Clone)]
@@ -158,6 +161,8 @@ impl Report {
         ContainerStatus {
             name: container.name.clone(),
             image: container.image.clone().unwrap_or_default(),
+            // It is known once the image has been pulled.
+            image_id: container.image.as_deref().filter(|_| self.first_start.is_some()).map(digest).unwrap_or_default(),
             ready: self.is_ready(container),
             started: Some(state.running.is_some() && self.health.get(&container.name) != Some(&Health::Starting)),
             restart_count: self.restarts,
@@ -181,6 +186,10 @@ impl Report {
             ..self.container(container)
         }
     }
+}
+
+fn digest(image: &str) -> String {
+    format!("sha256:{}", format!("{:016x}", ids::hash(image)).repeat(4))
 }
 
 /// What containerd says of an image that its registry does not have.

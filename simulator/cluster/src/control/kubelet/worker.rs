@@ -20,6 +20,7 @@ use crate::{
         events::{Budget, Warning},
         pods,
     },
+    sync::panic_text,
 };
 
 /// From the end of a deleted pod's containers to the removal of its object.
@@ -58,13 +59,7 @@ impl Worker {
         let (cluster, pod) = (self.api.cluster.clone(), self.pod.clone());
         // Left to the runtime, a model's failed assertion would end this task and let the test pass.
         if let Err(panic) = AssertUnwindSafe(self.outlast_outages()).catch_unwind().await {
-            let text = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
-            cluster.fail(format!(
-                "pod {}/{} panicked: {}",
-                namespace(&*pod),
-                name(&*pod),
-                text.unwrap_or("(no message)")
-            ));
+            cluster.fail(format!("pod {}/{} panicked: {}", namespace(&*pod), name(&*pod), panic_text(&*panic)));
         }
     }
 

@@ -10,7 +10,7 @@ use schemars::{SchemaGenerator, generate::SchemaSettings};
 use serde_json::{Map, Value, json};
 
 use super::resources::{Catalog, Entry};
-use crate::api::json::JsonExt;
+use crate::api::{json::JsonExt, published};
 
 const KIND_KEY: &str = "x-kubernetes-group-version-kind";
 
@@ -33,9 +33,11 @@ pub(super) fn document(catalog: &Catalog, group: &str, version: &str) -> Option<
     for (entry, name) in entries.into_iter().zip(names) {
         let resource = &entry.resource;
         let kind = json!({ "group": group, "version": version, "kind": resource.kind });
-        if let Some(definition) = &entry.definition {
-            // Added late, because the generator would rewrite the user's schema.
-            let (mut schema, common) = (definition.version()["schema"]["openAPIV3Schema"].clone(), &schemas[&name]);
+        let own = entry.definition.as_ref().map(|definition| definition.version()["schema"]["openAPIV3Schema"].clone());
+        if let Some(mut schema) = own.or_else(|| entry.kind.has_schema().then(|| published::schema(resource)).flatten())
+        {
+            // Added late, because the generator would rewrite it.
+            let common = &schemas[&name];
             for (field, value) in common["properties"].as_object().into_iter().flatten() {
                 schema.child("properties").set(field, value.clone());
             }
@@ -52,13 +54,13 @@ pub(super) fn document(catalog: &Catalog, group: &str, version: &str) -> Option<
     Some(document)
 }
 
-/// Gives the generator the kind's schema (for a custom kind, the fields that every object has), and returns its name.
+/// Gives the generator the kind's schema (for one without a Rust type, the fields that every object has), and returns its name.
 fn define(entry: &Entry, generator: &mut SchemaGenerator) -> String {
     let ApiResource { group, version, kind, .. } = &entry.resource;
     let reference = match entry.kind.schema {
         _ if entry.resource != entry.kind.resource => generator.subschema_for::<events::v1::Event>(),
         Some(schema) => schema(generator),
-        None if entry.definition.is_none() => generator.subschema_for::<CustomResourceDefinition>(),
+        None if !entry.kind.has_schema() => generator.subschema_for::<CustomResourceDefinition>(),
         None => {
             let name = format!("{}.{version}.{kind}", group.rsplit('.').collect::<Vec<_>>().join("."));
             let (text, metadata) = (json!({ "type": "string" }), generator.subschema_for::<ObjectMeta>());

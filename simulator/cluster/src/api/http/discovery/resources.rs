@@ -2,17 +2,12 @@
 
 use std::sync::Arc;
 
-use k8s_openapi::api::core::v1::{Event, Namespace, Pod};
+use k8s_openapi::api::core::v1::{Event, Pod};
 use kube::core::{ApiResource, Version};
 use serde_json::{Value, json};
 
-use crate::api::{Kind, Store, custom::Definition, json::JsonExt, scale::ScalePaths};
+use crate::api::{Kind, Store, custom::Definition, json::JsonExt, published, scale::ScalePaths};
 
-/// The built-in kinds that `kubectl get all` lists.
-const ALL: [&str; 7] =
-    ["pods", "services", "daemonsets.apps", "deployments.apps", "replicasets.apps", "statefulsets.apps", "jobs.batch"];
-
-const VERBS: [&str; 8] = ["create", "delete", "deletecollection", "get", "list", "patch", "update", "watch"];
 const READ_AND_CHANGE: &[&str] = &["get", "patch", "update"];
 
 /// In order of precedence, for a name that several groups have: the core group, the other built-in ones, the custom.
@@ -132,13 +127,11 @@ impl Entry {
         let (short_names, categories) = match &self.definition {
             Some(definition) => (texts(&definition.names()["shortNames"]), texts(&definition.names()["categories"])),
             None => {
-                let all = ALL.contains(&self.kind.id.as_str()).then_some("all");
-                let extensions = (self.resource.group == "apiextensions.k8s.io").then_some("api-extensions");
-                (self.kind.short_names.iter().map(String::as_str).collect(), Vec::from_iter(all.or(extensions)))
+                let categories = published::resource(&self.kind.id).map(|resource| resource.categories.clone());
+                (self.kind.short_names.iter().map(String::as_str).collect(), categories.unwrap_or_default())
             }
         };
-        let verbs = VERBS.into_iter().filter(|verb| *verb != "deletecollection" || !self.kind.is::<Namespace>());
-        let mut common = json!({ "verbs": verbs.collect::<Value>() });
+        let mut common = json!({ "verbs": self.kind.verbs });
         for (field, names) in [("shortNames", short_names), ("categories", categories)] {
             common.set(field, Some(names).filter(|names| !names.is_empty()));
         }
@@ -147,7 +140,8 @@ impl Entry {
 
     fn subresources(&self) -> impl Iterator<Item = Subresource<'_>> {
         let all = [
-            (self.kind.is::<Pod>(), "eviction", Some(("policy", "v1")), "Eviction", &["create"][..]),
+            (self.kind.is::<Pod>(), "binding", None, "Binding", &["create"][..]),
+            (self.kind.is::<Pod>(), "eviction", Some(("policy", "v1")), "Eviction", &["create"]),
             (self.is_scalable, "scale", Some(("autoscaling", "v1")), "Scale", READ_AND_CHANGE),
             (self.kind.has_status, "status", None, self.resource.kind.as_str(), READ_AND_CHANGE),
         ];

@@ -3,6 +3,7 @@
 mod discovery;
 mod eviction;
 mod payloads;
+mod required;
 mod scale;
 mod tables;
 
@@ -35,8 +36,8 @@ impl Server {
         server
     }
 
-    async fn exchange(&self, request: http::request::Builder, body: String) -> (u16, Value) {
-        let response = self.0.client().send(request.body(body.into_bytes().into()).unwrap()).await.unwrap();
+    async fn exchange(&self, request: http::request::Builder, body: impl Into<Vec<u8>>) -> (u16, Value) {
+        let response = self.0.client().send(request.body(body.into().into()).unwrap()).await.unwrap();
         let code = response.status().as_u16();
         (code, serde_json::from_slice(&response.into_body().collect_bytes().await.unwrap()).unwrap())
     }

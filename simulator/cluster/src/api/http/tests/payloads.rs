@@ -1,7 +1,11 @@
+use base64::{Engine, prelude::BASE64_STANDARD};
 use rstest::rstest;
 
 use super::*;
-use crate::api::limits::{MAX_BODY_BYTES, MAX_DEPTH};
+use crate::api::{
+    http::payload::PROTOBUF,
+    limits::{MAX_BODY_BYTES, MAX_DEPTH},
+};
 
 const WIDGET: &str = "/apis/example.com/v1/namespaces/default/widgets/a?fieldManager=me";
 
@@ -29,10 +33,33 @@ async fn an_apply_may_be_yaml() {
     assert_eq!((code, &widget["spec"]), (201, &json!({ "mode": 493, "again": 493 })), "{widget}");
 }
 
+/// What `kubectl create deployment web --image=web:1 --port=80 --replicas=0` sends.
+const DEPLOYMENT_IN_PROTOBUF: &str = "\
+    azhzAAoVCgdhcHBzL3YxEgpEZXBsb3ltZW50ErYBCh8KA3dlYhIAGgAiACoAMgA4AEIAWgoKA2FwcBIDd2ViEoQBCAASDAoKCgNhcHASA3dlYh\
+    pqChwKABIAGgAiACoAMgA4AEIAWgoKA2FwcBIDd2ViEkoSLAoDd2ViEgV3ZWI6MSoAMgoKABAAGFAiACoAQgBqAHIAgAEAiAEAkAEAogEAGgAy\
+    AEIASgBSAFgAYABoAIIBAIoBAJoBAMIBACICCgAoADgAGgwIABAAGAAgACgAOAAaACIA";
+
 #[tokio::test(start_paused = true)]
-async fn protobuf_is_answered_with_the_remedy() {
-    let reply = Server::start().send("POST", PODS, "application/vnd.kubernetes.protobuf", "k8s\0").await;
-    assert_refused(reply, 415, "kubectl apply");
+async fn protobuf_gives_the_object_that_json_does() {
+    let (server, path) = (Server::start(), format!("{DEPLOYMENTS}?dryRun=All"));
+    let post =
+        async |body: &[u8]| server.exchange(http::Request::post(&path).header(CONTENT_TYPE, PROTOBUF), body).await;
+    let bytes = BASE64_STANDARD.decode(DEPLOYMENT_IN_PROTOBUF).unwrap();
+    let container = json!({ "name": "web", "image": "web:1", "ports": [{ "containerPort": 80 }] });
+    let template = json!({ "metadata": { "labels": { "app": "web" } }, "spec": { "containers": [container] } });
+    let mut in_json = deployment();
+    (in_json["spec"]["replicas"], in_json["spec"]["template"]) = (json!(0), template);
+    assert_eq!(post(&bytes).await.1["spec"], server.send("POST", &path, JSON, in_json).await.1["spec"]);
+    assert_refused(post(&bytes[..60]).await, 400, "not Kubernetes' protobuf");
+}
+
+#[tokio::test(start_paused = true)]
+async fn an_anchor_may_be_used_often() {
+    let spec = format!("{{first: &it a, rest: [{}]}}", vec!["*it"; 150].join(", "));
+    assert_eq!(
+        Server::with_widgets().await.send("PATCH", WIDGET, APPLY, yaml(&spec)).await.1["spec"]["rest"][149],
+        "a"
+    );
 }
 
 #[tokio::test(start_paused = true)]
@@ -68,19 +95,41 @@ async fn the_deepest_schema_is_refused_without_harm() {
 }
 
 #[rstest]
-#[case::many_nodes("x".to_owned(), 12, "alias")]
-#[case::long_text("x".repeat(100_000), 2, "budget")]
+#[case::a_long_chain(format!("1{} > 0", "+1".repeat(100_000)), "operators and dots")]
+#[case::a_deep_chain(format!("1{} > 0", "+1".repeat(900)), "nested more than")]
+#[case::a_doubling_type(format!("[1]{}.size() > 0", ".map(a, {a: a})".repeat(40)), "too complex a type")]
+#[case::a_growing_text(format!("'a'{}.size() > 0", ".replace('a', 'aaaaaaaaaa')".repeat(13)), "exceeds budget")]
 #[tokio::test(start_paused = true)]
-async fn aliases_cannot_multiply_a_body(#[case] seed: String, #[case] rounds: usize, #[case] words: &str) {
+async fn a_rule_cannot_exhaust_the_stack_or_the_memory(#[case] rule: String, #[case] words: &str) {
+    let mut definition = widget_definition();
+    definition["spec"]["versions"][0]["schema"]["openAPIV3Schema"]["x-kubernetes-validations"] =
+        json!([{ "rule": rule }]);
+    let path = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions";
+    assert_refused(Server::start().send("POST", path, JSON, definition).await, 422, words);
+}
+
+#[rstest]
+#[case::many_nodes("x".to_owned(), 12)]
+#[case::long_text("x".repeat(100_000), 2)]
+#[tokio::test(start_paused = true)]
+async fn aliases_cannot_multiply_a_body(#[case] seed: String, #[case] rounds: usize) {
     let round = |n: usize| format!("\n  k{}: &k{} [{}]", n + 1, n + 1, vec![format!("*k{n}"); 8].join(","));
     let spec = format!("\n  k0: &k0 {seed}{}", (0..rounds).map(round).collect::<String>());
-    assert_refused(Server::with_widgets().await.send("PATCH", WIDGET, APPLY, yaml(&spec)).await, 400, words);
+    assert_refused(
+        Server::with_widgets().await.send("PATCH", WIDGET, APPLY, yaml(&spec)).await,
+        400,
+        "aliases expanded",
+    );
 }
 
 #[tokio::test(start_paused = true)]
 async fn aliases_cannot_deepen_a_body() {
     let spec = format!("\n  one: &one {}\n  two: {}", nested(60), nested(60).replace('1', "*one"));
-    assert_refused(Server::with_widgets().await.send("PATCH", WIDGET, APPLY, yaml(&spec)).await, 400, "Depth");
+    assert_refused(
+        Server::with_widgets().await.send("PATCH", WIDGET, APPLY, yaml(&spec)).await,
+        400,
+        "at most 100 deep",
+    );
 }
 
 #[rstest]

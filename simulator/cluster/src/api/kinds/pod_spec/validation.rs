@@ -38,6 +38,9 @@ pub(crate) fn validate(path: &str, spec: &PodSpec, extra_volumes: &[&str], probl
     for (index, volume) in spec.volumes.iter().flatten().enumerate() {
         unique_label(&format!("{path}.volumes[{index}].name"), &volume.name, &mut volumes, problems);
     }
+    for name in extra_volumes {
+        Syntax::Label.check(format_args!("{path}.volumes[0].name"), name, problems);
+    }
     volumes.extend(extra_volumes);
     if spec.containers.is_empty() {
         problems.required(format_args!("{path}.containers"), "");
@@ -51,6 +54,7 @@ pub(crate) fn validate(path: &str, spec: &PodSpec, extra_volumes: &[&str], probl
             validate_container(&path, container, problems);
             validate_ports(&path, container, problems);
             validate_mounts(&path, container, &volumes, problems);
+            validate_hooks(&path, container, problems);
             validate_pre_stop(&path, container, spec, problems);
         }
     }
@@ -61,6 +65,22 @@ pub(crate) fn validate(path: &str, spec: &PodSpec, extra_volumes: &[&str], probl
         if let Some(name) = name {
             Syntax::Label.check(format_args!("{path}.{field}"), name, problems);
         }
+    }
+}
+
+fn validate_hooks(path: &str, container: &Container, problems: &mut Problems) {
+    let hooks = container.lifecycle.iter().flat_map(|it| [("postStart", &it.post_start), ("preStop", &it.pre_stop)]);
+    for (field, hook) in hooks.filter_map(|(field, hook)| Some((field, hook.as_ref()?))) {
+        let handlers = [hook.exec.is_some(), hook.http_get.is_some(), hook.tcp_socket.is_some(), hook.sleep.is_some()];
+        one_handler(&format!("{path}.lifecycle.{field}"), handlers, problems);
+    }
+}
+
+fn one_handler(path: &str, handlers: [bool; 4], problems: &mut Problems) {
+    match handlers.into_iter().filter(|present| *present).count() {
+        0 => problems.required(path, "must specify a handler type"),
+        1 => {}
+        _ => problems.forbidden(path, "may not specify more than 1 handler type"),
     }
 }
 
@@ -104,8 +124,25 @@ fn validate_container(path: &str, container: &Container, problems: &mut Problems
             validate_probe(&format!("{path}.{field}"), probe, problems);
         }
     }
+    let profile = container.security_context.as_ref().and_then(|context| context.seccomp_profile.as_ref());
+    if profile.is_some_and(|profile| profile.type_.is_empty()) {
+        problems.required(format_args!("{path}.securityContext.seccompProfile.type"), "type is required");
+    }
     let Some(resources) = &container.resources else { return };
     let amount = |text: &str| text.parse::<Quantity>().ok().map(|quantity| quantity.nanos);
+    for (part, amounts) in [("limits", &resources.limits), ("requests", &resources.requests)] {
+        for (name, value) in amounts.iter().flatten() {
+            let path = format!("{path}.resources.{part}[{name}]");
+            let is_standard =
+                matches!(name.as_str(), "cpu" | "memory" | "ephemeral-storage") || name.starts_with("hugepages-");
+            if !is_standard && !name.contains('/') {
+                problems.invalid(&path, name, "must be a standard resource type or fully qualified");
+            }
+            if amount(&value.0).is_some_and(|nanos| nanos < 0) {
+                problems.invalid(path, value, "must be greater than or equal to 0");
+            }
+        }
+    }
     for (name, request) in resources.requests.iter().flatten() {
         let limit = resources.limits.as_ref().and_then(|limits| limits.get(name));
         if let Some(limit) = limit.filter(|limit| amount(&request.0) > amount(&limit.0)) {
@@ -129,11 +166,7 @@ fn validate_variable(path: &str, variable: &EnvVar, problems: &mut Problems) {
 
 fn validate_probe(path: &str, probe: &Probe, problems: &mut Problems) {
     let handlers = [probe.exec.is_some(), probe.http_get.is_some(), probe.tcp_socket.is_some(), probe.grpc.is_some()];
-    match handlers.into_iter().filter(|present| *present).count() {
-        0 => problems.required(path, "must specify a handler type"),
-        1 => {}
-        _ => problems.forbidden(path, "may not specify more than 1 handler type"),
-    }
+    one_handler(path, handlers, problems);
     let http = probe.http_get.as_ref().map(|get| ("httpGet", &get.port));
     match http.or(probe.tcp_socket.as_ref().map(|socket| ("tcpSocket", &socket.port))) {
         Some((handler, IntOrString::Int(port))) => problems.port(format_args!("{path}.{handler}.port"), *port),
