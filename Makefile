@@ -10,11 +10,17 @@ DEMOS := simulator/scenarios/rsm/etcd-grows-shrinks-fails-over-and-updates.yaml 
 BUILD := $(CARGO) build --locked --workspace --all-targets
 BIN = $(shell $(CARGO) metadata --format-version 1 --no-deps | sed 's/.*"target_directory":"\([^"]*\)".*/\1/')/debug
 
+SIM := $(CARGO) run --locked --release -p quorate-sim --
+SOAKED_rsm := operators/rsm/examples/etcd.yaml
+SOAKED_svc-merger := operators/svc-merger/examples/apps.yaml operators/svc-merger/examples/merge.yaml
+SOAKED_pxc := operators/pxc/examples/cluster.yaml
+SOAKED_ndb := operators/ndb/examples/cluster.yaml
+
 # `make lint` checks that the chart takes Kubernetes 1.30 and refuses 1.29. svc-merger is left out, because its
 # admission policy would refuse 1.29 by itself.
 TEMPLATE_FOR := helm template deploy/chart/quorate --set svcMerger.enabled=false --kube-version
 
-.PHONY: help demo test crashes explore bench check lint crds manifests compat e2e images build
+.PHONY: help demo test crashes explore soak bench check lint crds manifests compat e2e images build
 
 help: ## List these commands
 	@awk -F ':.*## ' '/^[a-z0-9]+:.*## / { printf "  make %-9s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -28,8 +34,12 @@ test: ## Run the unit tests and the simulator scenarios, with crashes in the sho
 crashes: ## Play the main flows of rsm and pxc with a crash after each write
 	$(CARGO) test --locked --workspace --test scenarios -- --ignored
 
-explore: ## Play every scenario under every crash, failed write and faulty watch [ONLY=rsm|svc-merger|pxc|ndb]
-	$(CARGO) run --locked --release -p quorate-sim -- explore simulator/scenarios/$(ONLY)
+explore: ## Play every scenario under every mishap, and then soak the examples [ONLY=rsm|svc-merger|pxc|ndb] [FOR=10m]
+	$(SIM) explore simulator/scenarios/$(ONLY)
+	$(MAKE) soak
+
+soak: ## Play fresh seeds of random faults and edits on each operator's example [ONLY=rsm|svc-merger|pxc|ndb] [FOR=10m]
+	$(foreach operator,$(or $(ONLY),$(OPERATORS)),$(SIM) soak --for $(or $(FOR),10m) $(SOAKED_$(operator)) &&) true
 
 bench: ## Measure the figures in docs/performance.md [ONLY=rsm|svc-merger|pxc|ndb|backup|machines|simulator|flow|memory|rest|scale]
 	ONLY="$(ONLY)" e2e/bench
@@ -38,7 +48,7 @@ check: build ## Check formatting, lints, the simulator's rustdoc, and that gener
 	$(CARGO) fmt --all --check
 	$(CARGO) clippy --locked --workspace --all-targets -- -D warnings
 	$(CARGO) clippy --locked --workspace --test '*' -- -D warnings
-	RUSTDOCFLAGS=-Dwarnings $(CARGO) doc --locked -p quorate-simulator --features k8s-openapi/v1_34 --no-deps
+	RUSTDOCFLAGS=-Dwarnings $(CARGO) doc --locked -p quorate-simulator --features v1_34 --no-deps
 	@for operator in $(OPERATORS); do \
 	  "$(BIN)/$$operator-operator" crd | cmp -s - $(CRDS)/$$operator.yaml && \
 	  "$(BIN)/examples/field_reference" < $(CRDS)/$$operator.yaml | cmp -s - docs/fields/$$operator.md || \

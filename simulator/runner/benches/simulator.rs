@@ -1,21 +1,29 @@
-//! How soon a cluster answers, and how many plans `explore` plays in a second. It fails if a target is missed.
+//! How soon a cluster answers, how much memory `serve` takes under many writes, and how many plans `explore` plays in a
+//! second. It fails if a target is missed.
 
 use std::{
     num::NonZero,
+    ops::Range,
     path::Path,
-    process::{Command, ExitCode},
+    process::{Command, ExitCode, Stdio},
     time::{Duration, Instant},
 };
 
 use anyhow::{Context, ensure};
-use k8s_openapi::api::core::v1::Node;
-use kube::Api;
+use futures::{StreamExt, TryStreamExt, stream};
+use k8s_openapi::api::core::v1::{ConfigMap, Node};
+use kube::{Api, Config, api::Patch, config::Kubeconfig};
 use quorate_simulator::Cluster;
+use serde_json::json;
+use tokio::io::AsyncReadExt;
 
 const STARTS: usize = 101;
 const START_TARGET: Duration = Duration::from_millis(50);
-/// Ten on two cores.
-const PLANS_PER_CORE_TARGET: f64 = 5.0;
+/// Twenty on two cores.
+const PLANS_PER_CORE_TARGET: f64 = 10.0;
+const MEMORY_TARGET_MIB: f64 = 150.0;
+/// How much more memory ten times the writes may take.
+const GROWTH_TARGET: f64 = 1.5;
 
 fn main() -> anyhow::Result<ExitCode> {
     let first = start()?;
@@ -23,6 +31,17 @@ fn main() -> anyhow::Result<ExitCode> {
     starts.sort_unstable();
     let (median, slowest) = (starts[STARTS / 2], starts[STARTS - 1]);
     println!("cluster start, {STARTS} times: median {median:.2?}, slowest {slowest:.2?}; target {START_TARGET:?}");
+
+    let mut is_bounded = true;
+    for (bytes, updates) in [(0, 100_000), (100_000, 2_000)] {
+        let [tenth, all] = memory_of_serve(bytes, updates)?;
+        println!(
+            "serve, {updates} updates to an object with {bytes} bytes of data: {all:.0} MiB, {:.2} times as much as after a \
+             tenth of them; targets {MEMORY_TARGET_MIB} and {GROWTH_TARGET}",
+            all / tenth
+        );
+        is_bounded &= all < MEMORY_TARGET_MIB && all / tenth < GROWTH_TARGET;
+    }
 
     let cores = std::thread::available_parallelism().map_or(1, NonZero::get) as f64;
     let (run, _) = quorate_sim("run")?;
@@ -36,7 +55,7 @@ fn main() -> anyhow::Result<ExitCode> {
         cores / rate / run.as_secs_f64()
     );
 
-    Ok(if slowest < START_TARGET && rate >= target { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+    Ok(if slowest < START_TARGET && is_bounded && rate >= target { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }
 
 /// From no runtime to the first answer.
@@ -47,6 +66,33 @@ fn start() -> anyhow::Result<Duration> {
         let nodes = Api::<Node>::all(cluster.client()).list(&Default::default()).await?;
         ensure!(!nodes.items.is_empty(), "the cluster has no nodes");
         Ok(began.elapsed())
+    })
+}
+
+/// The peak of its resident memory in MiB, after a tenth of the updates and after all of them.
+fn memory_of_serve(bytes: usize, updates: usize) -> anyhow::Result<[f64; 2]> {
+    let folder = tempfile::tempdir()?;
+    let file = folder.path().join("config");
+    let mut server = tokio::process::Command::new(env!("CARGO_BIN_EXE_quorate-sim"));
+    server.args(["serve", "--kubeconfig"]).arg(&file).stdout(Stdio::piped()).kill_on_drop(true);
+    tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(async {
+        let mut server = server.spawn()?;
+        server.stdout.take().context("it has no output")?.read_u8().await?;
+        let config = Config::from_custom_kubeconfig(Kubeconfig::read_from(&file)?, &Default::default()).await?;
+        let maps = Api::<ConfigMap>::default_namespaced(config.try_into()?);
+        let map = json!({ "metadata": { "name": "a" }, "data": { "text": "x".repeat(bytes) } });
+        maps.create(&Default::default(), &serde_json::from_value(map)?).await?;
+        let peak_after = async |rounds: Range<usize>| {
+            let update = async |round: usize| {
+                let patch = Patch::Merge(json!({ "data": { "round": round.to_string() } }));
+                maps.patch_metadata("a", &Default::default(), &patch).await.map(drop)
+            };
+            stream::iter(rounds).map(Ok).try_for_each_concurrent(32, update).await?;
+            let status = std::fs::read_to_string(format!("/proc/{}/status", server.id().context("it has ended")?))?;
+            let peak = status.lines().find_map(|line| line.strip_prefix("VmHWM:")).context("Linux reports no VmHWM")?;
+            anyhow::Ok(peak.trim_end_matches("kB").trim().parse::<f64>()? / 1024.0)
+        };
+        Ok([peak_after(0..updates / 10).await?, peak_after(updates / 10..updates).await?])
     })
 }
 

@@ -1,4 +1,4 @@
-//! `run` and `explore`: finding the scenario files, and telling how each went. Both return whether all passed.
+//! `run`, `explore` and `soak`: finding the files, and telling how each went. They return whether all passed.
 
 use std::{
     io::{self, Write},
@@ -10,10 +10,11 @@ use quorate_simulator::{Exploration, Failure, Mishap, Plan};
 use tracing_subscriber::EnvFilter;
 
 use crate::{
-    Input,
+    Input, Output,
     play::{self, Outcome},
     report,
     scenario::Scenario,
+    search::{self, Soak, Stepped},
     timeline::clock,
 };
 
@@ -24,9 +25,9 @@ pub(crate) fn run(input: &Input, quiet: bool) -> anyhow::Result<bool> {
     for_each(input, |scenario| {
         let (mut out, outcome) = (io::stdout(), play::play(scenario, None)?);
         if !quiet || outcome.failure.is_some() {
-            print_timeline(scenario, &outcome)?;
+            print_timeline(&scenario.description, &outcome)?;
         }
-        input.report.iter().try_for_each(|file| report::write(file, &scenario.description, &outcome))?;
+        input.output.report.iter().try_for_each(|file| report::write(file, &scenario.description, &outcome))?;
         match &outcome.failure {
             None => writeln!(out, "ok    {} ({} of virtual time)", scenario.path.display(), clock(outcome.took))?,
             Some(failure) => writeln!(out, "FAIL  {failure}")?,
@@ -36,27 +37,30 @@ pub(crate) fn run(input: &Input, quiet: bool) -> anyhow::Result<bool> {
 }
 
 pub(crate) fn explore(input: &Input, only: &[Mishap], single: Option<Plan>) -> anyhow::Result<bool> {
+    if let Some(mishap) =
+        only.iter().copied().chain(single.map(|plan| plan.mishap)).find(|it| !Mishap::SWEPT.contains(it))
+    {
+        anyhow::bail!("only a seed or a scenario's `mishap` step can bring about {mishap}; try --seeds 100");
+    }
     let wanted = |plan: Plan| single.is_none_or(|it| it == plan) && (only.is_empty() || only.contains(&plan.mishap));
     for_each(input, |scenario| {
         let (mut out, path) = (io::stdout(), scenario.path.display());
         let Some(Exploration { plans, failures, .. }) = play::explore(scenario, wanted) else {
-            ensure!(input.paths != [scenario.path.clone()], "{path}: no operator writes, so there is no plan");
-            writeln!(out, "ok    {path} (no operator writes, so there is no plan)")?;
-            return Ok(true);
+            return pass_over(input, scenario);
         };
         let first = failures.first();
         if let Some(plan) = single {
             ensure!(plans > 0 || first.is_some(), "{path} has no write {}; the operators send fewer", plan.write);
         }
         let is_told = first.is_some() || single.is_some();
-        if is_told || input.report.is_some() {
+        if is_told || input.output.report.is_some() {
             let mut outcome = play::play(scenario, first.map_or(single, |failure| failure.plan))?;
             // Only the explorer knows that a run ended unlike the clean one.
             outcome.failure = first.map(|failure| failure.reason.clone());
             if is_told {
-                print_timeline(scenario, &outcome)?;
+                print_timeline(&scenario.description, &outcome)?;
             }
-            input.report.iter().try_for_each(|file| report::write(file, &scenario.description, &outcome))?;
+            input.output.report.iter().try_for_each(|file| report::write(file, &scenario.description, &outcome))?;
         }
         for Failure { plan, reason, .. } in failures.iter().take(FAILURES_SHOWN) {
             match plan {
@@ -72,19 +76,43 @@ pub(crate) fn explore(input: &Input, only: &[Mishap], single: Option<Plan>) -> a
     })
 }
 
-fn print_timeline(scenario: &Scenario, outcome: &Outcome) -> io::Result<()> {
+pub(crate) fn search(input: &Input, options: &search::Options) -> anyhow::Result<bool> {
+    for_each(input, |scenario| match Stepped::new(scenario)? {
+        Some(source) => search::search(&source, options, input.output.report.as_ref()),
+        None => pass_over(input, scenario),
+    })
+}
+
+pub(crate) fn soak(files: &[PathBuf], output: &Output, options: &search::Options) -> anyhow::Result<bool> {
+    start_logging(output)?;
+    search::search(&Soak::new(files)?, options, output.report.as_ref())
+}
+
+/// A scenario in which no operator writes is a mistake only if it was named by itself.
+fn pass_over(input: &Input, scenario: &Scenario) -> anyhow::Result<bool> {
+    let path = scenario.path.display();
+    ensure!(input.paths != [scenario.path.clone()], "{path}: no operator writes, so there is no plan");
+    writeln!(io::stdout(), "ok    {path} (no operator writes, so there is no plan)")?;
+    Ok(true)
+}
+
+fn start_logging(output: &Output) -> anyhow::Result<()> {
+    let filter =
+        EnvFilter::try_new(&output.log_filter).context("--log-filter is not a level or a list of directives")?;
+    tracing_subscriber::fmt().with_env_filter(filter).without_time().with_writer(io::stderr).init();
+    Ok(())
+}
+
+pub(crate) fn print_timeline(description: &str, outcome: &Outcome) -> io::Result<()> {
     let mut out = io::stdout().lock();
-    writeln!(out, "{}", scenario.description)?;
+    writeln!(out, "{description}")?;
     outcome.timeline.iter().try_for_each(|entry| writeln!(out, "{entry}"))?;
     writeln!(out)
 }
 
 /// Reads every scenario before it tries any, so that a mistake in the last costs no time.
 fn for_each(input: &Input, passes: impl Fn(&Scenario) -> anyhow::Result<bool>) -> anyhow::Result<bool> {
-    let filter =
-        EnvFilter::try_new(&input.log_filter).context("--log-filter is not a level or a list of directives")?;
-    tracing_subscriber::fmt().with_env_filter(filter).without_time().with_writer(io::stderr).init();
-
+    start_logging(&input.output)?;
     let mut scenarios = Vec::new();
     for path in &input.paths {
         let files = scenario_files(path).with_context(|| format!("could not read {}", path.display()))?;
@@ -94,7 +122,10 @@ fn for_each(input: &Input, passes: impl Fn(&Scenario) -> anyhow::Result<bool>) -
         }
     }
     let count = scenarios.len();
-    ensure!(input.report.is_none() || count == 1, "--report shows one run, but {count} scenarios were given; name one");
+    ensure!(
+        input.output.report.is_none() || count == 1,
+        "--report shows one run, but {count} scenarios were given; name one"
+    );
     let mut failed = 0;
     for scenario in &scenarios {
         failed += usize::from(!passes(scenario)?);

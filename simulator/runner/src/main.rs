@@ -12,9 +12,11 @@ mod ndb;
 mod operators;
 mod options;
 mod pattern;
+mod plain_pods;
 mod play;
 mod report;
 mod scenario;
+mod search;
 mod serve;
 mod timeline;
 
@@ -25,6 +27,9 @@ use quorate_simulator::{Mishap, Plan};
 
 /// The exit code for a file that could not be played at all, as for a bad command line.
 const MISTAKE: u8 = 2;
+
+/// The flags that ask for a seeded search.
+const SEEDED: [&str; 3] = ["seed", "seeds", "time"];
 
 /// A run is mostly the building and dropping of small JSON values.
 #[global_allocator]
@@ -41,16 +46,28 @@ enum Command {
         #[arg(long, short)]
         quiet: bool,
     },
-    /// Play each again for everything that could go wrong at each of the operators' writes
+    /// Play each again for everything that could go wrong at each of the operators' writes, or with the faults of seeds
     Explore {
         #[command(flatten)]
         input: Input,
         /// Only these mishaps: crash, failed-write, lost-reply, watch-lag, others-lag, watch-rewind, watch-cut
-        #[arg(long, value_delimiter = ',', value_name = "MISHAPS")]
+        #[arg(long, value_delimiter = ',', value_name = "MISHAPS", conflicts_with_all = SEEDED)]
         only: Vec<Mishap>,
         /// Only this plan, such as crash:12
-        #[arg(long, conflicts_with = "only")]
+        #[arg(long, conflicts_with = "only", conflicts_with_all = SEEDED)]
         plan: Option<Plan>,
+        #[command(flatten, next_help_heading = "Seeded search")]
+        search: search::Options,
+    },
+    /// Play random edits and faults on the resources of a manifest, and see that they recover
+    Soak {
+        /// The files that make up the manifest
+        #[arg(required = true, value_name = "MANIFEST")]
+        files: Vec<PathBuf>,
+        #[command(flatten)]
+        output: Output,
+        #[command(flatten)]
+        search: search::Options,
     },
     /// Serve the simulated cluster on loopback, in real time, for kubectl
     Serve(serve::Options),
@@ -61,10 +78,16 @@ struct Input {
     /// Scenario files, or directories of them
     #[arg(required = true, value_name = "SCENARIO")]
     paths: Vec<PathBuf>,
+    #[command(flatten)]
+    output: Output,
+}
+
+#[derive(clap::Args)]
+struct Output {
     /// Also print the operators' logs, at a level such as "debug"
     #[arg(long, env = "QUORATE_LOG", default_value = "off")]
     log_filter: String,
-    /// Write the run as an HTML page. For explore: the first run that fails, or else --plan, or else the clean run
+    /// Write the run as an HTML page. For several runs: the first that fails, or else --plan, --seed or the clean run
     #[arg(long, value_name = "FILE")]
     report: Option<PathBuf>,
 }
@@ -72,7 +95,9 @@ struct Input {
 fn main() -> ExitCode {
     let outcome = match Command::parse() {
         Command::Run { input, quiet } => commands::run(&input, quiet),
-        Command::Explore { input, only, plan } => commands::explore(&input, &only, plan),
+        Command::Explore { input, search, .. } if search.names_seeds() => commands::search(&input, &search),
+        Command::Soak { files, output, search } => commands::soak(&files, &output, &search),
+        Command::Explore { input, only, plan, .. } => commands::explore(&input, &only, plan),
         Command::Serve(options) => serve::serve(&options).map(|()| true),
     };
     match outcome {

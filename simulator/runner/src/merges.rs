@@ -1,9 +1,9 @@
 //! Watches every change for the ways in which svc-merger can lose a Service or its traffic.
 
-use std::{collections::BTreeMap, sync::Arc};
+use std::{collections::BTreeMap, sync::Arc, time::Duration};
 
 use k8s_openapi::api::{
-    core::v1::{Namespace, Pod, Service},
+    core::v1::{Namespace, Pod, PodCondition, Service},
     discovery::v1::EndpointSlice,
 };
 use kube::ResourceExt;
@@ -19,7 +19,9 @@ use crate::{
 const MERGE: &str = "SvcMergerObj";
 
 /// Fails the run when the operator deletes a Service too early, forgets one, or stops serving one that it deleted.
-pub(crate) fn guard(cluster: &Cluster) {
+///
+/// A pod that became ready within the last `blind_time` does not count, since the operator may have decided before that.
+pub(crate) fn guard(cluster: &Cluster, blind_time: Duration) {
     let (merges, watched) = (Mutex::new(BTreeMap::new()), cluster.clone());
     cluster.on_change(move |change| {
         let Some(namespace) = change.namespace.as_deref() else { return };
@@ -30,7 +32,7 @@ pub(crate) fn guard(cluster: &Cluster) {
             merges.extend(change.after.clone().map(|merge| (change.name.clone(), merge)));
         }
         if operator_name(&change.actor) == Some("svc-merger")
-            && let Some(disaster) = (Scene { cluster: &watched, namespace, merges }).disaster(change)
+            && let Some(disaster) = (Scene { cluster: &watched, namespace, merges, blind_time }).disaster(change)
         {
             watched.fail(disaster);
         }
@@ -42,6 +44,7 @@ struct Scene<'a> {
     cluster: &'a Cluster,
     namespace: &'a str,
     merges: &'a BTreeMap<String, Arc<Value>>,
+    blind_time: Duration,
 }
 
 impl Scene<'_> {
@@ -103,9 +106,14 @@ impl Scene<'_> {
             let mut selector = spec["selector"].as_object().into_iter().flatten();
             selector.all(|(key, value)| pod.labels().get(key).is_some_and(|label| value == label))
         };
+        let is_known = |condition: &PodCondition| {
+            let age = condition.last_transition_time.as_ref().map(|since| self.cluster.now().duration_since(since.0));
+            age.is_none_or(|age| age.unsigned_abs() >= self.blind_time)
+        };
         let is_ready = |pod: &Pod| {
             let mut conditions = pod.status.iter().flat_map(|status| status.conditions.iter().flatten());
-            pod.metadata.deletion_timestamp.is_none() && conditions.any(|it| it.type_ == "Ready" && it.status == "True")
+            pod.metadata.deletion_timestamp.is_none()
+                && conditions.any(|it| it.type_ == "Ready" && it.status == "True" && is_known(it))
         };
         self.cluster
             .list(self.namespace)

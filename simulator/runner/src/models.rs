@@ -5,8 +5,8 @@ use std::{sync::Arc, time::Duration};
 use quorate_simulator::Cluster;
 
 use crate::{
-    backups::Engine, consensus::Consensus, galera::Galera, machine_guard, merges, ndb::Ndb, scenario::Fault,
-    timeline::Timeline,
+    backups::Engine, consensus::Consensus, galera::Galera, machine_guard, merges, ndb::Ndb, plain_pods::PlainPods,
+    scenario::Fault, timeline::Timeline,
 };
 
 #[derive(Clone)]
@@ -14,6 +14,7 @@ pub(crate) struct Models {
     pub consensus: Consensus,
     pub galera: Galera,
     pub ndb: Ndb,
+    pub plain: PlainPods,
 }
 
 impl Models {
@@ -25,24 +26,28 @@ impl Models {
     }
 }
 
-/// Each engine of a consensus group takes `start_time` to come up. With none, NDB hurries too.
-pub(crate) fn install(cluster: &Cluster, timeline: &Timeline, start_time: Duration) -> Models {
+/// Each engine of a consensus group takes `start_time` to come up. With none, NDB hurries too. `blind_time` is how long
+/// before it arrives a write of an operator may have been decided.
+pub(crate) fn install(cluster: &Cluster, timeline: &Timeline, start_time: Duration, blind_time: Duration) -> Models {
     let models = Models {
         consensus: Consensus::new(timeline.clone(), start_time),
         galera: Galera::new(timeline.clone()),
         ndb: Ndb::new(timeline.clone(), start_time.is_zero()),
+        plain: PlainPods::default(),
     };
     cluster.add_model(Arc::new(models.consensus.clone()));
     cluster.add_model(Arc::new(models.galera.clone()));
     cluster.add_model(Arc::new(models.ndb.clone()));
+    cluster.add_model(Arc::new(models.plain.clone()));
     let (narrator, observers) = (timeline.clone(), models.clone());
     cluster.on_change(move |change| {
         narrator.narrate(change);
         observers.consensus.judge(change);
         observers.galera.observe(change);
         observers.ndb.observe(change);
+        observers.plain.observe(change);
     });
-    merges::guard(cluster);
+    merges::guard(cluster, blind_time);
     machine_guard::guard(cluster);
     models
 }

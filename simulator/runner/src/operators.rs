@@ -49,6 +49,8 @@ pub(crate) struct Treatment {
 }
 
 pub(crate) struct Operators {
+    /// The names of those that are installed.
+    names: Vec<&'static str>,
     treatment: watch::Sender<Treatment>,
     /// One for each time that an operator was started.
     connections: Arc<Mutex<Vec<Connection>>>,
@@ -59,7 +61,7 @@ struct Operator {
     name: &'static str,
     /// Making a CRD takes as long as a short scenario, and an exploration plays thousands.
     crds: &'static LazyLock<Vec<CustomResourceDefinition>>,
-    /// The kinds for which a scenario needs it.
+    /// The kinds for which a scenario needs it: its main one, and then those of backups and restores.
     kinds: &'static [&'static str],
     rules: &'static str,
     run: fn(Runtime, &Settings, &Models) -> BoxFuture<'static, ()>,
@@ -106,6 +108,16 @@ static ALL: &[Operator] = &[
         },
     },
 ];
+
+/// The kinds of the resources that the operators keep running, each with its operator's name.
+pub(crate) fn main_kinds() -> impl Iterator<Item = (&'static str, &'static str)> {
+    ALL.iter().filter_map(|operator| Some((*operator.kinds.first()?, operator.name)))
+}
+
+/// Whether objects of a kind ask for a backup or a restore.
+pub(crate) fn is_request(kind: &str) -> bool {
+    ALL.iter().any(|operator| operator.kinds.iter().skip(1).any(|request| *request == kind))
+}
 
 /// Some of the operators, by name. The default is all of them.
 #[derive(Clone)]
@@ -179,7 +191,8 @@ impl Operators {
         models: &Models,
     ) -> anyhow::Result<Self> {
         let treatment = watch::Sender::new(Treatment { settings, ..Treatment::default() });
-        let operators = Self { treatment, connections: Arc::default() };
+        let names = wanted.iter().map(|operator| operator.name).collect();
+        let operators = Self { names, treatment, connections: Arc::default() };
         for operator in wanted {
             let rules = manifest::documents::<Vec<_>>(operator.rules)?.concat();
             cluster.grant(NAMESPACE, operator.name, rules).await.context("could not install an operator")?;
@@ -187,6 +200,14 @@ impl Operators {
             tokio::spawn(supervise(cluster.clone(), *operator, models.clone(), treatment, connections));
         }
         Ok(operators)
+    }
+
+    pub(crate) fn names(&self) -> &[&'static str] {
+        &self.names
+    }
+
+    pub(crate) fn settings(&self) -> Arc<Settings> {
+        self.treatment.borrow().settings.clone()
     }
 
     pub(crate) fn treat(&self, change: impl FnOnce(&mut Treatment)) {
@@ -227,11 +248,13 @@ async fn supervise(
         connections.lock().push(connection.clone());
         let Treatment { clock_lead: lead, settings: flags, .. } = treatment.borrow().clone();
         let clock = Clock::starting_at(cluster.now().saturating_add(lead).unwrap_or(Timestamp::MAX));
-        let mut process = (operator.run)(Runtime::new(connection.client(), clock), &flags, &models);
+        let process = (operator.run)(Runtime::new(connection.client(), clock), &flags, &models);
+        cluster.run_controller(&connection, operator.name, process);
         loop {
             let Treatment { down, crash_loop, slow_watches, clock_lead, settings } =
                 treatment.borrow_and_update().clone();
             if down || clock_lead != lead || !Arc::ptr_eq(&settings, &flags) {
+                connection.revoke();
                 break;
             }
             if crash_loop {
@@ -240,13 +263,10 @@ async fn supervise(
             connection.delay_watches(if slow_watches { WATCH_LAG } else { Duration::ZERO });
             tokio::select! {
                 biased;
-                () = connection.revoked() => break,
-                changed = treatment.changed() => if changed.is_err() { return },
-                () = &mut process => return cluster.fail(format!("the {} operator stopped by itself", operator.name)),
+                () = connection.vacated() => break,
+                changed = treatment.changed() => if changed.is_err() { return connection.revoke() },
             }
         }
-        connection.revoke();
-        drop(process);
         tokio::time::sleep(RESTART_DELAY).await;
     }
 }

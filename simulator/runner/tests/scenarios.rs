@@ -1,4 +1,4 @@
-//! Makes each file in `simulator/scenarios` a test, and explores a few of them.
+//! Makes each file in `simulator/scenarios` a test, explores a few of them, and plays a few seeds.
 
 use std::{
     io,
@@ -21,20 +21,38 @@ const EXPLORED: [(&str, &str); 5] = [
     ("watch-cut", "svc-merger/a-slice-deleted-at-once-is-recreated"),
 ];
 
+/// The command and the files of each search. `make explore` plays many more seeds, and fresh ones.
+const SEARCHES: [(&str, &[&str]); 5] = [
+    ("soak --seed 0 --seeds 2", &["../../operators/rsm/examples/etcd.yaml"]),
+    ("soak --seed 0 --seeds 2", &["../../operators/pxc/examples/cluster.yaml"]),
+    ("soak --seed 0 --seeds 2", &["../../operators/ndb/examples/cluster.yaml"]),
+    (
+        "soak --seed 0 --seeds 4",
+        &["../../operators/svc-merger/examples/apps.yaml", "../../operators/svc-merger/examples/merge.yaml"],
+    ),
+    ("explore --seed 0 --seeds 4", &["svc-merger/blue-green-and-back.yaml"]),
+];
+
 fn main() -> io::Result<ExitCode> {
     let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("../scenarios");
     let mut trials = Vec::new();
     for directory in sorted_entries(&root)? {
         for file in sorted_entries(&directory)? {
             let name = file.strip_prefix(&root).unwrap_or(&file).with_extension("").display().to_string();
-            trials.push(Trial::test(name, move || quorate_sim("run --quiet", &file)));
+            trials.push(Trial::test(name, move || quorate_sim("run --quiet", &[file])));
         }
     }
     assert!(!trials.is_empty(), "{} holds no scenarios", root.display());
     for (mishaps, name) in EXPLORED.into_iter().chain(LONG_FLOWS.map(|name| ("crash", name))) {
         let (command, file) = (format!("explore --only {mishaps}"), root.join(name).with_extension("yaml"));
-        let trial = Trial::test(format!("{mishaps}/{name}"), move || quorate_sim(&command, &file));
+        let trial = Trial::test(format!("{mishaps}/{name}"), move || quorate_sim(&command, &[file]));
         trials.push(trial.with_ignored_flag(LONG_FLOWS.contains(&name)));
+    }
+    for (command, files) in SEARCHES {
+        let name = format!("seeds/{}", files[0].trim_start_matches("../"));
+        let (command, files) =
+            (format!("{command} --keep-going"), Vec::from_iter(files.iter().map(|file| root.join(file))));
+        trials.push(Trial::test(name, move || quorate_sim(&command, &files)));
     }
     Ok(libtest_mimic::run(&Arguments::from_args(), trials).exit_code())
 }
@@ -45,8 +63,8 @@ fn sorted_entries(directory: &Path) -> io::Result<Vec<PathBuf>> {
     Ok(entries)
 }
 
-fn quorate_sim(command: &str, file: &Path) -> Result<(), Failed> {
-    let output = Command::new(env!("CARGO_BIN_EXE_quorate-sim")).args(command.split(' ')).arg(file).output()?;
+fn quorate_sim(command: &str, files: &[PathBuf]) -> Result<(), Failed> {
+    let output = Command::new(env!("CARGO_BIN_EXE_quorate-sim")).args(command.split(' ')).args(files).output()?;
     if output.status.success() {
         return Ok(());
     }

@@ -95,7 +95,8 @@ fn the_kubeconfig_lasts_as_long_as_the_server(#[values(Signal::INT, Signal::TERM
     let mut server = Server::start(&file, "svc-merger");
     assert_eq!(fs::metadata(&file).unwrap().permissions().mode() & 0o777, 0o600);
     assert!(server.address.starts_with("127.0.0.1:"));
-    assert_eq!(server.names("/apis/rbac.authorization.k8s.io/v1/clusterrolebindings"), ["svc-merger"]);
+    let bindings = server.names("/apis/rbac.authorization.k8s.io/v1/clusterrolebindings");
+    assert!(bindings.contains(&"svc-merger".into()) && !bindings.contains(&"rsm".into()), "{bindings:?}");
     assert_eq!(server.get("/apis/workloads.kubeblocks.io/v1alpha1")["resources"][0]["kind"], "ReplicatedStateMachine");
 
     let created = server.get("/api/v1/namespaces/default")["metadata"]["creationTimestamp"].clone();

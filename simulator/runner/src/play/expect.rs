@@ -57,8 +57,8 @@ impl Stage {
         let mut vigil = Vigil { expectation, kinds: self.kinds_read_by(expectation)?, seen: 0, writes: 0 };
         if let Err(why) = self.wait_until(&mut vigil, within).await? {
             // Events are advice, which a mishap may lose or repeat.
-            let is_excused = self.struck_at.get().is_some() && (is_fleeting || vigil.is_about_events());
-            ensure!(is_excused, "after {within:?}, {why}");
+            let is_excused = self.recovered_at().is_some() && (is_fleeting || vigil.is_about_events());
+            ensure!(is_excused, "after {within:?}, {why}{}", self.causes(expectation));
             return Ok(());
         }
         let start = Instant::now();
@@ -69,7 +69,7 @@ impl Stage {
             // A condition tells of a mishap, and rightly. Nothing else may lapse.
             let is_condition = matches!(expectation, Expectation::Objects { claims, .. } if claims.condition.is_some());
             let is_upset = is_condition && self.recovered_at().is_some_and(|recovered| Instant::now() < recovered);
-            let is_excused = self.struck_at.get().is_some() && vigil.is_about_events();
+            let is_excused = self.recovered_at().is_some() && vigil.is_about_events();
             ensure!(
                 is_excused || (is_upset && self.wait_until(&mut vigil, Duration::ZERO).await?.is_ok()),
                 "it held for only {held:.1?} of {lasting:?}: {why}"
@@ -83,6 +83,13 @@ impl Stage {
         Ok(())
     }
 
+    fn causes(&self, expectation: &Expectation) -> String {
+        match expectation {
+            Expectation::Objects { subject, .. } => self.stuck_pods(&subject.namespace),
+            _ => String::new(),
+        }
+    }
+
     fn kinds_read_by(&self, expectation: &Expectation) -> anyhow::Result<Option<Vec<String>>> {
         Ok(match expectation {
             Expectation::Objects { subject, claims } if ![GROUP, GALERA, NDB].contains(&&*subject.kind) => {
@@ -93,9 +100,9 @@ impl Stage {
         })
     }
 
-    /// When the operators must have got over the plan's mishap, if it has struck.
+    /// When the operators must have got over the latest mishap, if one has struck.
     fn recovered_at(&self) -> Option<Instant> {
-        self.struck_at.get().map(|struck| *struck + RECOVERY_TIME)
+        self.struck_at.lock().map(|struck| struck + RECOVERY_TIME)
     }
 
     async fn wait_until(&mut self, vigil: &mut Vigil<'_>, within: Duration) -> anyhow::Result<Verdict> {

@@ -50,7 +50,7 @@ pub(super) async fn settle(cluster: &Cluster) -> Result<(), SettleError> {
     cluster.settle(QUIET, SETTLE_LIMIT).await
 }
 
-fn drop_derived(object: &mut Value) {
+pub(super) fn drop_derived(object: &mut Value) {
     // Which node a `node-failure` strikes, and which one a volume is on, follows from where a pod was placed.
     if object["kind"] == "Node" || object["kind"] == "PersistentVolume" {
         *object = Value::Null;

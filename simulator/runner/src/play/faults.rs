@@ -4,12 +4,10 @@ use std::{collections::BTreeMap, time::Duration};
 
 use anyhow::{Context, ensure};
 use quorate_simulator::WriteFailure;
-use serde_json::Value;
 
 use super::Stage;
 use crate::{
     models::Models,
-    ndb,
     scenario::{Fault, Target},
     timeline::name,
 };
@@ -35,6 +33,7 @@ impl Victim {
 
 impl Stage {
     pub(super) async fn inject(&mut self, fault: Fault, target: &Target) -> anyhow::Result<()> {
+        self.check_relevance(fault, target)?;
         if let Target::Partition { side, from } = target {
             self.partition(side, from)?;
             self.remember(fault, "");
@@ -80,18 +79,11 @@ impl Stage {
             return Ok(subject.name.clone().map(victim).into_iter().collect());
         }
         let pods = self.select_some(subject)?;
-        let is_database = |labels: &Value| {
-            labels["app.kubernetes.io/name"] == "percona-xtradb-cluster" || labels[ndb::CLUSTER_LABEL].is_string()
-        };
-        ensure!(
-            fault != Fault::UnreachableAgents || pods.iter().all(|pod| is_database(&pod["metadata"]["labels"])),
-            "{fault} can single out only the pods of a PerconaXtraDBCluster or an NdbCluster; leave out `into`"
-        );
         Ok(pods.iter().map(|pod| victim(name(pod).to_owned())).collect())
     }
 
     async fn switch(&self, fault: Fault, Victim { namespace, name, days }: &Victim, on: bool) -> anyhow::Result<()> {
-        let (cluster, Models { consensus, galera, ndb }) = (&self.cluster, &self.models);
+        let (cluster, Models { consensus, galera, ndb, plain }) = (&self.cluster, &self.models);
         match fault {
             Fault::Crash => cluster.crash_pod(namespace, name)?,
             Fault::NodeFailure | Fault::NodeLoss => {
@@ -137,8 +129,13 @@ impl Stage {
                 ensure!(consensus.afflict(namespace, name, fault, on) || !on, "{name} runs no engine of an RSM");
             }
             Fault::LateReports if !on => consensus.release_reports().await?,
-            Fault::BrokenImage
-            | Fault::FailingAction
+            Fault::BrokenImage => {
+                plain.set_broken(name, on);
+                consensus.set_fault(fault, name, on);
+                galera.set_fault(fault, name, on);
+                ndb.set_fault(fault, name, on);
+            }
+            Fault::FailingAction
             | Fault::IdleAction
             | Fault::SlowAction
             | Fault::LateReports

@@ -1,23 +1,23 @@
 //! Plays one scenario on a cluster of its own.
 
+mod causes;
 mod expect;
 mod explore;
 mod faults;
+mod fresh;
 mod machines;
 mod mirror;
 mod objects;
+mod relevance;
 #[cfg(test)]
 mod repeatable;
 #[cfg(test)]
 mod tests;
 
-use std::{
-    sync::{Arc, OnceLock},
-    time::Duration,
-};
+use std::{sync::Arc, time::Duration};
 
-use anyhow::{anyhow, bail};
-use quorate_simulator::{Change, Cluster, Plan};
+use parking_lot::Mutex;
+use quorate_simulator::{Change, Cluster, Mishap, Plan};
 use tokio::{sync::watch, time::Instant};
 
 use crate::{
@@ -31,6 +31,8 @@ pub(crate) use explore::explore;
 use mirror::Mirror;
 
 const ENGINE_START_TIME: Duration = Duration::from_secs(1);
+/// For how long a seed can hold up a write: an old leader's stall, and a few slow requests.
+const LONGEST_DELAY: Duration = Duration::from_secs(30);
 
 pub(crate) struct Outcome {
     pub timeline: Vec<Entry>,
@@ -39,6 +41,30 @@ pub(crate) struct Outcome {
     pub took: Duration,
     /// The file, the line and what went wrong.
     pub failure: Option<String>,
+    /// What kind of failure that is.
+    pub cause: Option<Cause>,
+    /// The indexes of the steps that were taken.
+    pub taken: Vec<usize>,
+    /// Their verbs.
+    pub verbs: Vec<&'static str>,
+    /// The mishaps of `mishap` steps whose writes came.
+    pub struck: Vec<Mishap>,
+}
+
+/// Why a scenario has failed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Cause {
+    /// An operator broke a safety rule, panicked or lacked a permission.
+    Rule,
+    /// The step with this index could not be taken, or its expectation was not met.
+    Step(usize),
+}
+
+#[derive(Debug, thiserror::Error)]
+#[error("{message}")]
+struct Failure {
+    cause: Cause,
+    message: String,
 }
 
 pub(crate) fn play(scenario: &Scenario, plan: Option<Plan>) -> anyhow::Result<Outcome> {
@@ -46,14 +72,16 @@ pub(crate) fn play(scenario: &Scenario, plan: Option<Plan>) -> anyhow::Result<Ou
         let cluster = Cluster::start();
         plan.into_iter().for_each(|plan| cluster.follow(plan));
         let mut stage = Stage::set(cluster, scenario).await?;
-        let failure = stage.play(scenario).await.err().map(|failure| format!("{failure:#}"));
+        let (cause, failure) = stage.play(scenario).await.err().map(|it| (it.cause, it.message)).unzip();
         // A plan may strike after the last step. Whether the cluster comes to rest is for the explorer to say.
         if plan.is_some() && failure.is_none() {
             let _ = explore::settle(&stage.cluster).await;
         }
-        let Stage { timeline, cluster, .. } = stage;
-        let (journal, writers) = (cluster.changes(0), timeline.writers());
-        Ok(Outcome { timeline: timeline.take(), journal, writers, took: timeline.elapsed(), failure })
+        let Stage { timeline, cluster, taken, plans, .. } = stage;
+        let struck = plans.iter().filter(|plan| plan.write <= cluster.writes()).map(|plan| plan.mishap).collect();
+        let verbs = taken.iter().map(|index| scenario.steps[*index].verb).collect();
+        let (journal, writers, took) = (cluster.changes(0), timeline.writers(), timeline.elapsed());
+        Ok(Outcome { timeline: timeline.take(), journal, writers, took, failure, cause, taken, verbs, struck })
     })?
 }
 
@@ -72,20 +100,28 @@ struct Stage {
     /// Where in the cluster's journal the next `expect: history` starts.
     history_from: usize,
     injected: faults::Injected,
-    /// When a plan's mishap struck, once it has.
-    struck_at: Arc<OnceLock<Instant>>,
+    /// When the latest mishap struck, once one has.
+    struck_at: Arc<Mutex<Option<Instant>>>,
+    /// Those of the `mishap` steps so far.
+    plans: Vec<Plan>,
+    /// The indexes of the steps that have been taken.
+    taken: Vec<usize>,
 }
 
 impl Stage {
     async fn set(cluster: Cluster, scenario: &Scenario) -> anyhow::Result<Self> {
+        scenario.seed.into_iter().for_each(|seed| cluster.vary(seed));
         let timeline = Timeline::start();
         let mirror = Mirror::follow(&cluster);
-        let models = models::install(&cluster, &timeline, ENGINE_START_TIME);
-        let struck_at = Arc::<OnceLock<_>>::default();
+        let blind_time = if scenario.seed.is_some() { LONGEST_DELAY } else { Duration::ZERO };
+        let models = models::install(&cluster, &timeline, ENGINE_START_TIME, blind_time);
+        let struck_at = Arc::<Mutex<_>>::default();
         let (watched, narrator, moment) = (cluster.clone(), timeline.clone(), struck_at.clone());
         tokio::spawn(async move {
-            narrator.fault(watched.struck().await);
-            moment.get_or_init(Instant::now);
+            for earlier in 0..usize::MAX {
+                narrator.fault(watched.struck_after(earlier).await);
+                *moment.lock() = Some(Instant::now());
+            }
         });
 
         let operators = Operators::install(&cluster, scenario, &models).await?;
@@ -98,28 +134,44 @@ impl Stage {
             history_from: 0,
             injected: Default::default(),
             struck_at,
+            plans: Vec::new(),
+            taken: Vec::new(),
         })
     }
 
-    async fn play(&mut self, scenario: &Scenario) -> anyhow::Result<()> {
+    async fn play(&mut self, scenario: &Scenario) -> Result<(), Failure> {
         let cluster = self.cluster.clone();
-        for step in &scenario.steps {
+        let failure = |index: usize, cause, why: anyhow::Error| Failure {
+            cause,
+            message: format!("{}:{}: {why:#}", scenario.path.display(), scenario.steps[index].line),
+        };
+        for (index, step) in scenario.steps.iter().enumerate() {
             let outcome = tokio::select! {
                 biased;
-                disaster = cluster.failed() => Err(anyhow!(disaster)),
-                outcome = self.take(&step.action) => outcome,
+                _ = cluster.failed() => Ok(()),
+                outcome = self.take(&step.action, scenario) => outcome,
             };
             // A missing permission explains whatever else went wrong.
-            let outcome = cluster.failure().map_or(outcome, |failure| Err(anyhow!(failure)));
-            let outcome = self.operators.check_permissions().and(outcome);
-            if let Err(failure) = outcome {
-                bail!("{}:{}: {failure:#}", scenario.path.display(), step.line);
+            let broken = self.operators.check_permissions().err().or_else(|| cluster.failure().map(anyhow::Error::msg));
+            match (broken, outcome) {
+                (Some(why), _) => return Err(failure(index, Cause::Rule, why)),
+                (None, Ok(())) => self.taken.push(index),
+                (None, Err(why)) if step.is_optional => self.timeline.note(USER, format_args!("skip a step: {why:#}")),
+                (None, Err(why)) => return Err(failure(index, Cause::Step(index), why)),
+            }
+        }
+        // A mishap may rightly keep away what a fault was waiting for.
+        if self.struck_at.lock().is_none() {
+            for (index, step) in scenario.steps.iter().enumerate().filter(|(_, step)| !step.is_optional) {
+                if let Action::Inject { fault, target } = &step.action {
+                    self.check_use(*fault, target).map_err(|why| failure(index, Cause::Step(index), why))?;
+                }
             }
         }
         Ok(())
     }
 
-    async fn take(&mut self, action: &Action) -> anyhow::Result<()> {
+    async fn take(&mut self, action: &Action, scenario: &Scenario) -> anyhow::Result<()> {
         match action {
             Action::Say(text) => self.timeline.heading(text),
             Action::Apply { objects, namespace, refused } => {
@@ -142,6 +194,12 @@ impl Stage {
             Action::Drain { machines, within } => self.drain(machines, *within).await?,
             Action::Inject { fault, target } => self.inject(*fault, target).await?,
             Action::Heal(fault) => self.heal(*fault).await?,
+            Action::Mishap(plan) => {
+                let plan = Plan::new(plan.mishap, self.cluster.writes().saturating_add(plan.write));
+                self.cluster.follow(plan);
+                self.plans.push(plan);
+            }
+            Action::CompareWithFresh => self.compare_with_fresh(scenario).await?,
             Action::Upgrade(settings) => {
                 self.timeline.note(USER, "restart the operators with new flags");
                 self.operators.treat(|treatment| treatment.settings = settings.clone());

@@ -1,16 +1,30 @@
 //! What a scenario file says, once checked. `docs/simulator.md` is the reference.
 
 mod parse;
+mod target;
+#[cfg(test)]
+mod tests;
+mod values;
 
 use std::{collections::BTreeMap, fmt, path::PathBuf, sync::Arc, time::Duration};
 
+use quorate_simulator::Plan;
 use serde::Deserialize;
 use serde_json::Value;
+
+pub(crate) use self::values::{duration, read};
+
+pub(crate) const VERBS: [&str; 13] = [
+    "say", "apply", "patch", "delete", "evict", "addNode", "drain", "inject", "heal", "mishap", "upgrade", "wait",
+    "expect",
+];
 
 pub(crate) struct Scenario {
     pub path: PathBuf,
     pub description: String,
     pub settings: Arc<Settings>,
+    /// Varies how long everything takes.
+    pub seed: Option<u64>,
     pub steps: Vec<Step>,
 }
 
@@ -33,22 +47,57 @@ impl Scenario {
 
 pub(crate) struct Step {
     pub line: u64,
+    /// One of [`VERBS`].
+    pub verb: &'static str,
     pub action: Action,
+    /// Whether the scenario goes on if the step cannot be taken.
+    pub is_optional: bool,
 }
 
 pub(crate) enum Action {
     Say(String),
-    Apply { objects: Vec<Value>, namespace: Option<String>, refused: Option<String> },
-    Patch { subject: Subject, patch: Value, subresource: Option<Subresource>, refused: Option<String> },
-    Delete { subject: Subject, cascade: Cascade },
-    Evict { subject: Subject, refused: Option<String> },
-    AddNode { name: String, zone: String },
-    Drain { machines: Machines, within: Duration },
-    Inject { fault: Fault, target: Target },
+    Apply {
+        objects: Vec<Value>,
+        namespace: Option<String>,
+        refused: Option<String>,
+    },
+    Patch {
+        subject: Subject,
+        patch: Value,
+        subresource: Option<Subresource>,
+        refused: Option<String>,
+    },
+    Delete {
+        subject: Subject,
+        cascade: Cascade,
+    },
+    Evict {
+        subject: Subject,
+        refused: Option<String>,
+    },
+    AddNode {
+        name: String,
+        zone: String,
+    },
+    Drain {
+        machines: Machines,
+        within: Duration,
+    },
+    Inject {
+        fault: Fault,
+        target: Target,
+    },
     Heal(Fault),
+    /// Its write counts from this step.
+    Mishap(Plan),
+    /// `expect: fresh`.
+    CompareWithFresh,
     Upgrade(Arc<Settings>),
     Wait(Duration),
-    Expect { expectation: Expectation, timing: Timing },
+    Expect {
+        expectation: Expectation,
+        timing: Timing,
+    },
 }
 
 #[derive(Clone, Copy)]
@@ -163,6 +212,11 @@ pub(crate) enum Fault {
 }
 
 impl Fault {
+    /// Whether it is over at once, and so cannot be healed.
+    pub(crate) fn is_momentary(self) -> bool {
+        matches!(self, Self::Crash | Self::Election | Self::PurgedLogs)
+    }
+
     /// Whether it goes into a pod that need not exist yet.
     pub(crate) fn awaits_its_pod(self) -> bool {
         matches!(self, Self::Unschedulable | Self::SlowStart)

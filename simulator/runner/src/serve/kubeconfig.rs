@@ -62,7 +62,8 @@ impl Kubeconfig {
         let config = manifest::to_yaml(&json!({
             "apiVersion": "v1",
             "kind": "Config",
-            "clusters": [{ "name": NAME, "cluster": { "server": server } }],
+            // The JavaScript client refuses plain HTTP without this.
+            "clusters": [{ "name": NAME, "cluster": { "server": server, "insecure-skip-tls-verify": true } }],
             "users": [{ "name": NAME, "user": {} }],
             "contexts": [{ "name": NAME, "context": { "cluster": NAME, "user": NAME, "namespace": "default" } }],
             "current-context": NAME,

@@ -37,6 +37,9 @@ pub(crate) struct Options {
     /// The operators to run, with commas between, or "none". The CRDs of all are installed either way
     #[arg(long, value_name = "NAMES", default_value_t)]
     operators: Selection,
+    /// Only store objects, as envtest does: no controllers, nodes, operators or CRDs
+    #[arg(long, conflicts_with = "operators")]
+    api_only: bool,
     /// Also print the operators' logs, at a level such as "debug"
     #[arg(long, env = "QUORATE_LOG", default_value = "off")]
     log_filter: String,
@@ -56,18 +59,24 @@ pub(crate) fn serve(options: &Options) -> anyhow::Result<()> {
         let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await.context("could not listen on loopback")?;
         let address = listener.local_addr()?;
 
-        let (cluster, timeline) = (Cluster::start_at(Timestamp::now()), Timeline::start());
-        // Somebody is waiting, so pods take no longer than they must.
-        cluster.probe_eagerly();
-        let models = models::install(&cluster, &timeline, Duration::ZERO);
-        let _operators = Operators::install_selected(&cluster, &options.operators, &models).await?;
+        let timeline = Timeline::start();
+        let cluster = if options.api_only { Cluster::api_only_at } else { Cluster::start_at }(Timestamp::now());
+        cluster.bound_history();
+        let (_operators, what) = if options.api_only {
+            (None, format!("only an API server at http://{address}"))
+        } else {
+            // Somebody is waiting, so pods take no longer than they must.
+            cluster.probe_eagerly();
+            let models = models::install(&cluster, &timeline, Duration::ZERO, Duration::ZERO);
+            let operators = Operators::install_selected(&cluster, &options.operators, &models).await?;
+            (
+                Some(operators),
+                format!("a simulated cluster at http://{address} with the operators: {}", options.operators),
+            )
+        };
 
         let _kubeconfig = Kubeconfig::write(&options.kubeconfig, address)?;
-        let greeting = format!(
-            "Serving a simulated cluster at http://{address} with the operators: {}\nKUBECONFIG={}\n",
-            options.operators,
-            std::path::absolute(&options.kubeconfig)?.display()
-        );
+        let greeting = format!("Serving {what}\nKUBECONFIG={}\n", std::path::absolute(&options.kubeconfig)?.display());
         // On a thread of its own, so that a reader who stops reading does not stop the cluster.
         std::thread::spawn(move || narrate(&greeting, &timeline));
         tokio::select! {
@@ -77,11 +86,11 @@ pub(crate) fn serve(options: &Options) -> anyhow::Result<()> {
     })
 }
 
-/// Prints the timeline as it grows, until standard output is closed.
-fn narrate(greeting: &str, timeline: &Timeline) -> io::Result<()> {
-    io::stdout().write_all(greeting.as_bytes())?;
+/// Prints the timeline as it grows. If standard output is closed, the entries are still taken, or they would pile up.
+fn narrate(greeting: &str, timeline: &Timeline) {
+    let _ = io::stdout().write_all(greeting.as_bytes());
     loop {
         std::thread::sleep(PRINT_PERIOD);
-        timeline.take().iter().try_for_each(|entry| writeln!(io::stdout(), "{entry}"))?;
+        let _ = timeline.take().iter().try_for_each(|entry| writeln!(io::stdout(), "{entry}"));
     }
 }

@@ -47,6 +47,18 @@ fn scenario(with: &str, steps: &str) -> Scenario {
 #[case::accepted("{patch: rsm/etcd, with: {spec: {replicas: 4}}, refused: replicas}", "expected a refusal")]
 #[case::misspelled_field("{patch: rsm/etcd, with: {spec: {replica: 4}}}", "spec.replica")]
 #[case::nothing_to_delete("{delete: pods, labels: {a: b}}", "found no pods a=b")]
+#[case::a_fault_of_another_engine("{inject: full-memory, into: pod/etcd-0}", "can have no effect on etcd-0")]
+#[case::a_fault_of_another_operator("{inject: slow-action, into: bootstrap}", "applies no resource of pxc")]
+#[case::an_image_that_nothing_uses("{inject: broken-image, into: 'ectd:broken'}", "no object ever named ectd:broken")]
+#[case::a_stuck_pod(
+    "{apply: {apiVersion: v1, kind: Pod, metadata: {name: a}, spec: {containers: [{name: a, image: a, envFrom: [configMapRef: {name: absent}]}]}}}, \
+     {expect: pod/a, is: Ready, within: 5s}",
+    r#"pod a is waiting (CreateContainerConfigError: configmap "absent" not found)"#
+)]
+#[case::unlike_a_fresh_cluster(
+    "{inject: operator-down}, {wait: 1s}, {delete: service/etcd}, {expect: fresh}",
+    "it ends with 0 of Service default/etcd, and a fresh cluster with 1"
+)]
 #[case::nothing_to_heal("{heal: hang}", "no hang to heal")]
 fn a_step_that_does_not_hold_fails_with_its_line(#[case] steps: &str, #[case] expected: &str) {
     let failure = play(&scenario("{}", steps), None).unwrap().failure.unwrap();
@@ -70,6 +82,28 @@ fn complaint(steps: &str, act: impl AsyncFnOnce(kube::Client)) -> Option<String>
         stage.cluster.failure()
     };
     in_virtual_time(run).unwrap()
+}
+
+#[test]
+fn a_job_of_an_operator_needs_a_model() {
+    let complaint = complaint("{wait: 1s}", async |client| {
+        let pod = json!({"restartPolicy": "Never", "containers": [{"name": "a", "image": "a"}]});
+        let job =
+            serde_json::from_value(json!({"metadata": {"name": "new"}, "spec": {"template": {"spec": pod}}})).unwrap();
+        Api::<k8s_openapi::api::batch::v1::Job>::namespaced(client, "default")
+            .create(&Default::default(), &job)
+            .await
+            .unwrap();
+    });
+    assert_eq!(complaint.unwrap(), "the operator created Job new, which no model can run");
+}
+
+#[test]
+fn a_broken_image_crashes_a_pod_that_has_no_model() {
+    let steps = "{inject: broken-image, into: 'web:broken'}, \
+        {patch: deployment/blue, with: [{op: replace, path: /spec/template/spec/containers/0/image, value: 'web:broken'}]}, \
+        {expect: pods, where: {status: {containerStatuses: [{image: 'web:broken', restartCount: 2}]}}}";
+    assert_eq!(play(&merge_scenario(steps), None).unwrap().failure, None);
 }
 
 async fn delete_pod_2(client: kube::Client) {

@@ -1,0 +1,99 @@
+//! The step `expect: fresh`: whatever has happened to a cluster, it has the objects that a new one would have.
+
+use anyhow::bail;
+use quorate_simulator::{Cluster, EndState};
+use serde_json::{Value, json};
+
+use super::{
+    Stage,
+    explore::{drop_derived, settle},
+};
+use crate::{
+    operators::is_request,
+    scenario::{Action, Scenario},
+    timeline::{items, text},
+};
+
+impl Stage {
+    /// The new cluster gets all the edits that this one has got, and only then do its operators start.
+    pub(super) async fn compare_with_fresh(&self, scenario: &Scenario) -> anyhow::Result<()> {
+        let mut fresh = Self::set(Cluster::start(), scenario).await?;
+        fresh.operators.treat(|treatment| {
+            treatment.down = true;
+            treatment.settings = self.operators.settings();
+        });
+        for action in self.taken.iter().map(|index| &scenario.steps[*index].action) {
+            // An edit fails if it is about an object that an operator makes.
+            let _ = match action {
+                Action::Apply { objects, namespace, .. } => {
+                    let objects = objects.iter().filter(|object| !is_request(text(&object["kind"])));
+                    fresh.apply(&Vec::from_iter(objects.cloned()), namespace.as_deref()).await
+                }
+                Action::Delete { subject, .. } if self.resource(&subject.kind)?.0.kind == "Pod" => Ok(()),
+                Action::Patch { .. } | Action::AddNode { .. } | Action::Delete { .. } => {
+                    Box::pin(fresh.take(action, scenario)).await
+                }
+                _ => Ok(()),
+            };
+        }
+        fresh.operators.treat(|treatment| treatment.down = false);
+        settle(&fresh.cluster).await?;
+        let [ours, theirs] = [&self.cluster, &fresh.cluster].map(|cluster| EndState::of(cluster, &drop_history));
+        match ours.difference(&theirs, "a fresh cluster") {
+            Some(difference) => bail!(difference),
+            None => Ok(()),
+        }
+    }
+}
+
+/// Removes what rightly tells of the past.
+fn drop_history(object: &mut Value) {
+    drop_derived(object);
+    drop_counters(object);
+    let owner = text(&object["metadata"]["ownerReferences"][0]["kind"]);
+    let is_of_job = owner == "Job" || is_request(owner);
+    *object = match text(&object["kind"]) {
+        "" | "ControllerRevision" | "ReplicaSet" | "Job" | "PersistentVolumeClaim" | "EndpointSlice" => Value::Null,
+        kind if is_request(kind) || is_of_job => Value::Null,
+        "Secret" => json!({}),
+        "Pod" => {
+            let images = items(&object["spec"]["containers"]).iter().map(|container| &container["image"]);
+            json!({ "images": Vec::from_iter(images), "annotations": object["metadata"]["annotations"] })
+        }
+        _ => {
+            let parts = ["spec", "data", "rules", "roleRef", "subjects"].map(|part| (part, object[part].clone()));
+            parts.into_iter().chain([("labels", object["metadata"]["labels"].clone())]).collect()
+        }
+    };
+}
+
+/// Removes who leads, how many members there were at first, and how often or by which route the configuration has changed.
+fn drop_counters(value: &mut Value) {
+    const KEYS: [&str; 9] = [
+        "KB_FOLLOWERS",
+        "KB_LEADER",
+        "KB_RSM_FOLLOWERS",
+        "KB_RSM_INIT_REPLICAS",
+        "KB_RSM_LEADER",
+        "NDB_CONFIG_VERSION",
+        "ndb.generation",
+        "percona.com/configuration-hash",
+        "spec.json",
+    ];
+    const LINES: [&str; 3] = ["ConfigGenerationNumber=", "NodeGroup=", "# ConfigVersion="];
+    let is_counter = |key: &str| KEYS.contains(&key) || key.starts_with("mysql.oracle.com/last-applied-");
+    match value {
+        Value::Array(items) => {
+            items.retain(|item| !is_counter(text(&item["name"])));
+            items.iter_mut().for_each(drop_counters);
+        }
+        Value::Object(fields) => {
+            fields.retain(|key, _| !is_counter(key));
+            fields.values_mut().for_each(drop_counters);
+        }
+        Value::String(file) if file.contains('\n') => {
+            *value = file.lines().filter(|line| !LINES.iter().any(|start| line.starts_with(start))).collect();
+        }
+        _ => {}
+    }
+}
