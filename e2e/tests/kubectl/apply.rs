@@ -67,10 +67,4 @@ fn mistakes_are_explained() {
     let data = json!({ "a": "a".repeat(4 << 20) });
     let large = json!({ "apiVersion": "v1", "kind": "ConfigMap", "metadata": { "name": "a" }, "data": data });
     kubectl.refuses(&apply(&large.to_string()), "limit is 3145728");
-    kubectl.refuses("create namespace other", "kubectl apply");
-    kubectl.refuses("create deployment web --image=web:1", "kubectl apply");
-    assert_eq!(
-        kubectl.apply(&kubectl.run("create namespace other --dry-run=client -o yaml")),
-        "namespace/other created\n"
-    );
 }

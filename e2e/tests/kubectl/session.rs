@@ -71,6 +71,16 @@ impl Session {
         stdout
     }
 
+    /// Runs another client, which must succeed. Returns its output, and then its warnings.
+    #[track_caller]
+    pub(crate) fn client(&self, program: &str, line: &str) -> String {
+        let output =
+            self.command(Command::new(program), line).output().unwrap_or_else(|error| panic!("{program}: {error}"));
+        let said = String::from_utf8([output.stdout, output.stderr].concat()).unwrap();
+        assert!(output.status.success(), "{program} {line}\n{said}");
+        said
+    }
+
     /// Runs kubectl, which must print each of `phrases`, give or take runs of spaces and line breaks.
     #[track_caller]
     pub(crate) fn shows(&self, line: &str, phrases: &[&str]) {

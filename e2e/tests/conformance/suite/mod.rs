@@ -5,6 +5,7 @@
 
 #![allow(clippy::unwrap_used, clippy::panic)]
 
+mod access;
 mod apply;
 mod custom_resources;
 mod custom_rules;
@@ -18,9 +19,13 @@ mod lists;
 mod objects;
 mod patches;
 mod pods;
+mod quotas;
 mod rbac;
+mod schemas;
 mod stateful_sets;
+mod stored_kinds;
 mod subresources;
 pub(crate) mod support;
 mod validation;
+mod versions;
 mod watches;

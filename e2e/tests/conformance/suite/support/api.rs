@@ -12,8 +12,18 @@ use super::{watch::Watch, *};
 use crate::Backend;
 
 const JSON: &str = "application/json";
-const CLUSTER_SCOPED: [&str; 5] =
-    ["ClusterRole", "ClusterRoleBinding", "CustomResourceDefinition", "Namespace", "Node"];
+const CLUSTER_SCOPED: [&str; 10] = [
+    "ClusterRole",
+    "ClusterRoleBinding",
+    "CustomResourceDefinition",
+    "Namespace",
+    "Node",
+    "PriorityClass",
+    "SelfSubjectAccessReview",
+    "SelfSubjectReview",
+    "SelfSubjectRulesReview",
+    "SubjectAccessReview",
+];
 
 /// Sends requests to one namespace. The methods that are not async make a variant of it.
 #[derive(Clone)]
@@ -22,6 +32,7 @@ pub(crate) struct Api {
     pub(crate) namespace: String,
     subresource: &'static str,
     query: Vec<(&'static str, String)>,
+    headers: Vec<(&'static str, String)>,
     case: Rc<Case>,
 }
 
@@ -61,7 +72,7 @@ impl Api {
         let backend = Backend::start().await;
         let client = backend.administrator();
         let case = Rc::new(Case { backend, namespace: None });
-        Self { client, namespace: "default".to_owned(), subresource: "", query: Vec::new(), case }
+        Self { client, namespace: "default".to_owned(), subresource: "", query: Vec::new(), headers: Vec::new(), case }
     }
 
     pub(crate) async fn outlive_first_revision(&self) {
@@ -89,6 +100,12 @@ impl Api {
     pub(crate) fn option(&self, option: &'static str, value: impl ToString) -> Self {
         let mut api = self.clone();
         api.query.push((option, value.to_string()));
+        api
+    }
+
+    pub(crate) fn header(&self, header: &'static str, value: impl ToString) -> Self {
+        let mut api = self.clone();
+        api.headers.push((header, value.to_string()));
         api
     }
 
@@ -132,6 +149,7 @@ impl Api {
     async fn send(&self, method: Method, url: String, media_type: &str, body: &Value) -> Reply {
         let body = if body.is_null() { Vec::new() } else { body.to_string().into_bytes() };
         let request = Request::builder().method(method).uri(url).header(CONTENT_TYPE, media_type);
+        let request = self.headers.iter().fold(request, |request, (header, value)| request.header(*header, value));
         let response = self.client.send(request.body(body.into()).unwrap()).await.unwrap();
         let code = response.status().as_u16();
         Reply { code, body: serde_json::from_slice(&response.into_body().collect_bytes().await.unwrap()).unwrap() }

@@ -1,0 +1,56 @@
+# JSON patches of a valid CRD, by whether the API server accepts the result. `/0` stands for `/spec/versions/0`, and
+# `/root` for that version's schema. Each entry sets the given paths.
+accepted:
+  - {/root: {type: object}}
+  - {/root: {x-kubernetes-preserve-unknown-fields: true}}
+  - {/root/properties/metadata: {type: object, properties: {name: {type: string, maxLength: 9}}}}
+  - {/root/properties/kind: {type: string}}
+  - {/root/x-kubernetes-validations: [{rule: "self.metadata.name.startsWith(self.kind)"}]}
+  - {/0/served: false}
+  - {/spec/versions/1: &second {name: v2beta1, served: true, storage: false, schema: {openAPIV3Schema: {type: object}}}}
+  - {/0/deprecated: true, /0/deprecationWarning: "use v2"}
+  - {/0/additionalPrinterColumns: [{name: A, type: date, format: date-time, jsonPath: .status.phase}]}
+  - {/0/selectableFields: [{jsonPath: .status.phase}]}
+  - {/spec/group: a.k8s.io, /metadata: {name: widgets.a.k8s.io, annotations: {api-approved.kubernetes.io: unapproved}}}
+refused:
+  - {/root: {type: string}}
+  - {/root/nullable: true}
+  - {/root: {type: object, additionalProperties: {type: string}}}
+  - {/root/properties/metadata: {type: object, properties: {labels: {type: object}}}}
+  - {/root/properties/metadata: {type: object, required: [name]}}
+  - {/root/properties/metadata: {type: object, properties: {name: {type: string, default: a}}}}
+  - {/root/properties/metadata: {type: string}}
+  - {/root/properties/apiVersion: {type: integer}}
+  - {/root/anyOf: [{properties: {other: {minLength: 1}}}]}
+  - {/root/anyOf: [{required: [spec]}], /0/subresources: {status: {}}}
+  - {/root/x-kubernetes-validations: [{rule: "has(self.metadata.labels)"}]}
+  - {/0/schema: {}}
+  - {/0/storage: false}
+  - {/0/name: V1}
+  - {/0/name: "1"}
+  - {/0/served: "yes"}
+  - {/0/surved: true}
+  - {/0/deprecationWarning: "use v2"}
+  - {/spec/versions: []}
+  - {/spec/versions/1: {<<: *second, storage: true}}
+  - {/spec/versions/1: {<<: *second, name: v1}}
+  - {/spec/versions/1: {<<: *second, served: false, schema: {openAPIV3Schema: {type: array}}}}
+  - {/spec/preserveUnknownFields: true}
+  - {/spec/conversion: {strategy: Magic}}
+  - {/spec/conversion: {strategy: Webhook}}
+  - {/spec/conversion: {strategy: None, webhook: {conversionReviewVersions: [v1]}}}
+  - {/spec/scope: Everywhere}
+  - {/spec/names/kind: Wid_get}
+  - {/spec/names/listKind: Widget}
+  - {/spec/names/singular: Widget}
+  - {/spec/names/shortNames: [W]}
+  - {/spec/names/categories: [a.b]}
+  - {/spec/names/plural: 2widgets, /metadata/name: 2widgets.definitions.quorate.dev}
+  - {/spec/group: a.k8s.io, /metadata/name: widgets.a.k8s.io}
+  - {/0/additionalPrinterColumns: [{name: A, type: text, jsonPath: .spec}]}
+  - {/0/additionalPrinterColumns: [{name: A, type: string, jsonPath: spec}]}
+  - {/0/additionalPrinterColumns: [{type: string, jsonPath: .spec}]}
+  - {/0/additionalPrinterColumns: [{name: A, type: string, format: uuid, jsonPath: .spec}]}
+  - {/0/selectableFields: [{jsonPath: .spec.absent}]}
+  - {/0/selectableFields: [{jsonPath: .status}]}
+  - {/0/selectableFields: [{jsonPath: .status.phase}, {jsonPath: .status.phase}]}
