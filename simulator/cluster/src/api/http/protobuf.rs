@@ -119,7 +119,8 @@ fn add_fields(message: &DynamicMessage, schema: &Value, object: &mut Map<String,
         };
         // Protobuf has the zero values that Go leaves out of JSON. A kind's own rules drop the other ones later.
         let value = value(field)?;
-        let is_zero = field.as_message().is_none() && (value == "" || (is_of_definitions && value == false));
+        let is_zero = field.as_message().is_none()
+            && (value == "" || (is_of_definitions && value == false) || (name == "generation" && value == 0));
         let is_kept =
             schema["required"].items().iter().any(|it| it == name) || KEPT_WHEN_EMPTY.contains(&name.as_str());
         if !value.is_null() && (!is_zero || is_kept) {
