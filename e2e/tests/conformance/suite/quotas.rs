@@ -26,7 +26,8 @@ async fn objects_are_counted_and_a_deletion_makes_room() {
     api.until(&quota, |it| it["status"]["used"]["count/secrets"] == "1").await;
     api.delete(&secret("a")).await.ok();
     api.until(&quota, |it| it["status"]["used"]["count/secrets"] == "0").await;
-    api.create(secret("b")).await;
+    // The real API server admits by its cached copy of the quota, which may be behind.
+    eventually(async || api.post(secret("b")).await, |reply| reply.code != 403).await.with_code(201);
 }
 
 #[tokio::test]
