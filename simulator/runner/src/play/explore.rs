@@ -125,14 +125,19 @@ fn drop_revision(value: &mut Value) {
         "currentRevision",
         "updateRevision",
     ];
+    drop_named(value, &|name| name == "NDB_KEY_ID" || FIELDS.contains(&name));
+}
+
+/// Removes, at any depth, each field with such a name and each list item that has one as its `name`.
+pub(super) fn drop_named(value: &mut Value, is_dropped: &impl Fn(&str) -> bool) {
     match value {
         Value::Array(items) => {
-            items.retain(|item| item["name"] != "NDB_KEY_ID");
-            items.iter_mut().for_each(drop_revision);
+            items.retain(|item| !item["name"].as_str().is_some_and(is_dropped));
+            items.iter_mut().for_each(|item| drop_named(item, is_dropped));
         }
         Value::Object(fields) => {
-            fields.retain(|key, _| !FIELDS.contains(&key.as_str()));
-            fields.values_mut().for_each(drop_revision);
+            fields.retain(|key, _| !is_dropped(key));
+            fields.values_mut().for_each(|field| drop_named(field, is_dropped));
         }
         _ => {}
     }

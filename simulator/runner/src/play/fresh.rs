@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use super::{
     Stage,
-    explore::{drop_derived, settle},
+    explore::{drop_derived, drop_named, settle},
 };
 use crate::{
     operators::is_request,
@@ -67,7 +67,7 @@ fn drop_history(object: &mut Value) {
     };
 }
 
-/// Removes who leads, how many members there were at first, and how often or by which route the configuration has changed.
+/// Removes the values that depend on a cluster's past: its leader, its first size, and the versions of its configuration.
 fn drop_counters(value: &mut Value) {
     const KEYS: [&str; 9] = [
         "KB_FOLLOWERS",
@@ -81,19 +81,10 @@ fn drop_counters(value: &mut Value) {
         "spec.json",
     ];
     const LINES: [&str; 3] = ["ConfigGenerationNumber=", "NodeGroup=", "# ConfigVersion="];
-    let is_counter = |key: &str| KEYS.contains(&key) || key.starts_with("mysql.oracle.com/last-applied-");
-    match value {
-        Value::Array(items) => {
-            items.retain(|item| !is_counter(text(&item["name"])));
-            items.iter_mut().for_each(drop_counters);
-        }
-        Value::Object(fields) => {
-            fields.retain(|key, _| !is_counter(key));
-            fields.values_mut().for_each(drop_counters);
-        }
-        Value::String(file) if file.contains('\n') => {
-            *value = file.lines().filter(|line| !LINES.iter().any(|start| line.starts_with(start))).collect();
-        }
-        _ => {}
+    drop_named(value, &|name| KEYS.contains(&name) || name.starts_with("mysql.oracle.com/last-applied-"));
+    let files = value.get_mut("data").and_then(Value::as_object_mut);
+    for file in files.into_iter().flat_map(|files| files.values_mut()) {
+        let kept = text(file).split_inclusive('\n').filter(|line| !LINES.iter().any(|start| line.starts_with(start)));
+        *file = kept.collect::<String>().into();
     }
 }
