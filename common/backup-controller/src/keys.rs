@@ -25,6 +25,8 @@ pub(crate) const LOGS_AFTER: &str = "quorate.dev/logs-after";
 pub(crate) const VERIFY: &str = "quorate.dev/verify";
 /// An annotation of a Restore that lets it cross a gap in the logs.
 pub(crate) const UNSAFE_PITR: &str = "percona.com/unsafe-pitr";
+/// An annotation of a Job: a digest of the pod template that it was created with.
+pub(crate) const TEMPLATE_HASH: &str = "quorate.dev/template-hash";
 /// An annotation of a scratch claim: the recipe by which it is filled.
 pub(crate) const STAGING_RECIPE: &str = "quorate.dev/staging-recipe";
 

@@ -1,6 +1,6 @@
 //! Live reads and writes on behalf of one resource: its finalizer, status and events, and its children.
 
-use std::fmt::Debug;
+use std::{fmt::Debug, sync::Arc};
 
 use itertools::Itertools;
 use k8s_openapi::{
@@ -11,15 +11,17 @@ use k8s_openapi::{
 use kube::{
     Api, Resource, ResourceExt,
     api::{
-        ApiResource, DeleteParams, DynamicObject, ListParams, ObjectMeta, Patch, PatchParams, PostParams, Preconditions,
+        ApiResource, DeleteParams, DynamicObject, GetParams, ListParams, ObjectMeta, Patch, PatchParams, PostParams,
+        Preconditions,
     },
+    core::Request,
 };
 use quorate_core::text::clip;
-use serde::de::DeserializeOwned;
+use serde::de::{DeserializeOwned, IgnoredAny};
 use serde_json::{Value, json};
 
 use crate::{
-    CustomResource, Error, ResultExt, Runtime, Stored, Watchable,
+    CustomResource, Error, Partial, ResultExt, Runtime, Stored, Watchable,
     child::{Desired, Kind, Live},
     names,
 };
@@ -158,6 +160,29 @@ impl Writer {
     /// As [`Self::get`], for comparing with a [`Desired`].
     pub async fn read(&self, kind: Kind, name: &str) -> Result<Option<Live>, Error> {
         Ok(self.get(kind, name).await?.map(|object| Live::new(kind, object, self.manager)))
+    }
+
+    /// Works as [`Self::read`] does, but returns `cached` if that is still current. Decoding the reply and comparing it
+    /// with a [`Desired`] again would be a large part of a pass.
+    pub(crate) async fn read_again(
+        &self,
+        kind: Kind,
+        name: &str,
+        cached: Option<&Arc<Live>>,
+    ) -> Result<Option<Arc<Live>>, Error> {
+        let read = async {
+            let request = Request::new(self.dynamic(kind).resource_url()).get(name, &GetParams::default());
+            self.runtime.client().request_text(request.map_err(kube::Error::BuildRequest)?).await
+        };
+        let text = match read.await {
+            Err(kube::Error::Api(status)) if status.is_not_found() => return Ok(None),
+            text => text.context(|| format!("read {kind} {name}"))?,
+        };
+        let metadata = serde_json::from_str::<Partial<(), IgnoredAny>>(&text)?.metadata;
+        Ok(Some(match cached.filter(|cached| cached.is_version(&metadata)) {
+            Some(cached) => cached.clone(),
+            None => Arc::new(Live::new(kind, serde_json::from_str(&text)?, self.manager)),
+        }))
     }
 
     /// Reads the objects that have these `labels`.

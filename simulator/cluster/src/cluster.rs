@@ -9,7 +9,7 @@ use serde::de::DeserializeOwned;
 
 use crate::{
     Actor, ApiService, Change, Connection, FaultError, Model, SettleError,
-    api::{ApiServer, Session},
+    api::{ApiServer, Object, Session},
     clock::{Clock, EPOCH},
     control,
     faults::Faults,
@@ -129,14 +129,23 @@ impl Cluster {
     /// Reads an object straight from storage. `namespace` is ignored for a cluster-scoped kind, and an object that
     /// does not decode as `K` counts as absent.
     pub fn get<K: Resource<DynamicType = ()> + DeserializeOwned>(&self, namespace: &str, name: &str) -> Option<K> {
-        K::deserialize(self.server().object::<K>(namespace, name)?.json().as_ref()).ok()
+        self.decode(&self.server().object::<K>(namespace, name)?)
     }
 
     /// Reads a namespace's objects straight from storage, in order of name. The empty namespace means all of them.
     /// Otherwise as [`get`](Self::get).
     pub fn list<K: Resource<DynamicType = ()> + DeserializeOwned>(&self, namespace: &str) -> Vec<K> {
-        let objects = self.server().objects::<K>(namespace);
-        objects.iter().filter_map(|object| K::deserialize(object.json().as_ref()).ok()).collect()
+        self.server().objects::<K>(namespace).iter().filter_map(|object| self.decode(object)).collect()
+    }
+
+    fn decode<K: DeserializeOwned>(&self, object: &Object) -> Option<K> {
+        K::deserialize(object.shared(self.server().read(|store| store.shows_managers)).as_ref()).ok()
+    }
+
+    /// Leaves `managedFields` out of what [`get`](Self::get), [`list`](Self::list) and each [`Change`] show, which makes
+    /// a run faster. Clients of the API still see them.
+    pub fn omit_managed_fields(&self) {
+        self.server().write(|store| store.shows_managers = false);
     }
 
     /// Finds a served resource by its kind, plural or short name, ignoring case.
@@ -154,7 +163,8 @@ impl Cluster {
     /// The journal of every stored change from index `from` on, less those that a
     /// [bounded history](Self::bound_history) has forgotten.
     pub fn changes(&self, from: usize) -> Vec<Change> {
-        self.server().read(|store| store.journal.since(from as u64).map(|record| record.to_change()).collect())
+        self.server()
+            .read(|store| store.journal.since(from as u64).map(|it| it.to_change(store.shows_managers)).collect())
     }
 
     /// Calls `observer` for each later change, in order, as part of the write that made it. No lock of the cluster is

@@ -2,6 +2,7 @@
 
 mod accounts;
 mod backups;
+mod blind_time;
 mod commands;
 mod consensus;
 mod galera;

@@ -5,8 +5,8 @@ use std::{sync::Arc, time::Duration};
 use quorate_simulator::Cluster;
 
 use crate::{
-    backups::Engine, consensus::Consensus, galera::Galera, machine_guard, merges, ndb::Ndb, plain_pods::PlainPods,
-    scenario::Fault, timeline::Timeline,
+    backups::Engine, blind_time::BlindTime, consensus::Consensus, galera::Galera, machine_guard, merges, ndb::Ndb,
+    plain_pods::PlainPods, scenario::Fault, timeline::Timeline,
 };
 
 #[derive(Clone)]
@@ -15,6 +15,7 @@ pub(crate) struct Models {
     pub galera: Galera,
     pub ndb: Ndb,
     pub plain: PlainPods,
+    pub blind_time: BlindTime,
 }
 
 impl Models {
@@ -26,13 +27,17 @@ impl Models {
     }
 }
 
-/// Each engine of a consensus group takes `start_time` to come up. With none, NDB hurries too. `blind_time` is how long
-/// before it arrives a write of an operator may have been decided.
-pub(crate) fn install(cluster: &Cluster, timeline: &Timeline, start_time: Duration, blind_time: Duration) -> Models {
+/// Each engine of a consensus group takes `start_time` to come up. With none, NDB hurries too.
+pub(crate) fn install(cluster: &Cluster, timeline: &Timeline, start_time: Duration, is_seeded: bool) -> Models {
+    let blind_time = BlindTime::default();
+    if is_seeded {
+        blind_time.extend_to(BlindTime::OF_A_SEED);
+    }
     let models = Models {
-        consensus: Consensus::new(timeline.clone(), start_time),
-        galera: Galera::new(timeline.clone()),
-        ndb: Ndb::new(timeline.clone(), start_time.is_zero()),
+        consensus: Consensus::new(timeline.clone(), start_time, blind_time.clone()),
+        galera: Galera::new(timeline.clone(), blind_time.clone()),
+        ndb: Ndb::new(timeline.clone(), start_time.is_zero(), blind_time.clone()),
+        blind_time,
         plain: PlainPods::default(),
     };
     cluster.add_model(Arc::new(models.consensus.clone()));
@@ -47,7 +52,8 @@ pub(crate) fn install(cluster: &Cluster, timeline: &Timeline, start_time: Durati
         observers.ndb.observe(change);
         observers.plain.observe(change);
     });
-    merges::guard(cluster, blind_time);
+    // svc-merger follows the pods through its caches, which a mishap may hold up too.
+    merges::guard(cluster, if is_seeded { BlindTime::LONGEST } else { Duration::ZERO });
     machine_guard::guard(cluster);
     models
 }

@@ -9,7 +9,7 @@ pub(crate) mod pod;
 
 use std::{collections::BTreeMap, net::IpAddr, time::Duration};
 
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
 use k8s_openapi::{
     api::{
         batch::v1::{Job, JobSpec},
@@ -28,6 +28,7 @@ use quorate_common::{
     reconcile::{Step, Steps},
 };
 use quorate_core::{Backoff, text::digest};
+use serde_json::json;
 
 pub(crate) use create::CreateJob;
 use observe::Verdict;
@@ -42,6 +43,8 @@ use crate::{
 const RETRIES: Backoff = Backoff { first: Duration::from_secs(5), longest: Duration::from_mins(10) };
 /// A Job whose owner was deleted with the orphan policy is removed after this time.
 const SECONDS_KEPT: i32 = 24 * 3600;
+/// How long a Job gets to start before a changed spec replaces it.
+const STUCK_TIME: SignedDuration = SignedDuration::from_secs(30);
 /// How often an unfinished Backup or Restore is looked at, since no watch reports that a deadline has passed.
 pub(crate) const BUSY_INTERVAL: Duration = Duration::from_secs(15);
 
@@ -160,7 +163,12 @@ impl<'a> Jobs<'a> {
         self.follow(&name, &current, pod)
     }
 
-    fn follow(&mut self, name: &str, current: &CurrentJob, pod: impl FnOnce(&Owner) -> PodTemplateSpec) -> JobState {
+    fn follow(
+        &mut self,
+        name: &str,
+        current: &CurrentJob,
+        template: impl FnOnce(&Owner) -> PodTemplateSpec,
+    ) -> JobState {
         let after_failure = |text: String| match &current.last_failure {
             Some(failure) => JobState::Waiting(format!("{text}; the last attempt failed: {failure}")),
             None => JobState::Waiting(text),
@@ -173,13 +181,22 @@ impl<'a> Jobs<'a> {
                 is_current || pod.outcome.is_some() || pod.is_stuck_terminating(self.now)
             });
             if is_clear && current.not_before.is_none_or(|time| time <= self.now) {
-                self.steps.add(Step::Custom(self.job(name, current, pod(&self.owner))));
+                self.steps.add(Step::Custom(self.job(name, current, template(&self.owner))));
             }
             return after_failure(format!("Job {name} is about to start"));
         };
         let pod = self.owned.pods.iter().find(|pod| pod.owner_uid.as_ref() == Some(&job.uid));
+        // A Job's template cannot be edited, so a corrected image or placement needs a new Job.
+        let is_stuck = job.verdict.is_none()
+            && pod.is_none_or(|pod| !pod.has_started && pod.outcome.is_none() && !pod.obstacle().is_empty())
+            && self.now.duration_since(job.created) >= STUCK_TIME;
+        let is_outdated = is_stuck && job.template_hash != Some(template_hash(&template(&self.owner)));
         match (pod.and_then(|pod| pod.outcome.clone()), &job.verdict, pod) {
             _ if job.is_terminating => after_failure(format!("Job {name} is being deleted, and will be run again")),
+            _ if is_outdated => {
+                self.steps.add(Step::delete(Kind::of::<Job>(), name, &job.uid, "it cannot start, and is outdated"));
+                after_failure(format!("Job {name} is being deleted, and will be run again"))
+            }
             (Some(outcome), ..) => JobState::Ended(outcome),
             (None, Some(Verdict::Failed), _) => JobState::Ended(
                 Failure::new(Reason::JobFailed, format!("the pod of Job {name} was deleted or lost")).into(),
@@ -292,7 +309,9 @@ impl<'a> Jobs<'a> {
     }
 
     fn job(&self, name: &str, current: &CurrentJob, mut template: PodTemplateSpec) -> CreateJob {
-        let (pod, mut metadata) = (template.spec.get_or_insert_default(), self.owner.child(name.to_owned()));
+        let annotations = Some(pairs([(keys::TEMPLATE_HASH, &template_hash(&template))]));
+        let mut metadata = ObjectMeta { annotations, ..self.owner.child(name.to_owned()) };
+        let pod = template.spec.get_or_insert_default();
         pod.restart_policy = Some("Never".to_owned());
         let token = self.needs_token.then(|| self.owner.child_name("transfer"));
         token.iter().for_each(|secret| pod::add_token(pod, secret));
@@ -310,6 +329,10 @@ impl<'a> Jobs<'a> {
     }
 }
 
+fn template_hash(template: &PodTemplateSpec) -> String {
+    digest(json!(template).to_string().as_bytes(), 16)
+}
+
 /// Returns the failure that an outcome stands for, when it is not the success that was expected.
 pub(crate) fn failure_of(outcome: Outcome) -> Failure {
     match outcome {
@@ -320,7 +343,7 @@ pub(crate) fn failure_of(outcome: Outcome) -> Failure {
 
 /// Fails if `limit` has passed since `since`. `what` says what was going on, and `field` names the limit.
 pub(crate) fn require_within(
-    limit: jiff::SignedDuration,
+    limit: SignedDuration,
     (since, now): (Timestamp, Timestamp),
     field: &str,
     what: &str,

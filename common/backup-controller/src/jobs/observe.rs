@@ -1,5 +1,6 @@
 //! Reads the Jobs, pods and claims of a Backup or a Restore.
 
+use jiff::Timestamp;
 use k8s_openapi::api::{
     batch::v1::{self, JobStatus},
     core::v1::{ContainerStateTerminated, PersistentVolumeClaim, Pod, PodStatus},
@@ -34,6 +35,8 @@ pub(super) struct Job {
     pub verdict: Option<Verdict>,
     /// The Job that it runs beside.
     pub beside: Option<String>,
+    pub template_hash: Option<String>,
+    pub created: Timestamp,
 }
 
 #[derive(Clone, PartialEq)]
@@ -75,7 +78,10 @@ impl Job {
         });
         let is_terminating = job.metadata.deletion_timestamp.is_some();
         let beside = job.labels().get(keys::BESIDE).cloned();
-        Self { name: job.name_any(), uid: job.uid().unwrap_or_default(), is_terminating, verdict, beside }
+        let template_hash = job.annotations().get(keys::TEMPLATE_HASH).cloned();
+        let (uid, created) =
+            (job.uid().unwrap_or_default(), job.creation_timestamp().map(|it| it.0).unwrap_or_default());
+        Self { name: job.name_any(), uid, is_terminating, verdict, beside, template_hash, created }
     }
 }
 

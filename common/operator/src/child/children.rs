@@ -71,10 +71,10 @@ impl ChildCaches {
         resource: &Key,
         wanted: impl IntoIterator<Item = (Kind, String)>,
     ) -> Result<Children, Error> {
-        let mut names: BTreeSet<_> = wanted.into_iter().collect();
-        names.extend(self.cached(resource).iter().map(|child| (child.kind(), child.name().to_owned())));
-        let found = try_join_all(names.iter().map(|(kind, name)| writer.read(*kind, name))).await?;
-        Ok(found.into_iter().flatten().collect())
+        let (mut names, cached) = (BTreeSet::from_iter(wanted), self.cached(resource));
+        names.extend(cached.iter().map(|child| (child.kind(), child.name().to_owned())));
+        let reads = names.iter().map(|(kind, name)| writer.read_again(*kind, name, cached.get(*kind, name)));
+        Ok(Children(try_join_all(reads).await?.into_iter().flatten().collect()))
     }
 }
 

@@ -10,7 +10,7 @@ use std::sync::{Arc, OnceLock};
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::OwnerReference;
 use kube::{
     Resource,
-    api::{DynamicObject, ObjectMeta},
+    api::{DynamicObject, ObjectMeta, TypeMeta},
 };
 use quorate_core::text::digest;
 use serde::{Serialize, de::DeserializeOwned};
@@ -134,6 +134,7 @@ pub struct Live {
     kind: Kind,
     name: String,
     uid: String,
+    version: String,
     controller_uid: Option<String>,
     terminating: bool,
     /// The annotations that may hold the hash of what was last applied.
@@ -164,25 +165,23 @@ impl Live {
         let (ours, others): (Vec<_>, Vec<_>) =
             entries.into_iter().partition(|entry| entry.manager.as_deref() == Some(manager));
         let others = others.into_iter().filter(|entry| entry.subresource.is_none());
+        // The items of a list come without their type.
+        object.types = Some(TypeMeta { api_version: kind.api_version().into(), kind: kind.name().into() });
         let metadata = &object.metadata;
         let hashes = metadata.annotations.iter().flatten().filter(|(key, _)| key.ends_with("-hash"));
         let hashes: Vec<_> = hashes.map(|(key, hash)| (key.clone(), hash.clone())).collect();
-
-        // The items of a list come without their type.
-        let mut body = json!(object);
-        body["apiVersion"] = kind.api_version().into();
-        body["kind"] = kind.name().into();
         Self {
             kind,
             name: metadata.name.clone().unwrap_or_default(),
             uid: metadata.uid.clone().unwrap_or_default(),
+            version: metadata.resource_version.clone().unwrap_or_default(),
             controller_uid: controller(metadata).map(|owner| owner.uid.clone()),
             terminating: metadata.deletion_timestamp.is_some(),
             ours: !ours.is_empty() || hashes.iter().any(|(key, _)| key == HASH),
             hashes,
             set_by_others: others.filter_map(|entry| Some(entry.fields_v1?.0)).collect(),
             // The text is copied, because shrinking it in place would fragment the heap.
-            json: body.to_string().as_str().into(),
+            json: serde_json::to_string(&object).unwrap_or_default().as_str().into(),
             is_intact: Memo::default(),
         }
     }
@@ -200,6 +199,11 @@ impl Live {
     /// The object's UID.
     pub fn uid(&self) -> &str {
         &self.uid
+    }
+
+    /// Whether it is the very version of the object that has this metadata.
+    pub(crate) fn is_version(&self, metadata: &ObjectMeta) -> bool {
+        metadata.uid.as_ref() == Some(&self.uid) && metadata.resource_version.as_ref() == Some(&self.version)
     }
 
     /// Whether its deletion has begun.

@@ -4,10 +4,7 @@
 
 use std::{any::Any, fmt::Debug};
 
-use futures::{
-    FutureExt, StreamExt,
-    future::{BoxFuture, join_all},
-};
+use futures::{FutureExt, StreamExt, future::BoxFuture, stream::FuturesUnordered};
 use kube::{
     Api, Resource,
     runtime::{
@@ -51,7 +48,8 @@ impl Watches {
     }
 
     pub(super) async fn run(self) {
-        join_all(self.0.into_iter().map(AnyWatch::run)).await;
+        // Unlike `join_all`, this polls only the watch that was woken.
+        self.0.into_iter().map(AnyWatch::run).collect::<FuturesUnordered<_>>().collect::<()>().await;
     }
 }
 

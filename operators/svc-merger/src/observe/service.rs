@@ -1,5 +1,6 @@
 //! What the operator reads of a Service.
 
+use itertools::Itertools;
 use k8s_openapi::api::core::v1::ServiceSpec;
 use kube::{Resource, ResourceExt, api::DynamicObject};
 use quorate_common::child::controller;
@@ -7,7 +8,10 @@ use serde::Deserialize;
 use serde_json::json;
 
 use super::{Family, Labels};
-use crate::crd::{Snapshot, SvcMergerObj};
+use crate::{
+    crd::{Snapshot, SvcMergerObj},
+    keys,
+};
 
 /// A live Service.
 #[derive(Debug, PartialEq)]
@@ -17,6 +21,8 @@ pub(crate) struct Service {
     pub resource_version: String,
     pub terminating: bool,
     pub has_owner: bool,
+    /// Whether this operator created it, and nobody else has written to it since.
+    pub is_restored: bool,
     /// The UID of the merge that controls it.
     pub merge_uid: Option<String>,
     /// Its snapshot. Every Service in the cluster is cached, and text takes a tenth of the memory of a parsed tree.
@@ -29,12 +35,15 @@ impl Service {
         let uid = object.uid().unwrap_or_default();
         let (labels, annotations) = (object.labels().clone(), object.annotations().clone());
         let snapshot = Snapshot { uid: uid.clone(), labels, annotations, spec: object.data["spec"].clone() };
+        let entries = object.managed_fields().iter().filter(|entry| entry.subresource.is_none());
+        let mut writers = entries.map(|entry| entry.manager.as_deref());
         let merge = controller(&object.metadata).filter(|owner| owner.kind == SvcMergerObj::kind(&()));
         Self {
             name: object.name_any(),
             uid,
             resource_version: object.resource_version().unwrap_or_default(),
             terminating: object.metadata.deletion_timestamp.is_some(),
+            is_restored: writers.all_equal_value() == Ok(Some(keys::MANAGER)),
             has_owner: !object.owner_references().is_empty(),
             merge_uid: merge.map(|owner| owner.uid.clone()),
             snapshot: json!(snapshot).to_string().into(),

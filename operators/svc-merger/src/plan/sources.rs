@@ -78,8 +78,10 @@ impl Source {
         let live = observed.services.get(name).filter(|service| !service.terminating).cloned();
         let snapshot = stored.and_then(|stored| stored.snapshot.as_ref());
         let definition = live.as_ref().and_then(|live| live.definition()).or(snapshot.cloned().map(Definition::of));
-        // `Restoring` is stored before a restore, so that a Service that we restored never counts as recreated.
-        let is_successor = live.as_ref().zip(snapshot).is_some_and(|(live, snapshot)| live.uid != snapshot.uid);
+        // `Restoring` is stored before a restore, so that a Service that we restored never counts as recreated. Nor does
+        // one whose creation a former leader sent, and which arrived after the spec had changed again.
+        let is_successor =
+            live.as_ref().zip(snapshot).is_some_and(|(live, old)| live.uid != old.uid && !live.is_restored);
         let recreated = stored.is_some_and(|it| it.recreated || (is_successor && it.state != State::Restoring));
         let targets = definition.as_ref().map(|it| ports::resolve(&spec.ports, &it.spec)).unwrap_or_default();
         Self {

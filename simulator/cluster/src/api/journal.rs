@@ -31,7 +31,7 @@ impl Record {
         (self.verb != Verb::Deleted).then_some(&self.object)
     }
 
-    pub(crate) fn to_change(&self) -> Change {
+    pub(crate) fn to_change(&self, with_managers: bool) -> Change {
         Change {
             at: self.at,
             actor: self.actor.clone(),
@@ -39,8 +39,8 @@ impl Record {
             kind: self.kind.resource.kind.clone(),
             namespace: self.object.meta().namespace.clone(),
             name: self.object.name().to_owned(),
-            before: self.before.as_ref().map(|object| object.json().clone()),
-            after: self.after().map(|object| object.json().clone()),
+            before: self.before.as_ref().map(|object| object.shared(with_managers).clone()),
+            after: self.after().map(|object| object.shared(with_managers).clone()),
         }
     }
 

@@ -107,7 +107,7 @@ impl ApiServer {
         while let Some((record, observers)) = self.take_unobserved() {
             let _release = Release(&self.observers);
             if !observers.is_empty() {
-                let change = record.to_change();
+                let change = record.to_change(self.read(|store| store.shows_managers));
                 observers.iter().for_each(|observer| observer(&change));
             }
         }

@@ -8,8 +8,8 @@ use std::{
 
 use bytes::Bytes;
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::{ObjectMeta, OwnerReference};
-use serde::{Deserialize, de::DeserializeOwned};
-use serde_json::Value;
+use serde::{Deserialize, Serialize, Serializer, de::DeserializeOwned, ser::SerializeMap};
+use serde_json::{Value, json};
 
 use super::{fields::Managers, json::JsonExt};
 
@@ -37,7 +37,7 @@ impl fmt::Display for Key {
 pub(crate) struct Object(Arc<Inner>);
 
 struct Inner {
-    body: Value,
+    body: Arc<Value>,
     managers: Managers,
     meta: ObjectMeta,
     json: OnceLock<Arc<Value>>,
@@ -50,7 +50,7 @@ impl Object {
     pub(crate) fn new(body: Value, managers: Managers) -> Self {
         let meta = ObjectMeta::deserialize(&body["metadata"]).unwrap_or_default();
         Self(Arc::new(Inner {
-            body,
+            body: Arc::new(body),
             managers,
             meta,
             json: OnceLock::new(),
@@ -64,22 +64,29 @@ impl Object {
         &self.0.body
     }
 
+    /// [`Self::json`], or else [`Self::body`], which costs nothing.
+    pub(crate) fn shared(&self, with_managers: bool) -> &Arc<Value> {
+        if with_managers { self.json() } else { &self.0.body }
+    }
+
     pub(crate) fn managers(&self) -> &Managers {
         &self.0.managers
     }
 
     /// The object as clients see it.
     pub(crate) fn json(&self) -> &Arc<Value> {
-        self.0.json.get_or_init(|| {
-            let mut json = self.body().clone();
-            json.child("metadata").set("managedFields", self.managers().to_json(self.body()["apiVersion"].text()));
-            Arc::new(json)
-        })
+        self.0.json.get_or_init(|| Arc::new(json!(self.shown())))
     }
 
     /// [`Self::json`], written out.
     pub(crate) fn text(&self) -> &Bytes {
-        self.0.text.get_or_init(|| serde_json::to_vec(self.json().as_ref()).unwrap_or_default().into())
+        self.0.text.get_or_init(|| serde_json::to_vec(&self.shown()).unwrap_or_default().into())
+    }
+
+    fn shown(&self) -> impl Serialize {
+        let managers = self.managers().entries(self.body()["apiVersion"].text());
+        let metadata = WithField { fields: &self.body()["metadata"], name: "managedFields", value: managers };
+        WithField { fields: self.body(), name: "metadata", value: Some(metadata) }
     }
 
     /// The body as its kind's k8s-openapi type, which is the only `K` that may be asked for.
@@ -128,5 +135,24 @@ impl Object {
 
     pub(crate) fn is_terminating(&self) -> bool {
         self.meta().deletion_timestamp.is_some()
+    }
+}
+
+/// A JSON object in which one field is set or left out, without a copy of the others.
+struct WithField<'a, T> {
+    fields: &'a Value,
+    name: &'a str,
+    value: Option<T>,
+}
+
+impl<T: Serialize> Serialize for WithField<'_, T> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let (mut map, fields) = (serializer.serialize_map(None)?, self.fields.as_object().into_iter().flatten());
+        let mut earlier = fields.clone().filter(|(name, _)| name.as_str() < self.name);
+        earlier.try_for_each(|(name, value)| map.serialize_entry(name, value))?;
+        self.value.iter().try_for_each(|value| map.serialize_entry(self.name, value))?;
+        let mut later = fields.filter(|(name, _)| name.as_str() > self.name);
+        later.try_for_each(|(name, value)| map.serialize_entry(name, value))?;
+        map.end()
     }
 }

@@ -14,6 +14,17 @@ pub(crate) enum Patch {
 }
 
 impl Patch {
+    /// Whether it may read or change `managedFields`. If it cannot, it is applied without them, which is much cheaper.
+    pub(crate) fn may_touch_managers(&self) -> bool {
+        match self {
+            Self::Json(operations) => operations.items().iter().any(|operation| {
+                let mut paths = [&operation["path"], &operation["from"]].into_iter().filter_map(Value::as_str);
+                paths.any(|path| "/metadata".starts_with(path) || path.starts_with("/metadata/managedFields"))
+            }),
+            Self::Merge(patch) | Self::Strategic(patch) => patch["metadata"].get("managedFields").is_some(),
+        }
+    }
+
     pub(crate) fn apply_to(&self, live: &Value, kind: &Kind) -> Result<Value> {
         let mut object = live.clone();
         match self {

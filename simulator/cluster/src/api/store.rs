@@ -25,6 +25,8 @@ type Subscriber = Box<dyn Fn(&Arc<Record>) -> bool + Send>;
 pub(crate) struct Store {
     pub(crate) clock: Clock,
     pub(crate) drops_events: bool,
+    /// Whether the journal and the reads that bypass the API show `managedFields`.
+    pub(crate) shows_managers: bool,
     /// The [`Kind::id`] of each kind of which nothing may be created.
     pub(crate) exhausted_quotas: BTreeSet<String>,
     /// How service accounts' writes fail, by the [`Kind::id`] of the kind.
@@ -46,6 +48,7 @@ impl Store {
         Self {
             clock,
             drops_events: false,
+            shows_managers: true,
             exhausted_quotas: BTreeSet::new(),
             failing_writes: BTreeMap::new(),
             new_volumes: None,

@@ -192,7 +192,8 @@ impl Store {
 
     pub(crate) fn patch(&mut self, write: &Write, name: &str, patch: &Patch) -> Result<Object> {
         let old = self.require(&write.kind, &write.namespace, name)?;
-        self.overwrite(write, &old, patch.apply_to(old.json(), &write.kind)?).map_err(ApiError::blaming_the_patch)
+        let patched = patch.apply_to(old.shared(patch.may_touch_managers()), &write.kind)?;
+        self.overwrite(write, &old, patched).map_err(ApiError::blaming_the_patch)
     }
 
     /// Server-side apply, which creates the object if it is absent.

@@ -6,6 +6,7 @@ use std::{
     sync::LazyLock,
 };
 
+use itertools::{EitherOrBoth, Itertools};
 use regex::{Captures, Regex};
 use serde_json::Value;
 
@@ -94,6 +95,7 @@ impl EndState {
                 return Some(format!("it ends with {} of {key}, and {name} with {}", ours.len(), theirs.len()));
             }
             let (path, ours, theirs) = ours.iter().zip(theirs).find_map(|(a, b)| first_difference(a, b, ""))?;
+            let (ours, theirs) = first_different_lines(ours, theirs).unwrap_or_else(|| (ours.clone(), theirs.clone()));
             Some(format!("{key}: {path} ends as {ours}, and in {name} as {theirs}"))
         })
     }
@@ -175,4 +177,11 @@ fn first_difference<'a>(ours: &'a Value, theirs: &'a Value, path: &str) -> Optio
         }
         _ => Some((path.to_owned(), ours, theirs)),
     }
+}
+
+/// For two texts such as configuration files, the first line in which they differ.
+fn first_different_lines(ours: &Value, theirs: &Value) -> Option<(Value, Value)> {
+    let (ours, theirs) = (ours.as_str()?.lines(), theirs.as_str()?.lines());
+    let lines = ours.zip_longest(theirs).map(EitherOrBoth::left_and_right).find(|(ours, theirs)| ours != theirs)?;
+    Some((lines.0.into(), lines.1.into()))
 }

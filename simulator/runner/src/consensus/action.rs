@@ -5,7 +5,7 @@ use std::time::Duration;
 use async_trait::async_trait;
 use kube::ResourceExt;
 use quorate_simulator::{PodContext, Process};
-use tokio::time::sleep;
+use tokio::time::{Instant, sleep};
 
 use super::{
     Consensus, GroupKey,
@@ -13,7 +13,7 @@ use super::{
     locate,
     profile::Profile,
 };
-use crate::scenario::Fault;
+use crate::{blind_time::BlindTime, scenario::Fault};
 
 pub(crate) const ACTIONS: [&str; 5] = ["member-join", "log-sync", "promote", "switchover", "member-leave"];
 /// How long a command takes, and how long it waits between its own tries.
@@ -29,6 +29,9 @@ pub(super) struct Action {
     contact: Ordinal,
     target: Ordinal,
     joins_as: Seat,
+    /// When its pod was created.
+    ordered: Instant,
+    blind_time: BlindTime,
 }
 
 impl Action {
@@ -40,7 +43,10 @@ impl Action {
         let ((key, contact), (_, target)) = (host("KB_RSM_LEADER_HOST")?, host("KB_RSM_TARGET_HOST")?);
         let promoted_later = Profile::read(&context.cluster(), &key.0, &key.1)?.has("promoteAction");
         let joins_as = if promoted_later { Seat::Learner } else { Seat::Voter };
-        Some(Self { consensus: consensus.clone(), context: context.clone(), name, key, contact, target, joins_as })
+        let age = context.cluster().now().duration_since(pod.creation_timestamp()?.0).unsigned_abs();
+        let (ordered, blind_time) = (Instant::now() - age, consensus.0.lock().blind_time.clone());
+        let (consensus, context) = (consensus.clone(), context.clone());
+        Some(Self { consensus, context, name, key, contact, target, joins_as, ordered, blind_time })
     }
 
     async fn command(&self) -> i32 {
@@ -71,7 +77,9 @@ impl Action {
         if !is_led || !group.answers(self.contact, self.context.node()) {
             return Ok(false);
         }
-        let had_quorum = group.will_keep_quorum();
+        if self.costs_quorum(group)? {
+            return Ok(false);
+        }
         match (self.name.as_str(), group.seats.get(&target).copied()) {
             ("member-join", None) => {
                 group.seats.insert(target, self.joins_as);
@@ -94,10 +102,25 @@ impl Action {
             }
             _ => {}
         }
-        if had_quorum && !group.will_keep_quorum() {
-            return Err(format!("{} of {} cost {} its quorum", self.name, group.pod(target), group.name));
-        }
         Ok(true)
+    }
+
+    /// Whether the change has to wait, as etcd would have it, because a member has failed since the operator ordered it.
+    /// It is an error if the operator could have known.
+    fn costs_quorum(&self, group: &mut Group) -> Result<bool, String> {
+        let (had_quorum, seats) = (group.will_keep_quorum(), group.seats.clone());
+        match (self.name.as_str(), seats.get(&self.target)) {
+            ("member-join", None) => group.seats.insert(self.target, self.joins_as),
+            ("member-leave", _) => group.seats.remove(&self.target),
+            _ => return Ok(false),
+        };
+        let (is_lost, is_excused) =
+            (had_quorum && !group.will_keep_quorum(), group.seemed_to_keep_quorum(self.ordered, &self.blind_time));
+        group.seats = seats;
+        if is_lost && !is_excused {
+            return Err(format!("{} of {} cost {} its quorum", self.name, group.pod(self.target), group.name));
+        }
+        Ok(is_lost)
     }
 }
 

@@ -8,7 +8,13 @@ use std::{
 use quorate_simulator::Cluster;
 use tokio::time::Instant;
 
-use crate::{backups::Staged, scenario::Fault, timeline::Timeline};
+use super::client::Client;
+use crate::{
+    backups::Staged,
+    blind_time::{BlindTime, Recent},
+    scenario::Fault,
+    timeline::Timeline,
+};
 
 pub(super) type Ordinal = u32;
 
@@ -50,6 +56,11 @@ pub(super) struct Group {
     pub copies: BTreeMap<Ordinal, Storage>,
     /// How often the leader stopped or was cut off, as opposed to handing over.
     pub failovers: u32,
+    pub client: Client,
+    /// The members that the leader has heard lately, less those whose pods were being deleted.
+    pub sound: Recent<BTreeSet<Ordinal>>,
+    /// When the RSM last asked for no members at all.
+    pub last_stop: Option<Instant>,
     /// The UID of the RSM that it was founded for, and by how many pods.
     pub founders: Option<(String, Ordinal)>,
     /// The copy from which it was last founded again.
@@ -73,6 +84,9 @@ impl Group {
             engines: BTreeMap::new(),
             copies: BTreeMap::new(),
             failovers: 0,
+            client: Client::default(),
+            sound: Recent::default(),
+            last_stop: None,
             founders: None,
             restored: None,
             given_up: BTreeSet::new(),
@@ -142,6 +156,12 @@ impl Group {
         voters.any(|voter| self.is_quorum(|other| stays(other) && self.hears(voter, other)))
     }
 
+    /// Whether the present voters would have a quorum if things were as an operator may have seen them before a write
+    /// that arrived at `arrival`.
+    pub(super) fn seemed_to_keep_quorum(&self, arrival: Instant, blind_time: &BlindTime) -> bool {
+        self.sound.seen_before(arrival, blind_time).any(|sound| self.is_quorum(|voter| sound.contains(&voter)))
+    }
+
     fn is_quorum(&self, counts: impl Fn(Ordinal) -> bool) -> bool {
         let needed = if self.needs_majority { self.seated(Seat::Voter).count() / 2 + 1 } else { 1 };
         self.seated(Seat::Voter).filter(|ordinal| counts(*ordinal)).count() >= needed
@@ -169,6 +189,11 @@ impl Group {
             if let Some(winner) = winner.filter(|_| since.is_some_and(|since| since.elapsed() >= ELECTION_TIME)) {
                 self.hand_over(winner, "wins the election");
             }
+        }
+        if let Some(leader) = self.leader {
+            let heard = Vec::from_iter(self.engines.keys().copied().filter(|other| self.hears(leader, *other)));
+            self.sound.note(heard.iter().copied().filter(|it| !self.engines[it].doomed).collect());
+            self.acknowledge_writes(leader, &heard);
         }
         self.leader
     }

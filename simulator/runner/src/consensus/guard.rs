@@ -5,6 +5,7 @@ use kube::ResourceExt;
 use quorate_common::Partial;
 use quorate_simulator::{Change, Cluster};
 use serde::de::IgnoredAny;
+use tokio::time::Instant;
 
 use super::{
     Consensus, GroupKey,
@@ -34,18 +35,33 @@ impl Consensus {
 
     fn disaster(&self, cluster: &Cluster, change: &Change) -> Option<String> {
         let (namespace, by_operator) = (change.namespace.as_deref()?, operator_name(&change.actor).is_some());
-        let profile =
-            |name: &str| by_operator.then(|| Profile::read(cluster, namespace, name))?.filter(|it| !it.is_stopping());
+        let blind_time = self.0.lock().blind_time.clone();
+        let key = |name: &str| (namespace.to_owned(), name.to_owned());
+        let seems_stopped = |name: &str| {
+            self.with_group(&key(name), |it| it.last_stop).flatten().is_some_and(|at| blind_time.hides(at))
+        };
+        let profile = |name: &str| {
+            (by_operator && !seems_stopped(name))
+                .then(|| Profile::read(cluster, namespace, name))?
+                .filter(|it| !it.is_stopping())
+        };
         match change.kind.as_str() {
+            "ReplicatedStateMachine" if *field(&change.before, "/spec/replicas") == 0 => {
+                self.with_group(&key(&change.name), |group| group.last_stop = Some(Instant::now()));
+                None
+            }
             "Pod" if begins_deletion(change) => {
                 let (key, ordinal) = locate(namespace, &change.name)?;
                 let profile = profile(&key.1);
                 self.with_group(&key, |group| {
                     let holder = profile.as_ref().and_then(Profile::holder).filter(|_| group.is_alive(ordinal));
-                    if let Some(holder) = holder.filter(|_| group.will_keep_quorum()) {
+                    if let Some(holder) = holder.filter(|_| group.will_keep_quorum() && !blind_time.has_old_leader()) {
                         return Some(format!("the operator deleted {} while {holder} holds the group", change.name));
                     }
-                    let lost = doom(group, [ordinal]);
+                    if by_operator {
+                        group.sound.amend(|sound| sound.retain(|other| *other != ordinal));
+                    }
+                    let lost = doom(group, [ordinal]) && !group.seemed_to_keep_quorum(Instant::now(), &blind_time);
                     // No update can keep a majority of one or two voters, and `Parallel` asks not to.
                     let avoidable = group.seated(Seat::Voter).count() > 2 && !profile?.updates_all_at_once();
                     (lost && avoidable)
@@ -83,7 +99,7 @@ impl Consensus {
                 let size = |object| Ordinal::try_from(field(object, "/spec/replicas").as_u64()?).ok();
                 let removed = size(&change.after)?..size(&change.before)?;
                 let profile = (!removed.is_empty()).then(|| profile(&change.name))??;
-                self.with_group(&(namespace.to_owned(), change.name.clone()), |group| shrink(group, removed, &profile))?
+                self.with_group(&key(&change.name), |group| shrink(group, removed, &profile))?
             }
             _ => None,
         }

@@ -183,6 +183,7 @@ fn take_seat(
             group.founders = Some((owner, founders));
             group.seats = (0..founders).map(|founder| (founder, Seat::Voter)).collect();
             group.copies.clear();
+            group.client.start_over();
         }
         _ => {}
     }

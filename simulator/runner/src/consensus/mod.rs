@@ -4,6 +4,7 @@
 mod action;
 mod agent;
 mod backups;
+mod client;
 mod group;
 mod guard;
 mod member;
@@ -26,6 +27,7 @@ use group::{Group, Ordinal, Seat};
 
 use crate::{
     backups::{Job, Store},
+    blind_time::BlindTime,
     scenario::Fault,
     timeline::Timeline,
 };
@@ -49,6 +51,7 @@ struct State {
     /// Known from the first pod on.
     cluster: Option<Cluster>,
     timeline: Timeline,
+    blind_time: BlindTime,
 }
 
 type GroupKey = (String, String);
@@ -66,7 +69,7 @@ impl State {
 }
 
 impl Consensus {
-    pub(crate) fn new(timeline: Timeline, start_time: Duration) -> Self {
+    pub(crate) fn new(timeline: Timeline, start_time: Duration, blind_time: BlindTime) -> Self {
         Self(
             Arc::new(Mutex::new(State {
                 groups: BTreeMap::new(),
@@ -77,6 +80,7 @@ impl Consensus {
                 start_time,
                 cluster: None,
                 timeline,
+                blind_time,
             })),
             Arc::default(),
         )
@@ -96,6 +100,7 @@ impl Consensus {
                 "voters": pods(Seat::Voter),
                 "learners": pods(Seat::Learner),
                 "failovers": group.failovers,
+                "hasLostWrites": group.client.has_lost_writes,
                 "isLeftAlone": is_left_alone,
                 "restoredFrom": group.restored.as_ref().map(|it| &it.data),
                 "storage": self.1.lock().storage.describe(),

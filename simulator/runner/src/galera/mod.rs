@@ -33,6 +33,7 @@ use node::Step;
 
 use crate::{
     backups::{Job, Store},
+    blind_time::BlindTime,
     operators::operator_name,
     scenario::Fault,
     timeline::{Timeline, altered, begins_deletion, condition, field, text},
@@ -56,6 +57,7 @@ pub(crate) struct Galera {
     /// Tells the operator's watches that a report may have changed.
     changed: Arc<Notify>,
     timeline: Timeline,
+    blind_time: BlindTime,
 }
 
 #[derive(Default)]
@@ -73,13 +75,14 @@ struct State {
 }
 
 impl Galera {
-    pub(crate) fn new(timeline: Timeline) -> Self {
+    pub(crate) fn new(timeline: Timeline, blind_time: BlindTime) -> Self {
         Self {
             state: Arc::default(),
             store: Arc::default(),
             rescheduled: Arc::default(),
             changed: Arc::default(),
             timeline,
+            blind_time,
         }
     }
 
@@ -154,7 +157,7 @@ impl Galera {
             && change.after.is_some()
             && replicas(&change.after) < replicas(&change.before);
         let deleted = (change.kind == "Pod" && begins_deletion(change)).then_some(&change.name);
-        if has_shrunk || deleted.is_some() {
+        if (has_shrunk || deleted.is_some()) && !self.blind_time.has_old_leader() {
             self.change_all(Some(namespace), |database| {
                 let serves = database.members().any(|(_, node)| Some(&node.host.name) == deleted && node.replicates());
                 if serves || (has_shrunk && change.name == format!("{}-pxc", database.name)) {

@@ -21,7 +21,7 @@ use super::{
     schema::{Schema, Statement},
     server::ServerDirectory,
 };
-use crate::{scenario::Fault, timeline::Timeline};
+use crate::{blind_time::Recent, scenario::Fault, timeline::Timeline};
 
 /// Each with its image, step or pod, if it has one.
 pub(super) type Faults = BTreeSet<(Fault, String)>;
@@ -112,6 +112,8 @@ pub(super) struct Database {
     pub backup_status: Value,
     pub load: Option<Load>,
     pub disaster: Option<String>,
+    /// The data nodes that could lately have stopped without harm.
+    pub spare: Recent<Vec<NodeId>>,
     /// The UID of the last pod that has run in each place.
     latest_pods: BTreeMap<Place, String>,
     faults: Faults,
@@ -139,6 +141,7 @@ impl Database {
             backup_status: Value::Null,
             load: None,
             disaster: None,
+            spare: Recent::default(),
             latest_pods: BTreeMap::new(),
             faults,
             timeline,

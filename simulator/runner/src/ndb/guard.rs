@@ -1,12 +1,14 @@
 //! The disasters that fail a run.
 
 use quorate_ndb::{engine::NodeType, management::NodeKind};
+use tokio::time::Instant;
 
 use super::{
     data::DataDirectory,
     database::{Database, Node, Phase},
     schema::Verb,
 };
+use crate::blind_time::BlindTime;
 
 impl Database {
     fn fail(&mut self, disaster: Option<String>) {
@@ -14,15 +16,20 @@ impl Database {
     }
 
     /// Judges the operator's deletion of the pod or claim with this UID.
-    pub(super) fn guard_deletion(&mut self, uid: &str) {
+    pub(super) fn guard_deletion(&mut self, uid: &str, blind_time: &BlindTime) {
         if self.may_be_wiped {
             return;
         }
         let node = self.of_type(NodeType::Data).find(|node| node.host.uid == uid && node.phase == Phase::Started);
-        let harm = node.and_then(|node| Some(format!("the operator deleted {}{}", node.host.name, self.harm(node)?)));
+        let seemed_spare =
+            |node: &&Node| self.spare.seen_before(Instant::now(), blind_time).any(|it| it.contains(&node.id()));
+        let harm = node
+            .filter(|node| !seemed_spare(node))
+            .and_then(|node| Some(format!("the operator deleted {}{}", node.host.name, self.harm(node)?)));
         self.fail(harm);
+        self.forget_spare_nodes(uid);
         let serving = self.nodes.values().find(|node| node.host.uid == uid && node.phase == Phase::Started);
-        let held = serving.zip(self.backup_status["active"]["name"].as_str());
+        let held = serving.zip(self.backup_status["active"]["name"].as_str()).filter(|_| !blind_time.has_old_leader());
         self.fail(
             held.map(|(node, holder)| {
                 format!("the operator deleted {} while {holder} holds the cluster", node.host.name)
@@ -55,6 +62,19 @@ impl Database {
             }
         });
         self.fail(of_data.or(of_server).map(|loss| format!("the operator deleted the claim of {loss}")));
+    }
+
+    pub(super) fn note_spare_nodes(&mut self) {
+        let spare = self.of_type(NodeType::Data).filter(|node| self.harm(node).is_none()).map(Node::id).collect();
+        self.spare.note(spare);
+    }
+
+    /// The operator knows of its own deletion of the pod with this UID, so the nodes that need that one never seem spare.
+    fn forget_spare_nodes(&mut self, uid: &str) {
+        let Some(node) = self.nodes.values().find(|node| node.host.uid == uid) else { return };
+        let is_manager = node.host.member.node_type() == NodeType::Management;
+        let group = self.groups.iter().find(|group| group.contains(&node.id()));
+        self.spare.amend(|spare| spare.retain(|id| !is_manager && group.is_none_or(|group| !group.contains(id))));
     }
 
     /// Why a started data node must not stop now.

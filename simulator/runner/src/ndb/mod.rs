@@ -32,6 +32,7 @@ use shared::Shared;
 
 use crate::{
     backups::{Engine, Job, Store},
+    blind_time::BlindTime,
     operators::operator_name,
     scenario::Fault,
     timeline::{Timeline, altered, begins_deletion, field, text},
@@ -53,6 +54,7 @@ pub(crate) struct Ndb {
     store: Arc<Mutex<Store<String>>>,
     timeline: Timeline,
     is_hurried: bool,
+    blind_time: BlindTime,
 }
 
 #[derive(Default)]
@@ -66,8 +68,8 @@ struct State {
 
 impl Ndb {
     /// In a hurry, every step takes a tenth of its time.
-    pub(crate) fn new(timeline: Timeline, is_hurried: bool) -> Self {
-        Self { state: Arc::default(), store: Arc::default(), timeline, is_hurried }
+    pub(crate) fn new(timeline: Timeline, is_hurried: bool, blind_time: BlindTime) -> Self {
+        Self { state: Arc::default(), store: Arc::default(), timeline, is_hurried, blind_time }
     }
 
     /// The cluster as NDB sees it, for `expect: ndb-engine/NAME`.
@@ -99,7 +101,7 @@ impl Ndb {
                 "Pod" | "PersistentVolumeClaim" if begins_deletion(change) => shared.change(|database| {
                     let uid = text(field(before, "/metadata/uid"));
                     if is_operators {
-                        database.guard_deletion(uid);
+                        database.guard_deletion(uid, &self.blind_time);
                     }
                     database.doom(uid);
                 }),

@@ -31,6 +31,7 @@ impl Shared {
 
     pub(super) fn change<T>(&self, change: impl FnOnce(&mut Database) -> T) -> T {
         let mut database = self.database.lock();
+        database.note_spare_nodes();
         let result = change(&mut database);
         database.disaster.take().into_iter().for_each(|disaster| self.cluster.fail(disaster));
         self.changed.notify_waiters();

@@ -52,8 +52,13 @@ impl Vigil<'_> {
 }
 
 impl Stage {
-    pub(super) async fn expect(&mut self, expectation: &Expectation, timing: Timing) -> anyhow::Result<()> {
-        let Timing { within, lasting, is_fleeting } = timing;
+    pub(super) async fn expect(
+        &mut self,
+        expectation: &Expectation,
+        timing: Timing,
+        is_seeded: bool,
+    ) -> anyhow::Result<()> {
+        let (Timing { within, lasting, is_fleeting }, began) = (timing, Instant::now());
         let mut vigil = Vigil { expectation, kinds: self.kinds_read_by(expectation)?, seen: 0, writes: 0 };
         if let Err(why) = self.wait_until(&mut vigil, within).await? {
             // Events are advice, which a mishap may lose or repeat.
@@ -61,10 +66,15 @@ impl Stage {
             ensure!(is_excused, "after {within:?}, {why}{}", self.causes(expectation));
             return Ok(());
         }
-        let start = Instant::now();
+        let mut start = Instant::now();
         while start.elapsed() < lasting {
             self.next_change(&vigil, start + lasting).await;
             let Err(why) = self.look(&mut vigil).await? else { continue };
+            // A fault may leave a back-off behind that is longer than the lull.
+            if is_seeded && matches!(expectation, Expectation::Quiet) && began.elapsed() < within {
+                (vigil.writes, start) = (self.operators.writes(), Instant::now());
+                continue;
+            }
             let held = start.elapsed();
             // A condition tells of a mishap, and rightly. Nothing else may lapse.
             let is_condition = matches!(expectation, Expectation::Objects { claims, .. } if claims.condition.is_some());

@@ -83,7 +83,7 @@ impl Stage {
     }
 
     async fn switch(&self, fault: Fault, Victim { namespace, name, days }: &Victim, on: bool) -> anyhow::Result<()> {
-        let (cluster, Models { consensus, galera, ndb, plain }) = (&self.cluster, &self.models);
+        let (cluster, Models { consensus, galera, ndb, plain, .. }) = (&self.cluster, &self.models);
         match fault {
             Fault::Crash => cluster.crash_pod(namespace, name)?,
             Fault::NodeFailure | Fault::NodeLoss => {

@@ -11,7 +11,7 @@ use super::{
 use crate::{
     operators::is_request,
     scenario::{Action, Scenario},
-    timeline::{items, text},
+    timeline::{items, name, text},
 };
 
 impl Stage {
@@ -50,6 +50,10 @@ impl Stage {
 fn drop_history(object: &mut Value) {
     drop_derived(object);
     drop_counters(object);
+    // The proxies' StatefulSet stays `Parallel` once a silent machine has called for that.
+    if name(object).ends_with("-haproxy") {
+        drop_named(object, &|field| field == "podManagementPolicy");
+    }
     let owner = text(&object["metadata"]["ownerReferences"][0]["kind"]);
     let is_of_job = owner == "Job" || is_request(owner);
     *object = match text(&object["kind"]) {
@@ -84,7 +88,10 @@ fn drop_counters(value: &mut Value) {
     drop_named(value, &|name| KEYS.contains(&name) || name.starts_with("mysql.oracle.com/last-applied-"));
     let files = value.get_mut("data").and_then(Value::as_object_mut);
     for file in files.into_iter().flat_map(|files| files.values_mut()) {
-        let kept = text(file).split_inclusive('\n').filter(|line| !LINES.iter().any(|start| line.starts_with(start)));
+        // An NdbCluster keeps the node IDs for as many servers as it has ever had.
+        let end = text(file).find("\n[mysqld]\nNodeId=").unwrap_or(text(file).len());
+        let kept =
+            text(file)[..end].split_inclusive('\n').filter(|line| !LINES.iter().any(|start| line.starts_with(start)));
         *file = kept.collect::<String>().into();
     }
 }

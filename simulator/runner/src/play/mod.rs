@@ -21,6 +21,7 @@ use quorate_simulator::{Change, Cluster, Mishap, Plan};
 use tokio::{sync::watch, time::Instant};
 
 use crate::{
+    blind_time::BlindTime,
     models::{self, Models},
     operators::Operators,
     scenario::{Action, Scenario},
@@ -31,8 +32,6 @@ pub(crate) use explore::explore;
 use mirror::Mirror;
 
 const ENGINE_START_TIME: Duration = Duration::from_secs(1);
-/// For how long a seed can hold up a write: an old leader's stall, and a few slow requests.
-const LONGEST_DELAY: Duration = Duration::from_secs(30);
 
 pub(crate) struct Outcome {
     pub timeline: Vec<Entry>,
@@ -111,10 +110,12 @@ struct Stage {
 impl Stage {
     async fn set(cluster: Cluster, scenario: &Scenario) -> anyhow::Result<Self> {
         scenario.seed.into_iter().for_each(|seed| cluster.vary(seed));
+        if !scenario.names_managed_fields {
+            cluster.omit_managed_fields();
+        }
         let timeline = Timeline::start();
         let mirror = Mirror::follow(&cluster);
-        let blind_time = if scenario.seed.is_some() { LONGEST_DELAY } else { Duration::ZERO };
-        let models = models::install(&cluster, &timeline, ENGINE_START_TIME, blind_time);
+        let models = models::install(&cluster, &timeline, ENGINE_START_TIME, scenario.seed.is_some());
         let struck_at = Arc::<Mutex<_>>::default();
         let (watched, narrator, moment) = (cluster.clone(), timeline.clone(), struck_at.clone());
         tokio::spawn(async move {
@@ -198,6 +199,9 @@ impl Stage {
                 let plan = Plan::new(plan.mishap, self.cluster.writes().saturating_add(plan.write));
                 self.cluster.follow(plan);
                 self.plans.push(plan);
+                if plan.mishap == Mishap::OldLeader {
+                    self.models.blind_time.extend_to(BlindTime::LONGEST);
+                }
             }
             Action::CompareWithFresh => self.compare_with_fresh(scenario).await?,
             Action::Upgrade(settings) => {
@@ -205,7 +209,9 @@ impl Stage {
                 self.operators.treat(|treatment| treatment.settings = settings.clone());
             }
             Action::Wait(time) => tokio::time::sleep(*time).await,
-            Action::Expect { expectation, timing } => self.expect(expectation, *timing).await?,
+            Action::Expect { expectation, timing } => {
+                self.expect(expectation, *timing, scenario.seed.is_some()).await?
+            }
         }
         Ok(())
     }

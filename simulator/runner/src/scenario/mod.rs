@@ -25,6 +25,8 @@ pub(crate) struct Scenario {
     pub settings: Arc<Settings>,
     /// Varies how long everything takes.
     pub seed: Option<u64>,
+    /// Whether a step may ask about them. Few do, and they are the larger part of most objects.
+    pub names_managed_fields: bool,
     pub steps: Vec<Step>,
 }
 

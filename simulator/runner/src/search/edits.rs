@@ -188,11 +188,39 @@ impl Resource {
         if self.has_backups() { vec![format!("apply: {}", self.place(&secret)), patch] } else { Vec::new() }
     }
 
+    /// The step that turns its spread constraints into preferences. Kubernetes never schedules a pod whose volume is on
+    /// a node that a constraint rules out, and only a person may decide to give that volume up.
+    pub(super) fn loosen_spread(&self) -> Option<String> {
+        fn requirements(value: &Value, path: &str) -> Vec<String> {
+            let within = |step: &dyn std::fmt::Display, part| requirements(part, &format!("{path}/{step}"));
+            match value {
+                Value::Object(fields) => fields.iter().flat_map(|(name, field)| within(name, field)).collect(),
+                Value::Array(items) => items.iter().enumerate().flat_map(|(index, it)| within(&index, it)).collect(),
+                _ => Vec::from_iter((value == "DoNotSchedule").then(|| path.to_owned())),
+            }
+        }
+        let paths = requirements(&self.object["spec"], "/spec");
+        let patch = paths.iter().map(|path| json!({"op": "replace", "path": path, "value": "ScheduleAnyway"}));
+        (!paths.is_empty()).then(|| format!("patch: {}, with: {}", self.subject(), Value::from_iter(patch)))
+    }
+
     /// The steps that wait for its backups and restores to end, well or badly.
     pub(super) fn requests_end(&self) -> impl Iterator<Item = String> {
         let kinds = ["Backup", "Restore"].map(|what| self.place(&format!("{}{what}", text(&self.object["kind"]))));
         let kinds = kinds.into_iter().filter(|_| self.has_backups());
         kinds.map(|kind| format!("expect: {kind}, where: {{status: {{state: '*ing*'}}}}, is: gone"))
+    }
+
+    /// The step that checks that its model's client has lost no acknowledged write.
+    pub(super) fn keeps_writes(&self) -> Option<String> {
+        let (model, field) = match self.operator {
+            "rsm" if self.object["spec"]["roleProbe"].is_object() => ("group", "hasLostWrites"),
+            "pxc" => ("galera", "hasLostWrites"),
+            "ndb" => ("ndb-engine", "hasLostRows"),
+            _ => return None,
+        };
+        let model = self.place(&format!("{model}/{}", name(&self.object)));
+        Some(format!("expect: {model}, has: {{{field}: false}}, within: 0s"))
     }
 
     fn edits(&self) -> Vec<Edit> {

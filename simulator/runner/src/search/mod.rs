@@ -100,7 +100,9 @@ pub(crate) fn search(source: &impl Source, options: &Options, page: Option<&Path
 
     let shrunk =
         failures.first().filter(|_| !options.keep_going).map(|(script, it)| shrink::shrink(script, it)).transpose()?;
-    if let Some((script, outcome)) = shrunk.as_ref().or(only.as_ref()) {
+    if let Some((script, outcome)) =
+        shrunk.as_ref().or(only.as_ref()).or(failures.first().filter(|_| options.count() == 1))
+    {
         print_timeline(&script.description(), outcome)?;
         page.iter().try_for_each(|file| report::write(file, &script.description(), outcome))?;
     }
@@ -151,8 +153,10 @@ fn play_seeds(source: &impl Source, options: &Options, first: u64) -> anyhow::Re
             progress.cut_short += usize::from(script.is_cut_short);
             progress.virtual_time += outcome.took;
             if outcome.failure.is_some() {
-                // Only a shrunk run is shown, and a long search may keep many.
-                (outcome.journal, outcome.timeline) = Default::default();
+                // A long search may keep many, and shows none of them whole.
+                if options.count() > 1 {
+                    (outcome.journal, outcome.timeline) = Default::default();
+                }
                 progress.failures.push((script, outcome));
             } else if options.count() == 1 {
                 progress.only = Some((script, outcome));

@@ -76,10 +76,14 @@ impl Soak {
 
     pub(super) fn draw(&self, seed: u64) -> Script {
         let (mut schedule, mut history) = (Schedule::new(seed), History::default());
-        if let Some(volumes) = pick(&mut schedule.random, &[None, None, Some("local-volumes"), Some("zonal-volumes")]) {
+        let volumes = pick(&mut schedule.random, &[None, None, Some("local-volumes"), Some("zonal-volumes")]);
+        if let Some(volumes) = volumes {
             schedule.begin(Episode::new(Topic::Fault((*volumes).to_owned()), format!("inject: {volumes}")));
         }
         schedule.lines.extend(self.start.iter().cloned());
+        if volumes.is_some() {
+            schedule.lines.extend(self.resources.iter().filter_map(Resource::loosen_spread).map(Line::frame));
+        }
         for round in 0..schedule.random.u8(6..=16) {
             let resource = pick(&mut schedule.random, &self.resources);
             // Most episodes should meet a database that works.
@@ -97,7 +101,8 @@ impl Soak {
         let rest = [format!("expect: quiet, for: 2m, within: {PATIENCE}"), "expect: fresh".to_owned()];
         let requests = self.resources.iter().flat_map(Resource::requests_end);
         let requests = requests.map(|step| Line::frame(format!("{step}, within: {PATIENCE}")));
-        let ending = requests.chain(self.ready()).chain(rest.map(Line::frame)).chain(self.ready());
+        let writes = self.resources.iter().filter_map(Resource::keeps_writes).map(Line::frame);
+        let ending = requests.chain(self.ready()).chain(writes).chain(rest.map(Line::frame)).chain(self.ready());
         self.script(seed, schedule.lines.into_iter().chain(ending).collect())
     }
 }

@@ -67,7 +67,7 @@ pub(crate) fn serve(options: &Options) -> anyhow::Result<()> {
         } else {
             // Somebody is waiting, so pods take no longer than they must.
             cluster.probe_eagerly();
-            let models = models::install(&cluster, &timeline, Duration::ZERO, Duration::ZERO);
+            let models = models::install(&cluster, &timeline, Duration::ZERO, false);
             let operators = Operators::install_selected(&cluster, &options.operators, &models).await?;
             (
                 Some(operators),

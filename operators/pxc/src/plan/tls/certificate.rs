@@ -1,15 +1,20 @@
 //! The nodes' certificate, and how two CAs are compared.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use jiff::Timestamp;
 use k8s_openapi::{ByteString, api::core::v1::Secret};
+use parking_lot::Mutex;
+use quorate_core::text::digest;
 use x509_parser::{certificate::X509Certificate, error::X509Error, pem::Pem};
 
 use crate::{
     layout::{AUTHORITY, CERTIFICATE, KEY},
     plan::users::value,
 };
+
+/// For how many certificates it is remembered whether their CA has signed them.
+const MOST_VERDICTS: usize = 2048;
 
 /// The three files of a TLS Secret, each as PEM. It holds a private key, so it is not `Debug`.
 #[derive(Clone, PartialEq)]
@@ -34,6 +39,16 @@ impl NodeCertificate {
     /// Whether it is certain that no certificate in `ca.crt` signed one in `tls.crt`, which may hold intermediates too.
     /// Files and algorithms that we cannot read are left to the server.
     pub(super) fn is_untrusted(&self) -> bool {
+        // Every pass asks, and checking a signature costs more than the rest of a plan.
+        static VERDICTS: Mutex<BTreeMap<[String; 2], bool>> = Mutex::new(BTreeMap::new());
+        let (files, mut verdicts) = ([&self.certificate, &self.authority].map(|it| digest(&it.0, 64)), VERDICTS.lock());
+        if verdicts.len() >= MOST_VERDICTS {
+            verdicts.clear();
+        }
+        *verdicts.entry(files).or_insert_with(|| self.lacks_signature())
+    }
+
+    fn lacks_signature(&self) -> bool {
         let [chain, roots] =
             [&self.certificate, &self.authority].map(|file| Vec::from_iter(Pem::iter_from_buffer(&file.0).flatten()));
         let [chain, roots] =

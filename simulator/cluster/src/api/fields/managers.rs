@@ -61,8 +61,9 @@ impl Managers {
         }
     }
 
-    pub(crate) fn to_json(&self, api_version: &str) -> Option<Value> {
-        (!self.0.is_empty()).then(|| self.0.iter().map(|entry| entry.to_json(api_version)).collect())
+    /// The `managedFields` of an object, unless it has none.
+    pub(crate) fn entries<'a>(&'a self, api_version: &'a str) -> Option<Vec<impl Serialize + 'a>> {
+        (!self.0.is_empty()).then(|| self.0.iter().map(|entry| entry.shown(api_version)).collect())
     }
 
     /// Equality apart from the times, which alone do not make a write worth storing.
@@ -164,17 +165,31 @@ impl Id {
 }
 
 impl Entry {
-    fn to_json(&self, api_version: &str) -> Value {
-        let mut json = json!({
-            "apiVersion": api_version,
-            "fieldsType": "FieldsV1",
-            "manager": self.id.manager,
-            "operation": self.id.operation,
-        });
-        json.set("fieldsV1", self.fields.to_json());
-        json.set("subresource", self.id.part.subresource());
-        json.set("time", json!(self.time));
-        json
+    fn shown<'a>(&'a self, api_version: &'a str) -> impl Serialize + 'a {
+        #[derive(Serialize)]
+        #[serde(rename_all = "camelCase")]
+        struct Shown<'a> {
+            api_version: &'a str,
+            fields_type: &'a str,
+            fields_v1: &'a FieldSet,
+            manager: &'a str,
+            operation: Operation,
+            #[serde(skip_serializing_if = "Option::is_none")]
+            subresource: Option<&'a str>,
+            #[serde(skip_serializing_if = "Option::is_none")]
+            time: Option<&'a Time>,
+        }
+
+        let Id { manager, operation, part } = &self.id;
+        Shown {
+            api_version,
+            fields_type: "FieldsV1",
+            fields_v1: &self.fields,
+            manager,
+            operation: *operation,
+            subresource: part.subresource(),
+            time: self.time.as_ref(),
+        }
     }
 
     fn from_json(json: &Value) -> Option<Self> {

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use serde::{Serialize, Serializer};
 use serde_json::{Map, Value};
 
 use super::Shape;
@@ -100,18 +101,18 @@ impl FieldSet {
         self
     }
 
-    pub(super) fn to_json(&self) -> Value {
-        let mut fields: Map<_, _> = self.children.iter().map(|(step, child)| (step.clone(), child.to_json())).collect();
-        if self.member && !fields.is_empty() {
-            fields.insert(".".to_owned(), Map::new().into());
-        }
-        fields.into()
-    }
-
     pub(super) fn from_json(json: &Value) -> Self {
         let fields = json.as_object().into_iter().flatten().filter(|(step, _)| *step != ".");
         let children: BTreeMap<_, _> = fields.map(|(step, child)| (step.clone(), Self::from_json(child))).collect();
         Self { member: children.is_empty() || json.get(".").is_some(), children }
+    }
+}
+
+impl Serialize for FieldSet {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let leaf = Self::default();
+        let itself = (self.member && !self.children.is_empty()).then_some((".", &leaf));
+        serializer.collect_map(itself.into_iter().chain(self.children.iter().map(|(step, it)| (step.as_str(), it))))
     }
 }
 

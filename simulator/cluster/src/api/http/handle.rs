@@ -212,7 +212,7 @@ impl<'a> Handler<'a> {
             let live = self.existing()?;
             match &self.target {
                 Target::Scale(scale) => limits::check_json_patch(&scale.show(&live), operations)?,
-                _ => limits::check_json_patch(live.json(), operations)?,
+                _ => limits::check_json_patch(live.shared(patch.may_touch_managers()), operations)?,
             }
         }
         let (write, name) = (self.write(), self.name());

@@ -65,6 +65,17 @@ fn a_step_that_does_not_hold_fails_with_its_line(#[case] steps: &str, #[case] ex
     assert!(failure.contains("test.yaml:2: ") && failure.contains(expected), "{failure}");
 }
 
+#[rstest]
+#[case::one_volume("{delete: pvc/data-etcd-0}", false)]
+#[case::every_volume("{delete: pvc}", true)]
+fn the_client_of_a_group_notices_when_its_writes_are_gone(#[case] wiping: &str, #[case] is_lost: bool) {
+    let steps = format!(
+        "{{inject: operator-down}}, {wiping}, {{delete: pods}}, {{wait: 1m}}, {{heal: operator-down}}, {READY}, \
+         {{expect: group/etcd, has: {{hasLostWrites: {is_lost}}}, within: 0s}}"
+    );
+    assert_eq!(play(&scenario("{spec: {membershipReconfiguration: null}}", &steps), None).unwrap().failure, None);
+}
+
 /// The steps, after the blue and green applications.
 fn merge_scenario(steps: &str) -> Scenario {
     let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../operators/svc-merger/examples/test.yaml");

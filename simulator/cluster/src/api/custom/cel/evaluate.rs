@@ -17,6 +17,7 @@ use serde_json::Value as Json;
 
 use super::{
     Expression,
+    reach::Reach,
     tree::{Entry, Loop, MERGE, Node, RESULT, Selection, unescape},
     values::{Values, as_optional, map, optional, type_name},
 };
@@ -46,9 +47,11 @@ pub(super) struct Evaluator<'a> {
 
 impl<'a> Evaluator<'a> {
     pub(super) fn new(schema: &Schema, own: &Json, old: Option<&Json>) -> Self {
-        let mut values = Values::default();
-        let converted = values.convert(own, Some(schema));
-        let old = old.map(|old| if old == own { converted.clone() } else { values.convert(old, Some(schema)) });
+        let (mut values, mut reach) = (Values::default(), Reach::default());
+        let expressions = schema.rules.iter().flat_map(|rule| rule.message_expression.iter().chain([&rule.rule]));
+        expressions.flat_map(|it| &it.tree).for_each(|tree| reach.add(tree));
+        let converted = values.convert(own, Some(schema), &reach);
+        let old = old.map(|old| if old == own { converted.clone() } else { values.convert(old, Some(schema), &reach) });
         Self { values, own: converted, old, variables: Vec::new() }
     }
 

@@ -7,6 +7,7 @@
 mod estimate;
 mod evaluate;
 mod functions;
+mod reach;
 mod tree;
 mod types;
 mod values;

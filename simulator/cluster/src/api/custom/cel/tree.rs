@@ -82,7 +82,7 @@ impl Node {
         }
     }
 
-    fn parts(&self) -> Vec<&Self> {
+    pub(super) fn parts(&self) -> Vec<&Self> {
         match self {
             Self::Literal(_) | Self::Name(_) => Vec::new(),
             Self::Select { of, .. } => vec![of],

@@ -9,7 +9,7 @@ use kube::core::cel::cel::{
 };
 use serde_json::Value as Json;
 
-use super::evaluate::library;
+use super::{evaluate::library, reach::Reach};
 use crate::api::custom::{Schema, formats, schema::ListType};
 
 /// Converts values, and remembers the lists among them whose order means nothing.
@@ -19,7 +19,7 @@ pub(super) struct Values {
 }
 
 impl Values {
-    pub(super) fn convert(&mut self, json: &Json, schema: Option<&Schema>) -> Value {
+    pub(super) fn convert(&mut self, json: &Json, schema: Option<&Schema>, reach: &Reach) -> Value {
         match json {
             Json::Null => Value::Null,
             Json::Bool(it) => Value::Bool(*it),
@@ -33,16 +33,19 @@ impl Values {
             }
             Json::Array(items) => {
                 let of_items = schema.and_then(|it| it.items.as_deref());
-                let list = Arc::new(Vec::from_iter(items.iter().map(|item| self.convert(item, of_items))));
+                let list = Arc::new(Vec::from_iter(items.iter().map(|item| self.convert(item, of_items, reach))));
                 if schema.is_some_and(|it| !matches!(it.list_type, ListType::Atomic)) {
                     self.unordered.push(list.clone());
                 }
                 Value::List(list)
             }
             // To a rule, a field that is null is absent.
-            Json::Object(fields) => map(fields.iter().filter(|(_, field)| !field.is_null()).map(|(name, field)| {
-                (Key::from(name.as_str()), self.convert(field, schema.and_then(|it| it.field(name))))
-            })),
+            Json::Object(fields) => {
+                map(fields.iter().filter(|(_, field)| !field.is_null()).filter_map(|(name, field)| {
+                    let value = self.convert(field, schema.and_then(|it| it.field(name)), reach.field(name)?);
+                    Some((Key::from(name.as_str()), value))
+                }))
+            }
         }
     }
 
