@@ -20,7 +20,7 @@ SOAKED_ndb := operators/ndb/examples/cluster.yaml
 # admission policy would refuse 1.29 by itself.
 TEMPLATE_FOR := helm template deploy/chart/quorate --set svcMerger.enabled=false --kube-version
 
-.PHONY: help demo test crashes explore soak bench check lint crds manifests compat e2e images build
+.PHONY: help demo test crashes explore soak bugs bench check lint crds manifests compat e2e images build
 
 help: ## List these commands
 	@awk -F ':.*## ' '/^[a-z0-9]+:.*## / { printf "  make %-9s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -41,6 +41,9 @@ explore: ## Play every scenario under every mishap, and then soak the examples [
 soak: ## Play fresh seeds of random faults and edits on each operator's example [ONLY=rsm|svc-merger|pxc|ndb] [FOR=10m]
 	$(foreach operator,$(or $(ONLY),$(OPERATORS)),$(SIM) soak --for $(or $(FOR),10m) $(SOAKED_$(operator)) &&) true
 
+bugs: ## Check that a soak finds each of the deliberate bugs in simulator/bugs [ONLY=NAME]
+	simulator/bugs/run $(ONLY)
+
 bench: ## Measure the figures in docs/performance.md [ONLY=rsm|svc-merger|pxc|ndb|backup|machines|simulator|flow|memory|rest|scale]
 	ONLY="$(ONLY)" e2e/bench
 
@@ -55,6 +58,7 @@ check: build ## Check formatting, lints, the simulator's rustdoc, and that gener
 	    { echo "$(CRDS)/$$operator.yaml or docs/fields/$$operator.md is out of date: run make crds"; exit 1; }; \
 	done
 	deploy/plain-manifests check
+	for patch in simulator/bugs/*.patch; do git apply --check $$patch || exit 1; done
 
 lint: ## Check the chart, the alerts and the workflows, with helm, promtool and actionlint
 	helm lint --strict deploy/chart/quorate --set metrics.serviceMonitor.enabled=true,metrics.prometheusRule.enabled=true \

@@ -21,6 +21,10 @@ impl BlindTime {
         *current = time.max(*current);
     }
 
+    pub(crate) fn is_of_seed(&self) -> bool {
+        !self.0.lock().is_zero()
+    }
+
     /// Whether a write may be one that an old leader decided on, before its successor went another way.
     pub(crate) fn has_old_leader(&self) -> bool {
         *self.0.lock() == Self::LONGEST

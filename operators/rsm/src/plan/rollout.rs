@@ -37,7 +37,9 @@ impl<'a> Planner<'a> {
         let calm = whole && self.is_at_size() && membership.operations().next().is_none() && self.may_start_job();
         let mut pods = match strategy {
             Some(strategy) if calm && !self.is_held() => next_pods(roster, strategy, &revision),
-            Some(_) => broken_pods(roster, &revision),
+            Some(_) => {
+                broken_pods(roster, &revision, if self.observed.creates_pods_in_order() { 0 } else { self.size() })
+            }
             None => self.blocking_kubernetes(roster, &revision),
         };
         // A pod that is leaving the group is not worth replacing.
@@ -78,7 +80,7 @@ fn next_pods<'a>(roster: Roster<'a>, strategy: Strategy, revision: &str) -> Vec<
     }
     // An outdated pod that is not up goes first, once it is clear that it is down.
     if roster.members.iter().any(|member| is_due(member) && !roster.is_up(member)) {
-        return broken_pods(roster, revision);
+        return broken_pods(roster, revision, 0);
     }
     // In mid-handover the next leader is still labelled follower.
     let electing = roster.spec.tracks_roles() && roster.leaders().next().is_none() && roster.is_in_flux();

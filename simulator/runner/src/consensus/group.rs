@@ -57,8 +57,9 @@ pub(super) struct Group {
     /// How often the leader stopped or was cut off, as opposed to handing over.
     pub failovers: u32,
     pub client: Client,
-    /// The members that the leader has heard lately, less those whose pods were being deleted.
-    pub sound: Recent<BTreeSet<Ordinal>>,
+    /// The members that the leader has heard lately, less those whose pods were being deleted. None while there was no
+    /// quorum.
+    pub sound: Recent<Option<BTreeSet<Ordinal>>>,
     /// When the RSM last asked for no members at all.
     pub last_stop: Option<Instant>,
     /// The UID of the RSM that it was founded for, and by how many pods.
@@ -156,10 +157,11 @@ impl Group {
         voters.any(|voter| self.is_quorum(|other| stays(other) && self.hears(voter, other)))
     }
 
-    /// Whether the present voters would have a quorum if things were as an operator may have seen them before a write
-    /// that arrived at `arrival`.
+    /// Whether the present voters would have a quorum, or there was none to lose, if things were as an operator may have
+    /// seen them before a write that arrived at `arrival`.
     pub(super) fn seemed_to_keep_quorum(&self, arrival: Instant, blind_time: &BlindTime) -> bool {
-        self.sound.seen_before(arrival, blind_time).any(|sound| self.is_quorum(|voter| sound.contains(&voter)))
+        let is_quorum = |sound: &BTreeSet<_>| self.is_quorum(|voter| sound.contains(&voter));
+        self.sound.seen_before(arrival, blind_time).any(|sound| sound.as_ref().is_none_or(is_quorum))
     }
 
     fn is_quorum(&self, counts: impl Fn(Ordinal) -> bool) -> bool {
@@ -192,8 +194,10 @@ impl Group {
         }
         if let Some(leader) = self.leader {
             let heard = Vec::from_iter(self.engines.keys().copied().filter(|other| self.hears(leader, *other)));
-            self.sound.note(heard.iter().copied().filter(|it| !self.engines[it].doomed).collect());
+            self.sound.note(Some(heard.iter().copied().filter(|it| !self.engines[it].doomed).collect()));
             self.acknowledge_writes(leader, &heard);
+        } else if self.vacancy.1.is_none() {
+            self.sound.note(None);
         }
         self.leader
     }

@@ -17,6 +17,7 @@ use crate::{
     backups::Engine,
     machine_guard::OUT_OF_SERVICE,
     operators::operator_name,
+    scenario::Fault,
     timeline::{self, altered, begins_deletion, field},
 };
 
@@ -59,12 +60,14 @@ impl Consensus {
                         return Some(format!("the operator deleted {} while {holder} holds the group", change.name));
                     }
                     if by_operator {
-                        group.sound.amend(|sound| sound.retain(|other| *other != ordinal));
+                        group.sound.amend(|sound| sound.iter_mut().for_each(|it| it.retain(|other| *other != ordinal)));
                     }
                     let lost = doom(group, [ordinal]) && !group.seemed_to_keep_quorum(Instant::now(), &blind_time);
                     // No update can keep a majority of one or two voters, and `Parallel` asks not to.
                     let avoidable = group.seated(Seat::Voter).count() > 2 && !profile?.updates_all_at_once();
-                    (lost && avoidable)
+                    // To the operator, an engine whose probe fails is down.
+                    let seems_down = group.engines.get(&ordinal)?.faults.contains(&Fault::FailingProbe);
+                    (lost && avoidable && !(seems_down && blind_time.is_of_seed()))
                         .then(|| format!("the operator deleted {}, which cost {} its quorum", change.name, key.1))
                 })?
             }

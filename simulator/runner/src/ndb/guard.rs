@@ -16,7 +16,7 @@ impl Database {
     }
 
     /// Judges the operator's deletion of the pod or claim with this UID.
-    pub(super) fn guard_deletion(&mut self, uid: &str, blind_time: &BlindTime) {
+    pub(super) fn guard_deletion(&mut self, uid: &str, is_ready: bool, blind_time: &BlindTime) {
         if self.may_be_wiped {
             return;
         }
@@ -29,7 +29,9 @@ impl Database {
         self.fail(harm);
         self.forget_spare_nodes(uid);
         let serving = self.nodes.values().find(|node| node.host.uid == uid && node.phase == Phase::Started);
-        let held = serving.zip(self.backup_status["active"]["name"].as_str()).filter(|_| !blind_time.has_old_leader());
+        let held = serving
+            .zip(self.backup_status["active"]["name"].as_str())
+            .filter(|_| is_ready && !blind_time.has_old_leader());
         self.fail(
             held.map(|(node, holder)| {
                 format!("the operator deleted {} while {holder} holds the cluster", node.host.name)

@@ -35,7 +35,7 @@ use crate::{
     blind_time::BlindTime,
     operators::operator_name,
     scenario::Fault,
-    timeline::{Timeline, altered, begins_deletion, field, text},
+    timeline::{Timeline, altered, begins_deletion, condition, field, text},
 };
 
 pub(crate) const KIND: &str = "NdbCluster";
@@ -101,7 +101,7 @@ impl Ndb {
                 "Pod" | "PersistentVolumeClaim" if begins_deletion(change) => shared.change(|database| {
                     let uid = text(field(before, "/metadata/uid"));
                     if is_operators {
-                        database.guard_deletion(uid, &self.blind_time);
+                        database.guard_deletion(uid, condition(before, "Ready").is_some(), &self.blind_time);
                     }
                     database.doom(uid);
                 }),

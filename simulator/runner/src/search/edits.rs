@@ -9,7 +9,7 @@ use super::{
 };
 use crate::timeline::{items, name, text};
 
-const BROKEN_IMAGE: &str = "soak.invalid/broken";
+const BROKEN_IMAGE: &str = "soak.invalid/broken:1";
 /// The storage that a soak gives a database for its backups, and the Secret for that.
 const STORAGE: &str = "soak";
 
@@ -101,7 +101,7 @@ const NDB: &[Edit] = &[
     }),
     ("template", |it| {
         let part = *pick(it.random, &["managementNode", "dataNode", "mysqlNode"]);
-        it.edit(format!("{{spec: {{{part}: {{podAnnotations: {}}}}}}}", it.mark()))
+        it.edit(format!("{{spec: {{{part}: {{ndbPodSpec: {{annotations: {}}}}}}}}}", it.mark()))
     }),
     ("configuration", |it| {
         let (memory, options) = (it.random.u8(20..40), it.options());
@@ -202,6 +202,13 @@ impl Resource {
         let paths = requirements(&self.object["spec"], "/spec");
         let patch = paths.iter().map(|path| json!({"op": "replace", "path": path, "value": "ScheduleAnyway"}));
         (!paths.is_empty()).then(|| format!("patch: {}, with: {}", self.subject(), Value::from_iter(patch)))
+    }
+
+    /// The steps by which a person resumes an RSM's membership change, which halts when its Job has failed.
+    pub(super) fn remedies(&self) -> Vec<String> {
+        let failed = self.place("jobs, where: {status: {conditions: [type: Failed]}}");
+        let steps = [format!("expect: {}, is: Ready, within: 10m", self.subject()), format!("delete: {failed}")];
+        if self.operator == "rsm" { steps.into() } else { Vec::new() }
     }
 
     /// The steps that wait for its backups and restores to end, well or badly.

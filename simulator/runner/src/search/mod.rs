@@ -79,6 +79,11 @@ impl Options {
         self.seed.is_some() || self.seeds.is_some() || self.time.is_some()
     }
 
+    /// Whether each failure is printed when it is found, and not at the end.
+    fn lists_at_once(&self) -> bool {
+        self.keep_going && self.count() > 1
+    }
+
     fn count(&self) -> u64 {
         match (self.seeds, self.time, self.seed) {
             (Some(count), ..) => count.get(),
@@ -95,8 +100,6 @@ pub(crate) fn search(source: &impl Source, options: &Options, page: Option<&Path
     let Progress { started, cut_short, coverage, virtual_time, mut failures, only } =
         play_seeds(source, options, first)?;
     failures.sort_by_key(|(script, _)| script.seed);
-    let (command, files) = source.command();
-    let files = itertools::join(files.iter().map(|file| quoted(file)), " ");
 
     let shrunk =
         failures.first().filter(|_| !options.keep_going).map(|(script, it)| shrink::shrink(script, it)).transpose()?;
@@ -107,9 +110,8 @@ pub(crate) fn search(source: &impl Source, options: &Options, page: Option<&Path
         page.iter().try_for_each(|file| report::write(file, &script.description(), outcome))?;
     }
     write!(out, "{coverage}")?;
-    for (script, outcome) in &failures {
-        writeln!(out, "FAIL  seed {}: {}", script.seed, script.failure(outcome))?;
-        writeln!(out, "      quorate-sim {command} --seed {} {files}", script.seed)?;
+    for (script, outcome) in failures.iter().filter(|_| !options.lists_at_once()) {
+        print_failure(source, script, outcome)?;
     }
     if let Some((script, outcome)) = shrunk {
         writeln!(out, "FAIL  shrunk to {} faults and edits: {}", script.episodes(), script.failure(&outcome))?;
@@ -119,10 +121,21 @@ pub(crate) fn search(source: &impl Source, options: &Options, page: Option<&Path
     let (verdict, hours) = (if failures.is_empty() { "ok  " } else { "FAIL" }, virtual_time.as_secs_f64() / 3600.0);
     writeln!(
         out,
-        "{verdict}  {files} ({started} seeds from {first}, {} failed{cut_short}, {hours:.1} h of virtual time)",
+        "{verdict}  {} ({started} seeds from {first}, {} failed{cut_short}, {hours:.1} h of virtual time)",
+        files(source),
         failures.len()
     )?;
     Ok(failures.is_empty())
+}
+
+fn print_failure(source: &impl Source, script: &Script, outcome: &Outcome) -> io::Result<()> {
+    let (mut out, (command, _)) = (io::stdout().lock(), source.command());
+    writeln!(out, "FAIL  seed {}: {}", script.seed, script.failure(outcome))?;
+    writeln!(out, "      quorate-sim {command} --seed {} {}", script.seed, files(source))
+}
+
+fn files(source: &impl Source) -> String {
+    itertools::join(source.command().1.iter().map(|file| quoted(file)), " ")
 }
 
 /// A path as a shell takes it.
@@ -154,6 +167,9 @@ fn play_seeds(source: &impl Source, options: &Options, first: u64) -> anyhow::Re
             progress.virtual_time += outcome.took;
             if outcome.failure.is_some() {
                 // A long search may keep many, and shows none of them whole.
+                if options.lists_at_once() {
+                    print_failure(source, &script, &outcome)?;
+                }
                 if options.count() > 1 {
                     (outcome.journal, outcome.timeline) = Default::default();
                 }

@@ -98,6 +98,7 @@ impl Soak {
             schedule.go_on();
         }
         schedule.end_all();
+        schedule.lines.extend(self.resources.iter().flat_map(Resource::remedies).map(|it| Line::frame(it).optional()));
         let rest = [format!("expect: quiet, for: 2m, within: {PATIENCE}"), "expect: fresh".to_owned()];
         let requests = self.resources.iter().flat_map(Resource::requests_end);
         let requests = requests.map(|step| Line::frame(format!("{step}, within: {PATIENCE}")));
