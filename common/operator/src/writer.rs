@@ -229,20 +229,31 @@ impl Writer {
     /// Makes the child equal to `desired` by server-side apply. `live` is what a live read just found.
     pub async fn apply(&self, desired: &Desired, live: Option<&Live>) -> Result<(), Error> {
         let (kind, name) = (desired.kind(), desired.name());
-        let mut body = desired.stamped();
-        // With the UID, the write fails rather than change a later object of the same name.
-        if let Some(live) = live {
-            body["metadata"]["uid"] = live.uid().into();
+        let mut applied = self.apply_once(desired, live).await;
+        // Mostly only its status has changed, which is no reason to plan again.
+        if let Some(seen) = live.filter(|_| applied.as_ref().is_err_and(Error::is_stale))
+            && let Some(current) = self.read(kind, name).await?.filter(|it| it.follows_without_apply(seen))
+        {
+            applied = self.apply_once(desired, Some(&current)).await;
         }
-        let params = PatchParams::apply(self.manager).force();
-        let applied = self.dynamic(kind).patch(name, &params, &Patch::Apply(body)).await;
-        let applied = Live::new(kind, applied.map_err(failed("apply", kind, name))?, self.manager);
+        let applied = Live::new(kind, applied?, self.manager);
 
         // An apply keeps the fields that others added, so removing them takes a second write.
         match desired.foreign_field_patch(&applied) {
             Some(patch) => self.json_patch(kind, name, patch).await,
             None => Ok(()),
         }
+    }
+
+    /// Fails if the object has changed since `live` was read. Otherwise a request that a former leader has sent could
+    /// arrive late, and undo what its successor has applied.
+    async fn apply_once(&self, desired: &Desired, live: Option<&Live>) -> Result<DynamicObject, Error> {
+        let (kind, name, mut body) = (desired.kind(), desired.name(), desired.stamped());
+        if let Some(live) = live {
+            (body["metadata"]["uid"], body["metadata"]["resourceVersion"]) = (live.uid().into(), live.version().into());
+        }
+        let params = PatchParams::apply(self.manager).force();
+        self.dynamic(kind).patch(name, &params, &Patch::Apply(body)).await.map_err(failed("apply", kind, name))
     }
 
     /// Sends a JSON patch to an object.

@@ -201,6 +201,15 @@ impl Live {
         &self.uid
     }
 
+    pub(crate) fn version(&self) -> &str {
+        &self.version
+    }
+
+    /// Whether it is a later version of `earlier`, to which this operator has applied nothing else since.
+    pub(crate) fn follows_without_apply(&self, earlier: &Self) -> bool {
+        self.uid == earlier.uid && self.version != earlier.version && self.hashes == earlier.hashes
+    }
+
     /// Whether it is the very version of the object that has this metadata.
     pub(crate) fn is_version(&self, metadata: &ObjectMeta) -> bool {
         metadata.uid.as_ref() == Some(&self.uid) && metadata.resource_version.as_ref() == Some(&self.version)

@@ -42,6 +42,12 @@ pub trait Engine {
     /// Whether the other members hold all the data and can go on without `pod`, by what they have said just now.
     fn can_spare(&self, pod: &str) -> Verdict;
 
+    /// Whether `pod` could still acknowledge a write that no other member has, should the others fail now. Its PVCs are
+    /// then kept until it has stopped.
+    fn may_serve_alone(&self, _pod: &str) -> bool {
+        false
+    }
+
     /// Whether `pod` has been removed from the group.
     fn has_left(&self, _pod: &str) -> bool {
         true

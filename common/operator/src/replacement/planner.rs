@@ -197,7 +197,8 @@ impl<'a, O, E: Engine, A> Planner<'a, O, E, A> {
             }
             Verdict::Safe => {
                 let because = "its member is being replaced";
-                let claims = old.iter().filter(|(_, volume)| !volume.is_terminating);
+                let is_stopped = !self.engine.may_serve_alone(pod);
+                let claims = old.iter().filter(|(_, volume)| is_stopped && !volume.is_terminating);
                 self.outcome.steps.extend(claims.map(|(name, volume)| Step::delete(CLAIM, name, &volume.uid, because)));
                 // Kubernetes keeps a PVC until no pod uses it.
                 let user = member.pod.filter(|pod| !pod.is_terminating());

@@ -119,6 +119,14 @@ impl Engine for Sync<'_> {
         }
     }
 
+    fn may_serve_alone(&self, pod: &str) -> bool {
+        let mut pods = self.observed.data.pods.iter().filter(|it| it.name == pod);
+        pods.any(|pod| {
+            let is_stopping = pod.is_terminating() && !pod.is_stuck_terminating(self.observed.now);
+            is_stopping || pod.id.is_some_and(|id| self.observed.polled.is_started(id))
+        })
+    }
+
     fn has_joined(&self, pod: &str) -> bool {
         let observed = self.observed;
         observed.pods().any(|it| it.name == pod && it.is_ready() && is_up(observed, it))

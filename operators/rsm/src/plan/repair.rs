@@ -38,7 +38,16 @@ pub(super) fn broken_pods<'a>(roster: Roster<'a>, revision: &str, created: Ordin
             || (is_hopeless(member) && failing.iter().all(|it| is_hopeless(it)))
     });
     let is_none_about_to_start = |pod: &&Member| (0..pod.ordinal.max(created)).all(|it| roster.member(it).is_some());
-    next.filter(is_none_about_to_start).into_iter().collect()
+    next.filter(is_none_about_to_start).filter(|pod| !may_carry_quorum(roster, pod)).into_iter().collect()
+}
+
+/// Whether the pod is Ready, and the quorum that another member's role proves would be too small without it.
+fn may_carry_quorum(roster: Roster, pod: &Member) -> bool {
+    let voters = || roster.members.iter().filter(|member| roster.may_vote(member));
+    let ready_others = voters().filter(|other| other.ordinal != pod.ordinal && other.is_ready());
+    // No update can keep a majority of one or two voters.
+    let is_needed = voters().count() > 2 && ready_others.count() * 2 <= voters().count();
+    roster.spec.followers_vote() && pod.is_ready() && is_needed && voters().any(|member| roster.is_sound(member))
 }
 
 /// Whether the pod is down and has never had a role, so that deleting it loses nothing.
@@ -61,6 +70,7 @@ mod tests {
     #[case::however_long_it_was_down("none old terminating, none old, none old", &[])]
     #[case::and_to_be_created("none old, none old", &[])]
     #[case::an_unready_pod_goes_before_one_that_only_lacks_a_role("none old, follower old, none old unready", &[2])]
+    #[case::a_ready_pod_that_the_leader_needs_stays("never unready, leader old, never old", &[])]
     #[case::and_to_come_back("never lately, none old, none old", &[])]
     #[case::before_the_next("follower, none old, none old", &[1])]
     #[case::founders_need_each_other_to_get_a_role("never awhile, never old, never old", &[1])]

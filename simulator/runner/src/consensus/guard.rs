@@ -18,7 +18,7 @@ use crate::{
     machine_guard::OUT_OF_SERVICE,
     operators::operator_name,
     scenario::Fault,
-    timeline::{self, altered, begins_deletion, field},
+    timeline::{self, altered, begins_deletion, condition, field},
 };
 
 type Pod = Partial<v1::Pod, IgnoredAny>;
@@ -55,7 +55,9 @@ impl Consensus {
                 let (key, ordinal) = locate(namespace, &change.name)?;
                 let profile = profile(&key.1);
                 self.with_group(&key, |group| {
-                    let holder = profile.as_ref().and_then(Profile::holder).filter(|_| group.is_alive(ordinal));
+                    let has_role = field(&change.before, timeline::ROLE).is_string();
+                    let serves = group.is_alive(ordinal) && has_role && condition(&change.before, "Ready").is_some();
+                    let holder = profile.as_ref().and_then(Profile::holder).filter(|_| serves);
                     if let Some(holder) = holder.filter(|_| group.will_keep_quorum() && !blind_time.has_old_leader()) {
                         return Some(format!("the operator deleted {} while {holder} holds the group", change.name));
                     }

@@ -237,7 +237,7 @@ impl Database {
         Some((node, volume))
     }
 
-    fn start_over(&mut self, ordinal: Ordinal, now: Instant) {
+    pub(super) fn start_over(&mut self, ordinal: Ordinal, now: Instant) {
         self.incarnations += 1;
         let Some(node) = self.nodes.get_mut(&ordinal) else { return };
         node.report.incarnation = format!("{}/{}", node.host.uid, self.incarnations);

@@ -7,9 +7,9 @@ use k8s_openapi::api::core::v1::{ConfigMap, Container};
 use kube::ResourceExt;
 use quorate_pxc::engine::Account;
 use quorate_simulator::{PodContext, Process};
-use tokio::time::sleep;
+use tokio::time::{Instant, sleep};
 
-use super::{Galera, Key, host::Host, node::Ordinal};
+use super::{Galera, Key, database::Database, host::Host, node::Ordinal};
 use crate::{options, scenario::Fault};
 
 const DATA: &str = "/var/lib/mysql";
@@ -86,6 +86,18 @@ impl Containers {
             main: main.name.clone(),
         })
     }
+
+    /// An agent whose server has refused its options keeps reading them.
+    fn recheck_options(&self) {
+        let refusing = |it: &Database| it.node_in(&self.uid).filter(|node| it.nodes[node].option_error.is_some());
+        let ordinal = self.galera.state.lock().databases.get(&self.key).and_then(refusing);
+        if let Some(ordinal) = ordinal.filter(|_| option_error(&self.context, &self.key).is_none()) {
+            self.galera.change(&self.key, |database| {
+                database.nodes.entry(ordinal).and_modify(|node| node.option_error = None);
+                database.start_over(ordinal, Instant::now());
+            });
+        }
+    }
 }
 
 fn option_error(context: &PodContext, (namespace, name): &Key) -> Option<String> {
@@ -124,6 +136,7 @@ impl Process for Containers {
     }
 
     async fn probe(&self, container: &str) -> Result<(), String> {
+        self.recheck_options();
         let state = self.galera.state.lock();
         let is_ready = state.databases.get(&self.key).is_some_and(|database| match self.part {
             Part::Node => database

@@ -61,7 +61,7 @@ impl Consent {
         }
     }
 
-    /// Whether the user has asked to rebuild the claim's pod, to scale it away, or to delete its resource.
+    /// Whether the user has asked to rebuild the claim's pod, to scale it away, or to restore or delete its resource.
     pub(super) fn covers(&self, namespace: &str, claim: &str) -> bool {
         let key = |name: &str| (namespace.to_owned(), name.to_owned());
         let Some(pod) = self.users.get(&key(claim)) else { return false };
@@ -72,7 +72,8 @@ impl Consent {
         let Some((kind, owner)) = self.owners.get(&key(set)) else { return false };
         self.resources.get(&(kind.clone(), key(owner))).is_none_or(|resource| {
             let is_scaled_away = size(resource, set).zip(ordinal.parse::<u64>().ok()).is_some_and(|(n, at)| at >= n);
-            is_scaled_away || resource["metadata"]["deletionTimestamp"].is_string()
+            let is_restored = resource["status"]["backup"]["restore"].is_object();
+            is_scaled_away || is_restored || resource["metadata"]["deletionTimestamp"].is_string()
         })
     }
 }

@@ -11,7 +11,7 @@ use quorate_simulator::{CONTROL_PLANE, Change, Cluster};
 
 use self::consent::Consent;
 use crate::{
-    operators::operator_name,
+    operators::{is_request, operator_name},
     timeline::{altered, begins_deletion, field, items, text},
 };
 
@@ -61,7 +61,9 @@ fn judge_node(change: &Change) -> Option<String> {
 }
 
 fn judge_claim(cluster: &Cluster, consent: &Consent, change: &Change) -> Option<String> {
-    if !begins_deletion(change) || consent.covers(change.namespace.as_deref()?, &change.name) {
+    // The claims of a Backup or a Restore hold only copies.
+    let is_scratch = is_request(text(field(&change.before, "/metadata/ownerReferences/0/kind")));
+    if !begins_deletion(change) || is_scratch || consent.covers(change.namespace.as_deref()?, &change.name) {
         return None;
     }
     let volume = cluster.get::<PersistentVolume>("", field(&change.before, "/spec/volumeName").as_str()?)?;
