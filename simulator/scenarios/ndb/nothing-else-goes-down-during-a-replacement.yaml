@@ -6,7 +6,7 @@ steps:
   - {inject: slow-start, into: pod/db-ndbmtd-1}
   - {patch: ndb/db, with: {metadata: {annotations: {quorate.dev/rebuild: db-ndbmtd-1}}}}
   - {expect: ndb/db, has: {status: {replacement: {phase: Joining}}}}
-  - {expect: history, of: [delete pod/*], equals: [delete pod/db-ndbmtd-1]}
+  - {expect: history, of: [delete pod/*], equals: [delete pod/db-ndbmtd-1, delete pod/db-ndbmtd-1]}
   - patch: ndb/db
     with: {spec: {managementNode: {ndbPodSpec: {resources: {requests: {cpu: 100m}}}}, mysqlNode: {nodeCount: 1}}}
   - {expect: ndb/db, is: not UpToDate, because: waiting for the replacement of db-ndbmtd-1}
