@@ -28,8 +28,10 @@ help: ## List these commands
 demo: ## Show the operators' main flows on the simulator, as a timeline
 	@$(CARGO) run --locked --profile demo -p quorate-sim -- run $(DEMOS)
 
+# The tests of `serve` mostly wait in real time, so they run beside the others.
 test: ## Run the unit tests and the simulator scenarios, with crashes in the short flows
-	$(CARGO) test --locked --workspace
+	$(CARGO) test --locked --workspace --no-run
+	$(CARGO) test --locked --workspace --test serve & $(CARGO) test --locked --workspace; status=$$?; wait $$! && exit $$status
 
 crashes: ## Play the main flows of rsm and pxc with a crash after each write
 	$(CARGO) test --locked --workspace --test scenarios -- --ignored

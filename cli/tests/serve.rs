@@ -35,7 +35,7 @@ impl Drop for Cluster {
 impl Cluster {
     fn start() -> Self {
         let (simulator, folder) = (Path::new(PLUGIN).with_file_name("quorate-sim"), tempfile::tempdir().unwrap());
-        assert!(simulator.exists(), "these tests need quorate-sim; run them with cargo test --workspace");
+        assert!(simulator.exists(), "these tests need quorate-sim; run them with make test");
         let mut command = Command::new(simulator);
         command.args(["serve", "--kubeconfig"]).arg(folder.path().join("config")).stdout(Stdio::piped());
         let mut cluster = Self { server: command.spawn().unwrap(), folder };
