@@ -13,6 +13,7 @@ mod stepped;
 mod tests;
 
 use std::{
+    hash::{BuildHasher, RandomState},
     io::{self, Write},
     num::NonZero,
     path::{Path, PathBuf},
@@ -96,7 +97,7 @@ impl Options {
 
 /// Returns whether every seed passed. `page` is where to write the run that is shown.
 pub(crate) fn search(source: &impl Source, options: &Options, page: Option<&PathBuf>) -> anyhow::Result<bool> {
-    let (first, mut out) = (options.seed.unwrap_or_else(|| fastrand::u64(..FRESH_SEEDS)), io::stdout());
+    let (first, mut out) = (options.seed.unwrap_or_else(fresh_seed), io::stdout());
     let Progress { started, cut_short, coverage, virtual_time, mut failures, only } =
         play_seeds(source, options, first)?;
     failures.sort_by_key(|(script, _)| script.seed);
@@ -126,6 +127,11 @@ pub(crate) fn search(source: &impl Source, options: &Options, page: Option<&Path
         failures.len()
     )?;
     Ok(failures.is_empty())
+}
+
+/// Not from `fastrand`, which every run that this thread has played has seeded.
+fn fresh_seed() -> u64 {
+    RandomState::new().hash_one(()) % FRESH_SEEDS
 }
 
 fn print_failure(source: &impl Source, script: &Script, outcome: &Outcome) -> io::Result<()> {

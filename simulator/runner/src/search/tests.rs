@@ -93,3 +93,12 @@ fn a_soak_needs_a_resource_of_an_operator() {
     let error = Soak::new(&[in_checkout("operators/svc-merger/examples/apps.yaml")]).err().unwrap().to_string();
     assert!(error.contains("a soak needs a manifest with one of these kinds: ReplicatedStateMachine"), "{error}");
 }
+
+#[test]
+fn a_fresh_seed_does_not_follow_from_the_runs_before_it() {
+    let after_a_run = || {
+        merge_soak();
+        fresh_seed()
+    };
+    assert_ne!(after_a_run(), after_a_run());
+}

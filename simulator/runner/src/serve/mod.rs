@@ -62,6 +62,7 @@ pub(crate) fn serve(options: &Options) -> anyhow::Result<()> {
         let timeline = Timeline::start();
         let cluster = if options.api_only { Cluster::api_only_at } else { Cluster::start_at }(Timestamp::now());
         cluster.bound_history();
+        cluster.omit_managed_fields();
         let (_operators, what) = if options.api_only {
             (None, format!("only an API server at http://{address}"))
         } else {
