@@ -68,19 +68,26 @@ mod tests {
     #[case::a_broken_probe_costs_one_pod_at_a_time("none old, none old, none old", &[0])]
     #[case::and_waits_for_it_to_go("none old terminating lately, none old, none old", &[])]
     #[case::however_long_it_was_down("none old terminating, none old, none old", &[])]
-    #[case::and_to_be_created("none old, none old", &[])]
     #[case::an_unready_pod_goes_before_one_that_only_lacks_a_role("none old, follower old, none old unready", &[2])]
     #[case::a_ready_pod_that_the_leader_needs_stays("never unready, leader old, never old", &[])]
     #[case::and_to_come_back("never lately, none old, none old", &[])]
     #[case::before_the_next("follower, none old, none old", &[1])]
     #[case::founders_need_each_other_to_get_a_role("never awhile, never old, never old", &[1])]
     #[case::a_lost_quorum_does_not_spread_a_bad_template("none old unready awhile, never unready, follower old unready awhile", &[])]
-    #[case::nor_does_a_slow_replacement_doom_the_other_voter("none old, never unready awhile, follower", &[])]
+    #[case::nor_does_a_slow_replacement_doom_the_other_voter("none old, never unready awhile", &[])]
     #[case::but_a_group_that_stays_down_gets_the_new_one("none old unready, never unready, none old unready", &[0])]
-    #[case::pods_from_before_the_probe_are_not_down("never old unprobed, never old unprobed, never old unprobed", &[])]
+    #[case::pods_from_before_the_probe_are_not_down("never old unprobed, never old unprobed", &[])]
     fn replaced(#[case] pods: &str, #[case] expected: &[i32]) {
         let (spec, members) = (spec("{}"), members(pods));
-        let broken = broken_pods(Roster { spec: &spec, members: &members, now: NOW }, "new", 3);
+        let broken = broken_pods(Roster { spec: &spec, members: &members, now: NOW }, "new", 0);
         assert_eq!(broken.iter().map(|pod| pod.ordinal).collect::<Vec<_>>(), expected);
+    }
+
+    #[rstest]
+    #[case::which_the_stateful_set_is_about_to_create(3, 0)]
+    #[case::but_not_one_that_waits_for_the_others(0, 1)]
+    fn a_replacement_waits_for_an_absent_pod(#[case] created: Ordinal, #[case] expected: usize) {
+        let (spec, members) = (spec("{}"), members("none old, none old"));
+        assert_eq!(broken_pods(Roster { spec: &spec, members: &members, now: NOW }, "new", created).len(), expected);
     }
 }
