@@ -11,10 +11,12 @@ BUILD := $(CARGO) build --locked --workspace --all-targets
 BIN = $(shell $(CARGO) metadata --format-version 1 --no-deps | sed 's/.*"target_directory":"\([^"]*\)".*/\1/')/debug
 
 SIM := $(CARGO) run --locked --release -p quorate-sim --
-SOAKED_rsm := operators/rsm/examples/etcd.yaml
-SOAKED_svc-merger := operators/svc-merger/examples/apps.yaml operators/svc-merger/examples/merge.yaml
+# Each word is one soak, and a plus joins the files of one manifest.
+SOAKED_rsm := $(foreach engine,etcd valkey postgres,operators/rsm/examples/$(engine).yaml)
+SOAKED_svc-merger := operators/svc-merger/examples/apps.yaml+operators/svc-merger/examples/merge.yaml
 SOAKED_pxc := operators/pxc/examples/cluster.yaml
 SOAKED_ndb := operators/ndb/examples/cluster.yaml
+SOAKED = $(foreach operator,$(or $(ONLY),$(OPERATORS)),$(SOAKED_$(operator)))
 
 # `make lint` checks that the chart takes Kubernetes 1.30 and refuses 1.29. svc-merger is left out, because its
 # admission policy would refuse 1.29 by itself.
@@ -40,8 +42,9 @@ explore: ## Play every scenario under every mishap, and then soak the examples [
 	$(SIM) explore simulator/scenarios/$(ONLY)
 	$(MAKE) soak
 
-soak: ## Play fresh seeds of random faults and edits on each operator's example [ONLY=rsm|svc-merger|pxc|ndb] [FOR=10m]
-	$(foreach operator,$(or $(ONLY),$(OPERATORS)),$(SIM) soak --for $(or $(FOR),10m) $(SOAKED_$(operator)) &&) true
+soak: ## Play fresh seeds of random faults and edits on each example [ONLY=rsm|svc-merger|pxc|ndb] [FOR=10m]
+	@test -n "$(SOAKED)" || { echo "ONLY=$(ONLY) is no operator. Choose from: $(OPERATORS)"; exit 2; }
+	$(foreach files,$(SOAKED),$(SIM) soak --for $(or $(FOR),10m) $(subst +, ,$(files)) &&) true
 
 bugs: ## Check that a soak finds each of the deliberate bugs in simulator/bugs [ONLY=NAME]
 	simulator/bugs/run $(ONLY)

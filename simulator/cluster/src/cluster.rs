@@ -253,6 +253,15 @@ impl Cluster {
         })
     }
 
+    /// How many writes to this kind [`fail_writes`](Self::fail_writes) and [`exhaust_quota`](Self::exhaust_quota) have
+    /// refused so far. A test can check with it that its fault has had an effect.
+    pub fn refused_writes(&self, kind_or_plural: &str) -> usize {
+        self.server().read(|store| {
+            let kind = store.kinds().named(kind_or_plural);
+            kind.and_then(|kind| store.refused_writes.borrow().get(&kind.id).copied()).unwrap_or(0)
+        })
+    }
+
     /// While set, anyone's creation or update of an Event is acknowledged and not stored.
     pub fn drop_events(&self, drop: bool) {
         self.server().write(|store| store.drops_events = drop);

@@ -109,8 +109,9 @@
 //! - The formats `email`, `uri`, `hostname` and `creditcard` may be judged otherwise in rare spellings.
 //! - Two CRDs may have the same kind in one group. The entries of `managedFields` all name the version that is read, and
 //!   a watch goes on when its CRD is deleted.
-//! - A pod gets no token volume or priority, and its service account need not exist. Its default tolerations apply, but
-//!   are not written into it. An update may set its `nodeName` once.
+//! - A pod gets no token volume or priority, and its service account, PriorityClass and RuntimeClass need not exist. Its
+//!   default tolerations apply, but are not written into it. An update may set its `nodeName` once.
+//! - Pod Security heeds only a namespace's label `enforce`, and applies the latest rules for Linux to new pods.
 //! - A namespace gets no `default` ServiceAccount or `kube-root-ca.crt`, and no conditions while it terminates.
 //! - Most of the `system:` roles are absent, so a binding to one is not taken for an escalation. No token is valid.
 //! - A watch from a future resource version gets a 410 instead of waiting.

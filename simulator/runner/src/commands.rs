@@ -96,9 +96,12 @@ fn pass_over(input: &Input, scenario: &Scenario) -> anyhow::Result<bool> {
     Ok(true)
 }
 
+pub(crate) fn log_filter(text: &str) -> anyhow::Result<EnvFilter> {
+    EnvFilter::try_new(text).context("--log-filter is not a level or a list of directives")
+}
+
 fn start_logging(output: &Output) -> anyhow::Result<()> {
-    let filter =
-        EnvFilter::try_new(&output.log_filter).context("--log-filter is not a level or a list of directives")?;
+    let filter = log_filter(&output.log_filter)?;
     tracing_subscriber::fmt().with_env_filter(filter).without_time().with_writer(io::stderr).init();
     Ok(())
 }

@@ -8,6 +8,7 @@ mod consensus;
 mod galera;
 mod machine_guard;
 mod merges;
+mod model_faults;
 mod models;
 mod ndb;
 mod operators;
@@ -97,6 +98,9 @@ fn main() -> ExitCode {
     let outcome = match Command::parse() {
         Command::Run { input, quiet } => commands::run(&input, quiet),
         Command::Explore { input, search, .. } if search.names_seeds() => commands::search(&input, &search),
+        Command::Explore { search, .. } if search.has_flags_of_a_search() => {
+            Err(anyhow::anyhow!("--keep-going and --out are for a seeded search; add --seed, --seeds or --for"))
+        }
         Command::Soak { files, output, search } => commands::soak(&files, &output, &search),
         Command::Explore { input, only, plan, .. } => commands::explore(&input, &only, plan),
         Command::Serve(options) => serve::serve(&options).map(|()| true),

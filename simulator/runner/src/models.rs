@@ -5,8 +5,8 @@ use std::{sync::Arc, time::Duration};
 use quorate_simulator::Cluster;
 
 use crate::{
-    backups::Engine, blind_time::BlindTime, consensus::Consensus, galera::Galera, machine_guard, merges, ndb::Ndb,
-    plain_pods::PlainPods, scenario::Fault, timeline::Timeline,
+    blind_time::BlindTime, consensus::Consensus, galera::Galera, machine_guard, merges, model_faults::ModelFaults,
+    ndb::Ndb, plain_pods::PlainPods, scenario::Fault, timeline::Timeline,
 };
 
 #[derive(Clone)]
@@ -16,14 +16,15 @@ pub(crate) struct Models {
     pub ndb: Ndb,
     pub plain: PlainPods,
     pub blind_time: BlindTime,
+    pub faults: ModelFaults,
 }
 
 impl Models {
-    /// Injects a fault into the storages and the Jobs of backups, or heals it.
-    pub(crate) fn set_backup_fault(&self, fault: Fault, name: &str, on: bool) {
-        self.consensus.store().lock().set_fault(fault, name, on);
-        self.galera.store().lock().set_fault(fault, name, on);
-        self.ndb.store().lock().set_fault(fault, name, on);
+    /// Injects a fault that the models act on, or heals it.
+    pub(crate) fn set_fault(&self, fault: Fault, name: &str, on: bool) {
+        self.faults.set(fault, name, on);
+        self.galera.notice_faults();
+        self.ndb.notice_faults();
     }
 }
 
@@ -33,12 +34,14 @@ pub(crate) fn install(cluster: &Cluster, timeline: &Timeline, start_time: Durati
     if is_seeded {
         blind_time.extend_to(BlindTime::OF_A_SEED);
     }
+    let faults = ModelFaults::default();
     let models = Models {
-        consensus: Consensus::new(timeline.clone(), start_time, blind_time.clone()),
-        galera: Galera::new(timeline.clone(), blind_time.clone()),
-        ndb: Ndb::new(timeline.clone(), start_time.is_zero(), blind_time.clone()),
+        consensus: Consensus::new(timeline.clone(), start_time, blind_time.clone(), faults.clone()),
+        galera: Galera::new(timeline.clone(), blind_time.clone(), faults.clone()),
+        ndb: Ndb::new(timeline.clone(), start_time.is_zero(), blind_time.clone(), faults.clone()),
+        plain: PlainPods::new(faults.clone()),
         blind_time,
-        plain: PlainPods::default(),
+        faults,
     };
     cluster.add_model(Arc::new(models.consensus.clone()));
     cluster.add_model(Arc::new(models.galera.clone()));

@@ -8,32 +8,26 @@ use parking_lot::Mutex;
 use quorate_simulator::{Change, Model, PodContext, Process, Verb};
 
 use crate::{
+    model_faults::ModelFaults,
     operators::operator_name,
+    scenario::Fault,
     timeline::{field, text},
 };
 
-#[derive(Clone, Default)]
-pub(crate) struct PlainPods(Arc<Mutex<State>>);
-
-#[derive(Default)]
-struct State {
-    broken_images: BTreeSet<String>,
+#[derive(Clone)]
+pub(crate) struct PlainPods {
+    faults: ModelFaults,
     /// The UIDs of the Jobs that the operators have created.
-    operators_jobs: BTreeSet<String>,
+    operators_jobs: Arc<Mutex<BTreeSet<String>>>,
 }
 
 impl PlainPods {
-    pub(crate) fn set_broken(&self, image: &str, is_broken: bool) {
-        let images = &mut self.0.lock().broken_images;
-        if is_broken {
-            images.insert(image.to_owned())
-        } else {
-            images.remove(image)
-        };
+    pub(crate) fn new(faults: ModelFaults) -> Self {
+        Self { faults, operators_jobs: Arc::default() }
     }
 
     pub(crate) fn observe(&self, change: &Change) {
-        let jobs = &mut self.0.lock().operators_jobs;
+        let jobs = &mut self.operators_jobs.lock();
         match (change.kind.as_str(), change.verb) {
             ("Job", Verb::Created) if operator_name(&change.actor).is_some() => {
                 jobs.insert(text(field(&change.after, "/metadata/uid")).to_owned())
@@ -46,13 +40,13 @@ impl PlainPods {
 
 impl Model for PlainPods {
     fn start(&self, context: &PodContext) -> Option<Arc<dyn Process>> {
-        let (pod, state) = (context.pod(), self.0.lock());
+        let (pod, jobs) = (context.pod(), self.operators_jobs.lock());
         // Left to the simulator, the Job would succeed without having done anything.
-        if let Some(job) = pod.owner_references().iter().find(|owner| state.operators_jobs.contains(&owner.uid)) {
+        if let Some(job) = pod.owner_references().iter().find(|owner| jobs.contains(&owner.uid)) {
             context.cluster().fail(format!("the operator created Job {}, which no model can run", job.name));
         }
         let mut images = pod.spec.iter().flat_map(|spec| &spec.containers).filter_map(|it| it.image.as_ref());
-        images.any(|image| state.broken_images.contains(image)).then(|| Arc::new(Broken) as _)
+        images.any(|image| self.faults.strikes(Fault::BrokenImage, image)).then(|| Arc::new(Broken) as _)
     }
 }
 

@@ -2,8 +2,7 @@ description: They send no heartbeats and cannot be watched, so a silent proxy is
 flags: {pxc: [--init-image, "agent:old"]}
 steps:
   - {inject: old-agent, into: "agent:old"}
-  - {inject: old-agent, into: "haproxy:old"}
-  - {apply: ../../../operators/pxc/examples/cluster.yaml, with: {spec: {haproxy: {image: "haproxy:old"}}}}
+  - apply: ../../../operators/pxc/examples/cluster.yaml
   - {expect: pxc/db, is: Ready}
   - {expect: quiet, for: 2m}
   - {patch: pxc/db, with: {metadata: {annotations: {quorate.dev/rebuild: db-pxc-1}}}}

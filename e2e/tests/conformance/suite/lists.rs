@@ -149,6 +149,12 @@ async fn a_version_match_needs_a_version() {
 }
 
 #[tokio::test]
+async fn a_version_match_is_one_of_two() {
+    let api = Api::rehearse().await.option("resourceVersion", 1).option("resourceVersionMatch", "Newest");
+    api.list("Secret").await.invalid(&["resourceVersionMatch: NotSupported"], "NotOlderThan");
+}
+
+#[tokio::test]
 async fn a_version_from_the_future_times_out() {
     let reply = Api::rehearse().await.option("resourceVersion", 1u64 << 50).list("Secret").await;
     let details = reply.refused(504, "Timeout", "Too large resource version");

@@ -18,6 +18,7 @@ mod jobs;
 mod lists;
 mod objects;
 mod patches;
+mod pod_security;
 mod pods;
 mod quotas;
 mod rbac;

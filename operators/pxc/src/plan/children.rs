@@ -371,7 +371,8 @@ impl ChildPlanner<'_> {
             cluster.proxy.is_none() || self.is_up_to_date(Component::Proxy) || rollout::has_stuck_proxy(proxy, *now);
         let is_replacing = self.plan.intent.replacing().is_some();
         let is_held = self.plan.intent.is_held_for_backups();
-        let repair = rollout::repair(database, replicas, *now, is_stalled, is_replacing);
+        let needs_members = is_replacing || self.plan.intent.backup.holds_back_changes().is_some();
+        let repair = rollout::repair(database, replicas, *now, is_stalled, needs_members);
         if !self.is_synced.contains(&Component::Database) {
             self.plan.progress.is_changing = true;
         } else if let Some(step) = repair.filter(|_| may_update) {

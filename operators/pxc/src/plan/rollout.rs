@@ -17,12 +17,13 @@ const PROXY_TIMEOUT: Duration = Duration::from_secs(120);
 
 /// Deletes an outdated pod that is not ready, so that correcting a bad spec repairs the cluster. Kubernetes' own
 /// rollout needs this too: it waits for each new pod to be ready, which none can be while the rest are broken.
+/// With `needs_members`, a node that has joined stays, because a replacement or a Backup may be copying from it.
 pub(super) fn repair(
     database: &Workload,
     replicas: u32,
     now: Timestamp,
     is_stalled: bool,
-    is_replacing: bool,
+    needs_members: bool,
 ) -> Option<Step> {
     // A terminating pod that is past its grace period may never go, so it is not waited for.
     let is_in_flux =
@@ -33,7 +34,7 @@ pub(super) fn repair(
         return None;
     }
     let can_go = |pod: &Pod| match pod.state() {
-        _ if pod.is_away || (is_replacing && pod.is_primary()) => false,
+        _ if pod.is_away || (needs_members && pod.is_primary()) => false,
         None | Some(NodeState::Starting) => true,
         Some(NodeState::Asleep) => false,
         Some(NodeState::Bootstrapping) => is_stalled,

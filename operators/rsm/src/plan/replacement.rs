@@ -1,6 +1,7 @@
 //! Replaces a member whose volume is lost, corrupt or empty. The shared planner deletes the PVCs, and the operations
 //! `Leave` and `Join` take the member out of the group before that and into it afterwards.
 
+use itertools::Itertools;
 use jiff::SignedDuration;
 use quorate_common::{
     NewEvent,
@@ -60,6 +61,7 @@ impl<'a> Planner<'a> {
         outcome.requeue_after.into_iter().for_each(|wait| self.plan.requeue_in(wait));
         self.replacement_steps = outcome.steps;
 
+        self.take_back_new_leader();
         self.record_volumes();
         if outcome.progress.is_none() && self.replacement_steps.is_empty() {
             return self.notice_empty_volume();
@@ -107,6 +109,34 @@ impl<'a> Planner<'a> {
         membership.left.push(ordinal);
         membership.left.sort_unstable();
         membership.given_up_pod_uid = self.roster.member(ordinal).map(|pod| pod.uid.clone());
+    }
+
+    /// With no leave action, a member that has been given up still runs until its pod is deleted, and may win an
+    /// election. It must then hand over first. If it cannot, it is kept.
+    fn take_back_new_leader(&mut self) {
+        let Some((ordinal, Phase::Deleting)) = self.replaced() else { return };
+        let leader = self.roster.leaders().exactly_one().ok().filter(|pod| pod.ordinal == ordinal);
+        let Some(leader) = leader.filter(|_| self.group.action(JobType::MemberLeave).is_none()) else { return };
+        let (phase, message) = match self.group.action(JobType::Switchover) {
+            Some(_) => (Phase::Leaving, format!("{} has become the leader, and hands over first", leader.name)),
+            None if self.has_terminating_claim(&leader.name) => return,
+            None => (Phase::Cancelled, format!("{} is kept, because it has become the leader", leader.name)),
+        };
+        if phase == Phase::Cancelled {
+            self.plan.events.push(NewEvent::normal("ReplacementCancelled", &message));
+        }
+        let Record { membership, replacement, .. } = &mut self.plan.intent;
+        membership.left.retain(|other| *other != ordinal);
+        membership.given_up_pod_uid = None;
+        if let Some(record) = replacement {
+            (record.phase, record.message) = (phase, message);
+            record.last_transition_time = whole_seconds(self.observed.now);
+        }
+    }
+
+    fn has_terminating_claim(&self, pod: &str) -> bool {
+        let volume = |claim| self.observed.volumes.get(claim)?.as_ref();
+        self.observed.claim_names(pod).iter().filter_map(volume).any(|volume| volume.is_terminating)
     }
 
     fn can_leave_and_join(&self) -> bool {
@@ -223,6 +253,12 @@ impl Engine for Planner<'_> {
         let foreign = self.claims_of(ordinal).find(|claim| claim.made_for(self.group.name, self.group.spec).is_none());
         if let Some(claim) = foreign {
             return Verdict::Unsafe(format!("the StatefulSet did not create PVC {}; delete it yourself", claim.name));
+        }
+        if let Some(holder) = self.plan.intent.backup.holds_back_changes()
+            && self.roster.is_up_at(ordinal)
+            && !self.has_terminating_claim(pod)
+        {
+            return Verdict::Unsafe(format!("it is running, and {holder} needs it"));
         }
         let request =
             self.status.replacement.as_ref().filter(|it| it.phase == Phase::Pending && it.lost_node.is_none());

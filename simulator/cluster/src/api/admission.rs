@@ -32,6 +32,7 @@ impl Store {
         if !self.exhausted_quotas.contains(id) {
             return Ok(());
         }
+        self.count_refusal(&write.kind);
         let used = self.count(&write.kind, &write.namespace);
         let why = format!(
             "exceeded quota: simulated, requested: count/{id}=1, used: count/{id}={used}, limited: count/{id}={used}"

@@ -22,6 +22,7 @@ mod names;
 mod normalize;
 mod object;
 mod patch;
+mod pod_security;
 mod portion;
 mod problems;
 mod published;

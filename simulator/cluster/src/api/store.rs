@@ -1,6 +1,7 @@
 //! Storage: the current objects, and the journal of how they came to be.
 
 use std::{
+    cell::RefCell,
     collections::{BTreeMap, BTreeSet},
     ops::Bound,
     sync::Arc,
@@ -31,6 +32,8 @@ pub(crate) struct Store {
     pub(crate) exhausted_quotas: BTreeSet<String>,
     /// How service accounts' writes fail, by the [`Kind::id`] of the kind.
     pub(crate) failing_writes: BTreeMap<String, crate::WriteFailure>,
+    /// How many writes those two have refused, by the [`Kind::id`] of the kind.
+    pub(crate) refused_writes: RefCell<BTreeMap<String, usize>>,
     /// The kind of volume that a new claim gets. With none, it binds at once and any node can mount it.
     pub(crate) new_volumes: Option<Topology>,
     /// How many custom resources of each kind, namespace and name there have been, by the hash of those.
@@ -44,6 +47,10 @@ pub(crate) struct Store {
 }
 
 impl Store {
+    pub(crate) fn count_refusal(&self, kind: &Kind) {
+        *self.refused_writes.borrow_mut().entry(kind.id.clone()).or_default() += 1;
+    }
+
     pub(crate) fn new(clock: Clock) -> Self {
         Self {
             clock,
@@ -51,6 +58,7 @@ impl Store {
             shows_managers: true,
             exhausted_quotas: BTreeSet::new(),
             failing_writes: BTreeMap::new(),
+            refused_writes: RefCell::default(),
             new_volumes: None,
             lives: BTreeMap::new(),
             kinds: Registry::built_in(),

@@ -265,6 +265,7 @@ impl Store {
         kind.rules.prepare(&mut new, None, self)?;
 
         let new = self.validated(write, new, managers, None)?;
+        self.check_pod_security(write, &new)?;
         self.check_exhausted_quota(write, new.name())?;
         if let Some(existing) = self.get(kind, &write.namespace, new.name()) {
             return Err(ApiError::already_exists(kind, new.name(), existing.is_terminating()));

@@ -84,7 +84,7 @@ impl<E: Engine> Job<E> {
     }
 
     pub(crate) fn has_fault(&self, fault: Fault, name: &str) -> bool {
-        self.engine.store().lock().faults.contains(&(fault, name.to_owned()))
+        self.engine.store().lock().faults.strikes(fault, name)
     }
 
     fn volumes(&self) -> impl Iterator<Item = &Volume> {

@@ -4,10 +4,7 @@ mod guard;
 mod job;
 mod storage;
 
-use std::{
-    collections::{BTreeMap, BTreeSet},
-    net::IpAddr,
-};
+use std::{collections::BTreeMap, net::IpAddr};
 
 use async_trait::async_trait;
 use parking_lot::Mutex;
@@ -17,7 +14,7 @@ use quorate_simulator::Change;
 pub(crate) use job::Job;
 pub(crate) use storage::{Backup, Storage};
 
-use crate::scenario::Fault;
+use crate::model_faults::ModelFaults;
 
 /// What a `slow-action` can keep from ending here.
 pub(crate) const STEPS: [&str; 3] = ["backup", "staging", "installation"];
@@ -75,7 +72,7 @@ pub(crate) struct Store<T> {
     pub claims: BTreeMap<String, Staged<T>>,
     /// The pods that listen for a transfer.
     pub listeners: BTreeMap<IpAddr, Listener>,
-    faults: BTreeSet<(Fault, String)>,
+    faults: ModelFaults,
     seen: guard::Seen,
 }
 
@@ -96,19 +93,9 @@ pub(crate) struct Listener {
     token: Option<String>,
 }
 
-impl<T> Default for Store<T> {
-    fn default() -> Self {
-        let (storage, claims, listeners, faults, seen) = Default::default();
-        Self { storage, claims, listeners, faults, seen }
-    }
-}
-
 impl<T> Store<T> {
-    pub(crate) fn set_fault(&mut self, fault: Fault, name: &str, on: bool) {
-        if on {
-            self.faults.insert((fault, name.to_owned()));
-        } else {
-            self.faults.remove(&(fault, name.to_owned()));
-        }
+    pub(crate) fn new(faults: ModelFaults) -> Self {
+        let (storage, claims, listeners, seen) = Default::default();
+        Self { storage, claims, listeners, faults, seen }
     }
 }

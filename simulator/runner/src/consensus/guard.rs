@@ -103,8 +103,17 @@ impl Consensus {
             "StatefulSet" => {
                 let size = |object| Ordinal::try_from(field(object, "/spec/replicas").as_u64()?).ok();
                 let removed = size(&change.after)?..size(&change.before)?;
-                let profile = (!removed.is_empty()).then(|| profile(&change.name))??;
-                self.with_group(&key(&change.name), |group| shrink(group, removed, &profile))?
+                let read =
+                    (by_operator && !removed.is_empty()).then(|| Profile::read(cluster, namespace, &change.name));
+                if read??.has("memberLeaveAction") {
+                    profile(&change.name)?;
+                    return self.with_group(&key(&change.name), |group| ghost_among(group, &removed))?;
+                }
+                // An engine with no such action is taken to drop its members by itself, unless it is stopped.
+                if removed.start > 0 {
+                    self.with_group(&key(&change.name), |group| removed.for_each(|ordinal| group.unseat(ordinal)));
+                }
+                None
             }
             _ => None,
         }
@@ -131,12 +140,7 @@ fn doom(group: &mut Group, pods: impl IntoIterator<Item = Ordinal>) -> bool {
     had_quorum && !group.will_keep_quorum()
 }
 
-fn shrink(group: &mut Group, removed: std::ops::Range<Ordinal>, profile: &Profile) -> Option<String> {
-    if !profile.has("memberLeaveAction") {
-        // Such an engine is taken to drop its members by itself.
-        removed.for_each(|ordinal| group.unseat(ordinal));
-        return None;
-    }
+fn ghost_among(group: &Group, removed: &std::ops::Range<Ordinal>) -> Option<String> {
     let ghost = group.seats.keys().find(|ordinal| removed.contains(ordinal))?;
     Some(format!("the operator removed the pod of {}, which is still a member of {}", group.pod(*ghost), group.name))
 }

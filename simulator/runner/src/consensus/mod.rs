@@ -11,7 +11,7 @@ mod member;
 mod profile;
 
 use std::{
-    collections::{BTreeMap, BTreeSet},
+    collections::BTreeMap,
     net::IpAddr,
     sync::{Arc, Weak},
     time::Duration,
@@ -28,6 +28,7 @@ use group::{Group, Ordinal, Seat};
 use crate::{
     backups::{Job, Store},
     blind_time::BlindTime,
+    model_faults::ModelFaults,
     scenario::Fault,
     timeline::Timeline,
 };
@@ -41,8 +42,8 @@ struct State {
     groups: BTreeMap<GroupKey, Group>,
     /// The running agents, by their pods' addresses.
     agents: BTreeMap<IpAddr, Weak<member::Member>>,
-    /// The faults that are not one engine's, each with its image or action, if it has one.
-    faults: BTreeSet<(Fault, String)>,
+    /// The faults that are not one engine's.
+    faults: ModelFaults,
     /// The reports that `late-reports` holds back.
     withheld: Vec<Event>,
     engines_started: u64,
@@ -64,17 +65,17 @@ fn locate(namespace: &str, pod: &str) -> Option<(GroupKey, Ordinal)> {
 
 impl State {
     fn has_fault(&self, fault: Fault, name: &str) -> bool {
-        self.faults.contains(&(fault, name.to_owned()))
+        self.faults.strikes(fault, name)
     }
 }
 
 impl Consensus {
-    pub(crate) fn new(timeline: Timeline, start_time: Duration, blind_time: BlindTime) -> Self {
+    pub(crate) fn new(timeline: Timeline, start_time: Duration, blind_time: BlindTime, faults: ModelFaults) -> Self {
         Self(
             Arc::new(Mutex::new(State {
                 groups: BTreeMap::new(),
                 agents: BTreeMap::new(),
-                faults: BTreeSet::new(),
+                faults: faults.clone(),
                 withheld: Vec::new(),
                 engines_started: 0,
                 start_time,
@@ -82,7 +83,7 @@ impl Consensus {
                 timeline,
                 blind_time,
             })),
-            Arc::default(),
+            Arc::new(Mutex::new(Store::new(faults))),
         )
     }
 
@@ -132,18 +133,8 @@ impl Consensus {
         locate(namespace, pod).and_then(afflict).is_some()
     }
 
-    pub(crate) fn set_fault(&self, fault: Fault, name: &str, on: bool) {
-        let mut state = self.0.lock();
-        if on {
-            state.faults.insert((fault, name.to_owned()));
-        } else {
-            state.faults.remove(&(fault, name.to_owned()));
-        }
-    }
-
-    /// Ends `late-reports`: what was held back arrives, the newest first.
+    /// Sends the reports that `late-reports` has held back, the newest first.
     pub(crate) async fn release_reports(&self) -> kube::Result<()> {
-        self.set_fault(Fault::LateReports, "", false);
         let (withheld, cluster) = {
             let mut state = self.0.lock();
             (std::mem::take(&mut state.withheld), state.cluster.clone())

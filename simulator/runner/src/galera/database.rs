@@ -1,10 +1,6 @@
 //! One Galera cluster: its volumes, its running nodes and proxies, and its primary component.
 
-use std::{
-    collections::{BTreeMap, BTreeSet},
-    sync::Arc,
-    time::Duration,
-};
+use std::{collections::BTreeMap, sync::Arc, time::Duration};
 
 use quorate_pxc::engine::{Account, NodeState, Password, Report};
 use quorate_simulator::CONTROL_PLANE;
@@ -15,11 +11,11 @@ use super::{
     client::Client,
     host::Host,
     network::{Network, Silence},
-    node::{Node, Ordinal, Step},
+    node::{Node, Ordinal},
     restore::Restores,
     volume::{Data, Volume},
 };
-use crate::timeline::Timeline;
+use crate::{model_faults::ModelFaults, scenario::Fault, timeline::Timeline};
 
 /// Longer than the operator's slowest polling.
 const NEGLECT: Duration = Duration::from_secs(60);
@@ -33,10 +29,7 @@ pub(super) struct Database {
     pub volumes: BTreeMap<String, Volume>,
     pub silence: Option<Silence>,
     pub network: Network,
-    /// The pods whose volumes are nearly full.
-    pub full: BTreeSet<String>,
-    /// The pods that apply no writes, which holds up the whole component.
-    pub stuck: BTreeSet<String>,
+    pub faults: ModelFaults,
     /// Since when a member has been stuck.
     pub hanging_since: Option<Instant>,
     /// Whether a person has deleted the resource, and so agreed to lose its data.
@@ -51,8 +44,6 @@ pub(super) struct Database {
     pub forced: Option<String>,
     /// The pod of each bootstrap so far.
     pub bootstraps: Vec<String>,
-    /// The steps that a `slow-action` keeps from ending.
-    pub stalled: BTreeSet<Step>,
     pub incarnations: u64,
     /// When the operator last reached one of its pods.
     pub called_at: Option<Instant>,
@@ -63,7 +54,7 @@ pub(super) struct Database {
 }
 
 impl Database {
-    pub(super) fn new(namespace: &str, name: &str, timeline: Timeline) -> Self {
+    pub(super) fn new(namespace: &str, name: &str, faults: ModelFaults, timeline: Timeline) -> Self {
         Self {
             namespace: namespace.to_owned(),
             name: name.to_owned(),
@@ -73,8 +64,7 @@ impl Database {
             silence: None,
             users: Default::default(),
             network: Arc::new(|_, _| true),
-            full: BTreeSet::new(),
-            stuck: BTreeSet::new(),
+            faults,
             hanging_since: None,
             is_deleted: false,
             is_paused: false,
@@ -83,7 +73,6 @@ impl Database {
             client: Client::new(),
             forced: None,
             bootstraps: Vec::new(),
-            stalled: BTreeSet::new(),
             incarnations: 0,
             called_at: None,
             next_event: None,
@@ -105,7 +94,7 @@ impl Database {
             self.proceed(ordinal, now);
         }
         self.look_for_peers(now);
-        let is_hanging = self.members().any(|(_, node)| self.stuck.contains(&node.host.name));
+        let is_hanging = self.members().any(|(_, node)| self.faults.strikes(Fault::HangingWrites, &node.host.name));
         self.hanging_since = is_hanging.then(|| self.hanging_since.unwrap_or(now));
         self.route();
 

@@ -16,11 +16,7 @@ mod restore;
 mod tests;
 mod volume;
 
-use std::{
-    collections::{BTreeMap, BTreeSet},
-    net::IpAddr,
-    sync::Arc,
-};
+use std::{collections::BTreeMap, net::IpAddr, sync::Arc};
 
 use parking_lot::Mutex;
 use quorate_backup::logs::Progress;
@@ -29,11 +25,11 @@ use serde_json::Value;
 use tokio::{sync::Notify, time::timeout_at};
 
 use database::Database;
-use node::Step;
 
 use crate::{
     backups::{Job, Store},
     blind_time::BlindTime,
+    model_faults::ModelFaults,
     operators::operator_name,
     scenario::Fault,
     timeline::{Timeline, altered, begins_deletion, condition, field, text},
@@ -41,7 +37,9 @@ use crate::{
 
 pub(crate) const KIND: &str = "PerconaXtraDBCluster";
 /// What a `slow-action` can keep from ending here.
-pub(crate) const STEPS: [&str; 2] = ["bootstrap", "state-transfer"];
+pub(crate) const STEPS: [&str; 2] = [BOOTSTRAP, STATE_TRANSFER];
+const BOOTSTRAP: &str = "bootstrap";
+const STATE_TRANSFER: &str = "state-transfer";
 const FORCE: &str = "/metadata/annotations/percona.com~1force-bootstrap";
 
 /// A resource's namespace and name.
@@ -58,14 +56,13 @@ pub(crate) struct Galera {
     changed: Arc<Notify>,
     timeline: Timeline,
     blind_time: BlindTime,
+    faults: ModelFaults,
 }
 
 #[derive(Default)]
 struct State {
     /// A database outlives its resource, as its volumes do.
     databases: BTreeMap<Key, Database>,
-    /// Each with its image, step or pod, if it has one.
-    faults: BTreeSet<(Fault, String)>,
     /// Known from the first pod on.
     cluster: Option<Cluster>,
     /// What each collector answers, by its address.
@@ -75,14 +72,15 @@ struct State {
 }
 
 impl Galera {
-    pub(crate) fn new(timeline: Timeline, blind_time: BlindTime) -> Self {
+    pub(crate) fn new(timeline: Timeline, blind_time: BlindTime, faults: ModelFaults) -> Self {
         Self {
             state: Arc::default(),
-            store: Arc::default(),
+            store: Arc::new(Mutex::new(Store::new(faults.clone()))),
             rescheduled: Arc::default(),
             changed: Arc::default(),
             timeline,
             blind_time,
+            faults,
         }
     }
 
@@ -94,13 +92,7 @@ impl Galera {
         Some(description)
     }
 
-    pub(crate) fn set_fault(&self, fault: Fault, name: &str, on: bool) {
-        let entry = (fault, name.to_owned());
-        if on {
-            self.state.lock().faults.insert(entry);
-        } else {
-            self.state.lock().faults.remove(&entry);
-        }
+    pub(crate) fn notice_faults(&self) {
         self.change_all(None, |_| {});
     }
 
@@ -109,7 +101,7 @@ impl Galera {
     }
 
     fn has_fault(&self, fault: Fault, name: &str) -> bool {
-        self.state.lock().faults.iter().any(|(known, into)| *known == fault && into == name)
+        self.faults.strikes(fault, name)
     }
 
     /// Follows what the pods would notice of the cluster, and what a person has asked for.
@@ -156,7 +148,9 @@ impl Galera {
         let has_shrunk = change.kind == "StatefulSet"
             && change.after.is_some()
             && replicas(&change.after) < replicas(&change.before);
-        let deleted = (change.kind == "Pod" && begins_deletion(change)).then_some(&change.name);
+        // Under a seed, the operator may not know yet that a node has joined whose pod is still not Ready.
+        let seems_to_serve = || !self.blind_time.is_of_seed() || condition(&change.before, "Ready").is_some();
+        let deleted = (change.kind == "Pod" && begins_deletion(change) && seems_to_serve()).then_some(&change.name);
         if (has_shrunk || deleted.is_some()) && !self.blind_time.has_old_leader() {
             self.change_all(Some(namespace), |database| {
                 let serves = database.members().any(|(_, node)| Some(&node.host.name) == deleted && node.replicates());
@@ -168,14 +162,9 @@ impl Galera {
     }
 
     fn change<T>(&self, key: &Key, change: impl FnOnce(&mut Database) -> T) -> T {
-        let stalled = STEPS.into_iter().zip([Step::Bootstrap, Step::StateTransfer]);
-        let stalled = stalled.filter(|(name, _)| self.has_fault(Fault::SlowAction, name)).map(|(_, it)| it).collect();
-        let State { databases, cluster, faults, .. } = &mut *self.state.lock();
-        let database =
-            databases.entry(key.clone()).or_insert_with(|| Database::new(&key.0, &key.1, self.timeline.clone()));
-        let victims = |fault| faults.iter().filter(|(known, _)| *known == fault).map(|(_, pod)| pod.clone()).collect();
-        (database.stalled, database.full, database.stuck) =
-            (stalled, victims(Fault::FullVolume), victims(Fault::HangingWrites));
+        let State { databases, cluster, .. } = &mut *self.state.lock();
+        let new = || Database::new(&key.0, &key.1, self.faults.clone(), self.timeline.clone());
+        let database = databases.entry(key.clone()).or_insert_with(new);
         if let Some(cluster) = cluster.clone() {
             database.network = Arc::new(move |a, b| cluster.reaches(a, b));
         }

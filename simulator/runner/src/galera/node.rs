@@ -6,11 +6,13 @@ use quorate_pxc::engine::{Account, Hearing, NodeState, Order, Position, Rank, Re
 use tokio::time::Instant;
 
 use super::{
+    BOOTSTRAP, STATE_TRANSFER,
     database::Database,
     host::{Authority, Host},
     volume::{Data, Volume, Writes},
 };
 use crate::options::Variables;
+use crate::scenario::Fault;
 
 pub(super) type Ordinal = u32;
 
@@ -29,13 +31,6 @@ const DRAIN_TIME: Duration = Duration::from_secs(3);
 /// Where the keys begin of nodes that still run although a later pod has their name.
 const FIRST_DISPLACED: Ordinal = 1000;
 pub(super) const VERSION: &str = "11.8.3-MariaDB";
-
-/// What a scenario can keep from ending.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Step {
-    Bootstrap,
-    StateTransfer,
-}
 
 pub(super) struct Node {
     pub host: Host,
@@ -161,7 +156,8 @@ impl Database {
             return Some(report);
         }
         // A watch compares whole reports here, so the revision only says that the agent has one.
-        (report.revision, report.is_nearly_full) = (Some(String::new()), self.full.contains(&node.host.name));
+        (report.revision, report.is_nearly_full) =
+            (Some(String::new()), self.faults.strikes(Fault::FullVolume, &node.host.name));
         if report.state.is_primary() {
             let dead = self.silence.iter().flat_map(|silence| silence.dead.iter().copied());
             report.component = self.members().map(|(_, member)| member.host.address).chain(dead).collect();
@@ -195,7 +191,8 @@ impl Database {
             Some(donor) => self.nodes.get(&donor).is_some_and(Node::replicates),
             None => self.data().is_some(),
         };
-        let is_held = self.silence.is_some() || (node.donor.is_some() && self.stalled.contains(&Step::StateTransfer));
+        let is_held =
+            self.silence.is_some() || (node.donor.is_some() && self.faults.strikes(Fault::SlowAction, STATE_TRANSFER));
         match node.report.state {
             NodeState::Joining if node.is_member && !has_source => {
                 self.tell(ordinal, "loses its donor");
@@ -205,7 +202,7 @@ impl Database {
             NodeState::Starting if node.option_error.is_some() => {}
             NodeState::Starting => self.wait(ordinal),
             NodeState::Waiting { .. } => self.join(ordinal, now),
-            NodeState::Bootstrapping if self.stalled.contains(&Step::Bootstrap) => {}
+            NodeState::Bootstrapping if self.faults.strikes(Fault::SlowAction, BOOTSTRAP) => {}
             NodeState::Bootstrapping => self.bootstrap(ordinal),
             NodeState::Joining if node.is_member && is_held => {}
             NodeState::Joining if node.is_member => self.finish_joining(ordinal),

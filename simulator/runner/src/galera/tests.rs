@@ -40,7 +40,7 @@ fn host(name: String) -> Host {
 impl Database {
     /// Three nodes that have served for a while.
     async fn running() -> Self {
-        let mut database = Self::new("default", "db", Timeline::start());
+        let mut database = Self::new("default", "db", Default::default(), Timeline::start());
         database.start([0, 1, 2]).await;
         database.order(0, false).await;
         assert_eq!(database.describe()["primary"], json!(["db-pxc-0", "db-pxc-1", "db-pxc-2"]));

@@ -21,10 +21,7 @@ use super::{
     schema::{Schema, Statement},
     server::ServerDirectory,
 };
-use crate::{blind_time::Recent, scenario::Fault, timeline::Timeline};
-
-/// Each with its image, step or pod, if it has one.
-pub(super) type Faults = BTreeSet<(Fault, String)>;
+use crate::{blind_time::Recent, model_faults::ModelFaults, scenario::Fault, timeline::Timeline};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Phase {
@@ -116,12 +113,12 @@ pub(super) struct Database {
     pub spare: Recent<Vec<NodeId>>,
     /// The UID of the last pod that has run in each place.
     latest_pods: BTreeMap<Place, String>,
-    faults: Faults,
+    faults: ModelFaults,
     timeline: Timeline,
 }
 
 impl Database {
-    pub(super) fn new(name: &str, faults: Faults, timeline: Timeline) -> Self {
+    pub(super) fn new(name: &str, faults: ModelFaults, timeline: Timeline) -> Self {
         Self {
             name: name.to_owned(),
             nodes: BTreeMap::new(),
@@ -152,15 +149,14 @@ impl Database {
         self.timeline.note("ndb-engine", format_args!("{who} {what}"));
     }
 
-    pub(super) fn set_faults(&mut self, faults: &Faults) {
-        self.faults.clone_from(faults);
-        if !self.has_fault(Fault::SlowAction, ID_RELEASE) {
+    pub(super) fn notice_faults(&mut self) {
+        if !self.faults.is_on(Fault::SlowAction, ID_RELEASE) {
             self.held_ids.clear();
         }
     }
 
     pub(super) fn has_fault(&self, fault: Fault, name: &str) -> bool {
-        self.faults.iter().any(|(known, into)| *known == fault && into == name)
+        self.faults.strikes(fault, name)
     }
 
     pub(super) fn is_slow(&self, host: &Host) -> bool {

@@ -27,14 +27,14 @@ use parking_lot::Mutex;
 use quorate_simulator::{Change, Cluster, Model, PodContext, Process};
 use serde_json::Value;
 
-use database::{Database, Faults};
+use database::Database;
 use shared::Shared;
 
 use crate::{
     backups::{Engine, Job, Store},
     blind_time::BlindTime,
+    model_faults::ModelFaults,
     operators::operator_name,
-    scenario::Fault,
     timeline::{Timeline, altered, begins_deletion, condition, field, text},
 };
 
@@ -55,21 +55,22 @@ pub(crate) struct Ndb {
     timeline: Timeline,
     is_hurried: bool,
     blind_time: BlindTime,
+    faults: ModelFaults,
 }
 
 #[derive(Default)]
 struct State {
     /// By namespace and name. A database outlives its resource, as orphaned pods do.
     databases: BTreeMap<(String, String), Shared>,
-    faults: Faults,
     /// The machine of each address that a pod has had.
     machines: BTreeMap<IpAddr, (Cluster, String)>,
 }
 
 impl Ndb {
     /// In a hurry, every step takes a tenth of its time.
-    pub(crate) fn new(timeline: Timeline, is_hurried: bool, blind_time: BlindTime) -> Self {
-        Self { state: Arc::default(), store: Arc::default(), timeline, is_hurried, blind_time }
+    pub(crate) fn new(timeline: Timeline, is_hurried: bool, blind_time: BlindTime, faults: ModelFaults) -> Self {
+        let store = Arc::new(Mutex::new(Store::new(faults.clone())));
+        Self { state: Arc::default(), store, timeline, is_hurried, blind_time, faults }
     }
 
     /// The cluster as NDB sees it, for `expect: ndb-engine/NAME`.
@@ -80,14 +81,8 @@ impl Ndb {
         Some(description)
     }
 
-    pub(crate) fn set_fault(&self, fault: Fault, name: &str, on: bool) {
-        let State { databases, faults, .. } = &mut *self.state.lock();
-        if on {
-            faults.insert((fault, name.to_owned()));
-        } else {
-            faults.remove(&(fault, name.to_owned()));
-        }
-        databases.values().for_each(|shared| shared.change(|database| database.set_faults(faults)));
+    pub(crate) fn notice_faults(&self) {
+        self.state.lock().databases.values().for_each(|shared| shared.change(Database::notice_faults));
     }
 
     /// Follows what is deleted, and judges the operator's part in it.
@@ -130,10 +125,11 @@ impl Model for Ndb {
     fn start(&self, context: &PodContext) -> Option<Arc<dyn Process>> {
         let metadata = &context.pod().metadata;
         let Some(name) = metadata.labels.as_ref()?.get(CLUSTER_LABEL) else { return Job::start(self, context) };
-        let State { databases, faults, machines } = &mut *self.state.lock();
+        let State { databases, machines } = &mut *self.state.lock();
         machines.extend(host::Host::read(context).ok().map(|host| (host.address, (context.cluster(), host.machine))));
         let shared = databases.entry((metadata.namespace.clone()?, name.clone())).or_insert_with(|| {
-            Shared::new(Database::new(name, faults.clone(), self.timeline.clone()), context.cluster(), self.is_hurried)
+            let database = Database::new(name, self.faults.clone(), self.timeline.clone());
+            Shared::new(database, context.cluster(), self.is_hurried)
         });
         Some(Arc::new(pod::Containers::new(shared.clone(), context.clone())))
     }

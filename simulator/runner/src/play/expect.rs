@@ -175,7 +175,7 @@ impl Stage {
             (NDB, Some(name)) => self.models.ndb.describe(&subject.namespace, name),
             _ => return self.select(subject),
         };
-        Ok(view.into_iter().map(Arc::new).collect())
+        Ok(view.into_iter().filter(|view| subject.selects(view)).map(Arc::new).collect())
     }
 
     fn check_object(&self, subject: &Subject, claims: &Claims, object: &Value) -> Verdict {

@@ -42,6 +42,7 @@ impl Stage {
         for victim in self.victims(fault, target)? {
             let into = if victim.name.is_empty() { "" } else { " into " };
             self.timeline.fault(format_args!("inject {fault}{into}{}", victim.name));
+            self.await_effect(fault, &victim.name);
             self.switch(fault, &victim, true).await?;
             self.injected.entry(fault).or_default().push(victim);
         }
@@ -56,6 +57,7 @@ impl Stage {
     pub(super) async fn heal(&mut self, fault: Fault) -> anyhow::Result<()> {
         let victims = self.injected.remove(&fault).with_context(|| format!("there is no {fault} to heal"))?;
         self.timeline.fault(format_args!("heal {fault}"));
+        self.review_effects(Some(fault));
         for victim in victims {
             self.switch(fault, &victim, false).await?;
         }
@@ -83,7 +85,7 @@ impl Stage {
     }
 
     async fn switch(&self, fault: Fault, Victim { namespace, name, days }: &Victim, on: bool) -> anyhow::Result<()> {
-        let (cluster, Models { consensus, galera, ndb, plain, .. }) = (&self.cluster, &self.models);
+        let (cluster, Models { consensus, galera, .. }) = (&self.cluster, &self.models);
         match fault {
             Fault::Crash => cluster.crash_pod(namespace, name)?,
             Fault::NodeFailure | Fault::NodeLoss => {
@@ -103,19 +105,7 @@ impl Stage {
             Fault::ZonalVolumes => cluster.use_zonal_volumes(on),
             Fault::MissingImage => cluster.set_missing_image(name, on),
             Fault::Cordon => self.cordon(name, on).await?,
-            Fault::OldAgent => {
-                consensus.set_fault(fault, name, on);
-                galera.set_fault(fault, name, on);
-            }
-            Fault::HangingWrites => galera.set_fault(fault, name, on),
-            Fault::StorageDown | Fault::StorageRefuses | Fault::LostChunk | Fault::AlteredChunk => {
-                self.models.set_backup_fault(fault, name, on);
-            }
             Fault::PurgedLogs => galera.purge_logs(),
-            Fault::FullVolume => {
-                galera.set_fault(fault, name, on);
-                ndb.set_fault(fault, name, on);
-            }
             Fault::Unschedulable => cluster.set_unschedulable(namespace, name, on),
             Fault::ExhaustedQuota => cluster.exhaust_quota(name, on)?,
             Fault::FailingWrites => cluster.fail_writes(name, on.then_some(WriteFailure::InternalError))?,
@@ -128,24 +118,26 @@ impl Stage {
                 // A pod that has restarted since is healed already.
                 ensure!(consensus.afflict(namespace, name, fault, on) || !on, "{name} runs no engine of an RSM");
             }
-            Fault::LateReports if !on => consensus.release_reports().await?,
-            Fault::BrokenImage => {
-                plain.set_broken(name, on);
-                consensus.set_fault(fault, name, on);
-                galera.set_fault(fault, name, on);
-                ndb.set_fault(fault, name, on);
+            Fault::LateReports => {
+                self.models.set_fault(fault, name, on);
+                if !on {
+                    consensus.release_reports().await?;
+                }
             }
-            Fault::FailingAction
+            Fault::BrokenImage
+            | Fault::OldAgent
+            | Fault::FailingAction
             | Fault::IdleAction
             | Fault::SlowAction
-            | Fault::LateReports
-            | Fault::UnreachableAgents => {
-                self.models.set_backup_fault(fault, name, on);
-                consensus.set_fault(fault, name, on);
-                galera.set_fault(fault, name, on);
-                ndb.set_fault(fault, name, on);
-            }
-            Fault::SlowStart | Fault::FullMemory => ndb.set_fault(fault, name, on),
+            | Fault::SlowStart
+            | Fault::HangingWrites
+            | Fault::FullVolume
+            | Fault::FullMemory
+            | Fault::UnreachableAgents
+            | Fault::StorageDown
+            | Fault::StorageRefuses
+            | Fault::LostChunk
+            | Fault::AlteredChunk => self.models.set_fault(fault, name, on),
             Fault::OperatorDown => self.operators.treat(|treatment| treatment.down = on),
             Fault::OperatorCrashLoop => self.operators.treat(|treatment| treatment.crash_loop = on),
             Fault::SlowWatches => self.operators.treat(|treatment| treatment.slow_watches = on),

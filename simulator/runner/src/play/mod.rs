@@ -1,6 +1,7 @@
 //! Plays one scenario on a cluster of its own.
 
 mod causes;
+mod effects;
 mod expect;
 mod explore;
 mod faults;
@@ -16,6 +17,7 @@ mod tests;
 
 use std::{sync::Arc, time::Duration};
 
+use itertools::Itertools;
 use parking_lot::Mutex;
 use quorate_simulator::{Change, Cluster, Mishap, Plan};
 use tokio::{sync::watch, time::Instant};
@@ -44,7 +46,9 @@ pub(crate) struct Outcome {
     pub cause: Option<Cause>,
     /// The indexes of the steps that were taken.
     pub taken: Vec<usize>,
-    /// Their verbs.
+    /// Those among them whose faults had no effect.
+    pub idle: Vec<usize>,
+    /// The verbs of the steps that were taken.
     pub verbs: Vec<&'static str>,
     /// The mishaps of `mishap` steps whose writes came.
     pub struck: Vec<Mishap>,
@@ -76,11 +80,13 @@ pub(crate) fn play(scenario: &Scenario, plan: Option<Plan>) -> anyhow::Result<Ou
         if plan.is_some() && failure.is_none() {
             let _ = explore::settle(&stage.cluster).await;
         }
-        let Stage { timeline, cluster, taken, plans, .. } = stage;
+        stage.review_effects(None);
+        let Stage { timeline, cluster, taken, plans, awaited, .. } = stage;
+        let idle = awaited.iter().map(|fault| fault.step).collect();
         let struck = plans.iter().filter(|plan| plan.write <= cluster.writes()).map(|plan| plan.mishap).collect();
         let verbs = taken.iter().map(|index| scenario.steps[*index].verb).collect();
         let (journal, writers, took) = (cluster.changes(0), timeline.writers(), timeline.elapsed());
-        Ok(Outcome { timeline: timeline.take(), journal, writers, took, failure, cause, taken, verbs, struck })
+        Ok(Outcome { timeline: timeline.take(), journal, writers, took, failure, cause, taken, idle, verbs, struck })
     })?
 }
 
@@ -99,10 +105,13 @@ struct Stage {
     /// Where in the cluster's journal the next `expect: history` starts.
     history_from: usize,
     injected: faults::Injected,
+    awaited: Vec<effects::Awaited>,
     /// When the latest mishap struck, once one has.
     struck_at: Arc<Mutex<Option<Instant>>>,
     /// Those of the `mishap` steps so far.
     plans: Vec<Plan>,
+    /// The index of the step that is being taken.
+    step: usize,
     /// The indexes of the steps that have been taken.
     taken: Vec<usize>,
 }
@@ -134,8 +143,10 @@ impl Stage {
             mirror,
             history_from: 0,
             injected: Default::default(),
+            awaited: Vec::new(),
             struck_at,
             plans: Vec::new(),
+            step: 0,
             taken: Vec::new(),
         })
     }
@@ -147,6 +158,7 @@ impl Stage {
             message: format!("{}:{}: {why:#}", scenario.path.display(), scenario.steps[index].line),
         };
         for (index, step) in scenario.steps.iter().enumerate() {
+            self.step = index;
             let outcome = tokio::select! {
                 biased;
                 _ = cluster.failed() => Ok(()),
@@ -161,15 +173,19 @@ impl Stage {
                 (None, Err(why)) => return Err(failure(index, Cause::Step(index), why)),
             }
         }
-        // A mishap may rightly keep away what a fault was waiting for.
-        if self.struck_at.lock().is_none() {
-            for (index, step) in scenario.steps.iter().enumerate().filter(|(_, step)| !step.is_optional) {
-                if let Action::Inject { fault, target } = &step.action {
-                    self.check_use(*fault, target).map_err(|why| failure(index, Cause::Step(index), why))?;
-                }
-            }
+        // A mishap, or a fault that a search has drawn, may rightly keep away what a fault was waiting for.
+        if self.struck_at.lock().is_some() || scenario.is_drawn {
+            return Ok(());
         }
-        Ok(())
+        self.review_effects(None);
+        let faults = self.awaited.iter().filter(|it| self.is_mistaken(it)).map(|it| (it.step, it.to_string()));
+        let mishaps = scenario.steps.iter().positions(|step| matches!(step.action, Action::Mishap(_)));
+        let mishaps =
+            mishaps.map(|index| (index, "the mishap never struck, because the operators sent fewer writes".into()));
+        match faults.chain(mishaps).find(|(index, _)| !scenario.steps[*index].is_optional) {
+            Some((index, why)) => Err(failure(index, Cause::Step(index), anyhow::Error::msg(why))),
+            None => Ok(()),
+        }
     }
 
     async fn take(&mut self, action: &Action, scenario: &Scenario) -> anyhow::Result<()> {

@@ -107,11 +107,7 @@ impl Stage {
     /// The objects that `subject` picks, perhaps none.
     pub(super) fn select(&self, subject: &Subject) -> anyhow::Result<Vec<Arc<Value>>> {
         let mut objects = self.mirror.borrow().objects(&self.resource(&subject.kind)?.0.kind, &subject.namespace);
-        objects.retain(|object| {
-            subject.name.as_ref().is_none_or(|wanted| wanted == name(object))
-                && subject.labels.iter().all(|(key, value)| object["metadata"]["labels"][key] == *value)
-                && subject.filter.as_ref().is_none_or(|filter| pattern::check(filter, object).is_ok())
-        });
+        objects.retain(|object| subject.selects(object));
         Ok(objects)
     }
 
@@ -143,5 +139,14 @@ impl Stage {
             api.create(&PostParams::default(), &namespace).await.map_err(explain)?;
         }
         Ok(())
+    }
+}
+
+impl Subject {
+    /// Whether an object of its kind and namespace has its name and labels, and matches its `where`.
+    pub(super) fn selects(&self, object: &Value) -> bool {
+        self.name.as_ref().is_none_or(|wanted| wanted == name(object))
+            && self.labels.iter().all(|(key, value)| object["metadata"]["labels"][key] == *value)
+            && self.filter.as_ref().is_none_or(|filter| pattern::check(filter, object).is_ok())
     }
 }

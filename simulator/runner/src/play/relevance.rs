@@ -1,7 +1,6 @@
 //! Refuses the faults that can have no effect. A scenario would pass under them without having tested anything.
 
 use anyhow::ensure;
-use serde_json::Value;
 
 use super::Stage;
 use crate::{
@@ -59,26 +58,5 @@ impl Stage {
             ensure!(fits, "{fault} can have no effect on {}, which is not {wanted}", name(&pod));
         }
         Ok(())
-    }
-
-    /// Some faults name what may come later. So whether it has ever come is known only at the end.
-    pub(super) fn check_use(&self, fault: Fault, target: &Target) -> anyhow::Result<()> {
-        let wanted = match (fault, target) {
-            (Fault::BrokenImage | Fault::MissingImage | Fault::OldAgent, Target::Named(image)) => image,
-            (Fault::LostChunk | Fault::AlteredChunk, Target::Named(backup)) => backup,
-            (_, Target::Pods(subject)) if fault.awaits_its_pod() => subject.name.as_deref().unwrap_or_default(),
-            _ => return Ok(()),
-        };
-        let has_come = self.cluster.changes(0).iter().filter_map(|it| it.after.as_deref()).any(|it| holds(it, wanted));
-        ensure!(has_come, "{fault} had no effect, because no object ever named {wanted}");
-        Ok(())
-    }
-}
-
-fn holds(value: &Value, text: &str) -> bool {
-    match value {
-        Value::Array(items) => items.iter().any(|item| holds(item, text)),
-        Value::Object(fields) => fields.values().any(|field| holds(field, text)),
-        _ => value == text,
     }
 }

@@ -27,6 +27,8 @@ pub(crate) struct Scenario {
     pub seed: Option<u64>,
     /// Whether a step may ask about them. Few do, and they are the larger part of most objects.
     pub names_managed_fields: bool,
+    /// Whether a search has made it, and not read it from a file.
+    pub is_drawn: bool,
     pub steps: Vec<Step>,
 }
 

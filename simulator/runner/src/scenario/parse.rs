@@ -113,7 +113,7 @@ impl Scenario {
         });
         let description = description.map_or_else(|| shown.to_string(), |text| text.trim().to_owned());
         let (steps, names_managed_fields) = (steps.collect::<anyhow::Result<_>>()?, text.contains("managedFields"));
-        Ok(Self { path: path.to_owned(), description, settings, seed, names_managed_fields, steps })
+        Ok(Self { path: path.to_owned(), description, settings, seed, names_managed_fields, is_drawn: false, steps })
     }
 }
 

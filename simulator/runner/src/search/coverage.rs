@@ -5,16 +5,18 @@ use std::{
     fmt,
 };
 
+use clap::ValueEnum;
 use itertools::Itertools;
 
 use super::{
+    edits::{BAD_IMAGE, IMAGE_FAULTS},
     faults::mishap_topic,
     script::{Origin, Script, Topic},
 };
 use crate::{
     operators::{is_request, main_kinds},
     play::Outcome,
-    scenario::VERBS,
+    scenario::{Fault, VERBS},
     timeline::{field, items},
 };
 
@@ -25,6 +27,8 @@ const OPERATORS: [&str; 4] = ["rsm", "svc-merger", "pxc", "ndb"];
 /// In how many runs each thing has happened.
 pub(crate) struct Coverage {
     topics: BTreeMap<Topic, usize>,
+    /// The faults that only a scenario injects.
+    not_drawn: Vec<Fault>,
     /// By the verb.
     steps: BTreeMap<&'static str, usize>,
     reasons: BTreeMap<String, usize>,
@@ -33,18 +37,25 @@ pub(crate) struct Coverage {
 impl Coverage {
     pub(super) fn new(topics: impl Iterator<Item = Topic>, operators: &BTreeSet<String>) -> Self {
         let reasons = operators.iter().flat_map(|operator| documented_reasons(operator));
+        let topics = Vec::from_iter(topics);
+        let is_drawn = |fault: &Fault| {
+            let is_part_of_edit = IMAGE_FAULTS.contains(fault) && topics.contains(&Topic::Edit(BAD_IMAGE));
+            is_part_of_edit || topics.contains(&Topic::Fault(fault.to_string()))
+        };
         Self {
-            topics: topics.map(|topic| (topic, 0)).collect(),
+            not_drawn: Fault::value_variants().iter().copied().filter(|fault| !is_drawn(fault)).collect(),
+            topics: topics.into_iter().map(|topic| (topic, 0)).collect(),
             steps: VERBS.map(|verb| (verb, 0)).into(),
             reasons: reasons.map(|reason| (reason.to_owned(), 0)).collect(),
         }
     }
 
     pub(super) fn add(&mut self, script: &Script, outcome: &Outcome) {
-        // An episode counts if its first step was taken. A mishap counts only once it has struck.
+        // An episode counts if its first step was taken, and had an effect. A mishap counts once it has struck.
         let is_first =
             |index: usize| script.lines.iter().position(|it| it.origin == script.lines[index].origin) == Some(index);
-        let begun = outcome.taken.iter().filter(|index| is_first(**index)).map(|index| &script.lines[*index].origin);
+        let begun = outcome.taken.iter().filter(|index| is_first(**index) && !outcome.idle.contains(index));
+        let begun = begun.map(|index| &script.lines[*index].origin);
         let awaited: Vec<_> = quorate_simulator::Mishap::ALL.iter().copied().map(mishap_topic).collect();
         let topics = begun.filter_map(|origin| match origin {
             Origin::Episode { topic, .. } if !awaited.contains(topic) => Some(topic.clone()),
@@ -118,6 +129,6 @@ impl fmt::Display for Coverage {
                 writeln!(formatter, "{title} {verdict}: {names}")?;
             }
         }
-        Ok(())
+        writeln!(formatter, "Faults that this search does not draw: {}", self.not_drawn.iter().join(", "))
     }
 }

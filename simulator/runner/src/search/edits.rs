@@ -1,31 +1,40 @@
 //! The edits that a soak draws for each kind of resource. All are valid, except the bad ones, which are reverted.
 
+use std::collections::BTreeMap;
+
 use fastrand::Rng;
 use serde_json::{Value, json};
 
 use super::{
     episodes::{Episode, pick},
+    resource::Resource,
     script::Topic,
+    soak::PATIENCE,
 };
-use crate::timeline::{items, name, text};
+use crate::{
+    scenario::Fault,
+    timeline::{items, name},
+};
 
+pub(super) const BAD_IMAGE: &str = "bad image";
+/// The faults that are drawn as part of that edit.
+pub(super) const IMAGE_FAULTS: [Fault; 2] = [Fault::BrokenImage, Fault::MissingImage];
 const BROKEN_IMAGE: &str = "soak.invalid/broken:1";
-/// The storage that a soak gives a database for its backups, and the Secret for that.
-const STORAGE: &str = "soak";
-
-/// A resource of one of the operators, as its manifest has it.
-pub(super) struct Resource {
-    pub(super) operator: &'static str,
-    pub(super) object: Value,
-    /// All the objects of the manifest.
-    pub(super) neighbours: Vec<Value>,
-}
 
 /// What one seed has drawn so far.
 #[derive(Default)]
 pub(super) struct History {
     edits: usize,
     backups: Vec<String>,
+    /// The last edit of each password and account, and the expectation that the engine has taken it on.
+    confirmations: BTreeMap<String, [String; 2]>,
+}
+
+impl History {
+    /// The steps that check those edits at the end. Each is made again first, because a run may have had to skip it.
+    pub(super) fn confirmations(&self) -> impl Iterator<Item = &String> {
+        self.confirmations.values().flatten()
+    }
 }
 
 /// The name of an edit, and what draws it.
@@ -48,9 +57,9 @@ const RSM: &[Edit] = &[
     ("stop", |it| {
         it.edit("{spec: {replicas: 0}}").until(it.patch(format!("{{spec: {{replicas: {}}}}}", it.size("/replicas"))))
     }),
-    ("switchover", |it| it.request("switchover", "")),
-    ("rebuild", |it| it.request("rebuild", "")),
-    ("bad image", |it| {
+    ("switchover", |it| it.request("switchover", "", "/replicas")),
+    ("rebuild", |it| it.request("rebuild", "", "/replicas")),
+    (BAD_IMAGE, |it| {
         let set =
             |image: &Value| format!("[{{op: replace, path: /spec/template/spec/containers/0/image, value: {image}}}]");
         it.bad_image(set(&json!(BROKEN_IMAGE)), set(&it.spec["template"]["spec"]["containers"][0]["image"]))
@@ -74,13 +83,13 @@ const PXC: &[Edit] = &[
     ("password", |it| {
         let account = *pick(it.random, &["root", "monitor", "operator", "xtrabackup"]);
         let secret = it.spec["secretsName"].as_str().map_or_else(|| format!("{}-secrets", it.name()), str::to_owned);
-        it.password(&secret, account)
+        it.password(&secret, account, |password| format!("{{passwords: {{{account}: [{password}]}}}}"))
     }),
     ("account", |it| it.account()),
     ("pause", |it| it.edit("{spec: {pause: true}}").until(it.patch("{spec: {pause: null}}"))),
-    ("switchover", |it| it.request("switchover", "-pxc")),
-    ("rebuild", |it| it.request("rebuild", "-pxc")),
-    ("bad image", |it| {
+    ("switchover", |it| it.request("switchover", "-pxc", "/pxc/size")),
+    ("rebuild", |it| it.request("rebuild", "-pxc", "/pxc/size")),
+    (BAD_IMAGE, |it| {
         let set = |image: &Value| format!("{{spec: {{pxc: {{image: {image}}}}}}}");
         it.bad_image(set(&json!(BROKEN_IMAGE)), set(&it.spec["pxc"]["image"]))
     }),
@@ -113,14 +122,14 @@ const NDB: &[Edit] = &[
     }),
     ("password", |it| {
         let named = it.spec["mysqlNode"]["rootPasswordSecretName"].as_str();
-        it.password(&named.map_or_else(|| format!("{}-mysqld-root-password", it.name()), str::to_owned), "password")
+        let secret = named.map_or_else(|| format!("{}-mysqld-root-password", it.name()), str::to_owned);
+        let root = json!(format!("root@{}", it.spec["mysqlNode"]["rootHost"].as_str().unwrap_or("%")));
+        it.password(&secret, "password", |password| format!("{{accounts: {{{root}: {password}}}}}"))
     }),
     ("account", |it| it.account()),
-    ("rebuild", |it| {
-        let part = *pick(it.random, &["-ndbmtd", "-mysqld"]);
-        it.request("rebuild", part)
-    }),
-    ("bad image", |it| {
+    ("rebuild", |it| it.request("rebuild", "-ndbmtd", "/dataNode/nodeCount")),
+    ("server rebuild", |it| it.request("rebuild", "-mysqld", "/mysqlNode/nodeCount")),
+    (BAD_IMAGE, |it| {
         let set = |image: &Value| format!("{{spec: {{image: {image}}}}}");
         it.bad_image(set(&json!(BROKEN_IMAGE)), set(&it.spec["image"]))
     }),
@@ -163,73 +172,6 @@ const SVC_MERGER: &[Edit] = &[
 ];
 
 impl Resource {
-    /// The value of a step's verb that selects it, and the namespace.
-    pub(super) fn subject(&self) -> String {
-        self.place(&format!("{}/{}", text(&self.object["kind"]), name(&self.object)))
-    }
-
-    fn place(&self, subject: &str) -> String {
-        let namespace = self.object["metadata"]["namespace"].as_str().map(|it| format!(", namespace: {it}"));
-        format!("{subject}{}", namespace.unwrap_or_default())
-    }
-
-    /// An RSM can be backed up only if its manifest says how.
-    fn has_backups(&self) -> bool {
-        matches!(self.operator, "pxc" | "ndb") || self.object["spec"]["backup"].is_object()
-    }
-
-    /// The steps that give it a storage for backups.
-    pub(super) fn preparation(&self) -> Vec<String> {
-        let keys = "{AWS_ACCESS_KEY_ID: soak-id, AWS_SECRET_ACCESS_KEY: the-key-of-the-soak}";
-        let secret = format!("{{apiVersion: v1, kind: Secret, metadata: {{name: {STORAGE}}}, stringData: {keys}}}");
-        let storage = format!("{{type: s3, s3: {{bucket: {STORAGE}, credentialsSecret: {STORAGE}}}}}");
-        let patch =
-            format!("patch: {}, with: {{spec: {{backup: {{storages: {{{STORAGE}: {storage}}}}}}}}}", self.subject());
-        if self.has_backups() { vec![format!("apply: {}", self.place(&secret)), patch] } else { Vec::new() }
-    }
-
-    /// The step that turns its spread constraints into preferences. Kubernetes never schedules a pod whose volume is on
-    /// a node that a constraint rules out, and only a person may decide to give that volume up.
-    pub(super) fn loosen_spread(&self) -> Option<String> {
-        fn requirements(value: &Value, path: &str) -> Vec<String> {
-            let within = |step: &dyn std::fmt::Display, part| requirements(part, &format!("{path}/{step}"));
-            match value {
-                Value::Object(fields) => fields.iter().flat_map(|(name, field)| within(name, field)).collect(),
-                Value::Array(items) => items.iter().enumerate().flat_map(|(index, it)| within(&index, it)).collect(),
-                _ => Vec::from_iter((value == "DoNotSchedule").then(|| path.to_owned())),
-            }
-        }
-        let paths = requirements(&self.object["spec"], "/spec");
-        let patch = paths.iter().map(|path| json!({"op": "replace", "path": path, "value": "ScheduleAnyway"}));
-        (!paths.is_empty()).then(|| format!("patch: {}, with: {}", self.subject(), Value::from_iter(patch)))
-    }
-
-    /// The steps by which a person resumes an RSM's membership change, which halts when its Job has failed.
-    pub(super) fn remedies(&self) -> Vec<String> {
-        let failed = self.place("jobs, where: {status: {conditions: [type: Failed]}}");
-        let steps = [format!("expect: {}, is: Ready, within: 10m", self.subject()), format!("delete: {failed}")];
-        if self.operator == "rsm" { steps.into() } else { Vec::new() }
-    }
-
-    /// The steps that wait for its backups and restores to end, well or badly.
-    pub(super) fn requests_end(&self) -> impl Iterator<Item = String> {
-        let kinds = ["Backup", "Restore"].map(|what| self.place(&format!("{}{what}", text(&self.object["kind"]))));
-        let kinds = kinds.into_iter().filter(|_| self.has_backups());
-        kinds.map(|kind| format!("expect: {kind}, where: {{status: {{state: '*ing*'}}}}, is: gone"))
-    }
-
-    /// The step that checks that its model's client has lost no acknowledged write.
-    pub(super) fn keeps_writes(&self) -> Option<String> {
-        let (model, field) = match self.operator {
-            "rsm" if self.object["spec"]["roleProbe"].is_object() => ("group", "hasLostWrites"),
-            "pxc" => ("galera", "hasLostWrites"),
-            "ndb" => ("ndb-engine", "hasLostRows"),
-            _ => return None,
-        };
-        let model = self.place(&format!("{model}/{}", name(&self.object)));
-        Some(format!("expect: {model}, has: {{{field}: false}}, within: 0s"))
-    }
-
     fn edits(&self) -> Vec<Edit> {
         let own = match self.operator {
             "rsm" => RSM,
@@ -290,14 +232,16 @@ impl<'a> Draw<'a> {
         self.step(format!("patch: {}, with: {with}", self.resource.place(&format!("deployment/{name}"))))
     }
 
-    /// Asks for something to be done to one of the first three pods whose names have `part`.
-    fn request(&mut self, what: &str, part: &str) -> Episode {
-        let pod = format!("{}{part}-{}", self.name(), self.random.u8(..3));
+    /// Asks for something to be done to one of the pods whose names have `part`. The manifest has their number at
+    /// `count`, but an earlier edit may have removed the pod.
+    fn request(&mut self, what: &str, part: &str, count: &str) -> Episode {
+        let ordinal = self.random.u64(..self.size(count).max(1));
+        let pod = format!("{}{part}-{ordinal}", self.name());
         self.edit(format!("{{metadata: {{annotations: {{quorate.dev/{what}: {pod}}}}}}}"))
     }
 
     fn bad_image(&mut self, change: String, reversal: String) -> Episode {
-        let fault = pick(self.random, &["broken-image", "missing-image"]);
+        let fault = pick(self.random, &IMAGE_FAULTS);
         let episode = self.step(format!("inject: {fault}, into: {BROKEN_IMAGE}")).then(self.patch(change));
         episode.until(self.patch(reversal))
     }
@@ -308,32 +252,28 @@ impl<'a> Draw<'a> {
         json!(format!("[mysqld]\n{option}={}", self.random.u16(100..400)))
     }
 
-    fn password(&self, secret: &str, key: &str) -> Episode {
-        let secret = self.resource.place(&format!("secret/{secret}"));
-        self.step(format!("patch: {secret}, with: {{stringData: {{{key}: password-{}}}}}", self.history.edits))
+    /// Takes `step`, after which the model of the engine must come to match `effect`, unless `topic` is edited again.
+    fn confirmed(&mut self, topic: &str, step: String, effect: &str) -> Episode {
+        let expectation = format!("expect: {}, has: {effect}, within: {PATIENCE}", self.resource.model());
+        self.history.confirmations.insert(format!("{} {topic}", self.resource.subject()), [step.clone(), expectation]);
+        self.step(step)
+    }
+
+    fn password(&mut self, secret: &str, key: &str, effect: impl Fn(&str) -> String) -> Episode {
+        let (secret, password) =
+            (self.resource.place(&format!("secret/{secret}")), format!("pw-{}", self.history.edits));
+        self.confirmed(key, format!("patch: {secret}, with: {{stringData: {{{key}: {password}}}}}"), &effect(&password))
     }
 
     fn account(&mut self) -> Episode {
         let grant = pick(self.random, &["ALL", "SELECT"]);
-        self.edit(format!("{{spec: {{users: [{{name: soak, dbs: [shop], grants: [{grant}]}}]}}}}"))
-    }
-
-    /// `what` is `Backup` or `Restore`, and `spec` has the fields beside the one that names the resource.
-    fn ask_for(&self, what: &str, name: &str, spec: &str) -> String {
-        let (group, field) = match self.resource.operator {
-            "pxc" => ("pxc.percona.com/v1", "pxcCluster"),
-            _ => ("quorate.dev/v1alpha1", "clusterName"),
-        };
-        let (kind, cluster) = (text(&self.resource.object["kind"]), self.name());
-        let object = format!(
-            "{{apiVersion: {group}, kind: {kind}{what}, metadata: {{name: {name}}}, spec: {{{field}: {cluster}, {spec}}}}}"
-        );
-        format!("apply: {}", self.resource.place(&object))
+        let step = self.patch(format!("{{spec: {{users: [{{name: soak, dbs: [shop], grants: [{grant}]}}]}}}}"));
+        self.confirmed("users", step, &format!("{{users: {{soak: {{grants: [{grant}], isLocked: false}}}}}}"))
     }
 
     fn backup(&mut self) -> Episode {
         let name = format!("backup-{}", self.history.edits);
-        let step = self.ask_for("Backup", &name, &format!("storageName: {STORAGE}"));
+        let step = self.resource.ask_for_backup(&name);
         self.history.backups.push(name);
         self.step(step)
     }
@@ -342,8 +282,11 @@ impl<'a> Draw<'a> {
     fn restore(&mut self) -> Episode {
         let first = self.history.backups.is_empty().then(|| self.backup());
         let backup = pick(self.random, &self.history.backups);
-        let step =
-            self.ask_for("Restore", &format!("restore-{}", self.history.edits), &format!("backupName: {backup}"));
+        let step = self.resource.ask_for(
+            "Restore",
+            &format!("restore-{}", self.history.edits),
+            &format!("backupName: {backup}"),
+        );
         match first {
             Some(episode) => episode.then("wait: 20s").then(step),
             None => self.step(step),

@@ -10,7 +10,9 @@ use super::{
     script::Topic,
 };
 use crate::{
+    backups,
     consensus::ACTIONS,
+    galera, ndb,
     operators::operator_name,
     play::Outcome,
     scenario::Fault,
@@ -62,17 +64,22 @@ impl Targets {
         let mut faults =
             vec![NodeFailure, NodeFailure, NodeLoss, OutOfService, Partition, Partition, Partition, Cordon];
         faults.extend([OperatorDown, OperatorCrashLoop, SlowWatches, LostEvents, FailingWrites, ConflictingWrites]);
+        faults.push(ExhaustedQuota);
         if !self.pods.is_empty() {
             faults.extend([Crash; 4]);
         }
         if self.runs("rsm") {
-            faults.extend([Hang, Election, FailingProbe, LateReports, FailingAction, SlowAction]);
+            faults.extend([Hang, Election, FailingProbe, LateReports]);
         }
         if self.runs("pxc") {
-            faults.extend([HangingWrites, PurgedLogs]);
+            faults.extend([HangingWrites, PurgedLogs, FullVolume]);
+        }
+        if self.runs("ndb") {
+            faults.extend([SlowStart, FullVolume, FullMemory]);
         }
         if ["rsm", "pxc", "ndb"].iter().any(|operator| self.runs(operator)) {
-            faults.extend([UnreachableAgents, StorageDown, StorageRefuses]);
+            faults.extend([UnreachableAgents, StorageDown, StorageRefuses, FailingAction, SlowAction, SlowAction]);
+            faults.push(Unschedulable);
         }
         let of_pods = [Choice::Deletion, Choice::Eviction].into_iter().filter(|_| !self.pods.is_empty());
         faults
@@ -81,6 +88,18 @@ impl Targets {
             .chain(of_pods)
             .chain(Mishap::ALL.iter().copied().map(Choice::Mishap))
             .collect()
+    }
+
+    /// The actions of the operators' engines that `fault` can be injected into.
+    fn actions(&self, fault: Fault) -> Vec<&'static str> {
+        let is_slow = fault == Fault::SlowAction;
+        let lists: [(bool, &[_]); 4] = [
+            (true, &backups::STEPS),
+            (self.runs("rsm"), &ACTIONS),
+            (self.runs("pxc") && is_slow, &galera::STEPS),
+            (self.runs("ndb") && is_slow, &ndb::STEPS),
+        ];
+        lists.into_iter().filter(|(applies, _)| *applies).flat_map(|(_, actions)| actions).copied().collect()
     }
 
     pub(super) fn topics(&self) -> impl Iterator<Item = Topic> {
@@ -109,6 +128,13 @@ impl Targets {
         let node = if pod.starts_with("pod/") && random.bool() { pod.to_owned() } else { machines[0].clone() };
         let into = match fault {
             Fault::Crash | Fault::Hang | Fault::Election | Fault::FailingProbe | Fault::HangingWrites => pod.to_owned(),
+            Fault::FullVolume | Fault::FullMemory => pod.to_owned(),
+            // These wait for a pod of that name, so its deletion follows.
+            Fault::Unschedulable | Fault::SlowStart if pod.starts_with("pod/") => {
+                let episode = Episode::new(Choice::Fault(fault).topic(), format!("inject: {fault}, into: {pod}"));
+                return episode.then(format!("delete: {pod}")).until(format!("heal: {fault}"));
+            }
+            Fault::Unschedulable | Fault::SlowStart => return Episode::new(Topic::Wait, "wait: 1s"),
             Fault::NodeFailure | Fault::NodeLoss | Fault::Cordon => node,
             // An administrator may say so only of a machine that is switched off.
             Fault::OutOfService => {
@@ -123,8 +149,10 @@ impl Targets {
                 3 => "operator, from: [control-plane]".to_owned(),
                 _ => node,
             },
-            Fault::FailingWrites | Fault::ConflictingWrites => random.choice(&self.kinds).cloned().unwrap_or_default(),
-            Fault::FailingAction | Fault::SlowAction => (*pick(random, &ACTIONS)).to_owned(),
+            Fault::FailingWrites | Fault::ConflictingWrites | Fault::ExhaustedQuota => {
+                random.choice(&self.kinds).cloned().unwrap_or_default()
+            }
+            Fault::FailingAction | Fault::SlowAction => (*pick(random, &self.actions(fault))).to_owned(),
             _ => String::new(),
         };
         let step = if into.is_empty() { format!("inject: {fault}") } else { format!("inject: {fault}, into: {into}") };

@@ -5,6 +5,7 @@ mod coverage;
 mod edits;
 mod episodes;
 mod faults;
+mod resource;
 mod script;
 mod shrink;
 mod soak;
@@ -45,9 +46,9 @@ pub(crate) struct Options {
     /// List every seed that fails, in place of stopping at the first and shrinking it
     #[arg(long)]
     keep_going: bool,
-    /// The folder for the scenario file that a failure is shrunk to
-    #[arg(long, value_name = "DIR", default_value = ".")]
-    out: PathBuf,
+    /// The folder for the scenario file that a failure is shrunk to [default: .]
+    #[arg(long, value_name = "DIR")]
+    out: Option<PathBuf>,
 }
 
 /// What turns seeds into scripts.
@@ -78,6 +79,10 @@ struct Progress {
 impl Options {
     pub(crate) fn names_seeds(&self) -> bool {
         self.seed.is_some() || self.seeds.is_some() || self.time.is_some()
+    }
+
+    pub(crate) fn has_flags_of_a_search(&self) -> bool {
+        self.keep_going || self.out.is_some()
     }
 
     /// Whether each failure is printed when it is found, and not at the end.
@@ -116,7 +121,11 @@ pub(crate) fn search(source: &impl Source, options: &Options, page: Option<&Path
     }
     if let Some((script, outcome)) = shrunk {
         writeln!(out, "FAIL  shrunk to {} faults and edits: {}", script.episodes(), script.failure(&outcome))?;
-        writeln!(out, "      quorate-sim run {}", quoted(&script.save(&options.out)?))?;
+        writeln!(
+            out,
+            "      quorate-sim run {}",
+            quoted(&script.save(options.out.as_deref().unwrap_or(Path::new(".")))?)
+        )?;
     }
     let cut_short = if cut_short > 0 { format!(", {cut_short} cut short") } else { String::new() };
     let (verdict, hours) = (if failures.is_empty() { "ok  " } else { "FAIL" }, virtual_time.as_secs_f64() / 3600.0);

@@ -84,7 +84,7 @@ impl Script {
     }
 
     pub(super) fn play(&self) -> anyhow::Result<Outcome> {
-        play::play(&Scenario::parse(Path::new(""), &self.text(None))?, None)
+        play::play(&Scenario { is_drawn: true, ..Scenario::parse(Path::new(""), &self.text(None))? }, None)
     }
 
     /// Why it has failed, without the place in a file that does not exist.

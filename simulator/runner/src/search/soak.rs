@@ -8,15 +8,17 @@ use serde_json::{Value, json};
 
 use super::{
     Coverage, Source,
-    edits::{History, Resource},
+    edits::History,
     episodes::{Episode, Schedule, pick},
     faults::Targets,
+    resource::Resource,
     script::{Line, Script, Topic},
 };
 use crate::{operators::main_kinds, play::Outcome, scenario};
 
 /// So that five members have a node each.
 const MORE_NODES: [&str; 2] = ["addNode: node-4, zone: zone-1", "addNode: node-5, zone: zone-2"];
+const VOLUMES: [&str; 2] = ["local-volumes", "zonal-volumes"];
 /// Longer than every back-off, timeout and retry that the faults can have started.
 pub(super) const PATIENCE: &str = "1h";
 
@@ -36,11 +38,7 @@ impl Soak {
             objects.extend(manifest::objects(&scenario::read(file)?).with_context(|| file.display().to_string())?);
             start.push(Line { file: Some(file.canonicalize()?), ..Line::frame("") });
         }
-        let resource = |object: &Value| {
-            let (_, operator) = main_kinds().find(|(kind, _)| object["kind"] == *kind)?;
-            Some(Resource { operator, object: object.clone(), neighbours: objects.clone() })
-        };
-        let resources: Vec<_> = objects.iter().filter_map(resource).collect();
+        let resources: Vec<_> = objects.iter().filter_map(|object| Resource::new(object, &objects)).collect();
         let kinds = itertools::join(main_kinds().map(|(kind, _)| kind), ", ");
         ensure!(!resources.is_empty(), "a soak needs a manifest with one of these kinds: {kinds}");
         start.extend(resources.iter().flat_map(Resource::preparation).map(Line::frame));
@@ -76,7 +74,7 @@ impl Soak {
 
     pub(super) fn draw(&self, seed: u64) -> Script {
         let (mut schedule, mut history) = (Schedule::new(seed), History::default());
-        let volumes = pick(&mut schedule.random, &[None, None, Some("local-volumes"), Some("zonal-volumes")]);
+        let volumes = pick(&mut schedule.random, &[None, None, Some(VOLUMES[0]), Some(VOLUMES[1])]);
         if let Some(volumes) = volumes {
             schedule.begin(Episode::new(Topic::Fault((*volumes).to_owned()), format!("inject: {volumes}")));
         }
@@ -100,10 +98,12 @@ impl Soak {
         schedule.end_all();
         schedule.lines.extend(self.resources.iter().flat_map(Resource::remedies).map(|it| Line::frame(it).optional()));
         let rest = [format!("expect: quiet, for: 2m, within: {PATIENCE}"), "expect: fresh".to_owned()];
-        let requests = self.resources.iter().flat_map(Resource::requests_end);
-        let requests = requests.map(|step| Line::frame(format!("{step}, within: {PATIENCE}")));
-        let writes = self.resources.iter().filter_map(Resource::keeps_writes).map(Line::frame);
-        let ending = requests.chain(self.ready()).chain(writes).chain(rest.map(Line::frame)).chain(self.ready());
+        let requests = self.resources.iter().flat_map(Resource::requests_end).map(Line::frame);
+        let writes = self.resources.iter().filter_map(Resource::keeps_writes);
+        let backups = self.resources.iter().flat_map(Resource::last_backup);
+        let checks = writes.chain(history.confirmations().cloned()).map(Line::frame);
+        let last = backups.chain(rest).map(Line::frame);
+        let ending = requests.chain(self.ready()).chain(checks).chain(self.ready()).chain(last).chain(self.ready());
         self.script(seed, schedule.lines.into_iter().chain(ending).collect())
     }
 }
@@ -119,9 +119,8 @@ impl Source for Soak {
     }
 
     fn goals(&self) -> Coverage {
-        Coverage::new(
-            self.targets.topics().chain(self.resources.iter().flat_map(Resource::topics)),
-            &self.targets.operators,
-        )
+        let volumes = VOLUMES.map(|fault| Topic::Fault(fault.to_owned()));
+        let edits = self.resources.iter().flat_map(Resource::topics);
+        Coverage::new(self.targets.topics().chain(volumes).chain(edits), &self.targets.operators)
     }
 }

@@ -1,24 +1,30 @@
 //! A search of a scenario: its own steps, with bursts of drawn faults between them.
 //!
 //! The faults may rightly change what the scenario's expectations are about, such as which pod leads. So an expectation
-//! that is not met is no failure. The later steps count on it, however, and are then left out.
+//! that is not met is no failure. The later steps count on it, however, and are then left out. The resources must
+//! recover all the same.
 
-use std::path::{Path, PathBuf};
+use std::{
+    collections::BTreeMap,
+    path::{Path, PathBuf},
+};
 
 use anyhow::{Context, bail};
 use itertools::Itertools;
+use parking_lot::Mutex;
 use quorate_common::manifest;
+use quorate_simulator::Verb;
 use serde_json::Value;
 
 use super::{
     Coverage, Source,
     episodes::Schedule,
     faults::Targets,
+    resource::Resource,
     script::{Line, Origin, Script},
     soak::PATIENCE,
 };
 use crate::{
-    operators::main_kinds,
     play::{self, Cause, Outcome},
     scenario::{self, Action, Scenario},
     timeline::items,
@@ -32,8 +38,10 @@ pub(crate) struct Stepped {
     busy_steps: Vec<usize>,
     /// Heals the scenario's own faults, and gives the operators time to break a rule.
     healing: Vec<Line>,
-    /// Those expectations of a good end that the scenario meets without drawn faults.
-    ending: Vec<Line>,
+    /// The resources that the scenario makes.
+    resources: Vec<Resource>,
+    /// What [`Self::ending`] has found so far.
+    endings: Mutex<BTreeMap<usize, Vec<Line>>>,
     targets: Targets,
 }
 
@@ -54,33 +62,38 @@ impl Stepped {
             _ => None,
         });
         let healing = faults.unique().map(|fault| Line::frame(format!("heal: {fault}")).optional());
-        let mut search = Self {
+        let objects = clean.journal.iter().filter(|change| change.verb == Verb::Created).flat_map(|it| &it.after);
+        let resources = objects.filter_map(|object| Resource::new(object, &[])).unique_by(Resource::subject);
+        let search = Self {
             file: [path.clone()],
             flags: file["flags"].clone(),
             steps: steps.collect::<anyhow::Result<_>>()?,
             busy_steps: actions().positions(|action| !is_passive(action)).collect(),
             healing: healing.chain([Line::frame("wait: 2m")]).collect(),
-            ending: Vec::new(),
+            resources: resources.collect(),
+            endings: Mutex::default(),
             targets: Targets::of(&clean),
         };
-        if search.targets.operators.is_empty() {
-            return Ok(None);
-        }
-        search.ending = search.ending_that_holds(&clean)?;
-        Ok(Some(search))
+        Ok((!search.targets.operators.is_empty()).then_some(search))
     }
 
-    fn ending_that_holds(&self, clean: &Outcome) -> anyhow::Result<Vec<Line>> {
-        let resources = clean.journal.iter().filter(|change| main_kinds().any(|(kind, _)| kind == change.kind));
-        let subjects = resources
-            .map(|it| format!("{}/{}, namespace: {}", it.kind, it.name, it.namespace.as_deref().unwrap_or_default()));
-        let checks = subjects.unique().map(|subject| format!("expect: {subject}, is: Ready"));
-        let checks: Vec<_> = checks.chain(["expect: quiet, for: 2m".to_owned()]).collect();
-        let before = [&self.steps[..], &self.healing].concat();
-        let tried = before.iter().cloned().chain(checks.iter().map(|check| Line::frame(check).optional()));
+    /// Returns the expectations of a good end that are met after so many of the scenario's steps, with no drawn faults.
+    fn ending(&self, steps: usize) -> anyhow::Result<Vec<Line>> {
+        if let Some(known) = self.endings.lock().get(&steps) {
+            return Ok(known.clone());
+        }
+        let ready = self.resources.iter().map(|it| (it.remedies(), format!("expect: {}, is: Ready", it.subject())));
+        let checks: Vec<_> = ready.chain([(Vec::new(), "expect: quiet, for: 2m".to_owned())]).collect();
+        let before = [&self.steps[..steps], &self.healing].concat();
+        let tried = before.iter().cloned().chain(checks.iter().map(|(_, check)| Line::frame(check).optional()));
         let taken = self.script(0, tried.collect()).play()?.taken;
-        let holding = checks.iter().zip(before.len()..).filter(|(_, index)| taken.contains(index));
-        Ok(holding.map(|(check, _)| Line::frame(format!("{check}, within: {PATIENCE}"))).collect())
+        let mut ending = Vec::new();
+        for ((remedies, check), _) in checks.iter().zip(before.len()..).filter(|(_, index)| taken.contains(index)) {
+            ending.extend(remedies.iter().map(|remedy| Line::frame(remedy).optional()));
+            ending.push(Line::frame(format!("{check}, within: {PATIENCE}")));
+        }
+        self.endings.lock().insert(steps, ending.clone());
+        Ok(ending)
     }
 
     fn script(&self, seed: u64, lines: Vec<Line>) -> Script {
@@ -123,12 +136,13 @@ fn line(index: usize, step: &Value, scenario: &Path) -> anyhow::Result<Line> {
 impl Source for Stepped {
     fn play(&self, seed: u64) -> anyhow::Result<(Script, Outcome)> {
         let steps = self.draw(seed);
-        let mut script = self.script(seed, [&steps[..], &self.healing, &self.ending].concat());
+        let mut script = self.script(seed, [&steps[..], &self.healing, &self.ending(self.steps.len())?].concat());
         let mut outcome = script.play()?;
         while let Some(Cause::Step(index)) = outcome.cause
-            && matches!(script.lines[index].origin, Origin::Scenario(_))
+            && let Origin::Scenario(step) = script.lines[index].origin
         {
-            script = Script { is_cut_short: true, ..self.script(seed, [&steps[..index], &self.healing].concat()) };
+            let lines = [&steps[..index], &self.healing, &self.ending(step)?].concat();
+            script = Script { is_cut_short: true, ..self.script(seed, lines) };
             outcome = script.play()?;
         }
         Ok((script, outcome))

@@ -79,11 +79,13 @@ fn the_report_tells_what_was_reached_from_what_was_not() {
         fault(2, "crash", "inject: crash, into: pod/absent"),
         fault(3, "mishap crash", "mishap: crash:1"),
     ]);
+    script.lines.push(fault(4, "failing-writes", "inject: failing-writes, into: ingress"));
     coverage.add(&script, &script.play().unwrap());
     let report = coverage.to_string();
     let line = |start: &str| report.lines().find(|line| line.starts_with(start)).unwrap();
     assert_eq!(line("Faults reached"), "Faults reached: cordon (1)");
     assert!(line("Faults never reached").contains(" crash, ") && line("Faults never reached").contains("mishap crash"));
+    assert!(line("Faults that this search does not draw").contains("false-leader"));
     assert!(line("Steps reached").contains("inject (1)") && line("Steps never reached").contains("drain"));
     assert!(line("Reasons never reached").contains("RestoreFailed") && !report.contains("NoLeader"), "{report}");
 }

@@ -15,7 +15,6 @@ use anyhow::Context;
 use jiff::Timestamp;
 use quorate_simulator::Cluster;
 use tokio::net::TcpListener;
-use tracing_subscriber::EnvFilter;
 
 use self::kubeconfig::Kubeconfig;
 use crate::{
@@ -47,8 +46,7 @@ pub(crate) struct Options {
 
 /// Serves until SIGINT or SIGTERM.
 pub(crate) fn serve(options: &Options) -> anyhow::Result<()> {
-    let filter =
-        EnvFilter::try_new(&options.log_filter).context("--log-filter is not a level or a list of directives")?;
+    let filter = crate::commands::log_filter(&options.log_filter)?;
     let logs = tracing_subscriber::fmt().with_env_filter(filter.add_directive(FAILURES.parse()?));
     logs.with_ansi(io::stderr().is_terminal()).with_writer(io::stderr).init();
 

@@ -123,7 +123,29 @@ holding:
   - "!format.dns1123Label().validate(self.name).hasValue() && format.dns1035Label().validate('1').hasValue()"
   - "!format.named('dns1123Subdomain').value().validate('a.b').hasValue() && !format.named('none').hasValue()"
   - format.uuid().validate('a').hasValue() && !format.labelValue().validate('').hasValue() && format.date().validate('x').value().size() > 0
+  - duration('1h30.5m') == duration('5430s') && duration('-.5s') == duration('-500ms') && duration('0') == duration('0s')
+  - duration(self.ttl) == self.ttl && timestamp(self.created) == self.created && bytes(b'a') == b'a'
+  - int(timestamp('1970-01-01T00:01:00Z')) == 60 && timestamp(60) == timestamp('1970-01-01T00:01:00Z')
+  - int(duration('1s')) == 1000000000
+  - duration('2h') + self.created == self.expired
+  - "[duration('1s'), duration('2s')].sum() == duration('3s')"
+  - string(duration('90s')) == '90s' && string(duration('-1500ms')) == '-1.5s'
+  - string(timestamp('2025-01-02T03:04:05.600Z')) == '2025-01-02T03:04:05.6Z'
+  - string(timestamp('2025-01-02T03:04:05+02:00')) == '2025-01-02T03:04:05+02:00'
+  - timestamp('1970-01-01T05:00:00+02:00').getHours() == 3
+  - timestamp('2025-07-01T23:00:00Z').getHours('Europe/Paris') == 1 && timestamp(0).getFullYear('-00:30') == 1969
+  - timestamp(0).getHours('+02:00') == 2 && timestamp(0).getMinutes('-03:15') == 45 && timestamp(0).getDate('UTC') == 1
+  - timestamp(0).getDayOfWeek() == 4 && timestamp(0).getDayOfYear() == 0 && timestamp(0).getDayOfMonth() == 0
+  - timestamp('2025-03-01T00:00:07.25Z').getMonth() == 2 && timestamp('2025-03-01T00:00:07.25Z').getMilliseconds() == 250
+  - duration('90m').getHours() == 1 && duration('90s').getSeconds() == 90
+  - "'a a'.replace('a', 'b', -1) == 'b b' && 'aé'.split('') == ['a', 'é'] && 'a b c'.split(' ', -1).size() == 3"
+  - "'a b c'.split(' ', 2) == ['a', 'b c'] && 'a b'.split(' ', 0) == []"
 failing:
+  - duration('5s' + self.name) > duration('1s')
+  - duration('1h ' + string(self.max) + 'm') > duration('1s')
+  - duration('1h' + string(self.max) + 'd') > duration('1s')
+  - duration('99999999999999' + string(self.max) + 'h') > duration('1s')
+  - self.created.getHours('Nowhere/' + self.name) >= 0
   - self.min > self.max
   - self.absent == 'a'
   - self.counts['none'] == 1

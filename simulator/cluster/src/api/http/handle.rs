@@ -108,7 +108,8 @@ impl<'a> Handler<'a> {
     fn fail_if_asked(&self) -> Result<()> {
         let is_read = matches!(self.request.operation, Operation::Get | Operation::List | Operation::Watch);
         let is_affected = !is_read && matches!(self.session.actor, Actor::ServiceAccount { .. });
-        match self.store.failing_writes.get(&self.view.kind.id).filter(|_| is_affected) {
+        let failure = self.store.failing_writes.get(&self.view.kind.id).filter(|_| is_affected);
+        match failure.inspect(|_| self.store.count_refusal(&self.view.kind)) {
             None => Ok(()),
             Some(WriteFailure::InternalError) => Err(ApiError::internal("simulated failure")),
             Some(WriteFailure::Conflict) => Err(ApiError::conflict(&self.view.kind, self.name(), "simulated conflict")),

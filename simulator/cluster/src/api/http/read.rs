@@ -41,6 +41,9 @@ pub(super) fn list(request: &Request, view: &View, store: &Store) -> Result<(Val
         problems
             .forbidden("resourceVersionMatch", "resourceVersionMatch is forbidden unless resourceVersion is provided");
     }
+    if !matching.is_empty() {
+        problems.one_of("resourceVersionMatch", matching, &["Exact", "NotOlderThan", ""]);
+    }
     problems.into_options_result("ListOptions")?;
     let exact = requested.filter(|_| matching == "Exact");
     // Every page shows the cluster as it was at the first.

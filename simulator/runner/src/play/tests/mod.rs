@@ -49,7 +49,18 @@ fn scenario(with: &str, steps: &str) -> Scenario {
 #[case::nothing_to_delete("{delete: pods, labels: {a: b}}", "found no pods a=b")]
 #[case::a_fault_of_another_engine("{inject: full-memory, into: pod/etcd-0}", "can have no effect on etcd-0")]
 #[case::a_fault_of_another_operator("{inject: slow-action, into: bootstrap}", "applies no resource of pxc")]
-#[case::an_image_that_nothing_uses("{inject: broken-image, into: 'ectd:broken'}", "no object ever named ectd:broken")]
+#[case::a_name_for_an_image("{inject: broken-image, into: etcd}, {delete: pods}, {wait: 1m}", "no main container was")]
+#[case::an_image_that_is_not_pulled("{inject: missing-image, into: etcd}, {wait: 1m}", "no pod had to pull")]
+#[case::a_pod_that_never_comes("{inject: unschedulable, into: pod/etcd}, {wait: 1m}", "no pod of that name")]
+#[case::volumes_that_exist_already("{inject: local-volumes}, {wait: 1m}", "no PersistentVolumeClaim was created")]
+#[case::a_storage_that_is_not_used("{inject: storage-down}, {wait: 1m}", "no bucket was used")]
+#[case::a_kind_that_is_not_written("{inject: failing-writes, into: ingress}, {wait: 1m}", "no operator wrote")]
+#[case::a_fault_that_is_healed_too_soon(
+    "{inject: failing-action, into: member-join}, {heal: failing-action}, {patch: rsm/etcd, with: {spec: {replicas: 4}}}, {wait: 1m}",
+    "that action did not run while it lasted"
+)]
+#[case::a_mishap_that_never_comes("{mishap: 'crash:9999'}, {wait: 1m}", "never struck")]
+#[case::a_filter_on_a_model("{expect: group/etcd, where: {leader: nobody}, within: 0s}", "there is no group/etcd")]
 #[case::a_stuck_pod(
     "{apply: {apiVersion: v1, kind: Pod, metadata: {name: a}, spec: {containers: [{name: a, image: a, envFrom: [configMapRef: {name: absent}]}]}}}, \
      {expect: pod/a, is: Ready, within: 5s}",

@@ -18,6 +18,7 @@ use serde_json::Value as Json;
 use super::{
     Expression,
     reach::Reach,
+    time,
     tree::{Entry, Loop, MERGE, Node, RESULT, Selection, unescape},
     values::{Values, as_optional, map, optional, type_name},
 };
@@ -27,7 +28,7 @@ use crate::api::{
 };
 
 /// An error is a value too: `true || ` anything is true.
-type Outcome = Result<Value, String>;
+pub(super) type Outcome = Result<Value, String>;
 
 thread_local! {
     /// Costly to set up, and the same for every rule.
@@ -172,7 +173,13 @@ impl<'a> Evaluator<'a> {
                 let translated = [text.clone(), pattern::translate(pattern)?.into()];
                 library(if name == "matches" { ".matches" } else { name }, &[&translated, rest].concat())?
             }
-            _ => library(name, arguments)?,
+            ("bytes", [same @ Value::Bytes(_)]) => same.clone(),
+            // A negative limit is no limit.
+            (".replace" | ".split", [rest @ .., Value::Int(..0)]) => self.apply(name, rest)?,
+            (".split", [Value::String(text), Value::String(separator)]) if separator.is_empty() => {
+                Value::List(Vec::from_iter(text.chars().map(|it| it.to_string().into())).into())
+            }
+            _ => time::apply(name, arguments).unwrap_or_else(|| library(name, arguments))?,
         })
     }
 

@@ -8,6 +8,7 @@ mod estimate;
 mod evaluate;
 mod functions;
 mod reach;
+mod time;
 mod tree;
 mod types;
 mod values;
