@@ -3,6 +3,7 @@ steps:
   - apply: ../../../operators/rsm/examples/postgres.yaml
   - {patch: rsm/postgres, with: {spec: {membershipReconfiguration: {switchoverAction: null}}}}
   - {expect: rsm/postgres, is: Ready}
+  - {expect: history, of: [delete pvc/*], equals: []}
   - {inject: failing-writes, into: persistentvolumeclaims}
   - {patch: rsm/postgres, with: {metadata: {annotations: {quorate.dev/rebuild: postgres-2}}}}
   - {expect: rsm/postgres, has: {status: {replacement: {phase: Deleting}}}}
