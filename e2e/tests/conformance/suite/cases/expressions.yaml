@@ -142,9 +142,9 @@ holding:
   - "'a b c'.split(' ', 2) == ['a', 'b c'] && 'a b'.split(' ', 0) == []"
 failing:
   - duration('5s' + self.name) > duration('1s')
-  - duration('1h ' + string(self.max) + 'm') > duration('1s')
-  - duration('1h' + string(self.max) + 'd') > duration('1s')
-  - duration('99999999999999' + string(self.max) + 'h') > duration('1s')
+  - duration(['1h 30m'][0]) > duration('1s')
+  - duration(['1h2d'][0]) > duration('1s')
+  - duration(['99999999999999h'][0]) > duration('1s')
   - self.created.getHours('Nowhere/' + self.name) >= 0
   - self.min > self.max
   - self.absent == 'a'
