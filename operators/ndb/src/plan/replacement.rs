@@ -153,6 +153,10 @@ pub(super) fn can_spare_data_node(sync: &Sync<'_>, ordinal: u8) -> Verdict {
         return Verdict::Unsafe(format!("no other data node of node group {group} runs, so it may hold the last copy"));
     }
     let is_started = data_id(copies, ordinal).is_some_and(|id| observed.polled.is_started(id));
+    // A node that is Ready but unheard may be cut off, and may yet be the one of its group that survives the split.
+    if !is_started && observed.data.pod(ordinal).is_some_and(|pod| pod.is_ready()) {
+        return Verdict::Unknown;
+    }
     if !is_started || observed.data.pod(ordinal).is_none_or(|pod| pod.is_terminating()) {
         return Verdict::Safe;
     }

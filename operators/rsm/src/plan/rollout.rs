@@ -45,8 +45,9 @@ impl<'a> Planner<'a> {
         // A pod that is leaving the group is not worth replacing.
         let leaver = membership.operation.as_ref().filter(|it| it.purpose == Purpose::Leave).map(|it| it.ordinal);
         pods.retain(|pod| match self.replaced() {
-            // Only the member that is being replaced may restart, in case a bad template keeps it from joining.
-            Some(replaced) => replaced == (pod.ordinal, Phase::Joining),
+            // A bad template may keep the replaced member from joining, or the others from electing a leader for it.
+            Some((replaced, phase)) if replaced == pod.ordinal => phase == Phase::Joining,
+            Some(_) => self.leader().is_none() && !roster.is_up(pod),
             None => !membership.left.contains(&pod.ordinal) && Some(pod.ordinal) != leaver,
         });
 

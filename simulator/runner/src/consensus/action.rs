@@ -117,7 +117,8 @@ impl Action {
         let (is_lost, is_excused) =
             (had_quorum && !group.will_keep_quorum(), group.seemed_to_keep_quorum(self.ordered, &self.blind_time));
         group.seats = seats;
-        if is_lost && !is_excused {
+        // A group of one cannot get a second voter without depending on it.
+        if is_lost && !is_excused && group.seated(Seat::Voter).count() > 1 {
             return Err(format!("{} of {} cost {} its quorum", self.name, group.pod(self.target), group.name));
         }
         Ok(is_lost)

@@ -51,6 +51,8 @@ pub(super) struct Engine {
 pub(super) struct Group {
     pub name: String,
     pub seats: BTreeMap<Ordinal, Seat>,
+    /// The engines that join by themselves once a leader hears them, since they copy the data from it.
+    pub applicants: BTreeMap<Ordinal, Seat>,
     pub engines: BTreeMap<Ordinal, Engine>,
     /// Where each member that has run keeps its copy of the data.
     pub copies: BTreeMap<Ordinal, Storage>,
@@ -82,6 +84,7 @@ impl Group {
         Self {
             name: name.to_owned(),
             seats: BTreeMap::new(),
+            applicants: BTreeMap::new(),
             engines: BTreeMap::new(),
             copies: BTreeMap::new(),
             failovers: 0,
@@ -121,6 +124,7 @@ impl Group {
     }
 
     pub(super) fn unseat(&mut self, ordinal: Ordinal) {
+        self.applicants.remove(&ordinal);
         self.seats.remove(&ordinal);
         self.copies.remove(&ordinal);
     }
@@ -193,6 +197,7 @@ impl Group {
             }
         }
         if let Some(leader) = self.leader {
+            self.admit_applicants(leader);
             let heard = Vec::from_iter(self.engines.keys().copied().filter(|other| self.hears(leader, *other)));
             self.sound.note(Some(heard.iter().copied().filter(|it| !self.engines[it].doomed).collect()));
             self.acknowledge_writes(leader, &heard);
@@ -200,6 +205,20 @@ impl Group {
             self.sound.note(None);
         }
         self.leader
+    }
+
+    fn admit_applicants(&mut self, leader: Ordinal) {
+        self.applicants.retain(|ordinal, _| !self.seats.contains_key(ordinal));
+        for (ordinal, seat) in self.applicants.clone() {
+            // Only an engine with a seat answers.
+            self.seats.insert(ordinal, seat);
+            if self.hears(leader, ordinal) {
+                self.note_copy(ordinal);
+                self.tell(ordinal, "joins by itself");
+            } else {
+                self.seats.remove(&ordinal);
+            }
+        }
     }
 
     /// Makes `ordinal` the leader, if it can be.

@@ -189,8 +189,7 @@ fn take_seat(
     }
     if !group.seats.contains_key(&ordinal) && !profile.has("memberJoinAction") {
         let seat = if profile.has("promoteAction") { Seat::Learner } else { Seat::Voter };
-        group.seats.insert(ordinal, seat);
-        group.tell(ordinal, "joins by itself");
+        group.applicants.insert(ordinal, seat);
     }
     // An engine that needs no join action copies the data again by itself.
     if !profile.has("memberJoinAction") {

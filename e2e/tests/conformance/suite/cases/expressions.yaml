@@ -198,6 +198,7 @@ refused:
   - "[1, 'a'].size() == 2"
   - "self.name.matches('(')"
   - duration('soon') > self.ttl
+  - duration('1d') > self.ttl
   - timestamp('today') > self.created
   - quantity('1') > quantity('2')
   - math.abs(self.min) == 1

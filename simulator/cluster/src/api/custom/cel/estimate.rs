@@ -6,7 +6,7 @@
 use kube::core::cel::cel::{Value, common::ast::operators as op};
 
 use super::{
-    functions,
+    functions, time,
     tree::{Entry, Loop, Node, RESULT, Selection},
     types::Type,
 };
@@ -168,7 +168,7 @@ fn check_literals(name: &str, arguments: &[Node]) -> Result<(), String> {
         ("matches" | ".matches", [_, Node::Literal(Value::String(it))]) => {
             (Pattern::try_from(it.to_string()).is_ok(), "matches")
         }
-        ("duration", [Node::Literal(Value::String(it))]) => (formats::fits("duration", it), "duration"),
+        ("duration", [Node::Literal(Value::String(it))]) => (time::duration(it).is_some(), "duration"),
         ("timestamp", [Node::Literal(Value::String(it))]) => (formats::fits("date-time", it), "timestamp"),
         _ => return Ok(()),
     };

@@ -43,7 +43,7 @@ pub(super) fn apply(name: &str, arguments: &[Value]) -> Option<Outcome> {
 }
 
 /// Reads a duration as Go does, such as `-1h30.5m`. It must fit 64 bits as nanoseconds.
-fn duration(text: &str) -> Option<TimeDelta> {
+pub(super) fn duration(text: &str) -> Option<TimeDelta> {
     static TERM: LazyLock<Option<Regex>> =
         LazyLock::new(|| Regex::new(r"^([0-9]+\.?[0-9]*|\.[0-9]+)(ns|us|µs|μs|ms|s|m|h)").ok());
     let mut rest = text.strip_prefix(['-', '+']).unwrap_or(text);
