@@ -13,7 +13,7 @@ async fn post(level: &str, of_pod: Value, of_container: Value) -> Reply {
     api.merge(&object("Namespace", &api.namespace), meta(json!({ "labels": label }))).await.ok();
     // The real API server admits by its cached copy of the namespace, which may be behind.
     let on_host = pod("probe", json!({ "hostPID": true }));
-    eventually(async || api.dry_run().post(on_host.clone()).await, |reply| reply.code == 403).await;
+    eventually(async || api.dry_run().post(on_host.clone()).await, |reply| reply.code == 403).await.with_code(403);
 
     let own = context(json!({ "allowPrivilegeEscalation": false, "capabilities": { "drop": ["ALL"] } }));
     let container = with(with(json!({ "name": "main", "image": IMAGE }), own), of_container);
