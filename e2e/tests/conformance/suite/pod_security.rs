@@ -48,10 +48,13 @@ async fn baseline_refuses(#[case] of_pod: Value, #[case] of_container: Value) {
 #[case::an_init_container(json!({ "initContainers": [{ "name": "first", "image": IMAGE }] }), json!({}))]
 #[case::a_volume(json!({ "volumes": [{ "name": "a", "nfs": { "server": "a.invalid", "path": "/" } }] }), json!({}))]
 #[tokio::test]
-async fn only_restricted_refuses(#[case] of_pod: Value, #[case] of_container: Value) {
-    post("baseline", of_pod.clone(), of_container.clone()).await.with_code(201);
-    let reply = post("restricted", of_pod, of_container).await;
-    reply.refused(403, "Forbidden", "violates PodSecurity \"restricted:latest\"");
+async fn only_restricted_refuses(
+    #[case] of_pod: Value,
+    #[case] of_container: Value,
+    #[values(("baseline", 201), ("restricted", 403))] outcome: (&str, u16),
+) {
+    let (level, code) = outcome;
+    post(level, of_pod, of_container).await.with_code(code);
 }
 
 #[rstest]

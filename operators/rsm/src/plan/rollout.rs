@@ -45,9 +45,9 @@ impl<'a> Planner<'a> {
         // A pod that is leaving the group is not worth replacing.
         let leaver = membership.operation.as_ref().filter(|it| it.purpose == Purpose::Leave).map(|it| it.ordinal);
         pods.retain(|pod| match self.replaced() {
-            // A bad template may keep the replaced member from joining, or the others from electing a leader for it.
+            // A bad template may keep the replaced member from joining, or another member that its join waits for.
             Some((replaced, phase)) if replaced == pod.ordinal => phase == Phase::Joining,
-            Some(_) => self.leader().is_none() && !roster.is_up(pod),
+            Some(_) => has_never_served(roster, pod) || (self.leader().is_none() && !roster.is_up(pod)),
             None => !membership.left.contains(&pod.ordinal) && Some(pod.ordinal) != leaver,
         });
 
