@@ -16,9 +16,9 @@ pub(super) struct Awaited {
     fault: Fault,
     /// What it was injected into.
     name: String,
-    /// What the fault waits for, as the end of a sentence.
-    wish: &'static str,
-    /// How often its like had struck before it was injected.
+    /// What has not happened so far, for the error message.
+    why_idle: &'static str,
+    /// The count of [`Stage::strikes`] when it was injected.
     earlier_strikes: usize,
     /// Whether it has been healed, after which it can have no effect.
     is_over: bool,
@@ -26,13 +26,13 @@ pub(super) struct Awaited {
 
 impl std::fmt::Display for Awaited {
     fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        let Self { fault, wish, .. } = self;
-        write!(formatter, "{fault} had no effect, because {wish} while it lasted; correct it, or remove it")
+        let Self { fault, why_idle, .. } = self;
+        write!(formatter, "{fault} had no effect, because {why_idle} while it lasted; correct it, or remove it")
     }
 }
 
 /// What has not happened if the fault has had no effect. None for a fault that acts at once.
-fn wish(fault: Fault) -> Option<&'static str> {
+fn why_idle(fault: Fault) -> Option<&'static str> {
     Some(match fault {
         Fault::BrokenImage => "no main container was started from that image",
         Fault::MissingImage => "no pod had to pull that image",
@@ -51,9 +51,9 @@ fn wish(fault: Fault) -> Option<&'static str> {
 impl Stage {
     /// Call this just before the fault is switched on.
     pub(super) fn await_effect(&mut self, fault: Fault, name: &str) {
-        let Some(wish) = wish(fault) else { return };
+        let Some(why_idle) = why_idle(fault) else { return };
         let (step, earlier_strikes) = (self.step, self.strikes(fault, name));
-        self.awaited.push(Awaited { step, fault, name: name.to_owned(), wish, earlier_strikes, is_over: false });
+        self.awaited.push(Awaited { step, fault, name: name.to_owned(), why_idle, earlier_strikes, is_over: false });
     }
 
     /// Forgets the faults that have had an effect. `ending` is about to be healed.
