@@ -3,6 +3,7 @@
 
 use itertools::Itertools;
 use jiff::SignedDuration;
+use quorate_common::machines::Machines;
 
 use crate::{crd::Ordinal, observe::Member, roster::Roster};
 
@@ -11,7 +12,12 @@ const TIMEOUT: SignedDuration = SignedDuration::from_mins(5);
 
 /// The outdated pods to replace now because they are down. The StatefulSet creates the first `created` pods whatever
 /// the state of the others.
-pub(super) fn broken_pods<'a>(roster: Roster<'a>, revision: &str, created: Ordinal) -> Vec<&'a Member> {
+pub(super) fn broken_pods<'a>(
+    roster: Roster<'a>,
+    machines: &Machines,
+    revision: &str,
+    created: Ordinal,
+) -> Vec<&'a Member> {
     let (current, outdated): (Vec<_>, Vec<_>) = roster.members.iter().partition(|it| it.revision == revision);
     let down = || outdated.iter().copied().filter(|member| !member.is_terminating() && roster.is_down(member));
     let never_served: Vec<_> = down().filter(|member| has_never_served(roster, member)).collect();
@@ -31,11 +37,13 @@ pub(super) fn broken_pods<'a>(roster: Roster<'a>, revision: &str, created: Ordin
     // A pod that is stuck on its way out will return with the new template too, which may be a bad one.
     let leaving = outdated.iter().copied().filter(|member| member.is_terminating());
     let failing: Vec<_> = current.into_iter().filter(|member| !roster.is_up(member)).chain(leaving).collect();
+    // A pod on a silent machine may still be part of the quorum, and could be replaced only when it is heard again.
+    let is_heard = |member: &Member| !machines.is_silent(member.machine.as_deref());
     // A pod that is Ready may lack only its role probe, and still be part of the quorum.
     let next = down().sorted_by_key(|member| member.is_ready()).find(|member| {
         !member.has_had_role()
             || failing.is_empty()
-            || (is_hopeless(member) && failing.iter().all(|it| is_hopeless(it)))
+            || (is_hopeless(member) && is_heard(member) && failing.iter().all(|it| is_hopeless(it)))
     });
     let is_none_about_to_start = |pod: &&Member| (0..pod.ordinal.max(created)).all(|it| roster.member(it).is_some());
     next.filter(is_none_about_to_start).filter(|pod| !may_carry_quorum(roster, pod)).into_iter().collect()
@@ -79,7 +87,7 @@ mod tests {
     #[case::pods_from_before_the_probe_are_not_down("never old unprobed, never old unprobed", &[])]
     fn replaced(#[case] pods: &str, #[case] expected: &[i32]) {
         let (spec, members) = (spec("{}"), members(pods));
-        let broken = broken_pods(Roster { spec: &spec, members: &members, now: NOW }, "new", 0);
+        let broken = broken_pods(Roster { spec: &spec, members: &members, now: NOW }, &Machines::default(), "new", 0);
         assert_eq!(broken.iter().map(|pod| pod.ordinal).collect::<Vec<_>>(), expected);
     }
 
@@ -88,6 +96,10 @@ mod tests {
     #[case::but_not_one_that_waits_for_the_others(0, 1)]
     fn a_replacement_waits_for_an_absent_pod(#[case] created: Ordinal, #[case] expected: usize) {
         let (spec, members) = (spec("{}"), members("none old, none old"));
-        assert_eq!(broken_pods(Roster { spec: &spec, members: &members, now: NOW }, "new", created).len(), expected);
+        assert_eq!(
+            broken_pods(Roster { spec: &spec, members: &members, now: NOW }, &Machines::default(), "new", created)
+                .len(),
+            expected
+        );
     }
 }

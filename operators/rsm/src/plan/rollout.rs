@@ -1,6 +1,6 @@
 //! Replaces outdated pods in role order, the leader last, so that an update costs one handover and no quorum.
 
-use quorate_common::replacement::Phase;
+use quorate_common::{machines::Machines, replacement::Phase};
 
 use super::{
     Activity, Planner, Record,
@@ -35,11 +35,15 @@ impl<'a> Planner<'a> {
         let membership = &self.plan.intent.membership;
         let whole = members.iter().map(|member| member.ordinal).eq(0..self.group.spec.replicas);
         let calm = whole && self.is_at_size() && membership.operations().next().is_none() && self.may_start_job();
+        let machines = &self.observed.around.machines;
         let mut pods = match strategy {
-            Some(strategy) if calm && !self.is_held() => next_pods(roster, strategy, &revision),
-            Some(_) => {
-                broken_pods(roster, &revision, if self.observed.creates_pods_in_order() { 0 } else { self.size() })
-            }
+            Some(strategy) if calm && !self.is_held() => next_pods(roster, machines, strategy, &revision),
+            Some(_) => broken_pods(
+                roster,
+                machines,
+                &revision,
+                if self.observed.creates_pods_in_order() { 0 } else { self.size() },
+            ),
             None => self.blocking_kubernetes(roster, &revision),
         };
         // A pod that is leaving the group is not worth replacing.
@@ -74,14 +78,14 @@ impl<'a> Planner<'a> {
 }
 
 /// The pods to replace now, in a group that has all its pods and no operation open.
-fn next_pods<'a>(roster: Roster<'a>, strategy: Strategy, revision: &str) -> Vec<&'a Member> {
+fn next_pods<'a>(roster: Roster<'a>, machines: &Machines, strategy: Strategy, revision: &str) -> Vec<&'a Member> {
     let is_due = |member: &Member| member.revision != revision && !member.is_terminating();
     if strategy == Strategy::Parallel {
         return roster.members.iter().filter(|member| is_due(member)).collect();
     }
     // An outdated pod that is not up goes first, once it is clear that it is down.
     if roster.members.iter().any(|member| is_due(member) && !roster.is_up(member)) {
-        return broken_pods(roster, revision, 0);
+        return broken_pods(roster, machines, revision, 0);
     }
     // In mid-handover the next leader is still labelled follower.
     let electing = roster.spec.tracks_roles() && roster.leaders().next().is_none() && roster.is_in_flux();
@@ -125,12 +129,12 @@ mod tests {
     use proptest::prelude::*;
     use rstest::rstest;
 
-    use super::{Roster, Strategy, Strategy::*, next_pods};
+    use super::{Machines, Roster, Strategy, Strategy::*, next_pods};
     use crate::fixtures::{NOW, members, seeded, spec};
 
     fn next(patch: &str, strategy: Strategy, pods: &str) -> Vec<i32> {
         let (spec, members) = (spec(patch), members(pods));
-        next_pods(Roster { spec: &spec, members: &members, now: NOW }, strategy, "new")
+        next_pods(Roster { spec: &spec, members: &members, now: NOW }, &Machines::default(), strategy, "new")
             .iter()
             .map(|it| it.ordinal)
             .collect()
