@@ -94,7 +94,21 @@ pub(crate) struct Port {
     pub node_port: Option<i32>,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Deserialize, Serialize, JsonSchema, AsRefStr)]
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    Default,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Deserialize,
+    Serialize,
+    JsonSchema,
+    AsRefStr,
+    strum::EnumString,
+)]
 #[serde(rename_all = "UPPERCASE")]
 #[strum(serialize_all = "UPPERCASE")]
 pub(crate) enum Protocol {
@@ -105,9 +119,9 @@ pub(crate) enum Protocol {
 }
 
 impl Protocol {
-    /// Whether a Kubernetes object's `protocol` field names this protocol. An unset field means TCP.
-    pub(crate) fn is(self, written: Option<&str>) -> bool {
-        written.unwrap_or("TCP") == self.as_ref()
+    /// Reads a Kubernetes object's `protocol` field. An unset field means TCP.
+    pub(crate) fn of(written: Option<&str>) -> Option<Self> {
+        written.map_or(Some(Self::Tcp), |name| name.parse().ok())
     }
 }
 

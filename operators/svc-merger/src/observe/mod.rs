@@ -1,5 +1,6 @@
 //! Gathers what concerns a merge into one plain value, from the caches or from the API server.
 
+mod labels;
 mod listing;
 mod pod;
 mod service;
@@ -16,6 +17,7 @@ use kube::{ResourceExt, api::ListParams, core::Selector, runtime::watcher};
 use quorate_common::{Controller, Error, Key, ResultExt, SelectorCache, Stored, Writer, child::Kind};
 use serde_json::Value;
 
+pub(crate) use labels::{Labels, PackedLabels};
 pub(crate) use listing::{Lister, Listing};
 use pod::PartialPod;
 pub(crate) use pod::{Family, Pod};
@@ -28,7 +30,6 @@ use crate::{
 };
 
 pub(crate) type Merge = Stored<SvcMergerObj>;
-pub(crate) type Labels = BTreeMap<String, String>;
 
 pub(crate) const SERVICE: Kind = Kind::of::<v1::Service>();
 pub(crate) const SLICE: Kind = Kind::of::<EndpointSlice>();
@@ -105,7 +106,7 @@ impl Observer {
         let is_concerned = {
             let (label, selectors) = (keys::pod_label(&merged), selectors.clone());
             move |it: &Arc<Workload>| {
-                it.template_labels.contains_key(&label) || selects(&selectors, &it.template_labels)
+                it.template_labels.get(&label).is_some() || selects(&selectors, &it.template_labels)
             }
         };
         let workloads = self.workloads.iter().filter(|_| spec.strategy == Strategy::PodLabels);
@@ -175,8 +176,8 @@ fn selectors(merge: &Merge, services: &BTreeMap<String, Arc<Service>>) -> Vec<La
     definitions.filter_map(|definition| definition.selector().cloned()).collect()
 }
 
-fn selects(selectors: &[Labels], labels: &Labels) -> bool {
-    selectors.iter().any(|selector| service::matches(selector, labels))
+fn selects(selectors: &[Labels], labels: &PackedLabels) -> bool {
+    selectors.iter().any(|selector| labels.matches(selector))
 }
 
 /// The pods that `selector` picks, from the API server.

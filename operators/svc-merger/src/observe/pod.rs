@@ -6,7 +6,7 @@ use k8s_openapi::{api::core::v1, apimachinery::pkg::util::intstr::IntOrString};
 use kube::ResourceExt;
 use quorate_common::Partial;
 
-use super::Labels;
+use super::PackedLabels;
 use crate::crd::Protocol;
 
 pub(super) type PartialPod = Partial<v1::Pod, v1::PodStatus, v1::PodSpec>;
@@ -22,35 +22,39 @@ pub(crate) enum Family {
 pub(crate) struct Pod {
     pub name: String,
     pub uid: String,
-    pub labels: Labels,
+    pub labels: PackedLabels,
     pub node: Option<String>,
     /// Its Ready condition.
     pub serving: bool,
     pub terminating: bool,
-    addresses: Vec<IpAddr>,
+    addresses: Box<[IpAddr]>,
     /// The name, protocol and number of each named port, in the order in which they are looked up.
-    ports: Vec<(String, Option<String>, i32)>,
+    ports: Box<[(Box<str>, Protocol, i32)]>,
 }
 
 impl Pod {
     pub(crate) fn of(pod: &PartialPod) -> Option<Self> {
         let (spec, status) = (pod.spec.as_ref()?, pod.status.as_ref()?);
-        let addresses: Vec<_> = status.pod_ips.iter().flatten().filter_map(|address| address.ip.parse().ok()).collect();
+        let addresses: Box<[_]> =
+            status.pod_ips.iter().flatten().filter_map(|address| address.ip.parse().ok()).collect();
         if addresses.is_empty() || matches!(status.phase.as_deref(), Some("Succeeded" | "Failed")) {
             return None;
         }
         let sidecars =
             spec.init_containers.iter().flatten().filter(|it| it.restart_policy.as_deref() == Some("Always"));
         let ports = spec.containers.iter().chain(sidecars).flat_map(|container| container.ports.iter().flatten());
+        let named = |port: &v1::ContainerPort| {
+            Some((port.name.as_deref()?.into(), Protocol::of(port.protocol.as_deref())?, port.container_port))
+        };
         Some(Self {
             name: pod.name_any(),
             uid: pod.uid().unwrap_or_default(),
-            labels: pod.labels().clone(),
+            labels: PackedLabels::of(pod.labels()),
             node: spec.node_name.clone(),
             serving: status.conditions.iter().flatten().any(|it| it.type_ == "Ready" && it.status == "True"),
             terminating: pod.metadata.deletion_timestamp.is_some(),
             addresses,
-            ports: ports.filter_map(|it| Some((it.name.clone()?, it.protocol.clone(), it.container_port))).collect(),
+            ports: ports.filter_map(named).collect(),
         })
     }
 
@@ -66,9 +70,9 @@ impl Pod {
     pub(crate) fn port(&self, target: &IntOrString, protocol: Protocol) -> Option<i32> {
         match target {
             IntOrString::Int(number) => Some(*number),
-            IntOrString::String(wanted) => self.ports.iter().find_map(|(name, written, number)| {
-                (name == wanted && protocol.is(written.as_deref())).then_some(*number)
-            }),
+            IntOrString::String(wanted) => {
+                self.ports.iter().find(|(name, its, _)| **name == **wanted && *its == protocol).map(|(.., it)| *it)
+            }
         }
     }
 }

@@ -7,7 +7,7 @@ use quorate_common::child::controller;
 use serde::Deserialize;
 use serde_json::json;
 
-use super::{Family, Labels};
+use super::{Family, Labels, PackedLabels};
 use crate::{
     crd::{Snapshot, SvcMergerObj},
     keys,
@@ -72,8 +72,8 @@ impl Definition {
     }
 
     /// Whether its selector matches `labels`. An empty selector matches nothing.
-    pub(crate) fn selects(&self, labels: &Labels) -> bool {
-        self.selector().is_some_and(|selector| matches(selector, labels))
+    pub(crate) fn selects(&self, labels: &PackedLabels) -> bool {
+        self.selector().is_some_and(|selector| labels.matches(selector))
     }
 
     /// Returns its IP families. The API server always sets them, but a manifest for `render` may not, and gets IPv4.
@@ -81,8 +81,4 @@ impl Definition {
         let Some(names) = &self.spec.ip_families else { return vec![Family::IPv4] };
         names.iter().filter_map(|name| name.parse().ok()).collect()
     }
-}
-
-pub(super) fn matches(selector: &Labels, labels: &Labels) -> bool {
-    selector.iter().all(|(key, value)| labels.get(key) == Some(value))
 }

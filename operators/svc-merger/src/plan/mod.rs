@@ -220,7 +220,7 @@ fn labels(spec: &Spec, sources: &[Source], observed: &Observed) -> Vec<Step> {
         let value = is_selected.then_some(keys::YES);
         let template = json!({"metadata": {"labels": {&key: value}}});
         let patch = json!({"metadata": {"uid": workload.uid}, "spec": {"template": template}});
-        let is_right = workload.template_labels.get(&key).map(String::as_str) == value;
+        let is_right = workload.template_labels.get(&key) == value;
         (!is_right).then(|| (is_selected, Step::Patch(workload.kind, workload.name.clone(), patch)))
     };
     let changes = observed.workloads.iter().filter_map(change);

@@ -7,7 +7,7 @@ use k8s_openapi::{
 };
 
 use super::{Problem, Source};
-use crate::crd::{Port, Spec};
+use crate::crd::{Port, Protocol, Spec};
 
 /// The target port that the original operator assumed.
 const CUSTOMARY_TARGET: IntOrString = IntOrString::Int(8080);
@@ -17,8 +17,12 @@ pub(super) type Targets = Vec<Option<IntOrString>>;
 
 pub(super) fn resolve(merged: &[Port], source: &ServiceSpec) -> Targets {
     let resolve = |port: &Port| {
-        let candidates: Vec<_> =
-            source.ports.iter().flatten().filter(|it| port.protocol.is(it.protocol.as_deref())).collect();
+        let candidates: Vec<_> = source
+            .ports
+            .iter()
+            .flatten()
+            .filter(|it| Protocol::of(it.protocol.as_deref()) == Some(port.protocol))
+            .collect();
         let by_name = candidates.iter().find(|it| it.name.as_ref() == Some(&port.name));
         let by_number = candidates.iter().find(|it| it.port == port.port);
         let guess = match candidates.as_slice() {
@@ -33,7 +37,7 @@ pub(super) fn resolve(merged: &[Port], source: &ServiceSpec) -> Targets {
 
 /// Whether a merged port, whose target is `resolved`, has the same protocol and target as this port of the source.
 pub(super) fn carries(merged: &Port, resolved: Option<&IntOrString>, port: &ServicePort) -> bool {
-    merged.protocol.is(port.protocol.as_deref()) && resolved == Some(&target(port))
+    Protocol::of(port.protocol.as_deref()) == Some(merged.protocol) && resolved == Some(&target(port))
 }
 
 fn target(port: &ServicePort) -> IntOrString {

@@ -188,7 +188,7 @@ impl Source {
     pub(super) fn standing(&self, spec: &Spec, served: &Served, pods: &[Arc<Pod>]) -> Option<SourceStatus> {
         let label = keys::pod_label(&spec.service_name);
         let is_unlabelled =
-            |pod: &Pod| spec.strategy == Strategy::PodLabels && pod.is_ready() && !pod.labels.contains_key(&label);
+            |pod: &Pod| spec.strategy == Strategy::PodLabels && pod.is_ready() && pod.labels.get(&label).is_none();
         let (state, reason) = match (self.verdict, self.live.is_some()) {
             (Verdict::Delete, _) if self.recreated => (State::Recreated, None),
             (Verdict::Delete, true) => (State::Waiting, self.obstacle(spec, served, pods)),
