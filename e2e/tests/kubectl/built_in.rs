@@ -19,13 +19,13 @@ fn a_deployment_from_start_to_end() {
     assert_eq!(kubectl.apply(WEB), "deployment.apps/web created\nservice/web created\n");
     kubectl.shows("rollout status deployment/web --timeout=120s", &["successfully rolled out"]);
     kubectl.shows("get deploy -o wide", &["READY UP-TO-DATE AVAILABLE AGE CONTAINERS", "web 2/2 2 2", "web:1 app=web"]);
-    kubectl.shows("get po -l app=web -o wide --sort-by=.spec.nodeName", &["1/1 Running 0", "10.244.0.", "node-1"]);
+    kubectl.shows("get po -l app=web -o wide --sort-by=.spec.nodeName", &["1/1 Running 0", "239.244.0.", "node-1"]);
     kubectl.shows(
         "get all",
         &["pod/web-", "service/web ClusterIP", "80/TCP", "deployment.apps/web", "replicaset.apps/web-"],
     );
     kubectl.shows("describe deployment web", &["2 desired | 2 updated | 2 total | 2 available", "NewReplicaSet: web-"]);
-    kubectl.shows("describe service web", &["Endpoints: 10.244.0."]);
+    kubectl.shows("describe service web", &["Endpoints: 239.244.0."]);
     kubectl.shows("describe pods", &["State: Running", "Controlled By: ReplicaSet/web-"]);
 
     let watch = kubectl.watch("get deployment web -w");
@@ -79,7 +79,7 @@ fn every_kind_has_a_table_and_a_description() {
         ("pods", "0/1 Completed 0"),
         ("pvc", "1Gi RWO"),
         ("controllerrevisions", "statefulset.apps/db 1"),
-        ("endpointslices", "IPv4 80 10.244.0."),
+        ("endpointslices", "IPv4 80 239.244.0."),
         ("crds", "replicatedstatemachines.workloads.kubeblocks.io 20"),
     ];
     for (kind, row) in rows {

@@ -27,7 +27,9 @@ use crate::{
     sync::{Signal, Task},
 };
 
-const POD_NETWORK: Ipv4Addr = Ipv4Addr::new(10, 244, 0, 1);
+/// Pods get multicast addresses, to which no TCP connection can be opened. A real operator that runs against the
+/// simulator would otherwise send its requests and passwords to whatever has a pod's address on the local network.
+const POD_NETWORK: Ipv4Addr = Ipv4Addr::new(239, 244, 0, 1);
 /// How long a Ready condition that someone else has changed lasts.
 const CORRECTION_TIME: Duration = Duration::from_secs(1);
 
