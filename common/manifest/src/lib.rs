@@ -1,8 +1,14 @@
 //! Reads YAML the way kubectl does, and writes it.
 
+use std::{
+    io,
+    path::{Path, PathBuf},
+};
+
 use serde::{Serialize, de::DeserializeOwned};
 use serde_json::Value;
 use serde_saphyr::{Error, budget::BudgetBreach};
+use walkdir::WalkDir;
 
 /// An error in reading or writing YAML.
 #[derive(Debug, thiserror::Error)]
@@ -37,6 +43,20 @@ pub struct Limits {
 }
 
 const FILE_LIMITS: Limits = Limits { depth: 64, values: 1_000_000, bytes: 64 << 20 };
+
+/// Returns the files under the folder `path` that have one of the `extensions`, sorted. A path that is no folder is
+/// returned as it is.
+pub fn files(path: &Path, extensions: &[&str]) -> io::Result<Vec<PathBuf>> {
+    if !path.is_dir() {
+        return Ok(vec![path.to_owned()]);
+    }
+    let entries = WalkDir::new(path).follow_links(true).sort_by_file_name().into_iter();
+    let mut files = entries.map(|entry| Ok(entry?.into_path())).collect::<io::Result<Vec<_>>>()?;
+    let has_extension =
+        |file: &Path| file.extension().is_some_and(|it| extensions.iter().any(|known| it.eq_ignore_ascii_case(known)));
+    files.retain(|file| !file.is_dir() && has_extension(file));
+    Ok(files)
+}
 
 /// Decodes a file's bytes.
 pub fn text(bytes: &[u8]) -> Result<String, YamlError> {

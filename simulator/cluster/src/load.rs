@@ -1,9 +1,6 @@
 //! Applying YAML files, such as the CRDs, roles and manifests that a controller ships with.
 
-use std::{
-    fs,
-    path::{Path, PathBuf},
-};
+use std::{fs, path::Path};
 
 use serde_json::Value;
 
@@ -41,7 +38,8 @@ impl Cluster {
     /// If a file cannot be read or parsed, there is no object, or the API server refuses one. Earlier objects stay.
     pub fn load(&self, path: impl AsRef<Path>) -> Result<(), LoadError> {
         let mut objects = Vec::new();
-        for file in files(path.as_ref())? {
+        let files = quorate_manifest::files(path.as_ref(), &["json", "yaml", "yml"]);
+        for file in files.map_err(|error| LoadError::new(path.as_ref().display(), error))? {
             let bytes = fs::read(&file).map_err(|error| LoadError::new(file.display(), error))?;
             let parsed = quorate_manifest::text(&bytes).and_then(|text| quorate_manifest::objects(&text));
             let parsed = parsed.map_err(|error| LoadError::new(file.display(), error))?;
@@ -86,18 +84,4 @@ fn apply(store: &mut Store, api_version: &str, kind: &str, name: &str, mut objec
     let write = Write { strict: true, ..Write::new(kind, namespace, Actor::Administrator, "kubectl") };
     unify_numbers(&mut object);
     store.apply(&write, name, object, true).map(drop)
-}
-
-fn files(path: &Path) -> Result<Vec<PathBuf>, LoadError> {
-    if !path.is_dir() {
-        return Ok(vec![path.to_owned()]);
-    }
-    let entries = path.read_dir().and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
-    let mut entries: Vec<PathBuf> = entries.map_err(|error| LoadError::new(path.display(), error))?;
-    let is_manifest = |file: &Path| {
-        file.extension().is_some_and(|it| ["json", "yaml", "yml"].iter().any(|known| it.eq_ignore_ascii_case(known)))
-    };
-    entries.retain(|entry| entry.is_dir() || is_manifest(entry));
-    entries.sort();
-    Ok(entries.iter().map(|entry| files(entry)).collect::<Result<Vec<_>, _>>()?.concat())
 }

@@ -2,7 +2,7 @@
 
 use std::{
     io::{self, Write},
-    path::{Path, PathBuf},
+    path::PathBuf,
 };
 
 use anyhow::{Context, ensure};
@@ -118,7 +118,8 @@ fn for_each(input: &Input, passes: impl Fn(&Scenario) -> anyhow::Result<bool>) -
     start_logging(&input.output)?;
     let mut scenarios = Vec::new();
     for path in &input.paths {
-        let files = scenario_files(path).with_context(|| format!("could not read {}", path.display()))?;
+        let files = quorate_common::manifest::files(path, &["yaml", "yml"])
+            .with_context(|| format!("could not read {}", path.display()))?;
         ensure!(!files.is_empty(), "{} holds no .yaml file", path.display());
         for file in files {
             scenarios.push(Scenario::load(&file)?);
@@ -135,14 +136,4 @@ fn for_each(input: &Input, passes: impl Fn(&Scenario) -> anyhow::Result<bool>) -
     }
     writeln!(io::stdout(), "{} passed, {failed} failed", count - failed)?;
     Ok(failed == 0)
-}
-
-fn scenario_files(path: &Path) -> io::Result<Vec<PathBuf>> {
-    if !path.is_dir() {
-        return Ok(vec![path.to_owned()]);
-    }
-    let mut entries = path.read_dir()?.map(|entry| Ok(entry?.path())).collect::<io::Result<Vec<_>>>()?;
-    entries.retain(|entry| entry.is_dir() || entry.extension().is_some_and(|it| it == "yaml" || it == "yml"));
-    entries.sort();
-    Ok(entries.iter().map(|entry| scenario_files(entry)).collect::<io::Result<Vec<_>>>()?.concat())
 }

@@ -36,11 +36,9 @@ const SEARCHES: [(&str, &[&str]); 5] = [
 fn main() -> io::Result<ExitCode> {
     let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("../scenarios");
     let mut trials = Vec::new();
-    for directory in sorted_entries(&root)? {
-        for file in sorted_entries(&directory)? {
-            let name = file.strip_prefix(&root).unwrap_or(&file).with_extension("").display().to_string();
-            trials.push(Trial::test(name, move || quorate_sim("run --quiet", &[file])));
-        }
+    for file in quorate_common::manifest::files(&root, &["yaml"])? {
+        let name = file.strip_prefix(&root).unwrap_or(&file).with_extension("").display().to_string();
+        trials.push(Trial::test(name, move || quorate_sim("run --quiet", &[file])));
     }
     assert!(!trials.is_empty(), "{} holds no scenarios", root.display());
     for (mishaps, name) in EXPLORED.into_iter().chain(LONG_FLOWS.map(|name| ("crash", name))) {
@@ -55,12 +53,6 @@ fn main() -> io::Result<ExitCode> {
         trials.push(Trial::test(name, move || quorate_sim(&command, &files)));
     }
     Ok(libtest_mimic::run(&Arguments::from_args(), trials).exit_code())
-}
-
-fn sorted_entries(directory: &Path) -> io::Result<Vec<PathBuf>> {
-    let mut entries = directory.read_dir()?.map(|entry| Ok(entry?.path())).collect::<io::Result<Vec<_>>>()?;
-    entries.sort();
-    Ok(entries)
 }
 
 fn quorate_sim(command: &str, files: &[PathBuf]) -> Result<(), Failed> {

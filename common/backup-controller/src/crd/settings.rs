@@ -280,13 +280,6 @@ impl Settings {
         all.map(|(path, others)| (format!("{PATH}{path}"), others)).collect()
     }
 
-    /// Returns the path of each storage that does not encrypt its backups.
-    pub fn unencrypted(&self) -> impl Iterator<Item = String> {
-        let is_plain = |storage: &Storage| storage.access.encryption_secret.trim().is_empty();
-        let plain = self.storages.iter().filter(move |(_, storage)| storage.ok().is_some_and(is_plain));
-        plain.map(|(name, _)| format!("{PATH}.storages.{name}"))
-    }
-
     /// Returns a note on each storage that is reached without verified TLS.
     pub fn weaknesses(&self) -> impl Iterator<Item = String> {
         self.storages.iter().filter_map(|(name, storage)| {

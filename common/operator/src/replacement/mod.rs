@@ -15,7 +15,7 @@ mod record;
 #[cfg(test)]
 mod tests;
 
-use std::time::Duration;
+use std::{fmt::Display, time::Duration};
 
 use jiff::Timestamp;
 use kube::api::ObjectMeta;
@@ -66,6 +66,13 @@ pub enum Verdict {
     Unknown,
     /// It cannot, for this reason.
     Unsafe(String),
+}
+
+impl Verdict {
+    /// The answer for a running member while a Backup or a Restore holds the cluster.
+    pub fn needed_by(holder: impl Display) -> Self {
+        Self::Unsafe(format!("it is running, and {holder} needs it"))
+    }
 }
 
 /// A member that the spec asks for.

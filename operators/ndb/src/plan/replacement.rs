@@ -110,7 +110,7 @@ impl Engine for Sync<'_> {
         }
         let runs = self.observed.pods().any(|it| it.name == pod && is_up(self.observed, it));
         if let Some(holder) = self.holder.filter(|_| runs) {
-            return Verdict::Unsafe(format!("it is running, and {holder} needs it"));
+            return Verdict::needed_by(holder);
         }
         match NodeType::of_pod(pod) {
             Some((_, NodeType::Data, ordinal)) => can_spare_data_node(self, ordinal),

@@ -118,7 +118,7 @@ impl Engine for Galera<'_> {
             .is_some_and(|it| it.is_terminating);
         let may_serve = target.is_some_and(|pod| pod.is_primary() || pod.is_ready() || pod.contact == Contact::Heard);
         if let Some(holder) = self.holder.as_ref().filter(|_| !is_given_up && target.is_some_and(Pod::is_primary)) {
-            return Verdict::Unsafe(format!("it is running, and {holder} needs it"));
+            return Verdict::needed_by(holder);
         }
         let why = if self.members < 2 {
             "it holds the only copy of the data"

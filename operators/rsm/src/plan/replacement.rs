@@ -258,7 +258,7 @@ impl Engine for Planner<'_> {
             && self.roster.is_up_at(ordinal)
             && !self.has_terminating_claim(pod)
         {
-            return Verdict::Unsafe(format!("it is running, and {holder} needs it"));
+            return Verdict::needed_by(holder);
         }
         let request =
             self.status.replacement.as_ref().filter(|it| it.phase == Phase::Pending && it.lost_node.is_none());
