@@ -1,6 +1,9 @@
 //! A controller's link to the API server, with the faults that can befall it.
 
-use std::{sync::Arc, time::Duration};
+use std::{
+    sync::{Arc, atomic::Ordering},
+    time::Duration,
+};
 
 use crate::{
     Actor, ApiService,
@@ -71,6 +74,11 @@ impl Connection {
     /// How many mutating requests have reached the server, those that were refused or changed nothing included.
     pub fn writes(&self) -> usize {
         self.session.state.read(|state| state.writes)
+    }
+
+    /// How many other requests have reached the server. A watch counts once.
+    pub fn reads(&self) -> usize {
+        self.session.reads.load(Ordering::Relaxed)
     }
 
     /// The message of each request that RBAC has refused so far.

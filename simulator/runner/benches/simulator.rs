@@ -1,21 +1,24 @@
 //! How soon a cluster answers, how much memory `serve` takes under many writes, and how many plans `explore` plays in a
 //! second. It fails if a target is missed.
 
+mod serve;
+
 use std::{
     num::NonZero,
     ops::Range,
     path::Path,
-    process::{Command, ExitCode, Stdio},
+    process::{Command, ExitCode},
     time::{Duration, Instant},
 };
 
 use anyhow::{Context, ensure};
 use futures::{StreamExt, TryStreamExt, stream};
 use k8s_openapi::api::core::v1::{ConfigMap, Node};
-use kube::{Api, Config, api::Patch, config::Kubeconfig};
+use kube::{Api, api::Patch};
 use quorate_simulator::Cluster;
 use serde_json::json;
-use tokio::io::AsyncReadExt;
+
+use self::serve::Server;
 
 const STARTS: usize = 101;
 const START_TARGET: Duration = Duration::from_millis(50);
@@ -71,15 +74,9 @@ fn start() -> anyhow::Result<Duration> {
 
 /// The peak of its resident memory in MiB, after a tenth of the updates and after all of them.
 fn memory_of_serve(bytes: usize, updates: usize) -> anyhow::Result<[f64; 2]> {
-    let folder = tempfile::tempdir()?;
-    let file = folder.path().join("config");
-    let mut server = tokio::process::Command::new(env!("CARGO_BIN_EXE_quorate-sim"));
-    server.args(["serve", "--kubeconfig"]).arg(&file).stdout(Stdio::piped()).kill_on_drop(true);
     tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(async {
-        let mut server = server.spawn()?;
-        server.stdout.take().context("it has no output")?.read_u8().await?;
-        let config = Config::from_custom_kubeconfig(Kubeconfig::read_from(&file)?, &Default::default()).await?;
-        let maps = Api::<ConfigMap>::default_namespaced(config.try_into()?);
+        let server = Server::start(&[]).await?;
+        let maps = Api::<ConfigMap>::default_namespaced(server.client.clone());
         let map = json!({ "metadata": { "name": "a" }, "data": { "text": "x".repeat(bytes) } });
         maps.create(&Default::default(), &serde_json::from_value(map)?).await?;
         let peak_after = async |rounds: Range<usize>| {
@@ -88,9 +85,7 @@ fn memory_of_serve(bytes: usize, updates: usize) -> anyhow::Result<[f64; 2]> {
                 maps.patch_metadata("a", &Default::default(), &patch).await.map(drop)
             };
             stream::iter(rounds).map(Ok).try_for_each_concurrent(32, update).await?;
-            let status = std::fs::read_to_string(format!("/proc/{}/status", server.id().context("it has ended")?))?;
-            let peak = status.lines().find_map(|line| line.strip_prefix("VmHWM:")).context("Linux reports no VmHWM")?;
-            anyhow::Ok(peak.trim_end_matches("kB").trim().parse::<f64>()? / 1024.0)
+            server.memory("VmHWM")
         };
         Ok([peak_after(0..updates / 10).await?, peak_after(updates / 10..updates).await?])
     })

@@ -48,6 +48,7 @@ pub(crate) struct Treatment {
     pub settings: Arc<Settings>,
 }
 
+#[derive(Clone)]
 pub(crate) struct Operators {
     /// The names of those that are installed.
     names: Vec<&'static str>,
@@ -217,6 +218,11 @@ impl Operators {
     /// How many writes they have sent, those that changed nothing included.
     pub(crate) fn writes(&self) -> usize {
         self.connections.lock().iter().map(Connection::writes).sum()
+    }
+
+    /// How many reads they have sent.
+    pub(crate) fn reads(&self) -> usize {
+        self.connections.lock().iter().map(Connection::reads).sum()
     }
 
     /// Fails with the first request that an operator's role did not allow.

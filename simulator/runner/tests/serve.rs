@@ -4,11 +4,12 @@
 
 use std::{
     fs,
-    io::{BufRead, BufReader, Read, Write},
+    io::{self, BufRead, BufReader, Read, Write},
     net::TcpStream,
     os::unix::fs::PermissionsExt,
     path::Path,
     process::{Child, Command, Stdio},
+    thread::sleep,
     time::Duration,
 };
 
@@ -20,6 +21,7 @@ use serde_json::Value;
 use tempfile::tempdir;
 
 const CONFIG_MAPS: &str = "/api/v1/namespaces/default/configmaps";
+const MERGES: &str = "/apis/newproj.controller.proj/v1/namespaces/default/svcmergerobjs";
 const HOST: &str = "Host: 127.0.0.1";
 
 fn command(kubeconfig: &Path, operators: &str) -> Command {
@@ -58,13 +60,18 @@ impl Server {
 
     /// Sends exactly these headers and this body, whether or not they agree.
     fn send(&self, target: &str, headers: &[&str], body: &str) -> (u16, Value) {
+        let (code, reply) = self.exchange(target, headers, body);
+        (code, serde_json::from_str(&reply).unwrap())
+    }
+
+    fn exchange(&self, target: &str, headers: &[&str], body: &str) -> (u16, String) {
         let mut stream = TcpStream::connect(&self.address).unwrap();
         stream.set_read_timeout(Some(Duration::from_secs(60))).unwrap();
         stream.write_all(format!("{target} HTTP/1.1\r\n{}\r\n\r\n{body}", headers.join("\r\n")).as_bytes()).unwrap();
         let mut reply = BufReader::new(stream);
         let head: Vec<_> = reply.by_ref().lines().map(Result::unwrap).take_while(|line| !line.is_empty()).collect();
         let length = head.iter().find_map(|line| line.strip_prefix("content-length: ")).unwrap().parse().unwrap();
-        (head[0][9..12].parse().unwrap(), serde_json::from_reader(reply.take(length)).unwrap())
+        (head[0][9..12].parse().unwrap(), io::read_to_string(reply.take(length)).unwrap())
     }
 
     fn get(&self, path: &str) -> Value {
@@ -132,6 +139,34 @@ fn only_an_empty_or_a_left_over_file_is_replaced() {
 fn a_bad_command_line_is_explained(#[case] file: &str, #[case] operators: &str, #[case] words: &str) {
     let said = refusal(&tempdir().unwrap().path().join(file), operators);
     assert!(said.contains(words), "{said}");
+}
+
+#[test]
+fn the_metrics_count_the_operators_requests_and_no_others() {
+    let directory = tempdir().unwrap();
+    let server = Server::start(&directory.path().join("config"), "svc-merger");
+    let count = |type_: &str| -> usize {
+        let (_, page) = server.exchange("GET /metrics", &[HOST], "");
+        let series = format!("quorate_sim_operator_requests_total{{type=\"{type_}\"}} ");
+        page.lines().find_map(|line| line.strip_prefix(&series)).unwrap().parse().unwrap()
+    };
+    let rises = |type_| {
+        (0..600).any(|_| {
+            count(type_) > 0 || {
+                sleep(Duration::from_millis(100));
+                false
+            }
+        })
+    };
+    assert!(rises("read"));
+    assert_eq!(server.post(&[HOST], r#"{"metadata": {"name": "a"}}"#).0, 201);
+    assert_eq!(count("write"), 0);
+
+    let merge = r#"{"metadata": {"name": "m"}, "spec": {"services": ["a"]}}"#;
+    let length = format!("Content-Length: {}", merge.len());
+    assert_eq!(server.send(&format!("POST {MERGES}"), &[HOST, &length], merge).0, 201);
+    assert!(rises("write"));
+    assert_eq!(server.exchange("GET /metrics", &[HOST, "Origin: null"], "").0, 403);
 }
 
 #[test]

@@ -8,11 +8,14 @@ use axum::{
     extract::Request,
     http::{HeaderMap, StatusCode, header},
     response::{IntoResponse, Response},
+    routing::get,
     serve::ListenerExt,
 };
 use futures::StreamExt;
 use serde_json::json;
 use tokio::net::TcpListener;
+
+use crate::operators::Operators;
 
 /// The API server's own limit, enforced here too so that a larger body is never held in memory.
 const MAX_BODY_BYTES: usize = 3 * 1024 * 1024;
@@ -27,10 +30,23 @@ struct Refusal {
     message: String,
 }
 
-pub(super) async fn serve(listener: TcpListener, cluster: kube::Client) -> io::Result<()> {
+pub(super) async fn serve(
+    listener: TcpListener,
+    cluster: kube::Client,
+    operators: Option<Operators>,
+) -> io::Result<()> {
     // Otherwise a watch's event can wait 40 ms for the acknowledgement of the one before.
     let listener = listener.tap_io(|stream| drop(stream.set_nodelay(true)));
-    axum::serve(listener, Router::new().fallback(move |request| forward(cluster, request))).await
+    let router = Router::new().route("/metrics", get(move |headers| metrics(operators, headers)));
+    axum::serve(listener, router.fallback(move |request| forward(cluster, request))).await
+}
+
+/// Counts the requests of the operators inside this process, which have no port of their own.
+async fn metrics(operators: Option<Operators>, headers: HeaderMap) -> Result<String, Refusal> {
+    const NAME: &str = "quorate_sim_operator_requests_total";
+    refuse_browsers(&headers)?;
+    let (reads, writes) = operators.map_or((0, 0), |it| (it.reads(), it.writes()));
+    Ok(format!("# TYPE {NAME} counter\n{NAME}{{type=\"read\"}} {reads}\n{NAME}{{type=\"write\"}} {writes}\n"))
 }
 
 async fn forward(cluster: kube::Client, request: Request) -> Result<Response, Refusal> {

@@ -61,7 +61,7 @@ pub(crate) fn serve(options: &Options) -> anyhow::Result<()> {
         let cluster = if options.api_only { Cluster::api_only_at } else { Cluster::start_at }(Timestamp::now());
         cluster.bound_history();
         cluster.omit_managed_fields();
-        let (_operators, what) = if options.api_only {
+        let (operators, what) = if options.api_only {
             (None, format!("only an API server at http://{address}"))
         } else {
             // Somebody is waiting, so pods take no longer than they must.
@@ -79,7 +79,7 @@ pub(crate) fn serve(options: &Options) -> anyhow::Result<()> {
         // On a thread of its own, so that a reader who stops reading does not stop the cluster.
         std::thread::spawn(move || narrate(&greeting, &timeline));
         tokio::select! {
-            outcome = gateway::serve(listener, cluster.client()) => outcome.context("could not go on serving"),
+            outcome = gateway::serve(listener, cluster.client(), operators) => outcome.context("could not go on serving"),
             () = stop => Ok(()),
         }
     })

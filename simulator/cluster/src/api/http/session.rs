@@ -1,6 +1,12 @@
 //! What the clients of one connection share: who they are, and what has befallen them.
 
-use std::{sync::Arc, time::Duration};
+use std::{
+    sync::{
+        Arc,
+        atomic::{AtomicUsize, Ordering},
+    },
+    time::Duration,
+};
 
 use crate::{Actor, Mishap, api::user::User, network::Network, sync::Signal};
 
@@ -11,6 +17,8 @@ pub(crate) struct Session {
     pub(crate) actor: Actor,
     pub(super) user: Arc<User>,
     pub(crate) state: Signal<SessionState>,
+    /// It is not part of the state, because nothing waits for a read.
+    pub(crate) reads: AtomicUsize,
 }
 
 #[derive(Default)]
@@ -57,7 +65,7 @@ pub(super) struct Revoked;
 
 impl Session {
     pub(crate) fn new(actor: Actor) -> Arc<Self> {
-        Arc::new(Self { user: Arc::new(User::of(&actor)), actor, state: Signal::default() })
+        Arc::new(Self { user: Arc::new(User::of(&actor)), actor, state: Signal::default(), reads: AtomicUsize::new(0) })
     }
 
     pub(crate) async fn revoked(&self) {
@@ -86,6 +94,7 @@ impl Session {
     /// Lets a request through, and says whether its reply is to be lost.
     pub(super) fn admit(&self, is_write: bool) -> Result<bool, Revoked> {
         if !is_write {
+            self.reads.fetch_add(1, Ordering::Relaxed);
             return if self.state.read(|state| state.revoked) { Err(Revoked) } else { Ok(false) };
         }
         self.state.update(|state| {
