@@ -49,7 +49,7 @@ soak: ## Play fresh seeds of random faults and edits on each example [ONLY=rsm|s
 bugs: ## Check that a soak finds each of the deliberate bugs in simulator/bugs [ONLY=NAME]
 	simulator/bugs/run $(ONLY)
 
-bench: ## Measure the figures in docs/performance.md [ONLY=rsm|svc-merger|pxc|ndb|backup|machines|simulator|flow|memory|rest|scale]
+bench: ## Measure the figures in docs/performance.md [ONLY=rsm|svc-merger|pxc|ndb|backup|machines|start|memory|unrelated-pods|scale|rest|fleet|flow|simulator]
 	ONLY="$(ONLY)" e2e/bench
 
 check: build ## Check formatting, lints, the simulator's rustdoc, and that generated files are current

@@ -125,6 +125,20 @@ impl Operator<'_> {
         outcome.unwrap_or_else(|panic| resume_unwind(panic)).and(restored)
     }
 
+    /// Runs `test` while it has no pod. Only for a test that runs alone.
+    pub async fn while_stopped<T>(&self, test: impl Future<Output = Result<T>>) -> Result<T> {
+        let deployment = format!("deployment/{}", self.object_name());
+        let replicas = self.kubectl(&["get", &deployment, "-o=jsonpath={.spec.replicas}"]).await?;
+        self.kubectl(&["scale", &deployment, "--replicas=0"]).await?;
+        let stopped = async {
+            self.kubectl(&["wait", "--for=delete", "pods", "-l", &self.selector(), "--timeout=2m"]).await?;
+            test.await
+        };
+        let outcome = stopped.await;
+        self.kubectl(&["scale", &deployment, "--replicas", &replicas]).await?;
+        self.leader().await.and(outcome)
+    }
+
     async fn admin(&self, pod: &Pod, path: &str) -> Result<String> {
         let url = format!("/api/v1/namespaces/{OPERATORS}/pods/{}:8080/proxy/{path}", pod.name_any());
         Ok(self.cluster.client.request_text(http::Request::get(url).body(Vec::new())?).await?)

@@ -1,16 +1,15 @@
 //! How long writes stop when a machine falls silent, beside the time that the engine itself takes to notice.
 
-use std::{net::SocketAddr, time::Duration};
+use std::time::Duration;
 
-use anyhow::{Context, Result, ensure};
-use http::{Request, header};
+use anyhow::{Context, Result};
 use k8s_openapi::jiff::Timestamp;
 use kube::ResourceExt;
-use quorate_e2e::{Machine, OPERATORS, Outage, alone_in_namespace, node_port};
-use serde_json::{Value, json};
+use quorate_e2e::{Machine, OPERATORS, Outage, alone_in_namespace};
+use serde_json::json;
 use tokio::time::{sleep, timeout};
 
-use super::{Spread, first_success, met, pxc::first_write, rounds, rsm::election};
+use super::{Spread, etcd_gateway::Session, first_success, met, pxc::first_write, rounds, rsm::election};
 use crate::{
     machines::{Engine, galera, ndb},
     mysql::Login,
@@ -64,15 +63,11 @@ async fn silence_etcds_leader(etcd: &Etcd<'_>, with_operator: bool) -> Result<Ti
     let (old, machine) = chosen.with_context(|| format!("no member suits {OPERATORS}/{}", operator.name_any()))?;
     etcd.move_leader(&old).await?;
     sleep(REST).await;
-    let address = node_port(namespace, "etcd").await?;
-    let account = json!({"name": "root", "password": etcd.rsm.password().await?});
-    let session = call_etcd(address, "/v3/auth/authenticate", "", account).await?;
-    let token = session["token"].as_str().context("etcd gave no token")?;
+    let session = Session::open(&etcd.rsm).await?;
 
     let measure = async {
         let silent = Timestamp::now();
-        let put = || call_etcd(address, "/v3/kv/put", token, json!({"key": "a2V5", "value": "dmFsdWU="}));
-        let written = timeout(PATIENCE, first_success(put)).await.context("no write succeeded")?;
+        let written = timeout(PATIENCE, first_success(|| session.put())).await.context("no write succeeded")?;
         let log = namespace.kubectl(&["logs", &etcd.rsm.successor_of(&old).await?, "--container=etcd"]).await?;
         let elected = log.lines().filter_map(election).find(|it| *it > silent).context("it logged no election")?;
         Ok([elected, written].map(|moment| moment.duration_since(silent).as_secs_f64()))
@@ -81,14 +76,6 @@ async fn silence_etcds_leader(etcd: &Etcd<'_>, with_operator: bool) -> Result<Ti
     machine.is_back().await?;
     quorate_e2e::eventually("etcd to settle", async || etcd.settled().await).await?;
     Ok(times)
-}
-
-/// Sends one request to etcd's JSON gateway, on a new connection.
-async fn call_etcd(address: SocketAddr, path: &str, token: &str, body: Value) -> Result<Value> {
-    let request = Request::post(path).header(header::AUTHORIZATION, token);
-    let (status, reply) = quorate_core::http::send(address, request, body.to_string()).await?;
-    ensure!(status.is_success(), "etcd answered {status}: {}", String::from_utf8_lossy(&reply));
-    Ok(serde_json::from_slice(&reply)?)
 }
 
 #[tokio::test]

@@ -12,7 +12,7 @@ use tokio::time::sleep;
 
 use super::{Spread, met, rounds};
 
-const IDLE_TARGET: f64 = 15.0;
+const IDLE_TARGET: f64 = 12.0;
 /// Of each kind.
 const UNRELATED: usize = 5000;
 /// A tenth of what they hold.

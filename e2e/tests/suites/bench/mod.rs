@@ -1,15 +1,21 @@
-//! The measurements of `make bench`, one module for each value of `ONLY`. Each prints its figures beside a baseline from
+//! The measurements of `make bench`, with a module for each value of `ONLY`. Each prints its figures beside a baseline from
 //! the same run, and fails if it misses its target. docs/performance.md has the methods.
 
 mod backup;
+mod etcd_gateway;
 mod flow;
 mod machines;
 mod memory;
+mod ndb;
 mod pxc;
 mod rest;
 mod rsm;
 mod scale;
+mod script;
+mod start;
 mod svc_merger;
+mod timeline;
+mod unrelated_pods;
 
 use std::{env, fmt, time::Duration};
 

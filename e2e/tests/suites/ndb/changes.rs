@@ -18,7 +18,7 @@ const CONTAINER: &str = "ndbmtd-container";
 /// Not the example's.
 const DATA_MEMORY_MIB: usize = 32;
 
-pub(super) async fn set_data_memory(db: &Database<'_>) -> Result<()> {
+pub(crate) async fn set_data_memory(db: &Database<'_>) -> Result<()> {
     db.patch_spec(json!({"dataNode": {"config": {"DataMemory": format!("{DATA_MEMORY_MIB}M")}}})).await
 }
 

@@ -5,15 +5,15 @@
 //! alone.
 
 mod accounts;
-mod changes;
+pub(crate) mod changes;
 pub(crate) mod database;
 mod defaults;
 mod deletion;
 mod hardened;
 mod life;
+mod one_server;
 mod passwords;
 mod roll;
 mod servers;
 pub(crate) mod tables;
-mod timing;
 mod validation;

@@ -56,15 +56,20 @@ impl<'a> Database<'a> {
     }
 
     /// [`Self::start`] with another version of the example.
-    pub(crate) async fn start_from(namespace: &'a Namespace, mut manifest: Value) -> Result<Self> {
+    pub(crate) async fn start_from(namespace: &'a Namespace, manifest: Value) -> Result<Self> {
+        let database = Self::apply(namespace, manifest).await?;
+        database.settled().await?;
+        Ok(database)
+    }
+
+    /// Applies `manifest` with the node ports, and does not wait for the operator.
+    pub(crate) async fn apply(namespace: &'a Namespace, mut manifest: Value) -> Result<Self> {
         let exposed = json!({"enabled": true, "type": "NodePort"});
         // By default a failing liveness probe takes two minutes to restart a proxy. This one takes 15 s.
         let liveness = json!({"initialDelaySeconds": 10, "periodSeconds": 5, "failureThreshold": 3});
         let haproxy = json!({"exposePrimary": exposed, "exposeReplicas": exposed, "livenessProbes": liveness});
         json_patch::merge(&mut manifest["spec"], &json!({"pxc": {"expose": exposed}, "haproxy": haproxy}));
-        let database = Self(Custom::apply(namespace, &manifest).await?);
-        database.settled().await?;
-        Ok(database)
+        Custom::apply(namespace, &manifest).await.map(Self)
     }
 
     pub(crate) fn node(&self, ordinal: usize) -> Node<'a> {
