@@ -230,4 +230,4 @@ spec:
             allowPrivilegeEscalation: false
             readOnlyRootFilesystem: true
             capabilities: { drop: [ALL] }
-# Checksum of this file and the chart: 2104143539
+# Checksum of this file and the chart: 2642769260

@@ -211,4 +211,4 @@ spec:
             allowPrivilegeEscalation: false
             readOnlyRootFilesystem: true
             capabilities: { drop: [ALL] }
-# Checksum of this file and the chart: 1130277534
+# Checksum of this file and the chart: 1462112310

@@ -218,4 +218,4 @@ spec:
             allowPrivilegeEscalation: false
             readOnlyRootFilesystem: true
             capabilities: { drop: [ALL] }
-# Checksum of this file and the chart: 3707877466
+# Checksum of this file and the chart: 1631790022

@@ -277,4 +277,4 @@ metadata:
 spec:
   policyName: quorate-svc-merger
   validationActions: [Deny]
-# Checksum of this file and the chart: 2309050854
+# Checksum of this file and the chart: 3509289192

@@ -9,7 +9,8 @@ image:
   # tries these names in its own namespace.
   pullSecrets: []
 
-# The one namespace to serve. Empty means all. When it is set, the operators get no cluster-wide rights.
+# The one namespace to serve. Empty means all. When it is set, the operators get no cluster-wide rights, except
+# for an operator with `watchNodes: true`.
 watchNamespace: ""
 
 # kubernetes or openshift, where pods get their user and group ids from the platform. Empty means that it is detected.
