@@ -4,6 +4,7 @@ mod children;
 mod drift;
 mod kind;
 pub mod kinds;
+mod text;
 
 use std::sync::{Arc, OnceLock};
 
@@ -13,12 +14,17 @@ use kube::{
     api::{DynamicObject, ObjectMeta, TypeMeta},
 };
 use quorate_core::text::digest;
-use serde::{Serialize, de::DeserializeOwned};
+use serde::{
+    Serialize,
+    de::{DeserializeOwned, Error as _},
+};
 use serde_json::{Value, json};
 
 pub use children::{ChildCaches, Children};
 pub use drift::contains;
 pub use kind::Kind;
+pub(crate) use text::Dictionary;
+use text::Text;
 
 use crate::reconcile::Step;
 
@@ -143,7 +149,7 @@ pub struct Live {
     /// The field sets of other managers of the main resource. Usually there are none.
     set_by_others: Vec<Value>,
     /// The object as JSON text, which takes a tenth of the memory of a parsed tree.
-    json: Box<str>,
+    json: Text,
     /// Whether it still has the values that were last applied. This is cached, because every pass asks.
     is_intact: Memo,
 }
@@ -180,10 +186,14 @@ impl Live {
             ours: !ours.is_empty() || hashes.iter().any(|(key, _)| key == HASH),
             hashes,
             set_by_others: others.filter_map(|entry| Some(entry.fields_v1?.0)).collect(),
-            // The text is copied, because shrinking it in place would fragment the heap.
-            json: serde_json::to_string(&object).unwrap_or_default().as_str().into(),
+            json: Text::Plain(serde_json::to_string(&object).unwrap_or_default()),
             is_intact: Memo::default(),
         }
+    }
+
+    /// Makes it smaller, for a cache whose objects all share `dictionary`.
+    pub(crate) fn compressed(self, dictionary: &Dictionary) -> Self {
+        Self { json: self.json.compressed(dictionary), ..self }
     }
 
     /// The object's kind.
@@ -242,7 +252,7 @@ impl Live {
 
     /// The whole object, less `managedFields`.
     pub fn decode<K: DeserializeOwned>(&self) -> serde_json::Result<K> {
-        serde_json::from_str(&self.json)
+        serde_json::from_slice(&self.json.bytes().map_err(serde_json::Error::custom)?)
     }
 }
 

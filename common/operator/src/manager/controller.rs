@@ -16,7 +16,7 @@ use super::watches::{Object, Watches};
 use crate::{
     Cache, CustomResource, Key, References, Runtime, SelectorCache,
     cache::{EVERYONE, Feed},
-    child::{Kind, Live},
+    child::{Dictionary, Kind, Live},
 };
 
 /// A typed, namespaced kind of object.
@@ -101,9 +101,9 @@ impl<'a, K: CustomResource> Controller<'a, K> {
         selection: Config,
         ancestor: impl Fn(&ObjectMeta) -> Option<String> + Send + 'static,
     ) -> Cache<Arc<Live>> {
-        let manager = self.field_manager;
+        let (manager, dictionary) = (self.field_manager, Dictionary::default());
         self.feed(self.dynamic_api(kind), selection, move |object: DynamicObject| {
-            Some((ancestor(&object.metadata)?, Arc::new(Live::new(kind, object, manager))))
+            Some((ancestor(&object.metadata)?, Arc::new(Live::new(kind, object, manager).compressed(&dictionary))))
         })
     }
 
