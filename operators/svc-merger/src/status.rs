@@ -17,7 +17,7 @@ const MERGED: &str = "Merged";
 
 /// Returns the part of a source's entry that steps depend on.
 fn intent(source: &SourceStatus) -> impl PartialEq {
-    (&source.snapshot, source.recreated, source.state == State::Restoring)
+    (&source.snapshot, &source.deleting_version, source.recreated, source.state == State::Restoring)
 }
 
 /// Returns `previous` plus the snapshots and states that must be stored before the steps run. No entry is removed yet.

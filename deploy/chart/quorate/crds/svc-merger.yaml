@@ -216,6 +216,12 @@ spec:
                 items:
                   description: What has become of one source.
                   properties:
+                    deletingVersion:
+                      description: >-
+                        The resourceVersion for which its deletion may have been sent. Its snapshot is
+                        kept while it has that version.
+                      nullable: true
+                      type: string
                     name:
                       description: The Service's name.
                       type: string

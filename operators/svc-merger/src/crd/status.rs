@@ -51,6 +51,8 @@ pub(crate) struct SourceStatus {
     pub recreated: bool,
     /// What it is restored from.
     pub snapshot: Option<Snapshot>,
+    /// The resourceVersion for which its deletion may have been sent. Its snapshot is kept while it has that version.
+    pub deleting_version: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
@@ -131,7 +133,8 @@ mod tests {
     const STORED: &str = "
         {observedGeneration: 2, serviceName: web, readyEndpoints: 3,
          sources: [{name: blue, state: Restoring, reason: RestoreFailed, readyEndpoints: 3, recreated: true, snapshot:
-           {uid: u, labels: {a: b}, annotations: {c: d}, spec: {clusterIP: 10.96.0.9, fieldOfTheFuture: {e: [1]}}}}],
+           {uid: u, labels: {a: b}, annotations: {c: d}, spec: {clusterIP: 10.96.0.9, fieldOfTheFuture: {e: [1]}}}},
+           {name: green, state: Waiting, readyEndpoints: 1, deletingVersion: '7'}],
          conditions: [{type: Ready, status: 'True', reason: Ready, message: '', observedGeneration: 2,
                        lastTransitionTime: '2026-01-01T00:00:00Z'}]}";
     const STATES: &str = "[Waiting, Deleted, Kept, Recreated, Rejected, Restoring, Aliased]";

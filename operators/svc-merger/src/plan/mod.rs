@@ -148,7 +148,17 @@ pub(crate) fn plan(merge: &Merge, spec: &Spec, status: &Status, observed: &Obser
     plan.progress.ready_endpoints = count(served.pods.len());
     let (mut restores, mut will_all_be_back) = (Vec::new(), true);
     for source in &sources {
-        let Some(mut standing) = source.standing(spec, &served, &observed.pods) else { continue };
+        let standing = source.standing(spec, &served, &observed.pods);
+        // A former leader's request to delete the source can arrive late, so the snapshot stays until that would fail.
+        if let Some(version) = &source.deleting_version
+            && standing.as_ref().is_none_or(|it| it.snapshot.is_none())
+        {
+            plan.steps.add_after(&[], cancel_deletion(&source.name, version));
+            plan.intent.extend(status.source(&source.name).cloned());
+            will_all_be_back = false;
+            continue;
+        }
+        let Some(mut standing) = standing else { continue };
         if name_is_taken && standing.state == State::Aliased {
             standing.state = State::Kept;
         }
@@ -161,6 +171,7 @@ pub(crate) fn plan(merge: &Merge, spec: &Spec, status: &Status, observed: &Obser
                 _ => will_all_be_back = false,
             },
             (State::Waiting, None, Some(live)) if may_delete => {
+                standing.deleting_version = Some(live.resource_version.clone());
                 let delete = Action::DeleteSource { source: Box::new(source.clone()), live: live.clone() };
                 writes.first.push(Step::Custom(delete));
             }
@@ -186,6 +197,12 @@ pub(crate) fn plan(merge: &Merge, spec: &Spec, status: &Status, observed: &Obser
         plan.steps.add_after(&[restores, teardown].concat(), Step::RemoveFinalizer(keys::FINALIZER.to_owned()));
     }
     plan
+}
+
+/// Gives a source a new resourceVersion, which makes the API server refuse a request to delete `version` of it.
+fn cancel_deletion(name: &str, version: &str) -> Step {
+    let metadata = json!({"resourceVersion": version, "annotations": {keys::DELETION_CANCELLED: version}});
+    Step::Patch(SERVICE, name.to_owned(), json!({"metadata": metadata}))
 }
 
 /// Returns what is left to do for a deleted merge once every source is back. `holder` has the merged Service's name.

@@ -32,6 +32,8 @@ pub(crate) struct Source {
     pub(super) families: Vec<Family>,
     verdict: Verdict,
     recreated: bool,
+    /// The version of the live Service, if a request to delete that version may still be on its way.
+    pub(super) deleting_version: Option<String>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -84,8 +86,10 @@ impl Source {
             live.as_ref().zip(snapshot).is_some_and(|(live, old)| live.uid != old.uid && !live.is_restored);
         let recreated = stored.is_some_and(|it| it.recreated || (is_successor && it.state != State::Restoring));
         let targets = definition.as_ref().map(|it| ports::resolve(&spec.ports, &it.spec)).unwrap_or_default();
+        let is_current = |version: &String| live.as_ref().is_some_and(|live| live.resource_version == *version);
         Self {
             name: name.to_owned(),
+            deleting_version: stored.and_then(|it| it.deleting_version.clone()).filter(is_current),
             live,
             definition,
             targets,
@@ -210,6 +214,7 @@ impl Source {
             ready_endpoints: count(self.pods(pods).filter(|pod| served.pods.contains(pod.name.as_str())).count()),
             recreated: self.recreated && self.verdict != Verdict::Unlisted,
             snapshot: self.definition.as_ref().filter(|_| keeps_snapshot).map(|it| it.snapshot.clone()),
+            deleting_version: self.deleting_version.clone(),
         })
     }
 }
