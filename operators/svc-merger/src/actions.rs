@@ -1,16 +1,20 @@
 //! Executes the steps that only this operator has.
 
-use kube::api::Preconditions;
+use std::sync::Arc;
+
+use kube::{ResourceExt, api::Preconditions};
 use quorate_common::{
-    NewEvent,
+    Error, NewEvent,
     child::Desired,
     reconcile::{Context, StepError},
 };
+use serde_json::json;
 
 use crate::{
     crd::Spec,
-    observe::{Observed, SERVICE, SLICE, live_pods},
-    plan::{Action, Problem, Served},
+    keys,
+    observe::{Observed, Pod, SERVICE, SLICE, live_pods},
+    plan::{Action, Problem, Served, own_slices},
     reconciler::Merges,
     restore::restore,
 };
@@ -38,6 +42,7 @@ pub(crate) async fn execute(
                 live => writer.apply(&desired, live.as_ref()).await?,
             }
         }
+        Action::DeleteSlice { name, version } => writer.delete_if(SLICE, name, version.clone()).await?,
         Action::DeleteSource { source, live } => {
             // The plan used the pod cache. If the live pods differ, their watch events will trigger another pass.
             let selector = source.serving().and_then(|it| it.selector()).ok_or(StepError::Postponed)?;
@@ -45,12 +50,28 @@ pub(crate) async fn execute(
             if source.obstacle(spec, &served, &pods).is_some() {
                 return Err(StepError::Postponed);
             }
+            mark_slices(cx, observed, &pods).await?;
             let (uid, resource_version) = (Some(live.uid.clone()), Some(live.resource_version.clone()));
             writer.delete_if(SERVICE, &source.name, Preconditions { uid, resource_version }).await?;
             let message = format!("deleted Service {}, whose pods {merged} now serves", source.name);
             cx.publish(NewEvent::normal("SourceDeleted", message)).await;
         }
         Action::Restore { name, snapshot } => restore(cx, name, snapshot).await?,
+    }
+    Ok(())
+}
+
+/// Annotates the slices that list `pods`, whose source is about to be deleted. A former leader may have sent a write that
+/// takes those pods out of a slice, and this change of the slice makes that write fail.
+async fn mark_slices(cx: &Context<Merges>, observed: &Observed, pods: &[Arc<Pod>]) -> Result<(), Error> {
+    let generation = cx.resource.metadata.generation.unwrap_or_default().to_string();
+    let patch = json!({"metadata": {"annotations": {keys::SOURCE_DELETED_AT: generation}}});
+    for slice in own_slices(&observed.slices) {
+        let mut listed = slice.endpoints.iter().filter_map(|endpoint| endpoint.target_ref.as_ref()?.uid.as_ref());
+        let is_marked = slice.annotations().get(keys::SOURCE_DELETED_AT) == Some(&generation);
+        if !is_marked && listed.any(|uid| pods.iter().any(|pod| pod.uid == *uid)) {
+            cx.writer.merge(SLICE, &slice.name_any(), &patch).await?;
+        }
     }
     Ok(())
 }

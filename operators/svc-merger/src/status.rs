@@ -8,7 +8,7 @@ use quorate_common::{
 };
 
 use crate::{
-    crd::{Reason, SourceStatus, Spec, State, Status},
+    crd::{Reason, SourcePolicy, SourceStatus, Spec, State, Status},
     observe::Merge,
     plan::{Plan, Problem},
 };
@@ -56,12 +56,16 @@ pub(crate) fn after_acting(
             source.reason = Some(Reason::RestoreFailed);
         }
     }
+    let is_merged = |name| spec.services.contains(name) && !merge.is_terminating();
     problems.extend(sources.iter().filter_map(|source| {
         let waiting = |why: &str| Problem::SourceWaiting(source.name.clone(), why.to_owned());
         match (source.state, source.reason) {
             (State::Rejected, Some(reason)) => Some(Problem::SourceRejected(source.name.clone(), reason)),
             (State::Waiting, Some(reason)) => Some(waiting(&reason.to_string())),
-            (State::Waiting, None) => Some(waiting("is served, and is deleted next")),
+            (State::Waiting, None) if spec.sources == SourcePolicy::Delete && is_merged(&source.name) => {
+                Some(waiting("is served, and is deleted next"))
+            }
+            (State::Waiting, None) => Some(waiting("is to stay, once its deletion has been cancelled")),
             (State::Restoring, None) => Some(waiting("is being restored, once any Service of its name has terminated")),
             _ => None,
         }

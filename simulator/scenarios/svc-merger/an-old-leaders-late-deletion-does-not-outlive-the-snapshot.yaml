@@ -6,10 +6,10 @@ steps:
   - {apply: ../../../operators/svc-merger/examples/merge.yaml, with: {spec: {services: [green], sources: Keep}}}
   - {expect: svcmergerobj/web, is: Ready}
   - {expect: quiet, for: 10s}
-  - mishap: old-leader:2
+  - mishap: old-leader:3
   - {patch: svcmergerobj/web, with: {spec: {sources: Delete}}}
   - wait: 1s
   - delete: svcmergerobj/web
   - {expect: svcmergerobj/web, is: gone}
   - wait: 30s
-  - {expect: history, of: [create service/green, delete service/green], equals: [create service/green]}
+  - {expect: history, of: [update service/green, delete service/green], equals: [update service/green]}

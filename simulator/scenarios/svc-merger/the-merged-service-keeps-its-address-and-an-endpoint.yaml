@@ -14,9 +14,10 @@ steps:
     with: {spec: {services: [green, blue]}}
   - expect: svcmergerobj/web
     is: Merged
+  # Green's slice is made, and is annotated before green is deleted.
   - expect: history
     of: ["* endpointslice/web-*"]
-    equals: [create endpointslice/web-*]
+    equals: [create endpointslice/web-455105bbad-0, update endpointslice/web-455105bbad-0]
   - patch: svcmergerobj/web
     with: {spec: {services: [blue, green]}}
   - expect: svcmergerobj/web

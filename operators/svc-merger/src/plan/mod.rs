@@ -13,14 +13,14 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 use k8s_openapi::api::discovery::v1::EndpointSlice;
-use kube::ResourceExt;
+use kube::{ResourceExt, api::Preconditions};
 use quorate_common::{
     child::Desired,
     reconcile::{self, CommonProblem},
 };
 use serde_json::{Value, json};
 
-pub(crate) use slices::Served;
+pub(crate) use slices::{Served, own_slices};
 pub(crate) use sources::Source;
 
 use crate::{
@@ -49,6 +49,11 @@ pub(crate) enum Action {
         /// Whether it differs from the existing slice only in its endpoints' conditions.
         is_readiness_only: bool,
         owner_uid: String,
+    },
+    /// Deletes a slice that no pod needs, unless it has changed.
+    DeleteSlice {
+        name: String,
+        version: Preconditions,
     },
     DeleteSource {
         source: Box<Source>,

@@ -9,7 +9,10 @@ use k8s_openapi::{
     api::discovery::v1::{Endpoint, EndpointSlice},
     apimachinery::pkg::apis::meta::v1::OwnerReference,
 };
-use kube::{ResourceExt, api::ObjectMeta};
+use kube::{
+    ResourceExt,
+    api::{ObjectMeta, Preconditions},
+};
 use quorate_common::{child::controller, parts::pairs};
 
 use super::{
@@ -19,7 +22,7 @@ use super::{
 use crate::{
     crd::Strategy,
     keys,
-    observe::{Merge, Observed, Pod, SLICE, Service},
+    observe::{Merge, Observed, Pod, Service},
 };
 
 /// The manager of the slices that Kubernetes makes for a Service with a selector.
@@ -58,6 +61,11 @@ impl<'a> Served<'a> {
     }
 }
 
+/// Returns the slices that this operator manages.
+pub(crate) fn own_slices(slices: &[Arc<EndpointSlice>]) -> impl Iterator<Item = &EndpointSlice> {
+    managed_by(slices, keys::SLICE_MANAGER_VALUE)
+}
+
 fn managed_by<'a>(slices: &'a [Arc<EndpointSlice>], manager: &'a str) -> impl Iterator<Item = &'a EndpointSlice> {
     slices.iter().map(Arc::as_ref).filter(move |slice| is_managed_by(slice, manager))
 }
@@ -73,13 +81,15 @@ pub(super) fn abandoned(observed: &Observed) -> impl Iterator<Item = Problem> {
 /// moves to another slice is removed from the old one only in a follow-up, so that it is in one or the other throughout.
 pub(super) fn converge(template: &ObjectMeta, pools: &Pools, slices: &[Arc<EndpointSlice>]) -> Writes {
     let mut writes = Writes::default();
-    let mut unwanted: BTreeMap<_, _> =
-        managed_by(slices, keys::SLICE_MANAGER_VALUE).map(|it| (it.name_any(), it)).collect();
+    let mut unwanted: BTreeMap<_, _> = own_slices(slices).map(|it| (it.name_any(), it)).collect();
     let existing = unwanted.clone();
     let write = |slice: &EndpointSlice| {
-        let old = existing.get(&slice.name_any());
+        let (old, mut versioned) = (existing.get(&slice.name_any()), Box::new(slice.clone()));
+        // The write fails if the slice has changed, so that a former leader's cannot undo that of its successor.
+        versioned.metadata.uid = old.and_then(|old| old.uid());
+        versioned.metadata.resource_version = old.and_then(|old| old.resource_version());
         Step::Custom(Action::WriteSlice {
-            slice: Box::new(slice.clone()),
+            slice: versioned,
             exists: old.is_some(),
             is_readiness_only: old.is_some_and(|old| has_same_pods(old, slice)),
             owner_uid: controller(template).map(|owner| owner.uid.clone()).unwrap_or_default(),
@@ -109,11 +119,9 @@ pub(super) fn converge(template: &ObjectMeta, pools: &Pools, slices: &[Arc<Endpo
                 [] if old.is_some_and(|old| old.endpoints == slice.endpoints && has_same_pods(old, &slice)) => {}
                 [] if gains => writes.first.push(write(&slice)),
                 [] => others.push(write(&slice)),
-                moving => {
-                    let has_room = pods.len() + moving.len() <= SLICE_SIZE;
-                    writes.first.extend((gains && has_room).then(|| write(&with(moving))));
-                    writes.follow_ups.push(write(&slice));
-                }
+                // That write changes the slice's version, so the next pass removes the pods that have moved.
+                moving if gains && pods.len() + moving.len() <= SLICE_SIZE => writes.first.push(write(&with(moving))),
+                _ => writes.follow_ups.push(write(&slice)),
             }
         }
     }
@@ -121,7 +129,8 @@ pub(super) fn converge(template: &ObjectMeta, pools: &Pools, slices: &[Arc<Endpo
     for (name, slice) in unwanted.into_iter().filter(|(_, slice)| slice.metadata.deletion_timestamp.is_none()) {
         let hands_over = !moving(&slice.endpoints, &BTreeSet::new()).is_empty();
         let steps = if hands_over { &mut writes.follow_ups } else { &mut writes.first };
-        steps.push(Step::delete(SLICE, &name, &slice.uid().unwrap_or_default(), "no pod needs it"));
+        let version = Preconditions { uid: slice.uid(), resource_version: slice.resource_version() };
+        steps.push(Step::Custom(Action::DeleteSlice { name, version }));
     }
     writes
 }

@@ -56,7 +56,7 @@ impl World {
                     slices.retain(|slice| slice.name_any() != written.name_any());
                     slices.push(written.clone().into());
                 }
-                Step::Delete { name, .. } => slices.retain(|slice| slice.name_any() != *name),
+                Step::Custom(Action::DeleteSlice { name, .. }) => slices.retain(|slice| slice.name_any() != *name),
                 _ => continue,
             }
             states.push(slices.clone());
@@ -271,7 +271,7 @@ proptest! {
             let before = placement(&world.observed.slices);
             let pods = round.iter().zip(0..).filter(|(app, _)| **app < 2);
             world = world.with_pods(pods.map(|(app, number)| pod("p", number, ["metadata: {labels: {app: a}}", "metadata: {labels: {app: b}}"][usize::from(*app)])));
-            let states = world.write_slices();
+            let states = [world.write_slices(), world.write_slices()].concat();
             let after = placement(&world.observed.slices);
             for state in states.iter().map(|state| placement(state)) {
                 prop_assert!(after.keys().all(|pod| !before.contains_key(pod) || state.contains_key(pod)));

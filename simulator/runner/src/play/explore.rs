@@ -12,11 +12,13 @@ use crate::{ndb, scenario::Scenario, timeline::name};
 const QUIET: Duration = Duration::from_secs(15);
 const SETTLE_LIMIT: Duration = Duration::from_secs(600);
 
-/// Fields that are made from UIDs, times, placement or generated passwords, in a form that the explorer cannot recognise.
-const DERIVED: [&str; 6] = [
+/// Fields that are made from UIDs, times, generations, placement or generated passwords, in a form that the explorer
+/// cannot recognise.
+const DERIVED: [&str; 7] = [
     "volume.kubernetes.io/selected-node",
     "quorate.dev/applied-hash",
     "quorate.dev/accounts-id",
+    "newproj.controller.proj/source-deleted-at-generation",
     "KB_RSM_OWNER_UID_SUFFIX8",
     "apps.kubeblocks.io/last-role-snapshot-version",
     "rsm.workloads.kubeblocks.io/last-report-time",

@@ -211,7 +211,7 @@ fn children(scenario: &Scenario) -> Value {
 }
 
 fn forget_the_past(value: &mut Value) {
-    const HISTORY: [&str; 12] = [
+    const HISTORY: [&str; 13] = [
         "uid",
         "resourceVersion",
         "generation",
@@ -223,6 +223,7 @@ fn forget_the_past(value: &mut Value) {
         "quorate.dev/applied-hash",
         "rsm.workloads.kubeblocks.io/controller-generation",
         "KB_RSM_INIT_REPLICAS",
+        "newproj.controller.proj/source-deleted-at-generation",
         "percona.com/last-config-hash",
     ];
     match value {
