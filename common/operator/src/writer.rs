@@ -265,10 +265,16 @@ impl Writer {
 
     /// Sends a merge patch to an object, if it still exists.
     pub async fn merge(&self, kind: Kind, name: &str, patch: &Value) -> Result<(), Error> {
-        match self.dynamic(kind).patch(name, &self.patch_params(), &Patch::Merge(patch)).await {
-            Err(kube::Error::Api(status)) if status.is_not_found() => Ok(()),
-            other => other.map(drop).map_err(failed("patch", kind, name)),
+        match self.merge_into_existing(kind, name, patch).await {
+            Err(error) if error.status().is_some_and(|status| status.is_not_found()) => Ok(()),
+            other => other,
         }
+    }
+
+    /// As [`Self::merge`], but fails if the object is gone.
+    pub(crate) async fn merge_into_existing(&self, kind: Kind, name: &str, patch: &Value) -> Result<(), Error> {
+        let patched = self.dynamic(kind).patch(name, &self.patch_params(), &Patch::Merge(patch)).await;
+        patched.map(drop).map_err(failed("patch", kind, name))
     }
 
     /// Sets the Ready condition of the pod with this name and UID to false.
@@ -280,13 +286,10 @@ impl Writer {
         patched.map(drop).map_err(failed("write the status of", Kind::of::<Pod>(), name))
     }
 
-    /// Deletes the object with this name and UID, and its dependents, if it still exists.
-    pub async fn delete(&self, kind: Kind, name: &str, uid: &str) -> Result<(), Error> {
-        self.delete_if(kind, name, Preconditions { uid: Some(uid.to_owned()), resource_version: None }).await
-    }
-
-    /// As [`Self::delete`], with any preconditions.
-    pub async fn delete_if(&self, kind: Kind, name: &str, preconditions: Preconditions) -> Result<(), Error> {
+    /// Deletes the object with this name and UID, and its dependents, if it still exists. If `version` is given, it fails
+    /// unless the object has that resourceVersion.
+    pub async fn delete(&self, kind: Kind, name: &str, uid: &str, version: Option<&str>) -> Result<(), Error> {
+        let preconditions = Preconditions { uid: Some(uid.to_owned()), resource_version: version.map(str::to_owned) };
         self.delete_with(kind, name, DeleteParams::background().preconditions(preconditions)).await
     }
 

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use kube::{ResourceExt, api::Preconditions};
+use kube::ResourceExt;
 use quorate_common::{
     Error, NewEvent,
     child::Desired,
@@ -42,7 +42,6 @@ pub(crate) async fn execute(
                 live => writer.apply(&desired, live.as_ref()).await?,
             }
         }
-        Action::DeleteSlice { name, version } => writer.delete_if(SLICE, name, version.clone()).await?,
         Action::DeleteSource { source, live } => {
             // The plan used the pod cache. If the live pods differ, their watch events will trigger another pass.
             let selector = source.serving().and_then(|it| it.selector()).ok_or(StepError::Postponed)?;
@@ -51,8 +50,7 @@ pub(crate) async fn execute(
                 return Err(StepError::Postponed);
             }
             mark_slices(cx, observed, &pods).await?;
-            let (uid, resource_version) = (Some(live.uid.clone()), Some(live.resource_version.clone()));
-            writer.delete_if(SERVICE, &source.name, Preconditions { uid, resource_version }).await?;
+            writer.delete(SERVICE, &source.name, &live.uid, Some(&live.resource_version)).await?;
             let message = format!("deleted Service {}, whose pods {merged} now serves", source.name);
             cx.publish(NewEvent::normal("SourceDeleted", message)).await;
         }

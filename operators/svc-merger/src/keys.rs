@@ -28,8 +28,5 @@ pub(crate) fn pod_label(service: &str) -> String {
 /// An annotation of a merged load balancer: the source ranges that the operator last copied from the sources.
 pub(crate) const SOURCE_RANGES: &str = "newproj.controller.proj/source-ranges";
 
-/// An annotation of a source that is to stay after all: the resourceVersion that the operator had begun to delete.
-pub(crate) const DELETION_CANCELLED: &str = "newproj.controller.proj/deletion-cancelled";
-
 /// An annotation of a slice: the generation of the merge when a source of some of its pods was last deleted.
 pub(crate) const SOURCE_DELETED_AT: &str = "newproj.controller.proj/source-deleted-at-generation";

@@ -172,7 +172,7 @@ impl<D: Database> Reconciler for Backups<D> {
         }
         let ignored = D::ignored_fields(backup.spec.as_ref().ok(), None).map(str::to_owned);
         let intent = BackupStatus { jobs: record, ignored, ..status };
-        Ok(Plan { finalizer, intent, events, steps, progress: message, problems: Vec::new(), requeue_after })
+        Ok(Plan { finalizer, intent, events, steps, progress: message, requeue_after, ..Plan::default() })
     }
 
     fn stored_intent(status: &BackupStatus, _: &Observed) -> BackupStatus {

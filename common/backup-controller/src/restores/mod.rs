@@ -144,7 +144,7 @@ impl<D: Database> Reconciler for Restores<D> {
         let intent =
             RestoreStatus { jobs: record, ignored, observed_generation: restore.metadata.generation, ..status };
         let finalizer = is_needed.then_some(keys::IN_USE);
-        Ok(Plan { finalizer, intent, events, steps, progress: message, problems: Vec::new(), requeue_after })
+        Ok(Plan { finalizer, intent, events, steps, progress: message, requeue_after, ..Plan::default() })
     }
 
     fn stored_intent(status: &RestoreStatus, _: &Observed) -> RestoreStatus {

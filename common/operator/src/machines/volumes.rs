@@ -26,6 +26,8 @@ const MACHINE_LABELS: [&str; 3] = ["hostname", "node", "nodename"];
 pub struct Volume {
     /// The PVC's UID.
     pub uid: String,
+    /// The PVC's resourceVersion.
+    pub version: String,
     /// Whether the PVC is being deleted.
     pub is_terminating: bool,
     /// The machine that held the data, if it is gone.
@@ -65,6 +67,7 @@ impl VolumeReader {
             let volume = match claim.context(|| format!("read PersistentVolumeClaim {name}"))? {
                 Some(claim) => Some(Volume {
                     uid: claim.uid().unwrap_or_default(),
+                    version: claim.resource_version().unwrap_or_default(),
                     is_terminating: claim.metadata.deletion_timestamp.is_some(),
                     lost_with: if self.sees_nodes { lost_with(cx.runtime.client(), &claim).await? } else { None },
                 }),

@@ -116,8 +116,12 @@ impl<R: Reconciler> Driver<R> {
         Ok(false)
     }
 
-    /// Stores the finalizer and the intent, then runs the steps.
+    /// Cancels deletions, stores the finalizer and the intent, and then runs the steps.
     async fn apply(&self, pass: &mut Pass<R>) -> Result<(), Error> {
+        for deletion in &pass.plan.cancelled_deletions {
+            tracing::info!(kind = %deletion.kind, name = deletion.name, "cancelling a deletion");
+            pass.cx.writer.merge_into_existing(deletion.kind, &deletion.name, &deletion.patch()).await?;
+        }
         if let Some(finalizer) = pass.missing_finalizer() {
             pass.cx.resource = Arc::new(pass.cx.writer.set_finalizer(&pass.cx.resource, finalizer, true).await?);
         }
@@ -167,9 +171,9 @@ impl<R: Reconciler> Driver<R> {
                 writer.create(desired.kind(), desired.body()).await?;
             }
             Step::Patch(kind, name, patch) => writer.merge(*kind, name, patch).await?,
-            Step::Delete { kind, name, uid, because } => {
+            Step::Delete { kind, name, uid, version, because } => {
                 tracing::info!(%kind, name, because, "deleting");
-                writer.delete(*kind, name, uid).await?;
+                writer.delete(*kind, name, uid, version.as_deref()).await?;
             }
             Step::Orphan(live) => {
                 tracing::info!(kind = %live.kind(), name = live.name(), "deleting, and keeping its dependents");
@@ -215,6 +219,7 @@ impl<R: Reconciler> Pass<R> {
 
     fn changes_something(&self) -> bool {
         !self.plan.steps.is_empty()
+            || !self.plan.cancelled_deletions.is_empty()
             || self.missing_finalizer().is_some()
             || self.stored_status().is_some_and(|stored| R::must_confirm(&self.cx, stored, &self.observed, &self.plan))
     }

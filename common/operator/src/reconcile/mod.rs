@@ -4,7 +4,8 @@
 //!
 //! 1. It observes from the caches, runs the fast path and makes a [`Plan`].
 //! 2. If the plan would change anything, it observes again from the API server and plans again, because caches lag.
-//! 3. It stores the finalizer and the plan's intent, so that a crash during the steps loses no decision.
+//! 3. It cancels the deletions that the plan takes back. It then stores the finalizer and the plan's intent, so that a
+//!    crash during the steps loses no decision.
 //! 4. It runs the [`Steps`]. A step that the API server refuses becomes a problem, the steps that need it are skipped,
 //!    and the rest run. Any other failure ends the pass, which is tried again after a backoff.
 //! 5. It writes the status if that has changed. After a failure, it does so once the failure has repeated.
@@ -26,7 +27,7 @@ pub use context::Context;
 pub(crate) use driver::{Driver, Ending};
 pub(crate) use failures::Failures;
 pub use problem::{CommonProblem, FAILED, REFUSED, StepError};
-pub use steps::{Step, StepId, Steps};
+pub use steps::{CancelledDeletion, Step, StepId, Steps};
 
 use crate::{CustomResource, Error, Key, NewEvent, Readiness, Reading, Stored};
 
@@ -151,8 +152,10 @@ pub trait Reconciler: Sized + Send + Sync + 'static {
 /// What one pass is to do and to report.
 #[derive(SmartDefault)]
 pub struct Plan<R: Reconciler> {
-    /// A finalizer that the resource must have before anything else is done.
+    /// A finalizer that the resource must have before the intent is stored.
     pub finalizer: Option<&'static str>,
+    /// The deletions that the stored intent allows and `intent` does not. `intent` is stored only once they are cancelled.
+    pub cancelled_deletions: Vec<CancelledDeletion>,
     /// The decisions, which are stored before any step runs.
     pub intent: R::Intent,
     /// The Events to publish once the intent is stored.

@@ -25,6 +25,8 @@ pub enum Step<A> {
         name: String,
         /// The object's UID, so that a later object of the same name is left alone.
         uid: String,
+        /// The object's resourceVersion, if a change of the object is to make the deletion fail.
+        version: Option<String>,
         /// The reason, for the log.
         because: &'static str,
     },
@@ -57,7 +59,13 @@ pub enum Step<A> {
 impl<A> Step<A> {
     /// Deletes the object with this name and UID.
     pub fn delete(kind: Kind, name: &str, uid: &str, because: &'static str) -> Self {
-        Self::Delete { kind, name: name.to_owned(), uid: uid.to_owned(), because }
+        Self::Delete { kind, name: name.to_owned(), uid: uid.to_owned(), version: None, because }
+    }
+
+    /// As [`Self::delete`], but only if the object still has this resourceVersion. A later plan can then take the
+    /// deletion back with a [`CancelledDeletion`].
+    pub fn delete_version(kind: Kind, name: &str, uid: &str, version: &str, because: &'static str) -> Self {
+        Self::Delete { kind, name: name.to_owned(), uid: uid.to_owned(), version: Some(version.to_owned()), because }
     }
 
     /// Sets or removes an annotation of the resource.
@@ -68,6 +76,28 @@ impl<A> Step<A> {
     /// Whether it applies an object of this kind.
     pub fn applies(&self, kind: Kind) -> bool {
         matches!(self, Self::Apply(desired, _) if desired.kind() == kind)
+    }
+}
+
+/// An object that was to be deleted with [`Step::delete_version`], and is now to be kept.
+///
+/// A former leader may have sent that request already, and it can reach the API server late. Annotating the object gives
+/// it a new resourceVersion, so the API server refuses the request.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct CancelledDeletion {
+    /// The object's kind.
+    pub kind: Kind,
+    /// The object's name.
+    pub name: String,
+    /// The object's resourceVersion, from a live read.
+    pub version: String,
+}
+
+impl CancelledDeletion {
+    /// Returns the merge patch. It fails if the object has changed, since the deletion may have arrived meanwhile.
+    pub fn patch(&self) -> Value {
+        let version = &self.version;
+        json!({"metadata": {"resourceVersion": version, "annotations": {"quorate.dev/deletion-cancelled": version}}})
     }
 }
 

@@ -17,6 +17,7 @@ mod tests;
 
 use std::{fmt::Display, time::Duration};
 
+use itertools::Itertools;
 use jiff::Timestamp;
 use kube::api::ObjectMeta;
 
@@ -24,9 +25,10 @@ pub use record::{Phase, Replacement};
 
 use crate::{
     NewEvent,
+    child::kinds::CLAIM,
     health::Cause,
     machines::{MachineSettings, Machines, Volumes},
-    reconcile::Step,
+    reconcile::{CancelledDeletion, Step},
     workload::PodInfo,
 };
 
@@ -128,10 +130,29 @@ pub fn claims_to_read<O>(record: Option<&Replacement>, candidates: &[Candidate<O
     let matters = |it: &Candidate<O>| is_recorded(&it.name) || it.pod.is_some_and(PodInfo::is_unschedulable);
     let any_matters = candidates.iter().any(matters);
     let to_read = candidates.iter().filter(|it| matters(it) || (any_matters && it.pod.is_none()));
-    to_read.flat_map(|candidate| candidate.claims.clone()).collect()
+    // These are read even if their member is no longer one, so that their deletion can be cancelled.
+    let being_deleted = record.filter(|it| it.phase == Phase::Deleting).into_iter().flat_map(|it| it.claims.keys());
+    to_read.flat_map(|candidate| &candidate.claims).chain(being_deleted).unique().cloned().collect()
 }
 
 /// Plans the next step of a replacement, if one is due or under way.
 pub fn plan<O, A>(situation: &Situation<O>, engine: &impl Engine) -> Outcome<A> {
     planner::Planner::new(situation, engine).plan()
+}
+
+/// Returns the deletions of PVCs to cancel before `planned` takes the place of the `stored` record.
+pub fn cancelled_deletions(
+    stored: Option<&Replacement>,
+    planned: Option<&Replacement>,
+    volumes: &Volumes,
+) -> Vec<CancelledDeletion> {
+    let is_deleting = |record: &&Replacement| record.phase == Phase::Deleting;
+    let Some(stored) = stored.filter(is_deleting).filter(|_| planned.filter(is_deleting).is_none()) else {
+        return Vec::new();
+    };
+    let kept = |(name, uid): (&String, &String)| {
+        let volume = volumes.get(name)?.as_ref().filter(|it| it.uid == *uid && !it.is_terminating)?;
+        Some(CancelledDeletion { kind: CLAIM, name: name.clone(), version: volume.version.clone() })
+    };
+    stored.claims.iter().filter_map(kept).collect()
 }

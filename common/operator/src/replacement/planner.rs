@@ -199,7 +199,9 @@ impl<'a, O, E: Engine, A> Planner<'a, O, E, A> {
                 let because = "its member is being replaced";
                 let is_stopped = !self.engine.may_serve_alone(pod);
                 let claims = old.iter().filter(|(_, volume)| is_stopped && !volume.is_terminating);
-                self.outcome.steps.extend(claims.map(|(name, volume)| Step::delete(CLAIM, name, &volume.uid, because)));
+                let deletions =
+                    claims.map(|(name, it)| Step::delete_version(CLAIM, name, &it.uid, &it.version, because));
+                self.outcome.steps.extend(deletions);
                 // Kubernetes keeps a PVC until no pod uses it.
                 let user = member.pod.filter(|pod| !pod.is_terminating());
                 self.outcome.steps.extend(user.map(|pod| pod.delete(because)));

@@ -40,7 +40,7 @@ impl World {
         };
         let volume = |ordinal: u8| {
             let lost_with = (ordinal < lost).then(|| "gone".to_owned());
-            (format!("data-db-{ordinal}"), Some(Volume { uid: "old".to_owned(), is_terminating: false, lost_with }))
+            (format!("data-db-{ordinal}"), Some(Volume { uid: "old".to_owned(), lost_with, ..Volume::default() }))
         };
         let (pods, volumes, machines) = ([0, 1, 2].map(pod), [0, 1, 2].map(volume).into(), Machines::default());
         Self {
@@ -121,6 +121,36 @@ fn a_machine_that_returns_keeps_its_volume(#[case] second: i64) {
     world.pass();
     world.volumes = World::new(0).volumes;
     assert_eq!(world.pass(), (Phase::Cancelled, vec![], None));
+}
+
+#[rstest]
+#[case::cancelled(Phase::Deleting, Phase::Cancelled, "old", true)]
+#[case::back_to_leaving(Phase::Deleting, Phase::Leaving, "old", true)]
+#[case::still_deleting(Phase::Deleting, Phase::Deleting, "old", false)]
+#[case::replaced(Phase::Deleting, Phase::Joining, "new", false)]
+#[case::never_deleting(Phase::Leaving, Phase::Cancelled, "old", false)]
+fn a_deletion_that_is_taken_back_is_cancelled(
+    #[case] from: Phase,
+    #[case] to: Phase,
+    #[case] uid: &str,
+    #[case] is_cancelled: bool,
+) {
+    let mut world = World::new(0).ask_for("db-1");
+    world.pass();
+    let [stored, planned] = [from, to].map(|phase| Replacement { phase, ..world.record.clone().unwrap() });
+    let volume = Volume { uid: uid.to_owned(), version: "7".to_owned(), ..Volume::default() };
+    world.volumes.insert("data-db-1".to_owned(), Some(volume));
+
+    let expected = CancelledDeletion { kind: CLAIM, name: "data-db-1".to_owned(), version: "7".to_owned() };
+    let cancelled = cancelled_deletions(Some(&stored), Some(&planned), &world.volumes);
+    assert_eq!(cancelled, Vec::from_iter(is_cancelled.then_some(expected)));
+}
+
+#[test]
+fn the_claims_that_are_being_deleted_are_read_after_their_member_is_scaled_away() {
+    let mut world = World::new(0).ask_for("db-1");
+    world.pass();
+    assert_eq!(claims_to_read::<u8>(world.record.as_ref(), &[]), ["data-db-1"]);
 }
 
 #[test]

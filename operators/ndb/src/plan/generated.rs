@@ -154,6 +154,6 @@ pub(super) fn drop_unused(plan: &mut Plan, cluster: &Cluster<'_>, observed: &Obs
     let unused = observed.secrets.get(&name).filter(|it| !is_used && is_ours(it, cluster.names, &cluster.owner.uid));
     if let Some(secret) = unused {
         let uid = secret.uid().unwrap_or_default();
-        plan.steps.add(Step::Delete { kind: SECRET, name, uid, because: "root has the password of another Secret" });
+        plan.steps.add(Step::delete(SECRET, &name, &uid, "root has the password of another Secret"));
     }
 }

@@ -174,7 +174,7 @@ impl Planner<'_> {
         let outcome = replacement::decide(self.ndb, &self.syncing(&self.cluster(stored)));
         self.intent.replacement = outcome.record.clone();
         let mut plan = self.proceed(stored, operator);
-        replacement::add(&mut plan, outcome);
+        replacement::add(&mut plan, observed, outcome);
         plan
     }
 

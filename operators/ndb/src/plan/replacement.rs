@@ -4,7 +4,9 @@ use jiff::SignedDuration;
 use kube::ResourceExt;
 use quorate_common::{
     NewEvent,
-    replacement::{self, Candidate, Engine, Outcome, Phase, REBUILD, Replacement, Situation, Verdict},
+    replacement::{
+        self, Candidate, Engine, Outcome, Phase, REBUILD, Replacement, Situation, Verdict, cancelled_deletions,
+    },
     workload::Contact,
 };
 
@@ -94,7 +96,9 @@ pub(super) fn decide(ndb: &Ndb, sync: &Sync<'_>) -> Outcome<Action> {
 }
 
 /// Adds `outcome` to the plan. Its steps need no others, because a refused edit must not hold up a replacement.
-pub(super) fn add(plan: &mut Plan, outcome: Outcome<Action>) {
+pub(super) fn add(plan: &mut Plan, observed: &Observed, outcome: Outcome<Action>) {
+    let stored = observed.replacement.as_ref();
+    plan.cancelled_deletions = cancelled_deletions(stored, outcome.record.as_ref(), &observed.volumes);
     plan.steps.add_chain(&[], outcome.steps);
     plan.intent.replacement = outcome.record;
     plan.events.extend(outcome.events);

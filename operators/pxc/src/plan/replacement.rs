@@ -4,7 +4,7 @@ use kube::ResourceExt;
 use quorate_backup_controller::crd::Holder;
 use quorate_common::{
     machines::MachineSettings,
-    replacement::{self, Candidate, Engine, Phase, Situation, Verdict},
+    replacement::{self, Candidate, Engine, Phase, Situation, Verdict, cancelled_deletions},
     workload::Contact,
 };
 
@@ -45,6 +45,7 @@ pub(super) fn replace(plan: &mut Plan, pxc: &Pxc, observed: &Observed, settings:
     };
     let outcome = replacement::plan(&situation, &galera);
     plan.steps.add_chain(&[], outcome.steps);
+    plan.cancelled_deletions = cancelled_deletions(situation.record, outcome.record.as_ref(), situation.volumes);
     plan.intent.replacement = outcome.record;
     plan.events.extend(outcome.events);
     plan.problems.extend(outcome.problem.map(Problem::Replacement));

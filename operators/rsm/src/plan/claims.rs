@@ -6,9 +6,10 @@
 //! It deletes no claim when the RSM is deleted. The RSM owns the PVCs that are to go with it, and the garbage collector
 //! decides, because only that knows for certain whether the deletion asked to orphan them.
 
+use itertools::Itertools;
 use k8s_openapi::{api::core::v1::PersistentVolumeClaim, apimachinery::pkg::apis::meta::v1::OwnerReference};
 use kube::ResourceExt;
-use quorate_common::quantity::requested_storage;
+use quorate_common::{quantity::requested_storage, reconcile::CancelledDeletion, replacement::cancelled_deletions};
 use serde_json::json;
 
 use super::{Plan, Planner, Record, Step};
@@ -114,9 +115,28 @@ impl Planner<'_> {
         let (marked, group) = (&mut self.plan.intent.membership.claims_to_delete, self.group);
         let claims: Vec<_> =
             self.observed.claims.iter().filter_map(|it| Some((it.made_for(group.name, group.spec)?, it))).collect();
-        for (_, claim) in claims.iter().filter(|(ordinal, _)| marked.contains(ordinal) && is_due(*ordinal)) {
-            self.acts.push(Step::delete(CLAIM, &claim.name, &claim.uid, "its member has left"));
+        for (_, Claim { name, uid, resource_version, .. }) in
+            claims.iter().filter(|(ordinal, _)| marked.contains(ordinal) && is_due(*ordinal))
+        {
+            self.acts.push(Step::delete_version(CLAIM, name, uid, resource_version, "its member has left"));
         }
         marked.retain(|ordinal| !is_due(*ordinal) || claims.iter().any(|(other, _)| other == ordinal));
+    }
+
+    /// Cancels the deletion of each PVC that the stored status gives up and the plan keeps. Call it once the intent is final.
+    pub(super) fn cancel_deletions(&mut self) {
+        let (group, stored, planned) = (self.group, Record::of(self.status), &self.plan.intent);
+        let is_taken_back = |ordinal: Ordinal| {
+            stored.membership.claims_to_delete.contains(&ordinal)
+                && !planned.membership.claims_to_delete.contains(&ordinal)
+        };
+        let kept =
+            self.observed.claims.iter().filter(|it| it.made_for(group.name, group.spec).is_some_and(is_taken_back));
+        let cancel =
+            |it: &Claim| CancelledDeletion { kind: CLAIM, name: it.name.clone(), version: it.resource_version.clone() };
+        let replaced =
+            cancelled_deletions(stored.replacement.as_ref(), planned.replacement.as_ref(), &self.observed.volumes);
+        // A second patch of one PVC would fail, because the first changes its resourceVersion.
+        self.plan.cancelled_deletions = kept.map(cancel).chain(replaced).unique_by(|it| it.name.clone()).collect();
     }
 }

@@ -106,6 +106,7 @@ pub(crate) fn plan(rsm: &Rsm, group: &Group, status: &Status, observed: &Observe
     planner.converge_children();
     planner.report_jobs_that_cannot_start();
     planner.tidy_jobs();
+    planner.cancel_deletions();
     for step in std::mem::take(&mut planner.acts) {
         planner.plan.steps.add_after(&planner.essential, step);
     }

@@ -13,10 +13,10 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 use k8s_openapi::api::discovery::v1::EndpointSlice;
-use kube::{ResourceExt, api::Preconditions};
+use kube::ResourceExt;
 use quorate_common::{
     child::Desired,
-    reconcile::{self, CommonProblem},
+    reconcile::{self, CancelledDeletion, CommonProblem},
 };
 use serde_json::{Value, json};
 
@@ -49,11 +49,6 @@ pub(crate) enum Action {
         /// Whether it differs from the existing slice only in its endpoints' conditions.
         is_readiness_only: bool,
         owner_uid: String,
-    },
-    /// Deletes a slice that no pod needs, unless it has changed.
-    DeleteSlice {
-        name: String,
-        version: Preconditions,
     },
     DeleteSource {
         source: Box<Source>,
@@ -158,7 +153,9 @@ pub(crate) fn plan(merge: &Merge, spec: &Spec, status: &Status, observed: &Obser
         if let Some(version) = &source.deleting_version
             && standing.as_ref().is_none_or(|it| it.snapshot.is_none())
         {
-            plan.steps.add_after(&[], cancel_deletion(&source.name, version));
+            // This is a step of the plan, so that a refusal does not keep the endpoints from being written.
+            let cancelled = CancelledDeletion { kind: SERVICE, name: source.name.clone(), version: version.clone() };
+            plan.steps.add_after(&[], Step::Patch(SERVICE, source.name.clone(), cancelled.patch()));
             plan.intent.extend(status.source(&source.name).cloned());
             will_all_be_back = false;
             continue;
@@ -202,12 +199,6 @@ pub(crate) fn plan(merge: &Merge, spec: &Spec, status: &Status, observed: &Obser
         plan.steps.add_after(&[restores, teardown].concat(), Step::RemoveFinalizer(keys::FINALIZER.to_owned()));
     }
     plan
-}
-
-/// Gives a source a new resourceVersion, which makes the API server refuse a request to delete `version` of it.
-fn cancel_deletion(name: &str, version: &str) -> Step {
-    let metadata = json!({"resourceVersion": version, "annotations": {keys::DELETION_CANCELLED: version}});
-    Step::Patch(SERVICE, name.to_owned(), json!({"metadata": metadata}))
 }
 
 /// Returns what is left to do for a deleted merge once every source is back. `holder` has the merged Service's name.

@@ -9,10 +9,7 @@ use k8s_openapi::{
     api::discovery::v1::{Endpoint, EndpointSlice},
     apimachinery::pkg::apis::meta::v1::OwnerReference,
 };
-use kube::{
-    ResourceExt,
-    api::{ObjectMeta, Preconditions},
-};
+use kube::{ResourceExt, api::ObjectMeta};
 use quorate_common::{child::controller, parts::pairs};
 
 use super::{
@@ -22,7 +19,7 @@ use super::{
 use crate::{
     crd::Strategy,
     keys,
-    observe::{Merge, Observed, Pod, Service},
+    observe::{Merge, Observed, Pod, SLICE, Service},
 };
 
 /// The manager of the slices that Kubernetes makes for a Service with a selector.
@@ -129,8 +126,8 @@ pub(super) fn converge(template: &ObjectMeta, pools: &Pools, slices: &[Arc<Endpo
     for (name, slice) in unwanted.into_iter().filter(|(_, slice)| slice.metadata.deletion_timestamp.is_none()) {
         let hands_over = !moving(&slice.endpoints, &BTreeSet::new()).is_empty();
         let steps = if hands_over { &mut writes.follow_ups } else { &mut writes.first };
-        let version = Preconditions { uid: slice.uid(), resource_version: slice.resource_version() };
-        steps.push(Step::Custom(Action::DeleteSlice { name, version }));
+        let (uid, version) = (slice.uid().unwrap_or_default(), slice.resource_version().unwrap_or_default());
+        steps.push(Step::delete_version(SLICE, &name, &uid, &version, "no pod needs it"));
     }
     writes
 }

@@ -56,7 +56,9 @@ impl World {
                     slices.retain(|slice| slice.name_any() != written.name_any());
                     slices.push(written.clone().into());
                 }
-                Step::Custom(Action::DeleteSlice { name, .. }) => slices.retain(|slice| slice.name_any() != *name),
+                Step::Delete { kind, name, .. } if *kind == crate::observe::SLICE => {
+                    slices.retain(|slice| slice.name_any() != *name)
+                }
                 _ => continue,
             }
             states.push(slices.clone());
