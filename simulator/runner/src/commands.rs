@@ -13,13 +13,14 @@ use crate::{
     Input, Output,
     play::{self, Outcome},
     report,
-    scenario::Scenario,
+    scenario::{Action, Scenario},
     search::{self, Soak, Stepped},
     timeline::clock,
 };
 
 /// How many of a scenario's failed plans are listed.
 const FAILURES_SHOWN: usize = 10;
+const NO_WRITES: &str = "no operator writes";
 
 pub(crate) fn run(input: &Input, quiet: bool) -> anyhow::Result<bool> {
     for_each(input, |scenario| {
@@ -45,8 +46,12 @@ pub(crate) fn explore(input: &Input, only: &[Mishap], single: Option<Plan>) -> a
     let wanted = |plan: Plan| single.is_none_or(|it| it == plan) && (only.is_empty() || only.contains(&plan.mishap));
     for_each(input, |scenario| {
         let (mut out, path) = (io::stdout(), scenario.path.display());
+        // A `mishap` step counts the writes, so under a plan it would strike at another request than its author meant.
+        if scenario.steps.iter().any(|step| matches!(step.action, Action::Mishap(_))) {
+            return pass_over(input, scenario, "it has a `mishap` step");
+        }
         let Some(Exploration { plans, failures, .. }) = play::explore(scenario, wanted) else {
-            return pass_over(input, scenario);
+            return pass_over(input, scenario, NO_WRITES);
         };
         let first = failures.first();
         if let Some(plan) = single {
@@ -79,7 +84,7 @@ pub(crate) fn explore(input: &Input, only: &[Mishap], single: Option<Plan>) -> a
 pub(crate) fn search(input: &Input, options: &search::Options) -> anyhow::Result<bool> {
     for_each(input, |scenario| match Stepped::new(scenario)? {
         Some(source) => search::search(&source, options, input.output.report.as_ref()),
-        None => pass_over(input, scenario),
+        None => pass_over(input, scenario, NO_WRITES),
     })
 }
 
@@ -88,11 +93,11 @@ pub(crate) fn soak(files: &[PathBuf], output: &Output, options: &search::Options
     search::search(&Soak::new(files)?, options, output.report.as_ref())
 }
 
-/// A scenario in which no operator writes is a mistake only if it was named by itself.
-fn pass_over(input: &Input, scenario: &Scenario) -> anyhow::Result<bool> {
+/// A scenario that has no plan is a mistake only if it was named by itself.
+fn pass_over(input: &Input, scenario: &Scenario, why: &str) -> anyhow::Result<bool> {
     let path = scenario.path.display();
-    ensure!(input.paths != [scenario.path.clone()], "{path}: no operator writes, so there is no plan");
-    writeln!(io::stdout(), "ok    {path} (no operator writes, so there is no plan)")?;
+    ensure!(input.paths != [scenario.path.clone()], "{path}: {why}, so there is no plan");
+    writeln!(io::stdout(), "ok    {path} ({why}, so there is no plan)")?;
     Ok(true)
 }
 

@@ -74,6 +74,10 @@ pub(super) fn drop_derived(object: &mut Value) {
     if object["kind"] == ndb::KIND || object["metadata"]["labels"][ndb::CLUSTER_LABEL].is_string() {
         drop_key_id(object);
     }
+    // A Deployment's controller numbers only the templates that it sees, and under a lagging watch it misses some.
+    if object["kind"] == "Deployment" || object["kind"] == "ReplicaSet" {
+        drop_named(object, &|name| name.contains("deployment.kubernetes.io/revision"));
+    }
     drop_positions(object);
     for map in ["/metadata/annotations", "/data"] {
         if let Some(Value::Object(entries)) = object.pointer_mut(map) {
