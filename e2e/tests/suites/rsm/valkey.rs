@@ -57,7 +57,8 @@ async fn valkey_keeps_its_data_through_a_switchover_a_crash_and_a_full_restart()
         valkey.holds(&written).await?;
 
         let pods = rsm.pods().await?;
-        namespace.kubectl(&["delete", "pods", "-l", "app=valkey"]).await?;
+        // kubectl waits for one pod after another, and can take a new pod of the same name for the old one.
+        namespace.kubectl(&["delete", "pods", "-l", "app=valkey", "--wait=false"]).await?;
         for pod in &pods {
             rsm.has_replaced(pod).await?;
         }
