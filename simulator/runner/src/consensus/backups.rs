@@ -73,7 +73,7 @@ impl Group {
         let is_installed = |uid: &str| self.restored.as_ref().is_some_and(|it| it.uid == uid);
         match (pulled, profile.loading()) {
             (Some(copy), _) if is_installed(&copy.uid) => {}
-            (Some(copy), Some(uid)) if copy.uid == uid && self.engines.keys().eq([&ordinal]) => {
+            (Some(copy), _) if profile.may_found_from(&copy.uid) && self.engines.keys().eq([&ordinal]) => {
                 self.given_up.extend(self.copies.values().flat_map(|it| it.claims.clone()));
                 self.tell(ordinal, &format!("founds the group again, from {}", copy.data));
                 (self.founders, self.restored) = (None, Some(copy));

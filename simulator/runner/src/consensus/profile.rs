@@ -96,6 +96,13 @@ impl Profile {
         restore["uid"].as_str().filter(|_| restore["step"] == "Loading")
     }
 
+    /// Whether pod 0 may start on the copy of the Restore with this UID. When a later Restore takes its place, the pod
+    /// may be starting already. The later one then stops it, as it stops any member.
+    pub(super) fn may_found_from(&self, uid: &str) -> bool {
+        let restore = &self.status.backup["restore"];
+        self.loading() == Some(uid) || (restore["step"] == "Stopping" && restore["uid"] != uid)
+    }
+
     /// Returns the Backup or the Restore that holds the group and has not been committed.
     pub(super) fn holder(&self) -> Option<&str> {
         let (active, restore) = (&self.status.backup["active"], &self.status.backup["restore"]);
