@@ -46,12 +46,15 @@ impl<'a> Planner<'a> {
             ),
             None => self.blocking_kubernetes(roster, &revision),
         };
-        // A pod that is leaving the group is not worth replacing.
-        let leaver = membership.operation.as_ref().filter(|it| it.purpose == Purpose::Leave).map(|it| it.ordinal);
+        let subject_of =
+            |purpose| membership.operation.as_ref().filter(|it| it.purpose == purpose).map(|it| it.ordinal);
+        let (joiner, leaver) = (subject_of(Purpose::Join), subject_of(Purpose::Leave));
         pods.retain(|pod| match self.replaced() {
             // A bad template may keep the replaced member from joining, or another member that its join waits for.
             Some((replaced, phase)) if replaced == pod.ordinal => phase == Phase::Joining,
             Some(_) => has_never_served(roster, pod) || (self.leader().is_none() && !roster.is_up(pod)),
+            None if Some(pod.ordinal) == joiner => true,
+            // A pod that has left the group, or is leaving it, is not worth replacing.
             None => !membership.left.contains(&pod.ordinal) && Some(pod.ordinal) != leaver,
         });
 

@@ -76,7 +76,7 @@ impl Group {
             (Some(copy), _) if profile.may_found_from(&copy.uid) && self.engines.keys().eq([&ordinal]) => {
                 self.given_up.extend(self.copies.values().flat_map(|it| it.claims.clone()));
                 self.tell(ordinal, &format!("founds the group again, from {}", copy.data));
-                (self.founders, self.restored) = (None, Some(copy));
+                (self.founders, self.restored, self.has_led) = (None, Some(copy), false);
             }
             (Some(_), _) => return Err(format!("{pod} starts on a restored copy out of turn")),
             (None, Some(_)) => return Err(format!("{pod} starts without the copy of the Restore")),

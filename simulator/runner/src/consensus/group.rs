@@ -68,6 +68,8 @@ pub(super) struct Group {
     pub founders: Option<(String, Ordinal)>,
     /// The copy from which it was last founded again.
     pub restored: Option<Staged<String>>,
+    /// Whether a member has led since then.
+    pub has_led: bool,
     /// The UIDs of the PVCs that hold what Restores have replaced.
     pub given_up: BTreeSet<String>,
     /// False for a primary with replicas that have no vote, where any one member can lead.
@@ -93,6 +95,7 @@ impl Group {
             last_stop: None,
             founders: None,
             restored: None,
+            has_led: false,
             given_up: BTreeSet::new(),
             needs_majority: true,
             leader: None,
@@ -197,6 +200,7 @@ impl Group {
             }
         }
         if let Some(leader) = self.leader {
+            self.has_led = true;
             self.admit_applicants(leader);
             let heard = Vec::from_iter(self.engines.keys().copied().filter(|other| self.hears(leader, *other)));
             self.sound.note(Some(heard.iter().copied().filter(|it| !self.engines[it].doomed).collect()));

@@ -87,8 +87,11 @@ impl Consensus {
                 let is_its = |key: &&GroupKey| key.0 == head.0 && head.1.ends_with(&format!("-{}", key.1));
                 let key = self.0.lock().groups.keys().rfind(is_its)?.clone();
                 if let Some(uid) = Profile::read(cluster, namespace, &key.1).as_ref().and_then(Profile::loading) {
-                    let leads = |it: &mut Group| it.restored.as_ref().is_some_and(|it| it.uid == uid) && it.is_alive(0);
-                    return (self.with_group(&key, leads)? != (ordinal > 0))
+                    // A founder that has led has proved its copy, even if it is down again when the deletion arrives.
+                    let is_founded = |it: &mut Group| {
+                        it.restored.as_ref().is_some_and(|it| it.uid == uid) && (it.has_led || it.is_alive(0))
+                    };
+                    return (self.with_group(&key, is_founded)? != (ordinal > 0))
                         .then(|| format!("the operator deleted {} at the wrong step of a Restore", change.name));
                 }
                 let others = self.with_group(&key, |group| {
