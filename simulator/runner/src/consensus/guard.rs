@@ -5,7 +5,7 @@ use kube::ResourceExt;
 use quorate_common::Partial;
 use quorate_simulator::{Change, Cluster};
 use serde::de::IgnoredAny;
-use tokio::time::Instant;
+use tokio::time::{Duration, Instant, sleep};
 
 use super::{
     Consensus, GroupKey,
@@ -24,6 +24,8 @@ use crate::{
 type Pod = Partial<v1::Pod, IgnoredAny>;
 
 const ROLE: &str = "kubeblocks.io/role";
+/// How long two pods may have the leader label after an old leader of the operator has written one of the labels.
+const CORRECTION_TIME: Duration = Duration::from_secs(10);
 
 impl Consensus {
     /// Fails the run if `change` is an operator's, and a disaster.
@@ -76,11 +78,19 @@ impl Consensus {
             "Pod" if by_operator && altered(change, timeline::ROLE).is_some() => {
                 let ((_, name), _) = locate(namespace, &change.name)?;
                 let leader = profile(&name)?.leader_role().to_owned();
-                let is_sibling = |pod: &Pod| locate(namespace, &pod.name_any()).is_some_and(|((_, it), _)| it == name);
-                let pods = cluster.list::<Pod>(namespace);
-                let leaders = pods.iter().filter(|pod| is_sibling(pod) && pod.labels().get(ROLE) == Some(&leader));
-                let leaders: Vec<_> = leaders.map(ResourceExt::name_any).collect();
-                (leaders.len() > 1).then(|| format!("the operator labelled {} {leader} at once", leaders.join(" and ")))
+                let both = labelled_at_once(cluster, namespace, &name, &leader)?;
+                if !blind_time.has_old_leader() {
+                    return Some(both);
+                }
+                // Two operators can each label another pod, because no request changes two pods at once.
+                let (cluster, namespace) = (cluster.clone(), namespace.to_owned());
+                tokio::spawn(async move {
+                    sleep(CORRECTION_TIME).await;
+                    if let Some(both) = labelled_at_once(&cluster, &namespace, &name, &leader) {
+                        cluster.fail(format!("{both}, and did not correct it"));
+                    }
+                });
+                None
             }
             "PersistentVolumeClaim" if by_operator && begins_deletion(change) => {
                 let (head, ordinal) = locate(namespace, &change.name)?;
@@ -121,6 +131,15 @@ impl Consensus {
             _ => None,
         }
     }
+}
+
+/// Describes the pods of a group that have the `leader` label, if there are several.
+fn labelled_at_once(cluster: &Cluster, namespace: &str, group: &str, leader: &str) -> Option<String> {
+    let is_member = |pod: &Pod| locate(namespace, &pod.name_any()).is_some_and(|((_, it), _)| it == group);
+    let pods = cluster.list::<Pod>(namespace);
+    let leaders = pods.iter().filter(|pod| is_member(pod) && pod.labels().get(ROLE).is_some_and(|it| it == leader));
+    let leaders: Vec<_> = leaders.map(ResourceExt::name_any).collect();
+    (leaders.len() > 1).then(|| format!("the operator labelled {} {leader} at once", leaders.join(" and ")))
 }
 
 /// Whether the PVCs of this copy exist, and its machine is not gone.
