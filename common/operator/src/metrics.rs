@@ -134,7 +134,7 @@ impl Metrics {
             (Registry::with_prefix(PREFIX), BTreeMap::new(), BTreeMap::new());
         for (kind, source) in &*self.sources.lock() {
             for (Key { namespace, name }, readings) in source() {
-                let labels = [("kind", kind.clone()), ("namespace", namespace), ("name", name)];
+                let labels = [("kind", kind.clone()), ("namespace", namespace.into()), ("name", name.into())];
                 for Reading { name, help, value, labels: own, is_counter } in readings {
                     let labels = [&labels[..], &own].concat();
                     if is_counter {

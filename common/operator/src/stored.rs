@@ -8,11 +8,15 @@ use kube::{
     api::ObjectMeta,
     core::object::{HasSpec, HasStatus},
 };
-use serde::{Deserialize, Deserializer, Serialize, de::DeserializeOwned};
+use serde::{
+    Deserialize, Deserializer, Serialize,
+    de::{DeserializeOwned, Error as _},
+};
 use serde_json::Value;
 
 use crate::{
     Error,
+    cache::Text,
     field_error::{FieldError, decode},
     partial::{UnmanagedMeta, resource_like_k},
 };
@@ -53,6 +57,8 @@ pub struct Stored<K: CustomResource> {
     pub spec: Result<K::Spec, FieldError>,
     /// The status (the default if there is none), or the field that could not be decoded.
     pub status: Result<K::Status, FieldError>,
+    /// The text from which the other fields can be decoded again.
+    pub(crate) json: Text,
 }
 
 impl<K: CustomResource> Stored<K> {
@@ -80,19 +86,22 @@ impl<K: CustomResource> Stored<K> {
 
 impl<'de, K: CustomResource> Deserialize<'de> for Stored<K> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        #[derive(Deserialize)]
+        #[derive(Deserialize, Serialize)]
         struct Parts {
-            #[serde(with = "UnmanagedMeta")]
+            #[serde(deserialize_with = "UnmanagedMeta::deserialize")]
             metadata: ObjectMeta,
             spec: Option<Value>,
             status: Option<Value>,
         }
 
-        let Parts { mut metadata, spec, status } = Parts::deserialize(deserializer)?;
-        if let Some(annotations) = &mut metadata.annotations {
+        let mut parts = Parts::deserialize(deserializer)?;
+        if let Some(annotations) = &mut parts.metadata.annotations {
             annotations.remove(LAST_APPLIED);
         }
+        let json = Text::Plain(serde_json::to_string(&parts).map_err(D::Error::custom)?);
+        let Parts { metadata, spec, status } = parts;
         Ok(Self {
+            json,
             metadata,
             spec: spec.map_or_else(|| Err(FieldError::new("spec", "is required")), |spec| decode("spec", &spec)),
             status: status.map_or_else(|| Ok(K::Status::default()), |status| decode("status", &status)),

@@ -3,79 +3,105 @@
 
 mod references;
 mod selector;
+mod text;
 
 use std::{collections::BTreeMap, sync::Arc};
 
 use kube::{Resource, ResourceExt, runtime::watcher::Event};
 use parking_lot::RwLock;
 use smart_default::SmartDefault;
+use smol_str::SmolStr;
 
 pub use references::{ReadFrom, References};
 pub use selector::SelectorCache;
+pub(crate) use text::{Dictionary, Text};
 
 /// A name that stands for every resource. No real object can have it.
 pub(crate) const EVERYONE: &str = "*";
 
-/// The namespace and name of an object.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+/// The namespace and name of an object. The caches hold many copies, so a copy allocates nothing.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Key {
-    pub(crate) namespace: String,
-    pub(crate) name: String,
+    pub(crate) namespace: SmolStr,
+    pub(crate) name: SmolStr,
 }
 
 impl Key {
     pub(crate) fn everyone() -> Self {
-        Self { namespace: String::new(), name: EVERYONE.to_owned() }
+        Self { namespace: SmolStr::default(), name: EVERYONE.into() }
     }
 
     /// Returns the key of `object`.
     pub fn of(object: &impl Resource) -> Self {
-        Self { namespace: object.namespace().unwrap_or_default(), name: object.name_any() }
+        Self { namespace: object.namespace().unwrap_or_default().into(), name: object.name_any().into() }
+    }
+
+    /// Returns the key of the object with this name in the same namespace.
+    fn beside(&self, name: impl Into<SmolStr>) -> Self {
+        Self { namespace: self.namespace.clone(), name: name.into() }
     }
 }
 
 /// The latest known state of the objects of one kind. It can lag behind the API server.
 pub struct Cache<T>(Arc<RwLock<Index<T>>>);
 
+impl<T> Clone for Cache<T> {
+    fn clone(&self) -> Self {
+        Self(self.0.clone())
+    }
+}
+
 impl<T: Clone> Cache<T> {
     /// Returns the objects that belong to the resource `owner`, sorted by name.
     pub fn of(&self, owner: &Key) -> Vec<T> {
-        self.0.read().by_owner.get(owner).map(|items| items.values().cloned().collect()).unwrap_or_default()
+        let index = self.0.read();
+        let from_first = index.objects.range((owner.clone(), SmolStr::default())..);
+        from_first.take_while(|((it, _), _)| it == owner).map(|(_, object)| object.clone()).collect()
     }
 
-    /// Calls `look` with all objects in the cache, by name. This works only for cluster-scoped kinds.
-    pub(crate) fn with_all<R>(&self, look: impl FnOnce(&BTreeMap<String, T>) -> R) -> R {
-        look(self.0.read().by_owner.get(&Key::everyone()).unwrap_or(&BTreeMap::new()))
+    /// Returns the object with this name, if it belongs to `owner`.
+    pub(crate) fn get(&self, owner: &Key, name: &str) -> Option<T> {
+        self.0.read().objects.get(&(owner.clone(), name.into())).cloned()
+    }
+
+    /// Returns every object and its owner, sorted by owner.
+    pub(crate) fn all(&self) -> Vec<(Key, T)> {
+        self.0.read().objects.iter().map(|((owner, _), object)| (owner.clone(), object.clone())).collect()
+    }
+
+    /// Whether any object matches.
+    pub(crate) fn any(&self, matches: impl Fn(&T) -> bool) -> bool {
+        self.0.read().objects.values().any(matches)
     }
 }
 
 #[derive(SmartDefault)]
 struct Index<T> {
-    by_owner: BTreeMap<Key, BTreeMap<String, T>>,
-    owner_of: BTreeMap<Key, Key>,
+    /// The objects, by owner and name. A map for each owner would be mostly empty, and larger than what it holds.
+    objects: BTreeMap<(Key, SmolStr), T>,
+    /// The name of each object's owner.
+    owner_of: BTreeMap<Key, SmolStr>,
 }
 
 impl<T: PartialEq> Index<T> {
     /// Stores or removes an object, and returns the owners whose objects changed.
     fn set(&mut self, key: Key, entry: Option<(String, T)>) -> Vec<Key> {
-        let known =
-            self.owner_of.get(&key).and_then(|owner| Some((&owner.name, self.by_owner.get(owner)?.get(&key.name)?)));
+        let place = |owner: &Key| (owner.clone(), key.name.clone());
+        let old_owner = self.owner_of.get(&key).map(|name| key.beside(name.clone()));
+        let entry = entry.map(|(name, object)| (key.beside(name), object));
+        let known = old_owner.as_ref().and_then(|owner| Some((owner, self.objects.get(&place(owner))?)));
         let mut changed = Vec::new();
-        if known == entry.as_ref().map(|(owner, item)| (owner, item)) {
+        if known == entry.as_ref().map(|(owner, object)| (owner, object)) {
             return changed;
         }
-        if let Some(owner) = self.owner_of.remove(&key) {
-            let siblings = self.by_owner.entry(owner.clone()).or_default();
-            siblings.remove(&key.name);
-            if siblings.is_empty() {
-                self.by_owner.remove(&owner);
-            }
+        if let Some(owner) = old_owner {
+            self.owner_of.remove(&key);
+            self.objects.remove(&place(&owner));
             changed.push(owner);
         }
-        if let Some((name, item)) = entry {
-            let owner = Key { namespace: key.namespace.clone(), name };
-            self.by_owner.entry(owner.clone()).or_default().insert(key.name.clone(), item);
-            self.owner_of.insert(key, owner.clone());
+        if let Some((owner, object)) = entry {
+            self.objects.insert(place(&owner), object);
+            self.owner_of.insert(key, owner.name.clone());
             changed.push(owner);
         }
         changed.dedup();
@@ -153,6 +179,16 @@ mod tests {
         assert_eq!(cache.of(&key("b")), ["x"]);
         assert_eq!(feed.handle_event(Event::Apply(object("x", "")), project), [key("b")]);
         assert!(cache.of(&key("b")).is_empty());
+    }
+
+    #[test]
+    fn an_owner_gets_only_its_own_objects() {
+        let (mut feed, cache) = Feed::new();
+        for (name, owner) in [("y", "db"), ("a", "db-2"), ("z", "d"), ("x", "db")] {
+            feed.handle_event(Event::Apply(object(name, owner)), project);
+        }
+        assert_eq!(cache.of(&key("db")), ["x", "y"]);
+        assert!(cache.of(&Key { namespace: "n".into(), ..key("db") }).is_empty());
     }
 
     #[test]

@@ -13,7 +13,9 @@ use futures::future::try_join_all;
 use kube::{Resource, runtime::watcher::Event};
 use parking_lot::Mutex;
 use serde::Serialize;
+use smol_str::SmolStr;
 
+use super::{Dictionary, Text};
 use crate::{Error, Key, ResultExt, Watchable, Writer, names::is_dns_subdomain};
 
 /// Where to read an object from.
@@ -28,11 +30,15 @@ pub enum ReadFrom {
 
 /// The objects of one kind that resources have requested. A change to an object triggers a reconcile of the resources
 /// that requested it.
-pub struct References<W>(Arc<Mutex<BTreeMap<Key, Entry>>>, PhantomData<fn() -> W>);
+pub struct References<W> {
+    entries: Arc<Mutex<BTreeMap<Key, Entry>>>,
+    dictionary: Arc<Dictionary>,
+    kind: PhantomData<fn() -> W>,
+}
 
 impl<W> Clone for References<W> {
     fn clone(&self) -> Self {
-        Self(self.0.clone(), PhantomData)
+        Self { entries: self.entries.clone(), dictionary: self.dictionary.clone(), kind: PhantomData }
     }
 }
 
@@ -42,25 +48,24 @@ impl<W> Clone for References<W> {
 struct Entry {
     /// The names of the resources that requested the object, which are in its namespace. There is nearly always just
     /// one.
-    askers: Vec<Box<str>>,
+    askers: Vec<SmolStr>,
     /// How often the object has changed. A fetch is not cached if the object changed while it was in flight.
     changes: u64,
-    /// The outer `None` means that the object must be fetched, and the inner that it does not exist. It is stored as
-    /// JSON, which takes half the memory of the decoded object.
-    known: Option<Option<Arc<str>>>,
+    /// The outer `None` means that the object must be fetched, and the inner that it does not exist.
+    known: Option<Option<Arc<Text>>>,
 }
 
 impl Entry {
     fn outdate(&mut self, key: &Key) -> Vec<Key> {
         self.changes += 1;
         self.known = None;
-        self.askers.iter().map(|name| Key { namespace: key.namespace.clone(), name: name.to_string() }).collect()
+        self.askers.iter().map(|name| key.beside(name.clone())).collect()
     }
 }
 
 impl<W: Watchable + Serialize> References<W> {
     pub(crate) fn new() -> Self {
-        Self(Arc::default(), PhantomData)
+        Self { entries: Arc::default(), dictionary: Arc::default(), kind: PhantomData }
     }
 
     /// Returns the objects with these `names` in the namespace of `asker`, leaving out those that do not exist.
@@ -80,7 +85,7 @@ impl<W: Watchable + Serialize> References<W> {
     async fn get(&self, writer: &Writer, asker: &Key, name: &str, source: ReadFrom) -> Result<Option<Arc<W>>, Error> {
         match self.entry(asker, name, |entry| entry.known.clone()) {
             Some(known) if source == ReadFrom::Cache => {
-                Ok(known.map(|json| serde_json::from_str(&json).map(Arc::new)).transpose()?)
+                Ok(known.map(|json| json.decode().map(Arc::new)).transpose()?)
             }
             // The future is boxed to save memory: nearly every call hits the cache, and all names are awaited at once.
             _ => Box::pin(self.read(writer, asker, name)).await,
@@ -94,26 +99,26 @@ impl<W: Watchable + Serialize> References<W> {
             object.meta_mut().managed_fields = None;
             Arc::new(object)
         });
-        let json = object.as_deref().map(serde_json::to_string).transpose()?.map(Arc::from);
+        let json = object.as_deref().map(serde_json::to_string).transpose()?;
+        let json = json.map(|json| Arc::new(Text::Plain(json).compressed(&self.dictionary)));
         self.entry(asker, name, |entry| entry.known = Some(json).filter(|_| entry.changes == changes));
         Ok(object)
     }
 
     fn entry<T>(&self, asker: &Key, name: &str, with: impl FnOnce(&mut Entry) -> T) -> T {
-        let key = Key { namespace: asker.namespace.clone(), name: name.to_owned() };
-        let mut index = self.0.lock();
-        let entry = index.entry(key).or_default();
-        if let Err(position) = entry.askers.binary_search_by(|other| (**other).cmp(&asker.name)) {
+        let mut index = self.entries.lock();
+        let entry = index.entry(asker.beside(name)).or_default();
+        if let Err(position) = entry.askers.binary_search(&asker.name) {
             entry.askers.reserve_exact(1);
-            entry.askers.insert(position, asker.name.as_str().into());
+            entry.askers.insert(position, asker.name.clone());
         }
         with(entry)
     }
 
     pub(crate) fn forget(&self, asker: &Key) {
-        self.0.lock().retain(|key, entry| {
+        self.entries.lock().retain(|key, entry| {
             if key.namespace == asker.namespace {
-                entry.askers.retain(|other| **other != *asker.name);
+                entry.askers.retain(|other| *other != asker.name);
             }
             !entry.askers.is_empty()
         });
@@ -121,7 +126,7 @@ impl<W: Watchable + Serialize> References<W> {
 
     /// Handles one watch event, and returns the resources to reconcile.
     pub(crate) fn handle_event(&self, event: Event<impl Resource>) -> Vec<Key> {
-        let mut index = self.0.lock();
+        let mut index = self.entries.lock();
         match event {
             Event::Apply(object) | Event::Delete(object) => {
                 let key = Key::of(&object);
@@ -149,14 +154,14 @@ mod tests {
         let (references, asker) = (References::<Secret>::new(), Key { namespace: "ns".into(), name: "db".into() });
         references.entry(&asker, "users", |entry| entry.known = Some(None));
         assert_eq!(references.handle_event(changed("unrelated")), []);
-        assert_eq!(references.0.lock().len(), 1);
+        assert_eq!(references.entries.lock().len(), 1);
 
         assert_eq!(references.handle_event(changed("users")), std::slice::from_ref(&asker));
         assert_eq!(references.entry(&asker, "users", |entry| entry.known.clone()), None);
 
         references.forget(&Key { namespace: "other".into(), ..asker.clone() });
-        assert_eq!(references.0.lock().len(), 1);
+        assert_eq!(references.entries.lock().len(), 1);
         references.forget(&asker);
-        assert!(references.0.lock().is_empty());
+        assert!(references.entries.lock().is_empty());
     }
 }

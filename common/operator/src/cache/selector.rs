@@ -7,6 +7,7 @@ use std::{collections::BTreeMap, sync::Arc};
 
 use kube::{Resource, runtime::watcher::Event};
 use parking_lot::Mutex;
+use smol_str::{SmolStr, format_smolstr};
 
 use crate::Key;
 
@@ -87,8 +88,8 @@ impl<T: PartialEq> Index<T> {
 
 /// Returns the entries in the namespace of `key`.
 fn beside<'a, V>(map: &'a BTreeMap<Key, V>, key: &Key) -> impl Iterator<Item = (&'a Key, &'a V)> + use<'a, V> {
-    let start = |namespace| Key { namespace, name: String::new() };
-    map.range(start(key.namespace.clone())..start(format!("{}\0", key.namespace)))
+    let start = |namespace| Key { namespace, name: SmolStr::default() };
+    map.range(start(key.namespace.clone())..start(format_smolstr!("{}\0", key.namespace)))
 }
 
 #[cfg(test)]

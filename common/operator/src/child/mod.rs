@@ -4,7 +4,6 @@ mod children;
 mod drift;
 mod kind;
 pub mod kinds;
-mod text;
 
 use std::sync::{Arc, OnceLock};
 
@@ -14,19 +13,18 @@ use kube::{
     api::{DynamicObject, ObjectMeta, TypeMeta},
 };
 use quorate_core::text::digest;
-use serde::{
-    Serialize,
-    de::{DeserializeOwned, Error as _},
-};
+use serde::{Serialize, de::DeserializeOwned};
 use serde_json::{Value, json};
+use smol_str::SmolStr;
 
 pub use children::{ChildCaches, Children};
 pub use drift::contains;
 pub use kind::Kind;
-pub(crate) use text::Dictionary;
-use text::Text;
 
-use crate::reconcile::Step;
+use crate::{
+    cache::{Dictionary, Text},
+    reconcile::Step,
+};
 
 /// Holds the hash of the object as last applied, which is how the removal of a field is noticed.
 const HASH: &str = "quorate.dev/applied-hash";
@@ -88,7 +86,7 @@ impl Desired {
 
     /// Whether this very object was the last one applied to `live`, whatever happened to it since.
     pub fn was_applied_to(&self, live: &Live) -> bool {
-        live.hashes.iter().any(|(key, hash)| key == self.hash_key && *hash == self.hash)
+        live.hashes.iter().any(|(key, hash)| **key == *self.hash_key && *hash == self.hash)
     }
 
     /// Whether applying this to `live` would change nothing.
@@ -138,16 +136,16 @@ impl Desired {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Live {
     kind: Kind,
-    name: String,
+    name: SmolStr,
     uid: String,
-    version: String,
+    version: SmolStr,
     controller_uid: Option<String>,
     terminating: bool,
     /// The annotations that may hold the hash of what was last applied.
-    hashes: Vec<(String, String)>,
+    hashes: Box<[(Box<str>, SmolStr)]>,
     ours: bool,
     /// The field sets of other managers of the main resource. Usually there are none.
-    set_by_others: Vec<Value>,
+    set_by_others: Box<[Value]>,
     /// The object as JSON text, which takes a tenth of the memory of a parsed tree.
     json: Text,
     /// Whether it still has the values that were last applied. This is cached, because every pass asks.
@@ -175,15 +173,15 @@ impl Live {
         object.types = Some(TypeMeta { api_version: kind.api_version().into(), kind: kind.name().into() });
         let metadata = &object.metadata;
         let hashes = metadata.annotations.iter().flatten().filter(|(key, _)| key.ends_with("-hash"));
-        let hashes: Vec<_> = hashes.map(|(key, hash)| (key.clone(), hash.clone())).collect();
+        let hashes: Box<[(Box<str>, _)]> = hashes.map(|(key, hash)| (key.as_str().into(), hash.into())).collect();
         Self {
             kind,
-            name: metadata.name.clone().unwrap_or_default(),
+            name: metadata.name.as_deref().unwrap_or_default().into(),
             uid: metadata.uid.clone().unwrap_or_default(),
-            version: metadata.resource_version.clone().unwrap_or_default(),
+            version: metadata.resource_version.as_deref().unwrap_or_default().into(),
             controller_uid: controller(metadata).map(|owner| owner.uid.clone()),
             terminating: metadata.deletion_timestamp.is_some(),
-            ours: !ours.is_empty() || hashes.iter().any(|(key, _)| key == HASH),
+            ours: !ours.is_empty() || hashes.iter().any(|(key, _)| **key == *HASH),
             hashes,
             set_by_others: others.filter_map(|entry| Some(entry.fields_v1?.0)).collect(),
             json: Text::Plain(serde_json::to_string(&object).unwrap_or_default()),
@@ -222,7 +220,7 @@ impl Live {
 
     /// Whether it is the very version of the object that has this metadata.
     pub(crate) fn is_version(&self, metadata: &ObjectMeta) -> bool {
-        metadata.uid.as_ref() == Some(&self.uid) && metadata.resource_version.as_ref() == Some(&self.version)
+        metadata.uid.as_ref() == Some(&self.uid) && metadata.resource_version.as_deref() == Some(&self.version)
     }
 
     /// Whether its deletion has begun.
@@ -252,7 +250,7 @@ impl Live {
 
     /// The whole object, less `managedFields`.
     pub fn decode<K: DeserializeOwned>(&self) -> serde_json::Result<K> {
-        serde_json::from_slice(&self.json.bytes().map_err(serde_json::Error::custom)?)
+        self.json.decode()
     }
 }
 

@@ -111,9 +111,9 @@ impl MachineWatch {
     pub(crate) fn of<'a>(&self, names: impl IntoIterator<Item = &'a str>) -> Machines {
         let Some(cache) = &self.0 else { return Machines::default() };
         let names: std::collections::BTreeSet<_> = names.into_iter().collect();
-        cache.with_all(|all| Machines {
-            used: names.iter().filter_map(|name| all.get(*name)).cloned().collect(),
-            has_spare: all.values().any(|machine| machine.takes_pods() && !names.contains(&*machine.name)),
-        })
+        Machines {
+            used: names.iter().filter_map(|name| cache.get(&crate::Key::everyone(), name)).collect(),
+            has_spare: cache.any(|machine| machine.takes_pods() && !names.contains(&*machine.name)),
+        }
     }
 }

@@ -15,8 +15,8 @@ use tokio::sync::watch;
 use super::watches::{Object, Watches};
 use crate::{
     Cache, CustomResource, Key, References, Runtime, SelectorCache,
-    cache::{EVERYONE, Feed},
-    child::{Dictionary, Kind, Live},
+    cache::{Dictionary, EVERYONE, Feed},
+    child::{Kind, Live},
 };
 
 /// A typed, namespaced kind of object.

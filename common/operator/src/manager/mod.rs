@@ -2,6 +2,7 @@
 
 mod controller;
 mod queue;
+mod store;
 #[cfg(test)]
 mod tests;
 mod watches;

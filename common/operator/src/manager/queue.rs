@@ -10,13 +10,7 @@ use std::{
 };
 
 use futures::{FutureExt, StreamExt, channel::mpsc::UnboundedReceiver, future::BoxFuture, stream::FuturesUnordered};
-use kube::{
-    Resource,
-    runtime::{
-        reflector::{self, ObjectRef, Store},
-        watcher::{self, Event},
-    },
-};
+use kube::Resource;
 use quorate_core::Backoff;
 use tokio::{
     sync::{Notify, Semaphore, watch},
@@ -24,7 +18,7 @@ use tokio::{
 };
 use tracing::Instrument;
 
-use super::{Controller, controller::DeleteHook};
+use super::{Controller, controller::DeleteHook, store::Store};
 use crate::{
     Error, Key, Runtime, Stored, Writer,
     cache::EVERYONE,
@@ -42,7 +36,7 @@ struct Queue<R: Reconciler> {
     driver: Driver<R>,
     runtime: Runtime,
     field_manager: &'static str,
-    store: Store<Stored<R::Resource>>,
+    store: Store<R>,
     delete_hooks: Vec<DeleteHook>,
     /// A pass holds one permit while it runs.
     permits: Semaphore,
@@ -54,24 +48,14 @@ pub(super) fn start<R: Reconciler>(
     triggers: UnboundedReceiver<Key>,
     reconciler: R,
 ) -> (BoxFuture<'static, ()>, BoxFuture<'static, ()>) {
-    let (store, mut writer) = reflector::store::<Stored<R::Resource>>();
-    controller.watch(controller.api(), watcher::Config::default(), move |event| {
-        writer.apply_watcher_event(&event);
-        match event {
-            Event::Apply(resource) | Event::Delete(resource) => vec![Key::of(&resource)],
-            // A listing shows in the store only when it is whole, so its resources cannot be reconciled as they arrive.
-            Event::Init | Event::InitApply(_) => Vec::new(),
-            Event::InitDone => vec![Key::everyone()],
-        }
-    });
+    let store = Store::<R>::new(&mut controller);
     let Controller { runtime, field_manager, unsynced, delete_hooks, .. } = controller;
     let (driver, permits) = (Driver::new(reconciler), Semaphore::new(CONCURRENCY));
-    let (counted, measurements) = (store.clone(), driver.measurements.clone());
+    let (stored_readings, measurements) = (store.readings(), driver.measurements.clone());
     runtime.health.metrics.lead(&R::Resource::kind(&()), move || {
-        let readings = |resource: &Stored<_>| {
-            [R::readiness(resource).readings(), R::readings(resource), measurements.of(&Key::of(resource))].concat()
-        };
-        counted.state().iter().map(|resource| (Key::of(resource.as_ref()), readings(resource))).collect()
+        let mut all = stored_readings();
+        all.iter_mut().for_each(|(key, readings)| readings.extend(measurements.of(key)));
+        all
     });
     let queue = Queue { driver, runtime: runtime.clone(), field_manager, store, delete_hooks, permits };
     (synced(unsynced.clone()).boxed(), synced(unsynced).then(|()| queue.run(triggers)).boxed())
@@ -113,7 +97,7 @@ impl<R: Reconciler> Queue<R> {
             return BTreeSet::from([trigger]);
         }
         // A watch that lists again misses deletions, so the resources that have left the store are included.
-        self.store.state().iter().map(|resource| Key::of(resource.as_ref())).chain(with_worker.cloned()).collect()
+        self.store.keys().chain(with_worker.cloned()).collect()
     }
 
     /// Reconciles one resource whenever it is due or `signal` is notified. Returns its key once it no longer exists.
@@ -123,9 +107,9 @@ impl<R: Reconciler> Queue<R> {
             let permit = self.permits.acquire().await;
             // This pass covers every trigger so far.
             signal.notified().now_or_never();
-            let Some(resource) = self.store.get(&ObjectRef::new(&key.name).within(&key.namespace)) else { return key };
+            let Some(resource) = self.store.get(&key) else { return key };
             // Boxed, so that a waiting worker is small.
-            let next = Box::pin(self.attempt(resource, &mut failures)).await;
+            let next = Box::pin(self.attempt(&key, resource, &mut failures)).await;
             drop(permit);
             match next {
                 Some(wait) => drop(timeout(wait, signal.notified()).await),
@@ -135,13 +119,22 @@ impl<R: Reconciler> Queue<R> {
     }
 
     /// Runs one pass, and returns how soon the next is due if nothing triggers it.
-    async fn attempt(&self, resource: Arc<Stored<R::Resource>>, failures: &mut Failures) -> Option<Duration> {
-        let (key, started) = (Key::of(resource.as_ref()), Instant::now());
-        let span = tracing::info_span!(parent: None, "reconcile", namespace = key.namespace, name = key.name);
-        let writer = Writer::new(&self.runtime, self.field_manager, resource.as_ref());
-        let cx = Context { key, resource, writer, runtime: self.runtime.clone(), failures: *failures };
-        let pass = timeout(PASS_DEADLINE, self.driver.reconcile(cx).instrument(span.clone()));
-        let outcome = pass.await.unwrap_or(Err(Error::TimedOut(PASS_DEADLINE)));
+    async fn attempt(
+        &self,
+        key: &Key,
+        resource: serde_json::Result<Arc<Stored<R::Resource>>>,
+        failures: &mut Failures,
+    ) -> Option<Duration> {
+        let started = Instant::now();
+        let span = tracing::info_span!(parent: None, "reconcile", namespace = &*key.namespace, name = &*key.name);
+        let reconcile = async {
+            let resource = resource?;
+            let writer = Writer::new(&self.runtime, self.field_manager, resource.as_ref());
+            let cx = Context { key: key.clone(), resource, writer, runtime: self.runtime.clone(), failures: *failures };
+            self.driver.reconcile(cx).await
+        };
+        let outcome = timeout(PASS_DEADLINE, reconcile.instrument(span.clone())).await;
+        let outcome = outcome.unwrap_or(Err(Error::TimedOut(PASS_DEADLINE)));
 
         let has_failed = outcome.as_ref().is_err_and(|error| !failures.is_routine(error));
         self.runtime.health.metrics.count_reconcile(started.elapsed(), has_failed);

@@ -3,7 +3,8 @@
 use std::{marker::PhantomData, time::Duration};
 
 use k8s_openapi::{
-    api::core::v1::ConfigMap, apiextensions_apiserver::pkg::apis::apiextensions::v1::CustomResourceDefinition,
+    api::core::v1::{ConfigMap, Namespace},
+    apiextensions_apiserver::pkg::apis::apiextensions::v1::CustomResourceDefinition,
 };
 use kube::{Api, CustomResourceExt, Resource, ResourceExt, core::object::HasStatus, runtime::watcher};
 use quorate_simulator::{Cluster, WriteFailure};
@@ -140,6 +141,34 @@ async fn two_controllers_share_a_watch_and_each_has_its_gauges() {
         assert_eq!(metric(&runtime, &format!(r#"quorate_resource_ready{{kind="{kind}""#)).unwrap(), "1");
     }
     assert!(runtime.health.is_ready());
+}
+
+/// Most of these are no longer among the few that stay decoded when their ConfigMaps are deleted.
+#[tokio::test(start_paused = true)]
+async fn each_of_many_resources_is_reconciled_as_it_is_stored() {
+    let cluster = Cluster::start();
+    let runtime = start(&cluster).await;
+    let namespaces = Vec::from_iter((0..40).map(|index| format!("namespace-with-a-long-name-{index}")));
+    for name in &namespaces {
+        let namespace: Namespace = from_value(json!({"metadata": {"name": name}})).unwrap();
+        Api::all(cluster.client()).create(&Default::default(), &namespace).await.unwrap();
+        let child = Child::new("a", ChildSpec {});
+        Api::namespaced(cluster.client(), name).create(&Default::default(), &child).await.unwrap();
+    }
+    sleep(Duration::from_secs(5)).await;
+    for name in &namespaces {
+        Api::<ConfigMap>::namespaced(cluster.client(), name).delete("children", &Default::default()).await.unwrap();
+    }
+    sleep(Duration::from_secs(5)).await;
+
+    for name in &namespaces {
+        let owners = cluster.get::<ConfigMap>(name, "children").unwrap().metadata.owner_references.unwrap();
+        assert_eq!(owners[0].uid, cluster.get::<Child>(name, "a").unwrap().uid().unwrap());
+        assert_eq!(
+            metric(&runtime, &format!(r#"quorate_resource_ready{{kind="Child",namespace="{name}""#)).unwrap(),
+            "1"
+        );
+    }
 }
 
 #[tokio::test(start_paused = true)]
