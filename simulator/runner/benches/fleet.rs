@@ -41,7 +41,7 @@ const SUBJECTS: [Subject; 3] = [
     Subject {
         operator: "pxc",
         example: include_str!("../../../operators/pxc/examples/cluster.yaml"),
-        condition: "ready",
+        condition: "Ready",
     },
     Subject {
         operator: "ndb",
