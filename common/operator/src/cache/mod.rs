@@ -19,7 +19,7 @@ pub(crate) use text::{Dictionary, Text};
 /// A name that stands for every resource. No real object can have it.
 pub(crate) const EVERYONE: &str = "*";
 
-/// The namespace and name of an object. The caches hold many copies, so a copy allocates nothing.
+/// The namespace and name of an object. Cloning it allocates nothing, which matters because the caches hold many.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Key {
     pub(crate) namespace: SmolStr,

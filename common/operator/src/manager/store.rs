@@ -14,7 +14,7 @@ use crate::{
     reconcile::Reconciler,
 };
 
-/// How many resources also stay decoded. One that is changing has many passes, which then need not decode it.
+/// How many recently used resources also stay decoded. This spares the many passes of a busy resource the decoding.
 const RECENT: NonZeroUsize = NonZeroUsize::new(16).unwrap();
 
 /// The latest known state of the resources that `R` reconciles. It can lag behind the API server.
@@ -26,11 +26,11 @@ pub(super) struct Store<R: Reconciler> {
 #[derive(PartialEq)]
 struct Entry {
     json: Text,
-    /// The metrics that the resource alone gives. They are kept so that a scrape decodes nothing.
+    /// The metrics that are computed from the resource. They are kept so that a scrape decodes nothing.
     readings: Box<[Reading]>,
 }
 
-/// A resource and the entry that it stands for, which may no longer be the latest.
+/// An entry and its decoded resource. It is used only while the cache still holds that same entry.
 type Decoded<R> = (Arc<Entry>, Arc<Stored<<R as Reconciler>::Resource>>);
 
 impl<R: Reconciler> Store<R> {
